@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.25)
+project(asofdb VERSION 0.1.0 LANGUAGES CXX)
+
+include(cmake/toolchain.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/layers.cmake)
+
+asofdb_layer(common
+  PUBLIC fmt::fmt Threads::Threads
+  PRIVATE cctz PkgConfig::xxhash PkgConfig::utf8proc)
+asofdb_layer(functions
+  PUBLIC asofdb_common
+  PRIVATE PkgConfig::re2 PkgConfig::utf8proc PkgConfig::hwy OpenSSL::Crypto)
+asofdb_layer(storage
+  PUBLIC asofdb_common protobuf::libprotobuf spdlog::spdlog
+  PRIVATE PkgConfig::hwy PkgConfig::xxhash PkgConfig::lz4 PkgConfig::zstd)
+asofdb_layer(catalog PUBLIC asofdb_storage asofdb_functions)
+asofdb_layer(planner PUBLIC asofdb_catalog asofdb_parse_tree)
+asofdb_layer(executor PUBLIC asofdb_planner PRIVATE PkgConfig::hwy PkgConfig::xxhash)
+asofdb_layer(protocol PUBLIC asofdb_common PRIVATE OpenSSL::Crypto)
+asofdb_layer(server PUBLIC asofdb_executor asofdb_protocol asio OpenSSL::SSL)
+target_compile_definitions(asofdb_server PRIVATE ASOFDB_VERSION="${PROJECT_VERSION}")
+
+add_executable(asofdb server/main.cpp)
+target_link_libraries(asofdb PRIVATE asofdb_server asofdb_allocator)
+
+option(ASOFDB_BUILD_TESTS "Build the tests" OFF)
+if(ASOFDB_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+
+#include "common/async/scheduler.h"
+
+namespace asofdb {
+
+// A thread with a stack deep enough to parse, plan and evaluate the most deeply nested statement
+// that is accepted. Joins on destruction.
+class DeepStackThread {
+ public:
+  explicit DeepStackThread(std::function<void()> body);
+  DeepStackThread(const DeepStackThread&) = delete;
+  DeepStackThread& operator=(const DeepStackThread&) = delete;
+  ~DeepStackThread();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+// A fixed set of deep-stack workers, and a few more threads for blocking calls. The destructor
+// waits for all work that has been posted.
+class ThreadPool final : public Scheduler {
+ public:
+  explicit ThreadPool(size_t workers);
+  ~ThreadPool() override;
+
+  void post(std::coroutine_handle<> coroutine) override;
+  void post_blocking(std::function<void()> call) override;
+  size_t worker_count() const override;
+  bool has_waiting_work() const override;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace asofdb

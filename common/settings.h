@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace asofdb {
+
+class TimeZone;
+std::shared_ptr<const TimeZone> utc_time_zone();
+
+constexpr uint32_t max_batch_rows = 2048;
+
+enum class DateOrder : uint8_t { Mdy, Dmy, Ymd };
+enum class IntervalStyle : uint8_t { Postgres, PostgresVerbose, SqlStandard, Iso8601 };
+enum class AsofStrategy : uint8_t { Auto, Sweep, Sort, Seek };
+
+// A session's settings. A statement works on a copy that does not change under it.
+struct Settings {
+  std::shared_ptr<const TimeZone> time_zone = utc_time_zone();
+  DateOrder date_order = DateOrder::Mdy;
+  IntervalStyle interval_style = IntervalStyle::Postgres;
+  int extra_float_digits = 1;
+  bool bytea_as_escapes = false;
+  std::vector<std::string> search_path = {"$user", "public"};
+  int64_t statement_timeout_ms = 0;
+  int64_t lock_timeout_ms = 0;
+
+  bool enable_optimizer = true;
+  bool enable_asof_operator = true;
+  bool asof_require_equality = true;
+  std::vector<std::string> disabled_rules;
+
+  // For tests, which reach every path with a few rows. None of these changes an answer.
+  uint32_t debug_batch_rows = max_batch_rows;
+  bool debug_force_spill = false;
+  AsofStrategy debug_asof_strategy = AsofStrategy::Auto;
+
+  // The text of every setting that differs from its default, by lower-case name.
+  std::map<std::string, std::string, std::less<>> texts;
+};
+
+}  // namespace asofdb

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "common/vector/vector_builder.h"
+
+// Each type's binary form in the wire protocol and in COPY, without the length before it.
+namespace asofdb {
+
+// Sets `row` of `out`, checking the bytes as strictly as text input is checked.
+using BinaryParser = void (*)(std::string_view bytes, VectorBuilder& out, uint32_t row);
+BinaryParser binary_parser(Type type);
+
+// Appends a row, which is not NULL, of a vector of any shape.
+using BinaryPrinter = void (*)(const Vector& values, uint32_t row, std::string& out);
+BinaryPrinter binary_printer(Type type);
+
+}  // namespace asofdb

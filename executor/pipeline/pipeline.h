@@ -1,0 +1,109 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "common/async/task.h"
+#include "common/vector/vector.h"
+#include "executor/pipeline/query_context.h"
+
+// A pipeline pushes batches from a source through operators into a sink. Workers share those three
+// objects, and each opens its own state from them. No batch is empty.
+namespace asofdb {
+
+// A morsel's place in the order of its source. Morsels are numbered from 0 with no gaps, and
+// claimed in that order.
+using MorselIndex = uint64_t;
+
+class SourceReader {
+ public:
+  virtual ~SourceReader() = default;
+  // Claims the next morsel and loads what it needs, or returns nothing when all are claimed.
+  virtual Task<std::optional<MorselIndex>> next_morsel() = 0;
+  // The next rows of that morsel, which may have none, or nothing at its end.
+  virtual std::optional<Batch> next_batch() = 0;
+};
+
+class Source {
+ public:
+  virtual ~Source() = default;
+  // Runs once, before `open`, and after the stream's earlier pipelines have ended.
+  virtual Task<void> prepare() { co_return; }
+  // How many workers could be kept busy.
+  virtual size_t max_workers() const = 0;
+  // Thread-safe.
+  virtual std::unique_ptr<SourceReader> open() = 0;
+};
+
+class OperatorState {
+ public:
+  virtual ~OperatorState() = default;
+  // Called only after `next` has returned nothing.
+  virtual void push(Batch batch) = 0;
+  // The next output for the last input, in order. It does a bounded amount of work, so that the
+  // worker can yield: when it has more to do but no rows yet, it returns an empty batch, which the
+  // driver drops.
+  virtual std::optional<Batch> next() = 0;
+};
+
+class Operator {
+ public:
+  virtual ~Operator() = default;
+  // Thread-safe.
+  virtual std::unique_ptr<OperatorState> open() = 0;
+};
+
+class SinkState {
+ public:
+  virtual ~SinkState() = default;
+  // A worker's morsels ascend, and are numbered across all the pipelines of the stream.
+  virtual void consume(Batch batch, MorselIndex morsel) = 0;
+  // Also called for a morsel that gave no rows.
+  virtual void end_morsel(MorselIndex /*morsel*/) {}
+  // Asked after each of the calls above. If true the worker awaits `pause`, in which the sink may
+  // wait for its reader, write to disk or spill.
+  virtual bool needs_pause() const { return false; }
+  virtual Task<void> pause() { co_return; }
+};
+
+class Sink {
+ public:
+  virtual ~Sink() = default;
+  // Thread-safe.
+  virtual std::unique_ptr<SinkState> open() = 0;
+  // Thread-safe. True once the sink needs no more rows, which stops the workers.
+  virtual bool is_satisfied() const { return false; }
+  // Runs once, after the last batch, unless the query failed. May merge in parallel.
+  virtual Task<void> finish(std::vector<std::unique_ptr<SinkState>> states) = 0;
+};
+
+// A source or operator, and the plan node whose rows and time it counts towards, if any.
+template <typename Part>
+struct Stage {
+  std::shared_ptr<Part> part;
+  OperatorStats* stats = nullptr;
+};
+
+struct Pipeline {
+  Stage<Source> source;
+  std::vector<Stage<Operator>> operators;
+};
+
+// The rows of a plan node, not yet read: those of each pipeline, one pipeline after another.
+// Most have one; UNION ALL has one for each input, and an outer join adds one for unmatched rows.
+struct Stream {
+  std::vector<Pipeline> pipelines;
+  // What the batches hold, in this order.
+  ColumnList columns;
+
+  static Stream from(std::shared_ptr<Source> source, ColumnList columns, OperatorStats* stats);
+  // Adds the operator to every pipeline.
+  void append(const std::shared_ptr<Operator>& op, ColumnList output, OperatorStats* stats);
+};
+
+// Runs the stream into the sink on the pool's workers, and finishes the sink.
+Task<void> drain(Stream stream, Sink& sink, QueryContext& query);
+
+}  // namespace asofdb

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "common/async/cancellation.h"
+#include "common/async/scheduler.h"
+#include "common/memory/memory_pool.h"
+#include "functions/function_context.h"
+#include "planner/plan/operator_stats.h"
+
+namespace asofdb {
+
+class SpillSpace;
+class Transaction;
+
+// What the operators of one query share. All of it outlives them.
+struct QueryContext {
+  Scheduler& scheduler;
+  // Also set when a worker fails, so that every wait that listens to it ends.
+  Cancellation& cancellation;
+  const FunctionContext& functions;
+  const ColumnTable& columns;
+  MemoryPool& memory;
+  PlanStats& stats;
+  // Null where there is nowhere to spill.
+  SpillSpace* spill_space = nullptr;
+  // Null for a plan that writes nothing.
+  Transaction* transaction = nullptr;
+  // Whether to time operators, for EXPLAIN ANALYZE.
+  bool is_timed = false;
+
+  const Settings& settings() const { return functions.settings; }
+  // The most rows that a batch may have.
+  uint32_t batch_rows() const { return settings().debug_batch_rows; }
+};
+
+}  // namespace asofdb

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "common/memory/arena.h"
+#include "common/vector/vector.h"
+#include "functions/function_context.h"
+
+namespace asofdb {
+
+// One aggregate's states for many groups, which may be interleaved with other aggregates'.
+struct AggregateStates {
+  std::byte* base;
+  size_t stride;
+
+  template <typename State>
+  State& at(size_t group) const {
+    return *reinterpret_cast<State*>(base + group * stride);
+  }
+};
+
+struct AggregateContext {
+  // For what does not fit in a state. It must outlive every state that `combine` feeds from it.
+  Arena& arena;
+  const FunctionContext& function;
+};
+
+// An aggregate, resolved for the exact types of its arguments. It has no state of its own, so
+// workers share it. A state is aligned to 8, is empty when all zeros, may be moved with memcpy,
+// and needs no destructor. DISTINCT, FILTER and ORDER BY are the caller's work; NULLs are not.
+class AggregateFunction {
+ public:
+  AggregateFunction(std::string name, Type result) : name_(std::move(name)), result_(result) {}
+  virtual ~AggregateFunction() = default;
+
+  const std::string& name() const { return name_; }
+  Type result_type() const { return result_; }
+
+  // A multiple of 8.
+  virtual size_t state_size() const = 0;
+  // Whether the order of the input shows in the result, as in string_agg.
+  virtual bool is_order_sensitive() const { return false; }
+
+  // Adds row i of `args`, which have any shape, to the state of groups[i].
+  virtual void update(AggregateStates states, Rows groups, std::span<const Vector> args,
+                      AggregateContext& context) const = 0;
+  // Adds all `size` rows to one state.
+  virtual void update_one(std::byte* state, uint32_t size, std::span<const Vector> args,
+                          AggregateContext& context) const = 0;
+  // Adds sources[source_groups[i]] to targets[target_groups[i]], as if its rows came after the
+  // target's. The sources stay valid and may be combined again.
+  virtual void combine(AggregateStates targets, Rows target_groups, AggregateStates sources,
+                       Rows source_groups, AggregateContext& context) const = 0;
+  // The results of groups [begin, begin + count), in a vector that owns its strings. The states
+  // stay valid and may be updated further.
+  virtual Vector finalize(AggregateStates states, size_t begin, uint32_t count,
+                          AggregateContext& context) const = 0;
+
+ private:
+  std::string name_;
+  Type result_;
+};
+
+using AggregateFunctionPtr = std::shared_ptr<const AggregateFunction>;
+
+}  // namespace asofdb

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+
+#include "common/async/cancellation.h"
+#include "common/settings.h"
+
+namespace asofdb {
+
+// The catalog and the session, as the functions that the catalog and server layers register see
+// them. Those layers define these classes.
+class CatalogContext;
+class SessionContext;
+
+// What a function may know of the statement that calls it. Workers share one.
+struct FunctionContext {
+  const Settings& settings;
+  // As timestamptz values.
+  int64_t transaction_start = 0;
+  int64_t statement_start = 0;
+  // Null where there is no statement, as in a unit test.
+  Cancellation* cancellation = nullptr;
+  CatalogContext* catalog = nullptr;
+  SessionContext* session = nullptr;
+};
+
+}  // namespace asofdb

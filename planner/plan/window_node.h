@@ -1,0 +1,66 @@
+#pragma once
+
+#include <vector>
+
+#include "planner/plan/nodes.h"
+
+namespace asofdb {
+
+enum class WindowFunction : uint8_t {
+  RowNumber,
+  Rank,
+  DenseRank,
+  PercentRank,
+  CumeDist,
+  Ntile,  // (int4)
+  Lag,    // (value, int4 offset, default of the value's type), all three present
+  Lead,
+  FirstValue,
+  LastValue,
+  NthValue,  // (value, int4)
+  Aggregate,
+};
+
+struct FrameBound {
+  enum class Kind : uint8_t {
+    UnboundedPreceding,
+    Preceding,
+    CurrentRow,
+    Following,
+    UnboundedFollowing,
+  };
+
+  Kind kind = Kind::UnboundedPreceding;
+  // For Preceding and Following; reads no input column. It is int8 for ROWS and GROUPS. For RANGE
+  // it is an interval if the sort key is a date, time, timestamp or interval, int8 if the key is an
+  // integer, float8 if it is a float, and numeric if it is numeric.
+  ExprPtr offset;
+};
+
+struct WindowFrame {
+  enum class Unit : uint8_t { Rows, Range, Groups };
+  enum class Exclusion : uint8_t { None, CurrentRow, Group, Ties };
+
+  Unit unit = Unit::Range;
+  FrameBound start;
+  FrameBound end{FrameBound::Kind::CurrentRow};
+  Exclusion exclusion = Exclusion::None;
+};
+
+struct WindowCall {
+  ColumnId column;
+  WindowFunction function;
+  ExprList args;
+  WindowFrame frame;
+  AggregateFunctionPtr aggregate;  // for WindowFunction::Aggregate
+  ExprPtr filter;                  // likewise, and may be null
+};
+
+// Adds its calls to the input's columns.
+struct Window : PlanNodeOf<PlanKind::Window> {
+  ExprList partition_keys;
+  std::vector<SortKey> order;
+  std::vector<WindowCall> calls;
+};
+
+}  // namespace asofdb

@@ -1,0 +1,21 @@
+find_package(GTest REQUIRED)
+find_package(PostgreSQL REQUIRED)
+
+# Each folder below unit/ is one program, <folder>_test. It is named for the layer that it tests,
+# alone or before an underscore, and links that layer.
+file(GLOB unit_folders CONFIGURE_DEPENDS LIST_DIRECTORIES true unit/*)
+foreach(folder IN LISTS unit_folders)
+  cmake_path(GET folder FILENAME name)
+  string(REGEX REPLACE "_.*" "" layer ${name})
+  add_executable(${name}_test)
+  asofdb_add_sources(${name}_test ${folder})
+  target_link_libraries(${name}_test PRIVATE asofdb_${layer} GTest::gtest_main)
+  add_test(NAME ${name} COMMAND ${name}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endforeach()
+
+add_executable(end_to_end_test)
+asofdb_add_sources(end_to_end_test ${CMAKE_CURRENT_SOURCE_DIR}/end_to_end)
+target_link_libraries(end_to_end_test PRIVATE fmt::fmt PostgreSQL::PostgreSQL GTest::gtest_main)
+add_dependencies(end_to_end_test asofdb)
+add_test(NAME end_to_end COMMAND end_to_end_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(end_to_end PROPERTIES ENVIRONMENT ASOFDB_BINARY=$<TARGET_FILE:asofdb>)
