@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/settings.h"
+#include "planner/optimizer.h"
+#include "planner/plan/plan_node.h"
+
+namespace asofdb {
+
+class PlanStats;
+
+// What to show beside the plan. The pointers are borrowed for the call.
+struct ExplainRequest {
+  bool costs = true;                 // the estimates
+  bool timing = true;                // with `stats`: times and memory, which vary from run to run
+  const PlanStats* stats = nullptr;  // ANALYZE
+  const RuleTrace* trace = nullptr;  // RULES
+  // SUMMARY: shown when set.
+  std::optional<double> planning_ms;
+  std::optional<double> execution_ms;
+};
+
+// The rows of the text column "QUERY PLAN".
+std::vector<std::string> explain_as_text(const Plan& plan, const ExplainRequest& request,
+                                         const Settings& settings);
+// The one json value, in PostgreSQL's shape.
+std::string explain_as_json(const Plan& plan, const ExplainRequest& request,
+                            const Settings& settings);
+
+}  // namespace asofdb

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "planner/plan/join_nodes.h"
+#include "planner/plan/nodes.h"
+
+// Building, renaming and copying plans.
+namespace asofdb {
+
+// Adds to the input if that is a Filter, and returns it as it is for no conjuncts.
+PlanPtr make_filter(PlanPtr input, ExprList conjuncts);
+PlanPtr make_project(PlanPtr input, std::vector<Assignment> assignments);
+// The input's columns and these.
+PlanPtr extend_with(PlanPtr input, std::vector<Assignment> added, const ColumnTable& columns);
+// Assignments that pass the columns on.
+std::vector<Assignment> pass_through(const ColumnList& ids, const ColumnTable& columns);
+std::unique_ptr<Join> make_join(JoinType type, PlanPtr left, PlanPtr right, ExprList conjuncts);
+// A relation with these columns and no rows.
+PlanPtr make_empty(ColumnList ids);
+// One row of no columns.
+PlanPtr make_one_row();
+
+using ColumnMap = std::unordered_map<ColumnId, ColumnId>;
+using Substitution = std::unordered_map<ColumnId, ExprPtr>;
+
+// Columns that are not in the map stay as they are.
+ExprPtr rename_columns(const ExprPtr& expr, const ColumnMap& renamed);
+ExprPtr substitute(const ExprPtr& expr, const Substitution& replacements);
+// Wherever the subtree reads or defines them.
+void rename_columns(PlanNode& root, const ColumnMap& renamed);
+
+// A copy with the same column ids, for use in another Plan.
+PlanPtr copy_plan(const PlanNode& root);
+// A copy for use in the same Plan. The columns that the subtree defines get fresh ids, which are
+// added to `renamed`; free columns that are already in `renamed` are replaced too. CTE ids are
+// kept, since a CteScan reads the nearest enclosing node of its id.
+PlanPtr clone_plan(const PlanNode& root, ColumnTable& columns, ColumnMap& renamed);
+
+}  // namespace asofdb
