@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "planner/plan/nodes.h"
+
+namespace asofdb {
+
+enum class ModifyAction : uint8_t { Insert, Update, Delete };
+
+// A row violates the constraint if `test` is false; NULL passes.
+struct BoundCheck {
+  std::string name;
+  ExprPtr test;
+};
+
+// What INSERT does with a row whose unique key is taken.
+struct OnConflict {
+  // The unique keys whose conflicts are handled, as indexes into the table's keys.
+  std::vector<uint32_t> keys;
+  // The rest is empty for DO NOTHING. For DO UPDATE these name the row that holds the key and the
+  // row proposed for insertion, one column for each of the table's.
+  ColumnList existing_columns;
+  ColumnList excluded_columns;
+  // These two read only the columns above. The existing row stays unless `condition`, which may be
+  // null, is true.
+  ExprList updated_row;
+  ExprPtr condition;
+
+  bool updates() const { return !existing_columns.empty(); }
+};
+
+// INSERT, UPDATE or DELETE of one row for each input row. It is always the root of its plan, and
+// yields exactly `returning`. NOT NULL and unique keys are read from the table's definition.
+struct Modify : PlanNodeOf<PlanKind::Modify> {
+  ModifyAction action = ModifyAction::Insert;
+  std::shared_ptr<const TableDefinition> table;
+  // UPDATE and DELETE: the input column that holds the stable id of the row to change.
+  std::optional<ColumnId> row_id;
+  // With FROM or USING a row can arrive more than once; only its first arrival counts.
+  bool may_repeat_rows = false;
+  // INSERT and UPDATE: for each of the table's columns, an expression of the input that has exactly
+  // its type, with defaults and assignment casts applied. It may be volatile.
+  ExprList new_row;
+  // INSERT and UPDATE: this node's names for the row that it writes, be that `new_row` or
+  // the conflict's `updated_row`.
+  ColumnList written_columns;
+  // These read only `written_columns`.
+  std::vector<BoundCheck> checks;
+  std::optional<OnConflict> on_conflict;
+  // Evaluated for each row changed, over `written_columns` and, except for INSERT, the input's.
+  std::vector<Assignment> returning;
+};
+
+}  // namespace asofdb
