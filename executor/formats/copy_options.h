@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "common/error.h"
+#include "functions/set_function.h"
+
+namespace asofdb {
+
+enum class CopyDirection : uint8_t { From, To };
+enum class CopyFormat : uint8_t { Text, Csv, Binary, Parquet };
+enum class CopyHeader : uint8_t { None, Present, Match };
+enum class TextEncoding : uint8_t { Utf8, Latin1, Windows1252, Utf16Le, Utf16Be };
+enum class ParquetCompression : uint8_t { None, Snappy, Gzip, Zstd };
+// What to do with a timestamp in a file that has digits below the microsecond.
+enum class Nanoseconds : uint8_t { Refuse, Truncate, Bigint };
+
+// One option as the grammar gives it, for either spelling of COPY.
+struct CopyOption {
+  std::string name;
+  // Numbers and booleans as text. Nothing for a bare name, a list or a star.
+  std::optional<std::string> value;
+  std::optional<std::vector<std::string>> column_names;
+  bool is_star = false;
+  SourceOffset offset = no_offset;
+};
+
+struct CopyOptions {
+  CopyFormat format = CopyFormat::Text;
+  char delimiter = '\t';
+  char quote = '"';
+  char escape = '"';
+  std::string null_text = "\\N";
+  CopyHeader header = CopyHeader::None;
+  TextEncoding encoding = TextEncoding::Utf8;
+  ParquetCompression compression = ParquetCompression::Snappy;
+  Nanoseconds nanoseconds = Nanoseconds::Refuse;
+  // One flag for each copied column.
+  std::vector<bool> force_quote;
+  std::vector<bool> force_not_null;
+  std::vector<bool> force_null;
+
+  // The format code of CopyInResponse and CopyOutResponse.
+  bool is_binary() const { return format == CopyFormat::Binary || format == CopyFormat::Parquet; }
+};
+
+// Fills in the format's defaults, and throws PostgreSQL's errors for options that are unknown,
+// repeated or at odds. `columns` are those being copied.
+CopyOptions parse_copy_options(std::span<const CopyOption> options, CopyDirection direction,
+                               std::span<const NamedType> columns);
+
+}  // namespace asofdb

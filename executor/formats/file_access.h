@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "common/async/scheduler.h"
+#include "executor/formats/byte_stream.h"
+
+namespace asofdb {
+
+// Which files SQL may name. A refused path throws 42501.
+class FileAccess {
+ public:
+  static FileAccess none() { return FileAccess(Scope::None, {}); }
+  static FileAccess anything() { return FileAccess(Scope::Anything, {}); }
+  // Only what is below `directory` once symbolic links are resolved. Relative paths start there.
+  // Throws 58P01 if there is no such directory.
+  static FileAccess confined_to(const std::string& directory);
+
+  // The path to open. The file need not exist.
+  std::string resolve(const std::string& path) const;
+  // The files that a path with wildcards names, sorted and resolved. Throws 58P01 if there is none.
+  std::vector<std::string> expand(const std::string& pattern) const;
+
+ private:
+  enum class Scope : uint8_t { None, Directory, Anything };
+
+  FileAccess(Scope scope, std::string directory)
+      : scope_(scope), directory_(std::move(directory)) {}
+
+  Scope scope_;
+  std::string directory_;
+};
+
+// Writes beside `path`, and on `close` renames the result into place, so that a failed statement
+// leaves an existing file as it was. Writes run off the workers.
+std::unique_ptr<ByteOutput> create_file(const FileAccess& access, const std::string& path,
+                                        Scheduler& scheduler);
+
+}  // namespace asofdb

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "executor/formats/file_access.h"
+#include "planner/plan/table_function.h"
+
+namespace asofdb {
+
+// Binds read_csv and read_parquet. Binding reads the files, on the calling thread, to learn their
+// columns, so a plan that has one of them must not be reused by a later statement.
+TableFunctionBinder file_function_binder(FileAccess access);
+
+}  // namespace asofdb
