@@ -29,6 +29,9 @@ enum class Coercion : uint8_t { Implicit, Assignment, Explicit };
 bool can_coerce(Type from, Type to, Coercion coercion);
 // To exactly `to`, including a numeric's digits and scale. Applies its modifier, if it has one.
 ExprPtr coerce(ExprPtr expr, Type to, Coercion coercion, const ResolveContext& context);
+// The numeric that holds every value of an integer or numeric expression, fixed where it can be.
+// Plain numeric for any other expression.
+Type numeric_type_for(const Expr& expr);
 // The type for the branches of `construct` ("CASE", "UNION", ...). Text if all are unknown.
 // Numerics stay fixed only if every branch that is not a NULL constant has the same scale.
 Type common_type(std::span<const ExprPtr> exprs, std::string_view construct);
@@ -37,6 +40,9 @@ enum class FunctionKind : uint8_t { None, Scalar, Aggregate, Set };
 FunctionKind function_kind(const FunctionRegistry& functions, std::string_view name);
 
 ExprPtr resolve_function(std::string_view name, ExprList args, const ResolveContext& context);
+// The last names.size() arguments are passed by those names.
+ExprPtr resolve_named_function(std::string_view name, ExprList args,
+                               std::span<const std::string> names, const ResolveContext& context);
 // One operand for a prefix operator. The comparison operators give ExprKind::Compare.
 ExprPtr resolve_operator(std::string_view symbol, ExprList args, const ResolveContext& context);
 ExprPtr resolve_comparison(CompareOp op, ExprPtr left, ExprPtr right,

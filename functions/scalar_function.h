@@ -35,6 +35,8 @@ struct ScalarFunction {
   bool is_strict = true;  // NULL whenever an argument is
   bool can_fail = true;   // for some values of its arguments
   ScalarKernel kernel;
+  // Tells apart functions whose name, arguments and type are the same but whose results are not.
+  std::string variant;
 };
 
 using ScalarFunctionPtr = std::shared_ptr<const ScalarFunction>;

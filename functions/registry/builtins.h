@@ -1,0 +1,20 @@
+#pragma once
+
+// The groups of built-in definitions, each defined in the folder that it is named for.
+namespace asofdb {
+
+class FunctionRegistry;
+
+void register_casts(FunctionRegistry& registry);
+void register_numeric_functions(FunctionRegistry& registry);
+void register_datetime_functions(FunctionRegistry& registry);
+void register_formatting_functions(FunctionRegistry& registry);
+void register_math_functions(FunctionRegistry& registry);
+void register_string_functions(FunctionRegistry& registry);
+void register_pattern_functions(FunctionRegistry& registry);
+void register_array_functions(FunctionRegistry& registry);
+void register_json_functions(FunctionRegistry& registry);
+void register_utility_functions(FunctionRegistry& registry);
+void register_aggregates(FunctionRegistry& registry);
+
+}  // namespace asofdb
