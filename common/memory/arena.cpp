@@ -1,0 +1,29 @@
+#include "common/memory/arena.h"
+
+#include <algorithm>
+
+#include "common/error.h"
+
+namespace asofdb {
+
+std::byte* Arena::allocate_chunk(size_t size) {
+  constexpr size_t smallest_chunk = 1024;
+  constexpr size_t largest_chunk = size_t{1} << 20;
+  const size_t held = allocated_bytes();
+  chunks_.emplace_back(std::max(size, std::clamp(held, smallest_chunk, largest_chunk)), pool_);
+  allocated_bytes_ = held + chunks_.back().size();
+  used_ = size;
+  return chunks_.back().data();
+}
+
+StringRef Arena::copy_long(std::string_view text) {
+  if (text.size() > max_value_bytes) {
+    throw SqlError(SqlState::ProgramLimitExceeded, "value of {} bytes exceeds the limit of {}",
+                   text.size(), max_value_bytes);
+  }
+  auto* bytes = reinterpret_cast<char*>(allocate(text.size()));
+  std::memcpy(bytes, text.data(), text.size());
+  return StringRef({bytes, text.size()});
+}
+
+}  // namespace asofdb

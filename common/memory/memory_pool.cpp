@@ -1,0 +1,59 @@
+#include "common/memory/memory_pool.h"
+
+#include <algorithm>
+
+#include "common/error.h"
+
+namespace asofdb {
+
+void MemoryPool::charge(size_t bytes) {
+  if (try_charge(bytes)) return;
+  throw SqlError(SqlState::OutOfMemory, "out of memory")
+      .with_detail(fmt::format("A request for {} bytes would pass the memory limit of {} bytes.",
+                               bytes, limit()))
+      .with_hint("Raise memory_limit, or run fewer large queries at once.");
+}
+
+bool MemoryPool::try_charge(size_t bytes) {
+  if (parent_ != nullptr && !parent_->try_charge(bytes)) return false;
+  // Another thread may take what was reclaimed, so go on for as long as reclaiming helps.
+  while (!try_add(bytes)) {
+    const size_t before = used();
+    if (reclaim_ && bytes <= limit_ && before + bytes > limit_) reclaim_(before + bytes - limit_);
+    if (used() < before) continue;
+    if (try_add(bytes)) break;
+    if (parent_ != nullptr) parent_->release(bytes);
+    return false;
+  }
+  return true;
+}
+
+bool MemoryPool::try_add(size_t bytes) {
+  size_t before = used();
+  do {
+    if (bytes > limit_ - before) return false;
+  } while (!used_.compare_exchange_weak(before, before + bytes, std::memory_order_relaxed));
+  size_t highest = peak();
+  while (highest < before + bytes &&
+         !peak_.compare_exchange_weak(highest, before + bytes, std::memory_order_relaxed)) {
+  }
+  return true;
+}
+
+void MemoryPool::release(size_t bytes) {
+  for (MemoryPool* pool = this; pool != nullptr; pool = pool->parent_) {
+    pool->used_.fetch_sub(bytes, std::memory_order_relaxed);
+  }
+}
+
+size_t MemoryPool::limit() const {
+  return parent_ != nullptr ? std::min(limit_, parent_->limit()) : limit_;
+}
+
+void MemoryCharge::resize(size_t bytes) {
+  if (pool_ != nullptr && bytes > bytes_) pool_->charge(bytes - bytes_);
+  if (pool_ != nullptr && bytes < bytes_) pool_->release(bytes_ - bytes);
+  bytes_ = bytes;
+}
+
+}  // namespace asofdb

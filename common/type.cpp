@@ -1,0 +1,184 @@
+#include "common/type.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <iterator>
+
+namespace asofdb {
+namespace {
+
+// In the order of TypeId.
+constexpr TypeInfo type_table[] = {
+    {TypeId::Unknown, Layout::String, 705, 0, -2, 'X', false, "unknown", "unknown"},
+    {TypeId::Bool, Layout::I8, 16, 1000, 1, 'B', true, "bool", "boolean"},
+    {TypeId::Int2, Layout::I16, 21, 1005, 2, 'N', false, "int2", "smallint"},
+    {TypeId::Int4, Layout::I32, 23, 1007, 4, 'N', false, "int4", "integer"},
+    {TypeId::Int8, Layout::I64, 20, 1016, 8, 'N', false, "int8", "bigint"},
+    {TypeId::Float4, Layout::F32, 700, 1021, 4, 'N', false, "float4", "real"},
+    {TypeId::Float8, Layout::F64, 701, 1022, 8, 'N', true, "float8", "double precision"},
+    {TypeId::Numeric, Layout::String, 1700, 1231, -1, 'N', false, "numeric", "numeric"},
+    {TypeId::Text, Layout::String, 25, 1009, -1, 'S', true, "text", "text"},
+    {TypeId::Varchar, Layout::String, 1043, 1015, -1, 'S', false, "varchar", "character varying"},
+    {TypeId::Bpchar, Layout::String, 1042, 1014, -1, 'S', false, "bpchar", "character"},
+    {TypeId::Bytea, Layout::String, 17, 1001, -1, 'U', false, "bytea", "bytea"},
+    {TypeId::Date, Layout::I32, 1082, 1182, 4, 'D', false, "date", "date"},
+    {TypeId::Time, Layout::I64, 1083, 1183, 8, 'D', false, "time", "time without time zone"},
+    {TypeId::Timestamp, Layout::I64, 1114, 1115, 8, 'D', false, "timestamp",
+     "timestamp without time zone"},
+    {TypeId::TimestampTz, Layout::I64, 1184, 1185, 8, 'D', true, "timestamptz",
+     "timestamp with time zone"},
+    {TypeId::Interval, Layout::Span, 1186, 1187, 16, 'T', true, "interval", "interval"},
+    {TypeId::Uuid, Layout::I128, 2950, 2951, 16, 'U', false, "uuid", "uuid"},
+    {TypeId::Json, Layout::String, 114, 199, -1, 'U', false, "json", "json"},
+    {TypeId::Jsonb, Layout::String, 3802, 3807, -1, 'U', false, "jsonb", "jsonb"},
+    {TypeId::ObjectId, Layout::I64, 26, 1028, 4, 'N', true, "oid", "oid"},
+    {TypeId::Name, Layout::String, 19, 1003, 64, 'S', false, "name", "name"},
+    {TypeId::Char, Layout::I8, 18, 1002, 1, 'Z', false, "char", "\"char\""},
+    {TypeId::RegClass, Layout::I64, 2205, 2210, 4, 'N', false, "regclass", "regclass"},
+    {TypeId::RegType, Layout::I64, 2206, 2211, 4, 'N', false, "regtype", "regtype"},
+    {TypeId::RegProc, Layout::I64, 24, 1008, 4, 'N', false, "regproc", "regproc"},
+    {TypeId::RegProcedure, Layout::I64, 2202, 2207, 4, 'N', false, "regprocedure", "regprocedure"},
+    {TypeId::RegOper, Layout::I64, 2203, 2208, 4, 'N', false, "regoper", "regoper"},
+    {TypeId::RegOperator, Layout::I64, 2204, 2209, 4, 'N', false, "regoperator", "regoperator"},
+    {TypeId::RegNamespace, Layout::I64, 4089, 4090, 4, 'N', false, "regnamespace", "regnamespace"},
+    {TypeId::RegRole, Layout::I64, 4096, 4097, 4, 'N', false, "regrole", "regrole"},
+    {TypeId::Xid, Layout::I64, 28, 1011, 4, 'U', false, "xid", "xid"},
+    {TypeId::PgNodeTree, Layout::String, 194, 0, -1, 'Z', false, "pg_node_tree", "pg_node_tree"},
+    {TypeId::AclItem, Layout::String, 1033, 1034, 12, 'U', false, "aclitem", "aclitem"},
+    {TypeId::Record, Layout::String, 2249, 2287, -1, 'P', false, "record", "record"},
+    {TypeId::Void, Layout::I8, 2278, 0, 4, 'P', false, "void", "void"},
+    {TypeId::Int2Vector, Layout::String, 22, 1006, -1, 'A', false, "int2vector", "int2vector"},
+    {TypeId::OidVector, Layout::String, 30, 1013, -1, 'A', false, "oidvector", "oidvector"},
+};
+static_assert(std::size(type_table) == static_cast<size_t>(TypeId::OidVector) + 1);
+
+// Modifiers of character and numeric types count a four-byte header.
+constexpr int32_t typmod_header = 4;
+
+int numeric_precision(int32_t typmod) {
+  return (typmod - typmod_header) >> 16;
+}
+
+// Eleven bits, signed.
+int numeric_scale(int32_t typmod) {
+  return (((typmod - typmod_header) & 0x7ff) ^ 0x400) - 0x400;
+}
+
+// An interval's modifier has a bit for each field above a 16-bit precision.
+std::string interval_declaration(int32_t typmod) {
+  constexpr std::pair<int, std::string_view> fields[] = {
+      {2, "year"}, {1, "month"}, {3, "day"}, {10, "hour"}, {11, "minute"}, {12, "second"}};
+  constexpr int all_fields = 0x7fff;
+  constexpr int full_precision = 0xffff;
+  const int mask = typmod >> 16;
+  std::string_view first;
+  std::string_view last;
+  for (const auto& [bit, name] : fields) {
+    if (mask != all_fields && (mask >> bit & 1) != 0) (first.empty() ? first : last) = name;
+  }
+  std::string text = "interval";
+  if (!first.empty()) text += fmt::format(" {}", first);
+  if (!last.empty()) text += fmt::format(" to {}", last);
+  if ((typmod & full_precision) != full_precision) {
+    text += fmt::format("({})", typmod & full_precision);
+  }
+  return text;
+}
+
+std::string element_declaration(TypeId id, int32_t typmod) {
+  const std::string_view name = type_info(id).sql_name;
+  if (typmod < 0) return std::string(id == TypeId::Bpchar ? type_info(id).name : name);
+  switch (id) {
+    case TypeId::Numeric:
+      return fmt::format("numeric({},{})", numeric_precision(typmod), numeric_scale(typmod));
+    case TypeId::Varchar:
+    case TypeId::Bpchar: return fmt::format("{}({})", name, typmod - typmod_header);
+    case TypeId::Time:
+    case TypeId::Timestamp:
+    case TypeId::TimestampTz: {
+      const size_t space = name.find(' ');
+      return fmt::format("{}({}){}", name.substr(0, space), typmod, name.substr(space));
+    }
+    case TypeId::Interval: return interval_declaration(typmod);
+    default: return std::string(name);
+  }
+}
+
+}  // namespace
+
+const TypeInfo& type_info(TypeId id) {
+  return type_table[static_cast<size_t>(id)];
+}
+
+std::span<const TypeInfo> all_types() {
+  return type_table;
+}
+
+Type Type::declared(TypeId id, int32_t typmod, bool is_array) {
+  Type type(id, typmod);
+  type.is_array = is_array;
+  if (type.is(TypeId::Numeric) && typmod >= typmod_header) {
+    // A negative scale rounds to tens or more, which leaves integers with that many more digits.
+    const int scale = numeric_scale(typmod);
+    const int digits = std::max(numeric_precision(typmod) - std::min(scale, 0), scale);
+    if (digits <= max_numeric_digits) {
+      type.digits = static_cast<uint8_t>(digits);
+      type.scale = static_cast<uint8_t>(std::max(scale, 0));
+    }
+  }
+  return type;
+}
+
+std::optional<Type> Type::from_oid(Oid oid, int32_t typmod) {
+  if (oid == 0) return std::nullopt;
+  for (const TypeInfo& info : type_table) {
+    if (info.oid == oid || info.array_oid == oid) return declared(info.id, typmod, info.oid != oid);
+  }
+  return std::nullopt;
+}
+
+std::optional<Type> Type::from_name(std::string_view name) {
+  const bool is_array = name.starts_with('_');
+  if (is_array) name.remove_prefix(1);
+  for (const TypeInfo& info : type_table) {
+    if (info.name == name && (!is_array || info.array_oid != 0)) {
+      return declared(info.id, no_typmod, is_array);
+    }
+  }
+  return std::nullopt;
+}
+
+Type Type::array_of() const {
+  return declared(id, typmod, true);
+}
+
+Type Type::element() const {
+  if (is(TypeId::Int2Vector)) return TypeId::Int2;
+  if (is(TypeId::OidVector)) return TypeId::ObjectId;
+  return is_array ? Type(id, typmod) : *this;
+}
+
+Layout Type::layout() const {
+  if (is_array) return Layout::String;
+  if (is_fixed_numeric()) return digits <= max_int64_numeric_digits ? Layout::I64 : Layout::I128;
+  return type_info(id).layout;
+}
+
+Oid Type::oid() const {
+  return is_array ? type_info(id).array_oid : type_info(id).oid;
+}
+
+std::string Type::name() const {
+  return (is_array ? "_" : "") + std::string(type_info(id).name);
+}
+
+std::string Type::sql_name() const {
+  return std::string(type_info(id).sql_name) + (is_array ? "[]" : "");
+}
+
+std::string Type::declaration() const {
+  return element_declaration(id, typmod) + (is_array ? "[]" : "");
+}
+
+}  // namespace asofdb
