@@ -40,6 +40,8 @@ class Source {
 class OperatorState {
  public:
   virtual ~OperatorState() = default;
+  // The input that follows belongs to this morsel, numbered as for a sink.
+  virtual void begin_morsel(MorselIndex /*morsel*/) {}
   // Called only after `next` has returned nothing.
   virtual void push(Batch batch) = 0;
   // The next output for the last input, in order. It does a bounded amount of work, so that the
@@ -53,6 +55,10 @@ class Operator {
   virtual ~Operator() = default;
   // Thread-safe.
   virtual std::unique_ptr<OperatorState> open() = 0;
+  // Whether it must see every row in order, which leaves its pipelines one worker each.
+  virtual bool is_serial() const { return false; }
+  // True once a serial operator wants no more input, which stops the source.
+  virtual bool is_satisfied() const { return false; }
 };
 
 class SinkState {
@@ -103,7 +109,10 @@ struct Stream {
   void append(const std::shared_ptr<Operator>& op, ColumnList output, OperatorStats* stats);
 };
 
-// Runs the stream into the sink on the pool's workers, and finishes the sink.
-Task<void> drain(Stream stream, Sink& sink, QueryContext& query);
+// Runs the stream into the sink on the pool's workers, and finishes the sink. A failure cancels the
+// query. Each worker keeps one sink state for the whole stream. The sink's time counts towards
+// `sink_stats`, if given.
+Task<void> drain(Stream stream, Sink& sink, QueryContext& query,
+                 OperatorStats* sink_stats = nullptr);
 
 }  // namespace asofdb

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "common/async/cancellation.h"
 #include "common/async/scheduler.h"
 #include "common/memory/memory_pool.h"
@@ -26,6 +28,9 @@ struct QueryContext {
   Transaction* transaction = nullptr;
   // Whether to time operators, for EXPLAIN ANALYZE.
   bool is_timed = false;
+  // How many more batches may be handled on the thread that started the query, before it moves to
+  // the workers.
+  std::atomic<int> steps_on_caller = 32;
 
   const Settings& settings() const { return functions.settings; }
   // The most rows that a batch may have.
