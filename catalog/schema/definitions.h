@@ -1,0 +1,260 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/vector/value.h"
+
+// What the catalog knows of each object. A definition never changes once it is in a catalog: to
+// alter an object, copy it, edit the copy and give that to Transaction::put.
+namespace asofdb {
+
+// One series of oids serves every database. These are fixed, and PostgreSQL's where it fixes them.
+constexpr Oid public_role_oid = 0;  // the grantee PUBLIC
+constexpr Oid postgres_database_oid = 5;
+constexpr Oid postgres_role_oid = 10;
+constexpr Oid pg_catalog_oid = 11;
+constexpr Oid public_schema_oid = 2200;  // in the database `postgres` only
+constexpr Oid information_schema_oid = 13000;
+constexpr Oid first_user_oid = 16384;
+
+constexpr size_t max_name_bytes = 63;
+constexpr size_t max_table_columns = 1600;
+
+enum class ObjectKind : uint8_t { Role, Database, Schema, Table, View, Sequence, VirtualTable };
+
+// As messages spell it: "table", "view".
+std::string_view kind_name(ObjectKind kind);
+
+// The numbers are stored.
+enum class Privilege : uint32_t {
+  Insert = 1 << 0,
+  Select = 1 << 1,
+  Update = 1 << 2,
+  Delete = 1 << 3,
+  Truncate = 1 << 4,
+  References = 1 << 5,
+  Trigger = 1 << 6,
+  Usage = 1 << 8,
+  Create = 1 << 9,
+  Temporary = 1 << 10,
+  Connect = 1 << 11,
+};
+
+// One entry of an access control list. The masks are unions of Privilege values.
+struct AclEntry {
+  Oid grantee = public_role_oid;
+  Oid grantor = 0;
+  uint32_t privileges = 0;
+  uint32_t grant_options = 0;
+};
+
+// From ALTER DEFAULT PRIVILEGES: what is granted on objects that a role creates later.
+struct DefaultAcl {
+  Oid creator = 0;
+  ObjectKind kind = ObjectKind::Table;
+  std::vector<AclEntry> acl;
+};
+
+// A column's attnum. It counts from 1, never changes and is not used again after DROP COLUMN.
+using AttributeNumber = int16_t;
+
+// Something that stored SQL names: a whole object, or one of its columns.
+struct Dependency {
+  Oid object = 0;
+  AttributeNumber column = 0;
+
+  friend auto operator<=>(const Dependency&, const Dependency&) = default;
+};
+
+struct CatalogObject {
+  explicit CatalogObject(ObjectKind object_kind) : kind(object_kind) {}
+  CatalogObject(const CatalogObject&) = default;
+  CatalogObject& operator=(const CatalogObject&) = default;
+  virtual ~CatalogObject() = default;
+
+  // Null if this is some other kind of object.
+  template <typename Definition>
+  const Definition* as() const {
+    return dynamic_cast<const Definition*>(this);
+  }
+
+  ObjectKind kind;
+  Oid oid = 0;
+  // A relation's schema or a schema's database. Zero for roles, for databases, and for pg_catalog
+  // and information_schema, which every database shares.
+  Oid parent = 0;
+  std::string name;
+  Oid owner = postgres_role_oid;
+  // Absent until the first GRANT or REVOKE, which means the kind's default privileges.
+  std::optional<std::vector<AclEntry>> acl;
+  std::optional<std::string> comment;
+  // A session's own schema or something in it. Never stored.
+  bool is_temporary = false;
+};
+
+struct RoleMembership {
+  Oid role = 0;
+  Oid grantor = 0;
+  bool with_admin_option = false;
+};
+
+struct RoleDefinition : CatalogObject {
+  RoleDefinition() : CatalogObject(ObjectKind::Role) {}
+
+  bool is_superuser = false;
+  bool inherits = true;
+  bool can_create_roles = false;
+  bool can_create_databases = false;
+  bool can_login = false;
+  bool can_replicate = false;
+  bool bypasses_row_security = false;
+  int32_t connection_limit = -1;
+  // "SCRAM-SHA-256$...", or empty if the role has no password.
+  std::string password_verifier;
+  std::optional<int64_t> valid_until;  // a timestamptz
+  std::vector<RoleMembership> member_of;
+  std::map<std::string, std::string> settings;  // from ALTER ROLE ... SET
+};
+
+struct DatabaseDefinition : CatalogObject {
+  DatabaseDefinition() : CatalogObject(ObjectKind::Database) {}
+
+  bool allows_connections = true;
+  int32_t connection_limit = -1;
+  std::map<std::string, std::string> settings;  // from ALTER DATABASE ... SET
+  std::vector<DefaultAcl> default_acls;
+};
+
+struct SchemaDefinition : CatalogObject {
+  SchemaDefinition() : CatalogObject(ObjectKind::Schema) {}
+
+  std::vector<DefaultAcl> default_acls;
+};
+
+// An expression as schema-qualified SQL. One that reads its table's columns names them bare.
+struct StoredExpression {
+  std::string sql;
+  std::vector<Dependency> dependencies;
+};
+
+enum class Identity : uint8_t { None, Always, ByDefault };
+
+struct ColumnDefinition {
+  std::string name;
+  Type type;
+  AttributeNumber number = 0;
+  bool not_null = false;
+  // A serial or identity column has the default nextval('sequence').
+  std::optional<StoredExpression> default_value;
+  Oid default_oid = 0;  // of its row in pg_attrdef
+  Identity identity = Identity::None;
+  // What rows that are older than the column hold.
+  Value missing_value;
+  std::optional<std::string> comment;
+};
+
+// Anything that FROM can name.
+struct RelationDefinition : CatalogObject {
+  using CatalogObject::CatalogObject;
+
+  // Positions in `columns`.
+  std::optional<size_t> find_column(std::string_view column_name) const;
+  size_t position_of(AttributeNumber number) const;
+
+  // Without dropped ones, in ascending order of number.
+  std::vector<ColumnDefinition> columns;
+};
+
+struct CheckConstraint {
+  Oid oid = 0;
+  std::string name;
+  StoredExpression condition;
+  std::vector<AttributeNumber> columns;
+  bool is_validated = true;  // false after NOT VALID
+  std::optional<std::string> comment;
+};
+
+struct IndexKey {
+  AttributeNumber column = 0;  // zero for an expression, which only a non-unique index may have
+  std::string expression;
+  bool descending = false;
+  bool nulls_first = false;
+};
+
+enum class KeyConstraint : uint8_t { None, Unique, PrimaryKey };
+
+// A unique index is enforced, and any other is only recorded. Its name, which is also that of its
+// constraint, is unique among the schema's relations and indexes.
+struct IndexDefinition {
+  Oid oid = 0;
+  std::string name;
+  std::vector<IndexKey> keys;
+  bool is_unique = false;
+  bool nulls_are_distinct = true;
+  KeyConstraint constraint = KeyConstraint::None;
+  Oid constraint_oid = 0;
+  std::string method = "btree";
+  std::vector<AttributeNumber> included;
+  std::string predicate;  // SQL; only a non-unique index may have one
+  std::optional<std::string> comment;
+  std::optional<std::string> constraint_comment;
+};
+
+// Recorded and not enforced. The letters are those of pg_constraint.
+struct ForeignKey {
+  Oid oid = 0;
+  std::string name;
+  std::vector<AttributeNumber> columns;
+  Oid referenced_table = 0;
+  Oid referenced_index = 0;
+  std::vector<AttributeNumber> referenced_columns;
+  char on_update = 'a';
+  char on_delete = 'a';
+  char match = 's';
+  bool is_deferrable = false;
+  bool is_initially_deferred = false;
+  std::optional<std::string> comment;
+};
+
+enum class OnCommit : uint8_t { PreserveRows, DeleteRows, Drop };
+
+struct TableDefinition : RelationDefinition {
+  TableDefinition() : RelationDefinition(ObjectKind::Table) {}
+
+  const IndexDefinition* primary_key() const;
+  const IndexDefinition* find_index(Oid index) const;
+
+  // Names the rows in storage. A new one, as TRUNCATE gives, makes the table empty.
+  Oid storage_id = 0;
+  AttributeNumber next_column_number = 1;
+  std::vector<CheckConstraint> checks;  // in order of name, which is the order of checking
+  std::vector<IndexDefinition> indexes;
+  std::vector<ForeignKey> foreign_keys;
+  OnCommit on_commit = OnCommit::PreserveRows;
+};
+
+struct ViewDefinition : RelationDefinition {
+  ViewDefinition() : RelationDefinition(ObjectKind::View) {}
+
+  // A schema-qualified query with `*` expanded. `columns` names its results.
+  std::string sql;
+  std::vector<Dependency> dependencies;
+};
+
+using ObjectPtr = std::shared_ptr<const CatalogObject>;
+using RelationPtr = std::shared_ptr<const RelationDefinition>;
+using TablePtr = std::shared_ptr<const TableDefinition>;
+
+// Null if the object is null or of another kind.
+template <typename Definition, typename Object>
+std::shared_ptr<const Definition> object_cast(const std::shared_ptr<const Object>& object) {
+  return std::dynamic_pointer_cast<const Definition>(object);
+}
+
+}  // namespace asofdb

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "catalog/schema/catalog.h"
+#include "catalog/schema/virtual_table.h"
+
+namespace asofdb {
+
+class SessionSequences;
+struct StoreState;
+
+// A relation's name as written.
+struct RelationName {
+  std::string schema;  // empty if it is not qualified
+  std::string name;
+
+  // As messages spell it.
+  std::string to_string() const { return schema.empty() ? name : schema + "." + name; }
+};
+
+// Who is looking names up, and where.
+struct NameScope {
+  Oid database = 0;
+  Oid role = 0;
+  // The session's own schema, which is in the catalog only once it has been needed.
+  Oid temporary_schema = 0;
+  std::vector<std::string> search_path;
+};
+
+struct SequencePosition {
+  int64_t last_value = 0;
+  bool is_called = false;
+};
+
+struct TableSize {
+  uint64_t live_rows = 0;
+  uint64_t deleted_rows = 0;
+  uint64_t bytes = 0;  // of its blocks on disk and its tail in memory
+};
+
+// The catalog as one statement sees it, for the binder and for functions. Thread-safe. It stays
+// as it is when the transaction moves on or ends, but must not outlive the Instance.
+class CatalogContext {
+ public:
+  CatalogContext(std::shared_ptr<const Catalog> catalog, NameScope scope,
+                 std::shared_ptr<const StoreState> stored,
+                 std::shared_ptr<SessionSequences> sequences, bool is_read_only);
+
+  const Catalog& catalog() const { return *catalog_; }
+  const NameScope& scope() const { return scope_; }
+  Oid database() const { return scope_.database; }
+  Oid role() const { return scope_.role; }
+
+  // The schemas of the search path that exist. Unless it names them, pg_temp and pg_catalog come
+  // first when `with_implicit` is set.
+  std::vector<Oid> search_schemas(bool with_implicit) const;
+  // Knows "pg_temp". Null if there is none.
+  std::shared_ptr<const SchemaDefinition> find_schema(std::string_view name) const;
+  // Null if there is none.
+  RelationPtr find_relation(const RelationName& name) const;
+  // Throws 42P01 if there is none, and 42809 for an index.
+  RelationPtr relation(const RelationName& name) const;
+  std::optional<FoundIndex> find_index(const RelationName& name) const;
+  // With "pg_temp" for the session's own schema, so that it can be looked up again.
+  RelationName qualified_name(const RelationDefinition& relation) const;
+
+  // As of the last commit that the statement sees.
+  TableSize table_size(const TableDefinition& table) const;
+
+  // The functions of these names, with their errors. They check no privilege.
+  int64_t nextval(Oid sequence) const;
+  int64_t currval(Oid sequence) const;
+  int64_t lastval() const;
+  void setval(Oid sequence, SequencePosition position) const;
+  SequencePosition position(const SequenceDefinition& sequence) const;
+
+ private:
+  std::vector<Oid> schemas_for(const RelationName& name) const;
+  std::shared_ptr<const SequenceDefinition> find_sequence(Oid oid) const;
+  void require_writable(const SequenceDefinition& sequence, std::string_view function) const;
+
+  std::shared_ptr<const Catalog> catalog_;
+  NameScope scope_;
+  std::shared_ptr<const StoreState> stored_;
+  std::shared_ptr<SessionSequences> sequences_;
+  bool is_read_only_;
+};
+
+}  // namespace asofdb

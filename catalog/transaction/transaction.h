@@ -1,0 +1,117 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "catalog/transaction/catalog_context.h"
+#include "common/async/cancellation.h"
+#include "common/async/task.h"
+#include "common/settings.h"
+#include "storage/table/table_snapshot.h"
+
+namespace asofdb {
+
+class CatalogSession;
+struct TransactionState;
+
+// READ UNCOMMITTED is READ COMMITTED. A serializable transaction reads as a repeatable-read one,
+// and is refused (0A000) when it tries to write.
+enum class IsolationLevel : uint8_t { ReadCommitted, RepeatableRead, Serializable };
+
+// Readers take no lock. Each mode lists those that it must wait for.
+enum class LockMode : uint8_t {
+  Reference,  // the object must go on existing as it is: Exclusive
+  Insert,     // INSERT and COPY FROM: Share, Exclusive
+  Update,     // UPDATE, DELETE, ON CONFLICT DO UPDATE and FOR UPDATE: Update, Share, Exclusive
+  Share,      // LOCK TABLE IN SHARE MODE: Insert, Update, Exclusive
+  Exclusive,  // DDL: all
+};
+
+// What ends a wait for a lock, besides a deadlock (40P01).
+struct LockWait {
+  Cancellation* cancellation = nullptr;
+  int64_t timeout_ms = 0;  // 55P03; zero means none
+  bool no_wait = false;    // 55P03
+};
+
+// One transaction of a session, which must outlive it. Not thread-safe, but what it returns is.
+//
+// The binder cannot wait, so a statement goes:
+//   1. `co_await lock_relation(...)` for each table that it writes, by the name in its parse tree;
+//   2. `begin_statement(settings)`, whose snapshot therefore holds all earlier writers' changes;
+//   3. bind, plan and run.
+// A statement that fails may leave some of its changes: roll back, or roll back to a savepoint.
+class Transaction {
+ public:
+  explicit Transaction(CatalogSession& session,
+                       IsolationLevel isolation = IsolationLevel::ReadCommitted);
+  Transaction(const Transaction&) = delete;
+  Transaction& operator=(const Transaction&) = delete;
+  // Rolls back, unless it has ended.
+  ~Transaction();
+
+  CatalogSession& session() const;
+  uint64_t id() const;
+  IsolationLevel isolation() const;
+  bool is_read_only() const;
+  // These throw 25001 where PostgreSQL does, after the first begin_statement.
+  void set_isolation(IsolationLevel isolation);
+  void set_read_only(bool is_read_only);
+  // Throws 25006 in a read-only transaction, naming the command, and 0A000 in a serializable one.
+  // Temporary tables' rows are exempt, so their writers do not ask.
+  void require_writable(std::string_view command) const;
+
+  // Takes the statement's snapshot, which above READ COMMITTED stays the first statement's, and
+  // notes the search path and the session's role. Do not call it for SET, SHOW, LOCK and
+  // transaction control, which in PostgreSQL fix no snapshot.
+  void begin_statement(const Settings& settings);
+
+  // The snapshot's catalog with this transaction's changes. A plan stays valid for as long as this
+  // is the same pointer and the search path and role are the same, once its scans have new rows.
+  const std::shared_ptr<const Catalog>& catalog() const;
+  // For name look-up, and for FunctionContext::catalog. Keep it for as long as the statement runs.
+  const std::shared_ptr<CatalogContext>& context() const;
+  // The snapshot's rows with this transaction's changes so far. Cheap to ask again. The result
+  // never changes, and may outlive the transaction but not the Instance.
+  std::shared_ptr<const TableSnapshot> rows(const TableDefinition& table) const;
+
+  // Locks are held until the transaction ends. Taking one renews the snapshot if it is not fixed,
+  // so definitions must be looked up afterwards. If it is fixed, and the object has been altered
+  // since, that is 40001.
+  //
+  // Returns what the name means once that is locked, or null if it means nothing.
+  Task<RelationPtr> lock_relation(RelationName name, LockMode mode, const Settings& settings,
+                                  LockWait wait);
+  Task<void> lock(Oid object, LockMode mode, LockWait wait);
+  // Keeps others from creating an object of this name under `parent`, which is zero for roles and
+  // databases, and from dropping `parent`.
+  Task<void> lock_name(Oid parent, std::string name, LockWait wait);
+  bool holds_lock(Oid object, LockMode mode) const;
+
+  Oid allocate_oid();
+  // Adds or replaces an object, which the caller has locked (or whose name it has). Storage
+  // follows the `storage_id` and columns of a table, and the `storage_id` of a sequence.
+  void put(const ObjectPtr& object);
+  // Drops that object only. Commit fails if anything that needs it is left.
+  void drop(Oid object);
+
+  // The last two throw 3B001 for an unknown name. Locks taken since are kept.
+  void savepoint(std::string name);
+  void release_savepoint(std::string_view name);
+  void rollback_to_savepoint(std::string_view name);
+
+  // Returns once the changes are durable and visible, without suspending if there are none. If it
+  // throws, the transaction has been rolled back.
+  Task<void> commit();
+  void rollback();
+
+  // For the catalog layer's own writers.
+  TransactionState& state() const { return *state_; }
+
+ private:
+  std::unique_ptr<TransactionState> state_;
+};
+
+}  // namespace asofdb
