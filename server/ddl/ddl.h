@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "catalog/transaction/transaction.h"
+#include "common/async/task.h"
+#include "common/error.h"
+#include "planner/parser/parser.h"
+#include "planner/plan/plan_node.h"
+
+// CREATE, ALTER and DROP of databases, schemas, tables, views, indexes and sequences; CREATE TABLE
+// AS and SELECT INTO; TRUNCATE, COMMENT, LOCK, CHECKPOINT, VACUUM and ANALYZE.
+namespace asofdb {
+
+struct BindContext;
+
+enum class NoticeLevel : uint8_t { Notice, Warning };
+
+// What such a statement needs of its session. All of it lasts until execute_ddl ends.
+class DdlHost {
+ public:
+  virtual ~DdlHost() = default;
+
+  virtual Transaction& transaction() = 0;
+  virtual const Settings& settings() const = 0;
+  virtual LockWait lock_wait() = 0;
+  // Whether the transaction was opened by BEGIN or holds other statements too.
+  virtual bool is_in_transaction_block() const = 0;
+
+  // For binding, and `run` for running, against the transaction's catalog as it is at the call:
+  // Transaction::context() changes with each lock taken and each object changed.
+  virtual BindContext bind_context() = 0;
+  // Optimizes the plan and runs it to its end. Returns the number of rows that it gave.
+  virtual Task<uint64_t> run(Plan plan) = 0;
+
+  virtual void notify(NoticeLevel level, const SqlError& notice) = 0;
+};
+
+bool is_ddl(const Statement& statement);
+
+// Takes its own locks, calls Transaction::begin_statement itself and returns the command tag.
+Task<std::string> execute_ddl(Statement statement, DdlHost& host);
+
+// Drops the session's temporary tables, views and sequences, for DISCARD TEMP and DISCARD ALL.
+void drop_temporary_objects(Transaction& transaction);
+
+}  // namespace asofdb
