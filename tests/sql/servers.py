@@ -1,0 +1,125 @@
+"""Throwaway AsofDB and PostgreSQL servers on loopback, and connections that return raw text."""
+
+import contextlib
+import os
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import psycopg2
+import psycopg2.extensions
+
+POSTGRES_BIN = Path("/usr/lib/postgresql/15/bin")
+START_SECONDS = 60
+
+# Values are compared as the server printed them.
+psycopg2.extensions.string_types.clear()
+
+
+def connect(port, database="postgres"):
+    connection = psycopg2.connect(host="127.0.0.1", port=port, user="postgres", dbname=database)
+    connection.autocommit = True
+    return connection
+
+
+class AsofServer:
+    """A context manager around `asofdb serve` on a new data directory."""
+
+    def __init__(self, binary, *flags):
+        self.command = [str(binary), "serve", "--port", "0", *flags]
+        self.folder = Path(tempfile.mkdtemp(prefix="asofdb-"))
+        self.process = None
+        self.port = None
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, error_type, *_):
+        try:
+            status = self.stop()
+            if status != 0 and error_type is None:
+                raise RuntimeError(f"the server exited with {status}:\n{self.log()}")
+        finally:
+            shutil.rmtree(self.folder)
+
+    def start(self):
+        with open(self.folder / "log", "w") as log:
+            self.process = subprocess.Popen(
+                [*self.command, "--data-dir", self.folder / "data"], stderr=log)
+        deadline = time.monotonic() + START_SECONDS
+        while not (found := re.search(r"listening on \S+:(\d+)\D", self.log())):
+            if self.process.poll() is not None or time.monotonic() > deadline:
+                self.process.kill()
+                raise RuntimeError(f"the server did not start:\n{self.log()}")
+            time.sleep(0.005)
+        self.port = int(found.group(1))
+
+    def stop(self, how=signal.SIGTERM):
+        self.process.send_signal(how)
+        try:
+            return self.process.wait(START_SECONDS)
+        except subprocess.TimeoutExpired:
+            self.process.kill()
+            return self.process.wait()
+
+    def connect(self):
+        return connect(self.port)
+
+    def log(self):
+        return (self.folder / "log").read_text(errors="replace")[-8000:]
+
+
+@contextlib.contextmanager
+def postgres_server(port=None):
+    """Yields the port of a PostgreSQL with the C locale and UTC: `port`, or else a new one."""
+    if port:
+        yield port
+        return
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    with tempfile.TemporaryDirectory(prefix="postgres-") as folder:
+        user = "postgres" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
+        if user:
+            shutil.chown(folder, user)
+
+        def run(program, *args):
+            subprocess.run([POSTGRES_BIN / program, "-D", f"{folder}/data", *args], user=user,
+                           cwd=folder, check=True, stdout=subprocess.DEVNULL)
+
+        run("initdb", "-U", "postgres", "-A", "trust", "--locale=C", "-E", "UTF8", "--no-sync")
+        options = (f"-p {port} -k {folder} -c listen_addresses=127.0.0.1 -c timezone=UTC"
+                   " -c fsync=off -c jit=off -c max_parallel_workers_per_gather=0")
+        run("pg_ctl", "-l", f"{folder}/log", "-o", options, "start")
+        try:
+            yield port
+        finally:
+            run("pg_ctl", "-m", "immediate", "stop")
+
+
+class PostgresDatabase:
+    """A context manager around a new database in the PostgreSQL at `port`."""
+
+    def __init__(self, port):
+        self.port = port
+        self.name = f"scratch_{os.getpid()}"
+
+    def __enter__(self):
+        self._run(f"CREATE DATABASE {self.name}")
+        return self
+
+    def __exit__(self, *_):
+        self._run(f"DROP DATABASE {self.name} WITH (FORCE)")
+
+    def connect(self):
+        return connect(self.port, self.name)
+
+    def _run(self, sql):
+        with contextlib.closing(connect(self.port)) as connection:
+            connection.cursor().execute(sql)
