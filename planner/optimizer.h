@@ -25,6 +25,8 @@ struct OptimizerContext {
   // for that statement alone.
   const FunctionContext& function_context;
   RuleTrace* trace = nullptr;
+  // Samples tables even where no choice depends on the estimates.
+  bool is_for_explain = false;
 };
 
 // Turns a bound plan, whose parameters have been replaced by constants, into one that the executor

@@ -31,6 +31,10 @@ struct Join : PlanNodeOf<PlanKind::Join> {
   // none. EXISTS has no test, which counts as true; IN and ANY have their comparison.
   ColumnId mark = 0;
   ExprPtr mark_test;
+  // Something above relies on the left input's order, so it must stay the probe side.
+  bool keeps_left_order = false;
+  // What join ordering expects, which saw the whole graph and so knows better than the inputs tell.
+  std::optional<double> planned_rows;
 };
 
 enum class AsofDirection : uint8_t {

@@ -142,7 +142,8 @@ using CteId = uint32_t;
 struct WithCte : PlanNodeOf<PlanKind::WithCte> {
   CteId cte = 0;
   std::string name;
-  ColumnList stored_columns;  // of inputs[0]
+  ColumnList stored_columns;     // of inputs[0]
+  bool is_materialized = false;  // AS MATERIALIZED: never merged into its readers
 };
 
 // Reads an enclosing WithCte, or the last round of an enclosing RecursiveUnion.
