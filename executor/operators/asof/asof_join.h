@@ -1,0 +1,12 @@
+#pragma once
+
+#include "executor/open_stream.h"
+#include "planner/plan/join_nodes.h"
+
+namespace asofdb {
+
+// Runs an ASOF join that has no extra conjuncts. docs/architecture.md describes the strategies.
+// The output keeps the left input's order if that is time order.
+Task<Stream> open_asof_join(const AsofJoin& join, OpenContext context);
+
+}  // namespace asofdb

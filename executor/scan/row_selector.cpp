@@ -1,0 +1,171 @@
+#include "executor/scan/row_selector.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "common/hash.h"
+#include "common/memory/buffer.h"
+
+namespace asofdb {
+
+Task<ColumnDataPtr> load_column(const Segment& segment, uint32_t column) {
+  if (ColumnDataPtr data = segment.cached(column)) co_return data;
+  co_return co_await segment.load(column);
+}
+
+Task<std::vector<ColumnDataPtr>> load_columns(const Segment& segment,
+                                              std::span<const ScanColumn> columns) {
+  std::vector<ColumnDataPtr> loaded;
+  loaded.reserve(columns.size());
+  for (const ScanColumn& column : columns)
+    loaded.push_back(co_await load_column(segment, column.index));
+  co_return loaded;
+}
+
+Vector read_selection(const ColumnData& column, Selection selection) {
+  if (selection.rows == nullptr) return column.read(selection.begin, selection.count);
+  return column.gather({selection.rows, selection.count});
+}
+
+Batch read_selection(std::span<const ColumnDataPtr> columns, Selection selection) {
+  Batch batch{{}, selection.count};
+  batch.columns.reserve(columns.size());
+  for (const ColumnDataPtr& column : columns) {
+    batch.columns.push_back(read_selection(*column, selection));
+  }
+  return batch;
+}
+
+RowSelector::RowSelector(const ScanFilters& filters, const FunctionContext& context)
+    : filters_(filters) {
+  if (!filters.residual.empty()) {
+    residual_.emplace(filters.residual, ids_of(filters.residual_columns), context);
+  }
+  for (const ScanFilters::Keyed& keyed : filters.keyed) key_tests_.push_back({&keyed});
+}
+
+Task<bool> RowSelector::start(const Segment& segment, size_t index, uint32_t begin, uint32_t end,
+                              std::span<const ScanFilters::Stored> also) {
+  begin_ = begin;
+  position_ = end_ = end;
+  is_masked_ = false;
+  for (const auto tests : {also, std::span(filters_.stored)}) {
+    for (const ScanFilters::Stored& test : tests) {
+      if (!co_await apply_stored(segment, test)) co_return false;
+    }
+  }
+  if (const uint64_t* deleted = segment.deleted()) apply_deletions(deleted);
+  if (filters_.sample) apply_sample(*filters_.sample, index);
+  if (is_masked_ && bits::count(mask_.data(), end - begin) == 0) co_return false;
+
+  constexpr uint64_t rows_to_judge = 16384;
+  std::erase_if(key_tests_, [](const KeyTest& test) {
+    return test.rows_seen >= rows_to_judge && test.rows_passed > test.rows_seen / 4 * 3;
+  });
+  for (KeyTest& test : key_tests_) test.column = co_await load_column(segment, test.filter->column);
+  if (residual_) residual_columns_ = co_await load_columns(segment, filters_.residual_columns);
+  position_ = begin;
+  co_return true;
+}
+
+uint64_t* RowSelector::mask() {
+  if (!is_masked_) {
+    constexpr size_t padding_words = buffer_padding / sizeof(uint64_t);
+    mask_.assign(bits::word_count(end_ - begin_) + padding_words, ~uint64_t{0});
+    is_masked_ = true;
+  }
+  return mask_.data();
+}
+
+Task<bool> RowSelector::apply_stored(const Segment& segment, const ScanFilters::Stored& test) {
+  const FilterOutcome outcome =
+      test_stats(*test.filter, segment.stats(test.column), segment.row_count());
+  if (outcome != FilterOutcome::SomeRows) co_return outcome == FilterOutcome::AllRows;
+  const ColumnDataPtr column = co_await load_column(segment, test.column);
+  if (!column->may_match(*test.filter)) co_return false;
+  column->filter(*test.filter, begin_, end_ - begin_, mask());
+  co_return true;
+}
+
+void RowSelector::apply_deletions(const uint64_t* deleted) {
+  std::vector<uint64_t> words(bits::word_count(end_ - begin_));
+  bits::extract(deleted, begin_, end_ - begin_, words.data());
+  uint64_t* live = mask();
+  for (size_t i = 0; i < words.size(); ++i) live[i] &= ~words[i];
+}
+
+void RowSelector::apply_sample(const ScanFilters::Sample& sample, size_t index) {
+  // About the rows of one of PostgreSQL's pages. Whole blocks would make small samples useless.
+  constexpr uint32_t run_rows = 128;
+  const uint64_t seed = hash_combine(sample.seed, index);
+  uint64_t* kept = mask();
+  for (uint32_t row = begin_; row < end_; ++row) {
+    const uint64_t hash = hash_combine(seed, sample.by_runs ? row / run_rows : row);
+    if (hash >> 11 >= sample.threshold) bits::clear(kept, row - begin_);
+  }
+}
+
+std::optional<Selection> RowSelector::next(uint32_t max_rows) {
+  if (position_ == end_) return std::nullopt;
+  if (!passes_all()) {
+    rows_.resize(std::max<size_t>(rows_.size(), max_rows));
+    passed_.resize(rows_.size());
+  }
+  Selection selection = is_masked_ ? next_masked(max_rows) : next_unmasked(max_rows);
+  for (KeyTest& test : key_tests_) {
+    if (selection.count == 0) break;
+    test.rows_seen += selection.count;
+    const Vector keys = read_selection(*test.column, selection);
+    selection = keep_passed(selection, test.filter->keys->select(keys, passed_.data()));
+    test.rows_passed += selection.count;
+  }
+  if (residual_ && selection.count > 0) {
+    const Batch batch = read_selection(residual_columns_, selection);
+    selection = keep_passed(selection, residual_->select(batch, passed_.data()));
+  }
+  return selection;
+}
+
+Selection RowSelector::next_unmasked(uint32_t max_rows) {
+  const Selection selection{position_, std::min(max_rows, end_ - position_)};
+  position_ += selection.count;
+  return selection;
+}
+
+// Fills the batch from as far ahead as it takes, so that a selective filter gives full batches.
+Selection RowSelector::next_masked(uint32_t max_rows) {
+  const uint32_t size = end_ - begin_;
+  uint32_t bit = position_ - begin_;
+  uint32_t count = 0;
+  while (bit < size && count < max_rows) {
+    const uint32_t span = std::min(64 - bit % 64, size - bit);
+    uint64_t word = mask_[bit / 64] >> bit % 64 & ~uint64_t{0} >> (64 - span);
+    uint32_t* out = rows_.data() + count;
+    const uint32_t found = std::min<uint32_t>(std::popcount(word), max_rows - count);
+    if (found == 64) {
+      for (uint32_t i = 0; i < 64; ++i) out[i] = begin_ + bit + i;
+      word = 0;
+    } else {
+      for (uint32_t i = 0; i < found; ++i, word &= word - 1)
+        out[i] = begin_ + bit + std::countr_zero(word);
+    }
+    count += found;
+    bit += word == 0 ? span : std::countr_zero(word);
+  }
+  position_ = begin_ + bit;
+  if (count > 0 && rows_[count - 1] - rows_[0] == count - 1) return {rows_[0], count};
+  return {0, count, rows_.data()};
+}
+
+// `passed_` indexes the selection.
+Selection RowSelector::keep_passed(Selection selection, uint32_t passed) {
+  if (passed == selection.count) return selection;
+  if (selection.rows == nullptr) {
+    for (uint32_t i = 0; i < passed; ++i) rows_[i] = selection.begin + passed_[i];
+  } else {
+    for (uint32_t i = 0; i < passed; ++i) rows_[i] = rows_[passed_[i]];
+  }
+  return {0, passed, rows_.data()};
+}
+
+}  // namespace asofdb

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "common/async/task.h"
+#include "executor/scan/scan_filters.h"
+#include "functions/expr/evaluator.h"
+
+namespace asofdb {
+
+using ColumnDataPtr = std::shared_ptr<const ColumnData>;
+
+// Ascending rows of a segment: `count` of them from `begin`, unless `rows` lists them.
+struct Selection {
+  uint32_t begin = 0;
+  uint32_t count = 0;
+  const uint32_t* rows = nullptr;
+
+  uint32_t operator[](uint32_t index) const {
+    return rows != nullptr ? rows[index] : begin + index;
+  }
+};
+
+Task<ColumnDataPtr> load_column(const Segment& segment, uint32_t column);
+Task<std::vector<ColumnDataPtr>> load_columns(const Segment& segment,
+                                              std::span<const ScanColumn> columns);
+Vector read_selection(const ColumnData& column, Selection selection);
+Batch read_selection(std::span<const ColumnDataPtr> columns, Selection selection);
+
+// Finds the live rows of a segment that pass a scan's filters. Tests on encoded values come first,
+// so that only the rows which pass them are decoded for the others. One for each worker.
+class RowSelector {
+ public:
+  RowSelector(const ScanFilters& filters, const FunctionContext& context);
+
+  // Starts on rows [begin, end) of the table's segment number `index`, which must also pass `also`.
+  // False if none can pass.
+  Task<bool> start(const Segment& segment, size_t index, uint32_t begin, uint32_t end,
+                   std::span<const ScanFilters::Stored> also = {});
+  // At most `max_rows` more rows, and perhaps none, valid until the next call. Nothing at the end.
+  std::optional<Selection> next(uint32_t max_rows);
+  // Whether every row given to `start` passes.
+  bool passes_all() const { return !is_masked_ && !tests_decoded_values(); }
+
+ private:
+  // A run-time filter is dropped once it is seen to pass most rows.
+  struct KeyTest {
+    const ScanFilters::Keyed* filter;
+    ColumnDataPtr column;
+    uint64_t rows_seen = 0;
+    uint64_t rows_passed = 0;
+  };
+
+  uint64_t* mask();
+  Task<bool> apply_stored(const Segment& segment, const ScanFilters::Stored& test);
+  void apply_deletions(const uint64_t* deleted);
+  void apply_sample(const ScanFilters::Sample& sample, size_t index);
+  Selection next_unmasked(uint32_t max_rows);
+  Selection next_masked(uint32_t max_rows);
+  Selection keep_passed(Selection selection, uint32_t passed);
+  bool tests_decoded_values() const { return residual_.has_value() || !key_tests_.empty(); }
+
+  const ScanFilters& filters_;
+  std::optional<Evaluator> residual_;
+  std::vector<ColumnDataPtr> residual_columns_;
+  std::vector<KeyTest> key_tests_;
+
+  uint32_t begin_ = 0;
+  uint32_t end_ = 0;
+  uint32_t position_ = 0;
+  bool is_masked_ = false;
+  std::vector<uint64_t> mask_;  // bit i is row begin_ + i
+  std::vector<uint32_t> rows_;
+  std::vector<uint32_t> passed_;
+};
+
+}  // namespace asofdb

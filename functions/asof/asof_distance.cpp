@@ -1,0 +1,235 @@
+#include "functions/asof/asof_distance.h"
+
+#include <cmath>
+
+#include "common/types/datetime/arithmetic.h"
+#include "common/types/numeric/numeric.h"
+#include "common/vector/layout_dispatch.h"
+#include "functions/expr/evaluator.h"
+#include "functions/registry/row_kernel.h"
+
+namespace asofdb {
+namespace {
+
+// Beyond any difference of two times, and within a fixed numeric.
+constexpr Int128 endless_distance = Int128{1} << 100;
+
+ExprPtr make_time_function(std::string name, ScalarKernel kernel, Type result, ExprList args) {
+  auto function = std::make_shared<ScalarFunction>();
+  function->name = std::move(name);
+  function->can_fail = false;
+  function->kernel = std::move(kernel);
+  return make_call(std::move(function), result, std::move(args));
+}
+
+// A kernel of two times of any numeric layout, which `set` gets as Numerics.
+template <typename Set>
+ScalarKernel numeric_time_kernel(Set set) {
+  return strict_generic_kernel([set](const ScalarCall& call, uint32_t row, VectorBuilder& out) {
+    set(numeric_at(call.args[0], row), numeric_at(call.args[1], row), out, row);
+  });
+}
+
+// Infinity where the exact difference would have too many digits.
+Numeric numeric_distance(const Numeric& a, const Numeric& b) {
+  if (a == b) return {};
+  if (a.is_nan() || b.is_nan()) return Numeric::nan();
+  try {
+    return a < b ? b - a : a - b;
+  } catch (const SqlError&) {
+    return Numeric::infinity();
+  }
+}
+
+bool same_float(double a, double b) {
+  return a == b || (std::isnan(a) && std::isnan(b));
+}
+
+Int128 integer_distance(Int128 a, Int128 b) {
+  return a < b ? b - a : a - b;
+}
+
+// For dates and timestamps, whose extreme values are the infinities.
+template <typename T>
+Int128 instant_distance(T left, T right) {
+  const auto is_infinite = [](T time) {
+    return time == std::numeric_limits<T>::min() || time == std::numeric_limits<T>::max();
+  };
+  return is_infinite(right) && !is_infinite(left) ? endless_distance
+                                                  : integer_distance(left, right);
+}
+
+// Calls `make(distance)` with the function that measures two values of an integer-like type.
+template <typename Make>
+ScalarKernel with_integer_distance(Type type, Make make) {
+  switch (type.id) {
+    case TypeId::Date: return make([](int32_t a, int32_t b) { return instant_distance(a, b); }, 0);
+    case TypeId::Timestamp:
+    case TypeId::TimestampTz:
+      return make([](int64_t a, int64_t b) { return instant_distance(a, b); }, int64_t{});
+    case TypeId::Interval:
+      return make([](Interval a,
+                     Interval b) { return integer_distance(interval_span(a), interval_span(b)); },
+                  Interval{});
+    case TypeId::Int2: return make(integer_distance, int16_t{});
+    case TypeId::Int4: return make(integer_distance, int32_t{});
+    default: return make(integer_distance, int64_t{});
+  }
+}
+
+void check_tolerance(const Value& tolerance) {
+  const Type type = tolerance.type();
+  const auto refuse = [](std::string_view what) {
+    return SqlError(SqlState::InvalidParameterValue, "ASOF join tolerance must not be {}", what);
+  };
+  if (tolerance.is_null()) throw refuse("null");
+  if (type.is(TypeId::Interval)) {
+    if (interval_span(tolerance.as<Interval>()) < 0) throw refuse("negative");
+    return;
+  }
+  const double number = type.is(TypeId::Float8) ? tolerance.as<double>() : 0;
+  const Numeric exact = type.is(TypeId::Float8) ? Numeric{} : numeric_of(tolerance);
+  if (std::isnan(number) || exact.is_nan()) throw refuse("NaN");
+  if (number < 0 || exact.sign() < 0) throw refuse("negative");
+}
+
+// Calendar intervals are not the same length on both sides, so these test the bounds themselves.
+bool timestamp_within(int64_t left, int64_t right, Interval tolerance, ToleranceSides sides,
+                      const TimeZone* zone) {
+  if (left == right) return true;
+  return (sides == ToleranceSides::After ||
+          right >= subtract_interval_saturating(left, tolerance, zone)) &&
+         (sides == ToleranceSides::Before ||
+          right <= add_interval_saturating(left, tolerance, zone));
+}
+
+ScalarKernel calendar_tolerance_kernel(Type type, Interval tolerance, ToleranceSides sides) {
+  if (type.is(TypeId::Date)) {
+    return row_kernel([=](int32_t left, int32_t right) {
+      // Dates reach further than timestamps, but the calendar repeats every 400 years.
+      if (!is_finite_date(left) || !is_finite_date(right)) return left == right;
+      const int64_t shift = floor_div(left, days_per_400_years) * days_per_400_years;
+      const auto shifted = [&](int32_t date) {
+        return date_to_timestamp_saturating(static_cast<int32_t>(
+            std::clamp<int64_t>(date - shift, date_minus_infinity + 1, date_infinity - 1)));
+      };
+      return timestamp_within(shifted(left), shifted(right), tolerance, sides, nullptr);
+    });
+  }
+  const bool has_zone = type.is(TypeId::TimestampTz);
+  return row_kernel([=](const ScalarCall& call, int64_t left, int64_t right) {
+    const TimeZone* zone = has_zone ? call.context.settings.time_zone.get() : nullptr;
+    return timestamp_within(left, right, tolerance, sides, zone);
+  });
+}
+
+// The tolerance in the units of an integer-like time.
+Int128 integer_tolerance(const Value& tolerance) {
+  if (tolerance.type().is(TypeId::Interval)) return interval_span(tolerance.as<Interval>());
+  const Numeric amount = numeric_of(tolerance);
+  if (amount >= Numeric::of(endless_distance)) return endless_distance - 1;
+  return amount.rounded(0, Rounding::Down).coefficient;
+}
+
+bool is_fixed_length(Type time, const Value& tolerance) {
+  if (!tolerance.type().is(TypeId::Interval)) return true;
+  const auto interval = tolerance.as<Interval>();
+  if (time.is(TypeId::Timestamp)) return interval.months == 0;
+  if (time.is(TypeId::TimestampTz)) return interval.months == 0 && interval.days == 0;
+  return !time.is(TypeId::Date);
+}
+
+// Only a right time on the limited side can be too far.
+bool is_limited_side(bool right_is_before, ToleranceSides sides) {
+  return sides != (right_is_before ? ToleranceSides::After : ToleranceSides::Before);
+}
+
+template <typename Float>
+ScalarKernel float_tolerance_kernel(double tolerance, ToleranceSides sides) {
+  return row_kernel([=](Float left, Float right) {
+    if (same_float(left, right)) return true;
+    const bool is_before = std::isnan(left) || right < left;
+    if (!is_limited_side(is_before, sides)) return true;
+    if (std::isnan(left) || std::isnan(right)) return false;
+    return std::isinf(tolerance) ||
+           (is_before ? right >= left - tolerance : right <= left + tolerance);
+  });
+}
+
+ScalarKernel integer_tolerance_kernel(Type type, Int128 limit, ToleranceSides sides) {
+  const bool has_infinities =
+      type.is(TypeId::Date) || type.is(TypeId::Timestamp) || type.is(TypeId::TimestampTz);
+  return with_integer_distance(type, [=]<typename T>(auto distance, T) {
+    return row_kernel([=](T left, T right) {
+      bool is_before = false;
+      if constexpr (std::is_same_v<T, Interval>) {
+        is_before = interval_span(right) < interval_span(left);
+      } else {
+        is_before = right < left;
+      }
+      if (!is_limited_side(is_before, sides)) return true;
+      // Measured from both ends, an infinite time is endlessly far from a finite one.
+      return distance(left, right) <= limit && (!has_infinities || distance(right, left) <= limit);
+    });
+  });
+}
+
+ScalarKernel tolerance_kernel(Type type, const Value& tolerance, ToleranceSides sides) {
+  if (type.is(TypeId::Float4)) return float_tolerance_kernel<float>(tolerance.as<double>(), sides);
+  if (type.is(TypeId::Float8)) return float_tolerance_kernel<double>(tolerance.as<double>(), sides);
+  if (type.is(TypeId::Numeric)) {
+    return numeric_time_kernel([sides, limit = numeric_of(tolerance)](
+                                   Numeric left, Numeric right, VectorBuilder& out, uint32_t row) {
+      out.set<int8_t>(
+          row, !is_limited_side(right < left, sides) || numeric_distance(left, right) <= limit);
+    });
+  }
+  if (is_fixed_length(type, tolerance)) {
+    return integer_tolerance_kernel(type, integer_tolerance(tolerance), sides);
+  }
+  return calendar_tolerance_kernel(type, tolerance.as<Interval>(), sides);
+}
+
+template <typename Float>
+ScalarKernel float_distance_kernel() {
+  return row_kernel([](Float left, Float right) {
+    return same_float(left, right) ? 0.0 : std::abs(double{left} - double{right});
+  });
+}
+
+}  // namespace
+
+ExprPtr make_within_tolerance(ExprPtr left, ExprPtr right, ToleranceSides sides,
+                              const ExprPtr& tolerance, const FunctionContext& context) {
+  const Value amount = evaluate_constant(tolerance, context);
+  check_tolerance(amount);
+  // The name tells the three apart wherever expressions are compared.
+  constexpr const char* names[] = {"within_before", "within_after", "within"};
+  ScalarKernel kernel = tolerance_kernel(left->type, amount, sides);
+  return make_time_function(names[static_cast<size_t>(sides)], std::move(kernel), TypeId::Bool,
+                            {std::move(left), std::move(right), make_constant(amount)});
+}
+
+ExprPtr make_time_distance(ExprPtr left, ExprPtr right) {
+  const Type type = left->type;
+  Type result = Type::fixed_numeric(max_numeric_digits, 0);
+  ScalarKernel kernel;
+  if (type.is_float()) {
+    result = TypeId::Float8;
+    kernel =
+        type.is(TypeId::Float4) ? float_distance_kernel<float>() : float_distance_kernel<double>();
+  } else if (type.is(TypeId::Numeric)) {
+    result = TypeId::Numeric;
+    kernel = numeric_time_kernel([](Numeric a, Numeric b, VectorBuilder& out, uint32_t row) {
+      set_numeric(out, row, numeric_distance(a, b));
+    });
+  } else {
+    kernel = with_integer_distance(type, []<typename T>(auto distance, T) {
+      return row_kernel([distance](T a, T b) -> Int128 { return distance(a, b); });
+    });
+  }
+  return make_time_function("distance", std::move(kernel), result,
+                            {std::move(left), std::move(right)});
+}
+
+}  // namespace asofdb
