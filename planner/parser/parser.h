@@ -15,9 +15,11 @@ class Node;
 
 namespace asofdb {
 
-// How deep a statement may nest. Parentheses count, and so does each link in a chain of operators,
-// casts, joins or set operations; lists and chains of AND or OR do not.
+// How deep a statement may nest. Calls and subqueries count, as does each link in a chain of
+// operators, casts, joins or set operations; lists and chains of AND or OR do not.
 constexpr int max_statement_depth = 1000;
+// A tree takes some fifty times the memory of its text.
+constexpr size_t max_statement_bytes = size_t{64} << 20;
 
 // What the ASOF syntax adds to a join. The join itself is an inner or left one in the tree, with
 // its ON or USING clause as the user wrote it.

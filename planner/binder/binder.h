@@ -1,0 +1,98 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "catalog/schema/definitions.h"
+#include "functions/function_context.h"
+#include "planner/parser/parser.h"
+#include "planner/plan/plan_node.h"
+#include "planner/plan/table_function.h"
+
+namespace pg_query {
+class TypeName;
+}
+
+// From parse trees to plans. Nothing here waits or keeps state between calls. Errors are SqlErrors
+// whose offsets are into the statement's whole text.
+namespace asofdb {
+
+class FunctionRegistry;
+class Transaction;
+struct VirtualTable;
+
+// What it refers to must outlast the call that it is passed to.
+struct BindContext {
+  // After begin_statement. Names are looked up in its context(), and scans get its rows.
+  const Transaction& transaction;
+  const FunctionRegistry& functions;
+  const FunctionContext& function_context;
+  // May be empty, for no table functions.
+  TableFunctionBinder table_functions;
+  // Makes the rows of a virtual table, with all its columns, into a table function.
+  std::function<std::shared_ptr<const TableFunction>(std::shared_ptr<const VirtualTable>)>
+      virtual_tables;
+};
+
+struct BindParameters {
+  // The declared types, from $1. Unknown asks for the type to be inferred.
+  std::vector<Type> types;
+  // Whether the statement may use more parameters than that, as after a Parse message or PREPARE.
+  bool is_open = false;
+  // If not empty, a value for each parameter, which the plan holds as a constant. Otherwise the
+  // plan has ExprKind::Parameter.
+  std::span<const Value> values;
+};
+
+// A privilege that the statement needs. The binder checks none.
+struct RelationUse {
+  RelationPtr relation;
+  Privilege privilege;
+  Oid role;  // the current role, or the owner of the view that names the relation
+};
+
+struct BoundStatement {
+  // For INSERT, UPDATE and DELETE the root is a Modify, and `result` is the RETURNING list.
+  Plan plan;
+  std::vector<Type> parameter_types;
+  std::vector<RelationUse> uses;
+  // A table function was bound, so the plan holds for this statement alone.
+  bool reads_files = false;
+};
+
+// SELECT, VALUES, TABLE, INSERT, UPDATE or DELETE. SELECT INTO is refused.
+BoundStatement bind_statement(const Statement& statement, const BindContext& context,
+                              const BindParameters& parameters = {});
+// A query, overlooking the INTO of a SELECT INTO: for the statements that create a table.
+BoundStatement bind_source_query(const Statement& query, const BindContext& context,
+                                 const BindParameters& parameters = {});
+
+// All the rows of a table, for COPY TO. `columns` are positions in its definition.
+BoundStatement bind_table_read(const TablePtr& table, std::span<const size_t> columns,
+                               const BindContext& context);
+// An INSERT of the source's columns into the table's `columns`, and of defaults into the others.
+// As in COPY, a value may be given for an identity column.
+BoundStatement bind_insert_from(const TablePtr& table, std::span<const size_t> columns,
+                                std::shared_ptr<const TableFunction> source,
+                                const BindContext& context);
+// Likewise for a query's result, which goes into the table's first columns.
+Plan bind_insert_from(const TablePtr& table, Plan query, const BindContext& context);
+
+// Throws 42704 for an unknown name, and 0A000 for a type of PostgreSQL's that is not supported.
+Type resolve_type_name(const pg_query::TypeName& name);
+
+// An expression that reads no relation, such as an argument of EXECUTE, assigned to `type`.
+ExprPtr bind_standalone_expression(const Statement& expression, Type type,
+                                   const BindContext& context,
+                                   const BindParameters& parameters = {});
+
+// The column's default with exactly its type; NULL if it has none. May be volatile.
+ExprPtr bind_default(const ColumnDefinition& column, const BindContext& context);
+// A stored expression that reads the table's columns, whose positions are their ColumnIds.
+ExprPtr bind_stored_expression(const std::string& sql, const RelationDefinition& table,
+                               const BindContext& context);
+
+}  // namespace asofdb

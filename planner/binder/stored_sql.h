@@ -1,0 +1,53 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "planner/binder/binder.h"
+
+// The text that the catalog keeps for views, defaults and CHECKs. It is the user's own, edited so
+// that it keeps its meaning under any search path and after columns are added to its tables.
+// Each function binds what it is given, and throws if that is not valid for the purpose. Pass a
+// part of a statement with Statement::part.
+namespace asofdb {
+
+struct StoredQuery {
+  std::string sql;
+  std::vector<Dependency> dependencies;
+  std::vector<NamedType> columns;
+};
+
+// The query of a CREATE VIEW statement.
+StoredQuery store_view_query(const Statement& query, const BindContext& context);
+
+StoredExpression store_default(const Statement& expression, const ColumnDefinition& column,
+                               const BindContext& context);
+
+struct StoredTableExpression {
+  StoredExpression expression;           // its dependencies leave out the table's own columns
+  std::vector<AttributeNumber> columns;  // those that it reads, in ascending order
+};
+
+enum class TableExpressionKind : uint8_t { Check, IndexPredicate, IndexKey };
+
+// The table need not be in the catalog yet.
+StoredTableExpression store_table_expression(const Statement& expression, TableExpressionKind kind,
+                                             const RelationDefinition& table,
+                                             const BindContext& context);
+
+// A change of name that is about to be made: the context must still have the old one.
+struct Renaming {
+  Dependency target;  // a relation, one of its columns, or a schema
+  std::string name;
+  std::string schema;  // for a relation that moves; otherwise empty
+};
+
+// Stored text as it must read after the change, with the same result columns. Throws 0A000 for a
+// column that a view names in USING.
+std::string rename_in_view(const ViewDefinition& view, const Renaming& renaming,
+                           const BindContext& context);
+// For a default or an expression of the table's.
+std::string rename_in_expression(const std::string& sql, const RelationDefinition& table,
+                                 const Renaming& renaming, const BindContext& context);
+
+}  // namespace asofdb
