@@ -1,0 +1,150 @@
+#include "storage/store/maintenance.h"
+
+#include <spdlog/spdlog.h>
+
+#include <chrono>
+
+namespace asofdb {
+namespace {
+
+constexpr std::chrono::milliseconds tick_length{250};
+constexpr std::chrono::seconds pause_after_failure{10};
+// Tails are looked at on every tick, and blocks on every so many.
+constexpr uint64_t ticks_between_routine_passes = 20;
+
+void log_failure(const std::exception_ptr& failure) {
+  const SqlError error = to_sql_error(failure);
+  spdlog::error("storage maintenance failed: {} {}", error.message(), error.detail());
+}
+
+}  // namespace
+
+Maintenance::Maintenance(const StoreOptions& options, DataDirectory& directory, BlockFiles& files,
+                         Committer& committer, const std::atomic<uint64_t>& next_id)
+    : directory_(directory),
+      files_(files),
+      committer_(committer),
+      next_id_(next_id),
+      checkpoint_log_bytes_(options.checkpoint_log_bytes) {
+  if (options.background_maintenance) thread_ = std::thread([this] { run(); });
+}
+
+Maintenance::~Maintenance() {
+  stop_thread();
+}
+
+void Maintenance::stop_thread() {
+  if (!thread_.joinable()) return;
+  {
+    const std::lock_guard lock(stop_mutex_);
+    is_stopping_ = true;
+  }
+  stop_requested_.notify_one();
+  thread_.join();
+  is_stopping_ = false;
+}
+
+void Maintenance::run() {
+  std::chrono::milliseconds pause = tick_length;
+  while (!directory_.is_stopped()) {
+    {
+      std::unique_lock lock(stop_mutex_);
+      if (stop_requested_.wait_for(lock, pause, [&] { return is_stopping_.load(); })) return;
+    }
+    try {
+      pause = tick_length;
+      do_what_is_due();
+    } catch (...) {
+      log_failure(std::current_exception());
+      pause = pause_after_failure;
+    }
+  }
+}
+
+void Maintenance::do_what_is_due() {
+  const std::lock_guard lock(work_mutex_);
+  files_.remove_discarded();
+  const bool is_routine_pass = ++ticks_ % ticks_between_routine_passes == 0;
+  const bool is_log_long = committer_.bytes_since_checkpoint() >= checkpoint_log_bytes_;
+  const CompactionLevel level = is_log_long       ? CompactionLevel::AllTails
+                                : is_routine_pass ? CompactionLevel::Routine
+                                                  : CompactionLevel::LongTails;
+  const std::exception_ptr failure = compact_tables(level);
+  if (is_log_long || is_checkpoint_unfinished_ ||
+      (is_routine_pass && committer_.holds_unused_blocks())) {
+    write_checkpoint();
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+void Maintenance::checkpoint(const std::set<Oid>& vacuumed) {
+  const std::lock_guard lock(work_mutex_);
+  files_.remove_discarded();
+  const std::exception_ptr failure = compact_tables(CompactionLevel::AllTails, vacuumed);
+  write_checkpoint();
+  if (failure) std::rethrow_exception(failure);
+}
+
+void Maintenance::close() {
+  stop_thread();
+  try {
+    if (directory_.is_stopped()) return;
+    const std::lock_guard lock(work_mutex_);
+    const bool holds_unused = committer_.holds_unused_blocks();
+    if (holds_unused || is_checkpoint_unfinished_ || committer_.bytes_since_checkpoint() > 0) {
+      write_checkpoint();
+    }
+    files_.remove_discarded();
+  } catch (...) {
+    log_failure(std::current_exception());
+  }
+}
+
+// A table that cannot be compacted, being damaged or too large for the space left, must not keep
+// the others from it, nor the checkpoint that frees space. So the first failure is returned.
+std::exception_ptr Maintenance::compact_tables(CompactionLevel level,
+                                               const std::set<Oid>& vacuumed) {
+  std::vector<Oid> ids;
+  for (const auto state = committer_.state(); const auto& [id, table] : state->tables) {
+    ids.push_back(id);
+  }
+  std::exception_ptr failure;
+  for (const Oid id : ids) {
+    try {
+      compact_table(id, vacuumed.contains(id) ? CompactionLevel::Vacuum : level);
+    } catch (...) {
+      if (!failure) failure = std::current_exception();
+    }
+  }
+  return failure;
+}
+
+void Maintenance::compact_table(Oid id, CompactionLevel level) {
+  const auto plan = [&](const TableVersion* table) {
+    return table ? plan_compaction(*table, level, files_.block_rows())
+                 : std::vector<TableSegments>();
+  };
+  if (plan(committer_.state()->find_table(id)).empty()) return;
+  const auto table = committer_.rearrange(id, [](TableVersion& version) { version.close_tail(); });
+  for (const TableSegments& run : plan(table.get())) {
+    if (is_stopping_) return;
+    const TableSegments rewritten = rewrite_segments(run, *table, files_);
+    if (!committer_.rearrange(id, [&](TableVersion& now) { now.replace(run, rewritten); })) return;
+  }
+}
+
+void Maintenance::write_checkpoint() {
+  is_checkpoint_unfinished_ = true;
+  Committer::Boundary boundary = committer_.begin_checkpoint();
+  write_manifest(directory_, *boundary.state, next_id_, boundary.first_log_segment);
+  committer_.end_checkpoint(boundary);
+  is_checkpoint_unfinished_ = false;
+  ++checkpoint_count_;
+  for (const uint64_t segment : directory_.numbers_of(FileKind::Log)) {
+    if (segment >= boundary.first_log_segment) break;
+    directory_.files().remove(directory_.path_of(FileKind::Log, segment));
+  }
+  files_.remove_discarded();
+}
+
+}  // namespace asofdb

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "common/async/cancellation.h"
+#include "storage/store/maintenance.h"
+
+namespace asofdb {
+
+// How the catalog's records start.
+struct MetadataSeed {
+  std::shared_ptr<const Metadata> empty;
+  // The records of a new directory, and the first id to give out.
+  std::vector<RecordChange> first_records;
+  Oid first_id = 1;
+};
+
+// An open data directory: tables, counters and the catalog's records, changed by atomic and durable
+// commits. It takes no locks on tables; its callers keep their commits from conflicting.
+// Thread-safe. It must outlive every state, version and vector that came from it.
+class Store {
+ public:
+  // Blocks while it creates or recovers the directory.
+  Store(const StoreOptions& options, const MetadataSeed& seed, Scheduler& scheduler,
+        MemoryPool& memory);
+  Store(const Store&) = delete;
+  Store& operator=(const Store&) = delete;
+  // Blocks for a last checkpoint.
+  ~Store();
+
+  bool was_created() const { return was_created_; }
+  // Holds every commit that has been acknowledged, and only durable ones.
+  std::shared_ptr<const StoreState> state() const { return committer_->state(); }
+  StoreMetrics metrics();
+  BlockFiles& block_files() { return files_; }
+  MemoryPool& memory() const { return memory_; }
+
+  // For tables, counters and records. No id in a commit is given out again, even after a crash.
+  Oid allocate_id();
+
+  // Returns what StoreState::apply does. After a failure the commit has no effect, unless writing
+  // has stopped: then a restart may yet recover it.
+  Task<std::vector<RowId>> commit(StoreCommit commit);
+  // Without waiting for the outcome.
+  void submit(StoreCommit commit);
+
+  Task<void> checkpoint(std::set<Oid> vacuumed);
+  Task<void> backup(std::string path, Cancellation* cancellation);
+
+ private:
+  DataDirectory directory_;
+  std::unique_ptr<FileLock> lock_;
+  // For backups, which leave memory even if the store does not.
+  std::shared_ptr<FileSystem> backup_files_;
+  MemoryPool& memory_;
+  BlockFiles files_;
+  bool is_in_memory_;
+  bool was_created_ = false;
+  std::atomic<uint64_t> next_id_ = 0;
+  std::optional<Committer> committer_;
+  std::optional<Maintenance> maintenance_;
+};
+
+// Reads and verifies every file that the directory's state needs, and changes nothing. Throws if
+// the directory is in use or is none.
+CheckReport check_store(const StoreOptions& options,
+                        std::shared_ptr<const Metadata> empty_metadata);
+
+}  // namespace asofdb

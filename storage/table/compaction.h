@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "storage/table/table_version.h"
+
+namespace asofdb {
+
+// Each does what those before it do.
+enum class CompactionLevel : uint8_t {
+  LongTails,  // seal a tail that would fill a block
+  Routine,    // merge small blocks, and rewrite those that have lost a quarter of their rows
+  AllTails,   // seal every tail
+  Vacuum,     // rewrite every block that has a deleted row
+};
+
+// The runs of adjacent segments that are worth rewriting.
+std::vector<TableSegments> plan_compaction(const TableVersion& table, CompactionLevel level,
+                                           uint32_t block_rows);
+
+// Writes the run's live rows as full blocks, in order and with the same ids. Blocks.
+TableSegments rewrite_segments(const TableSegments& run, const TableVersion& table,
+                               BlockFiles& files);
+
+}  // namespace asofdb
