@@ -16,7 +16,8 @@ bool is_own_comparable(Type type);
 // numeric for interval, and bytea for the rest.
 Type comparable_type(Type type);
 
-// Keeps NULLs and the shape. Returns `values` itself where is_own_comparable.
+// Keeps NULLs and the shape, but flattens a dictionary with more entries than rows. Returns
+// `values` itself where is_own_comparable.
 Vector to_comparable(const Vector& values);
 Value to_comparable(const Value& value);
 

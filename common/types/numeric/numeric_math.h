@@ -7,6 +7,8 @@
 // Correctly rounded, with PostgreSQL's result scales and errors.
 namespace asofdb {
 
+struct WideNumeric;
+
 Numeric numeric_sqrt(const Numeric& value);
 Numeric numeric_exp(const Numeric& value);
 Numeric numeric_ln(const Numeric& value);
@@ -31,6 +33,7 @@ class NumericMoments {
   using Limbs = std::array<uint64_t, limb_count>;
 
   void raise_scale(int scale);
+  WideNumeric exact_variance(bool of_sample) const;
 
   int64_t count_ = 0;
   int32_t scale_ = 0;

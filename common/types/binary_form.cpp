@@ -1,0 +1,313 @@
+#include "common/types/binary_form.h"
+
+#include <vector>
+
+#include "common/error.h"
+#include "common/types/bytes.h"
+#include "common/types/datetime/arithmetic.h"
+#include "common/types/nested/array.h"
+#include "common/types/nested/jsonb.h"
+#include "common/types/nested/record.h"
+#include "common/types/numeric/numeric.h"
+#include "common/types/scalars/byte_text.h"
+#include "common/types/text_form.h"
+
+namespace asofdb {
+namespace {
+
+using unaligned::append_big_endian;
+
+[[noreturn]] void throw_bad_binary(std::string message) {
+  throw SqlError(SqlState::InvalidBinaryRepresentation, std::move(message));
+}
+
+class BinaryInput {
+ public:
+  explicit BinaryInput(std::string_view bytes) : rest_(bytes) {}
+
+  std::string_view take_bytes(size_t size) {
+    if (size > rest_.size()) {
+      throw SqlError(SqlState::ProtocolViolation, "insufficient data left in message");
+    }
+    const std::string_view bytes = rest_.substr(0, size);
+    rest_.remove_prefix(size);
+    return bytes;
+  }
+  template <typename T>
+  T take() {
+    return unaligned::byte_swapped(unaligned::load<T>(take_bytes(sizeof(T)).data()));
+  }
+  std::string_view take_rest() { return take_bytes(rest_.size()); }
+  size_t remaining() const { return rest_.size(); }
+
+ private:
+  std::string_view rest_;
+};
+
+// Each `receive_` function consumes a value, and this checks that nothing is left.
+template <auto Receive>
+void receive_all(std::string_view bytes, VectorBuilder& out, uint32_t row) {
+  BinaryInput in(bytes);
+  Receive(in, out, row);
+  if (in.remaining() != 0) throw_bad_binary("incorrect binary data format");
+}
+
+template <typename Wire, typename Stored = Wire>
+void receive_number(BinaryInput& in, VectorBuilder& out, uint32_t row) {
+  out.set<Stored>(row, in.take<Wire>());
+}
+
+template <typename Wire, typename Stored = Wire>
+void send_number(const Vector& values, uint32_t row, std::string& out) {
+  append_big_endian(out, static_cast<Wire>(values.at<Stored>(row)));
+}
+
+void receive_bool(BinaryInput& in, VectorBuilder& out, uint32_t row) {
+  out.set<int8_t>(row, in.take<int8_t>() != 0 ? 1 : 0);
+}
+
+void receive_bytea(BinaryInput& in, VectorBuilder& out, uint32_t row) {
+  out.set_string(row, in.take_rest());
+}
+
+// For the types whose binary form is their text, which no setting affects.
+void receive_text(BinaryInput& in, VectorBuilder& out, uint32_t row) {
+  static const Settings settings;
+  const std::string_view text = in.take_rest();
+  check_utf8(text);
+  text_parser(out.type())(text, settings, out, row);
+}
+
+void send_bytes(const Vector& values, uint32_t row, std::string& out) {
+  out += values.string_at(row);
+}
+
+constexpr char jsonb_wire_version = 1;
+
+void receive_jsonb(BinaryInput& in, VectorBuilder& out, uint32_t row) {
+  if (const int version = in.take<uint8_t>(); version != jsonb_wire_version) {
+    throw_bad_binary(fmt::format("unsupported jsonb version number {}", version));
+  }
+  receive_text(in, out, row);
+}
+
+void send_jsonb(const Vector& values, uint32_t row, std::string& out) {
+  out += jsonb_wire_version;
+  Jsonb(values.string_at(row)).print(out);
+}
+
+void receive_uuid(BinaryInput& in, VectorBuilder& out, uint32_t row) {
+  out.set(row, in.take<Int128>() ^ uuid_order_bit);
+}
+
+void send_uuid(const Vector& values, uint32_t row, std::string& out) {
+  append_big_endian(out, values.at<Int128>(row) ^ uuid_order_bit);
+}
+
+void receive_date(BinaryInput& in, VectorBuilder& out, uint32_t row) {
+  const auto date = in.take<int32_t>();
+  out.set(row, is_finite_date(date) ? checked_date(date) : date);
+}
+
+void receive_time(BinaryInput& in, VectorBuilder& out, uint32_t row) {
+  const auto time = in.take<int64_t>();
+  if (time < 0 || time > micros_per_day) {
+    throw SqlError(SqlState::DatetimeFieldOverflow, "time out of range");
+  }
+  out.set(row, round_to_precision(time, out.type().typmod));
+}
+
+void receive_timestamp(BinaryInput& in, VectorBuilder& out, uint32_t row) {
+  const auto timestamp = in.take<int64_t>();
+  if (is_finite_timestamp(timestamp)) checked_timestamp(timestamp);
+  out.set(row, round_to_precision(timestamp, out.type().typmod));
+}
+
+void receive_interval(BinaryInput& in, VectorBuilder& out, uint32_t row) {
+  const Interval interval{in.take<int64_t>(), in.take<int32_t>(), in.take<int32_t>()};
+  out.set(row, with_typmod(interval, out.type().typmod));
+}
+
+void send_interval(const Vector& values, uint32_t row, std::string& out) {
+  const auto& interval = values.at<Interval>(row);
+  append_big_endian(out, interval.micros);
+  append_big_endian(out, interval.days);
+  append_big_endian(out, interval.months);
+}
+
+// A numeric travels as a count of base-10,000 digits, the first one's weight, one of these, its
+// scale, and the digits.
+enum NumericSign : uint16_t {
+  Positive = 0,
+  Negative = 0x4000,
+  NotANumber = 0xc000,
+  PlusInfinity = 0xd000,
+  MinusInfinity = 0xf000,
+};
+
+Numeric take_numeric(BinaryInput& in) {
+  const int count = in.take<uint16_t>();
+  const int weight = in.take<int16_t>();
+  const auto sign = in.take<uint16_t>();
+  const int scale = in.take<uint16_t>();
+  if (scale > max_numeric_scale) throw_bad_binary("invalid scale in external \"numeric\" value");
+  std::string digits = "0";
+  for (int i = 0; i < count; ++i) {
+    const auto group = in.take<uint16_t>();
+    if (group > 9999) throw_bad_binary("invalid digit in external \"numeric\" value");
+    digits += fmt::format("{:04}", group);
+  }
+  if (sign == NotANumber) return Numeric::nan();
+  if (sign == PlusInfinity || sign == MinusInfinity)
+    return Numeric::infinity(sign == MinusInfinity);
+  if (sign != Positive && sign != Negative) {
+    throw_bad_binary("invalid sign in external \"numeric\" value");
+  }
+  // Digits beyond the scale are dropped, and those that are missing are zeros.
+  digits.resize(std::max(1 + 4 * (weight + 1) + scale, 1), '0');
+  return Numeric::parse(fmt::format("{}{}e-{}", sign == Negative ? "-" : "", digits, scale));
+}
+
+void receive_numeric(BinaryInput& in, VectorBuilder& out, uint32_t row) {
+  set_numeric(out, row, take_numeric(in).with_typmod(out.type().typmod));
+}
+
+void send_numeric(const Vector& values, uint32_t row, std::string& out) {
+  const Numeric value = numeric_at(values, row);
+  const bool negative = value.sign() < 0;
+  const NumericSign sign = value.is_nan()        ? NotANumber
+                           : value.is_infinite() ? (negative ? MinusInfinity : PlusInfinity)
+                                                 : (negative ? Negative : Positive);
+  // Lowest first. The first may be short, since groups are aligned on the point.
+  uint16_t groups[max_numeric_digits / 4 + 2];
+  int count = 0;
+  int weight = -(value.scale + 3) / 4 - 1;
+  int unit = static_cast<int>(powers_of_ten[(value.scale + 3) % 4 + 1]);
+  for (Int128 rest = value.coefficient * value.sign(); rest != 0; ++weight, unit = 10'000) {
+    const auto group = static_cast<uint16_t>(rest % unit * (10'000 / unit));
+    if (group != 0 || count > 0) groups[count++] = group;
+    rest /= unit;
+  }
+  for (int field : {count, count == 0 ? 0 : weight, static_cast<int>(sign), value.scale}) {
+    append_big_endian(out, static_cast<uint16_t>(field));
+  }
+  while (count > 0) append_big_endian(out, groups[--count]);
+}
+
+// A member of an array or record: its length, or -1 for NULL, and its bytes.
+void send_member(const Vector& values, uint32_t row, std::string& out) {
+  append_big_endian<int32_t>(out, -1);
+  if (values.is_null(row)) return;
+  const size_t start = out.size();
+  binary_printer(values.type())(values, row, out);
+  const auto length = unaligned::byte_swapped(static_cast<int32_t>(out.size() - start));
+  std::memcpy(&out[start - sizeof(length)], &length, sizeof(length));
+}
+
+void receive_array(BinaryInput& in, VectorBuilder& out, uint32_t row) {
+  const Type element = out.type().element();
+  const auto dimensions = in.take<int32_t>();
+  if (dimensions < 0) throw_bad_binary(fmt::format("invalid number of dimensions: {}", dimensions));
+  if (dimensions > 1) throw unsupported("an array of more than one dimension");
+  if (in.take<uint32_t>() > 1) throw_bad_binary("invalid array flags");
+  if (const auto oid = in.take<Oid>(); oid != element.oid()) {
+    throw SqlError(SqlState::DatatypeMismatch,
+                   "binary data has array element type {} instead of expected {} ({})", oid,
+                   element.oid(), element.sql_name());
+  }
+  const uint32_t size = dimensions == 0 ? 0 : in.take<uint32_t>();
+  const int32_t lower_bound = dimensions == 0 ? 1 : in.take<int32_t>();
+  if (size > in.remaining() / sizeof(int32_t))
+    throw_bad_binary("insufficient data left in message");
+
+  const BinaryParser parse = binary_parser(element);
+  VectorBuilder builder(element, size);
+  for (uint32_t i = 0; i < size; ++i) {
+    const auto length = in.take<int32_t>();
+    length == -1 ? builder.set_null(i) : parse(in.take_bytes(length), builder, i);
+  }
+  const Vector elements = builder.finish();
+  ArrayWriter writer(element);
+  for (uint32_t i = 0; i < size; ++i) {
+    if (elements.is_null(i) && !out.type().is_array) throw_bad_binary("invalid vector data");
+    writer.add(elements, i);
+  }
+  out.set_string(row, writer.finish(out.type().is_array ? lower_bound : 0));
+}
+
+void send_array(const Vector& values, uint32_t row, std::string& out) {
+  const ArrayReader array(values, row);
+  bool has_nulls = false;
+  for (uint32_t i = 0; i < array.size(); ++i) has_nulls |= array.is_null(i);
+  append_big_endian<int32_t>(out, array.size() > 0 ? 1 : 0);
+  append_big_endian<int32_t>(out, has_nulls ? 1 : 0);
+  append_big_endian(out, array.element_type().oid());
+  if (array.size() == 0) return;
+  append_big_endian(out, array.size());
+  append_big_endian(out, array.lower_bound());
+  const Vector elements = array.elements();
+  for (uint32_t i = 0; i < array.size(); ++i) send_member(elements, i, out);
+}
+
+void receive_record(BinaryInput&, VectorBuilder&, uint32_t) {
+  throw unsupported("input of an anonymous composite type");
+}
+
+void send_record(const Vector& values, uint32_t row, std::string& out) {
+  const std::vector<RecordField> fields = read_record(values.string_at(row));
+  append_big_endian(out, static_cast<int32_t>(fields.size()));
+  for (const RecordField& field : fields) {
+    append_big_endian(out, field.value.type().oid());
+    send_member(Vector::constant(field.value, 1), 0, out);
+  }
+}
+
+void send_void(const Vector&, uint32_t, std::string&) {}
+
+struct BinaryForm {
+  BinaryParser parser;
+  BinaryPrinter printer;
+};
+
+template <typename Wire, typename Stored = Wire>
+constexpr BinaryForm number_form{receive_all<receive_number<Wire, Stored>>,
+                                 send_number<Wire, Stored>};
+
+BinaryForm binary_form(Type type) {
+  if (has_array_form(type)) return {receive_all<receive_array>, send_array};
+  switch (type.id) {
+    case TypeId::Bool: return {receive_all<receive_bool>, send_number<int8_t>};
+    case TypeId::Char: return number_form<int8_t>;
+    case TypeId::Int2: return number_form<int16_t>;
+    case TypeId::Int4:
+    case TypeId::Float4: return number_form<int32_t>;
+    case TypeId::Int8:
+    case TypeId::Float8: return number_form<int64_t>;
+    case TypeId::Numeric: return {receive_all<receive_numeric>, send_numeric};
+    case TypeId::Bytea: return {receive_all<receive_bytea>, send_bytes};
+    case TypeId::Date: return {receive_all<receive_date>, send_number<int32_t>};
+    case TypeId::Time: return {receive_all<receive_time>, send_number<int64_t>};
+    case TypeId::Timestamp:
+    case TypeId::TimestampTz: return {receive_all<receive_timestamp>, send_number<int64_t>};
+    case TypeId::Interval: return {receive_all<receive_interval>, send_interval};
+    case TypeId::Uuid: return {receive_all<receive_uuid>, send_uuid};
+    case TypeId::Jsonb: return {receive_all<receive_jsonb>, send_jsonb};
+    case TypeId::Record: return {receive_all<receive_record>, send_record};
+    case TypeId::Void: return {receive_all<receive_text>, send_void};
+    default:
+      if (type.layout() == Layout::String) return {receive_all<receive_text>, send_bytes};
+      return number_form<Oid, int64_t>;
+  }
+}
+
+}  // namespace
+
+BinaryParser binary_parser(Type type) {
+  return binary_form(type).parser;
+}
+
+BinaryPrinter binary_printer(Type type) {
+  return binary_form(type).printer;
+}
+
+}  // namespace asofdb

@@ -1,0 +1,167 @@
+#include "common/types/comparable.h"
+
+#include <bit>
+#include <limits>
+
+#include "common/types/bytes.h"
+#include "common/types/datetime/arithmetic.h"
+#include "common/types/nested/array.h"
+#include "common/types/nested/jsonb.h"
+#include "common/types/nested/record.h"
+#include "common/types/numeric/numeric.h"
+#include "common/types/scalars/character.h"
+#include "common/types/sort_key.h"
+#include "common/vector/vector_builder.h"
+
+namespace asofdb {
+namespace {
+
+// Floats order as their sign and magnitude do.
+template <typename Integer, typename Float>
+Integer float_key(Float value) {
+  constexpr Integer greatest = std::numeric_limits<Integer>::max();
+  const auto bits = std::bit_cast<Integer>(value);
+  const Integer magnitude = bits & greatest;
+  return value != value ? greatest : bits < 0 ? -magnitude : magnitude;
+}
+
+// What precedes each member of an array or record, in the order in which these sort.
+enum MemberMark : char { NoMoreMembers, MemberValue, MemberNull };
+
+void append_serialized_key(Type type, std::string_view bytes, std::string& out);
+
+void append_member_key(const Value& value, std::string& out) {
+  out += value.is_null() ? MemberNull : MemberValue;
+  if (value.is_null()) return;
+  const Type type = value.type();
+  if (type.is_integer() || type.is(TypeId::Numeric)) {
+    // Equal fields of two records may differ in scale or width.
+    append_decimal_key(numeric_of(value).to_string(), out);
+  } else if (type.layout() == Layout::String) {
+    append_serialized_key(type, value.bytes(), out);
+  } else {
+    const Value key = to_comparable(value);
+    const size_t width = key.type().width();
+    const UInt128 biased = static_cast<UInt128>(key.as_integer()) + (UInt128{1} << (8 * width - 1));
+    for (size_t byte = width; byte-- > 0;) out += static_cast<char>(biased >> 8 * byte);
+  }
+}
+
+void append_serialized_key(Type type, std::string_view bytes, std::string& out) {
+  if (has_array_form(type)) {
+    const ArrayReader array(bytes, type.element());
+    // A shorter oidvector sorts first, whatever it holds.
+    if (type.is(TypeId::OidVector)) unaligned::append_big_endian(out, array.size());
+    for (uint32_t i = 0; i < array.size(); ++i) append_member_key(array.value_at(i), out);
+    out += NoMoreMembers;
+    unaligned::append_big_endian(out, static_cast<uint32_t>(array.lower_bound()) ^ 0x8000'0000U);
+  } else if (type.id == TypeId::Record) {
+    for (const RecordField& field : read_record(bytes)) append_member_key(field.value, out);
+    out += NoMoreMembers;
+  } else if (type.id == TypeId::Numeric) {
+    append_decimal_key(decode_numeric(bytes).to_string(), out);
+  } else if (type.id == TypeId::Jsonb) {
+    Jsonb(bytes).append_sort_key(out);
+  } else if (type.id == TypeId::Json) {
+    throw SqlError(SqlState::UndefinedFunction,
+                   "could not identify a comparison function for type json");
+  } else {
+    append_string_key(type.id == TypeId::Bpchar ? without_trailing_blanks(bytes) : bytes, out);
+  }
+}
+
+template <typename T, typename Map>
+void map_slots(const Vector& slots, VectorBuilder& out, Map map) {
+  const T* in = slots.values<T>();
+  auto* __restrict keys = out.values<decltype(map(*in))>();
+  for (uint32_t i = 0, size = slots.size(); i < size; ++i) keys[i] = map(in[i]);
+}
+
+void map_strings(const Vector& slots, VectorBuilder& out) {
+  const Type type = slots.type();
+  if (type.is(TypeId::Bpchar)) out.retain(slots.owner());
+  std::string key;
+  std::string digits;
+  for (uint32_t i = 0; i < slots.size(); ++i) {
+    if (slots.is_null(i)) continue;
+    const std::string_view bytes = slots.string_at(i);
+    if (type.is(TypeId::Bpchar)) {
+      out.set(i, StringRef(without_trailing_blanks(bytes)));
+      continue;
+    }
+    key.clear();
+    if (type.is(TypeId::Numeric)) {
+      digits.clear();
+      decode_numeric(bytes).print(digits);
+      append_decimal_key(digits, key);
+    } else {
+      append_serialized_key(type, bytes, key);
+    }
+    out.set_string(i, key);
+  }
+}
+
+Vector flat_comparable(const Vector& slots) {
+  VectorBuilder out(comparable_type(slots.type()), slots.size());
+  switch (slots.layout()) {
+    case Layout::F32:
+      map_slots<float>(slots, out, [](float x) { return float_key<int32_t>(x); });
+      break;
+    case Layout::F64:
+      map_slots<double>(slots, out, [](double x) { return float_key<int64_t>(x); });
+      break;
+    case Layout::Span:
+      map_slots<Interval>(slots, out, [](Interval x) { return interval_span(x); });
+      break;
+    case Layout::I8: map_slots<uint8_t>(slots, out, [](uint8_t c) { return int16_t{c}; }); break;
+    default: map_strings(slots, out);
+  }
+  out.add_nulls_of(slots);
+  return out.finish();
+}
+
+}  // namespace
+
+bool is_own_comparable(Type type) {
+  return comparable_type(type) == type;
+}
+
+Type comparable_type(Type type) {
+  if (has_array_form(type)) return TypeId::Bytea;
+  switch (type.id) {
+    case TypeId::Float4: return TypeId::Int4;
+    case TypeId::Float8: return TypeId::Int8;
+    case TypeId::Char: return TypeId::Int2;
+    case TypeId::Interval: return Type::fixed_numeric(max_numeric_digits, 0);
+    case TypeId::Numeric: return type.is_fixed_numeric() ? type : TypeId::Bytea;
+    case TypeId::Bpchar:
+    case TypeId::Jsonb:
+    case TypeId::Record: return TypeId::Bytea;
+    default: return type;
+  }
+}
+
+Vector to_comparable(const Vector& values) {
+  if (is_own_comparable(values.type())) return values;
+  if (values.is_constant() && values.size() > 0) {
+    return flat_comparable(values.slice(0, 1).flattened()).repeated(0, values.size());
+  }
+  if (values.is_dictionary() && values.entries()->size() <= values.size()) {
+    return values.with_entries(std::make_shared<const Vector>(flat_comparable(*values.entries())));
+  }
+  return flat_comparable(values.flattened());
+}
+
+Value to_comparable(const Value& value) {
+  if (is_own_comparable(value.type())) return value;
+  return flat_comparable(vector_of(value.type(), {&value, 1})).value_at(0);
+}
+
+std::weak_ordering compare_values(const Value& a, const Value& b) {
+  if (a.type().is(TypeId::Numeric)) return numeric_of(a) <=> numeric_of(b);
+  if (!is_own_comparable(a.type())) return compare_values(to_comparable(a), to_comparable(b));
+  if (a.type().layout() == Layout::String) return a.bytes() <=> b.bytes();
+  return a.as_integer() <=> b.as_integer();
+}
+
+}  // namespace asofdb

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "common/settings.h"
+#include "common/types/datetime/datetime_tokens.h"
+
+namespace asofdb {
+
+// A date and time as written, whose fields are valid but which may be out of any type's range.
+struct DateTimeReading {
+  int infinity = 0;  // or its sign
+  int64_t days = 0;
+  int64_t time = 0;               // up to 24:00:00
+  std::optional<int32_t> offset;  // seconds east, if a zone was given
+};
+
+// Works out what each token of a free-form date or time means, from its form and what came before.
+DateTimeReading decode_datetime(const DateTimeInput& input, const Settings& settings);
+
+}  // namespace asofdb

@@ -1,0 +1,127 @@
+#include <fmt/format.h>
+
+#include <cstdlib>
+
+#include "common/types/datetime/calendar.h"
+#include "common/types/datetime/datetime_text.h"
+#include "common/types/datetime/time_zone.h"
+
+namespace asofdb {
+namespace {
+
+// Assembles a value on the stack, so that the output grows once.
+class DigitWriter {
+ public:
+  void put(char c) { *end_++ = c; }
+
+  void put_pair(uint32_t value) {
+    put(static_cast<char>('0' + value / 10));
+    put(static_cast<char>('0' + value % 10));
+  }
+
+  void put_date(CivilDate date) {
+    const uint32_t year = date.year > 0 ? date.year : 1 - date.year;
+    if (year > 9999) end_ = fmt::format_to(end_, "{}", year / 10000);
+    put_pair(year / 100 % 100);
+    put_pair(year % 100);
+    put('-');
+    put_pair(date.month);
+    put('-');
+    put_pair(date.day);
+  }
+
+  void put_time(int64_t time) {
+    const auto seconds = static_cast<uint32_t>(time / micros_per_second);
+    put_pair(seconds / 3600);
+    put(':');
+    put_pair(seconds / 60 % 60);
+    put(':');
+    put_pair(seconds % 60);
+    put_fraction(time % micros_per_second);
+  }
+
+  void put_fraction(uint32_t micros) {
+    if (micros == 0) return;
+    put('.');
+    put_pair(micros / 10000);
+    put_pair(micros / 100 % 100);
+    put_pair(micros % 100);
+    while (end_[-1] == '0') --end_;
+  }
+
+  void put_offset(int32_t offset, bool always_minutes) {
+    const uint32_t seconds = std::abs(offset);
+    put(offset < 0 ? '-' : '+');
+    if (seconds >= 100 * 3600) put('1');
+    put_pair(seconds / 3600 % 100);
+    if (seconds % 3600 == 0 && !always_minutes) return;
+    put(':');
+    put_pair(seconds / 60 % 60);
+    if (seconds % 60 == 0) return;
+    put(':');
+    put_pair(seconds % 60);
+  }
+
+  void append_to(std::string& out) const { out.append(buffer_, end_ - buffer_); }
+
+ private:
+  char buffer_[48];
+  char* end_ = buffer_;
+};
+
+void append_infinity(bool negative, std::string& out) {
+  out += negative ? "-infinity" : "infinity";
+}
+
+void append_date_and_time(int64_t timestamp, const TimeZone* zone, bool iso8601, std::string& out) {
+  if (!is_finite_timestamp(timestamp)) return append_infinity(timestamp < 0, out);
+  const int32_t offset = zone ? zone->offset_at(timestamp) : 0;
+  const int64_t local = timestamp + offset * micros_per_second;
+  const CivilDate date = civil_from_days(floor_div(local, micros_per_day));
+  DigitWriter writer;
+  writer.put_date(date);
+  writer.put(iso8601 ? 'T' : ' ');
+  writer.put_time(floor_mod(local, micros_per_day));
+  if (zone) writer.put_offset(offset, iso8601);
+  writer.append_to(out);
+  if (date.year <= 0) out += " BC";
+}
+
+}  // namespace
+
+void append_date(int32_t date, std::string& out) {
+  if (!is_finite_date(date)) return append_infinity(date < 0, out);
+  const CivilDate civil = civil_from_days(date);
+  DigitWriter writer;
+  writer.put_date(civil);
+  writer.append_to(out);
+  if (civil.year <= 0) out += " BC";
+}
+
+void append_time(int64_t time, std::string& out) {
+  DigitWriter writer;
+  writer.put_time(time);
+  writer.append_to(out);
+}
+
+void append_timestamp(int64_t timestamp, const TimeZone* zone, std::string& out) {
+  append_date_and_time(timestamp, zone, false, out);
+}
+
+void append_iso8601_timestamp(int64_t timestamp, const TimeZone* zone, std::string& out) {
+  append_date_and_time(timestamp, zone, true, out);
+}
+
+void append_zone_offset(int32_t seconds_east, std::string& out) {
+  DigitWriter writer;
+  writer.put_offset(seconds_east, false);
+  writer.append_to(out);
+}
+
+void append_second_fraction(int64_t micros, std::string& out) {
+  DigitWriter writer;
+  writer.put_fraction(micros);
+  writer.append_to(out);
+}
+
+}  // namespace asofdb

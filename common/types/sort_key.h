@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+// Pieces of byte strings that sort as values do. None is a prefix of another of its kind, so they
+// can be joined into the key of an array, a record or a jsonb value.
+namespace asofdb {
+
+void append_string_key(std::string_view bytes, std::string& out);
+// From a number as numeric prints it, NaN and the infinities included.
+void append_decimal_key(std::string_view text, std::string& out);
+
+}  // namespace asofdb
