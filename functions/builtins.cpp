@@ -7,6 +7,8 @@ namespace asofdb {
 const FunctionRegistry& builtin_functions() {
   static const FunctionRegistry builtins = [] {
     FunctionRegistry registry;
+    register_math_functions(registry);
+    register_aggregates(registry);
     return registry;
   }();
   return builtins;

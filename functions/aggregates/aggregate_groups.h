@@ -1,0 +1,16 @@
+#pragma once
+
+// The parts of register_aggregates.
+namespace asofdb {
+
+class FunctionRegistry;
+
+void register_counts(FunctionRegistry& registry);
+void register_sums(FunctionRegistry& registry);
+void register_folds(FunctionRegistry& registry);
+void register_extremes(FunctionRegistry& registry);
+void register_statistics(FunctionRegistry& registry);
+void register_lists(FunctionRegistry& registry);
+void register_ordered_sets(FunctionRegistry& registry);
+
+}  // namespace asofdb

@@ -1,0 +1,108 @@
+#include "functions/aggregates/collecting_aggregate.h"
+
+#include <algorithm>
+#include <limits>
+
+namespace asofdb {
+
+void ArenaBytes::grow(size_t extra, Arena& arena) {
+  constexpr size_t min_capacity = 32;
+  const size_t capacity = std::max({min_capacity, size_ + extra, capacity_ * 2});
+  char* larger = reinterpret_cast<char*>(arena.allocate(capacity));
+  std::copy_n(data_, size_, larger);
+  data_ = larger;
+  capacity_ = capacity;
+}
+
+CollectingAggregate::CollectingAggregate(std::string name, const BoundCall& call, Options options,
+                                         Finish finish)
+    : StrictAggregate(std::move(name), call.result,
+                      call.args.size() - (options.skips_nulls ? 1 : 0)),
+      options_(options),
+      finish_(std::move(finish)) {
+  for (const ExprPtr& arg : call.args) types_.push_back(arg->type);
+}
+
+void CollectingAggregate::add_rows(AggregateStates states, Rows groups,
+                                   std::span<const Vector> args, AggregateContext& context) const {
+  for (size_t arg = 0; arg < args.size(); ++arg) {
+    const Vector& values = args[arg];
+    const size_t width = layout_width(values.layout());
+    const bool is_string = values.layout() == Layout::String;
+    for (uint32_t row = 0; row < groups.size(); ++row) {
+      Column& column = (&states.at<Column>(groups[row]))[arg];
+      if (arg < options_.direct_args && column.size > 0) continue;
+      ++column.size;
+      const char is_null = values.is_null(row) ? 1 : 0;
+      column.bytes.append({&is_null, 1}, context.arena);
+      if (is_null != 0) continue;
+      std::string_view bytes(values.values<char>() + row * width, width);
+      if (is_string) {
+        bytes = values.string_at(row);
+        const auto length = static_cast<uint32_t>(bytes.size());
+        column.bytes.append({reinterpret_cast<const char*>(&length), sizeof(length)},
+                            context.arena);
+      }
+      column.bytes.append(bytes, context.arena);
+    }
+  }
+}
+
+void CollectingAggregate::combine(AggregateStates targets, Rows target_groups,
+                                  AggregateStates sources, Rows source_groups,
+                                  AggregateContext& context) const {
+  for (size_t i = 0; i < target_groups.size(); ++i) {
+    for (size_t arg = 0; arg < types_.size(); ++arg) {
+      Column& target = (&targets.at<Column>(target_groups[i]))[arg];
+      const Column& source = (&sources.at<Column>(source_groups[i]))[arg];
+      if (arg < options_.direct_args && target.size > 0) continue;
+      target.bytes.append(source.bytes.view(), context.arena);
+      target.size += source.size;
+    }
+  }
+}
+
+// The strings stay where they are, so the vector must not outlive the state.
+Vector CollectingAggregate::decode(const Column& column, Type type) const {
+  if (column.size > std::numeric_limits<int32_t>::max()) {
+    throw SqlError(SqlState::ProgramLimitExceeded, "too many rows in one group for {}", name());
+  }
+  VectorBuilder out(type, column.size);
+  const size_t width = type.width();
+  const bool is_string = type.layout() == Layout::String;
+  const char* next = column.bytes.view().data();
+  for (uint32_t row = 0; row < column.size; ++row) {
+    if (*next++ != 0) {
+      out.set_null(row);
+    } else if (is_string) {
+      uint32_t length;
+      std::memcpy(&length, next, sizeof(length));
+      out.set(row, StringRef({next + sizeof(length), length}));
+      next += sizeof(length) + length;
+    } else {
+      std::memcpy(out.values<char>() + row * width, next, width);
+      next += width;
+    }
+  }
+  return out.finish();
+}
+
+void CollectingAggregate::set_result(const std::byte* state, VectorBuilder& out, uint32_t row,
+                                     AggregateContext& context) const {
+  const auto* columns = reinterpret_cast<const Column*>(state);
+  if (columns[0].size == 0) return out.set_null(row);
+  std::vector<Vector> vectors;
+  vectors.reserve(types_.size());
+  for (size_t arg = 0; arg < types_.size(); ++arg)
+    vectors.push_back(decode(columns[arg], types_[arg]));
+  finish_(vectors, out, row, context.function);
+}
+
+decltype(AggregateDefinition::bind) collect_into(CollectingAggregate::Finish finish) {
+  return [finish = std::move(finish)](const std::string& name, BoundCall& call) {
+    return std::make_shared<CollectingAggregate>(name, call, CollectingAggregate::Options{},
+                                                 finish);
+  };
+}
+
+}  // namespace asofdb

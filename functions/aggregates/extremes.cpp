@@ -1,0 +1,250 @@
+#include <algorithm>
+
+#include "common/types/comparable.h"
+#include "common/vector/layout_dispatch.h"
+#include "functions/aggregates/aggregate_groups.h"
+#include "functions/aggregates/fold.h"
+
+// The aggregates that keep one of their inputs: min, max, first, last and any_value.
+namespace asofdb {
+namespace {
+
+// A copy of one slot of any layout. A long string's buffer is reused by later values.
+class HeldValue {
+ public:
+  bool is_empty() const { return content_ == Content::Empty; }
+  template <typename T>
+  T as() const {
+    T value;
+    std::memcpy(&value, slot_, sizeof(T));
+    return value;
+  }
+
+  template <typename T>
+  void hold(T value, Arena& arena) {
+    if constexpr (std::is_same_v<T, StringRef>) {
+      if (!value.is_inline()) value = copy_bytes(value.view(), arena);
+    }
+    std::memcpy(slot_, &value, sizeof(T));
+    content_ = Content::Value;
+  }
+
+  void hold(const Vector& values, uint32_t row, Arena& arena) {
+    if (values.is_null(row)) {
+      content_ = Content::Null;
+    } else if (values.layout() == Layout::String) {
+      hold(values.at<StringRef>(row), arena);
+    } else {
+      dispatch_width(values.layout(), [&]<typename T>(T) { hold(values.at<T>(row), arena); });
+    }
+  }
+
+  void hold(const HeldValue& other, Layout layout, Arena& arena) {
+    if (other.content_ == Content::Value) {
+      layout == Layout::String ? hold(other.as<StringRef>(), arena)
+                               : hold(other.as<Int128>(), arena);
+    }
+    content_ = other.content_;
+  }
+
+  void write(VectorBuilder& out, uint32_t row, Layout layout) const {
+    if (content_ != Content::Value) return out.set_null(row);
+    if (layout != Layout::String) {
+      return dispatch_width(layout, [&]<typename T>(T) { out.set(row, as<T>()); });
+    }
+    const auto text = as<StringRef>();
+    out.set_string(row, text.view());
+  }
+
+ private:
+  enum class Content : uint8_t { Empty, Null, Value };
+
+  StringRef copy_bytes(std::string_view bytes, Arena& arena) {
+    if (bytes.size() > capacity_) {
+      const size_t capacity = std::max(bytes.size(), size_t{2} * capacity_);
+      buffer_ = reinterpret_cast<char*>(arena.allocate(capacity));
+      capacity_ = capacity;
+    }
+    std::memcpy(buffer_, bytes.data(), bytes.size());
+    return StringRef({buffer_, bytes.size()});
+  }
+
+  std::byte slot_[sizeof(Int128)];
+  char* buffer_;
+  uint32_t capacity_;
+  Content content_;
+};
+
+// min or max of strings that compare as their bytes do.
+template <bool Greatest>
+struct ExtremeString {
+  using Input = StringRef;
+  using State = HeldValue;
+
+  void add(State& state, const StringRef& value, Arena& arena) const {
+    if (state.is_empty() || PickExtreme<Greatest>::beats(value, state.as<StringRef>())) {
+      state.hold(value, arena);
+    }
+  }
+  void merge(State& state, const State& other, Arena& arena) const {
+    if (!other.is_empty()) add(state, other.as<StringRef>(), arena);
+  }
+  void finish(const State& state, VectorBuilder& out, uint32_t row) const {
+    state.write(out, row, Layout::String);
+  }
+};
+
+// The first argument in the row whose last argument, the key, is least or greatest. Of rows that
+// tie, the earliest is the least and the latest the greatest.
+class ValueAtExtreme final : public StrictAggregate {
+ public:
+  ValueAtExtreme(std::string name, const BoundCall& call, bool greatest)
+      : StrictAggregate(std::move(name), call.result, call.args.size() - 1),
+        value_layout_(call.result.layout()),
+        key_layout_(comparable_type(call.args.back()->type).layout()),
+        greatest_(greatest) {}
+
+  size_t state_size() const override { return sizeof(State); }
+
+  void combine(AggregateStates targets, Rows target_groups, AggregateStates sources,
+               Rows source_groups, AggregateContext& context) const override {
+    dispatch_comparable(key_layout_, [&]<typename Key>(Key) {
+      for (size_t i = 0; i < target_groups.size(); ++i) {
+        auto& target = targets.at<State>(target_groups[i]);
+        const auto& source = sources.at<State>(source_groups[i]);
+        if (!source.key.is_empty() && take_key(target, source.key.as<Key>(), context.arena)) {
+          target.value.hold(source.value, value_layout_, context.arena);
+        }
+      }
+    });
+  }
+
+ private:
+  struct State {
+    HeldValue key;
+    HeldValue value;
+  };
+
+  template <typename Key>
+  bool take_key(State& state, const Key& key, Arena& arena) const {
+    if (!state.key.is_empty() && (key < state.key.as<Key>()) == greatest_) return false;
+    state.key.hold(key, arena);
+    return true;
+  }
+
+  void add_rows(AggregateStates states, Rows groups, std::span<const Vector> args,
+                AggregateContext& context) const override {
+    const Vector keys = to_comparable(args.back());
+    dispatch_comparable(key_layout_, [&]<typename Key>(Key) {
+      for (uint32_t row = 0; row < groups.size(); ++row) {
+        auto& state = states.at<State>(groups[row]);
+        if (take_key(state, keys.values<Key>()[row], context.arena)) {
+          state.value.hold(args[0], row, context.arena);
+        }
+      }
+    });
+  }
+
+  void set_result(const std::byte* state, VectorBuilder& out, uint32_t row,
+                  AggregateContext&) const override {
+    reinterpret_cast<const State*>(state)->value.write(out, row, value_layout_);
+  }
+
+  Layout value_layout_;
+  Layout key_layout_;
+  bool greatest_;
+};
+
+// The first value that is not NULL.
+class AnyValue final : public StrictAggregate {
+ public:
+  AnyValue(std::string name, Type type)
+      : StrictAggregate(std::move(name), type), layout_(type.layout()) {}
+
+  size_t state_size() const override { return sizeof(HeldValue); }
+
+  void combine(AggregateStates targets, Rows target_groups, AggregateStates sources,
+               Rows source_groups, AggregateContext& context) const override {
+    for (size_t i = 0; i < target_groups.size(); ++i) {
+      auto& target = targets.at<HeldValue>(target_groups[i]);
+      if (target.is_empty())
+        target.hold(sources.at<HeldValue>(source_groups[i]), layout_, context.arena);
+    }
+  }
+
+ private:
+  void add_rows(AggregateStates states, Rows groups, std::span<const Vector> args,
+                AggregateContext& context) const override {
+    for (uint32_t row = 0; row < groups.size(); ++row) {
+      auto& state = states.at<HeldValue>(groups[row]);
+      if (state.is_empty()) state.hold(args[0], row, context.arena);
+    }
+  }
+
+  void set_result(const std::byte* state, VectorBuilder& out, uint32_t row,
+                  AggregateContext&) const override {
+    reinterpret_cast<const HeldValue*>(state)->write(out, row, layout_);
+  }
+
+  Layout layout_;
+};
+
+template <bool Greatest>
+AggregateFunctionPtr bind_extreme(const std::string& name, BoundCall& call) {
+  const Type type = call.result = call.args[0]->type.without_typmod();
+  if (!type.is_orderable()) {
+    throw SqlError(SqlState::UndefinedFunction,
+                   "could not identify a comparison function for type {}",
+                   type.element().sql_name());
+  }
+  const auto fold = [&]<typename T>(T) {
+    return make_aggregate<Fold<T, PickExtreme<Greatest>>>(name, type);
+  };
+  if (type.is_float()) return type.is(TypeId::Float4) ? fold(float{}) : fold(double{});
+  if (!is_own_comparable(type)) return std::make_shared<ValueAtExtreme>(name, call, Greatest);
+  if (type.layout() == Layout::String) return make_aggregate<ExtremeString<Greatest>>(name, type);
+  return dispatch_integer(type.layout(), fold);
+}
+
+AggregateFunctionPtr bind_bookend(bool last, const std::string& name, BoundCall& call) {
+  if (const Type key = call.args[1]->type; !key.is_orderable()) {
+    throw SqlError(SqlState::UndefinedFunction,
+                   "could not identify an ordering operator for type {}", key.sql_name());
+  }
+  return std::make_shared<ValueAtExtreme>(name, call, last);
+}
+
+}  // namespace
+
+void register_extremes(FunctionRegistry& registry) {
+  using enum TypeId;
+  const ParamType ordered_types[] = {Int2,
+                                     Int4,
+                                     Int8,
+                                     Float4,
+                                     Float8,
+                                     Text,
+                                     Bpchar,
+                                     Date,
+                                     Time,
+                                     Timestamp,
+                                     TimestampTz,
+                                     Interval,
+                                     ObjectId,
+                                     Pseudo::AnyNumeric,
+                                     Pseudo::AnyArray};
+  for (const ParamType& type : ordered_types) {
+    registry.add_aggregate("min", {{{type}, type}, bind_extreme<false>});
+    registry.add_aggregate("max", {{{type}, type}, bind_extreme<true>});
+  }
+  const Signature bookend{{Pseudo::AnyElement, Pseudo::Any}, Pseudo::AnyElement};
+  registry.add_aggregate("first", {bookend, std::bind_front(bind_bookend, false)});
+  registry.add_aggregate("last", {bookend, std::bind_front(bind_bookend, true)});
+  registry.add_aggregate(
+      "any_value",
+      {{{Pseudo::AnyElement}, Pseudo::AnyElement}, [](const std::string& name, BoundCall& call) {
+         return std::make_shared<AnyValue>(name, call.args[0]->type);
+       }});
+}
+
+}  // namespace asofdb

@@ -1,0 +1,120 @@
+#include <optional>
+
+#include "functions/expr/expr_node.h"
+#include "functions/registry/function_registry.h"
+#include "functions/resolve.h"
+#include "functions/resolve/overloads.h"
+
+namespace asofdb {
+namespace {
+
+constexpr double default_set_rows = 100;
+
+template <typename Definition>
+std::pair<const Definition&, BoundCall> choose_definition(
+    const FunctionRegistry::Overloads<Definition>& overloads, const CallSyntax& syntax,
+    const ResolveContext& context) {
+  const auto found = overloads.find(syntax.name);
+  if (found == overloads.end()) throw no_such_overload(syntax);
+  std::vector<const Signature*> signatures;
+  for (const Definition& definition : found->second) signatures.push_back(&definition.signature);
+  ChosenOverload chosen = choose_overload(signatures, syntax, context);
+  return {found->second[chosen.index], std::move(chosen.call)};
+}
+
+ExprPtr resolve_scalar(const FunctionRegistry::Overloads<ScalarDefinition>& overloads,
+                       const CallSyntax& syntax, const ResolveContext& context) {
+  auto [definition, call] = choose_definition(overloads, syntax, context);
+  auto function = std::make_shared<ScalarFunction>(definition.function);
+  if (definition.bind) definition.bind(call, *function);
+  return make_call(std::move(function), call.result, std::move(call.args));
+}
+
+// A type's name used as a function, as in date(ts), is a cast.
+ExprPtr resolve_cast_call(Type type, const ExprPtr& arg, const ResolveContext& context) {
+  const bool stays_fixed = type.is(TypeId::Numeric);
+  return coerce(arg, stays_fixed ? numeric_type_for(*arg) : type, Coercion::Explicit, context);
+}
+
+std::optional<CompareOp> comparison_for(std::string_view symbol) {
+  if (symbol == "!=") return CompareOp::NotEqual;
+  for (const CompareOp op : {CompareOp::Equal, CompareOp::NotEqual, CompareOp::Less,
+                             CompareOp::LessEqual, CompareOp::Greater, CompareOp::GreaterEqual}) {
+    if (compare_symbol(op) == symbol) return op;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+FunctionKind function_kind(const FunctionRegistry& functions, std::string_view name) {
+  if (functions.aggregates().contains(name) || functions.ordered_set_aggregates().contains(name)) {
+    return FunctionKind::Aggregate;
+  }
+  if (functions.set_functions().contains(name)) return FunctionKind::Set;
+  return functions.scalars().contains(name) || Type::from_name(name) ? FunctionKind::Scalar
+                                                                     : FunctionKind::None;
+}
+
+ExprPtr resolve_function(std::string_view name, ExprList args, const ResolveContext& context) {
+  if (args.size() == 1 && !context.functions.scalars().contains(name)) {
+    const std::optional<Type> type = Type::from_name(name);
+    if (type && can_coerce(args[0]->type, *type, Coercion::Explicit)) {
+      return resolve_cast_call(*type, args[0], context);
+    }
+  }
+  return resolve_named_function(name, std::move(args), {}, context);
+}
+
+ExprPtr resolve_named_function(std::string_view name, ExprList args,
+                               std::span<const std::string> names, const ResolveContext& context) {
+  return resolve_scalar(context.functions.scalars(), {name, std::move(args), names}, context);
+}
+
+ExprPtr resolve_operator(std::string_view symbol, ExprList args, const ResolveContext& context) {
+  if (const std::optional<CompareOp> op = comparison_for(symbol); op && args.size() == 2) {
+    return resolve_comparison(*op, args[0], args[1], context);
+  }
+  return resolve_scalar(context.functions.operators(),
+                        {.name = symbol, .args = std::move(args), .is_operator = true}, context);
+}
+
+ResolvedAggregate resolve_aggregate(std::string_view name, ExprList args,
+                                    const ResolveContext& context) {
+  if (context.functions.ordered_set_aggregates().contains(name)) {
+    throw SqlError(SqlState::WrongObjectType,
+                   "WITHIN GROUP is required for ordered-set aggregate {}", name);
+  }
+  auto [definition, call] =
+      choose_definition(context.functions.aggregates(), {name, std::move(args)}, context);
+  AggregateFunctionPtr function = definition.bind(std::string(name), call);
+  return {std::move(function), std::move(call.args)};
+}
+
+ResolvedAggregate resolve_ordered_set_aggregate(std::string_view name, ExprList direct,
+                                                ExprPtr ordered, bool descending,
+                                                const ResolveContext& context) {
+  if (context.functions.aggregates().contains(name)) {
+    throw SqlError(SqlState::WrongObjectType,
+                   "{} is not an ordered-set aggregate, so it cannot have WITHIN GROUP", name);
+  }
+  direct.push_back(std::move(ordered));
+  auto [definition, call] = choose_definition(context.functions.ordered_set_aggregates(),
+                                              {name, std::move(direct)}, context);
+  AggregateFunctionPtr function = definition.bind(std::string(name), call, descending);
+  return {std::move(function), std::move(call.args)};
+}
+
+ResolvedSetFunction resolve_set_function(std::string_view name, ExprList args,
+                                         const ResolveContext& context) {
+  auto [definition, call] =
+      choose_definition(context.functions.set_functions(), {name, std::move(args)}, context);
+  auto function = std::make_shared<SetFunction>();
+  function->name = name;
+  function->columns = {{function->name, call.result}};
+  function->estimate_rows = [](std::span<const Value* const>) { return default_set_rows; };
+  definition.bind(call, *function);
+  return {std::move(function), std::move(call.args)};
+}
+
+}  // namespace asofdb
