@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "planner/plan/plan_node.h"
+#include "planner/plan/nodes.h"
 
 // What can be read off any plan node, whatever its kind.
 namespace asofdb {
@@ -11,7 +11,11 @@ namespace asofdb {
 void for_each_expr(const PlanNode& node, const std::function<void(const ExprPtr&)>& visit);
 // Likewise, and `rewrite` may replace the expression by another of the same type.
 void rewrite_exprs(PlanNode& node, const std::function<void(ExprPtr&)>& rewrite);
+bool any_expr(const PlanNode& node, bool (*test)(const Expr&));
 
+// The node and all below it, parents first.
+void for_each_node(const PlanNode& node, const std::function<void(const PlanNode&)>& visit);
+void edit_each_node(PlanNode& node, const std::function<void(PlanNode&)>& visit);
 // Whether `test` holds for the node or any below it.
 bool any_node(const PlanNode& node, const std::function<bool(const PlanNode&)>& test);
 
@@ -30,5 +34,13 @@ ColumnSet free_columns(const PlanNode& node);
 bool is_volatile_node(const PlanNode& node);
 // Whether running the subtree twice might give different rows for that reason.
 bool is_volatile_plan(const PlanNode& node);
+
+// Whether the assignment only keeps a column of the input.
+bool passes_on(const Assignment& assignment);
+bool is_empty_relation(const PlanNode& node);
+// One row of no columns, as under a SELECT without FROM.
+bool is_one_row(const PlanNode& node);
+// An aggregate with no GROUP BY, which yields exactly one row.
+bool is_scalar_aggregate(const PlanNode& node);
 
 }  // namespace asofdb

@@ -27,9 +27,12 @@ using Substitution = std::unordered_map<ColumnId, ExprPtr>;
 // Columns that are not in the map stay as they are.
 ExprPtr rename_columns(const ExprPtr& expr, const ColumnMap& renamed);
 ExprPtr substitute(const ExprPtr& expr, const Substitution& replacements);
-// Wherever the subtree reads or defines them.
+// Wherever the node, or the subtree, reads or defines them.
+void rename_in_node(PlanNode& node, const ColumnMap& renamed);
 void rename_columns(PlanNode& root, const ColumnMap& renamed);
 
+// A new column with the type and name of another.
+ColumnId add_column_like(ColumnId model, ColumnTable& columns);
 // A copy with the same column ids, for use in another Plan.
 PlanPtr copy_plan(const PlanNode& root);
 // A copy for use in the same Plan. The columns that the subtree defines get fresh ids, which are

@@ -62,6 +62,12 @@ using PlanPtr = std::unique_ptr<PlanNode>;
 // A relational operator. The same tree serves from the binder to the executor.
 struct PlanNode {
   explicit PlanNode(PlanKind plan_kind) : kind(plan_kind) {}
+  // A copy has no inputs; see copy_plan.
+  PlanNode(const PlanNode& other)
+      : kind(other.kind),
+        estimated_rows(other.estimated_rows),
+        estimated_cost(other.estimated_cost) {}
+  PlanNode& operator=(const PlanNode&) = delete;
   virtual ~PlanNode() = default;
 
   template <typename Node>

@@ -1,0 +1,198 @@
+#include "planner/plan/node_fields.h"
+
+#include <utility>
+
+#include "planner/plan/join_graph_node.h"
+#include "planner/plan/modify_node.h"
+#include "planner/plan/plan_analysis.h"
+#include "planner/plan/window_node.h"
+
+namespace asofdb {
+namespace {
+
+// Calls `visit` on every expression in the fields given.
+struct ExprFields {
+  const std::function<void(ExprPtr&)>& visit;
+
+  template <typename... Fields>
+  void operator()(Fields&... fields) const {
+    (walk(fields), ...);
+  }
+
+  template <typename T>
+  void walk(std::vector<T>& items) const {
+    for (T& item : items) walk(item);
+  }
+  template <typename T>
+  void walk(std::optional<T>& item) const {
+    if (item) walk(*item);
+  }
+  void walk(ExprPtr& expr) const {
+    if (expr) visit(expr);
+  }
+  void walk(TableSample& sample) const { (*this)(sample.percent, sample.seed); }
+  void walk(Assignment& assignment) const { walk(assignment.expr); }
+  void walk(SetCall& call) const { walk(call.args); }
+  void walk(SortKey& key) const { walk(key.expr); }
+  void walk(AggregateCall& call) const { (*this)(call.args, call.filter, call.order); }
+  void walk(WindowCall& call) const {
+    (*this)(call.args, call.filter, call.frame.start.offset, call.frame.end.offset);
+  }
+  void walk(AsofKey& key) const { (*this)(key.left, key.right); }
+  void walk(GraphRelation& relation) const { (*this)(relation.conjuncts, relation.mark_test); }
+  void walk(BoundCheck& check) const { walk(check.test); }
+  void walk(OnConflict& conflict) const { (*this)(conflict.updated_row, conflict.condition); }
+};
+
+// Calls `visit` on every column id in the fields given.
+struct IdFields {
+  const IdVisitor& visit;
+
+  template <typename... Fields>
+  void operator()(Fields&... fields) const {
+    (walk(fields), ...);
+  }
+
+  template <typename T>
+  void walk(std::vector<T>& items) const {
+    for (T& item : items) walk(item);
+  }
+  template <typename T>
+  void walk(std::optional<T>& item) const {
+    if (item) walk(*item);
+  }
+  void walk(ColumnId& id) const { visit(id); }
+  void walk(ScanColumn& column) const { visit(column.id); }
+  void walk(Assignment& assignment) const { visit(assignment.column); }
+  void walk(SetCall& call) const { walk(call.columns); }
+  void walk(AggregateCall& call) const { visit(call.column); }
+  void walk(WindowCall& call) const { visit(call.column); }
+  void walk(GraphRelation& relation) const {
+    if (relation.type == JoinType::Mark) visit(relation.mark);
+  }
+  void walk(OnConflict& conflict) const {
+    (*this)(conflict.existing_columns, conflict.excluded_columns);
+  }
+};
+
+template <typename Node>
+PlanPtr copy_as(const PlanNode& node) {
+  return std::make_unique<Node>(*node.as<Node>());
+}
+
+}  // namespace
+
+void rewrite_exprs(PlanNode& node, const std::function<void(ExprPtr&)>& rewrite) {
+  const ExprFields fields{rewrite};
+  switch (node.kind) {
+    case PlanKind::Scan: return fields(node.as<Scan>()->filters, node.as<Scan>()->sample);
+    case PlanKind::Values: return fields(node.as<Values>()->rows);
+    case PlanKind::Filter: return fields(node.as<Filter>()->conjuncts);
+    case PlanKind::Project: return fields(node.as<Project>()->assignments);
+    case PlanKind::ExpandSets: return fields(node.as<ExpandSets>()->calls);
+    case PlanKind::Aggregate:
+      return fields(node.as<Aggregate>()->keys, node.as<Aggregate>()->calls);
+    case PlanKind::Window: {
+      Window& window = *node.as<Window>();
+      return fields(window.partition_keys, window.order, window.calls);
+    }
+    case PlanKind::Sort: return fields(node.as<Sort>()->keys);
+    case PlanKind::Limit: {
+      Limit& limit = *node.as<Limit>();
+      return fields(limit.count, limit.offset, limit.tie_keys);
+    }
+    case PlanKind::DistinctOn: return fields(node.as<DistinctOn>()->keys);
+    case PlanKind::Join: return fields(node.as<Join>()->conjuncts, node.as<Join>()->mark_test);
+    case PlanKind::AsofJoin: {
+      AsofJoin& join = *node.as<AsofJoin>();
+      return fields(join.keys, join.left_time, join.right_time, join.tolerance, join.left_conjuncts,
+                    join.extra_conjuncts);
+    }
+    case PlanKind::JoinGraph:
+      return fields(node.as<JoinGraph>()->relations, node.as<JoinGraph>()->conjuncts);
+    case PlanKind::Modify: {
+      Modify& modify = *node.as<Modify>();
+      return fields(modify.new_row, modify.checks, modify.on_conflict, modify.returning);
+    }
+    case PlanKind::FunctionScan:
+    case PlanKind::AssignUniqueId:
+    case PlanKind::UnionAll:
+    case PlanKind::WithCte:
+    case PlanKind::CteScan:
+    case PlanKind::RecursiveUnion: return;
+  }
+}
+
+void visit_assigned_ids(PlanNode& node, const IdVisitor& visit) {
+  const IdFields fields{visit};
+  switch (node.kind) {
+    case PlanKind::Scan: {
+      Scan& scan = *node.as<Scan>();
+      return fields(scan.columns, scan.row_id, scan.filter_columns);
+    }
+    case PlanKind::FunctionScan: return fields(node.as<FunctionScan>()->columns);
+    case PlanKind::Values: return fields(node.as<Values>()->columns);
+    case PlanKind::Project: return fields(node.as<Project>()->assignments);
+    case PlanKind::ExpandSets:
+      return fields(node.as<ExpandSets>()->calls, node.as<ExpandSets>()->ordinality);
+    case PlanKind::AssignUniqueId: return fields(node.as<AssignUniqueId>()->column);
+    case PlanKind::Aggregate: {
+      Aggregate& aggregate = *node.as<Aggregate>();
+      return fields(aggregate.keys, aggregate.grouping_set, aggregate.calls);
+    }
+    case PlanKind::Window: return fields(node.as<Window>()->calls);
+    case PlanKind::Join:
+      if (node.as<Join>()->type == JoinType::Mark) fields(node.as<Join>()->mark);
+      return;
+    case PlanKind::JoinGraph: return fields(node.as<JoinGraph>()->relations);
+    case PlanKind::UnionAll: return fields(node.as<UnionAll>()->columns);
+    case PlanKind::CteScan: return fields(node.as<CteScan>()->columns);
+    case PlanKind::RecursiveUnion: return fields(node.as<RecursiveUnion>()->columns);
+    case PlanKind::Modify: {
+      Modify& modify = *node.as<Modify>();
+      return fields(modify.written_columns, modify.on_conflict, modify.returning);
+    }
+    case PlanKind::Filter:
+    case PlanKind::Sort:
+    case PlanKind::Limit:
+    case PlanKind::DistinctOn:
+    case PlanKind::AsofJoin:
+    case PlanKind::WithCte: return;
+  }
+}
+
+void visit_input_ids(PlanNode& node, const IdVisitor& visit) {
+  const IdFields fields{visit};
+  if (auto* all = node.as<UnionAll>()) fields(all->input_columns);
+  if (auto* recursion = node.as<RecursiveUnion>()) fields(recursion->input_columns);
+  if (auto* with = node.as<WithCte>()) fields(with->stored_columns);
+  if (auto* modify = node.as<Modify>()) fields(modify->row_id);
+}
+
+PlanPtr copy_node(const PlanNode& node) {
+  switch (node.kind) {
+    case PlanKind::Scan: return copy_as<Scan>(node);
+    case PlanKind::FunctionScan: return copy_as<FunctionScan>(node);
+    case PlanKind::Values: return copy_as<Values>(node);
+    case PlanKind::Filter: return copy_as<Filter>(node);
+    case PlanKind::Project: return copy_as<Project>(node);
+    case PlanKind::ExpandSets: return copy_as<ExpandSets>(node);
+    case PlanKind::AssignUniqueId: return copy_as<AssignUniqueId>(node);
+    case PlanKind::Aggregate: return copy_as<Aggregate>(node);
+    case PlanKind::Window: return copy_as<Window>(node);
+    case PlanKind::Sort: return copy_as<Sort>(node);
+    case PlanKind::Limit: return copy_as<Limit>(node);
+    case PlanKind::DistinctOn: return copy_as<DistinctOn>(node);
+    case PlanKind::Join: return copy_as<Join>(node);
+    case PlanKind::AsofJoin: return copy_as<AsofJoin>(node);
+    case PlanKind::JoinGraph: return copy_as<JoinGraph>(node);
+    case PlanKind::UnionAll: return copy_as<UnionAll>(node);
+    case PlanKind::WithCte: return copy_as<WithCte>(node);
+    case PlanKind::CteScan: return copy_as<CteScan>(node);
+    case PlanKind::RecursiveUnion: return copy_as<RecursiveUnion>(node);
+    case PlanKind::Modify: return copy_as<Modify>(node);
+  }
+  ASOFDB_UNREACHABLE();
+}
+
+}  // namespace asofdb

@@ -1,0 +1,111 @@
+#include "planner/plan/plan_edit.h"
+
+#include <utility>
+
+#include "functions/expr/expr_analysis.h"
+#include "planner/plan/node_fields.h"
+#include "planner/plan/plan_analysis.h"
+
+namespace asofdb {
+
+PlanPtr make_filter(PlanPtr input, ExprList conjuncts) {
+  if (conjuncts.empty()) return input;
+  // Merging into a volatile filter would change the rows for which it is called.
+  if (auto* filter = input->as<Filter>(); filter && !is_volatile_node(*filter)) {
+    filter->conjuncts.insert(filter->conjuncts.end(), conjuncts.begin(), conjuncts.end());
+    return input;
+  }
+  auto filter = make_node<Filter>(std::move(input));
+  filter->conjuncts = std::move(conjuncts);
+  return filter;
+}
+
+PlanPtr make_project(PlanPtr input, std::vector<Assignment> assignments) {
+  auto project = make_node<Project>(std::move(input));
+  project->assignments = std::move(assignments);
+  return project;
+}
+
+PlanPtr extend_with(PlanPtr input, std::vector<Assignment> added, const ColumnTable& columns) {
+  if (added.empty()) return input;
+  std::vector<Assignment> assignments = pass_through(output_columns(*input), columns);
+  for (Assignment& assignment : added) assignments.push_back(std::move(assignment));
+  return make_project(std::move(input), std::move(assignments));
+}
+
+std::vector<Assignment> pass_through(const ColumnList& ids, const ColumnTable& columns) {
+  std::vector<Assignment> assignments;
+  assignments.reserve(ids.size());
+  for (const ColumnId id : ids) assignments.push_back({id, columns.ref(id)});
+  return assignments;
+}
+
+std::unique_ptr<Join> make_join(JoinType type, PlanPtr left, PlanPtr right, ExprList conjuncts) {
+  auto join = make_node<Join>(std::move(left), std::move(right));
+  join->type = type;
+  join->conjuncts = std::move(conjuncts);
+  return join;
+}
+
+PlanPtr make_empty(ColumnList ids) {
+  auto values = make_node<Values>();
+  values->columns = std::move(ids);
+  return values;
+}
+
+PlanPtr make_one_row() {
+  auto values = make_node<Values>();
+  values->rows.emplace_back();
+  return values;
+}
+
+ExprPtr rename_columns(const ExprPtr& expr, const ColumnMap& renamed) {
+  return replace_parts(expr, [&](const ExprPtr& part) -> ExprPtr {
+    if (!part->is(ExprKind::Column)) return nullptr;
+    const auto found = renamed.find(part->column);
+    return found == renamed.end() ? part : make_column(found->second, part->type);
+  });
+}
+
+ExprPtr substitute(const ExprPtr& expr, const Substitution& replacements) {
+  return replace_parts(expr, [&](const ExprPtr& part) -> ExprPtr {
+    if (!part->is(ExprKind::Column)) return nullptr;
+    const auto found = replacements.find(part->column);
+    return found == replacements.end() ? part : found->second;
+  });
+}
+
+void rename_in_node(PlanNode& node, const ColumnMap& renamed) {
+  const IdVisitor rename = [&](ColumnId& id) {
+    if (const auto found = renamed.find(id); found != renamed.end()) id = found->second;
+  };
+  visit_assigned_ids(node, rename);
+  visit_input_ids(node, rename);
+  rewrite_exprs(node, [&](ExprPtr& expr) { expr = rename_columns(expr, renamed); });
+}
+
+void rename_columns(PlanNode& root, const ColumnMap& renamed) {
+  edit_each_node(root, [&](PlanNode& node) { rename_in_node(node, renamed); });
+}
+
+ColumnId add_column_like(ColumnId model, ColumnTable& columns) {
+  ColumnInfo info = columns[model];
+  return columns.add(info.type, std::move(info.name), std::move(info.relation));
+}
+
+PlanPtr copy_plan(const PlanNode& root) {
+  PlanPtr copy = copy_node(root);
+  for (const PlanPtr& input : root.inputs) copy->inputs.push_back(copy_plan(*input));
+  return copy;
+}
+
+PlanPtr clone_plan(const PlanNode& root, ColumnTable& columns, ColumnMap& renamed) {
+  for_each_node(root, [&](const PlanNode& node) {
+    for (const ColumnId id : columns_defined(node)) renamed[id] = add_column_like(id, columns);
+  });
+  PlanPtr copy = copy_plan(root);
+  rename_columns(*copy, renamed);
+  return copy;
+}
+
+}  // namespace asofdb
