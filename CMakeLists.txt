@@ -16,7 +16,9 @@ asofdb_layer(storage
   PRIVATE PkgConfig::hwy PkgConfig::xxhash PkgConfig::lz4 PkgConfig::zstd)
 asofdb_layer(catalog PUBLIC asofdb_storage asofdb_functions)
 asofdb_layer(planner PUBLIC asofdb_catalog asofdb_parse_tree)
-asofdb_layer(executor PUBLIC asofdb_planner PRIVATE PkgConfig::hwy PkgConfig::xxhash)
+asofdb_layer(executor
+  PUBLIC asofdb_planner
+  PRIVATE PkgConfig::hwy PkgConfig::xxhash PkgConfig::zlib)
 asofdb_layer(protocol PUBLIC asofdb_common PRIVATE OpenSSL::Crypto)
 asofdb_layer(server PUBLIC asofdb_executor asofdb_protocol asio OpenSSL::SSL)
 target_compile_definitions(asofdb_server PRIVATE ASOFDB_VERSION="${PROJECT_VERSION}")

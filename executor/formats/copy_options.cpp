@@ -1,0 +1,249 @@
+#include "executor/formats/copy_options.h"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "executor/formats/option_values.h"
+
+namespace asofdb {
+namespace {
+
+constexpr std::array<std::string_view, 13> copy_option_names = {
+    "format",   "freeze",      "delimiter",   "null",           "header",
+    "quote",    "escape",      "force_quote", "force_not_null", "force_null",
+    "encoding", "compression", "nanoseconds"};
+
+SqlError invalid_option(std::string message) {
+  return {SqlState::InvalidParameterValue, std::move(message)};
+}
+
+SqlError unavailable_option(std::string message) {
+  return {SqlState::FeatureNotSupported, std::move(message)};
+}
+
+const std::string& text_of(const CopyOption& option) {
+  if (option.value) return *option.value;
+  throw SqlError(SqlState::SyntaxError, "{} requires a parameter", option.name);
+}
+
+class CopyOptionParser {
+ public:
+  CopyOptionParser(std::span<const CopyOption> given, CopyDirection direction,
+                   std::span<const NamedType> columns)
+      : given_(given), direction_(direction), columns_(columns) {}
+
+  CopyOptions parse() {
+    check_names();
+    parse_format();
+    parse_delimiter_and_null();
+    parse_header();
+    parse_quoting();
+    options_.force_quote = column_flags("force_quote", "force quote", CopyDirection::To);
+    options_.force_not_null = column_flags("force_not_null", "force not null", CopyDirection::From);
+    options_.force_null = column_flags("force_null", "force null", CopyDirection::From);
+    check_null_text();
+    parse_encoding();
+    parse_parquet_options();
+    // Rows are always written as FREEZE would leave them.
+    if (const CopyOption* freeze = find("freeze"); freeze && !boolean_of(*freeze)) {
+      throw SqlError(SqlState::SyntaxError, "freeze requires a Boolean value");
+    }
+    return options_;
+  }
+
+ private:
+  const CopyOption* find(std::string_view name) const {
+    const auto found = std::ranges::find(given_, name, &CopyOption::name);
+    return found == given_.end() ? nullptr : &*found;
+  }
+
+  static std::optional<bool> boolean_of(const CopyOption& option) {
+    if (option.is_star || option.column_names) return std::nullopt;
+    return option.value ? boolean_from_name(*option.value) : true;
+  }
+
+  bool is_csv() const { return options_.format == CopyFormat::Csv; }
+  const char* mode_name() const {
+    return options_.format == CopyFormat::Binary ? "BINARY" : "PARQUET";
+  }
+
+  void check_names() const {
+    for (const CopyOption& option : given_) {
+      if (std::ranges::find(copy_option_names, option.name) == copy_option_names.end()) {
+        throw SqlError(SqlState::SyntaxError, "option \"{}\" not recognized", option.name)
+            .at(option.offset);
+      }
+      if (find(option.name) != &option) {
+        throw SqlError(SqlState::SyntaxError, "conflicting or redundant options").at(option.offset);
+      }
+    }
+  }
+
+  void parse_format() {
+    const CopyOption* option = find("format");
+    if (!option) return;
+    constexpr std::array<std::string_view, 4> names = {"text", "csv", "binary", "parquet"};
+    const auto found = std::ranges::find(names, text_of(*option));
+    if (found == names.end()) {
+      throw invalid_option(fmt::format("COPY format \"{}\" not recognized", *option->value))
+          .at(option->offset);
+    }
+    options_.format = static_cast<CopyFormat>(found - names.begin());
+  }
+
+  char single_byte(std::string_view name, char fallback) const {
+    const CopyOption* option = find(name);
+    if (!option) return fallback;
+    if (text_of(*option).size() == 1) return option->value->front();
+    const SqlError error =
+        unavailable_option(fmt::format("COPY {} must be a single one-byte character", name));
+    throw *option->value == "\\t" ? error.with_hint("Write a tab as E'\\t'.") : SqlError(error);
+  }
+
+  void parse_delimiter_and_null() {
+    for (const auto& [name, word] : {std::pair("delimiter", "DELIMITER"), {"null", "NULL"}}) {
+      if (options_.is_binary() && find(name)) {
+        throw SqlError(SqlState::SyntaxError, "cannot specify {} in {} mode", word, mode_name());
+      }
+    }
+    const char delimiter = options_.delimiter = single_byte("delimiter", is_csv() ? ',' : '\t');
+    if (is_csv()) options_.null_text.clear();
+    if (const CopyOption* option = find("null")) options_.null_text = text_of(*option);
+    if (delimiter == '\n' || delimiter == '\r') {
+      throw invalid_option("COPY delimiter cannot be newline or carriage return");
+    }
+    if (options_.null_text.find_first_of("\r\n") != std::string::npos) {
+      throw invalid_option("COPY null representation cannot use newline or carriage return");
+    }
+    const bool reads_as_escape = delimiter == '\\' || delimiter == '.' ||
+                                 std::islower(delimiter) != 0 || std::isdigit(delimiter) != 0;
+    if (!is_csv() && reads_as_escape) {
+      throw invalid_option(fmt::format("COPY delimiter cannot be \"{}\"", delimiter));
+    }
+  }
+
+  void parse_header() {
+    const CopyOption* option = find("header");
+    if (!option) return;
+    if (const std::optional<bool> present = boolean_of(*option)) {
+      options_.header = *present ? CopyHeader::Present : CopyHeader::None;
+    } else if (!option->value || ascii_lower(*option->value) != "match") {
+      throw SqlError(SqlState::SyntaxError, "header requires a Boolean value or \"match\"");
+    } else if (direction_ == CopyDirection::To) {
+      throw unavailable_option(
+          fmt::format("cannot use \"{}\" with HEADER in COPY TO", *option->value));
+    } else {
+      options_.header = CopyHeader::Match;
+    }
+    if (options_.is_binary() && options_.header != CopyHeader::None) {
+      throw unavailable_option(fmt::format("cannot specify HEADER in {} mode", mode_name()));
+    }
+  }
+
+  void require_csv(std::string_view name, std::string_view words) const {
+    if (find(name) && !is_csv()) {
+      throw unavailable_option(fmt::format("COPY {} available only in CSV mode", words));
+    }
+  }
+
+  void parse_quoting() {
+    require_csv("quote", "quote");
+    options_.quote = single_byte("quote", '"');
+    if (is_csv() && options_.quote == options_.delimiter) {
+      throw invalid_option("COPY delimiter and quote must be different");
+    }
+    require_csv("escape", "escape");
+    options_.escape = single_byte("escape", options_.quote);
+  }
+
+  std::vector<bool> column_flags(std::string_view name, std::string_view words,
+                                 CopyDirection direction) const {
+    const CopyOption* option = find(name);
+    std::vector<bool> flags(columns_.size(), option && option->is_star);
+    if (!option) return flags;
+    if (!option->column_names && !(option->is_star && direction == CopyDirection::To)) {
+      throw SqlError(SqlState::InvalidParameterValue,
+                     "argument to option \"{}\" must be a list of column names", name)
+          .at(option->offset);
+    }
+    require_csv(name, words);
+    if (direction != direction_) {
+      throw unavailable_option(fmt::format("COPY {} only available using COPY {}", words,
+                                           direction == CopyDirection::To ? "TO" : "FROM"));
+    }
+    if (option->is_star) return flags;
+    for (const std::string& column : *option->column_names) {
+      const auto found = std::ranges::find(columns_, column, &NamedType::name);
+      if (found == columns_.end()) {
+        throw SqlError(SqlState::UndefinedColumn, "column \"{}\" is not among those copied",
+                       column);
+      }
+      if (flags[found - columns_.begin()]) {
+        throw SqlError(SqlState::DuplicateColumn, "column \"{}\" specified more than once", column);
+      }
+      flags[found - columns_.begin()] = true;
+    }
+    return flags;
+  }
+
+  void check_null_text() const {
+    if (options_.null_text.find(options_.delimiter) != std::string::npos) {
+      throw unavailable_option("COPY delimiter must not appear in the NULL specification");
+    }
+    if (is_csv() && options_.null_text.find(options_.quote) != std::string::npos) {
+      throw unavailable_option("CSV quote character must not appear in the NULL specification");
+    }
+  }
+
+  void parse_encoding() {
+    const CopyOption* option = find("encoding");
+    if (!option) return;
+    const std::optional<TextEncoding> encoding = text_encoding_from_name(text_of(*option));
+    if (!encoding || encoding == TextEncoding::Utf16Le || encoding == TextEncoding::Utf16Be) {
+      throw invalid_option("argument to option \"encoding\" must be a valid encoding name")
+          .with_hint("COPY knows UTF8, LATIN1 and WIN1252.")
+          .at(option->offset);
+    }
+    options_.encoding = *encoding;
+  }
+
+  const CopyOption* parquet_option(std::string_view name, CopyDirection direction) const {
+    const CopyOption* option = find(name);
+    if (option && (options_.format != CopyFormat::Parquet || direction != direction_)) {
+      throw unavailable_option(fmt::format("COPY {} available only for {} Parquet", name,
+                                           direction == CopyDirection::To ? "writing" : "reading"));
+    }
+    return option;
+  }
+
+  void parse_parquet_options() {
+    if (const CopyOption* option = parquet_option("nanoseconds", CopyDirection::From)) {
+      options_.nanoseconds = parse_nanoseconds_option(text_of(*option));
+    }
+    const CopyOption* option = parquet_option("compression", CopyDirection::To);
+    if (!option) return;
+    constexpr std::array<std::string_view, 4> names = {"none", "snappy", "gzip", "zstd"};
+    const auto found = std::ranges::find(names, ascii_lower(text_of(*option)));
+    if (found == names.end()) {
+      throw invalid_option(fmt::format("COPY compression \"{}\" not recognized", *option->value))
+          .with_hint("Use none, snappy, gzip or zstd.")
+          .at(option->offset);
+    }
+    options_.compression = static_cast<ParquetCompression>(found - names.begin());
+  }
+
+  std::span<const CopyOption> given_;
+  CopyDirection direction_;
+  std::span<const NamedType> columns_;
+  CopyOptions options_;
+};
+
+}  // namespace
+
+CopyOptions parse_copy_options(std::span<const CopyOption> options, CopyDirection direction,
+                               std::span<const NamedType> columns) {
+  return CopyOptionParser(options, direction, columns).parse();
+}
+
+}  // namespace asofdb

@@ -1,0 +1,43 @@
+#include "executor/formats/option_values.h"
+
+#include <algorithm>
+#include <cctype>
+
+namespace asofdb {
+
+std::string ascii_lower(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return lower;
+}
+
+std::optional<bool> boolean_from_name(std::string_view name) {
+  const std::string word = ascii_lower(name);
+  if (word == "true" || word == "on" || word == "1") return true;
+  if (word == "false" || word == "off" || word == "0") return false;
+  return std::nullopt;
+}
+
+std::optional<TextEncoding> text_encoding_from_name(std::string_view name) {
+  std::string word = ascii_lower(name);
+  std::erase_if(word, [](unsigned char c) { return std::isalnum(c) == 0; });
+  if (word == "utf8" || word == "unicode" || word == "sqlascii") return TextEncoding::Utf8;
+  if (word == "latin1" || word == "iso88591") return TextEncoding::Latin1;
+  if (word == "win1252" || word == "windows1252" || word == "cp1252") {
+    return TextEncoding::Windows1252;
+  }
+  if (word == "utf16" || word == "utf16le") return TextEncoding::Utf16Le;
+  if (word == "utf16be") return TextEncoding::Utf16Be;
+  return std::nullopt;
+}
+
+Nanoseconds parse_nanoseconds_option(std::string_view name) {
+  const std::string word = ascii_lower(name);
+  if (word == "refuse") return Nanoseconds::Refuse;
+  if (word == "truncate") return Nanoseconds::Truncate;
+  if (word == "bigint") return Nanoseconds::Bigint;
+  throw SqlError(SqlState::InvalidParameterValue,
+                 "nanoseconds must be \"refuse\", \"truncate\" or \"bigint\", not \"{}\"", name);
+}
+
+}  // namespace asofdb

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "executor/formats/copy_options.h"
+
+// The values of options that COPY and the file functions share. Case does not matter.
+namespace asofdb {
+
+std::string ascii_lower(std::string_view text);
+
+// true, on or 1; false, off or 0.
+std::optional<bool> boolean_from_name(std::string_view name);
+// Punctuation does not matter either.
+std::optional<TextEncoding> text_encoding_from_name(std::string_view name);
+// Throws 22023.
+Nanoseconds parse_nanoseconds_option(std::string_view name);
+
+}  // namespace asofdb

@@ -1,0 +1,127 @@
+#include "executor/formats/records/chunker.h"
+
+#include "common/vector/string_ref.h"
+#include "executor/formats/records/byte_finder.h"
+
+namespace asofdb {
+namespace {
+
+constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+
+class LineScanner final : public RecordScanner {
+ public:
+  LineScanner(Dialect dialect, MemoryPool* pool) : dialect_(dialect), pool_(pool) {}
+
+  Cut scan(std::string_view bytes, bool at_end) override {
+    const size_t skipped = is_start_ && bytes.starts_with(byte_order_mark) ? 3 : 0;
+    Cut cut = scan_text(bytes.substr(skipped), at_end);
+    cut.begin += skipped;
+    cut.end += skipped;
+    cut.line_end = line_end_;
+    is_start_ = is_start_ && cut.end == 0;
+    return cut;
+  }
+
+ private:
+  Cut scan_text(std::string_view text, bool at_end) {
+    const ByteFinder finder(text, {'\n', '\r', '\\', dialect_.quote, dialect_.escape}, pool_);
+    Cut cut;
+    uint64_t lines = 0;
+    bool in_quotes = false;
+    for (size_t at = finder.find(0); at < text.size(); at = finder.find(at + 1)) {
+      const bool is_final_byte = at + 1 == text.size();
+      if (text[at] == '\n' || text[at] == '\r') {
+        // A line feed may yet follow.
+        if (text[at] == '\r' && (is_final_byte || text[at + 1] == '\n')) continue;
+        ++lines;
+        if (in_quotes) continue;
+        if (line_end_ == LineEnd::Any) learn_line_end(text, at);
+        cut.end = at + 1;
+        cut.lines = lines;
+      } else if (in_quotes) {
+        if (dialect_.escapes_next(text, at)) {
+          ++at;
+        } else if (text[at] == dialect_.quote) {
+          in_quotes = false;
+        }
+      } else if (is_end_marker(text, at, cut.end)) {
+        return {.end = at, .lines = lines + 1, .is_last = true};
+      } else if (dialect_.style == Dialect::Style::CopyText) {
+        if (text[at] == '\\' && !is_final_byte) ++at;
+      } else {
+        in_quotes = dialect_.opens_quotes(text, at);
+      }
+    }
+    return at_end ? Cut{.end = text.size(), .lines = lines + 1} : cut;
+  }
+
+  void learn_line_end(std::string_view text, size_t last_byte) {
+    if (dialect_.style == Dialect::Style::EverydayCsv) return;
+    const bool follows_cr = last_byte > 0 && text[last_byte - 1] == '\r';
+    line_end_ = text[last_byte] == '\r' ? LineEnd::Cr : follows_cr ? LineEnd::CrLf : LineEnd::Lf;
+  }
+
+  bool is_end_marker(std::string_view text, size_t at, size_t line_start) const {
+    const bool may_be_here = dialect_.style == Dialect::Style::CopyText ||
+                             (dialect_.style == Dialect::Style::CopyCsv && at == line_start);
+    return may_be_here && (text.substr(at, 3) == "\\.\n" || text.substr(at, 3) == "\\.\r");
+  }
+
+  Dialect dialect_;
+  MemoryPool* pool_;
+  LineEnd line_end_ = LineEnd::Any;
+  bool is_start_ = true;
+};
+
+}  // namespace
+
+std::unique_ptr<RecordScanner> make_line_scanner(Dialect dialect, MemoryPool* pool) {
+  return std::make_unique<LineScanner>(dialect, pool);
+}
+
+Chunker::Chunker(std::unique_ptr<RecordScanner> scanner, TextEncoding encoding, size_t chunk_bytes,
+                 MemoryPool* pool)
+    : scanner_(std::move(scanner)),
+      chunk_bytes_(chunk_bytes),
+      wanted_bytes_(chunk_bytes),
+      pool_(pool),
+      pending_(pool) {
+  if (encoding != TextEncoding::Utf8) transcoder_.emplace(encoding, TextEncoding::Utf8);
+}
+
+void Chunker::append(std::string_view bytes) {
+  at_end_ = bytes.empty();
+  if (is_past_data_) return;
+  if (transcoder_ && at_end_) transcoder_->finish();
+  pending_.append(transcoder_ ? transcoder_->convert(bytes) : bytes);
+}
+
+std::optional<Chunk> Chunker::take() {
+  if (is_past_data_ || (pending_.size() < wanted_bytes_ && !at_end_)) return std::nullopt;
+  const std::string_view bytes(pending_.data(), pending_.size());
+  const RecordScanner::Cut cut = scanner_->scan(bytes, at_end_);
+  is_past_data_ = at_end_ || cut.is_last;
+  if (cut.end == 0 && !is_past_data_) {
+    if (bytes.size() > max_value_bytes) {
+      throw SqlError(SqlState::ProgramLimitExceeded, "line {} is longer than 1 GB", next_line_)
+          .with_hint("A quote may have been left open.");
+    }
+    // Doubling keeps the rescans of a long record linear.
+    wanted_bytes_ = bytes.size() * 2;
+    return std::nullopt;
+  }
+  wanted_bytes_ = chunk_bytes_;
+  PodArray<char> rest(pool_);
+  if (!is_past_data_) {
+    rest.reserve(chunk_bytes_ + chunk_bytes_ / 4);
+    rest.append(bytes.substr(cut.end));
+  }
+  Chunk chunk{std::exchange(pending_, std::move(rest)), next_line_, cut.lines, cut.line_end};
+  next_line_ += cut.lines;
+  if (cut.begin == cut.end) return std::nullopt;
+  if (cut.begin > 0) std::copy(&bytes[cut.begin], bytes.data() + cut.end, chunk.bytes.data());
+  chunk.bytes.resize(cut.end - cut.begin);
+  return chunk;
+}
+
+}  // namespace asofdb

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "executor/formats/records/byte_finder.h"
+#include "executor/formats/records/chunker.h"
+
+namespace asofdb {
+
+struct Field {
+  // With quotes and escapes resolved.
+  std::string_view text;
+  // As it stands in the file.
+  std::string_view raw;
+
+  bool is_verbatim() const { return text.size() == raw.size(); }
+};
+
+// Splits a chunk of text or CSV into records and fields, which last as long as the reader and the
+// chunk do. Not thread-safe.
+class RecordReader {
+ public:
+  // Further fields are dropped: no table has so many columns.
+  static constexpr size_t max_fields = 20000;
+
+  RecordReader(const Chunk& chunk, Dialect dialect, MemoryPool* pool);
+
+  // Moves to the next record, if there is one. An empty line has one empty field. Throws 22P04 for
+  // broken quoting or line ends, and 22021 for bytes that are not UTF-8.
+  bool next();
+
+  std::span<const Field> fields() const { return {fields_.data(), field_count_}; }
+  // Without its line end.
+  std::string_view record() const {
+    return text_.substr(record_begin_, record_end_ - record_begin_);
+  }
+  // The line on which the record ends. Slow, and meant for messages.
+  uint64_t line() const;
+
+ private:
+  // These return the end of the field at `begin`.
+  size_t read_escaped(size_t begin, Field& field);
+  size_t read_quoted(size_t begin, size_t special, Field& field);
+  size_t copy_quoted_part(size_t position, char*& out);
+  bool ends_field(size_t position) const {
+    if (position == text_.size()) return true;
+    const char c = text_[position];
+    return c == dialect_.delimiter || c == '\n' || c == '\r';
+  }
+  void skip_line_end();
+  char* unescaped_at(size_t position);
+
+  std::string_view text_;
+  Dialect dialect_;
+  LineEnd line_end_;
+  uint64_t first_line_;
+  ByteFinder finder_;
+  bool is_valid_utf8_;
+  // A field's resolved text goes at the offset that the field has in the chunk.
+  PodArray<char> unescaped_;
+  std::vector<Field> fields_;
+  size_t field_count_ = 0;
+  size_t record_begin_ = 0;
+  size_t record_end_ = 0;
+  size_t position_ = 0;
+};
+
+bool is_valid_utf8(std::string_view text);
+
+// The start of a text that is valid UTF-8, for a message.
+std::string excerpt(std::string_view text);
+
+}  // namespace asofdb
