@@ -7,6 +7,9 @@ namespace asofdb {
 const FunctionRegistry& builtin_functions() {
   static const FunctionRegistry builtins = [] {
     FunctionRegistry registry;
+    register_casts(registry);
+    register_numeric_functions(registry);
+    register_datetime_functions(registry);
     register_math_functions(registry);
     register_aggregates(registry);
     return registry;

@@ -7,6 +7,7 @@
 #include "common/types/nested/array.h"
 #include "common/types/nested/jsonb.h"
 #include "common/types/nested/nested_text.h"
+#include "common/types/numeric/fixed_numeric.h"
 #include "common/types/numeric/numeric.h"
 #include "common/types/scalars/byte_text.h"
 #include "common/types/scalars/character.h"
@@ -77,11 +78,6 @@ void parse_short_numeric(std::string_view text, const Settings& settings, Vector
   }
   const auto scaled = static_cast<int64_t>(magnitude * powers_of_ten[type.scale - places]);
   out.set(row, negative ? -scaled : scaled);
-}
-
-// Whether a fixed numeric's digits and scale say all that its modifier does.
-bool has_plain_modifier(Type type) {
-  return type.typmod == no_typmod || type.typmod == (type.digits << 16 | type.scale) + 4;
 }
 
 // Printers.

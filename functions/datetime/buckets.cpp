@@ -1,0 +1,174 @@
+#include <algorithm>
+#include <limits>
+
+#include "functions/datetime/datetime_groups.h"
+#include "functions/datetime/text_memo.h"
+#include "functions/datetime/zones.h"
+
+// PostgreSQL's date_bin and TimescaleDB's time_bucket.
+namespace asofdb {
+namespace {
+
+// A Monday, so that weeks start on one. Buckets of months count from its month.
+constexpr int64_t default_bucket_origin = days_from_civil(2000, 1, 3) * micros_per_day;
+
+// The last point at or before `value` of a grid through `origin`.
+Int128 grid_floor(int64_t value, int64_t width, int64_t origin) {
+  int64_t distance = 0;
+  if (__builtin_sub_overflow(value, origin, &distance)) [[unlikely]] {
+    distance = floor_mod(value, width) - floor_mod(origin, width);
+  }
+  return Int128{value} - floor_mod(distance, width);
+}
+
+int64_t length_without_months(Interval width) {
+  return checked_interval(0, 0, interval_span(width)).micros;
+}
+
+int64_t date_bin(Interval stride, int64_t timestamp, int64_t origin) {
+  if (!is_finite_timestamp(timestamp)) return timestamp;
+  if (!is_finite_timestamp(origin))
+    throw SqlError(SqlState::DatetimeFieldOverflow, "origin out of range");
+  if (stride.months != 0) {
+    throw SqlError(SqlState::FeatureNotSupported,
+                   "timestamps cannot be binned into intervals containing months or years");
+  }
+  const int64_t width = stride.days == 0 ? stride.micros : length_without_months(stride);
+  if (width <= 0)
+    throw SqlError(SqlState::DatetimeFieldOverflow, "stride must be greater than zero");
+  return checked_timestamp(grid_floor(timestamp, width, origin));
+}
+
+void check_bucket_width(int64_t width) {
+  if (width <= 0) throw SqlError(SqlState::InvalidParameterValue, "period must be greater than 0");
+}
+
+int64_t month_bucket(Interval width, int64_t timestamp, int64_t origin) {
+  if (width.days != 0 || width.micros != 0) {
+    throw SqlError(SqlState::FeatureNotSupported,
+                   "month intervals cannot have day or time component");
+  }
+  check_bucket_width(width.months);
+  const auto month_number = [](int64_t micros) {
+    const CivilDate date = civil_from_days(floor_div(micros, micros_per_day));
+    return int64_t{date.year} * 12 + date.month - 1;
+  };
+  const auto month =
+      static_cast<int64_t>(grid_floor(month_number(timestamp), width.months, month_number(origin)));
+  const int64_t day =
+      days_from_civil(floor_div(month, 12), static_cast<int>(floor_mod(month, 12)) + 1, 1);
+  return checked_timestamp(Int128{day} * micros_per_day);
+}
+
+int64_t bucket_from_origin(Interval width, int64_t timestamp, int64_t origin) {
+  if (!is_finite_timestamp(timestamp)) return timestamp;
+  if (!is_finite_timestamp(origin))
+    throw SqlError(SqlState::InvalidParameterValue, "origin must be finite");
+  if (width.months != 0) return month_bucket(width, timestamp, origin);
+  const int64_t length = width.days == 0 ? width.micros : length_without_months(width);
+  check_bucket_width(length);
+  return checked_timestamp(grid_floor(timestamp, length, origin));
+}
+
+int64_t shifted_bucket(Interval width, int64_t timestamp, int64_t origin, Interval offset) {
+  return add_interval(bucket_from_origin(width, subtract_interval(timestamp, offset), origin),
+                      offset);
+}
+
+int32_t date_bucket(Interval width, int32_t date, int64_t origin, Interval offset) {
+  if (width.micros % micros_per_day != 0) {
+    throw SqlError(SqlState::InvalidParameterValue, "interval must be a multiple of a day");
+  }
+  return timestamp_to_date(shifted_bucket(width, date_to_timestamp(date), origin, offset));
+}
+
+// Buckets on the wall clock of a zone. A NULL origin or offset means the default.
+Vector bucket_in_zones(const ScalarCall& call) {
+  const std::span<const Vector> args = call.args;
+  TextMemo<TimeZonePtr> zones;
+  VectorBuilder out(call.result, call.size);
+  for (uint32_t row = 0; row < call.size; ++row) {
+    if (args[0].is_null(row) || args[1].is_null(row) || args[2].is_null(row)) {
+      out.set_null(row);
+      continue;
+    }
+    const TimeZone& zone = *zones.get(args[2].string_at(row), time_zone_for_conversion);
+    const int64_t origin = args[3].is_null(row) ? default_bucket_origin
+                                                : local_in_zone(args[3].at<int64_t>(row), zone);
+    const Interval offset = args[4].is_null(row) ? Interval{} : args[4].at<Interval>(row);
+    const int64_t instant = args[1].at<int64_t>(row);
+    const int64_t start =
+        shifted_bucket(args[0].at<Interval>(row), local_in_zone(instant, zone), origin, offset);
+    // In the hour that autumn repeats, the later reading of the start may follow the instant.
+    const int64_t later = instant_in_zone(start, zone);
+    out.set(row, later <= instant ? later : start - zone.offset_at(instant) * micros_per_second);
+  }
+  return out.finish();
+}
+
+template <typename T>
+T integer_bucket(T width, T value, T offset) {
+  check_bucket_width(width);
+  const Int128 start = grid_floor(value, width, offset);
+  if (start < std::numeric_limits<T>::min()) throw_timestamp_out_of_range();
+  return static_cast<T>(start);
+}
+
+template <typename T>
+void add_integer_bucket(FunctionRegistry& registry) {
+  registry.add_scalar("time_bucket", integer_bucket<T>)
+      .with_names({"bucket_width", "ts", "offset"})
+      .with_defaults({Value::of_integer(RowType<T>::sql_type, 0)});
+}
+
+// The forms with neither an origin nor an offset, and with one of them.
+void add_time_buckets(FunctionRegistry& registry, TypeId type, ScalarKernel plain,
+                      ScalarKernel with_origin, ScalarKernel with_offset) {
+  constexpr TypeId interval = TypeId::Interval;
+  registry.add_kernel("time_bucket", {{interval, type}, type}, std::move(plain))
+      .with_names({"bucket_width", "ts"});
+  registry.add_kernel("time_bucket", {{interval, type, type}, type}, std::move(with_origin))
+      .with_names({"bucket_width", "ts", "origin"});
+  registry.add_kernel("time_bucket", {{interval, type, interval}, type}, std::move(with_offset))
+      .with_names({"bucket_width", "ts", "offset"});
+}
+
+}  // namespace
+
+void register_time_buckets(FunctionRegistry& registry) {
+  for (const TypeId type : {TypeId::Timestamp, TypeId::TimestampTz}) {
+    registry.add_scalar("date_bin", {{TypeId::Interval, type, type}, type},
+                        [](Interval stride, int64_t timestamp, int64_t origin) {
+                          return date_bin(stride, timestamp, origin);
+                        });
+    add_time_buckets(registry, type, row_kernel([](Interval width, int64_t timestamp) {
+                       return bucket_from_origin(width, timestamp, default_bucket_origin);
+                     }),
+                     row_kernel(bucket_from_origin),
+                     row_kernel([](Interval width, int64_t timestamp, Interval offset) {
+                       return shifted_bucket(width, timestamp, default_bucket_origin, offset);
+                     }));
+  }
+  add_time_buckets(registry, TypeId::Date, row_kernel([](Interval width, int32_t date) {
+                     return date_bucket(width, date, default_bucket_origin, {});
+                   }),
+                   row_kernel([](Interval width, int32_t date, int32_t origin) {
+                     return date_bucket(width, date, date_to_timestamp(origin), {});
+                   }),
+                   row_kernel([](Interval width, int32_t date, Interval offset) {
+                     return date_bucket(width, date, default_bucket_origin, offset);
+                   }));
+  constexpr TypeId instant = TypeId::TimestampTz;
+  registry
+      .add_kernel("time_bucket",
+                  {{TypeId::Interval, instant, TypeId::Text, instant, TypeId::Interval}, instant},
+                  bucket_in_zones)
+      .accepts_nulls()
+      .with_names({"bucket_width", "ts", "timezone", "origin", "offset"})
+      .with_defaults({Value::null(instant), Value::null(TypeId::Interval)});
+  add_integer_bucket<int16_t>(registry);
+  add_integer_bucket<int32_t>(registry);
+  add_integer_bucket<int64_t>(registry);
+}
+
+}  // namespace asofdb

@@ -1,0 +1,105 @@
+#include "functions/datetime/datetime_groups.h"
+#include "functions/datetime/text_memo.h"
+#include "functions/datetime/zones.h"
+
+// date_trunc
+namespace asofdb {
+namespace {
+
+TimeUnit truncation_unit(std::string_view name, Type type) {
+  const std::optional<TimeUnit> unit = find_time_unit(name);
+  if (!unit || (*unit > TimeUnit::Millennium && *unit < TimeUnit::Zone))
+    throw_unknown_unit(name, type);
+  if (*unit >= TimeUnit::Zone || (unit == TimeUnit::Week && type.is(TypeId::Interval))) {
+    throw_unsupported_unit(name, type);
+  }
+  return *unit;
+}
+
+int64_t first_day_of(TimeUnit unit, int64_t day) {
+  if (unit == TimeUnit::Day) return day;
+  if (unit == TimeUnit::Week) return monday_of_week(day);
+  const CivilDate date = civil_from_days(day);
+  if (unit == TimeUnit::Month) return day - date.day + 1;
+  if (unit == TimeUnit::Quarter) return days_from_civil(date.year, (date.month - 1) / 3 * 3 + 1, 1);
+  // Centuries and millennia begin with their year 1.
+  const int first = unit > TimeUnit::Decade ? 1 : 0;
+  return days_from_civil(date.year - floor_mod(date.year - first, months_per_unit(unit) / 12), 1,
+                         1);
+}
+
+// Each case divides by a constant, which is much the faster. Units below a day keep the offset, so
+// the hour that autumn repeats stays two hours.
+int64_t truncate_timestamp(TimeUnit unit, int64_t timestamp, const TimeZone* zone) {
+  if (!is_finite_timestamp(timestamp)) return timestamp;
+  const int64_t local = wall_clock(timestamp, zone);
+  switch (unit) {
+    case TimeUnit::Microsecond: return timestamp;
+    case TimeUnit::Millisecond: return timestamp - floor_mod(local, 1000);
+    case TimeUnit::Second: return timestamp - floor_mod(local, micros_per_second);
+    case TimeUnit::Minute:
+      return checked_timestamp(timestamp - floor_mod(local, micros_per_minute));
+    case TimeUnit::Hour: return checked_timestamp(timestamp - floor_mod(local, micros_per_hour));
+    default: break;
+  }
+  const int64_t midnight = first_day_of(unit, floor_div(local, micros_per_day)) * micros_per_day;
+  return checked_timestamp(zone ? zone->to_instant(midnight) : midnight);
+}
+
+Interval truncate_interval(TimeUnit unit, Interval interval) {
+  if (unit > TimeUnit::Day)
+    return {0, 0, interval.months - interval.months % months_per_unit(unit)};
+  interval.micros =
+      unit == TimeUnit::Day ? 0 : interval.micros - interval.micros % micros_per_unit(unit);
+  return interval;
+}
+
+class TruncationUnits {
+ public:
+  explicit TruncationUnits(Type type) : type_(type) {}
+
+  TimeUnit operator[](std::string_view name) {
+    return memo_.get(name, [&](std::string_view text) { return truncation_unit(text, type_); });
+  }
+
+ private:
+  Type type_;
+  TextMemo<TimeUnit> memo_;
+};
+
+Vector truncate_timestamps(const ScalarCall& call) {
+  const TimeZone* zone = zone_for(call.result, call);
+  TruncationUnits units(call.result);
+  return map_rows(call, [&](std::string_view unit, int64_t timestamp) {
+    return truncate_timestamp(units[unit], timestamp, zone);
+  });
+}
+
+Vector truncate_in_zones(const ScalarCall& call) {
+  TruncationUnits units(call.result);
+  TextMemo<TimeZonePtr> zones;
+  return map_rows(call, [&](std::string_view unit, int64_t timestamp, std::string_view zone) {
+    return truncate_timestamp(units[unit], timestamp,
+                              zones.get(zone, time_zone_for_conversion).get());
+  });
+}
+
+Vector truncate_intervals(const ScalarCall& call) {
+  TruncationUnits units(call.result);
+  return map_rows(call, [&](std::string_view unit, Interval interval) {
+    return truncate_interval(units[unit], interval);
+  });
+}
+
+}  // namespace
+
+void register_truncation(FunctionRegistry& registry) {
+  using enum TypeId;
+  registry.add_kernel("date_trunc", {{Text, Timestamp}, Timestamp}, truncate_timestamps);
+  registry.add_kernel("date_trunc", {{Text, TimestampTz}, TimestampTz}, truncate_timestamps)
+      .stable();
+  registry.add_kernel("date_trunc", {{Text, TimestampTz, Text}, TimestampTz}, truncate_in_zones);
+  registry.add_kernel("date_trunc", {{Text, Interval}, Interval}, truncate_intervals);
+}
+
+}  // namespace asofdb
