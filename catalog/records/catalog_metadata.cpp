@@ -1,0 +1,147 @@
+#include "catalog/records/catalog_metadata.h"
+
+#include <algorithm>
+
+#include "catalog/records/object_codec.h"
+
+namespace asofdb {
+namespace {
+
+bool is_built_in(const CatalogObject& object) {
+  return object.oid < first_user_oid &&
+         (object.oid == pg_catalog_oid || object.oid == information_schema_oid ||
+          object.as<RelationDefinition>());
+}
+
+// Locks keep these from happening under READ COMMITTED. A transaction with an older snapshot can
+// miss what others have done since, and learns of it here.
+SqlError catalog_conflict(const CatalogObject& object, std::string_view problem) {
+  return SqlError(SqlState::SerializationFailure,
+                  "could not serialize access due to concurrent catalog change")
+      .with_detail(fmt::format("The {} \"{}\" {}.", kind_name(object.kind), object.name, problem));
+}
+
+bool has_taken_name(const Catalog& catalog, const CatalogObject& object) {
+  switch (object.kind) {
+    case ObjectKind::Role: return catalog.find_role(object.name) != nullptr;
+    case ObjectKind::Database: return catalog.find_database(object.name) != nullptr;
+    case ObjectKind::Schema: return catalog.find_schema(object.parent, object.name) != nullptr;
+    default: break;
+  }
+  const auto* table = object.as<TableDefinition>();
+  return catalog.is_name_taken(object.parent, object.name) ||
+         (table && std::ranges::any_of(table->indexes, [&](const IndexDefinition& index) {
+            return catalog.is_name_taken(object.parent, index.name);
+          }));
+}
+
+void check_references(const Catalog& catalog, const CatalogObject& object) {
+  if (is_built_in(object)) return;
+  if (object.parent != 0 && !catalog.find(object.parent)) {
+    throw catalog_conflict(object, "is in a schema or database that has been dropped");
+  }
+  if (object.kind != ObjectKind::Role && !catalog.find(object.owner)) {
+    throw catalog_conflict(object, "belongs to a role that has been dropped");
+  }
+  for (const Dependency dependency : dependencies_of(object)) {
+    if (dependency.object < first_user_oid || catalog.find_index(dependency.object)) continue;
+    const RelationPtr used = catalog.find<RelationDefinition>(dependency.object);
+    const auto is_the_column = [&](const ColumnDefinition& column) {
+      return column.number == dependency.column;
+    };
+    if (!catalog.find(dependency.object) ||
+        (used && dependency.column != 0 && std::ranges::none_of(used->columns, is_the_column))) {
+      throw catalog_conflict(object, "depends on something that has been dropped");
+    }
+    if (used && used->is_temporary && !object.is_temporary) {
+      throw SqlError(SqlState::InvalidObjectDefinition,
+                     "permanent {} \"{}\" cannot depend on temporary {} \"{}\"",
+                     kind_name(object.kind), object.name, kind_name(used->kind), used->name);
+    }
+  }
+}
+
+class CatalogMetadata final : public Metadata {
+ public:
+  explicit CatalogMetadata(std::shared_ptr<const Catalog> catalog) : catalog_(std::move(catalog)) {}
+
+  const std::shared_ptr<const Catalog>& catalog() const { return catalog_; }
+
+  std::shared_ptr<const Metadata> changed(std::span<const RecordChange> changes) const override {
+    auto next = std::make_shared<Catalog>(*catalog_);
+    for (const RecordChange& change : changes) next->erase(change.key);
+    const bool only_adds = next->objects().size() == catalog_->objects().size();
+    std::vector<ObjectPtr> added;
+    for (const RecordChange& change : changes) {
+      if (!change.contents) continue;
+      const ObjectPtr& object = added.emplace_back(decode_object(change));
+      if (has_taken_name(*next, *object))
+        throw catalog_conflict(*object, "has a name that is taken");
+      next->put(object);
+    }
+    if (only_adds) {
+      for (const ObjectPtr& object : added) check_references(*next, *object);
+    } else {
+      for (const auto& [oid, object] : next->objects()) check_references(*next, *object);
+    }
+    return std::make_shared<CatalogMetadata>(std::move(next));
+  }
+
+  std::vector<RecordChange> records() const override {
+    std::vector<RecordChange> all;
+    for (const auto& [oid, object] : catalog_->objects()) {
+      if (!is_built_in(*object)) all.push_back(encode_object(*object));
+    }
+    return all;
+  }
+
+ private:
+  std::shared_ptr<const Catalog> catalog_;
+};
+
+std::shared_ptr<SchemaDefinition> make_initial_schema(Oid oid, Oid database, std::string name) {
+  constexpr auto usage = static_cast<uint32_t>(Privilege::Usage);
+  constexpr auto create = static_cast<uint32_t>(Privilege::Create);
+  auto schema = std::make_shared<SchemaDefinition>();
+  schema->oid = oid;
+  schema->parent = database;
+  schema->name = std::move(name);
+  schema->acl = {{postgres_role_oid, postgres_role_oid, usage | create},
+                 {public_role_oid, postgres_role_oid, usage}};
+  return schema;
+}
+
+std::vector<RecordChange> first_records() {
+  RoleDefinition role;
+  role.oid = postgres_role_oid;
+  role.name = "postgres";
+  role.is_superuser = role.can_create_roles = role.can_create_databases = true;
+  role.can_login = role.can_replicate = role.bypasses_row_security = true;
+  DatabaseDefinition database;
+  database.oid = postgres_database_oid;
+  database.name = "postgres";
+  return {encode_object(role), encode_object(database),
+          encode_object(*make_public_schema(public_schema_oid, postgres_database_oid))};
+}
+
+}  // namespace
+
+std::shared_ptr<SchemaDefinition> make_public_schema(Oid oid, Oid database) {
+  auto schema = make_initial_schema(oid, database, "public");
+  schema->comment = "standard public schema";
+  return schema;
+}
+
+MetadataSeed catalog_seed(const VirtualTableRegistry& virtual_tables) {
+  auto catalog = std::make_shared<Catalog>();
+  catalog->put(make_initial_schema(pg_catalog_oid, 0, "pg_catalog"));
+  catalog->put(make_initial_schema(information_schema_oid, 0, "information_schema"));
+  for (const RelationPtr& relation : virtual_tables.relations()) catalog->put(relation);
+  return {std::make_shared<CatalogMetadata>(std::move(catalog)), first_records(), first_user_oid};
+}
+
+const std::shared_ptr<const Catalog>& catalog_of(const StoreState& state) {
+  return static_cast<const CatalogMetadata&>(*state.metadata).catalog();
+}
+
+}  // namespace asofdb

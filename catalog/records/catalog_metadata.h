@@ -1,0 +1,20 @@
+#pragma once
+
+#include <memory>
+
+#include "catalog/schema/catalog.h"
+#include "catalog/schema/virtual_table.h"
+#include "storage/store/store.h"
+
+// The catalog as the store's metadata. Even a live commit's objects are decoded from their records,
+// so what sessions see is what recovery would give.
+namespace asofdb {
+
+MetadataSeed catalog_seed(const VirtualTableRegistry& virtual_tables);
+
+const std::shared_ptr<const Catalog>& catalog_of(const StoreState& state);
+
+// The schema that a new database starts with.
+std::shared_ptr<SchemaDefinition> make_public_schema(Oid oid, Oid database);
+
+}  // namespace asofdb

@@ -1,0 +1,219 @@
+#include "catalog/records/object_codec.h"
+#include "catalog/records/objects.pb.h"
+#include "catalog/schema/virtual_table.h"
+#include "storage/records/records.pb.h"
+#include "storage/records/value_codec.h"
+
+namespace asofdb {
+namespace {
+
+// The enumerations are stored as their numbers.
+static_assert(static_cast<int>(Identity::Always) == stored::Attribute::ALWAYS &&
+              static_cast<int>(Identity::ByDefault) == stored::Attribute::BY_DEFAULT);
+static_assert(static_cast<int>(KeyConstraint::Unique) == stored::Index::UNIQUE &&
+              static_cast<int>(KeyConstraint::PrimaryKey) == stored::Index::PRIMARY_KEY);
+
+SqlError malformed_object() {
+  return {SqlState::DataCorrupted, "a catalog record is malformed"};
+}
+
+template <typename Message>
+std::optional<std::string> comment_of(const Message& source) {
+  return source.has_comment() ? std::optional(source.comment()) : std::nullopt;
+}
+
+std::vector<AttributeNumber> decode_numbers(
+    const google::protobuf::RepeatedField<int32_t>& source) {
+  return {source.begin(), source.end()};
+}
+
+std::vector<AclEntry> decode_acl(const stored::Acl& source) {
+  std::vector<AclEntry> acl;
+  for (const stored::AclEntry& entry : source.entries()) {
+    acl.push_back({entry.grantee(), entry.grantor(), entry.privileges(), entry.grant_options()});
+  }
+  return acl;
+}
+
+std::vector<DefaultAcl> decode_default_acls(
+    const google::protobuf::RepeatedPtrField<stored::DefaultAcl>& source) {
+  std::vector<DefaultAcl> acls;
+  for (const stored::DefaultAcl& acl : source) {
+    const ObjectKind kind = acl.kind() == stored::DefaultAcl::SEQUENCE ? ObjectKind::Sequence
+                            : acl.kind() == stored::DefaultAcl::SCHEMA ? ObjectKind::Schema
+                                                                       : ObjectKind::Table;
+    acls.push_back({acl.creator(), kind, decode_acl(acl.acl())});
+  }
+  return acls;
+}
+
+Dependency decode_dependency(const stored::Dependency& source) {
+  return {source.object(), static_cast<AttributeNumber>(source.column())};
+}
+
+StoredExpression decode_expression(const stored::Expression& source) {
+  StoredExpression expression{source.sql()};
+  for (const stored::Dependency& used : source.dependencies()) {
+    expression.dependencies.push_back(decode_dependency(used));
+  }
+  return expression;
+}
+
+std::shared_ptr<CatalogObject> decode_role(const stored::Role& source) {
+  auto role = std::make_shared<RoleDefinition>();
+  role->is_superuser = source.is_superuser();
+  role->inherits = source.inherits();
+  role->can_create_roles = source.can_create_roles();
+  role->can_create_databases = source.can_create_databases();
+  role->can_login = source.can_login();
+  role->can_replicate = source.can_replicate();
+  role->bypasses_row_security = source.bypasses_row_security();
+  role->connection_limit = source.connection_limit();
+  role->password_verifier = source.password_verifier();
+  if (source.has_valid_until()) role->valid_until = source.valid_until();
+  for (const stored::Role::Membership& membership : source.member_of()) {
+    role->member_of.push_back(
+        {membership.role(), membership.grantor(), membership.with_admin_option()});
+  }
+  for (const auto& [name, value] : source.settings()) role->settings[name] = value;
+  return role;
+}
+
+std::shared_ptr<CatalogObject> decode_database(const stored::Database& source) {
+  auto database = std::make_shared<DatabaseDefinition>();
+  database->allows_connections = source.allows_connections();
+  database->connection_limit = source.connection_limit();
+  for (const auto& [name, value] : source.settings()) database->settings[name] = value;
+  database->default_acls = decode_default_acls(source.default_acls());
+  return database;
+}
+
+std::shared_ptr<CatalogObject> decode_schema(const stored::Schema& source) {
+  auto schema = std::make_shared<SchemaDefinition>();
+  schema->default_acls = decode_default_acls(source.default_acls());
+  return schema;
+}
+
+ColumnDefinition decode_attribute(const stored::Attribute& source) {
+  stored::Type type;
+  if (!type.ParseFromString(source.type())) throw malformed_object();
+  ColumnDefinition column{source.name(), decode_type(type),
+                          static_cast<AttributeNumber>(source.number()), source.not_null()};
+  if (source.has_default_value()) column.default_value = decode_expression(source.default_value());
+  column.default_oid = source.default_oid();
+  column.identity = static_cast<Identity>(source.identity());
+  if (source.has_missing_value()) {
+    column.missing_value = decode_value(source.missing_value(), column.type);
+  }
+  column.comment = comment_of(source);
+  return column;
+}
+
+IndexDefinition decode_index(const stored::Index& source) {
+  IndexDefinition index{.oid = source.oid(),
+                        .name = source.name(),
+                        .is_unique = source.is_unique(),
+                        .nulls_are_distinct = source.nulls_are_distinct(),
+                        .constraint = static_cast<KeyConstraint>(source.constraint()),
+                        .constraint_oid = source.constraint_oid(),
+                        .method = source.method(),
+                        .included = decode_numbers(source.included()),
+                        .predicate = source.predicate(),
+                        .comment = comment_of(source)};
+  for (const stored::Index::Key& key : source.keys()) {
+    index.keys.push_back({static_cast<AttributeNumber>(key.column()), key.expression(),
+                          key.descending(), key.nulls_first()});
+  }
+  if (source.has_constraint_comment()) index.constraint_comment = source.constraint_comment();
+  return index;
+}
+
+ForeignKey decode_foreign_key(const stored::ForeignKey& source) {
+  return {.oid = source.oid(),
+          .name = source.name(),
+          .columns = decode_numbers(source.columns()),
+          .referenced_table = source.referenced_table(),
+          .referenced_index = source.referenced_index(),
+          .referenced_columns = decode_numbers(source.referenced_columns()),
+          .on_update = static_cast<char>(source.on_update()),
+          .on_delete = static_cast<char>(source.on_delete()),
+          .match = static_cast<char>(source.match()),
+          .is_deferrable = source.is_deferrable(),
+          .is_initially_deferred = source.is_initially_deferred(),
+          .comment = comment_of(source)};
+}
+
+std::shared_ptr<CatalogObject> decode_table_definition(const stored::Table& source) {
+  auto table = std::make_shared<TableDefinition>();
+  for (const auto& column : source.columns()) table->columns.push_back(decode_attribute(column));
+  table->storage_id = source.storage_id();
+  table->next_column_number = static_cast<AttributeNumber>(source.next_column_number());
+  for (const stored::Check& check : source.checks()) {
+    table->checks.push_back({check.oid(), check.name(), decode_expression(check.condition()),
+                             decode_numbers(check.columns()), check.is_validated(),
+                             comment_of(check)});
+  }
+  for (const auto& index : source.indexes()) table->indexes.push_back(decode_index(index));
+  for (const auto& key : source.foreign_keys())
+    table->foreign_keys.push_back(decode_foreign_key(key));
+  table->on_commit = static_cast<OnCommit>(source.on_commit());
+  return table;
+}
+
+std::shared_ptr<CatalogObject> decode_view(const stored::View& source) {
+  auto view = std::make_shared<ViewDefinition>();
+  for (const auto& column : source.columns()) view->columns.push_back(decode_attribute(column));
+  StoredExpression query = decode_expression(source.query());
+  view->sql = std::move(query.sql);
+  view->dependencies = std::move(query.dependencies);
+  return view;
+}
+
+std::shared_ptr<CatalogObject> decode_sequence(const stored::Sequence& source) {
+  const std::optional<Type> type = Type::from_oid(source.type_oid());
+  if (!type) throw malformed_object();
+  auto sequence = std::make_shared<SequenceDefinition>();
+  sequence->type = type->id;
+  sequence->start = source.start();
+  sequence->increment = source.increment();
+  sequence->min = source.min();
+  sequence->max = source.max();
+  sequence->cache = source.cache();
+  sequence->cycles = source.cycles();
+  sequence->storage_id = source.storage_id();
+  sequence->first_value = source.first_value();
+  sequence->owned_by = decode_dependency(source.owned_by());
+  sequence->is_identity = source.is_identity();
+  return sequence;
+}
+
+std::shared_ptr<CatalogObject> decode_kind(const stored::Object& source) {
+  switch (source.kind_case()) {
+    case stored::Object::kRole: return decode_role(source.role());
+    case stored::Object::kDatabase: return decode_database(source.database());
+    case stored::Object::kSchema: return decode_schema(source.schema());
+    case stored::Object::kTable: return decode_table_definition(source.table());
+    case stored::Object::kView: return decode_view(source.view());
+    case stored::Object::kSequence: return decode_sequence(source.sequence());
+    case stored::Object::KIND_NOT_SET: break;
+  }
+  throw malformed_object();
+}
+
+}  // namespace
+
+ObjectPtr decode_object(const RecordChange& record) {
+  stored::Object source;
+  if (!source.ParseFromString(*record.contents)) throw malformed_object();
+  std::shared_ptr<CatalogObject> object = decode_kind(source);
+  object->oid = record.key;
+  object->parent = source.parent();
+  object->name = source.name();
+  object->owner = source.owner();
+  if (source.has_acl()) object->acl = decode_acl(source.acl());
+  object->comment = comment_of(source);
+  object->is_temporary = record.is_temporary;
+  return object;
+}
+
+}  // namespace asofdb

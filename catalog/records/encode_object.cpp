@@ -1,0 +1,192 @@
+#include "catalog/records/object_codec.h"
+#include "catalog/records/objects.pb.h"
+#include "catalog/schema/virtual_table.h"
+#include "storage/records/records.pb.h"
+#include "storage/records/value_codec.h"
+
+namespace asofdb {
+namespace {
+
+void encode_acl(const std::vector<AclEntry>& acl, stored::Acl& target) {
+  for (const AclEntry& entry : acl) {
+    stored::AclEntry& encoded = *target.add_entries();
+    encoded.set_grantee(entry.grantee);
+    encoded.set_grantor(entry.grantor);
+    encoded.set_privileges(entry.privileges);
+    encoded.set_grant_options(entry.grant_options);
+  }
+}
+
+void encode_default_acls(const std::vector<DefaultAcl>& acls,
+                         google::protobuf::RepeatedPtrField<stored::DefaultAcl>& target) {
+  for (const DefaultAcl& acl : acls) {
+    stored::DefaultAcl& encoded = *target.Add();
+    encoded.set_creator(acl.creator);
+    if (acl.kind == ObjectKind::Sequence) encoded.set_kind(stored::DefaultAcl::SEQUENCE);
+    if (acl.kind == ObjectKind::Schema) encoded.set_kind(stored::DefaultAcl::SCHEMA);
+    encode_acl(acl.acl, *encoded.mutable_acl());
+  }
+}
+
+void encode_dependency(Dependency dependency, stored::Dependency& target) {
+  target.set_object(dependency.object);
+  target.set_column(dependency.column);
+}
+
+void encode_expression(const StoredExpression& expression, stored::Expression& target) {
+  target.set_sql(expression.sql);
+  for (const Dependency used : expression.dependencies) {
+    encode_dependency(used, *target.add_dependencies());
+  }
+}
+
+void encode_role(const RoleDefinition& role, stored::Role& target) {
+  target.set_is_superuser(role.is_superuser);
+  target.set_inherits(role.inherits);
+  target.set_can_create_roles(role.can_create_roles);
+  target.set_can_create_databases(role.can_create_databases);
+  target.set_can_login(role.can_login);
+  target.set_can_replicate(role.can_replicate);
+  target.set_bypasses_row_security(role.bypasses_row_security);
+  target.set_connection_limit(role.connection_limit);
+  target.set_password_verifier(role.password_verifier);
+  if (role.valid_until) target.set_valid_until(*role.valid_until);
+  for (const RoleMembership& membership : role.member_of) {
+    stored::Role::Membership& encoded = *target.add_member_of();
+    encoded.set_role(membership.role);
+    encoded.set_grantor(membership.grantor);
+    encoded.set_with_admin_option(membership.with_admin_option);
+  }
+  for (const auto& [name, value] : role.settings) (*target.mutable_settings())[name] = value;
+}
+
+void encode_database(const DatabaseDefinition& database, stored::Database& target) {
+  target.set_allows_connections(database.allows_connections);
+  target.set_connection_limit(database.connection_limit);
+  for (const auto& [name, value] : database.settings) (*target.mutable_settings())[name] = value;
+  encode_default_acls(database.default_acls, *target.mutable_default_acls());
+}
+
+void encode_attribute(const ColumnDefinition& column, stored::Attribute& target) {
+  stored::Type type;
+  encode_type(column.type, type);
+  target.set_name(column.name);
+  target.set_type(type.SerializeAsString());
+  target.set_number(column.number);
+  target.set_not_null(column.not_null);
+  if (column.default_value)
+    encode_expression(*column.default_value, *target.mutable_default_value());
+  target.set_default_oid(column.default_oid);
+  target.set_identity(static_cast<stored::Attribute::Identity>(column.identity));
+  if (!column.missing_value.is_null()) target.set_missing_value(encode_value(column.missing_value));
+  if (column.comment) target.set_comment(*column.comment);
+}
+
+void encode_check(const CheckConstraint& check, stored::Check& target) {
+  target.set_oid(check.oid);
+  target.set_name(check.name);
+  encode_expression(check.condition, *target.mutable_condition());
+  for (const AttributeNumber column : check.columns) target.add_columns(column);
+  target.set_is_validated(check.is_validated);
+  if (check.comment) target.set_comment(*check.comment);
+}
+
+void encode_index(const IndexDefinition& index, stored::Index& target) {
+  target.set_oid(index.oid);
+  target.set_name(index.name);
+  for (const IndexKey& key : index.keys) {
+    stored::Index::Key& encoded = *target.add_keys();
+    encoded.set_column(key.column);
+    encoded.set_expression(key.expression);
+    encoded.set_descending(key.descending);
+    encoded.set_nulls_first(key.nulls_first);
+  }
+  target.set_is_unique(index.is_unique);
+  target.set_nulls_are_distinct(index.nulls_are_distinct);
+  target.set_constraint(static_cast<stored::Index::Constraint>(index.constraint));
+  target.set_constraint_oid(index.constraint_oid);
+  target.set_method(index.method);
+  for (const AttributeNumber column : index.included) target.add_included(column);
+  target.set_predicate(index.predicate);
+  if (index.comment) target.set_comment(*index.comment);
+  if (index.constraint_comment) target.set_constraint_comment(*index.constraint_comment);
+}
+
+void encode_foreign_key(const ForeignKey& key, stored::ForeignKey& target) {
+  target.set_oid(key.oid);
+  target.set_name(key.name);
+  for (const AttributeNumber column : key.columns) target.add_columns(column);
+  target.set_referenced_table(key.referenced_table);
+  target.set_referenced_index(key.referenced_index);
+  for (const AttributeNumber column : key.referenced_columns) target.add_referenced_columns(column);
+  target.set_on_update(key.on_update);
+  target.set_on_delete(key.on_delete);
+  target.set_match(key.match);
+  target.set_is_deferrable(key.is_deferrable);
+  target.set_is_initially_deferred(key.is_initially_deferred);
+  if (key.comment) target.set_comment(*key.comment);
+}
+
+void encode_table_definition(const TableDefinition& table, stored::Table& target) {
+  for (const ColumnDefinition& column : table.columns)
+    encode_attribute(column, *target.add_columns());
+  target.set_storage_id(table.storage_id);
+  target.set_next_column_number(table.next_column_number);
+  for (const CheckConstraint& check : table.checks) encode_check(check, *target.add_checks());
+  for (const IndexDefinition& index : table.indexes) encode_index(index, *target.add_indexes());
+  for (const ForeignKey& key : table.foreign_keys)
+    encode_foreign_key(key, *target.add_foreign_keys());
+  target.set_on_commit(static_cast<stored::Table::OnCommit>(table.on_commit));
+}
+
+void encode_view(const ViewDefinition& view, stored::View& target) {
+  for (const ColumnDefinition& column : view.columns)
+    encode_attribute(column, *target.add_columns());
+  encode_expression({view.sql, view.dependencies}, *target.mutable_query());
+}
+
+void encode_sequence(const SequenceDefinition& sequence, stored::Sequence& target) {
+  target.set_type_oid(Type(sequence.type).oid());
+  target.set_start(sequence.start);
+  target.set_increment(sequence.increment);
+  target.set_min(sequence.min);
+  target.set_max(sequence.max);
+  target.set_cache(sequence.cache);
+  target.set_cycles(sequence.cycles);
+  target.set_storage_id(sequence.storage_id);
+  target.set_first_value(sequence.first_value);
+  encode_dependency(sequence.owned_by, *target.mutable_owned_by());
+  target.set_is_identity(sequence.is_identity);
+}
+
+}  // namespace
+
+RecordChange encode_object(const CatalogObject& object) {
+  stored::Object target;
+  target.set_parent(object.parent);
+  target.set_name(object.name);
+  target.set_owner(object.owner);
+  if (object.acl) encode_acl(*object.acl, *target.mutable_acl());
+  if (object.comment) target.set_comment(*object.comment);
+  switch (object.kind) {
+    case ObjectKind::Role: encode_role(*object.as<RoleDefinition>(), *target.mutable_role()); break;
+    case ObjectKind::Database:
+      encode_database(*object.as<DatabaseDefinition>(), *target.mutable_database());
+      break;
+    case ObjectKind::Schema:
+      encode_default_acls(object.as<SchemaDefinition>()->default_acls,
+                          *target.mutable_schema()->mutable_default_acls());
+      break;
+    case ObjectKind::Table:
+      encode_table_definition(*object.as<TableDefinition>(), *target.mutable_table());
+      break;
+    case ObjectKind::View: encode_view(*object.as<ViewDefinition>(), *target.mutable_view()); break;
+    case ObjectKind::Sequence:
+      encode_sequence(*object.as<SequenceDefinition>(), *target.mutable_sequence());
+      break;
+    case ObjectKind::VirtualTable: ASOFDB_UNREACHABLE();
+  }
+  return {object.oid, target.SerializeAsString(), object.is_temporary};
+}
+
+}  // namespace asofdb

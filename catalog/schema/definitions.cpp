@@ -1,0 +1,45 @@
+#include "catalog/schema/definitions.h"
+
+#include <algorithm>
+
+#include "common/error.h"
+
+namespace asofdb {
+
+std::string_view kind_name(ObjectKind kind) {
+  switch (kind) {
+    case ObjectKind::Role: return "role";
+    case ObjectKind::Database: return "database";
+    case ObjectKind::Schema: return "schema";
+    case ObjectKind::Table:
+    case ObjectKind::VirtualTable: return "table";
+    case ObjectKind::View: return "view";
+    case ObjectKind::Sequence: return "sequence";
+  }
+  ASOFDB_UNREACHABLE();
+}
+
+std::optional<size_t> RelationDefinition::find_column(std::string_view column_name) const {
+  const auto found = std::ranges::find(columns, column_name, &ColumnDefinition::name);
+  if (found == columns.end()) return std::nullopt;
+  return found - columns.begin();
+}
+
+size_t RelationDefinition::position_of(AttributeNumber number) const {
+  const auto found = std::ranges::lower_bound(columns, number, {}, &ColumnDefinition::number);
+  ASOFDB_CHECK(found != columns.end() && found->number == number);
+  return found - columns.begin();
+}
+
+const IndexDefinition* TableDefinition::primary_key() const {
+  const auto found =
+      std::ranges::find(indexes, KeyConstraint::PrimaryKey, &IndexDefinition::constraint);
+  return found == indexes.end() ? nullptr : &*found;
+}
+
+const IndexDefinition* TableDefinition::find_index(Oid index) const {
+  const auto found = std::ranges::find(indexes, index, &IndexDefinition::oid);
+  return found == indexes.end() ? nullptr : &*found;
+}
+
+}  // namespace asofdb

@@ -1,0 +1,132 @@
+#include "catalog/transaction/catalog_context.h"
+
+#include <algorithm>
+
+#include "catalog/transaction/sequences.h"
+
+namespace asofdb {
+
+CatalogContext::CatalogContext(std::shared_ptr<const Catalog> catalog, NameScope scope,
+                               std::shared_ptr<const StoreState> stored,
+                               std::shared_ptr<SessionSequences> sequences, bool is_read_only)
+    : catalog_(std::move(catalog)),
+      scope_(std::move(scope)),
+      stored_(std::move(stored)),
+      sequences_(std::move(sequences)),
+      is_read_only_(is_read_only) {}
+
+std::shared_ptr<const SchemaDefinition> CatalogContext::find_schema(std::string_view name) const {
+  if (name == "pg_temp") return catalog_->find<SchemaDefinition>(scope_.temporary_schema);
+  return catalog_->find_schema(scope_.database, name);
+}
+
+std::vector<Oid> CatalogContext::search_schemas(bool with_implicit) const {
+  std::vector<Oid> schemas;
+  const auto lacks = [&](Oid schema) { return std::ranges::count(schemas, schema) == 0; };
+  for (const std::string& name : scope_.search_path) {
+    const ObjectPtr role = name == "$user" ? catalog_->find(scope_.role) : nullptr;
+    const auto schema = find_schema(role ? role->name : name);
+    if (schema && lacks(schema->oid)) schemas.push_back(schema->oid);
+  }
+  if (!with_implicit) return schemas;
+  for (const Oid implicit : {pg_catalog_oid, scope_.temporary_schema}) {
+    if (lacks(implicit) && catalog_->find(implicit)) schemas.insert(schemas.begin(), implicit);
+  }
+  return schemas;
+}
+
+std::vector<Oid> CatalogContext::schemas_for(const RelationName& name) const {
+  if (name.schema.empty()) return search_schemas(true);
+  const auto schema = find_schema(name.schema);
+  return schema ? std::vector{schema->oid} : std::vector<Oid>();
+}
+
+RelationPtr CatalogContext::find_relation(const RelationName& name) const {
+  for (const Oid schema : schemas_for(name)) {
+    RelationPtr found = catalog_->find_relation(schema, name.name);
+    if (!found) continue;
+    if (found->is_temporary && schema != scope_.temporary_schema) {
+      throw SqlError(SqlState::FeatureNotSupported,
+                     "cannot access temporary tables of other sessions");
+    }
+    return found;
+  }
+  return nullptr;
+}
+
+RelationPtr CatalogContext::relation(const RelationName& name) const {
+  if (RelationPtr found = find_relation(name)) return found;
+  if (find_index(name)) throw SqlError(SqlState::WrongObjectType, "\"{}\" is an index", name.name);
+  throw SqlError(SqlState::UndefinedTable, "relation \"{}\" does not exist", name.to_string());
+}
+
+std::optional<FoundIndex> CatalogContext::find_index(const RelationName& name) const {
+  for (const Oid schema : schemas_for(name)) {
+    if (auto found = catalog_->find_index(schema, name.name)) return found;
+  }
+  return std::nullopt;
+}
+
+RelationName CatalogContext::qualified_name(const RelationDefinition& relation) const {
+  if (relation.parent == scope_.temporary_schema) return {"pg_temp", relation.name};
+  return {catalog_->find(relation.parent)->name, relation.name};
+}
+
+TableSize CatalogContext::table_size(const TableDefinition& table) const {
+  TableSize size;
+  const TableVersion* version = stored_->find_table(table.storage_id);
+  if (!version) return size;
+  size.live_rows = version->live_rows();
+  for (const TableSegmentPtr& segment : version->segments()) {
+    size.deleted_rows += segment->deleted_count();
+    size.bytes += segment->source().stored_bytes();
+  }
+  return size;
+}
+
+std::shared_ptr<const SequenceDefinition> CatalogContext::find_sequence(Oid oid) const {
+  const ObjectPtr object = catalog_->find(oid);
+  if (auto sequence = object_cast<SequenceDefinition>(object)) return sequence;
+  if (!object) throw SqlError(SqlState::UndefinedTable, "relation with OID {} does not exist", oid);
+  throw SqlError(SqlState::WrongObjectType, "\"{}\" is not a sequence", object->name);
+}
+
+void CatalogContext::require_writable(const SequenceDefinition& sequence,
+                                      std::string_view function) const {
+  if (is_read_only_ && !sequence.is_temporary) {
+    throw SqlError(SqlState::ReadOnlySqlTransaction,
+                   "cannot execute {}() in a read-only transaction", function);
+  }
+}
+
+int64_t CatalogContext::nextval(Oid sequence) const {
+  const auto definition = find_sequence(sequence);
+  require_writable(*definition, "nextval");
+  return sequences_->next(*definition);
+}
+
+int64_t CatalogContext::currval(Oid sequence) const {
+  const auto definition = find_sequence(sequence);
+  if (const auto value = sequences_->last_value_of(sequence)) return *value;
+  throw SqlError(SqlState::ObjectNotInPrerequisiteState,
+                 "currval of sequence \"{}\" is not yet defined in this session", definition->name);
+}
+
+int64_t CatalogContext::lastval() const {
+  const Oid sequence = sequences_->last_sequence();
+  if (catalog_->find(sequence)) return currval(sequence);
+  throw SqlError(SqlState::ObjectNotInPrerequisiteState,
+                 "lastval is not yet defined in this session");
+}
+
+void CatalogContext::setval(Oid sequence, SequencePosition position) const {
+  const auto definition = find_sequence(sequence);
+  require_writable(*definition, "setval");
+  sequences_->set(*definition, position);
+}
+
+SequencePosition CatalogContext::position(const SequenceDefinition& sequence) const {
+  return sequences_->counters().position(sequence);
+}
+
+}  // namespace asofdb

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <mutex>
+
+#include "catalog/transaction/lock_manager.h"
+#include "catalog/transaction/sequences.h"
+#include "catalog/write/key_index.h"
+#include "storage/store/store.h"
+
+namespace asofdb {
+
+// Counts each database's sessions, and keeps new ones out of one that is being dropped or renamed.
+// Thread-safe.
+class DatabaseUsers {
+ public:
+  // False if the database is closed.
+  bool enter(Oid database);
+  void leave(Oid database);
+  // False if it has a session.
+  bool close(Oid database);
+  void reopen(Oid database);
+
+ private:
+  static constexpr int closed = -1;
+
+  std::mutex mutex_;
+  std::map<Oid, int> counts_;
+};
+
+// What the transactions of an instance share.
+struct InstanceState {
+  InstanceState(const StoreOptions& options, const MetadataSeed& seed, Scheduler& scheduler,
+                MemoryPool& memory)
+      : store(options, seed, scheduler, memory), locks(scheduler), sequences(store) {}
+
+  Store store;
+  LockManager locks;
+  SequenceCounters sequences;
+  KeyRegistry keys;
+  DatabaseUsers users;
+  std::atomic<TransactionId> next_transaction_id = 1;
+};
+
+}  // namespace asofdb
