@@ -11,6 +11,11 @@ const FunctionRegistry& builtin_functions() {
     register_numeric_functions(registry);
     register_datetime_functions(registry);
     register_math_functions(registry);
+    register_string_functions(registry);
+    register_pattern_functions(registry);
+    register_array_functions(registry);
+    register_json_functions(registry);
+    register_utility_functions(registry);
     register_aggregates(registry);
     return registry;
   }();

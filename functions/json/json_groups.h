@@ -1,0 +1,14 @@
+#pragma once
+
+// The parts of register_json_functions.
+namespace asofdb {
+
+class FunctionRegistry;
+class JsonForm;
+
+void register_json_access(FunctionRegistry& registry, const JsonForm& form);
+void register_json_construction(FunctionRegistry& registry, const JsonForm& form);
+void register_jsonb_predicates(FunctionRegistry& registry);
+void register_jsonb_edits(FunctionRegistry& registry);
+
+}  // namespace asofdb

@@ -1,0 +1,90 @@
+#include "functions/patterns/like_pattern.h"
+
+#include <span>
+
+#include "common/error.h"
+#include "functions/strings/characters.h"
+
+namespace asofdb {
+
+LikePattern::LikePattern(std::string_view pattern, bool is_text)
+    : pieces_(1, Piece(1)), is_text_(is_text) {
+  if (!is_valid(pattern)) {
+    throw SqlError(SqlState::InvalidEscapeSequence,
+                   "LIKE pattern must not end with escape character");
+  }
+  for (size_t i = 0; i < pattern.size(); ++i) {
+    Piece& piece = pieces_.back();
+    if (pattern[i] == '%') {
+      pieces_.emplace_back(1);
+    } else if (pattern[i] == '_') {
+      if (!piece.back().literal.empty()) piece.emplace_back();
+      ++piece.back().skipped;
+    } else {
+      piece.back().literal += pattern[pattern[i] == '\\' ? ++i : i];
+    }
+  }
+}
+
+bool LikePattern::is_valid(std::string_view pattern) {
+  return (pattern.size() - (pattern.find_last_not_of('\\') + 1)) % 2 == 0;
+}
+
+bool LikePattern::take_front(const Piece& piece, std::string_view& text) const {
+  for (const Run& run : piece) {
+    for (size_t i = 0; i < run.skipped; ++i) {
+      if (text.empty()) return false;
+      text.remove_prefix(is_text_ ? bytes_of_characters(text, 1) : 1);
+    }
+    if (!text.starts_with(run.literal)) return false;
+    text.remove_prefix(run.literal.size());
+  }
+  return true;
+}
+
+bool LikePattern::take_back(const Piece& piece, std::string_view& text) const {
+  for (auto run = piece.rbegin(); run != piece.rend(); ++run) {
+    if (!text.ends_with(run->literal)) return false;
+    text.remove_suffix(run->literal.size());
+    for (size_t skipped = 0; skipped < run->skipped; text.remove_suffix(1)) {
+      if (text.empty()) return false;
+      skipped += !is_text_ || !continues_character(text.back());
+    }
+  }
+  return true;
+}
+
+bool LikePattern::take_first_fit(const Piece& piece, std::string_view& text) const {
+  const Run& first = piece.front();
+  while (true) {
+    if (first.skipped == 0) {
+      const size_t found = find_bytes(text, first.literal);
+      if (found == std::string_view::npos) return false;
+      text.remove_prefix(found);
+    }
+    if (std::string_view rest = text; take_front(piece, rest)) {
+      text = rest;
+      return true;
+    }
+    if (text.empty()) return false;
+    text.remove_prefix(is_text_ ? bytes_of_characters(text, 1) : 1);
+  }
+}
+
+bool LikePattern::matches(std::string_view text) const {
+  if (!take_front(pieces_.front(), text)) return false;
+  if (pieces_.size() == 1) return text.empty();
+  if (!take_back(pieces_.back(), text)) return false;
+  for (const Piece& piece : std::span(pieces_).subspan(1, pieces_.size() - 2)) {
+    if (!take_first_fit(piece, text)) return false;
+  }
+  return true;
+}
+
+void check_escape_string(std::string_view escape) {
+  if (count_characters(escape) <= 1) return;
+  throw SqlError(SqlState::InvalidEscapeSequence, "invalid escape string")
+      .with_hint("Escape string must be empty or one character.");
+}
+
+}  // namespace asofdb

@@ -1,0 +1,103 @@
+#include "functions/patterns/like_pattern.h"
+#include "functions/patterns/pattern_groups.h"
+#include "functions/patterns/regex.h"
+#include "functions/registry/function_registry.h"
+#include "functions/strings/characters.h"
+
+namespace asofdb {
+namespace {
+
+// Writes a SIMILAR TO pattern as a regular expression. Up to two escaped double quotes divide it
+// into parts, of which the second is captured, and the first should match as little as it can.
+class SimilarTranslator {
+ public:
+  SimilarTranslator(std::string_view pattern, std::string_view escape)
+      : rest_(pattern), escape_(escape) {
+    check_escape_string(escape);
+  }
+
+  std::string run() {
+    while (!rest_.empty()) {
+      const std::string_view character = take_character(rest_);
+      if (character != escape_) {
+        in_bracket_ ? add_in_bracket(character) : add(character);
+      } else if (!rest_.empty()) {
+        add_escaped(take_character(rest_));
+      }
+    }
+    return "^(?:" + out_ + ")$";
+  }
+
+ private:
+  void add(std::string_view character) {
+    const char c = character[0];
+    if (c == '\\' || c == '.' || c == '^' || c == '$') out_ += '\\';
+    out_ += c == '%' ? ".*" : c == '_' ? "." : c == '(' ? "(?:" : character;
+    if (separators_ == 0 && std::string_view("%*+?}").find(c) != std::string_view::npos) {
+      quantifier_ends_.push_back(out_.size());
+    }
+    if (c == '[') {
+      in_bracket_ = true;
+      bracket_start_ = out_.size() + (rest_.starts_with('^') ? 1 : 0);
+    }
+  }
+
+  void add_in_bracket(std::string_view character) {
+    if (character == "[" && rest_.starts_with(':')) in_class_name_ = true;
+    if (character == "]" && out_.size() > bracket_start_) {
+      in_bracket_ = std::exchange(in_class_name_, false);
+    }
+    out_ += character == "\\" ? "\\\\" : character;
+  }
+
+  void add_escaped(std::string_view character) {
+    if (character != "\"" || in_bracket_) {
+      (out_ += '\\') += character;
+      return;
+    }
+    if (++separators_ > 2) {
+      throw SqlError(SqlState::InvalidUseOfEscapeCharacter,
+                     "SQL regular expression may not contain more than two escape-double-quote "
+                     "separators");
+    }
+    for (; !quantifier_ends_.empty(); quantifier_ends_.pop_back()) {
+      out_.insert(quantifier_ends_.back(), "?");
+    }
+    out_ += separators_ == 1 ? ")(" : ")(?:";
+  }
+
+  std::string_view rest_;
+  std::string_view escape_;
+  std::string out_;
+  int separators_ = 0;
+  std::vector<size_t> quantifier_ends_;  // in the first part
+  bool in_bracket_ = false;
+  bool in_class_name_ = false;
+  size_t bracket_start_ = 0;
+};
+
+std::string similar_to_regex(std::string_view pattern, std::string_view escape) {
+  return SimilarTranslator(pattern, escape).run();
+}
+
+// The first group if the pattern has one, or else the whole match.
+std::optional<std::string_view> regex_substring(const ScalarCall& call, std::string_view text,
+                                                std::string_view pattern) {
+  Regex& regex = Regex::get(pattern);
+  regex.start(text);
+  if (!regex.next_match(call.context)) return std::nullopt;
+  return regex.group(regex.group_count() > 0 ? 1 : 0);
+}
+
+}  // namespace
+
+void register_similar_to(FunctionRegistry& registry) {
+  registry.add_scalar("similar_to_escape", similar_to_regex).with_defaults({Value::text("\\")});
+  registry.add_scalar("substring", regex_substring);
+  registry.add_scalar("substring", [](const ScalarCall& call, std::string_view text,
+                                      std::string_view pattern, std::string_view escape) {
+    return regex_substring(call, text, similar_to_regex(pattern, escape));
+  });
+}
+
+}  // namespace asofdb

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+// Counting and cutting valid UTF-8, and building results.
+namespace asofdb {
+
+inline bool continues_character(char byte) {
+  return (byte & 0xc0) == 0x80;
+}
+
+size_t count_characters(std::string_view text);
+// The size in bytes of the first `count` characters, or of all if there are fewer.
+size_t bytes_of_characters(std::string_view text, int64_t count);
+
+// Removes and returns the first character of text that is not empty.
+inline std::string_view take_character(std::string_view& text) {
+  size_t size = 1;
+  while (size < text.size() && continues_character(text[size])) ++size;
+  const std::string_view character(text.data(), size);
+  text.remove_prefix(size);
+  return character;
+}
+
+// Like string_view::find, in linear time.
+size_t find_bytes(std::string_view text, std::string_view wanted, size_t from = 0);
+
+// An empty buffer of this thread's, in which a row function builds the string that it returns a
+// view of. The next call empties it again.
+std::string& result_buffer();
+// Throws 54000 past max_value_bytes.
+void check_result_size(size_t bytes);
+inline void append_checked(std::string& out, std::string_view text) {
+  check_result_size(out.size() + text.size());
+  out += text;
+}
+
+}  // namespace asofdb
