@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 
+#include "common/types/ascii.h"
 #include "executor/formats/option_values.h"
 
 namespace asofdb {
@@ -117,7 +117,8 @@ class CopyOptionParser {
       throw invalid_option("COPY null representation cannot use newline or carriage return");
     }
     const bool reads_as_escape = delimiter == '\\' || delimiter == '.' ||
-                                 std::islower(delimiter) != 0 || std::isdigit(delimiter) != 0;
+                                 (delimiter >= 'a' && delimiter <= 'z') ||
+                                 ascii::is_digit(delimiter);
     if (!is_csv() && reads_as_escape) {
       throw invalid_option(fmt::format("COPY delimiter cannot be \"{}\"", delimiter));
     }
@@ -128,7 +129,7 @@ class CopyOptionParser {
     if (!option) return;
     if (const std::optional<bool> present = boolean_of(*option)) {
       options_.header = *present ? CopyHeader::Present : CopyHeader::None;
-    } else if (!option->value || ascii_lower(*option->value) != "match") {
+    } else if (!option->value || ascii::lowered(*option->value) != "match") {
       throw SqlError(SqlState::SyntaxError, "header requires a Boolean value or \"match\"");
     } else if (direction_ == CopyDirection::To) {
       throw unavailable_option(
@@ -224,7 +225,7 @@ class CopyOptionParser {
     const CopyOption* option = parquet_option("compression", CopyDirection::To);
     if (!option) return;
     constexpr std::array<std::string_view, 4> names = {"none", "snappy", "gzip", "zstd"};
-    const auto found = std::ranges::find(names, ascii_lower(text_of(*option)));
+    const auto found = std::ranges::find(names, ascii::lowered(text_of(*option)));
     if (found == names.end()) {
       throw invalid_option(fmt::format("COPY compression \"{}\" not recognized", *option->value))
           .with_hint("Use none, snappy, gzip or zstd.")

@@ -1,12 +1,17 @@
 #include "executor/formats/file_functions.h"
 
+#include "executor/formats/csv/read_csv.h"
+#include "executor/formats/function_arguments.h"
+
 namespace asofdb {
 
-TableFunctionBinder file_function_binder(FileAccess /*access*/) {
-  return [](std::string_view name,
-            std::span<const TableFunctionArgument>) -> std::shared_ptr<const TableFunction> {
-    if (name == "read_csv" || name == "read_parquet") throw unsupported(name);
-    return nullptr;
+TableFunctionBinder file_function_binder(FileAccess access) {
+  return [access = std::move(access)](std::string_view name,
+                                      std::span<const TableFunctionArgument> args) {
+    std::shared_ptr<const TableFunction> function;
+    if (name == "read_csv") function = bind_read_csv({name, args}, access);
+    if (name == "read_parquet") throw unsupported(name);
+    return function;
   };
 }
 

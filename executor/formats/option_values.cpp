@@ -1,26 +1,19 @@
 #include "executor/formats/option_values.h"
 
-#include <algorithm>
-#include <cctype>
+#include "common/types/ascii.h"
 
 namespace asofdb {
 
-std::string ascii_lower(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return lower;
-}
-
 std::optional<bool> boolean_from_name(std::string_view name) {
-  const std::string word = ascii_lower(name);
+  const std::string word = ascii::lowered(name);
   if (word == "true" || word == "on" || word == "1") return true;
   if (word == "false" || word == "off" || word == "0") return false;
   return std::nullopt;
 }
 
 std::optional<TextEncoding> text_encoding_from_name(std::string_view name) {
-  std::string word = ascii_lower(name);
-  std::erase_if(word, [](unsigned char c) { return std::isalnum(c) == 0; });
+  std::string word = ascii::lowered(name);
+  std::erase_if(word, [](char c) { return !ascii::is_alphanumeric(c); });
   if (word == "utf8" || word == "unicode" || word == "sqlascii") return TextEncoding::Utf8;
   if (word == "latin1" || word == "iso88591") return TextEncoding::Latin1;
   if (word == "win1252" || word == "windows1252" || word == "cp1252") {
@@ -32,7 +25,7 @@ std::optional<TextEncoding> text_encoding_from_name(std::string_view name) {
 }
 
 Nanoseconds parse_nanoseconds_option(std::string_view name) {
-  const std::string word = ascii_lower(name);
+  const std::string word = ascii::lowered(name);
   if (word == "refuse") return Nanoseconds::Refuse;
   if (word == "truncate") return Nanoseconds::Truncate;
   if (word == "bigint") return Nanoseconds::Bigint;

@@ -1,15 +1,12 @@
 #pragma once
 
 #include <optional>
-#include <string>
 #include <string_view>
 
 #include "executor/formats/copy_options.h"
 
 // The values of options that COPY and the file functions share. Case does not matter.
 namespace asofdb {
-
-std::string ascii_lower(std::string_view text);
 
 // true, on or 1; false, off or 0.
 std::optional<bool> boolean_from_name(std::string_view name);

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <array>
-#include <cctype>
 
+#include "common/types/ascii.h"
 #include "common/types/binary_form.h"
 #include "common/types/text_form.h"
 #include "executor/formats/copy/binary_rows.h"
@@ -71,7 +71,8 @@ class TextCopyEncoder final : public CopyEncoder {
   // With the usual options, numbers and times need not be looked at.
   bool may_need_escapes(Type type) const {
     const auto is_in_numbers = [](char c) {
-      return std::isalnum(c) != 0 || std::string_view(" +-.:").find(c) != std::string_view::npos;
+      return ascii::is_alphanumeric(c) ||
+             std::string_view(" +-.:").find(c) != std::string_view::npos;
     };
     const bool is_plain = type.is_number() || type.is(TypeId::Bool) || type.is(TypeId::Date) ||
                           type.is(TypeId::Timestamp) || type.is(TypeId::TimestampTz);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "executor/formats/option_values.h"
+#include "common/types/ascii.h"
 
 namespace asofdb {
 namespace {
@@ -30,7 +30,7 @@ std::string hint_for_separator(const CopyTarget& target, std::string_view line) 
 bool looks_like_null(std::string_view value) {
   constexpr std::array<std::string_view, 8> words = {"",     "na",   "n/a", "#n/a",
                                                      "null", "none", "\\n", "-"};
-  return std::ranges::find(words, ascii_lower(value)) != words.end();
+  return std::ranges::find(words, ascii::lowered(value)) != words.end();
 }
 
 bool starts_with_day_or_month(std::string_view value) {

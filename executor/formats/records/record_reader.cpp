@@ -49,7 +49,7 @@ RecordReader::RecordReader(const Chunk& chunk, Dialect dialect, MemoryPool* pool
     : text_(chunk.text()),
       dialect_(dialect),
       line_end_(chunk.line_end),
-      first_line_(chunk.first_line),
+      line_(chunk.first_line),
       finder_(text_, special_bytes(dialect), pool),
       is_valid_utf8_(is_valid_utf8(text_)),
       unescaped_(pool) {}
@@ -143,16 +143,28 @@ size_t RecordReader::copy_quoted_part(size_t position, char*& out) {
   }
 }
 
+// Quotes that do not enclose the whole field, as in 5" disk or "Weird" Al, are part of it.
+size_t RecordReader::read_everyday(size_t begin, size_t special, Field& field) {
+  char* const start = unescaped_at(begin);
+  char* out = start;
+  const bool opens = dialect_.opens_quotes(text_, special);
+  const size_t after = opens ? copy_quoted_part(special + 1, out) : special;
+  size_t end = finder_.find(after);
+  while (!ends_field(end)) end = finder_.find(end + 1);
+  const bool is_enclosed = opens && text_.find_first_not_of(' ', after) >= end;
+  field.text = is_enclosed ? std::string_view(start, out) : text_.substr(begin, end - begin);
+  return end;
+}
+
 size_t RecordReader::read_quoted(size_t begin, size_t special, Field& field) {
+  if (dialect_.style == Dialect::Style::EverydayCsv) return read_everyday(begin, special, field);
   char* const start = unescaped_at(begin);
   char* out = start;
   size_t position = begin;
-  const bool is_everyday = dialect_.style == Dialect::Style::EverydayCsv;
   while (true) {
     out = std::copy(text_.data() + position, text_.data() + special, out);
     if (ends_field(special)) break;
     if (dialect_.opens_quotes(text_, special)) {
-      if (is_everyday) out = start;  // only blanks came before
       position = copy_quoted_part(special + 1, out);
     } else {
       *out++ = text_[special];
@@ -165,12 +177,11 @@ size_t RecordReader::read_quoted(size_t begin, size_t special, Field& field) {
 }
 
 uint64_t RecordReader::line() const {
-  uint64_t line = first_line_;
-  for (size_t i = 0; i < record_end_; ++i) {
+  for (size_t& i = counted_bytes_; i < record_end_; ++i) {
     const bool is_lone_cr = text_[i] == '\r' && text_.substr(i + 1, 1) != "\n";
-    if (text_[i] == '\n' || is_lone_cr) ++line;
+    if (text_[i] == '\n' || is_lone_cr) ++line_;
   }
-  return line;
+  return line_;
 }
 
 bool is_valid_utf8(std::string_view text) {

@@ -38,13 +38,14 @@ class RecordReader {
   std::string_view record() const {
     return text_.substr(record_begin_, record_end_ - record_begin_);
   }
-  // The line on which the record ends. Slow, and meant for messages.
+  // The line on which the record ends. It is counted only when asked for.
   uint64_t line() const;
 
  private:
   // These return the end of the field at `begin`.
   size_t read_escaped(size_t begin, Field& field);
   size_t read_quoted(size_t begin, size_t special, Field& field);
+  size_t read_everyday(size_t begin, size_t special, Field& field);
   size_t copy_quoted_part(size_t position, char*& out);
   bool ends_field(size_t position) const {
     if (position == text_.size()) return true;
@@ -57,7 +58,8 @@ class RecordReader {
   std::string_view text_;
   Dialect dialect_;
   LineEnd line_end_;
-  uint64_t first_line_;
+  mutable uint64_t line_;
+  mutable size_t counted_bytes_ = 0;
   ByteFinder finder_;
   bool is_valid_utf8_;
   // A field's resolved text goes at the offset that the field has in the chunk.

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "executor/formats/copy_options.h"
+
+namespace asofdb {
+
+// Blocks. A UTF-16 byte-order mark decides; then the `stated` encoding; then the first bytes that
+// are not ASCII, within `sample_bytes`. Throws 22P04 for a kind of file that is not text.
+TextEncoding detect_encoding(const std::string& path, std::optional<TextEncoding> stated,
+                             uint64_t sample_bytes);
+
+}  // namespace asofdb

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "executor/formats/file_access.h"
+#include "executor/formats/function_arguments.h"
+
+namespace asofdb {
+
+// Reads a sample of the files to learn their layout and columns.
+std::shared_ptr<const TableFunction> bind_read_csv(FunctionArguments arguments,
+                                                   const FileAccess& access);
+
+}  // namespace asofdb
