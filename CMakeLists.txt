@@ -19,8 +19,10 @@ asofdb_layer(planner PUBLIC asofdb_catalog asofdb_parse_tree)
 asofdb_layer(executor
   PUBLIC asofdb_planner
   PRIVATE PkgConfig::hwy PkgConfig::xxhash PkgConfig::zlib)
-asofdb_layer(protocol PUBLIC asofdb_common PRIVATE OpenSSL::Crypto)
-asofdb_layer(server PUBLIC asofdb_executor asofdb_protocol asio OpenSSL::SSL)
+asofdb_layer(protocol PUBLIC asofdb_common PRIVATE OpenSSL::Crypto PkgConfig::idn)
+asofdb_layer(server
+  PUBLIC asofdb_executor asofdb_protocol
+  PRIVATE asio OpenSSL::SSL PkgConfig::toml PkgConfig::utf8proc)
 target_compile_definitions(asofdb_server PRIVATE ASOFDB_VERSION="${PROJECT_VERSION}")
 
 add_executable(asofdb server/main.cpp)

@@ -1,0 +1,118 @@
+#include "server/cli/script_reader.h"
+
+#include <cctype>
+
+#include "common/error.h"
+
+namespace asofdb {
+
+namespace {
+
+bool is_name_character(char c) {
+  return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || (c & 0x80) != 0;
+}
+
+bool is_blank(std::string_view text) {
+  return text.find_first_not_of(" \t\r\n") == std::string_view::npos;
+}
+
+}  // namespace
+
+bool ScriptReader::read_line(std::string& line) {
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  if (!std::getline(input_, line)) {
+    if (input_.bad()) throw SqlError(SqlState::IoError, "could not read the script");
+    return false;
+  }
+  if (lines_read_++ == 0 && line.starts_with(byte_order_mark)) line.erase(0, byte_order_mark.size());
+  if (!input_.eof()) line += '\n';
+  return true;
+}
+
+std::optional<std::string> ScriptReader::next_statement() {
+  is_copy_over_ = false;
+  statement_line_ = lines_read_;
+  std::string line;
+  while (true) {
+    if (scanned_ < pending_.size()) {
+      if (!closer_.empty()) {
+        scan_enclosed();
+      } else if (scan_code()) {
+        break;
+      }
+      continue;
+    }
+    if (is_blank(pending_)) {
+      pending_.clear();
+      scanned_ = 0;
+      statement_line_ = lines_read_ + 1;
+    }
+    if (!read_line(line)) break;
+    pending_ += line;
+  }
+  if (pending_.empty()) return std::nullopt;
+  std::string statement = pending_.substr(0, scanned_);
+  pending_.erase(0, std::exchange(scanned_, 0));
+  return statement;
+}
+
+bool ScriptReader::scan_code() {
+  const std::string_view rest = std::string_view(pending_).substr(scanned_);
+  if (rest.starts_with("--") || rest.starts_with("/*")) {
+    closer_ = rest[0] == '-' ? "\n" : "*/";
+    comment_depth_ = rest[0] == '-' ? 0 : 1;
+    scanned_ += 2;
+  } else if (rest.starts_with("E'") || rest.starts_with("e'")) {
+    closer_ = "'";
+    has_backslash_escapes_ = true;
+    scanned_ += 2;
+  } else if (is_name_character(rest[0])) {
+    while (is_name_character(pending_[scanned_]) || pending_[scanned_] == '$') ++scanned_;
+  } else if (rest[0] == '$') {
+    open_dollar_quote();
+  } else {
+    ++scanned_;
+    if (rest[0] == '\'' || rest[0] == '"') closer_ = rest[0];
+    if (rest[0] == '(') ++parentheses_;
+    if (rest[0] == ')' && parentheses_ > 0) --parentheses_;
+    return rest[0] == ';' && parentheses_ == 0;
+  }
+  return false;
+}
+
+void ScriptReader::open_dollar_quote() {
+  const size_t start = scanned_++;
+  if (std::isdigit(static_cast<unsigned char>(pending_[scanned_])) != 0) return;  // a parameter
+  while (is_name_character(pending_[scanned_])) ++scanned_;
+  if (pending_[scanned_] == '$') closer_ = pending_.substr(start, ++scanned_ - start);
+}
+
+void ScriptReader::scan_enclosed() {
+  const std::string_view rest = std::string_view(pending_).substr(scanned_);
+  if (has_backslash_escapes_ && rest.size() > 1 && (rest[0] == '\\' || rest.starts_with("''"))) {
+    scanned_ += 2;
+  } else if (comment_depth_ > 0 && rest.starts_with("/*")) {
+    ++comment_depth_;
+    scanned_ += 2;
+  } else if (rest.starts_with(closer_)) {
+    scanned_ += closer_.size();
+    if (comment_depth_ > 0 && --comment_depth_ > 0) return;
+    closer_.clear();
+    has_backslash_escapes_ = false;
+  } else {
+    ++scanned_;
+  }
+}
+
+std::string ScriptReader::next_copy_data() {
+  constexpr size_t piece_bytes = 256 << 10;
+  std::string data;
+  std::string line;
+  while (!is_copy_over_ && data.size() < piece_bytes) {
+    is_copy_over_ = !read_line(line) || line == "\\.\n" || line == "\\.\r\n" || line == "\\.";
+    if (!is_copy_over_) data += line;
+  }
+  return data;
+}
+
+}  // namespace asofdb

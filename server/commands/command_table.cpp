@@ -1,0 +1,81 @@
+#include <cctype>
+
+#include "pg_query.pb.h"
+#include "server/access/access_commands.h"
+#include "server/commands/commands.h"
+#include "server/ddl/ddl.h"
+
+namespace asofdb {
+
+namespace {
+
+using pg_query::Node;
+
+// Nothing can be listened to or deferred, so these have nothing to do.
+Task<Outcome> run_unlisten(Invocation) { co_return Outcome{"UNLISTEN"}; }
+Task<Outcome> run_set_constraints(Invocation) { co_return Outcome{"SET CONSTRAINTS"}; }
+
+bool leaves_failed_state(const pg_query::TransactionStmt& statement) {
+  return statement.kind() == pg_query::TRANS_STMT_COMMIT ||
+         statement.kind() == pg_query::TRANS_STMT_ROLLBACK ||
+         statement.kind() == pg_query::TRANS_STMT_ROLLBACK_TO;
+}
+
+// By the grammar's name for it: create_trig_stmt gives "CREATE TRIG".
+std::string statement_kind_name(const Node& node) {
+  switch (node.node_case()) {
+    case Node::kCreateTrigStmt: return "CREATE TRIGGER";
+    case Node::kRuleStmt: return "CREATE RULE";
+    case Node::kDefineStmt: return "defining a type, operator, aggregate or collation";
+    default: break;
+  }
+  std::string name = Node::descriptor()->FindFieldByNumber(node.node_case())->name();
+  name.resize(std::min(name.size(), name.rfind("_stmt")));
+  for (char& c : name) c = c == '_' ? ' ' : static_cast<char>(std::toupper(c));
+  return name;
+}
+
+}  // namespace
+
+Command command_for(const Statement& statement) {
+  const Node& node = statement.tree();
+  if (const auto run = access_command(statement)) return {run};
+  if (is_ddl(statement)) return {run_ddl};
+  switch (node.node_case()) {
+    case Node::kSelectStmt: {
+      const bool is_constant = is_constant_query(statement);
+      return {run_query, describe_query, is_constant, true, is_constant};
+    }
+    case Node::kInsertStmt:
+    case Node::kUpdateStmt:
+    case Node::kDeleteStmt: return {run_query, describe_query};
+    case Node::kExplainStmt: return {run_explain, describe_explain};
+    case Node::kCopyStmt: return {run_copy};
+    case Node::kTransactionStmt:
+      return {.run = run_transaction_statement,
+              .is_quick = true,
+              .ends_failed_transaction = leaves_failed_state(node.transaction_stmt())};
+    case Node::kVariableSetStmt: return {.run = run_set, .is_quick = true};
+    case Node::kVariableShowStmt:
+      return {.run = run_show, .describe = describe_show, .is_quick = true};
+    case Node::kPrepareStmt: return {run_prepare};
+    case Node::kExecuteStmt:
+      return {.run = run_execute, .describe = describe_execute, .has_borrowed_result = true};
+    case Node::kDeallocateStmt: return {.run = run_deallocate, .is_quick = true};
+    case Node::kDiscardStmt: return {run_discard};
+    case Node::kDeclareCursorStmt: return {run_declare, describe_declare};
+    case Node::kFetchStmt:
+      return {.run = run_fetch,
+              .describe = describe_fetch,
+              .is_quick = true,
+              .has_borrowed_result = true};
+    case Node::kClosePortalStmt: return {.run = run_close, .is_quick = true};
+    case Node::kUnlistenStmt: return {.run = run_unlisten, .is_quick = true};
+    case Node::kConstraintsSetStmt:
+      if (node.constraints_set_stmt().deferred()) throw unsupported("deferring constraints");
+      return {.run = run_set_constraints, .is_quick = true};
+    default: throw unsupported(statement_kind_name(node));
+  }
+}
+
+}  // namespace asofdb

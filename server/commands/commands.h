@@ -1,0 +1,36 @@
+#pragma once
+
+#include "server/session/command.h"
+
+// Each kind of statement's part of a Command.
+namespace asofdb {
+
+// SELECT, VALUES, INSERT, UPDATE and DELETE.
+Description describe_query(Invocation call);
+Task<Outcome> run_query(Invocation call);
+bool is_constant_query(const Statement& statement);
+
+Description describe_explain(Invocation call);
+Task<Outcome> run_explain(Invocation call);
+
+Task<Outcome> run_copy(Invocation call);
+Task<Outcome> run_ddl(Invocation call);
+
+Task<Outcome> run_transaction_statement(Invocation call);
+Task<Outcome> run_set(Invocation call);
+Description describe_show(Invocation call);
+Task<Outcome> run_show(Invocation call);
+
+Task<Outcome> run_prepare(Invocation call);
+Description describe_execute(Invocation call);
+Task<Outcome> run_execute(Invocation call);
+Task<Outcome> run_deallocate(Invocation call);
+Task<Outcome> run_discard(Invocation call);
+
+Description describe_declare(Invocation call);
+Task<Outcome> run_declare(Invocation call);
+Description describe_fetch(Invocation call);
+Task<Outcome> run_fetch(Invocation call);
+Task<Outcome> run_close(Invocation call);
+
+}  // namespace asofdb

@@ -1,0 +1,132 @@
+#include <algorithm>
+#include <numeric>
+
+#include "executor/formats/copy_from.h"
+#include "pg_query.pb.h"
+#include "server/commands/commands.h"
+#include "server/commands/copy_streams.h"
+#include "server/commands/option_text.h"
+#include "server/commands/planning.h"
+#include "server/session/session_context.h"
+
+namespace asofdb {
+
+namespace {
+
+using pg_query::CopyStmt;
+
+CopyOptions copy_options_of(const CopyStmt& copy, std::span<const NamedType> columns) {
+  std::vector<CopyOption> options;
+  for (const pg_query::Node& node : copy.options()) {
+    const pg_query::DefElem& written = node.def_elem();
+    CopyOption& option = options.emplace_back();
+    option.name = written.defname();
+    option.value = scalar_node_text(written.arg());
+    option.is_star = written.arg().has_a_star();
+    option.offset = written.location();
+    if (!written.arg().has_list()) continue;
+    option.column_names.emplace();
+    for (const pg_query::Node& name : written.arg().list().items()) {
+      option.column_names->push_back(name.string().sval());
+    }
+  }
+  return parse_copy_options(options, copy.is_from() ? CopyDirection::From : CopyDirection::To,
+                            columns);
+}
+
+TablePtr copied_table(SessionContext& session, const CopyStmt& copy, const StatementScope& scope) {
+  const RelationPtr relation = scope.catalog->relation(written_name(session, copy.relation()));
+  if (TablePtr table = object_cast<TableDefinition>(relation)) return table;
+  throw SqlError(SqlState::WrongObjectType, "cannot copy {} {} \"{}\"",
+                 copy.is_from() ? "to" : "from", kind_name(relation->kind), relation->name)
+      .with_hint(copy.is_from() ? "" : "Try the COPY (SELECT ...) TO variant.");
+}
+
+std::vector<size_t> copied_positions(const CopyStmt& copy, const TableDefinition& table) {
+  std::vector<size_t> positions(copy.attlist().empty() ? table.columns.size() : 0);
+  std::iota(positions.begin(), positions.end(), 0);
+  for (const pg_query::Node& node : copy.attlist()) {
+    const std::string& name = node.string().sval();
+    const std::optional<size_t> position = table.find_column(name);
+    if (!position) {
+      throw SqlError(SqlState::UndefinedColumn, "column \"{}\" of relation \"{}\" does not exist",
+                     name, table.name);
+    }
+    if (std::find(positions.begin(), positions.end(), *position) != positions.end()) {
+      throw SqlError(SqlState::DuplicateColumn, "column \"{}\" specified more than once", name);
+    }
+    positions.push_back(*position);
+  }
+  return positions;
+}
+
+Task<uint64_t> copy_in(SessionContext& session, const CopyStmt& copy) {
+  if (copy.has_where_clause()) throw unsupported("COPY with WHERE");
+  co_await lock_for_writing(session, copy.relation(), LockMode::Insert);
+  StatementScope scope = session.begin_statement();
+  const TablePtr table = copied_table(session, copy, scope);
+  if (!table->is_temporary) session.transactions().transaction().require_writable("COPY FROM");
+  const std::vector<size_t> positions = copied_positions(copy, *table);
+  CopyTarget target{table->name};
+  for (const size_t position : positions) {
+    target.columns.push_back({table->columns[position].name, table->columns[position].type});
+  }
+  target.options = copy_options_of(copy, target.columns);
+
+  const bool is_file = !copy.filename().empty();
+  const ShownCopy shown(session.activity(), table->oid, true, is_file);
+  std::shared_ptr<const TableFunction> source =
+      is_file ? copy_from_file(target, session.files(), copy.filename())
+              : copy_from_input(target, client_copy_input(session, target.options, positions.size(),
+                                                          shown.progress()));
+  BoundStatement bound =
+      bind_insert_from(table, positions, std::move(source), session.bind_context(scope));
+  co_return co_await run_to_end(session,
+                                finish_planning(session, std::move(bound), std::move(scope)));
+}
+
+Task<PlannedQuery> plan_copied_query(Invocation call, const CopyStmt& copy) {
+  const Statement query = call.statement.part(copy.query());
+  if (command_for(query).run != run_query) throw unsupported("COPY of this kind of statement");
+  PlannedQuery planned = co_await plan_statement({call.session, query, call.parameters});
+  if (!copy.query().has_select_stmt() && planned.plan->result.empty()) {
+    throw SqlError(SqlState::FeatureNotSupported, "COPY query must have a RETURNING clause");
+  }
+  co_return planned;
+}
+
+Task<uint64_t> copy_out(Invocation call, const CopyStmt& copy) {
+  SessionContext& session = call.session;
+  std::optional<Cursor> rows;
+  Oid table_oid = 0;
+  if (copy.has_query()) {
+    rows.emplace(session, co_await plan_copied_query(call, copy));
+  } else {
+    StatementScope scope = session.begin_statement();
+    const TablePtr table = copied_table(session, copy, scope);
+    table_oid = table->oid;
+    BoundStatement bound =
+        bind_table_read(table, copied_positions(copy, *table), session.bind_context(scope));
+    rows.emplace(session, finish_planning(session, std::move(bound), std::move(scope)));
+  }
+  std::vector<NamedType> columns;
+  for (const Field& field : rows->fields()) columns.push_back({field.name, field.type});
+  const bool is_file = !copy.filename().empty();
+  const ShownCopy shown(session.activity(), table_oid, false, is_file);
+  const CopyOut out{session, *rows, columns, copy_options_of(copy, columns), *shown.progress()};
+  co_return co_await (is_file ? copy_to_file(out, copy.filename()) : copy_to_client(out));
+}
+
+}  // namespace
+
+Task<Outcome> run_copy(Invocation call) {
+  const CopyStmt& copy = call.statement.tree().copy_stmt();
+  if (copy.is_program()) {
+    throw unsupported("COPY with PROGRAM").with_hint("psql's \\copy runs a program on the client.");
+  }
+  const uint64_t count =
+      co_await (copy.is_from() ? copy_in(call.session, copy) : copy_out(call, copy));
+  co_return Outcome{fmt::format("COPY {}", count)};
+}
+
+}  // namespace asofdb

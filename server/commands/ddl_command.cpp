@@ -1,0 +1,48 @@
+#include <deque>
+
+#include "server/commands/commands.h"
+#include "server/commands/planning.h"
+#include "server/ddl/ddl.h"
+#include "server/session/session_context.h"
+
+namespace asofdb {
+
+namespace {
+
+class SessionDdlHost final : public DdlHost {
+ public:
+  explicit SessionDdlHost(SessionContext& session)
+      : session_(session), settings_(session.settings().current()) {}
+
+  Transaction& transaction() override { return session_.transactions().writing_transaction(); }
+  const Settings& settings() const override { return *settings_; }
+  LockWait lock_wait() override { return session_.lock_wait(); }
+  bool is_in_transaction_block() const override { return session_.transactions().is_shared(); }
+
+  BindContext bind_context() override {
+    return session_.bind_context(scopes_.emplace_back(session_.current_scope()));
+  }
+
+  Task<uint64_t> run(Plan plan) override {
+    return run_to_end(session_,
+                      finish_planning(session_, {std::move(plan)}, session_.current_scope()));
+  }
+
+  void notify(NoticeLevel level, const SqlError& notice) override {
+    session_.notify(level == NoticeLevel::Notice ? Severity::Notice : Severity::Warning, notice);
+  }
+
+ private:
+  SessionContext& session_;
+  const SessionValuesPtr settings_;
+  std::deque<StatementScope> scopes_;  // which the contexts handed out refer to
+};
+
+}  // namespace
+
+Task<Outcome> run_ddl(Invocation call) {
+  SessionDdlHost host(call.session);
+  co_return Outcome{co_await execute_ddl(call.statement, host)};
+}
+
+}  // namespace asofdb

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "server/session/prepared_statement.h"
+
+namespace asofdb {
+
+// What an EXECUTE statement names, with its arguments evaluated.
+struct ExecuteTarget {
+  std::shared_ptr<const PreparedStatement> prepared;
+  std::vector<Value> values;
+
+  BindParameters parameters() const { return {prepared->description.parameter_types, false, values}; }
+};
+
+ExecuteTarget resolve_execute(Invocation call);
+
+// For an error whose offset points into a prepared statement, not into the text being run.
+SqlError without_offset(const SqlError& error);
+
+}  // namespace asofdb

@@ -1,0 +1,154 @@
+#include "server/commands/planning.h"
+
+#include "catalog/access/privileges.h"
+#include "pg_query.pb.h"
+#include "planner/plan/modify_node.h"
+#include "server/commands/commands.h"
+#include "server/session/session_context.h"
+
+namespace asofdb {
+
+namespace {
+
+Task<void> lock_written_table(SessionContext& session, const pg_query::Node& node) {
+  if (node.has_insert_stmt()) {
+    const pg_query::InsertStmt& insert = node.insert_stmt();
+    const bool updates = insert.on_conflict_clause().action() == pg_query::ONCONFLICT_UPDATE;
+    return lock_for_writing(session, insert.relation(),
+                            updates ? LockMode::Update : LockMode::Insert);
+  }
+  return lock_for_writing(
+      session, node.has_update_stmt() ? node.update_stmt().relation() : node.delete_stmt().relation(),
+      LockMode::Update);
+}
+
+void check_uses(const CatalogContext& context, const std::vector<RelationUse>& uses) {
+  for (const RelationUse& use : uses) {
+    // A view's owner named its relations when it was made.
+    if (use.role == context.role()) require_schema_usage(context.catalog(), use.role, *use.relation);
+    require_privilege(context.catalog(), use.role, *use.relation, use.privilege);
+  }
+}
+
+std::string_view action_name(ModifyAction action) {
+  return action == ModifyAction::Insert   ? "INSERT"
+         : action == ModifyAction::Update ? "UPDATE"
+                                          : "DELETE";
+}
+
+bool is_literal_or_parameter(const pg_query::Node& target) {
+  const pg_query::Node& value = target.res_target().val();
+  return value.has_a_const() || value.has_param_ref();
+}
+
+}  // namespace
+
+RelationName written_name(SessionContext& session, const pg_query::RangeVar& relation) {
+  if (!relation.catalogname().empty()) {
+    const auto named = session.transactions().catalog()->find_database(relation.catalogname());
+    if (!named || named->oid != session.catalog_session().database()) {
+      throw unsupported("a reference to another database").at(relation.location());
+    }
+  }
+  return {relation.schemaname(), relation.relname()};
+}
+
+Task<void> lock_for_writing(SessionContext& session, const pg_query::RangeVar& table,
+                            LockMode mode) {
+  const SessionValuesPtr settings = session.settings().current();
+  const std::shared_ptr<const Catalog> catalog = session.transactions().catalog();
+  Transaction& transaction = session.transactions().writing_transaction();
+  const RelationName name = written_name(session, table);
+  // A lock outlasts a rollback to a savepoint, so a reader could otherwise hold up every writer.
+  const CatalogSession& owner = session.catalog_session();
+  const CatalogContext names(
+      catalog,
+      {owner.database(), owner.role(), owner.temporary_schema(), settings->search_path}, nullptr,
+      nullptr, true);
+  if (!is_superuser(names.catalog(), names.role())) {
+    const RelationPtr relation = names.find_relation(name);
+    const auto may = [&](Privilege privilege) {
+      return has_privilege(names.catalog(), names.role(), *relation, privilege);
+    };
+    if (relation && !may(Privilege::Update) && !may(Privilege::Delete)) {
+      require_privilege(names.catalog(), names.role(), *relation,
+                        mode == LockMode::Insert ? Privilege::Insert : Privilege::Update);
+    }
+  }
+  co_await transaction.lock_relation(name, mode, *settings, session.lock_wait());
+}
+
+PlannedQuery finish_planning(SessionContext& session, BoundStatement bound, StatementScope scope,
+                             PlanningOptions options) {
+  Engine& engine = session.engine();
+  check_uses(*scope.catalog, bound.uses);
+  Transaction* writer = nullptr;
+  if (const auto* modify = bound.plan.root->as<Modify>(); modify && options.will_run) {
+    writer = &session.transactions().writing_transaction();
+    if (!modify->table->is_temporary) writer->require_writable(action_name(modify->action));
+  }
+  optimize(bound.plan, {engine.functions(), scope.functions, options.trace, options.is_for_explain});
+  return {std::make_shared<const Plan>(std::move(bound.plan)),
+          std::move(scope),
+          {engine.scheduler(), engine.memory(), &engine.spill_space(), writer}};
+}
+
+Task<PlannedQuery> plan_statement(Invocation call, PlanningOptions options) {
+  SessionContext& session = call.session;
+  const pg_query::Node& node = call.statement.tree();
+  if (options.will_run && !node.has_select_stmt()) co_await lock_written_table(session, node);
+  StatementScope scope = session.begin_statement();
+  BoundStatement bound =
+      bind_statement(call.statement, session.bind_context(scope), call.parameters);
+  co_return finish_planning(session, std::move(bound), std::move(scope), options);
+}
+
+Task<uint64_t> run_to_end(SessionContext& session, PlannedQuery query) {
+  Query running(query.plan, query.scope.functions, query.environment);
+  co_return co_await running.run(&session.cancellation());
+}
+
+bool is_constant_query(const Statement& statement) {
+  constexpr size_t max_quick_bytes = 1024;
+  const pg_query::SelectStmt& select = statement.tree().select_stmt();
+  if (statement.source().size() > max_quick_bytes || select.target_list().empty() ||
+      !std::ranges::all_of(select.target_list(), is_literal_or_parameter)) {
+    return false;
+  }
+  return select.from_clause().empty() && select.distinct_clause().empty() &&
+         select.group_clause().empty() && select.window_clause().empty() &&
+         select.sort_clause().empty() && !select.has_where_clause() &&
+         !select.has_having_clause() && !select.has_limit_count() && !select.has_limit_offset() &&
+         !select.has_with_clause();
+}
+
+Description describe_query(Invocation call) {
+  const StatementScope scope = call.session.begin_statement();
+  BoundStatement bound =
+      bind_statement(call.statement, call.session.bind_context(scope), call.parameters);
+  Description description{std::nullopt, std::move(bound.parameter_types)};
+  if (call.statement.tree().has_select_stmt() || !bound.plan.result.empty()) {
+    description.fields = result_fields(bound.plan);
+  }
+  return description;
+}
+
+Task<Outcome> run_query(Invocation call) {
+  PlannedQuery query = co_await plan_statement(call);
+  const pg_query::Node& node = call.statement.tree();
+  Outcome outcome;
+  outcome.writes = !node.has_select_stmt();
+  outcome.counts_rows = true;
+  outcome.tag = node.has_insert_stmt()   ? "INSERT 0"
+                : node.has_update_stmt() ? "UPDATE"
+                : node.has_delete_stmt() ? "DELETE"
+                                         : "SELECT";
+  if (outcome.writes && query.plan->result.empty()) {
+    co_return Outcome{outcome.tag_for(co_await run_to_end(call.session, std::move(query)))};
+  }
+  outcome.rows =
+      std::make_shared<Cursor>(call.session, std::move(query), is_constant_query(call.statement));
+  co_return outcome;
+}
+
+}  // namespace asofdb

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "catalog/transaction/transaction.h"
+#include "planner/optimizer.h"
+#include "server/session/command.h"
+
+namespace pg_query {
+class RangeVar;
+}
+
+// From a statement to a plan that may run: locks, snapshot, binding, privileges and optimization.
+namespace asofdb {
+
+struct PlanningOptions {
+  bool is_for_explain = false;
+  // False for EXPLAIN without ANALYZE, which may show a write in a read-only transaction.
+  bool will_run = true;
+  RuleTrace* trace = nullptr;
+};
+
+// For SELECT, VALUES, INSERT, UPDATE and DELETE.
+Task<PlannedQuery> plan_statement(Invocation call, PlanningOptions options = {});
+// The steps after binding.
+PlannedQuery finish_planning(SessionContext& session, BoundStatement bound, StatementScope scope,
+                             PlanningOptions options = {});
+
+// Waits for the lock that writing the table takes, which only a role that may write it gets.
+Task<void> lock_for_writing(SessionContext& session, const pg_query::RangeVar& table,
+                            LockMode mode);
+
+// Drops the rows and returns their number.
+Task<uint64_t> run_to_end(SessionContext& session, PlannedQuery query);
+
+// Throws 0A000 if it names another database.
+RelationName written_name(SessionContext& session, const pg_query::RangeVar& relation);
+
+}  // namespace asofdb

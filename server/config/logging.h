@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string_view>
+
+namespace asofdb {
+
+// Sends spdlog's default logger to standard error, one line for each message whatever text it
+// quotes. Call it before other threads start.
+void start_logging(std::string_view level, bool as_json);
+// Thread-safe.
+void set_log_level(std::string_view level);
+
+}  // namespace asofdb

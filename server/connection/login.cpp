@@ -1,0 +1,115 @@
+#include "server/connection/login.h"
+
+#include "protocol/scram.h"
+#include "protocol/server_messages.h"
+#include "server/engine/clock.h"
+
+namespace asofdb {
+
+namespace {
+
+Task<void> answer_ssl_request(Wire& wire) {
+  Transport& transport = wire.transport();
+  wire.output() += transport.offers_tls() ? 'S' : 'N';
+  co_await wire.flush();
+  if (!transport.offers_tls()) co_return;
+  // Bytes from before the handshake must not pass for encrypted ones.
+  if (wire.has_unread_input() || !co_await transport.start_tls()) {
+    throw SqlError(SqlState::ConnectionFailure, "could not start TLS");
+  }
+  wire.activity().update([&](ActivityStatus& status) { status.tls = transport.tls_details(); });
+}
+
+// The first packet that is no request for encryption.
+Task<StartupPacket> negotiate_encryption(Wire& wire) {
+  bool asked_for_ssl = false;
+  bool asked_for_gss = false;
+  while (true) {
+    StartupPacket packet = decode_startup_packet((co_await wire.receive_startup_packet()).body);
+    const bool is_ssl = packet.kind == StartupPacket::Kind::SslRequest;
+    if (!is_ssl && packet.kind != StartupPacket::Kind::GssRequest) co_return packet;
+    if (std::exchange(is_ssl ? asked_for_ssl : asked_for_gss, true)) {
+      throw SqlError(SqlState::ProtocolViolation, "encryption was requested twice");
+    }
+    if (is_ssl) {
+      co_await answer_ssl_request(wire);
+    } else {
+      wire.output() += 'N';
+      co_await wire.flush();
+    }
+  }
+}
+
+Task<std::string_view> ask_sasl(Wire& wire, AuthenticationStep step, std::string data) {
+  write_authentication(wire.output(), step, data);
+  co_await wire.flush();
+  const Message reply = co_await wire.receive(max_login_message_bytes);
+  if (reply.type != 'p') {
+    throw SqlError(SqlState::ProtocolViolation, "expected SASL response, got message type {}",
+                   int{reply.type});
+  }
+  co_return reply.body;
+}
+
+// Every way of not having a password that works looks, to the client, like a wrong password.
+ScramVerifier verifier_for(const RoleDefinition* role, std::string_view user) {
+  static const std::string decoy_secret = random_bytes(32);
+  ScramVerifier decoy = ScramVerifier::decoy(user, decoy_secret);
+  if (role == nullptr || (role->valid_until && *role->valid_until < wall_clock_now())) return decoy;
+  return ScramVerifier::from_text(role->password_verifier).value_or(std::move(decoy));
+}
+
+Task<void> check_password(Wire& wire, const RoleDefinition* role, std::string_view user) {
+  ScramExchange exchange(verifier_for(role, user), wire.transport().certificate_hash());
+  const SaslInitialResponse first = decode_sasl_initial_response(
+      co_await ask_sasl(wire, AuthenticationStep::Sasl, exchange.mechanisms()));
+  const std::optional<std::string> signature = exchange.finish(co_await ask_sasl(
+      wire, AuthenticationStep::SaslContinue, exchange.start(first.mechanism, first.data)));
+  if (!signature) {
+    throw SqlError(SqlState::InvalidPassword, "password authentication failed for user \"{}\"",
+                   user);
+  }
+  write_authentication(wire.output(), AuthenticationStep::SaslFinal, *signature);
+}
+
+Task<void> authenticate(Wire& wire, Engine& engine, std::string_view user) {
+  Transport& transport = wire.transport();
+  if (engine.config().require_tls && transport.tls_details().version.empty()) {
+    throw SqlError(SqlState::InvalidAuthorizationSpecification, "this server requires TLS")
+        .with_hint("Connect with sslmode=require or stricter.");
+  }
+  const std::shared_ptr<const Catalog> catalog = engine.instance().catalog();
+  const bool is_protected = is_password_protected(*catalog);
+  if (!is_protected && !transport.is_loopback()) {
+    throw SqlError(SqlState::InvalidAuthorizationSpecification,
+                   "only loopback connections are served until role \"postgres\" has a password");
+  }
+  const auto role = catalog->find_role(user);
+  if (is_protected || (role && !role->password_verifier.empty())) {
+    co_await check_password(wire, role.get(), user);
+  }
+  write_authentication(wire.output(), AuthenticationStep::Ok);
+}
+
+}  // namespace
+
+bool is_password_protected(const Catalog& catalog) {
+  return !catalog.find<RoleDefinition>(postgres_role_oid)->password_verifier.empty();
+}
+
+Task<std::optional<Login>> log_in(Wire& wire, Engine& engine) {
+  wire.activity().terminate_after(engine.config().login_timeout, SqlState::QueryCanceled);
+  StartupPacket packet = co_await negotiate_encryption(wire);
+  if (packet.kind == StartupPacket::Kind::CancelRequest) {
+    engine.activities().with_process(packet.cancel_key.process_id, [&](Activity& target) {
+      if (target.key().secret == packet.cancel_key.secret) target.cancel();
+    });
+    co_return std::nullopt;
+  }
+  if (packet.needs_negotiation) write_negotiate_version(wire.output(), packet.protocol_options);
+  co_await authenticate(wire, engine, packet.user);
+  wire.activity().terminate_after(0, SqlState::QueryCanceled);
+  co_return Login{std::move(packet.user), std::move(packet.database), std::move(packet.settings)};
+}
+
+}  // namespace asofdb

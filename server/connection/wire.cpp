@@ -1,0 +1,69 @@
+#include "server/connection/wire.h"
+
+namespace asofdb {
+
+std::optional<Message> Wire::buffered_message(size_t max_bytes) {
+  if (const SqlError* reason = activity_.termination()) throw SqlError(*reason);
+  try {
+    return input_.next(max_bytes);
+  } catch (const FramingError& error) {
+    give_up({SqlState::ProtocolViolation, error.what()});
+  }
+}
+
+Task<void> Wire::read_more(Cancellation* cancellation) {
+  std::span<char> space;
+  try {
+    space = input_.free_space();
+  } catch (...) {
+    give_up(to_sql_error(std::current_exception()));
+  }
+  const size_t count = co_await transport_.read(space, cancellation);
+  if (count == 0) lose_client();
+  input_.add(count);
+}
+
+Task<Message> Wire::receive(size_t max_bytes) {
+  while (true) {
+    if (const std::optional<Message> message = buffered_message(max_bytes)) co_return *message;
+    co_await read_more();
+  }
+}
+
+Task<Message> Wire::receive_startup_packet() {
+  try {
+    while (true) {
+      if (const std::optional<Message> packet = input_.next_startup_packet()) co_return *packet;
+      co_await read_more();
+    }
+  } catch (const FramingError&) {
+    lose_client();  // whatever is calling does not speak this protocol
+  }
+}
+
+Task<void> Wire::send(std::string_view messages) {
+  if (messages.size() < full_output_bytes) {
+    output_ += messages;
+    if (is_output_full()) co_await flush();
+    co_return;
+  }
+  co_await flush();
+  if (!co_await transport_.write(messages)) lose_client();
+}
+
+Task<void> Wire::flush() {
+  if (output_.empty()) co_return;
+  const bool is_written = co_await transport_.write(output_);
+  output_.clear();
+  if (output_.capacity() > 8 * full_output_bytes) output_.shrink_to_fit();
+  if (!is_written) lose_client();
+}
+
+void Wire::give_up(const SqlError& reason) {
+  activity_.terminate(reason);
+  throw SqlError(*activity_.termination());
+}
+
+void Wire::lose_client() { give_up({SqlState::ConnectionFailure, "connection to client lost"}); }
+
+}  // namespace asofdb

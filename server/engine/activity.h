@@ -1,0 +1,130 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "common/async/cancellation.h"
+#include "protocol/fields.h"
+
+namespace asofdb {
+
+class ActivityRegistry;
+
+// A session's connection, as other threads may act on it. None of these blocks.
+class ClientLink {
+ public:
+  virtual ~ClientLink() = default;
+  virtual bool has_hung_up() = 0;
+  // Ends a wait for input, and leaves the way open for a last message.
+  virtual void stop_reading() = 0;
+  // Ends a wait for output too.
+  virtual void sever() = 0;
+};
+
+struct ClientAddress {
+  std::string host;  // empty without a connection
+  int port = -1;
+};
+
+struct TlsDetails {
+  std::string version;  // empty without TLS
+  std::string cipher;
+  int bits = 0;
+};
+
+struct CopyProgress {
+  Oid table = 0;
+  bool is_from = false;
+  bool is_file = false;
+  std::atomic<int64_t> bytes = 0;
+  std::atomic<int64_t> rows = 0;
+};
+
+// What the system views show of a session. Times are timestamptz values, or zero for none.
+struct ActivityStatus {
+  Oid database = 0;
+  Oid user = 0;  // zero until the client has logged in
+  std::string application_name;
+  ClientAddress client;
+  TlsDetails tls;
+  int64_t session_start = 0;
+  int64_t transaction_start = 0;
+  int64_t query_start = 0;
+  int64_t state_change = 0;
+  bool is_active = false;
+  TransactionStatus transaction = TransactionStatus::Idle;
+  std::shared_ptr<const std::string> query;
+  std::shared_ptr<const CopyProgress> copy;
+};
+
+// Why a session is terminated by pg_terminate_backend or a stop of the server.
+SqlError admin_shutdown();
+
+// The part of a session that other threads see, cancel and terminate. It is in its registry for as
+// long as it lives. Thread-safe.
+class Activity {
+ public:
+  // Marks the time in which the session works on a message, outside which cancelling does nothing.
+  class Work {
+   public:
+    explicit Work(Activity& activity);
+    Work(const Work&) = delete;
+    Work& operator=(const Work&) = delete;
+    ~Work();
+
+    Cancellation& cancellation() { return cancellation_; }
+    // Cancels the work after this long from now. Zero means never.
+    void set_timeout(int64_t milliseconds);
+
+   private:
+    Activity& activity_;
+    Cancellation cancellation_;
+    bool has_timeout_ = false;
+  };
+
+  // `link` is null where there is no connection. Both must outlive this object.
+  Activity(ActivityRegistry& registry, ClientLink* link, ClientAddress address);
+  Activity(const Activity&) = delete;
+  Activity& operator=(const Activity&) = delete;
+  ~Activity();
+
+  CancelKey key() const { return key_; }
+  ActivityStatus status() const;
+  template <typename Edit>
+  void update(const Edit& edit) {
+    const std::lock_guard lock(mutex_);
+    edit(status_);
+  }
+
+  void cancel();
+  // Stops the session for good. The first reason stays.
+  void terminate(const SqlError& reason);
+  // Null unless it has been terminated.
+  const SqlError* termination() const { return is_terminated_ ? &*termination_ : nullptr; }
+  // Terminates it unless work starts, or this is called again, within the time. Zero means never.
+  void terminate_after(int64_t milliseconds, SqlState reason);
+
+  // Enforces deadlines and notices a client that has gone. The registry calls it now and then.
+  void patrol(int64_t now);
+
+ private:
+  void terminate_locked(const SqlError& reason);
+
+  ActivityRegistry& registry_;
+  ClientLink* link_;
+  CancelKey key_;
+
+  mutable std::mutex mutex_;
+  ActivityStatus status_;
+  Cancellation* work_ = nullptr;
+  bool was_working_ = false;  // at the last patrol, on the same message
+  int64_t deadline_ = 0;
+  SqlState deadline_reason_ = SqlState::QueryCanceled;
+  std::optional<SqlError> termination_;
+  std::atomic<bool> is_terminated_ = false;
+};
+
+}  // namespace asofdb

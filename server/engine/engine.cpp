@@ -1,0 +1,72 @@
+#include "server/engine/engine.h"
+
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "common/memory/large_allocator.h"
+#include "functions/registry/function_registry.h"
+#include "functions/resolve.h"
+#include "server/engine/clock.h"
+#include "server/settings/setting_definition.h"
+#include "server/system/session_functions.h"
+#include "server/system/system_views.h"
+
+namespace asofdb {
+
+namespace {
+
+SessionValues configured_settings(const Config& config) {
+  SessionValues values;
+  assign_setting(values, "listen_addresses", config.listen);
+  assign_setting(values, "port", std::to_string(config.port));
+  assign_setting(values, "threads", std::to_string(config.threads));
+  assign_setting(values, "max_connections", std::to_string(config.max_connections));
+  assign_setting(values, "ssl", config.tls_key.empty() ? "off" : "on");
+  assign_setting(values, "memory_limit", std::to_string(config.memory_limit));
+  assign_setting(values, "spill_limit", std::to_string(config.spill_limit));
+  for (const auto& [name, text] : config.settings) assign_default_setting(values, name, text);
+  return values;
+}
+
+std::string spill_directory(const Config& config) {
+  if (!config.spill_dir.empty()) {
+    if (access(config.spill_dir.c_str(), W_OK | X_OK) == 0) return config.spill_dir;
+    throw SqlError(SqlState::ConfigFileError, "spill_dir \"{}\" is not a writable directory",
+                   config.spill_dir);
+  }
+  if (!config.data_dir.empty()) return config.data_dir;
+  const char* temporary = std::getenv("TMPDIR");
+  return temporary != nullptr ? temporary : "/tmp";
+}
+
+std::unique_ptr<const FunctionRegistry> all_functions() {
+  auto functions = std::make_unique<FunctionRegistry>(builtin_functions());
+  add_session_functions(*functions);
+  return functions;
+}
+
+VirtualTableRegistry all_virtual_tables() {
+  VirtualTableRegistry tables;
+  add_system_views(tables);
+  return tables;
+}
+
+}  // namespace
+
+Engine::Engine(Config config, FileAccess files)
+    : config_(std::move(config)),
+      files_(std::move(files)),
+      default_settings_(configured_settings(config_)),
+      functions_(all_functions()),
+      start_time_(wall_clock_now()),
+      memory_(config_.memory_limit),
+      spill_space_(spill_directory(config_), config_.spill_limit),
+      workers_(config_.threads),
+      instance_({.directory = config_.data_dir}, workers_, memory_, all_virtual_tables()) {
+  set_large_allocation_reserve(config_.memory_limit / 8);
+}
+
+Engine::~Engine() = default;
+
+}  // namespace asofdb

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include "catalog/transaction/instance.h"
+#include "common/async/thread_pool.h"
+#include "executor/formats/file_access.h"
+#include "executor/spill/spill_space.h"
+#include "server/config/config.h"
+#include "server/engine/activity_registry.h"
+#include "server/settings/session_values.h"
+
+namespace asofdb {
+
+class FunctionRegistry;
+
+// Since the start.
+struct EngineCounters {
+  std::atomic<uint64_t> logins = 0;
+  std::atomic<uint64_t> refused_logins = 0;
+  std::atomic<uint64_t> statements = 0;
+  std::atomic<uint64_t> statement_micros = 0;
+  std::atomic<uint64_t> errors = 0;
+};
+
+// What all sessions of the process share. Thread-safe. It must outlive them, and is made and
+// destroyed on a thread that may block.
+class Engine {
+ public:
+  // Opens the data directory, or works in memory if there is none. `files` is what superusers' SQL
+  // may name. Throws SqlError if the directory cannot be used or a default setting is not valid.
+  Engine(Config config, FileAccess files);
+  ~Engine();
+
+  const Config& config() const { return config_; }
+  const FileAccess& files() const { return files_; }
+  const SessionValues& default_settings() const { return default_settings_; }
+  const FunctionRegistry& functions() const { return *functions_; }
+  int64_t start_time() const { return start_time_; }
+
+  MemoryPool& memory() { return memory_; }
+  Scheduler& scheduler() { return workers_; }
+  Instance& instance() { return instance_; }
+  SpillSpace& spill_space() { return spill_space_; }
+  ActivityRegistry& activities() { return activities_; }
+  EngineCounters& counters() { return counters_; }
+
+ private:
+  const Config config_;
+  const FileAccess files_;
+  const SessionValues default_settings_;
+  const std::unique_ptr<const FunctionRegistry> functions_;
+  const int64_t start_time_;
+  EngineCounters counters_;
+  MemoryPool memory_;
+  SpillSpace spill_space_;
+  ThreadPool workers_;
+  Instance instance_;
+  ActivityRegistry activities_;
+};
+
+}  // namespace asofdb

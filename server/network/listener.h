@@ -1,0 +1,14 @@
+#pragma once
+
+#include "server/config/config.h"
+
+namespace asofdb {
+
+class Engine;
+
+// Serves clients on this thread, which must have a deep stack, until SIGINT or SIGTERM, and then
+// until every session has ended. SIGHUP reloads the certificate and the log level from `sources`.
+// Throws SqlError if it cannot start.
+void listen_until_stopped(Engine& engine, const ConfigSources& sources);
+
+}  // namespace asofdb

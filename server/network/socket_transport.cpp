@@ -1,0 +1,180 @@
+#include "server/network/socket_transport.h"
+
+#include <poll.h>
+#include <sys/socket.h>
+
+#include <asio/dispatch.hpp>
+#include <asio/post.hpp>
+#include <asio/ssl/stream.hpp>
+#include <asio/write.hpp>
+#include <optional>
+
+#include "server/network/tls_context.h"
+
+namespace asofdb {
+
+namespace {
+
+struct IoResult {
+  asio::error_code error;
+  size_t bytes = 0;
+};
+
+// The handler of every operation: resumes the coroutine that awaits it.
+struct Resumer {
+  IoResult* result;
+  std::coroutine_handle<> coroutine;
+
+  void operator()(asio::error_code error, size_t bytes = 0) const {
+    *result = {error, bytes};
+    coroutine.resume();
+  }
+};
+
+// Awaits the Asio operation that `start` begins, which it does on the network thread.
+template <typename Start>
+struct Operation {
+  asio::io_context::executor_type executor;
+  Start start;
+  IoResult result;
+
+  bool await_ready() const { return false; }
+  void await_suspend(std::coroutine_handle<> coroutine) {
+    asio::dispatch(asio::io_context::executor_type(executor),
+                   [begin = start, resumer = Resumer{&result, coroutine}] { begin(resumer); });
+  }
+  IoResult await_resume() const { return result; }
+};
+
+asio::ip::address without_mapping(const asio::ip::address& address) {
+  if (!address.is_v6() || !address.to_v6().is_v4_mapped()) return address;
+  return asio::ip::make_address_v4(asio::ip::v4_mapped, address.to_v6());
+}
+
+// Asio's objects are used only on the network thread. Other threads make plain system calls on the
+// descriptor, which stays open for as long as this object lives.
+class SocketTransport final : public Transport,
+                              public std::enable_shared_from_this<SocketTransport> {
+ public:
+  SocketTransport(Socket socket, std::shared_ptr<asio::ssl::context> tls_context)
+      : socket_(std::move(socket)),
+        descriptor_(socket_.native_handle()),
+        peer_(socket_.remote_endpoint()),
+        tls_context_(std::move(tls_context)) {
+    socket_.set_option(asio::ip::tcp::no_delay(true));
+    socket_.set_option(asio::socket_base::keep_alive(true));
+  }
+
+  ClientAddress peer() const override {
+    return {without_mapping(peer_.address()).to_string(), peer_.port()};
+  }
+  bool is_loopback() const override { return is_loopback_address(peer_.address()); }
+
+  bool has_hung_up() override {
+    pollfd watched{descriptor_, POLLRDHUP, 0};
+    return poll(&watched, 1, 0) > 0;
+  }
+  void stop_reading() override { shutdown(descriptor_, SHUT_RD); }
+  void sever() override { shutdown(descriptor_, SHUT_RDWR); }
+
+  Task<size_t> read(std::span<char> space, Cancellation* cancellation) override {
+    if (cancellation != nullptr) co_return co_await read_unless(space, *cancellation);
+    co_return (co_await perform([this, space](Resumer done) { start_read(space, done); })).bytes;
+  }
+
+  Task<bool> write(std::string_view bytes) override {
+    if (!tls_) {
+      const ssize_t sent = send(descriptor_, bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+      bytes.remove_prefix(std::max<ssize_t>(sent, 0));
+      if (bytes.empty()) co_return true;
+    }
+    const IoResult result = co_await perform([this, rest = asio::buffer(bytes)](Resumer done) {
+      if (tls_) {
+        asio::async_write(*tls_, rest, done);
+      } else {
+        asio::async_write(socket_, rest, done);
+      }
+    });
+    co_return !result.error;
+  }
+
+  bool offers_tls() const override { return tls_context_ != nullptr; }
+
+  Task<bool> start_tls() override {
+    tls_.emplace(socket_, *tls_context_);
+    const IoResult result = co_await perform(
+        [this](Resumer done) { tls_->async_handshake(asio::ssl::stream_base::server, done); });
+    co_return !result.error;
+  }
+
+  TlsDetails tls_details() override {
+    if (!tls_) return {};
+    const SSL* connection = tls_->native_handle();
+    return {SSL_get_version(connection), SSL_get_cipher_name(connection),
+            SSL_get_cipher_bits(connection, nullptr)};
+  }
+
+  std::string certificate_hash() override {
+    return tls_ ? end_point_hash(tls_->native_handle()) : "";
+  }
+
+ private:
+  template <typename Start>
+  Operation<Start> perform(Start start) {
+    return {socket_.get_executor(), start};
+  }
+
+  void start_read(std::span<char> space, Resumer done) {
+    if (tls_) {
+      tls_->async_read_some(asio::buffer(space.data(), space.size()), done);
+    } else {
+      socket_.async_read_some(asio::buffer(space.data(), space.size()), done);
+    }
+  }
+
+  Task<size_t> read_unless(std::span<char> space, Cancellation& cancellation) {
+    // A worker that finds input waiting need not visit the network thread.
+    if (!tls_) {
+      const ssize_t received = recv(descriptor_, space.data(), space.size(), MSG_DONTWAIT);
+      if (received >= 0) co_return received;
+    }
+    const Cancellation::Listener listener(cancellation, [this] {
+      asio::post(socket_.get_executor(), [self = shared_from_this()] { self->abort_read(); });
+    });
+    while (true) {
+      const IoResult result = co_await perform([&, space](Resumer done) {
+        if (cancellation.is_cancelled()) return done(asio::error::operation_aborted);
+        is_read_abortable_ = true;
+        start_read(space, done);
+      });
+      is_read_abortable_ = false;
+      if (result.error != asio::error::operation_aborted) co_return result.bytes;
+      cancellation.check();
+    }
+  }
+
+  void abort_read() {
+    asio::error_code ignored;
+    if (is_read_abortable_) ignored = socket_.cancel(ignored);
+  }
+
+  Socket socket_;
+  const int descriptor_;
+  const asio::ip::tcp::endpoint peer_;
+  const std::shared_ptr<asio::ssl::context> tls_context_;
+  std::optional<asio::ssl::stream<Socket&>> tls_;
+  bool is_read_abortable_ = false;
+};
+
+}  // namespace
+
+std::shared_ptr<Transport> make_socket_transport(Socket socket,
+                                                 std::shared_ptr<asio::ssl::context> tls) {
+  return std::make_shared<SocketTransport>(std::move(socket), std::move(tls));
+}
+
+bool is_loopback_address(const asio::ip::address& address) {
+  return without_mapping(address).is_loopback();
+}
+
+}  // namespace asofdb

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <asio/io_context.hpp>
+#include <asio/ip/tcp.hpp>
+#include <asio/ssl/context.hpp>
+#include <memory>
+
+#include "server/connection/transport.h"
+
+namespace asofdb {
+
+// Naming the executor spares every operation a type-erased copy of it.
+using Socket = asio::basic_stream_socket<asio::ip::tcp, asio::io_context::executor_type>;
+
+// `tls` is null if the server offers none. Throws std::system_error if the peer has already gone.
+std::shared_ptr<Transport> make_socket_transport(Socket socket,
+                                                 std::shared_ptr<asio::ssl::context> tls);
+
+// Also for an IPv4 address in IPv6 form.
+bool is_loopback_address(const asio::ip::address& address);
+
+}  // namespace asofdb

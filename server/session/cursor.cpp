@@ -1,0 +1,116 @@
+#include "server/session/cursor.h"
+
+#include "server/session/session_context.h"
+
+namespace asofdb {
+
+Cursor::Cursor(SessionContext& session, std::vector<Field> fields, Batch rows)
+    : session_(session), fields_(std::move(fields)) {
+  if (rows.size > 0) buffered_.push_back(std::move(rows));
+}
+
+Cursor::Cursor(SessionContext& session, PlannedQuery query, bool is_quick)
+    : session_(session),
+      fields_(result_fields(*query.plan)),
+      planned_(std::move(query)),
+      buffered_memory_(session.engine().memory()),
+      is_quick_(is_quick) {
+  planned_->scope.functions.cancellation = nullptr;  // it ends with the statement that planned
+}
+
+Task<uint64_t> Cursor::read(uint64_t limit, std::shared_ptr<const RowEncoder> encoder,
+                            Consumer consume) {
+  if (is_closed_) throw SqlError(SqlState::ObjectNotInPrerequisiteState, "portal cannot be run");
+  const uint64_t start = position_;
+  std::exception_ptr failure;
+  try {
+    while (position_ - start < limit && !is_past_end_) {
+      if (!is_quick_) co_await session_.take_turn();
+      session_.cancellation().check();
+      const uint64_t wanted = limit == all_rows ? all_rows : limit - (position_ - start);
+      std::optional<ResultChunk> chunk = co_await next(wanted, encoder);
+      is_past_end_ = !chunk;
+      if (!chunk) break;
+      position_ += chunk->rows;
+      co_await consume(*chunk);
+    }
+    co_return position_ - start;
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  co_await close();
+  std::rethrow_exception(failure);
+}
+
+Task<uint64_t> Cursor::send(uint64_t limit, std::span<const ValueFormat> formats) {
+  Client& client = session_.client();
+  return read(limit, client.row_encoder(fields_, formats, session_.settings().current()),
+              [&client](ResultChunk& chunk) { return client.send_rows(chunk.bytes); });
+}
+
+Task<uint64_t> Cursor::skip(uint64_t limit) {
+  return read(limit, nullptr, [](ResultChunk&) -> Task<void> { co_return; });
+}
+
+Task<std::optional<ResultChunk>> Cursor::next(uint64_t limit,
+                                              std::shared_ptr<const RowEncoder> encoder) {
+  if (buffered_.empty()) {
+    if (!planned_) co_return std::nullopt;
+    // The workers can encode only if this read takes every row: a later one may want other formats.
+    std::optional<ResultChunk> chunk = co_await next_of_query(limit == all_rows ? encoder : nullptr);
+    if (!chunk || chunk->batch.size == 0) co_return chunk;
+    buffered_.push_back(std::move(chunk->batch));
+  }
+  ResultChunk chunk;
+  chunk.batch = take_buffered(limit);
+  chunk.rows = chunk.batch.size;
+  if (encoder) encoder->encode(chunk.batch, chunk);
+  co_return chunk;
+}
+
+Task<std::optional<ResultChunk>> Cursor::next_of_query(std::shared_ptr<const RowEncoder> encoder) {
+  if (!query_) {
+    query_ = std::make_unique<Query>(planned_->plan, planned_->scope.functions,
+                                     planned_->environment, std::move(encoder));
+  }
+  std::optional<ResultChunk> chunk = co_await query_->next(&session_.cancellation());
+  if (!chunk) {
+    query_.reset();
+    planned_.reset();
+  }
+  co_return chunk;
+}
+
+Batch Cursor::take_buffered(uint64_t limit) {
+  Batch batch = std::move(buffered_.front());
+  if (batch.size <= limit) {
+    buffered_.pop_front();
+    return batch;
+  }
+  const auto count = static_cast<uint32_t>(limit);
+  buffered_.front() = batch.slice(count, batch.size - count);
+  return batch.slice(0, count);
+}
+
+Task<void> Cursor::finish_query() {
+  while (planned_) {
+    co_await session_.take_turn();
+    if (std::optional<ResultChunk> chunk = co_await next_of_query(nullptr)) {
+      buffered_memory_.add(chunk->batch.byte_size());
+      buffered_.push_back(std::move(chunk->batch));
+    }
+  }
+}
+
+Task<void> Cursor::close() {
+  is_closed_ = true;
+  if (query_) {
+    co_await session_.take_turn();
+    co_await query_->close();
+  }
+  query_.reset();
+  planned_.reset();
+  buffered_.clear();
+}
+
+}  // namespace asofdb

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "server/session/planned_query.h"
+
+namespace asofdb {
+
+class SessionContext;
+
+constexpr uint64_t all_rows = std::numeric_limits<uint64_t>::max();
+
+// The rows of a statement, read forward in any number of steps. A query starts at the first read.
+// Unless it has been read to its end or has thrown, await `close` before destroying it.
+class Cursor {
+ public:
+  using Consumer = std::function<Task<void>(ResultChunk& chunk)>;
+
+  Cursor(SessionContext& session, std::vector<Field> fields, Batch rows);
+  // A quick query may run on the network thread.
+  Cursor(SessionContext& session, PlannedQuery query, bool is_quick = false);
+
+  const std::vector<Field>& fields() const { return fields_; }
+  // The rows read so far, and whether a read has found no more.
+  uint64_t position() const { return position_; }
+  bool is_past_end() const { return is_past_end_; }
+
+  // These take at most `limit` rows, and return how many there were. After a failure or `close`
+  // they throw 55000. Chunks are encoded if there is an encoder, and otherwise hold batches.
+  Task<uint64_t> read(uint64_t limit, std::shared_ptr<const RowEncoder> encoder, Consumer consume);
+  Task<uint64_t> send(uint64_t limit, std::span<const ValueFormat> formats);
+  Task<uint64_t> skip(uint64_t limit);
+
+  // Runs the query to its end, and keeps the rows in memory for later reads.
+  Task<void> finish_query();
+  Task<void> close();
+
+ private:
+  Task<std::optional<ResultChunk>> next(uint64_t limit, std::shared_ptr<const RowEncoder> encoder);
+  Task<std::optional<ResultChunk>> next_of_query(std::shared_ptr<const RowEncoder> encoder);
+  Batch take_buffered(uint64_t limit);
+
+  SessionContext& session_;
+  std::vector<Field> fields_;
+  std::optional<PlannedQuery> planned_;  // until the query has ended
+  std::unique_ptr<Query> query_;
+  std::deque<Batch> buffered_;
+  MemoryCharge buffered_memory_;
+  uint64_t position_ = 0;
+  bool is_quick_ = true;
+  bool is_past_end_ = false;
+  bool is_closed_ = false;
+};
+
+}  // namespace asofdb

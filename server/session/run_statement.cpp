@@ -1,0 +1,58 @@
+#include "server/session/run_statement.h"
+
+#include <spdlog/spdlog.h>
+
+#include "server/engine/clock.h"
+#include "server/session/session_context.h"
+#include "server/settings/setting_text.h"
+
+namespace asofdb {
+
+namespace {
+
+constexpr size_t max_logged_bytes = 4096;
+
+std::string_view loggable_text(std::string_view sql) {
+  const std::string_view start = whole_characters(sql, max_logged_bytes);
+  const bool may_be_secret = ascii_lower(start).find("password") != std::string::npos;
+  return may_be_secret ? "(not shown, since it may hold a password)" : start;
+}
+
+}  // namespace
+
+Task<std::vector<Statement>> begin_parsing(SessionContext& session, std::string_view sql) {
+  if (sql.size() > quick_input_bytes) co_await session.take_turn();
+  session.begin_work(std::make_shared<const std::string>(sql));
+  co_return parse_statements(std::string(sql));
+}
+
+void require_runnable(SessionContext& session, const Command& command) {
+  if (!command.ends_failed_transaction) session.transactions().require_healthy();
+}
+
+Task<Description> describe_command(Command command, Invocation call) {
+  require_runnable(call.session, command);
+  if (command.describe == nullptr) co_return Description{std::nullopt, call.parameters.types};
+  if (!command.is_quick) co_await call.session.take_turn();
+  co_return command.describe(call);
+}
+
+Task<Outcome> start_statement(Command command, Invocation call) {
+  require_runnable(call.session, command);
+  if (!command.is_quick) co_await call.session.take_turn();
+  call.session.cancellation().check();
+  co_return co_await command.run(call);
+}
+
+void record_statement(SessionContext& session, const Statement& statement, int64_t start) {
+  const int64_t micros = steady_clock_now() - start;
+  Engine& engine = session.engine();
+  engine.counters().statements.fetch_add(1, std::memory_order_relaxed);
+  engine.counters().statement_micros.fetch_add(micros, std::memory_order_relaxed);
+  const int64_t threshold_ms = engine.config().slow_query_time;
+  if (threshold_ms == 0 || micros < threshold_ms * 1000) return;
+  spdlog::warn("session {}: slow statement, {} ms: {}", session.activity().key().process_id,
+               micros / 1000, loggable_text(statement.source()));
+}
+
+}  // namespace asofdb

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "server/session/command.h"
+
+// The steps that the simple and the extended protocol have in common.
+namespace asofdb {
+
+// Longer input is read on a worker.
+constexpr size_t quick_input_bytes = 1024;
+
+// Begins the session's work on the text, and parses it.
+Task<std::vector<Statement>> begin_parsing(SessionContext& session, std::string_view sql);
+
+// Throws 25P02 if the transaction has failed and the command does not end it.
+void require_runnable(SessionContext& session, const Command& command);
+
+// These move to a worker unless the command is quick.
+Task<Description> describe_command(Command command, Invocation call);
+Task<Outcome> start_statement(Command command, Invocation call);
+
+// Counts a statement that has succeeded, and logs it if it was slow. `start` is by the steady clock.
+void record_statement(SessionContext& session, const Statement& statement, int64_t start);
+
+}  // namespace asofdb

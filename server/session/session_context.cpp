@@ -1,0 +1,105 @@
+#include "server/session/session_context.h"
+
+#include "catalog/access/privileges.h"
+#include "executor/formats/file_functions.h"
+#include "server/engine/clock.h"
+#include "server/engine/network_thread.h"
+#include "server/session/admission.h"
+#include "server/system/virtual_table_function.h"
+
+namespace asofdb {
+
+namespace {
+
+constexpr int64_t turn_micros = 2000;
+
+}  // namespace
+
+SessionContext::Step::Step(SessionContext& session) : session_(session), work_(session.activity_) {
+  session.work_ = &work_;
+  session.restart_statement_timeout();
+}
+
+SessionContext::SessionContext(Engine& engine, Activity& activity, Client& client,
+                               const Login& login)
+    : engine_(engine),
+      activity_(activity),
+      client_(client),
+      catalog_session_(engine.instance(), login.database, login.user),
+      settings_(admit(engine, catalog_session_, login)) {}
+
+std::shared_ptr<const PreparedStatement> SessionContext::statement(std::string_view name) const {
+  if (auto found = statements_.find(name)) return found;
+  throw SqlError(SqlState::InvalidSqlStatementName,
+                 name.empty() ? "unnamed prepared statement does not exist"
+                              : fmt::format("prepared statement \"{}\" does not exist", name));
+}
+
+void SessionContext::add_statement(std::string_view name,
+                                   std::shared_ptr<const PreparedStatement> statement) {
+  if (statements_.find(name)) {
+    throw SqlError(SqlState::DuplicatePreparedStatement, "prepared statement \"{}\" already exists",
+                   name);
+  }
+  statements_.put(name, std::move(statement));
+}
+
+SessionContext::Turn SessionContext::take_turn() {
+  Scheduler& scheduler = engine_.scheduler();
+  const int64_t now = steady_clock_now();
+  const bool is_due =
+      is_network_thread() || (now - turn_start_ > turn_micros && scheduler.has_waiting_work());
+  if (is_due) turn_start_ = now;
+  return {{scheduler}, is_due};
+}
+
+void SessionContext::begin_work(std::shared_ptr<const std::string> sql) {
+  sql_ = std::move(sql);
+  statement_start_ = wall_clock_now();
+  transactions_.ensure_started();
+  activity_.update([&](ActivityStatus& status) {
+    status.is_active = true;
+    status.query = sql_;
+    status.query_start = status.state_change = statement_start_;
+    status.transaction_start = transactions_.start_time();
+  });
+}
+
+void SessionContext::restart_statement_timeout() {
+  work_->set_timeout(settings_.current()->statement_timeout_ms);
+}
+
+StatementScope SessionContext::begin_statement() {
+  transactions_.transaction().begin_statement(*settings_.current());
+  return current_scope();
+}
+
+StatementScope SessionContext::current_scope() {
+  const SessionValuesPtr values = settings_.current();
+  const std::shared_ptr<CatalogContext>& catalog = transactions_.transaction().context();
+  return {values,
+          catalog,
+          {*values, transactions_.start_time(), statement_start_, &cancellation(), catalog.get(),
+           this}};
+}
+
+BindContext SessionContext::bind_context(const StatementScope& scope) {
+  return {transactions_.transaction(), engine_.functions(), scope.functions,
+          file_function_binder(files()), virtual_table_function};
+}
+
+LockWait SessionContext::lock_wait() {
+  return {&cancellation(), settings_.current()->lock_timeout_ms};
+}
+
+const FileAccess& SessionContext::files() {
+  static const FileAccess no_files = FileAccess::none();
+  const Oid role = settings_.current()->current_user();
+  return is_superuser(*transactions_.catalog(), role) ? engine_.files() : no_files;
+}
+
+void SessionContext::notify(Severity severity, const SqlError& notice) {
+  if (severity >= settings_.current()->min_client_severity) client_.notify(severity, notice);
+}
+
+}  // namespace asofdb

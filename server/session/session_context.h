@@ -1,0 +1,90 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "server/engine/engine.h"
+#include "server/session/portals.h"
+#include "server/session/session.h"
+#include "server/session/transaction_control.h"
+
+namespace asofdb {
+
+// Everything that a session holds, for the commands that it runs. Functions and system views reach
+// it from the workers, and may use only what is marked thread-safe.
+class SessionContext {
+ public:
+  // The handling of one message, during which it can be cancelled.
+  class Step {
+   public:
+    explicit Step(SessionContext& session);
+    ~Step() { session_.work_ = nullptr; }
+
+   private:
+    SessionContext& session_;
+    Activity::Work work_;
+  };
+
+  // `co_await take_turn()` before work that is not quick. It leaves the network thread, and gives
+  // way to waiting work once the session has had a worker for a while.
+  struct Turn : Reschedule {
+    bool is_due;
+    bool await_ready() const { return !is_due; }
+  };
+
+  SessionContext(Engine& engine, Activity& activity, Client& client, const Login& login);
+
+  // These are thread-safe, as is what they return.
+  Engine& engine() const { return engine_; }
+  Activity& activity() const { return activity_; }
+  SessionSettings& settings() { return settings_; }
+  Oid login_role() const { return catalog_session_.login_role(); }
+
+  Client& client() const { return client_; }
+  CatalogSession& catalog_session() { return catalog_session_; }
+  TransactionControl& transactions() { return transactions_; }
+  Portals& portals() { return portals_; }
+  NamedObjects<const PreparedStatement>& statements() { return statements_; }
+  // Throws 26000.
+  std::shared_ptr<const PreparedStatement> statement(std::string_view name) const;
+  // Throws 42P05 if the name is taken.
+  void add_statement(std::string_view name, std::shared_ptr<const PreparedStatement> statement);
+
+  // The rest is for use during a Step.
+  Cancellation& cancellation() const { return work_->cancellation(); }
+  Turn take_turn();
+  // Shows the session as working on this text, in a transaction.
+  void begin_work(std::shared_ptr<const std::string> sql);
+  void restart_statement_timeout();
+  int64_t statement_start() const { return statement_start_; }
+  const std::shared_ptr<const std::string>& current_sql() const { return sql_; }
+
+  // Takes the statement's snapshot.
+  StatementScope begin_statement();
+  // For the transaction's catalog as it now is, without taking a snapshot.
+  StatementScope current_scope();
+  BindContext bind_context(const StatementScope& scope);
+  LockWait lock_wait();
+  // Which files the current role may name.
+  const FileAccess& files();
+
+  // Sends a notice, unless client_min_messages holds it back.
+  void notify(Severity severity, const SqlError& notice);
+
+ private:
+  Engine& engine_;
+  Activity& activity_;
+  Client& client_;
+  CatalogSession catalog_session_;
+  SessionSettings settings_;
+  NamedObjects<const PreparedStatement> statements_;
+  Portals portals_;
+  TransactionControl transactions_{*this};
+
+  Activity::Work* work_ = nullptr;
+  std::shared_ptr<const std::string> sql_;
+  int64_t statement_start_ = 0;
+  int64_t turn_start_ = 0;
+};
+
+}  // namespace asofdb

@@ -1,0 +1,135 @@
+#include "server/session/transaction_control.h"
+
+#include "server/session/session_context.h"
+
+namespace asofdb {
+
+namespace {
+
+IsolationLevel level_for(IsolationChoice choice) {
+  switch (choice) {
+    case IsolationChoice::Serializable: return IsolationLevel::Serializable;
+    case IsolationChoice::RepeatableRead: return IsolationLevel::RepeatableRead;
+    default: return IsolationLevel::ReadCommitted;
+  }
+}
+
+}  // namespace
+
+void TransactionControl::require_healthy() const {
+  if (status_ != TransactionStatus::Failed) return;
+  throw SqlError(SqlState::InFailedSqlTransaction,
+                 "current transaction is aborted, commands ignored until end of transaction block");
+}
+
+void TransactionControl::ensure_started() {
+  if (!restarts_.empty()) return;
+  start_time_ = session_.statement_start();
+  restarts_.push_back(
+      {{}, session_.settings().begin_transaction(), session_.portals().next_serial()});
+}
+
+Transaction& TransactionControl::transaction() {
+  if (!transaction_) transaction_.emplace(session_.catalog_session());
+  apply_mode();
+  return *transaction_;
+}
+
+Transaction& TransactionControl::writing_transaction() {
+  may_have_written_ = true;
+  return transaction();
+}
+
+void TransactionControl::apply_mode() {
+  if (!transaction_) return;
+  const SessionValuesPtr values = session_.settings().current();
+  const IsolationLevel level = level_for(values->mode.isolation);
+  if (transaction_->isolation() != level) transaction_->set_isolation(level);
+  if (transaction_->is_read_only() != values->mode.read_only) {
+    transaction_->set_read_only(values->mode.read_only);
+  }
+  session_.catalog_session().set_role(values->current_user());
+}
+
+std::shared_ptr<const Catalog> TransactionControl::catalog() const {
+  return transaction_ && may_have_written_ ? transaction_->catalog()
+                                           : session_.engine().instance().catalog();
+}
+
+Task<void> TransactionControl::commit() {
+  co_await session_.portals().close_unheld();
+  std::exception_ptr failure;
+  if (transaction_) {
+    if (may_have_written_) co_await session_.take_turn();
+    try {
+      co_await transaction_->commit();
+    } catch (...) {
+      failure = std::current_exception();
+    }
+  }
+  if (failure) {
+    co_await rollback();
+    std::rethrow_exception(failure);
+  }
+  session_.settings().commit();
+  forget();
+}
+
+Task<void> TransactionControl::commit_if_implicit() {
+  if (status_ == TransactionStatus::Idle && !restarts_.empty()) co_await commit();
+}
+
+Task<void> TransactionControl::rollback() {
+  if (restarts_.empty()) co_return;
+  co_await session_.portals().close_unheld();
+  co_await undo_since(restarts_.front());
+  forget();
+}
+
+Task<void> TransactionControl::fail() {
+  if (status_ == TransactionStatus::Idle) co_return co_await rollback();
+  status_ = TransactionStatus::Failed;
+  co_await undo_since(restarts_.back());
+  // With no savepoint to return to, others need not wait for the ROLLBACK to get the locks.
+  if (restarts_.size() == 1) transaction_.reset();
+}
+
+Task<void> TransactionControl::undo_since(const Restart& point) {
+  co_await session_.portals().close_since(point.first_portal);
+  session_.settings().restore(point.settings);
+  if (may_have_written_) co_await session_.take_turn();
+}
+
+void TransactionControl::forget() {
+  transaction_.reset();
+  restarts_.clear();
+  status_ = TransactionStatus::Idle;
+  is_shared_ = false;
+  may_have_written_ = false;
+}
+
+void TransactionControl::savepoint(const std::string& name) {
+  transaction().savepoint(name);
+  restarts_.push_back({name, session_.settings().mark(), session_.portals().next_serial()});
+}
+
+size_t TransactionControl::find_savepoint(const std::string& name) const {
+  for (size_t i = restarts_.size() - 1; i > 0; --i) {
+    if (restarts_[i].savepoint == name) return i;
+  }
+  throw SqlError(SqlState::InvalidSavepointSpecification, "savepoint \"{}\" does not exist", name);
+}
+
+void TransactionControl::release(const std::string& name) {
+  restarts_.resize(find_savepoint(name));
+  transaction_->release_savepoint(name);
+}
+
+Task<void> TransactionControl::rollback_to(std::string name) {
+  restarts_.resize(find_savepoint(name) + 1);
+  co_await undo_since(restarts_.back());
+  transaction_->rollback_to_savepoint(name);
+  status_ = TransactionStatus::InBlock;
+}
+
+}  // namespace asofdb

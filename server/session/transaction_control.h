@@ -1,0 +1,74 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "catalog/transaction/transaction.h"
+#include "protocol/fields.h"
+#include "server/settings/session_settings.h"
+
+namespace asofdb {
+
+class SessionContext;
+
+// A session's transaction as a client sees it: implicit or in a block, with the settings and
+// portals that stand or fall with it.
+class TransactionControl {
+ public:
+  explicit TransactionControl(SessionContext& session) : session_(session) {}
+
+  TransactionStatus status() const { return status_; }
+  int64_t start_time() const { return start_time_; }
+  // Whether a statement shares its transaction with others, with or without BEGIN.
+  bool is_shared() const { return status_ != TransactionStatus::Idle || is_shared_; }
+  void mark_shared() { is_shared_ = !restarts_.empty(); }
+  // Throws 25P02 in a failed block.
+  void require_healthy() const;
+
+  // Starts an implicit transaction unless there is one already.
+  void ensure_started();
+  // The catalog's transaction, which is begun on first use and follows the settings' mode.
+  Transaction& transaction();
+  // The same for a statement that may write, after which ending the transaction is not quick.
+  Transaction& writing_transaction();
+  // Throws 25001 if it is too late for the mode that the settings now have.
+  void apply_mode();
+  // With this transaction's changes, but without taking a snapshot.
+  std::shared_ptr<const Catalog> catalog() const;
+
+  void begin_block() { status_ = TransactionStatus::InBlock; }
+  // If it throws, the transaction has been rolled back.
+  Task<void> commit();
+  Task<void> commit_if_implicit();
+  // These two never throw. The second is for after an error.
+  Task<void> rollback();
+  Task<void> fail();
+
+  // The last two throw 3B001 for an unknown name.
+  void savepoint(const std::string& name);
+  void release(const std::string& name);
+  Task<void> rollback_to(std::string name);
+
+ private:
+  struct Restart {
+    std::string savepoint;
+    SessionSettings::Mark settings;
+    uint64_t first_portal = 0;
+  };
+
+  size_t find_savepoint(const std::string& name) const;
+  Task<void> undo_since(const Restart& point);
+  void forget();
+
+  SessionContext& session_;
+  TransactionStatus status_ = TransactionStatus::Idle;
+  // The start of the transaction and then each savepoint. Empty between transactions.
+  std::vector<Restart> restarts_;
+  std::optional<Transaction> transaction_;
+  int64_t start_time_ = 0;
+  bool is_shared_ = false;
+  bool may_have_written_ = false;
+};
+
+}  // namespace asofdb

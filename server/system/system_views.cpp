@@ -1,0 +1,229 @@
+#include "server/system/system_views.h"
+
+#include "catalog/access/privileges.h"
+#include "common/types/nested/array.h"
+#include "server/session/session_context.h"
+#include "server/settings/setting_definition.h"
+#include "server/system/row_collector.h"
+
+namespace asofdb {
+
+namespace {
+
+constexpr Oid first_session_view_oid = 15000;
+constexpr size_t max_shown_query_bytes = 4096;
+
+class SessionView final : public VirtualTable {
+ public:
+  using Fill = void (*)(const FunctionContext& context, RowCollector& rows);
+
+  explicit SessionView(Fill fill) : fill_(fill) {}
+
+  std::vector<Batch> rows(const FunctionContext& context) const override {
+    std::vector<Type> types;
+    types.reserve(columns.size());
+    for (const ColumnDefinition& column : columns) types.push_back(column.type);
+    RowCollector collected(std::move(types));
+    fill_(context, collected);
+    return {collected.batch()};
+  }
+
+ private:
+  Fill fill_;
+};
+
+struct SeenSession {
+  int32_t process_id;
+  ActivityStatus status;
+  bool shows_details;  // to the role that is looking
+};
+
+std::vector<SeenSession> seen_sessions(const FunctionContext& context) {
+  std::vector<SeenSession> sessions;
+  context.session->engine().activities().for_each([&](Activity& activity) {
+    sessions.push_back({activity.key().process_id, activity.status(), false});
+  });
+  std::erase_if(sessions, [](const SeenSession& seen) { return seen.status.user == 0; });
+  for (SeenSession& seen : sessions) {
+    seen.shows_details =
+        has_rights_of(context.catalog->catalog(), context.catalog->role(), seen.status.user);
+  }
+  return sessions;
+}
+
+RowCell cell_if(bool is_present, RowCell cell) { return is_present ? std::move(cell) : RowCell(); }
+
+RowCell name_cell(const FunctionContext& context, Oid oid) {
+  const ObjectPtr object = context.catalog->catalog().find(oid);
+  return object ? RowCell(object->name) : RowCell();
+}
+
+std::string_view state_name(const ActivityStatus& status) {
+  if (status.is_active) return "active";
+  switch (status.transaction) {
+    case TransactionStatus::InBlock: return "idle in transaction";
+    case TransactionStatus::Failed: return "idle in transaction (aborted)";
+    default: return "idle";
+  }
+}
+
+void fill_activity(const FunctionContext& context, RowCollector& rows) {
+  for (const SeenSession& seen : seen_sessions(context)) {
+    const ActivityStatus& status = seen.status;
+    const bool shown = seen.shows_details;
+    const auto time = [shown](int64_t at) { return cell_if(shown && at != 0, at); };
+    const std::string_view query = !shown         ? "<insufficient privilege>"
+                                   : status.query ? std::string_view(*status.query)
+                                                  : "";
+    const RowCell none;
+    rows.add({status.database, name_cell(context, status.database), seen.process_id, none,
+              status.user, name_cell(context, status.user), status.application_name,
+              cell_if(shown && !status.client.host.empty(), status.client.host), none,
+              cell_if(shown, status.client.port), time(status.session_start),
+              time(status.transaction_start), time(status.query_start), time(status.state_change),
+              cell_if(shown && !status.is_active, "Client"),
+              cell_if(shown && !status.is_active, "ClientRead"), cell_if(shown, state_name(status)),
+              none, none, none, whole_characters(query, max_shown_query_bytes),
+              cell_if(shown, "client backend")});
+  }
+}
+
+void fill_ssl(const FunctionContext& context, RowCollector& rows) {
+  for (const SeenSession& seen : seen_sessions(context)) {
+    const TlsDetails& tls = seen.status.tls;
+    const bool shown = seen.shows_details && !tls.version.empty();
+    const RowCell none;
+    rows.add({seen.process_id, cell_if(seen.shows_details, shown), cell_if(shown, tls.version),
+              cell_if(shown, tls.cipher), cell_if(shown, tls.bits), none, none, none});
+  }
+}
+
+void fill_copy_progress(const FunctionContext& context, RowCollector& rows) {
+  for (const SeenSession& seen : seen_sessions(context)) {
+    if (!seen.status.copy || !seen.shows_details) continue;
+    const CopyProgress& copy = *seen.status.copy;
+    rows.add({seen.process_id, seen.status.database, name_cell(context, seen.status.database),
+              copy.table, copy.is_from ? "COPY FROM" : "COPY TO", copy.is_file ? "FILE" : "PIPE",
+              copy.bytes.load(), 0, copy.rows.load(), 0});
+  }
+}
+
+// Integers are shown as bare counts of their unit.
+std::string plain_setting(const SettingDefinition& setting, std::string_view text) {
+  if (setting.kind != SettingKind::Integer) return std::string(text);
+  return std::to_string(parse_quantity(text, setting.unit).value_or(0));
+}
+
+RowCell choices_cell(const SettingDefinition& setting) {
+  std::vector<Value> choices;
+  for (const std::string_view choice : setting.choice_list()) {
+    choices.push_back(Value::text(std::string(choice)));
+  }
+  return cell_if(!choices.empty(), array_value(Type(TypeId::Text).array_of(), choices));
+}
+
+void fill_settings(const FunctionContext& context, RowCollector& rows) {
+  constexpr std::string_view kinds[] = {"bool", "integer", "enum", "string"};
+  constexpr std::string_view contexts[] = {"internal", "postmaster", "user", "user", "user"};
+  const SessionValuesPtr values = context.session->settings().current();
+  const SessionValues& initial = context.session->settings().initial();
+  for (const SettingDefinition& setting : all_settings()) {
+    if (setting.scope == SettingScope::Identity) continue;
+    const std::string_view text = require_setting_text(*values, setting.name);
+    const std::string_view reset_text = require_setting_text(initial, setting.name);
+    const bool is_integer = setting.kind == SettingKind::Integer;
+    const RowCell none;
+    rows.add({setting.name, plain_setting(setting, text),
+              cell_if(setting.unit != SettingUnit::None, unit_name(setting.unit)), "AsofDB",
+              setting.description, none, contexts[static_cast<size_t>(setting.scope)],
+              kinds[static_cast<size_t>(setting.kind)],
+              text != reset_text             ? "session"
+              : text != setting.default_text ? "override"
+                                             : "default",
+              cell_if(is_integer, std::to_string(setting.min)),
+              cell_if(is_integer, std::to_string(setting.max)), choices_cell(setting),
+              plain_setting(setting, setting.default_text), plain_setting(setting, reset_text),
+              none, none, false});
+  }
+}
+
+void fill_prepared_statements(const FunctionContext& context, RowCollector& rows) {
+  for (const auto& [name, prepared] : context.session->statements().copy()) {
+    if (name.empty()) continue;
+    std::vector<Value> types;
+    for (const Type type : prepared->description.parameter_types) {
+      types.push_back(Value::of_integer(TypeId::RegType, type.oid()));
+    }
+    const RowCell none;
+    rows.add({name, *prepared->sql, prepared->prepare_time,
+              array_value(Type(TypeId::RegType).array_of(), types), prepared->is_from_sql, none,
+              none});
+  }
+}
+
+void fill_cursors(const FunctionContext& context, RowCollector& rows) {
+  for (const auto& [name, portal] : context.session->portals().named().copy()) {
+    if (name.empty()) continue;
+    rows.add({name, *portal->source->sql, portal->is_held, portal->is_binary, false,
+              portal->creation_time});
+  }
+}
+
+struct SessionViewShape {
+  std::string_view name;
+  SessionView::Fill fill;
+  std::string_view columns;  // "name type, ...", with the types' names as in pg_type
+};
+
+constexpr SessionViewShape session_views[] = {
+    {"pg_stat_activity", fill_activity,
+     "datid oid, datname name, pid int4, leader_pid int4, usesysid oid, usename name, "
+     "application_name text, client_addr text, client_hostname text, client_port int4, "
+     "backend_start timestamptz, xact_start timestamptz, query_start timestamptz, "
+     "state_change timestamptz, wait_event_type text, wait_event text, state text, "
+     "backend_xid xid, backend_xmin xid, query_id int8, query text, backend_type text"},
+    {"pg_stat_ssl", fill_ssl,
+     "pid int4, ssl bool, version text, cipher text, bits int4, client_dn text, "
+     "client_serial numeric, issuer_dn text"},
+    {"pg_stat_progress_copy", fill_copy_progress,
+     "pid int4, datid oid, datname name, relid oid, command text, type text, "
+     "bytes_processed int8, bytes_total int8, tuples_processed int8, tuples_excluded int8"},
+    {"pg_settings", fill_settings,
+     "name text, setting text, unit text, category text, short_desc text, extra_desc text, "
+     "context text, vartype text, source text, min_val text, max_val text, enumvals _text, "
+     "boot_val text, reset_val text, sourcefile text, sourceline int4, pending_restart bool"},
+    {"pg_prepared_statements", fill_prepared_statements,
+     "name text, statement text, prepare_time timestamptz, parameter_types _regtype, "
+     "from_sql bool, generic_plans int8, custom_plans int8"},
+    {"pg_cursors", fill_cursors,
+     "name text, statement text, is_holdable bool, is_binary bool, is_scrollable bool, "
+     "creation_time timestamptz"},
+};
+
+std::vector<ColumnDefinition> listed_columns(std::string_view list) {
+  std::vector<ColumnDefinition> columns;
+  while (!list.empty()) {
+    const std::string_view column = list.substr(0, list.find(", "));
+    const size_t space = column.find(' ');
+    columns.push_back(
+        {std::string(column.substr(0, space)), Type::from_name(column.substr(space + 1)).value()});
+    list.remove_prefix(std::min(list.size(), column.size() + 2));
+  }
+  return columns;
+}
+
+}  // namespace
+
+void add_system_views(VirtualTableRegistry& registry) {
+  Oid oid = first_session_view_oid;
+  for (const SessionViewShape& shape : session_views) {
+    auto view = std::make_shared<SessionView>(shape.fill);
+    view->oid = oid++;
+    view->parent = pg_catalog_oid;
+    view->name = shape.name;
+    view->columns = listed_columns(shape.columns);
+    registry.add(std::move(view));
+  }
+}
+
+}  // namespace asofdb
