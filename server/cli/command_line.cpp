@@ -35,6 +35,7 @@ void add_config_flag(CLI::App& command, const ConfigKey& key, ConfigSources& sou
           key.flag(), [&sources, name](const std::string& text) { sources.flags[name] = text; },
           help)
       ->type_name(key.choices.empty() ? "VALUE" : std::string(key.choices))
+      ->group(help.empty() ? "" : "Options")
       ->take_last();
 }
 
@@ -56,7 +57,8 @@ void add_query_flags(CLI::App& command, QueryRequest& request) {
       command.add_option("-c,--command", request.commands, "SQL to run; may be repeated")
           ->type_name("SQL")
           ->allow_extra_args(false);
-  command.add_option("-f,--file", request.file, "A script to run; - or neither means standard input")
+  command
+      .add_option("-f,--file", request.file, "A script to run; - or neither means standard input")
       ->type_name("FILE")
       ->excludes(text);
   command.add_option("--format", request.format, "How results are printed (table)")

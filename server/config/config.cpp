@@ -40,12 +40,17 @@ constexpr ConfigKey keys[] = {
      "Log statements that take this long, such as 500ms", 0, INT32_MAX},
     {"metrics_port", Kind::Count, &Config::metrics_port,
      "Serve /metrics and /healthz on this port; 0 picks a free one", 0, 65535},
+    {"debug_block_rows", Kind::Count, &Config::debug_block_rows, "", 1, 65536},
 };
 
 SqlError bad_config_value(const ConfigKey& key, std::string_view text, std::string_view source,
                           std::string_view expected) {
-  return {SqlState::ConfigFileError, "invalid value \"{}\" for {} in {}: expected {}", text,
-          key.name, source, expected};
+  return {SqlState::ConfigFileError,
+          "invalid value \"{}\" for {} in {}: expected {}",
+          text,
+          key.name,
+          source,
+          expected};
 }
 
 int64_t config_number(const ConfigKey& key, std::string_view text, std::string_view source) {
@@ -114,7 +119,9 @@ std::string ConfigKey::variable() const {
   return spelled;
 }
 
-std::span<const ConfigKey> config_keys() { return keys; }
+std::span<const ConfigKey> config_keys() {
+  return keys;
+}
 
 Config load_config(const ConfigSources& sources) {
   Config config;

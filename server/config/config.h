@@ -29,6 +29,7 @@ struct Config {
   std::string log_format = "text";
   int64_t slow_query_time = 0;
   int64_t metrics_port = -1;
+  int64_t debug_block_rows = 0;
   // The defaults of session settings.
   std::map<std::string, std::string> settings;
 };
@@ -39,7 +40,7 @@ struct ConfigKey {
   std::string_view name;
   Kind kind;
   std::variant<std::string Config::*, int64_t Config::*, bool Config::*> field;
-  std::string_view help;
+  std::string_view help;  // empty for a key that is only for tests
   int64_t min = 0;
   int64_t max = INT64_MAX;
   std::string_view choices;  // separated by '|'

@@ -40,6 +40,11 @@ std::string spill_directory(const Config& config) {
   return temporary != nullptr ? temporary : "/tmp";
 }
 
+StoreOptions store_options(const Config& config) {
+  return {.directory = config.data_dir,
+          .debug_block_rows = static_cast<uint32_t>(config.debug_block_rows)};
+}
+
 std::unique_ptr<const FunctionRegistry> all_functions() {
   auto functions = std::make_unique<FunctionRegistry>(builtin_functions());
   add_session_functions(*functions);
@@ -63,7 +68,7 @@ Engine::Engine(Config config, FileAccess files)
       memory_(config_.memory_limit),
       spill_space_(spill_directory(config_), config_.spill_limit),
       workers_(config_.threads),
-      instance_({.directory = config_.data_dir}, workers_, memory_, all_virtual_tables()) {
+      instance_(store_options(config_), workers_, memory_, all_virtual_tables()) {
   set_large_allocation_reserve(config_.memory_limit / 8);
 }
 
