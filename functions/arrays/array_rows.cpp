@@ -1,6 +1,6 @@
 #include "functions/arrays/array_rows.h"
 
-#include <algorithm>
+#include <numeric>
 
 #include "common/types/nested/array.h"
 #include "functions/arrays/array_groups.h"
@@ -35,6 +35,20 @@ Batch subscripts_of(const ScalarCall& call) {
     out.set<int32_t>(is_reversed ? array.size() - 1 - i : i, array.lower_bound() + i);
   }
   return {{out.finish()}, array.size()};
+}
+
+Batch numbered_elements(const ScalarCall& call) {
+  Batch rows = elements_of(call.args[0]);
+  VectorBuilder numbers(TypeId::Int4, rows.size);
+  std::iota(numbers.values<int32_t>(), numbers.values<int32_t>() + rows.size, 1);
+  rows.columns.push_back(numbers.finish());
+  return rows;
+}
+
+// information_schema's helper, which JDBC calls.
+void bind_expand_array(BoundCall& call, SetFunction& function) {
+  const Type element = array_element_type(call.args[0]->type).without_typmod();
+  computed_rows(numbered_elements, {{"x", element}, {"n", TypeId::Int4}})(call, function);
 }
 
 double estimate_elements(std::span<const Value* const> args) {
@@ -77,6 +91,7 @@ void register_array_rows(FunctionRegistry& registry) {
              [](const ScalarCall& one) { return elements_of(one.args[0]); }, call.result, true);
          function.estimate_rows = estimate_elements;
        }});
+  registry.add_set_function("_pg_expandarray", {{{Pseudo::AnyArray}, Record}, bind_expand_array});
   registry.add_set_function("generate_subscripts", {{.params = {Pseudo::AnyArray, Int4, Bool},
                                                      .result = Int4,
                                                      .defaults = {Value::boolean(false)}},
