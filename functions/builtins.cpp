@@ -10,6 +10,7 @@ const FunctionRegistry& builtin_functions() {
     register_casts(registry);
     register_numeric_functions(registry);
     register_datetime_functions(registry);
+    register_formatting_functions(registry);
     register_math_functions(registry);
     register_string_functions(registry);
     register_pattern_functions(registry);
