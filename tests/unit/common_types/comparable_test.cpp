@@ -1,0 +1,77 @@
+#include "common/types/comparable.h"
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+
+#include "common/types/datetime/arithmetic.h"
+#include "common/types/nested/array.h"
+#include "common/types/numeric/numeric.h"
+#include "common/types/text_form.h"
+#include "tests/unit/common_types/random_values.h"
+
+namespace asofdb {
+namespace {
+
+std::partial_ordering float_order(double a, double b) {
+  return std::isnan(a) || std::isnan(b) ? std::isnan(a) <=> std::isnan(b) : a <=> b;
+}
+
+// The order of each type, written out directly.
+std::partial_ordering plain_order(const Value& a, const Value& b) {
+  const Type type = a.type();
+  if (a.is_null() || b.is_null()) return a.is_null() <=> b.is_null();
+  if (type.is_array) {
+    const ArrayReader x(a.bytes(), type.element());
+    const ArrayReader y(b.bytes(), type.element());
+    for (uint32_t i = 0; i < x.size() && i < y.size(); ++i) {
+      if (const auto order = plain_order(x.value_at(i), y.value_at(i)); order != 0) return order;
+    }
+    return x.size() <=> y.size();
+  }
+  switch (type.id) {
+    case TypeId::Float4: return float_order(a.as<float>(), b.as<float>());
+    case TypeId::Float8: return float_order(a.as<double>(), b.as<double>());
+    case TypeId::Numeric: return numeric_of(a) <=> numeric_of(b);
+    case TypeId::Interval:
+      return interval_span(a.as<Interval>()) <=> interval_span(b.as<Interval>());
+    case TypeId::Char: return a.as<uint8_t>() <=> b.as<uint8_t>();
+    case TypeId::Text:
+    case TypeId::Bytea: return a.bytes() <=> b.bytes();
+    default: return a.as_integer() <=> b.as_integer();
+  }
+}
+
+TEST(Comparable, KeysSortAsValuesDo) {
+  std::mt19937_64 random(3);
+  for (const Type type : sample_types()) {
+    if (type.id == TypeId::Jsonb) continue;  // the SQL cases compare its order with PostgreSQL's
+    std::vector<Value> values(40);
+    for (Value& value : values) value = random_value(type, random);
+    const Vector keys = to_comparable(vector_of(type, values));
+    for (uint32_t i = 0; i < values.size(); ++i) {
+      for (uint32_t j = 0; j < values.size(); ++j) {
+        ASSERT_TRUE(compare_values(keys.value_at(i), keys.value_at(j)) ==
+                    plain_order(values[i], values[j]))
+            << print_value(values[i], {}) << " and " << print_value(values[j], {});
+      }
+    }
+  }
+}
+
+TEST(Comparable, KeepsNullsInEveryShape) {
+  const Value values[] = {Value::float8(-0.0), Value::null(TypeId::Float8), Value::float8(0)};
+  const auto entries = std::make_shared<const Vector>(vector_of(TypeId::Float8, values));
+  const uint32_t codes[] = {2, 1, 0, 1};
+  for (const uint32_t size : {2, 4}) {
+    const Vector keys = to_comparable(Vector::dictionary(entries, size, codes, nullptr));
+    for (uint32_t row = 0; row < size; ++row) {
+      EXPECT_TRUE(keys.value_at(row) ==
+                  (row % 2 == 0 ? Value::int8(0) : Value::null(TypeId::Int8)));
+    }
+  }
+  EXPECT_TRUE(to_comparable(Vector::constant(values[1], 5)).is_null(4));
+}
+
+}  // namespace
+}  // namespace asofdb
