@@ -35,7 +35,8 @@ class RegexTranslator {
   }
 
   void read_directives() {
-    if (flags_.is_literal || (flags_.is_literal = take("***="))) return;
+    flags_.is_literal = flags_.is_literal || take("***=");
+    if (flags_.is_literal) return;
     take("***:");
     if (rest_.size() < 3 || !ascii::is_letter(rest_[2]) || !take("(?")) return;
     const std::string_view letters = ascii::take_while(rest_, ascii::is_letter);

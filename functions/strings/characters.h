@@ -20,7 +20,7 @@ size_t bytes_of_characters(std::string_view text, int64_t count);
 inline std::string_view take_character(std::string_view& text) {
   size_t size = 1;
   while (size < text.size() && continues_character(text[size])) ++size;
-  const std::string_view character(text.data(), size);
+  const std::string_view character = text.substr(0, size);
   text.remove_prefix(size);
   return character;
 }

@@ -36,7 +36,7 @@ string_view encode_base64(string_view bytes) {
   for (size_t start = 0; start < bytes.size(); start += bytes_per_line) {
     const string_view part = bytes.substr(start, bytes_per_line);
     char line[80];
-    const size_t size = EVP_EncodeBlock(as_unsigned(line), as_unsigned(part.data()), part.size());
+    const size_t size = EVP_EncodeBlock(as_unsigned(line), as_unsigned(&part[0]), part.size());
     append_checked(text, {line, size});
     if (part.size() == bytes_per_line) text += '\n';
   }
@@ -71,7 +71,8 @@ std::string decode_base64(string_view text) {
       throw invalid(
           fmt::format("invalid symbol \"{}\" found while decoding base64 sequence", symbol));
     }
-    if ((group += c).size() < 4) continue;
+    group += c;
+    if (group.size() < 4) continue;
     char decoded[3];
     EVP_DecodeBlock(as_unsigned(decoded), as_unsigned(group.data()), 4);
     bytes.append(decoded, std::min(group.find('='), group.size()) - 1);
