@@ -18,10 +18,16 @@ struct OpenContext {
   ColumnSet needed;
   RuntimeFilters filters;
   std::map<CteId, std::shared_ptr<CteRows>> ctes;
+  // Whether the rows may come in any order.
+  bool ignores_order = false;
 
   // For an input of this node, with no filters.
   OpenContext for_input(ColumnSet input_needed) const {
     return {query, std::move(input_needed), {}, ctes};
+  }
+  // For an input whose order this node passes on.
+  OpenContext for_streamed_input(ColumnSet input_needed) const {
+    return {query, std::move(input_needed), {}, ctes, ignores_order};
   }
 };
 
@@ -31,6 +37,7 @@ struct OpenContext {
 Task<Stream> open_stream(const PlanNode& node, OpenContext context);
 
 // Makes the stream yield exactly these expressions of its columns, as columns that have no ids.
+// If one is volatile, rows are handled in order on one worker.
 void append_expressions(Stream& stream, const ExprList& exprs, QueryContext& query);
 
 }  // namespace asofdb

@@ -90,15 +90,20 @@ template <typename Part>
 struct Stage {
   std::shared_ptr<Part> part;
   OperatorStats* stats = nullptr;
+  // False for a stage that prepares the node's input, and so counts only towards its time.
+  bool yields_result = true;
 };
 
 struct Pipeline {
   Stage<Source> source;
   std::vector<Stage<Operator>> operators;
+
+  // At least 1.
+  size_t max_workers() const;
 };
 
 // The rows of a plan node, not yet read: those of each pipeline, one pipeline after another.
-// Most have one; UNION ALL has one for each input, and an outer join adds one for unmatched rows.
+// An empty stream may have none. Most have one; UNION ALL has one for each input, and an outer join adds one for unmatched rows.
 struct Stream {
   std::vector<Pipeline> pipelines;
   // What the batches hold, in this order.
@@ -106,7 +111,10 @@ struct Stream {
 
   static Stream from(std::shared_ptr<Source> source, ColumnList columns, OperatorStats* stats);
   // Adds the operator to every pipeline.
-  void append(const std::shared_ptr<Operator>& op, ColumnList output, OperatorStats* stats);
+  void append(const std::shared_ptr<Operator>& op, ColumnList output, OperatorStats* stats,
+              bool yields_result = true);
+  // Adds the pipelines of a stream whose batches are laid out as this one's.
+  void append_rows_of(Stream other);
 };
 
 // Runs the stream into the sink on the pool's workers, and finishes the sink. A failure cancels the

@@ -28,9 +28,9 @@ struct QueryContext {
   Transaction* transaction = nullptr;
   // Whether to time operators, for EXPLAIN ANALYZE.
   bool is_timed = false;
-  // How many more batches may be handled on the thread that started the query, before it moves to
-  // the workers.
-  std::atomic<int> steps_on_caller = 32;
+  // How many more steps the query may take on the thread that started it, before it moves to the
+  // workers.
+  std::atomic<int> steps_on_caller = 64;
 
   const Settings& settings() const { return functions.settings; }
   // The most rows that a batch may have.

@@ -1,0 +1,143 @@
+#include "executor/operators/aggregate/group_table.h"
+
+#include <algorithm>
+
+namespace asofdb {
+
+GroupTable::GroupTable(const GroupShape& shape, OperatorContext context, uint32_t partition_bits)
+    : shape_(shape),
+      functions_(context.query.functions),
+      offsets_{0},
+      memory_(context.memory()),
+      keys_(shape.keys, memory_, partition_bits),
+      cache_(memory_),
+      carried_(shape.carried, &memory_),
+      states_(&memory_),
+      arena_(&memory_) {
+  for (const auto& function : shape.functions) {
+    offsets_.push_back(offsets_.back() + function->state_size());
+  }
+  add_missing_states();
+}
+
+void GroupTable::add_missing_states() {
+  states_.resize(size() * offsets_.back(), std::byte{0});
+}
+
+void GroupTable::prefetch_states(Rows ids) const {
+  constexpr size_t cached_bytes = size_t{1} << 20;
+  if (states_.size() <= cached_bytes) return;
+  const size_t stride = offsets_.back();
+  for (const uint32_t id : ids) __builtin_prefetch(&states_[id * stride], 0, 2);
+}
+
+void GroupTable::add(const Batch& batch, const GroupFeed& feed) {
+  if (!feed.filter) return add_rows(batch, feed);
+  selected_.resize(batch.size);
+  const uint32_t count = true_rows(batch.columns[*feed.filter], selected_.data());
+  if (count > 0) add_rows(batch.take({selected_.data(), count}), feed);
+}
+
+void GroupTable::add_rows(const Batch& batch, const GroupFeed& feed) {
+  if (!shape_.keys.empty()) find_groups(batch, feed);
+  for (const GroupFeed::Call& call : feed.calls) update(call, batch);
+}
+
+void GroupTable::find_groups(const Batch& batch, const GroupFeed& feed) {
+  const uint32_t old_size = size();
+  ids_.resize(batch.size);
+  cache_.find(pick(batch, feed.keys).columns, batch.size, ids_.data(),
+              [&](auto keys, uint32_t count, uint32_t* ids) { keys_.add(keys, count, ids); });
+  add_missing_states();
+  prefetch_states({ids_.data(), batch.size});
+  if (shape_.carried.empty() || size() == old_size) return;
+  const Rows missed = cache_.missed_rows();
+  selected_.clear();
+  for (const uint32_t row : keys_.new_rows()) {
+    selected_.push_back(missed.empty() ? row : missed[row]);
+  }
+  const Batch firsts = pick(batch, feed.carried).take({selected_.data(), selected_.size()});
+  carried_.append(firsts.columns, firsts.size);
+  carried_.copy_strings(old_size, arena_);
+}
+
+void GroupTable::update(const GroupFeed::Call& call, const Batch& batch) {
+  Batch args = pick(batch, call.args);
+  Rows ids(ids_.data(), ids_.size());
+  if (call.filter) {
+    selected_.resize(batch.size);
+    const std::span rows(selected_.data(),
+                         true_rows(batch.columns[*call.filter], selected_.data()));
+    if (rows.empty()) return;
+    args = args.take(rows);
+    if (!shape_.keys.empty()) {
+      for (uint32_t& row : rows) row = ids_[row];
+      ids = rows;
+    }
+  }
+  const AggregateFunction& function = *shape_.functions[call.function];
+  AggregateContext context{arena_, functions_};
+  if (shape_.keys.empty()) {
+    function.update_one(states_of(call.function).base, args.size, args.columns, context);
+  } else {
+    function.update(states_of(call.function), ids, args.columns, context);
+  }
+}
+
+void GroupTable::merge(std::span<const std::unique_ptr<GroupTable>> tables,
+                       HashPartition partition) {
+  if (shape_.keys.empty()) {
+    ids_.resize(1, 0);
+    for (const auto& table : tables) combine(*table, {ids_.data(), 1});
+    return;
+  }
+  std::vector<KeyTable::Members> members;
+  size_t total = 0;
+  for (const auto& table : tables) {
+    total += members.emplace_back(table->keys_.members_of(partition)).ids.size();
+  }
+  // Keys come in hash order, and would pile up at the start of a table that had yet to grow.
+  keys_.reserve(total);
+  states_.reserve(total * offsets_.back());
+  constexpr size_t step = 512;
+  for (size_t i = 0; i < tables.size(); ++i) {
+    const auto& [ids, hashes] = members[i];
+    for (size_t begin = 0; begin < ids.size(); begin += step) {
+      merge_groups(*tables[i], {&ids[begin], std::min(step, ids.size() - begin)}, &hashes[begin]);
+    }
+  }
+}
+
+void GroupTable::merge_groups(const GroupTable& source, Rows source_ids, const uint32_t* hashes) {
+  source.prefetch_states(source_ids);
+  ids_.resize(source_ids.size());
+  keys_.add(source.keys_, source_ids, hashes, ids_.data());
+  add_missing_states();
+  if (!shape_.carried.empty()) {
+    selected_.clear();
+    for (const uint32_t row : keys_.new_rows()) selected_.push_back(source_ids[row]);
+    carried_.append(source.carried_, {selected_.data(), selected_.size()});
+  }
+  combine(source, source_ids);
+}
+
+void GroupTable::combine(const GroupTable& source, Rows source_ids) {
+  AggregateContext context{arena_, functions_};
+  for (size_t i = 0; i < shape_.functions.size(); ++i) {
+    shape_.functions[i]->combine(states_of(i), {ids_.data(), ids_.size()}, source.states_of(i),
+                                 source_ids, context);
+  }
+}
+
+Batch GroupTable::read(uint32_t begin, uint32_t count) const {
+  Batch batch{keys_.read(begin, count), count};
+  std::ranges::move(carried_.unpack(begin, count), std::back_inserter(batch.columns));
+  Arena scratch(&memory_);
+  AggregateContext context{scratch, functions_};
+  for (size_t i = 0; i < shape_.functions.size(); ++i) {
+    batch.columns.push_back(shape_.functions[i]->finalize(states_of(i), begin, count, context));
+  }
+  return batch;
+}
+
+}  // namespace asofdb

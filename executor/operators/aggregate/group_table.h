@@ -1,0 +1,78 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "executor/pipeline/operator_context.h"
+#include "executor/rows/key_cache.h"
+#include "executor/rows/key_table.h"
+#include "executor/rows/positions.h"
+#include "functions/aggregate_function.h"
+
+namespace asofdb {
+
+// What is kept for each group. A group is read as its keys, its carried values and its results.
+struct GroupShape {
+  std::vector<Type> keys;  // comparable
+  // Taken from the group's first row, such as a key as it was before it was made comparable.
+  std::vector<Type> carried;
+  std::vector<AggregateFunctionPtr> functions;
+};
+
+// Where the parts of a GroupShape are in some batches, which may update only some functions.
+struct GroupFeed {
+  struct Call {
+    uint32_t function;
+    Positions args;
+    std::optional<uint32_t> filter;
+  };
+
+  std::vector<Type> types;  // of the batches' columns
+  Positions keys;
+  Positions carried;
+  std::vector<Call> calls;
+  // A bool column without which a row does not even make a group.
+  std::optional<uint32_t> filter;
+};
+
+// Groups and their aggregate states. With no keys it has one group from the start. Only const
+// methods are thread-safe.
+class GroupTable {
+ public:
+  // The shape must outlive the table.
+  GroupTable(const GroupShape& shape, OperatorContext context, uint32_t partition_bits = 0);
+
+  uint32_t size() const { return shape_.keys.empty() ? 1 : keys_.size(); }
+  size_t bytes() const { return memory_.used(); }
+
+  void add(const Batch& batch, const GroupFeed& feed);
+  // Adds one partition of each table, as if their rows came in this order. They must outlive this.
+  void merge(std::span<const std::unique_ptr<GroupTable>> tables, HashPartition partition);
+  Batch read(uint32_t begin, uint32_t count) const;
+
+ private:
+  void add_rows(const Batch& batch, const GroupFeed& feed);
+  void find_groups(const Batch& batch, const GroupFeed& feed);
+  void update(const GroupFeed::Call& call, const Batch& batch);
+  void merge_groups(const GroupTable& source, Rows source_ids, const uint32_t* hashes);
+  void combine(const GroupTable& source, Rows source_ids);
+  void add_missing_states();
+  void prefetch_states(Rows ids) const;
+  AggregateStates states_of(size_t function) const {
+    return {states_.data() + offsets_[function], offsets_.back()};
+  }
+
+  const GroupShape& shape_;
+  const FunctionContext& functions_;
+  std::vector<size_t> offsets_;  // of each function's state within a group's, and then their size
+  mutable MemoryPool memory_;
+  KeyTable keys_;
+  KeyCache cache_;
+  PackedRows carried_;
+  PodArray<std::byte> states_;
+  Arena arena_;
+  PodArray<uint32_t> ids_;
+  PodArray<uint32_t> selected_;
+};
+
+}  // namespace asofdb

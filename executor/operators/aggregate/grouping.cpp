@@ -1,0 +1,137 @@
+#include "executor/operators/aggregate/grouping.h"
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+
+#include "executor/pipeline/range_source.h"
+#include "executor/rows/spill_budget.h"
+
+namespace asofdb {
+namespace {
+
+class TableSource final : public RangeSource {
+ public:
+  TableSource(std::shared_ptr<const GroupTable> table, const QueryContext& query)
+      : RangeSource(query), table_(std::move(table)) {}
+
+ private:
+  size_t size() const override { return table_->size(); }
+  Batch read(size_t begin, uint32_t count) const override { return table_->read(begin, count); }
+
+  std::shared_ptr<const GroupTable> table_;
+};
+
+}  // namespace
+
+Grouping::Writer::Writer(Grouping& grouping, Inlet& inlet)
+    : grouping_(grouping),
+      inlet_(inlet),
+      table_(grouping.add_table()),
+      waiting_(grouping.context_.memory()) {}
+
+void Grouping::Writer::add(const Batch& batch) {
+  if (spill_ != nullptr) return waiting_.add(batch);
+  table_.add(batch, inlet_.feed);
+  if (inlet_.feed.keys.empty()) return;
+  const OperatorContext& context = grouping_.context_;
+  // Half, because the next batch could make a table double. A small table is never the cause.
+  const size_t budget = spill_budget(context.query) / 2;
+  if (context.memory().used() > budget &&
+      table_.bytes() * context.query.scheduler.worker_count() * 8 >= budget) {
+    spill_ = &grouping_.spill_of(inlet_);
+    write_bytes_ = spill_->write_bytes();
+  }
+}
+
+Task<void> Grouping::Writer::pause() {
+  if (waiting_.rows() > 0) co_await spill_->write(waiting_.take());
+}
+
+GroupTable& Grouping::add_table() {
+  const std::lock_guard lock(mutex_);
+  return *tables_.emplace_back(std::make_unique<GroupTable>(shape_, context_));
+}
+
+PartitionedSpill& Grouping::spill_of(Inlet& inlet) {
+  const std::lock_guard lock(mutex_);
+  if (!inlet.spill) {
+    inlet.spill = std::make_unique<PartitionedSpill>(inlet.feed.types, inlet.feed.keys,
+                                                     PartitionedSpill::HashBits::Top, context_);
+  }
+  return *inlet.spill;
+}
+
+Task<std::unique_ptr<GroupTable>> Grouping::merge(HashPartition partition) const {
+  auto merged = std::make_unique<GroupTable>(shape_, context_, partition.bits);
+  co_await context_.for_each(1, [&](size_t) { merged->merge(tables_, partition); });
+  for (const Inlet& inlet : inlets_) {
+    if (!inlet.spill) continue;
+    for (const SpillExtent& extent : inlet.spill->extents_of(partition.index)) {
+      const std::vector<Batch> batches = co_await inlet.spill->read(extent);
+      const NodeTimer timer(context_.query, &context_.stats);
+      for (const Batch& batch : batches) merged->add(batch, inlet.feed);
+    }
+  }
+  co_return merged;
+}
+
+// A morsel is a partition, which is merged when it is claimed.
+class Grouping::MergeSource final : public Source {
+ public:
+  MergeSource(std::shared_ptr<const Grouping> grouping, uint32_t partition_bits)
+      : grouping_(std::move(grouping)), partition_bits_(partition_bits) {}
+
+  size_t max_workers() const override { return size_t{1} << partition_bits_; }
+  std::unique_ptr<SourceReader> open() override { return std::make_unique<Reader>(*this); }
+
+ private:
+  class Reader final : public SourceReader {
+   public:
+    explicit Reader(MergeSource& source) : source_(source) {}
+
+    Task<std::optional<MorselIndex>> next_morsel() override {
+      table_.reset();
+      const uint32_t index = source_.next_partition_++;
+      if (index >> source_.partition_bits_ != 0) co_return std::nullopt;
+      table_ = co_await source_.grouping_->merge({source_.partition_bits_, index});
+      position_ = 0;
+      co_return index;
+    }
+
+    std::optional<Batch> next_batch() override {
+      const uint32_t count =
+          std::min(source_.grouping_->context_.query.batch_rows(), table_->size() - position_);
+      if (count == 0) return std::nullopt;
+      return table_->read(std::exchange(position_, position_ + count), count);
+    }
+
+   private:
+    MergeSource& source_;
+    std::unique_ptr<GroupTable> table_;
+    uint32_t position_ = 0;
+  };
+
+  std::shared_ptr<const Grouping> grouping_;
+  const uint32_t partition_bits_;
+  std::atomic<uint32_t> next_partition_ = 0;
+};
+
+std::shared_ptr<Source> Grouping::open_groups() {
+  if (std::ranges::any_of(inlets_, [](const Inlet& inlet) { return inlet.spill != nullptr; })) {
+    return std::make_shared<MergeSource>(shared_from_this(), PartitionedSpill::partition_bits);
+  }
+  std::erase_if(tables_, [](const auto& table) { return table->size() == 0; });
+  if (tables_.size() == 1) {
+    return std::make_shared<TableSource>(
+        std::shared_ptr<const GroupTable>(shared_from_this(), tables_[0].get()), context_.query);
+  }
+  size_t groups = 0;
+  for (const auto& table : tables_) groups += shape_.keys.empty() ? 0 : table->size();
+  // A partition should fit in a core's own cache.
+  constexpr uint32_t max_partition_bits = 12;
+  const uint32_t bits = std::bit_width(groups / (size_t{4} * context_.query.batch_rows()));
+  return std::make_shared<MergeSource>(shared_from_this(), std::min(bits, max_partition_bits));
+}
+
+}  // namespace asofdb

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <list>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "executor/operators/aggregate/group_table.h"
+#include "executor/rows/partitioned_spill.h"
+
+namespace asofdb {
+
+// A parallel GROUP BY. Each worker fills a table of its own, and these are merged one hash
+// partition at a time as the groups are read. When memory is short the tables stop growing, and
+// further rows wait on disk for their partition's turn.
+class Grouping : public std::enable_shared_from_this<Grouping> {
+ public:
+  // One kind of input.
+  struct Inlet {
+    GroupFeed feed;
+    std::unique_ptr<PartitionedSpill> spill;
+  };
+
+  // One worker's way in. Its last call must be `pause`.
+  class Writer {
+   public:
+    Writer(Grouping& grouping, Inlet& inlet);
+
+    void add(const Batch& batch);
+    bool needs_pause() const { return spill_ != nullptr && waiting_.bytes() >= write_bytes_; }
+    Task<void> pause();
+
+   private:
+    Grouping& grouping_;
+    Inlet& inlet_;
+    GroupTable& table_;
+    PartitionedSpill* spill_ = nullptr;  // set once the table is full
+    size_t write_bytes_ = 0;
+    BatchList waiting_;
+  };
+
+  Grouping(GroupShape shape, OperatorContext context)
+      : shape_(std::move(shape)), context_(context) {}
+
+  Inlet& add_inlet(GroupFeed feed) { return inlets_.emplace_back(std::move(feed), nullptr); }
+  // Thread-safe. Its rows count as coming after those of earlier tables.
+  GroupTable& add_table();
+  // The groups, after the last row has been added.
+  std::shared_ptr<Source> open_groups();
+
+ private:
+  class MergeSource;
+
+  PartitionedSpill& spill_of(Inlet& inlet);
+  Task<std::unique_ptr<GroupTable>> merge(HashPartition partition) const;
+
+  const GroupShape shape_;
+  const OperatorContext context_;
+  std::list<Inlet> inlets_;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<GroupTable>> tables_;
+};
+
+}  // namespace asofdb

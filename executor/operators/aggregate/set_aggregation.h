@@ -1,0 +1,78 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "executor/operators/aggregate/grouping.h"
+#include "executor/operators/sort/sorted_rows.h"
+
+namespace asofdb {
+
+// A column as it is, and as it is compared. For most types the two are one.
+struct KeyedColumn {
+  uint32_t value;
+  uint32_t comparable;
+  friend bool operator==(KeyedColumn, KeyedColumn) = default;
+};
+
+// An AggregateCall, in positions of the input.
+struct PlacedCall {
+  AggregateFunctionPtr function;
+  std::vector<KeyedColumn> args;  // comparable only for DISTINCT
+  bool distinct = false;
+  std::optional<uint32_t> filter;
+  std::vector<SortBy> order;
+
+  bool needs_order() const { return !order.empty() || function->is_order_sensitive(); }
+};
+
+// Computes all the calls for one grouping set. Plain calls are updated as the input arrives.
+// DISTINCT ones are fed afterwards from groupings of their own, and ordered ones from sorted rows.
+class SetAggregation {
+ public:
+  SetAggregation(const std::vector<KeyedColumn>& keys, std::vector<PlacedCall> calls,
+                 const std::vector<Type>& input_types, OperatorContext context);
+
+  // Thread-safe. Each batch of the input goes to all the writers of one worker.
+  void add_writers(std::vector<Grouping::Writer>& writers);
+  // For a call that needs order and is not DISTINCT, once the input has ended.
+  Task<void> add_in_order(uint32_t call, const Batch& input, Rows order);
+  Task<std::shared_ptr<Source>> finish();
+
+  // Where things are in the batches of that source.
+  uint32_t position_of_key(size_t key) const { return key_positions_[key]; }
+  uint32_t position_of_call(size_t call) const {
+    return feed_.keys.size() + feed_.carried.size() + call;
+  }
+
+ private:
+  // The distinct arguments of some calls within each group.
+  struct DistinctRows {
+    std::shared_ptr<Grouping> grouping;
+    Grouping::Inlet* inlet;
+    GroupFeed result_feed;  // from its groups to the calls
+    std::optional<std::vector<SortBy>> order;
+    uint32_t first_call;
+  };
+
+  void add_distinct_call(uint32_t index);
+  Task<void> feed_distinct(DistinctRows rows);
+  Task<void> feed_in_order(GroupFeed feed, const Batch& input, Rows order);
+
+  const OperatorContext context_;
+  const std::vector<PlacedCall> calls_;
+  GroupFeed feed_;  // with no calls
+  Positions key_positions_;
+  std::shared_ptr<Grouping> grouping_;
+  Grouping::Inlet* inlet_ = nullptr;
+  std::vector<DistinctRows> distinct_;
+};
+
+// Hands every batch to the writers that `add_writers` makes for each worker, and keeps the batches
+// too if asked.
+Task<BatchList> drain_into_groups(Stream stream,
+                                  std::function<void(std::vector<Grouping::Writer>&)> add_writers,
+                                  bool keeps_rows, OperatorContext context);
+
+}  // namespace asofdb

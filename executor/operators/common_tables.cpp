@@ -1,0 +1,163 @@
+#include "executor/operators/common_tables.h"
+
+#include "executor/operators/input_columns.h"
+#include "executor/rows/batch_list.h"
+#include "executor/rows/key_table.h"
+
+namespace asofdb {
+
+// What the CteScans of one table read. Nodes are opened one at a time, so it needs no lock.
+class CteRows {
+ public:
+  explicit CteRows(std::shared_ptr<const BatchList> rows) : rows_(std::move(rows)) {}
+  // Nothing is computed until a scan is opened, and nothing stored if only one ever is.
+  CteRows(const WithCte& with, OpenContext context, bool is_read_once)
+      : with_(&with), context_(std::move(context)), is_read_once_(is_read_once) {}
+
+  Task<Stream> open(Positions positions, ColumnList names, OperatorStats& stats) {
+    if (is_read_once_) {
+      Stream stream = co_await open_definition(positions);
+      select_columns(stream, first_positions(names.size()), names, &stats);
+      co_return stream;
+    }
+    if (!rows_) {
+      Stream stream = co_await open_definition(first_positions(with_->stored_columns.size()));
+      rows_ = std::make_shared<BatchList>(
+          co_await collect(std::move(stream), OperatorContext(context_->query, *with_)));
+    }
+    co_return Stream::from(make_list_source(rows_, std::move(positions)), std::move(names), &stats);
+  }
+
+ private:
+  Task<Stream> open_definition(Positions positions) const {
+    QueryContext& query = context_->query;
+    InputColumns columns(query);
+    for (const uint32_t position : positions) {
+      columns.append(query.columns.ref(with_->stored_columns[position]));
+    }
+    co_return co_await columns.open(*with_->inputs[0], *context_, query.stats.of(*with_));
+  }
+
+  const WithCte* with_ = nullptr;
+  std::optional<OpenContext> context_;
+  bool is_read_once_ = false;
+  std::shared_ptr<const BatchList> rows_;
+};
+
+namespace {
+
+// A scan in the recursive part of a union counts twice, since it is opened in every round.
+size_t count_scans(const PlanNode& node, CteId cte) {
+  if (const auto* scan = node.as<CteScan>()) return scan->cte == cte ? 1 : 0;
+  size_t count = 0;
+  for (size_t i = 0; i < node.inputs.size(); ++i) {
+    const bool repeats = node.kind == PlanKind::RecursiveUnion && i == 1;
+    count += std::min<size_t>(count_scans(*node.inputs[i], cte), 2) * (repeats ? 2 : 1);
+  }
+  return count;
+}
+
+// Runs a round only when its rows are asked for, so that a LIMIT can end an endless recursion.
+class RecursiveSource final : public Source {
+ public:
+  RecursiveSource(const RecursiveUnion& recursion, OpenContext context)
+      : recursion_(recursion), context_(std::move(context)), work_(context_.query, recursion) {}
+
+  size_t max_workers() const override { return 1; }
+  std::unique_ptr<SourceReader> open() override { return std::make_unique<Reader>(*this); }
+
+ private:
+  class Reader final : public SourceReader {
+   public:
+    explicit Reader(RecursiveSource& source) : source_(source) {}
+
+    Task<std::optional<MorselIndex>> next_morsel() override {
+      co_await source_.run_round();
+      next_ = 0;
+      co_return source_.last_round_->rows() > 0 ? std::optional(round_++) : std::nullopt;
+    }
+    std::optional<Batch> next_batch() override {
+      const auto& entries = source_.last_round_->entries();
+      if (next_ == entries.size()) return std::nullopt;
+      return pick(entries[next_++].batch, first_positions(source_.recursion_.columns.size()));
+    }
+
+   private:
+    RecursiveSource& source_;
+    MorselIndex round_ = 0;
+    size_t next_ = 0;
+  };
+
+  Task<void> run_round() {
+    const size_t input = last_round_ ? 1 : 0;
+    OpenContext context = context_;
+    if (last_round_) context.ctes[recursion_.cte] = std::make_shared<CteRows>(last_round_);
+    InputColumns columns(context.query);
+    ExprList values;
+    for (const ColumnId column : recursion_.input_columns[input]) {
+      columns.append(values.emplace_back(context.query.columns.ref(column)));
+    }
+    const Positions keys = recursion_.distinct ? columns.add_all_comparable(values) : Positions();
+    Stream stream =
+        co_await columns.open(*recursion_.inputs[input], std::move(context), work_.stats);
+    BatchList rows = co_await collect(std::move(stream), work_);
+    if (recursion_.distinct) rows = co_await keep_unseen(std::move(rows), keys, columns.types());
+    last_round_ = std::make_shared<BatchList>(std::move(rows));
+  }
+
+  Task<BatchList> keep_unseen(BatchList rows, Positions keys, std::vector<Type> types) {
+    // Rows with no columns are all equal, as are those of one constant column.
+    const Vector filler = Vector::constant(Value::int4(0), max_batch_rows);
+    if (!seen_) {
+      seen_.emplace(keys.empty() ? std::vector{filler.type()} : pick(types, keys), work_.memory());
+    }
+    BatchList unseen(work_.memory());
+    PodArray<uint32_t> ids;
+    for (const auto& [batch, morsel] : rows.entries()) {
+      co_await work_.for_each(1, [&](size_t) {
+        ids.resize(batch.size);
+        seen_->add(keys.empty() ? std::vector{filler} : pick(batch, keys).columns, batch.size,
+                   ids.data());
+        if (!seen_->new_rows().empty()) unseen.add(batch.take(seen_->new_rows()));
+      });
+    }
+    co_return unseen;
+  }
+
+  const RecursiveUnion& recursion_;
+  const OpenContext context_;
+  const OperatorContext work_;
+  std::shared_ptr<const BatchList> last_round_;
+  std::optional<KeyTable> seen_;
+};
+
+}  // namespace
+
+Task<Stream> open_with_cte(const WithCte& with, OpenContext context) {
+  OperatorStats& stats = context.query.stats.of(with);
+  const bool is_read_once = count_scans(*with.inputs[1], with.cte) == 1;
+  auto rows = std::make_shared<CteRows>(with, context.for_input({}), is_read_once);
+  context.ctes[with.cte] = std::move(rows);
+  Stream stream = co_await open_stream(*with.inputs[1], std::move(context));
+  select_columns(stream, first_positions(stream.columns.size()), stream.columns, &stats);
+  co_return stream;
+}
+
+Task<Stream> open_cte_scan(const CteScan& scan, OpenContext context) {
+  Positions positions;
+  ColumnList names;
+  for (const ScanColumn& column : scan.columns) {
+    if (!context.needed.contains(column.id)) continue;
+    positions.push_back(column.index);
+    names.push_back(column.id);
+  }
+  co_return co_await context.ctes.at(scan.cte)->open(std::move(positions), std::move(names),
+                                                     context.query.stats.of(scan));
+}
+
+Task<Stream> open_recursive_union(const RecursiveUnion& recursion, OpenContext context) {
+  co_return Stream::from(std::make_shared<RecursiveSource>(recursion, context.for_input({})),
+                         recursion.columns, &context.query.stats.of(recursion));
+}
+
+}  // namespace asofdb

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "executor/open_stream.h"
+
+// WITH and WITH RECURSIVE. Each of these is open_stream for one kind of node.
+namespace asofdb {
+
+Task<Stream> open_with_cte(const WithCte& with, OpenContext context);
+Task<Stream> open_cte_scan(const CteScan& scan, OpenContext context);
+Task<Stream> open_recursive_union(const RecursiveUnion& recursion, OpenContext context);
+
+}  // namespace asofdb

@@ -1,0 +1,69 @@
+#include "common/memory/buffer.h"
+#include "executor/operators/basic_operators.h"
+#include "executor/pipeline/transform.h"
+#include "executor/rows/positions.h"
+#include "functions/expr/evaluator.h"
+#include "functions/expr/expr_analysis.h"
+#include "planner/plan/table_function.h"
+
+namespace asofdb {
+namespace {
+
+struct FilterSpec {
+  const ExprList& conjuncts;
+  ColumnList input;
+  Positions output;
+  const FunctionContext& functions;
+};
+
+class FilterState final : public TransformState {
+ public:
+  explicit FilterState(const FilterSpec& spec)
+      : spec_(spec), evaluator_(spec.conjuncts, spec.input, spec.functions) {}
+
+ private:
+  Batch transform(Batch batch) override {
+    rows_.resize(batch.size);
+    const uint32_t count = evaluator_.select(batch, rows_.data());
+    if (count == 0) return {};
+    batch = pick(batch, spec_.output);
+    return count == batch.size ? std::move(batch) : batch.take({rows_.data(), count});
+  }
+
+  const FilterSpec& spec_;
+  Evaluator evaluator_;
+  PodArray<uint32_t> rows_;
+};
+
+Stream scan_function(const FunctionScan& scan, const ExprList& hints, QueryContext& query) {
+  ColumnList columns;
+  for (const ScanColumn& column : scan.columns) columns.push_back(column.id);
+  return Stream::from(scan.function->open(scan, hints, query), std::move(columns),
+                      &query.stats.of(scan));
+}
+
+}  // namespace
+
+Task<Stream> open_function_scan(const FunctionScan& scan, OpenContext context) {
+  co_return scan_function(scan, {}, context.query);
+}
+
+Task<Stream> open_filter(const Filter& filter, OpenContext context) {
+  Stream stream;
+  if (const auto* scan = filter.input().as<FunctionScan>()) {
+    stream = scan_function(*scan, filter.conjuncts, context.query);
+  } else {
+    OpenContext input = context.for_streamed_input(context.needed);
+    for (const ExprPtr& conjunct : filter.conjuncts) add_columns_of(*conjunct, input.needed);
+    input.filters = context.filters;
+    stream = co_await open_stream(filter.input(), std::move(input));
+  }
+  ColumnList output = columns_among(stream.columns, context.needed);
+  FilterSpec spec{filter.conjuncts, stream.columns, positions_of(output, stream.columns),
+                  context.query.functions};
+  stream.append(make_operator<FilterState>(std::move(spec)), std::move(output),
+                &context.query.stats.of(filter));
+  co_return stream;
+}
+
+}  // namespace asofdb

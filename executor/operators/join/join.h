@@ -1,0 +1,12 @@
+#pragma once
+
+#include "executor/open_stream.h"
+#include "planner/plan/join_nodes.h"
+
+namespace asofdb {
+
+// Stores and indexes the right input, and probes it with the left. Unless it spills, the rows that
+// come from the left input keep their order.
+Task<Stream> open_join(const Join& join, OpenContext context);
+
+}  // namespace asofdb

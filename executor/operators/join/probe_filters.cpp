@@ -1,0 +1,90 @@
+#include "executor/operators/join/probe_filters.h"
+
+#include <set>
+
+#include "common/types/comparable.h"
+#include "planner/plan/plan_analysis.h"
+#include "storage/table/table_snapshot.h"
+
+namespace asofdb {
+namespace {
+
+// Storage tests a list this short on a block's dictionary, and skips blocks by it.
+constexpr uint32_t max_listed_strings = 256;
+
+// The column whose values a key has, if any. The cast from varchar changes no bytes.
+const Expr* column_under(const Expr& key) {
+  const bool is_relabel =
+      key.is(ExprKind::Cast) && key.type.is(TypeId::Text) && key.args[0]->type.is(TypeId::Varchar);
+  const Expr& inner = is_relabel ? *key.args[0] : key;
+  return inner.is(ExprKind::Column) && is_own_comparable(inner.type) ? &inner : nullptr;
+}
+
+std::shared_ptr<const ColumnFilter> range_filter(Type type, const IntegerRange& range) {
+  auto filter = std::make_shared<ColumnFilter>();
+  filter->lower = {Value::of_integer(type, range.min)};
+  filter->upper = {Value::of_integer(type, range.max)};
+  return filter;
+}
+
+std::shared_ptr<const ColumnFilter> string_list_filter(Type type, const Vector& values) {
+  std::set<std::string_view> texts;
+  for (uint32_t row = 0; row < values.size(); ++row) {
+    if (!values.is_null(row)) texts.insert(values.string_at(row));
+  }
+  auto filter = std::make_shared<ColumnFilter>(ColumnFilter::Kind::In);
+  for (const auto text : texts) filter->values.push_back(Value::of_bytes(type, std::string(text)));
+  return filter;
+}
+
+// `known` is the set of the values, if there is one already. Others are made only if `is_selective`.
+Task<RuntimeFilter> filter_for(const Expr& column, Vector values,
+                               std::shared_ptr<const KeyBitmap> known, bool is_selective,
+                               OperatorContext context) {
+  RuntimeFilter filter{column.column};
+  if (values.layout() == Layout::String) {
+    if (values.size() <= max_listed_strings) {
+      filter.range_or_list = string_list_filter(column.type, values);
+    } else if (is_selective) {
+      filter.keys = co_await build_bloom_filter(values, context);
+    }
+    co_return filter;
+  }
+  const IntegerRange range = known ? IntegerRange{known->min(), known->min() + Int128{known->size() - 1}}
+                                   : co_await find_range(values, context);
+  if (range.is_empty()) co_return filter;
+  filter.range_or_list = range_filter(column.type, range);
+  if (!known && is_selective && KeyBitmap::suits(values.layout(), range, values.size())) {
+    known = co_await KeyBitmap::build(values, range, context);
+  }
+  if (known) {
+    if (!known->is_full()) filter.keys = known;
+  } else if (is_selective) {
+    filter.keys = co_await build_bloom_filter(values, context);
+  }
+  co_return filter;
+}
+
+}  // namespace
+
+Task<RuntimeFilters> make_probe_filters(const JoinTable& table, const PlanNode& probe_input) {
+  uint64_t most_rows = 0;
+  any_node(probe_input, [&](const PlanNode& node) {
+    if (const auto* scan = node.as<Scan>()) most_rows = std::max(most_rows, scan->rows->live_rows);
+    return false;
+  });
+  RuntimeFilters filters;
+  const JoinMatch& match = table.layout->matches[0];
+  const bool is_selective = uint64_t{table.rows.batch.size} * 4 <= most_rows;
+  for (size_t i = 0; most_rows > 0 && i < match.build_keys.size(); ++i) {
+    const Expr* column = column_under(*match.probe_key_exprs[i]);
+    const Vector& values = table.rows.batch.columns[match.build_keys[i]];
+    if (column == nullptr || (match.matches_nulls[i] && values.may_have_nulls())) continue;
+    RuntimeFilter filter = co_await filter_for(*column, values, table.indexes[0]->bitmap(),
+                                               is_selective, table.context);
+    if (filter.range_or_list || filter.keys) filters.push_back(std::move(filter));
+  }
+  co_return filters;
+}
+
+}  // namespace asofdb

@@ -1,0 +1,30 @@
+#include "executor/operators/basic_operators.h"
+#include "executor/operators/input_columns.h"
+#include "functions/expr/expr_analysis.h"
+
+namespace asofdb {
+
+Task<Stream> open_project(const Project& project, OpenContext context) {
+  InputColumns columns(context.query);
+  ColumnList names;
+  RuntimeFilters filters;
+  bool has_effects = false;
+  for (const auto& [column, expr] : project.assignments) {
+    const bool has_effect = is_volatile(*expr);
+    if (!has_effect && !context.needed.contains(column)) continue;
+    has_effects = has_effects || has_effect;
+    columns.append(expr);
+    names.push_back(column);
+    forward_filters(context.filters, column, *expr, filters);
+  }
+  OpenContext input = context.for_input(columns.columns_read());
+  if (!has_effects) {
+    input.filters = std::move(filters);
+    input.ignores_order = context.ignores_order;
+  }
+  Stream stream = co_await open_stream(project.input(), std::move(input));
+  columns.apply_in_order(stream, std::move(names), &context.query.stats.of(project));
+  co_return stream;
+}
+
+}  // namespace asofdb

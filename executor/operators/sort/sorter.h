@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "executor/operators/sort/sorted_rows.h"
+
+namespace asofdb {
+
+struct SortSpec {
+  std::vector<Type> types;
+  std::vector<SortBy> keys;
+  // If not zero, only the first row of each group of this many equal leading keys is needed.
+  size_t first_of_groups = 0;
+};
+
+// A sorted stream as consecutive slabs, each of which fits in memory. There is one unless the sort
+// spilled. Slabs may be empty, and may have more columns than the spec, after its own.
+class SortedSlabs {
+ public:
+  virtual ~SortedSlabs() = default;
+  virtual size_t count() const = 0;
+  // Call `count` times at most, one call at a time.
+  virtual Task<SortedRows> next() = 0;
+};
+
+// Stable.
+Task<std::shared_ptr<SortedSlabs>> sort_stream(Stream stream, SortSpec spec,
+                                               OperatorContext context);
+
+}  // namespace asofdb

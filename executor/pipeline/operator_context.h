@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "common/async/task.h"
+#include "executor/pipeline/query_context.h"
+
+namespace asofdb {
+
+// The query and the plan node that some work is done for. Cheap to copy.
+struct OperatorContext {
+  OperatorContext(QueryContext& query_context, const PlanNode& node)
+      : query(query_context), stats(query_context.stats.of(node)) {}
+
+  MemoryPool& memory() const { return stats.memory; }
+  // How many rows are worth a task of their own.
+  uint32_t task_rows() const { return query.batch_rows() * 32; }
+
+  // Calls `body` for each index below `count`, in parallel, until the query is cancelled.
+  Task<void> for_each(size_t count, std::function<void(size_t index)> body) const;
+  // Likewise for ranges that cover [0, size), each but the last of `step` rows.
+  Task<void> for_ranges(size_t size, size_t step,
+                        std::function<void(size_t begin, size_t end)> body) const;
+
+  QueryContext& query;
+  OperatorStats& stats;
+};
+
+// Adds its lifetime to a node's time, if the query is timed and there is a node.
+class NodeTimer {
+ public:
+  NodeTimer(const QueryContext& query, OperatorStats* stats)
+      : stats_(query.is_timed ? stats : nullptr), start_(stats_ != nullptr ? now() : 0) {}
+  NodeTimer(const NodeTimer&) = delete;
+  NodeTimer& operator=(const NodeTimer&) = delete;
+  ~NodeTimer() {
+    if (stats_ != nullptr) stats_->nanoseconds += now() - start_;
+  }
+
+  // Nanoseconds on a steady clock.
+  static uint64_t now();
+
+ private:
+  OperatorStats* stats_;
+  uint64_t start_;
+};
+
+// Continues on a worker, unless the query has already left the thread that started it.
+Task<void> move_to_workers(QueryContext& query);
+
+constexpr size_t divide_up(size_t size, size_t step) {
+  return (size + step - 1) / step;
+}
+
+}  // namespace asofdb

@@ -1,0 +1,190 @@
+#include "executor/pipeline/pipeline.h"
+
+#include <algorithm>
+#include <atomic>
+
+#include "executor/pipeline/operator_context.h"
+
+namespace asofdb {
+namespace {
+
+// Decides when a worker lets others have its thread.
+class Pacer {
+ public:
+  explicit Pacer(QueryContext& query) : query_(query) {}
+
+  bool should_yield() {
+    if (query_.steps_on_caller.load(std::memory_order_relaxed) > 0) {
+      return --query_.steps_on_caller == 0;
+    }
+    if (!query_.scheduler.has_waiting_work()) return false;
+    const uint64_t now = NodeTimer::now();
+    if (turn_start_ == 0) turn_start_ = now;
+    if (now - turn_start_ < turn_nanoseconds) return false;
+    turn_start_ = 0;
+    return true;
+  }
+
+ private:
+  // Long enough that taking turns costs little, short enough that dozens of queries can.
+  static constexpr uint64_t turn_nanoseconds = 100'000;
+
+  QueryContext& query_;
+  uint64_t turn_start_ = 0;
+};
+
+// What the workers of one pipeline share.
+struct PipelineRun {
+  const Pipeline& pipeline;
+  Sink& sink;
+  OperatorStats* sink_stats;
+  QueryContext& query;
+  MorselIndex first_morsel;
+  std::atomic<uint64_t> morsels_claimed = 0;
+};
+
+// Whether the sink, or an operator from `first_operator` on, has all that it wants.
+bool wants_no_more(const Pipeline& pipeline, size_t first_operator, const Sink& sink) {
+  return sink.is_satisfied() ||
+         std::any_of(pipeline.operators.begin() + first_operator, pipeline.operators.end(),
+                     [](const Stage<Operator>& stage) { return stage.part->is_satisfied(); });
+}
+
+class PipelineWorker {
+ public:
+  PipelineWorker(PipelineRun& run, SinkState& sink_state)
+      : run_(run), sink_state_(sink_state), reader_(run.pipeline.source.part->open()) {
+    for (const auto& stage : run.pipeline.operators) operators_.push_back(stage.part->open());
+  }
+
+  Task<void> run() {
+    Pacer pacer(run_.query);
+    while (!wants_no_more(run_.pipeline, 0, run_.sink)) {
+      const std::optional<MorselIndex> claimed = co_await reader_->next_morsel();
+      if (!claimed) break;
+      begin_morsel(*claimed);
+      for (bool has_more = true; has_more;) {
+        run_.query.cancellation.check();
+        has_more = step();
+        if (!has_more) sink_state_.end_morsel(morsel_);
+        if ((std::exchange(has_consumed_, false) || !has_more) && sink_state_.needs_pause()) {
+          co_await sink_state_.pause();
+        }
+        if (pacer.should_yield()) co_await Reschedule{run_.query.scheduler};
+      }
+    }
+  }
+
+ private:
+  void begin_morsel(MorselIndex claimed) {
+    ++run_.morsels_claimed;
+    morsel_ = run_.first_morsel + claimed;
+    for (const auto& state : operators_) state->begin_morsel(morsel_);
+  }
+
+  // Moves one batch one stage on. Returns false at the end of the morsel.
+  bool step() {
+    if (wants_no_more(run_.pipeline, depth_, run_.sink)) return false;
+    std::optional<Batch> batch = pull();
+    if (batch) {
+      if (batch->size > 0) pass_on(std::move(*batch));
+      return true;
+    }
+    if (depth_ == 0) return false;
+    --depth_;
+    return true;
+  }
+
+  std::optional<Batch> pull() {
+    if (depth_ == 0) return measure(run_.pipeline.source, [&] { return reader_->next_batch(); });
+    return measure(run_.pipeline.operators[depth_ - 1],
+                   [&] { return operators_[depth_ - 1]->next(); });
+  }
+
+  template <typename Part, typename Next>
+  std::optional<Batch> measure(const Stage<Part>& stage, Next next) const {
+    const NodeTimer timer(run_.query, stage.stats);
+    std::optional<Batch> batch = next();
+    if (batch && stage.stats != nullptr && stage.yields_result) {
+      stage.stats->rows.fetch_add(batch->size, std::memory_order_relaxed);
+    }
+    return batch;
+  }
+
+  void pass_on(Batch batch) {
+    if (depth_ == operators_.size()) {
+      const NodeTimer timer(run_.query, run_.sink_stats);
+      sink_state_.consume(std::move(batch), morsel_);
+      has_consumed_ = true;
+    } else {
+      const NodeTimer timer(run_.query, run_.pipeline.operators[depth_].stats);
+      operators_[depth_++]->push(std::move(batch));
+    }
+  }
+
+  PipelineRun& run_;
+  SinkState& sink_state_;
+  std::unique_ptr<SourceReader> reader_;
+  std::vector<std::unique_ptr<OperatorState>> operators_;
+  // How many operators, from the first, hold input that they have not finished.
+  size_t depth_ = 0;
+  MorselIndex morsel_ = 0;
+  bool has_consumed_ = false;
+};
+
+Task<void> run_worker(PipelineRun& run, SinkState& sink_state) {
+  try {
+    PipelineWorker worker(run, sink_state);
+    co_await worker.run();
+  } catch (...) {
+    run.query.cancellation.cancel(to_sql_error(std::current_exception()));
+    throw;
+  }
+}
+
+}  // namespace
+
+size_t Pipeline::max_workers() const {
+  const bool is_serial = std::ranges::any_of(
+      operators, [](const Stage<Operator>& stage) { return stage.part->is_serial(); });
+  return is_serial ? 1 : std::max<size_t>(source.part->max_workers(), 1);
+}
+
+Stream Stream::from(std::shared_ptr<Source> source, ColumnList columns, OperatorStats* stats) {
+  Stream stream{{}, std::move(columns)};
+  stream.pipelines.push_back({{std::move(source), stats}, {}});
+  return stream;
+}
+
+void Stream::append(const std::shared_ptr<Operator>& op, ColumnList output, OperatorStats* stats,
+ bool yields_result) {
+  for (Pipeline& pipeline : pipelines) pipeline.operators.push_back({op, stats, yields_result});
+  columns = std::move(output);
+}
+
+void Stream::append_rows_of(Stream other) {
+  std::ranges::move(other.pipelines, std::back_inserter(pipelines));
+}
+
+Task<void> drain(Stream stream, Sink& sink, QueryContext& query, OperatorStats* sink_stats) {
+  std::vector<std::unique_ptr<SinkState>> states;
+  MorselIndex first_morsel = 0;
+  for (Pipeline& pending : stream.pipelines) {
+    // Moved out, so that what a pipeline holds is freed before the next one is prepared.
+    const Pipeline pipeline = std::move(pending);
+    query.cancellation.check();
+    if (wants_no_more(pipeline, 0, sink)) continue;
+    co_await pipeline.source.part->prepare();
+    const size_t worker_count = std::min(pipeline.max_workers(), query.scheduler.worker_count());
+    if (worker_count > 1) co_await move_to_workers(query);
+    while (states.size() < worker_count) states.push_back(sink.open());
+    PipelineRun run{pipeline, sink, sink_stats, query, first_morsel};
+    std::vector<Task<void>> workers;
+    for (size_t i = 0; i < worker_count; ++i) workers.push_back(run_worker(run, *states[i]));
+    co_await when_all(query.scheduler, std::move(workers));
+    first_morsel += run.morsels_claimed;
+  }
+  co_await sink.finish(std::move(states));
+}
+
+}  // namespace asofdb

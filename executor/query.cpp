@@ -1,0 +1,211 @@
+#include "executor/query.h"
+
+#include <atomic>
+
+#include "executor/open_stream.h"
+#include "executor/result_channel.h"
+#include "executor/rows/positions.h"
+
+namespace asofdb {
+namespace {
+
+class ResultSink final : public Sink {
+ public:
+  ResultSink(ResultChannel& channel, const RowEncoder* encoder, Positions columns,
+             QueryContext& query)
+      : channel_(channel), encoder_(encoder), columns_(std::move(columns)), query_(query) {}
+
+  std::unique_ptr<SinkState> open() override { return std::make_unique<State>(*this); }
+  Task<void> finish(std::vector<std::unique_ptr<SinkState>> /*states*/) override { co_return; }
+
+ private:
+  class State final : public SinkState {
+   public:
+    explicit State(ResultSink& sink) : sink_(sink) {}
+
+    void consume(Batch batch, MorselIndex morsel) override {
+      morsel_ = morsel;
+      sink_.channel_.send(sink_.make_chunk(pick(batch, sink_.columns_)), morsel);
+    }
+    void end_morsel(MorselIndex morsel) override {
+      morsel_.reset();
+      sink_.channel_.end_morsel(morsel);
+    }
+    bool needs_pause() const override { return morsel_ && sink_.channel_.is_full_for(*morsel_); }
+    Task<void> pause() override {
+      return sink_.channel_.wait_for_room(*morsel_, sink_.query_.cancellation);
+    }
+
+   private:
+    ResultSink& sink_;
+    std::optional<MorselIndex> morsel_;
+  };
+
+  ResultChunk make_chunk(Batch batch) const {
+    ResultChunk chunk;
+    chunk.rows = batch.size;
+    if (encoder_ != nullptr) {
+      encoder_->encode(batch, chunk);
+    } else {
+      for (Vector& column : batch.columns) column = column.compacted();
+      chunk.batch = std::move(batch);
+    }
+    return chunk;
+  }
+
+  ResultChannel& channel_;
+  const RowEncoder* encoder_;
+  Positions columns_;
+  QueryContext& query_;
+};
+
+class CountingSink final : public Sink {
+ public:
+  std::unique_ptr<SinkState> open() override { return std::make_unique<State>(); }
+  Task<void> finish(std::vector<std::unique_ptr<SinkState>> states) override {
+    for (const auto& state : states) rows_ += static_cast<State&>(*state).rows;
+    co_return;
+  }
+  uint64_t rows() const { return rows_; }
+
+ private:
+  struct State final : SinkState {
+    void consume(Batch batch, MorselIndex /*morsel*/) override { rows += batch.size; }
+    uint64_t rows = 0;
+  };
+
+  uint64_t rows_ = 0;
+};
+
+// While it lives, cancelling the statement cancels the query.
+class CancelRelay {
+ public:
+  CancelRelay(Cancellation* statement, Cancellation& query) {
+    if (statement == nullptr) return;
+    listener_.emplace(*statement, [statement, &query] {
+      try {
+        statement->check();
+      } catch (const SqlError& reason) {
+        query.cancel(reason);
+      }
+    });
+  }
+
+ private:
+  std::optional<Cancellation::Listener> listener_;
+};
+
+}  // namespace
+
+struct Query::State {
+  State(std::shared_ptr<const Plan> query_plan, const FunctionContext& caller,
+        const QueryEnvironment& environment, std::shared_ptr<const RowEncoder> row_encoder)
+      : plan(std::move(query_plan)),
+        encoder(std::move(row_encoder)),
+        settings(caller.settings),
+        functions{settings,      caller.transaction_start, caller.statement_start,
+                  &cancellation, caller.catalog,           caller.session},
+        memory(environment.memory),
+        stats(memory),
+        context{environment.scheduler,
+                cancellation,
+                functions,
+                plan->columns,
+                memory,
+                stats,
+                environment.spill_space,
+                environment.transaction,
+                environment.is_timed} {}
+
+  ColumnList result_columns() const {
+    ColumnList columns;
+    for (const ResultColumn& result : plan->result) columns.push_back(result.column);
+    return columns;
+  }
+
+  Task<Stream> open() {
+    return open_stream(*plan->root, {context, ColumnSet(result_columns()), {}, {}});
+  }
+
+  Task<void> produce() {
+    Stream stream = co_await open();
+    ResultSink sink(*channel, encoder.get(), positions_of(result_columns(), stream.columns),
+                    context);
+    co_await drain(std::move(stream), sink, context);
+  }
+
+  void stop() { cancellation.cancel(SqlError(SqlState::QueryCanceled, "query was closed")); }
+
+  std::shared_ptr<const Plan> plan;
+  std::shared_ptr<const RowEncoder> encoder;
+  const Settings settings;
+  Cancellation cancellation;
+  const FunctionContext functions;
+  MemoryPool memory;
+  PlanStats stats;
+  QueryContext context;
+  // Null unless workers have been started and the reader has yet to see them end.
+  std::shared_ptr<ResultChannel> channel;
+  bool has_started = false;
+};
+
+Query::Query(std::shared_ptr<const Plan> plan, const FunctionContext& functions,
+             const QueryEnvironment& environment, std::shared_ptr<const RowEncoder> encoder)
+    : state_(std::make_shared<State>(std::move(plan), functions, environment, std::move(encoder))) {
+}
+
+Query::~Query() {
+  if (!state_->channel) return;
+  state_->stop();
+  state_->channel->hold_until_end(state_);
+}
+
+Task<std::optional<ResultChunk>> Query::next(Cancellation* statement) {
+  State& state = *state_;
+  if (statement != nullptr && statement->is_cancelled()) {
+    co_await close();
+    statement->check();
+  }
+  const CancelRelay relay(statement, state.cancellation);
+  if (!std::exchange(state.has_started, true)) {
+    state.channel = std::make_shared<ResultChannel>(state.context.scheduler, state.memory);
+    start_detached(state.produce(), [channel = state.channel](std::exception_ptr failure) {
+      channel->end(std::move(failure));
+    });
+  }
+  if (!state.channel) co_return std::nullopt;
+  std::optional<ResultChunk> chunk = co_await state.channel->receive();
+  if (!chunk) state.channel.reset();
+  co_return chunk;
+}
+
+Task<uint64_t> Query::run(Cancellation* statement) {
+  ASOFDB_CHECK(!std::exchange(state_->has_started, true));
+  const CancelRelay relay(statement, state_->cancellation);
+  Stream stream = co_await state_->open();
+  CountingSink sink;
+  co_await drain(std::move(stream), sink, state_->context);
+  co_return sink.rows();
+}
+
+Task<void> Query::close() {
+  state_->has_started = true;
+  if (!state_->channel) co_return;
+  state_->stop();
+  co_await state_->channel->discard();
+  state_->channel.reset();
+}
+
+const Plan& Query::plan() const {
+  return *state_->plan;
+}
+
+const PlanStats& Query::stats() const {
+  return state_->stats;
+}
+
+const MemoryPool& Query::memory() const {
+  return state_->memory;
+}
+
+}  // namespace asofdb

@@ -1,0 +1,170 @@
+#include "executor/rows/partitioned_spill.h"
+
+#include <algorithm>
+#include <atomic>
+
+#include "common/vector/vector_builder.h"
+
+namespace asofdb {
+namespace {
+
+class SpillSink final : public Sink {
+ public:
+  SpillSink(PartitionedSpill& spill, MemoryPool& pool) : spill_(spill), pool_(pool) {}
+
+  std::unique_ptr<SinkState> open() override { return std::make_unique<State>(*this); }
+  Task<void> finish(std::vector<std::unique_ptr<SinkState>> states) override {
+    for (const auto& state : states) co_await state->pause();
+  }
+
+ private:
+  struct State final : SinkState {
+    explicit State(SpillSink& sink) : spill(sink.spill_), rows(sink.pool_) {}
+    void consume(Batch batch, MorselIndex /*morsel*/) override { rows.add(std::move(batch)); }
+    bool needs_pause() const override { return rows.bytes() >= spill.write_bytes(); }
+    Task<void> pause() override { return spill.write(rows.take()); }
+
+    PartitionedSpill& spill;
+    BatchList rows;
+  };
+
+  PartitionedSpill& spill_;
+  MemoryPool& pool_;
+};
+
+class SpillSource final : public Source {
+ public:
+  SpillSource(std::shared_ptr<const PartitionedSpill> spill, std::vector<SpillExtent> extents)
+      : spill_(std::move(spill)), extents_(std::move(extents)) {}
+
+  size_t max_workers() const override { return extents_.size(); }
+  std::unique_ptr<SourceReader> open() override { return std::make_unique<Reader>(*this); }
+
+ private:
+  class Reader final : public SourceReader {
+   public:
+    explicit Reader(SpillSource& source) : source_(source) {}
+
+    Task<std::optional<MorselIndex>> next_morsel() override {
+      const MorselIndex morsel = source_.next_morsel_++;
+      if (morsel >= source_.extents_.size()) co_return std::nullopt;
+      batches_ = co_await source_.spill_->read(source_.extents_[morsel]);
+      next_ = 0;
+      co_return morsel;
+    }
+    std::optional<Batch> next_batch() override {
+      if (next_ == batches_.size()) return std::nullopt;
+      return std::move(batches_[next_++]);
+    }
+
+   private:
+    SpillSource& source_;
+    std::vector<Batch> batches_;
+    size_t next_ = 0;
+  };
+
+  std::shared_ptr<const PartitionedSpill> spill_;
+  std::vector<SpillExtent> extents_;
+  std::atomic<MorselIndex> next_morsel_ = 0;
+};
+
+Batch concatenate_entries(std::span<const BatchList::Entry> entries,
+                          const std::vector<Type>& types) {
+  Batch joined;
+  for (const auto& entry : entries) joined.size += entry.batch.size;
+  for (size_t position = 0; position < types.size(); ++position) {
+    std::vector<Vector> parts;
+    for (const auto& entry : entries) parts.push_back(entry.batch.columns[position]);
+    joined.columns.push_back(concatenate(types[position], parts));
+  }
+  return joined;
+}
+
+}  // namespace
+
+PartitionedSpill::PartitionedSpill(std::vector<Type> types, Positions keys, HashBits bits,
+                                   OperatorContext context)
+    : types_(std::move(types)),
+      keys_(std::move(keys)),
+      bits_(bits),
+      context_(context),
+      key_format_(pick(types_, keys_)),
+      file_(context.query, context.stats),
+      partitions_(partition_count) {
+  key_format_.allow_nulls();
+}
+
+size_t PartitionedSpill::write_bytes() const {
+  const QueryContext& query = context_.query;
+  return std::min(size_t{8} << 20, query.memory.limit() / 32 / query.scheduler.worker_count());
+}
+
+std::vector<std::vector<Batch>> PartitionedSpill::split(const Batch& rows) const {
+  const Batch keys = pick(rows, keys_);
+  std::vector<std::vector<uint32_t>> members(partition_count);
+  std::vector<uint64_t> packed(size_t{max_batch_rows} * key_format_.words());
+  std::vector<uint32_t> hashes(max_batch_rows);
+  const uint32_t shift = bits_ == HashBits::Top ? 32 - partition_bits : 0;
+  for (uint32_t begin = 0; begin < rows.size; begin += max_batch_rows) {
+    const uint32_t count = std::min(max_batch_rows, rows.size - begin);
+    key_format_.pack(keys.columns, begin, count, packed.data());
+    key_format_.hash(packed.data(), count, hashes.data());
+    for (uint32_t i = 0; i < count; ++i) {
+      members[(hashes[i] >> shift) % partition_count].push_back(begin + i);
+    }
+  }
+  std::vector<std::vector<Batch>> groups(partition_count);
+  for (uint32_t partition = 0; partition < partition_count; ++partition) {
+    if (!members[partition].empty()) groups[partition].push_back(rows.take(members[partition]));
+  }
+  return groups;
+}
+
+Task<void> PartitionedSpill::write_slice(Batch rows) {
+  const std::vector<std::vector<Batch>> groups = split(std::exchange(rows, {}));
+  const std::vector<SpillExtent> extents = co_await file_.write_groups(groups);
+  const std::lock_guard lock(mutex_);
+  for (uint32_t partition = 0; partition < partition_count; ++partition) {
+    if (groups[partition].empty()) continue;
+    partitions_[partition].extents.push_back(extents[partition]);
+    partitions_[partition].rows += groups[partition][0].size;
+  }
+}
+
+Task<void> PartitionedSpill::write(BatchList rows) {
+  const std::span entries(rows.entries());
+  const size_t step = divide_up(entries.size(), rows.bytes() / (2 * write_bytes()) + 1);
+  for (size_t begin = 0; begin < entries.size(); begin += step) {
+    context_.query.cancellation.check();
+    const auto slice = entries.subspan(begin, std::min(step, entries.size() - begin));
+    co_await write_slice(concatenate_entries(slice, types_));
+  }
+}
+
+Task<void> PartitionedSpill::write(Stream stream) {
+  SpillSink sink(*this, context_.memory());
+  co_await drain(std::move(stream), sink, context_.query, &context_.stats);
+}
+
+Task<std::vector<Batch>> PartitionedSpill::read(SpillExtent extent) const {
+  context_.query.cancellation.check();
+  const uint32_t batch_rows = context_.query.batch_rows();
+  std::vector<Batch> batches;
+  for (const Batch& stored : co_await file_.read(extent)) {
+    for (uint32_t begin = 0; begin < stored.size; begin += batch_rows) {
+      batches.push_back(stored.slice(begin, std::min(batch_rows, stored.size - begin)));
+    }
+  }
+  co_return batches;
+}
+
+std::shared_ptr<Source> make_spill_source(std::shared_ptr<const PartitionedSpill> spill,
+                                          uint32_t begin, uint32_t end) {
+  std::vector<SpillExtent> extents;
+  for (uint32_t partition = begin; partition < end; ++partition) {
+    std::ranges::copy(spill->extents_of(partition), std::back_inserter(extents));
+  }
+  return std::make_shared<SpillSource>(std::move(spill), std::move(extents));
+}
+
+}  // namespace asofdb

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <mutex>
+#include <vector>
+
+#include "executor/pipeline/pipeline.h"
+#include "executor/rows/packed_rows.h"
+#include "executor/rows/positions.h"
+#include "executor/rows/stored_rows.h"
+#include "executor/spill/spill_file.h"
+
+namespace asofdb {
+
+// Rows on disk, divided by the hash of their keys, in no particular order. Thread-safe.
+class PartitionedSpill {
+ public:
+  static constexpr uint32_t partition_bits = 8;
+  static constexpr uint32_t partition_count = 1 << partition_bits;
+
+  // Hash tables place keys by the top bits of the hash. Those match a KeyTable's own partitions;
+  // the bottom bits suit a table that will be built from several partitions.
+  enum class HashBits : uint8_t { Top, Bottom };
+
+  // `keys` are comparable columns, at least one.
+  PartitionedSpill(std::vector<Type> types, Positions keys, HashBits bits, OperatorContext context);
+
+  // How many bytes of batches are worth a `write`.
+  size_t write_bytes() const;
+  Task<void> write(BatchList rows);
+  // Drains the stream into this file.
+  Task<void> write(Stream stream);
+
+  // These are for after the last write.
+  const std::vector<SpillExtent>& extents_of(uint32_t partition) const {
+    return partitions_[partition].extents;
+  }
+  size_t rows_of(uint32_t partition) const { return partitions_[partition].rows; }
+  // Batches of at most the query's batch size.
+  Task<std::vector<Batch>> read(SpillExtent extent) const;
+
+ private:
+  struct Partition {
+    std::vector<SpillExtent> extents;
+    size_t rows = 0;
+  };
+
+  std::vector<std::vector<Batch>> split(const Batch& rows) const;
+  Task<void> write_slice(Batch rows);
+
+  const std::vector<Type> types_;
+  const Positions keys_;
+  const HashBits bits_;
+  const OperatorContext context_;
+  RowFormat key_format_;
+  SpillFile file_;
+  std::mutex mutex_;
+  std::vector<Partition> partitions_;
+};
+
+// A source of the rows of partitions [begin, end).
+std::shared_ptr<Source> make_spill_source(std::shared_ptr<const PartitionedSpill> spill,
+                                          uint32_t begin, uint32_t end);
+
+}  // namespace asofdb
