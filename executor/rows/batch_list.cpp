@@ -113,9 +113,13 @@ void BatchList::merge(BatchList other) {
     *this = std::move(other);
     return;
   }
-  const size_t middle = entries_.size();
-  std::ranges::move(other.entries_, std::back_inserter(entries_));
-  std::ranges::inplace_merge(entries_, entries_.begin() + middle, {}, &Entry::morsel);
+  std::vector<Entry> merged;
+  merged.reserve(entries_.size() + other.entries_.size());
+  std::merge(std::move_iterator(entries_.begin()), std::move_iterator(entries_.end()),
+             std::move_iterator(other.entries_.begin()), std::move_iterator(other.entries_.end()),
+             std::back_inserter(merged),
+             [](const Entry& a, const Entry& b) { return a.morsel < b.morsel; });
+  entries_ = std::move(merged);
   for (size_t i = 0; i < columns_.size(); ++i) columns_[i].bytes += other.columns_[i].bytes;
   rows_ += other.rows_;
   const size_t bytes = other.bytes();

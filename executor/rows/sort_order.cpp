@@ -19,7 +19,7 @@ constexpr size_t max_bucket_words = size_t{1} << 21;
 
 void sort_words_serially(SortWords words) {
   constexpr size_t few_words = 16;
-  if (words.size() <= few_words) return std::ranges::sort(words);
+  if (words.size() <= few_words) return std::sort(words.begin(), words.end());
   if (std::ranges::is_sorted(words)) return;
   thread_local const hwy::Sorter sorter;
   sorter(words.data(), words.size(), hwy::SortAscending());

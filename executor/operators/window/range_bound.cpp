@@ -1,0 +1,165 @@
+#include "executor/operators/window/range_bound.h"
+
+#include <cmath>
+
+#include "common/types/comparable.h"
+#include "common/vector/vector_builder.h"
+#include "executor/rows/integer_range.h"
+#include "functions/expr/evaluator.h"
+#include "functions/expr/expr_analysis.h"
+#include "functions/resolve.h"
+
+namespace asofdb {
+namespace {
+
+// The key and the bound's value, as expressions that can be compared.
+struct BoundExprs {
+  ExprPtr searched;
+  ExprPtr target;
+  bool is_offset_valid;
+};
+
+// A function of one argument that cannot fail. `fill` writes the values of all the rows.
+ExprPtr make_shift(ExprPtr key, Type result, std::function<void(const Vector&, VectorBuilder&)> fill) {
+  auto function = std::make_shared<ScalarFunction>("range_bound");
+  function->can_fail = false;
+  function->kernel = [fill = std::move(fill)](const ScalarCall& call) {
+    VectorBuilder shifted(call.result, call.size);
+    fill(call.args[0], shifted);
+    shifted.add_nulls_of(call.args[0]);
+    return shifted.finish();
+  };
+  return make_call(std::move(function), result, {std::move(key)});
+}
+
+// In 128 bits, since a bound beyond the key's type is no error, and a time does not wrap around.
+BoundExprs integer_bound(const ExprPtr& key, int64_t offset, bool adds) {
+  const Int128 shift = adds ? Int128{offset} : -Int128{offset};
+  const auto fill = [shift](const Vector& keys, VectorBuilder& shifted) {
+    dispatch_word_integer(keys.layout(), [&]<typename T>(T) {
+      for (uint32_t row = 0; row < keys.size(); ++row) shifted.set(row, keys.at<T>(row) + shift);
+    });
+  };
+  return {key, make_shift(key, Type::fixed_numeric(max_numeric_digits, 0), fill), offset >= 0};
+}
+
+// An infinite offset from the opposite infinity reaches every number.
+BoundExprs float_bound(const ExprPtr& key, double offset, bool adds, bool is_lower) {
+  const auto fill = [=](const Vector& keys, VectorBuilder& shifted) {
+    for (uint32_t row = 0; row < keys.size(); ++row) {
+      const double value = keys.at<double>(row);
+      const double sum = adds ? value + offset : value - offset;
+      shifted.set(row, std::isnan(sum) && !std::isnan(value) ? (is_lower ? -1 : 1) * HUGE_VAL : sum);
+    }
+  };
+  return {key, make_shift(key, TypeId::Float8, fill), offset >= 0};
+}
+
+BoundExprs operator_bound(const ExprPtr& key, const Value& offset, bool adds,
+                          const ResolveContext& context) {
+  const ExprPtr amount = make_constant(offset);
+  const ExprPtr target = resolve_operator(adds ? "+" : "-", {key, amount}, context);
+  const ExprPtr compared = resolve_comparison(CompareOp::Less, key, target, context);
+  const auto holds = [&](CompareOp op, const char* text) {
+    const ExprPtr literal = make_constant(Value::of_bytes(TypeId::Unknown, text));
+    return evaluate_constant(resolve_comparison(op, amount, literal, context),
+                             context.function_context)
+        .is_true();
+  };
+  const bool is_nan = offset.type().is(TypeId::Numeric) && holds(CompareOp::Equal, "NaN");
+  return {compared->args[0], compared->args[1], !is_nan && !holds(CompareOp::Less, "0")};
+}
+
+BoundExprs bound_exprs(const ExprPtr& key, const Value& offset, bool adds, bool is_lower,
+                       const FunctionContext& functions) {
+  const ResolveContext context{builtin_functions(), functions, {}};
+  if (key->type.is_integer()) return integer_bound(key, offset.as<int64_t>(), adds);
+  if (key->type.is(TypeId::Time)) return integer_bound(key, offset.as<Interval>().micros, adds);
+  if (!key->type.is_float()) return operator_bound(key, offset, adds, context);
+  return float_bound(coerce(key, TypeId::Float8, Coercion::Implicit, context), offset.as<double>(),
+                     adds, is_lower);
+}
+
+// The first place in [begin, end) that is not `is_before`, found quickly if it is just past `hint`.
+template <typename IsBefore>
+uint32_t gallop(uint32_t begin, uint32_t end, uint32_t hint, IsBefore is_before) {
+  if (hint > begin && is_before(hint - 1)) begin = hint;
+  for (size_t step = 1; step <= end - begin; step *= 2) {
+    if (!is_before(begin + step - 1)) {
+      end = begin + step - 1;
+      break;
+    }
+    begin += step;
+  }
+  while (begin < end) {
+    const uint32_t middle = begin + (end - begin) / 2;
+    if (is_before(middle)) {
+      begin = middle + 1;
+    } else {
+      end = middle;
+    }
+  }
+  return begin;
+}
+
+}  // namespace
+
+RangeBound::RangeBound(const SortKey& key, const Value& offset, bool is_preceding, bool is_start,
+                       InputColumns& columns, const FunctionContext& functions)
+    : functions_(functions),
+      descending_(key.descending),
+      nulls_first_(key.nulls_first),
+      is_start_(is_start),
+      key_position_(columns.add(key.expr)) {
+  const ExprPtr column = make_column(0, key.expr->type);
+  const BoundExprs exprs = bound_exprs(column, offset, is_preceding == key.descending,
+                                       is_start != key.descending, functions);
+  is_offset_valid_ = exprs.is_offset_valid;
+  target_ = exprs.target;
+  searched_position_ = columns.add_comparable(replace_parts(
+      exprs.searched, [&](const ExprPtr& part) { return part == column ? key.expr : nullptr; }));
+}
+
+template <typename Key, typename TargetAt>
+void RangeBound::search(const WindowRows& rows, const PlaceContext& places, const Vector& targets,
+                        TargetAt target_at, uint32_t* bounds) const {
+  const Vector& keys = rows.sorted().stored.batch.columns[searched_position_];
+  const uint32_t* order = rows.sorted().order.data();
+  uint32_t hint = 0;
+  for (uint32_t i = 0; i < places.count; ++i) {
+    if (targets.is_null(i)) {
+      bounds[i] = rows.start_of_group(places.peer_group[i] + (is_start_ ? 0 : 1));
+      continue;
+    }
+    if (!is_offset_valid_) {
+      throw SqlError(SqlState::InvalidPrecedingOrFollowingSize,
+                     "invalid preceding or following size in window function");
+    }
+    const auto target = target_at(i);
+    const auto is_before = [&](uint32_t place) {
+      if (keys.is_null(order[place])) return nulls_first_;
+      const Key& key = keys.at<Key>(order[place]);
+      return key == target ? !is_start_ : (key < target) != descending_;
+    };
+    hint = bounds[i] = gallop(places.partition_begin[i], places.partition_end[i], hint, is_before);
+  }
+}
+
+void RangeBound::find(const WindowRows& rows, const PlaceContext& places, uint32_t* bounds) const {
+  const ColumnId input[] = {0};
+  Evaluator evaluator({target_}, input, functions_);
+  const Batch keys = rows.sorted().read(Positions{key_position_}, places.first, places.count);
+  const Vector targets = to_comparable(evaluator.evaluate(keys)[0].flattened());
+  const Layout layout = rows.sorted().stored.batch.columns[searched_position_].layout();
+  if (layout == Layout::String) {
+    return search<StringRef>(
+        rows, places, targets, [&](uint32_t i) { return targets.at<StringRef>(i); }, bounds);
+  }
+  const bool is_wide = targets.layout() == Layout::I128;
+  const auto target_at = [&](uint32_t i) -> Int128 {
+    return is_wide ? targets.at<Int128>(i) : targets.at<int64_t>(i);
+  };
+  dispatch_integer(layout, [&]<typename T>(T) { search<T>(rows, places, targets, target_at, bounds); });
+}
+
+}  // namespace asofdb

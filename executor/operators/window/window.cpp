@@ -1,0 +1,94 @@
+#include "executor/operators/window/window.h"
+
+#include <algorithm>
+
+#include "executor/operators/window/frame_aggregates.h"
+#include "executor/operators/window/window_slabs.h"
+#include "executor/pipeline/range_source.h"
+
+namespace asofdb {
+namespace {
+
+// Any batch of a slab can be computed alone, so workers share a partition as they do many.
+class WindowSource final : public RangeSource {
+ public:
+  WindowSource(std::shared_ptr<WindowSlabs> slabs, OperatorContext context)
+      : RangeSource(context.query), slabs_(std::move(slabs)), context_(context) {}
+
+  Task<void> prepare() override { slab_ = co_await slabs_->next(); }
+
+ private:
+  size_t size() const override { return slab_->end - slab_->begin; }
+
+  Batch read(size_t begin, uint32_t count) const override {
+    const WindowLayout& layout = slabs_->layout();
+    const WindowRows& rows = slab_->rows;
+    const PartitionPast& past = slab_->past;
+    const PlaceContext places = rows.context_of(slab_->begin + begin, count);
+    Batch batch = rows.sorted().read(layout.output, places.first, count);
+    for (size_t i = 0; i < layout.calls.size(); ++i) {
+      const PlacedWindowCall& call = layout.calls[i];
+      if (!call.aggregate) {
+        batch.columns.push_back(evaluate_window_function(call, rows, places, past.dropped));
+        continue;
+      }
+      const StateArray* dropped = past.states.empty() ? nullptr : past.states[i].get();
+      batch.columns.push_back(
+          aggregate_frames(call, *slab_->aggregators[i], rows, places, dropped, context_));
+    }
+    return batch;
+  }
+
+  std::shared_ptr<WindowSlabs> slabs_;
+  const OperatorContext context_;
+  std::unique_ptr<WindowSlab> slab_;
+};
+
+// A filter on a partition key drops whole partitions, which changes no other row's result.
+OpenContext context_for_window_input(const Window& window, const OpenContext& context) {
+  OpenContext input = context.for_input({});
+  for (const ExprPtr& key : window.partition_keys) {
+    if (key->is(ExprKind::Column)) forward_filters(context.filters, key->column, *key, input.filters);
+  }
+  return input;
+}
+
+}  // namespace
+
+Task<Stream> open_window(const Window& window, OpenContext context) {
+  const OperatorContext work(context.query, window);
+  InputColumns columns(context.query);
+  ColumnSet passed_on = context.needed;
+  for (const WindowCall& call : window.calls) passed_on.remove(call.column);
+  Stream stream{{}, {passed_on.begin(), passed_on.end()}};
+
+  WindowLayout layout;
+  layout.output = columns.add_all(stream.columns);
+  layout.partition_keys = columns.add_all_comparable(window.partition_keys);
+  std::vector<SortBy> keys;
+  for (const uint32_t position : layout.partition_keys) keys.push_back({position});
+  Positions order_keys;
+  for (const SortBy& key : add_sort_keys(columns, window.order)) {
+    keys.push_back(key);
+    order_keys.push_back(key.position);
+  }
+  for (const WindowCall& call : window.calls) {
+    if (!context.needed.contains(call.column)) continue;
+    layout.calls.emplace_back(call, window, columns, context.query.functions);
+    if (layout.calls.back().needs_peer_groups()) layout.peer_keys = order_keys;
+    stream.columns.push_back(call.column);
+  }
+  layout.types = columns.types();
+
+  Stream input =
+      co_await columns.open(window.input(), context_for_window_input(window, context), work.stats);
+  SortSpec spec{layout.types, std::move(keys)};
+  auto sorted = co_await sort_stream(std::move(input), std::move(spec), work);
+  const auto slabs = std::make_shared<WindowSlabs>(std::move(layout), std::move(sorted), work);
+  for (size_t i = 0; i < slabs->count(); ++i) {
+    stream.append_rows_of(Stream::from(std::make_shared<WindowSource>(slabs, work), {}, &work.stats));
+  }
+  co_return stream;
+}
+
+}  // namespace asofdb

@@ -1,0 +1,112 @@
+#include "executor/operators/window/window_slabs.h"
+
+#include <algorithm>
+
+namespace asofdb {
+
+WindowSlabs::WindowSlabs(WindowLayout layout, std::shared_ptr<SortedSlabs> sorted,
+                         OperatorContext context)
+    : layout_(std::move(layout)),
+      sorted_(std::move(sorted)),
+      context_(context),
+      carried_(context.memory()) {}
+
+Task<std::unique_ptr<WindowSlab>> WindowSlabs::next() {
+  auto slab = std::make_unique<WindowSlab>();
+  slab->rows = co_await WindowRows::make(co_await after_carried(co_await sorted_->next()),
+                                         layout_.partition_keys, layout_.peer_keys, context_);
+  slab->begin = carried_and_done_;
+  slab->end = slab->rows.size();
+  slab->past = past_;
+  slab->aggregators.resize(layout_.calls.size());
+  for (size_t i = 0; i < layout_.calls.size(); ++i) {
+    if (!layout_.calls[i].aggregate) continue;
+    co_await slab->aggregators[i]
+        .emplace(layout_.calls[i], slab->rows, context_.memory())
+        .build_tree(context_);
+  }
+  if (++slabs_made_ < count() && slab->rows.size() > 0) co_await carry_over(*slab);
+  co_return slab;
+}
+
+Task<void> WindowSlabs::copy_rows(const SortedRows& rows, uint32_t begin, BatchList& copies) const {
+  const Positions all = first_positions(layout_.types.size());
+  std::vector<Batch> batches(divide_up(rows.size() - begin, context_.task_rows()));
+  co_await context_.for_ranges(rows.size() - begin, context_.task_rows(), [&](size_t from, size_t to) {
+    batches[from / context_.task_rows()] = rows.read(all, begin + from, to - from);
+  });
+  for (Batch& batch : batches) copies.add(std::move(batch));
+}
+
+Task<SortedRows> WindowSlabs::after_carried(SortedRows rows) {
+  if (carried_.rows() == 0) co_return rows;
+  co_await copy_rows(rows, 0, carried_);
+  rows = {};
+  co_return co_await sort_rows(carried_.take(), layout_.types, {}, context_);
+}
+
+// The first place, from `begin` in the last partition, whose result may depend on rows to come.
+uint32_t WindowSlabs::first_incomplete(const WindowRows& rows, uint32_t begin) const {
+  const auto is_complete = [&](uint32_t place) {
+    return std::ranges::all_of(layout_.calls, [&](const PlacedWindowCall& call) {
+      return call.reach(rows, place).second < rows.size();
+    });
+  };
+  uint32_t end = rows.size() - 1;
+  while (begin < end) {
+    const uint32_t middle = begin + (end - begin) / 2;
+    if (is_complete(middle)) {
+      begin = middle + 1;
+    } else {
+      end = middle;
+    }
+  }
+  return begin;
+}
+
+Task<void> WindowSlabs::carry_over(WindowSlab& slab) {
+  const WindowRows& rows = slab.rows;
+  const uint32_t partition = rows.context_of(rows.size() - 1, 1).partition_begin[0];
+  slab.end = first_incomplete(rows, std::max(partition, slab.begin));
+  int64_t needed = slab.end;
+  for (const PlacedWindowCall& call : layout_.calls) {
+    needed = std::min(needed, call.reach(rows, slab.end).first);
+  }
+  uint32_t kept = std::max<int64_t>(needed, partition);
+  if (partition > 0) past_ = {};
+  if (layout_.peer_keys) {
+    // Whole peer groups are kept, so that ranks are offset by a constant.
+    const PlaceContext place = rows.context_of(kept, 1);
+    kept = rows.start_of_group(place.peer_group[0]);
+    past_.dropped.peer_groups += place.peer_group[0] - place.partition_first_group[0];
+  }
+  if (kept > partition) co_await drop_rows(slab, partition, kept);
+  carried_and_done_ = slab.end - kept;
+  co_await copy_rows(rows.sorted(), kept, carried_);
+}
+
+Task<void> WindowSlabs::drop_rows(const WindowSlab& slab, uint32_t begin, uint32_t end) {
+  past_.dropped.rows += end - begin;
+  past_.states.resize(layout_.calls.size());
+  if (!past_.arena) past_.arena = std::make_shared<Arena>(&context_.memory());
+  AggregateContext aggregate{*past_.arena, context_.query.functions};
+  for (size_t i = 0; i < layout_.calls.size(); ++i) {
+    const PlacedWindowCall& call = layout_.calls[i];
+    if (!call.is_running_aggregate()) continue;
+    // A new state, since this slab's results still need the old one.
+    auto state = std::make_shared<StateArray>(*call.aggregate, context_.memory());
+    const uint32_t only[] = {state->add(1)};
+    if (past_.states[i]) {
+      call.aggregate->combine(state->states(), only, past_.states[i]->states(), only, aggregate);
+    }
+    for (uint32_t from = begin; from < end; from += context_.task_rows()) {
+      const RangeAggregator::Range range{only[0], from, std::min(end, from + context_.task_rows())};
+      co_await context_.for_each(1, [&](size_t) {
+        slab.aggregators[i]->add_rows({&range, 1}, state->states(), aggregate);
+      });
+    }
+    past_.states[i] = std::move(state);
+  }
+}
+
+}  // namespace asofdb
