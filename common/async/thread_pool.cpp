@@ -34,11 +34,18 @@ class CallQueue {
   }
 
   void serve_until_closed() {
-    while (Call call = pop()) {
+    for (Call call = pop(false); call; call = pop(true)) {
       call();
       call = nullptr;
       if (--unfinished_ == 0) unfinished_.notify_all();
     }
+  }
+
+  // How many calls may run at once, however many threads serve.
+  size_t add_capacity(ptrdiff_t change) {
+    const std::lock_guard lock(mutex_);
+    changed_.notify_one();
+    return capacity_ += change;
   }
 
   void close() {
@@ -47,20 +54,23 @@ class CallQueue {
     changed_.notify_all();
   }
 
-  // More calls than sleeping threads are about to take.
+  // More calls than idle threads are about to take.
   bool has_backlog() const {
-    return size_.load(std::memory_order_relaxed) > sleepers_.load(std::memory_order_relaxed);
+    const size_t waiting = size_.load(std::memory_order_relaxed);
+    return waiting > 0 && waiting + running_ > capacity_;
   }
 
  private:
-  Call pop() {
+  Call pop(bool was_running) {
     std::unique_lock lock(mutex_);
-    while (calls_.empty()) {
+    if (was_running) --running_;
+    while (calls_.empty() || running_ >= capacity_) {
       if (closed_) return nullptr;
       ++sleepers_;
       changed_.wait(lock);
       --sleepers_;
     }
+    ++running_;
     Call call = std::move(calls_.front());
     calls_.pop_front();
     size_.store(calls_.size(), std::memory_order_relaxed);
@@ -72,7 +82,9 @@ class CallQueue {
   std::condition_variable changed_;
   std::deque<Call> calls_;
   std::atomic<size_t> size_ = 0;
-  std::atomic<size_t> sleepers_ = 0;
+  std::atomic<size_t> running_ = 0;
+  std::atomic<size_t> capacity_ = 0;
+  size_t sleepers_ = 0;
   bool closed_ = false;
 };
 
@@ -107,22 +119,45 @@ struct ThreadPool::State {
     blocking_calls.close();
   }
 
+  // A thread that was started for a stand-in stays, idle, for the next one.
+  void add_worker() {
+    const std::lock_guard lock(workers_mutex);
+    if (coroutines.add_capacity(0) == workers.size()) {
+      workers.emplace_back([this] {
+        of_this_worker = this;
+        coroutines.serve_until_closed();
+      });
+    }
+    coroutines.add_capacity(1);
+  }
+
+  static inline thread_local State* of_this_worker = nullptr;
+
   std::atomic<size_t> unfinished = 0;
   CallQueue<std::coroutine_handle<>> coroutines{unfinished};
   CallQueue<std::function<void()>> blocking_calls{unfinished};
   size_t worker_count = 0;
-  std::list<DeepStackThread> threads;
+  std::mutex workers_mutex;
+  std::list<DeepStackThread> workers;
+  std::list<DeepStackThread> blocking_threads;
 };
 
 ThreadPool::ThreadPool(size_t workers) : state_(std::make_unique<State>()) {
   State* state = state_.get();
   state->worker_count = workers;
-  for (size_t i = 0; i < workers; ++i) {
-    state->threads.emplace_back([state] { state->coroutines.serve_until_closed(); });
-  }
+  for (size_t i = 0; i < workers; ++i) state->add_worker();
   for (size_t i = 0; i < std::max(workers, min_blocking_threads); ++i) {
-    state->threads.emplace_back([state] { state->blocking_calls.serve_until_closed(); });
+    state->blocking_calls.add_capacity(1);
+    state->blocking_threads.emplace_back([state] { state->blocking_calls.serve_until_closed(); });
   }
+}
+
+ThreadPool::StandIn::StandIn() : pool_(State::of_this_worker) {
+  if (pool_ != nullptr) pool_->add_worker();
+}
+
+ThreadPool::StandIn::~StandIn() {
+  if (pool_ != nullptr) pool_->coroutines.add_capacity(-1);
 }
 
 ThreadPool::~ThreadPool() {

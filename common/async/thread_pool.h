@@ -25,7 +25,22 @@ class DeepStackThread {
 // A fixed set of deep-stack workers, and a few more threads for blocking calls. The destructor
 // waits for all work that has been posted.
 class ThreadPool final : public Scheduler {
+  struct State;
+
  public:
+  // While this lives on a worker, another thread takes that worker's place. It is for the rare wait
+  // that cannot suspend, such as pg_sleep within an expression.
+  class StandIn {
+   public:
+    StandIn();
+    StandIn(const StandIn&) = delete;
+    StandIn& operator=(const StandIn&) = delete;
+    ~StandIn();
+
+   private:
+    State* pool_;
+  };
+
   explicit ThreadPool(size_t workers);
   ~ThreadPool() override;
 
@@ -35,7 +50,6 @@ class ThreadPool final : public Scheduler {
   bool has_waiting_work() const override;
 
  private:
-  struct State;
   std::unique_ptr<State> state_;
 };
 

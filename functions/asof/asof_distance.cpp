@@ -210,6 +210,18 @@ ExprPtr make_within_tolerance(ExprPtr left, ExprPtr right, ToleranceSides sides,
                             {std::move(left), std::move(right), make_constant(amount)});
 }
 
+std::optional<Int128> tolerance_reach(Type time, const ExprPtr& tolerance,
+                                      const FunctionContext& context) {
+  if (time.is_float() || time.is(TypeId::Numeric) || time.is(TypeId::Interval)) return std::nullopt;
+  const Value amount = evaluate_constant(tolerance, context);
+  if (is_fixed_length(time, amount)) return integer_tolerance(amount);
+  // The longest months, and room for a change of the zone's offset.
+  const auto interval = amount.as<Interval>();
+  const int64_t days = std::abs(int64_t{interval.months}) * 31 + std::abs(int64_t{interval.days}) + 2;
+  const Int128 micros = Int128{days} * micros_per_day + integer_distance(interval.micros, 0);
+  return time.is(TypeId::Date) ? micros / micros_per_day : micros;
+}
+
 ExprPtr make_time_distance(ExprPtr left, ExprPtr right) {
   const Type type = left->type;
   Type result = Type::fixed_numeric(max_numeric_digits, 0);

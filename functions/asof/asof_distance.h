@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "functions/expr/expr.h"
 
 // How far apart an ASOF join's two times are. The operator and the reference plan share these, so
@@ -14,6 +16,11 @@ enum class ToleranceSides : uint8_t { Before, After, Both };
 // negative or NaN.
 ExprPtr make_within_tolerance(ExprPtr left, ExprPtr right, ToleranceSides sides,
                               const ExprPtr& tolerance, const FunctionContext& context);
+
+// A bound on the difference between the stored integers of two times that are within the tolerance,
+// if the type is stored as integers that count its units.
+std::optional<Int128> tolerance_reach(Type time, const ExprPtr& tolerance,
+                                      const FunctionContext& context);
 
 // A value that orders as the distance between the times does. It is zero for equal times, and the
 // same for both infinities as seen from a finite time.

@@ -1,0 +1,60 @@
+#include "executor/operators/asof/asof_join.h"
+
+#include "executor/operators/asof/strategy.h"
+
+namespace asofdb {
+namespace {
+
+TimeSlices slices_for(const SlicedJoin& join) {
+  std::vector<TimeSample> samples;
+  join.add_samples(samples);
+  return {std::move(samples), join.context.slice_rows()};
+}
+
+// A morsel is a slice of time.
+class AsofSource final : public Source {
+ public:
+  AsofSource(std::unique_ptr<SlicedJoin> join, bool ignores_order)
+      : slices_(slices_for(*join)),
+        join_(std::move(join)),
+        // A look against the travel needs no first pass, so travel backwards if the order is free.
+        travel_(ignores_order && !join_->looks_back() ? Travel::AgainstTime : Travel::WithTime) {}
+
+  Task<void> prepare() override { return join_->divide(slices_, travel_); }
+  size_t max_workers() const override { return slices_.count(); }
+  std::unique_ptr<SourceReader> open() override { return std::make_unique<Reader>(*this); }
+
+ private:
+  class Reader final : public SourceReader {
+   public:
+    explicit Reader(AsofSource& source) : source_(source), joiner_(*source.join_) {}
+
+    Task<std::optional<MorselIndex>> next_morsel() override {
+      const size_t turn = source_.next_turn_++;
+      if (turn >= source_.slices_.count()) co_return std::nullopt;
+      co_await joiner_.start(source_.join_->slice_of_turn(turn));
+      co_return turn;
+    }
+    std::optional<Batch> next_batch() override { return joiner_.next(); }
+
+   private:
+    AsofSource& source_;
+    SliceJoiner joiner_;
+  };
+
+  TimeSlices slices_;
+  std::unique_ptr<SlicedJoin> join_;
+  Travel travel_;
+  std::atomic<size_t> next_turn_ = 0;
+};
+
+}  // namespace
+
+Task<Stream> open_asof_join(const AsofJoin& join, OpenContext context) {
+  std::unique_ptr<SlicedJoin> sliced = co_await prepare_asof_join(join, context);
+  ColumnList output = sliced->output;
+  co_return Stream::from(std::make_shared<AsofSource>(std::move(sliced), context.ignores_order),
+                         std::move(output), &context.query.stats.of(join));
+}
+
+}  // namespace asofdb

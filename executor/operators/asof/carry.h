@@ -1,0 +1,49 @@
+#pragma once
+
+#include <mutex>
+#include <vector>
+
+#include "executor/operators/asof/payload_store.h"
+#include "executor/operators/asof/side.h"
+
+namespace asofdb {
+
+// For one direction of looking: the closest right row of each key outside the current slice.
+// Slices take turns with it, in the order of travel.
+//
+// Looking where the travel has been, each slice leaves its rows here for the next ones, and memory
+// follows the number of keys. Looking where it has yet to go, the rows come from a first pass over
+// the right side, which keeps one for each key of each slice.
+class Carry {
+ public:
+  Carry(std::span<const Type> types, MemoryPool& memory);
+
+  // Looking behind: row rows[i] of `payload` is now the closest for keys[i].
+  void replace(std::span<const KeyId> keys, const Batch& payload, Rows rows, KeyId key_count);
+
+  // Looking ahead. `foresee` is thread-safe, and takes what each slice offers to those before it,
+  // by its turn in the travel. Then come `link`, and `pass` for each turn in order.
+  void foresee(size_t turn, std::span<const KeyId> keys, const Batch& payload, Rows rows);
+  void link(KeyId key_count);
+  void pass(size_t turn);
+
+  // Finds the entry of each key, or null_row.
+  void find(std::span<const KeyId> keys, uint32_t* entries) const;
+  const PayloadStore& store() const { return store_; }
+
+ private:
+  struct EntryRange {
+    uint32_t begin = 0;
+    uint32_t end = 0;
+  };
+
+  PayloadStore store_;
+  PodArray<uint32_t> entry_of_key_;
+
+  std::mutex foresight_mutex_;
+  std::vector<EntryRange> entries_of_turn_;
+  PodArray<KeyId> key_of_entry_;
+  PodArray<uint32_t> next_entry_;  // of the same key, in a later turn
+};
+
+}  // namespace asofdb

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "executor/operators/asof/side.h"
+#include "executor/pipeline/runtime_filter.h"
+#include "planner/plan/plan_node.h"
+
+namespace asofdb {
+
+// An input seen as filters and projections over the first node that is neither, so that the join
+// can read that node itself and evaluate the rest only where it must.
+class InputChain {
+ public:
+  explicit InputChain(const PlanNode& input);
+
+  const PlanNode& base() const { return *base_; }
+  // These and the results below read the base's columns.
+  const ExprList& conjuncts() const { return conjuncts_; }
+  ExprPtr resolve(const ExprPtr& expr) const;
+  SideColumns resolve(SideColumns columns) const;
+  // Drops the filters on computed columns.
+  RuntimeFilters resolve(const RuntimeFilters& filters) const;
+
+  // Where to count the rows that pass, for EXPLAIN ANALYZE: the nodes above the base.
+  std::vector<OperatorStats*> stats_above_base(QueryContext& query) const;
+
+ private:
+  const PlanNode* base_;
+  std::vector<const PlanNode*> above_base_;
+  ExprList conjuncts_;
+  std::unordered_map<ColumnId, ExprPtr> definitions_;
+};
+
+}  // namespace asofdb

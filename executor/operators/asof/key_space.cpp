@@ -1,0 +1,145 @@
+#include "executor/operators/asof/key_space.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "common/types/comparable.h"
+#include "common/vector/layout_dispatch.h"
+#include "executor/operators/asof/key_interner.h"
+
+namespace asofdb {
+namespace {
+
+// Beyond this many values, a list is no cheaper for a scan than the join's own look-up.
+constexpr size_t max_listed_keys = 256;
+
+void encode_in_range(const Vector& values, std::pair<int64_t, int64_t> range, KeyId no_match,
+                     KeyId* __restrict codes) {
+  const auto low = static_cast<uint64_t>(range.first);
+  const uint64_t span = static_cast<uint64_t>(range.second) - low;
+  dispatch_integer(values.layout(), [&]<typename T>(T) {
+    const T* keys = values.values<T>();
+    for (uint32_t row = 0, size = values.size(); row < size; ++row) {
+      const uint64_t offset = static_cast<uint64_t>(keys[row]) - low;
+      codes[row] = offset <= span ? static_cast<KeyId>(offset) + KeyInterner::first_code : no_match;
+    }
+  });
+}
+
+}  // namespace
+
+KeySpace::KeySpace(std::vector<KeyColumn> columns, MemoryPool& memory)
+    : columns_(std::move(columns)) {
+  for (const KeyColumn& column : columns_) {
+    pairs_.push_back(pairs_.empty() ? nullptr : KeyInterner::make(Layout::I64, memory));
+    values_.push_back(column.range ? nullptr
+                                   : KeyInterner::make(comparable_type(column.type).layout(), memory));
+  }
+}
+
+KeySpace::~KeySpace() = default;
+
+KeyId KeySpace::size() const {
+  if (columns_.empty()) return KeyInterner::first_code;
+  if (columns_.size() > 1) return pairs_.back()->size();
+  const auto& range = columns_[0].range;
+  if (!range) return values_[0]->size();
+  return static_cast<KeyId>(range->second - range->first) + 1 + KeyInterner::first_code;
+}
+
+std::optional<ColumnFilter> KeySpace::known_values(size_t column) const {
+  if (!values_[column] || columns_[column].matches_nulls) return std::nullopt;
+  const size_t count = values_[column]->size() - KeyInterner::first_code;
+  std::vector<KeyId> codes(std::min(count, max_listed_keys + 1));
+  std::iota(codes.begin(), codes.end(), KeyInterner::first_code);
+  return values_filter(column, codes);
+}
+
+std::optional<ColumnFilter> KeySpace::values_of(std::span<const KeyId> ids) const {
+  return columns_.size() == 1 ? values_filter(0, ids) : std::nullopt;
+}
+
+std::optional<ColumnFilter> KeySpace::values_filter(size_t column,
+                                                    std::span<const KeyId> codes) const {
+  const Type type = columns_[column].type;
+  if (!is_frozen_ || !values_[column] || !is_own_comparable(type) || codes.size() > max_listed_keys) {
+    return std::nullopt;
+  }
+  ColumnFilter filter{ColumnFilter::Kind::In};
+  for (const KeyId code : codes) {
+    if (code < KeyInterner::first_code) return std::nullopt;  // NULL, which a list cannot hold
+    filter.values.push_back(values_[column]->value_of(code, type));
+  }
+  auto& values = filter.values;
+  std::sort(values.begin(), values.end(),
+            [](const Value& a, const Value& b) { return compare_values(a, b) < 0; });
+  values.erase(std::unique(values.begin(), values.end()), values.end());
+  return filter;
+}
+
+KeyEncoder::KeyEncoder(KeySpace& space, KeyId no_match)
+    : space_(space), no_match_(no_match), dictionaries_(space.column_count()) {}
+
+void KeyEncoder::encode(std::span<const Vector> keys, uint32_t size, KeyId* ids) {
+  if (keys.empty()) {
+    std::fill_n(ids, size, first_matching_key);
+    return;
+  }
+  encode_column(0, keys[0], ids);
+  for (size_t column = 1; column < keys.size(); ++column) {
+    column_codes_.resize(size);
+    encode_column(column, keys[column], column_codes_.data());
+    pair_with(column, size, ids);
+  }
+}
+
+void KeyEncoder::encode_column(size_t column, const Vector& values, KeyId* __restrict codes) {
+  // A large dictionary that only a few rows use is cheaper to look up row by row.
+  constexpr uint32_t max_entries_per_row = 8;
+  Dictionary& known = dictionaries_[column];
+  const uint32_t size = values.size();
+  if (!values.is_dictionary() ||
+      (values.entries() != known.entries && values.entries()->size() / max_entries_per_row > size)) {
+    return encode_flat(column, values.flattened(), codes);
+  }
+  if (values.entries() != known.entries) {
+    known.codes.resize(values.entries()->size());
+    encode_flat(column, *values.entries(), known.codes.data());
+    known.entries = values.entries();
+  }
+  const KeyId* entry_codes = known.codes.data();
+  const uint32_t* entries = values.codes();
+#pragma clang loop vectorize(disable) unroll_count(8)
+  for (uint32_t row = 0; row < size; ++row) codes[row] = entry_codes[entries[row]];
+}
+
+void KeyEncoder::encode_flat(size_t column, const Vector& values, KeyId* codes) const {
+  const KeyColumn& key = space_.columns_[column];
+  if (key.range) {
+    encode_in_range(values, *key.range, no_match_, codes);
+  } else {
+    space_.values_[column]->find(to_comparable(values), !space_.is_frozen_, no_match_, codes);
+  }
+  if (!values.may_have_nulls()) return;
+  for (uint32_t row = 0; row < values.size(); ++row) {
+    if (values.is_null(row)) codes[row] = key.matches_nulls ? first_matching_key : no_match_;
+  }
+}
+
+void KeyEncoder::pair_with(size_t column, uint32_t size, KeyId* ids) {
+  pairs_.resize(size);
+  bool all_can_match = true;
+  for (uint32_t row = 0; row < size; ++row) {
+    const bool can_match = std::min(ids[row], column_codes_[row]) >= first_matching_key;
+    pairs_[row] = can_match ? int64_t{ids[row]} << 32 | column_codes_[row] : 0;
+    all_can_match &= can_match;
+  }
+  const Vector pairs = Vector::flat(TypeId::Int8, size, pairs_.data(), nullptr, nullptr);
+  space_.pairs_[column]->find(pairs, !space_.is_frozen_, no_match_, ids);
+  if (all_can_match) return;
+  for (uint32_t row = 0; row < size; ++row) {
+    if (pairs_[row] == 0) ids[row] = no_match_;
+  }
+}
+
+}  // namespace asofdb

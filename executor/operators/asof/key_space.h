@@ -1,0 +1,90 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "common/memory/buffer.h"
+#include "storage/block/column_data.h"
+
+namespace asofdb {
+
+// A dense number for one combination of an ASOF join's equality keys.
+using KeyId = uint32_t;
+
+// Rows that can match nothing have these ids. No left row reads what right rows write under theirs,
+// so the sweep needs no test for them.
+constexpr KeyId unwanted_right_key = 0;
+constexpr KeyId unmatched_left_key = 1;
+// The first id that matches: of NULL where NULLs match, and of every row where there are no keys.
+constexpr KeyId first_matching_key = 2;
+
+class KeyInterner;
+
+struct KeyColumn {
+  Type type;
+  bool matches_nulls = false;
+  // Bounds on the right side's values, if they are integers dense enough to be their own ids.
+  std::optional<std::pair<int64_t, int64_t>> range;
+};
+
+// Gives out the ids of one join, to both sides and all workers. Thread-safe.
+class KeySpace {
+ public:
+  KeySpace(std::vector<KeyColumn> columns, MemoryPool& memory);
+  ~KeySpace();
+
+  size_t column_count() const { return columns_.size(); }
+  // Above every id given out so far.
+  KeyId size() const;
+
+  // From now on a key that is new matches nothing. Call it once the left side has been read, while
+  // no encoder is running.
+  void freeze() { is_frozen_ = true; }
+  // A test for the values of one column that have ids, if the space is frozen and they are few.
+  std::optional<ColumnFilter> known_values(size_t column) const;
+  // The same for some ids of a space with one column.
+  std::optional<ColumnFilter> values_of(std::span<const KeyId> ids) const;
+
+ private:
+  friend class KeyEncoder;
+
+  std::optional<ColumnFilter> values_filter(size_t column, std::span<const KeyId> codes) const;
+
+  std::vector<KeyColumn> columns_;
+  // For each column without a range, and for each column after the first, its pairing with those
+  // before it.
+  std::vector<std::unique_ptr<KeyInterner>> values_;
+  std::vector<std::unique_ptr<KeyInterner>> pairs_;
+  bool is_frozen_ = false;
+};
+
+// One worker's way into a KeySpace. It looks up each entry of a dictionary once.
+class KeyEncoder {
+ public:
+  // `no_match` is the id for rows that can match nothing.
+  KeyEncoder(KeySpace& space, KeyId no_match);
+
+  KeyId no_match() const { return no_match_; }
+  void encode(std::span<const Vector> keys, uint32_t size, KeyId* ids);
+
+ private:
+  struct Dictionary {
+    std::shared_ptr<const Vector> entries;
+    std::vector<KeyId> codes;
+  };
+
+  void encode_column(size_t column, const Vector& values, KeyId* codes);
+  void encode_flat(size_t column, const Vector& values, KeyId* codes) const;
+  void pair_with(size_t column, uint32_t size, KeyId* ids);
+
+  KeySpace& space_;
+  KeyId no_match_;
+  std::vector<Dictionary> dictionaries_;
+  std::vector<KeyId> column_codes_;
+  std::vector<int64_t> pairs_;
+};
+
+}  // namespace asofdb

@@ -1,0 +1,64 @@
+#include "executor/operators/asof/side.h"
+
+#include "common/vector/vector_builder.h"
+
+namespace asofdb {
+
+ExprList SideColumns::match_exprs() const {
+  ExprList exprs{time};
+  exprs.insert(exprs.end(), keys.begin(), keys.end());
+  if (guard) exprs.push_back(guard);
+  return exprs;
+}
+
+std::vector<Type> SideColumns::payload_types() const {
+  std::vector<Type> types;
+  for (const ExprPtr& expr : payload) types.push_back(expr->type);
+  return types;
+}
+
+void SliceRows::clear() {
+  times.clear();
+  keys.clear();
+  piece_ends.clear();
+  is_known_sorted = true;
+}
+
+bool SliceRows::end_piece() {
+  // Row numbers are 32 bits, and the payload holds rows for both sides and both directions.
+  if (times.size() >= null_row / 4) {
+    throw SqlError(SqlState::ProgramLimitExceeded, "ASOF join has more than 2^30 rows with one time");
+  }
+  if (size() == (piece_ends.empty() ? 0 : piece_ends.back())) return false;
+  piece_ends.push_back(size());
+  return true;
+}
+
+MatchEncoder::MatchEncoder(const SideColumns& columns, KeySpace& keys)
+    : columns_(columns), encoder_(keys, columns.is_left ? unmatched_left_key : unwanted_right_key) {}
+
+void MatchEncoder::encode(std::span<const Vector> match, Ordinal null_time, Ordinal* times,
+                          KeyId* keys) {
+  const Vector& time = match[0];
+  const uint32_t size = time.size();
+  if (has_ordinals(time.type())) to_ordinals(time, times);
+  if (keys == nullptr) return;
+  encoder_.encode(match.subspan(1, columns_.keys.size()), size, keys);
+  for (uint32_t row = 0; time.may_have_nulls() && row < size; ++row) {
+    if (!time.is_null(row)) continue;
+    times[row] = null_time;
+    keys[row] = encoder_.no_match();
+  }
+  for (uint32_t row = 0; columns_.guard && row < size; ++row) {
+    const Vector& guard = match.back();
+    if (guard.is_null(row) || guard.at<int8_t>(row) == 0) keys[row] = encoder_.no_match();
+  }
+}
+
+void MatchEncoder::append(std::span<const Vector> match, Ordinal null_time, SliceRows& rows) {
+  const uint32_t size = match[0].size();
+  const bool has_keys = columns_.is_left || !columns_.keys.empty();
+  encode(match, null_time, rows.times.extend(size), has_keys ? rows.keys.extend(size) : nullptr);
+}
+
+}  // namespace asofdb

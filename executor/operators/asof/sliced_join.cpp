@@ -1,0 +1,235 @@
+#include "executor/operators/asof/sliced_join.h"
+
+#include <algorithm>
+
+namespace asofdb {
+namespace {
+
+std::vector<Look> looks_of(const AsofJoin& node) {
+  if (node.direction == AsofDirection::Nearest) return {{false, false}, {true, false}};
+  return {{node.direction == AsofDirection::Forward, node.is_strict}};
+}
+
+Task<void> foresee_slices(SlicedJoin& join, size_t look, std::atomic<size_t>& next_slice) {
+  SliceJoiner joiner(join);
+  Scheduler& scheduler = join.context.query.scheduler;
+  for (size_t slice = next_slice++; slice < join.slice_count; slice = next_slice++) {
+    join.context.query.cancellation.check();
+    co_await joiner.foresee(slice, look);
+    if (scheduler.has_waiting_work()) co_await Reschedule{scheduler};
+  }
+}
+
+// From rows in time order to rows in input order.
+void to_input_order(std::span<uint32_t> rows, const uint32_t* order) {
+  if (order == nullptr) return;
+  for (uint32_t& row : rows) row = row == null_row ? null_row : order[row];
+}
+
+}  // namespace
+
+SlicedJoin::SlicedJoin(const AsofJoin& node, std::vector<KeyColumn> key_columns, QueryContext& query)
+    : keys(std::move(key_columns), query.stats.of(node).memory),
+      context{query, query.stats.of(node), keys},
+      tests(node, query.functions),
+      looks(looks_of(node)),
+      keeps_unmatched(node.keeps_unmatched),
+      turn_changed(query.scheduler) {}
+
+void SlicedJoin::add_samples(std::vector<TimeSample>& samples) const {
+  left->add_samples(samples);
+  right->add_samples(samples);
+}
+
+bool SlicedJoin::looks_back() const { return !looks[0].is_forward || left->looks_back(); }
+
+Task<void> SlicedJoin::divide(const TimeSlices& slices, Travel direction) {
+  slice_count = slices.count();
+  travel = direction;
+  co_await left->divide(slices, travel);
+  co_await right->divide(slices, travel);
+  for (size_t look = 0; look < looks.size(); ++look) {
+    carries.push_back(std::make_unique<Carry>(right_columns.payload_types(), context.memory()));
+    if (!looks_ahead(looks[look]) || slice_count == 1) continue;
+    std::atomic<size_t> next_slice = 0;
+    std::vector<Task<void>> workers;
+    for (size_t i = 0; i < std::min(slice_count, context.query.scheduler.worker_count()); ++i) {
+      workers.push_back(foresee_slices(*this, look, next_slice));
+    }
+    co_await when_all(context.query.scheduler, std::move(workers));
+    carries[look]->link(keys.size());
+  }
+}
+
+SliceJoiner::Candidates::Candidates(MemoryPool& memory)
+    : matches(&memory),
+      missing_rows(&memory),
+      missing_keys(&memory),
+      outer_keys(&memory),
+      outer_rows(&memory) {}
+
+SliceJoiner::SliceJoiner(SlicedJoin& join)
+    : join_(join),
+      left_reader_(join.left->open()),
+      right_reader_(join.right->open()),
+      left_(join.context.memory()),
+      right_(join.context.memory()),
+      left_order_(join.context.memory()),
+      right_order_(join.context.memory()),
+      sweep_(join.context.memory()),
+      scratch_(&join.context.memory()),
+      payload_builder_(join.right_columns.payload_types(), join.context),
+      chooser_(join.tests, join.context.query.functions) {
+  for (size_t i = 0; i < join.looks.size(); ++i) candidates_.emplace_back(join.context.memory());
+}
+
+Task<void> SliceJoiner::start(size_t slice) {
+  payload_ = {};
+  piece_ = next_row_ = 0;
+  co_await left_reader_->read(slice, left_);
+  co_await right_reader_->read(slice, right_);
+  left_order_.sort(left_);
+  right_order_.sort(right_);
+  const size_t turn = join_.slice_of_turn(slice);
+  for (size_t look = 0; look < join_.looks.size(); ++look) {
+    sweep(look);
+    if (join_.looks_ahead(join_.looks[look]) || turn + 1 == join_.slice_count) {
+      candidates_[look].outer_keys.clear();
+      candidates_[look].outer_rows.clear();
+    }
+  }
+  decode_payload();
+
+  co_await join_.turn_changed.wait_until([&] { return join_.current_turn == turn; },
+                                         &join_.context.query.cancellation);
+  exchange_with_carries(turn);
+  ++join_.current_turn;
+  join_.turn_changed.notify_all();
+}
+
+Task<void> SliceJoiner::foresee(size_t slice, size_t look) {
+  co_await right_reader_->read(slice, right_);
+  right_order_.sort(right_);
+  sweep(look);
+  Candidates& found = candidates_[look];
+  const std::span<uint32_t> references[] = {found.outer_rows};
+  payload_builder_.decode(*right_reader_, right_, references, 0);
+  join_.carries[look]->foresee(join_.slice_of_turn(slice), found.outer_keys,
+                               payload_builder_.finish(), found.outer_rows);
+}
+
+// Leaves every row number in input order.
+void SliceJoiner::sweep(size_t look) {
+  Candidates& found = candidates_[look];
+  sweep_.run(left_, right_, join_.looks[look], join_.keys.size(), found.matches, found.outer_keys,
+             found.outer_rows);
+  list_missing(found);
+  to_input_order(found.matches, right_order_.order());
+  to_input_order(found.outer_rows, right_order_.order());
+  const uint32_t* order = left_order_.order();
+  if (order == nullptr) return;
+  to_input_order(found.missing_rows, order);
+  scratch_.resize(left_.size());
+  for (uint32_t i = 0; i < left_.size(); ++i) scratch_[order[i]] = found.matches[i];
+  std::swap(scratch_, found.matches);
+}
+
+void SliceJoiner::list_missing(Candidates& found) const {
+  const uint32_t size = left_.size();
+  found.missing_rows.resize(size);
+  uint32_t* __restrict rows = found.missing_rows.data();
+  const uint32_t* matches = found.matches.data();
+  uint32_t count = 0;
+  for (uint32_t row = 0; row < size; ++row) {
+    rows[count] = row;
+    count += matches[row] == null_row ? 1 : 0;
+  }
+  found.missing_rows.resize(count);
+  found.missing_keys.resize(count);
+  KeyId* __restrict keys = found.missing_keys.data();
+  const KeyId* left_keys = left_.keys.data();
+  for (uint32_t i = 0; i < count; ++i) keys[i] = left_keys[rows[i]];
+}
+
+void SliceJoiner::decode_payload() {
+  std::vector<std::span<uint32_t>> references;
+  size_t missing = 0;
+  for (Candidates& found : candidates_) {
+    references.emplace_back(found.matches);
+    references.emplace_back(found.outer_rows);
+    missing += found.missing_rows.size();
+  }
+  payload_builder_.decode(*right_reader_, right_, references, static_cast<uint32_t>(missing));
+}
+
+void SliceJoiner::exchange_with_carries(size_t turn) {
+  for (size_t look = 0; look < candidates_.size(); ++look) {
+    join_.carries[look]->pass(turn);
+    borrow(*join_.carries[look], candidates_[look]);
+  }
+  payload_ = payload_builder_.finish();
+  for (size_t look = 0; look < candidates_.size(); ++look) {
+    const Candidates& found = candidates_[look];
+    join_.carries[look]->replace(found.outer_keys, payload_, found.outer_rows, join_.keys.size());
+  }
+}
+
+// Appends to the slice's payload the carried row for each left row that has no match yet.
+void SliceJoiner::borrow(const Carry& carry, Candidates& found) {
+  scratch_.resize(found.missing_keys.size());
+  uint32_t* __restrict entries = scratch_.data();
+  uint32_t* __restrict matches = found.matches.data();
+  const uint32_t* rows = found.missing_rows.data();
+  carry.find(found.missing_keys, entries);
+  const uint32_t begin = payload_builder_.size();
+  uint32_t count = 0;
+  for (size_t i = 0, size = scratch_.size(); i < size; ++i) {
+    const uint32_t entry = entries[i];
+    entries[count] = entry;
+    matches[rows[i]] = entry != null_row ? begin + count : null_row;
+    count += entry != null_row ? 1 : 0;
+  }
+  carry.store().read({entries, count}, payload_builder_.builders(), begin);
+  payload_builder_.grow(count);
+}
+
+std::optional<Batch> SliceJoiner::next() {
+  while (next_row_ < left_.size()) {
+    if (next_row_ == left_.piece_ends[piece_]) ++piece_;
+    const uint32_t piece_begin = piece_ == 0 ? 0 : left_.piece_ends[piece_ - 1];
+    const uint32_t first = next_row_;
+    const uint32_t count = std::min(join_.context.query.batch_rows(), left_.piece_ends[piece_] - first);
+    next_row_ += count;
+    Batch joined = join_rows(left_reader_->payload(piece_, {first - piece_begin, count}), first);
+    if (joined.size > 0) return joined;
+  }
+  return std::nullopt;
+}
+
+Batch SliceJoiner::join_rows(Batch batch, uint32_t first_row) {
+  uint32_t* matches = candidates_[0].matches.data() + first_row;
+  std::span<const Vector> right_columns = payload_.columns;
+  if (join_.tests.reads_times()) {
+    uint32_t* later = candidates_.size() > 1 ? candidates_[1].matches.data() + first_row : nullptr;
+    chooser_.choose(batch.columns.back(), right_columns.back(), matches, later);
+    batch.columns.pop_back();
+    right_columns = right_columns.first(right_columns.size() - 1);
+  }
+  if (!join_.keeps_unmatched) {
+    scratch_.resize(batch.size);
+    uint32_t count = 0;
+    for (uint32_t row = 0; row < batch.size; ++row) {
+      const uint32_t match = matches[row];
+      scratch_[count] = row;
+      matches[count] = match;
+      count += match != null_row ? 1 : 0;
+    }
+    if (count < batch.size) batch = batch.take({scratch_.data(), count});
+  }
+  for (const Vector& column : right_columns) {
+    batch.columns.push_back(take_or_null(column, {matches, batch.size}));
+  }
+  return batch;
+}
+
+}  // namespace asofdb

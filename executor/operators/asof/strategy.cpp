@@ -1,0 +1,256 @@
+#include "executor/operators/asof/strategy.h"
+
+#include <algorithm>
+
+#include "common/types/comparable.h"
+#include "executor/operators/asof/gathered_side.h"
+#include "executor/operators/asof/joined_side.h"
+#include "executor/operators/asof/seek.h"
+#include "executor/operators/asof/table_side.h"
+#include "functions/asof/asof_distance.h"
+#include "functions/expr/expr_analysis.h"
+
+namespace asofdb {
+namespace {
+
+// Seeking costs more for each left row than sweeping does for this many right rows.
+constexpr double min_right_rows_per_probe = 64;
+constexpr double max_probes = 1 << 20;
+
+bool is_few_probes(double left_rows, double right_rows) {
+  return left_rows <= max_probes && left_rows * min_right_rows_per_probe <= right_rows;
+}
+
+// The bounds of an integer key in the right table, if an array over them wastes little.
+std::optional<std::pair<int64_t, int64_t>> dense_key_range(const InputChain& input, const ExprPtr& key) {
+  const auto* scan = input.base().as<Scan>();
+  const ExprPtr stored = input.resolve(key);
+  if (scan == nullptr || !stored->is(ExprKind::Column) || !key->type.is_integer()) return std::nullopt;
+  const auto columns = scan_columns_in(scan->columns, {stored->column});
+  if (columns.empty()) return std::nullopt;
+  OrdinalRange range;
+  for (const auto& segment : scan->rows->segments) {
+    const ColumnStats& stats = segment->stats(columns[0].index);
+    if (stats.null_count == segment->row_count()) continue;
+    if (stats.min.is_null() || stats.max.is_null()) return std::nullopt;
+    range.include({to_ordinal(stats.min), to_ordinal(stats.max)});
+  }
+  const double max_span = std::min(scan->rows->distinct_counts[columns[0].index] * 4 + 1024, 1e9);
+  if (range.empty() || static_cast<double>(Int128{range.last} - range.first) > max_span) {
+    return std::nullopt;
+  }
+  return std::pair(range.first, range.last);
+}
+
+ColumnSet columns_of_side(const SideColumns& side) {
+  ColumnSet columns;
+  for (const ExprPtr& expr : side.match_exprs()) add_columns_of(*expr, columns);
+  for (const ExprPtr& expr : side.payload) add_columns_of(*expr, columns);
+  return columns;
+}
+
+class JoinPreparer {
+ public:
+  JoinPreparer(const AsofJoin& node, OpenContext context)
+      : node_(node),
+        context_(std::move(context)),
+        forced_(context_.query.settings().debug_asof_strategy),
+        left_input_(node.left()),
+        right_input_(node.right()) {
+    // The right side's order decides ties, and the left's saves a sort.
+    context_.ignores_order = false;
+  }
+
+  Task<std::unique_ptr<SlicedJoin>> prepare() {
+    const bool expects_few = expects_few_probes();
+    join_ = std::make_unique<SlicedJoin>(node_, key_columns(expects_few), context_.query);
+    choose_columns();
+    if (!expects_few && forced_ != AsofStrategy::Sort) co_await open_left_in_place();
+    if (!join_->left) co_await gather_left();
+    const bool has_sought = co_await open_right();
+    join_->context.stats.strategy = has_sought ? "seek" : sweep_name();
+    co_return std::move(join_);
+  }
+
+ private:
+  bool expects_few_probes() const {
+    if (forced_ != AsofStrategy::Auto) return forced_ == AsofStrategy::Seek;
+    const auto* scan = right_input_.base().as<Scan>();
+    const double right_rows = scan != nullptr ? static_cast<double>(scan->rows->live_rows)
+                                              : node_.right().estimated_rows;
+    return is_few_probes(node_.left().estimated_rows, right_rows);
+  }
+
+  // With few left rows the keys are hashed, which tells which of them the left side has.
+  std::vector<KeyColumn> key_columns(bool expects_few) const {
+    std::vector<KeyColumn> columns;
+    for (const AsofKey& key : node_.keys) {
+      columns.push_back({key.right->type, key.matches_nulls});
+      if (!expects_few) columns.back().range = dense_key_range(right_input_, key.right);
+    }
+    return columns;
+  }
+
+  void choose_columns() {
+    SideColumns& left = join_->left_columns = {true, node_.left_time};
+    SideColumns& right = join_->right_columns = {false, node_.right_time};
+    for (const AsofKey& key : node_.keys) {
+      left.keys.push_back(key.left);
+      right.keys.push_back(key.right);
+    }
+    if (!node_.left_conjuncts.empty()) left.guard = make_and(node_.left_conjuncts);
+    choose_payload(node_.left(), left);
+    choose_payload(node_.right(), right);
+  }
+
+  void choose_payload(const PlanNode& input, SideColumns& side) {
+    for (const ColumnId column : output_columns(input)) {
+      if (!context_.needed.contains(column)) continue;
+      side.payload.push_back(context_.query.columns.ref(column));
+      join_->output.push_back(column);
+    }
+    if (join_->tests.reads_times()) side.payload.push_back(side.time);
+  }
+
+  // One on a right column must not move down, where it would let a more distant row match.
+  RuntimeFilters filters_for_left() const {
+    const ColumnSet left_columns(output_columns(node_.left()));
+    RuntimeFilters filters = context_.filters;
+    std::erase_if(filters, [&](const RuntimeFilter& f) { return !left_columns.contains(f.column); });
+    return filters;
+  }
+
+  // Leaves the side unset if the input cannot be read by slices of time.
+  Task<void> open_left_in_place() {
+    join_->left = TableSide::try_open(left_input_, join_->left_columns, filters_for_left(), join_->context);
+    const auto* inner = left_input_.base().as<AsofJoin>();
+    if (inner == nullptr || !has_ordinals(node_.left_time->type)) co_return;
+    SideColumns columns = left_input_.resolve(join_->left_columns);
+    if (!same_expr(*columns.time, *inner->left_time) || is_volatile(*columns.time)) co_return;
+    OpenContext inner_context = context_.for_input(columns_of_side(columns));
+    for (const ExprPtr& conjunct : left_input_.conjuncts()) add_columns_of(*conjunct, inner_context.needed);
+    inner_context.filters = left_input_.resolve(filters_for_left());
+    auto inner_join = co_await prepare_asof_join(*inner, std::move(inner_context));
+    join_->left = std::make_unique<JoinedSide>(std::move(inner_join), left_input_, std::move(columns),
+                                               join_->context);
+  }
+
+  Task<std::unique_ptr<GatheredSide>> gather(const PlanNode& input, const SideColumns& columns,
+                                             RuntimeFilters filters) {
+    OpenContext input_context = context_.for_input(columns_of_side(columns));
+    input_context.filters = std::move(filters);
+    Stream stream = co_await open_stream(input, std::move(input_context));
+    ExprList exprs = columns.match_exprs();
+    exprs.insert(exprs.end(), columns.payload.begin(), columns.payload.end());
+    append_expressions(stream, exprs, context_.query);
+    auto side = std::make_unique<GatheredSide>(columns, join_->context);
+    co_await side->rows().read(std::move(stream), columns);
+    co_return side;
+  }
+
+  Task<void> gather_left() {
+    auto side = co_await gather(node_.left(), join_->left_columns, filters_for_left());
+    gathered_left_ = &side->rows();
+    join_->left = std::move(side);
+    join_->keys.freeze();
+  }
+
+  // Returns whether it sought.
+  Task<bool> open_right() {
+    const RuntimeFilters filters = filters_for_right();
+    std::unique_ptr<TableSide> table;
+    if (forced_ != AsofStrategy::Sort) {
+      table = TableSide::try_open(right_input_, join_->right_columns, time_filter(), join_->context);
+    }
+    if (table && should_seek(*table)) {
+      auto candidates = std::make_unique<GatheredSide>(join_->right_columns, join_->context);
+      co_await seek_candidates(*gathered_left_, *table, join_->looks, reach(), join_->context,
+                               candidates->rows());
+      join_->right = std::move(candidates);
+      co_return true;
+    }
+    if (table) {
+      join_->right = TableSide::try_open(right_input_, join_->right_columns, filters, join_->context);
+      co_return false;
+    }
+    auto side = co_await gather(node_.right(), join_->right_columns, filters);
+    if (!has_ordinals(node_.right_time->type)) {
+      const TimeRanks ranks(side->rows().wide_times(), join_->context.memory());
+      co_await side->rows().assign_ranks(ranks);
+      co_await gathered_left_->assign_ranks(ranks);
+    }
+    join_->right = std::move(side);
+    co_return false;
+  }
+
+  bool should_seek(const TableSide& table) const {
+    if (gathered_left_ == nullptr || table.needs_sort()) return false;
+    if (forced_ != AsofStrategy::Auto) return forced_ == AsofStrategy::Seek;
+    return is_few_probes(static_cast<double>(gathered_left_->row_count()),
+                         static_cast<double>(table.row_count()));
+  }
+
+  std::optional<Int128> reach() const {
+    if (!node_.tolerance) return std::nullopt;
+    return tolerance_reach(node_.left_time->type, node_.tolerance, context_.query.functions);
+  }
+
+  // The right times that any left row could match, where ordinals are the stored values.
+  RuntimeFilters time_filter() const {
+    const Type type = node_.right_time->type;
+    if (!node_.right_time->is(ExprKind::Column) || !has_ordinals(type) || !is_own_comparable(type)) {
+      return {};
+    }
+    const OrdinalRange left = join_->left->time_range();
+    ColumnFilter filter{left.empty() ? ColumnFilter::Kind::In : ColumnFilter::Kind::Range};
+    const auto bound = [&](Int128 time) -> std::optional<ColumnFilter::Bound> {
+      Value value = Value::of_integer(type, time);
+      if (left.empty() || value.as_integer() != time) return std::nullopt;
+      return ColumnFilter::Bound{std::move(value)};
+    };
+    if (const std::optional<Int128> distance = reach()) {
+      filter.lower = bound(left.first - *distance);
+      filter.upper = bound(left.last + *distance);
+    }
+    if (node_.direction == AsofDirection::Backward) filter.upper = bound(left.last);
+    if (node_.direction == AsofDirection::Forward) filter.lower = bound(left.first);
+    return {{node_.right_time->column, std::make_shared<const ColumnFilter>(std::move(filter))}};
+  }
+
+  RuntimeFilters filters_for_right() const {
+    RuntimeFilters filters = time_filter();
+    for (size_t index = 0; index < node_.keys.size(); ++index) {
+      const Expr& key = *node_.keys[index].right;
+      if (!key.is(ExprKind::Column)) continue;
+      if (auto values = join_->keys.known_values(index)) {
+        filters.push_back({key.column, std::make_shared<const ColumnFilter>(std::move(*values))});
+      }
+    }
+    return filters;
+  }
+
+  std::string sweep_name() const {
+    const bool sorts_left = join_->left->needs_sort();
+    const bool sorts_right = join_->right->needs_sort();
+    if (!sorts_left && !sorts_right) return "sweep";
+    return sorts_left && sorts_right ? "sort both" : sorts_left ? "sort left" : "sort right";
+  }
+
+  const AsofJoin& node_;
+  OpenContext context_;
+  AsofStrategy forced_;
+  InputChain left_input_;
+  InputChain right_input_;
+  std::unique_ptr<SlicedJoin> join_;
+  GatheredRows* gathered_left_ = nullptr;
+};
+
+}  // namespace
+
+Task<std::unique_ptr<SlicedJoin>> prepare_asof_join(const AsofJoin& node, OpenContext context) {
+  ASOFDB_CHECK(node.extra_conjuncts.empty());
+  JoinPreparer preparer(node, std::move(context));
+  co_return co_await preparer.prepare();
+}
+
+}  // namespace asofdb

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "executor/open_stream.h"
+#include "executor/operators/asof/sliced_join.h"
+
+namespace asofdb {
+
+// Chooses how to read each side from block statistics and row counts, and reads what has to be read
+// ahead. The join is then ready to be divided into slices.
+Task<std::unique_ptr<SlicedJoin>> prepare_asof_join(const AsofJoin& node, OpenContext context);
+
+}  // namespace asofdb

@@ -1,0 +1,114 @@
+#include "executor/operators/asof/time_order.h"
+
+#include <hwy/contrib/sort/vqsort.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "common/types/comparable.h"
+#include "common/vector/layout_dispatch.h"
+
+namespace asofdb {
+namespace {
+
+template <typename T>
+void collect_distinct(std::span<const Vector> parts, PodArray<T>& sorted) {
+  for (const Vector& part : parts) {
+    for (uint32_t row = 0; row < part.size(); ++row) sorted.push_back(part.at<T>(row));
+  }
+  std::sort(sorted.begin(), sorted.end());
+  sorted.resize(std::unique(sorted.begin(), sorted.end()) - sorted.begin());
+}
+
+template <typename T>
+void rank_among(const PodArray<T>& sorted, const Vector& times, Ordinal* ordinals) {
+  for (uint32_t row = 0; row < times.size(); ++row) {
+    const T& time = times.at<T>(row);
+    const T* next = std::lower_bound(sorted.begin(), sorted.end(), time);
+    ordinals[row] = (next - sorted.begin()) * 2 + (next != sorted.end() && *next == time ? 1 : 0);
+  }
+}
+
+}  // namespace
+
+OrdinalRange range_of(std::span<const Ordinal> times) {
+  OrdinalRange range;
+  for (const Ordinal time : times) range.include({time, time});
+  return range;
+}
+
+bool is_ascending(std::span<const Ordinal> times) { return std::is_sorted(times.begin(), times.end()); }
+
+bool has_ordinals(Type type) {
+  const Layout layout = comparable_type(type).layout();
+  return layout != Layout::String && layout != Layout::I128;
+}
+
+Ordinal to_ordinal(const Value& time) {
+  return static_cast<Ordinal>(to_comparable(time).as_integer());
+}
+
+void to_ordinals(const Vector& times, Ordinal* ordinals) {
+  const Vector flat = to_comparable(times).flattened();
+  dispatch_integer(flat.layout(), [&]<typename T>(T) {
+    std::copy_n(flat.values<T>(), flat.size(), ordinals);
+  });
+}
+
+TimeRanks::TimeRanks(std::span<const Vector> right_times, MemoryPool& memory)
+    : integers_(&memory), strings_(&memory) {
+  if (right_times.empty()) return;
+  if (right_times[0].layout() == Layout::String) {
+    collect_distinct(right_times, strings_);
+  } else {
+    collect_distinct(right_times, integers_);
+  }
+}
+
+void TimeRanks::to_ordinals(const Vector& times, Ordinal* ordinals) const {
+  if (times.layout() == Layout::String) {
+    rank_among(strings_, times, ordinals);
+  } else {
+    rank_among(integers_, times, ordinals);
+  }
+}
+
+TimeSorter::TimeSorter(MemoryPool& memory) : memory_(memory) {}
+
+TimeSorter::~TimeSorter() = default;
+
+// Each time's offset and position are packed into one integer, which makes the sort stable.
+void TimeSorter::sort(std::span<Ordinal> times, PodArray<uint32_t>& order) {
+  if (!sorter_) sorter_ = std::make_unique<hwy::Sorter>();
+  const size_t size = times.size();
+  order.resize(size);
+  const OrdinalRange range = range_of(times);
+  const auto first = static_cast<uint64_t>(range.first);
+  const int position_bits = std::bit_width(size);
+  if (std::bit_width(static_cast<uint64_t>(range.last) - first) + position_bits > 64) {
+    return sort_wide(times, range.first, order);
+  }
+  auto* __restrict packed = reinterpret_cast<uint64_t*>(times.data());
+  uint32_t* __restrict positions = order.data();
+  for (size_t i = 0; i < size; ++i) packed[i] = (packed[i] - first) << position_bits | i;
+  (*sorter_)(packed, size, hwy::SortAscending());
+  for (size_t i = 0; i < size; ++i) {
+    positions[i] = static_cast<uint32_t>(packed[i] & ((uint64_t{1} << position_bits) - 1));
+    packed[i] = (packed[i] >> position_bits) + first;
+  }
+}
+
+void TimeSorter::sort_wide(std::span<Ordinal> times, Ordinal first, PodArray<uint32_t>& order) {
+  PodArray<hwy::uint128_t> packed(&memory_, times.size());
+  for (size_t i = 0; i < times.size(); ++i) {
+    packed[i].hi = static_cast<uint64_t>(times[i]) - static_cast<uint64_t>(first);
+    packed[i].lo = i;
+  }
+  (*sorter_)(packed.data(), packed.size(), hwy::SortAscending());
+  for (size_t i = 0; i < times.size(); ++i) {
+    times[i] = static_cast<Ordinal>(packed[i].hi + static_cast<uint64_t>(first));
+    order[i] = static_cast<uint32_t>(packed[i].lo);
+  }
+}
+
+}  // namespace asofdb

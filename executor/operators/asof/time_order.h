@@ -1,0 +1,73 @@
+#pragma once
+
+#include <limits>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "common/memory/buffer.h"
+#include "common/vector/vector.h"
+
+namespace hwy {
+class Sorter;
+}
+
+namespace asofdb {
+
+// A time of any type as an integer with the same order.
+using Ordinal = int64_t;
+constexpr Ordinal earliest_ordinal = std::numeric_limits<Ordinal>::min();
+constexpr Ordinal latest_ordinal = std::numeric_limits<Ordinal>::max();
+
+// Both ends are included. It starts empty.
+struct OrdinalRange {
+  Ordinal first = latest_ordinal;
+  Ordinal last = earliest_ordinal;
+
+  bool empty() const { return first > last; }
+  bool contains(Ordinal time) const { return time >= first && time <= last; }
+  void include(OrdinalRange other) {
+    first = std::min(first, other.first);
+    last = std::max(last, other.last);
+  }
+};
+
+OrdinalRange range_of(std::span<const Ordinal> times);
+bool is_ascending(std::span<const Ordinal> times);
+
+// Whether each value of the type maps to an ordinal on its own. Other types need TimeRanks.
+bool has_ordinals(Type type);
+Ordinal to_ordinal(const Value& time);
+// What is written for a NULL means nothing.
+void to_ordinals(const Vector& times, Ordinal* ordinals);
+
+// Ordinals for times that do not fit 64 bits, such as text, from their rank among the right side's.
+class TimeRanks {
+ public:
+  // The vectors are comparable ones without NULLs, and their strings must outlive this object.
+  TimeRanks(std::span<const Vector> right_times, MemoryPool& memory);
+  // Thread-safe. A time that the right side lacks falls between its neighbours.
+  void to_ordinals(const Vector& times, Ordinal* ordinals) const;
+
+ private:
+  PodArray<Int128> integers_;
+  PodArray<StringRef> strings_;
+};
+
+// A stable sort by time. One for each worker.
+class TimeSorter {
+ public:
+  explicit TimeSorter(MemoryPool& memory);
+  ~TimeSorter();
+
+  // Sorts `times`, and sets `order` to where each one was.
+  void sort(std::span<Ordinal> times, PodArray<uint32_t>& order);
+
+ private:
+  void sort_wide(std::span<Ordinal> times, Ordinal first, PodArray<uint32_t>& order);
+
+  MemoryPool& memory_;
+  std::unique_ptr<hwy::Sorter> sorter_;
+};
+
+}  // namespace asofdb
