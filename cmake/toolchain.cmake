@@ -15,8 +15,10 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   add_compile_options(-march=x86-64-v2) # Highway picks wider instructions at run time
 endif()
 
+# libstdc++ 12 calls a deprecated function of its own in std::stable_sort, which clang-19 reports.
 set(ASOFDB_WARNINGS
-  -Wall -Wextra -Werror -Wimplicit-fallthrough -Wnon-virtual-dtor -Wno-missing-field-initializers)
+  -Wall -Wextra -Werror -Wimplicit-fallthrough -Wnon-virtual-dtor -Wno-missing-field-initializers
+  -Wno-deprecated-declarations)
 
 set(ASOFDB_SANITIZERS "" CACHE STRING "Value for -fsanitize=")
 if(ASOFDB_SANITIZERS)
