@@ -19,3 +19,18 @@ target_link_libraries(end_to_end_test PRIVATE fmt::fmt PostgreSQL::PostgreSQL GT
 add_dependencies(end_to_end_test asofdb)
 add_test(NAME end_to_end COMMAND end_to_end_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(end_to_end PROPERTIES ENVIRONMENT ASOFDB_BINARY=$<TARGET_FILE:asofdb>)
+
+# Debian's Python, which sees Debian's packages.
+set(python /usr/bin/python3 -B)
+function(asofdb_script_test name)
+  add_test(NAME ${name} COMMAND ${python} ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endfunction()
+
+asofdb_script_test(sql_default tests/sql/run_cases.py --binary $<TARGET_FILE:asofdb>)
+foreach(mode no-optimizer tiny-batches one-thread spill restart)
+  asofdb_script_test(sql_${mode} tests/sql/run_cases.py --binary $<TARGET_FILE:asofdb> --mode ${mode})
+  set_tests_properties(sql_${mode} PROPERTIES LABELS repeat)
+endforeach()
+asofdb_script_test(sql_on_postgres tests/sql/run_cases.py --verify)
+set_tests_properties(sql_on_postgres PROPERTIES LABELS repeat)
+asofdb_script_test(asof_property tests/sql/asof_property.py --binary $<TARGET_FILE:asofdb>)

@@ -1,0 +1,196 @@
+"""Times ASOF joins on AsofDB, DuckDB and Polars, after checking that their answers agree."""
+
+import argparse
+import os
+import statistics
+import tempfile
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import timedelta
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import harness
+
+os.environ["POLARS_MAX_THREADS"] = str(harness.THREADS)  # read when Polars is imported
+
+import asof_data  # noqa: E402
+import duckdb  # noqa: E402
+import polars as pl  # noqa: E402
+
+SQL_TYPES = {"String": "text", "Datetime": "timestamp", "Float64": "float8", "Int32": "integer"}
+WINDOW = [asof_data.DAY_START + timedelta(hours=12, minutes=minutes) for minutes in (0, 15)]
+WATCHED_SYMBOL = asof_data.symbol(9)
+
+
+@dataclass
+class Workload:
+    name: str
+    group: str
+    left: str = "trades"
+    right: str = "quotes"
+    keys: tuple[str, ...] = ("k",)
+    unordered: bool = False
+    forward: bool = False
+    tolerance_seconds: int | None = None
+    one_symbol: bool = False
+    payload: tuple[str, ...] = ("v",)
+    chained: list[str] = field(default_factory=list)
+
+    def tables(self) -> list[str]:
+        return [self.left, self.right, *self.chained]
+
+
+WORKLOADS = [
+    Workload("ticks", "bulk"),
+    Workload("shuffled", "bulk", "trades_shuffled", "quotes_shuffled", unordered=True),
+    Workload("many keys", "bulk", "readings", "settings"),
+    Workload("no key", "bulk", keys=()),
+    Workload("few probes", "selective", "probes"),
+    Workload("one symbol, 15 min", "selective", one_symbol=True),
+    Workload("forward", "variants", forward=True),
+    Workload("larger left", "variants", "quotes", "trades"),
+    Workload("tolerance", "variants", tolerance_seconds=5),
+    Workload("two keys", "variants", keys=("k", "venue")),
+    Workload("three payloads", "variants", payload=("v", "w", "x")),
+    Workload("chained", "variants", chained=["signals"]),
+    Workload("late arrivals", "variants", "trades_late", "quotes_late", unordered=True),
+    Workload("by key", "variants", "trades_by_key", "quotes_by_key", unordered=True),
+]
+
+
+@cache
+def generate(name: str, scale: float) -> Any:
+    base, _, layout = name.partition("_")
+    if layout:
+        layouts = {"shuffled": asof_data.shuffled, "late": asof_data.arriving_late,
+                   "by_key": asof_data.by_key}
+        return layouts[layout](generate(base, scale))
+    million = int(1_000_000 * scale)
+    makers: dict[str, Callable[[], Any]] = {
+        "trades": lambda: asof_data.ticks(1, 5 * million),
+        "quotes": lambda: asof_data.ticks(2, 25 * million),
+        "probes": lambda: asof_data.ticks(3, 1000),
+        "signals": lambda: asof_data.ticks(4, 5 * million),
+        "readings": lambda: asof_data.sensors(5, 10 * million, million),
+        "settings": lambda: asof_data.sensors(6, 10 * million, million),
+    }
+    return makers[name]()
+
+
+def query_text(work: Workload, for_duckdb: bool) -> str:
+    aliases = [f"r{index}" for index in range(1 + len(work.chained))]
+    joins = ""
+    for table, alias in zip(work.tables()[1:], aliases):
+        conditions = [f"l.{key} = {alias}.{key}" for key in work.keys]
+        conditions.append(f"l.ts {'<=' if work.forward else '>='} {alias}.ts")
+        joins += f" ASOF LEFT JOIN {table} {alias} ON {' AND '.join(conditions)}"
+    value = " + ".join(f"{alias}.{column}" for alias in aliases for column in work.payload)
+    if work.tolerance_seconds is not None:
+        tolerance = f"interval '{work.tolerance_seconds} seconds'"
+        if for_duckdb:  # which has no TOLERANCE
+            value = f"CASE WHEN r0.ts >= l.ts - {tolerance} THEN {value} END"
+        else:
+            joins += f" TOLERANCE {tolerance}"
+    where = f" WHERE l.k = '{WATCHED_SYMBOL}' AND l.ts >= '{WINDOW[0]}' AND l.ts < '{WINDOW[1]}'"
+    return (f"SELECT count({value}), sum(l.v * ({value})) FROM {work.left} l{joins}"
+            + (where if work.one_symbol else ""))
+
+
+def polars_query(work: Workload, frames: dict[str, Any]) -> Any:
+    def side(table: str, columns: list[Any]) -> Any:
+        rows = frames[table].lazy().select(*work.keys, "ts", *columns)
+        return rows.sort("ts") if work.unordered else rows
+
+    joined = side(work.left, ["v"])
+    values = []
+    for table in work.tables()[1:]:
+        renamed = [pl.col(column).alias(f"{table}_{column}") for column in work.payload]
+        values += [pl.col(f"{table}_{column}") for column in work.payload]
+        joined = joined.join_asof(
+            side(table, renamed), on="ts", by=list(work.keys) or None,
+            strategy="forward" if work.forward else "backward",
+            tolerance=work.tolerance_seconds and timedelta(seconds=work.tolerance_seconds))
+    if work.one_symbol:
+        joined = joined.filter(pl.col("k") == WATCHED_SYMBOL,
+                               pl.col("ts").is_between(*WINDOW, closed="left"))
+    value = sum(values[1:], values[0])
+    return joined.select(value.count().alias("count"), (pl.col("v") * value).sum().alias("sum"))
+
+
+def load_asofdb(connection: Any, name: str, scale: float, folder: Path) -> None:
+    frame = generate(name, scale)
+    columns = ", ".join(f"{column} {SQL_TYPES[dtype.base_type().__name__]}"
+                        for column, dtype in frame.schema.items())
+    frame.write_csv(folder / "rows.csv", include_header=False)
+    connection.execute(f"DROP TABLE IF EXISTS {name}")
+    connection.execute(f"CREATE TABLE {name} ({columns})")
+    harness.copy_csv(connection, name, folder / "rows.csv")
+
+
+def time_peers(work: Workload, scale: float, repeats: int) -> dict[str, tuple[float, Any]]:
+    database = duckdb.connect(config={"threads": harness.THREADS})
+    frames = {}
+    for name in work.tables():
+        frame = generate(name, scale)
+        database.from_arrow(frame.to_arrow()).create(name)
+        frames[name] = frame.with_columns(pl.col(pl.String).cast(pl.Categorical)).rechunk()
+        if not work.unordered:
+            frames[name] = frames[name].set_sorted("ts")
+    sql = query_text(work, for_duckdb=True)
+    plan = polars_query(work, frames)
+    return {"DuckDB": harness.measure(lambda: database.execute(sql).fetchall(), repeats),
+            "Polars": harness.measure(lambda: plan.collect().rows(), repeats)}
+
+
+def time_asofdb(work: Workload, connection: Any, repeats: int) -> tuple[float, Any]:
+    sql = query_text(work, for_duckdb=False)
+    connection.execute(f"SET asof_require_equality = {'on' if work.keys else 'off'}")
+    return harness.measure(lambda: connection.execute(sql).fetchall(), repeats)
+
+
+def run(arguments: argparse.Namespace, folder: Path) -> None:
+    chosen = [work for work in WORKLOADS if {work.name, work.group} & set(arguments.workloads)]
+    with harness.asofdb(arguments.binary, folder / "data") as connection:
+        for name in {table for work in chosen for table in work.tables()}:
+            load_asofdb(connection, name, arguments.scale, folder)
+    with harness.asofdb(arguments.binary, folder / "data", 1) as connection:
+        alone = {work.name: time_asofdb(work, connection, arguments.repeats)[0] for work in chosen}
+
+    rows = []
+    leads: dict[str, list[float]] = {}
+    with harness.asofdb(arguments.binary, folder / "data") as connection:
+        for work in chosen:
+            seconds, answer = time_asofdb(work, connection, arguments.repeats)
+            peers = time_peers(work, arguments.scale, arguments.repeats)
+            for peer, (_, expected) in peers.items():
+                if not harness.same_rows(answer, expected):
+                    raise SystemExit(f"{work.name}: AsofDB gives {answer}, {peer} {expected}")
+            times = [seconds, *(result[0] for result in peers.values())]
+            lead = min(times[1:]) / seconds
+            leads.setdefault(work.group, []).append(lead)
+            rows.append([work.name, *(f"{time * 1000:,.1f}" for time in times), f"{lead:.1f}",
+                         f"{alone[work.name] / seconds:.2f}"])
+    harness.print_table(["Workload", "AsofDB ms", "DuckDB ms", "Polars ms", "Lead over the faster",
+                         "2 threads over 1"], rows)
+    print(f"\nDuckDB {duckdb.__version__}, Polars {pl.__version__}. Geometric mean of the lead:")
+    for group, values in leads.items():
+        print(f"- {group}: {statistics.geometric_mean(values):.1f}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workloads", nargs="*", default=["bulk", "selective"],
+                        help="names, or the groups bulk, selective and variants")
+    parser.add_argument("--binary", type=Path, default=harness.DEFAULT_BINARY)
+    parser.add_argument("--scale", type=float, default=1, help="multiplies the row counts")
+    parser.add_argument("--repeats", type=int, default=3)
+    warnings.filterwarnings("ignore", "Sortedness of columns")
+    with tempfile.TemporaryDirectory(prefix="asofdb-bench-") as folder:
+        run(parser.parse_args(), Path(folder))
+
+
+if __name__ == "__main__":
+    main()

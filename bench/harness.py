@@ -1,0 +1,74 @@
+"""What the benchmarks share: an AsofDB server, timing, and comparing answers."""
+
+import math
+import re
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import psycopg
+
+THREADS = 2
+DEFAULT_BINARY = Path(__file__).resolve().parent.parent / "build/release/asofdb"
+
+Row = Sequence[Any]
+
+
+@contextmanager
+def asofdb(binary: Path, data_dir: Path, threads: int = THREADS, *flags: str) -> Iterator[Any]:
+    """Serves `data_dir` on a free loopback port, and yields a connection."""
+    command = [str(binary), "serve", "--port", "0", "--data-dir", str(data_dir),
+               "--threads", str(threads), *flags]
+    with tempfile.NamedTemporaryFile("r") as log, open(log.name, "a") as sink:
+        server = subprocess.Popen(command, stderr=sink)
+        try:
+            while not (found := re.search(r"listening on \S+:(\d+)\D", Path(log.name).read_text())):
+                if server.poll() is not None:
+                    raise RuntimeError(f"asofdb did not start:\n{log.read()}")
+                time.sleep(0.01)
+            with psycopg.connect(host="127.0.0.1", port=int(found.group(1)), user="postgres",
+                                 autocommit=True, prepare_threshold=None) as connection:
+                yield connection
+        finally:
+            server.terminate()
+            server.wait()
+
+
+def copy_csv(connection: Any, table: str, path: Path) -> None:
+    with connection.cursor().copy(f"COPY {table} FROM STDIN (FORMAT csv)") as copy:
+        with open(path, "rb") as file:
+            while chunk := file.read(1 << 20):
+                copy.write(chunk)
+
+
+def measure(run: Callable[[], Any], repeats: int) -> tuple[float, Any]:
+    """The median seconds of `repeats` runs after one warm-up, and the answer."""
+    answer = run()
+    seconds = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        run()
+        seconds.append(time.perf_counter() - start)
+    return statistics.median(seconds), answer
+
+
+def same_value(a: Any, b: Any) -> bool:
+    if a is not None and b is not None and (isinstance(a, float) or isinstance(b, float)):
+        return math.isclose(a, b, rel_tol=1e-9)
+    return bool(a == b)
+
+
+def same_rows(a: Sequence[Row], b: Sequence[Row]) -> bool:
+    return len(a) == len(b) and all(
+        len(x) == len(y) and all(map(same_value, x, y)) for x, y in zip(a, b))
+
+
+def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """As Markdown."""
+    for row in [header, ["---", *["---:"] * (len(header) - 1)], *rows]:
+        print("| " + " | ".join(row) + " |")

@@ -1,0 +1,93 @@
+#include <gtest/gtest.h>
+
+#include <atomic>
+#include <latch>
+#include <vector>
+
+#include "common/async/thread_pool.h"
+#include "common/async/wait_list.h"
+
+namespace asofdb {
+namespace {
+
+Task<void> count_or_fail(Scheduler& scheduler, std::atomic<int>& count, bool fails) {
+  co_await Reschedule{scheduler};
+  ++count;
+  if (fails) throw SqlError(SqlState::DivisionByZero, "division by zero");
+}
+
+TEST(Async, WhenAllWaitsForEveryTaskBeforeReportingAFailure) {
+  ThreadPool pool(3);
+  std::atomic<int> count = 0;
+  std::vector<Task<void>> tasks;
+  for (int i = 0; i < 50; ++i) tasks.push_back(count_or_fail(pool, count, i == 0));
+  EXPECT_THROW(sync_wait(when_all(pool, std::move(tasks))), SqlError);
+  EXPECT_EQ(count, 50);
+}
+
+TEST(Async, ParallelForCallsEachIndexOnce) {
+  ThreadPool pool(4);
+  std::vector<int> calls(10000);
+  sync_wait(parallel_for(pool, calls.size(), [&](size_t index) { ++calls[index]; }));
+  EXPECT_EQ(calls, std::vector<int>(calls.size(), 1));
+}
+
+Task<void> block_until_all_have_come(Scheduler& scheduler, std::latch& all,
+                                     std::atomic<int>& done) {
+  co_await Reschedule{scheduler};
+  const ThreadPool::StandIn stand_in;
+  all.arrive_and_wait();
+  ++done;
+}
+
+TEST(Async, StandInsKeepOtherWorkRunningWhileWorkersBlock) {
+  ThreadPool pool(1);
+  std::latch all(5);
+  std::atomic<int> done = 0;
+  std::vector<Task<void>> tasks;
+  for (int i = 0; i < 5; ++i) tasks.push_back(block_until_all_have_come(pool, all, done));
+  sync_wait(when_all(pool, std::move(tasks)));
+  EXPECT_EQ(done, 5);
+}
+
+TEST(Async, BlockingCallPassesOnItsException) {
+  ThreadPool pool(1);
+  EXPECT_THROW(sync_wait(run_blocking(pool, [] { throw unsupported("this"); })), SqlError);
+}
+
+Task<void> take_turn(WaitList& changed, std::atomic<int>& turn, int mine, std::vector<int>& order) {
+  co_await changed.wait_until([&] { return turn == mine; });
+  order.push_back(mine);
+  ++turn;
+  changed.notify_all();
+}
+
+TEST(Async, WaitersHoldNoThread) {
+  ThreadPool pool(1);
+  WaitList changed(pool);
+  std::atomic<int> turn = 0;
+  std::vector<int> order;
+  std::vector<Task<void>> tasks;
+  for (const int mine : {3, 1, 2, 0}) tasks.push_back(take_turn(changed, turn, mine, order));
+  sync_wait(when_all(pool, std::move(tasks)));
+  EXPECT_EQ(order, (std::vector<int>{0, 1, 2, 3}));
+}
+
+TEST(Async, CancellationEndsAWaitWithItsReason) {
+  ThreadPool pool(1);
+  WaitList never(pool);
+  Cancellation cancellation;
+  std::vector<Task<void>> tasks;
+  tasks.push_back(never.wait_until([] { return false; }, &cancellation));
+  tasks.push_back(
+      run_blocking(pool, [&] { cancellation.cancel({SqlState::QueryCanceled, "stop"}); }));
+  try {
+    sync_wait(when_all(pool, std::move(tasks)));
+    FAIL() << "the wait ended without an error";
+  } catch (const SqlError& error) {
+    EXPECT_EQ(sql_state_code(error.state()), "57014");
+  }
+}
+
+}  // namespace
+}  // namespace asofdb
