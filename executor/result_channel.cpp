@@ -16,8 +16,7 @@ size_t bytes_held_by(const ResultChunk& chunk) {
 }  // namespace
 
 ResultChannel::ResultChannel(Scheduler& scheduler, MemoryPool& memory)
-    : max_bytes_(
-          std::min(channel_bytes_per_worker * scheduler.worker_count(), memory.limit() / 8)),
+    : max_bytes_(std::min(channel_bytes_per_worker * scheduler.worker_count(), memory.limit() / 8)),
       reader_(scheduler),
       writers_(scheduler),
       held_(memory) {}

@@ -95,7 +95,8 @@ std::vector<std::pair<std::string, std::string>> settings_in_options(std::string
       throw SqlError(SqlState::SyntaxError, "invalid command-line argument for server process: {}",
                      word);
     }
-    const std::string assignment = word == "-c" && i + 1 < words.size() ? words[++i] : word.substr(2);
+    const std::string assignment =
+        word == "-c" && i + 1 < words.size() ? words[++i] : word.substr(2);
     const size_t equals = assignment.find('=');
     if (equals == std::string::npos) {
       throw SqlError(SqlState::SyntaxError, "-c {} requires a value", assignment);
@@ -170,7 +171,9 @@ std::string_view decode_text_message(std::string_view body) {
   return text;
 }
 
-void decode_empty_message(std::string_view body) { BodyReader(body).expect_end(); }
+void decode_empty_message(std::string_view body) {
+  BodyReader(body).expect_end();
+}
 
 ParseMessage decode_parse(std::string_view body) {
   BodyReader reader(body);

@@ -18,7 +18,8 @@ DataRowWriter::DataRowWriter(std::span<const Field> fields, std::span<const Valu
   }
 }
 
-void DataRowWriter::append(const Batch& batch, std::string& out, std::vector<size_t>& row_ends) const {
+void DataRowWriter::append(const Batch& batch, std::string& out,
+                           std::vector<size_t>& row_ends) const {
   row_ends.reserve(row_ends.size() + batch.size);
   for (uint32_t row = 0; row < batch.size; ++row) {
     const size_t row_start = out.size();

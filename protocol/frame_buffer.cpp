@@ -16,7 +16,9 @@ constexpr size_t streaming_buffer_bytes = 256 << 10;
 
 FrameBuffer::FrameBuffer(MemoryPool* pool) : pool_(pool), bytes_(first_buffer_bytes) {}
 
-std::optional<Message> FrameBuffer::next(size_t max_bytes) { return cut(1, 4, max_bytes); }
+std::optional<Message> FrameBuffer::next(size_t max_bytes) {
+  return cut(1, 4, max_bytes);
+}
 
 std::optional<Message> FrameBuffer::next_startup_packet() {
   return cut(0, 8, max_login_message_bytes);

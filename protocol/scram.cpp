@@ -24,7 +24,9 @@ const unsigned char* readable(std::string_view text) {
   return reinterpret_cast<const unsigned char*>(text.data());
 }
 
-unsigned char* writable(std::string& text) { return reinterpret_cast<unsigned char*>(text.data()); }
+unsigned char* writable(std::string& text) {
+  return reinterpret_cast<unsigned char*>(text.data());
+}
 
 std::string sha256(std::string_view data) {
   std::string digest(key_bytes, '\0');

@@ -30,7 +30,8 @@ uint32_t granted_mask(const Catalog& catalog, Oid role, const CatalogObject& obj
   const std::vector<Oid> roles = inherited_roles(catalog, role);
   uint32_t mask = 0;
   for (const AclEntry& entry : effective_acl(object)) {
-    if (entry.grantee == public_role_oid || contains_role(roles, entry.grantee)) mask |= entry.*field;
+    if (entry.grantee == public_role_oid || contains_role(roles, entry.grantee))
+      mask |= entry.*field;
   }
   return mask;
 }
@@ -82,7 +83,8 @@ std::vector<Oid> inherited_roles(const Catalog& catalog, Oid role) {
 std::vector<AclEntry> default_acl(ObjectKind kind, Oid owner) {
   const AclEntry owners{owner, owner, all_privileges(kind)};
   if (kind != ObjectKind::Database) return {owners};
-  const uint32_t everyones = privilege_bit(Privilege::Connect) | privilege_bit(Privilege::Temporary);
+  const uint32_t everyones =
+      privilege_bit(Privilege::Connect) | privilege_bit(Privilege::Temporary);
   return {{public_role_oid, owner, everyones}, owners};
 }
 
@@ -143,7 +145,8 @@ void add_to_acl(std::vector<AclEntry>& acl, const AclEntry& granted) {
 bool has_privilege(const Catalog& catalog, Oid role, const CatalogObject& object,
                    Privilege privilege) {
   return is_superuser(catalog, role) ||
-         (granted_mask(catalog, role, object, &AclEntry::privileges) & privilege_bit(privilege)) != 0;
+         (granted_mask(catalog, role, object, &AclEntry::privileges) & privilege_bit(privilege)) !=
+             0;
 }
 
 bool has_grant_option(const Catalog& catalog, Oid role, const CatalogObject& object,

@@ -10,7 +10,9 @@
 // throw 42501.
 namespace asofdb {
 
-constexpr uint32_t privilege_bit(Privilege privilege) { return static_cast<uint32_t>(privilege); }
+constexpr uint32_t privilege_bit(Privilege privilege) {
+  return static_cast<uint32_t>(privilege);
+}
 
 // Every privilege that objects of the kind have.
 uint32_t all_privileges(ObjectKind kind);

@@ -10,7 +10,8 @@ std::byte* Arena::allocate_chunk(size_t size) {
   constexpr size_t smallest_chunk = 1024;
   constexpr size_t largest_chunk = size_t{1} << 20;
   const size_t held = allocated_bytes();
-  // No pool watches a batch on its way through a pipeline, so its strings have a bound of their own.
+  // No pool watches a batch on its way through a pipeline, so its strings have a bound of their
+  // own.
   if (pool_ == nullptr && held + size > 2 * max_value_bytes) {
     throw SqlError(SqlState::OutOfMemory, "out of memory")
         .with_detail("The values of one column take more than 2 GB within one batch of rows.");

@@ -16,9 +16,8 @@ Task<void> OperatorContext::for_each(size_t count, std::function<void(size_t)> b
 
 Task<void> OperatorContext::for_ranges(size_t size, size_t step,
                                        std::function<void(size_t, size_t)> body) const {
-  co_await for_each(divide_up(size, step), [&](size_t index) {
-    body(index * step, std::min(size, (index + 1) * step));
-  });
+  co_await for_each(divide_up(size, step),
+                    [&](size_t index) { body(index * step, std::min(size, (index + 1) * step)); });
 }
 
 uint64_t NodeTimer::now() {

@@ -157,7 +157,7 @@ Stream Stream::from(std::shared_ptr<Source> source, ColumnList columns, Operator
 }
 
 void Stream::append(const std::shared_ptr<Operator>& op, ColumnList output, OperatorStats* stats,
- bool yields_result) {
+                    bool yields_result) {
   for (Pipeline& pipeline : pipelines) pipeline.operators.push_back({op, stats, yields_result});
   columns = std::move(output);
 }

@@ -103,7 +103,8 @@ struct Pipeline {
 };
 
 // The rows of a plan node, not yet read: those of each pipeline, one pipeline after another.
-// An empty stream may have none. Most have one; UNION ALL has one for each input, and an outer join adds one for unmatched rows.
+// An empty stream may have none. Most have one; UNION ALL has one for each input, and an outer join
+// adds one for unmatched rows.
 struct Stream {
   std::vector<Pipeline> pipelines;
   // What the batches hold, in this order.

@@ -85,15 +85,15 @@ Task<void> SortFields::prepend(SortColumn key, uint32_t size, OperatorContext co
     std::mutex mutex;
     IntegerRange range;
     bool is_ordered = fields_.empty() && !values.may_have_nulls();
-    co_await context.for_ranges(size, context.task_rows(), [&, check = is_ordered](size_t begin,
-                                                                                   size_t end) {
-      const bool is_part_ordered = check && is_in_key_order(key, begin, end);
-      IntegerRange part = range_of(values, begin, is_part_ordered ? begin + 1 : end);
-      part.add(range_of(values, end - 1, end));
-      const std::lock_guard lock(mutex);
-      range.add(part);
-      is_ordered = is_ordered && is_part_ordered;
-    });
+    co_await context.for_ranges(
+        size, context.task_rows(), [&, check = is_ordered](size_t begin, size_t end) {
+          const bool is_part_ordered = check && is_in_key_order(key, begin, end);
+          IntegerRange part = range_of(values, begin, is_part_ordered ? begin + 1 : end);
+          part.add(range_of(values, end - 1, end));
+          const std::lock_guard lock(mutex);
+          range.add(part);
+          is_ordered = is_ordered && is_part_ordered;
+        });
     if (is_ordered) co_return;
     field.kind = Field::Kind::Integer;
     field.min = range.min;

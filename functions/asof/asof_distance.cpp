@@ -217,7 +217,8 @@ std::optional<Int128> tolerance_reach(Type time, const ExprPtr& tolerance,
   if (is_fixed_length(time, amount)) return integer_tolerance(amount);
   // The longest months, and room for a change of the zone's offset.
   const auto interval = amount.as<Interval>();
-  const int64_t days = std::abs(int64_t{interval.months}) * 31 + std::abs(int64_t{interval.days}) + 2;
+  const int64_t days =
+      std::abs(int64_t{interval.months}) * 31 + std::abs(int64_t{interval.days}) + 2;
   const Int128 micros = Int128{days} * micros_per_day + integer_distance(interval.micros, 0);
   return time.is(TypeId::Date) ? micros / micros_per_day : micros;
 }

@@ -2,6 +2,8 @@
 
 namespace asofdb {
 
-RunCommand access_command(const Statement&) { return nullptr; }
+RunCommand access_command(const Statement&) {
+  return nullptr;
+}
 
 }  // namespace asofdb

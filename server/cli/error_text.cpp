@@ -33,7 +33,8 @@ std::string excerpt_with_caret(std::string_view sql, size_t offset, size_t first
 void print_report(Severity severity, const SqlError& error, std::string_view sql,
                   size_t first_line) {
   std::string text = fmt::format("{}:  {}", severity_name(severity), error.message());
-  if (severity == Severity::Error) text += fmt::format(" (SQLSTATE {})", sql_state_code(error.state()));
+  if (severity == Severity::Error)
+    text += fmt::format(" (SQLSTATE {})", sql_state_code(error.state()));
   text += '\n';
   if (error.offset() != no_offset && !sql.empty()) {
     text += excerpt_with_caret(sql, error.offset(), first_line);

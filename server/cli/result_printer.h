@@ -45,7 +45,8 @@ class CellEncoder : public RowEncoder {
 };
 
 // As psql prints by default. It holds the rows, charged to `memory`, until it knows their widths.
-std::unique_ptr<ResultPrinter> make_table_printer(std::span<const Field> fields, MemoryPool& memory);
+std::unique_ptr<ResultPrinter> make_table_printer(std::span<const Field> fields,
+                                                  MemoryPool& memory);
 // As psql --csv prints.
 std::unique_ptr<ResultPrinter> make_csv_printer(std::span<const Field> fields);
 // An array with an object for each row.

@@ -24,7 +24,8 @@ bool ScriptReader::read_line(std::string& line) {
     if (input_.bad()) throw SqlError(SqlState::IoError, "could not read the script");
     return false;
   }
-  if (lines_read_++ == 0 && line.starts_with(byte_order_mark)) line.erase(0, byte_order_mark.size());
+  if (lines_read_++ == 0 && line.starts_with(byte_order_mark))
+    line.erase(0, byte_order_mark.size());
   if (!input_.eof()) line += '\n';
   return true;
 }

@@ -24,7 +24,8 @@ class ScriptReader {
 
  private:
   bool read_line(std::string& line);
-  // Both advance `scanned_` in `pending_`. The first returns whether it passed the end of a statement.
+  // Both advance `scanned_` in `pending_`. The first returns whether it passed the end of a
+  // statement.
   bool scan_code();
   void scan_enclosed();
   void open_dollar_quote();

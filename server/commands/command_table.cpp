@@ -12,8 +12,12 @@ namespace {
 using pg_query::Node;
 
 // Nothing can be listened to or deferred, so these have nothing to do.
-Task<Outcome> run_unlisten(Invocation) { co_return Outcome{"UNLISTEN"}; }
-Task<Outcome> run_set_constraints(Invocation) { co_return Outcome{"SET CONSTRAINTS"}; }
+Task<Outcome> run_unlisten(Invocation) {
+  co_return Outcome{"UNLISTEN"};
+}
+Task<Outcome> run_set_constraints(Invocation) {
+  co_return Outcome{"SET CONSTRAINTS"};
+}
 
 bool leaves_failed_state(const pg_query::TransactionStmt& statement) {
   return statement.kind() == pg_query::TRANS_STMT_COMMIT ||

@@ -9,7 +9,9 @@ struct ExecuteTarget {
   std::shared_ptr<const PreparedStatement> prepared;
   std::vector<Value> values;
 
-  BindParameters parameters() const { return {prepared->description.parameter_types, false, values}; }
+  BindParameters parameters() const {
+    return {prepared->description.parameter_types, false, values};
+  }
 };
 
 ExecuteTarget resolve_execute(Invocation call);

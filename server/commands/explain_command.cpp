@@ -101,7 +101,8 @@ Batch explain_rows(const PlannedQuery& query, const ExplainRequest& request,
   if (options.is_json) {
     rows.add({explain_as_json(*query.plan, request, settings)});
   } else {
-    for (const std::string& line : explain_as_text(*query.plan, request, settings)) rows.add({line});
+    for (const std::string& line : explain_as_text(*query.plan, request, settings))
+      rows.add({line});
   }
   return rows.batch();
 }

@@ -18,14 +18,16 @@ Task<void> lock_written_table(SessionContext& session, const pg_query::Node& nod
                             updates ? LockMode::Update : LockMode::Insert);
   }
   return lock_for_writing(
-      session, node.has_update_stmt() ? node.update_stmt().relation() : node.delete_stmt().relation(),
+      session,
+      node.has_update_stmt() ? node.update_stmt().relation() : node.delete_stmt().relation(),
       LockMode::Update);
 }
 
 void check_uses(const CatalogContext& context, const std::vector<RelationUse>& uses) {
   for (const RelationUse& use : uses) {
     // A view's owner named its relations when it was made.
-    if (use.role == context.role()) require_schema_usage(context.catalog(), use.role, *use.relation);
+    if (use.role == context.role())
+      require_schema_usage(context.catalog(), use.role, *use.relation);
     require_privilege(context.catalog(), use.role, *use.relation, use.privilege);
   }
 }
@@ -62,9 +64,8 @@ Task<void> lock_for_writing(SessionContext& session, const pg_query::RangeVar& t
   // A lock outlasts a rollback to a savepoint, so a reader could otherwise hold up every writer.
   const CatalogSession& owner = session.catalog_session();
   const CatalogContext names(
-      catalog,
-      {owner.database(), owner.role(), owner.temporary_schema(), settings->search_path}, nullptr,
-      nullptr, true);
+      catalog, {owner.database(), owner.role(), owner.temporary_schema(), settings->search_path},
+      nullptr, nullptr, true);
   if (!is_superuser(names.catalog(), names.role())) {
     const RelationPtr relation = names.find_relation(name);
     const auto may = [&](Privilege privilege) {
@@ -87,7 +88,8 @@ PlannedQuery finish_planning(SessionContext& session, BoundStatement bound, Stat
     writer = &session.transactions().writing_transaction();
     if (!modify->table->is_temporary) writer->require_writable(action_name(modify->action));
   }
-  optimize(bound.plan, {engine.functions(), scope.functions, options.trace, options.is_for_explain});
+  optimize(bound.plan,
+           {engine.functions(), scope.functions, options.trace, options.is_for_explain});
   return {std::make_shared<const Plan>(std::move(bound.plan)),
           std::move(scope),
           {engine.scheduler(), engine.memory(), &engine.spill_space(), writer}};

@@ -75,8 +75,8 @@ ExecuteTarget resolve_execute(Invocation call) {
   if (std::ssize(types) != execute.params_size()) {
     throw SqlError(SqlState::SyntaxError,
                    "wrong number of parameters for prepared statement \"{}\"", execute.name())
-        .with_detail(fmt::format("Expected {} parameters but got {}.", types.size(),
-                                 execute.params_size()));
+        .with_detail(
+            fmt::format("Expected {} parameters but got {}.", types.size(), execute.params_size()));
   }
   const StatementScope scope = call.session.begin_statement();
   for (int i = 0; i < execute.params_size(); ++i) {
@@ -98,7 +98,8 @@ Task<Outcome> run_execute(Invocation call) {
   const PreparedStatement& prepared = *target.prepared;
   const BindParameters parameters = target.parameters();
   try {
-    Outcome outcome = co_await prepared.command.run({call.session, *prepared.statement, parameters});
+    Outcome outcome =
+        co_await prepared.command.run({call.session, *prepared.statement, parameters});
     if (outcome.rows) prepared.check_result(outcome.rows->fields());
     co_return outcome;
   } catch (const SqlError& error) {
@@ -119,7 +120,9 @@ Task<Outcome> run_deallocate(Invocation call) {
 
 Task<Outcome> run_discard(Invocation call) {
   switch (call.statement.tree().discard_stmt().target()) {
-    case pg_query::DISCARD_ALL: co_await discard_all(call.session); co_return Outcome{"DISCARD ALL"};
+    case pg_query::DISCARD_ALL:
+      co_await discard_all(call.session);
+      co_return Outcome{"DISCARD ALL"};
     case pg_query::DISCARD_SEQUENCES:
       call.session.catalog_session().discard_sequences();
       co_return Outcome{"DISCARD SEQUENCES"};

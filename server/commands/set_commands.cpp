@@ -38,8 +38,8 @@ std::string argument_text(const pg_query::Node& argument, bool quotes) {
   if (argument.has_type_cast()) {  // SET TIME ZONE INTERVAL '-08:00' HOUR TO MINUTE
     const pg_query::TypeCast& cast = argument.type_cast();
     const std::string text = scalar_node_text(cast.arg()).value_or("");
-    const bool counts_hours = cast.type_name().typmods_size() == 1 &&
-                              parse_quantity(text, SettingUnit::None).has_value();
+    const bool counts_hours =
+        cast.type_name().typmods_size() == 1 && parse_quantity(text, SettingUnit::None).has_value();
     return counts_hours ? text : fmt::format("INTERVAL '{}'", text);
   }
   const std::optional<std::string> text = scalar_node_text(argument);
@@ -114,7 +114,8 @@ Task<Outcome> run_show(Invocation call) {
   } else {
     rows.add({require_setting_text(*values, name)});
   }
-  co_return Outcome{"SHOW", std::make_shared<Cursor>(call.session, std::move(fields), rows.batch())};
+  co_return Outcome{"SHOW",
+                    std::make_shared<Cursor>(call.session, std::move(fields), rows.batch())};
 }
 
 }  // namespace asofdb

@@ -64,6 +64,8 @@ void Wire::give_up(const SqlError& reason) {
   throw SqlError(*activity_.termination());
 }
 
-void Wire::lose_client() { give_up({SqlState::ConnectionFailure, "connection to client lost"}); }
+void Wire::lose_client() {
+  give_up({SqlState::ConnectionFailure, "connection to client lost"});
+}
 
 }  // namespace asofdb

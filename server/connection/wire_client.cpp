@@ -94,11 +94,17 @@ std::shared_ptr<const RowEncoder> WireClient::row_encoder(std::span<const Field>
   return std::make_shared<DataRowEncoder>(fields, formats, std::move(settings));
 }
 
-void WireClient::complete(std::string_view tag) { write_command_complete(wire_.output(), tag); }
+void WireClient::complete(std::string_view tag) {
+  write_command_complete(wire_.output(), tag);
+}
 
-void WireClient::complete_empty() { write_signal(wire_.output(), Signal::EmptyQuery); }
+void WireClient::complete_empty() {
+  write_signal(wire_.output(), Signal::EmptyQuery);
+}
 
-void WireClient::suspend() { write_signal(wire_.output(), Signal::PortalSuspended); }
+void WireClient::suspend() {
+  write_signal(wire_.output(), Signal::PortalSuspended);
+}
 
 void WireClient::notify(Severity severity, const SqlError& notice) {
   write_report(wire_.output(), severity, notice);
@@ -123,6 +129,8 @@ Task<void> WireClient::send_copy_data(std::string_view bytes) {
   if (wire_.is_output_full()) co_await wire_.flush();
 }
 
-void WireClient::end_copy_out() { write_signal(wire_.output(), Signal::CopyDone); }
+void WireClient::end_copy_out() {
+  write_signal(wire_.output(), Signal::CopyDone);
+}
 
 }  // namespace asofdb

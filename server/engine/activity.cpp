@@ -64,7 +64,9 @@ Activity::Activity(ActivityRegistry& registry, ClientLink* link, ClientAddress a
   registry.add(*this);
 }
 
-Activity::~Activity() { registry_.remove(*this); }
+Activity::~Activity() {
+  registry_.remove(*this);
+}
 
 ActivityStatus Activity::status() const {
   const std::lock_guard lock(mutex_);

@@ -14,9 +14,13 @@ inline int64_t clock_micros(clockid_t clock) {
 }
 
 // The time of day, as a timestamptz.
-inline int64_t wall_clock_now() { return clock_micros(CLOCK_REALTIME) + unix_epoch_micros; }
+inline int64_t wall_clock_now() {
+  return clock_micros(CLOCK_REALTIME) + unix_epoch_micros;
+}
 
 // Microseconds that never go back, for deadlines and durations.
-inline int64_t steady_clock_now() { return clock_micros(CLOCK_MONOTONIC); }
+inline int64_t steady_clock_now() {
+  return clock_micros(CLOCK_MONOTONIC);
+}
 
 }  // namespace asofdb

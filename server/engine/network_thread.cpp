@@ -8,9 +8,13 @@ thread_local bool serves_sockets = false;
 
 }  // namespace
 
-void become_network_thread() { serves_sockets = true; }
+void become_network_thread() {
+  serves_sockets = true;
+}
 
 // Never inlined: a coroutine must not keep one thread's answer after moving to another.
-[[gnu::noinline]] bool is_network_thread() { return serves_sockets; }
+[[gnu::noinline]] bool is_network_thread() {
+  return serves_sockets;
+}
 
 }  // namespace asofdb

@@ -32,7 +32,8 @@ constexpr std::chrono::seconds http_timeout{5};
 
 std::string endpoint_text(const tcp::endpoint& endpoint) {
   const std::string host = endpoint.address().to_string();
-  return fmt::format("{}:{}", endpoint.address().is_v6() ? "[" + host + "]" : host, endpoint.port());
+  return fmt::format("{}:{}", endpoint.address().is_v6() ? "[" + host + "]" : host,
+                     endpoint.port());
 }
 
 asio::ip::address listen_address(const std::string& text) {
@@ -63,8 +64,9 @@ class Listener {
       throw SqlError(SqlState::ConfigFileError,
                      "refusing to listen on {} while role \"postgres\" has no password",
                      config.listen)
-          .with_hint("Set one first: asofdb query --data-dir DIR -c \"ALTER ROLE postgres "
-                     "PASSWORD '...'\"");
+          .with_hint(
+              "Set one first: asofdb query --data-dir DIR -c \"ALTER ROLE postgres "
+              "PASSWORD '...'\"");
     }
     start(clients_, address, config.port, &Listener::serve_client);
     if (config.metrics_port >= 0) {

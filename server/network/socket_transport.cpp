@@ -84,7 +84,8 @@ class SocketTransport final : public Transport,
 
   Task<bool> write(std::string_view bytes) override {
     if (!tls_) {
-      const ssize_t sent = send(descriptor_, bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+      const ssize_t sent =
+          send(descriptor_, bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
       bytes.remove_prefix(std::max<ssize_t>(sent, 0));
       if (bytes.empty()) co_return true;
     }

@@ -57,7 +57,8 @@ Task<std::optional<ResultChunk>> Cursor::next(uint64_t limit,
   if (buffered_.empty()) {
     if (!planned_) co_return std::nullopt;
     // The workers can encode only if this read takes every row: a later one may want other formats.
-    std::optional<ResultChunk> chunk = co_await next_of_query(limit == all_rows ? encoder : nullptr);
+    std::optional<ResultChunk> chunk =
+        co_await next_of_query(limit == all_rows ? encoder : nullptr);
     if (!chunk || chunk->batch.size == 0) co_return chunk;
     buffered_.push_back(std::move(chunk->batch));
   }

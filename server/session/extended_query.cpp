@@ -34,7 +34,8 @@ Task<Batch> compute_constant_rows(Command command, Invocation call) {
 // The statement's result as the catalog and the session now make it.
 Task<Fields> current_fields(SessionContext& session, const PreparedStatement& prepared) {
   const BindParameters parameters{prepared.description.parameter_types};
-  co_return (co_await describe_command(prepared.command, {session, *prepared.statement, parameters}))
+  co_return (
+      co_await describe_command(prepared.command, {session, *prepared.statement, parameters}))
       .fields;
 }
 

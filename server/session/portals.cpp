@@ -18,9 +18,8 @@ void Portals::add(std::string_view name, std::shared_ptr<Portal> portal) {
 }
 
 Task<void> Portals::close(std::string_view name) {
-  return close_if([target = portals_.find(name).get()](const Portal& portal) {
-    return &portal == target;
-  });
+  return close_if(
+      [target = portals_.find(name).get()](const Portal& portal) { return &portal == target; });
 }
 
 Task<void> Portals::close_since(uint64_t serial) {

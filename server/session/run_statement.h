@@ -18,7 +18,8 @@ void require_runnable(SessionContext& session, const Command& command);
 Task<Description> describe_command(Command command, Invocation call);
 Task<Outcome> start_statement(Command command, Invocation call);
 
-// Counts a statement that has succeeded, and logs it if it was slow. `start` is by the steady clock.
+// Counts a statement that has succeeded, and logs it if it was slow. `start` is by the steady
+// clock.
 void record_statement(SessionContext& session, const Statement& statement, int64_t start);
 
 }  // namespace asofdb

@@ -73,14 +73,18 @@ Task<void> Session::prepare(ParseMessage message) {
   return prepare_statement(*context_, std::move(message));
 }
 
-Task<void> Session::bind(BindMessage message) { return bind_portal(*context_, std::move(message)); }
+Task<void> Session::bind(BindMessage message) {
+  return bind_portal(*context_, std::move(message));
+}
 
 Task<ResultShape> Session::describe(TargetMessage target) {
   return target.is_portal ? describe_portal(*context_, target.name)
                           : describe_statement(*context_, target.name);
 }
 
-Task<void> Session::execute(ExecuteMessage message) { return execute_portal(*context_, message); }
+Task<void> Session::execute(ExecuteMessage message) {
+  return execute_portal(*context_, message);
+}
 
 Task<void> Session::close(TargetMessage target) {
   const SessionContext::Step step(*context_);

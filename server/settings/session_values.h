@@ -8,7 +8,12 @@
 namespace asofdb {
 
 // In the order of the choices of the isolation settings.
-enum class IsolationChoice : uint8_t { Serializable, RepeatableRead, ReadCommitted, ReadUncommitted };
+enum class IsolationChoice : uint8_t {
+  Serializable,
+  RepeatableRead,
+  ReadCommitted,
+  ReadUncommitted
+};
 
 struct TransactionMode {
   IsolationChoice isolation = IsolationChoice::ReadCommitted;

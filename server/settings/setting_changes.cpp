@@ -19,7 +19,8 @@ void change_role(SessionValues& values, std::string_view name, const Catalog& ca
     throw SqlError(SqlState::InsufficientPrivilege, "permission denied to set role \"{}\"", name);
   }
   assign_setting(values, "role", name);
-  assign_setting(values, "is_superuser", is_superuser(catalog, values.current_user()) ? "on" : "off");
+  assign_setting(values, "is_superuser",
+                 is_superuser(catalog, values.current_user()) ? "on" : "off");
 }
 
 void change_session_user(SessionValues& values, Oid user, std::string_view name,

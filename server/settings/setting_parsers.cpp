@@ -45,8 +45,7 @@ void apply_client_encoding(SettingValue& value, SessionValues&) {
   } else if (name == "sqlascii") {  // asks for no conversion
     value.text = "SQL_ASCII";
   } else {
-    throw unsupported(fmt::format("the client encoding \"{}\"", value.text))
-        .with_hint("Use UTF8.");
+    throw unsupported(fmt::format("the client encoding \"{}\"", value.text)).with_hint("Use UTF8.");
   }
 }
 

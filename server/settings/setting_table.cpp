@@ -209,9 +209,9 @@ std::span<const SettingDefinition> all_settings() {
   static const std::vector<SettingDefinition> sorted = [] {
     using Group = std::span<const SettingDefinition>;
     std::vector<SettingDefinition> all;
-    for (const Group group : {Group(query_settings), Group(client_settings),
-                              Group(transaction_settings), Group(server_settings),
-                              Group(compatibility_settings)}) {
+    for (const Group group :
+         {Group(query_settings), Group(client_settings), Group(transaction_settings),
+          Group(server_settings), Group(compatibility_settings)}) {
       all.insert(all.end(), group.begin(), group.end());
     }
     std::sort(all.begin(), all.end(), [](const SettingDefinition& a, const SettingDefinition& b) {

@@ -12,8 +12,8 @@ class MetricsPage {
  public:
   template <typename Number>
   void add(std::string_view name, const Number& value, std::string_view help) {
-    text_ += fmt::format("# HELP asofdb_{0} {1}\n# TYPE asofdb_{0} {2}\nasofdb_{0} {3}\n", name, help,
-                         name.ends_with("_total") ? "counter" : "gauge", +value);
+    text_ += fmt::format("# HELP asofdb_{0} {1}\n# TYPE asofdb_{0} {2}\nasofdb_{0} {3}\n", name,
+                         help, name.ends_with("_total") ? "counter" : "gauge", +value);
   }
   const std::string& text() const { return text_; }
 
@@ -21,7 +21,9 @@ class MetricsPage {
   std::string text_;
 };
 
-double as_seconds(uint64_t micros) { return static_cast<double>(micros) / micros_per_second; }
+double as_seconds(uint64_t micros) {
+  return static_cast<double>(micros) / micros_per_second;
+}
 
 void add_session_metrics(Engine& engine, MetricsPage& page) {
   uint64_t sessions = 0;

@@ -13,8 +13,12 @@ namespace {
 
 using OptionalText = std::optional<std::string>;
 
-SessionContext& session_of(const ScalarCall& call) { return *call.context.session; }
-const CatalogContext& names_of(const ScalarCall& call) { return *call.context.catalog; }
+SessionContext& session_of(const ScalarCall& call) {
+  return *call.context.session;
+}
+const CatalogContext& names_of(const ScalarCall& call) {
+  return *call.context.catalog;
+}
 
 OptionalText name_of(const ScalarCall& call, Oid oid) {
   const ObjectPtr object = names_of(call).catalog().find(oid);

@@ -51,7 +51,9 @@ std::vector<SeenSession> seen_sessions(const FunctionContext& context) {
   return sessions;
 }
 
-RowCell cell_if(bool is_present, RowCell cell) { return is_present ? std::move(cell) : RowCell(); }
+RowCell cell_if(bool is_present, RowCell cell) {
+  return is_present ? std::move(cell) : RowCell();
+}
 
 RowCell name_cell(const FunctionContext& context, Oid oid) {
   const ObjectPtr object = context.catalog->catalog().find(oid);
@@ -76,14 +78,27 @@ void fill_activity(const FunctionContext& context, RowCollector& rows) {
                                    : status.query ? std::string_view(*status.query)
                                                   : "";
     const RowCell none;
-    rows.add({status.database, name_cell(context, status.database), seen.process_id, none,
-              status.user, name_cell(context, status.user), status.application_name,
-              cell_if(shown && !status.client.host.empty(), status.client.host), none,
-              cell_if(shown, status.client.port), time(status.session_start),
-              time(status.transaction_start), time(status.query_start), time(status.state_change),
+    rows.add({status.database,
+              name_cell(context, status.database),
+              seen.process_id,
+              none,
+              status.user,
+              name_cell(context, status.user),
+              status.application_name,
+              cell_if(shown && !status.client.host.empty(), status.client.host),
+              none,
+              cell_if(shown, status.client.port),
+              time(status.session_start),
+              time(status.transaction_start),
+              time(status.query_start),
+              time(status.state_change),
               cell_if(shown && !status.is_active, "Client"),
-              cell_if(shown && !status.is_active, "ClientRead"), cell_if(shown, state_name(status)),
-              none, none, none, whole_characters(query, max_shown_query_bytes),
+              cell_if(shown && !status.is_active, "ClientRead"),
+              cell_if(shown, state_name(status)),
+              none,
+              none,
+              none,
+              whole_characters(query, max_shown_query_bytes),
               cell_if(shown, "client backend")});
   }
 }

@@ -48,7 +48,10 @@ PlacedCall place_call(const AggregateCall& call, InputColumns& columns) {
 class AggregateRun {
  public:
   AggregateRun(const Aggregate& node, const OpenContext& context)
-      : node_(node), work_(context.query, node), columns_(context.query), sets_(node.grouping_sets) {
+      : node_(node),
+        work_(context.query, node),
+        columns_(context.query),
+        sets_(node.grouping_sets) {
     if (sets_.empty()) sets_.push_back(first_positions(node.keys.size()));
     for (const auto& [column, expr] : node.keys) {
       const uint32_t comparable = columns_.add_comparable(expr);

@@ -36,7 +36,8 @@ void Carry::link(KeyId key_count) {
   entry_of_key_.resize(key_count, null_row);
   next_entry_.resize(key_of_entry_.size());
   for (size_t turn = entries_of_turn_.size(); turn-- > 0;) {
-    for (uint32_t entry = entries_of_turn_[turn].begin; entry < entries_of_turn_[turn].end; ++entry) {
+    for (uint32_t entry = entries_of_turn_[turn].begin; entry < entries_of_turn_[turn].end;
+         ++entry) {
       next_entry_[entry] = std::exchange(entry_of_key_[key_of_entry_[entry]], entry);
     }
   }
@@ -52,7 +53,8 @@ void Carry::pass(size_t turn) {
 void Carry::find(std::span<const KeyId> keys, uint32_t* __restrict entries) const {
   const uint32_t* known = entry_of_key_.data();
   const size_t known_count = entry_of_key_.size();
-  for (size_t i = 0; i < keys.size(); ++i) entries[i] = keys[i] < known_count ? known[keys[i]] : null_row;
+  for (size_t i = 0; i < keys.size(); ++i)
+    entries[i] = keys[i] < known_count ? known[keys[i]] : null_row;
 }
 
 }  // namespace asofdb

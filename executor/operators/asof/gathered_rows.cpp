@@ -32,9 +32,11 @@ class GatherState final : public SinkState {
       : part(whole), columns_(columns), encoder_(columns, keys) {}
 
   void consume(Batch batch, MorselIndex morsel) override {
-    const std::span<Vector> match(batch.columns.data(), batch.columns.size() - columns_.payload.size());
+    const std::span<Vector> match(batch.columns.data(),
+                                  batch.columns.size() - columns_.payload.size());
     Batch rows = encode(match, batch.size);
-    for (size_t i = match.size(); i < batch.columns.size(); ++i) rows.columns.push_back(batch.columns[i]);
+    for (size_t i = match.size(); i < batch.columns.size(); ++i)
+      rows.columns.push_back(batch.columns[i]);
     const bool is_wide = !has_ordinals(match[0].type());
     if (is_wide) rows.columns.push_back(to_comparable(match[0]));
     if (!columns_.is_left) drop_unwanted(rows);
@@ -64,7 +66,8 @@ class GatherState final : public SinkState {
     VectorBuilder times(TypeId::Int8, size);
     VectorBuilder keys(TypeId::Int4, size);
     if (!has_ordinals(match[0].type())) std::fill_n(times.values<Ordinal>(), size, 0);
-    encoder_.encode(match, place_for_nulls(match[0]), times.values<Ordinal>(), keys.values<KeyId>());
+    encoder_.encode(match, place_for_nulls(match[0]), times.values<Ordinal>(),
+                    keys.values<KeyId>());
     return {{times.finish(), keys.finish()}, size};
   }
 

@@ -69,7 +69,8 @@ void GatheredSide::add_samples(std::vector<TimeSample>& samples) const {
   constexpr size_t ordinary_row_bytes = 48;
   for (const GatheredRows::Chunk& chunk : rows_.chunks()) {
     const uint64_t weight = std::max<uint64_t>(chunk.rows.size, chunk.bytes / ordinary_row_bytes);
-    for (const Ordinal time : chunk.samples) samples.push_back({time, weight / chunk.samples.size()});
+    for (const Ordinal time : chunk.samples)
+      samples.push_back({time, weight / chunk.samples.size()});
   }
 }
 
@@ -119,7 +120,8 @@ Task<void> GatheredSide::partition_runs(const TimeSlices& slices) {
   for (size_t index = next_run_++; index < runs_.size(); index = next_run_++) {
     join_.query.cancellation.check();
     Run& run = runs_[index];
-    const std::span chunks = std::span(rows_.chunks()).subspan(run.first_chunk, run.end_chunk - run.first_chunk);
+    const std::span chunks =
+        std::span(rows_.chunks()).subspan(run.first_chunk, run.end_chunk - run.first_chunk);
     std::vector<Batch> batches;
     for (const GatheredRows::Chunk& chunk : chunks) batches.push_back(co_await rows_.load(chunk));
     partition(batches, slices, run);
@@ -135,9 +137,11 @@ Task<void> GatheredSide::partition_runs(const TimeSlices& slices) {
 }
 
 // A counting sort by slice, which keeps the input's order within each.
-void GatheredSide::partition(std::span<const Batch> chunks, const TimeSlices& slices, Run& run) const {
+void GatheredSide::partition(std::span<const Batch> chunks, const TimeSlices& slices,
+                             Run& run) const {
   PodArray<uint32_t> targets(&join_.memory());
-  for (const Batch& chunk : chunks) slices.locate(gathered_times(chunk), targets.extend(chunk.size));
+  for (const Batch& chunk : chunks)
+    slices.locate(gathered_times(chunk), targets.extend(chunk.size));
   uint32_t first = null_row;
   uint32_t last = 0;
   for (const uint32_t slice : targets) {
@@ -176,6 +180,8 @@ Task<void> GatheredSide::spill(Run& run) {
   run.rows = {};
 }
 
-std::unique_ptr<SideReader> GatheredSide::open() { return std::make_unique<Reader>(*this); }
+std::unique_ptr<SideReader> GatheredSide::open() {
+  return std::make_unique<Reader>(*this);
+}
 
 }  // namespace asofdb

@@ -14,7 +14,8 @@ constexpr size_t max_chain_length = 8;
 // A volatile expression must run once for each row, which the join does not promise.
 bool is_chain_link(const PlanNode& node) {
   if (const auto* filter = node.as<Filter>()) {
-    return std::ranges::none_of(filter->conjuncts, [](const ExprPtr& e) { return is_volatile(*e); });
+    return std::ranges::none_of(filter->conjuncts,
+                                [](const ExprPtr& e) { return is_volatile(*e); });
   }
   const auto* project = node.as<Project>();
   return project != nullptr && std::ranges::none_of(project->assignments, [](const Assignment& a) {
@@ -44,7 +45,8 @@ InputChain::InputChain(const PlanNode& input) : base_(&input) {
 
 ExprPtr InputChain::resolve(const ExprPtr& expr) const {
   return replace_parts(expr, [&](const ExprPtr& part) -> ExprPtr {
-    const auto found = part->is(ExprKind::Column) ? definitions_.find(part->column) : definitions_.end();
+    const auto found =
+        part->is(ExprKind::Column) ? definitions_.find(part->column) : definitions_.end();
     return found == definitions_.end() ? nullptr : found->second;
   });
 }

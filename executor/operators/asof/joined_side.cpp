@@ -68,6 +68,8 @@ Task<void> JoinedSide::divide(const TimeSlices& slices, Travel travel) {
   return inner_->divide(slices, travel);
 }
 
-std::unique_ptr<SideReader> JoinedSide::open() { return std::make_unique<Reader>(*this); }
+std::unique_ptr<SideReader> JoinedSide::open() {
+  return std::make_unique<Reader>(*this);
+}
 
 }  // namespace asofdb

@@ -15,7 +15,9 @@ class JoinedSide final : public Side {
   JoinedSide(std::unique_ptr<SlicedJoin> inner, const InputChain& input, SideColumns columns,
              const JoinContext& join);
 
-  void add_samples(std::vector<TimeSample>& samples) const override { inner_->add_samples(samples); }
+  void add_samples(std::vector<TimeSample>& samples) const override {
+    inner_->add_samples(samples);
+  }
   OrdinalRange time_range() const override { return inner_->left->time_range(); }
   bool needs_sort() const override { return inner_->left->needs_sort(); }
   bool looks_back() const override { return inner_->looks_back(); }

@@ -10,11 +10,15 @@
 namespace asofdb {
 namespace {
 
-uint64_t hash_key(int64_t key) { return hash_integer(key); }
+uint64_t hash_key(int64_t key) {
+  return hash_integer(key);
+}
 uint64_t hash_key(Int128 key) {
   return hash_combine(static_cast<uint64_t>(key >> 64), static_cast<uint64_t>(key));
 }
-uint64_t hash_key(const StringRef& key) { return key.hash(); }
+uint64_t hash_key(const StringRef& key) {
+  return key.hash();
+}
 
 // Open addressing over codes, which index the values. Look-ups share the lock, and only a batch
 // that holds a new value takes it alone.

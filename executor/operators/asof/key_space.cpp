@@ -32,8 +32,8 @@ KeySpace::KeySpace(std::vector<KeyColumn> columns, MemoryPool& memory)
     : columns_(std::move(columns)) {
   for (const KeyColumn& column : columns_) {
     pairs_.push_back(pairs_.empty() ? nullptr : KeyInterner::make(Layout::I64, memory));
-    values_.push_back(column.range ? nullptr
-                                   : KeyInterner::make(comparable_type(column.type).layout(), memory));
+    values_.push_back(
+        column.range ? nullptr : KeyInterner::make(comparable_type(column.type).layout(), memory));
   }
 }
 
@@ -62,7 +62,8 @@ std::optional<ColumnFilter> KeySpace::values_of(std::span<const KeyId> ids) cons
 std::optional<ColumnFilter> KeySpace::values_filter(size_t column,
                                                     std::span<const KeyId> codes) const {
   const Type type = columns_[column].type;
-  if (!is_frozen_ || !values_[column] || !is_own_comparable(type) || codes.size() > max_listed_keys) {
+  if (!is_frozen_ || !values_[column] || !is_own_comparable(type) ||
+      codes.size() > max_listed_keys) {
     return std::nullopt;
   }
   ColumnFilter filter{ColumnFilter::Kind::In};
@@ -98,8 +99,8 @@ void KeyEncoder::encode_column(size_t column, const Vector& values, KeyId* __res
   constexpr uint32_t max_entries_per_row = 8;
   Dictionary& known = dictionaries_[column];
   const uint32_t size = values.size();
-  if (!values.is_dictionary() ||
-      (values.entries() != known.entries && values.entries()->size() / max_entries_per_row > size)) {
+  if (!values.is_dictionary() || (values.entries() != known.entries &&
+                                  values.entries()->size() / max_entries_per_row > size)) {
     return encode_flat(column, values.flattened(), codes);
   }
   if (values.entries() != known.entries) {

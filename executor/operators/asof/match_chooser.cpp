@@ -37,7 +37,8 @@ MatchTests::MatchTests(const AsofJoin& join, const FunctionContext& context) {
 
 MatchChooser::MatchChooser(const MatchTests& tests, const FunctionContext& context) {
   if (tests.within_tolerance) {
-    within_tolerance_.emplace(ExprList{tests.within_tolerance}, std::span(tested_times, 2), context);
+    within_tolerance_.emplace(ExprList{tests.within_tolerance}, std::span(tested_times, 2),
+                              context);
   }
   if (tests.later_is_closer) {
     later_is_closer_.emplace(ExprList{tests.later_is_closer}, tested_times, context);
@@ -61,7 +62,8 @@ void MatchChooser::choose(const Vector& left_times, const Vector& right_times, u
   }
 }
 
-void MatchChooser::drop_too_far(const Vector& left_times, const Vector& right_times, uint32_t* rows) {
+void MatchChooser::drop_too_far(const Vector& left_times, const Vector& right_times,
+                                uint32_t* rows) {
   if (!within_tolerance_) return;
   const uint32_t size = left_times.size();
   const Batch times{{left_times, take_or_null(right_times, {rows, size})}, size};

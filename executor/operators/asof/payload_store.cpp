@@ -29,12 +29,14 @@ void PayloadStore::write(const Batch& source, Rows rows, Rows entries) {
       T* __restrict to = reinterpret_cast<T*>(column.slots.data());
       for (size_t i = 0; i < rows.size(); ++i) to[entries[i]] = from[rows[i]];
     });
-    if (values.may_have_nulls() || !column.is_null.empty()) write_nulls(column, values, rows, entries);
+    if (values.may_have_nulls() || !column.is_null.empty())
+      write_nulls(column, values, rows, entries);
     if (column.layout == Layout::String) own_strings(column, entries);
   }
 }
 
-void PayloadStore::write_nulls(Column& column, const Vector& source, Rows rows, Rows entries) const {
+void PayloadStore::write_nulls(Column& column, const Vector& source, Rows rows,
+                               Rows entries) const {
   column.is_null.resize(size_, 0);
   for (size_t i = 0; i < rows.size(); ++i) column.is_null[entries[i]] = source.is_null(rows[i]);
 }
@@ -44,7 +46,8 @@ void PayloadStore::own_strings(Column& column, Rows entries) const {
   constexpr size_t slack_bytes = size_t{1} << 20;
   auto* slots = reinterpret_cast<StringRef*>(column.slots.data());
   for (const uint32_t entry : entries) slots[entry] = column.strings->copy(slots[entry].view());
-  const size_t allowed = column.bytes_after_compaction * 2 + size_ * sizeof(StringRef) + slack_bytes;
+  const size_t allowed =
+      column.bytes_after_compaction * 2 + size_ * sizeof(StringRef) + slack_bytes;
   if (column.strings->allocated_bytes() <= allowed) return;
   auto live = std::make_shared<Arena>(&memory_);
   PodArray<std::byte> moved(&memory_, column.slots.size());

@@ -76,9 +76,10 @@ class Seeker {
   Task<bool> jump_to(Ordinal time) {
     const bool or_equal = look_.is_forward == look_.is_strict;
     const auto& segments = table_.segments();
-    const auto after = std::partition_point(segments.begin(), segments.end() - 1, [&](const auto& timed) {
-      return or_equal ? timed.times.last <= time : timed.times.last < time;
-    });
+    const auto after =
+        std::partition_point(segments.begin(), segments.end() - 1, [&](const auto& timed) {
+          return or_equal ? timed.times.last <= time : timed.times.last < time;
+        });
     const size_t segment = after - segments.begin();
     const std::pair target(segment, co_await reader_.count_before(segment, time, or_equal));
     const std::pair current(segment_, row_);
@@ -103,7 +104,8 @@ class Seeker {
     const Ordinal far_time = co_await reader_.time_at(segment_, look_.is_forward ? end - 1 : begin);
     const std::vector<ScanFilters::Stored> key_test = test_for_wanted_keys(far_time);
     reader_.clear(rows_);
-    co_await reader_.append(segment_, begin, end, {earliest_ordinal, latest_ordinal}, key_test, rows_);
+    co_await reader_.append(segment_, begin, end, {earliest_ordinal, latest_ordinal}, key_test,
+                            rows_);
     keep(find_hits());
     start_probes(far_time);
     // Looking forward, the last of equal times wins, so a hit is not final until the time moves on.
@@ -159,11 +161,14 @@ class Seeker {
     return hits;
   }
 
-  KeyId key_of(uint32_t row) const { return rows_.keys.empty() ? first_matching_key : rows_.keys[row]; }
+  KeyId key_of(uint32_t row) const {
+    return rows_.keys.empty() ? first_matching_key : rows_.keys[row];
+  }
 
   void keep(Rows hits) {
     while (!hits.empty()) {
-      const auto count = static_cast<uint32_t>(std::min<size_t>(hits.size(), join_.query.batch_rows()));
+      const auto count =
+          static_cast<uint32_t>(std::min<size_t>(hits.size(), join_.query.batch_rows()));
       VectorBuilder times(TypeId::Int8, count);
       VectorBuilder keys(TypeId::Int4, count);
       for (uint32_t i = 0; i < count; ++i) {

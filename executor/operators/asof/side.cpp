@@ -27,7 +27,8 @@ void SliceRows::clear() {
 bool SliceRows::end_piece() {
   // Row numbers are 32 bits, and the payload holds rows for both sides and both directions.
   if (times.size() >= null_row / 4) {
-    throw SqlError(SqlState::ProgramLimitExceeded, "ASOF join has more than 2^30 rows with one time");
+    throw SqlError(SqlState::ProgramLimitExceeded,
+                   "ASOF join has more than 2^30 rows with one time");
   }
   if (size() == (piece_ends.empty() ? 0 : piece_ends.back())) return false;
   piece_ends.push_back(size());
@@ -35,7 +36,8 @@ bool SliceRows::end_piece() {
 }
 
 MatchEncoder::MatchEncoder(const SideColumns& columns, KeySpace& keys)
-    : columns_(columns), encoder_(keys, columns.is_left ? unmatched_left_key : unwanted_right_key) {}
+    : columns_(columns),
+      encoder_(keys, columns.is_left ? unmatched_left_key : unwanted_right_key) {}
 
 void MatchEncoder::encode(std::span<const Vector> match, Ordinal null_time, Ordinal* times,
                           KeyId* keys) {

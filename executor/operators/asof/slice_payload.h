@@ -15,8 +15,8 @@ class SlicePayload {
 
   // Decodes at least the rows that `references` name, in input order or as null_row, and rewrites
   // them as rows of the columns. Leaves room for `spare` more rows.
-  void decode(SideReader& reader, const SliceRows& rows, std::span<const std::span<uint32_t>> references,
-              uint32_t spare);
+  void decode(SideReader& reader, const SliceRows& rows,
+              std::span<const std::span<uint32_t>> references, uint32_t spare);
 
   // For adding rows after `size`.
   std::span<VectorBuilder> builders() { return builders_; }

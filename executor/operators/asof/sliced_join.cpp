@@ -28,7 +28,8 @@ void to_input_order(std::span<uint32_t> rows, const uint32_t* order) {
 
 }  // namespace
 
-SlicedJoin::SlicedJoin(const AsofJoin& node, std::vector<KeyColumn> key_columns, QueryContext& query)
+SlicedJoin::SlicedJoin(const AsofJoin& node, std::vector<KeyColumn> key_columns,
+                       QueryContext& query)
     : keys(std::move(key_columns), query.stats.of(node).memory),
       context{query, query.stats.of(node), keys},
       tests(node, query.functions),
@@ -41,7 +42,9 @@ void SlicedJoin::add_samples(std::vector<TimeSample>& samples) const {
   right->add_samples(samples);
 }
 
-bool SlicedJoin::looks_back() const { return !looks[0].is_forward || left->looks_back(); }
+bool SlicedJoin::looks_back() const {
+  return !looks[0].is_forward || left->looks_back();
+}
 
 Task<void> SlicedJoin::divide(const TimeSlices& slices, Travel direction) {
   slice_count = slices.count();
@@ -198,7 +201,8 @@ std::optional<Batch> SliceJoiner::next() {
     if (next_row_ == left_.piece_ends[piece_]) ++piece_;
     const uint32_t piece_begin = piece_ == 0 ? 0 : left_.piece_ends[piece_ - 1];
     const uint32_t first = next_row_;
-    const uint32_t count = std::min(join_.context.query.batch_rows(), left_.piece_ends[piece_] - first);
+    const uint32_t count =
+        std::min(join_.context.query.batch_rows(), left_.piece_ends[piece_] - first);
     next_row_ += count;
     Batch joined = join_rows(left_reader_->payload(piece_, {first - piece_begin, count}), first);
     if (joined.size > 0) return joined;

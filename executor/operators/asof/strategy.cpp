@@ -22,10 +22,12 @@ bool is_few_probes(double left_rows, double right_rows) {
 }
 
 // The bounds of an integer key in the right table, if an array over them wastes little.
-std::optional<std::pair<int64_t, int64_t>> dense_key_range(const InputChain& input, const ExprPtr& key) {
+std::optional<std::pair<int64_t, int64_t>> dense_key_range(const InputChain& input,
+                                                           const ExprPtr& key) {
   const auto* scan = input.base().as<Scan>();
   const ExprPtr stored = input.resolve(key);
-  if (scan == nullptr || !stored->is(ExprKind::Column) || !key->type.is_integer()) return std::nullopt;
+  if (scan == nullptr || !stored->is(ExprKind::Column) || !key->type.is_integer())
+    return std::nullopt;
   const auto columns = scan_columns_in(scan->columns, {stored->column});
   if (columns.empty()) return std::nullopt;
   OrdinalRange range;
@@ -76,8 +78,8 @@ class JoinPreparer {
   bool expects_few_probes() const {
     if (forced_ != AsofStrategy::Auto) return forced_ == AsofStrategy::Seek;
     const auto* scan = right_input_.base().as<Scan>();
-    const double right_rows = scan != nullptr ? static_cast<double>(scan->rows->live_rows)
-                                              : node_.right().estimated_rows;
+    const double right_rows =
+        scan != nullptr ? static_cast<double>(scan->rows->live_rows) : node_.right().estimated_rows;
     return is_few_probes(node_.left().estimated_rows, right_rows);
   }
 
@@ -116,23 +118,26 @@ class JoinPreparer {
   RuntimeFilters filters_for_left() const {
     const ColumnSet left_columns(output_columns(node_.left()));
     RuntimeFilters filters = context_.filters;
-    std::erase_if(filters, [&](const RuntimeFilter& f) { return !left_columns.contains(f.column); });
+    std::erase_if(filters,
+                  [&](const RuntimeFilter& f) { return !left_columns.contains(f.column); });
     return filters;
   }
 
   // Leaves the side unset if the input cannot be read by slices of time.
   Task<void> open_left_in_place() {
-    join_->left = TableSide::try_open(left_input_, join_->left_columns, filters_for_left(), join_->context);
+    join_->left =
+        TableSide::try_open(left_input_, join_->left_columns, filters_for_left(), join_->context);
     const auto* inner = left_input_.base().as<AsofJoin>();
     if (inner == nullptr || !has_ordinals(node_.left_time->type)) co_return;
     SideColumns columns = left_input_.resolve(join_->left_columns);
     if (!same_expr(*columns.time, *inner->left_time) || is_volatile(*columns.time)) co_return;
     OpenContext inner_context = context_.for_input(columns_of_side(columns));
-    for (const ExprPtr& conjunct : left_input_.conjuncts()) add_columns_of(*conjunct, inner_context.needed);
+    for (const ExprPtr& conjunct : left_input_.conjuncts())
+      add_columns_of(*conjunct, inner_context.needed);
     inner_context.filters = left_input_.resolve(filters_for_left());
     auto inner_join = co_await prepare_asof_join(*inner, std::move(inner_context));
-    join_->left = std::make_unique<JoinedSide>(std::move(inner_join), left_input_, std::move(columns),
-                                               join_->context);
+    join_->left = std::make_unique<JoinedSide>(std::move(inner_join), left_input_,
+                                               std::move(columns), join_->context);
   }
 
   Task<std::unique_ptr<GatheredSide>> gather(const PlanNode& input, const SideColumns& columns,
@@ -160,7 +165,8 @@ class JoinPreparer {
     const RuntimeFilters filters = filters_for_right();
     std::unique_ptr<TableSide> table;
     if (forced_ != AsofStrategy::Sort) {
-      table = TableSide::try_open(right_input_, join_->right_columns, time_filter(), join_->context);
+      table =
+          TableSide::try_open(right_input_, join_->right_columns, time_filter(), join_->context);
     }
     if (table && should_seek(*table)) {
       auto candidates = std::make_unique<GatheredSide>(join_->right_columns, join_->context);
@@ -170,7 +176,8 @@ class JoinPreparer {
       co_return true;
     }
     if (table) {
-      join_->right = TableSide::try_open(right_input_, join_->right_columns, filters, join_->context);
+      join_->right =
+          TableSide::try_open(right_input_, join_->right_columns, filters, join_->context);
       co_return false;
     }
     auto side = co_await gather(node_.right(), join_->right_columns, filters);
@@ -198,7 +205,8 @@ class JoinPreparer {
   // The right times that any left row could match, where ordinals are the stored values.
   RuntimeFilters time_filter() const {
     const Type type = node_.right_time->type;
-    if (!node_.right_time->is(ExprKind::Column) || !has_ordinals(type) || !is_own_comparable(type)) {
+    if (!node_.right_time->is(ExprKind::Column) || !has_ordinals(type) ||
+        !is_own_comparable(type)) {
       return {};
     }
     const OrdinalRange left = join_->left->time_range();

@@ -40,11 +40,13 @@ void count_preceding(std::span<const Ordinal> left, std::span<const Ordinal> rig
       const uint32_t half = (window + 1) / 2;
 #pragma clang loop unroll(full)
       for (size_t i = 0; i < group; ++i) {
-        found[i] = __builtin_unpredictable(precedes(found[i][half - 1], times[i])) ? found[i] + half : found[i];
+        found[i] = __builtin_unpredictable(precedes(found[i][half - 1], times[i])) ? found[i] + half
+                                                                                   : found[i];
       }
     }
     // The last group writes into the buffer's padding.
-    for (size_t i = 0; i < group; ++i) counts[first + i] = static_cast<uint32_t>(found[i] - right.data());
+    for (size_t i = 0; i < group; ++i)
+      counts[first + i] = static_cast<uint32_t>(found[i] - right.data());
     low = counts[first + group - 1];
   }
 }
@@ -92,7 +94,8 @@ void sweep_forward(const SliceRows& left, const SliceRows& right, uint32_t* __re
 
 uint32_t last_with_same_time(const SliceRows& rows, uint32_t row) {
   if (row + 1 == rows.size() || rows.times[row + 1] != rows.times[row]) return row;
-  const Ordinal* end = std::upper_bound(rows.times.begin() + row, rows.times.end(), rows.times[row]);
+  const Ordinal* end =
+      std::upper_bound(rows.times.begin() + row, rows.times.end(), rows.times[row]);
   return static_cast<uint32_t>(end - rows.times.begin() - 1);
 }
 

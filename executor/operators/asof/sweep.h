@@ -37,7 +37,8 @@ class Sweep {
   // Sets each left row's match, or null_row. Every key is below `key_count`.
   // Also lists each right key with the row that left rows beyond this slice would match.
   void run(const SliceRows& left, const SliceRows& right, Look look, KeyId key_count,
-           PodArray<uint32_t>& matches, PodArray<KeyId>& outer_keys, PodArray<uint32_t>& outer_rows);
+           PodArray<uint32_t>& matches, PodArray<KeyId>& outer_keys,
+           PodArray<uint32_t>& outer_rows);
 
  private:
   void collect_outer_rows(const SliceRows& right, PodArray<KeyId>& keys, PodArray<uint32_t>& rows);

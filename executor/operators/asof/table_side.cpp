@@ -24,8 +24,10 @@ uint32_t search_sorted(const ColumnData& column, uint32_t size, Ordinal time, bo
     Ordinal times[max_probes];
     for (uint32_t i = 0; i < count; ++i) rows[i] = low + (high - low) * (2 * i + 1) / (2 * count);
     to_ordinals(column.gather({rows, count}), times);
-    const auto before = static_cast<uint32_t>(std::count_if(
-        times, times + count, [&](Ordinal found) { return or_equal ? found <= time : found < time; }));
+    const auto before =
+        static_cast<uint32_t>(std::count_if(times, times + count, [&](Ordinal found) {
+          return or_equal ? found <= time : found < time;
+        }));
     if (before < count) high = rows[before];
     if (before > 0) low = rows[before - 1] + 1;
   }
@@ -66,8 +68,8 @@ TableSide::TableSide(const InputChain& input, SideColumns columns, const Runtime
       was_read_(table_->segments.size()) {
   stats_.insert(stats_.begin(), &join.query.stats.of(input.base()));
   if (!columns_.is_left) {
-    filters_.add({columns_.time->column,
-                  std::make_shared<const ColumnFilter>(ColumnFilter{ColumnFilter::Kind::IsNotNull})});
+    filters_.add({columns_.time->column, std::make_shared<const ColumnFilter>(
+                                             ColumnFilter{ColumnFilter::Kind::IsNotNull})});
   }
 }
 
@@ -80,8 +82,9 @@ bool TableSide::find_segments() {
     const ColumnStats& stats = segment.stats(time_column_);
     const bool is_all_null = stats.null_count == segment.row_count();
     if (!is_all_null && (stats.min.is_null() || stats.max.is_null())) return false;
-    const OrdinalRange times = is_all_null ? OrdinalRange{previous, previous}
-                                           : OrdinalRange{to_ordinal(stats.min), to_ordinal(stats.max)};
+    const OrdinalRange times = is_all_null
+                                   ? OrdinalRange{previous, previous}
+                                   : OrdinalRange{to_ordinal(stats.min), to_ordinal(stats.max)};
     segments_.push_back({&segment, index, times, stats.is_sorted});
     previous = times.last;
   }
@@ -120,7 +123,8 @@ void TableSide::add_samples(std::vector<TimeSample>& samples) const {
     const uint64_t parts = (rows + join_.slice_rows() - 1) / join_.slice_rows();
     const Int128 span = Int128{timed.times.last} - timed.times.first;
     for (uint64_t part = 0; part < parts; ++part) {
-      samples.push_back({static_cast<Ordinal>(timed.times.first + span * part / parts), rows / parts});
+      samples.push_back(
+          {static_cast<Ordinal>(timed.times.first + span * part / parts), rows / parts});
     }
   }
 }
@@ -152,7 +156,9 @@ Task<void> TableSide::divide(const TimeSlices& slices, Travel) {
   co_return;
 }
 
-std::unique_ptr<SideReader> TableSide::open() { return std::make_unique<TableReader>(*this); }
+std::unique_ptr<SideReader> TableSide::open() {
+  return std::make_unique<TableReader>(*this);
+}
 
 // Blocks count as skipped from the first read on, until they are read themselves.
 void TableSide::count_read(size_t segment, uint32_t rows) {
@@ -259,7 +265,8 @@ Task<uint32_t> TableReader::count_before(size_t segment, Ordinal time, bool or_e
 }
 
 Task<Ordinal> TableReader::time_at(size_t segment, uint32_t row) {
-  const ColumnDataPtr column = co_await load_column(*side_.segments_[segment].segment, side_.time_column_);
+  const ColumnDataPtr column =
+      co_await load_column(*side_.segments_[segment].segment, side_.time_column_);
   Ordinal time = 0;
   to_ordinals(column->gather({&row, 1}), &time);
   co_return time;

@@ -24,7 +24,8 @@ class TableSide final : public Side {
 
   // Null unless the input is such a table and the time is one of its columns.
   static std::unique_ptr<TableSide> try_open(const InputChain& input, const SideColumns& columns,
-                                             const RuntimeFilters& filters, const JoinContext& join);
+                                             const RuntimeFilters& filters,
+                                             const JoinContext& join);
 
   // Those that the filters may match, in the table's order.
   const std::vector<TimedSegment>& segments() const { return segments_; }

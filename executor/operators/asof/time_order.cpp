@@ -37,7 +37,9 @@ OrdinalRange range_of(std::span<const Ordinal> times) {
   return range;
 }
 
-bool is_ascending(std::span<const Ordinal> times) { return std::is_sorted(times.begin(), times.end()); }
+bool is_ascending(std::span<const Ordinal> times) {
+  return std::is_sorted(times.begin(), times.end());
+}
 
 bool has_ordinals(Type type) {
   const Layout layout = comparable_type(type).layout();
@@ -50,9 +52,8 @@ Ordinal to_ordinal(const Value& time) {
 
 void to_ordinals(const Vector& times, Ordinal* ordinals) {
   const Vector flat = to_comparable(times).flattened();
-  dispatch_integer(flat.layout(), [&]<typename T>(T) {
-    std::copy_n(flat.values<T>(), flat.size(), ordinals);
-  });
+  dispatch_integer(flat.layout(),
+                   [&]<typename T>(T) { std::copy_n(flat.values<T>(), flat.size(), ordinals); });
 }
 
 TimeRanks::TimeRanks(std::span<const Vector> right_times, MemoryPool& memory)

@@ -49,7 +49,8 @@ void TimeSlices::locate(std::span<const Ordinal> times, uint32_t* __restrict sli
     const uint32_t high = cell_slices[cell + 1];
     uint32_t slice = starts[high] <= time ? high : low;
     if (high - low > 1) [[unlikely]] {
-      slice = static_cast<uint32_t>(std::upper_bound(starts + low, starts + high + 1, time) - starts - 1);
+      slice = static_cast<uint32_t>(std::upper_bound(starts + low, starts + high + 1, time) -
+                                    starts - 1);
     }
     slices[i] = slice - (times[i] < first ? 1 : 0);
   }

@@ -34,8 +34,8 @@ struct JoinLayout {
   }
   // Whether a probe row that matches nothing has no effect.
   bool ignores_unmatched_probe_rows() const {
-    return type == JoinType::Inner || type == JoinType::Semi || (tracks_build_rows() &&
-        type != JoinType::Full);
+    return type == JoinType::Inner || type == JoinType::Semi ||
+           (tracks_build_rows() && type != JoinType::Full);
   }
   bool tracks_build_rows() const {
     return type == JoinType::Right || type == JoinType::Full || yields_only_build_rows();

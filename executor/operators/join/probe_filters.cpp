@@ -37,7 +37,8 @@ std::shared_ptr<const ColumnFilter> string_list_filter(Type type, const Vector& 
   return filter;
 }
 
-// `known` is the set of the values, if there is one already. Others are made only if `is_selective`.
+// `known` is the set of the values, if there is one already. Others are made only if
+// `is_selective`.
 Task<RuntimeFilter> filter_for(const Expr& column, Vector values,
                                std::shared_ptr<const KeyBitmap> known, bool is_selective,
                                OperatorContext context) {
@@ -50,8 +51,9 @@ Task<RuntimeFilter> filter_for(const Expr& column, Vector values,
     }
     co_return filter;
   }
-  const IntegerRange range = known ? IntegerRange{known->min(), known->min() + Int128{known->size() - 1}}
-                                   : co_await find_range(values, context);
+  const IntegerRange range =
+      known ? IntegerRange{known->min(), known->min() + Int128{known->size() - 1}}
+            : co_await find_range(values, context);
   if (range.is_empty()) co_return filter;
   filter.range_or_list = range_filter(column.type, range);
   if (!known && is_selective && KeyBitmap::suits(values.layout(), range, values.size())) {

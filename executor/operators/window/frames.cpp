@@ -68,7 +68,8 @@ void FrameFinder::find_bound(const Bound& bound, bool is_start, const WindowRows
     }
   } else {
     for (size_t i = 0; i < count; ++i) {
-      found[i] = std::clamp(rows.start_of_group(places.peer_group[i] + distance), begins[i], ends[i]);
+      found[i] =
+          std::clamp(rows.start_of_group(places.peer_group[i] + distance), begins[i], ends[i]);
     }
   }
 }

@@ -34,8 +34,8 @@ struct StateMerges {
   }
   void apply(const AggregateFunction& function, AggregateStates into, AggregateStates from,
              AggregateContext& context) const {
-    function.combine(into, {targets.data(), targets.size()}, from,
-                     {sources.data(), sources.size()}, context);
+    function.combine(into, {targets.data(), targets.size()}, from, {sources.data(), sources.size()},
+                     context);
   }
 
   PodArray<uint32_t> targets;

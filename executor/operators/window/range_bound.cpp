@@ -20,7 +20,8 @@ struct BoundExprs {
 };
 
 // A function of one argument that cannot fail. `fill` writes the values of all the rows.
-ExprPtr make_shift(ExprPtr key, Type result, std::function<void(const Vector&, VectorBuilder&)> fill) {
+ExprPtr make_shift(ExprPtr key, Type result,
+                   std::function<void(const Vector&, VectorBuilder&)> fill) {
   auto function = std::make_shared<ScalarFunction>("range_bound");
   function->can_fail = false;
   function->kernel = [fill = std::move(fill)](const ScalarCall& call) {
@@ -49,7 +50,8 @@ BoundExprs float_bound(const ExprPtr& key, double offset, bool adds, bool is_low
     for (uint32_t row = 0; row < keys.size(); ++row) {
       const double value = keys.at<double>(row);
       const double sum = adds ? value + offset : value - offset;
-      shifted.set(row, std::isnan(sum) && !std::isnan(value) ? (is_lower ? -1 : 1) * HUGE_VAL : sum);
+      shifted.set(row,
+                  std::isnan(sum) && !std::isnan(value) ? (is_lower ? -1 : 1) * HUGE_VAL : sum);
     }
   };
   return {key, make_shift(key, TypeId::Float8, fill), offset >= 0};
@@ -159,7 +161,8 @@ void RangeBound::find(const WindowRows& rows, const PlaceContext& places, uint32
   const auto target_at = [&](uint32_t i) -> Int128 {
     return is_wide ? targets.at<Int128>(i) : targets.at<int64_t>(i);
   };
-  dispatch_integer(layout, [&]<typename T>(T) { search<T>(rows, places, targets, target_at, bounds); });
+  dispatch_integer(layout,
+                   [&]<typename T>(T) { search<T>(rows, places, targets, target_at, bounds); });
 }
 
 }  // namespace asofdb

@@ -48,7 +48,8 @@ class WindowSource final : public RangeSource {
 OpenContext context_for_window_input(const Window& window, const OpenContext& context) {
   OpenContext input = context.for_input({});
   for (const ExprPtr& key : window.partition_keys) {
-    if (key->is(ExprKind::Column)) forward_filters(context.filters, key->column, *key, input.filters);
+    if (key->is(ExprKind::Column))
+      forward_filters(context.filters, key->column, *key, input.filters);
   }
   return input;
 }
@@ -86,7 +87,8 @@ Task<Stream> open_window(const Window& window, OpenContext context) {
   auto sorted = co_await sort_stream(std::move(input), std::move(spec), work);
   const auto slabs = std::make_shared<WindowSlabs>(std::move(layout), std::move(sorted), work);
   for (size_t i = 0; i < slabs->count(); ++i) {
-    stream.append_rows_of(Stream::from(std::make_shared<WindowSource>(slabs, work), {}, &work.stats));
+    stream.append_rows_of(
+        Stream::from(std::make_shared<WindowSource>(slabs, work), {}, &work.stats));
   }
   co_return stream;
 }

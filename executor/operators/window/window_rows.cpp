@@ -13,7 +13,8 @@ namespace {
 bool are_keys_equal(const SortedRows& sorted, const Positions& keys, uint32_t a, uint32_t b) {
   const uint32_t rows[] = {sorted.order[a], sorted.order[b]};
   uint8_t differs = 0;
-  for (const uint32_t key : keys) mark_changes(sorted.stored.batch.columns[key].take(rows), &differs);
+  for (const uint32_t key : keys)
+    mark_changes(sorted.stored.batch.columns[key].take(rows), &differs);
   return differs == 0;
 }
 

@@ -32,9 +32,10 @@ Task<std::unique_ptr<WindowSlab>> WindowSlabs::next() {
 Task<void> WindowSlabs::copy_rows(const SortedRows& rows, uint32_t begin, BatchList& copies) const {
   const Positions all = first_positions(layout_.types.size());
   std::vector<Batch> batches(divide_up(rows.size() - begin, context_.task_rows()));
-  co_await context_.for_ranges(rows.size() - begin, context_.task_rows(), [&](size_t from, size_t to) {
-    batches[from / context_.task_rows()] = rows.read(all, begin + from, to - from);
-  });
+  co_await context_.for_ranges(
+      rows.size() - begin, context_.task_rows(), [&](size_t from, size_t to) {
+        batches[from / context_.task_rows()] = rows.read(all, begin + from, to - from);
+      });
   for (Batch& batch : batches) copies.add(std::move(batch));
 }
 
