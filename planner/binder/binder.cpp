@@ -1,0 +1,102 @@
+#include "planner/binder/binder.h"
+
+#include <numeric>
+
+#include "planner/binder/expression/expression.h"
+#include "planner/binder/modify.h"
+#include "planner/binder/query/query.h"
+
+namespace asofdb {
+namespace {
+
+BoundStatement finish_query(Binding& binding, BoundQuery query) {
+  std::vector<ResultColumn> result;
+  for (const QueryColumn& column : query.columns) {
+    const Dependency origin = binding.origin_of(*binding.columns.ref(column.id));
+    result.push_back({column.id, column.name, origin.object, origin.column});
+  }
+  return binding.finish(std::move(query.plan), std::move(result));
+}
+
+}  // namespace
+
+BoundStatement bind_statement(const Statement& statement, const BindContext& context,
+                              const BindParameters& parameters) {
+  Binding binding(&statement, context, parameters);
+  const pg::Node& tree = statement.tree();
+  switch (tree.node_case()) {
+    case pg::Node::kSelectStmt:
+      return finish_query(binding, bind_query(binding, nullptr, tree.select_stmt()));
+    case pg::Node::kInsertStmt: return bind_insert(binding, tree.insert_stmt());
+    case pg::Node::kUpdateStmt: return bind_update(binding, tree.update_stmt());
+    case pg::Node::kDeleteStmt: return bind_delete(binding, tree.delete_stmt());
+    case pg::Node::kMergeStmt: throw unsupported("MERGE").with_hint("Use INSERT ... ON CONFLICT.");
+    default: throw unsupported("this kind of statement in place of a query");
+  }
+}
+
+BoundStatement bind_source_query(const Statement& query, const BindContext& context,
+                                 const BindParameters& parameters) {
+  if (!query.tree().has_select_stmt()) {
+    throw unsupported("creating a table from a statement other than SELECT or VALUES");
+  }
+  Binding binding(&query, context, parameters);
+  return finish_query(
+      binding, bind_query(binding, nullptr, query.tree().select_stmt(), {.ignores_into = true}));
+}
+
+BoundStatement bind_table_read(const TablePtr& table, std::span<const size_t> columns,
+                               const BindContext& context) {
+  Binding binding(nullptr, context, {});
+  Scope scope(binding, nullptr);
+  binding.use(table, Privilege::Select);
+  FromItem item = scan_relation(scope, table, pg::Alias::default_instance());
+  BoundQuery query{std::move(item.plan)};
+  for (const size_t position : columns) {
+    const RangeColumn& column = item.range->columns[position];
+    query.columns.push_back({column.expr->column, column.name});
+  }
+  return finish_query(binding, std::move(query));
+}
+
+BoundStatement bind_insert_from(const TablePtr& table, std::span<const size_t> columns,
+                                std::shared_ptr<const TableFunction> source,
+                                const BindContext& context) {
+  Binding binding(nullptr, context, {});
+  binding.use(table, Privilege::Insert);
+  BoundQuery rows = scan_function(binding, std::move(source), "copy", "copy");
+  return binding.finish(make_insert(binding, table, columns, std::move(rows)), {});
+}
+
+Plan bind_insert_from(const TablePtr& table, Plan query, const BindContext& context) {
+  Binding binding(nullptr, context, {});
+  binding.columns = std::move(query.columns);
+  BoundQuery rows{std::move(query.root)};
+  for (const ResultColumn& column : query.result) rows.columns.push_back({column.column, column.name});
+  std::vector<size_t> positions(rows.columns.size());
+  std::iota(positions.begin(), positions.end(), 0);
+  return binding.finish(make_insert(binding, table, positions, std::move(rows)), {}).plan;
+}
+
+ExprPtr bind_standalone_expression(const Statement& expression, Type type,
+                                   const BindContext& context, const BindParameters& parameters) {
+  Binding binding(&expression, context, parameters);
+  Scope scope(binding, nullptr);
+  const pg::Node& tree = expression.tree();
+  ExprPtr value = bind_expr_in(scope, clause::standalone("a statement's argument"), tree);
+  if (type.is(TypeId::Unknown)) return with_known_type(binding, std::move(value));
+  return require_type(binding, std::move(value), type, "the statement", start_of(tree));
+}
+
+ExprPtr bind_default(const ColumnDefinition& column, const BindContext& context) {
+  Binding binding(nullptr, context, {});
+  return default_value(binding, column);
+}
+
+ExprPtr bind_stored_expression(const std::string& sql, const RelationDefinition& table,
+                               const BindContext& context) {
+  Binding binding(nullptr, context, {});
+  return bind_row_expression(binding, sql, table, add_row_columns(binding, table, table.name));
+}
+
+}  // namespace asofdb

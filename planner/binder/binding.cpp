@@ -1,0 +1,153 @@
+#include "planner/binder/binding.h"
+
+#include <algorithm>
+
+#include "catalog/transaction/transaction.h"
+#include "pg_query.pb.h"
+#include "planner/parser/depth_guard.h"
+
+namespace asofdb {
+namespace {
+
+constexpr int max_binding_depth = 3 * max_statement_depth;
+// Lists of tables, CTEs and subqueries are flat in the text but deep in the plan.
+constexpr int max_plan_depth = 5 * max_statement_depth;
+
+void check_plan_depth(const PlanNode& node, int depth) {
+  if (depth > max_plan_depth) throw too_deep_error();
+  for (const PlanPtr& input : node.inputs) check_plan_depth(*input, depth + 1);
+}
+
+}  // namespace
+
+Binding::Binding(const Statement* statement, const BindContext& bind_context,
+                 const BindParameters& given)
+    : context(bind_context),
+      resolve{bind_context.functions, bind_context.function_context,
+              [this](uint32_t number, Type type) { infer_parameter(number, type); }},
+      source(statement),
+      role(catalog().role()),
+      parameters_(given) {
+  parameters_.types.resize(std::max(given.types.size(), given.values.size()));
+  for (size_t i = 0; i < given.values.size(); ++i) parameters_.types[i] = given.values[i].type();
+}
+
+const CatalogContext& Binding::catalog() const { return *context.transaction.context(); }
+
+ExprPtr Binding::parameter(int number, SourceOffset offset) {
+  const size_t index = static_cast<size_t>(number) - 1;
+  if (index >= (parameters_.is_open ? max_parameters : parameters_.types.size())) {
+    throw SqlError(SqlState::UndefinedParameter, "there is no parameter ${}", number).at(offset);
+  }
+  if (index < parameters_.values.size()) return make_constant(parameters_.values[index], offset);
+  if (index >= parameters_.types.size()) parameters_.types.resize(index + 1);
+  return make_parameter(number, parameters_.types[index], offset);
+}
+
+void Binding::infer_parameter(uint32_t number, Type type) {
+  Type& known = parameters_.types[number - 1];
+  if (!known.is(TypeId::Unknown) && known.oid() != type.oid()) {
+    throw SqlError(SqlState::AmbiguousParameter, "inconsistent types deduced for parameter ${}",
+                   number)
+        .with_detail(fmt::format("{} versus {}", known.sql_name(), type.sql_name()));
+  }
+  known = Type::declared(type.id, no_typmod, type.is_array);
+}
+
+void Binding::describe_like(ColumnId column, const Expr& expr) {
+  if (const RecordShape* shape = shape_of(expr)) column_shapes_[column] = *shape;
+  if (const Dependency origin = origin_of(expr); origin.object != 0) set_origin(column, origin);
+}
+
+ColumnId Binding::add_column_for(const ExprPtr& expr, std::string name, std::string relation) {
+  const ColumnId column = columns.add(expr->type, std::move(name), std::move(relation));
+  describe_like(column, *expr);
+  return column;
+}
+
+Dependency Binding::origin_of(const Expr& expr) const {
+  const auto found = expr.is(ExprKind::Column) ? origins_.find(expr.column) : origins_.end();
+  return found == origins_.end() ? Dependency{} : found->second;
+}
+
+const RecordShape* Binding::shape_of(const Expr& record) const {
+  if (!record.type.is(TypeId::Record)) return nullptr;
+  if (record.is(ExprKind::Column)) {
+    const auto found = column_shapes_.find(record.column);
+    return found == column_shapes_.end() ? nullptr : &found->second;
+  }
+  const auto found = expr_shapes_.find(&record);
+  return found == expr_shapes_.end() ? nullptr : &found->second.second;
+}
+
+void Binding::set_shape(const ExprPtr& record, RecordShape shape) {
+  expr_shapes_[record.get()] = {record, std::move(shape)};
+}
+
+void Binding::defer(PlanPtr node, const ColumnList& defined) {
+  const auto entry = std::make_shared<Deferred>(Deferred{std::move(node), defined.empty() ? 0 : defined[0]});
+  for (const ColumnId column : defined) deferred[column] = entry;
+}
+
+void Binding::use(const RelationPtr& relation, Privilege privilege) {
+  const auto is_same = [&](const RelationUse& other) {
+    return other.relation == relation && other.privilege == privilege && other.role == role;
+  };
+  if (std::ranges::none_of(uses_, is_same)) uses_.push_back({relation, privilege, role});
+}
+
+void Binding::count_relations(size_t count) {
+  relation_count_ += count;
+  if (relation_count_ > max_statement_relations) {
+    throw SqlError(SqlState::StatementTooComplex,
+                   "statement has more than {} tables and subqueries", max_statement_relations)
+        .with_detail("A view counts with all that it reads, each time that it is used.");
+  }
+}
+
+BoundStatement Binding::finish(PlanPtr root, std::vector<ResultColumn> result) {
+  check_plan_depth(*root, 0);
+  for (size_t i = parameters_.values.size(); i < parameters_.types.size(); ++i) {
+    if (parameters_.types[i].is(TypeId::Unknown)) {
+      throw SqlError(SqlState::IndeterminateDatatype,
+                     "could not determine data type of parameter ${}", i + 1);
+    }
+  }
+  return {.plan = {std::move(root), std::move(columns), std::move(result)},
+          .parameter_types = std::move(parameters_.types),
+          .uses = std::move(uses_),
+          .reads_files = reads_files};
+}
+
+DepthGuard::DepthGuard(Binding& binding) : binding_(binding) {
+  if (binding.depth_ == max_binding_depth) throw too_deep_error();
+  ++binding.depth_;
+}
+
+Statement parse_stored_query(const std::string& sql) {
+  const std::vector<Statement> statements = parse_statements(sql);
+  ASOFDB_CHECK(statements.size() == 1 && statements[0].tree().has_select_stmt());
+  return statements[0];
+}
+
+Statement parse_stored_expression(const std::string& sql) {
+  const Statement query = parse_stored_query("SELECT " + sql);
+  const auto& targets = query.tree().select_stmt().target_list();
+  ASOFDB_CHECK(targets.size() == 1);
+  return query.part(targets[0].res_target().val());
+}
+
+void bind_in_stored_text(Binding& binding, const Statement& stored,
+                         const std::function<void()>& bind) {
+  const Override source(binding.source, &stored);
+  const Override notes(binding.notes, nullptr);
+  try {
+    bind();
+  } catch (const SqlError& error) {
+    throw SqlError(error.state(), error.message())
+        .with_detail(error.detail())
+        .with_hint(error.hint());
+  }
+}
+
+}  // namespace asofdb

@@ -1,0 +1,126 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <unordered_map>
+#include <vector>
+
+#include "functions/resolve.h"
+#include "planner/binder/binder.h"
+#include "planner/plan/nodes.h"
+
+namespace asofdb {
+
+class CatalogContext;
+struct SqlNotes;
+
+// Tables, subqueries and function calls in FROM, with views expanded.
+constexpr size_t max_statement_relations = 20'000;
+// For a select list, a row and a VALUES list.
+constexpr size_t max_list_columns = 1664;
+constexpr size_t max_parameters = 65'535;
+
+using RecordShape = std::vector<NamedType>;
+
+// A subquery's Join, a Window, an ExpandSets or a Project whose columns an expression already
+// reads. Its first input is missing until attach_deferred puts it into a plan and empties this.
+struct Deferred {
+  PlanPtr node;
+  ColumnId column;  // one of those that it defines
+};
+
+// The state of binding one statement.
+class Binding {
+ public:
+  Binding(const Statement* statement, const BindContext& bind_context, const BindParameters& given);
+  Binding(const Binding&) = delete;
+  Binding& operator=(const Binding&) = delete;
+
+  const CatalogContext& catalog() const;
+  const Settings& settings() const { return context.function_context.settings; }
+
+  ExprPtr parameter(int number, SourceOffset offset);
+
+  // Gives the column the origin and the shape of the expression whose value it holds.
+  void describe_like(ColumnId column, const Expr& expr);
+  // A new column, so described.
+  ColumnId add_column_for(const ExprPtr& expr, std::string name, std::string relation = {});
+  // The column of a table or view that the expression is, or zeros.
+  Dependency origin_of(const Expr& expr) const;
+  void set_origin(ColumnId column, Dependency origin) { origins_[column] = origin; }
+  // The fields of a record, if they are known.
+  const RecordShape* shape_of(const Expr& record) const;
+  void set_shape(const ExprPtr& record, RecordShape shape);
+
+  void defer(PlanPtr node, const ColumnList& defined);
+  void use(const RelationPtr& relation, Privilege privilege);
+  // Throws 54001 past max_statement_relations.
+  void count_relations(size_t count);
+
+  // Throws 42P18 if a parameter's type is still unknown.
+  BoundStatement finish(PlanPtr root, std::vector<ResultColumn> result);
+
+  const BindContext& context;
+  const ResolveContext resolve;
+  ColumnTable columns;
+  std::unordered_map<ColumnId, std::shared_ptr<Deferred>> deferred;
+  // For each CTE, whether its rows have an order.
+  std::vector<bool> cte_has_order;
+  bool reads_files = false;
+
+  // These change while the text of a view, default or CHECK is bound.
+  const Statement* source;
+  Oid role;
+  SqlNotes* notes = nullptr;
+  std::vector<Oid> open_views;
+
+ private:
+  friend class DepthGuard;
+
+  void infer_parameter(uint32_t number, Type type);
+
+  BindParameters parameters_;
+  std::vector<RelationUse> uses_;
+  std::unordered_map<ColumnId, Dependency> origins_;
+  std::unordered_map<ColumnId, RecordShape> column_shapes_;
+  std::map<const Expr*, std::pair<ExprPtr, RecordShape>> expr_shapes_;
+  size_t relation_count_ = 0;
+  int depth_ = 0;
+};
+
+// Bounds the binder's recursion, which views can take beyond what the parser has checked.
+class DepthGuard {
+ public:
+  explicit DepthGuard(Binding& binding);
+  DepthGuard(const DepthGuard&) = delete;
+  DepthGuard& operator=(const DepthGuard&) = delete;
+  ~DepthGuard() { --binding_.depth_; }
+
+ private:
+  Binding& binding_;
+};
+
+// Gives a variable another value until the end of the block.
+template <typename T>
+class Override {
+ public:
+  Override(T& variable, std::type_identity_t<T> value)
+      : variable_(variable), saved_(std::exchange(variable, std::move(value))) {}
+  Override(const Override&) = delete;
+  Override& operator=(const Override&) = delete;
+  ~Override() { variable_ = std::move(saved_); }
+
+ private:
+  T& variable_;
+  T saved_;
+};
+
+// The one statement of a view's text.
+Statement parse_stored_query(const std::string& sql);
+// The part of a statement that is the expression.
+Statement parse_stored_expression(const std::string& sql);
+// Runs `bind` with stored text as the source. Offsets into that text are dropped from errors.
+void bind_in_stored_text(Binding& binding, const Statement& stored,
+                         const std::function<void()>& bind);
+
+}  // namespace asofdb

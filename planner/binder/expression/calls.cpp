@@ -1,0 +1,149 @@
+#include "catalog/transaction/catalog_context.h"
+#include "planner/binder/expression/expression.h"
+
+namespace asofdb {
+namespace {
+
+constexpr int max_function_arguments = 100;
+
+// type(value), as in date(ts), where no function has the name.
+ExprPtr as_cast(Binding& binding, std::string_view name, const ExprList& args) {
+  std::optional<Type> type = args.size() == 1 ? Type::from_name(name) : std::nullopt;
+  if (!type || !can_coerce(args[0]->type, *type, Coercion::Explicit)) return nullptr;
+  if (type->is(TypeId::Numeric)) type = numeric_type_for(*args[0]);
+  return coerce(args[0], *type, Coercion::Explicit, binding.resolve);
+}
+
+ExprPtr bind_scalar_call(Scope& scope, const pg::FuncCall& call, std::string_view name,
+                         FunctionKind kind) {
+  Binding& binding = scope.binding;
+  ExprList args;
+  std::vector<std::string> names;
+  for (const pg::Node& arg : call.args()) {
+    if (arg.has_named_arg_expr()) {
+      names.push_back(arg.named_arg_expr().name());
+    } else if (!names.empty()) {
+      throw SqlError(SqlState::SyntaxError, "positional argument cannot follow named argument")
+          .at(start_of(arg));
+    }
+    args.push_back(bind_expr(scope, names.empty() ? arg : arg.named_arg_expr().arg()));
+  }
+  if (!names.empty()) return resolve_named_function(name, std::move(args), names, binding.resolve);
+  if (ExprPtr cast = kind == FunctionKind::None ? as_cast(binding, name, args) : nullptr) {
+    return cast;
+  }
+  ExprPtr result = resolve_function(name, args, binding.resolve);
+  if (binding.notes) note_relation_literals(binding, args, result->args);
+  return result;
+}
+
+ExprPtr bind_set_call(Scope& scope, const pg::FuncCall& call, std::string_view name) {
+  Binding& binding = scope.binding;
+  SetCall set_call = make_set_call(binding, name, bind_exprs(scope, call.args()));
+  if (!scope.clause.set_functions) {
+    throw SqlError(SqlState::FeatureNotSupported, "set-returning functions are not allowed in {}",
+                   scope.clause.name);
+  }
+  scope.set_calls.add(call.location());
+  const ColumnList defined = set_call.columns;
+  auto node = make_node<ExpandSets>(PlanPtr());
+  node->calls.push_back(std::move(set_call));
+  binding.defer(std::move(node), defined);
+  if (defined.size() == 1) return binding.columns.ref(defined[0]);
+  std::vector<NamedExpr> fields;
+  for (const ColumnId column : defined) {
+    fields.push_back({binding.columns[column].name, binding.columns.ref(column)});
+  }
+  return make_row(binding, fields);
+}
+
+ExprPtr transaction_time(Binding& binding, Type type) {
+  constexpr int32_t max_precision = 6;
+  type.typmod = std::min(type.typmod, max_precision);
+  return coerce(resolve_function("now", {}, binding.resolve), type, Coercion::Explicit,
+                binding.resolve);
+}
+
+}  // namespace
+
+std::string_view function_name(const Binding& binding, const pg::FuncCall& call) {
+  const NodeList& parts = call.funcname();
+  const std::string& name = string_of(*parts.rbegin());
+  if (parts.size() == 1) return name;
+  const std::string& schema = string_of(parts[parts.size() - 2]);
+  if (schema == (name.starts_with("_pg_") ? "information_schema" : "pg_catalog")) return name;
+  if (!binding.catalog().find_schema(schema)) {
+    throw SqlError(SqlState::InvalidSchemaName, "schema \"{}\" does not exist", schema);
+  }
+  throw SqlError(SqlState::UndefinedFunction, "function {} does not exist", dotted_name(parts))
+      .with_hint("Every function is in the schema pg_catalog.");
+}
+
+void require_plain_call(const pg::FuncCall& call, std::string_view name) {
+  if (call.has_over()) {
+    throw SqlError(SqlState::WrongObjectType,
+                   "OVER specified, but {} is not a window function nor an aggregate function",
+                   name);
+  }
+  std::string feature;
+  if (call.has_agg_filter()) feature = "FILTER";
+  if (!call.agg_order().empty()) feature = call.agg_within_group() ? "WITHIN GROUP" : "ORDER BY";
+  if (call.agg_distinct()) feature = "DISTINCT";
+  if (call.agg_star()) feature = fmt::format("{}(*)", name);
+  if (!feature.empty()) {
+    throw SqlError(SqlState::WrongObjectType, "{} specified, but {} is not an aggregate function",
+                   feature, name);
+  }
+}
+
+SetCall make_set_call(Binding& binding, std::string_view name, ExprList args) {
+  ResolvedSetFunction resolved = resolve_set_function(name, std::move(args), binding.resolve);
+  SetCall call{.function = std::move(resolved.function), .args = std::move(resolved.args)};
+  for (const NamedType& column : call.function->columns) {
+    call.columns.push_back(binding.columns.add(column.type, column.name));
+  }
+  return call;
+}
+
+ExprPtr bind_call(Scope& scope, const pg::FuncCall& call) {
+  const std::string_view name = function_name(scope.binding, call);
+  if (call.func_variadic()) throw unsupported("VARIADIC in a function call");
+  if (call.args_size() > max_function_arguments) {
+    throw SqlError(SqlState::TooManyArguments, "cannot pass more than {} arguments to a function",
+                   max_function_arguments);
+  }
+  const FunctionKind kind = function_kind(scope.binding.context.functions, name);
+  if (is_window_function(name) || (kind == FunctionKind::Aggregate && call.has_over())) {
+    return bind_window_call(scope, call, name);
+  }
+  if (kind == FunctionKind::Aggregate) return bind_aggregate(scope, call, name);
+  ExprPtr result = kind == FunctionKind::Set ? bind_set_call(scope, call, name)
+                                             : bind_scalar_call(scope, call, name, kind);
+  require_plain_call(call, name);
+  return result;
+}
+
+ExprPtr bind_value_function(Scope& scope, const pg::SQLValueFunction& function) {
+  Binding& binding = scope.binding;
+  switch (function.op()) {
+    case pg::SVFOP_CURRENT_DATE: return transaction_time(binding, TypeId::Date);
+    case pg::SVFOP_CURRENT_TIMESTAMP:
+    case pg::SVFOP_CURRENT_TIMESTAMP_N:
+      return transaction_time(binding, {TypeId::TimestampTz, function.typmod()});
+    case pg::SVFOP_LOCALTIMESTAMP:
+    case pg::SVFOP_LOCALTIMESTAMP_N:
+      return transaction_time(binding, {TypeId::Timestamp, function.typmod()});
+    case pg::SVFOP_LOCALTIME:
+    case pg::SVFOP_LOCALTIME_N: return transaction_time(binding, {TypeId::Time, function.typmod()});
+    case pg::SVFOP_CURRENT_ROLE:
+    case pg::SVFOP_CURRENT_USER:
+    case pg::SVFOP_USER: return resolve_function("current_user", {}, binding.resolve);
+    case pg::SVFOP_SESSION_USER: return resolve_function("session_user", {}, binding.resolve);
+    case pg::SVFOP_CURRENT_CATALOG: return resolve_function("current_database", {}, binding.resolve);
+    case pg::SVFOP_CURRENT_SCHEMA: return resolve_function("current_schema", {}, binding.resolve);
+    default:
+      throw unsupported("CURRENT_TIME").with_hint("There is no time with time zone. Use LOCALTIME.");
+  }
+}
+
+}  // namespace asofdb

@@ -1,0 +1,222 @@
+#include "planner/binder/expression/deferred.h"
+
+#include <algorithm>
+#include <map>
+#include <unordered_set>
+
+#include "functions/expr/expr_analysis.h"
+#include "planner/plan/plan_analysis.h"
+#include "planner/plan/plan_edit.h"
+#include "planner/plan/window_node.h"
+
+namespace asofdb {
+namespace {
+
+// In parts, counting shared ones at each use.
+constexpr size_t max_copied_size = 2000;
+constexpr size_t max_unshared_size = 1'000'000;
+
+bool is_larger_than(const Expr& expr, size_t limit) {
+  size_t size = 0;
+  return any_part(expr, [&](const Expr&) { return ++size > limit; });
+}
+
+ExprList operands_of(const PlanNode& node) {
+  ExprList operands;
+  for_each_expr(node, [&](const ExprPtr& operand) { operands.push_back(operand); });
+  return operands;
+}
+
+void collect_deferred(const Binding& binding, const Expr& expr,
+                      std::unordered_set<const Deferred*>& seen, std::vector<Deferred*>& found) {
+  for (const ExprPtr& arg : expr.args) collect_deferred(binding, *arg, seen, found);
+  if (!expr.is(ExprKind::Column)) return;
+  const auto entry = binding.deferred.find(expr.column);
+  if (entry == binding.deferred.end()) return;
+  Deferred& deferred = *entry->second;
+  if (!deferred.node || !seen.insert(&deferred).second) return;
+  for (const ExprPtr& operand : operands_of(*deferred.node)) {
+    collect_deferred(binding, *operand, seen, found);
+  }
+  found.push_back(&deferred);
+}
+
+std::vector<Deferred*> of_kind(const std::vector<Deferred*>& all, PlanKind kind) {
+  std::vector<Deferred*> chosen;
+  for (Deferred* deferred : all) {
+    if (deferred->node && deferred->node->kind == kind) chosen.push_back(deferred);
+  }
+  return chosen;
+}
+
+PlanPtr attach_operands(Binding& binding, PlanPtr input, const std::vector<Deferred*>& nodes) {
+  ExprList operands;
+  for (const Deferred* deferred : nodes) {
+    for_each_expr(*deferred->node, [&](const ExprPtr& operand) { operands.push_back(operand); });
+  }
+  return attach_deferred(binding, std::move(input), operands);
+}
+
+bool same_partitions_and_order(const Window& a, const Window& b) {
+  const auto same = [](const ExprPtr& x, const ExprPtr& y) { return same_expr(*x, *y); };
+  const auto same_key = [&](const SortKey& x, const SortKey& y) {
+    return same(x.expr, y.expr) && x.descending == y.descending && x.nulls_first == y.nulls_first;
+  };
+  return std::ranges::equal(a.partition_keys, b.partition_keys, same) &&
+         std::ranges::equal(a.order, b.order, same_key);
+}
+
+PlanPtr attach_windows(Binding& binding, PlanPtr input, const std::vector<Deferred*>& windows) {
+  input = attach_operands(binding, std::move(input), windows);
+  std::vector<Window*> attached;
+  for (Deferred* deferred : windows) {
+    PlanPtr node = std::move(deferred->node);
+    Window& window = *node->as<Window>();
+    const auto same = std::ranges::find_if(
+        attached, [&](const Window* other) { return same_partitions_and_order(*other, window); });
+    if (same != attached.end()) {
+      (*same)->calls.push_back(std::move(window.calls[0]));
+      continue;
+    }
+    attached.push_back(&window);
+    window.input() = std::move(input);
+    input = std::move(node);
+  }
+  return input;
+}
+
+// Calls advance in lockstep with those that are nested as deeply.
+PlanPtr attach_set_calls(Binding& binding, PlanPtr input, const std::vector<Deferred*>& calls) {
+  std::map<const Deferred*, size_t> level_of;
+  std::map<size_t, std::vector<Deferred*>> levels;
+  for (Deferred* call : calls) {
+    size_t level = 0;
+    for (const Deferred* inner :
+         of_kind(needed_deferred(binding, operands_of(*call->node)), PlanKind::ExpandSets)) {
+      level = std::max(level, level_of[inner] + 1);
+    }
+    level_of[call] = level;
+    levels[level].push_back(call);
+  }
+  for (const auto& [level, together] : levels) {
+    auto expand = make_node<ExpandSets>(attach_operands(binding, std::move(input), together));
+    for (Deferred* call : together) {
+      expand->calls.push_back(std::move(call->node->as<ExpandSets>()->calls[0]));
+      call->node.reset();
+    }
+    input = std::move(expand);
+  }
+  return input;
+}
+
+PlanPtr attach_one(Binding& binding, PlanPtr input, PlanPtr node) {
+  if (auto* project = node->as<Project>()) {
+    return extend_with(std::move(input), std::move(project->assignments), binding.columns);
+  }
+  Join& join = *node->as<Join>();
+  const ColumnSet outer = free_columns(*join.right());
+  join.is_dependent = !outer.empty() && outer.intersects(output_set(*input));
+  join.left() = std::move(input);
+  return node;
+}
+
+ExprPtr guard_of(std::span<const Guard> guards) {
+  if (guards.empty()) return nullptr;
+  if (guards.size() == 1 && guards[0].kind == Guard::Kind::IsTrue) return *guards[0].operand;
+  // A CASE rather than an AND, since an earlier guard may protect a later one.
+  ExprList branches;
+  for (const Guard& guard : guards) {
+    const ExprPtr& operand = *guard.operand;
+    switch (guard.kind) {
+      case Guard::Kind::IsTrue:
+        branches.push_back(make_compare(CompareOp::Distinct, operand, make_bool(true)));
+        break;
+      case Guard::Kind::IsNotTrue: branches.push_back(operand); break;
+      case Guard::Kind::IsNull: branches.push_back(make_is_not_null(operand)); break;
+    }
+    branches.push_back(make_bool(false));
+  }
+  branches.push_back(make_bool(true));
+  return make_case(std::move(branches));
+}
+
+bool must_compute_once(const Scope& scope, const Expr& expr) {
+  if (scope.clause.has_input) return is_larger_than(expr, max_copied_size) || is_volatile(expr);
+  if (is_larger_than(expr, max_unshared_size)) {
+    throw SqlError(SqlState::StatementTooComplex, "expression is too complex for {}",
+                   scope.clause.name);
+  }
+  return false;
+}
+
+ExprPtr compute_once(Binding& binding, ExprPtr expr, const ExprPtr& guard) {
+  const ColumnId column = binding.add_column_for(expr, "value");
+  if (guard) expr = make_case({guard, expr, make_constant(Value::null(expr->type))});
+  auto project = make_node<Project>(PlanPtr());
+  project->assignments.push_back({column, std::move(expr)});
+  binding.defer(std::move(project), {column});
+  return binding.columns.ref(column);
+}
+
+}  // namespace
+
+std::vector<Deferred*> needed_deferred(const Binding& binding, const ExprList& exprs) {
+  std::vector<Deferred*> found;
+  if (binding.deferred.empty()) return found;
+  std::unordered_set<const Deferred*> seen;
+  for (const ExprPtr& expr : exprs) collect_deferred(binding, *expr, seen, found);
+  return found;
+}
+
+ColumnSet columns_behind(const Binding& binding, const ExprPtr& expr) {
+  ColumnSet columns = columns_of(*expr);
+  for (const Deferred* deferred : needed_deferred(binding, {expr})) {
+    const PlanNode& node = *deferred->node;
+    for_each_expr(node, [&](const ExprPtr& operand) { add_columns_of(*operand, columns); });
+    if (node.kind == PlanKind::Join) columns.add_all(free_columns(node.right()));
+  }
+  return columns;
+}
+
+PlanPtr attach_deferred(Binding& binding, PlanPtr input, const ExprList& exprs) {
+  const std::vector<Deferred*> needed = needed_deferred(binding, exprs);
+  if (needed.empty()) return input;
+  // Windows must see the rows before set-returning functions multiply them.
+  input = attach_windows(binding, std::move(input), of_kind(needed, PlanKind::Window));
+  input = attach_set_calls(binding, std::move(input), of_kind(needed, PlanKind::ExpandSets));
+  for (Deferred* deferred : needed) {
+    if (deferred->node) input = attach_one(binding, std::move(input), std::move(deferred->node));
+  }
+  return input;
+}
+
+PlanPtr filter_with_deferred(Binding& binding, PlanPtr input, const ExprList& conjuncts) {
+  ExprList plain;
+  ExprList with_subqueries;
+  for (const ExprPtr& conjunct : conjuncts) {
+    (needed_deferred(binding, {conjunct}).empty() ? plain : with_subqueries).push_back(conjunct);
+  }
+  input = make_filter(std::move(input), std::move(plain));
+  for (const ExprPtr& conjunct : with_subqueries) {
+    input = make_filter(attach_deferred(binding, std::move(input), {conjunct}), {conjunct});
+  }
+  return input;
+}
+
+ExprPtr reusable(Scope& scope, ExprPtr expr) {
+  if (!must_compute_once(scope, *expr)) return expr;
+  return compute_once(scope.binding, std::move(expr), guard_condition(scope));
+}
+
+ExprPtr guard_condition(Scope& scope) {
+  const std::span<const Guard> guards = scope.guards;
+  for (size_t i = 0; i < guards.size(); ++i) {
+    ExprPtr& operand = *guards[i].operand;
+    if (must_compute_once(scope, *operand)) {
+      operand = compute_once(scope.binding, operand, guard_of(guards.first(i)));
+    }
+  }
+  return guard_of(guards);
+}
+
+}  // namespace asofdb

@@ -1,0 +1,262 @@
+#include "planner/binder/expression/names.h"
+
+#include <algorithm>
+
+#include "catalog/transaction/catalog_context.h"
+
+namespace asofdb {
+namespace {
+
+struct FoundRange {
+  Scope* scope = nullptr;
+  const VisibleRange* visible = nullptr;
+
+  Range& range() const { return *visible->range; }
+};
+
+// The parts of a name before its column or star.
+struct RangeName {
+  std::string_view schema;
+  std::string_view alias;
+};
+
+bool is_named(const Binding& binding, const Range& range, RangeName name) {
+  if (range.alias != name.alias) return false;
+  if (name.schema.empty()) return true;
+  const auto schema = binding.catalog().find_schema(name.schema);
+  return schema && range.relation && !range.is_aliased && range.relation->parent == schema->oid;
+}
+
+// In the innermost scope that has any.
+std::vector<FoundRange> ranges_named(Scope& start, RangeName name) {
+  std::vector<FoundRange> found;
+  for (Scope* scope = &start; scope && found.empty(); scope = scope->parent) {
+    if (scope->hides_names) continue;
+    for (const VisibleRange& visible : scope->names) {
+      if (visible.by_alias && is_named(start.binding, *visible.range, name)) {
+        found.push_back({scope, &visible});
+      }
+    }
+  }
+  return found;
+}
+
+SqlError invalid_reference(SqlState state, std::string_view alias) {
+  return SqlError(state, "invalid reference to FROM-clause entry for table \"{}\"", alias);
+}
+
+SqlError missing_range(const Scope& start, std::string_view alias) {
+  for (const Scope* scope = &start; scope; scope = scope->parent) {
+    for (const Range& range : scope->ranges) {
+      if (range.alias == alias) {
+        return invalid_reference(SqlState::UndefinedTable, alias)
+            .with_hint(fmt::format("There is an entry for table \"{}\", but it cannot be "
+                                   "referenced from this part of the query.",
+                                   alias));
+      }
+      if (range.relation && range.relation->name == alias) {
+        return invalid_reference(SqlState::UndefinedTable, alias)
+            .with_hint(fmt::format("Perhaps you meant to reference the table alias \"{}\".",
+                                   range.alias));
+      }
+    }
+  }
+  return {SqlState::UndefinedTable, "missing FROM-clause entry for table \"{}\"", alias};
+}
+
+FoundRange find_range(Scope& scope, RangeName name) {
+  const std::vector<FoundRange> found = ranges_named(scope, name);
+  if (found.empty()) throw missing_range(scope, name.alias);
+  if (found.size() > 1) {
+    throw SqlError(SqlState::AmbiguousAlias, "table reference \"{}\" is ambiguous", name.alias);
+  }
+  return found[0];
+}
+
+RangeName range_name(const Binding& binding, const NodeList& fields) {
+  const int size = fields.size();
+  if (size > 4) {
+    throw SqlError(SqlState::SyntaxError, "improper qualified name (too many dotted names): {}",
+                   dotted_name(fields));
+  }
+  const CatalogContext& catalog = binding.catalog();
+  if (size == 4 && string_of(fields[0]) != catalog.catalog().find(catalog.database())->name) {
+    throw SqlError(SqlState::FeatureNotSupported,
+                   "cross-database references are not implemented: {}", dotted_name(fields));
+  }
+  return {size > 2 ? std::string_view(string_of(fields[size - 3])) : std::string_view(),
+          string_of(fields[size - 2])};
+}
+
+void count_reference(const FoundRange& found) {
+  if (!found.visible->is_usable) {
+    throw invalid_reference(SqlState::InvalidColumnReference, found.range().alias)
+        .with_detail("A LATERAL item can read only the left side of an INNER or LEFT join.");
+  }
+  ++found.scope->column_references;
+  found.range().is_read = true;
+}
+
+SqlError ambiguous_column(std::string_view name) {
+  return {SqlState::AmbiguousColumn, "column reference \"{}\" is ambiguous", name};
+}
+
+const RangeColumn* find_column(const Range& range, std::string_view name) {
+  const RangeColumn* found = nullptr;
+  for (const RangeColumn& column : range.columns) {
+    if (column.name != name) continue;
+    if (found) throw ambiguous_column(name);
+    found = &column;
+  }
+  return found;
+}
+
+bool has_table_oid(const Range& range, std::string_view name) {
+  return name == "tableoid" && range.relation &&
+         (range.relation->kind != ObjectKind::View || range.relation->oid < first_user_oid);
+}
+
+// The value, or NULL in the rows that an outer join supplies in place of the range's.
+ExprPtr where_present(Binding& binding, Range& range, ExprPtr value) {
+  if (!range.nullable_input) return value;
+  if (!range.presence) {
+    auto marked = make_node<AssignUniqueId>(std::move(*range.nullable_input));
+    marked->column = binding.columns.add(TypeId::Int8, "row", range.alias);
+    range.presence = binding.columns.ref(marked->column);
+    *range.nullable_input = std::move(marked);
+  }
+  const Type type = value->type;
+  return make_case(
+      {make_is_not_null(range.presence), std::move(value), make_constant(Value::null(type))});
+}
+
+ExprPtr located(const ExprPtr& expr, SourceOffset offset) {
+  if (!expr->is(ExprKind::Column)) return expr;
+  auto copy = std::make_shared<Expr>(*expr);
+  copy->offset = offset;
+  return copy;
+}
+
+ExprPtr whole_row(Scope& scope, const FoundRange& found, SourceOffset offset) {
+  count_reference(found);
+  Binding& binding = scope.binding;
+  Range& range = found.range();
+  if (range.is_scalar) return located(range.columns[0].expr, offset);
+  std::vector<NamedExpr> fields;
+  for (const RangeColumn& column : range.columns) {
+    fields.push_back({column.name, located(column.expr, offset)});
+    if (binding.notes) {
+      binding.notes->using_columns.push_back(describe_column(scope, range, column));
+    }
+  }
+  const ExprPtr row = make_row(binding, fields);
+  ExprPtr result = where_present(binding, range, row);
+  binding.set_shape(result, *binding.shape_of(*row));
+  return result;
+}
+
+// Null if the range has no such column.
+ExprPtr read_column(Scope& scope, const FoundRange& found, const pg::ColumnRef& reference) {
+  const std::string& name = string_of(*reference.fields().rbegin());
+  Range& range = found.range();
+  const RangeColumn* column = find_column(range, name);
+  if (!column && !has_table_oid(range, name)) return nullptr;
+  count_reference(found);
+  if (!column) {
+    const Value oid = Value::of_integer(TypeId::ObjectId, range.relation->oid);
+    return where_present(scope.binding, range, make_constant(oid));
+  }
+  if (SqlNotes* notes = scope.binding.notes) {
+    notes->columns.push_back({&reference, describe_column(scope, range, *column)});
+  }
+  return located(column->expr, reference.location());
+}
+
+ExprPtr bind_bare_name(Scope& start, const pg::ColumnRef& reference) {
+  const std::string& name = string_of(reference.fields(0));
+  for (Scope* scope = &start; scope; scope = scope->parent) {
+    if (scope->hides_names) continue;
+    ExprPtr result;
+    for (const VisibleRange& visible : scope->names) {
+      if (!visible.by_column) continue;
+      ExprPtr column = read_column(start, {scope, &visible}, reference);
+      if (column && result) throw ambiguous_column(name);
+      if (column) result = std::move(column);
+    }
+    if (result) return result;
+  }
+  if (!ranges_named(start, {.alias = name}).empty()) {
+    return whole_row(start, find_range(start, {.alias = name}), reference.location());
+  }
+  throw with_spelling_hint(SqlError(SqlState::UndefinedColumn, "column \"{}\" does not exist", name),
+                           start, {}, name);
+}
+
+std::vector<FoundRange> ranges_of_star(Scope& scope, const NodeList& fields) {
+  if (fields.size() > 1) return {find_range(scope, range_name(scope.binding, fields))};
+  std::vector<FoundRange> ranges;
+  for (const VisibleRange& visible : scope.names) {
+    if (visible.by_column) ranges.push_back({&scope, &visible});
+  }
+  if (ranges.empty()) {
+    throw SqlError(SqlState::SyntaxError, "SELECT * with no tables specified is not valid");
+  }
+  return ranges;
+}
+
+}  // namespace
+
+ExprPtr bind_column_ref(Scope& scope, const pg::ColumnRef& reference) {
+  const NodeList& fields = reference.fields();
+  if (fields.size() == 1) return bind_bare_name(scope, reference);
+  const FoundRange found = find_range(scope, range_name(scope.binding, fields));
+  if (fields.rbegin()->has_a_star()) return whole_row(scope, found, reference.location());
+  if (ExprPtr column = read_column(scope, found, reference)) return column;
+  const std::string& alias = found.range().alias;
+  const std::string& name = string_of(*fields.rbegin());
+  throw with_spelling_hint(
+      SqlError(SqlState::UndefinedColumn, "column {}.{} does not exist", alias, name), scope, alias,
+      name);
+}
+
+std::vector<NamedExpr> expand_column_star(Scope& scope, const pg::ColumnRef& star,
+                                          bool names_results) {
+  std::vector<NamedExpr> columns;
+  SqlNotes::Star note{.reference = &star, .names_results = names_results};
+  for (const FoundRange& found : ranges_of_star(scope, star.fields())) {
+    count_reference(found);
+    for (const RangeColumn& column : found.range().columns) {
+      columns.push_back({column.name, located(column.expr, star.location())});
+      if (scope.binding.notes) note.columns.push_back(describe_column(scope, found.range(), column));
+    }
+  }
+  const auto is_of_relation = [](const SqlNotes::Column& c) { return c.source.object != 0; };
+  if (std::ranges::any_of(note.columns, is_of_relation)) {
+    scope.binding.notes->stars.push_back(std::move(note));
+  }
+  return columns;
+}
+
+bool has_input_column(const Scope& scope, std::string_view name) {
+  return std::ranges::any_of(scope.names, [&](const VisibleRange& visible) {
+    return visible.by_column && find_column(*visible.range, name);
+  });
+}
+
+SqlNotes::Column describe_column(Scope& scope, const Range& range, const RangeColumn& column) {
+  SqlNotes::Column described{.name = column.name, .is_aliased = column.is_aliased};
+  if (column.owner && column.owner->relation) {
+    described.source = {column.owner->relation->oid, column.number};
+  }
+  for (const Range* candidate : {&range, static_cast<const Range*>(column.owner)}) {
+    if (!candidate) continue;
+    const std::vector<FoundRange> found = ranges_named(scope, {.alias = candidate->alias});
+    if (found.size() == 1 && &found[0].range() == candidate) {
+      described.qualifier = candidate->alias;
+      break;
+    }
+  }
+  return described;
+}
+
+}  // namespace asofdb

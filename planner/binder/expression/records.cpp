@@ -1,0 +1,125 @@
+#include <algorithm>
+
+#include "planner/binder/expression/deferred.h"
+#include "planner/binder/expression/expression.h"
+#include "planner/binder/expression/names.h"
+
+namespace asofdb {
+namespace {
+
+ExprPtr select_field(Binding& binding, const ExprPtr& record, const std::string& name) {
+  if (!record->type.is(TypeId::Record)) {
+    throw SqlError(SqlState::WrongObjectType,
+                   "column notation .{} applied to type {}, which is not a composite type", name,
+                   record->type.sql_name());
+  }
+  if (const RecordShape* shape = binding.shape_of(*record)) {
+    const auto field = std::ranges::find(*shape, name, &NamedType::name);
+    if (field != shape->end()) {
+      return make_record_field(record, field - shape->begin(), field->type);
+    }
+  }
+  throw SqlError(SqlState::UndefinedColumn, "could not identify column \"{}\" in record data type",
+                 name);
+}
+
+ExprPtr select_elements(Scope& scope, ExprPtr container, const pg::A_Indices& indices) {
+  ExprPtr lower = indices.has_lidx() ? bind_expr(scope, indices.lidx()) : nullptr;
+  ExprPtr upper = indices.has_uidx() ? bind_expr(scope, indices.uidx()) : nullptr;
+  if (!indices.is_slice()) {
+    return resolve_subscript(std::move(container), std::move(upper), scope.binding.resolve);
+  }
+  return resolve_slice(std::move(container), std::move(lower), std::move(upper),
+                       scope.binding.resolve);
+}
+
+std::vector<NamedExpr> expand_record(Scope& scope, const pg::A_Indirection& star) {
+  const ExprPtr record = bind_indirection(scope, star);
+  if (!record->type.is(TypeId::Record)) {
+    throw SqlError(SqlState::WrongObjectType, "type {} is not composite", record->type.sql_name());
+  }
+  if (!scope.binding.shape_of(*record)) {
+    throw SqlError(SqlState::WrongObjectType, "record type has not been registered");
+  }
+  return record_fields(scope.binding, reusable(scope, record));
+}
+
+}  // namespace
+
+ExprPtr make_row(Binding& binding, const std::vector<NamedExpr>& fields) {
+  ExprList values;
+  std::vector<std::string> names;
+  RecordShape shape;
+  for (const NamedExpr& field : fields) {
+    values.push_back(with_known_type(binding, field.expr));
+    names.push_back(field.name);
+    shape.push_back({field.name, values.back()->type});
+  }
+  ExprPtr row = make_record(std::move(values), std::move(names));
+  binding.set_shape(row, std::move(shape));
+  return row;
+}
+
+std::vector<NamedExpr> record_fields(Binding& binding, const ExprPtr& record) {
+  std::vector<NamedExpr> fields;
+  for (const NamedType& field : *binding.shape_of(*record)) {
+    fields.push_back({field.name, make_record_field(record, fields.size(), field.type)});
+  }
+  return fields;
+}
+
+std::vector<NamedExpr> expand_star(Scope& scope, const pg::Node& star, bool names_results) {
+  try {
+    return star.has_column_ref() ? expand_column_star(scope, star.column_ref(), names_results)
+                                 : expand_record(scope, star.a_indirection());
+  } catch (const SqlError& error) {
+    throw error.at(start_of(star));
+  }
+}
+
+ExprList bind_row_items(Scope& scope, const NodeList& items) {
+  for (const pg::Node& item : items) {
+    if (item.has_set_to_default()) throw misplaced_default().at(start_of(item));
+  }
+  return bind_items_or_defaults(scope, items);
+}
+
+ExprList bind_items_or_defaults(Scope& scope, const NodeList& items) {
+  ExprList exprs;
+  exprs.reserve(items.size());
+  for (const pg::Node& item : items) {
+    if (is_star(item)) {
+      for (NamedExpr& column : expand_star(scope, item, false)) exprs.push_back(column.expr);
+    } else {
+      exprs.push_back(item.has_set_to_default() ? nullptr : bind_expr(scope, item));
+    }
+    if (exprs.size() > max_list_columns) {
+      throw SqlError(SqlState::TooManyColumns, "rows can have at most {} entries", max_list_columns)
+          .at(start_of(item));
+    }
+  }
+  return exprs;
+}
+
+ExprPtr bind_row(Scope& scope, const pg::RowExpr& row) {
+  std::vector<NamedExpr> fields;
+  for (ExprPtr& item : bind_row_items(scope, row.args())) {
+    fields.push_back({fmt::format("f{}", fields.size() + 1), std::move(item)});
+  }
+  return make_row(scope.binding, fields);
+}
+
+// A final star is left to expand_star, or else means the record itself.
+ExprPtr bind_indirection(Scope& scope, const pg::A_Indirection& node) {
+  if (node.indirection_size() > max_statement_depth) {
+    throw SqlError(SqlState::ProgramLimitExceeded, "too many subscripts and field selections");
+  }
+  ExprPtr result = bind_expr(scope, node.arg());
+  for (const pg::Node& step : node.indirection()) {
+    if (step.has_string()) result = select_field(scope.binding, result, string_of(step));
+    if (step.has_a_indices()) result = select_elements(scope, result, step.a_indices());
+  }
+  return result;
+}
+
+}  // namespace asofdb

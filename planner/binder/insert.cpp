@@ -1,0 +1,253 @@
+#include <algorithm>
+#include <numeric>
+
+#include "planner/binder/expression/expression.h"
+#include "planner/binder/modify.h"
+#include "planner/binder/query/query.h"
+#include "planner/plan/plan_edit.h"
+
+namespace asofdb {
+namespace {
+
+using Positions = std::vector<size_t>;
+
+Positions target_positions(const TableDefinition& table, const NodeList& names) {
+  Positions positions(names.empty() ? table.columns.size() : 0);
+  std::iota(positions.begin(), positions.end(), 0);
+  for (const pg::Node& name : names) {
+    const size_t position = target_position(table, name.res_target());
+    if (std::ranges::count(positions, position) != 0) {
+      throw SqlError(SqlState::DuplicateColumn, "column \"{}\" specified more than once",
+                     name.res_target().name())
+          .at(name.res_target().location());
+    }
+    positions.push_back(position);
+  }
+  return positions;
+}
+
+// With no list of columns, those beyond the values take their defaults.
+void fit_positions(const pg::InsertStmt& insert, Positions& positions, size_t values,
+                   SourceOffset first_extra) {
+  if (values > positions.size()) {
+    throw SqlError(SqlState::SyntaxError, "INSERT has more expressions than target columns")
+        .at(first_extra);
+  }
+  if (values < positions.size() && !insert.cols().empty()) {
+    throw SqlError(SqlState::SyntaxError, "INSERT has more target columns than expressions")
+        .at(insert.cols(static_cast<int>(values)).res_target().location());
+  }
+  positions.resize(values);
+}
+
+// Whether a value that is given for the column is used. Throws if none may be given.
+bool takes_given_value(const pg::InsertStmt& insert, const ColumnDefinition& column) {
+  if (column.identity == Identity::None) return true;
+  if (column.identity == Identity::Always && insert.override() == pg::OVERRIDING_NOT_SET) {
+    throw SqlError(SqlState::GeneratedAlways, "cannot insert a non-DEFAULT value into column \"{}\"",
+                   column.name)
+        .with_detail(fmt::format("Column \"{}\" is an identity column defined as GENERATED ALWAYS.",
+                                 column.name))
+        .with_hint("Use OVERRIDING SYSTEM VALUE to override.");
+  }
+  return insert.override() != pg::OVERRIDING_USER_VALUE;
+}
+
+bool is_plain_values(const pg::SelectStmt& query) {
+  return !query.values_lists().empty() && query.sort_clause().empty() &&
+         !query.has_limit_count() && !query.has_limit_offset() && !query.has_with_clause() &&
+         query.locking_clause().empty();
+}
+
+// Each item is assigned to its column on its own, so the rows need no common types.
+BoundQuery bind_inserted_values(Scope& scope, const pg::InsertStmt& insert,
+                                const TableDefinition& table, Positions& positions) {
+  Binding& binding = scope.binding;
+  const Override in_values(scope.clause, clause::values);
+  ExprList defaults(table.columns.size());
+  std::vector<ExprList> rows;
+  for (const pg::Node& list : insert.select_stmt().select_stmt().values_lists()) {
+    const NodeList& items = list.list().items();
+    const auto start_of_item = [&](size_t i) {
+      return start_of(items[std::min(static_cast<int>(i), items.size() - 1)]);
+    };
+    ExprList& row = rows.emplace_back(bind_items_or_defaults(scope, items));
+    require_row_length(list, row.size(), rows[0].size());
+    fit_positions(insert, positions, row.size(), start_of_item(positions.size()));
+    for (size_t i = 0; i < row.size(); ++i) {
+      const ColumnDefinition& column = table.columns[positions[i]];
+      if (row[i] && takes_given_value(insert, column)) {
+        row[i] = assign_to_column(binding, std::move(row[i]), column, "expression", start_of_item(i));
+        continue;
+      }
+      if (!defaults[i]) defaults[i] = default_value(binding, column);
+      row[i] = defaults[i];
+    }
+  }
+  BoundQuery query;
+  ColumnList columns;
+  for (const size_t position : positions) {
+    const ColumnDefinition& column = table.columns[position];
+    columns.push_back(binding.columns.add(column.type, column.name));
+    query.columns.push_back({columns.back(), column.name});
+  }
+  query.plan = make_values(binding, columns, std::move(rows));
+  return query;
+}
+
+BoundQuery bind_inserted_query(Scope& scope, const pg::InsertStmt& insert,
+                               const TableDefinition& table, Positions& positions) {
+  BoundQuery query = bind_query(scope.binding, &scope, insert.select_stmt().select_stmt(),
+                                {.keeps_untyped = true});
+  const size_t count = query.columns.size();
+  fit_positions(insert, positions, count,
+                count > positions.size() ? query.columns[positions.size()].offset : no_offset);
+  for (size_t i = count; i-- > 0;) {
+    if (takes_given_value(insert, table.columns[positions[i]])) continue;
+    positions.erase(positions.begin() + static_cast<ptrdiff_t>(i));
+    query.columns.erase(query.columns.begin() + static_cast<ptrdiff_t>(i));
+  }
+  return query;
+}
+
+BoundQuery bind_inserted_rows(Scope& scope, const pg::InsertStmt& insert,
+                              const TableDefinition& table, Positions& positions) {
+  if (!insert.has_select_stmt()) {
+    positions.clear();
+    return {make_one_row()};
+  }
+  return is_plain_values(insert.select_stmt().select_stmt())
+             ? bind_inserted_values(scope, insert, table, positions)
+             : bind_inserted_query(scope, insert, table, positions);
+}
+
+std::vector<AttributeNumber> sorted_distinct(std::vector<AttributeNumber> numbers) {
+  std::ranges::sort(numbers);
+  numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
+  return numbers;
+}
+
+// Zero stands for an expression, which no unique key has.
+std::vector<AttributeNumber> conflict_columns(const TableDefinition& table,
+                                              const pg::InferClause& infer) {
+  std::vector<AttributeNumber> numbers;
+  for (const pg::Node& node : infer.index_elems()) {
+    const pg::IndexElem& element = node.index_elem();
+    if (element.ordering() != pg::SORTBY_DEFAULT ||
+        element.nulls_ordering() != pg::SORTBY_NULLS_DEFAULT) {
+      throw SqlError(SqlState::InvalidColumnReference,
+                     "ASC, DESC and NULLS are not allowed in ON CONFLICT clause")
+          .at(infer.location());
+    }
+    if (!element.collation().empty() || !element.opclass().empty()) {
+      throw unsupported("a collation or operator class in ON CONFLICT").at(infer.location());
+    }
+    const std::string* name = element.has_expr() ? bare_name(element.expr()) : &element.name();
+    const std::optional<size_t> position = name ? table.find_column(*name) : std::nullopt;
+    if (name && !position) {
+      throw SqlError(SqlState::UndefinedColumn, "column \"{}\" does not exist", *name)
+          .at(infer.location());
+    }
+    numbers.push_back(position ? table.columns[*position].number : AttributeNumber{0});
+  }
+  return sorted_distinct(std::move(numbers));
+}
+
+std::vector<uint32_t> conflict_keys(const TableDefinition& table,
+                                    const pg::OnConflictClause& conflict) {
+  const std::string& constraint = conflict.infer().conname();
+  const std::vector<AttributeNumber> wanted = conflict_columns(table, conflict.infer());
+  const auto is_meant = [&](const IndexDefinition& index) {
+    if (!conflict.has_infer()) return true;
+    if (!constraint.empty()) {
+      return index.constraint != KeyConstraint::None && index.name == constraint;
+    }
+    std::vector<AttributeNumber> columns;
+    for (const IndexKey& key : index.keys) columns.push_back(key.column);
+    return sorted_distinct(std::move(columns)) == wanted;
+  };
+  std::vector<uint32_t> keys;
+  for (uint32_t i = 0; i < table.indexes.size(); ++i) {
+    if (table.indexes[i].is_unique && is_meant(table.indexes[i])) keys.push_back(i);
+  }
+  if (!keys.empty() || !conflict.has_infer()) return keys;
+  if (!constraint.empty()) {
+    throw SqlError(SqlState::UndefinedObject, "constraint \"{}\" for table \"{}\" does not exist",
+                   constraint, table.name);
+  }
+  throw SqlError(SqlState::InvalidColumnReference,
+                 "there is no unique or exclusion constraint matching the ON CONFLICT "
+                 "specification");
+}
+
+OnConflict bind_on_conflict(Scope& scope, const pg::OnConflictClause& conflict,
+                            const TablePtr& table, const std::string& alias) {
+  Binding& binding = scope.binding;
+  const bool updates = conflict.action() == pg::ONCONFLICT_UPDATE;
+  if (updates && !conflict.has_infer()) {
+    throw SqlError(SqlState::SyntaxError,
+                   "ON CONFLICT DO UPDATE requires inference specification or constraint name")
+        .with_hint("For example, ON CONFLICT (column_name).")
+        .at(conflict.location());
+  }
+  OnConflict bound{.keys = conflict_keys(*table, conflict)};
+  const Override in_conflict(scope.clause, clause::standalone("ON CONFLICT"));
+  // Every unique key covers its whole table, so it satisfies any predicate.
+  if (conflict.infer().has_where_clause()) {
+    bind_condition(scope, conflict.infer().where_clause(), "WHERE");
+  }
+  if (conflict.has_infer()) binding.use(table, Privilege::Select);
+  if (!updates) return bound;
+
+  binding.use(table, Privilege::Update);
+  bound.existing_columns = add_row_columns(binding, *table, alias);
+  bound.excluded_columns = add_row_columns(binding, *table, "excluded");
+  Range& existing = add_row_range(scope, table, alias, bound.existing_columns);
+  Range& excluded = add_row_range(scope, table, "excluded", bound.excluded_columns);
+  const Override both_rows(scope.names, {{&existing}, {&excluded}});
+  bound.updated_row = bind_updated_row(scope, existing, conflict.target_list());
+  if (conflict.has_where_clause()) {
+    bound.condition = bind_condition(scope, conflict.where_clause(), "WHERE");
+  }
+  return bound;
+}
+
+}  // namespace
+
+std::unique_ptr<Modify> make_insert(Binding& binding, const TablePtr& table,
+                                    std::span<const size_t> positions, BoundQuery rows) {
+  auto modify = make_node<Modify>(std::move(rows.plan));
+  modify->table = table;
+  ExprList& row = modify->new_row;
+  row.resize(table->columns.size());
+  for (size_t i = 0; i < positions.size(); ++i) {
+    row[positions[i]] =
+        assign_to_column(binding, value_of(binding, rows.columns[i]), table->columns[positions[i]],
+                         "expression", rows.columns[i].offset);
+  }
+  for (size_t i = 0; i < row.size(); ++i) {
+    if (!row[i]) row[i] = default_value(binding, table->columns[i]);
+  }
+  add_written_row(binding, *modify);
+  return modify;
+}
+
+BoundStatement bind_insert(Binding& binding, const pg::InsertStmt& insert) {
+  Scope scope(binding, nullptr);
+  bind_ctes(scope, insert.with_clause());
+  const TablePtr table = find_target(binding, insert.relation(), Privilege::Insert);
+  Positions positions = target_positions(*table, insert.cols());
+  BoundQuery rows = bind_inserted_rows(scope, insert, *table, positions);
+  auto modify = make_insert(binding, table, positions, std::move(rows));
+
+  const std::string& alias =
+      insert.relation().has_alias() ? insert.relation().alias().aliasname() : table->name;
+  Range& target = add_row_range(scope, table, alias, modify->written_columns);
+  scope.names = {{&target}};
+  if (insert.has_on_conflict_clause()) {
+    modify->on_conflict = bind_on_conflict(scope, insert.on_conflict_clause(), table, alias);
+  }
+  return finish_modify(scope, std::move(modify), target, insert.returning_list());
+}
+
+}  // namespace asofdb

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <unordered_set>
+#include <vector>
+
+#include "planner/binder/query/select_list.h"
+
+namespace asofdb {
+
+// A query's GROUP BY, and the Aggregate node that comes of it.
+class Grouping {
+ public:
+  Grouping(Scope& scope, const pg::SelectStmt& query, SelectList& select_list);
+
+  // Adds the scope's aggregates over `input`. Every expression of the query must have been bound.
+  PlanPtr aggregate(PlanPtr input);
+  // After that: the expression in terms of the Aggregate's columns. The deferred nodes that it
+  // needs are changed likewise. Throws 42803 for a column that is not grouped.
+  ExprPtr regrouped(const ExprPtr& expr);
+
+ private:
+  using KeySet = std::vector<uint32_t>;
+  using KeySets = std::vector<KeySet>;
+
+  KeySet bind_keys(const pg::Node& item, SelectList& select_list);
+  KeySets bind_sets(const pg::Node& item, SelectList& select_list);
+  std::optional<uint32_t> find_key(const Expr& expr) const;
+  ExprPtr add_key_column(const ExprPtr& key);
+
+  ExprPtr regrouped_part(const ExprPtr& part, bool in_subquery);
+  void regroup_node(PlanNode& node, bool in_subquery);
+  ExprPtr grouping_value(const GroupingCall& call);
+  ExprPtr dependent_column(const ExprPtr& column, bool in_subquery);
+  bool is_primary_key_grouped(const Range& range) const;
+
+  Scope& scope_;
+  ExprList keys_;
+  KeySets sets_;
+  Aggregate* node_ = nullptr;
+  ColumnSet input_columns_;
+  std::unordered_set<const Deferred*> regrouped_nodes_;
+};
+
+}  // namespace asofdb

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "catalog/schema/definitions.h"
+#include "common/error.h"
+
+namespace pg_query {
+class ColumnRef;
+class JoinExpr;
+class RangeVar;
+class ResTarget;
+}  // namespace pg_query
+
+namespace asofdb {
+
+// What the names in a text turned out to mean, which the binder notes if the text is to be stored.
+struct SqlNotes {
+  struct Relation {
+    const pg_query::RangeVar* name;
+    RelationPtr relation;
+  };
+  struct Column {
+    std::string qualifier;  // the alias that leads to it, if any does
+    std::string name;
+    Dependency source;  // zeros unless it is straight from a relation
+    bool is_aliased = false;
+  };
+  struct ColumnUse {
+    const pg_query::ColumnRef* reference;
+    Column column;
+  };
+  // One that reads a relation's columns.
+  struct Star {
+    const pg_query::ColumnRef* reference;
+    std::vector<Column> columns;
+    bool names_results;
+  };
+  struct NaturalJoin {
+    const pg_query::JoinExpr* join;
+    std::vector<std::string> columns;
+  };
+  // A string that was read as a regclass.
+  struct RelationLiteral {
+    SourceOffset offset;
+    Oid relation;
+  };
+  struct UnnamedTarget {
+    const pg_query::ResTarget* target;
+    std::string name;
+  };
+
+  std::vector<Relation> relations;
+  std::vector<ColumnUse> columns;
+  std::vector<Star> stars;
+  std::vector<NaturalJoin> natural_joins;
+  std::vector<RelationLiteral> relation_literals;
+  std::vector<UnnamedTarget> unnamed_targets;
+  // Columns that are used without a reference of their own.
+  std::vector<Column> using_columns;
+  std::vector<Dependency> other_columns;
+};
+
+}  // namespace asofdb

@@ -1,0 +1,119 @@
+#include <algorithm>
+#include <array>
+
+#include "planner/binder/binder.h"
+#include "planner/binder/syntax.h"
+
+namespace asofdb {
+namespace {
+
+// Modifiers that are lengths count the length word of PostgreSQL's storage.
+constexpr int32_t length_header = 4;
+constexpr int max_declared_length = 10'485'760;
+constexpr int max_declared_precision = 1000;
+constexpr int max_second_digits = 6;
+
+constexpr auto unsupported_types = std::to_array<std::string_view>(
+    {"bit",       "box",      "cid",          "cidr",      "circle",   "daterange",     "inet",
+     "int4range", "int8range", "jsonpath",    "line",      "lseg",     "macaddr",       "macaddr8",
+     "money",     "numrange", "path",         "pg_lsn",    "point",    "polygon",       "regconfig",
+     "tid",       "timetz",   "tsquery",      "tsrange",   "tstzrange", "tsvector",     "varbit",
+     "xid8",      "xml",      "regcollation", "refcursor", "regdictionary"});
+
+std::vector<int> modifier_numbers(const pg::TypeName& name) {
+  std::vector<int> numbers;
+  for (const pg::Node& modifier : name.typmods()) {
+    if (!modifier.a_const().has_ival()) {
+      throw SqlError(SqlState::SyntaxError, "type modifiers must be simple constants or identifiers");
+    }
+    numbers.push_back(modifier.a_const().ival().ival());
+  }
+  return numbers;
+}
+
+int32_t numeric_modifier(int precision, int scale) {
+  if (precision < 1 || precision > max_declared_precision) {
+    throw SqlError(SqlState::InvalidParameterValue, "NUMERIC precision {} must be between 1 and {}",
+                   precision, max_declared_precision);
+  }
+  if (scale < -max_declared_precision || scale > max_declared_precision) {
+    throw SqlError(SqlState::InvalidParameterValue, "NUMERIC scale {} must be between {} and {}",
+                   scale, -max_declared_precision, max_declared_precision);
+  }
+  return (precision << 16 | (scale & 0x7ff)) + length_header;
+}
+
+int32_t length_modifier(int length, std::string_view type) {
+  if (length < 1) {
+    throw SqlError(SqlState::InvalidParameterValue, "length for type {} must be at least 1", type);
+  }
+  if (length > max_declared_length) {
+    throw SqlError(SqlState::InvalidParameterValue, "length for type {} cannot exceed {}", type,
+                   max_declared_length);
+  }
+  return length + length_header;
+}
+
+int32_t second_digits(int precision) {
+  if (precision < 0) {
+    throw SqlError(SqlState::InvalidParameterValue, "precision {} must not be negative", precision);
+  }
+  return std::min(precision, max_second_digits);
+}
+
+// The first number has a bit for each field.
+int32_t interval_modifier(const std::vector<int>& numbers) {
+  constexpr int all_fields = 0x7fff;
+  constexpr int full_precision = 0xffff;
+  if (numbers.size() == 1 && numbers[0] == all_fields) return no_typmod;
+  return (numbers[0] & all_fields) << 16 |
+         (numbers.size() == 2 ? second_digits(numbers[1]) : full_precision);
+}
+
+int32_t type_modifier(Type type, const std::vector<int>& numbers) {
+  if (numbers.empty()) return no_typmod;
+  const size_t most = type.id == TypeId::Numeric || type.id == TypeId::Interval ? 2 : 1;
+  if (numbers.size() > most) {
+    throw SqlError(SqlState::InvalidParameterValue, "invalid type modifier");
+  }
+  switch (type.id) {
+    case TypeId::Numeric: return numeric_modifier(numbers[0], numbers.size() == 2 ? numbers[1] : 0);
+    case TypeId::Varchar: return length_modifier(numbers[0], "varchar");
+    case TypeId::Bpchar: return length_modifier(numbers[0], "char");
+    case TypeId::Time:
+    case TypeId::Timestamp:
+    case TypeId::TimestampTz: return second_digits(numbers[0]);
+    case TypeId::Interval: return interval_modifier(numbers);
+    default:
+      throw SqlError(SqlState::SyntaxError, "type modifier is not allowed for type \"{}\"",
+                     type.name());
+  }
+}
+
+Type named_type(const pg::TypeName& name) {
+  if (name.setof() || name.pct_type()) throw unsupported(name.setof() ? "SETOF" : "%TYPE");
+  const std::string_view bare = builtin_name(name.names());
+  if (std::ranges::count(unsupported_types, bare) != 0) {
+    throw unsupported(fmt::format("type {}", bare == "timetz" ? "time with time zone" : bare));
+  }
+  const std::optional<Type> type = Type::from_name(bare);
+  const bool has_brackets = !name.array_bounds().empty();
+  if (!type || (has_brackets && (type->is_array || type_info(type->id).array_oid == 0))) {
+    throw SqlError(SqlState::UndefinedObject, "type \"{}{}\" does not exist",
+                   dotted_name(name.names()), has_brackets ? "[]" : "");
+  }
+  return Type::declared(type->id, type_modifier(*type, modifier_numbers(name)),
+                        type->is_array || has_brackets);
+}
+
+}  // namespace
+
+Type resolve_type_name(const pg::TypeName& name) {
+  try {
+    return named_type(name);
+  } catch (const SqlError& error) {
+    throw error.at(name.location());
+  }
+}
+
+}  // namespace asofdb
