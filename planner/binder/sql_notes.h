@@ -35,7 +35,6 @@ struct SqlNotes {
   struct Star {
     const pg_query::ColumnRef* reference;
     std::vector<Column> columns;
-    bool names_results;
   };
   struct NaturalJoin {
     const pg_query::JoinExpr* join;

@@ -57,8 +57,8 @@ struct NamedExpr {
 ExprPtr make_row(Binding& binding, const std::vector<NamedExpr>& fields);
 // The fields of a record whose shape is known.
 std::vector<NamedExpr> record_fields(Binding& binding, const ExprPtr& record);
-// The columns that is_star stands for. `names_results` is set in a select list.
-std::vector<NamedExpr> expand_star(Scope& scope, const pg::Node& star, bool names_results);
+// The columns that is_star stands for.
+std::vector<NamedExpr> expand_star(Scope& scope, const pg::Node& star);
 // The items of ROW(...) or VALUES (...), with stars expanded.
 ExprList bind_row_items(Scope& scope, const NodeList& items);
 // Likewise where DEFAULT is allowed, which gives a null pointer.

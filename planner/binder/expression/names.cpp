@@ -56,8 +56,8 @@ SqlError missing_range(const Scope& start, std::string_view alias) {
       }
       if (range.relation && range.relation->name == alias) {
         return invalid_reference(SqlState::UndefinedTable, alias)
-            .with_hint(fmt::format("Perhaps you meant to reference the table alias \"{}\".",
-                                   range.alias));
+            .with_hint(
+                fmt::format("Perhaps you meant to reference the table alias \"{}\".", range.alias));
       }
     }
   }
@@ -188,8 +188,8 @@ ExprPtr bind_bare_name(Scope& start, const pg::ColumnRef& reference) {
   if (!ranges_named(start, {.alias = name}).empty()) {
     return whole_row(start, find_range(start, {.alias = name}), reference.location());
   }
-  throw with_spelling_hint(SqlError(SqlState::UndefinedColumn, "column \"{}\" does not exist", name),
-                           start, {}, name);
+  throw with_spelling_hint(
+      SqlError(SqlState::UndefinedColumn, "column \"{}\" does not exist", name), start, {}, name);
 }
 
 std::vector<FoundRange> ranges_of_star(Scope& scope, const NodeList& fields) {
@@ -219,15 +219,15 @@ ExprPtr bind_column_ref(Scope& scope, const pg::ColumnRef& reference) {
       name);
 }
 
-std::vector<NamedExpr> expand_column_star(Scope& scope, const pg::ColumnRef& star,
-                                          bool names_results) {
+std::vector<NamedExpr> expand_column_star(Scope& scope, const pg::ColumnRef& star) {
   std::vector<NamedExpr> columns;
-  SqlNotes::Star note{.reference = &star, .names_results = names_results};
+  SqlNotes::Star note{.reference = &star};
   for (const FoundRange& found : ranges_of_star(scope, star.fields())) {
     count_reference(found);
     for (const RangeColumn& column : found.range().columns) {
       columns.push_back({column.name, located(column.expr, star.location())});
-      if (scope.binding.notes) note.columns.push_back(describe_column(scope, found.range(), column));
+      if (scope.binding.notes)
+        note.columns.push_back(describe_column(scope, found.range(), column));
     }
   }
   const auto is_of_relation = [](const SqlNotes::Column& c) { return c.source.object != 0; };

@@ -11,8 +11,7 @@ namespace asofdb {
 // A column, or a whole row.
 ExprPtr bind_column_ref(Scope& scope, const pg::ColumnRef& reference);
 // The columns of `*` or `name.*`.
-std::vector<NamedExpr> expand_column_star(Scope& scope, const pg::ColumnRef& star,
-                                          bool names_results);
+std::vector<NamedExpr> expand_column_star(Scope& scope, const pg::ColumnRef& star);
 // Whether the scope's own FROM clause has a column of this name.
 bool has_input_column(const Scope& scope, std::string_view name);
 

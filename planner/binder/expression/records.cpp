@@ -68,9 +68,9 @@ std::vector<NamedExpr> record_fields(Binding& binding, const ExprPtr& record) {
   return fields;
 }
 
-std::vector<NamedExpr> expand_star(Scope& scope, const pg::Node& star, bool names_results) {
+std::vector<NamedExpr> expand_star(Scope& scope, const pg::Node& star) {
   try {
-    return star.has_column_ref() ? expand_column_star(scope, star.column_ref(), names_results)
+    return star.has_column_ref() ? expand_column_star(scope, star.column_ref())
                                  : expand_record(scope, star.a_indirection());
   } catch (const SqlError& error) {
     throw error.at(start_of(star));
@@ -89,7 +89,7 @@ ExprList bind_items_or_defaults(Scope& scope, const NodeList& items) {
   exprs.reserve(items.size());
   for (const pg::Node& item : items) {
     if (is_star(item)) {
-      for (NamedExpr& column : expand_star(scope, item, false)) exprs.push_back(column.expr);
+      for (NamedExpr& column : expand_star(scope, item)) exprs.push_back(column.expr);
     } else {
       exprs.push_back(item.has_set_to_default() ? nullptr : bind_expr(scope, item));
     }

@@ -30,7 +30,7 @@ std::vector<Target> bind_targets(Scope& scope, const NodeList& items) {
   for (const pg::Node& node : items) {
     const pg::ResTarget& item = node.res_target();
     if (is_star(item.val())) {
-      for (NamedExpr& column : expand_star(scope, item.val(), true)) {
+      for (NamedExpr& column : expand_star(scope, item.val())) {
         targets.push_back({column.expr, std::move(column.name), nullptr, item.location()});
       }
     } else {

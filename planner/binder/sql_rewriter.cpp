@@ -1,0 +1,256 @@
+#include "planner/binder/sql_rewriter.h"
+
+#include <algorithm>
+
+#include "catalog/transaction/catalog_context.h"
+#include "planner/parser/asof_syntax.h"
+#include "planner/parser/text_edits.h"
+#include "planner/parser/tree_walk.h"
+
+namespace asofdb {
+namespace {
+
+int bracket_step(pg::Token kind) {
+  if (kind == token::open_paren || kind == token::open_bracket) return 1;
+  return kind == token::close_paren || kind == token::close_bracket ? -1 : 0;
+}
+
+bool parses_as(const std::string& text, const pg::Node& expression) {
+  try {
+    const std::vector<Statement> parsed = parse_statements("SELECT " + text);
+    const NodeList& targets = parsed[0].tree().select_stmt().target_list();
+    return targets.size() == 1 && same_tree(targets[0].res_target().val(), expression);
+  } catch (const SqlError&) {
+    return false;
+  }
+}
+
+std::string string_literal(std::string_view text) {
+  std::string literal = "'";
+  for (const char c : text) literal.append(c == '\'' ? 2 : 1, c);
+  return literal + '\'';
+}
+
+void add_to_list(std::string& list, const std::string& item) {
+  list += (list.empty() ? "" : ", ") + item;
+}
+
+// A name of n parts has a dot between each two.
+size_t last_token_of_name(size_t first, int parts) {
+  return first + 2 * (parts - 1);
+}
+
+}  // namespace
+
+SqlRewriter::SqlRewriter(const Statement& part, const SqlNotes& notes,
+                         const CatalogContext& catalog, const Renaming* renaming)
+    : part_(part),
+      notes_(notes),
+      catalog_(catalog),
+      renaming_(renaming),
+      source_(part.source()),
+      base_(part.source_offset()),
+      tokens_(source_) {}
+
+std::string SqlRewriter::text_of(Span span) const {
+  return apply_edits(source_, tokens_[span.first].begin, tokens_[span.last].end, {});
+}
+
+// The tree says where its parts start but not where they end, so the text is extended token by
+// token until it parses to the same tree.
+SqlRewriter::Span SqlRewriter::span_of_expression(const pg::Node& expression,
+                                                  SourceOffset start) const {
+  const auto [least, greatest] = location_bounds(expression);
+  Span span{.first = token_at(start == no_offset ? least : start)};
+  int depth = 0;
+  for (span.last = span.first; span.last < tokens_.size(); ++span.last) {
+    depth += bracket_step(tokens_.kind(span.last));
+    if (depth < 0) {
+      if (tokens_.kind(--span.first) != token::open_paren) break;
+      depth = 0;
+    }
+    if (depth == 0 && span.last >= token_at(greatest) && parses_as(text_of(span), expression)) {
+      return span;
+    }
+  }
+  throw unsupported("storing an expression of this form").at(least);
+}
+
+SqlRewriter::Span SqlRewriter::span_of_query() const {
+  Span span{0, tokens_.size() - 1};
+  if (tokens_.kind(0) != pg::CREATE) return span;
+  for (; tokens_.kind(span.first) != pg::AS; ++span.first) {
+    ASOFDB_CHECK(span.first < span.last);
+    if (tokens_.kind(span.first) == pg::RECURSIVE && tokens_.kind(span.first + 1) == pg::VIEW) {
+      throw unsupported("CREATE RECURSIVE VIEW")
+          .with_hint("Use WITH RECURSIVE in the view's query.");
+    }
+  }
+  ++span.first;
+  if (tokens_.kind(span.last) == pg::OPTION && tokens_.kind(span.last - 1) == pg::CHECK) {
+    throw unsupported("WITH CHECK OPTION");
+  }
+  return span;
+}
+
+void SqlRewriter::replace(Span span, std::string text) {
+  const SourceOffset begin = tokens_[span.first].begin;
+  const SourceOffset end = tokens_[span.last].end;
+  // A star or a quoted name may touch the words beside it, which a plain name must not.
+  if (span.first > 0 && tokens_[span.first - 1].end == begin &&
+      tokens_[span.first - 1].keyword != pg::NO_KEYWORD) {
+    text.insert(0, " ");
+  }
+  const size_t next = span.last + 1;
+  if (next < tokens_.size() && tokens_[next].begin == end &&
+      (tokens_[next].keyword != pg::NO_KEYWORD || tokens_.is_name(next))) {
+    text += ' ';
+  }
+  edits_[{begin, end}] = std::move(text);
+}
+
+void SqlRewriter::append(size_t token, const std::string& text) {
+  const SourceOffset end = tokens_[token].end;
+  const bool touches_next = token + 1 < tokens_.size() && tokens_[token + 1].begin == end;
+  edits_[{end, end}] =
+      touches_next && tokens_[token + 1].keyword != pg::NO_KEYWORD ? text + ' ' : text;
+}
+
+std::string SqlRewriter::edited(Span span) const {
+  std::vector<TextEdit> edits;
+  edits.reserve(edits_.size());
+  for (const auto& [range, text] : edits_) edits.push_back({range.first, range.second, text});
+  return apply_edits(source_, tokens_[span.first].begin, tokens_[span.last].end, edits);
+}
+
+bool SqlRewriter::is_renamed(const SqlNotes::Column& column) const {
+  return renaming_ && renaming_->target.column != 0 && renaming_->target == column.source &&
+         !column.is_aliased;
+}
+
+std::string SqlRewriter::column_text(const SqlNotes::Column& column, bool is_qualified) const {
+  std::string name = sql_identifier(is_renamed(column) ? renaming_->name : column.name);
+  if (!is_qualified || column.qualifier.empty()) return name;
+  return sql_identifier(column.qualifier) + '.' + name;
+}
+
+std::string SqlRewriter::relation_text(const RelationDefinition& relation) const {
+  RelationName name = catalog_.qualified_name(relation);
+  if (renaming_ && renaming_->target == Dependency{relation.oid}) {
+    name.name = renaming_->name;
+    if (!renaming_->schema.empty()) name.schema = renaming_->schema;
+  }
+  if (renaming_ && renaming_->target.object == relation.parent) name.schema = renaming_->name;
+  return sql_identifier(name.schema) + '.' + sql_identifier(name.name);
+}
+
+void SqlRewriter::edit_relation(const SqlNotes::Relation& note) {
+  const pg::RangeVar& name = *note.name;
+  const RelationDefinition& relation = *note.relation;
+  const size_t first = token_at(name.location());
+  size_t last = last_token_of_name(
+      first, 1 + (name.schemaname().empty() ? 0 : 1) + (name.catalogname().empty() ? 0 : 1));
+  replace({first, last}, relation_text(relation));
+
+  // ONLY name, ONLY (name) and name * all mean the table itself.
+  size_t before = first - 1;
+  if (tokens_.kind(before) == token::open_paren && tokens_.kind(before - 1) == pg::ONLY) {
+    --before;
+    ++last;
+  }
+  if (tokens_.kind(before) == pg::ONLY) --before;
+  if (tokens_.kind(last + 1) == token::star) ++last;
+  if (renaming_ && renaming_->target == Dependency{relation.oid} && !name.has_alias() &&
+      renaming_->name != relation.name) {
+    append(last, ' ' + sql_identifier(relation.name));
+  }
+  if (tokens_.kind(before) == pg::TABLE) {
+    std::string list;
+    for (const ColumnDefinition& column : relation.columns) {
+      add_to_list(list, sql_identifier(relation.name) + '.' + sql_identifier(column.name));
+    }
+    replace({before, before}, fmt::format("SELECT {} FROM", list));
+  }
+}
+
+void SqlRewriter::edit_star(const SqlNotes::Star& note, bool is_qualified) {
+  if (note.reference->location() == no_offset) return;  // TABLE name
+  std::string list;
+  for (const SqlNotes::Column& column : note.columns) {
+    add_to_list(list, column_text(column, is_qualified));
+  }
+  const size_t first = token_at(note.reference->location());
+  replace({first, last_token_of_name(first, note.reference->fields_size())}, std::move(list));
+}
+
+void SqlRewriter::edit_columns(bool are_qualified) {
+  for (const SqlNotes::ColumnUse& use : notes_.columns) {
+    const size_t first = token_at(use.reference->location());
+    const size_t last = last_token_of_name(first, use.reference->fields_size());
+    const bool keeps_prefix = are_qualified && use.column.qualifier.empty();
+    replace({keeps_prefix ? last : first, last}, column_text(use.column, are_qualified));
+  }
+  for (const SqlNotes::Star& star : notes_.stars) edit_star(star, are_qualified);
+  for (const SqlNotes::Column& column : notes_.using_columns) {
+    if (!is_renamed(column)) continue;
+    throw unsupported("renaming a column that a view reads through USING or a whole row")
+        .with_hint("Drop the view, and create it again afterwards.");
+  }
+}
+
+void SqlRewriter::edit_natural_join(const SqlNotes::NaturalJoin& note) {
+  size_t index = token_at(location_bounds(note.join->rarg()).first);
+  while (tokens_.kind(index) != pg::NATURAL) {
+    if (index-- == 0) throw unsupported("storing a NATURAL JOIN of this form");
+  }
+  replace({index, index}, "");
+  while (tokens_.kind(index) != pg::JOIN) ++index;
+  int depth = 0;
+  do {
+    depth += bracket_step(tokens_.kind(++index));
+  } while (depth > 0 ||
+           !(tokens_.ends_from_item(index + 1) || is_asof_keyword(tokens_, index + 1)));
+  std::string list;
+  for (const std::string& name : note.columns) add_to_list(list, sql_identifier(name));
+  append(index, list.empty() ? " ON true" : fmt::format(" USING ({})", list));
+}
+
+void SqlRewriter::edit_relation_literals() {
+  for (const SqlNotes::RelationLiteral& literal : notes_.relation_literals) {
+    const auto relation = catalog_.catalog().find<RelationDefinition>(literal.relation);
+    const size_t index = token_at(literal.offset);
+    if (relation && tokens_.kind(index) == pg::SCONST) {
+      replace({index, index}, string_literal(relation_text(*relation)));
+    }
+  }
+}
+
+// A result that was named after the renamed column keeps that name, which outer queries use.
+void SqlRewriter::keep_result_names() {
+  const auto use = std::ranges::find_if(
+      notes_.columns, [&](const SqlNotes::ColumnUse& other) { return is_renamed(other.column); });
+  if (use == notes_.columns.end()) return;
+  for (const SqlNotes::UnnamedTarget& unnamed : notes_.unnamed_targets) {
+    if (unnamed.name != use->column.name) continue;
+    append(span_of_expression(unnamed.target->val(), unnamed.target->location()).last,
+           " AS " + sql_identifier(unnamed.name));
+  }
+}
+
+std::string SqlRewriter::query() {
+  const Span span = span_of_query();
+  for (const SqlNotes::Relation& relation : notes_.relations) edit_relation(relation);
+  for (const SqlNotes::NaturalJoin& join : notes_.natural_joins) edit_natural_join(join);
+  edit_columns(true);
+  edit_relation_literals();
+  keep_result_names();
+  return edited(span);
+}
+
+std::string SqlRewriter::expression() {
+  edit_columns(false);
+  edit_relation_literals();
+  return edited(span_of_expression(part_.tree(), no_offset));
+}
+
+}  // namespace asofdb

@@ -1,0 +1,155 @@
+#include "planner/binder/stored_sql.h"
+
+#include <algorithm>
+#include <set>
+
+#include "catalog/transaction/catalog_context.h"
+#include "functions/expr/expr_analysis.h"
+#include "planner/binder/expression/expression.h"
+#include "planner/binder/modify.h"
+#include "planner/binder/query/query.h"
+#include "planner/binder/sql_rewriter.h"
+
+namespace asofdb {
+namespace {
+
+// A binding that notes what the names of its text mean.
+struct NotedBinding {
+  NotedBinding(const Statement& part, const BindContext& context) : binding(&part, context, {}) {
+    binding.notes = &notes;
+  }
+
+  std::vector<NamedType> bind_as_query() {
+    std::vector<NamedType> columns;
+    BoundQuery query = bind_query(binding, nullptr, binding.source->tree().select_stmt());
+    for (const QueryColumn& column : query.columns) {
+      columns.push_back({column.name, binding.columns[column.id].type});
+    }
+    return columns;
+  }
+
+  // `table` is null for an expression that must read no column.
+  ExprPtr bind_as_expression(std::string_view place, const RelationDefinition* table) {
+    Scope scope(binding, nullptr);
+    if (table) {
+      const ColumnList columns = add_row_columns(binding, *table, table->name);
+      scope.names = {{&add_row_range(scope, unowned(*table), table->name, columns)}};
+    }
+    return bind_expr_in(scope, clause::standalone(place), binding.source->tree());
+  }
+
+  SqlRewriter rewriter(const Renaming* renaming = nullptr) const {
+    return {*binding.source, notes, binding.catalog(), renaming};
+  }
+
+  std::vector<Dependency> dependencies() const {
+    std::set<Dependency> found(notes.other_columns.begin(), notes.other_columns.end());
+    for (const auto& named : notes.relations) found.insert({named.relation->oid});
+    for (const auto& use : notes.columns) found.insert(use.column.source);
+    for (const auto& column : notes.using_columns) found.insert(column.source);
+    for (const auto& star : notes.stars) {
+      for (const auto& column : star.columns) found.insert(column.source);
+    }
+    for (const auto& literal : notes.relation_literals) {
+      if (binding.catalog().catalog().find(literal.relation)) found.insert({literal.relation});
+    }
+    found.erase(Dependency{});
+    return {found.begin(), found.end()};
+  }
+
+  SqlNotes notes;
+  Binding binding;
+};
+
+// A star cannot be spelled out where two of its columns have one name.
+void check_stored_query(const StoredQuery& stored, const BindContext& context) {
+  const auto same = [](const NamedType& a, const NamedType& b) {
+    return a.name == b.name && a.type == b.type;
+  };
+  std::string problem = "Its columns would change.";
+  try {
+    const Statement parsed = parse_stored_query(stored.sql);
+    if (std::ranges::equal(NotedBinding(parsed, context).bind_as_query(), stored.columns, same)) {
+      return;
+    }
+  } catch (const SqlError& error) {
+    problem = fmt::format("With its names spelled out it fails: {}.", error.message());
+  }
+  throw unsupported("a view of this query")
+      .with_detail(problem)
+      .with_hint("List the columns instead of *, and give each table an alias of its own.");
+}
+
+std::string_view place_of(TableExpressionKind kind) {
+  if (kind == TableExpressionKind::Check) return "check constraint";
+  return kind == TableExpressionKind::IndexKey ? "index expression" : "index predicate";
+}
+
+}  // namespace
+
+StoredQuery store_view_query(const Statement& query, const BindContext& context) {
+  NotedBinding noted(query, context);
+  StoredQuery stored{.columns = noted.bind_as_query()};
+  stored.sql = noted.rewriter().query();
+  stored.dependencies = noted.dependencies();
+  check_stored_query(stored, context);
+  return stored;
+}
+
+StoredExpression store_default(const Statement& expression, const ColumnDefinition& column,
+                               const BindContext& context) {
+  NotedBinding noted(expression, context);
+  ExprPtr value;
+  try {
+    value = noted.bind_as_expression("DEFAULT expression", nullptr);
+  } catch (const SqlError& error) {
+    if (error.state() != SqlState::UndefinedColumn) throw;
+    throw SqlError(SqlState::FeatureNotSupported,
+                   "cannot use column reference in DEFAULT expression")
+        .at(error.offset());
+  }
+  assign_to_column(noted.binding, value, column, "default expression", no_offset);
+  return {noted.rewriter().expression(), noted.dependencies()};
+}
+
+StoredTableExpression store_table_expression(const Statement& expression, TableExpressionKind kind,
+                                             const RelationDefinition& table,
+                                             const BindContext& context) {
+  NotedBinding noted(expression, context);
+  const ExprPtr value = noted.bind_as_expression(place_of(kind), &table);
+  if (kind != TableExpressionKind::IndexKey) {
+    require_type(noted.binding, value, TypeId::Bool,
+                 kind == TableExpressionKind::Check ? "CHECK" : "WHERE",
+                 start_of(expression.tree()));
+  }
+  if (!noted.notes.using_columns.empty()) {
+    throw unsupported(fmt::format("a whole-row reference in a {}", place_of(kind)));
+  }
+  StoredTableExpression stored{.expression = {noted.rewriter().expression(), noted.dependencies()}};
+  std::erase_if(stored.expression.dependencies, [&](const Dependency& dependency) {
+    return dependency.object == table.oid && dependency.column != 0;
+  });
+  for (const ColumnId position : columns_of(*value)) {
+    stored.columns.push_back(table.columns[position].number);
+  }
+  return stored;
+}
+
+std::string rename_in_view(const ViewDefinition& view, const Renaming& renaming,
+                           const BindContext& context) {
+  const Statement stored = parse_stored_query(view.sql);
+  NotedBinding noted(stored, context);
+  noted.binding.open_views.push_back(view.oid);
+  noted.bind_as_query();
+  return noted.rewriter(&renaming).query();
+}
+
+std::string rename_in_expression(const std::string& sql, const RelationDefinition& table,
+                                 const Renaming& renaming, const BindContext& context) {
+  const Statement stored = parse_stored_expression(sql);
+  NotedBinding noted(stored, context);
+  noted.bind_as_expression("a stored expression", &table);
+  return noted.rewriter(&renaming).expression();
+}
+
+}  // namespace asofdb
