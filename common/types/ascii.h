@@ -61,7 +61,7 @@ template <typename Predicate>
 constexpr std::string_view take_while(std::string_view& text, Predicate matches) {
   size_t size = 0;
   while (size < text.size() && matches(text[size])) ++size;
-  const std::string_view taken(text.data(), size);
+  const std::string_view taken = text.substr(0, size);
   text.remove_prefix(size);
   return taken;
 }

@@ -35,7 +35,7 @@ class BinaryInput {
   }
   template <typename T>
   T take() {
-    return unaligned::byte_swapped(unaligned::load<T>(take_bytes(sizeof(T)).data()));
+    return unaligned::byte_swapped(unaligned::load<T>(take_bytes(sizeof(T))));
   }
   std::string_view take_rest() { return take_bytes(rest_.size()); }
   size_t remaining() const { return rest_.size(); }

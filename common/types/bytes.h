@@ -18,6 +18,10 @@ T load(const char* bytes) {
   return value;
 }
 template <typename T>
+T load(std::string_view bytes, size_t offset = 0) {
+  return load<T>(&bytes[offset]);
+}
+template <typename T>
 void append(std::string& out, T value) {
   out.append(reinterpret_cast<const char*>(&value), sizeof(T));
 }

@@ -26,12 +26,14 @@ Integer float_key(Float value) {
 }
 
 // What precedes each member of an array or record, in the order in which these sort.
-enum MemberMark : char { NoMoreMembers, MemberValue, MemberNull };
+constexpr char no_more_members = 0;
+constexpr char value_member = 1;
+constexpr char null_member = 2;
 
 void append_serialized_key(Type type, std::string_view bytes, std::string& out);
 
 void append_member_key(const Value& value, std::string& out) {
-  out += value.is_null() ? MemberNull : MemberValue;
+  out += value.is_null() ? null_member : value_member;
   if (value.is_null()) return;
   const Type type = value.type();
   if (type.is_integer() || type.is(TypeId::Numeric)) {
@@ -53,11 +55,11 @@ void append_serialized_key(Type type, std::string_view bytes, std::string& out) 
     // A shorter oidvector sorts first, whatever it holds.
     if (type.is(TypeId::OidVector)) unaligned::append_big_endian(out, array.size());
     for (uint32_t i = 0; i < array.size(); ++i) append_member_key(array.value_at(i), out);
-    out += NoMoreMembers;
+    out += no_more_members;
     unaligned::append_big_endian(out, static_cast<uint32_t>(array.lower_bound()) ^ 0x8000'0000U);
   } else if (type.id == TypeId::Record) {
     for (const RecordField& field : read_record(bytes)) append_member_key(field.value, out);
-    out += NoMoreMembers;
+    out += no_more_members;
   } else if (type.id == TypeId::Numeric) {
     append_decimal_key(decode_numeric(bytes).to_string(), out);
   } else if (type.id == TypeId::Jsonb) {

@@ -93,7 +93,7 @@ std::vector<DateTimeToken> tokenize_datetime(const DateTimeInput& input) {
   std::string_view rest = input.text;
   while (!rest.empty()) {
     const char first = rest[0];
-    const char* start = rest.data();
+    std::string_view start = rest;
     DateTimeToken token{TokenKind::Number, {}};
     if (ascii::is_digit(first)) {
       token.kind = scan_from_digit(rest);
@@ -104,7 +104,7 @@ std::vector<DateTimeToken> tokenize_datetime(const DateTimeInput& input) {
     } else if (ascii::take(rest, '+') || ascii::take(rest, '-')) {
       token.text = first;
       ascii::take_while(rest, ascii::is_space);
-      start = rest.data();
+      start = rest;
       token.kind = scan_after_sign(rest, input);
     } else {
       if (!ascii::is_space(first) && !std::ispunct(static_cast<uint8_t>(first)))
@@ -113,7 +113,7 @@ std::vector<DateTimeToken> tokenize_datetime(const DateTimeInput& input) {
       continue;
     }
     if (tokens.size() == max_datetime_tokens) input.fail_syntax();
-    token.text += ascii::lowered({start, rest.data()});
+    token.text += ascii::lowered(start.substr(0, start.size() - rest.size()));
     tokens.push_back(std::move(token));
   }
   return tokens;

@@ -29,8 +29,8 @@ Type array_element_type(Type type) {
 ArrayReader::ArrayReader(std::string_view bytes, Type element)
     : element_(element), width_(slot_width(element)) {
   if (bytes.empty()) return;
-  size_ = unaligned::load<uint32_t>(bytes.data());
-  lower_bound_ = unaligned::load<int32_t>(bytes.data() + sizeof(size_));
+  size_ = unaligned::load<uint32_t>(bytes);
+  lower_bound_ = unaligned::load<int32_t>(bytes, sizeof(size_));
   nulls_ = bytes.data() + array_header_bytes;
   slots_ = nulls_ + (size_ + 7) / 8;
 }

@@ -31,7 +31,7 @@ std::string jsonb_container(JsonKind kind, std::span<const std::string> children
   for (const std::string& child : children) {
     size += child.size() + sizeof(uint32_t);
     if (!Jsonb(child).is_container()) continue;
-    depth = std::max(depth, unaligned::load<uint16_t>(&child[jsonb_depth_offset]));
+    depth = std::max(depth, unaligned::load<uint16_t>(child, jsonb_depth_offset));
   }
   if (++depth > max_json_depth) throw_json_too_deep();
   if (size > max_value_bytes) {
@@ -127,14 +127,14 @@ void append_jsonb_key(Jsonb value, std::string& out) {
 
 uint32_t Jsonb::size() const {
   if (!is_container()) return 0;
-  return unaligned::load<uint32_t>(&bytes_[jsonb_count_offset]) / (is(JsonKind::Object) ? 2 : 1);
+  return unaligned::load<uint32_t>(bytes_, jsonb_count_offset) / (is(JsonKind::Object) ? 2 : 1);
 }
 
 Jsonb Jsonb::child(uint32_t index) const {
   const auto end_of = [&](size_t i) {
-    return unaligned::load<uint32_t>(&bytes_[jsonb_ends_offset + i * sizeof(uint32_t)]);
+    return unaligned::load<uint32_t>(bytes_, jsonb_ends_offset + i * sizeof(uint32_t));
   };
-  const size_t count = unaligned::load<uint32_t>(&bytes_[jsonb_count_offset]);
+  const size_t count = unaligned::load<uint32_t>(bytes_, jsonb_count_offset);
   const uint32_t begin = index == 0 ? 0 : end_of(index - 1);
   return Jsonb(
       bytes_.substr(jsonb_ends_offset + count * sizeof(uint32_t) + begin, end_of(index) - begin));

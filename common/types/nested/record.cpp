@@ -23,7 +23,7 @@ static_assert(std::has_unique_object_representations_v<FieldHeader>);
 template <typename Visitor>
 void visit_fields(std::string_view record, Visitor visit) {
   while (!record.empty()) {
-    const auto header = unaligned::load<FieldHeader>(record.data());
+    const auto header = unaligned::load<FieldHeader>(record);
     record.remove_prefix(sizeof(header));
     visit(header, record.substr(0, header.name_size),
           record.substr(header.name_size, header.value_size));

@@ -18,9 +18,8 @@ inline std::string bytes_of_value(const Value& value) {
 
 inline Value value_from_bytes(Type type, std::string_view bytes) {
   if (type.layout() == Layout::String) return Value::of_bytes(type, std::string(bytes));
-  return dispatch_width(type.layout(), [&]<typename T>(T) {
-    return Value::of(type, unaligned::load<T>(bytes.data()));
-  });
+  return dispatch_width(type.layout(),
+                        [&]<typename T>(T) { return Value::of(type, unaligned::load<T>(bytes)); });
 }
 
 }  // namespace asofdb

@@ -35,12 +35,12 @@ std::string encode_numeric(const Numeric& value) {
 
 Numeric decode_numeric(std::string_view bytes) {
   if (bytes.empty()) return {};
-  const auto tag = unaligned::load<uint16_t>(bytes.data());
-  const char* digits = bytes.data() + sizeof(tag);
+  const auto tag = unaligned::load<uint16_t>(bytes);
+  const std::string_view digits = bytes.substr(sizeof(tag));
   const Int128 coefficient =
       bytes.size() == max_encoded_bytes
           ? unaligned::load<Int128>(digits)
-          : Int128{unaligned::load<int16_t>(digits + 8)} << 64 | unaligned::load<uint64_t>(digits);
+          : Int128{unaligned::load<int16_t>(digits, 8)} << 64 | unaligned::load<uint64_t>(digits);
   return {coefficient, tag & ((1 << scale_bits) - 1),
           static_cast<Numeric::Kind>(tag >> scale_bits)};
 }

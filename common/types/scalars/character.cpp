@@ -33,7 +33,7 @@ void check_utf8(std::string_view text) {
   while (!text.empty()) {
     if (text.size() >= 8) {
       // A byte from 1 to 127 has its top bit clear both as it is and less one.
-      const auto word = unaligned::load<uint64_t>(text.data());
+      const auto word = unaligned::load<uint64_t>(text);
       if (((word | (word - ones)) & ones * 0x80) == 0) {
         text.remove_prefix(8);
         continue;
@@ -71,7 +71,7 @@ void set_characters(VectorBuilder& out, uint32_t row, std::string_view text, Ove
   }
   if (type.id != TypeId::Bpchar || room == 0) return out.set_string(row, text.substr(0, end));
   auto* padded = reinterpret_cast<char*>(out.arena().allocate(end + room));
-  std::fill_n(std::copy_n(text.data(), end, padded), room, ' ');
+  std::fill_n(std::copy_n(text.begin(), end, padded), room, ' ');
   out.set(row, StringRef({padded, end + room}));
 }
 

@@ -109,8 +109,9 @@ T parse_float(std::string_view text) {
   std::string_view number = ascii::trimmed(text);
   if (!number.starts_with("+-")) ascii::take(number, '+');
   T value = 0;
-  const char* end = number.data() + number.size();
-  const auto result = fast_float::from_chars(number.data(), end, value);
+  const char* begin = number.data();
+  const char* end = begin + number.size();
+  const auto result = fast_float::from_chars(begin, end, value);
   if (result.ec == std::errc::invalid_argument || result.ptr != end)
     throw_invalid_input(text, type);
   if (value == 0 || std::isinf(value)) {
