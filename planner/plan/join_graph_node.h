@@ -20,7 +20,8 @@ struct GraphRelation {
 
 // Adjacent joins whose order is not yet chosen. It exists only inside the optimizer.
 struct JoinGraph : PlanNodeOf<PlanKind::JoinGraph> {
-  // One for each input. The first is Inner, and none reads the columns of a later one that is not.
+  // One for each input. At least one is Inner, and none reads the columns of a later one that is
+  // not.
   std::vector<GraphRelation> relations;
   // These filter the result of all the joins.
   ExprList conjuncts;

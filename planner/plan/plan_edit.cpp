@@ -5,6 +5,7 @@
 #include "functions/expr/expr_analysis.h"
 #include "planner/plan/node_fields.h"
 #include "planner/plan/plan_analysis.h"
+#include "planner/plan/window_node.h"
 
 namespace asofdb {
 
@@ -40,6 +41,13 @@ std::vector<Assignment> pass_through(const ColumnList& ids, const ColumnTable& c
   return assignments;
 }
 
+void pass_on(Project& project, const ColumnList& ids, const ColumnTable& columns) {
+  const ColumnSet yielded = output_set(project);
+  for (const ColumnId id : ids) {
+    if (!yielded.contains(id)) project.assignments.push_back({id, columns.ref(id)});
+  }
+}
+
 std::unique_ptr<Join> make_join(JoinType type, PlanPtr left, PlanPtr right, ExprList conjuncts) {
   auto join = make_node<Join>(std::move(left), std::move(right));
   join->type = type;
@@ -57,6 +65,38 @@ PlanPtr make_one_row() {
   auto values = make_node<Values>();
   values->rows.emplace_back();
   return values;
+}
+
+PlanPtr make_sort(PlanPtr input, std::vector<SortKey> keys) {
+  auto sort = make_node<Sort>(std::move(input));
+  sort->keys = std::move(keys);
+  return sort;
+}
+
+ExprPtr number_rows(PlanPtr& input, std::string name, ColumnTable& columns) {
+  const ColumnId id = columns.add(TypeId::Int8, std::move(name));
+  input = make_node<AssignUniqueId>(std::move(input));
+  input->as<AssignUniqueId>()->column = id;
+  return columns.ref(id);
+}
+
+ExprPtr number_rows_within(PlanPtr& input, ExprList partition_keys, std::vector<SortKey> order,
+                           ColumnTable& columns) {
+  const ColumnId id = columns.add(TypeId::Int8, "row_number");
+  auto window = make_node<Window>(std::move(input));
+  window->partition_keys = std::move(partition_keys);
+  window->order = std::move(order);
+  window->calls.push_back({.column = id, .function = WindowFunction::RowNumber});
+  input = std::move(window);
+  return columns.ref(id);
+}
+
+PlanPtr keep_first_rows(PlanPtr input, ExprList partition_keys, std::vector<SortKey> order,
+                        ColumnTable& columns) {
+  const ExprPtr number =
+      number_rows_within(input, std::move(partition_keys), std::move(order), columns);
+  return make_filter(std::move(input),
+                     {make_compare(CompareOp::Equal, number, make_constant(Value::int8(1)))});
 }
 
 ExprPtr rename_columns(const ExprPtr& expr, const ColumnMap& renamed) {

@@ -15,11 +15,22 @@ PlanPtr make_project(PlanPtr input, std::vector<Assignment> assignments);
 PlanPtr extend_with(PlanPtr input, std::vector<Assignment> added, const ColumnTable& columns);
 // Assignments that pass the columns on.
 std::vector<Assignment> pass_through(const ColumnList& ids, const ColumnTable& columns);
+// Makes the projection pass these on too, unless it does.
+void pass_on(Project& project, const ColumnList& ids, const ColumnTable& columns);
 std::unique_ptr<Join> make_join(JoinType type, PlanPtr left, PlanPtr right, ExprList conjuncts);
 // A relation with these columns and no rows.
 PlanPtr make_empty(ColumnList ids);
 // One row of no columns.
 PlanPtr make_one_row();
+PlanPtr make_sort(PlanPtr input, std::vector<SortKey> keys);
+
+// These put a node above `input`, and return the int8 column that it adds.
+ExprPtr number_rows(PlanPtr& input, std::string name, ColumnTable& columns);
+ExprPtr number_rows_within(PlanPtr& input, ExprList partition_keys, std::vector<SortKey> order,
+                           ColumnTable& columns);
+// The first row of each partition.
+PlanPtr keep_first_rows(PlanPtr input, ExprList partition_keys, std::vector<SortKey> order,
+                        ColumnTable& columns);
 
 using ColumnMap = std::unordered_map<ColumnId, ColumnId>;
 using Substitution = std::unordered_map<ColumnId, ExprPtr>;

@@ -1,0 +1,208 @@
+#include "planner/estimate/graph_model.h"
+
+#include <algorithm>
+#include <numeric>
+#include <tuple>
+
+#include "functions/expr/expr_analysis.h"
+#include "planner/estimate/join_estimates.h"
+#include "planner/plan/plan_analysis.h"
+#include "planner/simplify/expr_numbering.h"
+#include "planner/simplify/expr_traits.h"
+
+namespace asofdb {
+
+GraphModel::GraphModel(const JoinGraph& graph, const ColumnEstimates& columns)
+    : graph_(graph),
+      columns_(columns),
+      required_(graph.inputs.size()),
+      within_(graph.inputs.size()) {
+  number_relations();
+  find_required();
+  classify_conjuncts();
+  add_relations();
+  for (const Predicate& predicate : predicates_) add_predicate(predicate);
+  for (const std::vector<Member>& members : key_classes_) add_key_class(members);
+  add_corrections();
+}
+
+double GraphModel::rows() const {
+  RelationSet all;
+  for (size_t i = 0; i < inputs_.size(); ++i) all.add(i);
+  return hypergraph_.rows(all);
+}
+
+ExprList GraphModel::conjuncts_between(const RelationSet& a, const RelationSet& b) const {
+  ExprList conjuncts;
+  // The largest relation of a side gains the most from the filter that the join passes down.
+  for (const std::vector<Member>& members : key_classes_) {
+    const auto first_in = [&](const RelationSet& side) {
+      return std::ranges::find_if(members,
+                                  [&](const Member& m) { return side.contains(m.relation); });
+    };
+    const auto left = first_in(a);
+    const auto right = first_in(b);
+    if (left == members.end() || right == members.end()) continue;
+    conjuncts.push_back(make_compare(CompareOp::Equal, left->expr, right->expr));
+  }
+  const RelationSet both = a | b;
+  for (const auto& [conjunct, relations] : predicates_) {
+    if (both.contains_all(relations) && !a.contains_all(relations) && !b.contains_all(relations)) {
+      conjuncts.push_back(conjunct);
+    }
+  }
+  return conjuncts;
+}
+
+RelationSet GraphModel::relations_of(const Expr& expr) const {
+  RelationSet relations;
+  for (const ColumnId id : columns_of(expr)) {
+    if (const auto owner = owners_.find(id); owner != owners_.end()) relations.add(owner->second);
+  }
+  return relations;
+}
+
+RelationSet GraphModel::with_required(const RelationSet& relations) const {
+  RelationSet closed = relations;
+  if (inner_.contains_all(relations)) return closed;
+  for (size_t i = 0; i < required_.size(); ++i) {
+    if (relations.contains(i)) closed |= required_[i];
+  }
+  return closed;
+}
+
+bool GraphModel::is_inner_operand(const Expr& expr) const {
+  const RelationSet relations = relations_of(expr);
+  return relations.size() == 1 && inner_.contains_all(relations) && !may_raise(expr);
+}
+
+void GraphModel::number_relations() {
+  inputs_.resize(graph_.inputs.size());
+  std::iota(inputs_.begin(), inputs_.end(), 0);
+  std::ranges::sort(inputs_, {}, [&](size_t input) {
+    const PlanNode& node = *graph_.inputs[input];
+    return std::tuple(-node.estimated_rows, -node.estimated_cost, input);
+  });
+  for (size_t relation = 0; relation < inputs_.size(); ++relation) {
+    for (const ColumnId id : output_columns(*graph_.inputs[inputs_[relation]])) {
+      owners_[id] = relation;
+    }
+    const GraphRelation& how = relation_at(relation);
+    if (how.type == JoinType::Mark) owners_[how.mark] = relation;
+    if (how.type == JoinType::Inner) inner_.add(relation);
+  }
+}
+
+void GraphModel::find_required() {
+  std::vector<size_t> as_written(inputs_.size());
+  for (size_t i = 0; i < inputs_.size(); ++i) as_written[inputs_[i]] = i;
+  for (const size_t relation : as_written) {
+    if (inner_.contains(relation)) continue;
+    const GraphRelation& how = relation_at(relation);
+    ColumnSet read = columns_of(*make_and(how.conjuncts));
+    if (how.mark_test) add_columns_of(*how.mark_test, read);
+    RelationSet left;
+    for (const ColumnId id : read) {
+      const auto owner = owners_.find(id);
+      if (owner != owners_.end() && owner->second != relation) left.add(owner->second);
+    }
+    required_[relation] = left.empty() ? inner_ : with_required(left);
+  }
+}
+
+void GraphModel::classify_conjuncts() {
+  EqualityClasses classes;
+  for (const ExprPtr& conjunct : graph_.conjuncts) {
+    const RelationSet relations = with_required(relations_of(*conjunct));
+    if (relations.size() <= 1) {
+      within_[(relations.empty() ? inner_ : relations).first()].push_back(conjunct);
+    } else if (conjunct->is(ExprKind::Compare) && conjunct->op == CompareOp::Equal &&
+               is_inner_operand(*conjunct->args[0]) && is_inner_operand(*conjunct->args[1])) {
+      classes.equate(conjunct->args[0], conjunct->args[1]);
+    } else {
+      predicates_.push_back({conjunct, relations});
+    }
+  }
+  for (const ExprList& exprs : classes.classes()) {
+    std::vector<Member>& members = key_classes_.emplace_back();
+    for (const ExprPtr& expr : exprs) {
+      const size_t relation = relations_of(*expr).first();
+      const auto twin = std::ranges::find(members, relation, &Member::relation);
+      if (twin == members.end()) {
+        members.push_back({relation, expr});
+      } else {
+        within_[relation].push_back(make_compare(CompareOp::Equal, twin->expr, expr));
+      }
+    }
+    std::ranges::sort(members, {}, &Member::relation);
+  }
+}
+
+void GraphModel::add_relations() {
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    hypergraph_.add_relation(graph_.inputs[inputs_[i]]->estimated_rows *
+                             columns_.selectivity(within_[i]));
+  }
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    if (inner_.contains(i)) continue;
+    const GraphRelation& how = relation_at(i);
+    const PlanNode& input = *graph_.inputs[inputs_[i]];
+    const JoinCondition condition(how.conjuncts, how.mark_test, output_set(input));
+    hypergraph_.attach(i, how.type, required_[i],
+                       rows_per_left_row(how.type, condition, input.estimated_rows, columns_),
+                       !condition.keys.empty());
+  }
+}
+
+void GraphModel::add_predicate(const Predicate& predicate) {
+  const Expr& conjunct = *predicate.conjunct;
+  hypergraph_.add_selectivity(predicate.relations, columns_.selectivity({predicate.conjunct}));
+  if (conjunct.is(ExprKind::Compare)) {
+    const RelationSet a = relations_of(*conjunct.args[0]);
+    const RelationSet b = relations_of(*conjunct.args[1]);
+    if (!a.empty() && !b.empty() && !a.intersects(b)) {
+      hypergraph_.add_edge({a, b, is_equality(conjunct)});
+      if (!is_equality(conjunct) || predicate.relations.size() > 2) return;
+      const bool is_ascending = a.first() < b.first();
+      keys_by_pair_[std::minmax({a.first(), b.first()})].push_back(
+          {conjunct.args[is_ascending ? 0 : 1], conjunct.args[is_ascending ? 1 : 0],
+           conjunct.op == CompareOp::NotDistinct});
+      return;
+    }
+  }
+  // Any other predicate is an edge between two relations. Among more, it only filters.
+  const RelationSet read = relations_of(conjunct);
+  if (read.size() != 2) return;
+  size_t second = read.first() + 1;
+  while (!read.contains(second)) ++second;
+  hypergraph_.add_edge({RelationSet::only(read.first()), RelationSet::only(second), false});
+}
+
+void GraphModel::add_key_class(const std::vector<Member>& members) {
+  std::vector<ColumnEstimate> keys;
+  for (const Member& member : members) keys.push_back(columns_.of(*member.expr));
+  const ColumnEstimate narrowest = std::ranges::min(keys, {}, &ColumnEstimate::domain);
+  std::vector<Hypergraph::KeyMember> added;
+  for (size_t i = 0; i < members.size(); ++i) {
+    added.push_back(
+        {members[i].relation, joined_domain(keys[i], narrowest), 1 - keys[i].null_share});
+    for (size_t j = 0; j < i; ++j) {
+      keys_by_pair_[{members[j].relation, members[i].relation}].push_back(
+          {members[j].expr, members[i].expr});
+    }
+  }
+  hypergraph_.add_key_class(std::move(added));
+}
+
+void GraphModel::add_corrections() {
+  for (const auto& [pair, keys] : keys_by_pair_) {
+    if (keys.size() < 2) continue;
+    double independent = 1;
+    for (const KeyPair& key : keys) independent *= columns_.key_selectivity({key});
+    if (independent <= 0) continue;
+    hypergraph_.add_correction(pair.first, pair.second,
+                               columns_.key_selectivity(keys) / independent);
+  }
+}
+
+}  // namespace asofdb

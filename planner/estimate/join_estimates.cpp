@@ -1,0 +1,50 @@
+#include "planner/estimate/join_estimates.h"
+
+#include <algorithm>
+
+#include "functions/expr/expr_analysis.h"
+#include "planner/plan/plan_analysis.h"
+#include "planner/simplify/expr_traits.h"
+
+namespace asofdb {
+namespace {
+
+// Nobody asks for the unmatched rows of a join that has none.
+constexpr double least_unmatched_share = 0.1;
+
+}  // namespace
+
+JoinCondition::JoinCondition(const ExprList& conjuncts, const ExprPtr& mark_test,
+                             const ColumnSet& right) {
+  ExprList all = mark_test ? conjuncts_of(mark_test) : ExprList{};
+  all.insert(all.end(), conjuncts.begin(), conjuncts.end());
+  for (const ExprPtr& conjunct : all) {
+    if (const auto sides = split_equality(*conjunct, right)) {
+      keys.push_back({sides->outside, sides->inside, conjunct->op == CompareOp::NotDistinct});
+    } else {
+      others.push_back(conjunct);
+    }
+  }
+}
+
+JoinCondition::JoinCondition(const Join& join)
+    : JoinCondition(join.conjuncts, join.mark_test, output_set(join.right())) {}
+
+double rows_per_left_row(JoinType type, const JoinCondition& condition, double right_rows,
+                         const ColumnEstimates& columns) {
+  if (type == JoinType::Mark || type == JoinType::Single) return 1;
+  const double matches =
+      right_rows * columns.key_selectivity(condition.keys) * columns.selectivity(condition.others);
+  if (type == JoinType::Inner) return matches;
+  const double matched = std::min(columns.share_with_match(condition.keys, right_rows), matches);
+  if (type == JoinType::Semi) return matched;
+  if (type == JoinType::Anti) return std::max(1 - matched, least_unmatched_share);
+  return matches + 1 - matched;
+}
+
+JoinWork work_of(const Join& join) {
+  return {join.type, join.left().estimated_rows, join.right().estimated_rows, join.estimated_rows,
+          !JoinCondition(join).keys.empty()};
+}
+
+}  // namespace asofdb

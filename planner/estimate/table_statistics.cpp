@@ -1,0 +1,143 @@
+#include "planner/estimate/table_statistics.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/hash.h"
+#include "functions/expr/evaluator.h"
+#include "planner/plan/plan_analysis.h"
+#include "planner/simplify/value_range.h"
+#include "storage/table/table_snapshot.h"
+
+namespace asofdb {
+namespace {
+
+constexpr size_t sample_rows = 1024;
+constexpr size_t max_sampled_segments = 8;
+// With this many hits the sample is trusted over any formula.
+constexpr double decisive_hits = 12;
+
+using Segments = std::vector<const Segment*>;
+
+std::vector<ScanColumn> tested_columns(const Scan& scan) {
+  std::vector<ScanColumn> columns = scan.columns;
+  columns.insert(columns.end(), scan.filter_columns.begin(), scan.filter_columns.end());
+  const ColumnSet tested = columns_read(scan);
+  std::erase_if(columns, [&](const ScanColumn& column) { return !tested.contains(column.id); });
+  return columns;
+}
+
+Segments possible_segments(const Scan& scan, const std::vector<ScanColumn>& columns) {
+  Segments segments;
+  for (const auto& segment : scan.rows->segments) segments.push_back(segment.get());
+  for (const ExprPtr& filter : scan.filters) {
+    const ExprPtr tested = tested_expr(*filter);
+    if (!tested || !tested->is(ExprKind::Column)) continue;
+    const auto column = std::ranges::find(columns, tested->column, &ScanColumn::id);
+    ValueRange range = range_of(*filter);
+    if (column == columns.end() || (!range.values && !range.lower && !range.upper)) continue;
+    ColumnFilter test{.lower = range.lower, .upper = range.upper};
+    if (range.values) test = {.kind = ColumnFilter::Kind::In, .values = *std::move(range.values)};
+    std::erase_if(segments, [&](const Segment* segment) {
+      return test_stats(test, segment->stats(column->index), segment->row_count()) ==
+             FilterOutcome::NoRows;
+    });
+  }
+  return segments;
+}
+
+// One from each stretch of the segment, at an offset that no period in the data can follow.
+std::vector<uint32_t> spread_rows(uint32_t row_count, size_t wanted) {
+  const size_t count = std::min<size_t>(row_count, wanted);
+  std::vector<uint32_t> rows(count);
+  for (size_t i = 0; i < count; ++i) {
+    const size_t begin = i * row_count / count;
+    rows[i] = begin + hash_integer(i) % ((i + 1) * row_count / count - begin);
+  }
+  return rows;
+}
+
+struct Sample {
+  double rows = 0;
+  double hits = 0;
+  // Weighted by the sizes of the segments sampled.
+  double represented_rows = 0;
+  double represented_hits = 0;
+};
+
+void sample_segment(const Segment& segment, const std::vector<ScanColumn>& columns, size_t wanted,
+                    Evaluator& filters, Sample& sample) {
+  std::vector<uint32_t> rows = spread_rows(segment.row_count(), wanted);
+  Batch batch{.size = static_cast<uint32_t>(rows.size())};
+  for (const ScanColumn& column : columns) {
+    const std::shared_ptr<const ColumnData> data = segment.cached(column.index);
+    if (!data) return;
+    batch.columns.push_back(data->gather(rows));
+  }
+  const double hits = filters.select(batch, rows.data());
+  sample.rows += batch.size;
+  sample.hits += hits;
+  sample.represented_rows += segment.row_count();
+  sample.represented_hits += hits * segment.row_count() / batch.size;
+}
+
+Sample draw_sample(const Scan& scan, const std::vector<ScanColumn>& columns,
+                   const Segments& segments, const FunctionContext& context) {
+  ColumnList ids;
+  for (const ScanColumn& column : columns) ids.push_back(column.id);
+  const size_t count = std::min(segments.size(), max_sampled_segments);
+  Sample sample;
+  try {
+    Evaluator filters(scan.filters, ids, context);
+    for (size_t i = 0; i < count; ++i) {
+      const Segment& segment = *segments[(2 * i + 1) * segments.size() / (2 * count)];
+      sample_segment(segment, columns, sample_rows / count, filters, sample);
+    }
+  } catch (const SqlError&) {
+    return {};  // the query may never reach that row
+  }
+  return sample;
+}
+
+}  // namespace
+
+ColumnEstimate estimate_stored_column(const TableSnapshot& table, size_t index, bool in_detail) {
+  const double rows = std::max<double>(table.live_rows, 1);
+  const double counted = index < table.distinct_counts.size() ? table.distinct_counts[index] : rows;
+  const double distinct = std::clamp(counted, 1.0, rows);
+  ColumnEstimate column{.distinct = distinct, .domain = distinct, .source_rows = rows};
+  if (!in_detail) return column;
+  double nulls = 0;
+  double stored = 0;
+  for (const auto& segment : table.segments) {
+    const ColumnStats& stats = segment->stats(index);
+    nulls += stats.null_count;
+    stored += segment->row_count();
+    const std::optional<double> low = position_of(stats.min);
+    const std::optional<double> high = position_of(stats.max);
+    if (!low || !high) continue;
+    const ValueSpan known = column.span.value_or(ValueSpan{*low, *high});
+    column.span = {std::min(known.low, *low), std::max(known.high, *high)};
+  }
+  if (stored > 0) column.null_share = nulls / stored;
+  return column;
+}
+
+RowBounds bound_scan_rows(const Scan& scan, bool may_sample, const FunctionContext& context) {
+  const std::vector<ScanColumn> columns = tested_columns(scan);
+  const Segments segments = possible_segments(scan, columns);
+  double stored = 0;
+  double possible = 0;
+  for (const auto& segment : scan.rows->segments) stored += segment->row_count();
+  for (const Segment* segment : segments) possible += segment->row_count();
+  const double live = possible > 0 ? possible * scan.rows->live_rows / stored : 0;
+  if (!may_sample || segments.empty()) return {0, live};
+  const Sample sample = draw_sample(scan, columns, segments, context);
+  if (sample.rows == 0) return {0, live};
+  const double expected = live * sample.represented_hits / sample.represented_rows;
+  if (sample.hits >= decisive_hits || sample.rows == possible) return {expected, expected};
+  const double error = (std::sqrt(sample.hits) + 1) * live / sample.rows;
+  return {std::max(expected - error, expected / 4), std::min(expected + error, live)};
+}
+
+}  // namespace asofdb

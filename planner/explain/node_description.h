@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/settings.h"
+#include "planner/plan/plan_node.h"
+
+namespace asofdb {
+
+// One node as EXPLAIN shows it, in either format.
+struct NodeDescription {
+  struct Property {
+    std::string_view json_key;  // PostgreSQL's, where it has one; empty for text only
+    std::string_view label;     // what precedes the value in text; may be empty
+    std::vector<std::string> values;
+    bool is_list = false;  // an array in JSON
+    bool is_in_text = true;
+  };
+
+  std::string title;  // as text starts the line
+  std::string_view node_type;
+  std::vector<Property> properties;
+};
+
+NodeDescription describe_node(const PlanNode& node, const ColumnTable& columns,
+                              const Settings& settings);
+
+}  // namespace asofdb

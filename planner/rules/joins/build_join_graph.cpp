@@ -1,0 +1,58 @@
+// Gathers adjacent joins, and the filters among them, into one JoinGraph.
+// A FULL join, an ASOF join, a join that must keep its order or call a volatile function, and a
+// scalar subquery that may raise 21000 are each one relation of the graph around them.
+
+#include "planner/plan/plan_analysis.h"
+#include "planner/rules/joins/join_graphs.h"
+#include "planner/rules/rules.h"
+
+namespace asofdb {
+namespace {
+
+bool is_reorderable(const PlanNode& node) {
+  if (is_volatile_node(node)) return false;
+  if (node.kind == PlanKind::Filter) return is_reorderable(node.input());
+  const auto* join = node.as<Join>();
+  return join && !join->keeps_left_order && join->type != JoinType::Full &&
+         join->type != JoinType::Single;
+}
+
+bool build_graphs(PlanPtr& node);
+
+void absorb(PlanPtr node, JoinGraph& graph) {
+  if (!is_reorderable(*node)) {
+    build_graphs(node);
+    return add_relation(graph, std::move(node), {});
+  }
+  absorb(std::move(node->input()), graph);
+  auto* join = node->as<Join>();
+  if (join && join->type != JoinType::Inner) {
+    build_graphs(join->right());
+    return add_relation(graph, std::move(join->right()),
+                        {join->type, join->conjuncts, join->mark, join->mark_test});
+  }
+  if (join) absorb(std::move(join->right()), graph);
+  const ExprList& conjuncts = join ? join->conjuncts : node->as<Filter>()->conjuncts;
+  graph.conjuncts.insert(graph.conjuncts.end(), conjuncts.begin(), conjuncts.end());
+}
+
+bool build_graphs(PlanPtr& node) {
+  if (is_reorderable(*node)) {
+    auto graph = make_node<JoinGraph>();
+    absorb(std::move(node), *graph);
+    node = std::move(graph);
+    return true;
+  }
+  bool changed = false;
+  for (PlanPtr& input : node->inputs) changed |= build_graphs(input);
+  return changed;
+}
+
+}  // namespace
+
+bool build_join_graph(RuleContext& context) {
+  // Only order_joins turns a graph back into joins.
+  return is_rule_enabled("order_joins", context.settings()) && build_graphs(context.plan.root);
+}
+
+}  // namespace asofdb

@@ -1,0 +1,21 @@
+// A subquery in the select list or WHERE does not disturb the order of the rows that it is applied
+// to, and users rely on that. So the join that stands for it, or a left join, is marked where the
+// order is needed, and is then neither reordered nor flipped.
+
+#include "planner/plan/join_nodes.h"
+#include "planner/properties/row_order.h"
+#include "planner/rules/rules.h"
+
+namespace asofdb {
+
+bool keep_row_order(RuleContext& context) {
+  return rewrite_with_order_needs(context.plan.root, [](PlanPtr& node, OrderNeed need) {
+    auto* join = node->as<Join>();
+    if (!join || join->keeps_left_order || need == OrderNeed::None) return false;
+    join->keeps_left_order =
+        need == OrderNeed::Written ? follows_left_input(*join) : is_sorted(*join);
+    return join->keeps_left_order;
+  });
+}
+
+}  // namespace asofdb
