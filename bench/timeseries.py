@@ -1,0 +1,79 @@
+"""Checks and times everyday time-series queries on AsofDB and DuckDB."""
+
+import argparse
+import sys
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import asof_data
+import beside_duckdb
+import harness
+
+COLUMNS = "k text, ts timestamp, v float8"
+PER_SYMBOL = "PARTITION BY k ORDER BY ts"
+
+# Large results are reduced to a few sums that depend on every row, so that what is timed is the
+# query and not the client's fetching. {first} and {last} are spelt as each engine has them.
+QUERIES = {
+    "ohlc": """
+        SELECT count(*), sum(o), sum(h), sum(l), sum(c) FROM (
+          SELECT k, date_trunc('minute', ts) AS m, {first}(v, ts) AS o, max(v) AS h, min(v) AS l,
+                 {last}(v, ts) AS c FROM quotes GROUP BY k, m) bars""",
+    "latest": "SELECT DISTINCT ON (k) k, ts, v FROM quotes ORDER BY k, ts DESC",
+    "moving-average": f"""
+        SELECT sum(a * v) FROM (
+          SELECT v, avg(v) OVER ({PER_SYMBOL} ROWS 99 PRECEDING) AS a FROM quotes) x""",
+    "lag": f"""
+        SELECT count(p), sum(p * v) FROM (
+          SELECT v, lag(v) OVER ({PER_SYMBOL}) AS p FROM quotes) x""",
+    "one-hour": """
+        SELECT count(*), avg(v), min(v), max(v) FROM quotes
+        WHERE ts >= '2025-01-06 12:00' AND ts < '2025-01-06 13:00'""",
+    "top-100": "SELECT k, ts, v FROM quotes ORDER BY v DESC, ts LIMIT 100",
+    "distinct-per-hour": """
+        SELECT date_trunc('hour', ts) AS h, count(DISTINCT k), count(DISTINCT v) FROM quotes
+        GROUP BY h ORDER BY h""",
+    "full-sort": "SELECT k, ts, v FROM quotes ORDER BY k, ts OFFSET {all_but_100}",
+}
+
+
+def write_csv(table: Any, path: Path) -> Path:
+    table.write_csv(path, include_header=False)
+    return path
+
+
+def fetch(engine: Any, sql: str) -> Any:
+    return engine.execute(sql).fetchall()
+
+
+def make_query(name: str, rows: int, asofdb: Any, duckdb: Any) -> beside_duckdb.Query:
+    spell = partial(QUERIES[name].format, all_but_100=rows - 100)
+    ours = partial(fetch, asofdb, spell(first="first", last="last"))
+    theirs = partial(fetch, duckdb, spell(first="arg_min", last="arg_max"))
+
+    def check() -> None:
+        if not harness.same_rows(answer := ours(), expected := theirs()):
+            raise beside_duckdb.WrongAnswer(f"{answer[:3]}, and in DuckDB {expected[:3]}")
+    return beside_duckdb.Query(name, check, ours, theirs)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=25_000_000)
+    beside_duckdb.add_arguments(parser)
+    arguments = parser.parse_args()
+
+    quotes = asof_data.ticks(2, arguments.rows).select("k", "ts", "v")
+    duckdb = beside_duckdb.connect_duckdb()
+    duckdb.from_arrow(quotes.to_arrow()).create("quotes")
+    with (beside_duckdb.work_folder(arguments.work_dir, f"ticks-{arguments.rows}") as folder,
+          harness.asofdb(arguments.binary, folder / "data") as asofdb):
+        beside_duckdb.load_once(asofdb, "quotes", COLUMNS,
+                                partial(write_csv, quotes, folder / "quotes.csv"))
+        queries = [make_query(name, arguments.rows, asofdb, duckdb) for name in QUERIES]
+        return 0 if beside_duckdb.compare(queries, arguments) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
