@@ -43,13 +43,4 @@ std::vector<Type> pick(const std::vector<Type>& types, const Positions& position
   return picked;
 }
 
-uint32_t true_rows(const Vector& flags, uint32_t* rows) {
-  uint32_t count = 0;
-  for (uint32_t row = 0; row < flags.size(); ++row) {
-    rows[count] = row;
-    count += static_cast<uint32_t>(flags.at<int8_t>(row) != 0) & !flags.is_null(row);
-  }
-  return count;
-}
-
 }  // namespace asofdb

@@ -21,7 +21,4 @@ ColumnList columns_among(const ColumnList& columns, const ColumnSet& wanted);
 Batch pick(const Batch& batch, const Positions& positions);
 std::vector<Type> pick(const std::vector<Type>& types, const Positions& positions);
 
-// Writes the rows at which a bool vector is true, and returns their number.
-uint32_t true_rows(const Vector& flags, uint32_t* rows);
-
 }  // namespace asofdb

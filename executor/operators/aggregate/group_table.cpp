@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "functions/expr/truth.h"
+
 namespace asofdb {
 
 GroupTable::GroupTable(const GroupShape& shape, OperatorContext context, uint32_t partition_bits)

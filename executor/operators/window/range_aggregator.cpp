@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "functions/expr/truth.h"
+
 namespace asofdb {
 namespace {
 
