@@ -44,14 +44,15 @@ class AggregateFunction {
   // Whether the order of the input shows in the result, as in string_agg.
   virtual bool is_order_sensitive() const { return false; }
 
-  // Adds row i of `args`, which have any shape, to the state of groups[i].
+  // Adds row i of `args`, which have any shape and size, to the state of groups[i].
   virtual void update(AggregateStates states, Rows groups, std::span<const Vector> args,
                       AggregateContext& context) const = 0;
   // Adds all `size` rows to one state.
   virtual void update_one(std::byte* state, uint32_t size, std::span<const Vector> args,
                           AggregateContext& context) const = 0;
   // Adds sources[source_groups[i]] to targets[target_groups[i]], as if its rows came after the
-  // target's. The sources stay valid and may be combined again.
+  // target's, in the order listed. The sources stay valid and may be combined again. They may lie
+  // in the same array as the targets, but no state is combined with itself.
   virtual void combine(AggregateStates targets, Rows target_groups, AggregateStates sources,
                        Rows source_groups, AggregateContext& context) const = 0;
   // The results of groups [begin, begin + count), in a vector that owns its strings. The states
