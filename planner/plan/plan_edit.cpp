@@ -68,6 +68,7 @@ PlanPtr make_one_row() {
 }
 
 PlanPtr make_sort(PlanPtr input, std::vector<SortKey> keys) {
+  if (keys.empty()) return input;
   auto sort = make_node<Sort>(std::move(input));
   sort->keys = std::move(keys);
   return sort;

@@ -93,7 +93,8 @@ QueryTail bind_tail(Scope& scope, const pg::SelectStmt& query, SelectList& list)
   if (query.has_limit_offset()) {
     tail.offset = bind_row_count(scope, clause::offset, query.limit_offset());
   }
-  if (query.has_limit_count()) tail.count = bind_row_count(scope, clause::limit, query.limit_count());
+  if (query.has_limit_count())
+    tail.count = bind_row_count(scope, clause::limit, query.limit_count());
   tail.with_ties = query.limit_option() == pg::LIMIT_OPTION_WITH_TIES;
   if (tail.with_ties && query.limit_count().a_const().isnull()) {
     throw SqlError(SqlState::InvalidRowCountInLimitClause,
@@ -127,13 +128,6 @@ std::vector<QueryColumn> project_targets(Binding& binding, PlanPtr& plan, Select
   }
   plan = make_project(std::move(plan), std::move(assignments));
   return columns;
-}
-
-PlanPtr make_sort(PlanPtr input, std::vector<SortKey> keys) {
-  if (keys.empty()) return input;
-  auto sort = make_node<Sort>(std::move(input));
-  sort->keys = std::move(keys);
-  return sort;
 }
 
 PlanPtr apply_limit(Binding& binding, PlanPtr input, const QueryTail& tail,
@@ -202,7 +196,8 @@ BoundQuery bind_select(Scope& scope, const pg::SelectStmt& query, bool keeps_unt
   Grouping grouping(scope, query, list);
 
   plan = filter_with_deferred(binding, std::move(plan), where);
-  const bool is_grouped = having || !query.group_clause().empty() || scope.aggregate_calls.count > 0;
+  const bool is_grouped =
+      having || !query.group_clause().empty() || scope.aggregate_calls.count > 0;
   if (is_grouped) plan = grouping.aggregate(std::move(plan));
   if (having) {
     plan = filter_with_deferred(binding, std::move(plan), conjuncts_of(grouping.regrouped(having)));
@@ -232,7 +227,8 @@ BoundQuery bind_outer_tail(Scope& scope, const pg::SelectStmt& query, BoundQuery
         .with_hint("Add the expression to every SELECT, or move the query into a FROM clause.")
         .at(list.targets()[list.result_count()].offset);
   }
-  std::vector<QueryColumn> columns = project_targets(scope.binding, rows.plan, list, nullptr, false);
+  std::vector<QueryColumn> columns =
+      project_targets(scope.binding, rows.plan, list, nullptr, false);
   return apply_tail(scope.binding, std::move(rows.plan), std::move(columns), list.result_count(),
                     tail);
 }
