@@ -10,6 +10,7 @@ pkg_check_modules(idn REQUIRED IMPORTED_TARGET libidn)
 pkg_check_modules(lz4 REQUIRED IMPORTED_TARGET liblz4)
 pkg_check_modules(mpfr REQUIRED IMPORTED_TARGET mpfr gmp)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
+pkg_check_modules(snappy REQUIRED IMPORTED_TARGET snappy)
 pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
@@ -57,3 +58,19 @@ find_library(PG_QUERY_LIBRARY libpg_query.a REQUIRED)
 find_path(PG_QUERY_PROTO_DIR pg_query.proto PATH_SUFFIXES pg_query REQUIRED)
 asofdb_proto_library(asofdb_parse_tree ${PG_QUERY_PROTO_DIR} pg_query.proto)
 target_link_libraries(asofdb_parse_tree PUBLIC ${PG_QUERY_LIBRARY})
+
+# Parquet's metadata. Thrift is linked statically, as Debian's shared library brings Qt with it.
+find_program(THRIFT_COMPILER thrift REQUIRED)
+find_library(THRIFT_LIBRARY libthrift.a REQUIRED)
+find_path(BOOST_INCLUDE_DIR boost/numeric/conversion/cast.hpp REQUIRED) # for Thrift's headers
+set(parquet_idl ${PROJECT_SOURCE_DIR}/executor/formats/parquet/metadata.thrift)
+set(parquet_dir ${ASOFDB_GENERATED_DIR}/executor/formats/parquet)
+file(MAKE_DIRECTORY ${parquet_dir})
+add_custom_command(
+  OUTPUT ${parquet_dir}/metadata_types.cpp ${parquet_dir}/metadata_types.h
+  COMMAND ${THRIFT_COMPILER} --gen cpp:no_default_operators,moveable_types -out ${parquet_dir}
+    ${parquet_idl}
+  DEPENDS ${parquet_idl})
+add_library(asofdb_parquet_metadata STATIC ${parquet_dir}/metadata_types.cpp)
+target_include_directories(asofdb_parquet_metadata SYSTEM PUBLIC ${ASOFDB_GENERATED_DIR})
+target_link_libraries(asofdb_parquet_metadata PUBLIC ${THRIFT_LIBRARY})

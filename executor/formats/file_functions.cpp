@@ -2,6 +2,7 @@
 
 #include "executor/formats/csv/read_csv.h"
 #include "executor/formats/function_arguments.h"
+#include "executor/formats/parquet/read_parquet.h"
 
 namespace asofdb {
 
@@ -10,7 +11,7 @@ TableFunctionBinder file_function_binder(FileAccess access) {
                                       std::span<const TableFunctionArgument> args) {
     std::shared_ptr<const TableFunction> function;
     if (name == "read_csv") function = bind_read_csv({name, args}, access);
-    if (name == "read_parquet") throw unsupported(name);
+    if (name == "read_parquet") function = bind_read_parquet({name, args}, access);
     return function;
   };
 }

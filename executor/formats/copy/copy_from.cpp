@@ -2,6 +2,7 @@
 
 #include "executor/formats/copy/binary_rows.h"
 #include "executor/formats/copy/text_rows.h"
+#include "executor/formats/parquet/copy_parquet.h"
 #include "executor/formats/records/chunk_source.h"
 #include "planner/plan/nodes.h"
 
@@ -19,7 +20,9 @@ class CopyRows final : public TableFunction, public std::enable_shared_from_this
 
   std::shared_ptr<Source> open(const FunctionScan& scan, const ExprList& /*hints*/,
                                QueryContext& query) const override {
-    if (target_.options.format == CopyFormat::Parquet) throw unsupported("Parquet");
+    if (target_.options.format == CopyFormat::Parquet) {
+      return parquet::open_copy_source(target_, scan.columns, input_, path_, query);
+    }
     const auto self = shared_from_this();
     auto feed = input_
                     ? feed_from_input(input_, make_chunker(query))

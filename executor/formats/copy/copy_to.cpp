@@ -6,6 +6,7 @@
 #include "common/types/text_form.h"
 #include "executor/formats/copy/binary_rows.h"
 #include "executor/formats/copy_to.h"
+#include "executor/formats/parquet/copy_parquet.h"
 #include "executor/formats/records/transcoder.h"
 
 namespace asofdb {
@@ -214,8 +215,11 @@ std::unique_ptr<CopyEncoder> make_copy_encoder(std::vector<NamedType> columns, C
 
 std::unique_ptr<BatchWriter> make_batch_writer(std::vector<NamedType> columns, CopyOptions options,
                                                Settings settings, ByteOutput& output,
-                                               Scheduler& /*scheduler*/, MemoryPool& /*memory*/) {
-  if (options.format == CopyFormat::Parquet) throw unsupported("Parquet");
+                                               Scheduler& scheduler, MemoryPool& memory) {
+  if (options.format == CopyFormat::Parquet) {
+    return parquet::make_writer(std::move(columns), options.compression, std::move(settings),
+                                output, scheduler, memory);
+  }
   return std::make_unique<EncodedRowWriter>(
       make_copy_encoder(std::move(columns), std::move(options), std::move(settings)), output);
 }

@@ -1,0 +1,164 @@
+#include "executor/formats/parquet/chunk_writer.h"
+
+#include <bit>
+#include <cmath>
+#include <unordered_map>
+
+#include "executor/formats/parquet/compression.h"
+#include "executor/formats/parquet/value_encodings.h"
+#include "storage/block/vector_column.h"
+
+namespace asofdb::parquet {
+namespace {
+
+constexpr uint32_t page_rows = 32768;
+constexpr size_t page_bytes = size_t{1} << 20;
+
+double float_of(const Value& value) {
+  return value.type().is(TypeId::Float8) ? value.as<double>() : value.as<float>();
+}
+
+// Readers may take the two zeros as different.
+Value with_signed_zero(const Value& bound, double zero) {
+  if (!bound.type().is_float() || float_of(bound) != 0) return bound;
+  return bound.type().is(TypeId::Float8) ? Value::float8(zero)
+                                         : Value::of<float>(bound.type(), zero);
+}
+
+class ChunkWriter {
+ public:
+  ChunkWriter(const OutputColumn& column, const Vector& values, Codec::type codec)
+      : values_(values), append_(column.appender()) {
+    ChunkMetadata& metadata = chunk_.metadata;
+    metadata.type = column.schema().type;
+    metadata.encodings = {ValueEncoding::Plain, ValueEncoding::Rle};
+    metadata.path = {column.name()};
+    metadata.codec = codec;
+    metadata.value_count = values.size();
+  }
+
+  WrittenChunk write() {
+    if (values_.layout() == Layout::String) write_dictionary();
+    chunk_.metadata.data_offset = static_cast<int64_t>(chunk_.pages.size());
+    for (uint32_t row = 0; row < values_.size();) row = write_rows_from(row);
+    chunk_.metadata.compressed_size = static_cast<int64_t>(chunk_.pages.size());
+    chunk_.metadata.__set_statistics(statistics());
+    return std::move(chunk_);
+  }
+
+ private:
+  void append_plain(uint32_t row, std::string& out) const {
+    if (values_.layout() == Layout::String)
+      unaligned::append(out, values_.at<StringRef>(row).size());
+    append_(values_, row, out);
+  }
+
+  // Leaves `codes_` empty unless the strings repeat enough.
+  void write_dictionary() {
+    std::unordered_map<std::string_view, uint32_t> known;
+    std::vector<uint32_t> codes(values_.size());
+    std::string entries;
+    for (uint32_t row = 0; row < values_.size(); ++row) {
+      if (values_.is_null(row)) continue;
+      const auto [entry, is_new] = known.try_emplace(values_.string_at(row), known.size());
+      if (is_new) append_plain(row, entries);
+      if (known.size() > values_.size() / 4 || entries.size() > page_bytes) return;
+      codes[row] = entry->second;
+    }
+    if (known.empty()) return;
+    codes_ = std::move(codes);
+    code_bits_ = std::bit_width(known.size());
+    PageHeader header;
+    header.kind = PageKind::Dictionary;
+    header.__isset.dictionary = true;
+    header.dictionary.value_count = static_cast<int32_t>(known.size());
+    header.dictionary.encoding = ValueEncoding::Plain;
+    write_page(header, entries);
+    chunk_.metadata.__set_dictionary_offset(0);
+    chunk_.metadata.encodings.push_back(ValueEncoding::RleDictionary);
+  }
+
+  // Returns the row after the page's last.
+  uint32_t write_rows_from(uint32_t begin) {
+    std::vector<uint32_t> levels;
+    std::vector<uint32_t> codes;
+    std::string values;
+    uint32_t row = begin;
+    for (; row < values_.size() && row - begin < page_rows && values.size() < page_bytes; ++row) {
+      levels.push_back(values_.is_null(row) ? 0 : 1);
+      if (levels.back() == 0) continue;
+      if (codes_.empty()) {
+        append_plain(row, values);
+      } else {
+        codes.push_back(codes_[row]);
+      }
+    }
+    if (!codes_.empty()) {
+      values += static_cast<char>(code_bits_);
+      append_hybrid(codes, code_bits_, values);
+    } else if (values_.type().is(TypeId::Bool)) {
+      values = packed_booleans(values);
+    }
+    std::string packed_levels;
+    append_hybrid(levels, 1, packed_levels);
+    std::string page;
+    unaligned::append<uint32_t>(page, packed_levels.size());
+    write_page(data_header(levels.size()), page.append(packed_levels).append(values));
+    return row;
+  }
+
+  static std::string packed_booleans(std::string_view bytes) {
+    std::string packed((bytes.size() + 7) / 8, '\0');
+    for (size_t i = 0; i < bytes.size(); ++i) packed[i / 8] |= static_cast<char>(bytes[i] << i % 8);
+    return packed;
+  }
+
+  PageHeader data_header(size_t rows) const {
+    PageHeader header;
+    header.kind = PageKind::Data;
+    header.__isset.data = true;
+    header.data.value_count = static_cast<int32_t>(rows);
+    header.data.encoding = codes_.empty() ? ValueEncoding::Plain : ValueEncoding::RleDictionary;
+    header.data.definition_encoding = header.data.repetition_encoding = ValueEncoding::Rle;
+    return header;
+  }
+
+  void write_page(PageHeader header, std::string_view bytes) {
+    const std::string compressed = compress_page(chunk_.metadata.codec, bytes);
+    header.uncompressed_size = static_cast<int32_t>(bytes.size());
+    header.compressed_size = static_cast<int32_t>(compressed.size());
+    header.__set_crc(page_checksum(compressed));
+    const size_t start = chunk_.pages.size();
+    append_metadata(header, chunk_.pages);
+    chunk_.metadata.uncompressed_size +=
+        static_cast<int64_t>(chunk_.pages.size() - start + bytes.size());
+    chunk_.pages += compressed;
+  }
+
+  Statistics statistics() const {
+    const ColumnStats stats = compute_stats(values_);
+    Statistics stored;
+    stored.__set_null_count(stats.null_count);
+    if (stats.max.is_null() || (stats.max.type().is_float() && std::isnan(float_of(stats.max)))) {
+      return stored;
+    }
+    append_(Vector::constant(with_signed_zero(stats.min, -0.0), 1), 0, stored.min_value);
+    append_(Vector::constant(with_signed_zero(stats.max, 0.0), 1), 0, stored.max_value);
+    stored.__isset.min_value = stored.__isset.max_value = true;
+    return stored;
+  }
+
+  const Vector& values_;
+  OutputColumn::Appender append_;
+  std::vector<uint32_t> codes_;
+  uint32_t code_bits_ = 0;
+  WrittenChunk chunk_;
+};
+
+}  // namespace
+
+WrittenChunk write_chunk(const OutputColumn& column, const Vector& stored, Codec::type codec) {
+  return ChunkWriter(column, stored, codec).write();
+}
+
+}  // namespace asofdb::parquet
