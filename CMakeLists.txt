@@ -34,3 +34,8 @@ if(ASOFDB_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+option(ASOFDB_BUILD_BENCHMARKS "Build the microbenchmarks, which need libbenchmark-dev" OFF)
+if(ASOFDB_BUILD_BENCHMARKS)
+  add_subdirectory(bench)
+endif()

@@ -81,10 +81,11 @@ struct PackedFrame : Frame {
   uint64_t offset(uint32_t row) const {
     if (bit_width == unpacked) return base + reinterpret_cast<const uint64_t*>(words)[row];
     const uint32_t position = row / frame_lanes * bit_width;
-    const uint32_t* word = words + position / 32 * frame_lanes + row % frame_lanes;
-    const uint32_t shift = position % 32;
-    const uint64_t pair = word[0] | uint64_t{word[shift + bit_width > 32 ? frame_lanes : 0]} << 32;
-    return base + (pair >> shift & ((uint64_t{1} << bit_width) - 1)) + row * slope;
+    const uint32_t* lane = words + row % frame_lanes;
+    // The second word may be past the frame, in the buffer's padding: that beats a branch.
+    const uint64_t pair = lane[position / 32 * frame_lanes] |
+                          uint64_t{lane[(position + bit_width) / 32 * frame_lanes]} << 32;
+    return base + (pair >> position % 32 & ((uint64_t{1} << bit_width) - 1)) + row * slope;
   }
 
   // The offsets less `base`, of which those in [begin, end) are set.
