@@ -1,0 +1,216 @@
+#include <algorithm>
+#include <bit>
+
+#include "pg_query.pb.h"
+#include "server/access/access_change.h"
+#include "server/access/access_statements.h"
+#include "server/access/acl_edit.h"
+#include "server/commands/planning.h"
+
+namespace asofdb {
+
+namespace {
+
+using pg_query::GrantStmt;
+
+constexpr auto privilege_not_revoked = static_cast<SqlState>(pack_sql_state("01006"));
+constexpr auto privilege_not_granted = static_cast<SqlState>(pack_sql_state("01007"));
+
+constexpr std::pair<std::string_view, Privilege> privilege_names[] = {
+    {"select", Privilege::Select},       {"insert", Privilege::Insert},
+    {"update", Privilege::Update},       {"delete", Privilege::Delete},
+    {"truncate", Privilege::Truncate},   {"references", Privilege::References},
+    {"trigger", Privilege::Trigger},     {"usage", Privilege::Usage},
+    {"create", Privilege::Create},       {"temp", Privilege::Temporary},
+    {"temporary", Privilege::Temporary}, {"connect", Privilege::Connect},
+};
+
+ObjectKind granted_kind(const GrantStmt& grant) {
+  switch (grant.objtype()) {
+    case pg_query::OBJECT_TABLE: return ObjectKind::Table;
+    case pg_query::OBJECT_SEQUENCE: return ObjectKind::Sequence;
+    case pg_query::OBJECT_SCHEMA: return ObjectKind::Schema;
+    case pg_query::OBJECT_DATABASE: return ObjectKind::Database;
+    default:
+      throw unsupported("a privilege on anything but a database, schema, table, view or sequence");
+  }
+}
+
+uint32_t named_privileges(const GrantStmt& grant, ObjectKind kind) {
+  if (grant.privileges().empty()) return all_privileges(kind);
+  uint32_t mask = 0;
+  for (const pg_query::Node& node : grant.privileges()) {
+    if (!node.access_priv().cols().empty()) {
+      throw unsupported("a privilege on columns").with_hint("Grant it on a view of those columns.");
+    }
+    const std::string& name = node.access_priv().priv_name();
+    const auto* known = std::ranges::find_if(
+        privilege_names, [&](const auto& entry) { return entry.first == name; });
+    if (known == std::end(privilege_names)) {
+      throw SqlError(SqlState::SyntaxError, "unrecognized privilege type \"{}\"", name);
+    }
+    if ((privilege_bit(known->second) & all_privileges(kind)) == 0) {
+      throw SqlError(SqlState::InvalidGrantOperation, "invalid privilege type {} for {}", name,
+                     kind_name(kind));
+    }
+    mask |= privilege_bit(known->second);
+  }
+  return mask;
+}
+
+// Without its privileges and grantor, which depend on the object.
+Task<AclChange> requested_change(const AccessChange& change, const GrantStmt& grant) {
+  if (grant.has_grantor() && change.role(grant.grantor())->oid != change.actor()) {
+    throw SqlError(SqlState::FeatureNotSupported, "grantor must be current user");
+  }
+  AclChange request{grant.is_grant(), grant.grant_option(),
+                    grant.behavior() == pg_query::DROP_CASCADE};
+  for (const pg_query::Node& node : grant.grantees()) {
+    const Oid grantee = request.grantees.emplace_back(change.grantee(node.role_spec()));
+    if (grantee == public_role_oid && grant.is_grant() && grant.grant_option()) {
+      throw SqlError(SqlState::InvalidGrantOperation, "grant options can only be granted to roles");
+    }
+    co_await change.keep_role(grantee);
+  }
+  co_return request;
+}
+
+ObjectPtr named_relation(const AccessChange& change, const pg_query::RangeVar& name,
+                         ObjectKind kind) {
+  const RelationPtr relation = change.names().relation(written_name(change.session(), name));
+  require_schema_usage(change.catalog(), change.actor(), *relation);
+  if (kind == ObjectKind::Sequence && relation->kind != kind) {
+    throw SqlError(SqlState::WrongObjectType, "\"{}\" is not a sequence", relation->name);
+  }
+  return relation;
+}
+
+std::vector<ObjectPtr> granted_objects(const AccessChange& change, const GrantStmt& grant) {
+  const ObjectKind kind = granted_kind(grant);
+  std::vector<ObjectPtr> objects;
+  for (const pg_query::Node& node : grant.objects()) {
+    if (node.has_range_var()) {
+      objects.push_back(named_relation(change, node.range_var(), kind));
+    } else if (kind == ObjectKind::Database) {
+      objects.push_back(change.database(node.string().sval()));
+    } else if (kind == ObjectKind::Schema) {
+      objects.push_back(change.schema(node.string().sval()));
+    } else {
+      const auto schema = change.schema(node.string().sval());
+      require_privilege(change.catalog(), change.actor(), *schema, Privilege::Usage);
+      for (const ObjectPtr& child : change.catalog().children(schema->oid)) {
+        const bool is_sequence = child->kind == ObjectKind::Sequence;
+        if (is_sequence == (kind == ObjectKind::Sequence)) objects.push_back(child);
+      }
+    }
+  }
+  return objects;
+}
+
+// Sets the grantor to whichever of the actor's roles may pass on the most, and keeps only that.
+void choose_grantor(const AccessChange& change, const CatalogObject& object, AclChange& request) {
+  request.grantor = object.owner;
+  if (has_rights_of(change.catalog(), change.actor(), object.owner)) return;
+  const std::vector<AclEntry> acl = effective_acl(object);
+  const uint32_t wanted = std::exchange(request.privileges, 0);
+  bool has_any_privilege = false;
+  for (const Oid role : inherited_roles(change.catalog(), change.actor())) {
+    uint32_t options = 0;
+    for (const AclEntry& entry : acl) {
+      if (entry.grantee == role) options |= entry.grant_options & wanted;
+      if (entry.grantee == role || entry.grantee == public_role_oid) has_any_privilege = true;
+    }
+    if (std::popcount(options) <= std::popcount(request.privileges)) continue;
+    request.grantor = role;
+    request.privileges = options;
+  }
+  if (has_any_privilege) return;
+  throw SqlError(SqlState::InsufficientPrivilege, "permission denied for {} {}",
+                 kind_name(object.kind), object.name);
+}
+
+Task<void> change_privileges(const AccessChange& change, const GrantStmt& grant, ObjectPtr named,
+                             AclChange request) {
+  const uint32_t wanted = request.privileges = named_privileges(grant, named->kind);
+  choose_grantor(change, *named, request);
+  if (request.privileges != 0) {
+    const std::shared_ptr<CatalogObject> object = co_await change.edit(named->oid);
+    choose_grantor(change, *object, request);  // the wait may have changed the answer
+    object->acl = effective_acl(*object);
+    apply_acl_change(*object->acl, request, object->owner);
+    change.transaction().put(object);
+  }
+  if (request.privileges == wanted || (request.privileges != 0 && grant.privileges().empty())) {
+    co_return;
+  }
+  change.session().notify(
+      Severity::Warning, {grant.is_grant() ? privilege_not_granted : privilege_not_revoked,
+                          "{} privileges {} for \"{}\"", request.privileges == 0 ? "no" : "not all",
+                          grant.is_grant() ? "were granted" : "could be revoked", named->name});
+}
+
+// A database's defaults replace the built-in ones, and a schema's add to them.
+void change_default_acl(CatalogObject& holder, ObjectKind kind, const AclChange& request) {
+  std::vector<DefaultAcl>& defaults = *default_acls_of(holder);
+  const std::vector<AclEntry> built_in = holder.kind == ObjectKind::Database
+                                             ? default_acl(kind, request.grantor)
+                                             : std::vector<AclEntry>();
+  auto entry = std::ranges::find_if(defaults, [&](const DefaultAcl& candidate) {
+    return candidate.creator == request.grantor && candidate.kind == kind;
+  });
+  if (entry == defaults.end()) entry = defaults.insert(entry, {request.grantor, kind, built_in});
+  apply_acl_change(entry->acl, request, request.grantor);
+  const auto is_same = [](const AclEntry& a, const AclEntry& b) {
+    return a.grantee == b.grantee && a.privileges == b.privileges &&
+           a.grant_options == b.grant_options;
+  };
+  if (std::ranges::equal(entry->acl, built_in, is_same)) defaults.erase(entry);
+}
+
+}  // namespace
+
+Task<Outcome> run_grant(Invocation call) {
+  const GrantStmt& grant = call.statement.tree().grant_stmt();
+  const std::string tag = grant.is_grant() ? "GRANT" : "REVOKE";
+  const AccessChange change(call, tag);
+  const std::vector<ObjectPtr> objects = granted_objects(change, grant);
+  const AclChange request = co_await requested_change(change, grant);
+  for (const ObjectPtr& object : objects)
+    co_await change_privileges(change, grant, object, request);
+  co_return Outcome{tag};
+}
+
+Task<Outcome> run_alter_default_privileges(Invocation call) {
+  const auto& alter = call.statement.tree().alter_default_privileges_stmt();
+  const AccessChange change(call, "ALTER DEFAULT PRIVILEGES");
+  const ObjectKind kind = granted_kind(alter.action());
+  std::vector<Oid> creators;
+  std::vector<Oid> holders;
+  for (const pg_query::Node& option : alter.options()) {
+    for (const pg_query::Node& item : option.def_elem().arg().list().items()) {
+      item.has_role_spec() ? creators.push_back(change.role(item.role_spec())->oid)
+                           : holders.push_back(change.schema(item.string().sval())->oid);
+    }
+  }
+  if (kind == ObjectKind::Schema && !holders.empty()) {
+    throw SqlError(SqlState::InvalidGrantOperation,
+                   "cannot use IN SCHEMA clause when using GRANT/REVOKE ON SCHEMAS");
+  }
+  if (creators.empty()) creators.push_back(change.actor());
+  if (holders.empty()) holders.push_back(change.names().database());
+
+  AclChange request = co_await requested_change(change, alter.action());
+  request.privileges = named_privileges(alter.action(), kind);
+  for (const Oid creator : creators) {
+    require_can_act_as(change.catalog(), change.actor(), creator);
+    co_await change.keep_role(request.grantor = creator);
+    for (const Oid holder : holders) {
+      const std::shared_ptr<CatalogObject> object = co_await change.edit(holder);
+      change_default_acl(*object, kind, request);
+      change.transaction().put(object);
+    }
+  }
+  co_return Outcome{"ALTER DEFAULT PRIVILEGES"};
+}
+
+}  // namespace asofdb

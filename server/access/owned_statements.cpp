@@ -1,0 +1,94 @@
+#include "pg_query.pb.h"
+#include "server/access/access_change.h"
+#include "server/access/access_statements.h"
+#include "server/access/acl_edit.h"
+#include "server/commands/commands.h"
+
+namespace asofdb {
+
+namespace {
+
+Oid owner_to_clear(const AccessChange& change, const pg_query::Node& written) {
+  const std::shared_ptr<const RoleDefinition> role = change.role(written.role_spec());
+  if (!has_rights_of(change.catalog(), change.actor(), role->oid)) {
+    throw SqlError(SqlState::InsufficientPrivilege, "permission denied for the objects of role {}",
+                   role->name);
+  }
+  if (role->oid == postgres_role_oid) {
+    throw SqlError(SqlState::DependentObjectsStillExist,
+                   "the objects of role {} are required by the database system", role->name);
+  }
+  return role->oid;
+}
+
+void remove_grants_to(CatalogObject& object, Oid role) {
+  const auto is_to_role = [role](const AclEntry& entry) { return entry.grantee == role; };
+  if (object.acl && object.owner != role) {
+    std::erase_if(*object.acl, is_to_role);
+    prune_acl(*object.acl, object.owner, true);
+  }
+  if (std::vector<DefaultAcl>* defaults = default_acls_of(object)) {
+    std::erase_if(*defaults, [role](const DefaultAcl& entry) { return entry.creator == role; });
+    for (DefaultAcl& entry : *defaults) std::erase_if(entry.acl, is_to_role);
+  }
+}
+
+// As one DROP statement, which knows what may depend on what.
+Task<void> drop_owned_of_kind(const AccessChange& change, Oid role, ObjectKind kind,
+                              bool cascades) {
+  std::string names;
+  for (const ObjectPtr& object : change.reachable_objects()) {
+    if (object->owner != role || object->kind != kind || object->is_temporary) continue;
+    if (!names.empty()) names += ", ";
+    if (kind != ObjectKind::Schema) {
+      names += sql_identifier(change.catalog().find(object->parent)->name) + ".";
+    }
+    names += sql_identifier(object->name);
+  }
+  if (names.empty()) co_return;
+  const Statement drop = parse_statements(
+      fmt::format("DROP {} {}{}", kind_name(kind), names, cascades ? " CASCADE" : ""))[0];
+  const BindParameters no_parameters;
+  co_await run_ddl({change.session(), drop, no_parameters});
+}
+
+}  // namespace
+
+Task<Outcome> run_reassign_owned(Invocation call) {
+  const pg_query::ReassignOwnedStmt& reassign = call.statement.tree().reassign_owned_stmt();
+  const AccessChange change(call, "REASSIGN OWNED");
+  const Oid heir = change.role(reassign.newrole())->oid;
+  require_can_act_as(change.catalog(), change.actor(), heir);
+  co_await change.keep_role(heir);
+  for (const pg_query::Node& written : reassign.roles()) {
+    const Oid role = owner_to_clear(change, written);
+    for (const ObjectPtr& found : change.reachable_objects()) {
+      if (found->owner != role) continue;
+      const std::shared_ptr<CatalogObject> object = co_await change.edit(found->oid);
+      if (object->owner == role) change_owner(*object, heir);
+      change.transaction().put(object);
+    }
+  }
+  co_return Outcome{"REASSIGN OWNED"};
+}
+
+Task<Outcome> run_drop_owned(Invocation call) {
+  const pg_query::DropOwnedStmt& drop = call.statement.tree().drop_owned_stmt();
+  const AccessChange change(call, "DROP OWNED");
+  for (const pg_query::Node& written : drop.roles()) {
+    const Oid role = owner_to_clear(change, written);
+    for (const ObjectKind kind :
+         {ObjectKind::View, ObjectKind::Table, ObjectKind::Sequence, ObjectKind::Schema}) {
+      co_await drop_owned_of_kind(change, role, kind, drop.behavior() == pg_query::DROP_CASCADE);
+    }
+    for (const ObjectPtr& found : change.reachable_objects()) {
+      if (!grants_involve(*found, role)) continue;
+      const std::shared_ptr<CatalogObject> object = co_await change.edit(found->oid);
+      remove_grants_to(*object, role);
+      change.transaction().put(object);
+    }
+  }
+  co_return Outcome{"DROP OWNED"};
+}
+
+}  // namespace asofdb

@@ -1,0 +1,53 @@
+#include "pg_query.pb.h"
+#include "server/access/access_statements.h"
+#include "server/access/membership.h"
+#include "server/commands/set_statement.h"
+#include "server/settings/setting_definition.h"
+
+namespace asofdb {
+
+namespace {
+
+void change_stored_settings(SessionContext& session, const pg_query::VariableSetStmt& set,
+                            std::map<std::string, std::string>& stored) {
+  if (set.kind() == pg_query::VAR_SET_MULTI) throw unsupported("SET TRANSACTION as a default");
+  if (set.kind() == pg_query::VAR_RESET_ALL) {
+    stored.clear();
+  } else if (const std::optional<std::string> text = assigned_text(session, set)) {
+    SessionValues trial;
+    assign_default_setting(trial, set.name(), *text);
+    stored[ascii_lower(set.name())] = *text;
+  } else {
+    stored.erase(ascii_lower(set.name()));
+  }
+}
+
+}  // namespace
+
+Task<Outcome> run_alter_role_set(Invocation call) {
+  const pg_query::AlterRoleSetStmt& alter = call.statement.tree().alter_role_set_stmt();
+  if (!alter.has_role() || !alter.database().empty()) {
+    throw unsupported("ALTER ROLE with ALL or IN DATABASE");
+  }
+  const AccessChange change(call, "ALTER ROLE");
+  const std::shared_ptr<const RoleDefinition> named = change.role(alter.role());
+  if (named->oid != change.actor()) require_role_manager(change, *named, "alter");
+  const std::shared_ptr<RoleDefinition> role = co_await change.edit_role(named->oid);
+  change_stored_settings(call.session, alter.setstmt(), role->settings);
+  change.transaction().put(role);
+  co_return Outcome{"ALTER ROLE"};
+}
+
+Task<Outcome> run_alter_database_set(Invocation call) {
+  const pg_query::AlterDatabaseSetStmt& alter = call.statement.tree().alter_database_set_stmt();
+  const AccessChange change(call, "ALTER DATABASE");
+  const std::shared_ptr<const DatabaseDefinition> named = change.database(alter.dbname());
+  require_owner(change.catalog(), change.actor(), *named);
+  const auto database =
+      std::static_pointer_cast<DatabaseDefinition>(co_await change.edit(named->oid));
+  change_stored_settings(call.session, alter.setstmt(), database->settings);
+  change.transaction().put(database);
+  co_return Outcome{"ALTER DATABASE"};
+}
+
+}  // namespace asofdb

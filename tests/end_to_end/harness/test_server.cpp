@@ -1,0 +1,39 @@
+#include "tests/end_to_end/harness/test_server.h"
+
+#include <gtest/gtest.h>
+
+#include <csignal>
+
+namespace asofdb {
+
+TestServer::TestServer(std::vector<std::string> flags) : flags_(std::move(flags)) {
+  start();
+}
+
+TestServer::~TestServer() {
+  if (port_ != 0) EXPECT_EQ(stop(SIGTERM), 0) << log();
+}
+
+void TestServer::start() {
+  std::vector<std::string> command = {asofdb_binary(), "serve", "--data-dir", data_dir(),
+                                      "--port",        "0",     "--threads",  "2"};
+  command.insert(command.end(), flags_.begin(), flags_.end());
+  process_.emplace(command);
+  eventually([&] { return (port_ = logged_port("listening on")) != 0 || !process_->is_running(); });
+  if (port_ == 0) throw std::runtime_error("the server did not start:\n" + log());
+}
+
+int TestServer::stop(int signal) {
+  port_ = 0;
+  process_->signal(signal);
+  if (!eventually([&] { return !process_->is_running(); })) process_->signal(SIGKILL);
+  return process_->wait();
+}
+
+int TestServer::logged_port(const std::string& words) const {
+  const std::string text = log();
+  const size_t line_end = text.find('\n', text.find(words));
+  return line_end == std::string::npos ? 0 : std::stoi(text.substr(text.rfind(':', line_end) + 1));
+}
+
+}  // namespace asofdb
