@@ -1,0 +1,107 @@
+#include "executor/write/ordered_sink.h"
+
+#include <algorithm>
+
+namespace asofdb {
+namespace {
+
+constexpr size_t waiting_bytes_per_worker = size_t{16} << 20;
+constexpr size_t waiting_share_of_memory = 8;
+
+}  // namespace
+
+class OrderedSink::Worker final : public SinkState {
+ public:
+  explicit Worker(OrderedSink& sink) : sink_(sink) {}
+
+  void consume(Batch batch, MorselIndex morsel) override {
+    morsel_ = morsel;
+    sink_.add(std::move(batch), morsel);
+  }
+  void end_morsel(MorselIndex morsel) override {
+    morsel_ = morsel;
+    sink_.end_morsel(morsel);
+  }
+  bool needs_pause() const override { return true; }
+  Task<void> pause() override {
+    co_await sink_.deliver();
+    co_await sink_.wait_for_room(morsel_);
+  }
+
+ private:
+  OrderedSink& sink_;
+  MorselIndex morsel_ = 0;
+};
+
+OrderedSink::OrderedSink(Consumer consumer, QueryContext& query)
+    : consumer_(std::move(consumer)),
+      query_(query),
+      max_waiting_bytes_(std::min(waiting_bytes_per_worker * query.scheduler.worker_count(),
+                                  query.memory.limit() / waiting_share_of_memory)),
+      progressed_(query.scheduler),
+      waiting_bytes_(query.memory) {}
+
+std::unique_ptr<SinkState> OrderedSink::open() {
+  return std::make_unique<Worker>(*this);
+}
+
+void OrderedSink::add(Batch batch, MorselIndex morsel) {
+  const size_t bytes = batch.byte_size();
+  const std::lock_guard lock(mutex_);
+  waiting_bytes_.add(bytes);
+  morsels_[morsel].batches.push_back({std::move(batch), bytes});
+}
+
+void OrderedSink::end_morsel(MorselIndex morsel) {
+  const std::lock_guard lock(mutex_);
+  morsels_[morsel].has_ended = true;
+}
+
+Task<void> OrderedSink::deliver() {
+  {
+    const std::lock_guard lock(mutex_);
+    if (std::exchange(is_delivering_, true)) co_return;
+  }
+  while (std::optional<Batch> batch = take_next()) {
+    query_.cancellation.check();
+    co_await consumer_(std::move(*batch));
+    progressed_.notify_all();
+  }
+  progressed_.notify_all();
+}
+
+std::optional<Batch> OrderedSink::take_next() {
+  const std::lock_guard lock(mutex_);
+  while (!morsels_.empty() && morsels_.begin()->first == next_morsel_) {
+    Morsel& morsel = morsels_.begin()->second;
+    if (!morsel.batches.empty()) {
+      Waiting next = std::move(morsel.batches.front());
+      morsel.batches.pop_front();
+      waiting_bytes_.resize(waiting_bytes_.bytes() - next.bytes);
+      return std::move(next.batch);
+    }
+    if (!morsel.has_ended) break;
+    morsels_.erase(morsels_.begin());
+    ++next_morsel_;
+  }
+  is_delivering_ = false;
+  return std::nullopt;
+}
+
+Task<void> OrderedSink::wait_for_room(MorselIndex morsel) {
+  return progressed_.wait_until(
+      [this, morsel] {
+        const std::lock_guard lock(mutex_);
+        // The worker whose rows are awaited goes on, however much the others have piled up.
+        const bool is_awaited = morsel == next_morsel_ && !is_delivering_;
+        return is_awaited || waiting_bytes_.bytes() <= max_waiting_bytes_;
+      },
+      &query_.cancellation);
+}
+
+Task<void> OrderedSink::finish(std::vector<std::unique_ptr<SinkState>>) {
+  co_await deliver();
+  ASOFDB_CHECK(morsels_.empty());
+}
+
+}  // namespace asofdb

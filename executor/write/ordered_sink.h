@@ -1,0 +1,54 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <mutex>
+
+#include "common/async/wait_list.h"
+#include "executor/pipeline/pipeline.h"
+
+namespace asofdb {
+
+// Hands a stream's batches to one consumer, one at a time and in the stream's order. Whichever
+// worker is free makes the calls; those that run too far ahead wait.
+class OrderedSink final : public Sink {
+ public:
+  using Consumer = std::function<Task<void>(Batch)>;
+
+  OrderedSink(Consumer consumer, QueryContext& query);
+
+  std::unique_ptr<SinkState> open() override;
+  Task<void> finish(std::vector<std::unique_ptr<SinkState>> states) override;
+
+ private:
+  class Worker;
+  struct Waiting {
+    Batch batch;
+    size_t bytes;
+  };
+  struct Morsel {
+    std::deque<Waiting> batches;
+    bool has_ended = false;
+  };
+
+  void add(Batch batch, MorselIndex morsel);
+  void end_morsel(MorselIndex morsel);
+  Task<void> deliver();
+  // Nothing, and the turn is given up, when the next batch in order has not come.
+  std::optional<Batch> take_next();
+  Task<void> wait_for_room(MorselIndex morsel);
+
+  Consumer consumer_;
+  QueryContext& query_;
+  size_t max_waiting_bytes_;
+  WaitList progressed_;
+
+  std::mutex mutex_;
+  std::map<MorselIndex, Morsel> morsels_;
+  MorselIndex next_morsel_ = 0;
+  MemoryCharge waiting_bytes_;
+  bool is_delivering_ = false;
+};
+
+}  // namespace asofdb

@@ -1,0 +1,72 @@
+#include "executor/write/row_checker.h"
+
+#include "common/types/text_form.h"
+
+namespace asofdb {
+namespace {
+
+constexpr size_t max_shown_value_bytes = 64;
+
+// Each returns `end` if no row before that fails.
+uint32_t first_null(const Vector& values, uint32_t end) {
+  if (!values.may_have_nulls()) return end;
+  uint32_t row = 0;
+  while (row < end && !values.is_null(row)) ++row;
+  return row;
+}
+
+uint32_t first_false(const Vector& values, uint32_t end) {
+  uint32_t row = 0;
+  while (row < end && (values.is_null(row) || values.at<int8_t>(row) != 0)) ++row;
+  return row;
+}
+
+std::string shortened(std::string text) {
+  if (text.size() <= max_shown_value_bytes) return text;
+  size_t size = max_shown_value_bytes;
+  while ((text[size] & 0xc0) == 0x80) --size;
+  return text.substr(0, size) + "...";
+}
+
+}  // namespace
+
+RowChecker::RowChecker(const Modify& node, const FunctionContext& functions)
+    : node_(node), settings_(functions.settings) {
+  ExprList tests;
+  for (const BoundCheck& check : node.checks) tests.push_back(check.test);
+  if (!tests.empty()) checks_.emplace(tests, node.written_columns, functions);
+}
+
+void RowChecker::check(const Batch& rows) {
+  const TableDefinition& table = *node_.table;
+  uint32_t failing_row = rows.size;
+  std::optional<SqlError> failure;
+  for (size_t i = 0; i < table.columns.size(); ++i) {
+    if (!table.columns[i].not_null) continue;
+    const uint32_t row = first_null(rows.columns[i], failing_row);
+    if (row == std::exchange(failing_row, row)) continue;
+    failure.emplace(SqlState::NotNullViolation,
+                    "null value in column \"{}\" of relation \"{}\" violates not-null constraint",
+                    table.columns[i].name, table.name);
+  }
+  const std::vector<Vector> outcomes = checks_ ? checks_->evaluate(rows) : std::vector<Vector>();
+  for (size_t i = 0; i < outcomes.size(); ++i) {
+    const uint32_t row = first_false(outcomes[i], failing_row);
+    if (row == std::exchange(failing_row, row)) continue;
+    failure.emplace(SqlState::CheckViolation,
+                    "new row for relation \"{}\" violates check constraint \"{}\"", table.name,
+                    node_.checks[i].name);
+  }
+  if (failure) throw with_row(*failure, rows, failing_row);
+}
+
+SqlError RowChecker::with_row(const SqlError& error, const Batch& rows, uint32_t row) const {
+  std::string values;
+  for (const Vector& column : rows.columns) {
+    if (&column != &rows.columns.front()) values += ", ";
+    values += column.is_null(row) ? "null" : shortened(print_value(column.value_at(row), settings_));
+  }
+  return error.with_detail(fmt::format("Failing row contains ({}).", values));
+}
+
+}  // namespace asofdb
