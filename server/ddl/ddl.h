@@ -10,9 +10,10 @@
 #include "planner/plan/plan_node.h"
 
 // CREATE, ALTER and DROP of databases, schemas, tables, views, indexes and sequences; CREATE TABLE
-// AS and SELECT INTO; TRUNCATE, COMMENT, LOCK, CHECKPOINT, VACUUM and ANALYZE.
+// AS and SELECT INTO; TRUNCATE, COMMENT, LOCK, CHECKPOINT, VACUUM, ANALYZE and CALL backup.
 namespace asofdb {
 
+class FileAccess;
 struct BindContext;
 
 enum class NoticeLevel : uint8_t { Notice, Warning };
@@ -34,6 +35,8 @@ class DdlHost {
   // Optimizes the plan and runs it to its end. Returns the number of rows that it gave.
   virtual Task<uint64_t> run(Plan plan) = 0;
 
+  // Where a backup may go.
+  virtual const FileAccess& files() = 0;
   virtual void notify(NoticeLevel level, const SqlError& notice) = 0;
 };
 

@@ -1,0 +1,234 @@
+#include <algorithm>
+
+#include "functions/expr/expr_analysis.h"
+#include "functions/resolve.h"
+#include "server/ddl/dependents.h"
+#include "server/ddl/statements.h"
+#include "server/ddl/table_parts.h"
+
+namespace asofdb {
+namespace {
+
+SqlError column_error(SqlState state, const TableDefinition& table, const std::string& column,
+                      std::string_view what) {
+  return {state, "column \"{}\" of relation \"{}\" {}", column, table.name, what};
+}
+
+Task<void> add_new_column(Ddl& ddl, Oid oid, const pg::AlterTableCmd& command) {
+  const pg::ColumnDef& column = command.def().column_def();
+  if (const TablePtr table = ddl.table(oid); table->find_column(column.colname())) {
+    ddl.fail_or_skip(command.missing_ok(),
+                     column_error(SqlState::DuplicateColumn, *table, column.colname(), "already exists"));
+    co_return;
+  }
+  co_await add_constraints(ddl, oid, co_await add_column(ddl, oid, column));
+}
+
+bool index_reads(Ddl& ddl, const TableDefinition& table, const IndexDefinition& index, size_t position) {
+  const AttributeNumber number = table.columns[position].number;
+  const auto reads = [&](const std::string& sql) {
+    return !sql.empty() &&
+           columns_of(*bind_stored_expression(sql, table, ddl.host().bind_context())).contains(position);
+  };
+  return std::ranges::count(index.included, number) > 0 || reads(index.predicate) ||
+         std::ranges::any_of(index.keys, [&](const IndexKey& key) {
+           return key.column == number || reads(key.expression);
+         });
+}
+
+Task<void> drop_column(Ddl& ddl, Oid oid, const pg::AlterTableCmd& command) {
+  auto table = ddl.copy_of<TableDefinition>(oid);
+  const std::optional<size_t> position = table->find_column(command.name());
+  if (!position) {
+    ddl.fail_or_skip(command.missing_ok(),
+                     column_error(SqlState::UndefinedColumn, *table, command.name(), "does not exist"));
+    co_return;
+  }
+  const AttributeNumber number = table->columns[*position].number;
+  std::set<Dependency> doomed = {{oid, number}};
+  for (const IndexDefinition& index : table->indexes) {
+    if (index_reads(ddl, *table, index, *position)) doomed.insert({index.oid});
+  }
+  const auto uses_column = [&](const auto& part) { return std::ranges::count(part.columns, number) > 0; };
+  std::erase_if(table->indexes, [&](const IndexDefinition& index) { return doomed.contains({index.oid}); });
+  std::erase_if(table->checks, uses_column);
+  std::erase_if(table->foreign_keys, uses_column);
+  table->columns.erase(table->columns.begin() + *position);
+  ddl.put(table);
+  co_await drop_with_dependents(ddl, std::move(doomed), command.behavior() == pg::DROP_CASCADE,
+                                fmt::format("column {} of table {}", command.name(), table->name));
+}
+
+void drop_not_null(Ddl& ddl, Oid oid, const std::string& name) {
+  const auto table = ddl.copy_of<TableDefinition>(oid);
+  ColumnDefinition& column = table->columns[column_position(*table, name)];
+  if (column.identity != Identity::None) {
+    throw column_error(SqlState::SyntaxError, *table, name, "is an identity column");
+  }
+  const IndexDefinition* key = table->primary_key();
+  if (key && std::ranges::count(key->keys, column.number, &IndexKey::column) > 0) {
+    throw SqlError(SqlState::InvalidTableDefinition, "column \"{}\" is in a primary key", name);
+  }
+  column.not_null = false;
+  ddl.put(table);
+}
+
+void require_no_view_of(const Catalog& catalog, Dependency column) {
+  for (const auto& [oid, object] : catalog.objects()) {
+    const auto* view = object->as<ViewDefinition>();
+    if (!view || std::ranges::count(view->dependencies, column) == 0) continue;
+    throw SqlError(SqlState::FeatureNotSupported, "cannot alter type of a column used by a view")
+        .with_hint(fmt::format("Drop view \"{}\" first, and create it again afterwards.", view->name));
+  }
+}
+
+Task<void> change_column_type(Ddl& ddl, Oid oid, const pg::AlterTableCmd& command) {
+  const pg::ColumnDef& written = command.def().column_def();
+  const auto table = ddl.copy_of<TableDefinition>(oid);
+  const size_t position = column_position(*table, command.name());
+  ColumnDefinition& column = table->columns[position];
+  require_no_view_of(ddl.catalog(), {oid, column.number});
+  column_type(written);
+  const Type type = resolve_type_name(written.type_name());
+  TableDefinition scratch;
+  append_column(scratch, column.name, type);
+  if (column.identity != Identity::None) throw unsupported("changing the type of an identity column");
+
+  const BindContext context = ddl.host().bind_context();
+  ExprPtr value = make_column(position, column.type);
+  if (written.has_raw_default()) {
+    const StoredTableExpression conversion = store_table_expression(
+        ddl.part(written.raw_default()), TableExpressionKind::Conversion, *table, context);
+    value = bind_stored_expression(conversion.expression.sql, *table, context);
+  }
+  if (!can_coerce(value->type, type, Coercion::Assignment)) {
+    throw SqlError(SqlState::DatatypeMismatch, "column \"{}\" cannot be cast automatically to type {}",
+                   column.name, type.sql_name())
+        .with_hint(fmt::format("Add USING {}::{}.", sql_identifier(column.name), type.declaration()));
+  }
+  value = coerce(value, type, Coercion::Assignment, {context.functions, context.function_context});
+  column.type = type;
+  bind_default(column, context);
+  co_await rewrite_column(ddl, table, position, value);
+}
+
+Task<void> drop_constraint(Ddl& ddl, Oid oid, const pg::AlterTableCmd& command) {
+  const auto table = ddl.copy_of<TableDefinition>(oid);
+  if (!has_constraint(*table, command.name())) {
+    ddl.fail_or_skip(command.missing_ok(), no_such_constraint(*table, command.name()));
+    co_return;
+  }
+  const auto has_name = [&](const auto& constraint) { return constraint.name == command.name(); };
+  if (std::erase_if(table->checks, has_name) + std::erase_if(table->foreign_keys, has_name) > 0) {
+    ddl.put(table);
+    co_return;
+  }
+  co_await remove_index(ddl, oid, *std::ranges::find_if(table->indexes, has_name),
+                        command.behavior() == pg::DROP_CASCADE);
+}
+
+Task<void> validate_constraint(Ddl& ddl, Oid oid, const std::string& name) {
+  const TablePtr table = ddl.table(oid);
+  if (!has_constraint(*table, name)) throw no_such_constraint(*table, name);
+  if (std::ranges::count(table->checks, name, &CheckConstraint::name) == 0) {
+    throw unsupported("VALIDATE CONSTRAINT for anything but a CHECK");
+  }
+  co_await validate_check(ddl, oid, name);
+}
+
+Task<void> add_identity(Ddl& ddl, Oid oid, const pg::AlterTableCmd& command) {
+  const TablePtr table = ddl.table(oid);
+  const ColumnDefinition& column = table->columns[column_position(*table, command.name())];
+  if (!column.not_null || column.default_value) {
+    throw column_error(SqlState::ObjectNotInPrerequisiteState, *table, column.name,
+                       "must be NOT NULL and have no default before identity can be added");
+  }
+  const pg::Constraint& identity = command.def().constraint();
+  co_await add_column_sequence(ddl, oid, column.name,
+                               identity.generated_when() == "a" ? Identity::Always : Identity::ByDefault,
+                               identity.options());
+}
+
+// SET GENERATED, SET or RESTART of the sequence's options, or DROP IDENTITY.
+Task<void> change_identity(Ddl& ddl, Oid oid, const pg::AlterTableCmd& command) {
+  const auto table = ddl.copy_of<TableDefinition>(oid);
+  ColumnDefinition& column = table->columns[column_position(*table, command.name())];
+  if (column.identity == Identity::None) {
+    ddl.fail_or_skip(command.missing_ok(), column_error(SqlState::ObjectNotInPrerequisiteState, *table,
+                                                        column.name, "is not an identity column"));
+    co_return;
+  }
+  const Oid sequence = column.default_value->dependencies.front().object;
+  co_await ddl.lock(sequence);
+  if (command.subtype() == pg::AT_DropIdentity) {
+    column.identity = Identity::None;
+    column.default_value.reset();
+    column.default_oid = 0;
+    ddl.put(table);
+    std::set<Dependency> doomed = {{sequence}};
+    co_await drop_with_dependents(ddl, std::move(doomed), false, "the identity's sequence");
+    co_return;
+  }
+  for (const pg::Node& node : command.def().list().items()) {
+    if (node.def_elem().defname() != "generated") continue;
+    column.identity = option_integer(node.def_elem()) == 'a' ? Identity::Always : Identity::ByDefault;
+  }
+  ddl.put(table);
+  co_await change_sequence(ddl, sequence, command.def().list().items());
+}
+
+// "AT_SetTableSpace" as "SET TABLE SPACE".
+std::string action_words(pg::AlterTableType action) {
+  std::string words;
+  for (const char c : pg::AlterTableType_Name(action).substr(2)) {
+    if (std::isupper(c)) words += ' ';
+    if (c != '_') words += static_cast<char>(std::toupper(c));
+  }
+  return words;
+}
+
+Task<void> apply_to_table(Ddl& ddl, Oid oid, const pg::AlterTableCmd& command) {
+  switch (command.subtype()) {
+    case pg::AT_AddColumn: co_await add_new_column(ddl, oid, command); break;
+    case pg::AT_DropColumn: co_await drop_column(ddl, oid, command); break;
+    case pg::AT_AlterColumnType: co_await change_column_type(ddl, oid, command); break;
+    case pg::AT_ColumnDefault:
+      set_default(ddl, oid, command.name(), command.has_def() ? &command.def() : nullptr);
+      break;
+    case pg::AT_SetNotNull: co_await set_not_null(ddl, oid, command.name()); break;
+    case pg::AT_DropNotNull: drop_not_null(ddl, oid, command.name()); break;
+    case pg::AT_AddConstraint:
+      co_await add_constraints(ddl, oid, std::vector(1, WrittenConstraint{&command.def().constraint()}));
+      break;
+    case pg::AT_DropConstraint: co_await drop_constraint(ddl, oid, command); break;
+    case pg::AT_ValidateConstraint: co_await validate_constraint(ddl, oid, command.name()); break;
+    case pg::AT_AddIdentity: co_await add_identity(ddl, oid, command); break;
+    case pg::AT_SetIdentity:
+    case pg::AT_DropIdentity: co_await change_identity(ddl, oid, command); break;
+    case pg::AT_SetRelOptions:
+    case pg::AT_ResetRelOptions: check_storage_options(command.def().list().items(), ""); break;
+    default: throw unsupported("ALTER TABLE ..." + action_words(command.subtype()));
+  }
+}
+
+}  // namespace
+
+Task<void> alter_table(Ddl& ddl, const pg::AlterTableStmt& statement) {
+  const std::optional<ObjectKind> kind = kind_of(statement.objtype());
+  if (!kind) throw unsupported("ALTER " + object_type_words(statement.objtype()));
+  const RelationPtr relation =
+      co_await ddl.lock_owned_relation(ddl.name_of(statement.relation()), statement.missing_ok());
+  if (!relation) co_return;
+  if (kind != ObjectKind::Table) require_kind(*relation, *kind);
+  for (const pg::Node& node : statement.cmds()) {
+    const pg::AlterTableCmd& command = node.alter_table_cmd();
+    if (command.subtype() == pg::AT_ChangeOwner) {
+      co_await give_to_role(ddl, relation->oid, ddl.role_of(command.newowner()));
+      continue;
+    }
+    require_kind(*relation, ObjectKind::Table);
+    co_await apply_to_table(ddl, relation->oid, command);
+  }
+}
+
+}  // namespace asofdb

@@ -1,0 +1,192 @@
+#include <algorithm>
+
+#include "functions/expr/evaluator.h"
+#include "functions/expr/expr_analysis.h"
+#include "server/ddl/table_parts.h"
+
+namespace asofdb {
+namespace {
+
+std::optional<TypeId> serial_type(const pg::TypeName& type) {
+  if (type.names_size() != 1) return std::nullopt;
+  const std::string& name = string_of(type.names(0));
+  if (name == "smallserial" || name == "serial2") return TypeId::Int2;
+  if (name == "serial" || name == "serial4") return TypeId::Int4;
+  if (name == "bigserial" || name == "serial8") return TypeId::Int8;
+  return std::nullopt;
+}
+
+// What the constraints in a column's definition say of the column itself.
+struct ColumnTraits {
+  std::optional<bool> not_null;
+  const pg::Node* default_value = nullptr;
+  const pg::Constraint* identity = nullptr;
+  bool is_serial = false;
+  std::vector<WrittenConstraint> others;
+};
+
+class ColumnTraitsReader {
+ public:
+  ColumnTraitsReader(const pg::ColumnDef& column, const std::string& table)
+      : column_(column), table_(table) {}
+
+  ColumnTraits read() {
+    traits_.is_serial = serial_type(column_.type_name()).has_value();
+    for (const pg::Node& node : column_.constraints()) add(node.constraint());
+    if (traits_.is_serial || traits_.identity) set_not_null(true);
+    const int sources = traits_.is_serial + !!traits_.identity + !!traits_.default_value;
+    if (sources > 1) throw conflict("multiple default values specified");
+    return std::move(traits_);
+  }
+
+ private:
+  SqlError conflict(std::string_view what) const {
+    return SqlError(SqlState::SyntaxError, "{} for column \"{}\" of table \"{}\"", what,
+                    column_.colname(), table_)
+        .at(column_.location());
+  }
+
+  void set_not_null(bool not_null) {
+    if (traits_.not_null == !not_null) throw conflict("conflicting NULL/NOT NULL declarations");
+    traits_.not_null = not_null;
+  }
+
+  WrittenConstraint& last_key(const pg::Constraint& attribute) {
+    if (traits_.others.empty() || traits_.others.back().tree->contype() == pg::CONSTR_CHECK) {
+      throw SqlError(SqlState::SyntaxError, "misplaced DEFERRABLE or INITIALLY clause")
+          .at(attribute.location());
+    }
+    return traits_.others.back();
+  }
+
+  void add(const pg::Constraint& constraint) {
+    switch (constraint.contype()) {
+      case pg::CONSTR_NULL: set_not_null(false); break;
+      case pg::CONSTR_NOTNULL: set_not_null(true); break;
+      case pg::CONSTR_DEFAULT:
+        if (traits_.default_value) throw conflict("multiple default values specified");
+        traits_.default_value = &constraint.raw_expr();
+        break;
+      case pg::CONSTR_IDENTITY:
+        if (traits_.identity) throw conflict("multiple identity specifications");
+        traits_.identity = &constraint;
+        break;
+      case pg::CONSTR_GENERATED: throw unsupported("a generated column").at(constraint.location());
+      case pg::CONSTR_ATTR_DEFERRED:
+        last_key(constraint).is_initially_deferred = true;
+        [[fallthrough]];
+      case pg::CONSTR_ATTR_DEFERRABLE: last_key(constraint).is_deferrable = true; break;
+      case pg::CONSTR_ATTR_NOT_DEFERRABLE:
+      case pg::CONSTR_ATTR_IMMEDIATE: last_key(constraint); break;
+      default: traits_.others.push_back({&constraint, column_.colname()});
+    }
+  }
+
+  const pg::ColumnDef& column_;
+  const std::string& table_;
+  ColumnTraits traits_;
+};
+
+// Gives the rows that the table already has the default of its last column, which is new.
+Task<void> fill_new_column(Ddl& ddl, Oid oid) {
+  const auto table = ddl.copy_of<TableDefinition>(oid);
+  ColumnDefinition& column = table->columns.back();
+  const BindContext context = ddl.host().bind_context();
+  const ExprPtr value = bind_default(column, context);
+  if (is_volatile(*value)) {
+    co_await rewrite_column(ddl, table, table->columns.size() - 1, value);
+    co_return;
+  }
+  const Value constant = evaluate_constant(value, context.function_context);
+  if (constant.is_null()) co_return;
+  column.missing_value = constant.retyped(column.type);
+  ddl.put(table);
+}
+
+}  // namespace
+
+Type column_type(const pg::ColumnDef& column) {
+  const pg::TypeName& name = column.type_name();
+  if (name.setof()) {
+    throw SqlError(SqlState::InvalidTableDefinition, "column \"{}\" cannot be declared SETOF",
+                   column.colname());
+  }
+  if (column.has_coll_clause()) {
+    const std::string_view collation = builtin_name(column.coll_clause().collname());
+    if (collation != "C" && collation != "POSIX" && collation != "default") {
+      throw unsupported("a collation other than \"C\"").at(column.coll_clause().location());
+    }
+  }
+  if (!column.compression().empty()) throw unsupported("COMPRESSION").at(column.location());
+  const std::optional<TypeId> serial = serial_type(name);
+  if (serial && !name.array_bounds().empty()) throw unsupported("an array of serial");
+  return serial ? Type(*serial) : resolve_type_name(name);
+}
+
+void append_column(TableDefinition& table, std::string name, Type type) {
+  if (table.find_column(name)) {
+    throw SqlError(SqlState::DuplicateColumn, "column \"{}\" specified more than once", name);
+  }
+  if (type.id == TypeId::Unknown || type.id == TypeId::Record || type.id == TypeId::Void) {
+    throw SqlError(SqlState::InvalidTableDefinition, "column \"{}\" has pseudo-type {}", name,
+                   type.sql_name());
+  }
+  if (std::cmp_greater(table.next_column_number, max_table_columns)) {
+    throw SqlError(SqlState::TooManyColumns, "tables can have at most {} columns", max_table_columns);
+  }
+  table.columns.push_back({std::move(name), type, table.next_column_number++});
+}
+
+Task<std::vector<WrittenConstraint>> add_column(Ddl& ddl, Oid oid, const pg::ColumnDef& column) {
+  const auto table = ddl.copy_of<TableDefinition>(oid);
+  const ColumnTraits traits = ColumnTraitsReader(column, table->name).read();
+  append_column(*table, column.colname(), column_type(column));
+  ddl.put(table);
+  if (traits.identity) {
+    const bool is_always = traits.identity->generated_when() == "a";
+    co_await add_column_sequence(ddl, oid, column.colname(),
+                                 is_always ? Identity::Always : Identity::ByDefault,
+                                 traits.identity->options());
+  } else if (traits.is_serial) {
+    const NodeList no_options;
+    co_await add_column_sequence(ddl, oid, column.colname(), Identity::None, no_options);
+  } else if (traits.default_value) {
+    set_default(ddl, oid, column.colname(), traits.default_value);
+  }
+  if (ddl.table(oid)->columns.back().default_value && has_rows(ddl, *table)) {
+    co_await fill_new_column(ddl, oid);
+  }
+  if (traits.not_null == true) co_await set_not_null(ddl, oid, column.colname());
+  co_return traits.others;
+}
+
+void set_default(Ddl& ddl, Oid oid, const std::string& name, const pg::Node* expression) {
+  const auto table = ddl.copy_of<TableDefinition>(oid);
+  ColumnDefinition& column = table->columns[column_position(*table, name)];
+  if (column.identity != Identity::None) {
+    throw SqlError(SqlState::SyntaxError, "column \"{}\" of relation \"{}\" is an identity column",
+                   name, table->name);
+  }
+  column.default_value.reset();
+  column.default_oid = 0;
+  if (expression && !(expression->has_a_const() && expression->a_const().isnull())) {
+    column.default_value = store_default(ddl.part(*expression), column, ddl.host().bind_context());
+    column.default_oid = ddl.transaction().allocate_oid();
+  }
+  ddl.put(table);
+}
+
+Task<void> set_not_null(Ddl& ddl, Oid oid, std::string name) {
+  const auto table = ddl.copy_of<TableDefinition>(oid);
+  const size_t position = column_position(*table, name);
+  ColumnDefinition& column = table->columns[position];
+  if (column.not_null) co_return;
+  if (co_await has_row_where(ddl, ddl.table(oid), make_is_null(make_column(position, column.type)))) {
+    throw SqlError(SqlState::NotNullViolation,
+                   "column \"{}\" of relation \"{}\" contains null values", name, table->name);
+  }
+  column.not_null = true;
+  ddl.put(table);
+}
+
+}  // namespace asofdb

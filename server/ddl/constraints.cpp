@@ -1,0 +1,322 @@
+#include <algorithm>
+
+#include "catalog/write/unique_keys.h"
+#include "server/ddl/statements.h"
+#include "server/ddl/table_parts.h"
+
+namespace asofdb {
+namespace {
+
+std::string joined_names(const TableDefinition& table, const std::vector<AttributeNumber>& columns) {
+  std::string joined;
+  for (const AttributeNumber column : columns) {
+    if (!joined.empty()) joined += '_';
+    joined += column == 0 ? "expr" : table.columns[table.position_of(column)].name;
+  }
+  return joined;
+}
+
+std::vector<AttributeNumber> key_numbers(const IndexDefinition& index) {
+  std::vector<AttributeNumber> numbers;
+  for (const IndexKey& key : index.keys) numbers.push_back(key.column);
+  return numbers;
+}
+
+AttributeNumber number_in_key(const TableDefinition& table, const std::string& name) {
+  if (const auto position = table.find_column(name)) return table.columns[*position].number;
+  throw SqlError(SqlState::UndefinedColumn, "column \"{}\" named in key does not exist", name);
+}
+
+// The listed columns, or else the one in whose definition the constraint stands.
+std::vector<AttributeNumber> numbers_in_key(const TableDefinition& table, const NodeList& names,
+                                            const std::string& own_column = {}) {
+  std::vector<AttributeNumber> numbers;
+  for (const pg::Node& name : names) numbers.push_back(number_in_key(table, string_of(name)));
+  if (!own_column.empty()) numbers.push_back(number_in_key(table, own_column));
+  return numbers;
+}
+
+std::string constraint_name(const TableDefinition& table, const std::string& given,
+                            const std::vector<AttributeNumber>& columns, std::string_view label) {
+  require_free_constraint_name(table, given);
+  if (!given.empty()) return given;
+  return choose_name(table.name, joined_names(table, columns), label,
+                     [&](const std::string& name) { return has_constraint(table, name); });
+}
+
+Task<void> add_written_check(Ddl& ddl, Oid oid, const pg::Constraint& tree) {
+  StoredTableExpression stored = store_table_expression(
+      ddl.part(tree.raw_expr()), TableExpressionKind::Check, *ddl.table(oid), ddl.host().bind_context());
+  const std::string name =
+      constraint_name(*ddl.table(oid), tree.conname(),
+                      stored.columns.size() == 1 ? stored.columns : std::vector<AttributeNumber>(), "check");
+  add_check(ddl, oid, {0, name, std::move(stored.expression), std::move(stored.columns), false});
+  if (!tree.skip_validation()) co_await validate_check(ddl, oid, name);
+}
+
+IndexDefinition index_of_key(const TableDefinition& table, const WrittenConstraint& key) {
+  const pg::Constraint& tree = *key.tree;
+  if (key.is_deferrable || tree.deferrable()) throw unsupported("a DEFERRABLE unique key");
+  if (!tree.indexname().empty()) throw unsupported("USING INDEX in a constraint");
+  check_storage_options(tree.options(), tree.indexspace());
+  const bool is_primary = tree.contype() == pg::CONSTR_PRIMARY;
+  IndexDefinition index{.name = tree.conname(),
+                        .is_unique = true,
+                        .nulls_are_distinct = !tree.nulls_not_distinct(),
+                        .constraint = is_primary ? KeyConstraint::PrimaryKey : KeyConstraint::Unique,
+                        .included = numbers_in_key(table, tree.including())};
+  for (const AttributeNumber number : numbers_in_key(table, tree.keys(), key.column)) {
+    if (std::ranges::count(index.keys, number, &IndexKey::column) > 0) {
+      throw SqlError(SqlState::DuplicateColumn, "column \"{}\" appears twice in {} constraint",
+                     joined_names(table, {number}), is_primary ? "primary key" : "unique");
+    }
+    index.keys.push_back({number});
+  }
+  return index;
+}
+
+// The primary key first, and a key that repeats an earlier one left out.
+std::vector<IndexDefinition> indexes_of_keys(const TableDefinition& table,
+                                             const std::vector<WrittenConstraint>& constraints) {
+  std::vector<IndexDefinition> indexes;
+  for (const pg::ConstrType type : {pg::CONSTR_PRIMARY, pg::CONSTR_UNIQUE}) {
+    for (const WrittenConstraint& constraint : constraints) {
+      if (constraint.tree->contype() != type) continue;
+      IndexDefinition index = index_of_key(table, constraint);
+      const auto twin = std::ranges::find_if(indexes, [&](const IndexDefinition& earlier) {
+        return type == pg::CONSTR_UNIQUE && key_numbers(earlier) == key_numbers(index) &&
+               earlier.included == index.included &&
+               earlier.nulls_are_distinct == index.nulls_are_distinct;
+      });
+      if (twin == indexes.end()) {
+        indexes.push_back(std::move(index));
+      } else if (twin->name.empty()) {
+        twin->name = index.name;
+      }
+    }
+  }
+  return indexes;
+}
+
+void choose_referenced_key(const TableDefinition& referenced, const NodeList& names, ForeignKey& key) {
+  key.referenced_columns = numbers_in_key(referenced, names);
+  if (names.empty()) {
+    if (!referenced.primary_key()) {
+      throw SqlError(SqlState::UndefinedObject, "there is no primary key for referenced table \"{}\"",
+                     referenced.name);
+    }
+    key.referenced_columns = key_numbers(*referenced.primary_key());
+  }
+  const auto index = std::ranges::find_if(referenced.indexes, [&](const IndexDefinition& each) {
+    return each.is_unique && std::ranges::is_permutation(key_numbers(each), key.referenced_columns);
+  });
+  if (index == referenced.indexes.end()) {
+    throw SqlError(SqlState::InvalidForeignKey,
+                   "there is no unique constraint matching given keys for referenced table \"{}\"",
+                   referenced.name);
+  }
+  key.referenced_index = index->oid;
+  if (key.referenced_columns.size() != key.columns.size()) {
+    throw SqlError(SqlState::InvalidForeignKey,
+                   "number of referencing and referenced columns for foreign key disagree");
+  }
+}
+
+Task<void> add_foreign_key(Ddl& ddl, Oid oid, const WrittenConstraint& written) {
+  const pg::Constraint& tree = *written.tree;
+  const RelationName name = ddl.name_of(tree.pktable());
+  require_privilege(ddl.catalog(), ddl.role(), *ddl.names().relation(name), Privilege::References);
+  co_await ddl.transaction().lock_relation(name, LockMode::Reference, ddl.host().settings(),
+                                           ddl.host().lock_wait());
+  const RelationPtr referenced = ddl.names().relation(name);
+  require_kind(*referenced, ObjectKind::Table);
+  const auto table = ddl.copy_of<TableDefinition>(oid);
+  if (referenced->is_temporary != table->is_temporary) {
+    const char* kind = table->is_temporary ? "temporary" : "permanent";
+    throw SqlError(SqlState::InvalidTableDefinition,
+                   "constraints on {} tables may reference only {} tables", kind, kind);
+  }
+  ForeignKey key{.oid = ddl.transaction().allocate_oid(),
+                 .columns = numbers_in_key(*table, tree.fk_attrs(), written.column),
+                 .referenced_table = referenced->oid,
+                 .on_update = tree.fk_upd_action()[0],
+                 .on_delete = tree.fk_del_action()[0],
+                 .match = tree.fk_matchtype()[0],
+                 .is_deferrable = written.is_deferrable || tree.deferrable(),
+                 .is_initially_deferred = written.is_initially_deferred || tree.initdeferred()};
+  choose_referenced_key(*referenced->as<TableDefinition>(), tree.pk_attrs(), key);
+  key.name = constraint_name(*table, tree.conname(), key.columns, "fkey");
+  ddl.host().notify(NoticeLevel::Warning,
+                    SqlError(SqlState::Warning, "foreign key \"{}\" is recorded but not enforced", key.name)
+                        .with_detail("Neither its check nor its ON DELETE and ON UPDATE actions run."));
+  table->foreign_keys.push_back(std::move(key));
+  ddl.put(table);
+}
+
+Task<std::string> claim_index_name(Ddl& ddl, const TableDefinition& table, const IndexDefinition& index) {
+  std::string name = index.name;
+  if (name.empty()) {
+    const bool is_primary = index.constraint == KeyConstraint::PrimaryKey;
+    std::vector<AttributeNumber> columns = key_numbers(index);
+    std::ranges::copy(index.included, std::back_inserter(columns));
+    name = choose_name(table.name, is_primary ? "" : joined_names(table, columns),
+                       is_primary ? "pkey" : index.constraint == KeyConstraint::None ? "idx" : "key",
+                       [&](const std::string& candidate) {
+                         return ddl.catalog().is_name_taken(table.parent, candidate) ||
+                                has_constraint(table, candidate);
+                       });
+  }
+  co_await ddl.claim_free_name(table.parent, name);
+  if (index.constraint != KeyConstraint::None) require_free_constraint_name(table, name);
+  co_return name;
+}
+
+IndexKey index_key_of(Ddl& ddl, const TableDefinition& table, const pg::IndexElem& element) {
+  if (!element.collation().empty() || !element.opclass().empty()) {
+    throw unsupported("a collation or operator class in an index");
+  }
+  IndexKey key{.descending = element.ordering() == pg::SORTBY_DESC};
+  key.nulls_first = element.nulls_ordering() == pg::SORTBY_NULLS_DEFAULT
+                        ? key.descending
+                        : element.nulls_ordering() == pg::SORTBY_NULLS_FIRST;
+  const std::string* column = element.has_expr() ? bare_name(element.expr()) : &element.name();
+  if (column) {
+    key.column = table.columns[column_position(table, *column)].number;
+  } else {
+    key.expression = store_table_expression(ddl.part(element.expr()), TableExpressionKind::IndexKey,
+                                            table, ddl.host().bind_context())
+                         .expression.sql;
+  }
+  return key;
+}
+
+IndexDefinition index_of_statement(Ddl& ddl, const TableDefinition& table,
+                                   const pg::IndexStmt& statement) {
+  constexpr std::array<std::string_view, 6> methods = {"btree", "brin", "hash", "gin", "gist", "spgist"};
+  if (std::ranges::count(methods, statement.access_method()) == 0) {
+    throw SqlError(SqlState::UndefinedObject, "access method \"{}\" does not exist",
+                   statement.access_method());
+  }
+  check_storage_options(statement.options(), statement.table_space());
+  IndexDefinition index{.name = statement.idxname(),
+                        .is_unique = statement.unique(),
+                        .nulls_are_distinct = !statement.nulls_not_distinct(),
+                        .method = statement.access_method()};
+  for (const pg::Node& node : statement.index_params()) {
+    index.keys.push_back(index_key_of(ddl, table, node.index_elem()));
+    if (index.is_unique && index.keys.back().column == 0) {
+      throw unsupported("a unique index on an expression");
+    }
+  }
+  for (const pg::Node& node : statement.index_including_params()) {
+    index.included.push_back(index_key_of(ddl, table, node.index_elem()).column);
+    if (index.included.back() == 0) throw unsupported("an expression among included columns");
+  }
+  if (statement.has_where_clause()) {
+    if (index.is_unique) throw unsupported("a partial unique index");
+    index.predicate =
+        store_table_expression(ddl.part(statement.where_clause()), TableExpressionKind::IndexPredicate,
+                               table, ddl.host().bind_context())
+            .expression.sql;
+  }
+  return index;
+}
+
+}  // namespace
+
+bool has_constraint(const TableDefinition& table, const std::string& name) {
+  const auto index = std::ranges::find(table.indexes, name, &IndexDefinition::name);
+  return std::ranges::count(table.checks, name, &CheckConstraint::name) > 0 ||
+         std::ranges::count(table.foreign_keys, name, &ForeignKey::name) > 0 ||
+         (index != table.indexes.end() && index->constraint != KeyConstraint::None);
+}
+
+void require_free_constraint_name(const TableDefinition& table, const std::string& name) {
+  if (!has_constraint(table, name)) return;
+  throw SqlError(SqlState::DuplicateObject, "constraint \"{}\" for relation \"{}\" already exists",
+                 name, table.name);
+}
+
+SqlError no_such_constraint(const TableDefinition& table, const std::string& name) {
+  return {SqlState::UndefinedObject, "constraint \"{}\" of relation \"{}\" does not exist", name,
+          table.name};
+}
+
+void add_check(Ddl& ddl, Oid oid, CheckConstraint check) {
+  const auto table = ddl.copy_of<TableDefinition>(oid);
+  require_free_constraint_name(*table, check.name);
+  check.oid = ddl.transaction().allocate_oid();
+  table->checks.push_back(std::move(check));
+  std::ranges::sort(table->checks, {}, &CheckConstraint::name);
+  ddl.put(table);
+}
+
+Task<void> validate_check(Ddl& ddl, Oid oid, std::string name) {
+  const auto table = ddl.copy_of<TableDefinition>(oid);
+  CheckConstraint& check = *std::ranges::find(table->checks, name, &CheckConstraint::name);
+  const ExprPtr test = bind_stored_expression(check.condition.sql, *table, ddl.host().bind_context());
+  if (co_await has_row_where(ddl, ddl.table(oid), make_not(test))) {
+    throw SqlError(SqlState::CheckViolation,
+                   "check constraint \"{}\" of relation \"{}\" is violated by some row", name, table->name);
+  }
+  check.is_validated = true;
+  ddl.put(table);
+}
+
+Task<void> add_index(Ddl& ddl, Oid oid, IndexDefinition index) {
+  const TablePtr before = ddl.table(oid);
+  if (index.constraint == KeyConstraint::PrimaryKey && before->primary_key()) {
+    throw SqlError(SqlState::InvalidTableDefinition,
+                   "multiple primary keys for table \"{}\" are not allowed", before->name);
+  }
+  index.name = co_await claim_index_name(ddl, *before, index);
+  for (const IndexKey& key : index.keys) {
+    if (key.column == 0) continue;
+    const ColumnDefinition& column = before->columns[before->position_of(key.column)];
+    if (index.method == "btree" && !column.type.is_orderable()) {
+      throw SqlError(SqlState::UndefinedObject,
+                     "data type {} has no default operator class for access method \"btree\"",
+                     column.type.sql_name());
+    }
+    if (index.constraint == KeyConstraint::PrimaryKey) co_await set_not_null(ddl, oid, column.name);
+  }
+  index.oid = ddl.transaction().allocate_oid();
+  if (index.constraint != KeyConstraint::None) index.constraint_oid = ddl.transaction().allocate_oid();
+  const auto table = ddl.copy_of<TableDefinition>(oid);
+  table->indexes.push_back(index);
+  ddl.put(table);
+  if (!index.is_unique) co_return;
+  if (index.method != "btree") throw unsupported(fmt::format("a unique {} index", index.method));
+  co_await UniqueKeys::open(ddl.transaction(), table, ddl.host().settings(), ddl.host().lock_wait());
+}
+
+Task<void> add_constraints(Ddl& ddl, Oid table, std::vector<WrittenConstraint> constraints) {
+  for (const WrittenConstraint& constraint : constraints) {
+    const pg::Constraint& tree = *constraint.tree;
+    if (tree.contype() == pg::CONSTR_EXCLUSION) throw unsupported("EXCLUDE").at(tree.location());
+    if (tree.contype() == pg::CONSTR_CHECK) co_await add_written_check(ddl, table, tree);
+  }
+  for (IndexDefinition& index : indexes_of_keys(*ddl.table(table), constraints)) {
+    co_await add_index(ddl, table, std::move(index));
+  }
+  for (const WrittenConstraint& constraint : constraints) {
+    if (constraint.tree->contype() == pg::CONSTR_FOREIGN) co_await add_foreign_key(ddl, table, constraint);
+  }
+}
+
+Task<void> create_index(Ddl& ddl, const pg::IndexStmt& statement) {
+  if (statement.concurrent()) ddl.require_own_transaction("CREATE INDEX CONCURRENTLY");
+  const RelationPtr relation = co_await ddl.lock_owned_relation(ddl.name_of(statement.relation()));
+  require_kind(*relation, ObjectKind::Table);
+  IndexDefinition index = index_of_statement(ddl, *relation->as<TableDefinition>(), statement);
+  if (!index.name.empty() && !co_await ddl.claim_name(relation->parent, index.name)) {
+    ddl.fail_or_skip(statement.if_not_exists(), relation_exists(index.name));
+    co_return;
+  }
+  co_await add_index(ddl, relation->oid, std::move(index));
+  if (statement.unique()) co_return;
+  ddl.notice(fmt::format("index \"{}\" is only recorded: scans use block statistics instead",
+                         ddl.table(relation->oid)->indexes.back().name));
+}
+
+}  // namespace asofdb

@@ -1,0 +1,158 @@
+#include <algorithm>
+
+#include "server/ddl/statements.h"
+#include "server/ddl/table_parts.h"
+
+namespace asofdb {
+namespace {
+
+// The bits of TableLikeClause::options.
+constexpr uint32_t like_comments = 1 << 0;
+constexpr uint32_t like_constraints = 1 << 2;
+constexpr uint32_t like_defaults = 1 << 3;
+constexpr uint32_t like_identity = 1 << 5;
+constexpr uint32_t like_indexes = 1 << 6;
+
+// A table with no columns yet, not in the catalog. Null if it exists and may.
+Task<std::shared_ptr<TableDefinition>> begin_table(Ddl& ddl, const pg::RangeVar& name,
+                                                   pg::OnCommitAction on_commit,
+                                                   const std::string& access_method, bool if_not_exists) {
+  if (!access_method.empty() && access_method != "heap") {
+    throw SqlError(SqlState::UndefinedObject, "access method \"{}\" does not exist", access_method);
+  }
+  const Oid schema = co_await ddl.schema_for(name);
+  if (!co_await ddl.claim_name(schema, name.relname())) {
+    ddl.fail_or_skip(if_not_exists, relation_exists(name.relname()));
+    co_return nullptr;
+  }
+  auto table = std::make_shared<TableDefinition>();
+  ddl.place(*table, schema, name.relname());
+  table->storage_id = ddl.transaction().allocate_oid();
+  if (on_commit != pg::ONCOMMIT_NOOP && !table->is_temporary) {
+    throw SqlError(SqlState::InvalidTableDefinition, "ON COMMIT can only be used on temporary tables");
+  }
+  if (on_commit == pg::ONCOMMIT_DELETE_ROWS) table->on_commit = OnCommit::DeleteRows;
+  if (on_commit == pg::ONCOMMIT_DROP) table->on_commit = OnCommit::Drop;
+  co_return table;
+}
+
+// A numeric's scale is the column's only if its modifier says so.
+Type storable_type(Type type) {
+  return type.is(TypeId::Unknown) ? TypeId::Text : Type::declared(type.id, type.typmod, type.is_array);
+}
+
+Task<void> copy_constraints_like(Ddl& ddl, Oid oid, const TableDefinition& model, uint32_t options) {
+  const auto renumber = [&](AttributeNumber& number) {
+    if (number == 0) return;
+    const TablePtr table = ddl.table(oid);
+    number = table->columns[*table->find_column(model.columns[model.position_of(number)].name)].number;
+  };
+  for (CheckConstraint check : options & like_constraints ? model.checks : std::vector<CheckConstraint>()) {
+    std::ranges::for_each(check.columns, renumber);
+    check.is_validated = true;
+    if (!(options & like_comments)) check.comment.reset();
+    add_check(ddl, oid, std::move(check));
+  }
+  for (IndexDefinition index : options & like_indexes ? model.indexes : std::vector<IndexDefinition>()) {
+    for (IndexKey& key : index.keys) renumber(key.column);
+    std::ranges::for_each(index.included, renumber);
+    index.name.clear();
+    if (!(options & like_comments)) index.comment = index.constraint_comment = std::nullopt;
+    co_await add_index(ddl, oid, std::move(index));
+  }
+}
+
+Task<void> copy_identity_like(Ddl& ddl, Oid oid, Oid model, const ColumnDefinition& column) {
+  const NodeList no_options;
+  co_await add_column_sequence(ddl, oid, column.name, column.identity, no_options);
+  const auto original = ddl.copy_of<SequenceDefinition>(
+      owned_sequences(ddl.catalog(), {model, column.number}).front());
+  const auto sequence = ddl.copy_of<SequenceDefinition>(owned_sequences(ddl.catalog(), {oid}).back());
+  sequence->first_value = sequence->start = original->start;
+  sequence->increment = original->increment;
+  sequence->min = original->min;
+  sequence->max = original->max;
+  sequence->cache = original->cache;
+  sequence->cycles = original->cycles;
+  ddl.put(sequence);
+}
+
+Task<void> add_columns_like(Ddl& ddl, Oid oid, const pg::TableLikeClause& like) {
+  const RelationPtr model = ddl.names().relation(ddl.name_of(like.relation()));
+  require_schema_usage(ddl.catalog(), ddl.role(), *model);
+  require_privilege(ddl.catalog(), ddl.role(), *model, Privilege::Select);
+  for (const ColumnDefinition& original : model->columns) {
+    const auto table = ddl.copy_of<TableDefinition>(oid);
+    append_column(*table, original.name, storable_type(original.type));
+    ColumnDefinition& column = table->columns.back();
+    column.not_null = original.not_null;
+    if (like.options() & like_comments) column.comment = original.comment;
+    const bool is_identity = original.identity != Identity::None;
+    if ((like.options() & like_defaults) && original.default_value && !is_identity) {
+      column.default_value = original.default_value;
+      column.default_oid = ddl.transaction().allocate_oid();
+    }
+    ddl.put(table);
+    if ((like.options() & like_identity) && is_identity) {
+      co_await copy_identity_like(ddl, oid, model->oid, original);
+    }
+  }
+  if (const auto* table = model->as<TableDefinition>()) {
+    co_await copy_constraints_like(ddl, oid, *table, like.options());
+  }
+}
+
+}  // namespace
+
+Task<void> create_table(Ddl& ddl, const pg::CreateStmt& statement) {
+  if (statement.has_partspec() || statement.has_partbound()) {
+    throw unsupported("table partitioning")
+        .with_hint("A plain table skips blocks by time, and deletes old ones without reading them.");
+  }
+  if (!statement.inh_relations().empty()) throw unsupported("table inheritance");
+  if (statement.has_of_typename()) throw unsupported("CREATE TABLE OF");
+  check_storage_options(statement.options(), statement.tablespacename());
+  const auto table = co_await begin_table(ddl, statement.relation(), statement.oncommit(),
+                                          statement.access_method(), statement.if_not_exists());
+  if (!table) co_return;
+  ddl.put(table);
+  std::vector<WrittenConstraint> constraints;
+  for (const pg::Node& element : statement.table_elts()) {
+    if (element.has_column_def()) {
+      std::ranges::move(co_await add_column(ddl, table->oid, element.column_def()),
+                        std::back_inserter(constraints));
+    } else if (element.has_table_like_clause()) {
+      co_await add_columns_like(ddl, table->oid, element.table_like_clause());
+    } else {
+      constraints.push_back({&element.constraint()});
+    }
+  }
+  co_await add_constraints(ddl, table->oid, std::move(constraints));
+}
+
+Task<std::string> create_table_as(Ddl& ddl, const pg::Node& query, const pg::IntoClause& into,
+                                  bool if_not_exists) {
+  check_storage_options(into.options(), into.table_space_name());
+  const auto table =
+      co_await begin_table(ddl, into.rel(), into.on_commit(), into.access_method(), if_not_exists);
+  if (!table) co_return "CREATE TABLE AS";
+  BoundStatement source = bind_source_query(ddl.part(query), ddl.host().bind_context());
+  for (const RelationUse& use : source.uses) {
+    if (use.role == ddl.role()) require_schema_usage(ddl.catalog(), use.role, *use.relation);
+    require_privilege(ddl.catalog(), use.role, *use.relation, use.privilege);
+  }
+  const std::vector<ResultColumn>& result = source.plan.result;
+  if (std::cmp_greater(into.col_names_size(), result.size())) {
+    throw SqlError(SqlState::SyntaxError, "too many column names were specified");
+  }
+  for (int i = 0; std::cmp_less(i, result.size()); ++i) {
+    append_column(*table, i < into.col_names_size() ? string_of(into.col_names(i)) : result[i].name,
+                  storable_type(source.plan.columns[result[i].column].type));
+  }
+  ddl.put(table);
+  if (into.skip_data()) co_return "CREATE TABLE AS";
+  Plan insert = bind_insert_from(table, std::move(source.plan), ddl.host().bind_context());
+  co_return fmt::format("SELECT {}", co_await ddl.host().run(std::move(insert)));
+}
+
+}  // namespace asofdb

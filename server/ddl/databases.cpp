@@ -1,0 +1,136 @@
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+#include "catalog/records/catalog_metadata.h"
+#include "catalog/transaction/transaction_state.h"
+#include "server/ddl/statements.h"
+
+// Databases and schemas.
+namespace asofdb {
+namespace {
+
+// A client that has just disconnected may still be counted, so its session is given time to end.
+constexpr std::chrono::milliseconds session_poll_interval{20};
+constexpr int session_polls = 100;
+
+bool is_one_of(std::string text, std::initializer_list<std::string_view> lower_case_choices) {
+  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return std::ranges::count(lower_case_choices, text) > 0;
+}
+
+void apply_database_option(const Ddl& ddl, DatabaseDefinition& database, const pg::DefElem& option) {
+  if (!option.has_arg()) return;  // DEFAULT
+  const std::string& name = option.defname();
+  const std::string text = option_text(option);
+  if (name == "owner") {
+    pg::RoleSpec owner;
+    owner.set_roletype(pg::ROLESPEC_CSTRING);
+    owner.set_rolename(text);
+    database.owner = ddl.role_of(owner);
+    require_can_act_as(ddl.catalog(), ddl.role(), database.owner);
+  } else if (name == "connection_limit") {
+    database.connection_limit = static_cast<int32_t>(std::clamp<int64_t>(option_integer(option), -1, INT32_MAX));
+  } else if (name == "allow_connections") {
+    database.allows_connections = option_bool(option);
+  } else {
+    const bool is_locale = name == "locale" || name == "lc_collate" || name == "lc_ctype";
+    if ((name == "encoding" && is_one_of(text, {"utf8", "utf-8", "unicode"})) ||
+        (name == "template" && is_one_of(text, {"template0", "template1"})) ||
+        (is_locale && is_one_of(text, {"c", "posix", "c.utf-8", "c.utf8"})) ||
+        (name == "locale_provider" && text == "libc") || (name == "tablespace" && text == "pg_default")) {
+      return;
+    }
+    throw unsupported(fmt::format("database option {} = \"{}\"", name, text)).at(option.location());
+  }
+}
+
+}  // namespace
+
+void check_schema_name(const std::string& name) {
+  if (!name.starts_with("pg_")) return;
+  throw SqlError(SqlState::ReservedName, "unacceptable schema name \"{}\"", name)
+      .with_detail("The prefix \"pg_\" is reserved for system schemas.");
+}
+
+Task<void> create_schema(Ddl& ddl, const pg::CreateSchemaStmt& statement) {
+  if (!statement.schema_elts().empty()) throw unsupported("CREATE SCHEMA with objects inside it");
+  const Oid owner = statement.has_authrole() ? ddl.role_of(statement.authrole()) : ddl.role();
+  const std::string name =
+      statement.schemaname().empty() ? ddl.catalog().find(owner)->name : statement.schemaname();
+  require_privilege(ddl.catalog(), ddl.role(), *ddl.catalog().find(ddl.database()), Privilege::Create);
+  require_can_act_as(ddl.catalog(), ddl.role(), owner);
+  check_schema_name(name);
+  co_await ddl.transaction().lock_name(ddl.database(), name, ddl.host().lock_wait());
+  if (ddl.catalog().find_schema(ddl.database(), name)) {
+    ddl.fail_or_skip(statement.if_not_exists(), {SqlState::DuplicateSchema, "schema \"{}\" already exists", name});
+    co_return;
+  }
+  const auto schema = std::make_shared<SchemaDefinition>();
+  ddl.place(*schema, ddl.database(), name);
+  schema->owner = owner;
+  schema->acl = initial_acl(ddl.catalog(), ddl.database(), *schema);
+  ddl.put(schema);
+}
+
+void require_may_create_databases(const Ddl& ddl) {
+  const auto role = ddl.catalog().find<RoleDefinition>(ddl.role());
+  if (role && (role->is_superuser || role->can_create_databases)) return;
+  throw SqlError(SqlState::InsufficientPrivilege, "permission denied to create database");
+}
+
+Task<void> create_database(Ddl& ddl, const pg::CreatedbStmt& statement) {
+  ddl.require_own_transaction("CREATE DATABASE");
+  require_may_create_databases(ddl);
+  const auto database = std::make_shared<DatabaseDefinition>();
+  database->name = statement.dbname();
+  database->owner = ddl.role();
+  for (const pg::Node& option : statement.options()) apply_database_option(ddl, *database, option.def_elem());
+  co_await ddl.transaction().lock_name(0, database->name, ddl.host().lock_wait());
+  if (ddl.catalog().find_database(database->name)) {
+    throw SqlError(SqlState::DuplicateDatabase, "database \"{}\" already exists", database->name);
+  }
+  database->oid = ddl.transaction().allocate_oid();
+  ddl.put(database);
+  const auto schema = make_public_schema(ddl.transaction().allocate_oid(), database->oid);
+  change_owner(*schema, database->owner);
+  ddl.put(schema);
+}
+
+Task<void> keep_sessions_out(Ddl& ddl, const CatalogObject& database) {
+  TransactionState& transaction = ddl.transaction().state();
+  for (int poll = 0; !transaction.close_database(database.oid); ++poll) {
+    if (poll == session_polls) {
+      throw SqlError(SqlState::ObjectInUse, "database \"{}\" is being accessed by other users",
+                     database.name)
+          .with_hint("End their sessions first, as pg_terminate_backend does.");
+    }
+    if (Cancellation* cancellation = ddl.host().lock_wait().cancellation) cancellation->check();
+    co_await run_blocking(transaction.shared.store.block_files().scheduler(),
+                          [] { std::this_thread::sleep_for(session_poll_interval); });
+  }
+  // Those sessions may have committed while this waited.
+  transaction.renew_snapshot();
+}
+
+Task<void> drop_database(Ddl& ddl, const pg::DropdbStmt& statement) {
+  ddl.require_own_transaction("DROP DATABASE");
+  ObjectPtr database = ddl.catalog().find_database(statement.dbname());
+  if (database) database = co_await ddl.lock_owned(database);
+  if (!database) {
+    ddl.fail_or_skip(statement.missing_ok(),
+                     {SqlState::InvalidCatalogName, "database \"{}\" does not exist", statement.dbname()});
+    co_return;
+  }
+  if (database->oid == ddl.database()) {
+    throw SqlError(SqlState::ObjectInUse, "cannot drop the currently open database");
+  }
+  co_await keep_sessions_out(ddl, *database);
+  for (const ObjectPtr& schema : ddl.catalog().children(database->oid)) {
+    for (const ObjectPtr& relation : ddl.catalog().children(schema->oid)) ddl.transaction().drop(relation->oid);
+    ddl.transaction().drop(schema->oid);
+  }
+  ddl.transaction().drop(database->oid);
+}
+
+}  // namespace asofdb

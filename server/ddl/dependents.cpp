@@ -1,0 +1,195 @@
+#include "server/ddl/dependents.h"
+
+#include <algorithm>
+
+namespace asofdb {
+namespace {
+
+// Locks every object that passes the test, and returns them as they then are.
+Task<std::vector<ObjectPtr>> lock_objects_where(Ddl& ddl,
+                                                std::function<bool(const CatalogObject&)> test) {
+  while (true) {
+    const std::shared_ptr<const Catalog> catalog = ddl.transaction().catalog();
+    std::vector<ObjectPtr> found;
+    bool were_locked = true;
+    for (const auto& [oid, object] : catalog->objects()) {
+      if (!test(*object)) continue;
+      found.push_back(object);
+      were_locked = were_locked && ddl.transaction().holds_lock(oid, LockMode::Exclusive);
+    }
+    if (were_locked) co_return found;
+    for (const ObjectPtr& object : found) co_await ddl.lock(object->oid);
+  }
+}
+
+std::string describe_object(const CatalogObject& object) {
+  return fmt::format("{} {}", kind_name(object.kind), object.name);
+}
+
+class DropPlan {
+ public:
+  explicit DropPlan(std::set<Dependency> doomed) : doomed_(std::move(doomed)) {}
+
+  bool is_doomed(Dependency used) const {
+    return doomed_.contains({used.object}) || doomed_.contains(used);
+  }
+
+  // Whether the object cannot stay at all. A table can, without some of its parts.
+  bool must_go(const CatalogObject& object) const {
+    if (is_doomed({object.oid})) return false;
+    return is_doomed({object.parent}) ||
+           (object.kind != ObjectKind::Table && needs_any(dependencies_of(object)));
+  }
+
+  void add(const CatalogObject& object) {
+    doomed_.insert({object.oid});
+    const auto* sequence = object.as<SequenceDefinition>();
+    if (!sequence || !is_doomed(sequence->owned_by)) casualties_.push_back(describe_object(object));
+  }
+
+  // Removes the table's defaults and constraints that need something doomed, and describes them.
+  std::vector<std::string> strip(TableDefinition& table) const {
+    std::vector<std::string> parts;
+    if (is_doomed({table.oid})) return parts;
+    const auto note = [&](bool goes, std::string_view kind, const std::string& name) {
+      if (goes) parts.push_back(fmt::format("{} {} of table {}", kind, name, table.name));
+      return goes;
+    };
+    for (ColumnDefinition& column : table.columns) {
+      if (!column.default_value || is_doomed({table.oid, column.number})) continue;
+      if (note(needs_any(column.default_value->dependencies), "default value for column", column.name)) {
+        column.default_value.reset();
+        column.default_oid = 0;
+      }
+    }
+    std::erase_if(table.checks, [&](const CheckConstraint& check) {
+      return note(needs_any(check.condition.dependencies), "constraint", check.name);
+    });
+    std::erase_if(table.foreign_keys, [&](const ForeignKey& key) {
+      return note(is_doomed({key.referenced_table}) || is_doomed({key.referenced_index}),
+                  "constraint", key.name);
+    });
+    return parts;
+  }
+
+  const std::set<Dependency>& doomed() const { return doomed_; }
+  // What goes only with CASCADE.
+  std::vector<std::string>& casualties() { return casualties_; }
+
+ private:
+  bool needs_any(const std::vector<Dependency>& dependencies) const {
+    return std::ranges::any_of(dependencies, [&](Dependency used) { return is_doomed(used); });
+  }
+
+  std::set<Dependency> doomed_;
+  std::vector<std::string> casualties_;
+};
+
+void report_casualties(Ddl& ddl, const std::vector<std::string>& casualties, bool cascades,
+                       const std::string& description) {
+  if (casualties.empty()) return;
+  std::string lines;
+  for (const std::string& casualty : casualties) {
+    if (!lines.empty()) lines += '\n';
+    lines += cascades ? "drop cascades to " + casualty : casualty + " depends on it";
+  }
+  if (!cascades) {
+    throw SqlError(SqlState::DependentObjectsStillExist,
+                   "cannot drop {} because other objects depend on it", description)
+        .with_detail(lines)
+        .with_hint("Use DROP ... CASCADE to drop the dependent objects too.");
+  }
+  if (casualties.size() == 1) return ddl.notice(lines);
+  ddl.host().notify(NoticeLevel::Notice, SqlError(SqlState::SuccessfulCompletion,
+                                                  "drop cascades to {} other objects", casualties.size())
+                                             .with_detail(lines));
+}
+
+bool names_target(const Catalog& catalog, const std::vector<Dependency>& dependencies, Dependency target) {
+  return std::ranges::any_of(dependencies, [&](Dependency used) {
+    if (target.column != 0) return used == target;
+    const ObjectPtr object = catalog.find(used.object);
+    return used.object == target.object || (object && object->parent == target.object);
+  });
+}
+
+// Calls `visit` with each piece of the table's SQL that may name the target.
+template <typename Table, typename Visit>
+void visit_sql_naming(const Catalog& catalog, Table& table, Dependency target, Visit visit) {
+  const bool is_own_column = target.object == table.oid && target.column != 0;
+  for (auto& column : table.columns) {
+    if (column.default_value && names_target(catalog, column.default_value->dependencies, target)) {
+      visit(column.default_value->sql);
+    }
+  }
+  for (auto& check : table.checks) {
+    if (is_own_column || names_target(catalog, check.condition.dependencies, target)) {
+      visit(check.condition.sql);
+    }
+  }
+  if (!is_own_column) return;
+  for (auto& index : table.indexes) {
+    if (!index.predicate.empty()) visit(index.predicate);
+    for (auto& key : index.keys) {
+      if (key.column == 0) visit(key.expression);
+    }
+  }
+}
+
+}  // namespace
+
+Task<void> drop_with_dependents(Ddl& ddl, std::set<Dependency> doomed, bool cascades,
+                                std::string description) {
+  DropPlan plan(std::move(doomed));
+  for (bool has_grown = true; has_grown;) {
+    const std::vector<ObjectPtr> found = co_await lock_objects_where(
+        ddl, [&](const CatalogObject& object) { return plan.must_go(object); });
+    for (const ObjectPtr& object : found) plan.add(*object);
+    has_grown = !found.empty();
+  }
+  const std::vector<ObjectPtr> stripped = co_await lock_objects_where(ddl, [&](const CatalogObject& object) {
+    if (object.kind != ObjectKind::Table || dependencies_of(object).empty()) return false;
+    TableDefinition table = *object.as<TableDefinition>();
+    return !plan.strip(table).empty();
+  });
+  for (const ObjectPtr& object : stripped) {
+    const auto table = ddl.copy_of<TableDefinition>(object->oid);
+    std::ranges::move(plan.strip(*table), std::back_inserter(plan.casualties()));
+    ddl.put(table);
+  }
+  report_casualties(ddl, plan.casualties(), cascades, description);
+  for (const Dependency each : plan.doomed()) {
+    if (each.column == 0 && ddl.catalog().find(each.object)) ddl.transaction().drop(each.object);
+  }
+}
+
+Task<void> rename_in_dependents(Ddl& ddl, Renaming renaming) {
+  const std::vector<ObjectPtr> dependents = co_await lock_objects_where(ddl, [&](const CatalogObject& object) {
+    if (const auto* view = object.as<ViewDefinition>()) {
+      return names_target(ddl.catalog(), view->dependencies, renaming.target);
+    }
+    bool names_it = false;
+    if (const auto* table = object.as<TableDefinition>()) {
+      visit_sql_naming(ddl.catalog(), *table, renaming.target, [&](const std::string&) { names_it = true; });
+    }
+    return names_it;
+  });
+  const BindContext context = ddl.host().bind_context();
+  std::vector<ObjectPtr> rewritten;
+  for (const ObjectPtr& object : dependents) {
+    if (const auto* view = object->as<ViewDefinition>()) {
+      const auto copy = std::make_shared<ViewDefinition>(*view);
+      copy->sql = rename_in_view(*view, renaming, context);
+      rewritten.push_back(copy);
+      continue;
+    }
+    const auto table = ddl.copy_of<TableDefinition>(object->oid);
+    visit_sql_naming(ddl.catalog(), *table, renaming.target, [&](std::string& sql) {
+      sql = rename_in_expression(sql, *table, renaming, context);
+    });
+    rewritten.push_back(table);
+  }
+  for (const ObjectPtr& object : rewritten) ddl.put(object);
+}
+
+}  // namespace asofdb

@@ -1,0 +1,143 @@
+#include <algorithm>
+
+#include "server/ddl/dependents.h"
+#include "server/ddl/statements.h"
+#include "server/ddl/table_parts.h"
+
+namespace asofdb {
+namespace {
+
+// Each of these returns null, after a notice, for something that is missing and may be.
+
+Task<ObjectPtr> lock_schema_to_drop(Ddl& ddl, const std::string& name, bool may_be_missing) {
+  ObjectPtr schema = ddl.catalog().find_schema(ddl.database(), name);
+  if (schema && schema->is_temporary) throw unsupported("dropping a temporary schema");
+  if (schema) schema = co_await ddl.lock_owned(schema);
+  if (!schema) {
+    ddl.fail_or_skip(may_be_missing, {SqlState::InvalidSchemaName, "schema \"{}\" does not exist", name});
+  }
+  co_return schema;
+}
+
+Task<ObjectPtr> lock_relation_to_drop(Ddl& ddl, const NodeList& parts, ObjectKind kind,
+                                      bool may_be_missing) {
+  const RelationName name = ddl.name_of(parts, parts.size());
+  if (!may_be_missing && !name.schema.empty()) ddl.schema_named(name.schema);
+  const RelationPtr relation = co_await ddl.find_and_lock_owned(name);
+  if (!relation) {
+    if (ddl.names().find_index(name)) ddl.names().relation(name);
+    ddl.fail_or_skip(may_be_missing,
+                     {SqlState::UndefinedTable, "{} \"{}\" does not exist", kind_name(kind), name.name});
+    co_return nullptr;
+  }
+  require_kind(*relation, kind);
+  if (const auto* sequence = relation->as<SequenceDefinition>(); sequence && sequence->is_identity) {
+    throw SqlError(SqlState::DependentObjectsStillExist,
+                   "cannot drop sequence {} because an identity column requires it", name.name);
+  }
+  co_return relation;
+}
+
+Task<void> drop_index(Ddl& ddl, const NodeList& parts, const pg::DropStmt& statement) {
+  const RelationName name = ddl.name_of(parts, parts.size());
+  const std::optional<FoundIndex> found = co_await ddl.find_and_lock_index(name);
+  if (!found) {
+    if (ddl.names().find_relation(name)) {
+      throw SqlError(SqlState::WrongObjectType, "\"{}\" is not an index", name.name);
+    }
+    ddl.fail_or_skip(statement.missing_ok(),
+                     {SqlState::UndefinedObject, "index \"{}\" does not exist", name.name});
+    co_return;
+  }
+  if (found->index->constraint != KeyConstraint::None) {
+    throw SqlError(SqlState::DependentObjectsStillExist,
+                   "cannot drop index {} because constraint {} on table {} requires it", name.name,
+                   name.name, found->table->name)
+        .with_hint("Drop the constraint instead.");
+  }
+  co_await remove_index(ddl, found->table->oid, *found->index, statement.behavior() == pg::DROP_CASCADE);
+}
+
+// Adds the tables whose foreign keys refer to these.
+Task<void> add_referencing_tables(Ddl& ddl, std::vector<Oid>& tables, bool cascades) {
+  for (size_t i = 0; i < tables.size(); ++i) {
+    for (const RelationPtr& relation : ddl.catalog().relations(ddl.database())) {
+      const auto* table = relation->as<TableDefinition>();
+      if (!table || std::ranges::count(tables, table->oid) > 0 ||
+          std::ranges::count(table->foreign_keys, tables[i], &ForeignKey::referenced_table) == 0) {
+        continue;
+      }
+      if (!cascades) {
+        throw SqlError(SqlState::FeatureNotSupported,
+                       "cannot truncate a table referenced in a foreign key constraint")
+            .with_hint(fmt::format("Truncate table \"{}\" too, or use CASCADE.", table->name));
+      }
+      require_privilege(ddl.catalog(), ddl.role(), *table, Privilege::Truncate);
+      ddl.notice(fmt::format("truncate cascades to table \"{}\"", table->name));
+      co_await ddl.lock(table->oid);
+      if (ddl.table(table->oid)) tables.push_back(table->oid);
+    }
+  }
+}
+
+}  // namespace
+
+Task<void> remove_index(Ddl& ddl, Oid oid, IndexDefinition index, bool cascades) {
+  std::set<Dependency> doomed = {{index.oid}};
+  co_await drop_with_dependents(ddl, std::move(doomed), cascades, "index " + index.name);
+  const auto table = ddl.copy_of<TableDefinition>(oid);
+  std::erase_if(table->indexes, [&](const IndexDefinition& each) { return each.oid == index.oid; });
+  ddl.put(table);
+}
+
+Task<void> drop_objects(Ddl& ddl, const pg::DropStmt& statement) {
+  if (statement.remove_type() == pg::OBJECT_INDEX) {
+    for (const pg::Node& name : statement.objects()) co_await drop_index(ddl, name.list().items(), statement);
+    co_return;
+  }
+  const std::optional<ObjectKind> kind = kind_of(statement.remove_type());
+  if (!kind) throw unsupported("DROP " + object_type_words(statement.remove_type()));
+  std::set<Dependency> doomed;
+  std::string description;
+  for (const pg::Node& name : statement.objects()) {
+    const ObjectPtr object = co_await (
+        kind == ObjectKind::Schema
+            ? lock_schema_to_drop(ddl, string_of(name), statement.missing_ok())
+            : lock_relation_to_drop(ddl, name.list().items(), *kind, statement.missing_ok()));
+    if (!object) continue;
+    doomed.insert({object->oid});
+    description += fmt::format("{}{} {}", description.empty() ? "" : ", ", kind_name(*kind), object->name);
+  }
+  co_await drop_with_dependents(ddl, std::move(doomed), statement.behavior() == pg::DROP_CASCADE,
+                                description);
+}
+
+Task<void> truncate_tables(Ddl& ddl, const pg::TruncateStmt& statement) {
+  std::vector<Oid> tables;
+  for (const pg::Node& node : statement.relations()) {
+    const RelationName name = ddl.name_of(node.range_var());
+    const auto checked = [&] {
+      const RelationPtr relation = ddl.names().relation(name);
+      require_kind(*relation, ObjectKind::Table);
+      require_schema_usage(ddl.catalog(), ddl.role(), *relation);
+      require_privilege(ddl.catalog(), ddl.role(), *relation, Privilege::Truncate);
+      return relation->oid;
+    };
+    checked();
+    co_await ddl.transaction().lock_relation(name, LockMode::Exclusive, ddl.host().settings(),
+                                             ddl.host().lock_wait());
+    tables.push_back(checked());
+  }
+  co_await add_referencing_tables(ddl, tables, statement.behavior() == pg::DROP_CASCADE);
+  for (const Oid oid : tables) {
+    const auto table = ddl.copy_of<TableDefinition>(oid);
+    table->storage_id = ddl.transaction().allocate_oid();
+    ddl.put(table);
+    if (!statement.restart_seqs()) continue;
+    for (const Oid sequence : owned_sequences(ddl.catalog(), {oid})) {
+      if (co_await ddl.lock_owned(ddl.catalog().find(sequence))) restart_sequence(ddl, sequence);
+    }
+  }
+}
+
+}  // namespace asofdb

@@ -1,0 +1,116 @@
+#include <algorithm>
+
+#include "executor/formats/file_access.h"
+#include "functions/expr/evaluator.h"
+#include "server/ddl/statements.h"
+
+// LOCK, VACUUM, ANALYZE, CHECKPOINT and the backup procedure.
+namespace asofdb {
+namespace {
+
+// PostgreSQL numbers its modes from ACCESS SHARE (1) to ACCESS EXCLUSIVE (8).
+LockMode lock_mode_of(int number) {
+  constexpr int row_share = 2;
+  constexpr int share = 5;
+  if (number <= row_share) return LockMode::Reference;
+  return number < share ? LockMode::Insert : number == share ? LockMode::Share : LockMode::Exclusive;
+}
+
+void require_may_lock(const Ddl& ddl, const RelationDefinition& relation, LockMode mode) {
+  if (relation.kind == ObjectKind::Sequence) require_kind(relation, ObjectKind::Table);
+  require_schema_usage(ddl.catalog(), ddl.role(), relation);
+  const auto has = [&](Privilege privilege) {
+    return has_privilege(ddl.catalog(), ddl.role(), relation, privilege);
+  };
+  if (has(Privilege::Delete) || has(Privilege::Truncate) ||
+      (mode == LockMode::Reference && has(Privilege::Select)) ||
+      (mode == LockMode::Insert && has(Privilege::Insert))) {
+    return;
+  }
+  require_privilege(ddl.catalog(), ddl.role(), relation, Privilege::Update);
+}
+
+std::vector<TablePtr> tables_to_vacuum(const Ddl& ddl, const pg::VacuumStmt& statement) {
+  std::vector<RelationPtr> relations;
+  if (statement.rels().empty()) relations = ddl.catalog().relations(ddl.database());
+  for (const pg::Node& node : statement.rels()) {
+    const pg::VacuumRelation& named = node.vacuum_relation();
+    relations.push_back(ddl.names().relation(ddl.name_of(named.relation())));
+    for (const pg::Node& column : named.va_cols()) column_position(*relations.back(), string_of(column));
+  }
+  std::vector<TablePtr> tables;
+  for (const RelationPtr& relation : relations) {
+    const TablePtr table = object_cast<TableDefinition>(relation);
+    if (table && has_rights_of(ddl.catalog(), ddl.role(), table->owner)) {
+      tables.push_back(table);
+    } else if (!statement.rels().empty()) {
+      ddl.host().notify(NoticeLevel::Warning, {SqlState::Warning, "skipping \"{}\": {}", relation->name,
+                                               table ? "only its owner can do this" : "it is not a table"});
+    }
+  }
+  return tables;
+}
+
+}  // namespace
+
+Task<void> lock_tables(Ddl& ddl, const pg::LockStmt& statement) {
+  if (!ddl.host().is_in_transaction_block()) {
+    throw SqlError(SqlState::NoActiveSqlTransaction, "LOCK TABLE can only be used in transaction blocks");
+  }
+  const LockMode mode = lock_mode_of(statement.mode());
+  if (mode > LockMode::Insert && ddl.transaction().is_read_only()) {
+    ddl.transaction().require_writable("LOCK TABLE");
+  }
+  LockWait wait = ddl.host().lock_wait();
+  wait.no_wait = statement.nowait();
+  ddl.transaction().look_up_with(ddl.host().settings());
+  for (const pg::Node& node : statement.relations()) {
+    const RelationName name = ddl.name_of(node.range_var());
+    require_may_lock(ddl, *ddl.names().relation(name), mode);
+    co_await ddl.transaction().lock_relation(name, mode, ddl.host().settings(), wait);
+    require_may_lock(ddl, *ddl.names().relation(name), mode);
+  }
+}
+
+// Statistics are always current, so ANALYZE has only its names to check. No option of VACUUM can
+// change a result, and it always does what FULL does.
+Task<void> vacuum_tables(Ddl& ddl, const pg::VacuumStmt& statement) {
+  if (statement.is_vacuumcmd()) ddl.require_own_transaction("VACUUM");
+  constexpr std::array<std::string_view, 10> known_options = {
+      "analyze",       "verbose",       "skip_locked", "full",     "freeze", "disable_page_skipping",
+      "index_cleanup", "process_toast", "truncate",    "parallel"};
+  for (const pg::Node& node : statement.options()) {
+    if (std::ranges::count(known_options, node.def_elem().defname()) > 0) continue;
+    throw SqlError(SqlState::SyntaxError, "unrecognized option \"{}\"", node.def_elem().defname())
+        .at(node.def_elem().location());
+  }
+  std::vector<TablePtr> tables = tables_to_vacuum(ddl, statement);
+  if (!statement.is_vacuumcmd() || tables.empty()) co_return;
+  co_await ddl.transaction().without_snapshot(
+      ddl.transaction().session().instance().vacuum(std::move(tables)));
+}
+
+Task<void> checkpoint_now(Ddl& ddl) {
+  require_superuser(ddl.catalog(), ddl.role(), "do CHECKPOINT");
+  return ddl.transaction().without_snapshot(ddl.transaction().session().instance().checkpoint());
+}
+
+Task<void> call_procedure(Ddl& ddl, const pg::CallStmt& statement) {
+  const pg::FuncCall& call = statement.funccall();
+  if (builtin_name(call.funcname()) != "backup" || call.args_size() != 1) {
+    throw SqlError(SqlState::UndefinedFunction, "procedure {} does not exist", dotted_name(call.funcname()))
+        .with_hint("The only procedure is backup(directory text).")
+        .at(call.location());
+  }
+  require_superuser(ddl.catalog(), ddl.role(), "make a backup");
+  const BindContext context = ddl.host().bind_context();
+  const Value directory = evaluate_constant(
+      bind_standalone_expression(ddl.part(call.args(0)), TypeId::Text, context), context.function_context);
+  if (directory.is_null() || directory.bytes().empty()) {
+    throw SqlError(SqlState::InvalidParameterValue, "backup needs the name of a directory");
+  }
+  co_await ddl.transaction().session().instance().backup(ddl.host().files().resolve(directory.bytes()),
+                                                         ddl.host().lock_wait().cancellation);
+}
+
+}  // namespace asofdb

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "server/ddl/ddl_context.h"
+
+// The steps that CREATE TABLE and ALTER TABLE are made of. Each edits a table that is in the
+// transaction's catalog and locked, and checks the rows that it has.
+namespace asofdb {
+
+// A constraint, and the column in whose definition it was written, if any.
+struct WrittenConstraint {
+  const pg::Constraint* tree;
+  std::string column;
+  bool is_deferrable = false;
+  bool is_initially_deferred = false;
+};
+
+// Throws for a type or a name that no column may have.
+void append_column(TableDefinition& table, std::string name, Type type);
+// Returns the column's keys, CHECKs and references, for `add_constraints`.
+Task<std::vector<WrittenConstraint>> add_column(Ddl& ddl, Oid table, const pg::ColumnDef& column);
+Type column_type(const pg::ColumnDef& column);
+// A null expression drops it.
+void set_default(Ddl& ddl, Oid relation, const std::string& column, const pg::Node* expression);
+Task<void> set_not_null(Ddl& ddl, Oid table, std::string column);
+
+Task<void> add_constraints(Ddl& ddl, Oid table, std::vector<WrittenConstraint> constraints);
+// Names the index if it has no name.
+Task<void> add_index(Ddl& ddl, Oid table, IndexDefinition index);
+Task<void> remove_index(Ddl& ddl, Oid table, IndexDefinition index, bool cascades);
+void add_check(Ddl& ddl, Oid table, CheckConstraint check);
+Task<void> validate_check(Ddl& ddl, Oid table, std::string name);
+bool has_constraint(const TableDefinition& table, const std::string& name);
+void require_free_constraint_name(const TableDefinition& table, const std::string& name);
+SqlError no_such_constraint(const TableDefinition& table, const std::string& name);
+
+// Creates the sequence behind a serial or identity column, and makes it the column's default.
+Task<void> add_column_sequence(Ddl& ddl, Oid table, std::string column, Identity identity,
+                               const NodeList& options);
+// The sequences that are dropped with the table, or with one column of it.
+std::vector<Oid> owned_sequences(const Catalog& catalog, Dependency owner);
+// Applies sequence options to one that is locked.
+Task<void> change_sequence(Ddl& ddl, Oid sequence, const NodeList& options);
+void restart_sequence(Ddl& ddl, Oid sequence);
+
+// Throws 40001 if the snapshot is too old to tell.
+bool has_rows(Ddl& ddl, const TableDefinition& table);
+// Expressions here read the table's columns by position.
+Task<bool> has_row_where(Ddl& ddl, TablePtr table, ExprPtr condition);
+// Replaces the table's definition, and its rows by those with a new value in one column.
+Task<void> rewrite_column(Ddl& ddl, std::shared_ptr<TableDefinition> changed, size_t position,
+                          ExprPtr value);
+
+}  // namespace asofdb

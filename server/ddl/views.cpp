@@ -1,0 +1,89 @@
+#include <algorithm>
+
+#include "server/ddl/statements.h"
+
+namespace asofdb {
+namespace {
+
+// Binds the query until everything that it names is locked, and so cannot have changed since.
+Task<StoredQuery> bind_and_lock_query(Ddl& ddl, const pg::Node& tree) {
+  while (true) {
+    StoredQuery query = store_view_query(ddl.part(tree), ddl.host().bind_context());
+    const std::shared_ptr<const Catalog> bound_in = ddl.transaction().catalog();
+    for (const Dependency used : query.dependencies) co_await ddl.lock(used.object, LockMode::Reference);
+    if (ddl.transaction().catalog() == bound_in) co_return query;
+  }
+}
+
+std::vector<ColumnDefinition> view_columns(const StoredQuery& query, const NodeList& aliases) {
+  if (std::cmp_greater(aliases.size(), query.columns.size())) {
+    throw SqlError(SqlState::SyntaxError, "CREATE VIEW specifies more column names than columns");
+  }
+  std::vector<ColumnDefinition> columns;
+  for (int i = 0; std::cmp_less(i, query.columns.size()); ++i) {
+    const std::string& name = i < aliases.size() ? string_of(aliases[i]) : query.columns[i].name;
+    if (std::ranges::count(columns, name, &ColumnDefinition::name) > 0) {
+      throw SqlError(SqlState::DuplicateColumn, "column \"{}\" specified more than once", name);
+    }
+    columns.push_back({name, query.columns[i].type, static_cast<AttributeNumber>(i + 1)});
+  }
+  return columns;
+}
+
+// Whatever reads the view must go on finding its columns.
+void carry_over_columns(const ViewDefinition& view, std::vector<ColumnDefinition>& columns) {
+  if (columns.size() < view.columns.size()) {
+    throw SqlError(SqlState::InvalidTableDefinition, "cannot drop columns from view");
+  }
+  for (size_t i = 0; i < view.columns.size(); ++i) {
+    const ColumnDefinition& old = view.columns[i];
+    if (columns[i].name != old.name) {
+      throw SqlError(SqlState::InvalidTableDefinition,
+                     "cannot change name of view column \"{}\" to \"{}\"", old.name, columns[i].name);
+    }
+    if (columns[i].type.declaration() != old.type.declaration()) {
+      throw SqlError(SqlState::InvalidTableDefinition,
+                     "cannot change data type of view column \"{}\" from {} to {}", old.name,
+                     old.type.declaration(), columns[i].type.declaration());
+    }
+    columns[i].comment = old.comment;
+  }
+}
+
+}  // namespace
+
+Task<void> create_view(Ddl& ddl, const pg::ViewStmt& statement) {
+  if (statement.with_check_option() != pg::NO_CHECK_OPTION) throw unsupported("WITH CHECK OPTION");
+  for (const pg::Node& option : statement.options()) {
+    throw unsupported(fmt::format("view option \"{}\"", option.def_elem().defname()));
+  }
+  StoredQuery query = co_await bind_and_lock_query(ddl, statement.query());
+  std::vector<ColumnDefinition> columns = view_columns(query, statement.aliases());
+  const std::string& name = statement.view().relname();
+  const bool reads_temporary = std::ranges::any_of(query.dependencies, [&](Dependency used) {
+    const ObjectPtr object = ddl.catalog().find(used.object);
+    return object && object->is_temporary;
+  });
+  if (reads_temporary && statement.view().relpersistence() != "t") {
+    ddl.notice(fmt::format("view \"{}\" will be a temporary view", name));
+  }
+  const Oid schema = co_await ddl.schema_for(statement.view(), reads_temporary);
+
+  auto view = std::make_shared<ViewDefinition>();
+  const RelationName qualified{ddl.catalog().find(schema)->name, name};
+  const RelationPtr replaced = statement.replace() ? co_await ddl.find_and_lock_owned(qualified) : nullptr;
+  if (replaced) {
+    require_kind(*replaced, ObjectKind::View);
+    *view = *replaced->as<ViewDefinition>();
+    carry_over_columns(*view, columns);
+  } else {
+    co_await ddl.claim_free_name(schema, name);
+    ddl.place(*view, schema, name);
+  }
+  view->columns = std::move(columns);
+  view->sql = std::move(query.sql);
+  view->dependencies = std::move(query.dependencies);
+  ddl.put(view);
+}
+
+}  // namespace asofdb
