@@ -135,6 +135,18 @@ void Catalog::erase(Oid oid) {
   objects_.erase(oid);
 }
 
+std::vector<Oid> owned_sequences(const Catalog& catalog, Dependency owner) {
+  std::vector<Oid> owned;
+  for (const auto& [oid, object] : catalog.objects()) {
+    if (object->kind != ObjectKind::Sequence) continue;
+    const Dependency by = object->as<SequenceDefinition>()->owned_by;
+    if (by.object == owner.object && (owner.column == 0 || by.column == owner.column)) {
+      owned.push_back(oid);
+    }
+  }
+  return owned;
+}
+
 std::vector<Dependency> dependencies_of(const CatalogObject& object) {
   if (const auto* view = object.as<ViewDefinition>()) return view->dependencies;
   std::vector<Dependency> all;

@@ -61,6 +61,9 @@ class Catalog {
   std::map<Oid, Oid> index_tables_;
 };
 
+// The sequences that are dropped with the table, or with one column of it.
+std::vector<Oid> owned_sequences(const Catalog& catalog, Dependency owner);
+
 // The objects and columns that must exist for as long as this object does, its parent aside.
 std::vector<Dependency> dependencies_of(const CatalogObject& object);
 

@@ -18,16 +18,6 @@ auto find_savepoint(TransactionState& state, std::string_view name) {
   return std::prev(found.base());
 }
 
-void adopt_scope(TransactionState& state, const Settings& settings) {
-  state.renew_snapshot();
-  if (state.context && state.context->role() == state.session.role() &&
-      state.search_path == settings.search_path) {
-    return;
-  }
-  state.search_path = settings.search_path;
-  state.context = nullptr;
-}
-
 }  // namespace
 
 Transaction::Transaction(CatalogSession& session, IsolationLevel isolation)
@@ -88,7 +78,7 @@ void Transaction::require_writable(std::string_view command) const {
 }
 
 void Transaction::begin_statement(const Settings& settings) {
-  adopt_scope(*state_, settings);
+  state_->adopt_scope(settings);
   state_->has_run_statement = true;
 }
 
@@ -113,7 +103,7 @@ std::shared_ptr<const TableSnapshot> Transaction::rows(const TableDefinition& ta
 
 Task<RelationPtr> Transaction::lock_relation(RelationName name, LockMode mode,
                                              const Settings& settings, LockWait wait) {
-  adopt_scope(*state_, settings);
+  state_->adopt_scope(settings);
   // While this waits, the name may come to mean another relation.
   while (true) {
     RelationPtr relation = context()->find_relation(name);

@@ -93,6 +93,13 @@ void TransactionState::renew_snapshot() {
   if (!has_same_catalog) rebuild_catalog();
 }
 
+void TransactionState::adopt_scope(const Settings& settings) {
+  renew_snapshot();
+  if (context && context->role() == session.role() && search_path == settings.search_path) return;
+  search_path = settings.search_path;
+  context = nullptr;
+}
+
 void TransactionState::rebuild_catalog() {
   context = nullptr;
   catalog = catalog_of(*snapshot);

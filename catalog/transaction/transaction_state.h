@@ -55,6 +55,8 @@ struct TransactionState {
     return has_run_statement && isolation != IsolationLevel::ReadCommitted;
   }
   void renew_snapshot();
+  // Also notes the search path and the role.
+  void adopt_scope(const Settings& settings);
   void rebuild_catalog();
   Task<void> acquire(LockKey key, LockMode mode, LockWait wait);
 

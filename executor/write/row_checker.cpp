@@ -45,7 +45,7 @@ void RowChecker::check(const Batch& rows) {
     if (!table.columns[i].not_null) continue;
     const uint32_t row = first_null(rows.columns[i], failing_row);
     if (row == std::exchange(failing_row, row)) continue;
-    failure.emplace(SqlState::NotNullViolation,
+    failure = SqlError(SqlState::NotNullViolation,
                     "null value in column \"{}\" of relation \"{}\" violates not-null constraint",
                     table.columns[i].name, table.name);
   }
@@ -53,7 +53,7 @@ void RowChecker::check(const Batch& rows) {
   for (size_t i = 0; i < outcomes.size(); ++i) {
     const uint32_t row = first_false(outcomes[i], failing_row);
     if (row == std::exchange(failing_row, row)) continue;
-    failure.emplace(SqlState::CheckViolation,
+    failure = SqlError(SqlState::CheckViolation,
                     "new row for relation \"{}\" violates check constraint \"{}\"", table.name,
                     node_.checks[i].name);
   }

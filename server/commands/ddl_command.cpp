@@ -17,6 +17,7 @@ class SessionDdlHost final : public DdlHost {
   Transaction& transaction() override { return session_.transactions().writing_transaction(); }
   const Settings& settings() const override { return *settings_; }
   LockWait lock_wait() override { return session_.lock_wait(); }
+  const FileAccess& files() override { return session_.files(); }
   bool is_in_transaction_block() const override { return session_.transactions().is_shared(); }
 
   BindContext bind_context() override {

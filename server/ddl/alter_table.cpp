@@ -98,7 +98,7 @@ Task<void> change_column_type(Ddl& ddl, Oid oid, const pg::AlterTableCmd& comman
   ExprPtr value = make_column(position, column.type);
   if (written.has_raw_default()) {
     const StoredTableExpression conversion = store_table_expression(
-        ddl.part(written.raw_default()), TableExpressionKind::Conversion, *table, context);
+        ddl.part(written.raw_default()), TableExpressionKind::IndexKey, *table, context);
     value = bind_stored_expression(conversion.expression.sql, *table, context);
   }
   if (!can_coerce(value->type, type, Coercion::Assignment)) {

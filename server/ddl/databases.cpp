@@ -32,7 +32,7 @@ void apply_database_option(const Ddl& ddl, DatabaseDefinition& database, const p
   } else if (name == "connection_limit") {
     database.connection_limit = static_cast<int32_t>(std::clamp<int64_t>(option_integer(option), -1, INT32_MAX));
   } else if (name == "allow_connections") {
-    database.allows_connections = option_bool(option);
+    database.allows_connections = option_truth(option);
   } else {
     const bool is_locale = name == "locale" || name == "lc_collate" || name == "lc_ctype";
     if ((name == "encoding" && is_one_of(text, {"utf8", "utf-8", "unicode"})) ||

@@ -241,23 +241,12 @@ std::string choose_name(std::string first, std::string second, std::string_view 
 }
 
 std::string option_text(const pg::DefElem& option) {
-  const pg::Node& value = option.arg();
-  switch (value.node_case()) {
-    case pg::Node::NODE_NOT_SET: return "true";
-    case pg::Node::kInteger: return std::to_string(value.integer().ival());
-    case pg::Node::kFloat: return value.float_().fval();
-    case pg::Node::kBoolean: return value.boolean().boolval() ? "true" : "false";
-    case pg::Node::kTypeName: return dotted_name(value.type_name().names());
-    default: return string_of(value);
-  }
+  if (option.arg().has_type_name()) return dotted_name(option.arg().type_name().names());
+  return scalar_node_text(option.arg()).value_or("");
 }
 
 int64_t option_integer(const pg::DefElem& option) {
   return parse_value(option_text(option), TypeId::Int8, Settings()).as<int64_t>();
-}
-
-bool option_bool(const pg::DefElem& option) {
-  return parse_value(option_text(option), TypeId::Bool, Settings()).is_true();
 }
 
 void check_storage_options(const NodeList& options, const std::string& tablespace) {
@@ -267,7 +256,7 @@ void check_storage_options(const NodeList& options, const std::string& tablespac
   for (const pg::Node& node : options) {
     const std::string& name = node.def_elem().defname();
     if (name == "fillfactor" || name.starts_with("autovacuum_")) continue;
-    if (name == "oids" && !option_bool(node.def_elem())) continue;
+    if (name == "oids" && !option_truth(node.def_elem())) continue;
     throw unsupported(fmt::format("storage parameter \"{}\"", name));
   }
 }

@@ -10,6 +10,7 @@
 #include "catalog/transaction/instance.h"
 #include "planner/binder/stored_sql.h"
 #include "planner/binder/syntax.h"
+#include "server/commands/option_text.h"
 #include "server/ddl/ddl.h"
 
 namespace asofdb {
@@ -94,11 +95,9 @@ std::string object_type_words(pg::ObjectType type);
 std::string choose_name(std::string first, std::string second, std::string_view label,
                         const std::function<bool(const std::string&)>& is_taken);
 
-// An option's value as text, "true" if it has none.
 std::string option_text(const pg::DefElem& option);
 // Throws 22P02 or 22003.
 int64_t option_integer(const pg::DefElem& option);
-bool option_bool(const pg::DefElem& option);
 // Accepts the storage parameters that cannot change a result, and refuses the rest.
 void check_storage_options(const NodeList& options, const std::string& tablespace);
 

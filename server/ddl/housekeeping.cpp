@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "catalog/transaction/transaction_state.h"
 #include "executor/formats/file_access.h"
 #include "functions/expr/evaluator.h"
 #include "server/ddl/statements.h"
@@ -63,7 +64,7 @@ Task<void> lock_tables(Ddl& ddl, const pg::LockStmt& statement) {
   }
   LockWait wait = ddl.host().lock_wait();
   wait.no_wait = statement.nowait();
-  ddl.transaction().look_up_with(ddl.host().settings());
+  ddl.transaction().state().adopt_scope(ddl.host().settings());
   for (const pg::Node& node : statement.relations()) {
     const RelationName name = ddl.name_of(node.range_var());
     require_may_lock(ddl, *ddl.names().relation(name), mode);
@@ -86,13 +87,12 @@ Task<void> vacuum_tables(Ddl& ddl, const pg::VacuumStmt& statement) {
   }
   std::vector<TablePtr> tables = tables_to_vacuum(ddl, statement);
   if (!statement.is_vacuumcmd() || tables.empty()) co_return;
-  co_await ddl.transaction().without_snapshot(
-      ddl.transaction().session().instance().vacuum(std::move(tables)));
+  co_await ddl.transaction().session().instance().vacuum(std::move(tables));
 }
 
 Task<void> checkpoint_now(Ddl& ddl) {
   require_superuser(ddl.catalog(), ddl.role(), "do CHECKPOINT");
-  return ddl.transaction().without_snapshot(ddl.transaction().session().instance().checkpoint());
+  return ddl.transaction().session().instance().checkpoint();
 }
 
 Task<void> call_procedure(Ddl& ddl, const pg::CallStmt& statement) {

@@ -1,6 +1,7 @@
 #include <limits>
 #include <map>
 
+#include "functions/strings/quoting.h"
 #include "server/ddl/statements.h"
 #include "server/ddl/table_parts.h"
 
@@ -88,7 +89,7 @@ void apply_sequence_options(SequenceDefinition& sequence, const SequenceOptions&
   }
   sequence.cache = options.integer("cache").value_or(sequence.cache);
   require_valid(sequence.cache > 0, "CACHE ({}) must be greater than zero", sequence.cache);
-  if (const pg::DefElem* cycle = options.find("cycle")) sequence.cycles = option_bool(*cycle);
+  if (const pg::DefElem* cycle = options.find("cycle")) sequence.cycles = option_truth(*cycle);
 }
 
 Task<void> apply_owned_by(Ddl& ddl, SequenceDefinition& sequence, const SequenceOptions& options) {
@@ -110,11 +111,8 @@ Task<void> apply_owned_by(Ddl& ddl, SequenceDefinition& sequence, const Sequence
 
 StoredExpression nextval_of(const Ddl& ddl, const SequenceDefinition& sequence) {
   const RelationName name = ddl.names().qualified_name(sequence);
-  std::string sql = "nextval('";
-  for (const char c : sql_identifier(name.schema) + "." + sql_identifier(name.name)) {
-    sql.append(c == '\'' ? 2 : 1, c);
-  }
-  return {sql + "'::regclass)", {{sequence.oid}}};
+  const std::string quoted = quote_identifier(name.schema) + "." + quote_identifier(name.name);
+  return {fmt::format("nextval({}::regclass)", quote_literal(quoted)), {{sequence.oid}}};
 }
 
 }  // namespace
@@ -193,18 +191,6 @@ Task<void> add_column_sequence(Ddl& ddl, Oid oid, std::string column_name, Ident
   column.default_value = nextval_of(ddl, *sequence);
   column.default_oid = ddl.transaction().allocate_oid();
   ddl.put(table);
-}
-
-std::vector<Oid> owned_sequences(const Catalog& catalog, Dependency owner) {
-  std::vector<Oid> owned;
-  for (const auto& [oid, object] : catalog.objects()) {
-    if (object->kind != ObjectKind::Sequence) continue;
-    const Dependency by = object->as<SequenceDefinition>()->owned_by;
-    if (by.object == owner.object && (owner.column == 0 || by.column == owner.column)) {
-      owned.push_back(oid);
-    }
-  }
-  return owned;
 }
 
 }  // namespace asofdb

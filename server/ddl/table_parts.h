@@ -39,8 +39,6 @@ SqlError no_such_constraint(const TableDefinition& table, const std::string& nam
 // Creates the sequence behind a serial or identity column, and makes it the column's default.
 Task<void> add_column_sequence(Ddl& ddl, Oid table, std::string column, Identity identity,
                                const NodeList& options);
-// The sequences that are dropped with the table, or with one column of it.
-std::vector<Oid> owned_sequences(const Catalog& catalog, Dependency owner);
 // Applies sequence options to one that is locked.
 Task<void> change_sequence(Ddl& ddl, Oid sequence, const NodeList& options);
 void restart_sequence(Ddl& ddl, Oid sequence);

@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include "catalog/relation_functions/relation_functions.h"
 #include "common/memory/large_allocator.h"
 #include "functions/registry/function_registry.h"
 #include "functions/resolve.h"
@@ -48,6 +49,7 @@ StoreOptions store_options(const Config& config) {
 std::unique_ptr<const FunctionRegistry> all_functions() {
   auto functions = std::make_unique<FunctionRegistry>(builtin_functions());
   add_session_functions(*functions);
+  add_relation_functions(*functions);
   return functions;
 }
 

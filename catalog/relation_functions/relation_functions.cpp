@@ -1,0 +1,150 @@
+#include "catalog/relation_functions/relation_functions.h"
+
+#include <algorithm>
+
+#include "catalog/access/privileges.h"
+#include "catalog/relation_functions/relation_names.h"
+#include "common/types/text_form.h"
+#include "functions/registry/function_registry.h"
+#include "functions/strings/quoting.h"
+
+namespace asofdb {
+namespace {
+
+const CatalogContext& catalog_context_of(const ScalarCall& call) {
+  return *call.context.catalog;
+}
+
+int64_t relation_named(const CatalogContext& context, std::string_view text) {
+  const RelationName name = parse_relation_name(context, text);
+  if (!name.schema.empty() && !context.find_schema(name.schema)) {
+    throw SqlError(SqlState::InvalidSchemaName, "schema \"{}\" does not exist", name.schema);
+  }
+  if (const auto oid = find_relation_oid(context, name)) return *oid;
+  return context.relation(name)->oid;
+}
+
+int64_t text_to_regclass(const ScalarCall& call, std::string_view text) {
+  if (text == "-") return 0;
+  if (!text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos) {
+    return parse_value(text, TypeId::ObjectId, call.context.settings).as<int64_t>();
+  }
+  return relation_named(catalog_context_of(call), text);
+}
+
+std::string regclass_to_text(const ScalarCall& call, int64_t oid) {
+  if (oid == 0) return "-";
+  return visible_relation_name(catalog_context_of(call), oid).value_or(std::to_string(oid));
+}
+
+std::optional<int64_t> to_regclass(const ScalarCall& call, std::string_view text) {
+  const CatalogContext& context = catalog_context_of(call);
+  return find_relation_oid(context, parse_relation_name(context, text));
+}
+
+void add_regclass_casts(FunctionRegistry& registry) {
+  using enum TypeId;
+  for (const TypeId text : {Text, Varchar, Name}) {
+    registry.add_cast(text, RegClass, text == Name ? Coercion::Explicit : Coercion::Implicit,
+                      row_kernel(text_to_regclass), true, Volatility::Stable);
+    registry.add_cast(RegClass, text, Coercion::Assignment, row_kernel(regclass_to_text), false,
+                      Volatility::Stable);
+  }
+  registry.add_scalar("to_regclass", {{Text}, RegClass}, to_regclass).stable();
+}
+
+// Returns the context, once the role is known to have either privilege on the sequence.
+const CatalogContext& allowed_to_use(const ScalarCall& call, int64_t oid, Privilege first,
+                                     Privilege second) {
+  const CatalogContext& context = catalog_context_of(call);
+  const ObjectPtr sequence = context.catalog().find(oid);
+  if (sequence && sequence->kind == ObjectKind::Sequence &&
+      !has_privilege(context.catalog(), context.role(), *sequence, first)) {
+    require_privilege(context.catalog(), context.role(), *sequence, second);
+  }
+  return context;
+}
+
+int64_t call_nextval(const ScalarCall& call, int64_t oid) {
+  // Whoever may insert a row may take its identity, which is not the case with serial.
+  const CatalogContext& context = catalog_context_of(call);
+  const auto sequence = context.catalog().find<SequenceDefinition>(oid);
+  if (sequence && sequence->is_identity &&
+      has_privilege(context.catalog(), context.role(),
+                    *context.catalog().find(sequence->owned_by.object), Privilege::Insert)) {
+    return context.nextval(oid);
+  }
+  return allowed_to_use(call, oid, Privilege::Usage, Privilege::Update).nextval(oid);
+}
+
+int64_t call_currval(const ScalarCall& call, int64_t oid) {
+  return allowed_to_use(call, oid, Privilege::Usage, Privilege::Select).currval(oid);
+}
+
+int64_t call_lastval(const ScalarCall& call) {
+  return catalog_context_of(call).lastval();
+}
+
+int64_t call_setval(const ScalarCall& call, int64_t oid, int64_t value, bool is_called) {
+  allowed_to_use(call, oid, Privilege::Update, Privilege::Update).setval(oid, {value, is_called});
+  return value;
+}
+
+std::optional<std::string> serial_sequence(const ScalarCall& call, std::string_view table_name,
+                                           std::string_view column) {
+  const CatalogContext& context = catalog_context_of(call);
+  const RelationPtr table = context.relation(parse_relation_name(context, table_name));
+  const std::optional<size_t> position = table->find_column(column);
+  if (!position) {
+    throw SqlError(SqlState::UndefinedColumn, "column \"{}\" of relation \"{}\" does not exist",
+                   column, table->name);
+  }
+  const std::vector<Oid> owned =
+      owned_sequences(context.catalog(), {table->oid, table->columns[*position].number});
+  if (owned.empty()) return std::nullopt;
+  const RelationName name = context.qualified_name(*context.catalog().find<RelationDefinition>(owned[0]));
+  return quote_identifier(name.schema) + "." + quote_identifier(name.name);
+}
+
+void add_sequence_functions(FunctionRegistry& registry) {
+  using enum TypeId;
+  registry.add_scalar("nextval", {{RegClass}, Int8}, call_nextval).volatile_per_row();
+  registry.add_scalar("currval", {{RegClass}, Int8}, call_currval).volatile_per_row();
+  registry.add_scalar("lastval", call_lastval).volatile_per_row();
+  registry.add_scalar("setval", {{RegClass, Int8, Bool}, Int8}, call_setval)
+      .volatile_per_row()
+      .with_defaults({Value::boolean(true)});
+  registry.add_scalar("pg_get_serial_sequence", serial_sequence).stable();
+}
+
+std::optional<int64_t> relation_size(const ScalarCall& call, int64_t oid) {
+  const CatalogContext& context = catalog_context_of(call);
+  if (const TablePtr table = context.catalog().find<TableDefinition>(oid)) {
+    return context.table_size(*table).bytes;
+  }
+  const bool exists = context.catalog().find<RelationDefinition>(oid) || context.catalog().find_index(oid);
+  return exists ? std::optional<int64_t>(0) : std::nullopt;
+}
+
+// Indexes have no files.
+std::optional<int64_t> indexes_size(const ScalarCall& call, int64_t oid) {
+  return relation_size(call, oid) ? std::optional<int64_t>(0) : std::nullopt;
+}
+
+void add_size_functions(FunctionRegistry& registry) {
+  const Signature signature{{TypeId::RegClass}, TypeId::Int8};
+  for (const std::string_view name : {"pg_relation_size", "pg_table_size", "pg_total_relation_size"}) {
+    registry.add_scalar(name, signature, relation_size).stable();
+  }
+  registry.add_scalar("pg_indexes_size", signature, indexes_size).stable();
+}
+
+}  // namespace
+
+void add_relation_functions(FunctionRegistry& registry) {
+  add_regclass_casts(registry);
+  add_sequence_functions(registry);
+  add_size_functions(registry);
+}
+
+}  // namespace asofdb
