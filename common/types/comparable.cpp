@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <limits>
+#include <utility>
 
 #include "common/types/bytes.h"
 #include "common/types/datetime/arithmetic.h"
@@ -60,8 +61,6 @@ void append_serialized_key(Type type, std::string_view bytes, std::string& out) 
   } else if (type.id == TypeId::Record) {
     for (const RecordField& field : read_record(bytes)) append_member_key(field.value, out);
     out += no_more_members;
-  } else if (type.id == TypeId::Numeric) {
-    append_decimal_key(decode_numeric(bytes).to_string(), out);
   } else if (type.id == TypeId::Jsonb) {
     Jsonb(bytes).append_sort_key(out);
   } else if (type.id == TypeId::Json) {
@@ -79,26 +78,43 @@ void map_slots(const Vector& slots, VectorBuilder& out, Map map) {
   for (uint32_t i = 0, size = slots.size(); i < size; ++i) keys[i] = map(in[i]);
 }
 
-void map_strings(const Vector& slots, VectorBuilder& out) {
-  const Type type = slots.type();
-  if (type.is(TypeId::Bpchar)) out.retain(slots.owner());
-  std::string key;
+// Numerics that are grouped on, such as years, repeat often enough to remember their keys.
+void map_numerics(const Vector& slots, VectorBuilder& out) {
+  constexpr size_t remembered = 64;
+  uint32_t last_rows[remembered] = {};
+  const auto* values = slots.values<StringRef>();
   std::string digits;
+  std::string key;
   for (uint32_t i = 0; i < slots.size(); ++i) {
     if (slots.is_null(i)) continue;
-    const std::string_view bytes = slots.string_at(i);
-    if (type.is(TypeId::Bpchar)) {
-      out.set(i, StringRef(without_trailing_blanks(bytes)));
+    const uint32_t last = std::exchange(last_rows[values[i].hash() % remembered], i);
+    if (last < i && values[last] == values[i] && !slots.is_null(last)) {
+      out.set(i, out.values<StringRef>()[last]);
       continue;
     }
+    digits.clear();
     key.clear();
-    if (type.is(TypeId::Numeric)) {
-      digits.clear();
-      decode_numeric(bytes).print(digits);
-      append_decimal_key(digits, key);
-    } else {
-      append_serialized_key(type, bytes, key);
+    decode_numeric(values[i].view()).print(digits);
+    append_decimal_key(digits, key);
+    out.set_string(i, key);
+  }
+}
+
+void map_strings(const Vector& slots, VectorBuilder& out) {
+  const Type type = slots.type();
+  if (type.is(TypeId::Numeric)) return map_numerics(slots, out);
+  if (type.is(TypeId::Bpchar)) {
+    out.retain(slots.owner());
+    for (uint32_t i = 0; i < slots.size(); ++i) {
+      out.set(i, StringRef(without_trailing_blanks(slots.string_at(i))));
     }
+    return;
+  }
+  std::string key;
+  for (uint32_t i = 0; i < slots.size(); ++i) {
+    if (slots.is_null(i)) continue;
+    key.clear();
+    append_serialized_key(type, slots.string_at(i), key);
     out.set_string(i, key);
   }
 }
