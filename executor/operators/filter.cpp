@@ -1,5 +1,6 @@
 #include "common/memory/buffer.h"
 #include "executor/operators/basic_operators.h"
+#include "executor/operators/window/window.h"
 #include "executor/pipeline/transform.h"
 #include "executor/rows/positions.h"
 #include "functions/expr/evaluator.h"
@@ -56,7 +57,10 @@ Task<Stream> open_filter(const Filter& filter, OpenContext context) {
     OpenContext input = context.for_streamed_input(context.needed);
     for (const ExprPtr& conjunct : filter.conjuncts) add_columns_of(*conjunct, input.needed);
     input.filters = context.filters;
-    stream = co_await open_stream(filter.input(), std::move(input));
+    const auto* window = filter.input().as<Window>();
+    stream = co_await (window != nullptr
+                           ? open_filtered_window(*window, filter.conjuncts, std::move(input))
+                           : open_stream(filter.input(), std::move(input)));
   }
   ColumnList output = columns_among(stream.columns, context.needed);
   FilterSpec spec{filter.conjuncts, stream.columns, positions_of(output, stream.columns),

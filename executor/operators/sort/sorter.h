@@ -10,7 +10,8 @@ namespace asofdb {
 struct SortSpec {
   std::vector<Type> types;
   std::vector<SortBy> keys;
-  // If not zero, only the first row of each group of this many equal leading keys is needed.
+  // If not zero, only the first row of each group of this many equal leading keys is needed, with
+  // the rows that tie with it on a further key.
   size_t first_of_groups = 0;
 };
 

@@ -54,9 +54,39 @@ OpenContext context_for_window_input(const Window& window, const OpenContext& co
   return input;
 }
 
+// Whether the conjunct passes no value of the column above 1.
+bool caps_at_one(const Expr& conjunct, ColumnId column) {
+  if (!conjunct.is(ExprKind::Compare)) return false;
+  const Expr& left = *conjunct.args[0];
+  const Expr& right = *conjunct.args[1];
+  if (!left.is(ExprKind::Column) || left.column != column) return false;
+  if (!right.is(ExprKind::Constant) || right.value.is_null()) return false;
+  if (conjunct.op == CompareOp::Less) return right.value.as_integer() <= 2;
+  return (conjunct.op == CompareOp::Equal || conjunct.op == CompareOp::LessEqual) &&
+         right.value.as_integer() <= 1;
+}
+
+bool needs_only_first_rows(const Window& window, const ExprList& conjuncts) {
+  const auto ranks = [](const WindowCall& call) {
+    return call.function == WindowFunction::RowNumber || call.function == WindowFunction::Rank ||
+           call.function == WindowFunction::DenseRank;
+  };
+  const auto is_capped = [&](const WindowCall& call) {
+    return std::ranges::any_of(
+        conjuncts, [&](const ExprPtr& conjunct) { return caps_at_one(*conjunct, call.column); });
+  };
+  return !window.order.empty() && std::ranges::all_of(window.calls, ranks) &&
+         std::ranges::any_of(window.calls, is_capped);
+}
+
 }  // namespace
 
 Task<Stream> open_window(const Window& window, OpenContext context) {
+  co_return co_await open_filtered_window(window, {}, std::move(context));
+}
+
+Task<Stream> open_filtered_window(const Window& window, const ExprList& conjuncts,
+                                  OpenContext context) {
   const OperatorContext work(context.query, window);
   InputColumns columns(context.query);
   ColumnSet passed_on = context.needed;
@@ -84,6 +114,7 @@ Task<Stream> open_window(const Window& window, OpenContext context) {
   Stream input =
       co_await columns.open(window.input(), context_for_window_input(window, context), work.stats);
   SortSpec spec{layout.types, std::move(keys)};
+  if (needs_only_first_rows(window, conjuncts)) spec.first_of_groups = window.partition_keys.size();
   auto sorted = co_await sort_stream(std::move(input), std::move(spec), work);
   const auto slabs = std::make_shared<WindowSlabs>(std::move(layout), std::move(sorted), work);
   for (size_t i = 0; i < slabs->count(); ++i) {

@@ -149,8 +149,9 @@ TEST_F(QueryTest, OneFailureStopsAllWorkers) {
 }
 
 TEST_F(QueryTest, OperatorsThatOutgrowMemorySpillOrFail) {
-  constexpr size_t rows = 400'000;
-  constexpr size_t limit = size_t{6} << 20;
+  constexpr size_t rows = 150'000;
+  constexpr size_t limit = size_t{3} << 20;
+  settings.debug_batch_rows = 512;
   const std::function<void(CountingPlan&)> steps[] = {
       [](CountingPlan& plan) { plan.sort_descending(); },
       [](CountingPlan& plan) { plan.distinct(); },
