@@ -150,7 +150,7 @@ TEST_F(QueryTest, OneFailureStopsAllWorkers) {
 
 TEST_F(QueryTest, OperatorsThatOutgrowMemorySpillOrFail) {
   constexpr size_t rows = 150'000;
-  constexpr size_t limit = size_t{3} << 20;
+  constexpr size_t limit = size_t{5} << 19;
   settings.debug_batch_rows = 512;
   const std::function<void(CountingPlan&)> steps[] = {
       [](CountingPlan& plan) { plan.sort_descending(); },
