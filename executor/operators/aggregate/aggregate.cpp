@@ -100,7 +100,7 @@ class AggregateRun {
       }
     }
     Stream stream = co_await columns_.open(node_.input(), std::move(input), work_.stats);
-    const auto add_writers = [&](std::vector<Grouping::Writer>& writers) {
+    const auto add_writers = [&](std::vector<HashGrouping::Writer>& writers) {
       for (SetAggregation& set : sets) set.add_writers(writers);
     };
     BatchList rows = co_await drain_into_groups(std::move(stream), add_writers, keeps_rows, work_);

@@ -5,7 +5,7 @@
 namespace asofdb {
 namespace {
 
-using AddWriters = std::function<void(std::vector<Grouping::Writer>&)>;
+using AddWriters = std::function<void(std::vector<HashGrouping::Writer>&)>;
 
 class GroupingSink final : public Sink {
  public:
@@ -16,7 +16,7 @@ class GroupingSink final : public Sink {
   Task<void> finish(std::vector<std::unique_ptr<SinkState>> states) override {
     for (const auto& base : states) {
       auto& state = static_cast<State&>(*base);
-      for (Grouping::Writer& writer : state.writers) co_await writer.pause();
+      for (HashGrouping::Writer& writer : state.writers) co_await writer.pause();
       rows_.merge(state.rows.take());
     }
   }
@@ -28,19 +28,19 @@ class GroupingSink final : public Sink {
       sink.add_writers_(writers);
     }
     void consume(Batch batch, MorselIndex morsel) override {
-      for (Grouping::Writer& writer : writers) writer.add(batch);
+      for (HashGrouping::Writer& writer : writers) writer.add(batch);
       if (keeps_rows) rows.add(std::move(batch), morsel);
     }
     bool needs_pause() const override {
-      return std::ranges::any_of(writers, &Grouping::Writer::needs_pause);
+      return std::ranges::any_of(writers, &HashGrouping::Writer::needs_pause);
     }
     Task<void> pause() override {
-      for (Grouping::Writer& writer : writers) co_await writer.pause();
+      for (HashGrouping::Writer& writer : writers) co_await writer.pause();
     }
 
     bool keeps_rows;
     BatchList rows;
-    std::vector<Grouping::Writer> writers;
+    std::vector<HashGrouping::Writer> writers;
   };
 
   AddWriters add_writers_;
@@ -105,7 +105,7 @@ SetAggregation::SetAggregation(const std::vector<KeyedColumn>& keys, std::vector
       plain.calls.push_back(feed_call(i, call));
     }
   }
-  grouping_ = std::make_shared<Grouping>(std::move(shape), context);
+  grouping_ = std::make_shared<HashGrouping>(std::move(shape), context);
   if (!plain.calls.empty() || !do_others_make_groups) {
     inlet_ = &grouping_->add_inlet(std::move(plain));
   }
@@ -133,7 +133,7 @@ void SetAggregation::add_distinct_call(uint32_t index) {
   Positions columns = feed.keys;
   std::ranges::copy(feed.carried, std::back_inserter(columns));
   const GroupFeed::Call result_call{index, positions_of(feed_call(index, call).args, columns), {}};
-  DistinctRows rows{std::make_shared<Grouping>(shape_of(feed), context_),
+  DistinctRows rows{std::make_shared<HashGrouping>(shape_of(feed), context_),
                     nullptr,
                     {pick(feed.types, columns), positions_of(feed_.keys, columns),
                      positions_of(feed_.carried, columns), std::vector{result_call}},
@@ -147,7 +147,7 @@ void SetAggregation::add_distinct_call(uint32_t index) {
   distinct_.push_back(std::move(rows));
 }
 
-void SetAggregation::add_writers(std::vector<Grouping::Writer>& writers) {
+void SetAggregation::add_writers(std::vector<HashGrouping::Writer>& writers) {
   if (inlet_ != nullptr) writers.emplace_back(*grouping_, *inlet_);
   for (const DistinctRows& rows : distinct_) writers.emplace_back(*rows.grouping, *rows.inlet);
 }
@@ -184,14 +184,14 @@ Task<void> SetAggregation::feed_in_order(GroupFeed feed, const Batch& input, Row
 Task<void> SetAggregation::feed_distinct(DistinctRows rows) {
   Stream stream = Stream::from(std::exchange(rows.grouping, nullptr)->open_groups(), {}, nullptr);
   if (!rows.order) {
-    Grouping::Inlet& inlet = grouping_->add_inlet(std::move(rows.result_feed));
+    HashGrouping::Inlet& inlet = grouping_->add_inlet(std::move(rows.result_feed));
     co_await drain_into_groups(
         std::move(stream), [&](auto& writers) { writers.emplace_back(*grouping_, inlet); }, false,
         context_);
     co_return;
   }
   BatchList list = co_await collect(std::move(stream), context_);
-  const SortedRows sorted =
+  const SortedBatch sorted =
       co_await sort_rows(std::move(list), rows.result_feed.types, *rows.order, context_);
   co_await feed_in_order(rows.result_feed, sorted.stored.batch, sorted.rows(0, sorted.size()));
 }

@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "executor/operators/aggregate/grouping.h"
-#include "executor/operators/sort/sorted_rows.h"
+#include "executor/operators/aggregate/hash_grouping.h"
+#include "executor/operators/sort/sorted_batch.h"
 
 namespace asofdb {
 
@@ -35,7 +35,7 @@ class SetAggregation {
                  const std::vector<Type>& input_types, OperatorContext context);
 
   // Thread-safe. Each batch of the input goes to all the writers of one worker.
-  void add_writers(std::vector<Grouping::Writer>& writers);
+  void add_writers(std::vector<HashGrouping::Writer>& writers);
   // For a call that needs order and is not DISTINCT, once the input has ended.
   Task<void> add_in_order(uint32_t call, const Batch& input, Rows order);
   Task<std::shared_ptr<Source>> finish();
@@ -49,8 +49,8 @@ class SetAggregation {
  private:
   // The distinct arguments of some calls within each group.
   struct DistinctRows {
-    std::shared_ptr<Grouping> grouping;
-    Grouping::Inlet* inlet;
+    std::shared_ptr<HashGrouping> grouping;
+    HashGrouping::Inlet* inlet;
     GroupFeed result_feed;  // from its groups to the calls
     std::optional<std::vector<SortBy>> order;
     uint32_t first_call;
@@ -64,15 +64,15 @@ class SetAggregation {
   const std::vector<PlacedCall> calls_;
   GroupFeed feed_;  // with no calls
   Positions key_positions_;
-  std::shared_ptr<Grouping> grouping_;
-  Grouping::Inlet* inlet_ = nullptr;
+  std::shared_ptr<HashGrouping> grouping_;
+  HashGrouping::Inlet* inlet_ = nullptr;
   std::vector<DistinctRows> distinct_;
 };
 
 // Hands every batch to the writers that `add_writers` makes for each worker, and keeps the batches
 // too if asked.
-Task<BatchList> drain_into_groups(Stream stream,
-                                  std::function<void(std::vector<Grouping::Writer>&)> add_writers,
-                                  bool keeps_rows, OperatorContext context);
+Task<BatchList> drain_into_groups(
+    Stream stream, std::function<void(std::vector<HashGrouping::Writer>&)> add_writers,
+    bool keeps_rows, OperatorContext context);
 
 }  // namespace asofdb

@@ -25,7 +25,7 @@ class SlabSource final : public RangeSource {
 
   std::shared_ptr<SortedSlabs> slabs_;
   Positions output_;
-  SortedRows rows_;
+  SortedBatch rows_;
 };
 
 }  // namespace

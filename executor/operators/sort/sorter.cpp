@@ -16,7 +16,7 @@ class OneSlab final : public SortedSlabs {
       : rows_(std::move(rows)), spec_(std::move(spec)), context_(context) {}
 
   size_t count() const override { return 1; }
-  Task<SortedRows> next() override {
+  Task<SortedBatch> next() override {
     return sort_rows(rows_.take(), spec_.types, spec_.keys, context_);
   }
 

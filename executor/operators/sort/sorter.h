@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "executor/operators/sort/sorted_rows.h"
+#include "executor/operators/sort/sorted_batch.h"
 
 namespace asofdb {
 
@@ -22,7 +22,7 @@ class SortedSlabs {
   virtual ~SortedSlabs() = default;
   virtual size_t count() const = 0;
   // Call `count` times at most, one call at a time.
-  virtual Task<SortedRows> next() = 0;
+  virtual Task<SortedBatch> next() = 0;
 };
 
 // Stable.

@@ -60,7 +60,7 @@ SpilledRuns::SpilledRuns(SortSpec spec, OperatorContext context)
 
 Task<void> SpilledRuns::write_run(BatchList rows, uint64_t& rows_so_far) {
   const ArrivalColumns arrival(rows, std::exchange(rows_so_far, rows_so_far + rows.rows()));
-  const SortedRows sorted = co_await sort_rows(std::move(rows), spec_.types, spec_.keys, context_);
+  const SortedBatch sorted = co_await sort_rows(std::move(rows), spec_.types, spec_.keys, context_);
   const auto take = [&](Rows taken) {
     Batch batch = sorted.stored.batch.take(taken);
     arrival.add_to(batch, taken);
@@ -121,7 +121,7 @@ class MergedRuns final : public SortedSlabs {
 
   size_t count() const override { return slab_ends_.size() - 1; }
 
-  Task<SortedRows> next() override {
+  Task<SortedBatch> next() override {
     const uint32_t begin = slab_ends_[next_slab_];
     const uint32_t end = slab_ends_[++next_slab_];
     BatchList rows = left_over_.take();
@@ -129,7 +129,7 @@ class MergedRuns final : public SortedSlabs {
     const bool is_last = end == first_rows_.size();
     const uint32_t fence_row = rows.rows();
     if (!is_last) rows.add(first_rows_.stored.batch.take(first_rows_.rows(end, 1)));
-    SortedRows sorted = co_await sort_rows(std::move(rows), spec_.types, spec_.keys, context_);
+    SortedBatch sorted = co_await sort_rows(std::move(rows), spec_.types, spec_.keys, context_);
     if (is_last) co_return sorted;
     const size_t fence = std::ranges::find(sorted.order, fence_row) - sorted.order.begin();
     if (fence + 1 < sorted.size()) {
@@ -169,7 +169,7 @@ class MergedRuns final : public SortedSlabs {
   std::unique_ptr<SpilledRuns> runs_;
   const OperatorContext context_;
   SortSpec spec_;
-  SortedRows first_rows_;
+  SortedBatch first_rows_;
   std::vector<uint32_t> slab_ends_;  // places in the order of the pieces, after a first 0
   size_t next_slab_ = 0;
   BatchList left_over_;

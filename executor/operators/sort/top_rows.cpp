@@ -97,7 +97,7 @@ class TopSink final : public Sink, public SortedSlabs {
   }
 
   size_t count() const override { return 1; }
-  Task<SortedRows> next() override { return first_rows_of(rows_.take()); }
+  Task<SortedBatch> next() override { return first_rows_of(rows_.take()); }
 
  private:
   struct State final : SinkState {
@@ -121,7 +121,7 @@ class TopSink final : public Sink, public SortedSlabs {
     }
 
     Task<void> pause() override {
-      const SortedRows sorted = co_await sink.first_rows_of(rows.take());
+      const SortedBatch sorted = co_await sink.first_rows_of(rows.take());
       Batch best = sorted.stored.batch.take(sorted.rows(0, sorted.size()));
       // With no other key to beat them on, later rows lose ties.
       cutoff.set(best.columns[key.position], best.size - 1, sink.spec_.keys.size() > 2);
@@ -135,8 +135,8 @@ class TopSink final : public Sink, public SortedSlabs {
     PodArray<uint32_t> selected;
   };
 
-  Task<SortedRows> first_rows_of(BatchList rows) const {
-    SortedRows sorted = co_await sort_rows(std::move(rows), spec_.types, spec_.keys, context_);
+  Task<SortedBatch> first_rows_of(BatchList rows) const {
+    SortedBatch sorted = co_await sort_rows(std::move(rows), spec_.types, spec_.keys, context_);
     sorted.order.resize(std::min(sorted.size(), count_));
     co_return sorted;
   }

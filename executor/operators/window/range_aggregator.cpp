@@ -81,7 +81,7 @@ void RangeAggregator::add_rows(std::span<const Range> ranges, AggregateStates st
   if (count == 0) return;
   PodArray<uint32_t> rows(nullptr, count);
   PodArray<uint32_t> targets(nullptr, count);
-  const SortedRows& sorted = rows_.sorted();
+  const SortedBatch& sorted = rows_.sorted();
   const uint32_t* order = sorted.order.data();
   uint32_t* next_row = rows.data();
   uint32_t* next_target = targets.data();

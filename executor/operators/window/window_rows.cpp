@@ -10,7 +10,7 @@
 namespace asofdb {
 namespace {
 
-bool are_keys_equal(const SortedRows& sorted, const Positions& keys, uint32_t a, uint32_t b) {
+bool are_keys_equal(const SortedBatch& sorted, const Positions& keys, uint32_t a, uint32_t b) {
   const uint32_t rows[] = {sorted.order[a], sorted.order[b]};
   uint8_t differs = 0;
   for (const uint32_t key : keys)
@@ -19,8 +19,8 @@ bool are_keys_equal(const SortedRows& sorted, const Positions& keys, uint32_t a,
 }
 
 // Adds the places in (first, last] whose keys differ from the place before.
-void add_key_changes(const SortedRows& sorted, const Positions& keys, uint32_t first, uint32_t last,
-                     PodArray<uint32_t>& starts) {
+void add_key_changes(const SortedBatch& sorted, const Positions& keys, uint32_t first,
+                     uint32_t last, PodArray<uint32_t>& starts) {
   if (are_keys_equal(sorted, keys, first, last)) return;
   const uint32_t count = last - first;
   std::vector<uint8_t> changes(count);
@@ -34,7 +34,7 @@ void add_key_changes(const SortedRows& sorted, const Positions& keys, uint32_t f
 }
 
 // Where each run of equal keys starts, and then the number of rows.
-Task<PodArray<uint32_t>> find_run_starts(const SortedRows& sorted, Positions keys,
+Task<PodArray<uint32_t>> find_run_starts(const SortedBatch& sorted, Positions keys,
                                          OperatorContext context) {
   const size_t step = context.task_rows();
   const size_t batch_rows = context.query.batch_rows();
@@ -71,7 +71,7 @@ Operand::Operand(const ExprPtr& expr, InputColumns& columns, const FunctionConte
   }
 }
 
-Task<WindowRows> WindowRows::make(SortedRows sorted, Positions partition_keys,
+Task<WindowRows> WindowRows::make(SortedBatch sorted, Positions partition_keys,
                                   std::optional<Positions> order_keys, OperatorContext context) {
   WindowRows rows;
   rows.sorted_ = std::move(sorted);

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "executor/operators/sort/sorted_rows.h"
+#include "executor/operators/sort/sorted_batch.h"
 
 // A place is a row's position in the window's order.
 namespace asofdb {
@@ -31,10 +31,10 @@ struct PlaceContext {
 class WindowRows {
  public:
   // Peer groups are found only if `order_keys` is given.
-  static Task<WindowRows> make(SortedRows sorted, Positions partition_keys,
+  static Task<WindowRows> make(SortedBatch sorted, Positions partition_keys,
                                std::optional<Positions> order_keys, OperatorContext context);
 
-  const SortedRows& sorted() const { return sorted_; }
+  const SortedBatch& sorted() const { return sorted_; }
   uint32_t size() const { return sorted_.size(); }
   uint32_t largest_partition() const;
   // The first place of a peer group. Numbers before or past the groups give the ends of the rows.
@@ -48,7 +48,7 @@ class WindowRows {
   Vector gather(const Operand& operand, std::span<uint32_t> places) const;
 
  private:
-  SortedRows sorted_;
+  SortedBatch sorted_;
   // Each ends with the number of rows.
   PodArray<uint32_t> partition_starts_;
   PodArray<uint32_t> group_starts_;

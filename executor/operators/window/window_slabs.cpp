@@ -29,7 +29,8 @@ Task<std::unique_ptr<WindowSlab>> WindowSlabs::next() {
   co_return slab;
 }
 
-Task<void> WindowSlabs::copy_rows(const SortedRows& rows, uint32_t begin, BatchList& copies) const {
+Task<void> WindowSlabs::copy_rows(const SortedBatch& rows, uint32_t begin,
+                                  BatchList& copies) const {
   const Positions all = first_positions(layout_.types.size());
   std::vector<Batch> batches(divide_up(rows.size() - begin, context_.task_rows()));
   co_await context_.for_ranges(
@@ -39,7 +40,7 @@ Task<void> WindowSlabs::copy_rows(const SortedRows& rows, uint32_t begin, BatchL
   for (Batch& batch : batches) copies.add(std::move(batch));
 }
 
-Task<SortedRows> WindowSlabs::after_carried(SortedRows rows) {
+Task<SortedBatch> WindowSlabs::after_carried(SortedBatch rows) {
   if (carried_.rows() == 0) co_return rows;
   co_await copy_rows(rows, 0, carried_);
   rows = {};

@@ -49,8 +49,8 @@ class WindowSlabs {
   Task<std::unique_ptr<WindowSlab>> next();
 
  private:
-  Task<SortedRows> after_carried(SortedRows rows);
-  Task<void> copy_rows(const SortedRows& rows, uint32_t begin, BatchList& copies) const;
+  Task<SortedBatch> after_carried(SortedBatch rows);
+  Task<void> copy_rows(const SortedBatch& rows, uint32_t begin, BatchList& copies) const;
   uint32_t first_incomplete(const WindowRows& rows, uint32_t begin) const;
   Task<void> carry_over(WindowSlab& slab);
   Task<void> drop_rows(const WindowSlab& slab, uint32_t begin, uint32_t end);

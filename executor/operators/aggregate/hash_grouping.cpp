@@ -1,4 +1,4 @@
-#include "executor/operators/aggregate/grouping.h"
+#include "executor/operators/aggregate/hash_grouping.h"
 
 #include <algorithm>
 #include <atomic>
@@ -24,13 +24,13 @@ class TableSource final : public RangeSource {
 
 }  // namespace
 
-Grouping::Writer::Writer(Grouping& grouping, Inlet& inlet)
+HashGrouping::Writer::Writer(HashGrouping& grouping, Inlet& inlet)
     : grouping_(grouping),
       inlet_(inlet),
       table_(grouping.add_table()),
       waiting_(grouping.context_.memory()) {}
 
-void Grouping::Writer::add(const Batch& batch) {
+void HashGrouping::Writer::add(const Batch& batch) {
   if (spill_ != nullptr) return waiting_.add(batch);
   table_.add(batch, inlet_.feed);
   if (inlet_.feed.keys.empty()) return;
@@ -44,16 +44,16 @@ void Grouping::Writer::add(const Batch& batch) {
   }
 }
 
-Task<void> Grouping::Writer::pause() {
+Task<void> HashGrouping::Writer::pause() {
   if (waiting_.rows() > 0) co_await spill_->write(waiting_.take());
 }
 
-GroupTable& Grouping::add_table() {
+GroupTable& HashGrouping::add_table() {
   const std::lock_guard lock(mutex_);
   return *tables_.emplace_back(std::make_unique<GroupTable>(shape_, context_));
 }
 
-PartitionedSpill& Grouping::spill_of(Inlet& inlet) {
+PartitionedSpill& HashGrouping::spill_of(Inlet& inlet) {
   const std::lock_guard lock(mutex_);
   if (!inlet.spill) {
     inlet.spill = std::make_unique<PartitionedSpill>(inlet.feed.types, inlet.feed.keys,
@@ -62,7 +62,7 @@ PartitionedSpill& Grouping::spill_of(Inlet& inlet) {
   return *inlet.spill;
 }
 
-Task<std::unique_ptr<GroupTable>> Grouping::merge(HashPartition partition) const {
+Task<std::unique_ptr<GroupTable>> HashGrouping::merge(HashPartition partition) const {
   auto merged = std::make_unique<GroupTable>(shape_, context_, partition.bits);
   co_await context_.for_each(1, [&](size_t) { merged->merge(tables_, partition); });
   for (const Inlet& inlet : inlets_) {
@@ -77,9 +77,9 @@ Task<std::unique_ptr<GroupTable>> Grouping::merge(HashPartition partition) const
 }
 
 // A morsel is a partition, which is merged when it is claimed.
-class Grouping::MergeSource final : public Source {
+class HashGrouping::MergeSource final : public Source {
  public:
-  MergeSource(std::shared_ptr<const Grouping> grouping, uint32_t partition_bits)
+  MergeSource(std::shared_ptr<const HashGrouping> grouping, uint32_t partition_bits)
       : grouping_(std::move(grouping)), partition_bits_(partition_bits) {}
 
   size_t max_workers() const override { return size_t{1} << partition_bits_; }
@@ -112,12 +112,12 @@ class Grouping::MergeSource final : public Source {
     uint32_t position_ = 0;
   };
 
-  std::shared_ptr<const Grouping> grouping_;
+  std::shared_ptr<const HashGrouping> grouping_;
   const uint32_t partition_bits_;
   std::atomic<uint32_t> next_partition_ = 0;
 };
 
-std::shared_ptr<Source> Grouping::open_groups() {
+std::shared_ptr<Source> HashGrouping::open_groups() {
   if (std::ranges::any_of(inlets_, [](const Inlet& inlet) { return inlet.spill != nullptr; })) {
     return std::make_shared<MergeSource>(shared_from_this(), PartitionedSpill::partition_bits);
   }

@@ -1,4 +1,4 @@
-#include "executor/operators/sort/sorted_rows.h"
+#include "executor/operators/sort/sorted_batch.h"
 
 #include "executor/rows/sort_order.h"
 
@@ -12,7 +12,7 @@ std::vector<SortBy> add_sort_keys(InputColumns& columns, const std::vector<SortK
   return added;
 }
 
-Batch SortedRows::read(const Positions& positions, size_t begin, uint32_t count) const {
+Batch SortedBatch::read(const Positions& positions, size_t begin, uint32_t count) const {
   Batch batch{{}, count};
   for (const uint32_t position : positions) batch.columns.push_back(read(position, begin, count));
   return batch;
@@ -27,9 +27,9 @@ Task<PodArray<uint32_t>> order_of(const Batch& stored, const std::vector<SortBy>
   return sort_order(std::move(columns), stored.size, context);
 }
 
-Task<SortedRows> sort_rows(BatchList rows, std::vector<Type> types, std::vector<SortBy> keys,
-                           OperatorContext context) {
-  SortedRows sorted{co_await store_rows(std::move(rows), std::move(types), context), {}};
+Task<SortedBatch> sort_rows(BatchList rows, std::vector<Type> types, std::vector<SortBy> keys,
+                            OperatorContext context) {
+  SortedBatch sorted{co_await store_rows(std::move(rows), std::move(types), context), {}};
   sorted.order = co_await order_of(sorted.stored.batch, keys, context);
   co_return sorted;
 }

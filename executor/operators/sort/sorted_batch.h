@@ -17,7 +17,7 @@ struct SortBy {
 std::vector<SortBy> add_sort_keys(InputColumns& columns, const std::vector<SortKey>& keys);
 
 // Rows in memory, and an order in which to read them.
-struct SortedRows {
+struct SortedBatch {
   StoredRows stored;
   PodArray<uint32_t> order;
 
@@ -33,7 +33,7 @@ struct SortedRows {
 // Both are stable.
 Task<PodArray<uint32_t>> order_of(const Batch& stored, const std::vector<SortBy>& keys,
                                   OperatorContext context);
-Task<SortedRows> sort_rows(BatchList rows, std::vector<Type> types, std::vector<SortBy> keys,
-                           OperatorContext context);
+Task<SortedBatch> sort_rows(BatchList rows, std::vector<Type> types, std::vector<SortBy> keys,
+                            OperatorContext context);
 
 }  // namespace asofdb

@@ -13,7 +13,7 @@ namespace asofdb {
 // A parallel GROUP BY. Each worker fills a table of its own, and these are merged one hash
 // partition at a time as the groups are read. When memory is short the tables stop growing, and
 // further rows wait on disk for their partition's turn.
-class Grouping : public std::enable_shared_from_this<Grouping> {
+class HashGrouping : public std::enable_shared_from_this<HashGrouping> {
  public:
   // One kind of input.
   struct Inlet {
@@ -24,14 +24,14 @@ class Grouping : public std::enable_shared_from_this<Grouping> {
   // One worker's way in. Its last call must be `pause`.
   class Writer {
    public:
-    Writer(Grouping& grouping, Inlet& inlet);
+    Writer(HashGrouping& grouping, Inlet& inlet);
 
     void add(const Batch& batch);
     bool needs_pause() const { return spill_ != nullptr && waiting_.bytes() >= write_bytes_; }
     Task<void> pause();
 
    private:
-    Grouping& grouping_;
+    HashGrouping& grouping_;
     Inlet& inlet_;
     GroupTable& table_;
     PartitionedSpill* spill_ = nullptr;  // set once the table is full
@@ -39,7 +39,7 @@ class Grouping : public std::enable_shared_from_this<Grouping> {
     BatchList waiting_;
   };
 
-  Grouping(GroupShape shape, OperatorContext context)
+  HashGrouping(GroupShape shape, OperatorContext context)
       : shape_(std::move(shape)), context_(context) {}
 
   Inlet& add_inlet(GroupFeed feed) { return inlets_.emplace_back(std::move(feed), nullptr); }
