@@ -89,7 +89,7 @@ TEST(ExtendedQuery, FortyThousandParameters) {
   std::vector<std::optional<std::string>> values(count, "1");
   for (int i = 2; i <= count; ++i) sql += fmt::format(",${}", i);
   values.back() = "7";
-  expect_dialogue({{parse("", sql + ")") + bind("", "", values) + execute("") + sync,
+  expect_dialogue({{parse("", sql + ")") + wire::bind("", "", values) + execute("") + sync,
                     "1 2 D(t) C(SELECT 1) Z(I)"}});
 }
 
