@@ -31,7 +31,8 @@ class Validator {
       check_union_input(node, i, outputs, outer);
       available.add_all(outputs);
     }
-    const bool reads_own = node.kind == PlanKind::Scan || node.kind == PlanKind::Modify;
+    const bool reads_own = node.kind == PlanKind::Scan || node.kind == PlanKind::Modify ||
+                           node.kind == PlanKind::JoinGraph;
     for (const ColumnId id : columns_defined(node)) {
       if (is_defined_[id]) report("is defined twice", id);
       is_defined_[id] = true;
