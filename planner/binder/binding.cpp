@@ -5,6 +5,7 @@
 #include "catalog/transaction/transaction.h"
 #include "pg_query.pb.h"
 #include "planner/parser/depth_guard.h"
+#include "planner/plan/plan_analysis.h"
 
 namespace asofdb {
 namespace {
@@ -103,6 +104,14 @@ void Binding::count_relations(size_t count) {
                    "statement has more than {} tables and subqueries", max_statement_relations)
         .with_detail("A view counts with all that it reads, each time that it is used.");
   }
+}
+
+PlanPtr Binding::clone(const PlanNode& plan, ColumnMap& renamed) {
+  any_node(plan, [&](const PlanNode& node) {
+    count_relations(node.inputs.empty() ? 1 : 0);
+    return false;
+  });
+  return clone_plan(plan, columns, renamed);
 }
 
 BoundStatement Binding::finish(PlanPtr root, std::vector<ResultColumn> result) {

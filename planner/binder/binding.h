@@ -7,7 +7,7 @@
 
 #include "functions/resolve.h"
 #include "planner/binder/binder.h"
-#include "planner/plan/nodes.h"
+#include "planner/plan/plan_edit.h"
 
 namespace asofdb {
 
@@ -56,6 +56,8 @@ class Binding {
   void use(const RelationPtr& relation, Privilege privilege);
   // Throws 54001 past max_statement_relations.
   void count_relations(size_t count);
+  // clone_plan, counting the copy's relations.
+  PlanPtr clone(const PlanNode& plan, ColumnMap& renamed);
 
   // Throws 42P18 if a parameter's type is still unknown.
   BoundStatement finish(PlanPtr root, std::vector<ResultColumn> result);

@@ -27,6 +27,7 @@ struct RangeColumn {
 struct Range {
   std::string alias;
   bool is_aliased = false;
+  std::string original_name;  // that the alias hides
   RelationPtr relation;  // for a table or view
   std::vector<RangeColumn> columns;
   bool is_scalar = false;  // a function of one column, which its alias then stands for

@@ -91,7 +91,8 @@ def column(choices, columns, kind):
 def leaf(choices, scope, kind):
     if choices.flip(0.15):
         return literal(choices, kind)
-    return column(choices, scope.outer if scope.outer and choices.flip(0.2) else scope.columns, kind)
+    is_correlated = scope.outer and choices.flip(0.2)
+    return column(choices, scope.outer if is_correlated else scope.columns, kind)
 
 
 def fill(choices, scope, template, kind, size):

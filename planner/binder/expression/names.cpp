@@ -54,7 +54,7 @@ SqlError missing_range(const Scope& start, std::string_view alias) {
                                    "referenced from this part of the query.",
                                    alias));
       }
-      if (range.relation && range.relation->name == alias) {
+      if (range.original_name == alias) {
         return invalid_reference(SqlState::UndefinedTable, alias)
             .with_hint(
                 fmt::format("Perhaps you meant to reference the table alias \"{}\".", range.alias));

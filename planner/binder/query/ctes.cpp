@@ -71,12 +71,8 @@ void check_self_reference(const Scope& scope, const CommonTable& cte) {
 }
 
 BoundQuery copy_of_cte(Binding& binding, const CommonTable& cte) {
-  any_node(*cte.query.plan, [&](const PlanNode& node) {
-    binding.count_relations(node.inputs.empty() ? 1 : 0);
-    return false;
-  });
   ColumnMap renamed;
-  BoundQuery copy{clone_plan(*cte.query.plan, binding.columns, renamed), cte.query.columns};
+  BoundQuery copy{binding.clone(*cte.query.plan, renamed), cte.query.columns};
   for (QueryColumn& column : copy.columns) {
     const ColumnId id = renamed.at(column.id);
     binding.describe_like(id, *binding.columns.ref(column.id));

@@ -28,7 +28,7 @@ Range& add_range(Scope& scope, std::string alias, const std::vector<QueryColumn>
 
 void apply_alias(Range& range, const pg::Alias& alias) {
   if (alias.aliasname().empty()) return;
-  range.alias = alias.aliasname();
+  range.original_name = std::exchange(range.alias, alias.aliasname());
   range.is_aliased = true;
   if (static_cast<size_t>(alias.colnames_size()) > range.columns.size()) {
     throw SqlError(SqlState::InvalidColumnReference,

@@ -100,12 +100,49 @@ std::vector<RangeColumn> joined_columns(Binding& binding, JoinType type, const M
   return columns;
 }
 
+// The distinct combinations of the `read` columns for which the join's whole condition holds, in a
+// copy of its inputs, and `marker`, which is true.
+PlanPtr matching_pairs(Binding& binding, const Join& join, const ExprList& late,
+                       const ColumnList& read, ColumnId marker) {
+  PlanPtr inner =
+      make_join(JoinType::Inner, copy_plan(join.left()), copy_plan(join.right()), join.conjuncts);
+  auto pairs = make_node<Aggregate>(filter_with_deferred(binding, std::move(inner), late));
+  pairs->keys = pass_through(read, binding.columns);
+  pairs->keys.push_back({marker, make_bool(true)});
+  const auto has_equality = [&](ColumnId id) { return binding.columns[id].type.is_orderable(); };
+  if (is_volatile_plan(*pairs) || !std::ranges::all_of(read, has_equality)) {
+    throw unsupported("a subquery over both sides of a FULL JOIN that is volatile or reads json");
+  }
+  return pairs;
+}
+
+// left FULL JOIN right  =>  (left LEFT JOIN matching pairs) FULL JOIN right, both by value.
+PlanPtr full_join_through_pairs(Binding& binding, std::unique_ptr<Join> join, const ExprList& late) {
+  const ColumnSet condition = columns_behind(binding, make_and({make_and(join->conjuncts), make_and(late)}));
+  const ColumnSet left = output_set(*join->left());
+  ColumnSet both = output_set(*join->right());
+  both.add_all(left);
+  both = both.intersection(condition);
+  const ColumnId marker = binding.columns.add(TypeId::Bool, "is_pair");
+  ColumnMap renamed;
+  PlanPtr pairs = binding.clone(
+      *matching_pairs(binding, *join, late, {both.begin(), both.end()}, marker), renamed);
+  ExprList left_conjuncts;
+  join->conjuncts = {binding.columns.ref(renamed.at(marker))};
+  for (const ColumnId id : both) {
+    (left.contains(id) ? left_conjuncts : join->conjuncts)
+        .push_back(make_compare(CompareOp::NotDistinct, binding.columns.ref(id),
+                                binding.columns.ref(renamed.at(id))));
+  }
+  join->left() =
+      make_join(JoinType::Left, std::move(join->left()), std::move(pairs), std::move(left_conjuncts));
+  return join;
+}
+
 // Conjuncts with a subquery that reads both sides cannot be tested within the join.
 PlanPtr join_with_late_conjuncts(Binding& binding, std::unique_ptr<Join> join, const ExprList& late) {
   if (join->type == JoinType::Inner) return filter_with_deferred(binding, std::move(join), late);
-  if (join->type == JoinType::Full) {
-    throw unsupported("a subquery that reads both sides of a FULL JOIN in its condition");
-  }
+  if (join->type == JoinType::Full) return full_join_through_pairs(binding, std::move(join), late);
   // Instead the side that may go unmatched is filtered for each row of the other.
   PlanPtr& optional = join->type == JoinType::Left ? join->right() : join->left();
   ExprList conjuncts = std::exchange(join->conjuncts, {});
