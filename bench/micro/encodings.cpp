@@ -105,14 +105,19 @@ void decode(benchmark::State& state, MakeColumn make) {
   report_time_for_each(state, max_block_rows);
 }
 
+// A batch of rows at random from the first `within`.
+template <uint32_t within>
 void gather(benchmark::State& state, MakeColumn make) {
   const auto column = stored(make());
   Random random(2);
   std::vector<uint32_t> rows(max_batch_rows);
-  for (uint32_t& row : rows) row = random() % max_block_rows;
+  for (uint32_t& row : rows) row = random() % within;
   for ([[maybe_unused]] auto turn : state) benchmark::DoNotOptimize(column->gather(rows));
   report_time_for_each(state, rows.size());
 }
+
+constexpr auto gather_near = gather<5 * max_batch_rows>;
+constexpr auto gather_far = gather<max_block_rows>;
 
 void encode(benchmark::State& state, MakeColumn make) {
   const Vector values = make();
@@ -134,7 +139,8 @@ BENCHMARK(date_filter_scalar);
   BENCHMARK_CAPTURE(operation, wide_prices, prices<1000000>)
 
 ASOFDB_FOR_TICK_COLUMNS(decode);
-ASOFDB_FOR_TICK_COLUMNS(gather);
+ASOFDB_FOR_TICK_COLUMNS(gather_near);
+ASOFDB_FOR_TICK_COLUMNS(gather_far);
 ASOFDB_FOR_TICK_COLUMNS(encode);
 
 }  // namespace

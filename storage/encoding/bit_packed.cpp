@@ -113,6 +113,20 @@ class BitPackedStream final : public IntegerStreamOf<BitPackedStream> {
 
   template <typename Out>
   void gather_as(Rows rows, Out* out) const {
+    // Unpacking one value alone costs about as much as this many in bulk.
+    constexpr size_t bulk_advantage = 12;
+    uint32_t first = max_block_rows;
+    uint32_t end = 0;
+    for (const uint32_t row : rows) {
+      first = std::min(first, row);
+      end = std::max(end, row + 1);
+    }
+    if (first < end && end - first <= rows.size() * bulk_advantage) {
+      const PodArray<Out> nearby(nullptr, end - first);
+      read_as(first, end - first, nearby.data());
+      for (size_t i = 0; i < rows.size(); ++i) out[i] = nearby[rows[i] - first];
+      return;
+    }
     const IntegerScale scale = scale_;
     const PackedFrame* frames = frames_.data();
     for (size_t i = 0; i < rows.size(); ++i) {

@@ -1,7 +1,7 @@
 #include "executor/formats/copy/binary_rows.h"
 
 #include "common/types/binary_form.h"
-#include "executor/formats/records/row_collector.h"
+#include "executor/formats/records/parsed_rows.h"
 
 namespace asofdb {
 namespace {
@@ -108,7 +108,7 @@ std::vector<Batch> parse_binary_rows(const Chunk& chunk, const CopyTarget& targe
   std::vector<BinaryParser> parsers;
   parsers.reserve(target.columns.size());
   for (const NamedType& column : target.columns) parsers.push_back(binary_parser(column.type));
-  RowCollector rows(target.columns, chunk.max_records, query.batch_rows());
+  ParsedRows rows(target.columns, chunk.max_records, query.batch_rows());
   std::string_view rest = chunk.text();
   for (uint64_t line = chunk.first_line; !rest.empty(); ++line) {
     const NamedType* column = nullptr;

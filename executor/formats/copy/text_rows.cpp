@@ -2,8 +2,8 @@
 
 #include "common/types/text_form.h"
 #include "executor/formats/copy/hints.h"
+#include "executor/formats/records/parsed_rows.h"
 #include "executor/formats/records/record_reader.h"
-#include "executor/formats/records/row_collector.h"
 
 namespace asofdb {
 namespace {
@@ -42,7 +42,7 @@ class TextRowParser {
 
   void read_header() {
     if (!records_.next() || options_.header != CopyHeader::Match) return;
-    const std::span<const Field> fields = records_.fields();
+    const std::span<const TextField> fields = records_.fields();
     if (fields.size() != columns_.size()) {
       throw SqlError(SqlState::BadCopyFileFormat,
                      "wrong number of fields in header line: got {}, expected {}", fields.size(),
@@ -60,7 +60,7 @@ class TextRowParser {
   }
 
   void add_row() {
-    const std::span<const Field> fields = records_.fields();
+    const std::span<const TextField> fields = records_.fields();
     if (fields.size() > columns_.size() && !records_.record().empty()) {
       throw SqlError(SqlState::BadCopyFileFormat, "extra data after last expected column");
     }
@@ -72,7 +72,7 @@ class TextRowParser {
                        target_.columns[i].name);
       }
       const Column& column = columns_[i];
-      const Field& field = fields[i];
+      const TextField& field = fields[i];
       if (field.raw == null_text ? !column.force_not_null
                                  : column.force_null && field.text == null_text) {
         rows_.column(i).set_null(row);
@@ -109,7 +109,7 @@ class TextRowParser {
   const CopyOptions& options_;
   const Settings& settings_;
   RecordReader records_;
-  RowCollector rows_;
+  ParsedRows rows_;
   std::vector<Column> columns_;
   std::optional<size_t> parsing_column_;
 };

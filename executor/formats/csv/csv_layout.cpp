@@ -37,7 +37,7 @@ using SampleRows = std::vector<SampleRow>;
 
 SampleRow sample_row(const RecordReader& records, uint64_t first_line) {
   SampleRow row{first_line, records.line(), {}, records.fields().size() > 1};
-  for (const Field& field : records.fields()) {
+  for (const TextField& field : records.fields()) {
     if (!row.fields.empty() && !field.raw.starts_with(' ')) row.has_space_after_separators = false;
     row.fields.emplace_back(ascii::trimmed(field.text));
   }

@@ -8,7 +8,7 @@
 #include "common/types/ascii.h"
 #include "executor/formats/csv/column_detection.h"
 #include "executor/formats/records/chunk_source.h"
-#include "executor/formats/records/row_collector.h"
+#include "executor/formats/records/parsed_rows.h"
 #include "planner/plan/nodes.h"
 
 namespace asofdb {
@@ -150,7 +150,7 @@ class CsvFiles final : public TableFunction, public std::enable_shared_from_this
       columns.push_back(columns_[column.index]);
       parsers.emplace_back(spellings_[column.index], options_.nanoseconds, settings);
     }
-    RowCollector out(columns, chunk.max_records, query.batch_rows());
+    ParsedRows out(columns, chunk.max_records, query.batch_rows());
     for (TableRows rows(chunk, file.layout, options_, &query.memory); rows.next();) {
       const uint32_t row = out.add_row();
       for (size_t i = 0; i < wanted.size(); ++i) {

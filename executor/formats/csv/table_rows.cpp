@@ -39,7 +39,7 @@ bool TableRows::read_record() {
 
 bool TableRows::is_blank_from(size_t field) const {
   return std::ranges::all_of(records_.fields().subspan(field),
-                             [](const Field& it) { return ascii::trimmed(it.text).empty(); });
+                             [](const TextField& it) { return ascii::trimmed(it.text).empty(); });
 }
 
 bool TableRows::is_skipped() {
@@ -67,7 +67,7 @@ void TableRows::check_width() const {
 
 std::optional<std::string_view> TableRows::text(size_t field) const {
   if (field >= records_.fields().size()) return std::nullopt;
-  const Field& found = records_.fields()[field];
+  const TextField& found = records_.fields()[field];
   const std::string_view text =
       layout_.trims && found.is_verbatim() ? ascii::trimmed(found.text) : found.text;
   const bool is_null =

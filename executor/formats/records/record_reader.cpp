@@ -61,7 +61,7 @@ bool RecordReader::next() {
   size_t end = position_;
   for (size_t begin = position_;; begin = end + 1) {
     if (count == fields_.size()) fields_.emplace_back();
-    Field& field = fields_[count];
+    TextField& field = fields_[count];
     if (count < max_fields) ++count;
     end = finder_.find(begin);
     if (ends_field(end)) {
@@ -98,7 +98,7 @@ char* RecordReader::unescaped_at(size_t position) {
   return unescaped_.data() + position;
 }
 
-size_t RecordReader::read_escaped(size_t begin, Field& field) {
+size_t RecordReader::read_escaped(size_t begin, TextField& field) {
   char* const start = unescaped_at(begin);
   char* out = start;
   bool needs_check = false;
@@ -144,7 +144,7 @@ size_t RecordReader::copy_quoted_part(size_t position, char*& out) {
 }
 
 // Quotes that do not enclose the whole field, as in 5" disk or "Weird" Al, are part of it.
-size_t RecordReader::read_everyday(size_t begin, size_t special, Field& field) {
+size_t RecordReader::read_everyday(size_t begin, size_t special, TextField& field) {
   char* const start = unescaped_at(begin);
   char* out = start;
   const bool opens = dialect_.opens_quotes(text_, special);
@@ -156,7 +156,7 @@ size_t RecordReader::read_everyday(size_t begin, size_t special, Field& field) {
   return end;
 }
 
-size_t RecordReader::read_quoted(size_t begin, size_t special, Field& field) {
+size_t RecordReader::read_quoted(size_t begin, size_t special, TextField& field) {
   if (dialect_.style == Dialect::Style::EverydayCsv) return read_everyday(begin, special, field);
   char* const start = unescaped_at(begin);
   char* out = start;

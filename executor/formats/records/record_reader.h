@@ -11,7 +11,7 @@
 
 namespace asofdb {
 
-struct Field {
+struct TextField {
   // With quotes and escapes resolved.
   std::string_view text;
   // As it stands in the file.
@@ -33,7 +33,7 @@ class RecordReader {
   // broken quoting or line ends, and 22021 for bytes that are not UTF-8.
   bool next();
 
-  std::span<const Field> fields() const { return {fields_.data(), field_count_}; }
+  std::span<const TextField> fields() const { return {fields_.data(), field_count_}; }
   // Without its line end.
   std::string_view record() const {
     return text_.substr(record_begin_, record_end_ - record_begin_);
@@ -43,9 +43,9 @@ class RecordReader {
 
  private:
   // These return the end of the field at `begin`.
-  size_t read_escaped(size_t begin, Field& field);
-  size_t read_quoted(size_t begin, size_t special, Field& field);
-  size_t read_everyday(size_t begin, size_t special, Field& field);
+  size_t read_escaped(size_t begin, TextField& field);
+  size_t read_quoted(size_t begin, size_t special, TextField& field);
+  size_t read_everyday(size_t begin, size_t special, TextField& field);
   size_t copy_quoted_part(size_t position, char*& out);
   bool ends_field(size_t position) const {
     if (position == text_.size()) return true;
@@ -64,7 +64,7 @@ class RecordReader {
   bool is_valid_utf8_;
   // A field's resolved text goes at the offset that the field has in the chunk.
   PodArray<char> unescaped_;
-  std::vector<Field> fields_;
+  std::vector<TextField> fields_;
   size_t field_count_ = 0;
   size_t record_begin_ = 0;
   size_t record_end_ = 0;

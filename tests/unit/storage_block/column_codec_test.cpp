@@ -75,11 +75,14 @@ void expect_same_rows(const ColumnData& column, const std::vector<Value>& values
       if (read.value_at(i) != values[from + i]) FAIL() << "read row " << from + i;
     }
   }
-  std::vector<uint32_t> rows = {size - 1, 0};
-  for (int i = 0; i < 100; ++i) rows.push_back(random() % size);
-  const Vector gathered = column.gather(rows);
-  for (uint32_t i = 0; i < rows.size(); ++i) {
-    if (gathered.value_at(i) != values[rows[i]]) FAIL() << "gathered row " << rows[i];
+  // Many rows near each other, and then a few far apart.
+  for (const auto& [from, count] : {std::pair(begin, 100), {0, 12}}) {
+    std::vector<uint32_t> rows = {size - 1, from};
+    for (int i = 0; i < count; ++i) rows.push_back(from + random() % (size - from));
+    const Vector gathered = column.gather(rows);
+    for (uint32_t i = 0; i < rows.size(); ++i) {
+      if (gathered.value_at(i) != values[rows[i]]) FAIL() << "gathered row " << rows[i];
+    }
   }
 }
 

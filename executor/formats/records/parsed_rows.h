@@ -11,9 +11,9 @@
 namespace asofdb {
 
 // Gathers rows, which are parsed one at a time, into batches. It refers to the columns.
-class RowCollector {
+class ParsedRows {
  public:
-  RowCollector(std::span<const NamedType> columns, uint64_t max_rows, uint32_t batch_rows)
+  ParsedRows(std::span<const NamedType> columns, uint64_t max_rows, uint32_t batch_rows)
       : columns_(columns), rows_left_(max_rows), batch_rows_(batch_rows) {}
 
   // The new row's number in each of the builders.
