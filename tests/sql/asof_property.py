@@ -245,8 +245,7 @@ def check_seed(cursor, seed):
     is_left_ordered = None not in times and times == sorted(times)
     for _ in range(3):
         sql, rows = random_query(rng, time_type, tables)
-        has_extra_conjunct = ") % 3" in sql  # which the reference plan serves, in no order
-        check_query(cursor, rng, sql, rows, is_left_ordered and not has_extra_conjunct)
+        check_query(cursor, rng, sql, rows, is_left_ordered)
     if ending == "uncommitted":
         cursor.execute("ROLLBACK")
 

@@ -1,6 +1,7 @@
 #include "executor/operators/asof/asof_join.h"
 
 #include "executor/operators/asof/strategy.h"
+#include "executor/operators/asof/walk_join.h"
 
 namespace asofdb {
 namespace {
@@ -32,6 +33,8 @@ class AsofSource final : public Source {
     Task<std::optional<MorselIndex>> next_morsel() override {
       const size_t turn = source_.next_turn_++;
       if (turn >= source_.slices_.count()) co_return std::nullopt;
+      const JoinContext& context = source_.join_->context;
+      const NodeTimer timer(context.query, &context.stats);
       co_await joiner_.start(source_.join_->slice_of_turn(turn));
       co_return turn;
     }
@@ -51,8 +54,9 @@ class AsofSource final : public Source {
 }  // namespace
 
 Task<Stream> open_asof_join(const AsofJoin& join, OpenContext context) {
+  if (!join.extra_conjuncts.empty()) co_return co_await open_walking_join(join, context);
   std::unique_ptr<SlicedJoin> sliced = co_await prepare_asof_join(join, context);
-  ColumnList output = sliced->output;
+  ColumnList output = sliced->shape.output;
   co_return Stream::from(std::make_shared<AsofSource>(std::move(sliced), context.ignores_order),
                          std::move(output), &context.query.stats.of(join));
 }

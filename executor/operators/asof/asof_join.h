@@ -5,7 +5,7 @@
 
 namespace asofdb {
 
-// Runs an ASOF join that has no extra conjuncts. docs/architecture.md describes the strategies.
+// Runs an ASOF join. docs/architecture.md describes the strategies.
 // The output keeps the left input's order if that is time order.
 Task<Stream> open_asof_join(const AsofJoin& join, OpenContext context);
 

@@ -168,7 +168,7 @@ Task<void> GatheredRows::Part::spill() {
 
 Task<void> GatheredRows::read(Stream stream, const SideColumns& columns) {
   GatherSink sink(*this, columns, join_.keys);
-  co_await drain(std::move(stream), sink, join_.query);
+  co_await drain(std::move(stream), sink, join_.query, &join_.stats);
 }
 
 void GatheredRows::adopt(std::span<Part* const> parts) {
@@ -189,8 +189,7 @@ std::vector<Vector> GatheredRows::wide_times() const {
 }
 
 Task<void> GatheredRows::assign_ranks(const TimeRanks& ranks) {
-  co_await parallel_for(join_.query.scheduler, chunks_.size(), [&](size_t index) {
-    join_.query.cancellation.check();
+  co_await join_.for_each(chunks_.size(), [&](size_t index) {
     Chunk& chunk = chunks_[index];
     VectorBuilder times(TypeId::Int8, chunk.rows.size);
     ranks.to_ordinals(chunk.wide_times, times.values<Ordinal>());

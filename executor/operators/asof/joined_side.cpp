@@ -7,9 +7,9 @@ class JoinedSide::Reader final : public SideReader {
   explicit Reader(JoinedSide& side)
       : side_(side),
         joiner_(*side.inner_),
-        filter_(side.conjuncts_, side.inner_->output, side.join_.query.functions),
-        match_(side.columns_.match_exprs(), side.inner_->output, side.join_.query.functions),
-        payload_(side.columns_.payload, side.inner_->output, side.join_.query.functions),
+        filter_(side.conjuncts_, side.inner_->shape.output, side.join_.query.functions),
+        match_(side.columns_.match_exprs(), side.inner_->shape.output, side.join_.query.functions),
+        payload_(side.columns_.payload, side.inner_->shape.output, side.join_.query.functions),
         encoder_(side.columns_, side.join_.keys),
         charge_(side.join_.memory()) {}
 

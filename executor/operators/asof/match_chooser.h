@@ -1,38 +1,32 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
+#include "executor/operators/asof/join_shape.h"
 #include "functions/expr/evaluator.h"
-#include "planner/plan/join_nodes.h"
 
 namespace asofdb {
 
-// The tests on a left time and its candidate's right time. Either may be null.
-struct MatchTests {
-  // Throws 22023 for a bad tolerance.
-  MatchTests(const AsofJoin& join, const FunctionContext& context);
-
-  bool reads_times() const { return later_is_closer || within_tolerance; }
-
-  ExprPtr later_is_closer;  // for nearest
-  ExprPtr within_tolerance;
-};
-
-// Applies MatchTests to a batch of left rows. One for each worker.
+// Turns left rows and their closest candidates into the join's output. One for each worker.
 class MatchChooser {
  public:
-  MatchChooser(const MatchTests& tests, const FunctionContext& context);
+  MatchChooser(const JoinShape& shape, const FunctionContext& context);
 
-  // `matches` and `later` are rows of `right_times`, or null_row. For nearest they are the earlier
-  // and the later candidate; otherwise `later` is null. Leaves the chosen rows in `matches`.
-  void choose(const Vector& left_times, const Vector& right_times, uint32_t* matches,
-              uint32_t* later);
+  // `left` and `right` are payloads. `matches` has a row of `right`, or null_row, for each left
+  // row. For nearest, `later` has the forward candidates. Both are overwritten.
+  Batch join(Batch left, const Batch& right, uint32_t* matches, uint32_t* later);
 
  private:
   void drop_too_far(const Vector& left_times, const Vector& right_times, uint32_t* rows);
+  void choose_closer(const Vector& left_times, const Vector& right_times, uint32_t* matches,
+                     const uint32_t* later);
+  void drop_unmatched(Batch& left, uint32_t* matches);
 
+  const JoinShape& shape_;
   std::optional<Evaluator> within_tolerance_;
   std::optional<Evaluator> later_is_closer_;
+  std::vector<uint32_t> matched_rows_;
 };
 
 }  // namespace asofdb

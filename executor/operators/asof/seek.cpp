@@ -228,9 +228,8 @@ Task<void> collect_probes(GatheredRows& left, PodArray<Probe>& probes) {
 
 }  // namespace
 
-Task<void> seek_candidates(GatheredRows& left, TableSide& right, std::span<const Look> looks,
-                           std::optional<Int128> reach, const JoinContext& join,
-                           GatheredRows& candidates) {
+Task<void> seek_candidates(GatheredRows& left, TableSide& right, const JoinShape& shape,
+                           const JoinContext& join, GatheredRows& candidates) {
   PodArray<Probe> probes(&join.memory());
   co_await collect_probes(left, probes);
   if (probes.empty() || right.segments().empty()) co_return;
@@ -242,11 +241,11 @@ Task<void> seek_candidates(GatheredRows& left, TableSide& right, std::span<const
   std::list<Seeker> seekers;
   std::vector<Task<void>> tasks;
   std::vector<GatheredRows::Part*> parts;
-  for (const Look look : looks) {
+  for (const Look look : shape.looks) {
     for (size_t group = 0; group < groups; ++group) {
       const std::span<const Probe> share(probes.begin() + probes.size() * group / groups,
                                          probes.begin() + probes.size() * (group + 1) / groups);
-      Seeker& seeker = seekers.emplace_back(share, look, reach, right, join, candidates);
+      Seeker& seeker = seekers.emplace_back(share, look, shape.reach, right, join, candidates);
       tasks.push_back(seeker.run());
       parts.push_back(&seeker.found);
     }

@@ -1,10 +1,7 @@
 #pragma once
 
-#include <optional>
-#include <span>
-
 #include "executor/operators/asof/gathered_rows.h"
-#include "executor/operators/asof/sweep.h"
+#include "executor/operators/asof/join_shape.h"
 #include "executor/operators/asof/table_side.h"
 
 namespace asofdb {
@@ -12,9 +9,7 @@ namespace asofdb {
 // For a few left rows and a table in time order: reads only from each left time until that row's
 // key turns up, and copies the right rows found into `candidates`. They include every match, so
 // sweeping them gives the same answer as sweeping the table.
-// `reach` bounds how far a match can be from its left row.
-Task<void> seek_candidates(GatheredRows& left, TableSide& right, std::span<const Look> looks,
-                           std::optional<Int128> reach, const JoinContext& join,
-                           GatheredRows& candidates);
+Task<void> seek_candidates(GatheredRows& left, TableSide& right, const JoinShape& shape,
+                           const JoinContext& join, GatheredRows& candidates);
 
 }  // namespace asofdb

@@ -1,6 +1,7 @@
 #include "executor/operators/asof/side.h"
 
 #include "common/vector/vector_builder.h"
+#include "functions/expr/expr_analysis.h"
 
 namespace asofdb {
 
@@ -15,6 +16,13 @@ std::vector<Type> SideColumns::payload_types() const {
   std::vector<Type> types;
   for (const ExprPtr& expr : payload) types.push_back(expr->type);
   return types;
+}
+
+ColumnSet SideColumns::columns_read() const {
+  ColumnSet columns;
+  for (const ExprPtr& expr : match_exprs()) add_columns_of(*expr, columns);
+  for (const ExprPtr& expr : payload) add_columns_of(*expr, columns);
+  return columns;
 }
 
 void SliceRows::clear() {

@@ -5,20 +5,20 @@
 
 #include "executor/operators/asof/key_space.h"
 #include "executor/operators/asof/time_slices.h"
-#include "executor/pipeline/query_context.h"
+#include "executor/pipeline/operator_context.h"
 #include "executor/scan/row_selector.h"
 
 namespace asofdb {
 
 // What the parts of one ASOF join share. It outlives them.
-struct JoinContext {
-  QueryContext& query;
-  OperatorStats& stats;
-  KeySpace& keys;
+struct JoinContext : OperatorContext {
+  JoinContext(QueryContext& query_context, const PlanNode& node, KeySpace& key_space)
+      : OperatorContext(query_context, node), keys(key_space) {}
 
-  MemoryPool& memory() const { return stats.memory; }
   // Enough to make a slice's fixed costs small, and few enough to stay in a core's cache.
   uint64_t slice_rows() const { return uint64_t{query.batch_rows()} * 48; }
+
+  KeySpace& keys;
 };
 
 // What the join reads from one input.
@@ -33,6 +33,7 @@ struct SideColumns {
   // The time, the keys and the guard, in that order.
   ExprList match_exprs() const;
   std::vector<Type> payload_types() const;
+  ColumnSet columns_read() const;
 };
 
 // One side's rows within a slice of time, in input order.

@@ -5,11 +5,6 @@
 namespace asofdb {
 namespace {
 
-std::vector<Look> looks_of(const AsofJoin& node) {
-  if (node.direction == AsofDirection::Nearest) return {{false, false}, {true, false}};
-  return {{node.direction == AsofDirection::Forward, node.is_strict}};
-}
-
 Task<void> foresee_slices(SlicedJoin& join, size_t look, std::atomic<size_t>& next_slice) {
   SliceJoiner joiner(join);
   Scheduler& scheduler = join.context.query.scheduler;
@@ -29,13 +24,11 @@ void to_input_order(std::span<uint32_t> rows, const uint32_t* order) {
 }  // namespace
 
 SlicedJoin::SlicedJoin(const AsofJoin& node, std::vector<KeyColumn> key_columns,
-                       QueryContext& query)
-    : keys(std::move(key_columns), query.stats.of(node).memory),
-      context{query, query.stats.of(node), keys},
-      tests(node, query.functions),
-      looks(looks_of(node)),
-      keeps_unmatched(node.keeps_unmatched),
-      turn_changed(query.scheduler) {}
+                       const OpenContext& open)
+    : keys(std::move(key_columns), open.query.stats.of(node).memory),
+      context(open.query, node, keys),
+      shape(node, open.needed, open.query),
+      turn_changed(open.query.scheduler) {}
 
 void SlicedJoin::add_samples(std::vector<TimeSample>& samples) const {
   left->add_samples(samples);
@@ -43,7 +36,7 @@ void SlicedJoin::add_samples(std::vector<TimeSample>& samples) const {
 }
 
 bool SlicedJoin::looks_back() const {
-  return !looks[0].is_forward || left->looks_back();
+  return !shape.looks[0].is_forward || left->looks_back();
 }
 
 Task<void> SlicedJoin::divide(const TimeSlices& slices, Travel direction) {
@@ -51,9 +44,9 @@ Task<void> SlicedJoin::divide(const TimeSlices& slices, Travel direction) {
   travel = direction;
   co_await left->divide(slices, travel);
   co_await right->divide(slices, travel);
-  for (size_t look = 0; look < looks.size(); ++look) {
-    carries.push_back(std::make_unique<Carry>(right_columns.payload_types(), context.memory()));
-    if (!looks_ahead(looks[look]) || slice_count == 1) continue;
+  for (size_t look = 0; look < shape.looks.size(); ++look) {
+    carries.push_back(std::make_unique<Carry>(shape.right.payload_types(), context.memory()));
+    if (!looks_ahead(shape.looks[look]) || slice_count == 1) continue;
     std::atomic<size_t> next_slice = 0;
     std::vector<Task<void>> workers;
     for (size_t i = 0; i < std::min(slice_count, context.query.scheduler.worker_count()); ++i) {
@@ -81,9 +74,10 @@ SliceJoiner::SliceJoiner(SlicedJoin& join)
       right_order_(join.context.memory()),
       sweep_(join.context.memory()),
       scratch_(&join.context.memory()),
-      payload_builder_(join.right_columns.payload_types(), join.context),
-      chooser_(join.tests, join.context.query.functions) {
-  for (size_t i = 0; i < join.looks.size(); ++i) candidates_.emplace_back(join.context.memory());
+      payload_builder_(join.shape.right.payload_types(), join.context),
+      chooser_(join.shape, join.context.query.functions) {
+  for (size_t i = 0; i < join.shape.looks.size(); ++i)
+    candidates_.emplace_back(join.context.memory());
 }
 
 Task<void> SliceJoiner::start(size_t slice) {
@@ -94,9 +88,9 @@ Task<void> SliceJoiner::start(size_t slice) {
   left_order_.sort(left_);
   right_order_.sort(right_);
   const size_t turn = join_.slice_of_turn(slice);
-  for (size_t look = 0; look < join_.looks.size(); ++look) {
+  for (size_t look = 0; look < join_.shape.looks.size(); ++look) {
     sweep(look);
-    if (join_.looks_ahead(join_.looks[look]) || turn + 1 == join_.slice_count) {
+    if (join_.looks_ahead(join_.shape.looks[look]) || turn + 1 == join_.slice_count) {
       candidates_[look].outer_keys.clear();
       candidates_[look].outer_rows.clear();
     }
@@ -124,8 +118,8 @@ Task<void> SliceJoiner::foresee(size_t slice, size_t look) {
 // Leaves every row number in input order.
 void SliceJoiner::sweep(size_t look) {
   Candidates& found = candidates_[look];
-  sweep_.run(left_, right_, join_.looks[look], join_.keys.size(), found.matches, found.outer_keys,
-             found.outer_rows);
+  sweep_.run(left_, right_, join_.shape.looks[look], join_.keys.size(), found.matches,
+             found.outer_keys, found.outer_rows);
   list_missing(found);
   to_input_order(found.matches, right_order_.order());
   to_input_order(found.outer_rows, right_order_.order());
@@ -204,36 +198,12 @@ std::optional<Batch> SliceJoiner::next() {
     const uint32_t count =
         std::min(join_.context.query.batch_rows(), left_.piece_ends[piece_] - first);
     next_row_ += count;
-    Batch joined = join_rows(left_reader_->payload(piece_, {first - piece_begin, count}), first);
+    Batch joined = chooser_.join(left_reader_->payload(piece_, {first - piece_begin, count}),
+                                 payload_, candidates_.front().matches.data() + first,
+                                 candidates_.back().matches.data() + first);
     if (joined.size > 0) return joined;
   }
   return std::nullopt;
-}
-
-Batch SliceJoiner::join_rows(Batch batch, uint32_t first_row) {
-  uint32_t* matches = candidates_[0].matches.data() + first_row;
-  std::span<const Vector> right_columns = payload_.columns;
-  if (join_.tests.reads_times()) {
-    uint32_t* later = candidates_.size() > 1 ? candidates_[1].matches.data() + first_row : nullptr;
-    chooser_.choose(batch.columns.back(), right_columns.back(), matches, later);
-    batch.columns.pop_back();
-    right_columns = right_columns.first(right_columns.size() - 1);
-  }
-  if (!join_.keeps_unmatched) {
-    scratch_.resize(batch.size);
-    uint32_t count = 0;
-    for (uint32_t row = 0; row < batch.size; ++row) {
-      const uint32_t match = matches[row];
-      scratch_[count] = row;
-      matches[count] = match;
-      count += match != null_row ? 1 : 0;
-    }
-    if (count < batch.size) batch = batch.take({scratch_.data(), count});
-  }
-  for (const Vector& column : right_columns) {
-    batch.columns.push_back(take_or_null(column, {matches, batch.size}));
-  }
-  return batch;
 }
 
 }  // namespace asofdb

@@ -16,7 +16,7 @@ namespace asofdb {
 // An ASOF join of two sides, run a slice of time at a time. Workers sweep slices side by side, and
 // take turns only to complete, from the carries, the rows that had no match within their slice.
 struct SlicedJoin {
-  SlicedJoin(const AsofJoin& node, std::vector<KeyColumn> key_columns, QueryContext& query);
+  SlicedJoin(const AsofJoin& node, std::vector<KeyColumn> key_columns, const OpenContext& open);
 
   void add_samples(std::vector<TimeSample>& samples) const;
   bool looks_back() const;
@@ -31,14 +31,7 @@ struct SlicedJoin {
 
   KeySpace keys;
   JoinContext context;
-  MatchTests tests;
-  std::vector<Look> looks;  // two for nearest, the backward one first
-  bool keeps_unmatched;
-
-  // If the tests read the times, those come last in each payload and are not yielded.
-  SideColumns left_columns;
-  SideColumns right_columns;
-  ColumnList output;
+  JoinShape shape;
   std::unique_ptr<Side> left;
   std::unique_ptr<Side> right;
 
@@ -78,7 +71,6 @@ class SliceJoiner {
   void decode_payload();
   void exchange_with_carries(size_t turn);
   void borrow(const Carry& carry, Candidates& candidates);
-  Batch join_rows(Batch left, uint32_t first_row);
 
   SlicedJoin& join_;
   std::unique_ptr<SideReader> left_reader_;

@@ -7,7 +7,6 @@
 #include "executor/operators/asof/joined_side.h"
 #include "executor/operators/asof/seek.h"
 #include "executor/operators/asof/table_side.h"
-#include "functions/asof/asof_distance.h"
 #include "functions/expr/expr_analysis.h"
 
 namespace asofdb {
@@ -44,29 +43,19 @@ std::optional<std::pair<int64_t, int64_t>> dense_key_range(const InputChain& inp
   return std::pair(range.first, range.last);
 }
 
-ColumnSet columns_of_side(const SideColumns& side) {
-  ColumnSet columns;
-  for (const ExprPtr& expr : side.match_exprs()) add_columns_of(*expr, columns);
-  for (const ExprPtr& expr : side.payload) add_columns_of(*expr, columns);
-  return columns;
-}
-
 class JoinPreparer {
  public:
   JoinPreparer(const AsofJoin& node, OpenContext context)
       : node_(node),
         context_(std::move(context)),
         forced_(context_.query.settings().debug_asof_strategy),
+        left_filters_(filters_for_left(node, context_.filters)),
         left_input_(node.left()),
-        right_input_(node.right()) {
-    // The right side's order decides ties, and the left's saves a sort.
-    context_.ignores_order = false;
-  }
+        right_input_(node.right()) {}
 
   Task<std::unique_ptr<SlicedJoin>> prepare() {
     const bool expects_few = expects_few_probes();
-    join_ = std::make_unique<SlicedJoin>(node_, key_columns(expects_few), context_.query);
-    choose_columns();
+    join_ = std::make_unique<SlicedJoin>(node_, key_columns(expects_few), context_);
     if (!expects_few && forced_ != AsofStrategy::Sort) co_await open_left_in_place();
     if (!join_->left) co_await gather_left();
     const bool has_sought = co_await open_right();
@@ -85,56 +74,27 @@ class JoinPreparer {
 
   // With few left rows the keys are hashed, which tells which of them the left side has.
   std::vector<KeyColumn> key_columns(bool expects_few) const {
-    std::vector<KeyColumn> columns;
-    for (const AsofKey& key : node_.keys) {
-      columns.push_back({key.right->type, key.matches_nulls});
-      if (!expects_few) columns.back().range = dense_key_range(right_input_, key.right);
+    std::vector<KeyColumn> columns = hashed_key_columns(node_);
+    for (size_t index = 0; !expects_few && index < columns.size(); ++index) {
+      columns[index].range = dense_key_range(right_input_, node_.keys[index].right);
     }
     return columns;
-  }
-
-  void choose_columns() {
-    SideColumns& left = join_->left_columns = {true, node_.left_time};
-    SideColumns& right = join_->right_columns = {false, node_.right_time};
-    for (const AsofKey& key : node_.keys) {
-      left.keys.push_back(key.left);
-      right.keys.push_back(key.right);
-    }
-    if (!node_.left_conjuncts.empty()) left.guard = make_and(node_.left_conjuncts);
-    choose_payload(node_.left(), left);
-    choose_payload(node_.right(), right);
-  }
-
-  void choose_payload(const PlanNode& input, SideColumns& side) {
-    for (const ColumnId column : output_columns(input)) {
-      if (!context_.needed.contains(column)) continue;
-      side.payload.push_back(context_.query.columns.ref(column));
-      join_->output.push_back(column);
-    }
-    if (join_->tests.reads_times()) side.payload.push_back(side.time);
-  }
-
-  // One on a right column must not move down, where it would let a more distant row match.
-  RuntimeFilters filters_for_left() const {
-    const ColumnSet left_columns(output_columns(node_.left()));
-    RuntimeFilters filters = context_.filters;
-    std::erase_if(filters,
-                  [&](const RuntimeFilter& f) { return !left_columns.contains(f.column); });
-    return filters;
   }
 
   // Leaves the side unset if the input cannot be read by slices of time.
   Task<void> open_left_in_place() {
     join_->left =
-        TableSide::try_open(left_input_, join_->left_columns, filters_for_left(), join_->context);
+        TableSide::try_open(left_input_, join_->shape.left, left_filters_, join_->context);
     const auto* inner = left_input_.base().as<AsofJoin>();
-    if (inner == nullptr || !has_ordinals(node_.left_time->type)) co_return;
-    SideColumns columns = left_input_.resolve(join_->left_columns);
+    if (inner == nullptr || !inner->extra_conjuncts.empty() ||
+        !has_ordinals(node_.left_time->type)) {
+      co_return;
+    }
+    SideColumns columns = left_input_.resolve(join_->shape.left);
     if (!same_expr(*columns.time, *inner->left_time) || is_volatile(*columns.time)) co_return;
-    OpenContext inner_context = context_.for_input(columns_of_side(columns));
-    for (const ExprPtr& conjunct : left_input_.conjuncts())
-      add_columns_of(*conjunct, inner_context.needed);
-    inner_context.filters = left_input_.resolve(filters_for_left());
+    OpenContext inner_context = context_.for_input(columns.columns_read());
+    inner_context.needed.add_all(columns_of(*make_and(left_input_.conjuncts())));
+    inner_context.filters = left_input_.resolve(left_filters_);
     auto inner_join = co_await prepare_asof_join(*inner, std::move(inner_context));
     join_->left = std::make_unique<JoinedSide>(std::move(inner_join), left_input_,
                                                std::move(columns), join_->context);
@@ -142,19 +102,14 @@ class JoinPreparer {
 
   Task<std::unique_ptr<GatheredSide>> gather(const PlanNode& input, const SideColumns& columns,
                                              RuntimeFilters filters) {
-    OpenContext input_context = context_.for_input(columns_of_side(columns));
-    input_context.filters = std::move(filters);
-    Stream stream = co_await open_stream(input, std::move(input_context));
-    ExprList exprs = columns.match_exprs();
-    exprs.insert(exprs.end(), columns.payload.begin(), columns.payload.end());
-    append_expressions(stream, exprs, context_.query);
+    Stream stream = co_await open_side(input, columns, context_, std::move(filters));
     auto side = std::make_unique<GatheredSide>(columns, join_->context);
     co_await side->rows().read(std::move(stream), columns);
     co_return side;
   }
 
   Task<void> gather_left() {
-    auto side = co_await gather(node_.left(), join_->left_columns, filters_for_left());
+    auto side = co_await gather(node_.left(), join_->shape.left, left_filters_);
     gathered_left_ = &side->rows();
     join_->left = std::move(side);
     join_->keys.freeze();
@@ -165,22 +120,20 @@ class JoinPreparer {
     const RuntimeFilters filters = filters_for_right();
     std::unique_ptr<TableSide> table;
     if (forced_ != AsofStrategy::Sort) {
-      table =
-          TableSide::try_open(right_input_, join_->right_columns, time_filter(), join_->context);
+      table = TableSide::try_open(right_input_, join_->shape.right, time_filter(), join_->context);
     }
     if (table && should_seek(*table)) {
-      auto candidates = std::make_unique<GatheredSide>(join_->right_columns, join_->context);
-      co_await seek_candidates(*gathered_left_, *table, join_->looks, reach(), join_->context,
+      auto candidates = std::make_unique<GatheredSide>(join_->shape.right, join_->context);
+      co_await seek_candidates(*gathered_left_, *table, join_->shape, join_->context,
                                candidates->rows());
       join_->right = std::move(candidates);
       co_return true;
     }
     if (table) {
-      join_->right =
-          TableSide::try_open(right_input_, join_->right_columns, filters, join_->context);
+      join_->right = TableSide::try_open(right_input_, join_->shape.right, filters, join_->context);
       co_return false;
     }
-    auto side = co_await gather(node_.right(), join_->right_columns, filters);
+    auto side = co_await gather(node_.right(), join_->shape.right, filters);
     if (!has_ordinals(node_.right_time->type)) {
       const TimeRanks ranks(side->rows().wide_times(), join_->context.memory());
       co_await side->rows().assign_ranks(ranks);
@@ -197,11 +150,6 @@ class JoinPreparer {
                          static_cast<double>(table.row_count()));
   }
 
-  std::optional<Int128> reach() const {
-    if (!node_.tolerance) return std::nullopt;
-    return tolerance_reach(node_.left_time->type, node_.tolerance, context_.query.functions);
-  }
-
   // The right times that any left row could match, where ordinals are the stored values.
   RuntimeFilters time_filter() const {
     const Type type = node_.right_time->type;
@@ -216,7 +164,7 @@ class JoinPreparer {
       if (left.empty() || value.as_integer() != time) return std::nullopt;
       return ColumnFilter::Bound{std::move(value)};
     };
-    if (const std::optional<Int128> distance = reach()) {
+    if (const std::optional<Int128> distance = join_->shape.reach) {
       filter.lower = bound(left.first - *distance);
       filter.upper = bound(left.last + *distance);
     }
@@ -247,6 +195,7 @@ class JoinPreparer {
   const AsofJoin& node_;
   OpenContext context_;
   AsofStrategy forced_;
+  RuntimeFilters left_filters_;
   InputChain left_input_;
   InputChain right_input_;
   std::unique_ptr<SlicedJoin> join_;

@@ -7,8 +7,8 @@
 
 namespace asofdb {
 
-// Chooses how to read each side from block statistics and row counts, and reads what has to be read
-// ahead. The join is then ready to be divided into slices.
+// For a join with no extra conjuncts: chooses how to read each side from block statistics and row
+// counts, and reads what has to be read ahead. The join is then ready to be divided into slices.
 Task<std::unique_ptr<SlicedJoin>> prepare_asof_join(const AsofJoin& node, OpenContext context);
 
 }  // namespace asofdb

@@ -2,15 +2,9 @@
 
 #include <span>
 
-#include "executor/operators/asof/side.h"
+#include "executor/operators/asof/join_shape.h"
 
 namespace asofdb {
-
-// One direction in which a left row looks for its match.
-struct Look {
-  bool is_forward = false;
-  bool is_strict = false;
-};
 
 // A slice's rows in time order. Equal times keep their input order.
 class SortedRows {

@@ -56,11 +56,12 @@ void to_ordinals(const Vector& times, Ordinal* ordinals) {
                    [&]<typename T>(T) { std::copy_n(flat.values<T>(), flat.size(), ordinals); });
 }
 
-TimeRanks::TimeRanks(std::span<const Vector> right_times, MemoryPool& memory)
+TimeRanks::TimeRanks(std::vector<Vector> right_times, MemoryPool& memory)
     : integers_(&memory), strings_(&memory) {
   if (right_times.empty()) return;
   if (right_times[0].layout() == Layout::String) {
     collect_distinct(right_times, strings_);
+    string_owners_ = std::move(right_times);
   } else {
     collect_distinct(right_times, integers_);
   }

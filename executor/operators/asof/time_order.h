@@ -44,12 +44,13 @@ void to_ordinals(const Vector& times, Ordinal* ordinals);
 // Ordinals for times that do not fit 64 bits, such as text, from their rank among the right side's.
 class TimeRanks {
  public:
-  // The vectors are comparable ones without NULLs, and their strings must outlive this object.
-  TimeRanks(std::span<const Vector> right_times, MemoryPool& memory);
+  // The vectors are comparable ones without NULLs.
+  TimeRanks(std::vector<Vector> right_times, MemoryPool& memory);
   // Thread-safe. A time that the right side lacks falls between its neighbours.
   void to_ordinals(const Vector& times, Ordinal* ordinals) const;
 
  private:
+  std::vector<Vector> string_owners_;
   PodArray<Int128> integers_;
   PodArray<StringRef> strings_;
 };
