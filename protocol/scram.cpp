@@ -125,10 +125,14 @@ std::string ScramVerifier::to_text() const {
 }
 
 ScramExchange::ScramExchange(ScramVerifier verifier, std::string certificate_hash,
-                             std::string_view nonce)
+                             std::string nonce)
     : verifier_(std::move(verifier)),
       certificate_hash_(std::move(certificate_hash)),
-      nonce_(to_base64(nonce)) {}
+      nonce_(std::move(nonce)) {}
+
+std::string ScramExchange::random_nonce() {
+  return to_base64(random_bytes(18));
+}
 
 std::string ScramExchange::mechanisms() const {
   std::string names;

@@ -35,9 +35,11 @@ struct ScramVerifier {
 // where the two sides disagree about channel binding.
 class ScramExchange {
  public:
-  // `certificate_hash` is empty without TLS. `nonce` is the random bytes for the server's nonce.
+  // `certificate_hash` is empty without TLS. `nonce` is the server's part of the nonce.
   ScramExchange(ScramVerifier verifier, std::string certificate_hash,
-                std::string_view nonce = random_bytes(18));
+                std::string nonce = random_nonce());
+
+  static std::string random_nonce();
 
   // The names on offer, each ended by a zero byte, and then one more zero byte.
   std::string mechanisms() const;

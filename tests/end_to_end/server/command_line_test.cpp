@@ -1,0 +1,180 @@
+#include <gtest/gtest.h>
+
+#include <csignal>
+#include <filesystem>
+
+#include "tests/end_to_end/harness/pq_connection.h"
+#include "tests/end_to_end/harness/raw_client.h"
+
+namespace asofdb {
+namespace {
+
+const std::string awkward_values = R"(
+    SELECT * FROM (VALUES (1, 'plain', 1.50, true), (NULL, '', NULL, false),
+        (-20, 'a,"b"', 'NaN', NULL), (3, E'two\nlines', 0, true), (4, '\.', 1, true),
+        (5, E'wide 漢字\ttab', 2, true)) v(n, "odd, name", amount, flag))";
+
+void expect_contains(const std::string& text, const std::string& part) {
+  EXPECT_NE(text.find(part), std::string::npos) << part << " is not in:\n" << text;
+}
+
+TEST(Query, PrintsAsPsqlDoes) {
+  const TestServer server;
+  const std::pair<std::string, std::string> formats[] = {{"table", "aligned"}, {"csv", "csv"}};
+  for (const auto& [ours, theirs] : formats) {
+    for (const std::string& sql : {awkward_values, std::string("SELECT 1 AS a WHERE false"),
+                                   std::string("SELECT FROM generate_series(1, 2)"),
+                                   std::string("SELECT E'a\\nb' AS last")}) {
+      Process psql({"psql", "-X", "-h", "127.0.0.1", "-p", std::to_string(server.port()), "-U",
+                    "postgres", "-P", "format=" + theirs, "-c", sql},
+                   "", {"PGCLIENTENCODING=UTF8"});
+      ASSERT_EQ(psql.wait(), 0) << psql.errors();
+      EXPECT_EQ(run_asofdb({"query", "--format", ours, "-c", sql}).output, psql.output());
+    }
+  }
+}
+
+TEST(Query, PrintsJson) {
+  const Finished query = run_asofdb(
+      {"query", "--format", "json", "-c",
+       R"(SELECT 1.50 AS n, 'NaN'::float8 AS x, true AS b, 'q"' AS s, '[1]'::json AS j, NULL AS z)",
+       "-c", "SELECT generate_series(1, 2) AS g; SELECT WHERE false"});
+  EXPECT_EQ(query.output,
+            "[\n{\"n\":1.50,\"x\":\"NaN\",\"b\":true,\"s\":\"q\\\"\",\"j\":[1],\"z\":null}\n]\n"
+            "[\n{\"g\":1},\n{\"g\":2}\n]\n[]\n");
+}
+
+TEST(Query, ScriptsRunStatementByStatementUntilAnError) {
+  const ScratchDirectory home;
+  const std::string data = home.path() + "/data";
+  const std::string script = R"(CREATE TABLE t (a text); -- no; end
+      INSERT INTO t VALUES ('a;'), (E'b\';'), ($x$c;$$$x$); /* ; /* ; */ ; */
+      COPY t FROM stdin;
+it's; data
+\.
+      SELECT 1,
+        nothing;
+      DROP TABLE t;)";
+  const Finished failed =
+      run_asofdb({"query", "--data-dir", data, "-f", home.write("s.sql", script)});
+  EXPECT_EQ(failed.status, 1);
+  EXPECT_EQ(failed.output, "CREATE TABLE\nINSERT 0 3\nCOPY 1\n");
+  expect_contains(failed.errors, "42703");
+  expect_contains(failed.errors, "LINE 7:         nothing;\n                ^");
+  EXPECT_EQ(run_asofdb({"query", "--data-dir", data, "--format", "csv"}, "TABLE t").output,
+            "a\na;\nb';\nc;$$\nit's; data\n");
+}
+
+TEST(Query, CopiesThroughStandardStreamsAndFiles) {
+  const ScratchDirectory home;
+  const std::string file = home.path() + "/t.csv";
+  const Finished query =
+      run_asofdb({"query", "--format", "csv", "-c", "CREATE TABLE t (a int, b text)", "-c",
+                  "COPY t FROM STDIN CSV", "-c", "COPY t TO '" + file + "' CSV HEADER", "-c",
+                  "COPY t FROM '" + file + "' CSV HEADER", "-c", "COPY t TO STDOUT"},
+                 "1,x\n");
+  EXPECT_EQ(query.output, "1\tx\n1\tx\n") << query.errors;
+  EXPECT_EQ(home.read("t.csv"), "a,b\n1,x\n");
+}
+
+TEST(Check, TellsSoundFromDamagedAndBusy) {
+  TestServer server;
+  PqConnection(server).run("CREATE TABLE t AS SELECT md5(g::text) FROM generate_series(1, 9000) g");
+  const std::vector<std::string> check = {"check", "--data-dir", server.data_dir()};
+  EXPECT_EQ(run_asofdb(check).status, 1);
+  EXPECT_EQ(run_asofdb({"query", "--data-dir", server.data_dir(), "-c", "SELECT 1"}).status, 1);
+  ASSERT_EQ(server.stop(SIGTERM), 0);
+  EXPECT_EQ(run_asofdb(check).output, "ok: 1 tables, 1 blocks, 9000 rows\n");
+
+  std::filesystem::path largest;
+  for (const auto& file : std::filesystem::recursive_directory_iterator(server.data_dir())) {
+    if (file.is_regular_file() && (largest.empty() || file.file_size() > file_size(largest))) {
+      largest = file;
+    }
+  }
+  resize_file(largest, file_size(largest) / 2);
+  const Finished damaged = run_asofdb(check);
+  EXPECT_EQ(damaged.status, 1);
+  expect_contains(damaged.errors, largest.filename());
+}
+
+TEST(Configuration, FlagsBeatVariablesBeatTheFile) {
+  const ScratchDirectory home;
+  const std::string file = home.write(
+      "a.toml",
+      "threads = 1\nmemory_limit = '100MB'\nspill_limit = '1GB'\n[settings]\nTimeZone = 'CET'");
+  const Finished query =
+      run_asofdb({"query", "--config", file, "--threads", "3", "--format", "csv", "-c",
+                  "SHOW threads; SHOW memory_limit; SHOW spill_limit; SHOW TimeZone"},
+                 "", {"ASOFDB_THREADS=2", "ASOFDB_MEMORY_LIMIT=200MB"});
+  EXPECT_EQ(query.output, "threads\n3\nmemory_limit\n200MB\nspill_limit\n1GB\nTimeZone\nCET\n");
+  EXPECT_EQ(
+      run_asofdb({"query", "--config", "config/asofdb.toml", "--data-dir", "", "-c", ""}).status,
+      0);
+}
+
+TEST(Configuration, MistakesStopTheStartAndAreNamed) {
+  const ScratchDirectory home;
+  const std::pair<std::string, std::string> cases[] = {
+      {"prot = 1", "\"prot\""},
+      {"threads = 0", "threads"},
+      {"threads = 1.5", "threads"},
+      {"memory_limit = 'lots'", "memory_limit"},
+      {"log_level = 'loud'", "log_level"},
+      {"listen = 'a b'", "listen"},
+      {"require_tls = true", "tls_certificate"},
+      {"tls_certificate = 'none.crt'\ntls_key = 'none.key'", "none.crt"},
+      {"\nport = ", "line 2"},
+      {"[settings]\nno_such = 1", "no_such"},
+      {"[settings]\nstatement_timeout = 'x'", "statement_timeout"},
+  };
+  for (const auto& [content, named] : cases) {
+    const Finished serve = run_asofdb({"serve", "--port", "0", "--data-dir", home.path() + "/data",
+                                       "--config", home.write("bad.toml", content)});
+    EXPECT_EQ(serve.status, 1) << content;
+    expect_contains(serve.errors, named);
+  }
+  expect_contains(run_asofdb({"query", "-c", ""}, "", {"ASOFDB_THREADS=many"}).errors,
+                  "ASOFDB_THREADS");
+  expect_contains(run_asofdb({"serve", "--port", "0"}).errors, "--data-dir");
+  EXPECT_EQ(run_asofdb({"query", "--no-such-flag"}).status, 2);
+}
+
+TEST(Monitoring, MetricsHealthAndJsonLog) {
+  const TestServer server(
+      {"--metrics-port", "0", "--log-format", "json", "--slow-query-time", "1ms"});
+  const auto get = [&](const std::string& path) {
+    const RawClient client(server.logged_port("serving metrics on"));
+    client.send("GET " + path + " HTTP/1.1\r\nHost: test\r\n\r\n");
+    return client.receive_bytes(1 << 16);
+  };
+  const PqConnection client(server);
+  client.run("SELECT pg_sleep(0.01)\nAS \"slow\"");
+  client.run("SELEC");
+  EXPECT_TRUE(get("/healthz").starts_with("HTTP/1.1 200"));
+  EXPECT_TRUE(get("/other").starts_with("HTTP/1.1 404"));
+  for (const char* line :
+       {"\nasofdb_sessions 1\n", "\nasofdb_statements_total 1\n", "\nasofdb_errors_total 1\n"}) {
+    expect_contains(get("/metrics"), line);
+  }
+  expect_contains(server.log(), R"(ms: SELECT pg_sleep(0.01)\nAS \"slow\""})");
+}
+
+TEST(Monitoring, CopyProgress) {
+  const TestServer server;
+  const PqConnection observer(server);
+  observer.run("CREATE TABLE t (a int)");
+  RawClient loader(server.port());
+  loader.log_in();
+  loader.send(wire::query("COPY t FROM STDIN") + wire::message('d', "1\n2\n"));
+  EXPECT_TRUE(eventually([&] {
+    return observer.run("SELECT command, bytes_processed FROM pg_stat_progress_copy") ==
+           "COPY FROM|4";
+  }));
+  loader.send(wire::message('c'));
+  EXPECT_EQ(loader.receive_through('Z'), "G C(COPY 2) Z(I)");
+  EXPECT_EQ(observer.run("TABLE pg_stat_progress_copy"), "");
+}
+
+}  // namespace
+}  // namespace asofdb
