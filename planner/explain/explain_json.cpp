@@ -90,13 +90,13 @@ void write_property(JsonWriter& json, const NodeDescription::Property& property)
 }
 
 struct JsonPlanWriter {
-  const ColumnTable& columns;
+  ColumnNames names;
   const Settings& settings;
   JsonWriter json;
 
   void write(std::string_view key, const PlanNode& node, const ExplainRequest& request,
              std::string_view relationship = {}) {
-    const NodeDescription description = describe_node(node, columns, settings);
+    const NodeDescription description = describe_node(node, names, settings);
     json.open(key, '{');
     json.string("Node Type", description.node_type);
     if (!relationship.empty()) json.string("Parent Relationship", relationship);
@@ -115,7 +115,7 @@ struct JsonPlanWriter {
 
   void write_estimates(const PlanNode& node) {
     size_t width = 0;
-    for (const ColumnId id : output_columns(node)) width += columns[id].type.width();
+    for (const ColumnId id : output_columns(node)) width += names.columns()[id].type.width();
     json.number("Startup Cost", 0, 2);
     json.number("Total Cost", node.estimated_cost, 2);
     json.number("Plan Rows", node.estimated_rows);
@@ -133,7 +133,7 @@ struct JsonPlanWriter {
 
 std::string explain_as_json(const Plan& plan, const ExplainRequest& request,
                             const Settings& settings) {
-  JsonPlanWriter writer{plan.columns, settings};
+  JsonPlanWriter writer{ColumnNames(plan.columns), settings};
   JsonWriter& json = writer.json;
   json.open("", '[');
   json.open("", '{');

@@ -27,12 +27,12 @@ std::string actual_figures(const OperatorStats* stats, bool with_timing) {
 }
 
 struct TextWriter {
-  const ColumnTable& columns;
+  ColumnNames names;
   const Settings& settings;
   std::vector<std::string> lines;
 
   void write(const PlanNode& node, size_t depth, const ExplainRequest& request) {
-    const NodeDescription description = describe_node(node, columns, settings);
+    const NodeDescription description = describe_node(node, names, settings);
     std::string line = std::string(2 * depth, ' ') + description.title;
     for (const NodeDescription::Property& property : description.properties) {
       if (!property.is_in_text) continue;
@@ -55,7 +55,7 @@ struct TextWriter {
 
 std::vector<std::string> explain_as_text(const Plan& plan, const ExplainRequest& request,
                                          const Settings& settings) {
-  TextWriter writer{plan.columns, settings};
+  TextWriter writer{ColumnNames(plan.columns), settings};
   std::vector<std::string>& lines = writer.lines;
   if (request.trace) {
     for (const RuleStep& step : *request.trace) {

@@ -37,8 +37,7 @@ std::string with_commas(const Texts& texts) {
 
 class Describer {
  public:
-  Describer(const ColumnTable& columns, const Settings& settings)
-      : columns_(columns), settings_(settings) {}
+  Describer(ColumnNames& names, const Settings& settings) : names_(names), settings_(settings) {}
 
   NodeDescription describe(const PlanNode& node) {
     switch (node.kind) {
@@ -82,11 +81,7 @@ class Describer {
   }
 
  private:
-  std::string column(ColumnId id) const {
-    const ColumnInfo& info = columns_[id];
-    if (info.name.empty() || info.name == "?column?") return fmt::format("#{}", id);
-    return info.relation.empty() ? info.name : info.relation + "." + info.name;
-  }
+  std::string column(ColumnId id) const { return names_.qualified(id); }
   std::string sql(const ExprPtr& expr) const {
     return expr_to_sql(*expr, [&](ColumnId id) { return column(id); }, settings_);
   }
@@ -150,7 +145,7 @@ class Describer {
     name("Scan", "Seq Scan");
     source("Relation Name", node.name, node.alias);
     Texts read;
-    for (const ScanColumn& each : node.columns) read.push_back(columns_[each.id].name);
+    for (const ScanColumn& each : node.columns) read.push_back(names_.columns()[each.id].name);
     result_.properties.push_back({"Output", "", read, true, false});
     if (!read.empty()) result_.properties.push_back({"", "", {"[" + with_commas(read) + "]"}});
     if (node.sample) {
@@ -308,16 +303,23 @@ class Describer {
     list("Output", "returning", sql(node.returning));
   }
 
-  const ColumnTable& columns_;
+  ColumnNames& names_;
   const Settings& settings_;
   NodeDescription result_;
 };
 
 }  // namespace
 
-NodeDescription describe_node(const PlanNode& node, const ColumnTable& columns,
-                              const Settings& settings) {
-  return Describer(columns, settings).describe(node);
+std::string ColumnNames::qualified(ColumnId id) {
+  const ColumnInfo& info = columns_[id];
+  if (info.name.empty() || info.name == "?column?") {
+    return fmt::format("#{}", numbers_.try_emplace(id, numbers_.size() + 1).first->second);
+  }
+  return info.relation.empty() ? info.name : info.relation + "." + info.name;
+}
+
+NodeDescription describe_node(const PlanNode& node, ColumnNames& names, const Settings& settings) {
+  return Describer(names, settings).describe(node);
 }
 
 }  // namespace asofdb

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,7 +25,19 @@ struct NodeDescription {
   std::vector<Property> properties;
 };
 
-NodeDescription describe_node(const PlanNode& node, const ColumnTable& columns,
-                              const Settings& settings);
+// Names columns for one EXPLAIN. Those that have no name are numbered as they are first asked for.
+class ColumnNames {
+ public:
+  explicit ColumnNames(const ColumnTable& columns) : columns_(columns) {}
+
+  const ColumnTable& columns() const { return columns_; }
+  std::string qualified(ColumnId id);
+
+ private:
+  const ColumnTable& columns_;
+  std::map<ColumnId, size_t> numbers_;
+};
+
+NodeDescription describe_node(const PlanNode& node, ColumnNames& names, const Settings& settings);
 
 }  // namespace asofdb

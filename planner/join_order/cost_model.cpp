@@ -8,6 +8,7 @@ namespace {
 
 // `bench/optimizer.py costs` measures these.
 constexpr double value_ns = 0.5;
+constexpr double join_setup_ns = 20'000;
 constexpr double build_row_ns = 15;
 constexpr double probe_row_ns = 3;
 constexpr double result_row_ns = 4;
@@ -43,7 +44,7 @@ double join_cost(const JoinWork& work) {
       probe_row_ns + (work.has_keys ? penalty : work.build_rows * tested_pair_ns);
   const double per_build =
       build_row_ns + penalty + (tracks_build_rows(work.type) ? result_row_ns : 0);
-  return work.probe_rows * per_probe + work.build_rows * per_build +
+  return join_setup_ns + work.probe_rows * per_probe + work.build_rows * per_build +
          work.result_rows * result_row_ns;
 }
 

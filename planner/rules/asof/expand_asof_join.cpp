@@ -1,6 +1,5 @@
 // The reference plan: an ASOF join as a join of every candidate, of which row_number() keeps the
-// closest. It is the definition that the operator is tested against, and it also serves the joins
-// with two-sided conjuncts, which the operator does not take.
+// closest. It is the definition that the operator is tested against.
 
 #include "functions/expr/expr_analysis.h"
 #include "planner/plan/plan_edit.h"
@@ -55,9 +54,7 @@ std::vector<SortKey> closest_first(const AsofJoin& join) {
 
 bool expand_asof_join(PlanPtr& node, RuleContext& context) {
   auto* join = node->as<AsofJoin>();
-  if (!join || (context.settings().enable_asof_operator && join->extra_conjuncts.empty())) {
-    return false;
-  }
+  if (!join || context.settings().enable_asof_operator) return false;
   ColumnTable& columns = context.columns;
   evaluate_in(join->left(), join->left_time, columns);
   evaluate_in(join->right(), join->right_time, columns);

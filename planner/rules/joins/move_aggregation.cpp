@@ -1,7 +1,7 @@
 // A derived table that aggregates, and joins on a grouping key to a relation that keeps few of the
 // keys, computes many groups in vain. Where that relation is unique on the key, the aggregate is
 // lifted above the join with it. Otherwise a semi join with a copy of it filters the aggregate's
-// input. Either is done only if the estimates say that it is cheaper.
+// input, or likewise a window's. Either is done only if the estimates say that it is cheaper.
 
 #include <algorithm>
 
@@ -10,7 +10,9 @@
 #include "planner/join_order/cost_model.h"
 #include "planner/plan/plan_analysis.h"
 #include "planner/plan/plan_edit.h"
+#include "planner/plan/window_node.h"
 #include "planner/properties/keys.h"
+#include "planner/properties/row_order.h"
 #include "planner/properties/sharing.h"
 #include "planner/rules/joins/join_graphs.h"
 #include "planner/rules/rules.h"
@@ -24,22 +26,40 @@ namespace {
 constexpr size_t max_lifted_columns = 3;
 constexpr double max_kept_share = 0.5;
 
-// The aggregate under a relation's filters and projections, and the key that gives one column.
+// The Aggregate or Window under a relation's filters and projections, and its key for one column.
 struct Grouping {
-  Aggregate* aggregate = nullptr;
+  PlanNode* node = nullptr;
   ExprPtr key;
 };
 
-Grouping find_grouping(PlanNode& node, const Expr& expr) {
-  if (!expr.is(ExprKind::Column) || is_volatile_node(node)) return {};
+bool is_row_wise(const PlanNode& node) {
+  return node.kind == PlanKind::Filter || node.kind == PlanKind::Project;
+}
+
+bool forms_groups(const PlanNode& node) {
+  return node.kind == PlanKind::Aggregate || node.kind == PlanKind::Window;
+}
+
+ExprPtr assigned_to(const std::vector<Assignment>& assignments, ColumnId column) {
+  const auto found = std::ranges::find(assignments, column, &Assignment::column);
+  return found == assignments.end() ? nullptr : found->expr;
+}
+
+Grouping find_grouping(PlanNode& node, const ExprPtr& expr) {
+  if (!expr || !expr->is(ExprKind::Column) || is_volatile_node(node)) return {};
   if (node.kind == PlanKind::Filter) return find_grouping(*node.input(), expr);
-  auto* aggregate = node.as<Aggregate>();
-  if (aggregate ? !aggregate->grouping_sets.empty() : node.kind != PlanKind::Project) return {};
-  const auto& assignments = aggregate ? aggregate->keys : node.as<Project>()->assignments;
-  const auto found = std::ranges::find(assignments, expr.column, &Assignment::column);
-  if (found == assignments.end()) return {};
-  if (!aggregate) return find_grouping(*node.input(), *found->expr);
-  return is_harmless(*found->expr) ? Grouping{aggregate, found->expr} : Grouping{};
+  if (const auto* project = node.as<Project>()) {
+    return find_grouping(*node.input(), assigned_to(project->assignments, expr->column));
+  }
+  ExprPtr key;
+  if (const auto* aggregate = node.as<Aggregate>()) {
+    if (aggregate->grouping_sets.empty()) key = assigned_to(aggregate->keys, expr->column);
+  } else if (const auto* window = node.as<Window>()) {
+    const auto is_key = [&](const ExprPtr& each) { return same_expr(*each, *expr); };
+    if (std::ranges::any_of(window->partition_keys, is_key)) key = expr;
+  }
+  // A Sort that is still there is needed, and a join would lose its order.
+  return key && is_harmless(*key) && !is_sorted(*node.input()) ? Grouping{&node, key} : Grouping{};
 }
 
 struct Move {
@@ -80,7 +100,7 @@ class AggregationMover {
     bool changed = false;
     for (const PlanNode* relation : grouped) {
       const auto input = std::ranges::find(graph_.inputs, relation, &PlanPtr::get);
-      if (input == graph_.inputs.end() || !has_aggregate(*relation)) continue;
+      if (input == graph_.inputs.end() || !is_grouped(*relation)) continue;
       const Move move = best_move(input - graph_.inputs.begin());
       if (move.saving <= 0) continue;
       can_lift(move) ? lift(move) : reduce(move);
@@ -90,17 +110,16 @@ class AggregationMover {
   }
 
  private:
-  static bool has_aggregate(const PlanNode& node) {
-    const bool is_row_wise = node.kind == PlanKind::Filter || node.kind == PlanKind::Project;
-    return is_row_wise ? has_aggregate(node.input()) : node.kind == PlanKind::Aggregate;
+  static bool is_grouped(const PlanNode& node) {
+    return is_row_wise(node) ? is_grouped(node.input()) : forms_groups(node);
   }
 
   Move best_move(size_t grouped) const {
     Move best;
     for (const ExprList& operands : equal_operands(graph_, grouped)) {
       for (const ExprPtr& own : operands) {
-        const Grouping grouping = find_grouping(*graph_.inputs[grouped], *own);
-        if (!grouping.aggregate) continue;
+        const Grouping grouping = find_grouping(*graph_.inputs[grouped], own);
+        if (!grouping.node) continue;
         for (const ExprPtr& other : operands) {
           const std::optional<size_t> reducer = reducer_of(*other);
           if (!reducer || *reducer == grouped) continue;
@@ -128,13 +147,13 @@ class AggregationMover {
     const PlanNode& reducer = *graph_.inputs[move.reducer];
     const bool lifts = can_lift(move);
     if (!lifts && !is_cheap_to_repeat(reducer)) return 0;
-    const Aggregate& aggregate = *move.grouping.aggregate;
-    const PlanNode& input = aggregate.input();
+    const PlanNode& grouper = *move.grouping.node;
+    const PlanNode& input = grouper.input();
     const double kept = context_.estimator.columns().share_with_match(
         {{move.grouping.key, move.reducer_operand}}, reducer.estimated_rows);
     if (kept > max_kept_share) return 0;
     // The join hands its keys to the scans below, which then do less too.
-    const double avoided = (1 - kept) * (aggregate.estimated_cost - input.estimated_cost / 2);
+    const double avoided = (1 - kept) * (grouper.estimated_cost - input.estimated_cost / 2);
     const double joining = best_join_cost({JoinType::Semi, input.estimated_rows,
                                            reducer.estimated_rows, kept * input.estimated_rows});
     return avoided - joining - (lifts ? 0 : reducer.estimated_cost);
@@ -154,7 +173,8 @@ class AggregationMover {
     const PlanNode& reducer = *graph_.inputs[move.reducer];
     const ColumnList columns = output_columns(reducer);
     const auto can_group = [&](ColumnId id) { return context_.columns[id].type.is_orderable(); };
-    return graph_.relations[move.grouped].type == JoinType::Inner &&
+    return move.grouping.node->kind == PlanKind::Aggregate &&
+           graph_.relations[move.grouped].type == JoinType::Inner &&
            graph_.relations[move.reducer].type == JoinType::Inner &&
            columns.size() <= max_lifted_columns && std::ranges::all_of(columns, can_group) &&
            direct_conjunct(move) != graph_.conjuncts.end() &&
@@ -164,7 +184,7 @@ class AggregationMover {
   void lift(const Move& move) {
     graph_.conjuncts.erase(direct_conjunct(move));
     const ColumnList columns = output_columns(*graph_.inputs[move.reducer]);
-    Aggregate& aggregate = *move.grouping.aggregate;
+    Aggregate& aggregate = *move.grouping.node->as<Aggregate>();
     for (Assignment& key : pass_through(columns, context_.columns)) {
       aggregate.keys.push_back(std::move(key));
     }
@@ -185,7 +205,7 @@ class AggregationMover {
     PlanPtr copy = clone_plan(*graph_.inputs[move.reducer], context_.columns, renamed);
     const ExprPtr test = make_compare(CompareOp::Equal, move.grouping.key,
                                       rename_columns(move.reducer_operand, renamed));
-    add_relation(as_join_graph(move.grouping.aggregate->input()), std::move(copy),
+    add_relation(as_join_graph(move.grouping.node->input()), std::move(copy),
                  {JoinType::Semi, {test}});
   }
 
@@ -196,9 +216,8 @@ class AggregationMover {
 }  // namespace
 
 bool move_aggregation(RuleContext& context) {
-  const auto is_aggregate = [](const PlanNode& node) { return node.kind == PlanKind::Aggregate; };
   const auto joins_aggregate = [&](const PlanNode& node) {
-    return node.kind == PlanKind::JoinGraph && any_node(node, is_aggregate);
+    return node.kind == PlanKind::JoinGraph && any_node(node, forms_groups);
   };
   if (!any_node(*context.plan.root, joins_aggregate)) return false;
   bool changed = false;

@@ -24,7 +24,8 @@ ExprList concatenated(ExprList first, const ExprList& second) {
 
 class OuterJoinReducer {
  public:
-  explicit OuterJoinReducer(const ResolveContext& context) : context_(context) {}
+  explicit OuterJoinReducer(const RuleContext& context)
+      : columns_(context.columns), context_(context.resolve) {}
 
   // The query has no use for a row of the node that fails one of `tests`.
   bool reduce(PlanNode& node, const ExprList& tests) {
@@ -50,13 +51,21 @@ class OuterJoinReducer {
     const auto* all = node.as<UnionAll>();
     for (const ExprPtr& test : tests) {
       ExprPtr restated = all ? predicate_below(*all, input, test) : predicate_below(node, test);
-      if (restated) below.push_back(std::move(restated));
+      restated ? below.push_back(std::move(restated)) : add_null_tests(node, test, below);
     }
     if (const auto* aggregate = node.as<Aggregate>()) {
       if (ExprPtr test = test_from_having(*aggregate, tests)) below.push_back(std::move(test));
     }
     const auto* filter = node.as<Filter>();
     return filter ? concatenated(std::move(below), filter->conjuncts) : below;
+  }
+
+  // A test that cannot pass the node may still rule out NULL in a column that can, such as a key.
+  void add_null_tests(const PlanNode& node, const ExprPtr& test, ExprList& below) const {
+    for (const ColumnId id : columns_of(*test)) {
+      ExprPtr restated = predicate_below(node, make_is_not_null(columns_.ref(id)));
+      if (restated && rejects_nulls(test, {id}, context_)) below.push_back(std::move(restated));
+    }
   }
 
   // If every call skips the rows whose x is NULL, and HAVING drops a group that has no others, as
@@ -108,6 +117,7 @@ class OuterJoinReducer {
     return reduce(*join.right(), {}) || changed;
   }
 
+  const ColumnTable& columns_;
   const ResolveContext& context_;
 };
 
@@ -115,7 +125,7 @@ class OuterJoinReducer {
 
 bool reduce_outer_joins(RuleContext& context) {
   PlanNode& root = *context.plan.root;
-  return any_node(root, is_outer_join) && OuterJoinReducer(context.resolve).reduce(root, {});
+  return any_node(root, is_outer_join) && OuterJoinReducer(context).reduce(root, {});
 }
 
 }  // namespace asofdb

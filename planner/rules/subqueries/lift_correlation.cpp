@@ -176,12 +176,6 @@ bool any_may_raise(const ExprList& exprs) {
   return std::ranges::any_of(exprs, [](const ExprPtr& expr) { return may_raise(*expr); });
 }
 
-// Each condition is tested only where those before it hold.
-ExprPtr only_if(const ExprList& conditions, ExprPtr value, const ExprPtr& otherwise) {
-  for (size_t i = conditions.size(); i-- > 0;) value = make_case({conditions[i], value, otherwise});
-  return value;
-}
-
 // One try, on a copy of the right input, so that failing leaves the join as it was.
 class LiftAttempt {
  public:

@@ -1,9 +1,12 @@
 // Turns each dependent join into ordinary ones, after Neumann and Kemper, "Unnesting Arbitrary
 // Queries" (2015). The innermost goes first, and treats columns from further out as constants.
 
+#include <utility>
+
 #include "functions/expr/expr_analysis.h"
 #include "planner/plan/plan_analysis.h"
 #include "planner/rules/subqueries/unnesting.h"
+#include "planner/simplify/expr_traits.h"
 
 namespace asofdb {
 namespace {
@@ -23,13 +26,15 @@ bool has_no_bearing_on_existence(const PlanNode& node) {
 }
 
 // EXISTS asks only whether there is a row, so it does not evaluate its select list.
-void strip_exists(Join& join) {
+bool strip_exists(Join& join) {
   if (join.type != JoinType::Mark || columns_read(join).intersects(output_set(*join.right()))) {
-    return;
+    return false;
   }
+  const bool strips = has_no_bearing_on_existence(*join.right());
   while (has_no_bearing_on_existence(*join.right())) {
     join.right() = std::move(join.right()->input());
   }
+  return strips;
 }
 
 // A subquery in WHERE must not raise an error for a row that another conjunct has removed. That
@@ -51,26 +56,41 @@ bool filter_before_subquery(PlanPtr& node) {
   return true;
 }
 
-void unnest(PlanPtr& node, RuleContext& context) {
+// The left operand of IN is a hash key, which the join computes for every left row.
+bool guard_tested_operands(Join& join) {
+  if (!join.mark_test || !may_raise(*join.mark_test)) return false;
+  const ExprList guards = guards_of(join);
+  const ColumnSet right = output_set(*join.right());
+  if (guards.empty()) return false;
+  join.mark_test = replace_parts(join.mark_test, [&](const ExprPtr& part) -> ExprPtr {
+    if (columns_of(*part).intersects(right)) return nullptr;
+    return may_raise(*part) ? only_if(guards, part, make_constant(Value::null(part->type))) : part;
+  });
+  return true;
+}
+
+bool unnest(PlanPtr& node, RuleContext& context) {
   Join& join = *node->as<Join>();
-  join.is_dependent = false;
-  strip_exists(join);
+  const bool was_dependent = std::exchange(join.is_dependent, false);
+  if (!was_dependent && join.type != JoinType::Single && join.type != JoinType::Mark) return false;
+  bool changed = strip_exists(join) || was_dependent;
+  changed |= guard_tested_operands(join);
   const ColumnSet outer = free_columns(*join.right()).intersection(output_set(*join.left()));
   if (outer.empty()) {
-    if (!guards_of(join).empty()) lift_correlation(node, outer, context);
-    return;
+    // Its select list must still wait for the CASE that guards it.
+    const bool needs_guard = any_expr(*join.right(), may_raise) && !guards_of(join).empty();
+    return (needs_guard && lift_correlation(node, outer, context)) || changed;
   }
-  if (splice_lateral_functions(node, context.columns)) return;
-  if (!lift_correlation(node, outer, context)) join_with_domain(node, outer, context);
+  if (!splice_lateral_functions(node, context.columns) && !lift_correlation(node, outer, context)) {
+    join_with_domain(node, outer, context);
+  }
+  return true;
 }
 
 bool unnest_below(PlanPtr& node, RuleContext& context) {
   bool changed = filter_before_subquery(node);
   for (PlanPtr& input : node->inputs) changed |= unnest_below(input, context);
-  const auto* join = node->as<Join>();
-  if (!join || !join->is_dependent) return changed;
-  unnest(node, context);
-  return true;
+  return (node->kind == PlanKind::Join && unnest(node, context)) || changed;
 }
 
 }  // namespace
@@ -88,6 +108,11 @@ ExprList guards_of(const Join& join) {
     }
   }
   return guards;
+}
+
+ExprPtr only_if(const ExprList& conditions, ExprPtr value, const ExprPtr& otherwise) {
+  for (size_t i = conditions.size(); i-- > 0;) value = make_case({conditions[i], value, otherwise});
+  return value;
 }
 
 bool splice_lateral_functions(PlanPtr& node, ColumnTable& columns) {

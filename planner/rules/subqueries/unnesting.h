@@ -18,6 +18,8 @@ void join_with_domain(PlanPtr& join, const ColumnSet& outer, RuleContext& contex
 
 // The conjuncts of a dependent join that decide whether a left row reaches the subquery at all.
 ExprList guards_of(const Join& join);
+// A CASE in which each condition is tested only where those before it hold.
+ExprPtr only_if(const ExprList& conditions, ExprPtr value, const ExprPtr& otherwise);
 
 // Replaces a Limit with a plan that limits each group of rows with equal keys.
 void limit_each_group(PlanPtr& limit, const ExprList& keys, RuleContext& context);
