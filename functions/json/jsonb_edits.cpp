@@ -75,7 +75,8 @@ struct PathEdit {
   bool inserts() const { return action >= Action::InsertBefore; }
 
   std::string apply(Jsonb value, uint32_t depth = 0) const {
-    if (depth == path.size()) return std::string(value.bytes());
+    const bool has_nothing_to_change = depth == 0 && value.size() == 0 && !adds();
+    if (depth == path.size() || has_nothing_to_change) return std::string(value.bytes());
     if (path.is_null(depth)) {
       throw SqlError(SqlState::NullValueNotAllowed, "path element at position {} is null",
                      depth + 1);

@@ -94,11 +94,13 @@ ResolvedAggregate resolve_aggregate(std::string_view name, ExprList args,
 ResolvedAggregate resolve_ordered_set_aggregate(std::string_view name, ExprList direct,
                                                 ExprPtr ordered, bool descending,
                                                 const ResolveContext& context) {
+  direct.push_back(std::move(ordered));
   if (context.functions.aggregates().contains(name)) {
+    // That no overload takes these arguments is reported first.
+    resolve_aggregate(name, direct, context);
     throw SqlError(SqlState::WrongObjectType,
                    "{} is not an ordered-set aggregate, so it cannot have WITHIN GROUP", name);
   }
-  direct.push_back(std::move(ordered));
   auto [definition, call] = choose_definition(context.functions.ordered_set_aggregates(),
                                               {name, std::move(direct)}, context);
   AggregateFunctionPtr function = definition.bind(std::string(name), call, descending);
