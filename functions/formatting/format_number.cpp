@@ -66,7 +66,7 @@ class NumberLayout {
       before_ = is_negative_ ? "<" : blank();
       after_ = is_negative_ ? ">" : blank();
     } else {
-      before_ = is_negative_ ? "-" : picture_.has(NumberSymbol::Plus) ? " " : blank();
+      before_ = is_negative_ ? "-" : blank();
     }
   }
 

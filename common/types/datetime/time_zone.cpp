@@ -155,7 +155,8 @@ TimeZonePtr posix_zone(std::string_view spelling) {
   std::string_view rest = name;
   const bool bracketed = ascii::take(rest, '<');
   const std::string_view abbreviation = ascii::take_while(rest, [&](char c) {
-    return ascii::is_letter(c) || (bracketed && (ascii::is_digit(c) || c == '+' || c == '-'));
+    return ascii::is_letter(c) ||
+           (bracketed && (ascii::is_digit(c) || c == '+' || c == '-' || c == ':'));
   });
   if (bracketed && !ascii::take(rest, '>')) return nullptr;
   const bool is_east = ascii::take_sign(rest);
