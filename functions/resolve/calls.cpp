@@ -96,8 +96,6 @@ ResolvedAggregate resolve_ordered_set_aggregate(std::string_view name, ExprList 
                                                 const ResolveContext& context) {
   direct.push_back(std::move(ordered));
   if (context.functions.aggregates().contains(name)) {
-    // That no overload takes these arguments is reported first.
-    resolve_aggregate(name, direct, context);
     throw SqlError(SqlState::WrongObjectType,
                    "{} is not an ordered-set aggregate, so it cannot have WITHIN GROUP", name);
   }
