@@ -198,9 +198,11 @@ class Pusher {
   void into_other(PlanPtr& node, PendingList pending) {
     PendingList below;
     PendingList above;
+    const bool has_input = !pending.empty() && !node->inputs.empty();
+    const ColumnSet input_columns = has_input ? output_set(*node->input()) : ColumnSet{};
     for (Pending& each : pending) {
       const ExprPtr restated = predicate_below(*node, each.predicate);
-      if (!restated) {
+      if (!restated || !input_columns.contains_all(columns_of(*restated))) {
         above.push_back(std::move(each));
       } else if (mode_ == Mode::Written) {
         below.emplace_back(restated, true);
