@@ -42,7 +42,8 @@ class BuildSink final : public Sink {
   };
 
   void count(size_t bytes) {
-    if (layout_.shared_keys == 0 || (bytes_ += bytes) <= spill_budget(context_.query)) return;
+    const size_t total = bytes_ += bytes;
+    if (layout_.shared_keys == 0 || total <= spill_budget(context_.query)) return;
     const std::lock_guard lock(mutex_);
     if (is_spilling_) return;
     side_.spill = make_side_spill(layout_.build, layout_.matches[0].build_keys, layout_, context_);
