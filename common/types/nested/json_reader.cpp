@@ -1,8 +1,11 @@
 #include "common/types/nested/json_reader.h"
 
+// RapidJSON 1.1 tests for room on its empty stack by adding to a null pointer.
+#pragma clang attribute push(__attribute__((no_sanitize("pointer-overflow"))), apply_to = function)
 #include <rapidjson/error/en.h>
 #include <rapidjson/memorystream.h>
 #include <rapidjson/reader.h>
+#pragma clang attribute pop
 
 #include "common/error.h"
 

@@ -25,6 +25,12 @@ std::string jsonb_scalar(JsonKind kind, std::string_view payload) {
   return bytes += payload;
 }
 
+void check_jsonb_size(size_t size) {
+  if (size <= max_value_bytes) return;
+  throw SqlError(SqlState::ProgramLimitExceeded, "jsonb value exceeds the maximum of {} bytes",
+                 max_value_bytes);
+}
+
 std::string jsonb_container(JsonKind kind, std::span<const std::string> children) {
   uint16_t depth = 0;
   size_t size = 0;
@@ -34,10 +40,7 @@ std::string jsonb_container(JsonKind kind, std::span<const std::string> children
     depth = std::max(depth, unaligned::load<uint16_t>(child, jsonb_depth_offset));
   }
   if (++depth > max_json_depth) throw_json_too_deep();
-  if (size > max_value_bytes) {
-    throw SqlError(SqlState::ProgramLimitExceeded, "jsonb value exceeds the maximum of {} bytes",
-                   max_value_bytes);
-  }
+  check_jsonb_size(size);
   std::string bytes(1, static_cast<char>(kind));
   bytes.reserve(jsonb_ends_offset + size);
   unaligned::append(bytes, depth);
@@ -55,6 +58,8 @@ class JsonbAssembler final : public JsonVisitor {
                       : kind == JsonKind::Boolean ? jsonb_boolean(text == "true")
                       : kind == JsonKind::Number  ? jsonb_number(text)
                                                   : jsonb_string(text));
+    // A number such as 1e-9999 grows a thousandfold, so this cannot wait for its container.
+    check_jsonb_size(scalar_bytes_ += values_.back().size());
   }
 
   void begin_container() override { starts_.push_back(values_.size()); }
@@ -80,6 +85,7 @@ class JsonbAssembler final : public JsonVisitor {
 
   std::vector<std::string> values_;  // the children of every open container
   std::vector<size_t> starts_;
+  size_t scalar_bytes_ = 0;
 };
 
 // `level` is empty for output on one line.
