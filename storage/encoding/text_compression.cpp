@@ -38,9 +38,9 @@ Encoding choose_compression(std::string_view text, std::optional<Encoding> force
 
 PodArray<char> compress_text(Encoding encoding, std::string_view text, MemoryPool* pool) {
   if (encoding == Encoding::Lz4) {
-    const int size = static_cast<int>(text.size());
-    PodArray<char> out(pool, LZ4_compressBound(size));
-    out.resize(LZ4_compress_default(text.data(), out.data(), size, static_cast<int>(out.size())));
+    PodArray<char> out(pool, LZ4_COMPRESSBOUND(text.size()));
+    out.resize(LZ4_compress_default(text.data(), out.data(), static_cast<int>(text.size()),
+                                    static_cast<int>(out.size())));
     ASOFDB_CHECK(!out.empty());
     return out;
   }

@@ -93,7 +93,7 @@ Interval interval_from_bytes(std::string_view bytes) {
 }
 
 Int128 uuid_from_bytes(std::string_view bytes) {
-  const auto value = unaligned::byte_swapped(unaligned::load<UInt128>(bytes.data()));
+  const auto value = unaligned::byte_swapped(unaligned::load<UInt128>(&bytes[0]));
   return static_cast<Int128>(value ^ UInt128{1} << 127);
 }
 
@@ -224,7 +224,7 @@ Int128 FileColumn::clock_units_at(const PhysicalValues& values, uint32_t index) 
   if (layout_.type != PhysicalType::Int96) return integer_at(values, index);
   const std::string_view bytes = values.bytes(index);
   const int64_t days = unaligned::load<int32_t>(&bytes[8]) + julian_epoch_days - unix_epoch_days;
-  return Int128{days} * micros_per_day * nanos_per_micro + unaligned::load<int64_t>(bytes.data());
+  return Int128{days} * micros_per_day * nanos_per_micro + unaligned::load<int64_t>(&bytes[0]);
 }
 
 Int128 FileColumn::to_micros(Int128 units) const {

@@ -69,7 +69,7 @@ PodArray<uint64_t> take_deltas(std::string_view& bytes, uint32_t count, MemoryPo
 }  // namespace
 
 std::string_view take_counted_bytes(std::string_view& bytes) {
-  const auto size = unaligned::load<uint32_t>(take_bytes(bytes, sizeof(uint32_t)).data());
+  const auto size = unaligned::load<uint32_t>(&take_bytes(bytes, sizeof(uint32_t))[0]);
   return take_bytes(bytes, size);
 }
 

@@ -31,11 +31,13 @@ class LineScanner final : public RecordScanner {
     for (size_t at = finder.find(0); at < text.size(); at = finder.find(at + 1)) {
       const bool is_final_byte = at + 1 == text.size();
       if (text[at] == '\n' || text[at] == '\r') {
-        // A line feed may yet follow.
-        if (text[at] == '\r' && (is_final_byte || text[at + 1] == '\n')) continue;
+        if (text[at] == '\r' && is_final_byte) break;  // a line feed may yet follow
+        const LineEnd found = line_end_at(text, at);
+        if (found == LineEnd::CrLf) ++at;
         ++lines;
         if (in_quotes) continue;
-        if (line_end_ == LineEnd::Any) learn_line_end(text, at);
+        if (line_end_ == LineEnd::Any && dialect_.style != Dialect::Style::EverydayCsv)
+          line_end_ = found;
         cut.end = at + 1;
         cut.lines = lines;
       } else if (in_quotes) {
@@ -55,16 +57,12 @@ class LineScanner final : public RecordScanner {
     return at_end ? Cut{.end = text.size(), .lines = lines + 1} : cut;
   }
 
-  void learn_line_end(std::string_view text, size_t last_byte) {
-    if (dialect_.style == Dialect::Style::EverydayCsv) return;
-    const bool follows_cr = last_byte > 0 && text[last_byte - 1] == '\r';
-    line_end_ = text[last_byte] == '\r' ? LineEnd::Cr : follows_cr ? LineEnd::CrLf : LineEnd::Lf;
-  }
-
   bool is_end_marker(std::string_view text, size_t at, size_t line_start) const {
     const bool may_be_here = dialect_.style == Dialect::Style::CopyText ||
                              (dialect_.style == Dialect::Style::CopyCsv && at == line_start);
-    return may_be_here && (text.substr(at, 3) == "\\.\n" || text.substr(at, 3) == "\\.\r");
+    if (!may_be_here || (text.substr(at, 3) != "\\.\n" && text.substr(at, 3) != "\\.\r"))
+      return false;
+    return line_end_ == LineEnd::Any || line_end_ == line_end_at(text, at + 2);
   }
 
   Dialect dialect_;

@@ -7,6 +7,12 @@ namespace asofdb {
 
 enum class LineEnd : uint8_t { Any, Lf, Cr, CrLf };
 
+// text[position] is a line feed or a carriage return.
+inline LineEnd line_end_at(std::string_view text, size_t position) {
+  if (text[position] == '\n') return LineEnd::Lf;
+  return position + 1 < text.size() && text[position + 1] == '\n' ? LineEnd::CrLf : LineEnd::Cr;
+}
+
 // How a text is divided into records and fields.
 struct Dialect {
   enum class Style : uint8_t {

@@ -82,12 +82,9 @@ bool RecordReader::next() {
 
 void RecordReader::skip_line_end() {
   if (position_ == text_.size()) return;
-  const char byte = text_[position_++];
-  LineEnd found = byte == '\n' ? LineEnd::Lf : LineEnd::Cr;
-  if (byte == '\r' && position_ < text_.size() && text_[position_] == '\n') {
-    found = LineEnd::CrLf;
-    ++position_;
-  }
+  const char byte = text_[position_];
+  const LineEnd found = line_end_at(text_, position_);
+  position_ += found == LineEnd::CrLf ? 2 : 1;
   if (found != line_end_ && line_end_ != LineEnd::Any) {
     throw stray_line_end(line_end_ == LineEnd::Cr ? '\n' : byte, dialect_.style);
   }

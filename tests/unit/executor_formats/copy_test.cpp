@@ -46,6 +46,8 @@ const CopyCase copy_cases[] = {
     {"1\ta\n\\.\nnot\tread\tat all\n", {}, "1|a\n"},
     {"1\t\\\\.\n2\tb\\.\n3\tc\n", {}, "1|\\.\n2|b\n"},
     {"1\ta\\.b\n", {}, "22P04 end-of-copy marker corrupt"},
+    {"1\ta\\\r\n2\tb\n", {}, "1|a\r\n2|b\n"},
+    {"1\ta\r\n\\.\n2\tb\r\n", {}, "22P04 end-of-copy marker"},
     {"1\ta\n2\tb\r\n", {}, "22P04 literal carriage return found in data / COPY t, line 2"},
     {"1\ta\r\n2\tb\n", {}, "22P04 literal newline found in data / COPY t, line 2"},
     {"1\t\\377\n", {}, "22021 invalid byte sequence for encoding \"UTF8\": 0xff"},

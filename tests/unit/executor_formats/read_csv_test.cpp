@@ -43,8 +43,7 @@ TEST(ReadCsv, GivesOneResultHoweverTheFileWasSaved) {
       "name,day,price,\nZoë,2024-01-05,1234.5,\nBob,2024-02-15,-0.25,\n",
       "name,day,price\nZoë,2024-01-05,1234.5,\nBob,2024-02-15,-0.25,\n",
       "name, day, price\nZoë, 2024/01/05, 1.2345e3\n \"Bob\" , 2024/02/15, \u22120.25\n",
-      "\"name\",\"day\",\"price\"\n\"Zoë\",\"1/5/2024\",\"1,234.5\"\n\"Bob\",\"2/15/"
-      "24\",\"-.25\"\n",
+      "\"name\",\"day\",\"price\"\n\"Zoë\",\"1/5/2024\",\"1,234.5\"\nBob,2/15/24,-.25\n",
       "name;day;price\nZo\xeb;05.01.2024;1.234,5\nBob;15.02.2024;-0,25\n",
       "name|day|price\nZoë|5 Jan 2024|1\u00a0234,5\nBob|February 15, 2024|-0,25\n",
       as_utf16(u"\ufeff" + wide, false),
