@@ -11,8 +11,6 @@ namespace asofdb {
 namespace {
 
 constexpr int max_binding_depth = 3 * max_statement_depth;
-// Lists of tables, CTEs and subqueries are flat in the text but deep in the plan.
-constexpr int max_plan_depth = 5 * max_statement_depth;
 
 void check_plan_depth(const PlanNode& node, int depth) {
   if (depth > max_plan_depth) throw too_deep_error();
@@ -98,6 +96,7 @@ void Binding::use(const RelationPtr& relation, Privilege privilege) {
 }
 
 void Binding::count_relations(size_t count) {
+  if (const Cancellation* cancellation = context.function_context.cancellation) cancellation->check();
   relation_count_ += count;
   if (relation_count_ > max_statement_relations) {
     throw SqlError(SqlState::StatementTooComplex,

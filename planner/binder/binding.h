@@ -16,6 +16,8 @@ struct SqlNotes;
 
 // Tables, subqueries and function calls in FROM, with views expanded.
 constexpr size_t max_statement_relations = 20'000;
+// Lists of tables, CTEs and subqueries are flat in the text but deep in the plan.
+constexpr int max_plan_depth = 5 * max_statement_depth;
 // For a select list, a row and a VALUES list.
 constexpr size_t max_list_columns = 1664;
 constexpr size_t max_parameters = 65'535;
@@ -54,7 +56,7 @@ class Binding {
 
   void defer(PlanPtr node, const ColumnList& defined);
   void use(const RelationPtr& relation, Privilege privilege);
-  // Throws 54001 past max_statement_relations.
+  // Throws 54001 past max_statement_relations, and heeds cancellation.
   void count_relations(size_t count);
   // clone_plan, counting the copy's relations.
   PlanPtr clone(const PlanNode& plan, ColumnMap& renamed);

@@ -38,6 +38,9 @@ SqlState state_of_grammar_message(std::string_view message) {
   if (message.starts_with("precision for type")) return SqlState::InvalidParameterValue;
   if (message.starts_with("invalid byte sequence")) return SqlState::CharacterNotInRepertoire;
   if (message.starts_with("invalid Unicode escape")) return SqlState::InvalidEscapeSequence;
+  if (message.starts_with("role name ") || has("cannot be used as a role name")) {
+    return SqlState::ReservedName;
+  }
   if (has("implemented") || has("no longer supported")) return SqlState::FeatureNotSupported;
   return SqlState::SyntaxError;
 }
@@ -64,12 +67,14 @@ TokenList::TokenList(const std::string& sql) : sql_(sql) {
   auto* decoded = google::protobuf::Arena::CreateMessage<pg_query::ScanResult>(&arena);
   ASOFDB_CHECK(decoded->ParseFromArray(scan.result.pbuf.data, scan.result.pbuf.len));
   tokens_.reserve(decoded->tokens_size());
-  for (const pg_query::ScanToken& scanned : decoded->tokens()) {
+  for (int i = 0; i < decoded->tokens_size(); ++i) {
+    const pg_query::ScanToken& scanned = decoded->tokens(i);
     SqlToken next{scanned.start(), scanned.end(), scanned.token(), scanned.keyword_kind()};
     if (next.kind == pg_query::SQL_COMMENT || next.kind == pg_query::C_COMMENT) continue;
     // The scanner reports no proper end for U&"..." and U&'...'.
-    if (!tokens_.empty() && tokens_.back().end <= tokens_.back().begin) {
-      tokens_.back().end = next.begin;
+    if (next.kind == pg_query::UIDENT || next.kind == pg_query::USCONST) {
+      next.end = i + 1 < decoded->tokens_size() ? decoded->tokens(i + 1).start()
+                                                : static_cast<SourceOffset>(sql.size());
     }
     const pg_query::Token previous = kind(size() - 1);
     const bool is_label = previous == pg_query::AS && !follows_as_without_being_a_name(next.kind);
@@ -78,9 +83,6 @@ TokenList::TokenList(const std::string& sql) : sql_(sql) {
       next.keyword = pg_query::NO_KEYWORD;
     }
     tokens_.push_back(next);
-  }
-  if (!tokens_.empty() && tokens_.back().end <= tokens_.back().begin) {
-    tokens_.back().end = static_cast<SourceOffset>(sql.size());
   }
 }
 

@@ -202,12 +202,13 @@ ExprPtr bind_in_list(Scope& scope, const pg::A_Expr& node) {
 }
 
 // a < b OR (a = b AND the rest compare so), for `symbol` among < <= > >=.
-ExprPtr compare_in_order(Scope& scope, std::string_view symbol, const ExprList& left,
-                         const ExprList& right) {
+ExprPtr compare_in_order(Scope& scope, std::string_view symbol, const ExprList& left, const ExprList& right) {
   ExprPtr result = apply_operator(scope, symbol, left.back(), right.back());
   for (size_t i = left.size() - 1; i-- > 0;) {
-    result = make_or({apply_operator(scope, symbol.substr(0, 1), left[i], right[i]),
-                      make_and({apply_operator(scope, "=", left[i], right[i]), result})});
+    const ExprPtr a = reusable(scope, left[i]);
+    const ExprPtr b = reusable(scope, right[i]);
+    result = make_or({apply_operator(scope, symbol.substr(0, 1), a, b),
+                      make_and({apply_operator(scope, "=", a, b), result})});
   }
   return result;
 }

@@ -270,6 +270,11 @@ bool has_order(const Binding& binding, const PlanNode& plan) {
     case PlanKind::Limit:
     case PlanKind::DistinctOn:
     case PlanKind::AsofJoin: return has_order(binding, plan.input());
+    case PlanKind::Join: {
+      // These stand for the subqueries of a filter or projection.
+      const JoinType type = plan.as<Join>()->type;
+      return (type == JoinType::Mark || type == JoinType::Single) && has_order(binding, plan.left());
+    }
     case PlanKind::WithCte: return has_order(binding, plan.right());
     case PlanKind::CteScan: return binding.cte_has_order[plan.as<CteScan>()->cte];
     default: return false;

@@ -1,6 +1,7 @@
 #include "planner/binder/query/from.h"
 
 #include "planner/binder/query/query.h"
+#include "planner/parser/depth_guard.h"
 #include "planner/plan/plan_analysis.h"
 #include "planner/plan/plan_edit.h"
 
@@ -75,6 +76,7 @@ FromItem bind_from_item(Scope& scope, const pg::Node& item) {
 }
 
 PlanPtr bind_from(Scope& scope, const NodeList& items, PlanPtr first) {
+  if (items.size() > max_plan_depth) throw too_deep_error();
   PlanPtr plan = std::move(first);
   for (const pg::Node& node : items) {
     const size_t references = scope.column_references;

@@ -130,6 +130,28 @@ std::vector<QueryColumn> project_targets(Binding& binding, PlanPtr& plan, Select
   return columns;
 }
 
+// Takes the volatile results that are no sort keys out of the projection, which passes on what they
+// read instead. Computed after the sort, nextval numbers the rows in their order.
+std::vector<Assignment> postpone_volatile_results(Binding& binding, Project& project,
+                                                  const QueryTail& tail) {
+  std::vector<Assignment> postponed;
+  if (tail.order.empty() || tail.is_distinct || !tail.distinct_on.empty()) return postponed;
+  std::vector<Assignment> kept;
+  ColumnSet read;
+  for (size_t i = 0; i < project.assignments.size(); ++i) {
+    const Assignment& result = project.assignments[i];
+    const bool waits =
+        is_volatile(*result.expr) && std::ranges::count(tail.order, i, &TargetOrder::target) == 0;
+    (waits ? postponed : kept).push_back(result);
+    if (waits) add_columns_of(*result.expr, read);
+  }
+  if (postponed.empty()) return postponed;
+  project.assignments = std::move(kept);
+  read = read.intersection(output_set(*project.input()));
+  pass_on(project, {read.begin(), read.end()}, binding.columns);
+  return postponed;
+}
+
 PlanPtr apply_limit(Binding& binding, PlanPtr input, const QueryTail& tail,
                     const std::vector<SortKey>& order) {
   ExprList bounds;
@@ -151,9 +173,11 @@ PlanPtr apply_limit(Binding& binding, PlanPtr input, const QueryTail& tail,
   return make_sort(std::move(join), order);
 }
 
+// `plan` is the projection of the targets.
 BoundQuery apply_tail(Binding& binding, PlanPtr plan, std::vector<QueryColumn> columns,
                       size_t result_count, const QueryTail& tail) {
   const auto ref = [&](size_t target) { return binding.columns.ref(columns[target].id); };
+  std::vector<Assignment> postponed = postpone_volatile_results(binding, *plan->as<Project>(), tail);
   if (tail.is_distinct) {
     auto distinct = make_node<Aggregate>(std::move(plan));
     for (size_t i = 0; i < columns.size(); ++i) distinct->keys.push_back({columns[i].id, ref(i)});
@@ -164,6 +188,7 @@ BoundQuery apply_tail(Binding& binding, PlanPtr plan, std::vector<QueryColumn> c
     order.push_back({ref(key.target), key.descending, key.nulls_first});
   }
   plan = make_sort(std::move(plan), order);
+  if (!postponed.empty()) plan = extend_with(std::move(plan), std::move(postponed), binding.columns);
   if (!tail.distinct_on.empty()) {
     auto distinct = make_node<DistinctOn>(std::move(plan));
     for (const size_t target : tail.distinct_on) distinct->keys.push_back(ref(target));
