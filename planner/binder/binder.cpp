@@ -48,7 +48,7 @@ BoundStatement bind_source_query(const Statement& query, const BindContext& cont
 BoundStatement bind_table_read(const TablePtr& table, std::span<const size_t> columns,
                                const BindContext& context) {
   Binding binding(nullptr, context, {});
-  Scope scope(binding, nullptr);
+  QueryScope scope(binding, nullptr);
   binding.use(table, Privilege::Select);
   FromItem item = scan_relation(scope, table, pg::Alias::default_instance());
   BoundQuery query{std::move(item.plan)};
@@ -72,7 +72,8 @@ Plan bind_insert_from(const TablePtr& table, Plan query, const BindContext& cont
   Binding binding(nullptr, context, {});
   binding.columns = std::move(query.columns);
   BoundQuery rows{std::move(query.root)};
-  for (const ResultColumn& column : query.result) rows.columns.push_back({column.column, column.name});
+  for (const ResultColumn& column : query.result)
+    rows.columns.push_back({column.column, column.name});
   std::vector<size_t> positions(rows.columns.size());
   std::iota(positions.begin(), positions.end(), 0);
   return binding.finish(make_insert(binding, table, positions, std::move(rows)), {}).plan;
@@ -81,7 +82,7 @@ Plan bind_insert_from(const TablePtr& table, Plan query, const BindContext& cont
 ExprPtr bind_standalone_expression(const Statement& expression, Type type,
                                    const BindContext& context, const BindParameters& parameters) {
   Binding binding(&expression, context, parameters);
-  Scope scope(binding, nullptr);
+  QueryScope scope(binding, nullptr);
   const pg::Node& tree = expression.tree();
   ExprPtr value = bind_expr_in(scope, clause::standalone("a statement's argument"), tree);
   if (type.is(TypeId::Unknown)) return with_known_type(binding, std::move(value));

@@ -31,7 +31,9 @@ Binding::Binding(const Statement* statement, const BindContext& bind_context,
   for (size_t i = 0; i < given.values.size(); ++i) parameters_.types[i] = given.values[i].type();
 }
 
-const CatalogContext& Binding::catalog() const { return *context.transaction.context(); }
+const CatalogContext& Binding::catalog() const {
+  return *context.transaction.context();
+}
 
 ExprPtr Binding::parameter(int number, SourceOffset offset) {
   const size_t index = static_cast<size_t>(number) - 1;
@@ -84,7 +86,8 @@ void Binding::set_shape(const ExprPtr& record, RecordShape shape) {
 }
 
 void Binding::defer(PlanPtr node, const ColumnList& defined) {
-  const auto entry = std::make_shared<Deferred>(Deferred{std::move(node), defined.empty() ? 0 : defined[0]});
+  const auto entry = std::make_shared<DeferredNode>(
+      DeferredNode{std::move(node), defined.empty() ? 0 : defined[0]});
   for (const ColumnId column : defined) deferred[column] = entry;
 }
 
@@ -96,7 +99,8 @@ void Binding::use(const RelationPtr& relation, Privilege privilege) {
 }
 
 void Binding::count_relations(size_t count) {
-  if (const Cancellation* cancellation = context.function_context.cancellation) cancellation->check();
+  if (const Cancellation* cancellation = context.function_context.cancellation)
+    cancellation->check();
   relation_count_ += count;
   if (relation_count_ > max_statement_relations) {
     throw SqlError(SqlState::StatementTooComplex,

@@ -26,7 +26,7 @@ using RecordShape = std::vector<NamedType>;
 
 // A subquery's Join, a Window, an ExpandSets or a Project whose columns an expression already
 // reads. Its first input is missing until attach_deferred puts it into a plan and empties this.
-struct Deferred {
+struct DeferredNode {
   PlanPtr node;
   ColumnId column;  // one of those that it defines
 };
@@ -67,7 +67,7 @@ class Binding {
   const BindContext& context;
   const ResolveContext resolve;
   ColumnTable columns;
-  std::unordered_map<ColumnId, std::shared_ptr<Deferred>> deferred;
+  std::unordered_map<ColumnId, std::shared_ptr<DeferredNode>> deferred;
   // For each CTE, whether its rows have an order.
   std::vector<bool> cte_has_order;
   bool reads_files = false;

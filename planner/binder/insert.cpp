@@ -44,8 +44,8 @@ void fit_positions(const pg::InsertStmt& insert, Positions& positions, size_t va
 bool takes_given_value(const pg::InsertStmt& insert, const ColumnDefinition& column) {
   if (column.identity == Identity::None) return true;
   if (column.identity == Identity::Always && insert.override() == pg::OVERRIDING_NOT_SET) {
-    throw SqlError(SqlState::GeneratedAlways, "cannot insert a non-DEFAULT value into column \"{}\"",
-                   column.name)
+    throw SqlError(SqlState::GeneratedAlways,
+                   "cannot insert a non-DEFAULT value into column \"{}\"", column.name)
         .with_detail(fmt::format("Column \"{}\" is an identity column defined as GENERATED ALWAYS.",
                                  column.name))
         .with_hint("Use OVERRIDING SYSTEM VALUE to override.");
@@ -54,13 +54,12 @@ bool takes_given_value(const pg::InsertStmt& insert, const ColumnDefinition& col
 }
 
 bool is_plain_values(const pg::SelectStmt& query) {
-  return !query.values_lists().empty() && query.sort_clause().empty() &&
-         !query.has_limit_count() && !query.has_limit_offset() && !query.has_with_clause() &&
-         query.locking_clause().empty();
+  return !query.values_lists().empty() && query.sort_clause().empty() && !query.has_limit_count() &&
+         !query.has_limit_offset() && !query.has_with_clause() && query.locking_clause().empty();
 }
 
 // Each item is assigned to its column on its own, so the rows need no common types.
-BoundQuery bind_inserted_values(Scope& scope, const pg::InsertStmt& insert,
+BoundQuery bind_inserted_values(QueryScope& scope, const pg::InsertStmt& insert,
                                 const TableDefinition& table, Positions& positions) {
   Binding& binding = scope.binding;
   const Override in_values(scope.clause, clause::values);
@@ -77,7 +76,8 @@ BoundQuery bind_inserted_values(Scope& scope, const pg::InsertStmt& insert,
     for (size_t i = 0; i < row.size(); ++i) {
       const ColumnDefinition& column = table.columns[positions[i]];
       if (row[i] && takes_given_value(insert, column)) {
-        row[i] = assign_to_column(binding, std::move(row[i]), column, "expression", start_of_item(i));
+        row[i] =
+            assign_to_column(binding, std::move(row[i]), column, "expression", start_of_item(i));
         continue;
       }
       if (!defaults[i]) defaults[i] = default_value(binding, column);
@@ -95,7 +95,7 @@ BoundQuery bind_inserted_values(Scope& scope, const pg::InsertStmt& insert,
   return query;
 }
 
-BoundQuery bind_inserted_query(Scope& scope, const pg::InsertStmt& insert,
+BoundQuery bind_inserted_query(QueryScope& scope, const pg::InsertStmt& insert,
                                const TableDefinition& table, Positions& positions) {
   BoundQuery query = bind_query(scope.binding, &scope, insert.select_stmt().select_stmt(),
                                 {.keeps_untyped = true});
@@ -110,7 +110,7 @@ BoundQuery bind_inserted_query(Scope& scope, const pg::InsertStmt& insert,
   return query;
 }
 
-BoundQuery bind_inserted_rows(Scope& scope, const pg::InsertStmt& insert,
+BoundQuery bind_inserted_rows(QueryScope& scope, const pg::InsertStmt& insert,
                               const TableDefinition& table, Positions& positions) {
   if (!insert.has_select_stmt()) {
     positions.clear();
@@ -180,7 +180,7 @@ std::vector<uint32_t> conflict_keys(const TableDefinition& table,
                  "specification");
 }
 
-OnConflict bind_on_conflict(Scope& scope, const pg::OnConflictClause& conflict,
+OnConflict bind_on_conflict(QueryScope& scope, const pg::OnConflictClause& conflict,
                             const TablePtr& table, const std::string& alias) {
   Binding& binding = scope.binding;
   const bool updates = conflict.action() == pg::ONCONFLICT_UPDATE;
@@ -202,8 +202,8 @@ OnConflict bind_on_conflict(Scope& scope, const pg::OnConflictClause& conflict,
   binding.use(table, Privilege::Update);
   bound.existing_columns = add_row_columns(binding, *table, alias);
   bound.excluded_columns = add_row_columns(binding, *table, "excluded");
-  Range& existing = add_row_range(scope, table, alias, bound.existing_columns);
-  Range& excluded = add_row_range(scope, table, "excluded", bound.excluded_columns);
+  FromRange& existing = add_row_range(scope, table, alias, bound.existing_columns);
+  FromRange& excluded = add_row_range(scope, table, "excluded", bound.excluded_columns);
   const Override both_rows(scope.names, {{&existing}, {&excluded}});
   bound.updated_row = bind_updated_row(scope, existing, conflict.target_list());
   if (conflict.has_where_clause()) {
@@ -233,7 +233,7 @@ std::unique_ptr<Modify> make_insert(Binding& binding, const TablePtr& table,
 }
 
 BoundStatement bind_insert(Binding& binding, const pg::InsertStmt& insert) {
-  Scope scope(binding, nullptr);
+  QueryScope scope(binding, nullptr);
   bind_ctes(scope, insert.with_clause());
   const TablePtr table = find_target(binding, insert.relation(), Privilege::Insert);
   Positions positions = target_positions(*table, insert.cols());
@@ -242,7 +242,7 @@ BoundStatement bind_insert(Binding& binding, const pg::InsertStmt& insert) {
 
   const std::string& alias =
       insert.relation().has_alias() ? insert.relation().alias().aliasname() : table->name;
-  Range& target = add_row_range(scope, table, alias, modify->written_columns);
+  FromRange& target = add_row_range(scope, table, alias, modify->written_columns);
   scope.names = {{&target}};
   if (insert.has_on_conflict_clause()) {
     modify->on_conflict = bind_on_conflict(scope, insert.on_conflict_clause(), table, alias);

@@ -16,7 +16,7 @@ std::string_view verb_of(Privilege privilege) {
 
 // Subqueries run below the Modify, where the row as it is written does not exist yet.
 void attach_returning_subqueries(Binding& binding, Modify& modify, const ExprList& results) {
-  for (const Deferred* deferred : needed_deferred(binding, results)) {
+  for (const DeferredNode* deferred : needed_deferred(binding, results)) {
     const ColumnSet read = columns_behind(binding, binding.columns.ref(deferred->column));
     if (modify.action == ModifyAction::Insert) {
       throw unsupported("a subquery in the RETURNING list of INSERT");
@@ -67,7 +67,7 @@ ExprPtr default_value(Binding& binding, const ColumnDefinition& column) {
   const Statement stored = parse_stored_expression(column.default_value->sql);
   ExprPtr value;
   bind_in_stored_text(binding, stored, [&] {
-    Scope scope(binding, nullptr);
+    QueryScope scope(binding, nullptr);
     value = assign_to_column(
         binding, bind_expr_in(scope, clause::standalone("DEFAULT expression"), stored.tree()),
         column, "default expression", no_offset);
@@ -85,10 +85,10 @@ ColumnList add_row_columns(Binding& binding, const RelationDefinition& table,
   return columns;
 }
 
-Range& add_row_range(Scope& scope, RelationPtr table, const std::string& alias,
-                     const ColumnList& columns) {
-  Range& range = scope.ranges.emplace_back(
-      Range{.alias = alias, .is_aliased = alias != table->name, .relation = std::move(table)});
+FromRange& add_row_range(QueryScope& scope, RelationPtr table, const std::string& alias,
+                         const ColumnList& columns) {
+  FromRange& range = scope.ranges.emplace_back(
+      FromRange{.alias = alias, .is_aliased = alias != table->name, .relation = std::move(table)});
   for (size_t i = 0; i < columns.size(); ++i) {
     const ColumnDefinition& column = range.relation->columns[i];
     range.columns.push_back(
@@ -102,7 +102,7 @@ ExprPtr bind_row_expression(Binding& binding, const std::string& sql,
   const Statement stored = parse_stored_expression(sql);
   ExprPtr value;
   bind_in_stored_text(binding, stored, [&] {
-    Scope scope(binding, nullptr);
+    QueryScope scope(binding, nullptr);
     scope.names = {{&add_row_range(scope, unowned(table), table.name, columns)}};
     value = bind_expr_in(scope, clause::standalone("check constraint"), stored.tree());
     // Only a CHECK or a predicate can be a bare literal.
@@ -117,13 +117,12 @@ void add_written_row(Binding& binding, Modify& modify) {
   const TableDefinition& table = *modify.table;
   modify.written_columns = add_row_columns(binding, table, table.name);
   for (const CheckConstraint& check : table.checks) {
-    modify.checks.push_back(
-        {check.name,
-         bind_row_expression(binding, check.condition.sql, table, modify.written_columns)});
+    modify.checks.push_back({check.name, bind_row_expression(binding, check.condition.sql, table,
+                                                             modify.written_columns)});
   }
 }
 
-BoundStatement finish_modify(Scope& scope, std::unique_ptr<Modify> modify, Range& target,
+BoundStatement finish_modify(QueryScope& scope, std::unique_ptr<Modify> modify, FromRange& target,
                              const NodeList& returning) {
   Binding& binding = scope.binding;
   for (size_t i = 0; i < modify->written_columns.size(); ++i) {
@@ -132,7 +131,7 @@ BoundStatement finish_modify(Scope& scope, std::unique_ptr<Modify> modify, Range
   scope.clause = clause::returning;
   std::vector<ResultColumn> result;
   ExprList values;
-  for (const Target& item : bind_targets(scope, returning)) {
+  for (const SelectTarget& item : bind_targets(scope, returning)) {
     values.push_back(with_known_type(binding, item.expr));
     const Dependency origin = binding.origin_of(*item.expr);
     const ColumnId column = binding.add_column_for(values.back(), item.name);

@@ -20,7 +20,7 @@ std::unique_ptr<Modify> make_insert(Binding& binding, const TablePtr& table,
 BoundStatement bind_update(Binding& binding, const pg::UpdateStmt& update);
 BoundStatement bind_delete(Binding& binding, const pg::DeleteStmt& remove);
 // The whole row after a SET list, in the scope's current clause. `old_row` has the table's columns.
-ExprList bind_updated_row(Scope& scope, const Range& old_row, const NodeList& assignments);
+ExprList bind_updated_row(QueryScope& scope, const FromRange& old_row, const NodeList& assignments);
 
 // modify.cpp: what they have in common.
 // The table that a statement writes, for which it needs the privilege.
@@ -33,18 +33,20 @@ ExprPtr default_value(Binding& binding, const ColumnDefinition& column);
 ColumnList add_row_columns(Binding& binding, const RelationDefinition& table,
                            const std::string& alias);
 // A range by which a row of the table is read from these columns.
-Range& add_row_range(Scope& scope, RelationPtr table, const std::string& alias,
-                     const ColumnList& columns);
+FromRange& add_row_range(QueryScope& scope, RelationPtr table, const std::string& alias,
+                         const ColumnList& columns);
 // Stored text that reads such a row.
 ExprPtr bind_row_expression(Binding& binding, const std::string& sql,
                             const RelationDefinition& table, const ColumnList& columns);
 // Sets `written_columns` and `checks`.
 void add_written_row(Binding& binding, Modify& modify);
 // Adds RETURNING, the scope's CTEs and the right to read the target if it is read.
-BoundStatement finish_modify(Scope& scope, std::unique_ptr<Modify> modify, Range& target,
+BoundStatement finish_modify(QueryScope& scope, std::unique_ptr<Modify> modify, FromRange& target,
                              const NodeList& returning);
 
-// The pointer that a Range wants, for a definition that outlives the binding.
-inline RelationPtr unowned(const RelationDefinition& relation) { return {RelationPtr(), &relation}; }
+// The pointer that a FromRange wants, for a definition that outlives the binding.
+inline RelationPtr unowned(const RelationDefinition& relation) {
+  return {RelationPtr(), &relation};
+}
 
 }  // namespace asofdb

@@ -10,25 +10,25 @@
 
 namespace asofdb {
 
-struct Range;
-struct Scope;
+struct FromRange;
+struct QueryScope;
 
 struct RangeColumn {
   std::string name;
   ExprPtr expr;  // a column, except for one that USING merges
   // The table or subquery that it first belonged to; null if USING merged it.
-  Range* owner = nullptr;
+  FromRange* owner = nullptr;
   // Where the owner is a relation, the column's number there.
   AttributeNumber number = 0;
   bool is_aliased = false;
 };
 
 // An item of FROM: a relation, subquery, function or join.
-struct Range {
+struct FromRange {
   std::string alias;
   bool is_aliased = false;
   std::string original_name;  // that the alias hides
-  RelationPtr relation;  // for a table or view
+  RelationPtr relation;       // for a table or view
   std::vector<RangeColumn> columns;
   bool is_scalar = false;  // a function of one column, which its alias then stands for
   bool is_read = false;
@@ -40,7 +40,7 @@ struct Range {
 
 // How a range can be named at some point in a query.
 struct VisibleRange {
-  Range* range;
+  FromRange* range;
   bool by_alias = true;
   bool by_column = true;
   // False where it is in sight but must not be used, as from the right side of a FULL JOIN.
@@ -80,7 +80,7 @@ constexpr Clause standalone(std::string_view name) {
 }  // namespace clause
 
 // A condition that CASE or COALESCE tests before it reaches the expression being bound.
-struct Guard {
+struct BranchGuard {
   enum class Kind : uint8_t { IsTrue, IsNotTrue, IsNull };
 
   ExprPtr* operand;  // replaced by a column if it must not be evaluated twice
@@ -133,26 +133,26 @@ struct CommonTable {
 };
 
 // One level of query: the names that it has, and the calls that belong to it.
-struct Scope {
-  Scope(Binding& statement, Scope* enclosing) : binding(statement), parent(enclosing) {}
-  Scope(const Scope&) = delete;
-  Scope& operator=(const Scope&) = delete;
+struct QueryScope {
+  QueryScope(Binding& statement, QueryScope* enclosing) : binding(statement), parent(enclosing) {}
+  QueryScope(const QueryScope&) = delete;
+  QueryScope& operator=(const QueryScope&) = delete;
 
   Binding& binding;
-  Scope* const parent;
+  QueryScope* const parent;
 
-  std::list<Range> ranges;
+  std::list<FromRange> ranges;
   Namespace names;
   bool hides_names = false;  // from a subquery in FROM that is not LATERAL
   size_t column_references = 0;
 
   std::list<CommonTable> ctes;
-  std::vector<CommonTable*> bound_ctes;  // each after those that it reads
+  std::vector<CommonTable*> bound_ctes;   // each after those that it reads
   const CommonTable* open_cte = nullptr;  // the one whose body is being bound
   std::vector<const pg::WindowDef*> windows;
 
   Clause clause = clause::from_subquery;
-  std::vector<Guard> guards;
+  std::vector<BranchGuard> guards;
   SubqueryNames subquery_names;
 
   std::vector<AggregateCall> aggregates;

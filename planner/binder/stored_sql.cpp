@@ -30,7 +30,7 @@ struct NotedBinding {
 
   // `table` is null for an expression that must read no column.
   ExprPtr bind_as_expression(std::string_view place, const RelationDefinition* table) {
-    Scope scope(binding, nullptr);
+    QueryScope scope(binding, nullptr);
     if (table) {
       const ColumnList columns = add_row_columns(binding, *table, table->name);
       scope.names = {{&add_row_range(scope, unowned(*table), table->name, columns)}};

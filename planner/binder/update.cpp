@@ -10,7 +10,7 @@ namespace asofdb {
 namespace {
 
 // The values of SET (a, b) = source. A null pointer stands for DEFAULT.
-ExprList bind_assigned_row(Scope& scope, const pg::MultiAssignRef& assignment) {
+ExprList bind_assigned_row(QueryScope& scope, const pg::MultiAssignRef& assignment) {
   const pg::Node& source = assignment.source();
   ExprList values;
   if (source.sub_link().sub_link_type() == pg::EXPR_SUBLINK) {
@@ -45,7 +45,7 @@ ExprPtr updated_value(Binding& binding, const ColumnDefinition& column, ExprPtr 
 
 // The Modify of an UPDATE or DELETE over the rows that it finds. The target becomes the scope's
 // first name.
-std::unique_ptr<Modify> bind_changed_rows(Scope& scope, const pg::RangeVar& name,
+std::unique_ptr<Modify> bind_changed_rows(QueryScope& scope, const pg::RangeVar& name,
                                           const NodeList& from, const pg::Node& where,
                                           ModifyAction action) {
   Binding& binding = scope.binding;
@@ -73,7 +73,8 @@ std::unique_ptr<Modify> bind_changed_rows(Scope& scope, const pg::RangeVar& name
 
 }  // namespace
 
-ExprList bind_updated_row(Scope& scope, const Range& old_row, const NodeList& assignments) {
+ExprList bind_updated_row(QueryScope& scope, const FromRange& old_row,
+                          const NodeList& assignments) {
   const RelationDefinition& table = *old_row.relation;
   ExprList row(table.columns.size());
   ExprList assigned_together;
@@ -102,11 +103,11 @@ ExprList bind_updated_row(Scope& scope, const Range& old_row, const NodeList& as
 }
 
 BoundStatement bind_update(Binding& binding, const pg::UpdateStmt& update) {
-  Scope scope(binding, nullptr);
+  QueryScope scope(binding, nullptr);
   bind_ctes(scope, update.with_clause());
   auto modify = bind_changed_rows(scope, update.relation(), update.from_clause(),
                                   update.where_clause(), ModifyAction::Update);
-  Range& target = *scope.names[0].range;
+  FromRange& target = *scope.names[0].range;
   scope.clause = clause::update;
   modify->new_row = bind_updated_row(scope, target, update.target_list());
   modify->input() = attach_deferred(binding, std::move(modify->input()), modify->new_row);
@@ -115,7 +116,7 @@ BoundStatement bind_update(Binding& binding, const pg::UpdateStmt& update) {
 }
 
 BoundStatement bind_delete(Binding& binding, const pg::DeleteStmt& remove) {
-  Scope scope(binding, nullptr);
+  QueryScope scope(binding, nullptr);
   bind_ctes(scope, remove.with_clause());
   auto modify = bind_changed_rows(scope, remove.relation(), remove.using_clause(),
                                   remove.where_clause(), ModifyAction::Delete);

@@ -145,6 +145,9 @@ def aggregate(choices, scope, kind):
     if kind == "text" and choices.flip(0.3):
         value = leaf(choices, rows, "text")
         return f"string_agg({value}, ',' ORDER BY {value}{choices.among(DIRECTIONS)})"
+    if choices.flip(0.05):
+        call = choices.pick("mode()", "percentile_disc(0.5)")
+        return f"{call} WITHIN GROUP (ORDER BY {leaf(choices, rows, kind)})"
     template = choices.among(AGGREGATES[kind])
     if choices.maybe(0.15):
         template = template.replace(")", ") FILTER (WHERE {bool})", 1)

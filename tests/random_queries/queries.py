@@ -69,6 +69,11 @@ class Queries:
         return sql, False
 
     def query(self, choices, scope, kinds):
+        if part := choices.maybe(0.03):
+            alias = self.alias("q")
+            order = "".join(f", c{i}{part.among(DIRECTIONS)}" for i in range(1, len(kinds)))
+            return (f"SELECT DISTINCT ON (c0) * FROM ({self.query(part, scope, kinds)}) "
+                    f"{alias}({column_list(kinds)}) ORDER BY c0{order}")
         sql = ""
         if scope.depth > 0 and (part := choices.maybe(0.12)):
             sql, scope = self.with_clause(part, scope)
@@ -124,6 +129,10 @@ class Queries:
                 targets.append(window_call(window, scope, kind, total_order))
             else:
                 targets.append(expression(plain, scope, kind, plain.pick(0, 1, 2)))
+        if kinds[0] == "int" and (part := choices.maybe(0.03)):
+            targets[0] = f"generate_series(0, {leaf(part, scope, 'int')} % 3)"
+        elif "GROUP BY DISTINCT" in sql and kinds[0] == "int" and choices.maybe(0.4):
+            targets[0] = f"grouping({order})"
         distinct = "DISTINCT " if choices.maybe(0.12) else ""
         return f"SELECT {distinct}{', '.join(targets)} {sql}"
 
@@ -200,6 +209,9 @@ class Queries:
                       named_columns(alias, kinds))
 
     def scalar(self, choices, scope, kind):
+        if kind == "text" and (part := choices.maybe(0.2)):
+            rows = self.derived_table(part, scope.inner())
+            return f"ARRAY(SELECT c0 FROM {rows.sql} ORDER BY 1{part.among(DIRECTIONS)})::text"
         if part := choices.maybe(0.3):
             alias = self.alias("q")
             return (f"(SELECT c0 FROM ({self.query(part, scope.inner(), [kind])}) {alias}(c0) "

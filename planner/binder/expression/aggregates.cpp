@@ -13,18 +13,18 @@ constexpr int max_grouping_arguments = 31;
 // scopes while the arguments are bound.
 class AggregateArguments {
  public:
-  explicit AggregateArguments(Scope& scope)
+  explicit AggregateArguments(QueryScope& scope)
       : scope_(scope),
         unguarded_(scope.guards, {}),
         window_calls_(scope.window_calls.count),
         set_calls_(scope.set_calls.count) {
-    for (Scope* level = &scope; level; level = level->parent) {
+    for (QueryScope* level = &scope; level; level = level->parent) {
       levels_.push_back({level, level->column_references, level->aggregate_calls.count});
     }
   }
 
   // `calls` is "aggregate functions" or "grouping operations".
-  Scope& checked_owner(std::string_view calls, SourceOffset offset) const {
+  QueryScope& checked_owner(std::string_view calls, SourceOffset offset) const {
     const auto is_read = [](const Level& l) { return l.scope->column_references != l.references; };
     const auto found = std::ranges::find_if(levels_, is_read);
     const Level& owner = found == levels_.end() ? levels_[0] : *found;
@@ -39,7 +39,7 @@ class AggregateArguments {
 
  private:
   struct Level {
-    Scope* scope;
+    QueryScope* scope;
     size_t references;
     size_t aggregate_calls;
   };
@@ -63,9 +63,9 @@ class AggregateArguments {
     }
   }
 
-  Scope& scope_;
+  QueryScope& scope_;
   // Arguments are evaluated for every row, whatever CASE surrounds the call.
-  Override<std::vector<Guard>> unguarded_;
+  Override<std::vector<BranchGuard>> unguarded_;
   size_t window_calls_;
   size_t set_calls_;
   std::vector<Level> levels_;
@@ -75,7 +75,8 @@ bool is_ordered_set(const Binding& binding, std::string_view name) {
   return binding.context.functions.ordered_set_aggregates().contains(name);
 }
 
-ResolvedAggregate bind_ordered_set(Scope& scope, const pg::FuncCall& call, std::string_view name, ExprList direct) {
+ResolvedAggregate bind_ordered_set(QueryScope& scope, const pg::FuncCall& call,
+                                   std::string_view name, ExprList direct) {
   if (!is_ordered_set(scope.binding, name)) {
     throw SqlError(SqlState::WrongObjectType,
                    "{} is not an ordered-set aggregate, so it cannot have WITHIN GROUP", name);
@@ -94,7 +95,9 @@ void check_distinct_aggregate(Binding& binding, const pg::FuncCall& call, const 
     require_equality(binding, aggregate.args[i], call.location());
   }
   for (size_t i = 0; i < aggregate.order.size(); ++i) {
-    const auto is_key = [&](const ExprPtr& arg) { return same_expr(*arg, *aggregate.order[i].expr); };
+    const auto is_key = [&](const ExprPtr& arg) {
+      return same_expr(*arg, *aggregate.order[i].expr);
+    };
     if (std::ranges::none_of(written, is_key)) {
       throw SqlError(SqlState::InvalidColumnReference,
                      "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument "
@@ -104,7 +107,8 @@ void check_distinct_aggregate(Binding& binding, const pg::FuncCall& call, const 
   }
 }
 
-AggregateCall bind_aggregate_parts(Scope& scope, const pg::FuncCall& call, std::string_view name, const ExprList& written) {
+AggregateCall bind_aggregate_parts(QueryScope& scope, const pg::FuncCall& call,
+                                   std::string_view name, const ExprList& written) {
   AggregateCall aggregate{.distinct = call.agg_distinct()};
   ResolvedAggregate resolved = call.agg_within_group()
                                    ? bind_ordered_set(scope, call, name, written)
@@ -145,17 +149,17 @@ ResolvedAggregate resolve_plain_aggregate(Binding& binding, const pg::FuncCall& 
   return resolved;
 }
 
-ExprPtr bind_aggregate_filter(Scope& scope, const pg::FuncCall& call) {
+ExprPtr bind_aggregate_filter(QueryScope& scope, const pg::FuncCall& call) {
   if (!call.has_agg_filter()) return nullptr;
   const Override in_filter(scope.clause, clause::filter);
   return bind_condition(scope, call.agg_filter(), "FILTER");
 }
 
-ExprPtr bind_aggregate(Scope& scope, const pg::FuncCall& call, std::string_view name) {
+ExprPtr bind_aggregate(QueryScope& scope, const pg::FuncCall& call, std::string_view name) {
   const AggregateArguments arguments(scope);
   const ExprList written = bind_exprs(scope, call.args());
   AggregateCall aggregate = bind_aggregate_parts(scope, call, name, written);
-  Scope& owner = arguments.checked_owner("aggregate functions", call.location());
+  QueryScope& owner = arguments.checked_owner("aggregate functions", call.location());
   if (call.agg_within_group()) {
     owner.direct_arguments.insert(owner.direct_arguments.end(), written.begin(), written.end());
   }
@@ -171,14 +175,14 @@ ExprPtr bind_aggregate(Scope& scope, const pg::FuncCall& call, std::string_view 
   return columns.ref(owner.aggregates.back().column);
 }
 
-ExprPtr bind_grouping(Scope& scope, const pg::GroupingFunc& call) {
+ExprPtr bind_grouping(QueryScope& scope, const pg::GroupingFunc& call) {
   if (call.args_size() > max_grouping_arguments) {
     throw SqlError(SqlState::TooManyArguments, "GROUPING must have fewer than {} arguments",
                    max_grouping_arguments + 1);
   }
   const AggregateArguments arguments(scope);
   ExprList args = bind_exprs(scope, call.args());
-  Scope& owner = arguments.checked_owner("grouping operations", call.location());
+  QueryScope& owner = arguments.checked_owner("grouping operations", call.location());
   ColumnTable& columns = scope.binding.columns;
   const auto same = [](const ExprPtr& x, const ExprPtr& y) { return same_expr(*x, *y); };
   for (const GroupingCall& earlier : owner.grouping_calls) {

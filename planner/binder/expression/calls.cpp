@@ -14,7 +14,7 @@ ExprPtr as_cast(Binding& binding, std::string_view name, const ExprList& args) {
   return coerce(args[0], *type, Coercion::Explicit, binding.resolve);
 }
 
-ExprPtr bind_scalar_call(Scope& scope, const pg::FuncCall& call, std::string_view name,
+ExprPtr bind_scalar_call(QueryScope& scope, const pg::FuncCall& call, std::string_view name,
                          FunctionKind kind) {
   Binding& binding = scope.binding;
   ExprList args;
@@ -37,7 +37,7 @@ ExprPtr bind_scalar_call(Scope& scope, const pg::FuncCall& call, std::string_vie
   return result;
 }
 
-ExprPtr bind_set_call(Scope& scope, const pg::FuncCall& call, std::string_view name) {
+ExprPtr bind_set_call(QueryScope& scope, const pg::FuncCall& call, std::string_view name) {
   Binding& binding = scope.binding;
   SetCall set_call = make_set_call(binding, name, bind_exprs(scope, call.args()));
   if (!scope.clause.set_functions) {
@@ -105,7 +105,7 @@ SetCall make_set_call(Binding& binding, std::string_view name, ExprList args) {
   return call;
 }
 
-ExprPtr bind_call(Scope& scope, const pg::FuncCall& call) {
+ExprPtr bind_call(QueryScope& scope, const pg::FuncCall& call) {
   const std::string_view name = function_name(scope.binding, call);
   if (call.func_variadic()) throw unsupported("VARIADIC in a function call");
   if (call.args_size() > max_function_arguments) {
@@ -123,7 +123,7 @@ ExprPtr bind_call(Scope& scope, const pg::FuncCall& call) {
   return result;
 }
 
-ExprPtr bind_value_function(Scope& scope, const pg::SQLValueFunction& function) {
+ExprPtr bind_value_function(QueryScope& scope, const pg::SQLValueFunction& function) {
   Binding& binding = scope.binding;
   switch (function.op()) {
     case pg::SVFOP_CURRENT_DATE: return transaction_time(binding, TypeId::Date);
@@ -139,10 +139,12 @@ ExprPtr bind_value_function(Scope& scope, const pg::SQLValueFunction& function) 
     case pg::SVFOP_CURRENT_USER:
     case pg::SVFOP_USER: return resolve_function("current_user", {}, binding.resolve);
     case pg::SVFOP_SESSION_USER: return resolve_function("session_user", {}, binding.resolve);
-    case pg::SVFOP_CURRENT_CATALOG: return resolve_function("current_database", {}, binding.resolve);
+    case pg::SVFOP_CURRENT_CATALOG:
+      return resolve_function("current_database", {}, binding.resolve);
     case pg::SVFOP_CURRENT_SCHEMA: return resolve_function("current_schema", {}, binding.resolve);
     default:
-      throw unsupported("CURRENT_TIME").with_hint("There is no time with time zone. Use LOCALTIME.");
+      throw unsupported("CURRENT_TIME")
+          .with_hint("There is no time with time zone. Use LOCALTIME.");
   }
 }
 

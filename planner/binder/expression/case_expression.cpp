@@ -7,7 +7,7 @@ namespace {
 // Ends the guards that a CASE or COALESCE adds.
 class GuardedBranches {
  public:
-  explicit GuardedBranches(Scope& scope)
+  explicit GuardedBranches(QueryScope& scope)
       : scope_(scope), outer_guards_(scope.guards.size()), set_calls_(scope.set_calls.count) {}
   GuardedBranches(const GuardedBranches&) = delete;
   GuardedBranches& operator=(const GuardedBranches&) = delete;
@@ -22,12 +22,12 @@ class GuardedBranches {
   }
 
  private:
-  Scope& scope_;
+  QueryScope& scope_;
   size_t outer_guards_;
   size_t set_calls_;
 };
 
-ExprPtr bind_when(Scope& scope, const ExprPtr& subject, const pg::CaseWhen& when) {
+ExprPtr bind_when(QueryScope& scope, const ExprPtr& subject, const pg::CaseWhen& when) {
   if (!subject) return bind_condition(scope, when.expr(), "CASE/WHEN");
   ExprPtr value = bind_expr(scope, when.expr());
   try {
@@ -39,7 +39,7 @@ ExprPtr bind_when(Scope& scope, const ExprPtr& subject, const pg::CaseWhen& when
 
 }  // namespace
 
-ExprPtr bind_case(Scope& scope, const pg::CaseExpr& node) {
+ExprPtr bind_case(QueryScope& scope, const pg::CaseExpr& node) {
   const GuardedBranches branches(scope);
   ExprPtr subject;
   if (node.has_arg()) {
@@ -51,9 +51,9 @@ ExprPtr bind_case(Scope& scope, const pg::CaseExpr& node) {
   for (int i = 0; i < node.args_size(); ++i) {
     const pg::CaseWhen& when = node.args(i).case_when();
     conditions[i] = bind_when(scope, subject, when);
-    scope.guards.push_back({&conditions[i], Guard::Kind::IsTrue});
+    scope.guards.push_back({&conditions[i], BranchGuard::Kind::IsTrue});
     results.push_back(bind_expr(scope, when.result()));
-    scope.guards.back().kind = Guard::Kind::IsNotTrue;
+    scope.guards.back().kind = BranchGuard::Kind::IsNotTrue;
   }
   results[0] = node.has_defresult() ? bind_expr(scope, node.defresult())
                                     : make_constant(Value::null(TypeId::Unknown));
@@ -69,12 +69,12 @@ ExprPtr bind_case(Scope& scope, const pg::CaseExpr& node) {
   return make_case(std::move(args));
 }
 
-ExprPtr bind_coalesce(Scope& scope, const pg::CoalesceExpr& node) {
+ExprPtr bind_coalesce(QueryScope& scope, const pg::CoalesceExpr& node) {
   const GuardedBranches branches(scope);
   ExprList args(node.args_size());
   for (int i = 0; i < node.args_size(); ++i) {
     args[i] = bind_expr(scope, node.args(i));
-    scope.guards.push_back({&args[i], Guard::Kind::IsNull});
+    scope.guards.push_back({&args[i], BranchGuard::Kind::IsNull});
   }
   branches.refuse_set_functions("COALESCE");
   unify_types(scope.binding, args, "COALESCE");

@@ -28,12 +28,13 @@ ExprList operands_of(const PlanNode& node) {
 }
 
 void collect_deferred(const Binding& binding, const Expr& expr,
-                      std::unordered_set<const Deferred*>& seen, std::vector<Deferred*>& found) {
+                      std::unordered_set<const DeferredNode*>& seen,
+                      std::vector<DeferredNode*>& found) {
   for (const ExprPtr& arg : expr.args) collect_deferred(binding, *arg, seen, found);
   if (!expr.is(ExprKind::Column)) return;
   const auto entry = binding.deferred.find(expr.column);
   if (entry == binding.deferred.end()) return;
-  Deferred& deferred = *entry->second;
+  DeferredNode& deferred = *entry->second;
   if (!deferred.node || !seen.insert(&deferred).second) return;
   for (const ExprPtr& operand : operands_of(*deferred.node)) {
     collect_deferred(binding, *operand, seen, found);
@@ -41,17 +42,17 @@ void collect_deferred(const Binding& binding, const Expr& expr,
   found.push_back(&deferred);
 }
 
-std::vector<Deferred*> of_kind(const std::vector<Deferred*>& all, PlanKind kind) {
-  std::vector<Deferred*> chosen;
-  for (Deferred* deferred : all) {
+std::vector<DeferredNode*> of_kind(const std::vector<DeferredNode*>& all, PlanKind kind) {
+  std::vector<DeferredNode*> chosen;
+  for (DeferredNode* deferred : all) {
     if (deferred->node && deferred->node->kind == kind) chosen.push_back(deferred);
   }
   return chosen;
 }
 
-PlanPtr attach_operands(Binding& binding, PlanPtr input, const std::vector<Deferred*>& nodes) {
+PlanPtr attach_operands(Binding& binding, PlanPtr input, const std::vector<DeferredNode*>& nodes) {
   ExprList operands;
-  for (const Deferred* deferred : nodes) {
+  for (const DeferredNode* deferred : nodes) {
     for_each_expr(*deferred->node, [&](const ExprPtr& operand) { operands.push_back(operand); });
   }
   return attach_deferred(binding, std::move(input), operands);
@@ -66,10 +67,10 @@ bool same_partitions_and_order(const Window& a, const Window& b) {
          std::ranges::equal(a.order, b.order, same_key);
 }
 
-PlanPtr attach_windows(Binding& binding, PlanPtr input, const std::vector<Deferred*>& windows) {
+PlanPtr attach_windows(Binding& binding, PlanPtr input, const std::vector<DeferredNode*>& windows) {
   input = attach_operands(binding, std::move(input), windows);
   std::vector<Window*> attached;
-  for (Deferred* deferred : windows) {
+  for (DeferredNode* deferred : windows) {
     PlanPtr node = std::move(deferred->node);
     Window& window = *node->as<Window>();
     const auto same = std::ranges::find_if(
@@ -86,12 +87,12 @@ PlanPtr attach_windows(Binding& binding, PlanPtr input, const std::vector<Deferr
 }
 
 // Calls advance in lockstep with those that are nested as deeply.
-PlanPtr attach_set_calls(Binding& binding, PlanPtr input, const std::vector<Deferred*>& calls) {
-  std::map<const Deferred*, size_t> level_of;
-  std::map<size_t, std::vector<Deferred*>> levels;
-  for (Deferred* call : calls) {
+PlanPtr attach_set_calls(Binding& binding, PlanPtr input, const std::vector<DeferredNode*>& calls) {
+  std::map<const DeferredNode*, size_t> level_of;
+  std::map<size_t, std::vector<DeferredNode*>> levels;
+  for (DeferredNode* call : calls) {
     size_t level = 0;
-    for (const Deferred* inner :
+    for (const DeferredNode* inner :
          of_kind(needed_deferred(binding, operands_of(*call->node)), PlanKind::ExpandSets)) {
       level = std::max(level, level_of[inner] + 1);
     }
@@ -100,7 +101,7 @@ PlanPtr attach_set_calls(Binding& binding, PlanPtr input, const std::vector<Defe
   }
   for (const auto& [level, together] : levels) {
     auto expand = make_node<ExpandSets>(attach_operands(binding, std::move(input), together));
-    for (Deferred* call : together) {
+    for (DeferredNode* call : together) {
       expand->calls.push_back(std::move(call->node->as<ExpandSets>()->calls[0]));
       call->node.reset();
     }
@@ -120,19 +121,19 @@ PlanPtr attach_one(Binding& binding, PlanPtr input, PlanPtr node) {
   return node;
 }
 
-ExprPtr guard_of(std::span<const Guard> guards) {
+ExprPtr guard_of(std::span<const BranchGuard> guards) {
   if (guards.empty()) return nullptr;
-  if (guards.size() == 1 && guards[0].kind == Guard::Kind::IsTrue) return *guards[0].operand;
+  if (guards.size() == 1 && guards[0].kind == BranchGuard::Kind::IsTrue) return *guards[0].operand;
   // A CASE rather than an AND, since an earlier guard may protect a later one.
   ExprList branches;
-  for (const Guard& guard : guards) {
+  for (const BranchGuard& guard : guards) {
     const ExprPtr& operand = *guard.operand;
     switch (guard.kind) {
-      case Guard::Kind::IsTrue:
+      case BranchGuard::Kind::IsTrue:
         branches.push_back(make_compare(CompareOp::Distinct, operand, make_bool(true)));
         break;
-      case Guard::Kind::IsNotTrue: branches.push_back(operand); break;
-      case Guard::Kind::IsNull: branches.push_back(make_is_not_null(operand)); break;
+      case BranchGuard::Kind::IsNotTrue: branches.push_back(operand); break;
+      case BranchGuard::Kind::IsNull: branches.push_back(make_is_not_null(operand)); break;
     }
     branches.push_back(make_bool(false));
   }
@@ -140,7 +141,7 @@ ExprPtr guard_of(std::span<const Guard> guards) {
   return make_case(std::move(branches));
 }
 
-bool must_compute_once(const Scope& scope, const Expr& expr) {
+bool must_compute_once(const QueryScope& scope, const Expr& expr) {
   if (scope.clause.has_input) return is_larger_than(expr, max_copied_size) || is_volatile(expr);
   if (is_larger_than(expr, max_unshared_size)) {
     throw SqlError(SqlState::StatementTooComplex, "expression is too complex for {}",
@@ -160,17 +161,17 @@ ExprPtr compute_once(Binding& binding, ExprPtr expr, const ExprPtr& guard) {
 
 }  // namespace
 
-std::vector<Deferred*> needed_deferred(const Binding& binding, const ExprList& exprs) {
-  std::vector<Deferred*> found;
+std::vector<DeferredNode*> needed_deferred(const Binding& binding, const ExprList& exprs) {
+  std::vector<DeferredNode*> found;
   if (binding.deferred.empty()) return found;
-  std::unordered_set<const Deferred*> seen;
+  std::unordered_set<const DeferredNode*> seen;
   for (const ExprPtr& expr : exprs) collect_deferred(binding, *expr, seen, found);
   return found;
 }
 
 ColumnSet columns_behind(const Binding& binding, const ExprPtr& expr) {
   ColumnSet columns = columns_of(*expr);
-  for (const Deferred* deferred : needed_deferred(binding, {expr})) {
+  for (const DeferredNode* deferred : needed_deferred(binding, {expr})) {
     const PlanNode& node = *deferred->node;
     for_each_expr(node, [&](const ExprPtr& operand) { add_columns_of(*operand, columns); });
     if (node.kind == PlanKind::Join) columns.add_all(free_columns(node.right()));
@@ -179,12 +180,12 @@ ColumnSet columns_behind(const Binding& binding, const ExprPtr& expr) {
 }
 
 PlanPtr attach_deferred(Binding& binding, PlanPtr input, const ExprList& exprs) {
-  const std::vector<Deferred*> needed = needed_deferred(binding, exprs);
+  const std::vector<DeferredNode*> needed = needed_deferred(binding, exprs);
   if (needed.empty()) return input;
   // Windows must see the rows before set-returning functions multiply them.
   input = attach_windows(binding, std::move(input), of_kind(needed, PlanKind::Window));
   input = attach_set_calls(binding, std::move(input), of_kind(needed, PlanKind::ExpandSets));
-  for (Deferred* deferred : needed) {
+  for (DeferredNode* deferred : needed) {
     if (deferred->node) input = attach_one(binding, std::move(input), std::move(deferred->node));
   }
   return input;
@@ -203,13 +204,13 @@ PlanPtr filter_with_deferred(Binding& binding, PlanPtr input, const ExprList& co
   return input;
 }
 
-ExprPtr reusable(Scope& scope, ExprPtr expr) {
+ExprPtr reusable(QueryScope& scope, ExprPtr expr) {
   if (!must_compute_once(scope, *expr)) return expr;
   return compute_once(scope.binding, std::move(expr), guard_condition(scope));
 }
 
-ExprPtr guard_condition(Scope& scope) {
-  const std::span<const Guard> guards = scope.guards;
+ExprPtr guard_condition(QueryScope& scope) {
+  const std::span<const BranchGuard> guards = scope.guards;
   for (size_t i = 0; i < guards.size(); ++i) {
     ExprPtr& operand = *guards[i].operand;
     if (must_compute_once(scope, *operand)) {

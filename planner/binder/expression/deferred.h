@@ -15,14 +15,14 @@ PlanPtr attach_deferred(Binding& binding, PlanPtr input, const ExprList& exprs);
 PlanPtr filter_with_deferred(Binding& binding, PlanPtr input, const ExprList& conjuncts);
 
 // The nodes that the expressions need and that are still deferred, each after those that it needs.
-std::vector<Deferred*> needed_deferred(const Binding& binding, const ExprList& exprs);
+std::vector<DeferredNode*> needed_deferred(const Binding& binding, const ExprList& exprs);
 // The columns that an expression reads, itself or through deferred nodes.
 ColumnSet columns_behind(const Binding& binding, const ExprPtr& expr);
 
 // An expression that can stand in several places for `expr`: itself, unless it is volatile or so
 // large that nested copies would multiply, in which case it is computed once, into a column.
-ExprPtr reusable(Scope& scope, ExprPtr expr);
+ExprPtr reusable(QueryScope& scope, ExprPtr expr);
 // Whether evaluation gets past the scope's guards. Null if there is none.
-ExprPtr guard_condition(Scope& scope);
+ExprPtr guard_condition(QueryScope& scope);
 
 }  // namespace asofdb

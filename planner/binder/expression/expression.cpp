@@ -34,7 +34,7 @@ Value literal_value(const pg::A_Const& literal) {
   }
 }
 
-ExprPtr bind_logic(Scope& scope, const pg::BoolExpr& node) {
+ExprPtr bind_logic(QueryScope& scope, const pg::BoolExpr& node) {
   if (node.boolop() == pg::NOT_EXPR) return make_not(bind_condition(scope, node.args(0), "NOT"));
   const bool is_and = node.boolop() == pg::AND_EXPR;
   ExprList operands;
@@ -45,7 +45,7 @@ ExprPtr bind_logic(Scope& scope, const pg::BoolExpr& node) {
 }
 
 // A row is NULL if all its fields are, and NOT NULL if none is.
-ExprPtr bind_null_test(Scope& scope, const pg::NullTest& node) {
+ExprPtr bind_null_test(QueryScope& scope, const pg::NullTest& node) {
   const bool wants_null = node.nulltesttype() == pg::IS_NULL;
   const auto test = wants_null ? make_is_null : make_is_not_null;
   ExprList fields;
@@ -62,7 +62,7 @@ ExprPtr bind_null_test(Scope& scope, const pg::NullTest& node) {
   return make_and(std::move(fields));
 }
 
-ExprPtr bind_boolean_test(Scope& scope, const pg::BooleanTest& node) {
+ExprPtr bind_boolean_test(QueryScope& scope, const pg::BooleanTest& node) {
   const auto operand = [&](std::string_view construct) {
     return bind_condition(scope, node.arg(), construct);
   };
@@ -81,7 +81,7 @@ ExprPtr bind_boolean_test(Scope& scope, const pg::BooleanTest& node) {
 }
 
 // `cast_to` is the element type that an enclosing cast asks for.
-ExprPtr bind_array(Scope& scope, const pg::A_ArrayExpr& node, std::optional<Type> cast_to) {
+ExprPtr bind_array(QueryScope& scope, const pg::A_ArrayExpr& node, std::optional<Type> cast_to) {
   ExprList elements = bind_exprs(scope, node.elements());
   if (std::ranges::any_of(elements, [](const ExprPtr& e) { return e->type.is_array; })) {
     throw unsupported("an array of more than one dimension").at(node.location());
@@ -98,7 +98,7 @@ ExprPtr bind_array(Scope& scope, const pg::A_ArrayExpr& node, std::optional<Type
   return make_array(element, std::move(elements));
 }
 
-ExprPtr bind_cast(Scope& scope, const pg::TypeCast& node) {
+ExprPtr bind_cast(QueryScope& scope, const pg::TypeCast& node) {
   Type type = resolve_type_name(node.type_name());
   const ExprPtr operand = node.arg().has_a_array_expr() && type.is_array
                               ? bind_array(scope, node.arg().a_array_expr(), type.element())
@@ -114,7 +114,7 @@ ExprPtr bind_cast(Scope& scope, const pg::TypeCast& node) {
 }
 
 // Text compares by its bytes, which is what each of these collations means here.
-ExprPtr bind_collate(Scope& scope, const pg::CollateClause& node) {
+ExprPtr bind_collate(QueryScope& scope, const pg::CollateClause& node) {
   ExprPtr operand = bind_expr(scope, node.arg());
   const Type type = operand->type.id;
   if (!type.is_text_like() && !type.is(TypeId::Unknown)) {
@@ -124,7 +124,8 @@ ExprPtr bind_collate(Scope& scope, const pg::CollateClause& node) {
   }
   const std::string_view name = builtin_name(node.collname());
   if (name != "default" && name != "C" && name != "POSIX" && name != "ucs_basic") {
-    throw SqlError(SqlState::UndefinedObject, "collation \"{}\" for encoding \"UTF8\" does not exist",
+    throw SqlError(SqlState::UndefinedObject,
+                   "collation \"{}\" for encoding \"UTF8\" does not exist",
                    dotted_name(node.collname()))
         .with_hint("Text is always ordered as under the collation \"C\".")
         .at(node.location());
@@ -132,7 +133,7 @@ ExprPtr bind_collate(Scope& scope, const pg::CollateClause& node) {
   return operand;
 }
 
-ExprPtr bind_node(Scope& scope, const pg::Node& node) {
+ExprPtr bind_node(QueryScope& scope, const pg::Node& node) {
   switch (node.node_case()) {
     case pg::Node::kAConst:
       return make_constant(literal_value(node.a_const()), node.a_const().location());
@@ -158,8 +159,7 @@ ExprPtr bind_node(Scope& scope, const pg::Node& node) {
     case pg::Node::kAArrayExpr: return bind_array(scope, node.a_array_expr(), std::nullopt);
     case pg::Node::kRowExpr: return bind_row(scope, node.row_expr());
     case pg::Node::kAIndirection: return bind_indirection(scope, node.a_indirection());
-    case pg::Node::kSetToDefault:
-      throw misplaced_default();
+    case pg::Node::kSetToDefault: throw misplaced_default();
     case pg::Node::kNamedArgExpr: throw unsupported("a named argument for this kind of function");
     case pg::Node::kCurrentOfExpr: throw unsupported("WHERE CURRENT OF");
     case pg::Node::kXmlExpr:
@@ -172,7 +172,8 @@ bool is_descending(const pg::SortBy& order) {
   if (order.sortby_dir() != pg::SORTBY_USING) return order.sortby_dir() == pg::SORTBY_DESC;
   const std::string_view symbol = operator_symbol(order.use_op());
   if (symbol != "<" && symbol != ">") {
-    throw SqlError(SqlState::WrongObjectType, "operator {} is not a valid ordering operator", symbol)
+    throw SqlError(SqlState::WrongObjectType, "operator {} is not a valid ordering operator",
+                   symbol)
         .with_hint("Ordering operators must be \"<\" or \">\".")
         .at(order.location());
   }
@@ -185,7 +186,7 @@ SqlError misplaced_default() {
   return {SqlState::SyntaxError, "DEFAULT is not allowed in this context"};
 }
 
-ExprPtr bind_expr(Scope& scope, const pg::Node& node) {
+ExprPtr bind_expr(QueryScope& scope, const pg::Node& node) {
   const DepthGuard guard(scope.binding);
   try {
     return bind_node(scope, node);
@@ -195,19 +196,19 @@ ExprPtr bind_expr(Scope& scope, const pg::Node& node) {
   }
 }
 
-ExprList bind_exprs(Scope& scope, const NodeList& nodes) {
+ExprList bind_exprs(QueryScope& scope, const NodeList& nodes) {
   ExprList exprs;
   exprs.reserve(nodes.size());
   for (const pg::Node& node : nodes) exprs.push_back(bind_expr(scope, node));
   return exprs;
 }
 
-ExprPtr bind_expr_in(Scope& scope, const Clause& clause, const pg::Node& node) {
+ExprPtr bind_expr_in(QueryScope& scope, const Clause& clause, const pg::Node& node) {
   const Override in_clause(scope.clause, clause);
   return bind_expr(scope, node);
 }
 
-ExprPtr bind_condition(Scope& scope, const pg::Node& node, std::string_view construct) {
+ExprPtr bind_condition(QueryScope& scope, const pg::Node& node, std::string_view construct) {
   const size_t set_calls = scope.set_calls.count;
   ExprPtr condition = bind_expr(scope, node);
   if (scope.set_calls.count != set_calls) {
@@ -261,7 +262,7 @@ Type unify_types(Binding& binding, ExprList& exprs, std::string_view construct) 
   return type;
 }
 
-ExprPtr bind_without_columns(Scope& scope, const Clause& clause, const pg::Node& node,
+ExprPtr bind_without_columns(QueryScope& scope, const Clause& clause, const pg::Node& node,
                              std::string_view construct) {
   const size_t references = scope.column_references;
   ExprPtr expr = bind_expr_in(scope, clause, node);
@@ -296,7 +297,7 @@ SortKey make_sort_key(Binding& binding, ExprPtr key, const pg::SortBy& order) {
   return {with_known_type(binding, std::move(key)), descending, nulls_first};
 }
 
-std::vector<SortKey> bind_sort_keys(Scope& scope, const NodeList& orders) {
+std::vector<SortKey> bind_sort_keys(QueryScope& scope, const NodeList& orders) {
   std::vector<SortKey> keys;
   for (const pg::Node& order : orders) {
     keys.push_back(

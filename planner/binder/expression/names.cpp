@@ -8,10 +8,10 @@ namespace asofdb {
 namespace {
 
 struct FoundRange {
-  Scope* scope = nullptr;
+  QueryScope* scope = nullptr;
   const VisibleRange* visible = nullptr;
 
-  Range& range() const { return *visible->range; }
+  FromRange& range() const { return *visible->range; }
 };
 
 // The parts of a name before its column or star.
@@ -20,7 +20,7 @@ struct RangeName {
   std::string_view alias;
 };
 
-bool is_named(const Binding& binding, const Range& range, RangeName name) {
+bool is_named(const Binding& binding, const FromRange& range, RangeName name) {
   if (range.alias != name.alias) return false;
   if (name.schema.empty()) return true;
   const auto schema = binding.catalog().find_schema(name.schema);
@@ -28,9 +28,9 @@ bool is_named(const Binding& binding, const Range& range, RangeName name) {
 }
 
 // In the innermost scope that has any.
-std::vector<FoundRange> ranges_named(Scope& start, RangeName name) {
+std::vector<FoundRange> ranges_named(QueryScope& start, RangeName name) {
   std::vector<FoundRange> found;
-  for (Scope* scope = &start; scope && found.empty(); scope = scope->parent) {
+  for (QueryScope* scope = &start; scope && found.empty(); scope = scope->parent) {
     if (scope->hides_names) continue;
     for (const VisibleRange& visible : scope->names) {
       if (visible.by_alias && is_named(start.binding, *visible.range, name)) {
@@ -45,9 +45,9 @@ SqlError invalid_reference(SqlState state, std::string_view alias) {
   return SqlError(state, "invalid reference to FROM-clause entry for table \"{}\"", alias);
 }
 
-SqlError missing_range(const Scope& start, std::string_view alias) {
-  for (const Scope* scope = &start; scope; scope = scope->parent) {
-    for (const Range& range : scope->ranges) {
+SqlError missing_range(const QueryScope& start, std::string_view alias) {
+  for (const QueryScope* scope = &start; scope; scope = scope->parent) {
+    for (const FromRange& range : scope->ranges) {
       if (range.alias == alias) {
         return invalid_reference(SqlState::UndefinedTable, alias)
             .with_hint(fmt::format("There is an entry for table \"{}\", but it cannot be "
@@ -64,7 +64,7 @@ SqlError missing_range(const Scope& start, std::string_view alias) {
   return {SqlState::UndefinedTable, "missing FROM-clause entry for table \"{}\"", alias};
 }
 
-FoundRange find_range(Scope& scope, RangeName name) {
+FoundRange find_range(QueryScope& scope, RangeName name) {
   const std::vector<FoundRange> found = ranges_named(scope, name);
   if (found.empty()) throw missing_range(scope, name.alias);
   if (found.size() > 1) {
@@ -101,7 +101,7 @@ SqlError ambiguous_column(std::string_view name) {
   return {SqlState::AmbiguousColumn, "column reference \"{}\" is ambiguous", name};
 }
 
-const RangeColumn* find_column(const Range& range, std::string_view name) {
+const RangeColumn* find_column(const FromRange& range, std::string_view name) {
   const RangeColumn* found = nullptr;
   for (const RangeColumn& column : range.columns) {
     if (column.name != name) continue;
@@ -111,13 +111,13 @@ const RangeColumn* find_column(const Range& range, std::string_view name) {
   return found;
 }
 
-bool has_table_oid(const Range& range, std::string_view name) {
+bool has_table_oid(const FromRange& range, std::string_view name) {
   return name == "tableoid" && range.relation &&
          (range.relation->kind != ObjectKind::View || range.relation->oid < first_user_oid);
 }
 
 // The value, or NULL in the rows that an outer join supplies in place of the range's.
-ExprPtr where_present(Binding& binding, Range& range, ExprPtr value) {
+ExprPtr where_present(Binding& binding, FromRange& range, ExprPtr value) {
   if (!range.nullable_input) return value;
   if (!range.presence) {
     auto marked = make_node<AssignUniqueId>(std::move(*range.nullable_input));
@@ -137,10 +137,10 @@ ExprPtr located(const ExprPtr& expr, SourceOffset offset) {
   return copy;
 }
 
-ExprPtr whole_row(Scope& scope, const FoundRange& found, SourceOffset offset) {
+ExprPtr whole_row(QueryScope& scope, const FoundRange& found, SourceOffset offset) {
   count_reference(found);
   Binding& binding = scope.binding;
-  Range& range = found.range();
+  FromRange& range = found.range();
   if (range.is_scalar) return located(range.columns[0].expr, offset);
   std::vector<NamedExpr> fields;
   for (const RangeColumn& column : range.columns) {
@@ -156,9 +156,9 @@ ExprPtr whole_row(Scope& scope, const FoundRange& found, SourceOffset offset) {
 }
 
 // Null if the range has no such column.
-ExprPtr read_column(Scope& scope, const FoundRange& found, const pg::ColumnRef& reference) {
+ExprPtr read_column(QueryScope& scope, const FoundRange& found, const pg::ColumnRef& reference) {
   const std::string& name = string_of(*reference.fields().rbegin());
-  Range& range = found.range();
+  FromRange& range = found.range();
   const RangeColumn* column = find_column(range, name);
   if (!column && !has_table_oid(range, name)) return nullptr;
   count_reference(found);
@@ -172,9 +172,9 @@ ExprPtr read_column(Scope& scope, const FoundRange& found, const pg::ColumnRef& 
   return located(column->expr, reference.location());
 }
 
-ExprPtr bind_bare_name(Scope& start, const pg::ColumnRef& reference) {
+ExprPtr bind_bare_name(QueryScope& start, const pg::ColumnRef& reference) {
   const std::string& name = string_of(reference.fields(0));
-  for (Scope* scope = &start; scope; scope = scope->parent) {
+  for (QueryScope* scope = &start; scope; scope = scope->parent) {
     if (scope->hides_names) continue;
     ExprPtr result;
     for (const VisibleRange& visible : scope->names) {
@@ -192,7 +192,7 @@ ExprPtr bind_bare_name(Scope& start, const pg::ColumnRef& reference) {
       SqlError(SqlState::UndefinedColumn, "column \"{}\" does not exist", name), start, {}, name);
 }
 
-std::vector<FoundRange> ranges_of_star(Scope& scope, const NodeList& fields) {
+std::vector<FoundRange> ranges_of_star(QueryScope& scope, const NodeList& fields) {
   if (fields.size() > 1) return {find_range(scope, range_name(scope.binding, fields))};
   std::vector<FoundRange> ranges;
   for (const VisibleRange& visible : scope.names) {
@@ -206,7 +206,7 @@ std::vector<FoundRange> ranges_of_star(Scope& scope, const NodeList& fields) {
 
 }  // namespace
 
-ExprPtr bind_column_ref(Scope& scope, const pg::ColumnRef& reference) {
+ExprPtr bind_column_ref(QueryScope& scope, const pg::ColumnRef& reference) {
   const NodeList& fields = reference.fields();
   if (fields.size() == 1) return bind_bare_name(scope, reference);
   const FoundRange found = find_range(scope, range_name(scope.binding, fields));
@@ -219,7 +219,7 @@ ExprPtr bind_column_ref(Scope& scope, const pg::ColumnRef& reference) {
       name);
 }
 
-std::vector<NamedExpr> expand_column_star(Scope& scope, const pg::ColumnRef& star) {
+std::vector<NamedExpr> expand_column_star(QueryScope& scope, const pg::ColumnRef& star) {
   std::vector<NamedExpr> columns;
   SqlNotes::Star note{.reference = &star};
   for (const FoundRange& found : ranges_of_star(scope, star.fields())) {
@@ -237,18 +237,19 @@ std::vector<NamedExpr> expand_column_star(Scope& scope, const pg::ColumnRef& sta
   return columns;
 }
 
-bool has_input_column(const Scope& scope, std::string_view name) {
+bool has_input_column(const QueryScope& scope, std::string_view name) {
   return std::ranges::any_of(scope.names, [&](const VisibleRange& visible) {
     return visible.by_column && find_column(*visible.range, name);
   });
 }
 
-SqlNotes::Column describe_column(Scope& scope, const Range& range, const RangeColumn& column) {
+SqlNotes::Column describe_column(QueryScope& scope, const FromRange& range,
+                                 const RangeColumn& column) {
   SqlNotes::Column described{.name = column.name, .is_aliased = column.is_aliased};
   if (column.owner && column.owner->relation) {
     described.source = {column.owner->relation->oid, column.number};
   }
-  for (const Range* candidate : {&range, static_cast<const Range*>(column.owner)}) {
+  for (const FromRange* candidate : {&range, static_cast<const FromRange*>(column.owner)}) {
     if (!candidate) continue;
     const std::vector<FoundRange> found = ranges_named(scope, {.alias = candidate->alias});
     if (found.size() == 1 && &found[0].range() == candidate) {

@@ -9,18 +9,19 @@
 namespace asofdb {
 
 // A column, or a whole row.
-ExprPtr bind_column_ref(Scope& scope, const pg::ColumnRef& reference);
+ExprPtr bind_column_ref(QueryScope& scope, const pg::ColumnRef& reference);
 // The columns of `*` or `name.*`.
-std::vector<NamedExpr> expand_column_star(Scope& scope, const pg::ColumnRef& star);
+std::vector<NamedExpr> expand_column_star(QueryScope& scope, const pg::ColumnRef& star);
 // Whether the scope's own FROM clause has a column of this name.
-bool has_input_column(const Scope& scope, std::string_view name);
+bool has_input_column(const QueryScope& scope, std::string_view name);
 
 // Describes a column of `range` for SqlNotes.
-SqlNotes::Column describe_column(Scope& scope, const Range& range, const RangeColumn& column);
+SqlNotes::Column describe_column(QueryScope& scope, const FromRange& range,
+                                 const RangeColumn& column);
 
 // spelling.cpp: adds a hint that names columns of the scopes with a similar name, if there are any.
 // `qualifier` is empty for a bare name.
-SqlError with_spelling_hint(const SqlError& error, const Scope& scope, std::string_view qualifier,
-                            std::string_view name);
+SqlError with_spelling_hint(const SqlError& error, const QueryScope& scope,
+                            std::string_view qualifier, std::string_view name);
 
 }  // namespace asofdb

@@ -7,7 +7,7 @@
 namespace asofdb {
 namespace {
 
-ExprPtr apply_operator(Scope& scope, std::string_view symbol, ExprPtr left, ExprPtr right) {
+ExprPtr apply_operator(QueryScope& scope, std::string_view symbol, ExprPtr left, ExprPtr right) {
   return resolve_operator(symbol, {std::move(left), std::move(right)}, scope.binding.resolve);
 }
 
@@ -21,7 +21,7 @@ bool is_scalar_subquery(const pg::Node& node) {
   return node.sub_link().sub_link_type() == pg::EXPR_SUBLINK;
 }
 
-ExprPtr bind_plain_operator(Scope& scope, std::string_view symbol, const pg::Node& left,
+ExprPtr bind_plain_operator(QueryScope& scope, std::string_view symbol, const pg::Node& left,
                             const pg::Node& right) {
   if (!left.has_row_expr() || !(right.has_row_expr() || is_scalar_subquery(right))) {
     ExprPtr left_operand = bind_expr(scope, left);
@@ -33,7 +33,7 @@ ExprPtr bind_plain_operator(Scope& scope, std::string_view symbol, const pg::Nod
                                            : bind_row_subquery(scope, right.sub_link()));
 }
 
-ExprPtr bind_distinct(Scope& scope, const pg::A_Expr& node) {
+ExprPtr bind_distinct(QueryScope& scope, const pg::A_Expr& node) {
   const bool wants_distinct = node.kind() == pg::AEXPR_DISTINCT;
   const bool is_left_null = node.lexpr().a_const().isnull();
   if (is_left_null || node.rexpr().a_const().isnull()) {
@@ -50,8 +50,9 @@ ExprPtr bind_distinct(Scope& scope, const pg::A_Expr& node) {
   require_equal_lengths(left, right);
   ExprList tests;
   for (size_t i = 0; i < left.size(); ++i) {
-    tests.push_back(resolve_comparison(wants_distinct ? CompareOp::Distinct : CompareOp::NotDistinct,
-                                       left[i], right[i], scope.binding.resolve));
+    tests.push_back(
+        resolve_comparison(wants_distinct ? CompareOp::Distinct : CompareOp::NotDistinct, left[i],
+                           right[i], scope.binding.resolve));
   }
   return wants_distinct ? make_or(std::move(tests)) : make_and(std::move(tests));
 }
@@ -69,7 +70,7 @@ Type left_type_of_equality(const Expr& left, Type right, Type compared) {
   return type.is_integer() && right.is(TypeId::Numeric) ? numeric_type_for(left) : type;
 }
 
-ExprPtr bind_nullif(Scope& scope, const pg::A_Expr& node) {
+ExprPtr bind_nullif(QueryScope& scope, const pg::A_Expr& node) {
   const ExprPtr value = reusable(scope, bind_expr(scope, node.lexpr()));
   const ExprPtr other = bind_expr(scope, node.rexpr());
   const ExprPtr test = resolve_comparison(CompareOp::Equal, value, other, scope.binding.resolve);
@@ -81,7 +82,7 @@ ExprPtr bind_nullif(Scope& scope, const pg::A_Expr& node) {
 
 // An operand that several comparisons share: a value, or the fields of a row.
 struct SharedOperand {
-  SharedOperand(Scope& scope, const pg::Node& node)
+  SharedOperand(QueryScope& scope, const pg::Node& node)
       : is_row(node.has_row_expr()),
         fields(is_row ? bind_row_items(scope, node.row_expr().args())
                       : ExprList{bind_expr(scope, node)}) {
@@ -91,7 +92,8 @@ struct SharedOperand {
   ExprPtr whole(Binding& binding) const {
     if (!is_row) return fields[0];
     std::vector<NamedExpr> named;
-    for (const ExprPtr& field : fields) named.push_back({fmt::format("f{}", named.size() + 1), field});
+    for (const ExprPtr& field : fields)
+      named.push_back({fmt::format("f{}", named.size() + 1), field});
     return make_row(binding, named);
   }
 
@@ -99,13 +101,13 @@ struct SharedOperand {
   ExprList fields;
 };
 
-ExprPtr compare_operands(Scope& scope, std::string_view symbol, const SharedOperand& left,
+ExprPtr compare_operands(QueryScope& scope, std::string_view symbol, const SharedOperand& left,
                          const SharedOperand& right) {
   if (left.is_row && right.is_row) return compare_rows(scope, symbol, left.fields, right.fields);
   return apply_operator(scope, symbol, left.whole(scope.binding), right.whole(scope.binding));
 }
 
-ExprPtr bind_between(Scope& scope, const pg::A_Expr& node) {
+ExprPtr bind_between(QueryScope& scope, const pg::A_Expr& node) {
   const SharedOperand value(scope, node.lexpr());
   const SharedOperand first(scope, node.rexpr().list().items(0));
   const SharedOperand second(scope, node.rexpr().list().items(1));
@@ -154,7 +156,7 @@ std::optional<Type> list_type(const ExprList& operands) {
 }
 
 // Takes the constants out of `items`, and returns one test for them all, or null.
-ExprPtr test_constants_together(Scope& scope, ExprPtr tested, ExprList& items) {
+ExprPtr test_constants_together(QueryScope& scope, ExprPtr tested, ExprList& items) {
   const auto reads_no_column = [](const ExprPtr& item) {
     return !any_part(*item, [](const Expr& part) { return part.is(ExprKind::Column); });
   };
@@ -180,7 +182,7 @@ ExprPtr test_constants_together(Scope& scope, ExprPtr tested, ExprList& items) {
   return constants.empty() ? nullptr : make_in(std::move(tested), std::move(constants));
 }
 
-ExprPtr bind_in_list(Scope& scope, const pg::A_Expr& node) {
+ExprPtr bind_in_list(QueryScope& scope, const pg::A_Expr& node) {
   const std::string_view symbol = operator_symbol(node.name());
   const bool is_negated = symbol == "<>";
   const SharedOperand tested(scope, node.lexpr());
@@ -202,7 +204,8 @@ ExprPtr bind_in_list(Scope& scope, const pg::A_Expr& node) {
 }
 
 // a < b OR (a = b AND the rest compare so), for `symbol` among < <= > >=.
-ExprPtr compare_in_order(Scope& scope, std::string_view symbol, const ExprList& left, const ExprList& right) {
+ExprPtr compare_in_order(QueryScope& scope, std::string_view symbol, const ExprList& left,
+                         const ExprList& right) {
   ExprPtr result = apply_operator(scope, symbol, left.back(), right.back());
   for (size_t i = left.size() - 1; i-- > 0;) {
     const ExprPtr a = reusable(scope, left[i]);
@@ -223,7 +226,7 @@ std::string_view operator_symbol(const NodeList& name) {
   return symbol;
 }
 
-ExprPtr compare_rows(Scope& scope, std::string_view symbol, const ExprList& left,
+ExprPtr compare_rows(QueryScope& scope, std::string_view symbol, const ExprList& left,
                      const ExprList& right) {
   require_equal_lengths(left, right);
   if (left.empty()) {
@@ -247,7 +250,7 @@ ExprPtr compare_rows(Scope& scope, std::string_view symbol, const ExprList& left
                  "could not determine interpretation of row comparison operator {}", symbol);
 }
 
-ExprPtr bind_operator(Scope& scope, const pg::A_Expr& node) {
+ExprPtr bind_operator(QueryScope& scope, const pg::A_Expr& node) {
   switch (node.kind()) {
     case pg::AEXPR_OP_ANY:
     case pg::AEXPR_OP_ALL: {

@@ -23,7 +23,7 @@ ExprPtr select_field(Binding& binding, const ExprPtr& record, const std::string&
                  name);
 }
 
-ExprPtr select_elements(Scope& scope, ExprPtr container, const pg::A_Indices& indices) {
+ExprPtr select_elements(QueryScope& scope, ExprPtr container, const pg::A_Indices& indices) {
   ExprPtr lower = indices.has_lidx() ? bind_expr(scope, indices.lidx()) : nullptr;
   ExprPtr upper = indices.has_uidx() ? bind_expr(scope, indices.uidx()) : nullptr;
   if (!indices.is_slice()) {
@@ -33,7 +33,7 @@ ExprPtr select_elements(Scope& scope, ExprPtr container, const pg::A_Indices& in
                        scope.binding.resolve);
 }
 
-std::vector<NamedExpr> expand_record(Scope& scope, const pg::A_Indirection& star) {
+std::vector<NamedExpr> expand_record(QueryScope& scope, const pg::A_Indirection& star) {
   const ExprPtr record = bind_indirection(scope, star);
   if (!record->type.is(TypeId::Record)) {
     throw SqlError(SqlState::WrongObjectType, "type {} is not composite", record->type.sql_name());
@@ -68,7 +68,7 @@ std::vector<NamedExpr> record_fields(Binding& binding, const ExprPtr& record) {
   return fields;
 }
 
-std::vector<NamedExpr> expand_star(Scope& scope, const pg::Node& star) {
+std::vector<NamedExpr> expand_star(QueryScope& scope, const pg::Node& star) {
   try {
     return star.has_column_ref() ? expand_column_star(scope, star.column_ref())
                                  : expand_record(scope, star.a_indirection());
@@ -77,14 +77,14 @@ std::vector<NamedExpr> expand_star(Scope& scope, const pg::Node& star) {
   }
 }
 
-ExprList bind_row_items(Scope& scope, const NodeList& items) {
+ExprList bind_row_items(QueryScope& scope, const NodeList& items) {
   for (const pg::Node& item : items) {
     if (item.has_set_to_default()) throw misplaced_default().at(start_of(item));
   }
   return bind_items_or_defaults(scope, items);
 }
 
-ExprList bind_items_or_defaults(Scope& scope, const NodeList& items) {
+ExprList bind_items_or_defaults(QueryScope& scope, const NodeList& items) {
   ExprList exprs;
   exprs.reserve(items.size());
   for (const pg::Node& item : items) {
@@ -101,7 +101,7 @@ ExprList bind_items_or_defaults(Scope& scope, const NodeList& items) {
   return exprs;
 }
 
-ExprPtr bind_row(Scope& scope, const pg::RowExpr& row) {
+ExprPtr bind_row(QueryScope& scope, const pg::RowExpr& row) {
   std::vector<NamedExpr> fields;
   for (ExprPtr& item : bind_row_items(scope, row.args())) {
     fields.push_back({fmt::format("f{}", fields.size() + 1), std::move(item)});
@@ -110,7 +110,7 @@ ExprPtr bind_row(Scope& scope, const pg::RowExpr& row) {
 }
 
 // A final star is left to expand_star, or else means the record itself.
-ExprPtr bind_indirection(Scope& scope, const pg::A_Indirection& node) {
+ExprPtr bind_indirection(QueryScope& scope, const pg::A_Indirection& node) {
   if (node.indirection_size() > max_statement_depth) {
     throw SqlError(SqlState::ProgramLimitExceeded, "too many subscripts and field selections");
   }

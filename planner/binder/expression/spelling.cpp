@@ -25,12 +25,12 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
-SqlError with_spelling_hint(const SqlError& error, const Scope& scope, std::string_view qualifier,
-                            std::string_view name) {
+SqlError with_spelling_hint(const SqlError& error, const QueryScope& scope,
+                            std::string_view qualifier, std::string_view name) {
   size_t best = max_spelling_distance;
   std::vector<std::string> closest;
-  for (const Scope* level = &scope; level; level = level->parent) {
-    for (const Range& range : level->ranges) {
+  for (const QueryScope* level = &scope; level; level = level->parent) {
+    for (const FromRange& range : level->ranges) {
       const size_t range_distance = qualifier.empty() ? 0 : edit_distance(qualifier, range.alias);
       for (const RangeColumn& column : range.columns) {
         const size_t name_distance = edit_distance(name, column.name);

@@ -8,7 +8,7 @@
 namespace asofdb {
 namespace {
 
-BoundQuery bind_inner_query(Scope& scope, const pg::SubLink& link) {
+BoundQuery bind_inner_query(QueryScope& scope, const pg::SubLink& link) {
   if (!scope.clause.subqueries) {
     throw SqlError(SqlState::FeatureNotSupported, "cannot use subquery in {}", scope.clause.name)
         .at(link.location());
@@ -28,12 +28,12 @@ void require_one_column(const BoundQuery& query) {
   }
 }
 
-ExprList guard_conjuncts(Scope& scope) {
+ExprList guard_conjuncts(QueryScope& scope) {
   const ExprPtr guard = guard_condition(scope);
   return guard ? ExprList{guard} : ExprList{};
 }
 
-ExprList defer_single_join(Scope& scope, BoundQuery query) {
+ExprList defer_single_join(QueryScope& scope, BoundQuery query) {
   ExprList refs = column_refs(scope.binding, query);
   ColumnList defined;
   for (const QueryColumn& column : query.columns) defined.push_back(column.id);
@@ -51,7 +51,7 @@ bool plan_can_fail(const PlanNode& plan) {
   });
 }
 
-ExprPtr defer_mark_join(Scope& scope, PlanPtr plan, ExprPtr test) {
+ExprPtr defer_mark_join(QueryScope& scope, PlanPtr plan, ExprPtr test) {
   const bool needs_guard =
       !scope.guards.empty() && ((test && can_fail(*test)) || plan_can_fail(*plan));
   auto join = make_join(JoinType::Mark, nullptr, std::move(plan),
@@ -69,7 +69,7 @@ ExprPtr negated(const ExprPtr& test) {
 }
 
 // x op ALL (q) is NOT (NOT (x op y) for ANY y of q).
-ExprPtr bind_quantified(Scope& scope, const pg::SubLink& link) {
+ExprPtr bind_quantified(QueryScope& scope, const pg::SubLink& link) {
   BoundQuery query = bind_inner_query(scope, link);
   const pg::Node& left = link.testexpr();
   ExprList tested = left.has_row_expr() ? bind_row_items(scope, left.row_expr().args())
@@ -79,7 +79,8 @@ ExprPtr bind_quantified(Scope& scope, const pg::SubLink& link) {
     throw SqlError(SqlState::SyntaxError, "subquery has too {} columns",
                    tested.size() < query.columns.size() ? "many" : "few");
   }
-  const std::string_view symbol = link.oper_name().empty() ? "=" : operator_symbol(link.oper_name());
+  const std::string_view symbol =
+      link.oper_name().empty() ? "=" : operator_symbol(link.oper_name());
   const ExprPtr test = compare_rows(scope, symbol, tested, column_refs(scope.binding, query));
   if (link.sub_link_type() == pg::ANY_SUBLINK) {
     return defer_mark_join(scope, std::move(query.plan), test);
@@ -87,7 +88,7 @@ ExprPtr bind_quantified(Scope& scope, const pg::SubLink& link) {
   return make_not(defer_mark_join(scope, std::move(query.plan), negated(test)));
 }
 
-ExprPtr bind_array_subquery(Scope& scope, const pg::SubLink& link) {
+ExprPtr bind_array_subquery(QueryScope& scope, const pg::SubLink& link) {
   Binding& binding = scope.binding;
   BoundQuery query = bind_inner_query(scope, link);
   require_one_column(query);
@@ -106,7 +107,7 @@ ExprPtr bind_array_subquery(Scope& scope, const pg::SubLink& link) {
   return make_coalesce({found[0], coerce(empty, type, Coercion::Implicit, binding.resolve)});
 }
 
-ExprPtr bind_scalar_subquery(Scope& scope, const pg::SubLink& link) {
+ExprPtr bind_scalar_subquery(QueryScope& scope, const pg::SubLink& link) {
   BoundQuery query = bind_inner_query(scope, link);
   require_one_column(query);
   scope.subquery_names[&link] = query.columns[0].name;
@@ -116,7 +117,7 @@ ExprPtr bind_scalar_subquery(Scope& scope, const pg::SubLink& link) {
 
 }  // namespace
 
-ExprPtr bind_subquery(Scope& scope, const pg::SubLink& link) {
+ExprPtr bind_subquery(QueryScope& scope, const pg::SubLink& link) {
   try {
     switch (link.sub_link_type()) {
       case pg::EXISTS_SUBLINK:
@@ -131,7 +132,7 @@ ExprPtr bind_subquery(Scope& scope, const pg::SubLink& link) {
   }
 }
 
-ExprList bind_row_subquery(Scope& scope, const pg::SubLink& link) {
+ExprList bind_row_subquery(QueryScope& scope, const pg::SubLink& link) {
   return defer_single_join(scope, bind_inner_query(scope, link));
 }
 

@@ -69,7 +69,8 @@ Type resolve_window_function(Binding& binding, const WindowFunctionInfo& info, E
     throw no_such_window_function(info.name, written);
   }
   if (args.size() > count_index) {
-    args[count_index] = coerce(args[count_index], TypeId::Int4, Coercion::Implicit, binding.resolve);
+    args[count_index] =
+        coerce(args[count_index], TypeId::Int4, Coercion::Implicit, binding.resolve);
   }
   if (info.result != TypeId::Unknown) return info.result;
   if (args.size() == 3) {
@@ -95,7 +96,7 @@ Type resolve_window_function(Binding& binding, const WindowFunctionInfo& info, E
   return type;
 }
 
-const pg::WindowDef& named_window(const Scope& scope, const std::string& name,
+const pg::WindowDef& named_window(const QueryScope& scope, const std::string& name,
                                   SourceOffset offset) {
   const auto found = std::ranges::find_if(
       scope.windows, [&](const pg::WindowDef* window) { return window->name() == name; });
@@ -106,7 +107,7 @@ const pg::WindowDef& named_window(const Scope& scope, const std::string& name,
 }
 
 // The window that this one extends, if any.
-const pg::WindowDef* base_window(const Scope& scope, const pg::WindowDef& window) {
+const pg::WindowDef* base_window(const QueryScope& scope, const pg::WindowDef& window) {
   if (window.refname().empty()) return nullptr;
   const pg::WindowDef& base = named_window(scope, window.refname(), window.location());
   std::string_view problem;
@@ -125,7 +126,7 @@ const pg::WindowDef* base_window(const Scope& scope, const pg::WindowDef& window
   return &base;
 }
 
-void bind_window_keys(Scope& scope, const pg::WindowDef& definition, Window& window) {
+void bind_window_keys(QueryScope& scope, const pg::WindowDef& definition, Window& window) {
   if (const pg::WindowDef* base = base_window(scope, definition)) {
     const DepthGuard guard(scope.binding);
     bind_window_keys(scope, *base, window);
@@ -166,7 +167,7 @@ ExprPtr range_offset(Binding& binding, ExprPtr offset, const std::vector<SortKey
 }
 
 // `options` is shifted so that the bound's bits are where the start's would be.
-FrameBound bind_frame_bound(Scope& scope, int options, const pg::Node& offset,
+FrameBound bind_frame_bound(QueryScope& scope, int options, const pg::Node& offset,
                             WindowFrame::Unit unit, const std::vector<SortKey>& order) {
   using enum FrameBound::Kind;
   if ((options & frame_bit::unbounded_preceding) != 0) return {UnboundedPreceding};
@@ -174,7 +175,8 @@ FrameBound bind_frame_bound(Scope& scope, int options, const pg::Node& offset,
   if ((options & (frame_bit::offset_preceding | frame_bit::offset_following)) == 0) {
     return {CurrentRow};
   }
-  const FrameBound::Kind kind = (options & frame_bit::offset_preceding) != 0 ? Preceding : Following;
+  const FrameBound::Kind kind =
+      (options & frame_bit::offset_preceding) != 0 ? Preceding : Following;
   std::string_view construct = unit == WindowFrame::Unit::Rows ? "ROWS" : "GROUPS";
   if (unit == WindowFrame::Unit::Range) construct = "RANGE";
   ExprPtr distance =
@@ -189,7 +191,7 @@ FrameBound bind_frame_bound(Scope& scope, int options, const pg::Node& offset,
   }
 }
 
-WindowFrame bind_frame(Scope& scope, const pg::WindowDef& definition,
+WindowFrame bind_frame(QueryScope& scope, const pg::WindowDef& definition,
                        const std::vector<SortKey>& order) {
   const int options = definition.frame_options();
   WindowFrame frame;
@@ -210,7 +212,8 @@ WindowFrame bind_frame(Scope& scope, const pg::WindowDef& definition,
 
 void check_window_syntax(const pg::FuncCall& call, std::string_view name, bool is_aggregate) {
   if (call.agg_within_group()) {
-    throw unsupported(fmt::format("{} with WITHIN GROUP{}", name, call.has_over() ? " and OVER" : ""));
+    throw unsupported(
+        fmt::format("{} with WITHIN GROUP{}", name, call.has_over() ? " and OVER" : ""));
   }
   if (!call.has_over()) {
     throw SqlError(SqlState::WrongObjectType, "window function {} requires an OVER clause", name);
@@ -225,7 +228,7 @@ void check_window_syntax(const pg::FuncCall& call, std::string_view name, bool i
   }
 }
 
-ExprList bind_window_arguments(Scope& scope, const pg::FuncCall& call) {
+ExprList bind_window_arguments(QueryScope& scope, const pg::FuncCall& call) {
   const size_t window_calls = scope.window_calls.count;
   const size_t set_calls = scope.set_calls.count;
   ExprList args = bind_exprs(scope, call.args());
@@ -241,7 +244,8 @@ ExprList bind_window_arguments(Scope& scope, const pg::FuncCall& call) {
   return args;
 }
 
-WindowCall bind_window_function(Scope& scope, const pg::FuncCall& call, std::string_view name) {
+WindowCall bind_window_function(QueryScope& scope, const pg::FuncCall& call,
+                                std::string_view name) {
   Binding& binding = scope.binding;
   const WindowFunctionInfo* info = find_window_function(name);
   check_window_syntax(call, name, info == nullptr);
@@ -263,9 +267,11 @@ WindowCall bind_window_function(Scope& scope, const pg::FuncCall& call, std::str
 
 }  // namespace
 
-bool is_window_function(std::string_view name) { return find_window_function(name) != nullptr; }
+bool is_window_function(std::string_view name) {
+  return find_window_function(name) != nullptr;
+}
 
-ExprPtr bind_window_call(Scope& scope, const pg::FuncCall& call, std::string_view name) {
+ExprPtr bind_window_call(QueryScope& scope, const pg::FuncCall& call, std::string_view name) {
   // The function sees every row, whatever CASE surrounds the call.
   const Override unguarded(scope.guards, {});
   WindowCall bound = bind_window_function(scope, call, name);
@@ -286,12 +292,13 @@ ExprPtr bind_window_call(Scope& scope, const pg::FuncCall& call, std::string_vie
   return scope.binding.columns.ref(column);
 }
 
-void declare_windows(Scope& scope, const NodeList& definitions) {
+void declare_windows(QueryScope& scope, const NodeList& definitions) {
   for (const pg::Node& node : definitions) {
     const pg::WindowDef& definition = node.window_def();
     const auto has_name = [&](const pg::WindowDef* w) { return w->name() == definition.name(); };
     if (std::ranges::any_of(scope.windows, has_name)) {
-      throw SqlError(SqlState::WindowingError, "window \"{}\" is already defined", definition.name())
+      throw SqlError(SqlState::WindowingError, "window \"{}\" is already defined",
+                     definition.name())
           .at(definition.location());
     }
     Window unused;

@@ -32,7 +32,7 @@ SqlError inequality_error(std::string detail, SourceOffset offset) {
 // Sorts the conjuncts of an ASOF join's condition into the fields of its node.
 class AsofCondition {
  public:
-  AsofCondition(Scope& scope, AsofJoin& join)
+  AsofCondition(QueryScope& scope, AsofJoin& join)
       : scope_(scope),
         binding_(scope.binding),
         join_(join),
@@ -53,7 +53,7 @@ class AsofCondition {
   void set_times(const ExprPtr& comparison, SourceOffset offset);
   std::string describe(const Expr& time) const;
 
-  Scope& scope_;
+  QueryScope& scope_;
   Binding& binding_;
   AsofJoin& join_;
   ColumnSet left_;
@@ -86,8 +86,8 @@ void AsofCondition::add_on(const pg::Node& condition) {
   }
   const pg::A_Expr& operation = condition.a_expr();
   const std::string_view symbol = builtin_name(operation.name());
-  const bool may_be_time = symbol == "<" || symbol == "<=" || symbol == ">" || symbol == ">=" ||
-                           symbol == "<->";
+  const bool may_be_time =
+      symbol == "<" || symbol == "<=" || symbol == ">" || symbol == ">=" || symbol == "<->";
   if (operation.kind() != pg::AEXPR_OP || !may_be_time || !operation.has_lexpr() ||
       operation.lexpr().has_row_expr()) {
     for (const ExprPtr& conjunct : conjuncts_of(bind_condition(scope_, condition, "JOIN/ON"))) {
@@ -139,8 +139,8 @@ void AsofCondition::add_nearest(ExprPtr first, ExprPtr second, SourceOffset offs
             offset);
   const Type type = join_.right_time->type;
   if (!type.is_number() && !is_point_or_span_of_time(type)) {
-    throw SqlError(SqlState::DatatypeMismatch,
-                   "ASOF join cannot find the nearest value of type {}", type.sql_name())
+    throw SqlError(SqlState::DatatypeMismatch, "ASOF join cannot find the nearest value of type {}",
+                   type.sql_name())
         .with_detail("Only numbers, dates and times have a distance.")
         .with_hint("Use one of <, <=, > and >= instead of <->.");
   }
@@ -218,7 +218,8 @@ void AsofCondition::finish(SourceOffset offset) {
   attach(join_.right(), join_.right_time);
   attach_to_sides(binding_, join_.extra_conjuncts, join_.left(), join_.right());
   if (!needed_deferred(binding_, join_.extra_conjuncts).empty()) {
-    throw unsupported("a subquery that reads both sides of an ASOF join in its condition").at(offset);
+    throw unsupported("a subquery that reads both sides of an ASOF join in its condition")
+        .at(offset);
   }
 }
 
@@ -229,13 +230,14 @@ Type tolerance_type(Type time, const Expr& tolerance) {
                    time.sql_name())
         .with_detail("Only numbers, dates and times have a distance.");
   }
-  const bool is_digits = tolerance.type.is(TypeId::Unknown) && tolerance.is(ExprKind::Constant) &&
-                         tolerance.value.bytes().find_first_not_of("+- 0123456789") == std::string::npos;
+  const bool is_digits =
+      tolerance.type.is(TypeId::Unknown) && tolerance.is(ExprKind::Constant) &&
+      tolerance.value.bytes().find_first_not_of("+- 0123456789") == std::string::npos;
   const bool counts_days = time.is(TypeId::Date) && (tolerance.type.is_number() || is_digits);
   return counts_days ? TypeId::Int8 : TypeId::Interval;
 }
 
-ExprPtr bind_tolerance(Scope& scope, const pg::Node& syntax, Type time) {
+ExprPtr bind_tolerance(QueryScope& scope, const pg::Node& syntax, Type time) {
   try {
     ExprPtr tolerance = bind_expr_in(scope, clause::standalone("TOLERANCE"), syntax);
     if (!columns_of(*tolerance).empty() || is_volatile(*tolerance)) {
@@ -273,7 +275,8 @@ bool has_order(const Binding& binding, const PlanNode& plan) {
     case PlanKind::Join: {
       // These stand for the subqueries of a filter or projection.
       const JoinType type = plan.as<Join>()->type;
-      return (type == JoinType::Mark || type == JoinType::Single) && has_order(binding, plan.left());
+      return (type == JoinType::Mark || type == JoinType::Single) &&
+             has_order(binding, plan.left());
     }
     case PlanKind::WithCte: return has_order(binding, plan.right());
     case PlanKind::CteScan: return binding.cte_has_order[plan.as<CteScan>()->cte];
@@ -281,15 +284,16 @@ bool has_order(const Binding& binding, const PlanNode& plan) {
   }
 }
 
-PlanPtr bind_asof_join(Scope& scope, const pg::JoinExpr& join, const AsofClause& asof, PlanPtr left,
-                       PlanPtr right, const std::vector<ColumnPair>& using_pairs) {
+PlanPtr bind_asof_join(QueryScope& scope, const pg::JoinExpr& join, const AsofClause& asof,
+                       PlanPtr left, PlanPtr right, const std::vector<ColumnPair>& using_pairs) {
   auto node = make_node<AsofJoin>(std::move(left), std::move(right));
   node->keeps_unmatched = join.jointype() == pg::JOIN_LEFT;
   AsofCondition condition(scope, *node);
   if (join.has_quals()) condition.add_on(join.quals());
   condition.add_using(using_pairs, asof.condition_offset);
   condition.finish(asof.condition_offset);
-  if (asof.tolerance) node->tolerance = bind_tolerance(scope, *asof.tolerance, node->right_time->type);
+  if (asof.tolerance)
+    node->tolerance = bind_tolerance(scope, *asof.tolerance, node->right_time->type);
   node->right_has_order = has_order(scope.binding, *node->right());
   return node;
 }

@@ -28,7 +28,7 @@ void apply_column_names(const pg::CommonTableExpr& definition, std::vector<Query
   for (int i = 0; i < names.size(); ++i) columns[i].name = string_of(names[i]);
 }
 
-void bind_cte(Scope& scope, CommonTable& cte, bool is_recursive) {
+void bind_cte(QueryScope& scope, CommonTable& cte, bool is_recursive) {
   const pg::CommonTableExpr& definition = *cte.definition;
   if (!definition.ctequery().has_select_stmt()) {
     throw unsupported("a data-modifying statement in WITH").at(definition.location());
@@ -53,7 +53,7 @@ SqlError misplaced_recursion(const CommonTable& cte, std::string_view place) {
 }
 
 // For a reference to a CTE whose own body is being bound.
-void check_self_reference(const Scope& scope, const CommonTable& cte) {
+void check_self_reference(const QueryScope& scope, const CommonTable& cte) {
   if (scope.open_cte != &cte) {
     throw unsupported("mutual recursion between WITH items");
   }
@@ -114,7 +114,8 @@ bool reads_working_table(const CommonTable& cte, const PlanNode& node) {
     if (is_right && (join->type == JoinType::Single || join->type == JoinType::Mark)) {
       throw misplaced_recursion(cte, "within a subquery");
     }
-    if (join->type == JoinType::Full || join->type == (is_right ? JoinType::Left : JoinType::Right)) {
+    if (join->type == JoinType::Full ||
+        join->type == (is_right ? JoinType::Left : JoinType::Right)) {
       throw misplaced_recursion(cte, "within an outer join");
     }
   }
@@ -130,7 +131,7 @@ bool reads_working_table(const CommonTable& cte, const PlanNode& node) {
 
 }  // namespace
 
-void bind_ctes(Scope& scope, const pg::WithClause& with) {
+void bind_ctes(QueryScope& scope, const pg::WithClause& with) {
   if (with.ctes_size() > max_plan_depth) throw too_deep_error();
   for (const pg::Node& node : with.ctes()) {
     const pg::CommonTableExpr& definition = node.common_table_expr();
@@ -149,7 +150,7 @@ void bind_ctes(Scope& scope, const pg::WithClause& with) {
   }
 }
 
-PlanPtr with_ctes(Scope& scope, PlanPtr plan) {
+PlanPtr with_ctes(QueryScope& scope, PlanPtr plan) {
   for (CommonTable* cte : scope.bound_ctes | std::views::reverse) {
     if (cte->scans == 0) continue;
     auto with = make_node<WithCte>(std::move(cte->query.plan), std::move(plan));
@@ -162,8 +163,8 @@ PlanPtr with_ctes(Scope& scope, PlanPtr plan) {
   return plan;
 }
 
-std::optional<BoundQuery> scan_cte(Scope& start, const std::string& name) {
-  for (Scope* scope = &start; scope; scope = scope->parent) {
+std::optional<BoundQuery> scan_cte(QueryScope& start, const std::string& name) {
+  for (QueryScope* scope = &start; scope; scope = scope->parent) {
     for (CommonTable& cte : scope->ctes) {
       if (!cte.is_in_sight || cte.definition->ctename() != name) continue;
       if (cte.state == CteState::Unbound) bind_cte(*scope, cte, true);

@@ -8,18 +8,19 @@
 namespace asofdb {
 namespace {
 
-FromItem bind_derived_table(Scope& scope, const pg::RangeSubselect& item) {
+FromItem bind_derived_table(QueryScope& scope, const pg::RangeSubselect& item) {
   const Override hidden(scope.hides_names, !item.lateral());
   BoundQuery query = bind_query(scope.binding, &scope, item.subquery().select_stmt());
-  Range& range = add_range(scope, {}, query.columns);
+  FromRange& range = add_range(scope, {}, query.columns);
   apply_alias(range, item.alias());
   return {std::move(query.plan), &range, {{&range}}};
 }
 
 }  // namespace
 
-Range& add_range(Scope& scope, std::string alias, const std::vector<QueryColumn>& columns) {
-  Range& range = scope.ranges.emplace_back(Range{.alias = std::move(alias)});
+FromRange& add_range(QueryScope& scope, std::string alias,
+                     const std::vector<QueryColumn>& columns) {
+  FromRange& range = scope.ranges.emplace_back(FromRange{.alias = std::move(alias)});
   range.columns.reserve(columns.size());
   for (const QueryColumn& column : columns) {
     range.columns.push_back({column.name, scope.binding.columns.ref(column.id), &range});
@@ -27,7 +28,7 @@ Range& add_range(Scope& scope, std::string alias, const std::vector<QueryColumn>
   return range;
 }
 
-void apply_alias(Range& range, const pg::Alias& alias) {
+void apply_alias(FromRange& range, const pg::Alias& alias) {
   if (alias.aliasname().empty()) return;
   range.original_name = std::exchange(range.alias, alias.aliasname());
   range.is_aliased = true;
@@ -43,7 +44,7 @@ void apply_alias(Range& range, const pg::Alias& alias) {
 }
 
 void check_distinct_aliases(const Namespace& earlier, const Namespace& added) {
-  const auto is_plain_relation = [](const Range& r) { return r.relation && !r.is_aliased; };
+  const auto is_plain_relation = [](const FromRange& r) { return r.relation && !r.is_aliased; };
   for (const VisibleRange& b : added) {
     for (const VisibleRange& a : earlier) {
       if (!a.by_alias || !b.by_alias || a.range->alias != b.range->alias) continue;
@@ -62,7 +63,7 @@ bool depends_on(const PlanNode& right, const PlanNode& left) {
   return free_columns(right).intersects(output_set(left));
 }
 
-FromItem bind_from_item(Scope& scope, const pg::Node& item) {
+FromItem bind_from_item(QueryScope& scope, const pg::Node& item) {
   const DepthGuard guard(scope.binding);
   scope.binding.count_relations(1);
   switch (item.node_case()) {
@@ -75,7 +76,7 @@ FromItem bind_from_item(Scope& scope, const pg::Node& item) {
   }
 }
 
-PlanPtr bind_from(Scope& scope, const NodeList& items, PlanPtr first) {
+PlanPtr bind_from(QueryScope& scope, const NodeList& items, PlanPtr first) {
   if (items.size() > max_plan_depth) throw too_deep_error();
   PlanPtr plan = std::move(first);
   for (const pg::Node& node : items) {

@@ -9,17 +9,17 @@ namespace asofdb {
 
 struct FromItem {
   PlanPtr plan;
-  Range* range;  // has the item's columns
+  FromRange* range;  // has the item's columns
   Namespace names;
 };
 
 // Binds a FROM list, joined to `first` unless that is null, and adds its names to the scope's.
-PlanPtr bind_from(Scope& scope, const NodeList& items, PlanPtr first);
-FromItem bind_from_item(Scope& scope, const pg::Node& item);
+PlanPtr bind_from(QueryScope& scope, const NodeList& items, PlanPtr first);
+FromItem bind_from_item(QueryScope& scope, const pg::Node& item);
 
-Range& add_range(Scope& scope, std::string alias, const std::vector<QueryColumn>& columns);
+FromRange& add_range(QueryScope& scope, std::string alias, const std::vector<QueryColumn>& columns);
 // Gives the range the alias's name and column names, if there is an alias.
-void apply_alias(Range& range, const pg::Alias& alias);
+void apply_alias(FromRange& range, const pg::Alias& alias);
 // Throws 42712 if a name is in both.
 void check_distinct_aliases(const Namespace& earlier, const Namespace& added);
 // Whether `right` reads a column of `left`.
@@ -28,26 +28,26 @@ bool depends_on(const PlanNode& right, const PlanNode& left);
 // relations.cpp
 RelationPtr find_relation(const Binding& binding, const pg::RangeVar& name);
 // A table, view or virtual table. The caller notes the privilege that it needs.
-FromItem scan_relation(Scope& scope, const RelationPtr& relation, const pg::Alias& alias);
+FromItem scan_relation(QueryScope& scope, const RelationPtr& relation, const pg::Alias& alias);
 // A relation or a CTE.
-FromItem bind_named_relation(Scope& scope, const pg::RangeVar& name);
-FromItem bind_table_sample(Scope& scope, const pg::RangeTableSample& sample);
+FromItem bind_named_relation(QueryScope& scope, const pg::RangeVar& name);
+FromItem bind_table_sample(QueryScope& scope, const pg::RangeTableSample& sample);
 BoundQuery scan_function(Binding& binding, std::shared_ptr<const TableFunction> function,
                          const std::string& name, const std::string& alias);
 
 // from_functions.cpp
-FromItem bind_from_function(Scope& scope, const pg::RangeFunction& item);
+FromItem bind_from_function(QueryScope& scope, const pg::RangeFunction& item);
 
 // joins.cpp
-FromItem bind_join(Scope& scope, const pg::JoinExpr& join);
+FromItem bind_join(QueryScope& scope, const pg::JoinExpr& join);
 // Attaches each deferred node that the expressions need, and that reads only one side, to it.
 void attach_to_sides(Binding& binding, const ExprList& exprs, PlanPtr& left, PlanPtr& right);
 
 // asof_join.cpp. The scope's names are those of the two sides. `using_pairs` has the left and the
 // right column for each name in USING.
 using ColumnPair = std::pair<ExprPtr, ExprPtr>;
-PlanPtr bind_asof_join(Scope& scope, const pg::JoinExpr& join, const AsofClause& asof, PlanPtr left,
-                       PlanPtr right, const std::vector<ColumnPair>& using_pairs);
+PlanPtr bind_asof_join(QueryScope& scope, const pg::JoinExpr& join, const AsofClause& asof,
+                       PlanPtr left, PlanPtr right, const std::vector<ColumnPair>& using_pairs);
 // Whether the plan's rows come in an order that decides ties in an ASOF join.
 bool has_order(const Binding& binding, const PlanNode& plan);
 

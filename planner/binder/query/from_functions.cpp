@@ -10,7 +10,9 @@
 namespace asofdb {
 namespace {
 
-const pg::Node& function_of(const pg::Node& entry) { return entry.list().items(0); }
+const pg::Node& function_of(const pg::Node& entry) {
+  return entry.list().items(0);
+}
 
 FunctionKind kind_in_from(const Binding& binding, const pg::Node& function) {
   if (!function.has_func_call()) return FunctionKind::Scalar;
@@ -22,7 +24,7 @@ FunctionKind kind_in_from(const Binding& binding, const pg::Node& function) {
 }
 
 // read_csv and its like. Nothing if the name is not that of one.
-std::optional<BoundQuery> bind_table_function(Scope& scope, const pg::FuncCall& call,
+std::optional<BoundQuery> bind_table_function(QueryScope& scope, const pg::FuncCall& call,
                                               const std::string& alias) {
   Binding& binding = scope.binding;
   if (!binding.context.table_functions) return std::nullopt;
@@ -47,7 +49,8 @@ std::optional<BoundQuery> bind_table_function(Scope& scope, const pg::FuncCall& 
   return scan_function(binding, std::move(function), name, alias);
 }
 
-BoundQuery bind_scalar_in_from(Scope& scope, const pg::Node& function, const std::string& name) {
+BoundQuery bind_scalar_in_from(QueryScope& scope, const pg::Node& function,
+                               const std::string& name) {
   Binding& binding = scope.binding;
   const ExprPtr value = with_known_type(binding, bind_expr(scope, function));
   const ColumnId id = binding.add_column_for(value, name);
@@ -56,7 +59,7 @@ BoundQuery bind_scalar_in_from(Scope& scope, const pg::Node& function, const std
 }
 
 // unnest(a, b) stands for unnest(a), unnest(b).
-void add_set_calls(Scope& scope, const pg::FuncCall& call, std::vector<SetCall>& calls) {
+void add_set_calls(QueryScope& scope, const pg::FuncCall& call, std::vector<SetCall>& calls) {
   try {
     const std::string_view name = function_name(scope.binding, call);
     require_plain_call(call, name);
@@ -72,7 +75,7 @@ void add_set_calls(Scope& scope, const pg::FuncCall& call, std::vector<SetCall>&
   }
 }
 
-BoundQuery bind_sets_in_from(Scope& scope, const pg::RangeFunction& item) {
+BoundQuery bind_sets_in_from(QueryScope& scope, const pg::RangeFunction& item) {
   Binding& binding = scope.binding;
   std::vector<SetCall> calls;
   for (const pg::Node& entry : item.functions()) {
@@ -103,12 +106,13 @@ void add_ordinality(Binding& binding, BoundQuery& query) {
   } else if (auto* project = query.plan->as<Project>()) {
     project->assignments.push_back({id, make_constant(Value::int8(1))});
   } else {
-    throw unsupported("WITH ORDINALITY for a table function").with_hint("Use row_number() OVER ().");
+    throw unsupported("WITH ORDINALITY for a table function")
+        .with_hint("Use row_number() OVER ().");
   }
 }
 
-BoundQuery bind_function_rows(Scope& scope, const pg::RangeFunction& item, const std::string& name,
-                              const std::string& alias) {
+BoundQuery bind_function_rows(QueryScope& scope, const pg::RangeFunction& item,
+                              const std::string& name, const std::string& alias) {
   const pg::Node& first = function_of(item.functions(0));
   const FunctionKind kind = kind_in_from(scope.binding, first);
   if (kind == FunctionKind::Set || item.functions_size() > 1) return bind_sets_in_from(scope, item);
@@ -124,8 +128,10 @@ BoundQuery bind_function_rows(Scope& scope, const pg::RangeFunction& item, const
 
 }  // namespace
 
-FromItem bind_from_function(Scope& scope, const pg::RangeFunction& item) {
-  const auto has_definitions = [](const pg::Node& entry) { return entry.list().items(1).has_list(); };
+FromItem bind_from_function(QueryScope& scope, const pg::RangeFunction& item) {
+  const auto has_definitions = [](const pg::Node& entry) {
+    return entry.list().items(1).has_list();
+  };
   const pg::Node& first = function_of(item.functions(0));
   if (!item.coldeflist().empty() || std::ranges::any_of(item.functions(), has_definitions)) {
     throw unsupported("a column definition list for a function").at(start_of(first));
@@ -138,7 +144,7 @@ FromItem bind_from_function(Scope& scope, const pg::RangeFunction& item) {
   // A result with no name of its own takes the alias.
   if (is_scalar && rows.columns[0].name == name) rows.columns[0].name = alias;
   if (item.ordinality()) add_ordinality(scope.binding, rows);
-  Range& range = add_range(scope, name, rows.columns);
+  FromRange& range = add_range(scope, name, rows.columns);
   range.is_scalar = is_scalar && !item.ordinality();
   apply_alias(range, item.alias());
   return {std::move(rows.plan), &range, {{&range}}};

@@ -33,7 +33,8 @@ bool is_literal(const Expr& expr) {
 
 }  // namespace
 
-Grouping::Grouping(Scope& scope, const pg::SelectStmt& query, SelectList& select_list)
+QueryGrouping::QueryGrouping(QueryScope& scope, const pg::SelectStmt& query,
+                             SelectList& select_list)
     : scope_(scope), sets_(1) {
   for (const pg::Node& item : query.group_clause()) {
     const KeySets factor = bind_sets(item, select_list);
@@ -51,7 +52,7 @@ Grouping::Grouping(Scope& scope, const pg::SelectStmt& query, SelectList& select
 }
 
 // An expression, or a list of them in parentheses.
-Grouping::KeySet Grouping::bind_keys(const pg::Node& item, SelectList& select_list) {
+QueryGrouping::KeySet QueryGrouping::bind_keys(const pg::Node& item, SelectList& select_list) {
   if (item.row_expr().row_format() == pg::COERCE_IMPLICIT_CAST) {
     KeySet keys;
     for (const pg::Node& inner : item.row_expr().args()) {
@@ -68,7 +69,7 @@ Grouping::KeySet Grouping::bind_keys(const pg::Node& item, SelectList& select_li
   return {static_cast<uint32_t>(keys_.size() - 1)};
 }
 
-Grouping::KeySets Grouping::bind_sets(const pg::Node& item, SelectList& select_list) {
+QueryGrouping::KeySets QueryGrouping::bind_sets(const pg::Node& item, SelectList& select_list) {
   if (!item.has_grouping_set()) return {bind_keys(item, select_list)};
   const pg::GroupingSet& group = item.grouping_set();
   if (group.kind() == pg::GROUPING_SET_CUBE && group.content_size() > max_cube_items) {
@@ -92,14 +93,14 @@ Grouping::KeySets Grouping::bind_sets(const pg::Node& item, SelectList& select_l
   return sets;
 }
 
-std::optional<uint32_t> Grouping::find_key(const Expr& expr) const {
+std::optional<uint32_t> QueryGrouping::find_key(const Expr& expr) const {
   for (uint32_t i = 0; i < keys_.size(); ++i) {
     if (same_expr(*keys_[i], expr)) return i;
   }
   return std::nullopt;
 }
 
-ExprPtr Grouping::add_key_column(const ExprPtr& key) {
+ExprPtr QueryGrouping::add_key_column(const ExprPtr& key) {
   Binding& binding = scope_.binding;
   ColumnId column = key->column;
   if (!key->is(ExprKind::Column)) {
@@ -112,7 +113,7 @@ ExprPtr Grouping::add_key_column(const ExprPtr& key) {
   return binding.columns.ref(column);
 }
 
-PlanPtr Grouping::aggregate(PlanPtr input) {
+PlanPtr QueryGrouping::aggregate(PlanPtr input) {
   Aggregate operands;
   operands.calls = std::move(scope_.aggregates);
   ExprList needed = keys_;
@@ -132,14 +133,15 @@ PlanPtr Grouping::aggregate(PlanPtr input) {
   return node;
 }
 
-ExprPtr Grouping::regrouped(const ExprPtr& expr) {
+ExprPtr QueryGrouping::regrouped(const ExprPtr& expr) {
   // A literal is a key only where it is the very item that GROUP BY named by position.
   const auto key = std::ranges::find(keys_, expr);
-  if (key != keys_.end()) return scope_.binding.columns.ref(node_->keys[key - keys_.begin()].column);
+  if (key != keys_.end())
+    return scope_.binding.columns.ref(node_->keys[key - keys_.begin()].column);
   return replace_parts(expr, [&](const ExprPtr& part) { return regrouped_part(part, false); });
 }
 
-ExprPtr Grouping::regrouped_part(const ExprPtr& part, bool in_subquery) {
+ExprPtr QueryGrouping::regrouped_part(const ExprPtr& part, bool in_subquery) {
   if (is_literal(*part)) return part;
   if (const std::optional<uint32_t> key = find_key(*part);
       key && (!in_subquery || columns_of(*part).intersects(input_columns_))) {
@@ -157,9 +159,10 @@ ExprPtr Grouping::regrouped_part(const ExprPtr& part, bool in_subquery) {
   return part;
 }
 
-void Grouping::regroup_node(PlanNode& node, bool in_subquery) {
+void QueryGrouping::regroup_node(PlanNode& node, bool in_subquery) {
   rewrite_exprs(node, [&](ExprPtr& expr) {
-    expr = replace_parts(expr, [&](const ExprPtr& part) { return regrouped_part(part, in_subquery); });
+    expr =
+        replace_parts(expr, [&](const ExprPtr& part) { return regrouped_part(part, in_subquery); });
   });
   for (const PlanPtr& input : node.inputs) {
     if (input) regroup_node(*input, true);
@@ -167,7 +170,7 @@ void Grouping::regroup_node(PlanNode& node, bool in_subquery) {
 }
 
 // A bit for each argument, the first being the highest, that is set if the row's set lacks it.
-ExprPtr Grouping::grouping_value(const GroupingCall& call) {
+ExprPtr QueryGrouping::grouping_value(const GroupingCall& call) {
   std::vector<int32_t> masks(sets_.size());
   for (const ExprPtr& arg : call.args) {
     const std::optional<uint32_t> key = find_key(*arg);
@@ -195,7 +198,7 @@ ExprPtr Grouping::grouping_value(const GroupingCall& call) {
   return branches.size() == 1 ? branches[0] : make_case(std::move(branches));
 }
 
-bool Grouping::is_primary_key_grouped(const Range& range) const {
+bool QueryGrouping::is_primary_key_grouped(const FromRange& range) const {
   const auto* table = range.relation ? range.relation->as<TableDefinition>() : nullptr;
   const IndexDefinition* primary_key = table ? table->primary_key() : nullptr;
   return primary_key && std::ranges::all_of(primary_key->keys, [&](const IndexKey& part) {
@@ -207,9 +210,9 @@ bool Grouping::is_primary_key_grouped(const Range& range) const {
 }
 
 // A column that a grouped primary key determines becomes one more key, which changes no group.
-ExprPtr Grouping::dependent_column(const ExprPtr& column, bool in_subquery) {
+ExprPtr QueryGrouping::dependent_column(const ExprPtr& column, bool in_subquery) {
   std::string name = scope_.binding.columns[column->column].name;
-  for (const Range& range : scope_.ranges) {
+  for (const FromRange& range : scope_.ranges) {
     const auto found = std::ranges::find_if(range.columns, [&](const RangeColumn& candidate) {
       return candidate.owner == &range && same_expr(*candidate.expr, *column);
     });

@@ -8,9 +8,9 @@
 namespace asofdb {
 
 // A query's GROUP BY, and the Aggregate node that comes of it.
-class Grouping {
+class QueryGrouping {
  public:
-  Grouping(Scope& scope, const pg::SelectStmt& query, SelectList& select_list);
+  QueryGrouping(QueryScope& scope, const pg::SelectStmt& query, SelectList& select_list);
 
   // Adds the scope's aggregates over `input`. Every expression of the query must have been bound.
   PlanPtr aggregate(PlanPtr input);
@@ -31,14 +31,14 @@ class Grouping {
   void regroup_node(PlanNode& node, bool in_subquery);
   ExprPtr grouping_value(const GroupingCall& call);
   ExprPtr dependent_column(const ExprPtr& column, bool in_subquery);
-  bool is_primary_key_grouped(const Range& range) const;
+  bool is_primary_key_grouped(const FromRange& range) const;
 
-  Scope& scope_;
+  QueryScope& scope_;
   ExprList keys_;
   KeySets sets_;
   Aggregate* node_ = nullptr;
   ColumnSet input_columns_;
-  std::unordered_set<const Deferred*> regrouped_nodes_;
+  std::unordered_set<const DeferredNode*> regrouped_nodes_;
 };
 
 }  // namespace asofdb

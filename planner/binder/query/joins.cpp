@@ -26,8 +26,8 @@ JoinType join_type_of(const pg::JoinExpr& join) {
   }
 }
 
-std::vector<std::string> merged_names(const pg::JoinExpr& join, const Range& left,
-                                      const Range& right) {
+std::vector<std::string> merged_names(const pg::JoinExpr& join, const FromRange& left,
+                                      const FromRange& right) {
   std::vector<std::string> names;
   for (const pg::Node& name : join.using_clause()) names.push_back(string_of(name));
   for (size_t i = 0; join.is_natural() && i < left.columns.size(); ++i) {
@@ -37,12 +37,13 @@ std::vector<std::string> merged_names(const pg::JoinExpr& join, const Range& lef
   return names;
 }
 
-ExprPtr using_column(Scope& scope, const Range& range, const std::string& name,
+ExprPtr using_column(QueryScope& scope, const FromRange& range, const std::string& name,
                      std::string_view side) {
   const auto count = std::ranges::count(range.columns, name, &RangeColumn::name);
   if (count == 0) {
     throw SqlError(SqlState::UndefinedColumn,
-                   "column \"{}\" specified in USING clause does not exist in {} table", name, side);
+                   "column \"{}\" specified in USING clause does not exist in {} table", name,
+                   side);
   }
   if (count > 1) {
     throw SqlError(SqlState::AmbiguousColumn,
@@ -55,8 +56,8 @@ ExprPtr using_column(Scope& scope, const Range& range, const std::string& name,
   return column.expr;
 }
 
-MergedColumns find_merged_columns(Scope& scope, const pg::JoinExpr& join, const Range& left,
-                                  const Range& right) {
+MergedColumns find_merged_columns(QueryScope& scope, const pg::JoinExpr& join,
+                                  const FromRange& left, const FromRange& right) {
   MergedColumns merged{merged_names(join, left, right)};
   for (auto name = merged.names.begin(); name != merged.names.end(); ++name) {
     if (std::find(merged.names.begin(), name, *name) != name) {
@@ -86,13 +87,14 @@ ExprPtr merged_value(Binding& binding, JoinType type, const ColumnPair& pair) {
   return is_uncast(column) ? column : values[takes_right ? 1 : 0];
 }
 
-std::vector<RangeColumn> joined_columns(Binding& binding, JoinType type, const MergedColumns& merged,
-                                        const Range& left, const Range& right) {
+std::vector<RangeColumn> joined_columns(Binding& binding, JoinType type,
+                                        const MergedColumns& merged, const FromRange& left,
+                                        const FromRange& right) {
   std::vector<RangeColumn> columns;
   for (size_t i = 0; i < merged.names.size(); ++i) {
     columns.push_back({merged.names[i], merged_value(binding, type, merged.pairs[i])});
   }
-  for (const Range* side : {&left, &right}) {
+  for (const FromRange* side : {&left, &right}) {
     for (const RangeColumn& column : side->columns) {
       if (std::ranges::count(merged.names, column.name) == 0) columns.push_back(column);
     }
@@ -117,8 +119,10 @@ PlanPtr matching_pairs(Binding& binding, const Join& join, const ExprList& late,
 }
 
 // left FULL JOIN right  =>  (left LEFT JOIN matching pairs) FULL JOIN right, both by value.
-PlanPtr full_join_through_pairs(Binding& binding, std::unique_ptr<Join> join, const ExprList& late) {
-  const ColumnSet condition = columns_behind(binding, make_and({make_and(join->conjuncts), make_and(late)}));
+PlanPtr full_join_through_pairs(Binding& binding, std::unique_ptr<Join> join,
+                                const ExprList& late) {
+  const ColumnSet condition =
+      columns_behind(binding, make_and({make_and(join->conjuncts), make_and(late)}));
   const ColumnSet left = output_set(*join->left());
   ColumnSet both = output_set(*join->right());
   both.add_all(left);
@@ -134,13 +138,14 @@ PlanPtr full_join_through_pairs(Binding& binding, std::unique_ptr<Join> join, co
         .push_back(make_compare(CompareOp::NotDistinct, binding.columns.ref(id),
                                 binding.columns.ref(renamed.at(id))));
   }
-  join->left() =
-      make_join(JoinType::Left, std::move(join->left()), std::move(pairs), std::move(left_conjuncts));
+  join->left() = make_join(JoinType::Left, std::move(join->left()), std::move(pairs),
+                           std::move(left_conjuncts));
   return join;
 }
 
 // Conjuncts with a subquery that reads both sides cannot be tested within the join.
-PlanPtr join_with_late_conjuncts(Binding& binding, std::unique_ptr<Join> join, const ExprList& late) {
+PlanPtr join_with_late_conjuncts(Binding& binding, std::unique_ptr<Join> join,
+                                 const ExprList& late) {
   if (join->type == JoinType::Inner) return filter_with_deferred(binding, std::move(join), late);
   if (join->type == JoinType::Full) return full_join_through_pairs(binding, std::move(join), late);
   // Instead the side that may go unmatched is filtered for each row of the other.
@@ -154,11 +159,12 @@ PlanPtr join_with_late_conjuncts(Binding& binding, std::unique_ptr<Join> join, c
   return join;
 }
 
-PlanPtr bind_ordinary_join(Scope& scope, const pg::JoinExpr& syntax, std::unique_ptr<Join> join,
-                           const MergedColumns& merged) {
+PlanPtr bind_ordinary_join(QueryScope& scope, const pg::JoinExpr& syntax,
+                           std::unique_ptr<Join> join, const MergedColumns& merged) {
   Binding& binding = scope.binding;
   ExprList conjuncts;
-  if (syntax.has_quals()) conjuncts = conjuncts_of(bind_condition(scope, syntax.quals(), "JOIN/ON"));
+  if (syntax.has_quals())
+    conjuncts = conjuncts_of(bind_condition(scope, syntax.quals(), "JOIN/ON"));
   for (const auto& [left, right] : merged.pairs) {
     conjuncts.push_back(resolve_comparison(CompareOp::Equal, left, right, binding.resolve));
   }
@@ -173,7 +179,7 @@ PlanPtr bind_ordinary_join(Scope& scope, const pg::JoinExpr& syntax, std::unique
 }
 
 // Tells ranges [begin, end) of the scope that they may be replaced by NULLs at `input`.
-void mark_nullable(Scope& scope, size_t begin, size_t end, PlanPtr& input) {
+void mark_nullable(QueryScope& scope, size_t begin, size_t end, PlanPtr& input) {
   auto range = std::prev(scope.ranges.end(), static_cast<ptrdiff_t>(scope.ranges.size() - begin));
   for (size_t i = begin; i < end; ++i, ++range) {
     if (!range->nullable_input) range->nullable_input = &input;
@@ -181,7 +187,8 @@ void mark_nullable(Scope& scope, size_t begin, size_t end, PlanPtr& input) {
 }
 
 // The left side's ranges are [first, middle), and the right side's follow.
-void mark_nullable_sides(Scope& scope, JoinType type, size_t first, size_t middle, PlanNode& join) {
+void mark_nullable_sides(QueryScope& scope, JoinType type, size_t first, size_t middle,
+                         PlanNode& join) {
   if (type == JoinType::Left || type == JoinType::Full) {
     mark_nullable(scope, middle, scope.ranges.size(), join.right());
   }
@@ -191,7 +198,7 @@ void mark_nullable_sides(Scope& scope, JoinType type, size_t first, size_t middl
   }
 }
 
-FromItem bind_right_side(Scope& scope, const pg::JoinExpr& join, const Namespace& left_names) {
+FromItem bind_right_side(QueryScope& scope, const pg::JoinExpr& join, const Namespace& left_names) {
   const size_t outer_names = scope.names.size();
   for (VisibleRange visible : left_names) {
     visible.is_usable = join.jointype() == pg::JOIN_INNER || join.jointype() == pg::JOIN_LEFT;
@@ -203,14 +210,14 @@ FromItem bind_right_side(Scope& scope, const pg::JoinExpr& join, const Namespace
 }
 
 // What can be named above the join.
-Namespace names_above_join(Scope& scope, const pg::JoinExpr& join, Range& joined, Namespace names,
-                           size_t merged_count) {
+Namespace names_above_join(QueryScope& scope, const pg::JoinExpr& join, FromRange& joined,
+                           Namespace names, size_t merged_count) {
   if (join.has_join_using_alias()) {
-    Range& merged = scope.ranges.emplace_back(
-        Range{.alias = join.join_using_alias().aliasname(),
-              .is_aliased = true,
-              .columns = {joined.columns.begin(),
-                          joined.columns.begin() + static_cast<ptrdiff_t>(merged_count)}});
+    FromRange& merged = scope.ranges.emplace_back(
+        FromRange{.alias = join.join_using_alias().aliasname(),
+                  .is_aliased = true,
+                  .columns = {joined.columns.begin(),
+                              joined.columns.begin() + static_cast<ptrdiff_t>(merged_count)}});
     check_distinct_aliases(names, {{&merged}});
     names.push_back({&merged});
   }
@@ -225,7 +232,7 @@ Namespace names_above_join(Scope& scope, const pg::JoinExpr& join, Range& joined
 }  // namespace
 
 void attach_to_sides(Binding& binding, const ExprList& exprs, PlanPtr& left, PlanPtr& right) {
-  for (const Deferred* deferred : needed_deferred(binding, exprs)) {
+  for (const DeferredNode* deferred : needed_deferred(binding, exprs)) {
     const ExprPtr result = binding.columns.ref(deferred->column);
     const ColumnSet columns = columns_behind(binding, result);
     const bool reads_left = columns.intersects(output_set(*left));
@@ -235,7 +242,7 @@ void attach_to_sides(Binding& binding, const ExprList& exprs, PlanPtr& left, Pla
   }
 }
 
-FromItem bind_join(Scope& scope, const pg::JoinExpr& join) {
+FromItem bind_join(QueryScope& scope, const pg::JoinExpr& join) {
   Binding& binding = scope.binding;
   const JoinType type = join_type_of(join);
   const size_t first_range = scope.ranges.size();
@@ -266,7 +273,7 @@ FromItem bind_join(Scope& scope, const pg::JoinExpr& join) {
     plan = bind_ordinary_join(scope, join, std::move(node), merged);
   }
   mark_nullable_sides(scope, type, first_range, middle_range, *plan);
-  Range& joined = scope.ranges.emplace_back(Range{.columns = std::move(columns)});
+  FromRange& joined = scope.ranges.emplace_back(FromRange{.columns = std::move(columns)});
   return {std::move(plan), &joined,
           names_above_join(scope, join, joined, std::move(names), merged.names.size())};
 }

@@ -31,10 +31,10 @@ struct QueryTail {
   bool with_ties = false;
 };
 
-void bind_order(Scope& scope, const NodeList& items, SelectList& list, QueryTail& tail) {
+void bind_order(QueryScope& scope, const NodeList& items, SelectList& list, QueryTail& tail) {
   for (const pg::Node& item : items) {
     const size_t index = list.find_or_add(item.sort_by().node(), "ORDER BY");
-    Target& target = list.targets()[index];
+    SelectTarget& target = list.targets()[index];
     const SortKey key = make_sort_key(scope.binding, target.expr, item.sort_by());
     target.expr = key.expr;
     if (std::ranges::count(tail.order, index, &TargetOrder::target) == 0) {
@@ -44,10 +44,10 @@ void bind_order(Scope& scope, const NodeList& items, SelectList& list, QueryTail
   tail.written_order = tail.order.size();
 }
 
-void bind_distinct_on(Scope& scope, const NodeList& items, SelectList& list, QueryTail& tail) {
+void bind_distinct_on(QueryScope& scope, const NodeList& items, SelectList& list, QueryTail& tail) {
   for (const pg::Node& item : items) {
     const size_t index = list.find_or_add(item, "DISTINCT ON");
-    Target& target = list.targets()[index];
+    SelectTarget& target = list.targets()[index];
     target.expr = require_equality(scope.binding, target.expr, start_of(item));
     if (std::ranges::count(tail.distinct_on, index) != 0) continue;
     tail.distinct_on.push_back(index);
@@ -64,7 +64,8 @@ void bind_distinct_on(Scope& scope, const NodeList& items, SelectList& list, Que
   }
 }
 
-void bind_distinct_clause(Scope& scope, const NodeList& items, SelectList& list, QueryTail& tail) {
+void bind_distinct_clause(QueryScope& scope, const NodeList& items, SelectList& list,
+                          QueryTail& tail) {
   if (items.empty()) return;
   if (items[0].node_case() != pg::Node::NODE_NOT_SET) {
     bind_distinct_on(scope, items, list, tail);
@@ -76,17 +77,17 @@ void bind_distinct_clause(Scope& scope, const NodeList& items, SelectList& list,
                    "for SELECT DISTINCT, ORDER BY expressions must appear in select list")
         .at(list.targets()[list.result_count()].offset);
   }
-  for (Target& target : list.targets()) {
+  for (SelectTarget& target : list.targets()) {
     target.expr = require_equality(scope.binding, target.expr, target.offset);
   }
 }
 
-ExprPtr bind_row_count(Scope& scope, const Clause& clause, const pg::Node& node) {
+ExprPtr bind_row_count(QueryScope& scope, const Clause& clause, const pg::Node& node) {
   return require_type(scope.binding, bind_without_columns(scope, clause, node, clause.name),
                       TypeId::Int8, clause.name, start_of(node));
 }
 
-QueryTail bind_tail(Scope& scope, const pg::SelectStmt& query, SelectList& list) {
+QueryTail bind_tail(QueryScope& scope, const pg::SelectStmt& query, SelectList& list) {
   QueryTail tail;
   bind_order(scope, query.sort_clause(), list, tail);
   bind_distinct_clause(scope, query.distinct_clause(), list, tail);
@@ -105,10 +106,10 @@ QueryTail bind_tail(Scope& scope, const pg::SelectStmt& query, SelectList& list)
 
 // Computes the targets, in terms of the grouping if there is one, and returns them as columns.
 std::vector<QueryColumn> project_targets(Binding& binding, PlanPtr& plan, SelectList& list,
-                                         Grouping* grouping, bool keeps_untyped) {
+                                         QueryGrouping* grouping, bool keeps_untyped) {
   std::vector<QueryColumn> columns;
   ExprList exprs;
-  for (Target& target : list.targets()) {
+  for (SelectTarget& target : list.targets()) {
     columns.push_back({.name = target.name, .offset = target.offset});
     if (keeps_untyped && target.expr->type.is(TypeId::Unknown)) {
       columns.back().untyped = std::exchange(target.expr, make_constant(Value::null(TypeId::Text)));
@@ -177,7 +178,8 @@ PlanPtr apply_limit(Binding& binding, PlanPtr input, const QueryTail& tail,
 BoundQuery apply_tail(Binding& binding, PlanPtr plan, std::vector<QueryColumn> columns,
                       size_t result_count, const QueryTail& tail) {
   const auto ref = [&](size_t target) { return binding.columns.ref(columns[target].id); };
-  std::vector<Assignment> postponed = postpone_volatile_results(binding, *plan->as<Project>(), tail);
+  std::vector<Assignment> postponed =
+      postpone_volatile_results(binding, *plan->as<Project>(), tail);
   if (tail.is_distinct) {
     auto distinct = make_node<Aggregate>(std::move(plan));
     for (size_t i = 0; i < columns.size(); ++i) distinct->keys.push_back({columns[i].id, ref(i)});
@@ -188,7 +190,8 @@ BoundQuery apply_tail(Binding& binding, PlanPtr plan, std::vector<QueryColumn> c
     order.push_back({ref(key.target), key.descending, key.nulls_first});
   }
   plan = make_sort(std::move(plan), order);
-  if (!postponed.empty()) plan = extend_with(std::move(plan), std::move(postponed), binding.columns);
+  if (!postponed.empty())
+    plan = extend_with(std::move(plan), std::move(postponed), binding.columns);
   if (!tail.distinct_on.empty()) {
     auto distinct = make_node<DistinctOn>(std::move(plan));
     for (const size_t target : tail.distinct_on) distinct->keys.push_back(ref(target));
@@ -200,12 +203,12 @@ BoundQuery apply_tail(Binding& binding, PlanPtr plan, std::vector<QueryColumn> c
   return {std::move(plan), std::move(columns), std::move(order)};
 }
 
-ExprList bind_conjuncts(Scope& scope, const Clause& clause, const pg::Node& condition) {
+ExprList bind_conjuncts(QueryScope& scope, const Clause& clause, const pg::Node& condition) {
   const Override in_clause(scope.clause, clause);
   return conjuncts_of(bind_condition(scope, condition, clause.name));
 }
 
-BoundQuery bind_select(Scope& scope, const pg::SelectStmt& query, bool keeps_untyped) {
+BoundQuery bind_select(QueryScope& scope, const pg::SelectStmt& query, bool keeps_untyped) {
   Binding& binding = scope.binding;
   PlanPtr plan = bind_from(scope, query.from_clause(), nullptr);
   declare_windows(scope, query.window_clause());
@@ -218,7 +221,7 @@ BoundQuery bind_select(Scope& scope, const pg::SelectStmt& query, bool keeps_unt
     having = make_and(bind_conjuncts(scope, clause::having, query.having_clause()));
   }
   const QueryTail tail = bind_tail(scope, query, list);
-  Grouping grouping(scope, query, list);
+  QueryGrouping grouping(scope, query, list);
 
   plan = filter_with_deferred(binding, std::move(plan), where);
   const bool is_grouped =
@@ -233,14 +236,14 @@ BoundQuery bind_select(Scope& scope, const pg::SelectStmt& query, bool keeps_unt
 }
 
 // ORDER BY and LIMIT of a VALUES list or a set operation.
-BoundQuery bind_outer_tail(Scope& scope, const pg::SelectStmt& query, BoundQuery rows) {
+BoundQuery bind_outer_tail(QueryScope& scope, const pg::SelectStmt& query, BoundQuery rows) {
   if (query.sort_clause().empty() && !query.has_limit_count() && !query.has_limit_offset()) {
     return rows;
   }
   const bool is_values = !query.values_lists().empty();
-  Range& range = add_range(scope, is_values ? "*VALUES*" : "", rows.columns);
+  FromRange& range = add_range(scope, is_values ? "*VALUES*" : "", rows.columns);
   scope.names = {{.range = &range, .by_alias = is_values}};
-  std::vector<Target> results;
+  std::vector<SelectTarget> results;
   for (const RangeColumn& column : range.columns) results.push_back({column.expr, column.name});
   SelectList list(scope, std::move(results));
   const QueryTail tail = bind_tail(scope, query, list);
@@ -271,12 +274,12 @@ void refuse_unsupported_clauses(const pg::SelectStmt& query, const QueryOptions&
 
 }  // namespace
 
-BoundQuery bind_query(Binding& binding, Scope* parent, const pg::SelectStmt& query,
+BoundQuery bind_query(Binding& binding, QueryScope* parent, const pg::SelectStmt& query,
                       const QueryOptions& options) {
   const DepthGuard guard(binding);
   binding.count_relations(1);
   refuse_unsupported_clauses(query, options);
-  Scope scope(binding, parent);
+  QueryScope scope(binding, parent);
   bind_ctes(scope, query.with_clause());
   BoundQuery bound;
   if (!query.values_lists().empty()) {

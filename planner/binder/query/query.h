@@ -13,7 +13,7 @@ struct QueryOptions {
 };
 
 // SELECT, VALUES or a set operation. `parent` is null at the top and for a view.
-BoundQuery bind_query(Binding& binding, Scope* parent, const pg::SelectStmt& query,
+BoundQuery bind_query(Binding& binding, QueryScope* parent, const pg::SelectStmt& query,
                       const QueryOptions& options = {});
 
 // What a caller should coerce for this column: its untyped literal, or else the column.
@@ -22,17 +22,18 @@ ExprPtr value_of(const Binding& binding, const QueryColumn& column);
 // values.cpp: a relation of these rows, whose items have the columns' types.
 PlanPtr make_values(Binding& binding, const ColumnList& columns, std::vector<ExprList> rows);
 void require_row_length(const pg::Node& row, size_t length, size_t first_length);
-BoundQuery bind_values(Scope& scope, const NodeList& rows);
+BoundQuery bind_values(QueryScope& scope, const NodeList& rows);
 
 // set_operations.cpp
-BoundQuery bind_set_operation(Scope& scope, const pg::SelectStmt& query, const QueryOptions& options);
+BoundQuery bind_set_operation(QueryScope& scope, const pg::SelectStmt& query,
+                              const QueryOptions& options);
 
 // ctes.cpp
-void bind_ctes(Scope& scope, const pg::WithClause& with);
+void bind_ctes(QueryScope& scope, const pg::WithClause& with);
 // Puts the scope's CTEs that have been read around the plan.
-PlanPtr with_ctes(Scope& scope, PlanPtr plan);
+PlanPtr with_ctes(QueryScope& scope, PlanPtr plan);
 // A reading of the CTE that has this name, if one is in sight.
-std::optional<BoundQuery> scan_cte(Scope& scope, const std::string& name);
+std::optional<BoundQuery> scan_cte(QueryScope& scope, const std::string& name);
 // Lets the recursive term read a working table with the first term's columns.
 void begin_recursive_term(Binding& binding, CommonTable& cte, const BoundQuery& first_term);
 // Throws 42P19 unless the term reads the working table once, and in a way that can be iterated.

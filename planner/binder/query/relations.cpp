@@ -52,7 +52,7 @@ BoundQuery read_relation(Binding& binding, const RelationPtr& relation, const st
                        relation->name, alias);
 }
 
-void note_relation(Binding& binding, const pg::RangeVar& name, const Range& range) {
+void note_relation(Binding& binding, const pg::RangeVar& name, const FromRange& range) {
   binding.notes->relations.push_back({&name, range.relation});
   // Aliases go by position, so dropping any of these columns would shift them.
   for (const RangeColumn& column : range.columns) {
@@ -62,7 +62,7 @@ void note_relation(Binding& binding, const pg::RangeVar& name, const Range& rang
   }
 }
 
-ExprPtr bind_sample_argument(Scope& scope, const pg::Node& node, Type type,
+ExprPtr bind_sample_argument(QueryScope& scope, const pg::Node& node, Type type,
                              std::string_view construct) {
   return require_type(scope.binding,
                       bind_without_columns(scope, clause::standalone(construct), node, construct),
@@ -102,11 +102,11 @@ BoundQuery scan_function(Binding& binding, std::shared_ptr<const TableFunction> 
   return query;
 }
 
-FromItem scan_relation(Scope& scope, const RelationPtr& relation, const pg::Alias& alias) {
+FromItem scan_relation(QueryScope& scope, const RelationPtr& relation, const pg::Alias& alias) {
   Binding& binding = scope.binding;
   BoundQuery query = read_relation(binding, relation,
                                    alias.aliasname().empty() ? relation->name : alias.aliasname());
-  Range& range = add_range(scope, relation->name, query.columns);
+  FromRange& range = add_range(scope, relation->name, query.columns);
   range.relation = relation;
   for (size_t i = 0; i < range.columns.size(); ++i) {
     range.columns[i].number = relation->columns[i].number;
@@ -116,7 +116,7 @@ FromItem scan_relation(Scope& scope, const RelationPtr& relation, const pg::Alia
   return {std::move(query.plan), &range, {{&range}}};
 }
 
-FromItem bind_named_relation(Scope& scope, const pg::RangeVar& name) {
+FromItem bind_named_relation(QueryScope& scope, const pg::RangeVar& name) {
   std::optional<BoundQuery> cte;
   try {
     if (name.schemaname().empty()) cte = scan_cte(scope, name.relname());
@@ -124,7 +124,7 @@ FromItem bind_named_relation(Scope& scope, const pg::RangeVar& name) {
     throw error.at(name.location());
   }
   if (cte) {
-    Range& range = add_range(scope, name.relname(), cte->columns);
+    FromRange& range = add_range(scope, name.relname(), cte->columns);
     apply_alias(range, name.alias());
     return {std::move(cte->plan), &range, {{&range}}};
   }
@@ -135,7 +135,7 @@ FromItem bind_named_relation(Scope& scope, const pg::RangeVar& name) {
   return item;
 }
 
-FromItem bind_table_sample(Scope& scope, const pg::RangeTableSample& sample) {
+FromItem bind_table_sample(QueryScope& scope, const pg::RangeTableSample& sample) {
   const pg::RangeVar& name = sample.relation().range_var();
   FromItem item = bind_named_relation(scope, name);
   if (!item.range->relation || item.range->relation->kind != ObjectKind::Table) {
@@ -155,7 +155,8 @@ FromItem bind_table_sample(Scope& scope, const pg::RangeTableSample& sample) {
         .at(sample.location());
   }
   item.plan->as<Scan>()->sample = TableSample{
-      method == "system", bind_sample_argument(scope, sample.args(0), TypeId::Float4, "TABLESAMPLE"),
+      method == "system",
+      bind_sample_argument(scope, sample.args(0), TypeId::Float4, "TABLESAMPLE"),
       sample.has_repeatable()
           ? bind_sample_argument(scope, sample.repeatable(), TypeId::Float8, "REPEATABLE")
           : nullptr};

@@ -8,10 +8,10 @@
 namespace asofdb {
 namespace {
 
-Target bind_target(Scope& scope, const pg::ResTarget& item) {
+SelectTarget bind_target(QueryScope& scope, const pg::ResTarget& item) {
   const size_t aggregate_calls = scope.aggregate_calls.count;
   const size_t window_calls = scope.window_calls.count;
-  Target target{bind_expr(scope, item.val()), item.name(), &item.val(), item.location()};
+  SelectTarget target{bind_expr(scope, item.val()), item.name(), &item.val(), item.location()};
   if (scope.aggregate_calls.count != aggregate_calls) {
     target.aggregate_call = scope.aggregate_calls.last;
   }
@@ -25,8 +25,8 @@ Target bind_target(Scope& scope, const pg::ResTarget& item) {
 
 }  // namespace
 
-std::vector<Target> bind_targets(Scope& scope, const NodeList& items) {
-  std::vector<Target> targets;
+std::vector<SelectTarget> bind_targets(QueryScope& scope, const NodeList& items) {
+  std::vector<SelectTarget> targets;
   for (const pg::Node& node : items) {
     const pg::ResTarget& item = node.res_target();
     if (is_star(item.val())) {
@@ -114,7 +114,7 @@ ExprPtr SelectList::grouping_key(const pg::Node& item) {
     index = find_repeated(item, expr);
     if (!index) return require_equality(scope_.binding, std::move(expr), start_of(item));
   }
-  Target& target = targets_[*index];
+  SelectTarget& target = targets_[*index];
   if (target.aggregate_call != no_offset) {
     throw SqlError(SqlState::GroupingError, "aggregate functions are not allowed in GROUP BY")
         .at(target.aggregate_call);

@@ -8,7 +8,7 @@
 
 namespace asofdb {
 
-struct Target {
+struct SelectTarget {
   ExprPtr expr;
   std::string name;
   const pg::Node* syntax = nullptr;  // null if it comes from a star
@@ -19,16 +19,16 @@ struct Target {
 };
 
 // A select list or RETURNING list, in the scope's current clause.
-std::vector<Target> bind_targets(Scope& scope, const NodeList& items);
+std::vector<SelectTarget> bind_targets(QueryScope& scope, const NodeList& items);
 
 // A query's results, and after them what else it must compute for ORDER BY and DISTINCT ON.
 class SelectList {
  public:
-  SelectList(Scope& scope, std::vector<Target> results)
+  SelectList(QueryScope& scope, std::vector<SelectTarget> results)
       : scope_(scope), targets_(std::move(results)), result_count_(targets_.size()) {}
 
   size_t result_count() const { return result_count_; }
-  std::vector<Target>& targets() { return targets_; }
+  std::vector<SelectTarget>& targets() { return targets_; }
 
   // The target that an item of `construct` names, numbers or repeats; or else a new one.
   size_t find_or_add(const pg::Node& item, std::string_view construct);
@@ -40,8 +40,8 @@ class SelectList {
   std::optional<size_t> find_by_label(const pg::Node& item, std::string_view construct) const;
   std::optional<size_t> find_repeated(const pg::Node& item, const ExprPtr& expr) const;
 
-  Scope& scope_;
-  std::vector<Target> targets_;
+  QueryScope& scope_;
+  std::vector<SelectTarget> targets_;
   size_t result_count_;
 };
 

@@ -59,7 +59,8 @@ std::unique_ptr<Aggregate> group_equal_rows(Binding& binding, PlanPtr input,
   auto groups = make_node<Aggregate>(std::move(input));
   groups->keys = pass_through(columns, binding.columns);
   // With no key at all, even an empty input would give a row.
-  if (columns.empty()) groups->keys.push_back({binding.columns.add(TypeId::Bool, "row"), make_bool(true)});
+  if (columns.empty())
+    groups->keys.push_back({binding.columns.add(TypeId::Bool, "row"), make_bool(true)});
   return groups;
 }
 
@@ -71,8 +72,8 @@ PlanPtr repeat_rows(Binding& binding, PlanPtr input, ExprPtr times) {
 }
 
 // Counts how often each row comes from either side, and keeps it as often as the operation says.
-PlanPtr intersect_or_except(Binding& binding, const pg::SelectStmt& query, const ColumnList& columns,
-                            SetOperands operands) {
+PlanPtr intersect_or_except(Binding& binding, const pg::SelectStmt& query,
+                            const ColumnList& columns, SetOperands operands) {
   ColumnList with_sides = columns;
   std::vector<AggregateCall> counts;
   for (size_t side = 0; side < 2; ++side) {
@@ -164,7 +165,7 @@ PlanPtr combine_operands(Binding& binding, const pg::SelectStmt& query, const Co
 
 }  // namespace
 
-BoundQuery bind_set_operation(Scope& scope, const pg::SelectStmt& query,
+BoundQuery bind_set_operation(QueryScope& scope, const pg::SelectStmt& query,
                               const QueryOptions& options) {
   Binding& binding = scope.binding;
   CommonTable* cte = query.op() == pg::SETOP_UNION ? options.recursive : nullptr;

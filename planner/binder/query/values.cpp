@@ -56,7 +56,7 @@ void require_row_length(const pg::Node& row, size_t length, size_t first_length)
   }
 }
 
-BoundQuery bind_values(Scope& scope, const NodeList& rows) {
+BoundQuery bind_values(QueryScope& scope, const NodeList& rows) {
   Binding& binding = scope.binding;
   const Override in_values(scope.clause, clause::values);
   std::vector<ExprList> bound;
