@@ -60,7 +60,8 @@ class GatherState final : public SinkState {
     // A small left side's exact keys will filter the right, so unused dictionary entries must not
     // get ids. A large one is not worth the look-up for each row.
     constexpr uint64_t max_exact_rows = 1 << 17;
-    if (columns_.is_left && (rows_seen_ += size) <= max_exact_rows) {
+    rows_seen_ += size;
+    if (columns_.is_left && rows_seen_ <= max_exact_rows) {
       for (Vector& column : match) column = column.flattened();
     }
     VectorBuilder times(TypeId::Int8, size);
