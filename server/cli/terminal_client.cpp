@@ -54,18 +54,22 @@ std::shared_ptr<const RowEncoder> TerminalClient::row_encoder(std::span<const Fi
 }
 
 Task<void> TerminalClient::send_rows(std::string_view bytes) {
+  static const bool prints_to_terminal = isatty(STDOUT_FILENO) != 0;
+  if (prints_to_terminal) progress_.erase();
   printer_ ? printer_->print(bytes) : write_output(bytes);
   co_return;
 }
 
 // Tags would spoil data that is meant for another program.
 void TerminalClient::complete(std::string_view tag) {
+  progress_.erase();
   const bool had_data = std::exchange(has_copied_out_, false) || printer_ != nullptr;
   if (printer_) std::exchange(printer_, nullptr)->finish();
   if (format_ == "table" && !had_data) write_output(fmt::format("{}\n", tag));
 }
 
 void TerminalClient::notify(Severity severity, const SqlError& notice) {
+  progress_.erase();
   print_report(severity, notice);
 }
 

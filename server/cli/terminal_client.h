@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "server/cli/progress_line.h"
 #include "server/cli/result_printer.h"
 #include "server/cli/script_reader.h"
 #include "server/session/client.h"
@@ -13,8 +14,9 @@ namespace asofdb {
 class TerminalClient final : public Client {
  public:
   // COPY FROM STDIN reads on in `script`, or reads standard input if that is null.
-  TerminalClient(std::string format, MemoryPool& memory, ScriptReader* script)
-      : format_(std::move(format)), memory_(memory), script_(script) {}
+  TerminalClient(std::string format, MemoryPool& memory, ProgressLine& progress,
+                 ScriptReader* script)
+      : format_(std::move(format)), memory_(memory), progress_(progress), script_(script) {}
 
   void describe_rows(std::span<const Field> fields, std::span<const ValueFormat> formats) override;
   std::shared_ptr<const RowEncoder> row_encoder(std::span<const Field> fields,
@@ -37,6 +39,7 @@ class TerminalClient final : public Client {
  private:
   std::string format_;
   MemoryPool& memory_;
+  ProgressLine& progress_;
   ScriptReader* script_;
   std::unique_ptr<ResultPrinter> printer_;  // while there is a result
   bool has_copied_out_ = false;

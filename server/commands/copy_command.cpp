@@ -80,7 +80,8 @@ Task<uint64_t> copy_in(SessionContext& session, const CopyStmt& copy) {
               : copy_from_input(target, client_copy_input(session, target.options, positions.size(),
                                                           shown.progress()));
   BoundStatement bound =
-      bind_insert_from(table, positions, std::move(source), session.bind_context(scope));
+      bind_insert_from(table, positions, with_row_count(std::move(source), shown.progress()),
+                       session.bind_context(scope));
   co_return co_await run_to_end(session,
                                 finish_planning(session, std::move(bound), std::move(scope)));
 }

@@ -4,6 +4,7 @@
 #include "pg_query.pb.h"
 #include "planner/plan/modify_node.h"
 #include "server/commands/commands.h"
+#include "server/engine/network_thread.h"
 #include "server/session/session_context.h"
 
 namespace asofdb {
@@ -36,6 +37,10 @@ std::string_view action_name(ModifyAction action) {
   return action == ModifyAction::Insert   ? "INSERT"
          : action == ModifyAction::Update ? "UPDATE"
                                           : "DELETE";
+}
+
+bool is_short_value(const Value& value) {
+  return value.bytes().size() <= quick_message_bytes;
 }
 
 bool is_literal_or_parameter(const pg_query::Node& target) {
@@ -111,9 +116,8 @@ Task<uint64_t> run_to_end(SessionContext& session, PlannedQuery query) {
 }
 
 bool is_constant_query(const Statement& statement) {
-  constexpr size_t max_quick_bytes = 1024;
   const pg_query::SelectStmt& select = statement.tree().select_stmt();
-  if (statement.source().size() > max_quick_bytes || select.target_list().empty() ||
+  if (statement.source().size() > quick_message_bytes || select.target_list().empty() ||
       !std::ranges::all_of(select.target_list(), is_literal_or_parameter)) {
     return false;
   }
@@ -148,8 +152,9 @@ Task<Outcome> run_query(Invocation call) {
   if (outcome.writes && query.plan->result.empty()) {
     co_return Outcome{outcome.tag_for(co_await run_to_end(call.session, std::move(query)))};
   }
-  outcome.rows =
-      std::make_shared<Cursor>(call.session, std::move(query), is_constant_query(call.statement));
+  const bool is_quick = is_constant_query(call.statement) &&
+                        std::ranges::all_of(call.parameters.values, is_short_value);
+  outcome.rows = std::make_shared<Cursor>(call.session, std::move(query), is_quick);
   co_return outcome;
 }
 

@@ -5,6 +5,7 @@
 #include "protocol/server_messages.h"
 #include "server/connection/login.h"
 #include "server/connection/wire_client.h"
+#include "server/engine/network_thread.h"
 
 namespace asofdb {
 
@@ -13,7 +14,8 @@ namespace {
 // The protocol's states after login: ready for a message, or skipping to a Sync after an error.
 class Conversation {
  public:
-  Conversation(Wire& wire, Session& session) : wire_(wire), session_(session) {}
+  Conversation(Wire& wire, Session& session, Scheduler& scheduler)
+      : wire_(wire), session_(session), scheduler_(scheduler) {}
 
   // Returns at Terminate, and throws the reason for any other ending.
   Task<void> run() {
@@ -55,6 +57,7 @@ class Conversation {
   }
 
   Task<void> handle(Message message) {
+    if (message.body.size() > quick_message_bytes) co_await LeaveNetworkThread{scheduler_};
     switch (message.type) {
       case 'Q': co_await session_.run(decode_text_message(message.body)); break;
       case 'P':
@@ -108,6 +111,7 @@ class Conversation {
 
   Wire& wire_;
   Session& session_;
+  Scheduler& scheduler_;
   bool is_skipping_ = false;
 };
 
@@ -130,8 +134,9 @@ Task<void> serve_connection(Engine& engine, std::shared_ptr<Transport> transport
   try {
     if (const std::optional<Login> login = co_await log_in(wire, engine)) {
       session.emplace(engine, activity, client, *login);
+      session->report_settings();
       write_cancel_key(wire.output(), activity.key());
-      co_await Conversation(wire, *session).run();
+      co_await Conversation(wire, *session, engine.scheduler()).run();
     }
   } catch (...) {
     ending = to_sql_error(std::current_exception());

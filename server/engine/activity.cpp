@@ -95,7 +95,7 @@ void Activity::terminate_locked(const SqlError& reason) {
 
 void Activity::terminate_after(int64_t milliseconds, SqlState reason) {
   const std::lock_guard lock(mutex_);
-  if (termination_) return;
+  if (termination_ || link_ == nullptr) return;
   deadline_ = deadline_after(milliseconds);
   deadline_reason_ = reason;
 }

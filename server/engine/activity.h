@@ -104,7 +104,8 @@ class Activity {
   void terminate(const SqlError& reason);
   // Null unless it has been terminated.
   const SqlError* termination() const { return is_terminated_ ? &*termination_ : nullptr; }
-  // Terminates it unless work starts, or this is called again, within the time. Zero means never.
+  // Terminates a connection unless work starts, or this is called again, within the time. Zero
+  // means never.
   void terminate_after(int64_t milliseconds, SqlState reason);
 
   // Enforces deadlines and notices a client that has gone. The registry calls it now and then.

@@ -6,6 +6,9 @@
 // need no change of thread, and must leave it before anything that may take long.
 namespace asofdb {
 
+// Longer messages, statements and parameters are dealt with on a worker.
+constexpr size_t quick_message_bytes = 1024;
+
 void become_network_thread();
 bool is_network_thread();
 

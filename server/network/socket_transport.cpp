@@ -75,7 +75,10 @@ class SocketTransport final : public Transport,
     return poll(&watched, 1, 0) > 0;
   }
   void stop_reading() override { shutdown(descriptor_, SHUT_RD); }
-  void sever() override { shutdown(descriptor_, SHUT_RDWR); }
+  void sever() override {
+    is_broken_ = true;
+    shutdown(descriptor_, SHUT_RDWR);
+  }
 
   Task<size_t> read(std::span<char> space, Cancellation* cancellation) override {
     if (cancellation != nullptr) co_return co_await read_unless(space, *cancellation);
@@ -90,12 +93,16 @@ class SocketTransport final : public Transport,
       if (bytes.empty()) co_return true;
     }
     const IoResult result = co_await perform([this, rest = asio::buffer(bytes)](Resumer done) {
-      if (tls_) {
+      // Asio would wait for an event that has already been and gone.
+      if (is_broken_) {
+        done(asio::error::broken_pipe);
+      } else if (tls_) {
         asio::async_write(*tls_, rest, done);
       } else {
         asio::async_write(socket_, rest, done);
       }
     });
+    if (result.error) is_broken_ = true;
     co_return !result.error;
   }
 
@@ -165,6 +172,7 @@ class SocketTransport final : public Transport,
   const std::shared_ptr<asio::ssl::context> tls_context_;
   std::optional<asio::ssl::stream<Socket&>> tls_;
   bool is_read_abortable_ = false;
+  std::atomic<bool> is_broken_ = false;
 };
 
 }  // namespace

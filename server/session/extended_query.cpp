@@ -39,14 +39,6 @@ Task<Fields> current_fields(SessionContext& session, const PreparedStatement& pr
       .fields;
 }
 
-size_t parameter_bytes(const BindMessage& message) {
-  size_t bytes = message.parameters.size();
-  for (const EncodedParameter& parameter : message.parameters) {
-    bytes += parameter.bytes.value_or("").size();
-  }
-  return bytes;
-}
-
 std::vector<Value> decode_parameters(SessionContext& session, const BindMessage& message,
                                      const std::vector<Type>& types) {
   if (message.parameters.size() != types.size()) {
@@ -112,7 +104,7 @@ Task<std::optional<std::string>> send_portal_rows(Portal& portal, uint32_t max_r
 Task<void> prepare_statement(SessionContext& session, ParseMessage message) {
   const SessionContext::Step step(session);
   if (message.statement.empty()) session.statements().erase("");
-  const std::vector<Statement> statements = co_await begin_parsing(session, message.sql);
+  const std::vector<Statement> statements = begin_parsing(session, message.sql);
   if (statements.size() > 1) {
     throw SqlError(SqlState::SyntaxError,
                    "cannot insert multiple commands into a prepared statement");
@@ -149,7 +141,6 @@ Task<void> bind_portal(SessionContext& session, BindMessage message) {
     portal->source = std::move(renewed);
   }
   const Description& description = portal->source->description;
-  if (parameter_bytes(message) > quick_input_bytes) co_await session.take_turn();
   portal->parameters = decode_parameters(session, message, description.parameter_types);
   portal->formats = formats_for(std::move(message.result_formats), description.fields);
   portal->creation_time = session.statement_start();

@@ -20,10 +20,10 @@ std::string_view loggable_text(std::string_view sql) {
 
 }  // namespace
 
-Task<std::vector<Statement>> begin_parsing(SessionContext& session, std::string_view sql) {
-  if (sql.size() > quick_input_bytes) co_await session.take_turn();
+std::vector<Statement> begin_parsing(SessionContext& session, std::string_view sql) {
+  sql = sql.substr(0, max_statement_bytes + 1);  // enough for the parser to refuse it
   session.begin_work(std::make_shared<const std::string>(sql));
-  co_return parse_statements(std::string(sql));
+  return parse_statements(std::string(sql));
 }
 
 void require_runnable(SessionContext& session, const Command& command) {

@@ -5,11 +5,8 @@
 // The steps that the simple and the extended protocol have in common.
 namespace asofdb {
 
-// Longer input is read on a worker.
-constexpr size_t quick_input_bytes = 1024;
-
 // Begins the session's work on the text, and parses it.
-Task<std::vector<Statement>> begin_parsing(SessionContext& session, std::string_view sql);
+std::vector<Statement> begin_parsing(SessionContext& session, std::string_view sql);
 
 // Throws 25P02 if the transaction has failed and the command does not end it.
 void require_runnable(SessionContext& session, const Command& command);

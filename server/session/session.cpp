@@ -49,7 +49,7 @@ Task<void> Session::run(std::string_view sql) {
   const SessionContext::Step step(session);
   session.statements().erase("");
   co_await session.portals().close("");
-  const std::vector<Statement> statements = co_await begin_parsing(session, sql);
+  const std::vector<Statement> statements = begin_parsing(session, sql);
   if (statements.empty()) {
     co_await session.transactions().commit_if_implicit();
     session.client().complete_empty();
@@ -114,16 +114,23 @@ std::string_view Session::failed_sql() const {
   return sql ? *sql : std::string_view();
 }
 
-TransactionStatus Session::become_idle() {
+void Session::report_settings() {
   const SessionValuesPtr values = context_->settings().current();
-  if (values != reported_) {
-    for (const SettingDefinition& setting : all_settings()) {
-      if (!setting.is_reported) continue;
-      const std::string_view text = require_setting_text(*values, setting.name);
-      if (reported_ && text == require_setting_text(*reported_, setting.name)) continue;
-      context_->client().report_setting(setting.name, text);
-    }
+  if (values == reported_) return;
+  for (const SettingDefinition& setting : all_settings()) {
+    if (!setting.is_reported) continue;
+    const std::string_view text = require_setting_text(*values, setting.name);
+    if (reported_ && text == require_setting_text(*reported_, setting.name)) continue;
+    context_->client().report_setting(setting.name, text);
   }
+  context_->activity().update([&](ActivityStatus& status) {
+    status.application_name = require_setting_text(*values, "application_name");
+  });
+  reported_ = values;
+}
+
+TransactionStatus Session::become_idle() {
+  report_settings();
   const TransactionStatus transaction = context_->transactions().status();
   const bool is_in_block = transaction != TransactionStatus::Idle;
   Activity& activity = context_->activity();
@@ -132,16 +139,12 @@ TransactionStatus Session::become_idle() {
     status.transaction = transaction;
     status.state_change = wall_clock_now();
     if (!is_in_block) status.transaction_start = 0;
-    if (values != reported_) {
-      status.application_name = require_setting_text(*values, "application_name");
-    }
   });
-  reported_ = values;
   if (is_in_block) {
-    activity.terminate_after(values->idle_in_transaction_timeout_ms,
+    activity.terminate_after(reported_->idle_in_transaction_timeout_ms,
                              SqlState::IdleInTransactionSessionTimeout);
   } else {
-    activity.terminate_after(values->idle_session_timeout_ms, SqlState::IdleSessionTimeout);
+    activity.terminate_after(reported_->idle_session_timeout_ms, SqlState::IdleSessionTimeout);
   }
   return transaction;
 }

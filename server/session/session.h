@@ -32,7 +32,8 @@ struct ResultShape {
 };
 
 // Runs one client's statements. It knows nothing of sockets. One coroutine at a time may use it, on
-// a thread with a deep stack. After any call throws, await `recover` before the next.
+// a thread with a deep stack. On the network thread, give it only messages of up to
+// quick_message_bytes. After any call throws, await `recover` before the next.
 class Session {
  public:
   // The references must outlive it. Throws SqlError if the role may not use the database, a limit
@@ -58,7 +59,9 @@ class Session {
   // The text that the offset of the last error points into.
   std::string_view failed_sql() const;
 
-  // Reports the settings that have changed, and starts waiting for the client.
+  // Tells the client of the settings that have changed since it was last told.
+  void report_settings();
+  // Does that too, and starts waiting for the client.
   TransactionStatus become_idle();
 
   // Rolls back and stops whatever is open. Never throws.

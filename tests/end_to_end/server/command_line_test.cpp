@@ -77,6 +77,17 @@ TEST(Query, CopiesThroughStandardStreamsAndFiles) {
   EXPECT_EQ(home.read("t.csv"), "a,b\n1,x\n");
 }
 
+TEST(Query, ShowsProgressOnlyOnATerminal) {
+  const std::string slow = "SELECT pg_sleep(2)";
+  Process piped({asofdb_binary(), "query", "-c", slow});
+  Process terminal({"script", "-qec", asofdb_binary() + " query -c '" + slow + "'", "/dev/null"});
+  EXPECT_EQ(terminal.wait(), 0);
+  expect_contains(terminal.output(), "running for ");
+  expect_contains(terminal.output(), "\r\x1b[K pg_sleep");
+  EXPECT_EQ(piped.wait(), 0);
+  EXPECT_EQ(piped.errors(), "");
+}
+
 TEST(Check, TellsSoundFromDamagedAndBusy) {
   TestServer server;
   PqConnection(server).run("CREATE TABLE t AS SELECT md5(g::text) FROM generate_series(1, 9000) g");
