@@ -63,9 +63,12 @@ BoundQuery bind_inserted_values(QueryScope& scope, const pg::InsertStmt& insert,
                                 const TableDefinition& table, Positions& positions) {
   Binding& binding = scope.binding;
   const Override in_values(scope.clause, clause::values);
+  const NodeList& lists = insert.select_stmt().select_stmt().values_lists();
+  // A single row is a select list, as in PostgreSQL.
+  scope.clause.set_functions = lists.size() == 1;
   ExprList defaults(table.columns.size());
   std::vector<ExprList> rows;
-  for (const pg::Node& list : insert.select_stmt().select_stmt().values_lists()) {
+  for (const pg::Node& list : lists) {
     const NodeList& items = list.list().items();
     const auto start_of_item = [&](size_t i) {
       return start_of(items[std::min(static_cast<int>(i), items.size() - 1)]);

@@ -149,6 +149,10 @@ struct QueryScope {
   std::list<CommonTable> ctes;
   std::vector<CommonTable*> bound_ctes;   // each after those that it reads
   const CommonTable* open_cte = nullptr;  // the one whose body is being bound
+  // Names the construct, such as "EXCEPT", if this query must not read an outer working table.
+  std::string_view recursion_barrier;
+  bool reads_working_table = false;
+
   std::vector<const pg::WindowDef*> windows;
 
   Clause clause = clause::from_subquery;

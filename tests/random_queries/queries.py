@@ -131,7 +131,7 @@ class Queries:
                 targets.append(expression(plain, scope, kind, plain.pick(0, 1, 2)))
         if kinds[0] == "int" and (part := choices.maybe(0.03)):
             targets[0] = f"generate_series(0, {leaf(part, scope, 'int')} % 3)"
-        elif "GROUP BY DISTINCT" in sql and kinds[0] == "int" and choices.maybe(0.4):
+        elif scope.ungrouped and order and kinds[0] == "int" and choices.maybe(0.15):
             targets[0] = f"grouping({order})"
         distinct = "DISTINCT " if choices.maybe(0.12) else ""
         return f"SELECT {distinct}{', '.join(targets)} {sql}"

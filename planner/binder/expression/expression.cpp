@@ -48,16 +48,11 @@ ExprPtr bind_logic(QueryScope& scope, const pg::BoolExpr& node) {
 ExprPtr bind_null_test(QueryScope& scope, const pg::NullTest& node) {
   const bool wants_null = node.nulltesttype() == pg::IS_NULL;
   const auto test = wants_null ? make_is_null : make_is_not_null;
-  ExprList fields;
-  if (node.arg().has_row_expr()) {
-    fields = bind_row_items(scope, node.arg().row_expr().args());
-  } else if (ExprPtr operand = bind_expr(scope, node.arg()); scope.binding.shape_of(*operand)) {
-    for (const NamedExpr& field : record_fields(scope.binding, operand)) {
-      fields.push_back(field.expr);
-    }
-  } else {
-    return test(std::move(operand));
+  if (!node.arg().has_row_expr()) {
+    ExprPtr operand = bind_expr(scope, node.arg());
+    return operand->type.is(TypeId::Record) ? test_record_nulls(std::move(operand), wants_null) : test(std::move(operand));
   }
+  ExprList fields = bind_row_items(scope, node.arg().row_expr().args());
   std::ranges::transform(fields, fields.begin(), test);
   return make_and(std::move(fields));
 }
@@ -168,6 +163,22 @@ ExprPtr bind_node(QueryScope& scope, const pg::Node& node) {
   }
 }
 
+// Points an error at the first branch of another category than the first that has a type.
+Type located_common_type(const ExprList& exprs, std::string_view construct) {
+  try {
+    return common_type(exprs, construct);
+  } catch (const SqlError& error) {
+    char expected = 0;
+    for (const ExprPtr& expr : exprs) {
+      if (expr->type.is(TypeId::Unknown)) continue;
+      const char category = expr->type.is_array ? 'A' : type_info(expr->type.id).category;
+      if (expected != 0 && category != expected) throw error.at(expr->offset);
+      expected = category;
+    }
+    throw;
+  }
+}
+
 bool is_descending(const pg::SortBy& order) {
   if (order.sortby_dir() != pg::SORTBY_USING) return order.sortby_dir() == pg::SORTBY_DESC;
   const std::string_view symbol = operator_symbol(order.use_op());
@@ -250,7 +261,7 @@ Type unify_types(Binding& binding, ExprList& exprs, std::string_view construct) 
   const Type first = exprs[0]->type;
   const auto has_first_type = [&](const ExprPtr& expr) { return expr->type == first; };
   if (!first.is(TypeId::Unknown) && std::ranges::all_of(exprs, has_first_type)) return first;
-  const Type type = common_type(exprs, construct);
+  const Type type = located_common_type(exprs, construct);
   for (ExprPtr& expr : exprs) {
     if (!can_coerce(expr->type, type, Coercion::Implicit)) {
       throw SqlError(SqlState::CannotCoerce, "{} could not convert type {} to {}", construct,

@@ -55,8 +55,8 @@ struct NamedExpr {
   ExprPtr expr;
 };
 ExprPtr make_row(Binding& binding, const std::vector<NamedExpr>& fields);
-// The fields of a record whose shape is known.
-std::vector<NamedExpr> record_fields(Binding& binding, const ExprPtr& record);
+// IS NULL or IS NOT NULL of a record: whether all its fields are NULL, or none is.
+ExprPtr test_record_nulls(ExprPtr record, bool wants_null);
 // The columns that is_star stands for.
 std::vector<NamedExpr> expand_star(QueryScope& scope, const pg::Node& star);
 // The items of ROW(...) or VALUES (...), with stars expanded.

@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include "common/types/nested/record.h"
+#include "common/vector/vector_builder.h"
 #include "planner/binder/expression/deferred.h"
 #include "planner/binder/expression/expression.h"
 #include "planner/binder/expression/names.h"
@@ -33,6 +35,14 @@ ExprPtr select_elements(QueryScope& scope, ExprPtr container, const pg::A_Indice
                        scope.binding.resolve);
 }
 
+std::vector<NamedExpr> record_fields(Binding& binding, const ExprPtr& record) {
+  std::vector<NamedExpr> fields;
+  for (const NamedType& field : *binding.shape_of(*record)) {
+    fields.push_back({field.name, make_record_field(record, fields.size(), field.type)});
+  }
+  return fields;
+}
+
 std::vector<NamedExpr> expand_record(QueryScope& scope, const pg::A_Indirection& star) {
   const ExprPtr record = bind_indirection(scope, star);
   if (!record->type.is(TypeId::Record)) {
@@ -60,12 +70,21 @@ ExprPtr make_row(Binding& binding, const std::vector<NamedExpr>& fields) {
   return row;
 }
 
-std::vector<NamedExpr> record_fields(Binding& binding, const ExprPtr& record) {
-  std::vector<NamedExpr> fields;
-  for (const NamedType& field : *binding.shape_of(*record)) {
-    fields.push_back({field.name, make_record_field(record, fields.size(), field.type)});
-  }
-  return fields;
+ExprPtr test_record_nulls(ExprPtr record, bool wants_null) {
+  const auto kernel = [wants_null](const ScalarCall& call) {
+    const Vector& records = call.args[0];
+    const auto passes = [&](const RecordField& field) { return field.value.is_null() == wants_null; };
+    VectorBuilder out(call.result, call.size);
+    for (uint32_t row = 0; row < call.size; ++row) {
+      const bool holds = records.is_null(row) ? wants_null : std::ranges::all_of(read_record(records.string_at(row)), passes);
+      out.set_value(row, Value::boolean(holds));
+    }
+    return out.finish();
+  };
+  return make_call(std::make_shared<const ScalarFunction>(
+                       ScalarFunction{.name = wants_null ? "all_fields_null" : "no_field_null",
+                                      .is_strict = false, .can_fail = false, .kernel = kernel}),
+                   TypeId::Bool, {std::move(record)});
 }
 
 std::vector<NamedExpr> expand_star(QueryScope& scope, const pg::Node& star) {

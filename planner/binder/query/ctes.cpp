@@ -53,12 +53,17 @@ SqlError misplaced_recursion(const CommonTable& cte, std::string_view place) {
 }
 
 // For a reference to a CTE whose own body is being bound.
-void check_self_reference(const QueryScope& scope, const CommonTable& cte) {
+void check_self_reference(QueryScope& reader, const QueryScope& scope, const CommonTable& cte) {
   if (scope.open_cte != &cte) {
     throw unsupported("mutual recursion between WITH items");
   }
   if (cte.state == CteState::RecursiveTerm) {
     if (cte.scans > 0) throw misplaced_recursion(cte, "more than once");
+    for (const QueryScope* level = &reader; level != &scope; level = level->parent) {
+      if (level->recursion_barrier.empty()) continue;
+      throw misplaced_recursion(cte, fmt::format("within {}", level->recursion_barrier));
+    }
+    reader.reads_working_table = true;
     return;
   }
   if (cte.definition->ctequery().select_stmt().op() == pg::SETOP_UNION) {
@@ -111,9 +116,6 @@ bool reads_working_table(const CommonTable& cte, const PlanNode& node) {
   if (input == node.inputs.end()) return false;
   const bool is_right = input != node.inputs.begin();
   if (const auto* join = node.as<Join>()) {
-    if (is_right && (join->type == JoinType::Single || join->type == JoinType::Mark)) {
-      throw misplaced_recursion(cte, "within a subquery");
-    }
     if (join->type == JoinType::Full ||
         join->type == (is_right ? JoinType::Left : JoinType::Right)) {
       throw misplaced_recursion(cte, "within an outer join");
@@ -121,10 +123,6 @@ bool reads_working_table(const CommonTable& cte, const PlanNode& node) {
   }
   if (is_right && node.kind == PlanKind::AsofJoin) {
     throw misplaced_recursion(cte, "on the right side of an ASOF join");
-  }
-  if (const auto* aggregate = node.as<Aggregate>(); aggregate && !aggregate->calls.empty()) {
-    throw SqlError(SqlState::InvalidRecursion,
-                   "aggregate functions are not allowed in a recursive query's recursive term");
   }
   return true;
 }
@@ -168,7 +166,7 @@ std::optional<BoundQuery> scan_cte(QueryScope& start, const std::string& name) {
     for (CommonTable& cte : scope->ctes) {
       if (!cte.is_in_sight || cte.definition->ctename() != name) continue;
       if (cte.state == CteState::Unbound) bind_cte(*scope, cte, true);
-      if (cte.state != CteState::Bound) check_self_reference(*scope, cte);
+      if (cte.state != CteState::Bound) check_self_reference(start, *scope, cte);
       return read_cte(start.binding, cte);
     }
   }

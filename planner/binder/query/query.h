@@ -10,6 +10,7 @@ struct QueryOptions {
   bool ignores_into = false;
   // Set for the body of a CTE of WITH RECURSIVE.
   CommonTable* recursive = nullptr;
+  std::string_view recursion_barrier;  // see QueryScope
 };
 
 // SELECT, VALUES or a set operation. `parent` is null at the top and for a view.

@@ -20,6 +20,19 @@ std::string_view operation_name(pg::SetOperation operation) {
   return operation == pg::SETOP_INTERSECT ? "INTERSECT" : "EXCEPT";
 }
 
+// An operand cannot be iterated if more rows in it can mean fewer in the result, or counts matter.
+std::string_view recursion_barrier(const pg::SelectStmt& query, bool is_right) {
+  const bool is_barred = query.op() != pg::SETOP_UNION &&
+                         (query.all() || (is_right && query.op() == pg::SETOP_EXCEPT));
+  return is_barred ? operation_name(query.op()) : std::string_view();
+}
+
+bool have_same_fields(const Binding& binding, const Expr& a, const Expr& b) {
+  const RecordShape* first = binding.shape_of(a);
+  const RecordShape* second = binding.shape_of(b);
+  return first && second && std::ranges::equal(*first, *second, {}, &NamedType::type, &NamedType::type);
+}
+
 // Adds an input to a UnionAll or RecursiveUnion, and returns its columns.
 ColumnList add_operand(Binding& binding, PlanNode& node, SetOperand operand) {
   ColumnList columns;
@@ -170,9 +183,9 @@ BoundQuery bind_set_operation(QueryScope& scope, const pg::SelectStmt& query,
   Binding& binding = scope.binding;
   CommonTable* cte = query.op() == pg::SETOP_UNION ? options.recursive : nullptr;
   BoundQuery left = bind_query(binding, &scope, query.larg(),
-                               {.keeps_untyped = true, .ignores_into = options.ignores_into});
+                               {.keeps_untyped = true, .ignores_into = options.ignores_into, .recursion_barrier = recursion_barrier(query, false)});
   if (cte) begin_recursive_term(binding, *cte, left);
-  BoundQuery right = bind_query(binding, &scope, query.rarg(), {.keeps_untyped = true});
+  BoundQuery right = bind_query(binding, &scope, query.rarg(), {.keeps_untyped = true, .recursion_barrier = recursion_barrier(query, true)});
   if (cte && cte->scans == 0) cte = nullptr;
   if (left.columns.size() != right.columns.size()) {
     throw SqlError(SqlState::SyntaxError, "each {} query must have the same number of columns",
@@ -188,6 +201,9 @@ BoundQuery bind_set_operation(QueryScope& scope, const pg::SelectStmt& query,
     if (cte) keep_working_type(binding, *cte, i, values, first.offset);
     for (size_t side = 0; side < 2; ++side) operands[side].values.push_back(values[side]);
     columns.push_back(binding.columns.add(values[0]->type, first.name));
+    if (!cte && have_same_fields(binding, *values[0], *values[1])) {
+      binding.describe_like(columns.back(), *values[0]);
+    }
     result.columns.push_back({.id = columns.back(), .name = first.name, .offset = first.offset});
   }
   result.plan = cte ? make_recursive_union(binding, query, *cte, columns, std::move(operands))
