@@ -84,6 +84,23 @@ TableSize CatalogContext::table_size(const TableDefinition& table) const {
   return size;
 }
 
+std::vector<BlockColumnReport> CatalogContext::block_columns(const TableDefinition& table) const {
+  std::vector<BlockColumnReport> reports;
+  const TableVersion* version = stored_->find_table(table.storage_id);
+  for (const TableSegmentPtr& segment : version ? version->segments() : TableSegments()) {
+    const StoredBlockPtr block = segment->block();
+    for (size_t i = 0; block && i < block->columns()->size(); ++i) {
+      const auto number = static_cast<AttributeNumber>((*block->columns())[i].id);
+      const auto column = std::ranges::find(table.columns, number, &ColumnDefinition::number);
+      if (column == table.columns.end()) continue;
+      reports.push_back({block->number(), segment->row_count(), segment->deleted_count(),
+                         static_cast<size_t>(column - table.columns.begin()),
+                         encoding_name(block->extent(i).encoding), block->extent(i).size});
+    }
+  }
+  return reports;
+}
+
 std::shared_ptr<const SequenceDefinition> CatalogContext::find_sequence(Oid oid) const {
   const ObjectPtr object = catalog_->find(oid);
   if (auto sequence = object_cast<SequenceDefinition>(object)) return sequence;

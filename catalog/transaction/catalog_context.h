@@ -43,6 +43,16 @@ struct TableSize {
   uint64_t bytes = 0;  // of its blocks on disk and its tail in memory
 };
 
+// One column of one of a table's blocks.
+struct BlockColumnReport {
+  uint64_t block = 0;  // the number in its file's name
+  uint32_t rows = 0;   // with the deleted ones
+  uint32_t deleted_rows = 0;
+  size_t column = 0;  // its position in the table
+  std::string_view encoding;
+  uint64_t bytes = 0;
+};
+
 // The catalog as one statement sees it, for the binder and for functions. Thread-safe. It stays
 // as it is when the transaction moves on or ends, but must not outlive the Instance.
 class CatalogContext {
@@ -71,6 +81,8 @@ class CatalogContext {
 
   // As of the last commit that the statement sees.
   TableSize table_size(const TableDefinition& table) const;
+  // Likewise, in the order of the rows. The tail is left out.
+  std::vector<BlockColumnReport> block_columns(const TableDefinition& table) const;
 
   // The functions of these names, with their errors. They check no privilege.
   int64_t nextval(Oid sequence) const;

@@ -60,6 +60,7 @@ void encode_block(const TableSegment& segment, const StoredColumns& columns,
     if (!extent.stats.max.is_null()) column.set_max(encode_value(extent.stats.max));
     column.set_null_count(extent.stats.null_count);
     column.set_is_sorted(extent.stats.is_sorted);
+    column.set_encoding(static_cast<uint32_t>(extent.encoding));
   }
 }
 
@@ -69,7 +70,8 @@ StoredBlockPtr decode_block(const stored::Block& source, const StoredColumnsPtr&
   std::vector<ColumnExtent> extents;
   for (const stored::BlockColumn& column : source.columns()) {
     const auto found = std::ranges::lower_bound(*table_columns, column.id(), {}, &StoredColumn::id);
-    require_sense(found != table_columns->end() && found->id == column.id());
+    require_sense(found != table_columns->end() && found->id == column.id() &&
+                  column.encoding() < encoding_count);
     columns->push_back(*found);
     const Type type = found->type;
     extents.push_back({column.offset(),
@@ -77,7 +79,8 @@ StoredBlockPtr decode_block(const stored::Block& source, const StoredColumnsPtr&
                        column.checksum(),
                        {column.has_min() ? decode_value(column.min(), type) : Value::null(type),
                         column.has_max() ? decode_value(column.max(), type) : Value::null(type),
-                        column.null_count(), column.is_sorted()}});
+                        column.null_count(), column.is_sorted()},
+                       static_cast<Encoding>(column.encoding())});
   }
   const bool has_all = columns->size() == table_columns->size();
   return std::make_shared<StoredBlock>(files, source.number(), has_all ? table_columns : columns,

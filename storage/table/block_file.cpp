@@ -121,7 +121,8 @@ StoredBlockPtr BlockFiles::write(EncodedBlock block, bool is_temporary) {
   uint64_t offset = file_header_bytes;
   for (EncodedColumn& column : block.values) {
     const std::string_view bytes = bytes_of(column.bytes);
-    extents.push_back({offset, bytes.size(), file_checksum(bytes), std::move(column.stats)});
+    extents.push_back(
+        {offset, bytes.size(), file_checksum(bytes), std::move(column.stats), column.encoding});
     offset += bytes.size();
   }
   const uint64_t number = [&] {

@@ -22,6 +22,7 @@ struct ColumnExtent {
   uint64_t size = 0;
   uint64_t checksum = 0;
   ColumnStats stats;
+  Encoding encoding = Encoding::Plain;
 };
 
 // Rows in a file of their own, which is discarded along with this object.
