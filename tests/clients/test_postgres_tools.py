@@ -1,0 +1,63 @@
+from harness import HOST, PASSWORD, PROGRAMS, ClientTest, Database, run
+
+# The rows and definitions of sample.sql, and the next value of its sequence.
+CONTENTS = r"""
+TABLE symbols; TABLE trades; TABLE market.quotes; TABLE every_type; TABLE large_trades;
+SELECT last_value, is_called FROM symbols_id_seq;
+\d symbols
+\d trades
+\d every_type
+SELECT obj_description('symbols'::regclass, 'pg_class'), col_description('symbols'::regclass, 2);
+"""
+
+
+class PgDump(ClientTest):
+    def assert_restores(self, source, server):
+        dump = run(PROGRAMS / "pg_dump", source.url)
+        target = Database(server.port, f"restored_{server.name}").create(self.addCleanup)
+        target.psql(dump)
+        self.assertEqual(target.psql(CONTENTS), self.postgres.psql(CONTENTS))
+
+    def test_from_asofdb_to_asofdb(self):
+        self.assert_restores(self.asofdb, self.asofdb)
+
+    def test_from_asofdb_to_postgres(self):
+        self.assert_restores(self.asofdb, self.postgres)
+
+    def test_from_postgres_to_asofdb(self):
+        self.assert_restores(self.postgres, self.asofdb)
+
+
+class PostgresFdw(ClientTest):
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        cls.asofdb.psql("""
+            CREATE VIEW priced AS
+            SELECT t.ts, q.bid FROM trades t ASOF JOIN market.quotes q USING (symbol_id, ts)""")
+        cls.postgres.psql(f"""
+            CREATE EXTENSION postgres_fdw;
+            CREATE SERVER asofdb FOREIGN DATA WRAPPER postgres_fdw
+              OPTIONS (host '{HOST}', port '{cls.asofdb.port}', dbname '{cls.asofdb.name}');
+            CREATE USER MAPPING FOR postgres SERVER asofdb OPTIONS (password '{PASSWORD}');
+            CREATE SCHEMA remote;
+            IMPORT FOREIGN SCHEMA public FROM SERVER asofdb INTO remote""")
+
+    def assert_same_rows(self, remote, local):
+        self.assertEqual(self.postgres.psql(remote), self.postgres.psql(local))
+
+    def test_imported_types(self):
+        self.assert_same_rows("TABLE remote.every_type", "TABLE every_type")
+
+    def test_pushed_down_filter_and_aggregate(self):
+        query = ("SELECT count(*), avg(price), max(ts) FROM {}.trades"
+                 " WHERE symbol_id IN (1, 3) AND price > 10.5")
+        plan = self.postgres.psql("EXPLAIN VERBOSE " + query.format("remote"))
+        self.assertRegex(plan, r"Remote SQL: SELECT count\(\*\).* WHERE .*ANY")
+        self.assert_same_rows(query.format("remote"), query.format("public"))
+
+    def test_asof_view(self):
+        self.assert_same_rows("TABLE remote.priced ORDER BY ts", """
+            SELECT ts, (SELECT bid FROM market.quotes q WHERE q.symbol_id = t.symbol_id
+                        AND q.ts <= t.ts ORDER BY q.ts DESC LIMIT 1)
+            FROM trades t ORDER BY ts""")
