@@ -6,7 +6,7 @@
 #include "server/commands/planning.h"
 #include "server/engine/clock.h"
 #include "server/session/session_context.h"
-#include "catalog/system/row_collector.h"
+#include "server/system/row_collector.h"
 
 namespace asofdb {
 

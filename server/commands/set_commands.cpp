@@ -5,7 +5,7 @@
 #include "server/session/session_context.h"
 #include "server/settings/setting_changes.h"
 #include "server/settings/setting_definition.h"
-#include "catalog/system/row_collector.h"
+#include "server/system/row_collector.h"
 
 namespace asofdb {
 

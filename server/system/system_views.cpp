@@ -4,7 +4,7 @@
 #include "common/types/nested/array.h"
 #include "server/session/session_context.h"
 #include "server/settings/setting_definition.h"
-#include "catalog/system/row_collector.h"
+#include "server/system/row_collector.h"
 
 namespace asofdb {
 

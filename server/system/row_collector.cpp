@@ -1,4 +1,4 @@
-#include "catalog/system/row_collector.h"
+#include "server/system/row_collector.h"
 
 #include "common/error.h"
 #include "common/vector/vector_builder.h"
