@@ -4,7 +4,10 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
+
+#include "common/type.h"
 
 namespace asofdb {
 
@@ -17,6 +20,15 @@ enum class DateOrder : uint8_t { Mdy, Dmy, Ymd };
 enum class IntervalStyle : uint8_t { Postgres, PostgresVerbose, SqlStandard, Iso8601 };
 enum class AsofStrategy : uint8_t { Auto, Sweep, Sort, Seek };
 
+// Spells the values of reg* types, which takes a catalog.
+class ObjectNames {
+ public:
+  virtual ~ObjectNames() = default;
+  virtual std::string name_of(TypeId type, Oid oid) const = 0;
+  // Takes a name or a number, and throws if there is no such name.
+  virtual Oid oid_of(TypeId type, std::string_view text) const = 0;
+};
+
 // A session's settings. A statement works on a copy that does not change under it.
 struct Settings {
   std::shared_ptr<const TimeZone> time_zone = utc_time_zone();
@@ -25,6 +37,8 @@ struct Settings {
   int extra_float_digits = 1;
   bool bytea_as_escapes = false;
   std::vector<std::string> search_path = {"$user", "public"};
+  // Where it is null, reg* values are read and printed as numbers.
+  std::shared_ptr<const ObjectNames> object_names;
   int64_t statement_timeout_ms = 0;
   int64_t lock_timeout_ms = 0;
 

@@ -4,7 +4,6 @@
 
 #include "catalog/access/privileges.h"
 #include "catalog/relation_functions/relation_names.h"
-#include "common/types/text_form.h"
 #include "functions/registry/function_registry.h"
 #include "functions/strings/quoting.h"
 
@@ -13,44 +12,6 @@ namespace {
 
 const CatalogContext& catalog_context_of(const ScalarCall& call) {
   return *call.context.catalog;
-}
-
-int64_t relation_named(const CatalogContext& context, std::string_view text) {
-  const RelationName name = parse_relation_name(context, text);
-  if (!name.schema.empty() && !context.find_schema(name.schema)) {
-    throw SqlError(SqlState::InvalidSchemaName, "schema \"{}\" does not exist", name.schema);
-  }
-  if (const auto oid = find_relation_oid(context, name)) return *oid;
-  return context.relation(name)->oid;
-}
-
-int64_t text_to_regclass(const ScalarCall& call, std::string_view text) {
-  if (text == "-") return 0;
-  if (!text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos) {
-    return parse_value(text, TypeId::ObjectId, call.context.settings).as<int64_t>();
-  }
-  return relation_named(catalog_context_of(call), text);
-}
-
-std::string regclass_to_text(const ScalarCall& call, int64_t oid) {
-  if (oid == 0) return "-";
-  return visible_relation_name(catalog_context_of(call), oid).value_or(std::to_string(oid));
-}
-
-std::optional<int64_t> to_regclass(const ScalarCall& call, std::string_view text) {
-  const CatalogContext& context = catalog_context_of(call);
-  return find_relation_oid(context, parse_relation_name(context, text));
-}
-
-void add_regclass_casts(FunctionRegistry& registry) {
-  using enum TypeId;
-  for (const TypeId text : {Text, Varchar, Name}) {
-    registry.add_cast(text, RegClass, text == Name ? Coercion::Explicit : Coercion::Implicit,
-                      row_kernel(text_to_regclass), true, Volatility::Stable);
-    registry.add_cast(RegClass, text, Coercion::Assignment, row_kernel(regclass_to_text), false,
-                      Volatility::Stable);
-  }
-  registry.add_scalar("to_regclass", {{Text}, RegClass}, to_regclass).stable();
 }
 
 // Returns the context, once the role is known to have either privilege on the sequence.
@@ -102,7 +63,8 @@ std::optional<std::string> serial_sequence(const ScalarCall& call, std::string_v
   const std::vector<Oid> owned =
       owned_sequences(context.catalog(), {table->oid, table->columns[*position].number});
   if (owned.empty()) return std::nullopt;
-  const RelationName name = context.qualified_name(*context.catalog().find<RelationDefinition>(owned[0]));
+  const RelationName name =
+      context.qualified_name(*context.catalog().find<RelationDefinition>(owned[0]));
   return quote_identifier(name.schema) + "." + quote_identifier(name.name);
 }
 
@@ -122,7 +84,8 @@ std::optional<int64_t> relation_size(const ScalarCall& call, int64_t oid) {
   if (const TablePtr table = context.catalog().find<TableDefinition>(oid)) {
     return context.table_size(*table).bytes;
   }
-  const bool exists = context.catalog().find<RelationDefinition>(oid) || context.catalog().find_index(oid);
+  const bool exists =
+      context.catalog().find<RelationDefinition>(oid) || context.catalog().find_index(oid);
   return exists ? std::optional<int64_t>(0) : std::nullopt;
 }
 
@@ -133,7 +96,8 @@ std::optional<int64_t> indexes_size(const ScalarCall& call, int64_t oid) {
 
 void add_size_functions(FunctionRegistry& registry) {
   const Signature signature{{TypeId::RegClass}, TypeId::Int8};
-  for (const std::string_view name : {"pg_relation_size", "pg_table_size", "pg_total_relation_size"}) {
+  for (const std::string_view name :
+       {"pg_relation_size", "pg_table_size", "pg_total_relation_size"}) {
     registry.add_scalar(name, signature, relation_size).stable();
   }
   registry.add_scalar("pg_indexes_size", signature, indexes_size).stable();
@@ -142,7 +106,6 @@ void add_size_functions(FunctionRegistry& registry) {
 }  // namespace
 
 void add_relation_functions(FunctionRegistry& registry) {
-  add_regclass_casts(registry);
   add_sequence_functions(registry);
   add_size_functions(registry);
 }

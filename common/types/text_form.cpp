@@ -52,8 +52,10 @@ std::string_view refuse_record_text(std::string_view) {
                  "input of anonymous composite types is not implemented");
 }
 
-Oid parse_object_reference(std::string_view text) {
-  return text == "-" ? 0 : parse_oid(text);
+void parse_object_reference(std::string_view text, const Settings& settings, VectorBuilder& out,
+                            uint32_t row) {
+  if (!settings.object_names) return out.set<int64_t>(row, text == "-" ? 0 : parse_oid(text));
+  out.set<int64_t>(row, settings.object_names->oid_of(out.type().id, text));
 }
 
 void parse_any_numeric(std::string_view text, const Settings&, VectorBuilder& out, uint32_t row) {
@@ -112,8 +114,11 @@ void append_jsonb(const StringRef& bytes, std::string& out) {
   Jsonb(bytes.view()).print(out);
 }
 
-void append_object_reference(int64_t oid, std::string& out) {
-  oid == 0 ? out.push_back('-') : append_integer(oid, out);
+void print_object_reference(const Vector& values, uint32_t row, const Settings& settings,
+                            std::string& out) {
+  const auto oid = values.at<int64_t>(row);
+  if (!settings.object_names) return oid == 0 ? out.push_back('-') : append_integer(oid, out);
+  out += settings.object_names->name_of(values.type().id, oid);
 }
 
 }  // namespace
@@ -163,7 +168,7 @@ TextParser text_parser(Type type) {
     case TypeId::Void: return parse_plain<parse_void>;
     default:
       return type.layout() == Layout::String ? parse_to_bytes<unchanged_text>
-                                             : parse_plain<parse_object_reference, int64_t>;
+                                             : parse_object_reference;
   }
 }
 
@@ -208,7 +213,7 @@ TextPrinter text_printer(Type type) {
     case TypeId::Void: return print_plain<int8_t, append_void>;
     default:
       return type.layout() == Layout::String ? print_plain<StringRef, append_unchanged>
-                                             : print_plain<int64_t, append_object_reference>;
+                                             : print_object_reference;
   }
 }
 

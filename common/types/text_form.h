@@ -10,7 +10,7 @@
 namespace asofdb {
 
 // Sets `row` of `out` from valid UTF-8, applying the type's modifier as an assignment does.
-// reg* types take only a number here; names need the catalog, and go through a cast.
+// reg* types take a name only where the settings have object_names.
 using TextParser = void (*)(std::string_view text, const Settings&, VectorBuilder& out,
                             uint32_t row);
 TextParser text_parser(Type type);

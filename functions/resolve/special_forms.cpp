@@ -58,6 +58,12 @@ void set_array_slice(const ScalarCall& call, uint32_t row, VectorBuilder& out) {
   out.set_string(row, writer.finish());
 }
 
+// A name is also an array of "char" that counts from 0 and is padded with zeros.
+std::optional<int8_t> byte_of_name(std::string_view name, int32_t index) {
+  if (index < 0 || index >= type_info(TypeId::Name).length) return std::nullopt;
+  return std::cmp_less(index, name.size()) ? name[index] : 0;
+}
+
 ExprPtr as_subscript(ExprPtr index, const ResolveContext& context) {
   if (!can_coerce(index->type, TypeId::Int4, Coercion::Assignment)) {
     throw SqlError(SqlState::DatatypeMismatch, "array subscript must have type integer");
@@ -133,6 +139,11 @@ ExprPtr resolve_subscript(ExprPtr container, ExprPtr index, const ResolveContext
     index = coerce(std::move(index), TypeId::Text, Coercion::Explicit, context);
     return resolve_function("jsonb_extract_path", {std::move(container), std::move(index)},
                             context);
+  }
+  if (container->type.is(TypeId::Name)) {
+    return make_special({.name = "element", .can_fail = false, .kernel = row_kernel(byte_of_name)},
+                        TypeId::Char,
+                        {std::move(container), as_subscript(std::move(index), context)});
   }
   check_subscriptable(container->type);
   const Type element = array_element_type(container->type);

@@ -5,34 +5,24 @@
 #include "common/types/ascii.h"
 #include "common/types/nested/array.h"
 #include "functions/registry/function_registry.h"
+#include "functions/strings/keywords.h"
 #include "functions/strings/printed_arguments.h"
 #include "functions/strings/string_groups.h"
 
 namespace asofdb {
 namespace {
 
-// The keywords that are reserved in some position, between blanks.
-constexpr std::string_view reserved_words =
-    " all analyse analyze and any array as asc asymmetric authorization between bigint binary "
-    "bit boolean both case cast char character check coalesce collate collation column "
-    "concurrently constraint create cross current_catalog current_date current_role "
-    "current_schema current_time current_timestamp current_user dec decimal default deferrable "
-    "desc distinct do else end except exists extract false fetch float for foreign freeze from "
-    "full grant greatest group grouping having ilike in initially inner inout int integer "
-    "intersect interval into is isnull join lateral leading least left like limit localtime "
-    "localtimestamp national natural nchar none normalize not notnull null nullif numeric "
-    "offset on only or order out outer overlaps overlay placing position precision primary real "
-    "references returning right row select session_user setof similar smallint some substring "
-    "symmetric table tablesample then time timestamp to trailing treat trim true union unique "
-    "user using values varchar variadic verbose when where window with xmlattributes xmlconcat "
-    "xmlelement xmlexists xmlforest xmlnamespaces xmlparse xmlpi xmlroot xmlserialize xmltable ";
+bool is_reserved_word(std::string_view name) {
+  const auto found = std::ranges::lower_bound(sql_keywords(), name, {}, &SqlKeyword::word);
+  return found != sql_keywords().end() && found->word == name && found->category != 'U';
+}
 
 bool is_bare_identifier(std::string_view name) {
   const auto is_plain = [](char c) {
     return (c >= 'a' && c <= 'z') || c == '_' || ascii::is_digit(c);
   };
   return !name.empty() && !ascii::is_digit(name[0]) && std::ranges::all_of(name, is_plain) &&
-         reserved_words.find(fmt::format(" {} ", name)) == std::string_view::npos;
+         !is_reserved_word(name);
 }
 
 std::string enclosed(std::string_view text, char quote, std::string_view doubled) {

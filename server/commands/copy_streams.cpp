@@ -91,8 +91,8 @@ Task<uint64_t> write_batches(const CopyOut& copy, ByteOutput& output) {
   Engine& engine = copy.session.engine();
   CountingOutput counted(output, copy.progress);
   const std::unique_ptr<BatchWriter> writer =
-      make_batch_writer(copy.columns, copy.options, *copy.session.settings().current(), counted,
-                        engine.scheduler(), engine.memory());
+      make_batch_writer(copy.columns, copy.options, *copy.session.settings_for(copy.rows.fields()),
+                        counted, engine.scheduler(), engine.memory());
   const uint64_t count = co_await copy.rows.read(all_rows, nullptr, [&](ResultChunk& chunk) {
     copy.progress.rows += chunk.rows;
     return writer->write(std::move(chunk.batch));
@@ -105,7 +105,7 @@ Task<uint64_t> write_batches(const CopyOut& copy, ByteOutput& output) {
 Task<uint64_t> send_row_messages(const CopyOut& copy, CopyRowPrefix prefix) {
   Client& client = copy.session.client();
   const std::shared_ptr<const CopyEncoder> format =
-      make_copy_encoder(copy.columns, copy.options, *copy.session.settings().current());
+      make_copy_encoder(copy.columns, copy.options, *copy.session.settings_for(copy.rows.fields()));
   std::string header = format->header();
   if (!header.empty() && !copy.options.is_binary()) {
     co_await client.send_copy_data(std::exchange(header, {}));

@@ -1,3 +1,4 @@
+#include "catalog/system/row_collector.h"
 #include "pg_query.pb.h"
 #include "planner/explain/explain.h"
 #include "server/commands/commands.h"
@@ -6,7 +7,6 @@
 #include "server/commands/planning.h"
 #include "server/engine/clock.h"
 #include "server/session/session_context.h"
-#include "server/system/row_collector.h"
 
 namespace asofdb {
 

@@ -1,3 +1,4 @@
+#include "catalog/system/row_collector.h"
 #include "pg_query.pb.h"
 #include "server/commands/commands.h"
 #include "server/commands/option_text.h"
@@ -5,7 +6,6 @@
 #include "server/session/session_context.h"
 #include "server/settings/setting_changes.h"
 #include "server/settings/setting_definition.h"
-#include "server/system/row_collector.h"
 
 namespace asofdb {
 

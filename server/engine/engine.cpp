@@ -5,6 +5,8 @@
 #include <cstdlib>
 
 #include "catalog/relation_functions/relation_functions.h"
+#include "catalog/system/system_catalogs.h"
+#include "catalog/system_functions/system_functions.h"
 #include "common/memory/large_allocator.h"
 #include "functions/registry/function_registry.h"
 #include "functions/resolve.h"
@@ -50,11 +52,13 @@ std::unique_ptr<const FunctionRegistry> all_functions() {
   auto functions = std::make_unique<FunctionRegistry>(builtin_functions());
   add_session_functions(*functions);
   add_relation_functions(*functions);
+  add_system_functions(*functions);
   return functions;
 }
 
-VirtualTableRegistry all_virtual_tables() {
+VirtualTableRegistry all_virtual_tables(const FunctionRegistry& functions) {
   VirtualTableRegistry tables;
+  add_system_catalogs(tables, functions);
   add_system_views(tables);
   return tables;
 }
@@ -70,7 +74,7 @@ Engine::Engine(Config config, FileAccess files)
       memory_(config_.memory_limit),
       spill_space_(spill_directory(config_), config_.spill_limit),
       workers_(config_.threads),
-      instance_(store_options(config_), workers_, memory_, all_virtual_tables()) {
+      instance_(store_options(config_), workers_, memory_, all_virtual_tables(*functions_)) {
   set_large_allocation_reserve(config_.memory_limit / 8);
 }
 

@@ -44,7 +44,7 @@ Task<uint64_t> Cursor::read(uint64_t limit, std::shared_ptr<const RowEncoder> en
 
 Task<uint64_t> Cursor::send(uint64_t limit, std::span<const ValueFormat> formats) {
   Client& client = session_.client();
-  return read(limit, client.row_encoder(fields_, formats, session_.settings().current()),
+  return read(limit, client.row_encoder(fields_, formats, session_.settings_for(fields_)),
               [&client](ResultChunk& chunk) { return client.send_rows(chunk.bytes); });
 }
 

@@ -47,7 +47,7 @@ std::vector<Value> decode_parameters(SessionContext& session, const BindMessage&
                    message.parameters.size(), message.statement, types.size());
   }
   std::vector<Value> values;
-  const SessionValuesPtr settings = session.settings().current();
+  const SessionValuesPtr settings = session.settings_for(types);
   try {
     for (size_t i = 0; i < types.size(); ++i) {
       values.push_back(decode_parameter(message.parameters[i], types[i], *settings));

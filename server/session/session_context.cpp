@@ -1,6 +1,9 @@
 #include "server/session/session_context.h"
 
+#include <algorithm>
+
 #include "catalog/access/privileges.h"
+#include "catalog/system_functions/catalog_names.h"
 #include "executor/formats/file_functions.h"
 #include "server/engine/clock.h"
 #include "server/engine/network_thread.h"
@@ -86,6 +89,26 @@ StatementScope SessionContext::current_scope() {
 BindContext SessionContext::bind_context(const StatementScope& scope) {
   return {transactions_.transaction(), engine_.functions(), scope.functions,
           file_function_binder(files()), virtual_table_function};
+}
+
+SessionValuesPtr SessionContext::settings_for(std::span<const Type> types) {
+  SessionValuesPtr current = settings_.current();
+  if (std::ranges::none_of(types, [](Type type) {
+        return type.id >= TypeId::RegClass && type.id <= TypeId::RegRole;
+      })) {
+    return current;
+  }
+  const NameScope scope{catalog_session_.database(), current->current_user(),
+                        catalog_session_.temporary_schema(), current->search_path};
+  auto named = std::make_shared<SessionValues>(*current);
+  named->object_names = lasting_catalog_names(transactions_.catalog(), scope, engine_.functions());
+  return named;
+}
+
+SessionValuesPtr SessionContext::settings_for(std::span<const Field> fields) {
+  std::vector<Type> types;
+  for (const Field& field : fields) types.push_back(field.type);
+  return settings_for(types);
 }
 
 LockWait SessionContext::lock_wait() {

@@ -64,6 +64,9 @@ class SessionContext {
   // For the transaction's catalog as it now is, without taking a snapshot.
   StatementScope current_scope();
   BindContext bind_context(const StatementScope& scope);
+  // The settings with which values of these types are read from, or printed for, the client.
+  SessionValuesPtr settings_for(std::span<const Type> types);
+  SessionValuesPtr settings_for(std::span<const Field> fields);
   LockWait lock_wait();
   // Which files the current role may name.
   const FileAccess& files();

@@ -1,10 +1,10 @@
 #include "server/system/system_views.h"
 
 #include "catalog/access/privileges.h"
+#include "catalog/system/system_table.h"
 #include "common/types/nested/array.h"
 #include "server/session/session_context.h"
 #include "server/settings/setting_definition.h"
-#include "server/system/row_collector.h"
 
 namespace asofdb {
 
@@ -12,25 +12,6 @@ namespace {
 
 constexpr Oid first_session_view_oid = 15000;
 constexpr size_t max_shown_query_bytes = 4096;
-
-class SessionView final : public VirtualTable {
- public:
-  using Fill = void (*)(const FunctionContext& context, RowCollector& rows);
-
-  explicit SessionView(Fill fill) : fill_(fill) {}
-
-  std::vector<Batch> rows(const FunctionContext& context) const override {
-    std::vector<Type> types;
-    types.reserve(columns.size());
-    for (const ColumnDefinition& column : columns) types.push_back(column.type);
-    RowCollector collected(std::move(types));
-    fill_(context, collected);
-    return {collected.batch()};
-  }
-
- private:
-  Fill fill_;
-};
 
 struct SeenSession {
   int32_t process_id;
@@ -49,10 +30,6 @@ std::vector<SeenSession> seen_sessions(const FunctionContext& context) {
         has_rights_of(context.catalog->catalog(), context.catalog->role(), seen.status.user);
   }
   return sessions;
-}
-
-RowCell cell_if(bool is_present, RowCell cell) {
-  return is_present ? std::move(cell) : RowCell();
 }
 
 RowCell name_cell(const FunctionContext& context, Oid oid) {
@@ -186,7 +163,7 @@ void fill_cursors(const FunctionContext& context, RowCollector& rows) {
 
 struct SessionViewShape {
   std::string_view name;
-  SessionView::Fill fill;
+  void (*fill)(const FunctionContext& context, RowCollector& rows);
   std::string_view columns;  // "name type, ...", with the types' names as in pg_type
 };
 
@@ -215,29 +192,12 @@ constexpr SessionViewShape session_views[] = {
      "creation_time timestamptz"},
 };
 
-std::vector<ColumnDefinition> listed_columns(std::string_view list) {
-  std::vector<ColumnDefinition> columns;
-  while (!list.empty()) {
-    const std::string_view column = list.substr(0, list.find(", "));
-    const size_t space = column.find(' ');
-    columns.push_back(
-        {std::string(column.substr(0, space)), Type::from_name(column.substr(space + 1)).value()});
-    list.remove_prefix(std::min(list.size(), column.size() + 2));
-  }
-  return columns;
-}
-
 }  // namespace
 
 void add_system_views(VirtualTableRegistry& registry) {
   Oid oid = first_session_view_oid;
   for (const SessionViewShape& shape : session_views) {
-    auto view = std::make_shared<SessionView>(shape.fill);
-    view->oid = oid++;
-    view->parent = pg_catalog_oid;
-    view->name = shape.name;
-    view->columns = listed_columns(shape.columns);
-    registry.add(std::move(view));
+    add_system_table(registry, {oid++, shape.name, shape.columns, shape.fill});
   }
 }
 

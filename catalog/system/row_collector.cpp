@@ -1,4 +1,4 @@
-#include "server/system/row_collector.h"
+#include "catalog/system/row_collector.h"
 
 #include "common/error.h"
 #include "common/vector/vector_builder.h"
@@ -12,9 +12,9 @@ Value RowCell::as(Type type) const {
   return Value::null(type);
 }
 
-void RowCollector::add(std::initializer_list<RowCell> row) {
+void RowCollector::add_cells(std::span<const RowCell> row) {
   ASOFDB_CHECK(row.size() == types_.size());
-  for (size_t i = 0; i < types_.size(); ++i) columns_[i].push_back(row.begin()[i].as(types_[i]));
+  for (size_t i = 0; i < types_.size(); ++i) columns_[i].push_back(row[i].as(types_[i]));
   ++size_;
 }
 

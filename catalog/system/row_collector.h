@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <initializer_list>
+#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -34,7 +35,8 @@ class RowCollector {
   explicit RowCollector(std::vector<Type> types)
       : types_(std::move(types)), columns_(types_.size()) {}
 
-  void add(std::initializer_list<RowCell> row);
+  void add(std::initializer_list<RowCell> row) { add_cells({row.begin(), row.size()}); }
+  void add_cells(std::span<const RowCell> row);
   Batch batch() const;
 
  private:

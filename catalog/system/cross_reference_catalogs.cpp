@@ -1,0 +1,126 @@
+#include "catalog/system/database_objects.h"
+#include "catalog/system/system_catalogs.h"
+#include "catalog/system/system_oids.h"
+#include "catalog/system/system_table.h"
+
+// Dependencies and comments, which name an object by its catalog and its oid there.
+namespace asofdb {
+namespace {
+
+using system_oid::pg_class;
+using system_oid::pg_constraint;
+
+// The kinds are 'n' for a normal one, 'a' for one that is dropped along, and 'i' for a part.
+void add_dependencies(Oid catalog, Oid object, std::span<const Dependency> relations, char kind,
+                      SystemRows& rows) {
+  for (const Dependency& on : relations) {
+    if (on.object < first_user_oid) continue;
+    rows.add({catalog, object, 0, pg_class, on.object, on.column, letter_cell(kind)});
+  }
+}
+
+std::vector<Dependency> columns_or_table(Oid table, const std::vector<AttributeNumber>& columns) {
+  std::vector<Dependency> all;
+  all.reserve(columns.size());
+  for (const AttributeNumber column : columns) all.push_back({table, column});
+  if (all.empty()) all.push_back({table});
+  return all;
+}
+
+void add_table_dependencies(const TableDefinition& table, SystemRows& rows) {
+  for (const ColumnDefinition& column : table.columns) {
+    if (!has_listed_default(column)) continue;
+    add_dependencies(system_oid::pg_attrdef, column.default_oid,
+                     columns_or_table(table.oid, {column.number}), 'a', rows);
+    add_dependencies(system_oid::pg_attrdef, column.default_oid, column.default_value->dependencies,
+                     'n', rows);
+  }
+  for (const IndexDefinition& index : table.indexes) {
+    if (index.constraint == KeyConstraint::None) {
+      add_dependencies(pg_class, index.oid, columns_or_table(table.oid, key_columns(index)), 'a',
+                       rows);
+    } else {
+      rows.add({pg_class, index.oid, 0, pg_constraint, index.constraint_oid, 0, letter_cell('i')});
+    }
+  }
+}
+
+void add_constraint_dependencies(const TableConstraint& constraint, SystemRows& rows) {
+  add_dependencies(pg_constraint, constraint.oid,
+                   columns_or_table(constraint.table->oid, constraint.columns()), 'a', rows);
+  std::vector<Dependency> needed;
+  if (constraint.check) needed = constraint.check->condition.dependencies;
+  if (const ForeignKey* key = constraint.foreign_key) {
+    needed = columns_or_table(key->referenced_table, key->referenced_columns);
+    needed.push_back({key->referenced_index});
+  }
+  add_dependencies(pg_constraint, constraint.oid, needed, 'n', rows);
+}
+
+void fill_dependencies(const FunctionContext& context, SystemRows& rows) {
+  for (const RelationPtr& relation : relations_in(context)) {
+    const Oid oid = relation->oid;
+    if (oid < first_user_oid) continue;
+    rows.add({pg_class, oid, 0, system_oid::pg_namespace, relation->parent, 0, letter_cell('n')});
+    if (const auto* table = relation->as<TableDefinition>()) add_table_dependencies(*table, rows);
+    if (const auto* view = relation->as<ViewDefinition>()) {
+      add_dependencies(system_oid::pg_rewrite, oid, columns_or_table(oid, {}), 'i', rows);
+      add_dependencies(system_oid::pg_rewrite, oid, view->dependencies, 'n', rows);
+    }
+    if (const auto* sequence = relation->as<SequenceDefinition>()) {
+      add_dependencies(pg_class, oid, {&sequence->owned_by, 1}, sequence->is_identity ? 'i' : 'a',
+                       rows);
+    }
+  }
+  for (const TableConstraint& constraint : constraints_in(*context.catalog)) {
+    add_constraint_dependencies(constraint, rows);
+  }
+}
+
+void fill_descriptions(const FunctionContext& context, SystemRows& rows) {
+  const auto add = [&](Oid catalog, Dependency object, const std::optional<std::string>& comment) {
+    if (comment) rows.add({object.object, catalog, object.column, *comment});
+  };
+  for (const auto& schema : context.catalog->catalog().schemas(context.catalog->database())) {
+    add(system_oid::pg_namespace, {schema->oid}, schema->comment);
+  }
+  for (const RelationPtr& relation : relations_in(context)) {
+    add(pg_class, {relation->oid}, relation->comment);
+    for (const ColumnDefinition& column : relation->columns) {
+      add(pg_class, {relation->oid, column.number}, column.comment);
+    }
+  }
+  for (const TablePtr& table : tables_in(context)) {
+    for (const IndexDefinition& index : table->indexes) add(pg_class, {index.oid}, index.comment);
+  }
+  for (const TableConstraint& constraint : constraints_in(*context.catalog)) {
+    add(pg_constraint, {constraint.oid}, *constraint.comment);
+  }
+}
+
+void fill_shared_descriptions(const FunctionContext& context, SystemRows& rows) {
+  for (const auto& [oid, object] : context.catalog->catalog().objects()) {
+    if (!object->comment) continue;
+    if (object->kind == ObjectKind::Role) rows.add({oid, system_oid::pg_authid, *object->comment});
+    if (object->kind == ObjectKind::Database)
+      rows.add({oid, system_oid::pg_database, *object->comment});
+  }
+}
+
+}  // namespace
+
+void add_cross_reference_catalogs(VirtualTableRegistry& registry) {
+  const SystemTableShape shapes[] = {
+      {2608, "pg_depend",
+       "classid oid, objid oid, objsubid int4, refclassid oid, refobjid oid, refobjsubid int4, "
+       "deptype char",
+       fill_dependencies},
+      {2609, "pg_description", "objoid oid, classoid oid, objsubid int4, description text",
+       fill_descriptions},
+      {2396, "pg_shdescription", "objoid oid, classoid oid, description text",
+       fill_shared_descriptions},
+  };
+  for (const SystemTableShape& shape : shapes) add_system_table(registry, shape);
+}
+
+}  // namespace asofdb

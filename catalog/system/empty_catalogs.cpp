@@ -1,0 +1,141 @@
+#include "catalog/system/system_catalogs.h"
+#include "catalog/system/system_table.h"
+
+// Catalogs that clients read but that have no rows here, nearly all for want of the feature.
+namespace asofdb {
+
+namespace {
+
+struct EmptyCatalog {
+  Oid oid;
+  std::string_view name;
+  std::string_view columns;
+};
+
+constexpr EmptyCatalog empty_catalogs[] = {
+    {2600, "pg_aggregate",
+     "aggfnoid regproc, aggkind char, aggnumdirectargs int2, aggtransfn regproc, "
+     "aggfinalfn regproc, aggcombinefn regproc, aggserialfn regproc, aggdeserialfn regproc, "
+     "aggmtransfn regproc, aggminvtransfn regproc, aggmfinalfn regproc, aggfinalextra bool, "
+     "aggmfinalextra bool, aggfinalmodify char, aggmfinalmodify char, aggsortop oid, "
+     "aggtranstype oid, aggtransspace int4, aggmtranstype oid, aggmtransspace int4, "
+     "agginitval text, aggminitval text"},
+    {2602, "pg_amop",
+     "oid oid, amopfamily oid, amoplefttype oid, amoprighttype oid, amopstrategy int2, "
+     "amoppurpose char, amopopr oid, amopmethod oid, amopsortfamily oid"},
+    {2603, "pg_amproc",
+     "oid oid, amprocfamily oid, amproclefttype oid, amprocrighttype oid, amprocnum int2, "
+     "amproc regproc"},
+    {12081, "pg_available_extensions",
+     "name name, default_version text, installed_version text, comment text"},
+    {12085, "pg_available_extension_versions",
+     "name name, version text, installed bool, superuser bool, trusted bool, relocatable bool, "
+     "schema name, requires _name, comment text"},
+    {2605, "pg_cast",
+     "oid oid, castsource oid, casttarget oid, castfunc oid, castcontext char, castmethod char"},
+    {2607, "pg_conversion",
+     "oid oid, conname name, connamespace oid, conowner oid, conforencoding int4, "
+     "contoencoding int4, conproc regproc, condefault bool"},
+    {3501, "pg_enum", "oid oid, enumtypid oid, enumsortorder float4, enumlabel name"},
+    {3466, "pg_event_trigger",
+     "oid oid, evtname name, evtevent name, evtowner oid, evtfoid oid, evtenabled char, "
+     "evttags _text"},
+    {3079, "pg_extension",
+     "oid oid, extname name, extowner oid, extnamespace oid, extrelocatable bool, "
+     "extversion text, extconfig _oid, extcondition _text"},
+    {2328, "pg_foreign_data_wrapper",
+     "oid oid, fdwname name, fdwowner oid, fdwhandler oid, fdwvalidator oid, fdwacl _aclitem, "
+     "fdwoptions _text"},
+    {1417, "pg_foreign_server",
+     "oid oid, srvname name, srvowner oid, srvfdw oid, srvtype text, srvversion text, "
+     "srvacl _aclitem, srvoptions _text"},
+    {3118, "pg_foreign_table", "ftrelid oid, ftserver oid, ftoptions _text"},
+    {2611, "pg_inherits", "inhrelid oid, inhparent oid, inhseqno int4, inhdetachpending bool"},
+    {3394, "pg_init_privs",
+     "objoid oid, classoid oid, objsubid int4, privtype char, initprivs _aclitem"},
+    {2613, "pg_largeobject", "loid oid, pageno int4, data bytea"},
+    {2995, "pg_largeobject_metadata", "oid oid, lomowner oid, lomacl _aclitem"},
+    {12038, "pg_matviews",
+     "schemaname name, matviewname name, matviewowner name, tablespace name, hasindexes bool, "
+     "ispopulated bool, definition text"},
+    {2617, "pg_operator",
+     "oid oid, oprname name, oprnamespace oid, oprowner oid, oprkind char, oprcanmerge bool, "
+     "oprcanhash bool, oprleft oid, oprright oid, oprresult oid, oprcom oid, oprnegate oid, "
+     "oprcode regproc, oprrest regproc, oprjoin regproc"},
+    {2753, "pg_opfamily", "oid oid, opfmethod oid, opfname name, opfnamespace oid, opfowner oid"},
+    {6243, "pg_parameter_acl", "oid oid, parname text, paracl _aclitem"},
+    {3350, "pg_partitioned_table",
+     "partrelid oid, partstrat char, partnatts int2, partdefid oid, partattrs int2vector, "
+     "partclass oidvector, partcollation oidvector, partexprs pg_node_tree"},
+    {12018, "pg_policies",
+     "schemaname name, tablename name, policyname name, permissive text, roles _name, cmd text, "
+     "qual text, with_check text"},
+    {3256, "pg_policy",
+     "oid oid, polname name, polrelid oid, polcmd char, polpermissive bool, polroles _oid, "
+     "polqual pg_node_tree, polwithcheck pg_node_tree"},
+    {12090, "pg_prepared_xacts",
+     "transaction xid, gid text, prepared timestamptz, owner name, database name"},
+    {6104, "pg_publication",
+     "oid oid, pubname name, pubowner oid, puballtables bool, pubinsert bool, pubupdate bool, "
+     "pubdelete bool, pubtruncate bool, pubviaroot bool"},
+    {6237, "pg_publication_namespace", "oid oid, pnpubid oid, pnnspid oid"},
+    {6106, "pg_publication_rel",
+     "oid oid, prpubid oid, prrelid oid, prqual pg_node_tree, prattrs int2vector"},
+    {12068, "pg_publication_tables",
+     "pubname name, schemaname name, tablename name, attnames _name, rowfilter text"},
+    {3541, "pg_range",
+     "rngtypid oid, rngsubtype oid, rngmultitypid oid, rngcollation oid, rngsubopc oid, "
+     "rngcanonical regproc, rngsubdiff regproc"},
+    {6000, "pg_replication_origin", "roident oid, roname text"},
+    {12023, "pg_rules", "schemaname name, tablename name, rulename name, definition text"},
+    {3596, "pg_seclabel", "objoid oid, classoid oid, objsubid int4, provider text, label text"},
+    {12099, "pg_seclabels",
+     "objoid oid, classoid oid, objsubid int4, objtype text, objnamespace oid, objname text, "
+     "provider text, label text"},
+    {1214, "pg_shdepend",
+     "dbid oid, classid oid, objid oid, objsubid int4, refclassid oid, refobjid oid, "
+     "deptype char"},
+    {3592, "pg_shseclabel", "objoid oid, classoid oid, provider text, label text"},
+    {3381, "pg_statistic_ext",
+     "oid oid, stxrelid oid, stxname name, stxnamespace oid, stxowner oid, stxstattarget int4, "
+     "stxkeys int2vector, stxkind _char, stxexprs pg_node_tree"},
+    {12053, "pg_stats",
+     "schemaname name, tablename name, attname name, inherited bool, null_frac float4, "
+     "avg_width int4, n_distinct float4, most_common_vals _text, most_common_freqs _float4, "
+     "histogram_bounds _text, correlation float4, most_common_elems _text, "
+     "most_common_elem_freqs _float4, elem_count_histogram _float4"},
+    {6100, "pg_subscription",
+     "oid oid, subdbid oid, subskiplsn text, subname name, subowner oid, subenabled bool, "
+     "subbinary bool, substream bool, subtwophasestate char, subdisableonerr bool, "
+     "subconninfo text, subslotname name, subsynccommit text, subpublications _text"},
+    {6102, "pg_subscription_rel", "srsubid oid, srrelid oid, srsubstate char, srsublsn text"},
+    {3576, "pg_transform",
+     "oid oid, trftype oid, trflang oid, trffromsql regproc, trftosql regproc"},
+    {2620, "pg_trigger",
+     "oid oid, tgrelid oid, tgparentid oid, tgname name, tgfoid oid, tgtype int2, "
+     "tgenabled char, tgisinternal bool, tgconstrrelid oid, tgconstrindid oid, tgconstraint oid, "
+     "tgdeferrable bool, tginitdeferred bool, tgnargs int2, tgattr int2vector, tgargs bytea, "
+     "tgqual pg_node_tree, tgoldtable name, tgnewtable name"},
+    {3602, "pg_ts_config", "oid oid, cfgname name, cfgnamespace oid, cfgowner oid, cfgparser oid"},
+    {3603, "pg_ts_config_map", "mapcfg oid, maptokentype int4, mapseqno int4, mapdict oid"},
+    {3600, "pg_ts_dict",
+     "oid oid, dictname name, dictnamespace oid, dictowner oid, dicttemplate oid, "
+     "dictinitoption text"},
+    {3601, "pg_ts_parser",
+     "oid oid, prsname name, prsnamespace oid, prsstart regproc, prstoken regproc, "
+     "prsend regproc, prsheadline regproc, prslextype regproc"},
+    {3764, "pg_ts_template",
+     "oid oid, tmplname name, tmplnamespace oid, tmplinit regproc, tmpllexize regproc"},
+    {1418, "pg_user_mapping", "oid oid, umuser oid, umserver oid, umoptions _text"},
+    {12327, "pg_user_mappings",
+     "umid oid, srvid oid, srvname name, umuser oid, usename name, umoptions _text"},
+};
+
+}  // namespace
+
+void add_empty_catalogs(VirtualTableRegistry& registry) {
+  for (const auto& [oid, name, columns] : empty_catalogs)
+    add_system_table(registry, {oid, name, columns});
+}
+
+}  // namespace asofdb

@@ -1,0 +1,14 @@
+#include "catalog/system/system_catalogs.h"
+
+namespace asofdb {
+
+void add_system_catalogs(VirtualTableRegistry& registry, const FunctionRegistry& functions) {
+  add_relation_catalogs(registry);
+  add_cross_reference_catalogs(registry);
+  add_access_catalogs(registry);
+  add_builtin_catalogs(registry, functions);
+  add_empty_catalogs(registry);
+  add_catalog_views(registry);
+}
+
+}  // namespace asofdb

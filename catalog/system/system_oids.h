@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string_view>
+
+#include "common/type.h"
+
+// The oids that rows of pg_catalog refer to, which are PostgreSQL's wherever it fixes them.
+namespace asofdb::system_oid {
+
+constexpr Oid pg_attrdef = 2604;
+constexpr Oid pg_authid = 1260;
+constexpr Oid pg_class = 1259;
+constexpr Oid pg_constraint = 2606;
+constexpr Oid pg_database = 1262;
+constexpr Oid pg_namespace = 2615;
+constexpr Oid pg_rewrite = 2618;
+// Relations of pg_catalog from here on are views in PostgreSQL.
+constexpr Oid first_view = 12000;
+
+constexpr Oid heap_method = 2;
+constexpr Oid default_collation = 100;
+constexpr Oid c_collation = 950;
+
+struct IndexMethod {
+  Oid oid;
+  std::string_view name;
+};
+constexpr IndexMethod index_methods[] = {{403, "btree"}, {405, "hash"},  {783, "gist"},
+                                         {2742, "gin"},  {3580, "brin"}, {4000, "spgist"}};
+
+constexpr Oid operator_class(TypeId type) {
+  return 10'000 + static_cast<Oid>(type);
+}
+
+constexpr Oid collation_of(Type type) {
+  if (type.id == TypeId::Name) return c_collation;
+  return Type(type.id).is_text_like() ? default_collation : 0;
+}
+
+}  // namespace asofdb::system_oid

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "common/type.h"
+
+namespace asofdb {
+
+// How PostgreSQL would store a type, as pg_type and pg_attribute report it.
+struct TypeStorage {
+  int16_t length;
+  bool is_by_value;
+  char alignment;
+  char strategy;
+
+  explicit TypeStorage(Type type) {
+    const int16_t own_length = type_info(type.id).length;
+    length = type.is_array ? -1 : own_length;
+    is_by_value = length > 0 && length <= 8;
+    const bool is_wide =
+        own_length == 8 || type.id == TypeId::Interval || type.id == TypeId::Record;
+    const bool is_bytes = length == 1 || type.is(TypeId::Name) || type.is(TypeId::Uuid);
+    alignment = is_wide ? 'd' : is_bytes ? 'c' : length == 2 ? 's' : 'i';
+    const bool is_plain = length != -1 || type.is(TypeId::Int2Vector) || type.is(TypeId::OidVector);
+    strategy = is_plain ? 'p' : type.is(TypeId::Numeric) ? 'm' : 'x';
+  }
+};
+
+}  // namespace asofdb

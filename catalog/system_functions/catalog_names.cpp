@@ -1,0 +1,235 @@
+#include "catalog/system_functions/catalog_names.h"
+
+#include <algorithm>
+
+#include "catalog/relation_functions/relation_names.h"
+#include "catalog/system/procedures.h"
+#include "catalog/system/pseudo_types.h"
+#include "catalog/system_functions/system_functions.h"
+#include "common/types/ascii.h"
+#include "common/types/text_form.h"
+#include "functions/strings/quoting.h"
+
+namespace asofdb {
+namespace {
+
+constexpr std::pair<std::string_view, TypeId> type_aliases[] = {
+    {"int", TypeId::Int4},    {"float", TypeId::Float8}, {"decimal", TypeId::Numeric},
+    {"dec", TypeId::Numeric}, {"char", TypeId::Bpchar},  {"char varying", TypeId::Varchar}};
+
+// In lower case, with single blanks, and without a modifier or the schema pg_catalog.
+std::string plain_type_name(std::string_view text) {
+  std::string name;
+  while (!text.empty()) {
+    if (ascii::take(text, '(')) {
+      ascii::take_while(text, [](char c) { return c != ')'; });
+      ascii::take(text, ')');
+    } else if (ascii::take_while(text, ascii::is_space).empty()) {
+      name += ascii::to_lower(text[0]);
+      text.remove_prefix(1);
+    } else if (!name.ends_with(' ')) {
+      name += ' ';
+    }
+  }
+  constexpr std::string_view schema = "pg_catalog.";
+  const std::string_view trimmed = ascii::trimmed(name);
+  return std::string(trimmed.substr(trimmed.starts_with(schema) ? schema.size() : 0));
+}
+
+std::optional<Oid> find_type_oid(std::string_view text) {
+  const size_t bracket = text.find('[');
+  std::string name = plain_type_name(text.substr(0, bracket));
+  std::optional<Type> type;
+  for (const TypeInfo& info : all_types()) {
+    if (info.sql_name == name) type = info.id;
+  }
+  for (const auto& [alias, id] : type_aliases) {
+    if (alias == name) type = id;
+  }
+  std::erase(name, '"');
+  for (const auto& [pseudo, pseudo_name] : pseudo_type_names) {
+    if (pseudo_name == name) return ParamType(pseudo).oid();
+  }
+  if (!type) type = Type::from_name(name);
+  const Oid oid = !type                               ? 0
+                  : bracket == std::string_view::npos ? type->oid()
+                                                      : type->array_of().oid();
+  return oid == 0 ? std::nullopt : std::optional(oid);
+}
+
+std::string single_name(std::string_view text) {
+  const std::vector<std::string> parts = split_dotted_name(text);
+  if (parts.size() != 1) throw SqlError(SqlState::InvalidName, "invalid name syntax");
+  return parts[0];
+}
+
+template <typename Object>
+std::optional<Oid> oid_if_found(const std::shared_ptr<Object>& object) {
+  return object ? std::optional(object->oid) : std::nullopt;
+}
+
+SqlError no_such_object(TypeId type, std::string_view name) {
+  const auto error = [&](SqlState state, const char* kind) {
+    return SqlError(state, "{} \"{}\" does not exist", kind, name);
+  };
+  switch (type) {
+    case TypeId::RegType: return error(SqlState::UndefinedObject, "type");
+    case TypeId::RegRole: return error(SqlState::UndefinedObject, "role");
+    case TypeId::RegNamespace: return error(SqlState::InvalidSchemaName, "schema");
+    case TypeId::RegProc:
+    case TypeId::RegProcedure: return error(SqlState::UndefinedFunction, "function");
+    default: return unsupported("looking up an operator by name");
+  }
+}
+
+void add_name_casts(FunctionRegistry& registry, TypeId type) {
+  const auto names = [&registry](const ScalarCall& call) {
+    return CatalogNames(*call.context.catalog, registry);
+  };
+  const ScalarKernel from_text = row_kernel([=](const ScalarCall& call, std::string_view text) {
+    return int64_t{names(call).oid_of(type, text)};
+  });
+  const ScalarKernel to_text = row_kernel(
+      [=](const ScalarCall& call, int64_t oid) { return names(call).name_of(type, oid); });
+  for (const TypeId text : {TypeId::Text, TypeId::Varchar, TypeId::Name}) {
+    const bool is_implicit = type == TypeId::RegClass && text != TypeId::Name;
+    registry.add_cast(text, type, is_implicit ? Coercion::Implicit : Coercion::Explicit, from_text,
+                      true, Volatility::Stable);
+    registry.add_cast(type, text, Coercion::Assignment, to_text, false, Volatility::Stable);
+  }
+  registry
+      .add_scalar("to_" + Type(type).name(), {{TypeId::Text}, type},
+                  [=](const ScalarCall& call, std::string_view name) -> std::optional<int64_t> {
+                    return names(call).find(type, name);
+                  })
+      .stable();
+}
+
+void set_type_spelling(const ScalarCall& call, uint32_t row, VectorBuilder& out) {
+  if (call.args[0].is_null(row)) return out.set_null(row);
+  const Oid type = call.args[0].at<int64_t>(row);
+  const std::optional<int32_t> typmod =
+      call.args[1].is_null(row) ? std::nullopt : std::optional(call.args[1].at<int32_t>(row));
+  out.set_string(row, type_spelling(type, typmod).value_or(type == 0 ? "-" : "???"));
+}
+
+}  // namespace
+
+std::string CatalogNames::name_of(TypeId type, Oid oid) const {
+  if (oid == 0) return "-";
+  return known_name(type, oid).value_or(std::to_string(oid));
+}
+
+std::optional<std::string> CatalogNames::known_name(TypeId type, Oid oid) const {
+  if (type == TypeId::RegClass) return visible_relation_name(context_, oid);
+  if (type == TypeId::RegType) return type_spelling(oid);
+  if (type == TypeId::RegProc || type == TypeId::RegProcedure) {
+    const std::optional<ProcedureEntry> entry = find_procedure(functions_, oid);
+    if (!entry) return std::nullopt;
+    const std::string name = quote_identifier(entry->name);
+    if (type == TypeId::RegProc) return name;
+    return fmt::format("{}({})", name, spell_parameters(*entry->signature, ","));
+  }
+  const ObjectPtr object = context_.catalog().find(oid);
+  const bool fits =
+      object && ((type == TypeId::RegRole && object->kind == ObjectKind::Role) ||
+                 (type == TypeId::RegNamespace && object->kind == ObjectKind::Schema));
+  return fits ? std::optional(quote_identifier(object->name)) : std::nullopt;
+}
+
+Oid CatalogNames::oid_of(TypeId type, std::string_view text) const {
+  if (text == "-") return 0;
+  if (!text.empty() && std::ranges::all_of(text, ascii::is_digit)) {
+    return parse_value(text, TypeId::ObjectId, {}).as<int64_t>();
+  }
+  if (const std::optional<Oid> oid = find(type, text)) return *oid;
+  if (type != TypeId::RegClass) throw no_such_object(type, text);
+  const RelationName name = parse_relation_name(context_, text);
+  if (!name.schema.empty() && !context_.find_schema(name.schema)) {
+    throw no_such_object(TypeId::RegNamespace, name.schema);
+  }
+  return context_.relation(name)->oid;
+}
+
+std::optional<Oid> CatalogNames::find(TypeId type, std::string_view name) const {
+  switch (type) {
+    case TypeId::RegClass: return find_relation_oid(context_, parse_relation_name(context_, name));
+    case TypeId::RegType: return find_type_oid(name);
+    case TypeId::RegRole: return oid_if_found(context_.catalog().find_role(single_name(name)));
+    case TypeId::RegNamespace: return oid_if_found(context_.find_schema(single_name(name)));
+    case TypeId::RegProc: return find_function(name, false);
+    case TypeId::RegProcedure: return find_function(name, true);
+    default: return std::nullopt;
+  }
+}
+
+std::optional<Oid> CatalogNames::find_function(std::string_view name, bool with_arguments) const {
+  const size_t open = with_arguments ? name.find('(') : std::string_view::npos;
+  const std::vector<std::string> parts = split_dotted_name(name.substr(0, open));
+  if (parts.size() > 1 && parts[parts.size() - 2] != "pg_catalog") return std::nullopt;
+  std::vector<Oid> wanted;
+  if (with_arguments) {
+    if (open == std::string_view::npos || !name.ends_with(')')) {
+      throw SqlError(SqlState::InvalidTextRepresentation, "expected argument types in parentheses");
+    }
+    std::string_view list = ascii::trimmed(name.substr(open + 1, name.size() - open - 2));
+    for (; !list.empty(); ascii::take(list, ',')) {
+      wanted.push_back(
+          oid_of(TypeId::RegType, ascii::take_while(list, [](char c) { return c != ','; })));
+    }
+  }
+  std::optional<Oid> found;
+  for (const ProcedureEntry& entry : list_procedures(functions_)) {
+    if (entry.name != parts.back()) continue;
+    if (with_arguments && !std::ranges::equal(entry.signature->params, wanted, {}, &ParamType::oid))
+      continue;
+    if (found)
+      throw SqlError(SqlState::AmbiguousFunction, "more than one function named \"{}\"", name);
+    found = entry.oid;
+  }
+  return found;
+}
+
+std::shared_ptr<const ObjectNames> lasting_catalog_names(std::shared_ptr<const Catalog> catalog,
+                                                         NameScope scope,
+                                                         const FunctionRegistry& functions) {
+  struct Held {
+    CatalogContext context;
+    std::optional<CatalogNames> names;
+  };
+  const auto held = std::make_shared<Held>(
+      Held{CatalogContext(std::move(catalog), std::move(scope), nullptr, nullptr, true)});
+  return {held, &held->names.emplace(held->context, functions)};
+}
+
+std::optional<std::string> type_spelling(Oid type, std::optional<int32_t> typmod) {
+  if (const std::optional<Type> known = Type::from_oid(type, typmod.value_or(no_typmod))) {
+    return typmod ? known->declaration() : known->sql_name();
+  }
+  for (const auto& [pseudo, name] : pseudo_type_names) {
+    if (ParamType(pseudo).oid() == type) return quote_identifier(name);
+  }
+  return std::nullopt;
+}
+
+std::string spell_parameters(const Signature& signature, std::string_view separator) {
+  std::string text;
+  for (const ParamType& param : signature.params) {
+    if (!text.empty()) text += separator;
+    text += type_spelling(param.oid()).value();
+  }
+  return text;
+}
+
+void add_object_name_functions(FunctionRegistry& registry) {
+  using enum TypeId;
+  for (const TypeId type : {RegClass, RegType, RegRole, RegNamespace, RegProc, RegProcedure}) {
+    add_name_casts(registry, type);
+  }
+  registry.add_kernel("format_type", {{ObjectId, Int4}, Text}, generic_kernel(set_type_spelling))
+      .stable()
+      .accepts_nulls()
+      .never_fails();
+}
+
+}  // namespace asofdb

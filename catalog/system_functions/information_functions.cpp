@@ -1,0 +1,216 @@
+#include <algorithm>
+
+#include "catalog/access/privileges.h"
+#include "catalog/relation_functions/relation_names.h"
+#include "catalog/system/database_objects.h"
+#include "catalog/system/system_table.h"
+#include "catalog/system_functions/catalog_names.h"
+#include "catalog/system_functions/system_functions.h"
+#include "common/types/ascii.h"
+#include "common/types/nested/array.h"
+#include "functions/arrays/array_rows.h"
+#include "functions/strings/keywords.h"
+
+// Comments, visibility, sizes and the other small facts that clients ask of the catalog.
+namespace asofdb {
+namespace {
+
+using CommentText = std::optional<std::string>;
+
+constexpr int32_t utf8_encoding = 6;
+
+CommentText object_comment(const ScalarCall& call, int64_t oid, std::string_view catalog_name) {
+  const CatalogContext& context = *call.context.catalog;
+  const auto is_in = [&](std::string_view name) {
+    return catalog_name.empty() || catalog_name == name;
+  };
+  if (const ObjectPtr object = context.catalog().find(oid)) {
+    const bool fits = object->kind == ObjectKind::Schema
+                          ? is_in("pg_namespace")
+                          : object->as<RelationDefinition>() && is_in("pg_class");
+    return fits ? object->comment : std::nullopt;
+  }
+  if (const auto found = context.catalog().find_index(oid); found && is_in("pg_class")) {
+    return found->index->comment;
+  }
+  const auto constraint =
+      is_in("pg_constraint") ? find_table_constraint(context, oid) : std::nullopt;
+  return constraint ? *constraint->comment : std::nullopt;
+}
+
+CommentText shared_object_comment(const ScalarCall& call, int64_t oid,
+                                  std::string_view catalog_name) {
+  const ObjectPtr object = call.context.catalog->catalog().find(oid);
+  const bool fits =
+      object && ((object->kind == ObjectKind::Role && catalog_name == "pg_authid") ||
+                 (object->kind == ObjectKind::Database && catalog_name == "pg_database"));
+  return fits ? object->comment : std::nullopt;
+}
+
+CommentText column_comment(const ScalarCall& call, int64_t oid, int32_t number) {
+  const RelationPtr relation = call.context.catalog->catalog().find<RelationDefinition>(oid);
+  if (!relation) return std::nullopt;
+  if (number == 0) return relation->comment;
+  const auto column = std::ranges::find(relation->columns, number, &ColumnDefinition::number);
+  return column == relation->columns.end() ? std::nullopt : column->comment;
+}
+
+void add_comment_functions(FunctionRegistry& registry) {
+  using enum TypeId;
+  registry.add_scalar("obj_description", {{ObjectId, Name}, Text}, object_comment)
+      .stable()
+      .with_defaults({Value::of_bytes(Name, "")});
+  registry.add_scalar("shobj_description", {{ObjectId, Name}, Text}, shared_object_comment)
+      .stable();
+  registry.add_scalar("col_description", {{ObjectId, Int4}, Text}, column_comment).stable();
+}
+
+std::optional<bool> is_relation_visible(const ScalarCall& call, int64_t oid) {
+  const CatalogContext& context = *call.context.catalog;
+  const std::optional<FoundIndex> index = context.catalog().find_index(oid);
+  const RelationPtr relation = context.catalog().find<RelationDefinition>(oid);
+  if (!index && !relation) return std::nullopt;
+  return find_relation_oid(context, {"", index ? index->index->name : relation->name}) == oid;
+}
+
+Oid own_temporary_schema(const CatalogContext& context) {
+  const Oid schema = context.scope().temporary_schema;
+  return context.catalog().find(schema) ? schema : 0;
+}
+
+bool is_other_temporary_schema(const ScalarCall& call, int64_t oid) {
+  const auto schema = call.context.catalog->catalog().find<SchemaDefinition>(oid);
+  return schema && schema->is_temporary && oid != own_temporary_schema(*call.context.catalog);
+}
+
+void add_visibility_functions(FunctionRegistry& registry) {
+  const Signature tests_oid{{TypeId::ObjectId}, TypeId::Bool};
+  registry.add_scalar("pg_table_is_visible", tests_oid, is_relation_visible).stable();
+  // Objects of these kinds exist only in pg_catalog, which is always searched.
+  for (const char* kind :
+       {"type", "function", "operator", "opclass", "opfamily", "collation", "conversion",
+        "statistics_obj", "ts_config", "ts_dict", "ts_parser", "ts_template"}) {
+    registry
+        .add_scalar(fmt::format("pg_{}_is_visible", kind), tests_oid, [](int64_t) { return true; })
+        .stable();
+  }
+  registry.add_scalar("pg_is_other_temp_schema", tests_oid, is_other_temporary_schema).stable();
+  registry
+      .add_scalar("pg_my_temp_schema", {{}, TypeId::ObjectId},
+                  [](const ScalarCall& call) -> int64_t {
+                    return own_temporary_schema(*call.context.catalog);
+                  })
+      .stable();
+}
+
+std::string role_name_or_oid(const ScalarCall& call, int64_t oid) {
+  const auto role = call.context.catalog->catalog().find<RoleDefinition>(oid);
+  return role ? role->name : fmt::format("unknown (OID={})", oid);
+}
+
+std::optional<int64_t> database_size(const ScalarCall& call, int64_t oid) {
+  const CatalogContext& context = *call.context.catalog;
+  const auto database = context.catalog().find<DatabaseDefinition>(oid);
+  if (!database) return std::nullopt;
+  require_privilege(context.catalog(), context.role(), *database, Privilege::Connect);
+  int64_t bytes = 0;
+  for (const RelationPtr& relation : context.catalog().relations(oid)) {
+    if (const auto* table = relation->as<TableDefinition>())
+      bytes += context.table_size(*table).bytes;
+  }
+  return bytes;
+}
+
+std::optional<int64_t> named_database_size(const ScalarCall& call, std::string_view name) {
+  const auto database = call.context.catalog->catalog().find_database(name);
+  if (!database)
+    throw SqlError(SqlState::InvalidCatalogName, "database \"{}\" does not exist", name);
+  return database_size(call, database->oid);
+}
+
+std::optional<int64_t> sequence_last_value(const ScalarCall& call, int64_t oid) {
+  const CatalogContext& context = *call.context.catalog;
+  const auto sequence = context.catalog().find<SequenceDefinition>(oid);
+  if (!sequence) throw SqlError(SqlState::WrongObjectType, "relation {} is not a sequence", oid);
+  if (!has_privilege(context.catalog(), context.role(), *sequence, Privilege::Usage)) {
+    require_privilege(context.catalog(), context.role(), *sequence, Privilege::Select);
+  }
+  const SequencePosition position = context.position(*sequence);
+  return position.is_called ? std::optional(position.last_value) : std::nullopt;
+}
+
+void add_object_facts(FunctionRegistry& registry) {
+  using enum TypeId;
+  registry.add_scalar("pg_get_userbyid", {{ObjectId}, Name}, role_name_or_oid).stable();
+  registry.add_scalar("pg_database_size", {{ObjectId}, Int8}, database_size).stable();
+  registry.add_scalar("pg_database_size", {{Name}, Int8}, named_database_size).stable();
+  registry.add_scalar("pg_sequence_last_value", {{RegClass}, Int8}, sequence_last_value)
+      .volatile_per_row();
+  // There are no publications, partitions or other tablespaces, and no index is ever scanned.
+  registry.add_scalar("pg_relation_is_publishable", {{RegClass}, Bool},
+                      [](int64_t) { return false; });
+  registry.add_scalar("pg_tablespace_location", {{ObjectId}, Text},
+                      [](int64_t) { return std::string(); });
+  registry.add_scalar("pg_stat_get_numscans", {{ObjectId}, Int8},
+                      [](int64_t) { return int64_t{0}; });
+  registry.add_set_function(
+      "pg_partition_ancestors",
+      {{{RegClass}, RegClass},
+       computed_rows([](const ScalarCall&) { return Batch(); }, {{"relid", RegClass}})});
+}
+
+void add_encoding_functions(FunctionRegistry& registry) {
+  using enum TypeId;
+  registry.add_scalar("pg_encoding_to_char", {{Int4}, Name}, [](int32_t number) {
+    return std::string_view(number == utf8_encoding ? "UTF8" : "");
+  });
+  registry.add_scalar("pg_char_to_encoding", {{Name}, Int4}, [](std::string_view name) {
+    return ascii::equal_ignoring_case(name, "UTF8") ? utf8_encoding : -1;
+  });
+  for (const char* name : {"getdatabaseencoding", "pg_client_encoding"}) {
+    registry.add_scalar(name, {{}, Name}, [] { return std::string_view("UTF8"); }).stable();
+  }
+}
+
+Batch keyword_rows(const ScalarCall&) {
+  RowCollector rows({TypeId::Text, TypeId::Char, TypeId::Bool, TypeId::Text, TypeId::Text});
+  for (const SqlKeyword& keyword : sql_keywords()) {
+    rows.add({keyword.word, letter_cell(keyword.category), keyword.is_bare_label,
+              keyword.description, keyword.is_bare_label ? "can be bare label" : "requires AS"});
+  }
+  return rows.batch();
+}
+
+Batch option_rows(const ScalarCall& call) {
+  RowCollector rows({TypeId::Text, TypeId::Text});
+  const ArrayReader options(call.args[0], 0);
+  for (uint32_t i = 0; i < options.size(); ++i) {
+    std::string_view rest = options.string_at(i);
+    const std::string_view name = ascii::take_while(rest, [](char c) { return c != '='; });
+    const bool has_value = ascii::take(rest, '=');
+    rows.add({name, cell_if(has_value, rest)});
+  }
+  return rows.batch();
+}
+
+}  // namespace
+
+void add_information_functions(FunctionRegistry& registry) {
+  using enum TypeId;
+  add_comment_functions(registry);
+  add_visibility_functions(registry);
+  add_object_facts(registry);
+  add_encoding_functions(registry);
+  registry.add_set_function("pg_get_keywords", {{{}, Record},
+                                                computed_rows(keyword_rows, {{"word", Text},
+                                                                             {"catcode", Char},
+                                                                             {"barelabel", Bool},
+                                                                             {"catdesc", Text},
+                                                                             {"baredesc", Text}})});
+  registry.add_set_function(
+      "pg_options_to_table",
+      {{{Type(Text).array_of()}, Record},
+       computed_rows(option_rows, {{"option_name", Text}, {"option_value", Text}})});
+}
+
+}  // namespace asofdb

@@ -1,0 +1,12 @@
+#include "catalog/system_functions/system_functions.h"
+
+namespace asofdb {
+
+void add_system_functions(FunctionRegistry& registry) {
+  add_object_name_functions(registry);
+  add_definition_functions(registry);
+  add_privilege_functions(registry);
+  add_information_functions(registry);
+}
+
+}  // namespace asofdb
