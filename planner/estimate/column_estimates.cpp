@@ -103,12 +103,15 @@ std::optional<double> position_of(const Value& value) {
 // A calendar table spans far more than the facts that refer to it. When a filter leaves few of its
 // rows, those are taken to be within the facts' span, as nobody asks for a year that has no data.
 double joined_domain(const ColumnEstimate& key, const ColumnEstimate& other) {
-  const auto width = [](const ColumnEstimate& column) {
-    return column.span->high - column.span->low;
-  };
-  const bool is_calendar = key.span && other.span && width(key) > 4 * width(other) &&
-                           key.domain > other.domain && key.distinct <= other.domain;
-  return std::max(is_calendar ? other.domain : key.domain, 1.0);
+  if (!key.span || !other.span) return key.domain;
+  const double overlap = (other.span->high - other.span->low) / (key.span->high - key.span->low);
+  const double within = std::max(key.domain * overlap, other.domain);
+  const bool is_calendar = overlap < 0.25 && key.distinct <= within && within < key.domain;
+  return is_calendar ? within : key.domain;
+}
+
+bool are_filtered_alike(const ColumnEstimate& a, const ColumnEstimate& b) {
+  return (a.stored && a.stored == b.matched_with) || (b.stored && b.stored == a.matched_with);
 }
 
 ColumnEstimate& ColumnEstimates::operator[](ColumnId id) {
@@ -209,8 +212,9 @@ double ColumnEstimates::key_selectivity(const std::vector<KeyPair>& keys) const 
     ColumnEstimate a = of(*key.left);
     ColumnEstimate b = of(*key.right);
     // A null-safe join pairs a subquery with the very values that it was run for.
-    const double a_domain = key.matches_nulls ? a.distinct : joined_domain(a, b);
-    const double b_domain = key.matches_nulls ? b.distinct : joined_domain(b, a);
+    const bool is_paired = key.matches_nulls || are_filtered_alike(a, b);
+    const double a_domain = is_paired ? a.distinct : joined_domain(a, b);
+    const double b_domain = is_paired ? b.distinct : joined_domain(b, a);
     if (!key.matches_nulls) non_null *= (1 - a.null_share) * (1 - b.null_share);
     log_ratio += std::log(a_domain / b_domain);
     a.domain = b.domain = std::max(a_domain, b_domain);

@@ -21,6 +21,9 @@ struct ColumnEstimate {
   // The rows of the table or aggregate that it comes from, before any filter.
   double source_rows = 1e30;
   ColumnId source = 0;  // the same for columns that come from the same one
+  // These identify the stored column that it is, and one with which a semi join has matched it.
+  const void* stored = nullptr;
+  const void* matched_with = nullptr;
 };
 
 // Where a value lies on a line, for types that have one.
@@ -61,5 +64,7 @@ class ColumnEstimates {
 
 // The domain to use for `key` in a join with `other`.
 double joined_domain(const ColumnEstimate& key, const ColumnEstimate& other);
+// Whether a semi join has already cut one down to the values of the other.
+bool are_filtered_alike(const ColumnEstimate& a, const ColumnEstimate& b);
 
 }  // namespace asofdb

@@ -104,6 +104,7 @@ Estimator::Outcome Estimator::of_scan(const Scan& scan) {
         known->second =
             estimate_stored_column(*scan.rows, index, in_detail_ || tested.contains(id));
       }
+      known->second.stored = &known->second;
       known->second.source = columns_[id].source;
       columns_[id] = known->second;
     }
@@ -209,6 +210,20 @@ Estimator::Outcome Estimator::of_limit(const Limit& limit) {
   return {rows, 0};
 }
 
+void Estimator::narrow_keys(const std::vector<KeyPair>& keys, JoinType type) {
+  const auto narrow = [&](const Expr& key, const ColumnEstimate& other, bool is_semi_joined) {
+    if (!key.is(ExprKind::Column)) return;
+    ColumnEstimate& column = columns_[key.column];
+    column.distinct = std::min(column.distinct, other.distinct);
+    if (is_semi_joined) column.matched_with = other.stored;
+  };
+  for (const KeyPair& key : keys) {
+    const ColumnEstimate left = columns_.of(*key.left);
+    narrow(*key.left, columns_.of(*key.right), type == JoinType::Semi);
+    narrow(*key.right, left, type == JoinType::RightSemi);
+  }
+}
+
 Estimator::Outcome Estimator::of_join(const Join& join) {
   const double left = join.left().estimated_rows;
   const double right = join.right().estimated_rows;
@@ -232,9 +247,16 @@ Estimator::Outcome Estimator::of_join(const Join& join) {
     default: rows = from_left(join.type);
   }
   rows = clamp_rows(join.planned_rows.value_or(rows));
-  columns_.thin_out(output_columns(join.left()), left, rows);
-  columns_.thin_out(output_columns(join.right()), right, rows);
-  if (join.type == JoinType::Mark) columns_[join.mark] = {.distinct = 2, .domain = 2};
+  const JoinType type = join.type;
+  const bool is_matching =
+      type == JoinType::Inner || type == JoinType::Semi || type == JoinType::RightSemi;
+  const double kept_left = is_matching ? clamp_rows(from_left(JoinType::Semi)) : left;
+  const double kept_right = is_matching ? clamp_rows(from_right(JoinType::Semi)) : right;
+
+  columns_.thin_out(output_columns(join.left()), left, std::min(kept_left, rows));
+  columns_.thin_out(output_columns(join.right()), right, std::min(kept_right, rows));
+  if (is_matching) narrow_keys(condition.keys, type);
+  if (type == JoinType::Mark) columns_[join.mark] = {.distinct = 2, .domain = 2};
   return {rows, join_cost({join.type, left, right, rows, !condition.keys.empty()})};
 }
 

@@ -106,8 +106,20 @@ void GraphModel::find_required() {
       const auto owner = owners_.find(id);
       if (owner != owners_.end() && owner->second != relation) left.add(owner->second);
     }
+    if (how.type == JoinType::Single) left = compared_with(relation);
     required_[relation] = left.empty() ? inner_ : with_required(left);
   }
+}
+
+RelationSet GraphModel::compared_with(size_t subquery) const {
+  RelationSet compared;
+  for (const ExprPtr& conjunct : graph_.conjuncts) {
+    const RelationSet read = relations_of(*conjunct);
+    for (size_t i = 0; i < inputs_.size() && read.contains(subquery); ++i) {
+      if (read.contains(i) && inner_.contains(i)) compared.add(i);
+    }
+  }
+  return compared;
 }
 
 void GraphModel::classify_conjuncts() {
@@ -181,17 +193,44 @@ void GraphModel::add_predicate(const Predicate& predicate) {
 void GraphModel::add_key_class(const std::vector<Member>& members) {
   std::vector<ColumnEstimate> keys;
   for (const Member& member : members) keys.push_back(columns_.of(*member.expr));
-  const ColumnEstimate narrowest = std::ranges::min(keys, {}, &ColumnEstimate::domain);
+  const size_t narrowest =
+      std::ranges::min_element(keys, {}, &ColumnEstimate::domain) - keys.begin();
   std::vector<Hypergraph::KeyMember> added;
   for (size_t i = 0; i < members.size(); ++i) {
-    added.push_back(
-        {members[i].relation, joined_domain(keys[i], narrowest), 1 - keys[i].null_share});
+    const size_t relation = members[i].relation;
+    added.push_back({relation, joined_domain(keys[i], keys[narrowest]), 1 - keys[i].null_share});
+    add_calendar_filter(members[i], members[narrowest]);
     for (size_t j = 0; j < i; ++j) {
-      keys_by_pair_[{members[j].relation, members[i].relation}].push_back(
-          {members[j].expr, members[i].expr});
+      keys_by_pair_[{members[j].relation, relation}].push_back({members[j].expr, members[i].expr});
+      if (!are_filtered_alike(keys[i], keys[j])) continue;
+      hypergraph_.add_selectivity(
+          RelationSet::only(relation) | RelationSet::only(members[j].relation),
+          std::max(added[i].domain, added[j].domain) /
+              std::max(keys[i].distinct, keys[j].distinct));
     }
   }
   hypergraph_.add_key_class(std::move(added));
+}
+
+// A join on another key may narrow a calendar as a filter would; see joined_domain.
+void GraphModel::add_calendar_filter(const Member& calendar, const Member& facts) {
+  const ColumnEstimate key = columns_.of(*calendar.expr);
+  const ColumnEstimate other = columns_.of(*facts.expr);
+  for (const std::vector<Member>& members : key_classes_) {
+    const auto own = std::ranges::find(members, calendar.relation, &Member::relation);
+    if (own == members.end() || own->expr == calendar.expr) continue;
+    for (const Member& filter : members) {
+      if (filter.relation == calendar.relation || filter.relation == facts.relation) continue;
+      ColumnEstimate narrowed = key;
+      narrowed.distinct *= columns_.of(*filter.expr).distinct / columns_.of(*own->expr).domain;
+      const double factor = joined_domain(key, other) / joined_domain(narrowed, other);
+      if (factor <= 1) continue;
+      RelationSet relations = RelationSet::only(filter.relation);
+      relations.add(calendar.relation);
+      relations.add(facts.relation);
+      return hypergraph_.add_selectivity(std::move(relations), factor);
+    }
+  }
 }
 
 void GraphModel::add_corrections() {

@@ -44,6 +44,8 @@ class GraphModel {
   RelationSet relations_of(const Expr& expr) const;
   // With the left sides of those that are not inner, without which their columns do not exist.
   RelationSet with_required(const RelationSet& relations) const;
+  // The inner relations in the conjuncts that read a scalar subquery.
+  RelationSet compared_with(size_t subquery) const;
   bool is_inner_operand(const Expr& expr) const;
 
   void number_relations();
@@ -52,6 +54,7 @@ class GraphModel {
   void add_relations();
   void add_predicate(const Predicate& predicate);
   void add_key_class(const std::vector<Member>& members);
+  void add_calendar_filter(const Member& calendar, const Member& facts);
   void add_corrections();
 
   const JoinGraph& graph_;

@@ -8,8 +8,8 @@ namespace asofdb {
 
 // How one input of a JoinGraph joins the others.
 struct GraphRelation {
-  // Inner, or else the input is the right side of a Left, Semi, Anti or Mark join. Such a join
-  // commutes with inner joins and with others of its kind, so its left side may be any set of
+  // Inner, or else the input is the right side of a Left, Semi, Anti, Mark or Single join. Such a
+  // join commutes with inner joins and with others of its kind, so its left side may be any set of
   // relations that has the columns which it reads.
   JoinType type = JoinType::Inner;
   // As in Join, and empty for Inner.

@@ -1,6 +1,6 @@
 // Gathers adjacent joins, and the filters among them, into one JoinGraph.
 // A FULL join, an ASOF join, a join that must keep its order or call a volatile function, and a
-// scalar subquery that may raise 21000 are each one relation of the graph around them.
+// correlated subquery that may raise 21000 are each one relation of the graph around them.
 
 #include "planner/plan/plan_analysis.h"
 #include "planner/rules/joins/join_graphs.h"
@@ -9,9 +9,18 @@
 namespace asofdb {
 namespace {
 
+// An uncorrelated scalar subquery in a predicate goes wherever that predicate does.
+bool is_subquery_of(const Filter& filter, const PlanNode& node) {
+  const auto* join = node.as<Join>();
+  return join && join->type == JoinType::Single && join->conjuncts.empty() &&
+         !join->keeps_left_order && columns_read(filter).intersects(output_set(join->right()));
+}
+
 bool is_reorderable(const PlanNode& node) {
   if (is_volatile_node(node)) return false;
-  if (node.kind == PlanKind::Filter) return is_reorderable(node.input());
+  if (const auto* filter = node.as<Filter>()) {
+    return is_reorderable(node.input()) || is_subquery_of(*filter, node.input());
+  }
   const auto* join = node.as<Join>();
   return join && !join->keeps_left_order && join->type != JoinType::Full &&
          join->type != JoinType::Single;
@@ -19,19 +28,23 @@ bool is_reorderable(const PlanNode& node) {
 
 bool build_graphs(PlanPtr& node);
 
+void absorb(PlanPtr node, JoinGraph& graph);
+
+void absorb_input(PlanPtr node, JoinGraph& graph) {
+  if (is_reorderable(*node)) return absorb(std::move(node), graph);
+  build_graphs(node);
+  add_relation(graph, std::move(node), {});
+}
+
 void absorb(PlanPtr node, JoinGraph& graph) {
-  if (!is_reorderable(*node)) {
-    build_graphs(node);
-    return add_relation(graph, std::move(node), {});
-  }
-  absorb(std::move(node->input()), graph);
   auto* join = node->as<Join>();
+  join ? absorb_input(std::move(node->left()), graph) : absorb(std::move(node->input()), graph);
   if (join && join->type != JoinType::Inner) {
     build_graphs(join->right());
     return add_relation(graph, std::move(join->right()),
                         {join->type, join->conjuncts, join->mark, join->mark_test});
   }
-  if (join) absorb(std::move(join->right()), graph);
+  if (join) absorb_input(std::move(join->right()), graph);
   const ExprList& conjuncts = join ? join->conjuncts : node->as<Filter>()->conjuncts;
   graph.conjuncts.insert(graph.conjuncts.end(), conjuncts.begin(), conjuncts.end());
 }

@@ -1,10 +1,12 @@
 // Puts a CTE's definition in place of its readers, if it has one or is cheap to repeat, and drops a
 // CTE that has none. Not one that is volatile or MATERIALIZED, nor into a recursion.
 
+#include "planner/estimate/estimator.h"
 #include "planner/plan/plan_analysis.h"
 #include "planner/plan/plan_edit.h"
 #include "planner/properties/sharing.h"
 #include "planner/rules/rules.h"
+#include "storage/table/table_snapshot.h"
 
 namespace asofdb {
 namespace {
@@ -12,14 +14,32 @@ namespace {
 // Copies of copies would grow exponentially along a chain of CTEs.
 constexpr size_t max_copied_nodes = 64;
 
-bool is_worth_inlining(const WithCte& with, const std::vector<CteReader>& readers) {
+// A join of tables that yields more rows than it reads is cheaper to repeat than to store.
+bool is_expanding_join(PlanPtr& definition, Estimator& estimator) {
+  const auto is_other = [](const PlanNode& node) {
+    const auto* join = node.as<Join>();
+    return join ? join->is_dependent
+                : node.kind != PlanKind::Scan && node.kind != PlanKind::Filter &&
+                      node.kind != PlanKind::Project;
+  };
+  if (any_node(*definition, is_other)) return false;
+  estimator.estimate_all(definition);
+  double read = 0;
+  for_each_node(*definition, [&](const PlanNode& node) {
+    if (const auto* scan = node.as<Scan>()) read += scan->rows->live_rows;
+  });
+  return definition->estimated_rows > read;
+}
+
+bool is_worth_inlining(WithCte& with, const std::vector<CteReader>& readers, Estimator& estimator) {
   if (readers.empty()) return true;
-  const PlanNode& definition = with.left();
+  const PlanNode& definition = *with.left();
   if (with.is_materialized || is_volatile_plan(definition)) return false;
   if (readers.size() == 1 && !readers[0].is_in_recursion) return true;
   size_t nodes = 0;
   for_each_node(definition, [&](const PlanNode&) { ++nodes; });
-  return is_cheap_to_repeat(definition) && nodes * readers.size() <= max_copied_nodes;
+  return nodes * readers.size() <= max_copied_nodes &&
+         (is_cheap_to_repeat(definition) || is_expanding_join(with.left(), estimator));
 }
 
 }  // namespace
@@ -28,7 +48,7 @@ bool inline_ctes(PlanPtr& node, RuleContext& context) {
   auto* with = node->as<WithCte>();
   if (!with) return false;
   const std::vector<CteReader> readers = find_readers(*with);
-  if (!is_worth_inlining(*with, readers)) return false;
+  if (!is_worth_inlining(*with, readers, context.estimator)) return false;
   for (const CteReader& reader : readers) {
     ColumnMap renamed;
     PlanPtr copy = clone_plan(*with->left(), context.columns, renamed);

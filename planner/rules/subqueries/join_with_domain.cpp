@@ -16,6 +16,9 @@
 namespace asofdb {
 namespace {
 
+// Each level of nesting may copy the domains of those within it.
+constexpr size_t max_subquery_nodes = 5000;
+
 struct Domain {
   const PlanNode& source;  // the outer rows, cheap to read again
   ExprList guards;
@@ -111,9 +114,9 @@ class DomainPusher {
       node = std::move(domain);
       return value;
     }
-    const bool keeps_order = ordered_depth_ > 0 || is_sorted(*node);
-    node = make_join(JoinType::Inner, std::move(node), std::move(domain), {});
-    node->as<Join>()->keeps_left_order = keeps_order;
+    std::vector<SortKey> order;
+    if (ordered_depth_ > 0 || is_sorted(*node)) order = {{number_rows(node, "position", columns_)}};
+    node = make_sort(make_join(JoinType::Inner, std::move(node), std::move(domain), {}), order);
     return value;
   }
 
@@ -314,8 +317,9 @@ class DomainPusher {
 
 // Makes `rows` a reader of the CTE returned, which still lacks its body.
 std::unique_ptr<WithCte> store_rows(PlanPtr& rows, ColumnTable& columns) {
-  ColumnMap renamed;
-  auto with = make_node<WithCte>(clone_plan(*rows, columns, renamed));
+  ColumnSet own = output_set(*rows);
+  own.remove_all(free_columns(*rows));
+  auto with = make_node<WithCte>(std::move(rows));
   // A column id is the one kind of number that is new in the whole plan. The binder's count from 0.
   constexpr CteId first_own_id = CteId{1} << 31;
   with->cte = first_own_id + columns.add(TypeId::Void, "");
@@ -323,19 +327,31 @@ std::unique_ptr<WithCte> store_rows(PlanPtr& rows, ColumnTable& columns) {
   auto scan = make_node<CteScan>();
   scan->cte = with->cte;
   scan->name = with->name;
-  for (const ColumnId id : output_columns(*rows)) {
-    if (!renamed.contains(id)) continue;
+  ColumnMap renamed;
+  for (const ColumnId id : own) {
     scan->columns.push_back({id, static_cast<uint32_t>(with->stored_columns.size())});
-    with->stored_columns.push_back(renamed.at(id));
+    with->stored_columns.push_back(renamed[id] = add_column_like(id, columns));
   }
+  rename_columns(*with->left(), renamed);
   rows = std::move(scan);
   return with;
+}
+
+void check_size(const PlanNode& subquery, const FunctionContext& context) {
+  if (context.cancellation) context.cancellation->check();
+  size_t nodes = 0;
+  for_each_node(subquery, [&](const PlanNode&) { ++nodes; });
+  if (nodes <= max_subquery_nodes) return;
+  throw SqlError(SqlState::StatementTooComplex, "correlated subquery is too complex")
+      .with_hint("Rewrite some of the subqueries within it as joins or CTEs.");
 }
 
 }  // namespace
 
 void join_with_domain(PlanPtr& node, const ColumnSet& outer, RuleContext& context) {
   Join& join = *node->as<Join>();
+  check_size(*join.right(), context.resolve.function_context);
+  const ColumnList outputs = output_columns(join);
   ColumnList columns(outer.begin(), outer.end());
   // Outer rows may share a result only if the subquery could not tell them apart.
   const bool is_by_row =
@@ -353,6 +369,7 @@ void join_with_domain(PlanPtr& node, const ColumnSet& outer, RuleContext& contex
   for (ExprPtr& conjunct : pusher.same_value(columns, pusher.push(join.right()))) {
     join.conjuncts.push_back(std::move(conjunct));
   }
+  node = make_project(std::move(node), pass_through(outputs, context.columns));
   if (!with) return;
   with->inputs.push_back(std::move(node));
   node = std::move(with);
