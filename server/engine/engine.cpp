@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include "catalog/information_schema/information_schema.h"
 #include "catalog/relation_functions/relation_functions.h"
 #include "catalog/system/system_catalogs.h"
 #include "catalog/system_functions/system_functions.h"
@@ -60,6 +61,7 @@ VirtualTableRegistry all_virtual_tables(const FunctionRegistry& functions) {
   VirtualTableRegistry tables;
   add_system_catalogs(tables, functions);
   add_system_views(tables);
+  add_information_schema(tables);
   return tables;
 }
 

@@ -1,0 +1,197 @@
+#include <set>
+
+#include "catalog/information_schema/standard_view.h"
+#include "common/types/ascii.h"
+#include "common/types/datetime/interval_typmod.h"
+
+// Tables, views, sequences and their columns.
+namespace asofdb {
+namespace {
+
+constexpr int32_t typmod_header_bytes = 4;
+
+bool is_base_table(const RelationDefinition& relation) {
+  return relation.kind == ObjectKind::Table;
+}
+
+void fill_tables(StandardRows& rows) {
+  for (const RelationPtr& relation : rows.visible_relations()) {
+    if (relation->kind == ObjectKind::Sequence) continue;
+    const char* type = is_base_table(*relation) ? "BASE TABLE" : "VIEW";
+    rows.add()
+        .set_table(*relation)
+        .set("table_type", relation->is_temporary ? "LOCAL TEMPORARY" : type)
+        .set_yes_or_no("is_insertable_into", is_base_table(*relation))
+        .set_yes_or_no("is_typed", false);
+  }
+}
+
+void fill_views(StandardRows& rows) {
+  for (const RelationPtr& relation : rows.visible_relations()) {
+    const auto* view = relation->as<ViewDefinition>();
+    if (!view) continue;
+    rows.add().set_table(*view).set("check_option", "NONE");
+    if (rows.owns(*view)) rows.set("view_definition", " " + view->sql + ";");
+    for (const char* column : {"is_updatable", "is_insertable_into", "is_trigger_updatable",
+                               "is_trigger_deletable", "is_trigger_insertable_into"}) {
+      rows.set_yes_or_no(column, false);
+    }
+  }
+}
+
+void fill_view_table_usage(StandardRows& rows) {
+  for (const RelationPtr& relation : rows.visible_relations()) {
+    const auto* view = relation->as<ViewDefinition>();
+    if (!view) continue;
+    std::set<Oid> seen;
+    for (const Dependency& dependency : view->dependencies) {
+      const auto used = rows.catalog().find<RelationDefinition>(dependency.object);
+      if (!used || used->kind == ObjectKind::Sequence || !rows.owns(*used)) continue;
+      if (seen.insert(used->oid).second)
+        rows.add().set_qualified("view", view->parent, view->name).set_table(*used);
+    }
+  }
+}
+
+void set_number_facets(StandardRows& rows, Type type) {
+  const bool is_decimal = type.is(TypeId::Numeric);
+  rows.set("numeric_precision_radix", is_decimal ? 10 : 2);
+  if (type.is_integer()) {
+    rows.set("numeric_precision", 8 * static_cast<int64_t>(type.width()))
+        .set("numeric_scale", int64_t{0});
+  } else if (!is_decimal) {
+    rows.set("numeric_precision", type.is(TypeId::Float4) ? 24 : 53);
+  } else if (type.typmod != no_typmod) {
+    const int32_t packed = type.typmod - typmod_header_bytes;
+    rows.set("numeric_precision", packed >> 16).set("numeric_scale", packed & 0xffff);
+  }
+}
+
+void set_type_facets(StandardRows& rows, Type type) {
+  const bool has_typmod = type.typmod != no_typmod;
+  if (type.is_array) return;
+  if (type.is_number()) return set_number_facets(rows, type);
+  switch (type.id) {
+    case TypeId::Text:
+    case TypeId::Varchar:
+    case TypeId::Bpchar: {
+      constexpr int64_t max_character_bytes = 4;
+      const int64_t length = type.typmod - typmod_header_bytes;
+      if (has_typmod) rows.set("character_maximum_length", length);
+      rows.set("character_octet_length",
+               has_typmod ? length * max_character_bytes : int64_t{max_value_bytes});
+      break;
+    }
+    case TypeId::Date: rows.set("datetime_precision", int64_t{0}); break;
+    case TypeId::Time:
+    case TypeId::Timestamp:
+    case TypeId::TimestampTz: rows.set("datetime_precision", has_typmod ? type.typmod : 6); break;
+    case TypeId::Interval: {
+      rows.set("datetime_precision", IntervalTypmod(type.typmod).precision());
+      const std::string declaration = ascii::uppered(type.declaration());
+      const size_t blank = declaration.find(' ');
+      if (blank != std::string::npos) rows.set("interval_type", declaration.substr(blank + 1));
+      break;
+    }
+    default: break;
+  }
+}
+
+void set_identity(StandardRows& rows, const RelationDefinition& table,
+                  const ColumnDefinition& column) {
+  rows.set("identity_generation", column.identity == Identity::Always ? "ALWAYS" : "BY DEFAULT");
+  for (const Oid oid : owned_sequences(rows.catalog(), {table.oid, column.number})) {
+    const auto sequence = rows.catalog().find<SequenceDefinition>(oid);
+    if (!sequence->is_identity) continue;
+    rows.set("identity_start", sequence->start)
+        .set("identity_increment", sequence->increment)
+        .set("identity_maximum", sequence->max)
+        .set("identity_minimum", sequence->min)
+        .set_yes_or_no("identity_cycle", sequence->cycles);
+  }
+}
+
+void add_column(StandardRows& rows, const RelationDefinition& relation,
+                const ColumnDefinition& column) {
+  const Type type = column.type;
+  rows.add()
+      .set_table(relation)
+      .set("column_name", column.name)
+      .set("ordinal_position", column.number)
+      .set_yes_or_no("is_nullable", !column.not_null)
+      .set("data_type", type.is_array ? "ARRAY" : type.sql_name())
+      .set_qualified("udt", pg_catalog_oid, type.name())
+      .set("dtd_identifier", column.number)
+      .set_yes_or_no("is_self_referencing", false)
+      .set_yes_or_no("is_identity", column.identity != Identity::None)
+      .set_yes_or_no("identity_cycle", false)
+      .set("is_generated", "NEVER")
+      .set_yes_or_no("is_updatable", is_base_table(relation));
+  set_type_facets(rows, type);
+  if (column.identity != Identity::None) {
+    set_identity(rows, relation, column);
+  } else if (column.default_value) {
+    rows.set("column_default", column.default_value->sql);
+  }
+}
+
+void fill_columns(StandardRows& rows) {
+  for (const RelationPtr& relation : rows.visible_relations()) {
+    if (relation->kind == ObjectKind::Sequence) continue;
+    for (const ColumnDefinition& column : relation->columns) add_column(rows, *relation, column);
+  }
+}
+
+void fill_sequences(StandardRows& rows) {
+  for (const RelationPtr& relation : rows.visible_relations()) {
+    const auto* sequence = relation->as<SequenceDefinition>();
+    if (!sequence || sequence->is_identity) continue;
+    rows.add()
+        .set_qualified("sequence", sequence->parent, sequence->name)
+        .set("data_type", Type(sequence->type).sql_name())
+        .set("start_value", sequence->start)
+        .set("minimum_value", sequence->min)
+        .set("maximum_value", sequence->max)
+        .set("increment", sequence->increment)
+        .set_yes_or_no("cycle_option", sequence->cycles);
+    set_number_facets(rows, sequence->type);
+  }
+}
+
+constexpr StandardView relation_views[] = {
+    {"tables",
+     "table_* table_type:c self_referencing_column_name reference_generation:c user_defined_type_* "
+     "is_insertable_into:c is_typed:c commit_action:c",
+     fill_tables},
+    {"columns",
+     "table_* column_name ordinal_position:i column_default:c is_nullable:c data_type:c "
+     "character_maximum_length:i character_octet_length:i numeric_precision:i "
+     "numeric_precision_radix:i numeric_scale:i datetime_precision:i interval_type:c "
+     "interval_precision:i character_set_* collation_* domain_* udt_* scope_* "
+     "maximum_cardinality:i dtd_identifier is_self_referencing:c is_identity:c "
+     "identity_generation:c identity_start:c identity_increment:c identity_maximum:c "
+     "identity_minimum:c identity_cycle:c is_generated:c generation_expression:c is_updatable:c",
+     fill_columns},
+    {"views",
+     "table_* view_definition:c check_option:c is_updatable:c is_insertable_into:c "
+     "is_trigger_updatable:c is_trigger_deletable:c is_trigger_insertable_into:c",
+     fill_views},
+    {"view_table_usage", "view_* table_*", fill_view_table_usage},
+    {"sequences",
+     "sequence_* data_type:c numeric_precision:i numeric_precision_radix:i numeric_scale:i "
+     "start_value:c minimum_value:c maximum_value:c increment:c cycle_option:c",
+     fill_sequences},
+    {"triggers",
+     "trigger_* event_manipulation:c event_object_catalog event_object_schema event_object_table "
+     "action_order:i action_condition:c action_statement:c action_orientation:c action_timing:c "
+     "action_reference_old_table action_reference_new_table action_reference_old_row "
+     "action_reference_new_row created:t"},
+};
+
+}  // namespace
+
+std::span<const StandardView> standard_relation_views() {
+  return relation_views;
+}
+
+}  // namespace asofdb
