@@ -1,3 +1,4 @@
+#include "common/types/ascii.h"
 #include "pg_query.pb.h"
 #include "server/access/access_statements.h"
 #include "server/access/membership.h"
@@ -16,9 +17,9 @@ void change_stored_settings(SessionContext& session, const pg_query::VariableSet
   } else if (const std::optional<std::string> text = assigned_text(session, set)) {
     SessionValues trial;
     assign_default_setting(trial, set.name(), *text);
-    stored[ascii_lower(set.name())] = *text;
+    stored[ascii::lowered(set.name())] = *text;
   } else {
-    stored.erase(ascii_lower(set.name()));
+    stored.erase(ascii::lowered(set.name()));
   }
 }
 

@@ -1,19 +1,16 @@
 #include "server/cli/script_reader.h"
 
-#include <cctype>
+#include <utility>
 
 #include "common/error.h"
+#include "common/types/ascii.h"
 
 namespace asofdb {
 
 namespace {
 
 bool is_name_character(char c) {
-  return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || (c & 0x80) != 0;
-}
-
-bool is_blank(std::string_view text) {
-  return text.find_first_not_of(" \t\r\n") == std::string_view::npos;
+  return ascii::is_alphanumeric(c) || c == '_' || (c & 0x80) != 0;
 }
 
 }  // namespace
@@ -43,7 +40,7 @@ std::optional<std::string> ScriptReader::next_statement() {
       }
       continue;
     }
-    if (is_blank(pending_)) {
+    if (ascii::trimmed(pending_).empty()) {
       pending_.clear();
       scanned_ = 0;
       statement_line_ = lines_read_ + 1;
@@ -83,7 +80,7 @@ bool ScriptReader::scan_code() {
 
 void ScriptReader::open_dollar_quote() {
   const size_t start = scanned_++;
-  if (std::isdigit(static_cast<unsigned char>(pending_[scanned_])) != 0) return;  // a parameter
+  if (ascii::is_digit(pending_[scanned_])) return;  // a parameter
   while (is_name_character(pending_[scanned_])) ++scanned_;
   if (pending_[scanned_] == '$') closer_ = pending_.substr(start, ++scanned_ - start);
 }

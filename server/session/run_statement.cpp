@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "common/types/ascii.h"
 #include "server/engine/clock.h"
 #include "server/session/session_context.h"
 #include "server/settings/setting_text.h"
@@ -14,7 +15,7 @@ constexpr size_t max_logged_bytes = 4096;
 
 std::string_view loggable_text(std::string_view sql) {
   const std::string_view start = whole_characters(sql, max_logged_bytes);
-  const bool may_be_secret = ascii_lower(start).find("password") != std::string::npos;
+  const bool may_be_secret = ascii::lowered(start).find("password") != std::string::npos;
   return may_be_secret ? "(not shown, since it may hold a password)" : start;
 }
 

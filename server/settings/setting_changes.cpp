@@ -2,6 +2,7 @@
 
 #include "catalog/access/privileges.h"
 #include "common/error.h"
+#include "common/types/ascii.h"
 #include "server/settings/setting_definition.h"
 
 namespace asofdb {
@@ -37,7 +38,7 @@ void change_session_user(SessionValues& values, Oid user, std::string_view name,
 void reset_setting(SessionValues& values, std::string_view name, const SessionValues& initial,
                    const SettingAuthority& authority) {
   const std::string_view text = setting_text(initial, name).value_or("");
-  if (ascii_lower(name) == "session_authorization") {
+  if (ascii::lowered(name) == "session_authorization") {
     change_session_user(values, initial.session_user, text, authority);
   } else {
     change_setting(values, name, text, authority);

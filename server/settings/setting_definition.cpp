@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/error.h"
+#include "common/types/ascii.h"
 
 namespace asofdb {
 
@@ -40,7 +41,7 @@ SettingValue parse_integer_value(const SettingDefinition& setting, std::string_v
 
 SettingValue parse_enum_value(const SettingDefinition& setting, std::string_view text) {
   const std::vector<std::string_view> choices = setting.choice_list();
-  auto found = std::find(choices.begin(), choices.end(), ascii_lower(text));
+  auto found = std::find(choices.begin(), choices.end(), ascii::lowered(text));
   if (const std::optional<bool> truth = parse_setting_bool(text); truth && found == choices.end()) {
     found = std::find(choices.begin(), choices.end(), *truth ? "on" : "off");
   }
@@ -88,16 +89,16 @@ const SettingDefinition* find_setting(std::string_view name) {
   static const auto by_name = [] {
     std::map<std::string, const SettingDefinition*> index;
     for (const SettingDefinition& setting : all_settings()) {
-      index.emplace(ascii_lower(setting.name), &setting);
+      index.emplace(ascii::lowered(setting.name), &setting);
     }
     return index;
   }();
-  const auto found = by_name.find(ascii_lower(name));
+  const auto found = by_name.find(ascii::lowered(name));
   return found == by_name.end() ? nullptr : found->second;
 }
 
 void assign_setting(SessionValues& values, std::string_view name, std::string_view text) {
-  const std::string key = ascii_lower(name);
+  const std::string key = ascii::lowered(name);
   const SettingDefinition* setting = find_setting(key);
   if (setting == nullptr) {
     if (!is_custom_name(key)) throw unknown_setting(name);
@@ -130,7 +131,7 @@ void require_changeable(const SettingDefinition& setting) {
 }
 
 std::optional<std::string_view> setting_text(const Settings& values, std::string_view name) {
-  if (const auto found = values.texts.find(ascii_lower(name)); found != values.texts.end()) {
+  if (const auto found = values.texts.find(ascii::lowered(name)); found != values.texts.end()) {
     return found->second;
   }
   if (const SettingDefinition* setting = find_setting(name)) return setting->default_text;

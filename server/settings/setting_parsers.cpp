@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "common/error.h"
+#include "common/types/ascii.h"
 #include "common/types/datetime/time_zone.h"
 #include "planner/optimizer.h"
 
@@ -38,7 +39,7 @@ void apply_application_name(SettingValue& value, SessionValues&) {
 }
 
 void apply_client_encoding(SettingValue& value, SessionValues&) {
-  std::string name = ascii_lower(value.text);
+  std::string name = ascii::lowered(value.text);
   std::erase_if(name, [](char c) { return (c < 'a' || c > 'z') && (c < '0' || c > '9'); });
   if (name == "utf8" || name == "unicode") {
     value.text = "UTF8";

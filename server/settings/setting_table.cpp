@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <type_traits>
 
+#include "common/types/ascii.h"
 #include "server/settings/setting_definition.h"
 #include "server/settings/setting_parsers.h"
 
@@ -215,7 +216,7 @@ std::span<const SettingDefinition> all_settings() {
       all.insert(all.end(), group.begin(), group.end());
     }
     std::sort(all.begin(), all.end(), [](const SettingDefinition& a, const SettingDefinition& b) {
-      return ascii_lower(a.name) < ascii_lower(b.name);
+      return ascii::lowered(a.name) < ascii::lowered(b.name);
     });
     return all;
   }();

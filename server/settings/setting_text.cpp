@@ -6,6 +6,8 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "common/types/ascii.h"
+
 namespace asofdb {
 
 namespace {
@@ -35,13 +37,6 @@ std::optional<int64_t> factor_of(std::string_view name, SettingUnit unit) {
   return std::nullopt;
 }
 
-constexpr std::string_view blanks = " \t\r\n";
-
-std::string_view trim_blanks(std::string_view text) {
-  text.remove_prefix(std::min(text.size(), text.find_first_not_of(blanks)));
-  return text.substr(0, text.find_last_not_of(blanks) + 1);
-}
-
 // Each of these removes a name from the front of `text`.
 std::optional<std::string> take_quoted_name(std::string_view& text) {
   std::string name;
@@ -59,18 +54,10 @@ std::optional<std::string> take_bare_name(std::string_view& text) {
   const std::string_view name = text.substr(0, text.find_first_of(", \t\r\n"));
   text.remove_prefix(name.size());
   if (name.empty()) return std::nullopt;
-  return ascii_lower(name);
+  return ascii::lowered(name);
 }
 
 }  // namespace
-
-std::string ascii_lower(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) {
-    if (c >= 'A' && c <= 'Z') c += 'a' - 'A';
-  }
-  return lower;
-}
 
 std::string_view whole_characters(std::string_view text, size_t max_bytes) {
   if (text.size() <= max_bytes) return text;
@@ -79,7 +66,7 @@ std::string_view whole_characters(std::string_view text, size_t max_bytes) {
 }
 
 std::optional<bool> parse_setting_bool(std::string_view text) {
-  const std::string word = ascii_lower(text);
+  const std::string word = ascii::lowered(text);
   if (word.empty() || word == "o") return std::nullopt;
   for (const std::string_view spelling : {"true", "yes", "on", "1"}) {
     if (spelling.starts_with(word)) return true;
@@ -100,7 +87,7 @@ std::optional<int64_t> parse_quantity(std::string_view text, SettingUnit unit) {
   char* end = nullptr;
   double count = std::strtod(terminated.c_str(), &end);
   if (end == terminated.c_str()) return std::nullopt;
-  if (const std::string_view suffix = trim_blanks(end); !suffix.empty()) {
+  if (const std::string_view suffix = ascii::trimmed(end); !suffix.empty()) {
     const std::optional<int64_t> factor = factor_of(suffix, unit);
     if (!factor) return std::nullopt;
     count = count * static_cast<double>(*factor) /
@@ -122,16 +109,16 @@ std::string print_quantity(int64_t count, SettingUnit unit) {
 
 std::optional<std::vector<std::string>> parse_name_list(std::string_view text) {
   std::vector<std::string> names;
-  text = trim_blanks(text);
+  text = ascii::trimmed(text);
   if (text.empty()) return names;
   while (true) {
     auto name = text.starts_with('"') ? take_quoted_name(text) : take_bare_name(text);
     if (!name) return std::nullopt;
     names.push_back(std::move(*name));
-    text = trim_blanks(text);
+    text = ascii::trimmed(text);
     if (text.empty()) return names;
     if (!text.starts_with(',')) return std::nullopt;
-    text = trim_blanks(text.substr(1));
+    text = ascii::trimmed(text.substr(1));
   }
 }
 

@@ -10,7 +10,6 @@
 // How the values of settings are spelled. The parsers return nothing for text that is not valid.
 namespace asofdb {
 
-std::string ascii_lower(std::string_view text);
 // The longest start of UTF-8 text that fits.
 std::string_view whole_characters(std::string_view text, size_t max_bytes);
 

@@ -161,6 +161,20 @@ void fill_cursors(const FunctionContext& context, RowCollector& rows) {
   }
 }
 
+void fill_blocks(const FunctionContext& context, RowCollector& rows) {
+  const CatalogContext& names = *context.catalog;
+  for (const RelationPtr& relation : names.catalog().relations(names.database())) {
+    const auto* table = relation->as<TableDefinition>();
+    if (!table || !has_privilege(names.catalog(), names.role(), *table, Privilege::Select))
+      continue;
+    const RowCell schema = name_cell(context, table->parent);
+    for (const BlockColumnReport& stored : names.block_columns(*table)) {
+      rows.add({schema, table->name, stored.block, stored.rows, stored.deleted_rows,
+                table->columns[stored.column].name, stored.encoding, stored.bytes});
+    }
+  }
+}
+
 struct SessionViewShape {
   std::string_view name;
   void (*fill)(const FunctionContext& context, RowCollector& rows);
@@ -190,6 +204,9 @@ constexpr SessionViewShape session_views[] = {
     {"pg_cursors", fill_cursors,
      "name text, statement text, is_holdable bool, is_binary bool, is_scrollable bool, "
      "creation_time timestamptz"},
+    {"asofdb_blocks", fill_blocks,
+     "schema_name name, table_name name, block int8, row_count int4, deleted_rows int4, "
+     "column_name name, encoding text, bytes int8"},
 };
 
 }  // namespace

@@ -4,7 +4,7 @@ namespace asofdb {
 
 class VirtualTableRegistry;
 
-// The views of pg_catalog that show sessions and their state, such as pg_stat_activity.
+// The views of pg_catalog that show the running server, such as pg_stat_activity.
 void add_system_views(VirtualTableRegistry& registry);
 
 }  // namespace asofdb

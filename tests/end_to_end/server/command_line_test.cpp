@@ -171,6 +171,20 @@ TEST(Monitoring, MetricsHealthAndJsonLog) {
   expect_contains(server.log(), R"(ms: SELECT pg_sleep(0.01)\nAS \"slow\""})");
 }
 
+TEST(Monitoring, BlocksOfReadableTables) {
+  const TestServer server;
+  const PqConnection admin(server);
+  admin.run(
+      "CREATE USER guest; CREATE TABLE t AS SELECT g, 7 AS same FROM generate_series(1, 99) g");
+  admin.run("CHECKPOINT");
+  admin.run("DELETE FROM t WHERE g = 1");
+  EXPECT_EQ(
+      admin.run("SELECT schema_name, table_name, row_count, deleted_rows, encoding, bytes > 0 "
+                "FROM asofdb_blocks WHERE column_name = 'same'"),
+      "public|t|99|1|constant|t");
+  EXPECT_EQ(PqConnection(server, "user=guest").run("TABLE asofdb_blocks"), "");
+}
+
 TEST(Monitoring, CopyProgress) {
   const TestServer server;
   const PqConnection observer(server);
