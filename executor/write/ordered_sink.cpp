@@ -8,6 +8,14 @@ namespace {
 constexpr size_t waiting_bytes_per_worker = size_t{16} << 20;
 constexpr size_t waiting_share_of_memory = 8;
 
+// Rows wait here and then for their block, and must not keep the columns that they came from.
+void detach_from_source(Batch& batch) {
+  for (Vector& column : batch.columns) {
+    const bool has_few_entries = column.is_dictionary() && column.entries()->size() <= batch.size;
+    if (!column.is_constant() && !has_few_entries) column = column.compacted();
+  }
+}
+
 }  // namespace
 
 class OrderedSink::Worker final : public SinkState {
@@ -46,6 +54,7 @@ std::unique_ptr<SinkState> OrderedSink::open() {
 }
 
 void OrderedSink::add(Batch batch, MorselIndex morsel) {
+  detach_from_source(batch);
   const size_t bytes = batch.byte_size();
   const std::lock_guard lock(mutex_);
   waiting_bytes_.add(bytes);

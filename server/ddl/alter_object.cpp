@@ -30,7 +30,8 @@ Task<void> rename_container(Ddl& ddl, ObjectKind kind, const pg::RenameStmt& sta
   co_await ddl.transaction().lock_name(object->parent, name, ddl.host().lock_wait());
   if (kind == ObjectKind::Schema) {
     check_schema_name(name);
-    require_privilege(ddl.catalog(), ddl.role(), *ddl.catalog().find(ddl.database()), Privilege::Create);
+    require_privilege(ddl.catalog(), ddl.role(), *ddl.catalog().find(ddl.database()),
+                      Privilege::Create);
     if (ddl.catalog().find_schema(ddl.database(), name)) {
       throw SqlError(SqlState::DuplicateSchema, "schema \"{}\" already exists", name);
     }
@@ -47,7 +48,8 @@ Task<void> rename_container(Ddl& ddl, ObjectKind kind, const pg::RenameStmt& sta
   put_renamed(ddl, object->oid, name);
 }
 
-Task<void> rename_column(Ddl& ddl, const RelationDefinition& relation, const pg::RenameStmt& statement) {
+Task<void> rename_column(Ddl& ddl, const RelationDefinition& relation,
+                         const pg::RenameStmt& statement) {
   if (relation.kind != ObjectKind::View) require_kind(relation, ObjectKind::Table);
   const size_t position = column_position(relation, statement.subname());
   if (relation.find_column(statement.newname())) {
@@ -59,6 +61,7 @@ Task<void> rename_column(Ddl& ddl, const RelationDefinition& relation, const pg:
   const auto renamed =
       std::static_pointer_cast<RelationDefinition>(copy_object(*ddl.catalog().find(relation.oid)));
   renamed->columns[position].name = statement.newname();
+  if (renamed->kind == ObjectKind::View) name_view_results(static_cast<ViewDefinition&>(*renamed));
   ddl.put(renamed);
 }
 
@@ -71,7 +74,8 @@ Task<void> rename_index(Ddl& ddl, Oid oid, std::string old_name, std::string nam
 
 // Calls `edit(name, comment)` for the constraint, and puts the table.
 template <typename Edit>
-void edit_constraint(Ddl& ddl, const RelationDefinition& relation, const std::string& name, Edit edit) {
+void edit_constraint(Ddl& ddl, const RelationDefinition& relation, const std::string& name,
+                     Edit edit) {
   require_kind(relation, ObjectKind::Table);
   const auto table = ddl.copy_of<TableDefinition>(relation.oid);
   if (!has_constraint(*table, name)) throw no_such_constraint(*table, name);
@@ -89,21 +93,24 @@ void edit_constraint(Ddl& ddl, const RelationDefinition& relation, const std::st
   ddl.put(table);
 }
 
-Task<void> rename_constraint(Ddl& ddl, const RelationDefinition& relation, const pg::RenameStmt& statement) {
+Task<void> rename_constraint(Ddl& ddl, const RelationDefinition& relation,
+                             const pg::RenameStmt& statement) {
   require_kind(relation, ObjectKind::Table);
   const TableDefinition& table = *relation.as<TableDefinition>();
   if (std::ranges::count(table.indexes, statement.subname(), &IndexDefinition::name) > 0) {
     co_await ddl.claim_free_name(table.parent, statement.newname());
   }
   require_free_constraint_name(table, statement.newname());
-  edit_constraint(ddl, table, statement.subname(), [&](std::string& name, auto&) { name = statement.newname(); });
+  edit_constraint(ddl, table, statement.subname(),
+                  [&](std::string& name, auto&) { name = statement.newname(); });
 }
 
 Task<void> move_relation(Ddl& ddl, Oid oid, ObjectPtr schema) {
   const ObjectPtr before = ddl.catalog().find(oid);
   co_await ddl.claim_free_name(schema->oid, before->name);
   if (const auto* table = before->as<TableDefinition>()) {
-    for (const IndexDefinition& index : table->indexes) co_await ddl.claim_free_name(schema->oid, index.name);
+    for (const IndexDefinition& index : table->indexes)
+      co_await ddl.claim_free_name(schema->oid, index.name);
   }
   const Renaming renaming{{oid}, before->name, schema->name};
   co_await rename_in_dependents(ddl, renaming);
@@ -115,16 +122,19 @@ Task<void> move_relation(Ddl& ddl, Oid oid, ObjectPtr schema) {
 void require_unowned_sequence(const CatalogObject& object, std::string_view action) {
   const auto* sequence = object.as<SequenceDefinition>();
   if (!sequence || sequence->owned_by.object == 0) return;
-  throw SqlError(SqlState::FeatureNotSupported, "cannot {} sequence \"{}\" apart from its table", action,
-                 object.name);
+  throw SqlError(SqlState::FeatureNotSupported, "cannot {} sequence \"{}\" apart from its table",
+                 action, object.name);
 }
 
-Task<void> comment_on_part(Ddl& ddl, const pg::CommentStmt& statement, std::optional<std::string> text) {
+Task<void> comment_on_part(Ddl& ddl, const pg::CommentStmt& statement,
+                           std::optional<std::string> text) {
   const NodeList& parts = statement.object().list().items();
   const std::string& name = string_of(parts[parts.size() - 1]);
-  const RelationPtr relation = co_await ddl.lock_owned_relation(ddl.name_of(parts, parts.size() - 1));
+  const RelationPtr relation =
+      co_await ddl.lock_owned_relation(ddl.name_of(parts, parts.size() - 1));
   if (statement.objtype() == pg::OBJECT_TABCONSTRAINT) {
-    edit_constraint(ddl, *relation, name, [&](auto&, std::optional<std::string>& comment) { comment = text; });
+    edit_constraint(ddl, *relation, name,
+                    [&](auto&, std::optional<std::string>& comment) { comment = text; });
     co_return;
   }
   if (relation->kind != ObjectKind::View) require_kind(*relation, ObjectKind::Table);
@@ -136,7 +146,8 @@ Task<void> comment_on_part(Ddl& ddl, const pg::CommentStmt& statement, std::opti
 Task<void> comment_on_index(Ddl& ddl, RelationName name, std::optional<std::string> text) {
   const std::optional<FoundIndex> found = co_await ddl.find_and_lock_index(name);
   if (!found) {
-    throw SqlError(SqlState::WrongObjectType, "\"{}\" is not an index", ddl.names().relation(name)->name);
+    throw SqlError(SqlState::WrongObjectType, "\"{}\" is not an index",
+                   ddl.names().relation(name)->name);
   }
   const auto table = std::make_shared<TableDefinition>(*found->table);
   table->indexes[found->index - found->table->indexes.data()].comment = std::move(text);
@@ -152,7 +163,8 @@ Task<void> rename_object(Ddl& ddl, const pg::RenameStmt& statement) {
     co_return co_await rename_container(ddl, *kind, statement);
   }
   const bool is_part = type == pg::OBJECT_COLUMN || type == pg::OBJECT_TABCONSTRAINT;
-  if (!kind && !is_part && type != pg::OBJECT_INDEX) throw unsupported("ALTER " + object_type_words(type));
+  if (!kind && !is_part && type != pg::OBJECT_INDEX)
+    throw unsupported("ALTER " + object_type_words(type));
   const RelationName name = ddl.name_of(statement.relation());
   if (type == pg::OBJECT_INDEX || type == pg::OBJECT_TABLE) {
     if (const auto found = co_await ddl.find_and_lock_index(name)) {
@@ -164,7 +176,8 @@ Task<void> rename_object(Ddl& ddl, const pg::RenameStmt& statement) {
   if (type == pg::OBJECT_COLUMN) co_return co_await rename_column(ddl, *relation, statement);
   if (is_part) co_return co_await rename_constraint(ddl, *relation, statement);
   if (kind && kind != ObjectKind::Table) require_kind(*relation, *kind);
-  require_privilege(ddl.catalog(), ddl.role(), *ddl.catalog().find(relation->parent), Privilege::Create);
+  require_privilege(ddl.catalog(), ddl.role(), *ddl.catalog().find(relation->parent),
+                    Privilege::Create);
   co_await ddl.claim_free_name(relation->parent, statement.newname());
   const Renaming renaming{{relation->oid}, statement.newname()};
   co_await rename_in_dependents(ddl, renaming);
@@ -232,7 +245,8 @@ Task<void> comment_on(Ddl& ddl, const pg::CommentStmt& statement) {
   if (type == pg::OBJECT_COLUMN || type == pg::OBJECT_TABCONSTRAINT) {
     co_return co_await comment_on_part(ddl, statement, text);
   }
-  if (type == pg::OBJECT_INDEX) co_return co_await comment_on_index(ddl, ddl.name_of(parts, parts.size()), text);
+  if (type == pg::OBJECT_INDEX)
+    co_return co_await comment_on_index(ddl, ddl.name_of(parts, parts.size()), text);
   const std::optional<ObjectKind> kind = kind_of(type);
   if (!kind) throw unsupported("COMMENT ON " + object_type_words(type));
   ObjectPtr object;

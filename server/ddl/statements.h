@@ -41,6 +41,8 @@ Task<void> give_to_role(Ddl& ddl, Oid object, Oid owner);
 // out until the transaction ends.
 Task<void> keep_sessions_out(Ddl& ddl, const CatalogObject& database);
 void require_may_create_databases(const Ddl& ddl);
+// Makes the view's SQL yield the view's column names, so that a dump of it keeps them.
+void name_view_results(ViewDefinition& view);
 // Throws 42939 for a name that starts with "pg_".
 void check_schema_name(const std::string& name);
 

@@ -10,7 +10,8 @@ Task<StoredQuery> bind_and_lock_query(Ddl& ddl, const pg::Node& tree) {
   while (true) {
     StoredQuery query = store_view_query(ddl.part(tree), ddl.host().bind_context());
     const std::shared_ptr<const Catalog> bound_in = ddl.transaction().catalog();
-    for (const Dependency used : query.dependencies) co_await ddl.lock(used.object, LockMode::Reference);
+    for (const Dependency used : query.dependencies)
+      co_await ddl.lock(used.object, LockMode::Reference);
     if (ddl.transaction().catalog() == bound_in) co_return query;
   }
 }
@@ -39,7 +40,8 @@ void carry_over_columns(const ViewDefinition& view, std::vector<ColumnDefinition
     const ColumnDefinition& old = view.columns[i];
     if (columns[i].name != old.name) {
       throw SqlError(SqlState::InvalidTableDefinition,
-                     "cannot change name of view column \"{}\" to \"{}\"", old.name, columns[i].name);
+                     "cannot change name of view column \"{}\" to \"{}\"", old.name,
+                     columns[i].name);
     }
     if (columns[i].type.declaration() != old.type.declaration()) {
       throw SqlError(SqlState::InvalidTableDefinition,
@@ -51,6 +53,15 @@ void carry_over_columns(const ViewDefinition& view, std::vector<ColumnDefinition
 }
 
 }  // namespace
+
+void name_view_results(ViewDefinition& view) {
+  std::string names;
+  for (const ColumnDefinition& column : view.columns) {
+    names += (names.empty() ? "" : ", ") + sql_identifier(column.name);
+  }
+  // The query may end in a comment, hence the line break.
+  view.sql = fmt::format("SELECT {0} FROM (\n{1}\n) AS named ({0})", names, view.sql);
+}
 
 Task<void> create_view(Ddl& ddl, const pg::ViewStmt& statement) {
   if (statement.with_check_option() != pg::NO_CHECK_OPTION) throw unsupported("WITH CHECK OPTION");
@@ -71,7 +82,8 @@ Task<void> create_view(Ddl& ddl, const pg::ViewStmt& statement) {
 
   auto view = std::make_shared<ViewDefinition>();
   const RelationName qualified{ddl.catalog().find(schema)->name, name};
-  const RelationPtr replaced = statement.replace() ? co_await ddl.find_and_lock_owned(qualified) : nullptr;
+  const RelationPtr replaced =
+      statement.replace() ? co_await ddl.find_and_lock_owned(qualified) : nullptr;
   if (replaced) {
     require_kind(*replaced, ObjectKind::View);
     *view = *replaced->as<ViewDefinition>();
@@ -83,6 +95,10 @@ Task<void> create_view(Ddl& ddl, const pg::ViewStmt& statement) {
   view->columns = std::move(columns);
   view->sql = std::move(query.sql);
   view->dependencies = std::move(query.dependencies);
+  if (!std::ranges::equal(view->columns, query.columns, {}, &ColumnDefinition::name,
+                          &NamedType::name)) {
+    name_view_results(*view);
+  }
   ddl.put(view);
 }
 

@@ -8,7 +8,7 @@ namespace asofdb {
 namespace {
 
 constexpr std::chrono::milliseconds tick_length{250};
-constexpr std::chrono::seconds pause_after_failure{10};
+constexpr uint64_t ticks_after_failure = 40;
 // Tails are looked at on every tick, and blocks on every so many.
 constexpr uint64_t ticks_between_routine_passes = 20;
 
@@ -45,25 +45,26 @@ void Maintenance::stop_thread() {
 }
 
 void Maintenance::run() {
-  std::chrono::milliseconds pause = tick_length;
+  uint64_t idle_ticks = 0;
   while (!directory_.is_stopped()) {
     {
       std::unique_lock lock(stop_mutex_);
-      if (stop_requested_.wait_for(lock, pause, [&] { return is_stopping_.load(); })) return;
+      if (stop_requested_.wait_for(lock, tick_length, [&] { return is_stopping_.load(); })) return;
     }
     try {
-      pause = tick_length;
-      do_what_is_due();
+      // Even after a failure, which may have been for want of the space that this frees.
+      files_.remove_discarded();
+      if (idle_ticks > 0) --idle_ticks;
+      if (idle_ticks == 0) do_what_is_due();
     } catch (...) {
       log_failure(std::current_exception());
-      pause = pause_after_failure;
+      idle_ticks = ticks_after_failure;
     }
   }
 }
 
 void Maintenance::do_what_is_due() {
   const std::lock_guard lock(work_mutex_);
-  files_.remove_discarded();
   const bool is_routine_pass = ++ticks_ % ticks_between_routine_passes == 0;
   const bool is_log_long = committer_.bytes_since_checkpoint() >= checkpoint_log_bytes_;
   const CompactionLevel level = is_log_long       ? CompactionLevel::AllTails
@@ -121,8 +122,7 @@ std::exception_ptr Maintenance::compact_tables(CompactionLevel level,
 
 void Maintenance::compact_table(Oid id, CompactionLevel level) {
   const auto plan = [&](const TableVersion* table) {
-    return table ? plan_compaction(*table, level, files_.block_rows())
-                 : std::vector<TableSegments>();
+    return table ? plan_compaction(*table, level, files_.limits()) : std::vector<TableSegments>();
   };
   if (plan(committer_.state()->find_table(id)).empty()) return;
   const auto table = committer_.rearrange(id, [](TableVersion& version) { version.close_tail(); });

@@ -6,6 +6,9 @@
 namespace asofdb {
 namespace {
 
+// Several workers must be able to hold a block each.
+constexpr size_t block_share_of_memory = 16;
+
 std::string_view bytes_of(const Buffer& buffer) {
   return {buffer.as<char>(), buffer.size()};
 }
@@ -113,7 +116,7 @@ BlockFiles::BlockFiles(DataDirectory& directory, Scheduler* scheduler, MemoryPoo
       scheduler_(scheduler),
       cache_(memory, cache_bytes),
       cache_bytes_(cache_bytes),
-      block_rows_(block_rows) {}
+      limits_{block_rows, std::min(max_block_raw_bytes, memory.limit() / block_share_of_memory)} {}
 
 StoredBlockPtr BlockFiles::write(EncodedBlock block, bool is_temporary) {
   directory_.require_writable();

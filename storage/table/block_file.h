@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <memory>
@@ -61,6 +62,21 @@ class StoredBlock final : public RowSource {
 
 using StoredBlockPtr = std::shared_ptr<const StoredBlock>;
 
+// A block is full once it has this many rows, or their values take this much before encoding.
+struct BlockLimits {
+  uint32_t rows = 0;
+  uint64_t raw_bytes = 0;
+
+  // How many more rows of about `row_bytes` each fill a block that has the given rows and bytes.
+  uint32_t room(uint32_t used_rows, uint64_t used_bytes, uint64_t row_bytes) const {
+    const uint64_t fitting = (raw_bytes - used_bytes) / std::max<uint64_t>(row_bytes, 1) + 1;
+    return std::min<uint64_t>(rows - used_rows, fitting);
+  }
+  bool is_full(uint32_t used_rows, uint64_t used_bytes) const {
+    return used_rows == rows || used_bytes >= raw_bytes;
+  }
+};
+
 struct EncodedBlock {
   StoredColumnsPtr columns;
   uint32_t row_count = 0;
@@ -75,8 +91,7 @@ class BlockFiles {
   BlockFiles(DataDirectory& directory, Scheduler* scheduler, MemoryPool& memory, size_t cache_bytes,
              uint32_t block_rows);
 
-  // How many rows make a full block.
-  uint32_t block_rows() const { return block_rows_; }
+  BlockLimits limits() const { return limits_; }
   Scheduler& scheduler() const { return *scheduler_; }
   BlockCache& cache() { return cache_; }
   uint64_t blocks_written() const { return blocks_written_; }
@@ -102,7 +117,7 @@ class BlockFiles {
   Scheduler* scheduler_;
   BlockCache cache_;
   size_t cache_bytes_;
-  uint32_t block_rows_;
+  BlockLimits limits_;
   std::atomic<uint64_t> blocks_written_ = 0;
   std::atomic<uint64_t> columns_read_ = 0;
 

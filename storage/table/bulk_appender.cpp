@@ -11,8 +11,7 @@ namespace {
 // Fewer rows than this share of a block cost less in the log than in a file of their own.
 constexpr uint32_t tail_share_of_block = 8;
 constexpr uint32_t sparse_batch_rows = 256;
-// Of the statement's memory limit, for one block and for all that are under way.
-constexpr size_t block_share_of_memory = 16;
+// Of the statement's memory limit, for all the blocks that are under way.
 constexpr size_t running_share_of_memory = 8;
 
 }  // namespace
@@ -23,24 +22,27 @@ BulkAppender::BulkAppender(TableVersion table, BlockFiles& files, MemoryPool& st
       files_(files),
       statement_memory_(statement_memory),
       tail_memory_(tail_memory),
-      block_bytes_(std::min(max_block_raw_bytes, statement_memory.limit() / block_share_of_memory)),
       next_row_id_(table_.next_row_id()),
       pending_{{}, 0, MemoryCharge(statement_memory)} {}
 
 Task<void> BulkAppender::append(Batch rows) {
   next_row_id_ += rows.size;
+  const BlockLimits limits = files_.limits();
+  const size_t bytes = rows.byte_size();
   for (uint32_t done = 0; done < rows.size;) {
-    const uint32_t count = std::min(rows.size - done, files_.block_rows() - pending_.row_count);
+    const uint32_t count =
+        std::min(rows.size - done,
+                 limits.room(pending_.row_count, pending_.charge.bytes(), bytes / rows.size));
     Batch piece = rows.slice(done, count);
-    // What a selective filter leaves would keep all that it came from in memory.
+    // The few rows that are left of a batch would keep all its strings in memory.
     if (pending_.row_count > 0 && count < sparse_batch_rows) {
       for (Vector& column : piece.columns) column = column.compacted();
     }
-    pending_.charge.add(piece.byte_size());
+    pending_.charge.add(count == rows.size ? bytes : piece.byte_size());
     pending_.batches.push_back(std::move(piece));
     pending_.row_count += count;
     done += count;
-    if (pending_.row_count == files_.block_rows() || pending_.charge.bytes() >= block_bytes_) {
+    if (limits.is_full(pending_.row_count, pending_.charge.bytes())) {
       co_await start_block();
     }
   }
@@ -106,9 +108,9 @@ void BulkAppender::throw_failure() const {
 }
 
 Task<TableVersion> BulkAppender::finish() {
-  const bool suits_tail = blocks_.empty() &&
-                          pending_.row_count <= files_.block_rows() / tail_share_of_block &&
-                          pending_.charge.bytes() <= block_bytes_ / tail_share_of_block;
+  const bool suits_tail =
+      blocks_.empty() && pending_.row_count <= files_.limits().rows / tail_share_of_block &&
+      pending_.charge.bytes() <= files_.limits().raw_bytes / tail_share_of_block;
   if (suits_tail) {
     for (const Batch& batch : pending_.batches) table_.append_rows(batch, &tail_memory_);
     co_await seal_long_tail();
@@ -130,7 +132,7 @@ Task<void> BulkAppender::abandon() {
 
 // Bounds the memory and the log record of a transaction that makes many small inserts.
 Task<void> BulkAppender::seal_long_tail() {
-  const auto runs = plan_compaction(table_, CompactionLevel::LongTails, files_.block_rows());
+  const auto runs = plan_compaction(table_, CompactionLevel::LongTails, files_.limits());
   if (runs.empty()) co_return;
   table_.close_tail();
   co_await run_blocking(files_.scheduler(), [&] {

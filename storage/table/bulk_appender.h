@@ -53,7 +53,6 @@ class BulkAppender {
   BlockFiles& files_;
   MemoryPool& statement_memory_;
   MemoryPool& tail_memory_;
-  uint64_t block_bytes_;
   RowId next_row_id_;
   PendingBlock pending_;
   std::deque<StoredBlockPtr> blocks_;

@@ -14,12 +14,12 @@ uint64_t raw_bytes_of(const TableSegment& segment, uint64_t row_count) {
   return segment.source().raw_bytes() * row_count / segment.row_count();
 }
 
-bool is_small_block(const TableSegment& segment, uint32_t block_rows) {
-  return segment.live_count() <= block_rows / 2 &&
-         raw_bytes_of(segment, segment.live_count()) < max_block_raw_bytes / 4;
+bool is_small_block(const TableSegment& segment, BlockLimits limits) {
+  return segment.live_count() <= limits.rows / 2 &&
+         raw_bytes_of(segment, segment.live_count()) < limits.raw_bytes / 4;
 }
 
-bool has_long_tail(const TableSegments& segments, uint32_t block_rows) {
+bool has_long_tail(const TableSegments& segments, BlockLimits limits) {
   uint64_t rows = 0;
   uint64_t bytes = 0;
   for (const TableSegmentPtr& segment : segments) {
@@ -27,7 +27,7 @@ bool has_long_tail(const TableSegments& segments, uint32_t block_rows) {
     rows += segment->row_count();
     bytes += segment->source().raw_bytes();
   }
-  return rows >= block_rows || bytes >= max_block_raw_bytes / 4;
+  return rows >= limits.rows || bytes >= limits.raw_bytes / 4;
 }
 
 // Some live rows of one segment, on their way into a new block.
@@ -64,9 +64,9 @@ TableSegmentPtr write_pieces(const std::vector<BlockPiece>& pieces, const TableV
 }  // namespace
 
 std::vector<TableSegments> plan_compaction(const TableVersion& table, CompactionLevel level,
-                                           uint32_t block_rows) {
+                                           BlockLimits limits) {
   const TableSegments segments = table.segments();
-  const bool seals = level >= CompactionLevel::AllTails || has_long_tail(segments, block_rows);
+  const bool seals = level >= CompactionLevel::AllTails || has_long_tail(segments, limits);
   const bool rewrites_blocks = level >= CompactionLevel::Routine;
   const auto needs_rewrite = [&](const TableSegment& segment) {
     if (segment.tail()) return seals;
@@ -83,15 +83,14 @@ std::vector<TableSegments> plan_compaction(const TableVersion& table, Compaction
     run_rows = 0;
   };
   for (const TableSegmentPtr& segment : segments) {
-    const bool can_merge =
-        rewrites_blocks && !segment->tail() && is_small_block(*segment, block_rows);
+    const bool can_merge = rewrites_blocks && !segment->tail() && is_small_block(*segment, limits);
     if (!can_merge && !needs_rewrite(*segment)) {
       end_run();
       continue;
     }
     run.push_back(segment);
     run_rows += segment->live_count();
-    if (run_rows >= max_run_blocks * block_rows) end_run();
+    if (run_rows >= max_run_blocks * limits.rows) end_run();
   }
   end_run();
   return runs;
@@ -106,12 +105,13 @@ TableSegments rewrite_segments(const TableSegments& run, const TableVersion& tab
   for (const TableSegmentPtr& segment : run) {
     const std::vector<uint32_t> live = segment->live_rows();
     for (auto next = live.begin(); next != live.end();) {
-      const auto count = std::min<uint32_t>(live.end() - next, files.block_rows() - row_count);
+      const auto count = std::min<uint32_t>(
+          live.end() - next, files.limits().room(row_count, raw_bytes, raw_bytes_of(*segment, 1)));
       pieces.push_back({segment.get(), {next, next + count}});
       next += count;
       row_count += count;
       raw_bytes += raw_bytes_of(*segment, count);
-      if (row_count < files.block_rows() && raw_bytes < max_block_raw_bytes) continue;
+      if (!files.limits().is_full(row_count, raw_bytes)) continue;
       rewritten.push_back(write_pieces(pieces, table, files));
       pieces.clear();
       row_count = 0;

@@ -17,7 +17,7 @@ enum class CompactionLevel : uint8_t {
 
 // The runs of adjacent segments that are worth rewriting.
 std::vector<TableSegments> plan_compaction(const TableVersion& table, CompactionLevel level,
-                                           uint32_t block_rows);
+                                           BlockLimits limits);
 
 // Writes the run's live rows as full blocks, in order and with the same ids. Blocks.
 TableSegments rewrite_segments(const TableSegments& run, const TableVersion& table,

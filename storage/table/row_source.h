@@ -23,7 +23,8 @@ struct StoredColumn {
 using StoredColumns = std::vector<StoredColumn>;
 using StoredColumnsPtr = std::shared_ptr<const StoredColumns>;
 
-// Rows stop being added to a block once their values take this much before encoding.
+// Rows stop being added to a block or a tail chunk, at the latest, once their values take this much
+// before encoding.
 constexpr uint64_t max_block_raw_bytes = uint64_t{64} << 20;
 
 // The values of a segment, in the columns that the table had when they were written. Immutable and
