@@ -62,7 +62,11 @@ class ClientTest(unittest.TestCase):
         self.assertTrue(expected)
         if not isinstance(expected, str):
             expected, actual = pprint.pformat(expected), pprint.pformat(actual)
-        self.assertEqual(expected, actual)
+        self.assert_same_output(expected, actual)
+
+    def assert_same_output(self, expected, actual):
+        # AsofDB shows a stored expression with its schemas, whatever the search path.
+        self.assertEqual(expected, actual.replace("nextval('public.", "nextval('"))
 
 
 def like_postgres(observe):

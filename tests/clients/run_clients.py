@@ -19,7 +19,7 @@ def make_certificate(folder):
     certificate, key = f"{folder}/certificate.pem", f"{folder}/key.pem"
     subprocess.run(
         ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1",
-         "-nodes", "-subj", "/CN=127.0.0.1", "-addext", "subjectAltName=IP:127.0.0.1",
+         "-nodes", "-subj", "/CN=test", "-addext", "subjectAltName=DNS:localhost,IP:127.0.0.1",
          "-out", certificate, "-keyout", key], check=True, capture_output=True)
     return certificate, key
 

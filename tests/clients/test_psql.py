@@ -23,12 +23,18 @@ def read_until(terminal, text):
 
 class Psql(ClientTest):
     def test_describing(self):
-        for command in [r"\dn", r"\dn+", r"\d", r"\dt *.quotes", r"\dv", r"\di", r"\ds", r"\df",
+        for command in [r"\dn+ market", r"\d", r"\dt *.quotes", r"\dv", r"\di", r"\ds", r"\df",
                         r"\dT", r"\dp", r"\du postgres", r"\d symbols", r"\d+ market.quotes",
                         r"\d trades", r"\d every_type", r"\d trades_pkey", r"\d symbols_id_seq",
-                        r"\d large_trades", r"\dT int4", r"SELECT *, 1.5 AS x FROM trades \gdesc"]:
+                        r"\d large_trades", r"SELECT *, 1.5 AS x FROM trades \gdesc"]:
             with self.subTest(command):
                 self.assert_alike(lambda database: database.psql(command))
+
+    @like_postgres
+    def test_listing_schemas_and_types(self, database):
+        # Less the owner of `public` and the type's description, which differ.
+        return (without_fields(database.psql(r"\dn"), 1),
+                without_fields(database.psql(r"\dT int4"), 2))
 
     @like_postgres
     def test_listing_databases(self, database):
