@@ -1,3 +1,6 @@
+#include <limits>
+
+#include "catalog/access/privileges.h"
 #include "catalog/system/acl_text.h"
 #include "catalog/system/system_catalogs.h"
 #include "catalog/system/system_oids.h"
@@ -12,6 +15,14 @@ void fill_schemas(const FunctionContext& context, SystemRows& rows) {
   const Catalog& catalog = context.catalog->catalog();
   for (const auto& schema : catalog.schemas(context.catalog->database())) {
     rows.add({schema->oid, schema->name, schema->owner, acl_cell(catalog, schema->acl)});
+  }
+}
+
+// So that pg_dump does not take the system schemas' privileges for grants.
+void fill_initial_privileges(const FunctionContext& context, SystemRows& rows) {
+  const RowCell acl = acl_cell(context.catalog->catalog(), public_schema_acl(postgres_role_oid));
+  for (const Oid schema : {pg_catalog_oid, information_schema_oid}) {
+    rows.add({schema, system_oid::pg_namespace, 0, letter_cell('i'), acl});
   }
 }
 
@@ -101,6 +112,9 @@ void add_access_catalogs(VirtualTableRegistry& registry) {
       {826, "pg_default_acl",
        "oid oid, defaclrole oid, defaclnamespace oid, defaclobjtype char, defaclacl _aclitem",
        fill_default_acls},
+      {3394, "pg_init_privs",
+       "objoid oid, classoid oid, objsubid int4, privtype char, initprivs _aclitem",
+       fill_initial_privileges},
   };
   for (const SystemTableShape& shape : shapes) add_system_table(registry, shape);
 }

@@ -51,8 +51,6 @@ constexpr EmptyCatalog empty_catalogs[] = {
      "srvacl _aclitem, srvoptions _text"},
     {3118, "pg_foreign_table", "ftrelid oid, ftserver oid, ftoptions _text"},
     {2611, "pg_inherits", "inhrelid oid, inhparent oid, inhseqno int4, inhdetachpending bool"},
-    {3394, "pg_init_privs",
-     "objoid oid, classoid oid, objsubid int4, privtype char, initprivs _aclitem"},
     {2613, "pg_largeobject", "loid oid, pageno int4, data bytea"},
     {2995, "pg_largeobject_metadata", "oid oid, lomowner oid, lomacl _aclitem"},
     {12038, "pg_matviews",

@@ -4,6 +4,7 @@
 
 #include "common/types/nested/array.h"
 #include "common/types/numeric/numeric.h"
+#include "common/types/object_reference.h"
 #include "common/types/text_form.h"
 #include "functions/expr/evaluator.h"
 #include "functions/expr/expr_analysis.h"
@@ -105,12 +106,8 @@ ExprPtr relabeled(ExprPtr expr, Type to) {
       Expr{.kind = ExprKind::Cast, .type = to, .args = {std::move(expr)}, .function = relabel});
 }
 
-bool names_catalog_objects(Type type) {
-  return type.id >= TypeId::RegClass && type.id <= TypeId::RegRole;
-}
-
 Value read_literal(const std::string& text, Type to, const ResolveContext& context) {
-  if (names_catalog_objects(to)) {
+  if (refers_to_objects(to)) {
     const Type spelled = to.is_array ? Type(TypeId::Text).array_of() : Type(TypeId::Text);
     const Value names = parse_value(text, spelled, context.function_context.settings);
     return evaluate_constant(coerce(make_constant(names), to, Coercion::Explicit, context),

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/types/comparable.h"
+#include "common/types/object_reference.h"
 #include "functions/expr/expr_node.h"
 #include "functions/resolve/coercion.h"
 #include "functions/resolve/overloads.h"
@@ -11,8 +12,7 @@ namespace asofdb {
 namespace {
 
 bool is_object_id(Type type) {
-  return !type.is_array && (type.id == TypeId::ObjectId ||
-                            (type.id >= TypeId::RegClass && type.id <= TypeId::RegRole));
+  return !type.is_array && (type.id == TypeId::ObjectId || refers_to_objects(type));
 }
 
 bool is_string_or_char(Type type) {

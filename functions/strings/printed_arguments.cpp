@@ -1,5 +1,7 @@
 #include "functions/strings/printed_arguments.h"
 
+#include "common/types/object_reference.h"
+
 namespace asofdb {
 
 void cast_arguments_to_text(BoundCall& call, ScalarFunction&) {
@@ -8,7 +10,7 @@ void cast_arguments_to_text(BoundCall& call, ScalarFunction&) {
 
 ExprPtr with_catalog_names(ExprPtr arg, const ResolveContext& context) {
   const Type type = arg->type;
-  if (type.id < TypeId::RegClass || type.id > TypeId::RegRole) return arg;
+  if (!refers_to_objects(type)) return arg;
   const Type text = TypeId::Text;
   return coerce(std::move(arg), type.is_array ? text.array_of() : text, Coercion::Explicit,
                 context);

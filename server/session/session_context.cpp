@@ -4,6 +4,7 @@
 
 #include "catalog/access/privileges.h"
 #include "catalog/system_functions/catalog_names.h"
+#include "common/types/object_reference.h"
 #include "executor/formats/file_functions.h"
 #include "server/engine/clock.h"
 #include "server/engine/network_thread.h"
@@ -93,11 +94,7 @@ BindContext SessionContext::bind_context(const StatementScope& scope) {
 
 SessionValuesPtr SessionContext::settings_for(std::span<const Type> types) {
   SessionValuesPtr current = settings_.current();
-  if (std::ranges::none_of(types, [](Type type) {
-        return type.id >= TypeId::RegClass && type.id <= TypeId::RegRole;
-      })) {
-    return current;
-  }
+  if (std::ranges::none_of(types, refers_to_objects)) return current;
   const NameScope scope{catalog_session_.database(), current->current_user(),
                         catalog_session_.temporary_schema(), current->search_path};
   auto named = std::make_shared<SessionValues>(*current);
