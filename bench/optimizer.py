@@ -47,7 +47,9 @@ RULE_QUERIES = {
     "single_join_to_left":
         "SELECT count(*) FROM orders"
         " WHERE (SELECT region FROM customers c WHERE c.id = customer) = 1",
-    "inline_ctes": "WITH x AS (SELECT * FROM orders) SELECT count(*) FROM x WHERE id + day < 9",
+    "inline_ctes":
+        f"WITH x AS {TOTALS} SELECT sum(total) FROM x JOIN customers c ON customer = c.id"
+        " WHERE region = 1",
     "unfold_derived_tables":
         "SELECT sum(net) FROM customers c JOIN (SELECT customer, o.amount - r.amount AS net"
         " FROM orders o JOIN returns r ON o.id = order_id) x ON customer = c.id WHERE region = 1",
@@ -56,15 +58,15 @@ RULE_QUERIES = {
     "left_join_to_anti":
         "SELECT count(*) FROM customers c LEFT JOIN orders ON c.id = day WHERE day IS NULL",
     "order_joins":
-        "SELECT count(*) FROM orders o JOIN returns r ON o.id = order_id"
-        " JOIN customers c ON customer = c.id WHERE region = 1",
+        "SELECT count(*) FROM customers c, returns r, orders o"
+        " WHERE o.id = order_id AND customer = c.id AND c.id < 10",
     "choose_build_side":
         "SELECT count(amount) FROM customers c LEFT JOIN orders ON customer = c.id"
         " WHERE region = 1",
     "move_aggregation":
         f"SELECT sum(total) FROM customers c JOIN {TOTALS} x ON customer = c.id WHERE region = 1",
     "prune_columns":
-        "SELECT max(day) FROM (SELECT day, count(DISTINCT customer) FROM orders GROUP BY day) x",
+        "SELECT max(day) FROM (SELECT day, rank() OVER (ORDER BY customer) FROM orders) x",
     "remove_empty_inputs":
         "SELECT count(*) FROM (SELECT 1 FROM orders GROUP BY id) x, (SELECT 1 LIMIT 0) y",
     "remove_unused_joins":
@@ -177,8 +179,7 @@ def measure_costs(connection: Any, arguments: argparse.Namespace) -> None:
     join = "SELECT sum(b.v) FROM {} a {} JOIN {} b ON {}".format
     probes = [
         ("Read a value", "SELECT sum(k) FROM big", rows),
-        ("Probe a small table, and miss", join("big", "LEFT", "small", "a.k + 1 = b.k"), rows),
-        ("Probe a small table, and match", join("big", "", "small", "a.few = b.k"), rows),
+        ("Probe a small table", join("big", "", "small", "a.few = b.k"), rows),
         ("Build a large table", join("small", "LEFT", "big", "a.k = b.k"), rows),
         ("Build a large table, and probe it", join("big", "", "big", "a.k = b.k"), rows),
         ("Test a pair", join("small", "", "small", "a.k + b.k < 0"), 1000 * 1000),
@@ -189,8 +190,9 @@ def measure_costs(connection: Any, arguments: argparse.Namespace) -> None:
         ("Sort, for each halving", "SELECT sum(v) FROM (SELECT v FROM big ORDER BY k) x",
          rows * 21),
     ]
+    overhead = seconds(connection, "SELECT sum(v) FROM one", arguments.repeats)
     harness.print_table(["Step", "ns"], [
-        [step, f"{seconds(connection, sql, arguments.repeats) / count * 1e9:.1f}"]
+        [step, f"{(seconds(connection, sql, arguments.repeats) - overhead) / count * 1e9:.1f}"]
         for step, sql, count in probes])
 
 

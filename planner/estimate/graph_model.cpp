@@ -222,7 +222,10 @@ void GraphModel::add_calendar_filter(const Member& calendar, const Member& facts
     for (const Member& filter : members) {
       if (filter.relation == calendar.relation || filter.relation == facts.relation) continue;
       ColumnEstimate narrowed = key;
-      narrowed.distinct *= columns_.of(*filter.expr).distinct / columns_.of(*own->expr).domain;
+      // A filter on a calendar keeps adjacent rows, which have fewer values than random ones would.
+      constexpr double clustering = 2;
+      narrowed.distinct *=
+          columns_.of(*filter.expr).distinct / columns_.of(*own->expr).domain / clustering;
       const double factor = joined_domain(key, other) / joined_domain(narrowed, other);
       if (factor <= 1) continue;
       RelationSet relations = RelationSet::only(filter.relation);

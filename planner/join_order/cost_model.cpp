@@ -6,18 +6,18 @@
 namespace asofdb {
 namespace {
 
-// `bench/optimizer.py costs` measures these.
-constexpr double value_ns = 0.5;
+// Fitted to `bench/run optimizer costs`.
+constexpr double value_ns = 1;
 constexpr double join_setup_ns = 20'000;
-constexpr double build_row_ns = 15;
+constexpr double build_row_ns = 10;
 constexpr double probe_row_ns = 3;
 constexpr double result_row_ns = 4;
-constexpr double tested_pair_ns = 2;
-constexpr double grouped_row_ns = 4;
-constexpr double group_ns = 25;
-constexpr double sort_step_ns = 2;
+constexpr double tested_pair_ns = 3.5;
+constexpr double grouped_row_ns = 2.5;
+constexpr double group_ns = 18;
+constexpr double sort_step_ns = 0.8;
 // A lookup costs this much more in a table that is far larger than the cache.
-constexpr double cache_miss_ns = 10;
+constexpr double cache_miss_ns = 20;
 constexpr double cached_rows = 200'000;
 
 double lookup_penalty(double table_rows) {
