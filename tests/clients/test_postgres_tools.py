@@ -35,10 +35,12 @@ class PostgresFdw(ClientTest):
         cls.asofdb.psql("""
             CREATE VIEW priced AS
             SELECT t.ts, q.bid FROM trades t ASOF JOIN market.quotes q USING (symbol_id, ts)""")
+        # PostgreSQL may not be allowed to look for a client certificate in our home directory.
         cls.postgres.psql(f"""
             CREATE EXTENSION postgres_fdw;
             CREATE SERVER asofdb FOREIGN DATA WRAPPER postgres_fdw
-              OPTIONS (host '{HOST}', port '{cls.asofdb.port}', dbname '{cls.asofdb.name}');
+              OPTIONS (host '{HOST}', port '{cls.asofdb.port}', dbname '{cls.asofdb.name}',
+                       sslcert '/nonexistent');
             CREATE USER MAPPING FOR postgres SERVER asofdb OPTIONS (password '{PASSWORD}');
             CREATE SCHEMA remote;
             IMPORT FOREIGN SCHEMA public FROM SERVER asofdb INTO remote""")
