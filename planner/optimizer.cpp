@@ -45,6 +45,7 @@ constexpr Rule preparing_rules[] = {
     ASOFDB_RULE(flip_right_joins, joins, Need::Required),
     // These fix what the query means, so they see it as written, whatever else is switched off.
     ASOFDB_RULE(keep_row_order, joins, Need::Required),
+    ASOFDB_RULE(evaluate_asof_tolerance, asof_joins, Need::Required),
     ASOFDB_RULE(keep_asof_order, asof_joins, Need::Required),
     ASOFDB_RULE(order_asof_ties, asof_joins, Need::Required),
     // A merged CTE may show an ORDER BY to the joins above it.

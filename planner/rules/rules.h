@@ -58,6 +58,7 @@ PlanRule remove_sorts;
 NodeRule use_top_n;
 
 // asof/
+NodeRule evaluate_asof_tolerance;
 PlanRule keep_asof_order;
 PlanRule order_asof_ties;
 PlanRule bound_asof_time;

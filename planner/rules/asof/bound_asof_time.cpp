@@ -18,10 +18,10 @@ namespace {
 
 // Whether moving by the tolerance keeps times in their order, and never wraps around.
 bool has_fixed_length(const AsofJoin& join, const Settings& settings) {
-  if (!join.tolerance || !join.tolerance->is(ExprKind::Constant)) return false;
+  if (!join.tolerance) return false;
   const Value& tolerance = join.tolerance->value;
   const Type time = join.right_time->type;
-  if (tolerance.is_null() || time.is(TypeId::Time)) return false;
+  if (time.is(TypeId::Time)) return false;
   if (tolerance.type().is(TypeId::Float8)) return std::isfinite(tolerance.as<double>());
   if (!tolerance.type().is(TypeId::Interval)) return numeric_of(tolerance).is_finite();
   const auto span = tolerance.as<Interval>();
