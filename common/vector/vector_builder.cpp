@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "common/vector/indexed_loop.h"
 #include "common/vector/layout_dispatch.h"
 
 namespace asofdb {
@@ -19,30 +20,28 @@ struct VectorBuilder::Storage {
 
 namespace {
 
-// Row i of `source` to row target_of(i) of `builder`.
-template <typename TargetOf>
+// `for_each_row(visit)` calls visit(row of `source`, row of `builder`) for each row.
+template <typename ForEachRow>
 void copy_rows_to(VectorBuilder& builder, const Vector& source, bool has_validity,
-                  TargetOf target_of) {
-  const uint32_t count = source.size();
+                  ForEachRow for_each_row) {
   dispatch_width(source.layout(), [&]<typename T>(T) {
-    const T* __restrict from = source.values<T>();
-    T* __restrict to = builder.values<T>();
+    const T* from = source.values<T>();
+    T* to = builder.values<T>();
     if (source.is_flat()) {
-      for (uint32_t i = 0; i < count; ++i) to[target_of(i)] = from[i];
+      for_each_row([=](size_t row, size_t target) { to[target] = from[row]; });
     } else if (source.is_constant()) {
-      for (uint32_t i = 0; i < count; ++i) to[target_of(i)] = from[0];
+      for_each_row([to, value = from[0]](size_t, size_t target) { to[target] = value; });
     } else {
       const uint32_t* codes = source.codes();
-      for (uint32_t i = 0; i < count; ++i) to[target_of(i)] = from[codes[i]];
+      for_each_row([=](size_t row, size_t target) { to[target] = from[codes[row]]; });
     }
   });
   if (source.may_have_nulls() || has_validity) {
     uint64_t* validity = builder.validity();
-    for (uint32_t i = 0; i < count; ++i) {
-      const size_t row = target_of(i);
-      bits::set(validity, row);
-      validity[row / 64] ^= static_cast<uint64_t>(source.is_null(i)) << row % 64;
-    }
+    for_each_row([&](size_t row, size_t target) {
+      bits::set(validity, target);
+      validity[target / 64] ^= static_cast<uint64_t>(source.is_null(row)) << target % 64;
+    });
   }
   if (source.layout() == Layout::String) builder.retain(source.owner());
 }
@@ -103,12 +102,16 @@ void VectorBuilder::retain(std::shared_ptr<const void> owner) {
 
 void VectorBuilder::copy(const Vector& source, uint32_t begin) {
   ASOFDB_CHECK(source.layout() == layout_ && size_t{begin} + source.size() <= capacity_);
-  copy_rows_to(*this, source, validity_ != nullptr, [begin](size_t i) { return begin + i; });
+  copy_rows_to(*this, source, validity_ != nullptr,
+               [begin, count = size_t{source.size()}](auto visit) {
+                 for (size_t row = 0; row < count; ++row) visit(row, begin + row);
+               });
 }
 
 void VectorBuilder::scatter(const Vector& source, Rows targets) {
   ASOFDB_CHECK(source.layout() == layout_ && source.size() == targets.size());
-  copy_rows_to(*this, source, validity_ != nullptr, [targets](size_t i) { return targets[i]; });
+  copy_rows_to(*this, source, validity_ != nullptr,
+               [targets](auto visit) { for_each_index(targets, visit); });
 }
 
 void VectorBuilder::copy_row(uint32_t row, const Vector& source, uint32_t source_row) {
@@ -133,21 +136,34 @@ Vector VectorBuilder::finish(uint32_t size) {
 }
 
 Vector take_or_null(const Vector& source, Rows rows) {
-  if (std::find(rows.begin(), rows.end(), null_row) == rows.end()) return source.take(rows);
   const auto count = static_cast<uint32_t>(rows.size());
+  uint32_t greatest = 0;
+  for (const uint32_t row : rows) greatest = std::max(greatest, row);
+  if (greatest != null_row) return source.take(rows);
   if (source.size() == 0) return Vector::constant(Value::null(source.type()), count);
-  VectorBuilder builder(source.type(), count);
-  uint64_t* validity = builder.validity();
-  dispatch_width(source.layout(), [&]<typename T>(T) {
-    for (uint32_t i = 0; i < count; ++i) {
-      const uint32_t row = rows[i] == null_row ? 0 : rows[i];
-      builder.set(i, source.at<T>(row));
-      validity[i / 64] ^= static_cast<uint64_t>(rows[i] == null_row || source.is_null(row))
-                          << i % 64;
+
+  // Takes row 0 in place of each missing one, and then hides those.
+  struct Hidden {
+    Buffer validity;
+    Vector values;
+  };
+  auto hidden =
+      std::make_shared<Hidden>(Hidden{Buffer(bits::word_count(count) * sizeof(uint64_t))});
+  const PodArray<uint32_t> present(nullptr, count);
+  std::ranges::transform(rows, present.data(),
+                         [](uint32_t row) { return row == null_row ? 0 : row; });
+  hidden->values = source.take(present).flattened();
+  const uint64_t* taken_validity = hidden->values.validity();
+  auto* validity = hidden->validity.as<uint64_t>();
+  for (uint32_t begin = 0; begin < count; begin += 64) {
+    uint64_t word = 0;
+    for (uint32_t i = std::min(count, begin + 64); i-- > begin;) {
+      word = word << 1 | static_cast<uint64_t>(rows[i] != null_row);
     }
-  });
-  if (source.layout() == Layout::String) builder.retain(source.owner());
-  return builder.finish();
+    validity[begin / 64] = taken_validity != nullptr ? word & taken_validity[begin / 64] : word;
+  }
+  const auto* values = hidden->values.values<std::byte>();
+  return Vector::flat(source.type(), count, values, validity, std::move(hidden));
 }
 
 Vector vector_of(Type type, std::span<const Value> values) {

@@ -174,6 +174,23 @@ ScalarKernel integer_tolerance_kernel(Type type, Int128 limit, ToleranceSides si
   });
 }
 
+// The common case of 64-bit times, without branches. `exact` takes batches with extreme values.
+ScalarKernel int64_tolerance_kernel(Int128 limit, ToleranceSides sides, ScalarKernel exact) {
+  constexpr uint64_t unlimited = std::numeric_limits<uint64_t>::max();
+  const auto most = static_cast<uint64_t>(std::min<Int128>(limit, unlimited));
+  const uint64_t before = is_limited_side(true, sides) ? most : unlimited;
+  const uint64_t after = is_limited_side(false, sides) ? most : unlimited;
+  const auto within = [before, after](int64_t left, int64_t right, bool& suspect) {
+    const int64_t low = std::min(left, right);
+    const int64_t high = std::max(left, right);
+    suspect = (static_cast<int>(low == timestamp_minus_infinity) |
+               static_cast<int>(high == timestamp_infinity)) != 0;
+    const uint64_t distance = static_cast<uint64_t>(high) - static_cast<uint64_t>(low);
+    return static_cast<int8_t>(distance <= (right < left ? before : after));
+  };
+  return fast_kernel<int64_t, int64_t>(within, std::move(exact));
+}
+
 ScalarKernel tolerance_kernel(Type type, const Value& tolerance, ToleranceSides sides) {
   if (type.is(TypeId::Float4)) return float_tolerance_kernel<float>(tolerance.as<double>(), sides);
   if (type.is(TypeId::Float8)) return float_tolerance_kernel<double>(tolerance.as<double>(), sides);
@@ -184,10 +201,13 @@ ScalarKernel tolerance_kernel(Type type, const Value& tolerance, ToleranceSides 
           row, !is_limited_side(right < left, sides) || numeric_distance(left, right) <= limit);
     });
   }
-  if (is_fixed_length(type, tolerance)) {
-    return integer_tolerance_kernel(type, integer_tolerance(tolerance), sides);
+  if (!is_fixed_length(type, tolerance)) {
+    return calendar_tolerance_kernel(type, tolerance.as<Interval>(), sides);
   }
-  return calendar_tolerance_kernel(type, tolerance.as<Interval>(), sides);
+  const Int128 limit = integer_tolerance(tolerance);
+  ScalarKernel exact = integer_tolerance_kernel(type, limit, sides);
+  return type.layout() == Layout::I64 ? int64_tolerance_kernel(limit, sides, std::move(exact))
+                                      : exact;
 }
 
 template <typename Float>

@@ -33,6 +33,7 @@ void widen_from(const In* offsets, size_t count, Out base, uint32_t step, Out* o
     const size_t lanes = hn::Lanes(tag);
     const auto bases = hn::Set(tag, base);
     for (; step == 1 && i + lanes <= count; i += lanes) {
+      __builtin_prefetch(reinterpret_cast<const char*>(offsets + i) + 4096);
       hn::StoreU(hn::Add(load_widened(tag, offsets + i), bases), tag, out + i);
     }
   }
@@ -107,6 +108,7 @@ void unpack_lanes(const uint32_t* words, uint32_t bit_width, uint32_t slope, uin
     for (uint32_t turn = first_turn; turn * frame_lanes < end; ++turn) {
       const uint32_t* word = words + turn * bit_width / 32 * frame_lanes + lane;
       const uint32_t shift = turn * bit_width % 32;
+      __builtin_prefetch(word + 1024);
       auto value = hn::ShiftRightSame(hn::LoadU(tag, word), static_cast<int>(shift));
       if (shift + bit_width > 32) {
         const auto rest = hn::LoadU(tag, word + frame_lanes);

@@ -184,7 +184,10 @@ def random_query(rng, time_type, tables):
         right = [(a[0], b and b[0]) for a, b in inner.run(r, s)]
         rows = [(a[0], *(b or (None, None))) for a, b in first.run(l, right)]
     else:
-        source = f"l {first.kind} r {first.on}"
+        # Behind a LIMIT, the join cannot read a table by slices.
+        left, right = (rng.choice([name, name, f"(SELECT * FROM {name} LIMIT 999) {name}"])
+                       for name in "lr")
+        source = f"{left} {first.kind} {right} {first.on}"
         rows = [(a[0], b and b[0], None) for a, b in first.run(l, r)]
     if shape == "chained":
         second = Join(rng, time_type, "l", "s")

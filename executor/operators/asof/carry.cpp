@@ -2,18 +2,23 @@
 
 #include <numeric>
 
+#include "common/vector/indexed_loop.h"
+
 namespace asofdb {
 
 Carry::Carry(std::span<const Type> types, MemoryPool& memory)
-    : store_(types, memory), entry_of_key_(&memory), key_of_entry_(&memory), next_entry_(&memory) {}
+    : store_(types, memory),
+      has_key_(&memory),
+      entry_of_key_(&memory),
+      key_of_entry_(&memory),
+      next_entry_(&memory) {}
 
 void Carry::replace(std::span<const KeyId> keys, const Batch& payload, Rows rows, KeyId key_count) {
   if (keys.empty()) return;
-  if (entry_of_key_.size() < key_count) entry_of_key_.resize(key_count, null_row);
+  has_key_.resize(std::max(has_key_.size(), bits::word_count(key_count)), 0);
   store_.resize(key_count);
   store_.write(payload, rows, keys);
-  uint32_t* __restrict entries = entry_of_key_.data();
-  for (const KeyId key : keys) entries[key] = key;
+  for_each_index(keys, [has_key = has_key_.data()](size_t, KeyId key) { bits::set(has_key, key); });
 }
 
 void Carry::foresee(size_t turn, std::span<const KeyId> keys, const Batch& payload, Rows rows) {
@@ -51,10 +56,18 @@ void Carry::pass(size_t turn) {
 }
 
 void Carry::find(std::span<const KeyId> keys, uint32_t* __restrict entries) const {
-  const uint32_t* known = entry_of_key_.data();
-  const size_t known_count = entry_of_key_.size();
-  for (size_t i = 0; i < keys.size(); ++i)
-    entries[i] = keys[i] < known_count ? known[keys[i]] : null_row;
+  if (!entry_of_key_.empty()) {
+    for (size_t i = 0; i < keys.size(); ++i) {
+      entries[i] = keys[i] < entry_of_key_.size() ? entry_of_key_[keys[i]] : null_row;
+    }
+    return;
+  }
+  const uint64_t* has_key = has_key_.data();
+  const size_t known_keys = has_key_.size() * 64;
+  for (size_t i = 0; i < keys.size(); ++i) {
+    const uint32_t is_known = keys[i] < known_keys ? bits::get(has_key, keys[i]) : 0;
+    entries[i] = keys[i] | (is_known - 1);
+  }
 }
 
 }  // namespace asofdb

@@ -38,10 +38,12 @@ class Carry {
   };
 
   PayloadStore store_;
-  PodArray<uint32_t> entry_of_key_;
+  // Looking behind, a key is its own entry. A bit for each stays in cache with millions of keys.
+  PodArray<uint64_t> has_key_;
 
   std::mutex foresight_mutex_;
   std::vector<EntryRange> entries_of_turn_;
+  PodArray<uint32_t> entry_of_key_;
   PodArray<KeyId> key_of_entry_;
   PodArray<uint32_t> next_entry_;  // of the same key, in a later turn
 };

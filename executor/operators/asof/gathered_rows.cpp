@@ -132,6 +132,12 @@ std::span<const KeyId> gathered_keys(const Batch& batch) {
   return {batch.columns[gathered_key_column].values<KeyId>(), batch.size};
 }
 
+SpillFile& LazySpillFile::get() {
+  const std::lock_guard lock(mutex_);
+  if (!file_) file_.emplace(context_.query, context_.stats);
+  return *file_;
+}
+
 void GatheredRows::Part::add(Batch rows, MorselIndex morsel, Vector wide_times) {
   Chunk chunk{morsel, std::move(rows)};
   chunk.bytes = chunk.rows.byte_size() + wide_times.byte_size();
@@ -157,7 +163,7 @@ Task<void> GatheredRows::Part::spill() {
       groups.push_back({chunks_[i].rows});
       bytes += chunks_[i].bytes;
     }
-    for (const SpillExtent& extent : co_await whole_.spill_file().write_groups(groups)) {
+    for (const SpillExtent& extent : co_await whole_.spill_file_.get().write_groups(groups)) {
       Chunk& chunk = chunks_[spilled_chunks_++];
       chunk.spilled = extent;
       chunk.rows.columns.clear();
@@ -205,15 +211,9 @@ uint64_t GatheredRows::row_count() const {
   return rows;
 }
 
-SpillFile& GatheredRows::spill_file() {
-  const std::lock_guard lock(file_mutex_);
-  if (!file_) file_ = std::make_unique<SpillFile>(join_.query, join_.stats);
-  return *file_;
-}
-
 Task<Batch> GatheredRows::load(const Chunk& chunk) {
   if (!chunk.spilled) co_return chunk.rows;
-  co_return (co_await spill_file().read(*chunk.spilled)).at(0);
+  co_return (co_await spill_file_.get().read(*chunk.spilled)).at(0);
 }
 
 }  // namespace asofdb

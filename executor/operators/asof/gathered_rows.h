@@ -19,6 +19,18 @@ constexpr size_t gathered_payload_column = 2;
 std::span<const Ordinal> gathered_times(const Batch& batch);
 std::span<const KeyId> gathered_keys(const Batch& batch);
 
+// A spill file that is made when it is first wanted. Thread-safe.
+class LazySpillFile {
+ public:
+  explicit LazySpillFile(const OperatorContext& context) : context_(context) {}
+  SpillFile& get();
+
+ private:
+  OperatorContext context_;
+  std::mutex mutex_;
+  std::optional<SpillFile> file_;
+};
+
 // The whole of an input, in its order, in memory or spilled.
 class GatheredRows {
  public:
@@ -53,7 +65,7 @@ class GatheredRows {
     size_t unspilled_rows_ = 0;
   };
 
-  explicit GatheredRows(const JoinContext& join) : join_(join) {}
+  explicit GatheredRows(const JoinContext& join) : join_(join), spill_file_(join) {}
 
   // Reads a stream of the side's match_exprs followed by its payload. Right rows that can match
   // nothing are dropped.
@@ -67,17 +79,13 @@ class GatheredRows {
   std::vector<Chunk>& chunks() { return chunks_; }
   const std::vector<Chunk>& chunks() const { return chunks_; }
   uint64_t row_count() const;
-  bool has_spilled() const { return file_ != nullptr; }
-  // Thread-safe.
-  SpillFile& spill_file();
   // Takes a chunk's rows, from memory or from disk.
   Task<Batch> load(const Chunk& chunk);
 
  private:
   JoinContext join_;
   std::vector<Chunk> chunks_;
-  std::mutex file_mutex_;
-  std::unique_ptr<SpillFile> file_;
+  LazySpillFile spill_file_;
 };
 
 }  // namespace asofdb

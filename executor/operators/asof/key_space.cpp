@@ -1,6 +1,7 @@
 #include "executor/operators/asof/key_space.h"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 #include "common/types/comparable.h"
@@ -12,6 +13,9 @@ namespace {
 
 // Beyond this many values, a list is no cheaper for a scan than the join's own look-up.
 constexpr size_t max_listed_keys = 256;
+
+constexpr size_t max_grid_cells = size_t{1} << 18;
+constexpr KeyId unknown_pair = std::numeric_limits<KeyId>::max();
 
 void encode_in_range(const Vector& values, std::pair<int64_t, int64_t> range, KeyId no_match,
                      KeyId* __restrict codes) {
@@ -40,11 +44,17 @@ KeySpace::KeySpace(std::vector<KeyColumn> columns, MemoryPool& memory)
 KeySpace::~KeySpace() = default;
 
 KeyId KeySpace::size() const {
-  if (columns_.empty()) return KeyInterner::first_code;
-  if (columns_.size() > 1) return pairs_.back()->size();
-  const auto& range = columns_[0].range;
-  if (!range) return values_[0]->size();
+  return columns_.empty() ? KeyInterner::first_code : prefix_count(columns_.size() - 1);
+}
+
+KeyId KeySpace::code_count(size_t column) const {
+  const auto& range = columns_[column].range;
+  if (!range) return values_[column]->size();
   return static_cast<KeyId>(range->second - range->first) + 1 + KeyInterner::first_code;
+}
+
+KeyId KeySpace::prefix_count(size_t column) const {
+  return column == 0 ? code_count(0) : pairs_[column]->size();
 }
 
 std::optional<ColumnFilter> KeySpace::known_values(size_t column) const {
@@ -79,7 +89,10 @@ std::optional<ColumnFilter> KeySpace::values_filter(size_t column,
 }
 
 KeyEncoder::KeyEncoder(KeySpace& space, KeyId no_match)
-    : space_(space), no_match_(no_match), dictionaries_(space.column_count()) {}
+    : space_(space),
+      no_match_(no_match),
+      dictionaries_(space.column_count()),
+      grids_(space.column_count()) {}
 
 void KeyEncoder::encode(std::span<const Vector> keys, uint32_t size, KeyId* ids) {
   if (keys.empty()) {
@@ -128,6 +141,40 @@ void KeyEncoder::encode_flat(size_t column, const Vector& values, KeyId* codes) 
 }
 
 void KeyEncoder::pair_with(size_t column, uint32_t size, KeyId* ids) {
+  PairGrid* grid = fitting_grid(column);
+  if (grid == nullptr) return intern_pairs(column, size, ids);
+  cells_.resize(size);
+  grid_ids_.resize(size);
+  uint32_t* __restrict cells = cells_.data();
+  KeyId* __restrict found = grid_ids_.data();
+  KeyId* known = grid->ids.data();
+  const KeyId* codes = column_codes_.data();
+  const int code_bits = grid->code_bits;
+  for (uint32_t row = 0; row < size; ++row) cells[row] = ids[row] << code_bits | codes[row];
+  KeyId greatest = 0;
+  for (uint32_t row = 0; row < size; ++row) {
+    found[row] = known[cells[row]];
+    greatest = std::max(greatest, found[row]);
+  }
+  if (greatest != unknown_pair) {
+    std::copy_n(found, size, ids);
+    return;
+  }
+  intern_pairs(column, size, ids);
+  for (uint32_t row = 0; row < size; ++row) known[cells[row]] = ids[row];
+}
+
+// Null if there could be too many pairs. A grid that has to grow starts afresh.
+KeyEncoder::PairGrid* KeyEncoder::fitting_grid(size_t column) {
+  PairGrid& grid = grids_[column];
+  const int code_bits = std::bit_width(space_.code_count(column) - 1);
+  const size_t cells = std::bit_ceil(size_t{space_.prefix_count(column - 1)}) << code_bits;
+  if (cells > max_grid_cells) return nullptr;
+  if (cells != grid.ids.size()) grid = {code_bits, std::vector<KeyId>(cells, unknown_pair)};
+  return &grid;
+}
+
+void KeyEncoder::intern_pairs(size_t column, uint32_t size, KeyId* ids) {
   pairs_.resize(size);
   bool all_can_match = true;
   for (uint32_t row = 0; row < size; ++row) {

@@ -51,6 +51,9 @@ class KeySpace {
  private:
   friend class KeyEncoder;
 
+  // Above the codes of one column, and the ids of it together with those before it.
+  KeyId code_count(size_t column) const;
+  KeyId prefix_count(size_t column) const;
   std::optional<ColumnFilter> values_filter(size_t column, std::span<const KeyId> codes) const;
 
   std::vector<KeyColumn> columns_;
@@ -76,14 +79,25 @@ class KeyEncoder {
     std::vector<KeyId> codes;
   };
 
+  // The ids of pairs that this worker has met, by the earlier columns' id and this column's code.
+  struct PairGrid {
+    int code_bits = 0;
+    std::vector<KeyId> ids;
+  };
+
   void encode_column(size_t column, const Vector& values, KeyId* codes);
   void encode_flat(size_t column, const Vector& values, KeyId* codes) const;
   void pair_with(size_t column, uint32_t size, KeyId* ids);
+  PairGrid* fitting_grid(size_t column);
+  void intern_pairs(size_t column, uint32_t size, KeyId* ids);
 
   KeySpace& space_;
   KeyId no_match_;
   std::vector<Dictionary> dictionaries_;
+  std::vector<PairGrid> grids_;
   std::vector<KeyId> column_codes_;
+  std::vector<uint32_t> cells_;
+  std::vector<KeyId> grid_ids_;
   std::vector<int64_t> pairs_;
 };
 

@@ -1,5 +1,6 @@
 #include "executor/operators/asof/payload_store.h"
 
+#include "common/vector/indexed_loop.h"
 #include "common/vector/layout_dispatch.h"
 
 namespace asofdb {
@@ -27,7 +28,7 @@ void PayloadStore::write(const Batch& source, Rows rows, Rows entries) {
     dispatch_width(column.layout, [&]<typename T>(T) {
       const T* __restrict from = values.values<T>();
       T* __restrict to = reinterpret_cast<T*>(column.slots.data());
-      for (size_t i = 0; i < rows.size(); ++i) to[entries[i]] = from[rows[i]];
+      for_each_index(entries, [=](size_t i, uint32_t entry) { to[entry] = from[rows[i]]; });
     });
     if (values.may_have_nulls() || !column.is_null.empty())
       write_nulls(column, values, rows, entries);

@@ -44,7 +44,10 @@ class Seeker {
         if (co_await jump_to(next_probe().time)) step = first_step;
       }
       if (!enter_unread_segment()) break;
-      co_await read_step(step);
+      {
+        const NodeTimer timer(join_.query, &join_.stats);
+        co_await read_step(step);
+      }
       step = std::min(step * 2, max_block_rows);
       if (found.wants_to_spill()) co_await found.spill();
       if (join_.query.scheduler.has_waiting_work()) co_await Reschedule{join_.query.scheduler};
@@ -101,11 +104,12 @@ class Seeker {
     const uint32_t begin = look_.is_forward ? row_ : row_ - std::min(row_, step);
     const uint32_t end = look_.is_forward ? std::min(segment_rows(), row_ + step) : row_;
     row_ = look_.is_forward ? end : begin;
-    const Ordinal far_time = co_await reader_.time_at(segment_, look_.is_forward ? end - 1 : begin);
+    const uint32_t far_row = look_.is_forward ? end - 1 : begin;
+    Ordinal far_time = 0;
+    co_await reader_.read_times(segment_, {&far_row, 1}, &far_time);
     const std::vector<ScanFilters::Stored> key_test = test_for_wanted_keys(far_time);
     reader_.clear(rows_);
-    co_await reader_.append(segment_, begin, end, {earliest_ordinal, latest_ordinal}, key_test,
-                            rows_);
+    co_await reader_.append(segment_, begin, end, all_ordinals, key_test, rows_);
     keep(find_hits());
     start_probes(far_time);
     // Looking forward, the last of equal times wins, so a hit is not final until the time moves on.

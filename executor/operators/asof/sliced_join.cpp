@@ -15,12 +15,6 @@ Task<void> foresee_slices(SlicedJoin& join, size_t look, std::atomic<size_t>& ne
   }
 }
 
-// From rows in time order to rows in input order.
-void to_input_order(std::span<uint32_t> rows, const uint32_t* order) {
-  if (order == nullptr) return;
-  for (uint32_t& row : rows) row = row == null_row ? null_row : order[row];
-}
-
 }  // namespace
 
 SlicedJoin::SlicedJoin(const AsofJoin& node, std::vector<KeyColumn> key_columns,
@@ -121,11 +115,11 @@ void SliceJoiner::sweep(size_t look) {
   sweep_.run(left_, right_, join_.shape.looks[look], join_.keys.size(), found.matches,
              found.outer_keys, found.outer_rows);
   list_missing(found);
-  to_input_order(found.matches, right_order_.order());
-  to_input_order(found.outer_rows, right_order_.order());
+  renumber_rows(found.matches, right_order_.order());
+  renumber_rows(found.outer_rows, right_order_.order());
   const uint32_t* order = left_order_.order();
   if (order == nullptr) return;
-  to_input_order(found.missing_rows, order);
+  renumber_rows(found.missing_rows, order);
   scratch_.resize(left_.size());
   for (uint32_t i = 0; i < left_.size(); ++i) scratch_[order[i]] = found.matches[i];
   std::swap(scratch_, found.matches);
@@ -136,10 +130,16 @@ void SliceJoiner::list_missing(Candidates& found) const {
   found.missing_rows.resize(size);
   uint32_t* __restrict rows = found.missing_rows.data();
   const uint32_t* matches = found.matches.data();
+  constexpr uint32_t group = 16;
   uint32_t count = 0;
-  for (uint32_t row = 0; row < size; ++row) {
-    rows[count] = row;
-    count += matches[row] == null_row ? 1 : 0;
+  for (uint32_t first = 0; first < size; first += group) {
+    // Row numbers are far below null_row, so only it sets every bit.
+    uint32_t any = 0;
+    for (uint32_t i = 0; i < group; ++i) any |= matches[first + i];
+    for (uint32_t row = first; any == null_row && row < std::min(size, first + group); ++row) {
+      rows[count] = row;
+      count += matches[row] == null_row ? 1 : 0;
+    }
   }
   found.missing_rows.resize(count);
   found.missing_keys.resize(count);
@@ -183,8 +183,9 @@ void SliceJoiner::borrow(const Carry& carry, Candidates& found) {
   for (size_t i = 0, size = scratch_.size(); i < size; ++i) {
     const uint32_t entry = entries[i];
     entries[count] = entry;
-    matches[rows[i]] = entry != null_row ? begin + count : null_row;
-    count += entry != null_row ? 1 : 0;
+    const uint32_t is_found = entry != null_row ? 1 : 0;
+    matches[rows[i]] = (begin + count) | (is_found - 1);
+    count += is_found;
   }
   carry.store().read({entries, count}, payload_builder_.builders(), begin);
   payload_builder_.grow(count);

@@ -7,6 +7,7 @@
 #include "executor/operators/asof/joined_side.h"
 #include "executor/operators/asof/seek.h"
 #include "executor/operators/asof/table_side.h"
+#include "executor/operators/asof/unordered_table_side.h"
 #include "functions/expr/expr_analysis.h"
 
 namespace asofdb {
@@ -56,7 +57,7 @@ class JoinPreparer {
   Task<std::unique_ptr<SlicedJoin>> prepare() {
     const bool expects_few = expects_few_probes();
     join_ = std::make_unique<SlicedJoin>(node_, key_columns(expects_few), context_);
-    if (!expects_few && forced_ != AsofStrategy::Sort) co_await open_left_in_place();
+    if (!expects_few) co_await open_left_in_place();
     if (!join_->left) co_await gather_left();
     const bool has_sought = co_await open_right();
     join_->context.stats.strategy = has_sought ? "seek" : sweep_name();
@@ -81,10 +82,22 @@ class JoinPreparer {
     return columns;
   }
 
+  Task<std::unique_ptr<Side>> table_side(std::unique_ptr<TableSide> table,
+                                         const SideColumns& columns) {
+    if (forced_ != AsofStrategy::Sort && table->overlaps_little()) co_return table;
+    auto side = std::make_unique<UnorderedTableSide>(std::move(table), columns, join_->context);
+    co_await side->sample();
+    co_return side;
+  }
+
   // Leaves the side unset if the input cannot be read by slices of time.
   Task<void> open_left_in_place() {
-    join_->left =
-        TableSide::try_open(left_input_, join_->shape.left, left_filters_, join_->context);
+    auto table = TableSide::try_open(left_input_, join_->shape.left, left_filters_, join_->context);
+    // Rows without a time go with their block's earliest, which could be one slice for all of them.
+    if (table &&
+        (table->overlaps_little() || table->null_time_count() <= join_->context.slice_rows())) {
+      join_->left = co_await table_side(std::move(table), join_->shape.left);
+    }
     const auto* inner = left_input_.base().as<AsofJoin>();
     if (inner == nullptr || !inner->extra_conjuncts.empty() ||
         !has_ordinals(node_.left_time->type)) {
@@ -118,10 +131,8 @@ class JoinPreparer {
   // Returns whether it sought.
   Task<bool> open_right() {
     const RuntimeFilters filters = filters_for_right();
-    std::unique_ptr<TableSide> table;
-    if (forced_ != AsofStrategy::Sort) {
-      table = TableSide::try_open(right_input_, join_->shape.right, time_filter(), join_->context);
-    }
+    auto table =
+        TableSide::try_open(right_input_, join_->shape.right, time_filter(), join_->context);
     if (table && should_seek(*table)) {
       auto candidates = std::make_unique<GatheredSide>(join_->shape.right, join_->context);
       co_await seek_candidates(*gathered_left_, *table, join_->shape, join_->context,
@@ -129,8 +140,10 @@ class JoinPreparer {
       join_->right = std::move(candidates);
       co_return true;
     }
-    if (table) {
-      join_->right = TableSide::try_open(right_input_, join_->shape.right, filters, join_->context);
+    // Gathering drops the rows whose keys the left side lacks, if those are known.
+    if (table && (table->overlaps_little() || gathered_left_ == nullptr)) {
+      table = TableSide::try_open(right_input_, join_->shape.right, filters, join_->context);
+      join_->right = co_await table_side(std::move(table), join_->shape.right);
       co_return false;
     }
     auto side = co_await gather(node_.right(), join_->shape.right, filters);

@@ -51,7 +51,7 @@ std::unique_ptr<TableSide> TableSide::try_open(const InputChain& input, const Si
     return nullptr;
   }
   auto side = std::make_unique<TableSide>(input, std::move(resolved), filters, join);
-  return side->find_segments() && side->overlaps_little() ? std::move(side) : nullptr;
+  return side->find_segments() ? std::move(side) : nullptr;
 }
 
 TableSide::TableSide(const InputChain& input, SideColumns columns, const RuntimeFilters& filters,
@@ -91,9 +91,8 @@ bool TableSide::find_segments() {
   return true;
 }
 
-// A slice takes in every block that overlaps it, so this bounds its memory and its wasted work.
 bool TableSide::overlaps_little() const {
-  constexpr int64_t max_overlapping_rows = int64_t{6} * max_block_rows;
+  const auto max_overlapping_rows = static_cast<int64_t>(join_.slice_rows() * 4);
   std::vector<std::pair<Ordinal, int64_t>> changes;
   for (const TimedSegment& timed : segments_) {
     changes.emplace_back(timed.times.first, timed.segment->row_count());
@@ -109,6 +108,12 @@ bool TableSide::overlaps_little() const {
 uint64_t TableSide::row_count() const {
   uint64_t rows = 0;
   for (const TimedSegment& timed : segments_) rows += timed.segment->row_count();
+  return rows;
+}
+
+uint64_t TableSide::null_time_count() const {
+  uint64_t rows = 0;
+  for (const TimedSegment& timed : segments_) rows += timed.segment->stats(time_column_).null_count;
   return rows;
 }
 
@@ -206,11 +211,18 @@ Task<void> TableReader::append(size_t segment, uint32_t begin, uint32_t end, Ord
   const auto columns = co_await load_columns(*timed.segment, side_.match_columns_);
   const uint32_t first_row = rows.size();
   Piece piece{{}, begin};
-  if (!timed.is_sorted || !selector_.passes_all()) piece.listed = listed_rows_.size();
+  const bool is_within =
+      timed.is_sorted || (times.first <= timed.times.first && timed.times.last <= times.last);
+  if (!is_within || !selector_.passes_all()) piece.listed = listed_rows_.size();
   while (const auto selection = selector_.next(side_.join_.query.batch_rows())) {
     if (selection->count == 0) continue;
     encoder_.append(match_.evaluate(read_selection(columns, *selection)), timed.times.first, rows);
-    if (piece.listed) list_rows_within(*selection, times, rows);
+    if (!is_within) {
+      list_rows_within(*selection, times, rows);
+    } else if (piece.listed) {
+      uint32_t* listed = listed_rows_.extend(selection->count);
+      for (uint32_t i = 0; i < selection->count; ++i) listed[i] = (*selection)[i];
+    }
   }
   side_.count_read(timed.index, rows.size() - first_row);
   if (!rows.end_piece()) co_return;
@@ -264,12 +276,9 @@ Task<uint32_t> TableReader::count_before(size_t segment, Ordinal time, bool or_e
   co_return search_sorted(*column, size, time, or_equal);
 }
 
-Task<Ordinal> TableReader::time_at(size_t segment, uint32_t row) {
-  const ColumnDataPtr column =
-      co_await load_column(*side_.segments_[segment].segment, side_.time_column_);
-  Ordinal time = 0;
-  to_ordinals(column->gather({&row, 1}), &time);
-  co_return time;
+Task<void> TableReader::read_times(size_t segment, Rows rows, Ordinal* times) {
+  const Segment& stored = *side_.segments_[segment].segment;
+  to_ordinals((co_await load_column(stored, side_.time_column_))->gather(rows), times);
 }
 
 }  // namespace asofdb

@@ -11,8 +11,8 @@
 
 namespace asofdb {
 
-// A stored table whose blocks are in time order, or nearly. Nothing is copied ahead: a slice is
-// found from the blocks' bounds, and by binary search within sorted ones.
+// A stored table, for when its blocks are in time order or nearly so. Nothing is copied ahead: a
+// slice is found from the blocks' bounds, and by binary search within sorted ones.
 class TableSide final : public Side {
  public:
   struct TimedSegment {
@@ -22,7 +22,7 @@ class TableSide final : public Side {
     bool is_sorted;
   };
 
-  // Null unless the input is such a table and the time is one of its columns.
+  // Null unless the input is a table and the time is one of its columns.
   static std::unique_ptr<TableSide> try_open(const InputChain& input, const SideColumns& columns,
                                              const RuntimeFilters& filters,
                                              const JoinContext& join);
@@ -30,6 +30,10 @@ class TableSide final : public Side {
   // Those that the filters may match, in the table's order.
   const std::vector<TimedSegment>& segments() const { return segments_; }
   uint64_t row_count() const;
+  uint64_t null_time_count() const;
+  // Whether it can be read by slices. Each takes in every block that overlaps it, so this bounds
+  // their memory and their wasted work.
+  bool overlaps_little() const;
   // The table's column for the only key, if there is one and it is stored as it is compared.
   std::optional<uint32_t> key_column() const;
 
@@ -46,7 +50,6 @@ class TableSide final : public Side {
   friend class TableReader;
 
   bool find_segments();
-  bool overlaps_little() const;
   void count_read(size_t segment, uint32_t rows);
 
   JoinContext join_;
@@ -81,7 +84,8 @@ class TableReader final : public SideReader {
                     std::span<const ScanFilters::Stored> also, SliceRows& rows);
   // How many rows of a sorted segment come before `time`, and with `or_equal` those at it too.
   Task<uint32_t> count_before(size_t segment, Ordinal time, bool or_equal);
-  Task<Ordinal> time_at(size_t segment, uint32_t row);
+  // Whatever the filters say. What is written for a NULL means nothing.
+  Task<void> read_times(size_t segment, Rows rows, Ordinal* times);
 
  private:
   struct Piece {

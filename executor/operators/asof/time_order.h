@@ -25,12 +25,13 @@ struct OrdinalRange {
   Ordinal last = earliest_ordinal;
 
   bool empty() const { return first > last; }
-  bool contains(Ordinal time) const { return time >= first && time <= last; }
   void include(OrdinalRange other) {
     first = std::min(first, other.first);
     last = std::max(last, other.last);
   }
 };
+
+constexpr OrdinalRange all_ordinals{earliest_ordinal, latest_ordinal};
 
 OrdinalRange range_of(std::span<const Ordinal> times);
 bool is_ascending(std::span<const Ordinal> times);
