@@ -14,6 +14,10 @@ constexpr std::string_view table_statistics_columns =
     "last_autoanalyze timestamptz, vacuum_count int8, autovacuum_count int8, analyze_count int8, "
     "autoanalyze_count int8";
 
+constexpr std::string_view user_columns =
+    "usename name, usesysid oid, usecreatedb bool, usesuper bool, userepl bool, "
+    "usebypassrls bool, passwd text, valuntil timestamptz, useconfig _text";
+
 // What is not counted is NULL.
 void fill_table_statistics(const FunctionContext& context, SystemRows& rows) {
   const RowCell none;
@@ -70,14 +74,8 @@ void add_role_views(VirtualTableRegistry& registry) {
        "r.rolreplication, r.rolconnlimit, '********'::text, r.rolvaliduntil, r.rolbypassrls, "
        "s.setconfig, r.oid FROM pg_catalog.pg_authid r "
        "LEFT JOIN pg_catalog.pg_db_role_setting s ON s.setrole = r.oid"},
-      {12005, "pg_shadow",
-       "usename name, usesysid oid, usecreatedb bool, usesuper bool, userepl bool, "
-       "usebypassrls bool, passwd text, valuntil timestamptz, useconfig _text",
-       users_query("pg_authid"), true},
-      {12014, "pg_user",
-       "usename name, usesysid oid, usecreatedb bool, usesuper bool, userepl bool, "
-       "usebypassrls bool, passwd text, valuntil timestamptz, useconfig _text",
-       users_query("pg_roles")},
+      {12005, "pg_shadow", user_columns, users_query("pg_authid"), true},
+      {12014, "pg_user", user_columns, users_query("pg_roles")},
       {12010, "pg_group", "groname name, grosysid oid, grolist _oid",
        "SELECT r.rolname, r.oid, "
        "ARRAY(SELECT m.member FROM pg_catalog.pg_auth_members m WHERE m.roleid = r.oid) "

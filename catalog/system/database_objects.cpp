@@ -34,6 +34,13 @@ std::vector<TablePtr> tables_in(const FunctionContext& context) {
   return tables;
 }
 
+bool is_in_other_database(const CatalogContext& context, Oid oid) {
+  const std::optional<FoundIndex> index = context.catalog().find_index(oid);
+  ObjectPtr object = index ? index->table : context.catalog().find(oid);
+  if (object && object->as<RelationDefinition>()) object = context.catalog().find(object->parent);
+  return object && object->parent != 0 && object->parent != context.database();
+}
+
 std::vector<AttributeNumber> TableConstraint::columns() const {
   return check ? check->columns : index ? key_columns(*index) : foreign_key->columns;
 }
@@ -58,7 +65,7 @@ std::optional<TableConstraint> find_table_constraint(const CatalogContext& conte
     add_constraints_of(*table, candidates);
     const auto found = std::ranges::find(candidates, oid, &TableConstraint::oid);
     if (found == candidates.end()) continue;
-    if (context.catalog().find(table->parent)->parent != context.database()) break;
+    if (is_in_other_database(context, table->oid)) break;
     return *found;
   }
   return std::nullopt;

@@ -13,6 +13,9 @@ namespace asofdb {
 std::vector<RelationPtr> relations_in(const FunctionContext& context);
 std::vector<TablePtr> tables_in(const FunctionContext& context);
 
+// Oids are unique across databases, but a session must not learn of another's objects by them.
+bool is_in_other_database(const CatalogContext& context, Oid oid);
+
 // A row of pg_constraint. It points into the catalog, and one of its last three members is set.
 struct TableConstraint {
   const TableDefinition* table;

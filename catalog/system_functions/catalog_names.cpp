@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "catalog/relation_functions/relation_names.h"
+#include "catalog/system/database_objects.h"
 #include "catalog/system/procedures.h"
 #include "catalog/system/pseudo_types.h"
 #include "catalog/system_functions/system_functions.h"
@@ -121,6 +122,7 @@ std::string CatalogNames::name_of(TypeId type, Oid oid) const {
 }
 
 std::optional<std::string> CatalogNames::known_name(TypeId type, Oid oid) const {
+  if (is_in_other_database(context_, oid)) return std::nullopt;
   if (type == TypeId::RegClass) return visible_relation_name(context_, oid);
   if (type == TypeId::RegType) return type_spelling(oid);
   if (type == TypeId::RegProc || type == TypeId::RegProcedure) {

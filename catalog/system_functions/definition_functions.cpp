@@ -53,6 +53,7 @@ std::string create_index_sql(const FoundIndex& found, std::string_view table_nam
 
 // All of it for column 0, and otherwise that column.
 SqlText index_definition(const ScalarCall& call, int64_t oid, int32_t column, bool is_pretty) {
+  if (is_in_other_database(*call.context.catalog, oid)) return std::nullopt;
   const CatalogContext& context = *call.context.catalog;
   const std::optional<FoundIndex> found = context.catalog().find_index(oid);
   if (!found) return std::nullopt;
@@ -108,6 +109,7 @@ SqlText constraint_definition(const ScalarCall& call, int64_t oid, bool is_prett
 }
 
 SqlText view_definition(const ScalarCall& call, int64_t oid) {
+  if (is_in_other_database(*call.context.catalog, oid)) return std::nullopt;
   const auto view = call.context.catalog->catalog().find<ViewDefinition>(oid);
   return view ? SqlText(" " + view->sql + ";") : std::nullopt;
 }

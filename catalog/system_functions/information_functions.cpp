@@ -20,6 +20,7 @@ using CommentText = std::optional<std::string>;
 constexpr int32_t utf8_encoding = 6;
 
 CommentText object_comment(const ScalarCall& call, int64_t oid, std::string_view catalog_name) {
+  if (is_in_other_database(*call.context.catalog, oid)) return std::nullopt;
   const CatalogContext& context = *call.context.catalog;
   const auto is_in = [&](std::string_view name) {
     return catalog_name.empty() || catalog_name == name;
@@ -48,6 +49,7 @@ CommentText shared_object_comment(const ScalarCall& call, int64_t oid,
 }
 
 CommentText column_comment(const ScalarCall& call, int64_t oid, int32_t number) {
+  if (is_in_other_database(*call.context.catalog, oid)) return std::nullopt;
   const RelationPtr relation = call.context.catalog->catalog().find<RelationDefinition>(oid);
   if (!relation) return std::nullopt;
   if (number == 0) return relation->comment;
@@ -66,6 +68,7 @@ void add_comment_functions(FunctionRegistry& registry) {
 }
 
 std::optional<bool> is_relation_visible(const ScalarCall& call, int64_t oid) {
+  if (is_in_other_database(*call.context.catalog, oid)) return std::nullopt;
   const CatalogContext& context = *call.context.catalog;
   const std::optional<FoundIndex> index = context.catalog().find_index(oid);
   const RelationPtr relation = context.catalog().find<RelationDefinition>(oid);
@@ -129,6 +132,7 @@ std::optional<int64_t> named_database_size(const ScalarCall& call, std::string_v
 }
 
 std::optional<int64_t> sequence_last_value(const ScalarCall& call, int64_t oid) {
+  if (is_in_other_database(*call.context.catalog, oid)) return std::nullopt;
   const CatalogContext& context = *call.context.catalog;
   const auto sequence = context.catalog().find<SequenceDefinition>(oid);
   if (!sequence) throw SqlError(SqlState::WrongObjectType, "relation {} is not a sequence", oid);

@@ -2,6 +2,7 @@
 
 #include "catalog/access/privileges.h"
 #include "catalog/system/acl_text.h"
+#include "catalog/system/database_objects.h"
 #include "catalog/system/system_table.h"
 #include "catalog/system_functions/catalog_names.h"
 #include "catalog/system_functions/system_functions.h"
@@ -60,7 +61,9 @@ Oid object_argument(const ScalarCall& call, size_t arg, uint32_t row, ObjectKind
 }
 
 // An index stands for its table.
-ObjectPtr object_of_kind(const Catalog& catalog, Oid oid, ObjectKind kind) {
+ObjectPtr object_of_kind(const CatalogContext& context, Oid oid, ObjectKind kind) {
+  if (is_in_other_database(context, oid)) return nullptr;
+  const Catalog& catalog = context.catalog();
   if (kind != ObjectKind::Table && kind != ObjectKind::Sequence) {
     const ObjectPtr object = catalog.find(oid);
     return object && object->kind == kind ? object : nullptr;
@@ -129,8 +132,8 @@ void answer_inquiry(const PrivilegeInquiry& inquiry, const ScalarCall& call, uin
   const size_t object_arg = call.args.size() - (inquiry.takes_column ? 3 : 2);
   const Oid role = object_arg == 0 ? call.context.catalog->role()
                                    : object_argument(call, 0, row, ObjectKind::Role);
-  const ObjectPtr object =
-      object_of_kind(catalog, object_argument(call, object_arg, row, inquiry.kind), inquiry.kind);
+  const ObjectPtr object = object_of_kind(
+      *call.context.catalog, object_argument(call, object_arg, row, inquiry.kind), inquiry.kind);
   if (!object || (inquiry.takes_column &&
                   !has_column(*object->as<RelationDefinition>(), call.args[object_arg + 1], row))) {
     return out.set_null(row);

@@ -96,24 +96,45 @@ struct IntegerSum {
 struct NumericSum {
   using Input = StringRef;
   struct State {
-    Unaligned<Numeric> sum;
+    Unaligned<Int128> coefficient;
+    int32_t scale;
+    Numeric::Kind kind;
     int64_t count;
+
+    Numeric sum() const { return {coefficient.get(), scale, kind}; }
   };
 
   bool averages;
 
+  // Whether the coefficients can simply be added, as they can for nearly every row.
+  static bool lines_up(const State& state, const Numeric& amount) {
+    constexpr Int128 limit = powers_of_ten[max_numeric_digits - 1];
+    const auto is_small = [](Int128 value) { return value > -limit && value < limit; };
+    return state.kind == Numeric::Kind::Finite && amount.is_finite() &&
+           (amount.scale == state.scale ||
+            (amount.coefficient == 0 && amount.scale < state.scale)) &&
+           is_small(state.coefficient.get()) && is_small(amount.coefficient);
+  }
+
   static void increase(State& state, const Numeric& amount, int64_t count) {
-    state.sum.set(state.count == 0 ? amount : state.sum.get() + amount);
+    if (state.count > 0 && lines_up(state, amount)) {
+      state.coefficient.set(state.coefficient.get() + amount.coefficient);
+    } else {
+      const Numeric sum = state.count == 0 ? amount : state.sum() + amount;
+      state.coefficient.set(sum.coefficient);
+      state.scale = sum.scale;
+      state.kind = sum.kind;
+    }
     state.count += count;
   }
   void add(State& state, const StringRef& value, Arena&) const {
     increase(state, decode_numeric(value.view()), 1);
   }
   void merge(State& state, const State& other, Arena&) const {
-    if (other.count > 0) increase(state, other.sum.get(), other.count);
+    if (other.count > 0) increase(state, other.sum(), other.count);
   }
   void finish(const State& state, VectorBuilder& out, uint32_t row) const {
-    set_total(out, row, state.sum.get(), state.count, averages);
+    set_total(out, row, state.sum(), state.count, averages);
   }
 };
 

@@ -1,12 +1,34 @@
 #include "functions/strings/characters.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "common/error.h"
+#include "common/types/bytes.h"
 #include "common/vector/string_ref.h"
 
 namespace asofdb {
+namespace {
+
+using ByteBlock = char __attribute__((vector_size(16)));
+
+// Tests a block of positions at once for the first and last bytes of `wanted`. There must be at
+// least one block of positions from `from` on.
+size_t find_by_both_ends(std::string_view text, std::string_view wanted, size_t from) {
+  const size_t last_block = text.size() - wanted.size() + 1 - sizeof(ByteBlock);
+  for (size_t block = from;; block = std::min(block + sizeof(ByteBlock), last_block)) {
+    const auto firsts = unaligned::load<ByteBlock>(text, block);
+    const auto lasts = unaligned::load<ByteBlock>(text, block + wanted.size() - 1);
+    auto hits = std::bit_cast<UInt128>((firsts == wanted.front()) & (lasts == wanted.back()));
+    for (size_t at = block; hits != 0; ++at, hits >>= 8) {
+      if ((hits & 1) != 0 && text.substr(at).starts_with(wanted)) return at;
+    }
+    if (block == last_block) return std::string_view::npos;
+  }
+}
+
+}  // namespace
 
 size_t count_characters(std::string_view text) {
   return text.size() - std::ranges::count_if(text, continues_character);
@@ -22,9 +44,12 @@ size_t bytes_of_characters(std::string_view text, int64_t count) {
 }
 
 size_t find_bytes(std::string_view text, std::string_view wanted, size_t from) {
-  // For a short needle, memchr on its first byte beats memmem's set-up.
-  constexpr size_t max_short_needle = 16;
-  if (wanted.size() <= max_short_needle || from >= text.size()) return text.find(wanted, from);
+  // memmem guarantees linear time, but its set-up costs more than a search for a short needle.
+  constexpr size_t max_short_needle = 32;
+  if (wanted.size() < 2 || from + wanted.size() + sizeof(ByteBlock) > text.size()) {
+    return text.find(wanted, from);
+  }
+  if (wanted.size() <= max_short_needle) return find_by_both_ends(text, wanted, from);
   const void* found = memmem(text.data() + from, text.size() - from, wanted.data(), wanted.size());
   return found ? static_cast<const char*>(found) - text.data() : std::string_view::npos;
 }
