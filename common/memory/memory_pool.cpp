@@ -16,14 +16,14 @@ void MemoryPool::charge(size_t bytes) {
 
 bool MemoryPool::try_charge(size_t bytes) {
   if (parent_ != nullptr && !parent_->try_charge(bytes)) return false;
-  // Another thread may take what was reclaimed, so go on for as long as reclaiming helps.
-  while (!try_add(bytes)) {
-    const size_t before = used();
-    if (reclaim_ && bytes <= limit_ && before + bytes > limit_) reclaim_(before + bytes - limit_);
-    if (used() < before) continue;
-    if (try_add(bytes)) break;
-    if (parent_ != nullptr) parent_->release(bytes);
-    return false;
+  // Other threads may take what was reclaimed before this one can.
+  constexpr int max_reclaims = 32;
+  for (int reclaims = 0; !try_add(bytes); ++reclaims) {
+    if (!reclaim_ || bytes > limit_ || reclaims == max_reclaims) {
+      if (parent_ != nullptr) parent_->release(bytes);
+      return false;
+    }
+    if (const size_t wanted = used() + bytes; wanted > limit_) reclaim_(wanted - limit_);
   }
   return true;
 }

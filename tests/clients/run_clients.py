@@ -12,7 +12,8 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent / "sql"))
-from servers import AsofServer, postgres_server  # noqa: E402
+from postgres_server import postgres_server  # noqa: E402
+from servers import AsofServer  # noqa: E402
 
 
 def make_certificate(folder):

@@ -19,7 +19,8 @@ from choices import Choices  # noqa: E402
 from queries import Queries  # noqa: E402
 from run_cases import MODES  # noqa: E402
 from schema import setup_statements  # noqa: E402
-from servers import AsofServer, PostgresDatabase, postgres_server  # noqa: E402
+from postgres_server import postgres_server  # noqa: E402
+from servers import AsofServer, PostgresDatabase  # noqa: E402
 
 SEEDS_PER_TABLES = 100
 # A query that PostgreSQL cannot answer, or not within this time, proves nothing.

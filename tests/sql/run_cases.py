@@ -14,7 +14,8 @@ from pathlib import Path
 import psycopg2
 
 import case_file
-from servers import AsofServer, PostgresDatabase, postgres_server
+from postgres_server import postgres_server
+from servers import AsofServer, PostgresDatabase
 
 # Ways to run the same cases, all of which must give the same answers: server flags and settings.
 MODES = {

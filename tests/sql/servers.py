@@ -1,11 +1,10 @@
-"""Throwaway AsofDB and PostgreSQL servers on loopback, and connections that return raw text."""
+"""Throwaway AsofDB servers and PostgreSQL databases, and connections that return raw text."""
 
 import contextlib
 import os
 import re
 import shutil
 import signal
-import socket
 import subprocess
 import tempfile
 import time
@@ -14,7 +13,6 @@ from pathlib import Path
 import psycopg2
 import psycopg2.extensions
 
-POSTGRES_BIN = Path("/usr/lib/postgresql/15/bin")
 START_SECONDS = 60
 
 # Values are compared as the server printed them.
@@ -73,34 +71,6 @@ class AsofServer:
 
     def log(self):
         return (self.folder / "log").read_text(errors="replace")[-8000:]
-
-
-@contextlib.contextmanager
-def postgres_server(port=None):
-    """Yields the port of a PostgreSQL with the C locale and UTC: `port`, or else a new one."""
-    if port:
-        yield port
-        return
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    with tempfile.TemporaryDirectory(prefix="postgres-") as folder:
-        user = "postgres" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
-        if user:
-            shutil.chown(folder, user)
-
-        def run(program, *args):
-            subprocess.run([POSTGRES_BIN / program, "-D", f"{folder}/data", *args], user=user,
-                           cwd=folder, check=True, stdout=subprocess.DEVNULL)
-
-        run("initdb", "-U", "postgres", "-A", "trust", "--locale=C", "-E", "UTF8", "--no-sync")
-        options = (f"-p {port} -k {folder} -c listen_addresses=127.0.0.1 -c timezone=UTC"
-                   " -c fsync=off -c jit=off -c max_parallel_workers_per_gather=0")
-        run("pg_ctl", "-l", f"{folder}/log", "-o", options, "start")
-        try:
-            yield port
-        finally:
-            run("pg_ctl", "-m", "immediate", "stop")
 
 
 class PostgresDatabase:

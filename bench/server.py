@@ -1,0 +1,106 @@
+"""Measures AsofDB as a server beside PostgreSQL, both with their default durability."""
+
+import argparse
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import asof_data
+import harness
+
+sys.path.append(str(Path(__file__).resolve().parent.parent / "tests/sql"))
+
+from postgres_server import POSTGRES_BIN, postgres_server  # noqa: E402
+
+
+class Server:
+    def __init__(self, port: int, folder: Path, seconds: int) -> None:
+        self.address = ["-h", "127.0.0.1", "-p", str(port), "-U", "postgres"]
+        self.folder = folder
+        self.seconds = seconds
+
+    def psql(self, command: str) -> str:
+        return subprocess.check_output(
+            [str(POSTGRES_BIN / "psql"), *self.address, "-XqAt", "-c", command], text=True)
+
+    def runs_per_second(self, command: str) -> float:
+        start = time.perf_counter()
+        self.psql(command)
+        return 1 / (time.perf_counter() - start)
+
+    def copy_in(self) -> float:
+        self.psql("SET client_min_messages = warning; DROP TABLE IF EXISTS ticks;"
+                  " CREATE TABLE ticks (k text, ts timestamp, v float8)")
+        return self.runs_per_second(rf"\copy ticks FROM '{self.folder}/ticks.csv' (FORMAT csv)")
+
+    def stream_out(self) -> float:
+        return self.runs_per_second(r"\copy (SELECT * FROM ticks) TO '/dev/null'")
+
+    def pgbench(self, statement: str, clients: int) -> float:
+        report = subprocess.check_output(
+            [str(POSTGRES_BIN / "pgbench"), *self.address, "--no-vacuum", "--protocol=prepared",
+             f"--client={clients}", f"--time={self.seconds}", "--file=-"],
+            input=statement, text=True)
+        return float(re.findall(r"tps = ([\d.]+)", report)[0])
+
+    def select_one(self) -> float:
+        return self.pgbench("SELECT 1", 1)
+
+    def eight_writers(self) -> float:
+        return self.pgbench("INSERT INTO events VALUES ('ACME', now(), 1.25)", 8)
+
+
+def compare(measure: Callable[[Server], float], servers: list[Server], repeats: int) -> list[float]:
+    """Median rates after a warm-up, with the servers taking turns."""
+    rounds = [[measure(server) for server in servers] for _ in range(repeats + 1)]
+    return [statistics.median(rates) for rates in zip(*rounds[1:])]
+
+
+def row(name: str, figures: list[float]) -> list[str]:
+    return [name, *(f"{figure:,.0f}" for figure in figures), f"{figures[0] / figures[1]:.2f}"]
+
+
+def run(servers: list[Server], data_dir: Path, rows: int, repeats: int) -> None:
+    table = [row(name, [rate * rows for rate in compare(measure, servers, repeats)])
+             for name, measure in [("`COPY` in, rows/s", Server.copy_in),
+                                   ("Stream out, rows/s", Server.stream_out)]]
+    if len({server.psql("SELECT count(*), max(k), max(ts), sum(v::numeric(8,2)) FROM ticks")
+            for server in servers}) != 1:
+        raise SystemExit("the servers hold different rows")
+    for server in servers:
+        server.psql("CHECKPOINT")
+    sizes = [sum(path.stat().st_size for path in data_dir.rglob("*") if path.is_file()),
+             int(servers[1].psql("SELECT pg_total_relation_size('ticks')"))]
+    table.append(row("Disk, kB", [size / 1000 for size in sizes]))
+    for server in servers:
+        server.psql("CREATE TABLE events (k text, ts timestamp, v float8)")
+    table.append(row("Prepared `SELECT 1`, per s", compare(Server.select_one, servers, repeats)))
+    table.append(row("8 writers, commits/s", compare(Server.eight_writers, servers, repeats)))
+    harness.print_table(["Work", "AsofDB", "PostgreSQL", "Ratio"], table)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--binary", type=Path, default=harness.DEFAULT_BINARY)
+    parser.add_argument("--rows", type=int, default=5_000_000)
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--seconds", type=int, default=2, help="of each pgbench run")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory(prefix="asofdb-bench-") as name:
+        folder = Path(name)
+        ticks = asof_data.ticks(1, arguments.rows).select("k", "ts", "v")
+        ticks.write_csv(folder / "ticks.csv", include_header=False)
+        with (harness.asofdb(arguments.binary, folder / "data") as connection,
+              postgres_server(is_durable=True) as postgres_port):
+            servers = [Server(port, folder, arguments.seconds)
+                       for port in (connection.info.port, postgres_port)]
+            run(servers, folder / "data", arguments.rows, arguments.repeats)
+
+
+if __name__ == "__main__":
+    main()
