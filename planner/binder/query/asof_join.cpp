@@ -234,7 +234,8 @@ Type tolerance_type(Type time, const Expr& tolerance) {
       tolerance.type.is(TypeId::Unknown) && tolerance.is(ExprKind::Constant) &&
       tolerance.value.bytes().find_first_not_of("+- 0123456789") == std::string::npos;
   const bool counts_days = time.is(TypeId::Date) && (tolerance.type.is_number() || is_digits);
-  return counts_days ? TypeId::Int8 : TypeId::Interval;
+  if (!counts_days) return TypeId::Interval;
+  return is_digits || tolerance.type.is_integer() ? TypeId::Int8 : TypeId::Numeric;
 }
 
 ExprPtr bind_tolerance(QueryScope& scope, const pg::Node& syntax, Type time) {
@@ -245,13 +246,16 @@ ExprPtr bind_tolerance(QueryScope& scope, const pg::Node& syntax, Type time) {
           .with_hint("For a bound that differs by row, add a condition on the distance to ON.");
     }
     const Type type = tolerance_type(time, *tolerance);
-    if (!can_coerce(tolerance->type, type, Coercion::Implicit)) {
+    // Any number will do, though a float is not a numeric implicitly.
+    const Coercion coercion =
+        tolerance->type.is_number() ? Coercion::Assignment : Coercion::Implicit;
+    if (!can_coerce(tolerance->type, type, coercion)) {
       throw SqlError(SqlState::DatatypeMismatch,
                      "argument of TOLERANCE must be type {}, not type {}", type.sql_name(),
                      tolerance->type.sql_name())
           .with_detail(fmt::format("The times are of type {}.", time.sql_name()));
     }
-    return coerce(std::move(tolerance), type, Coercion::Implicit, scope.binding.resolve);
+    return coerce(std::move(tolerance), type, coercion, scope.binding.resolve);
   } catch (const SqlError& error) {
     throw error.at(start_of(syntax));
   }
