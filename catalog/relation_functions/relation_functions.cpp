@@ -4,6 +4,7 @@
 
 #include "catalog/access/privileges.h"
 #include "catalog/relation_functions/relation_names.h"
+#include "catalog/system/database_objects.h"
 #include "functions/registry/function_registry.h"
 #include "functions/strings/quoting.h"
 
@@ -81,6 +82,7 @@ void add_sequence_functions(FunctionRegistry& registry) {
 
 std::optional<int64_t> relation_size(const ScalarCall& call, int64_t oid) {
   const CatalogContext& context = catalog_context_of(call);
+  if (is_in_other_database(context, oid)) return std::nullopt;
   if (const TablePtr table = context.catalog().find<TableDefinition>(oid)) {
     return context.table_size(*table).bytes;
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "catalog/system/database_objects.h"
 #include "catalog/transaction/sequences.h"
 
 namespace asofdb {
@@ -102,7 +103,7 @@ std::vector<BlockColumnReport> CatalogContext::block_columns(const TableDefiniti
 }
 
 std::shared_ptr<const SequenceDefinition> CatalogContext::find_sequence(Oid oid) const {
-  const ObjectPtr object = catalog_->find(oid);
+  const ObjectPtr object = is_in_other_database(*this, oid) ? nullptr : catalog_->find(oid);
   if (auto sequence = object_cast<SequenceDefinition>(object)) return sequence;
   if (!object) throw SqlError(SqlState::UndefinedTable, "relation with OID {} does not exist", oid);
   throw SqlError(SqlState::WrongObjectType, "\"{}\" is not a sequence", object->name);

@@ -117,6 +117,23 @@ TEST(Privileges, EveryKindOfStatementIsChecked) {
   EXPECT_EQ(guest.run("ALTER ROLE guest PASSWORD 'mine'"), "ALTER ROLE");
 }
 
+TEST(Privileges, AnOidDoesNotReachIntoAnotherDatabase) {
+  const TestServer server;
+  const PqConnection home(server);
+  home.run("CREATE VIEW v AS SELECT 1; COMMENT ON VIEW v IS 'secret'; CREATE SEQUENCE q");
+  ASSERT_EQ(home.run("CREATE DATABASE other"), "CREATE DATABASE");
+  const std::string view = home.run("SELECT 'v'::regclass::oid");
+  const std::string sequence = home.run("SELECT 'q'::regclass::oid");
+  const PqConnection other(server, "dbname=other");
+  for (const std::string function : {"pg_get_viewdef", "obj_description", "pg_relation_size"}) {
+    const std::string sql = "SELECT " + function + "(" + view + ") IS NULL";
+    EXPECT_EQ(home.run(sql), "f") << sql;
+    EXPECT_EQ(other.run(sql), "t") << sql;
+  }
+  EXPECT_EQ(other.run("SELECT " + view + "::regclass"), view);
+  EXPECT_EQ(other.run("SELECT nextval(" + sequence + ")"), "ERROR 42P01");
+}
+
 TEST(Privileges, ARevokeReachesPreparedStatements) {
   const TestServer server;
   const PqConnection admin(server);
