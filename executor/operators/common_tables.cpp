@@ -113,14 +113,13 @@ class RecursiveSource final : public Source {
     }
     BatchList unseen(work_.memory());
     PodArray<uint32_t> ids;
-    for (const auto& [batch, morsel] : rows.entries()) {
-      co_await work_.for_each(1, [&](size_t) {
-        ids.resize(batch.size);
-        seen_->add(keys.empty() ? std::vector{filler} : pick(batch, keys).columns, batch.size,
-                   ids.data());
-        if (!seen_->new_rows().empty()) unseen.add(batch.take(seen_->new_rows()));
-      });
-    }
+    co_await work_.in_steps(rows.entries().size(), 1, [&](size_t index, size_t) {
+      const Batch& batch = rows.entries()[index].batch;
+      ids.resize(batch.size);
+      seen_->add(keys.empty() ? std::vector{filler} : pick(batch, keys).columns, batch.size,
+                 ids.data());
+      if (!seen_->new_rows().empty()) unseen.add(batch.take(seen_->new_rows()));
+    });
     co_return unseen;
   }
 

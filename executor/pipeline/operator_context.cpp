@@ -20,6 +20,17 @@ Task<void> OperatorContext::for_ranges(size_t size, size_t step,
                     [&](size_t index) { body(index * step, std::min(size, (index + 1) * step)); });
 }
 
+Task<void> OperatorContext::in_steps(size_t size, size_t step,
+                                     std::function<void(size_t, size_t)> body) const {
+  if (size > step) co_await move_to_workers(query);
+  for (size_t begin = 0; begin < size; begin += step) {
+    if (begin > 0 && query.scheduler.has_waiting_work()) co_await Reschedule{query.scheduler};
+    query.cancellation.check();
+    const NodeTimer timer(query, &stats);
+    body(begin, std::min(size, begin + step));
+  }
+}
+
 uint64_t NodeTimer::now() {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }

@@ -22,6 +22,9 @@ struct OperatorContext {
   // Likewise for ranges that cover [0, size), each but the last of `step` rows.
   Task<void> for_ranges(size_t size, size_t step,
                         std::function<void(size_t begin, size_t end)> body) const;
+  // The same ranges one after another, letting other work run in between.
+  Task<void> in_steps(size_t size, size_t step,
+                      std::function<void(size_t begin, size_t end)> body) const;
 
   QueryContext& query;
   OperatorStats& stats;

@@ -15,4 +15,11 @@ HashSlots::HashSlots(size_t rows, MemoryPool* pool) {
   shift_ = 32 - std::countr_zero(size);
 }
 
+void HashSlots::add_slots(const HashSlots& source, size_t begin, size_t end) {
+  for (size_t position = begin; position < end; ++position) {
+    const uint64_t slot = source[position];
+    if (slot != empty) slots_[find(hash_of(slot), [](uint32_t) { return false; })] = slot;
+  }
+}
+
 }  // namespace asofdb

@@ -27,13 +27,16 @@ class HashSlots {
   static uint32_t row_of(uint64_t slot) { return static_cast<uint32_t>(slot) - 1; }
 
   size_t size() const { return slots_.size(); }
-  bool has_room_for(size_t rows) const { return rows * 8 <= size() * 5; }
+  size_t capacity() const { return size() / 8 * 5; }
   void clear(size_t begin, size_t end) { std::fill(&slots_[begin], &slots_[end], empty); }
 
   size_t home(uint32_t hash) const { return uint64_t{hash} >> shift_; }
   size_t after(size_t position) const { return (position + 1) & (size() - 1); }
   uint64_t& operator[](size_t position) const { return slots_[position]; }
   void prefetch(uint32_t hash) const { __builtin_prefetch(&slots_[home(hash)]); }
+
+  // Adds the rows in slots [begin, end) of another table, none of which are here.
+  void add_slots(const HashSlots& source, size_t begin, size_t end);
 
   // The position of the slot with this hash whose row passes `is_match`, or else of an empty one.
   template <typename IsMatch>

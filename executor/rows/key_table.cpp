@@ -12,15 +12,22 @@ KeyTable::KeyTable(std::span<const Type> types, MemoryPool& pool, uint32_t parti
       pending_(types, nullptr) {}
 
 void KeyTable::reserve(size_t size) {
-  if (slots_.size() > 0 && slots_.has_room_for(size)) return;
+  if (size <= capacity()) return;
   HashSlots larger(size, &pool_);
   larger.clear(0, larger.size());
-  for (size_t position = 0; position < slots_.size(); ++position) {
-    const uint64_t slot = slots_[position];
-    if (slot == HashSlots::empty) continue;
-    larger[larger.find(HashSlots::hash_of(slot), [](uint32_t) { return false; })] = slot;
-  }
+  larger.add_slots(slots_, 0, slots_.size());
   slots_ = std::move(larger);
+}
+
+Task<void> KeyTable::grow(OperatorContext context) {
+  constexpr size_t step = growth_step_bytes / sizeof(uint64_t);
+  HashSlots larger(capacity() + 1, &pool_);
+  co_await context.in_steps(larger.size(), step,
+                            [&](size_t begin, size_t end) { larger.clear(begin, end); });
+  co_await context.in_steps(
+      slots_.size(), step, [&](size_t begin, size_t end) { larger.add_slots(slots_, begin, end); });
+  slots_ = std::exchange(larger, {});
+  co_await keys_.reserve(capacity(), context);
 }
 
 void KeyTable::add(std::span<const Vector> keys, uint32_t count, uint32_t* ids) {
@@ -39,6 +46,21 @@ void KeyTable::add(const KeyTable& source, Rows source_ids, const uint32_t* hash
   add_pending(ids);
 }
 
+// Loops without branches, so that the cache misses of many rows overlap.
+void KeyTable::prefetch_pending() const {
+  for (const uint32_t hash : pending_hashes_) slots_.prefetch(hash);
+  const uint64_t* stored = keys_.row(0);
+  const size_t words = keys_.format().words();
+  for (const uint32_t hash : pending_hashes_) {
+    const size_t home = slots_.home(hash);
+    const uint64_t at_home = slots_[home];
+    const uint64_t beside = slots_[slots_.after(home)];
+    const uint64_t likely = HashSlots::hash_of(at_home) == hash ? at_home : beside;
+    const uint32_t id = HashSlots::hash_of(likely) == hash ? HashSlots::row_of(likely) : 0;
+    __builtin_prefetch(stored + std::min(id, size()) * words);
+  }
+}
+
 void KeyTable::add_pending(uint32_t* ids) {
   const uint32_t count = pending_.size();
   const uint32_t old_size = size();
@@ -46,8 +68,10 @@ void KeyTable::add_pending(uint32_t* ids) {
   reserve(size_t{old_size} + count);
   keys_.resize(old_size + count);
   new_rows_.resize(count);
-  pending_hashes_.resize(count + HashSlots::look_ahead, 0);
   for (uint32_t& hash : pending_hashes_) hash <<= partition_bits_;
+
+  constexpr size_t cached_slots = 32768;
+  if (slots_.size() > cached_slots) prefetch_pending();
 
   uint32_t next_id = old_size;
   keys_.format().with_equality([&](auto equal) {
@@ -56,7 +80,6 @@ void KeyTable::add_pending(uint32_t* ids) {
     const uint64_t* key = pending_.row(0);
     uint64_t* stored = keys_.row(0);
     for (uint32_t i = 0; i < count; ++i, key += words) {
-      slots_.prefetch(hashes[i + HashSlots::look_ahead]);
       uint64_t& slot = slots_[slots_.find(
           hashes[i], [&](uint32_t id) { return equal(key, stored + id * words); })];
       if (slot == HashSlots::empty) {

@@ -28,7 +28,10 @@ class KeyTable {
   KeyTable(std::span<const Type> types, MemoryPool& pool, uint32_t partition_bits = 0);
 
   uint32_t size() const { return keys_.size(); }
+  size_t capacity() const { return slots_.capacity(); }
   void reserve(size_t size);
+  // Doubles the capacity in short steps. `add` would do it at one go.
+  Task<void> grow(OperatorContext context);
 
   // Writes the number of each row's key to `ids`.
   void add(std::span<const Vector> keys, uint32_t count, uint32_t* ids);
@@ -44,6 +47,7 @@ class KeyTable {
 
  private:
   void add_pending(uint32_t* ids);
+  void prefetch_pending() const;
 
   MemoryPool& pool_;
   uint32_t partition_bits_;

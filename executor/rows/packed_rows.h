@@ -6,6 +6,7 @@
 #include "common/memory/arena.h"
 #include "common/memory/buffer.h"
 #include "common/vector/vector.h"
+#include "executor/rows/stepwise_growth.h"
 
 namespace asofdb {
 
@@ -85,6 +86,9 @@ class PackedRows {
   void resize(uint32_t size) {
     words_.resize(size_t{size} * format_.words());
     size_ = size;
+  }
+  Task<void> reserve(size_t size, OperatorContext context) {
+    return reserve_in_steps(words_, size * format_.words(), pool_, context);
   }
   void allow_nulls();
 

@@ -8,7 +8,7 @@ namespace asofdb {
 
 GroupTable::GroupTable(const GroupShape& shape, OperatorContext context, uint32_t partition_bits)
     : shape_(shape),
-      functions_(context.query.functions),
+      context_(context),
       offsets_{0},
       memory_(context.memory()),
       keys_(shape.keys, memory_, partition_bits),
@@ -24,6 +24,12 @@ GroupTable::GroupTable(const GroupShape& shape, OperatorContext context, uint32_
 
 void GroupTable::add_missing_states() {
   states_.resize(size() * offsets_.back(), std::byte{0});
+}
+
+Task<void> GroupTable::grow() {
+  co_await keys_.grow(context_);
+  co_await carried_.reserve(keys_.capacity(), context_);
+  co_await reserve_in_steps(states_, keys_.capacity() * offsets_.back(), &memory_, context_);
 }
 
 void GroupTable::prefetch_states(Rows ids) const {
@@ -78,7 +84,7 @@ void GroupTable::update(const GroupFeed::Call& call, const Batch& batch) {
     }
   }
   const AggregateFunction& function = *shape_.functions[call.function];
-  AggregateContext context{arena_, functions_};
+  AggregateContext context{arena_, context_.query.functions};
   if (shape_.keys.empty()) {
     function.update_one(states_of(call.function).base, args.size, args.columns, context);
   } else {
@@ -124,7 +130,7 @@ void GroupTable::merge_groups(const GroupTable& source, Rows source_ids, const u
 }
 
 void GroupTable::combine(const GroupTable& source, Rows source_ids) {
-  AggregateContext context{arena_, functions_};
+  AggregateContext context{arena_, context_.query.functions};
   for (size_t i = 0; i < shape_.functions.size(); ++i) {
     shape_.functions[i]->combine(states_of(i), {ids_.data(), ids_.size()}, source.states_of(i),
                                  source_ids, context);
@@ -135,7 +141,7 @@ Batch GroupTable::read(uint32_t begin, uint32_t count) const {
   Batch batch{keys_.read(begin, count), count};
   std::ranges::move(carried_.unpack(begin, count), std::back_inserter(batch.columns));
   Arena scratch(&memory_);
-  AggregateContext context{scratch, functions_};
+  AggregateContext context{scratch, context_.query.functions};
   for (size_t i = 0; i < shape_.functions.size(); ++i) {
     batch.columns.push_back(shape_.functions[i]->finalize(states_of(i), begin, count, context));
   }

@@ -46,6 +46,11 @@ class GroupTable {
   size_t bytes() const { return memory_.used(); }
 
   void add(const Batch& batch, const GroupFeed& feed);
+  // Whether the table is so large that the caller should `grow` it rather than let `add` do so.
+  bool needs_growth() const {
+    return size() > context_.task_rows() && size() + context_.query.batch_rows() > keys_.capacity();
+  }
+  Task<void> grow();
   // Adds one partition of each table, as if their rows came in this order. They must outlive this.
   void merge(std::span<const std::unique_ptr<GroupTable>> tables, HashPartition partition);
   Batch read(uint32_t begin, uint32_t count) const;
@@ -63,7 +68,7 @@ class GroupTable {
   }
 
   const GroupShape& shape_;
-  const FunctionContext& functions_;
+  const OperatorContext context_;
   std::vector<size_t> offsets_;  // of each function's state within a group's, and then their size
   mutable MemoryPool memory_;
   KeyTable keys_;

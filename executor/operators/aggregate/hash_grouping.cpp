@@ -44,7 +44,7 @@ void HashGrouping::Writer::add(const Batch& batch) {
   }
 }
 
-Task<void> HashGrouping::Writer::pause() {
+Task<void> HashGrouping::Writer::flush() {
   if (waiting_.rows() > 0) co_await spill_->write(waiting_.take());
 }
 

@@ -21,14 +21,17 @@ class HashGrouping : public std::enable_shared_from_this<HashGrouping> {
     std::unique_ptr<PartitionedSpill> spill;
   };
 
-  // One worker's way in. Its last call must be `pause`.
+  // One worker's way in. Its last call must be `flush`.
   class Writer {
    public:
     Writer(HashGrouping& grouping, Inlet& inlet);
 
     void add(const Batch& batch);
-    bool needs_pause() const { return spill_ != nullptr && waiting_.bytes() >= write_bytes_; }
-    Task<void> pause();
+    bool needs_pause() const {
+      return spill_ != nullptr ? waiting_.bytes() >= write_bytes_ : table_.needs_growth();
+    }
+    Task<void> pause() { return spill_ != nullptr ? flush() : table_.grow(); }
+    Task<void> flush();
 
    private:
     HashGrouping& grouping_;

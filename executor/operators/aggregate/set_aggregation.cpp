@@ -16,7 +16,7 @@ class GroupingSink final : public Sink {
   Task<void> finish(std::vector<std::unique_ptr<SinkState>> states) override {
     for (const auto& base : states) {
       auto& state = static_cast<State&>(*base);
-      for (HashGrouping::Writer& writer : state.writers) co_await writer.pause();
+      for (HashGrouping::Writer& writer : state.writers) co_await writer.flush();
       rows_.merge(state.rows.take());
     }
   }
@@ -35,7 +35,9 @@ class GroupingSink final : public Sink {
       return std::ranges::any_of(writers, &HashGrouping::Writer::needs_pause);
     }
     Task<void> pause() override {
-      for (HashGrouping::Writer& writer : writers) co_await writer.pause();
+      for (HashGrouping::Writer& writer : writers) {
+        if (writer.needs_pause()) co_await writer.pause();
+      }
     }
 
     bool keeps_rows;

@@ -23,6 +23,8 @@ class SortedSlabs {
   virtual size_t count() const = 0;
   // Call `count` times at most, one call at a time.
   virtual Task<SortedBatch> next() = 0;
+  // Starts again after the last slab. Only where there are several.
+  virtual void rewind() { ASOFDB_UNREACHABLE(); }
 };
 
 // Stable.

@@ -121,6 +121,8 @@ class MergedRuns final : public SortedSlabs {
 
   size_t count() const override { return slab_ends_.size() - 1; }
 
+  void rewind() override { next_slab_ = 0; }
+
   Task<SortedBatch> next() override {
     const uint32_t begin = slab_ends_[next_slab_];
     const uint32_t end = slab_ends_[++next_slab_];

@@ -17,6 +17,12 @@ FrameFinder::Bound FrameFinder::make_bound(const FrameBound& bound, bool is_star
                                            const std::vector<SortKey>& order, InputColumns& columns,
                                            const FunctionContext& functions) const {
   Bound made{bound.kind};
+  if (order.empty() && unit_ == WindowFrame::Unit::Range) {
+    // All the rows are peers.
+    made.kind =
+        is_start ? FrameBound::Kind::UnboundedPreceding : FrameBound::Kind::UnboundedFollowing;
+    return made;
+  }
   const bool is_preceding = bound.kind == FrameBound::Kind::Preceding;
   if (!is_preceding && bound.kind != FrameBound::Kind::Following) return made;
   const Value offset = evaluate_constant(bound.offset, functions);

@@ -24,6 +24,10 @@ class FrameFinder {
 
   bool needs_peer_groups() const;
   bool starts_with_partition() const { return start_.kind == FrameBound::Kind::UnboundedPreceding; }
+  bool is_whole_partition() const {
+    return start_.is_unbounded() && end_.is_unbounded() &&
+           exclusion_ == WindowFrame::Exclusion::None;
+  }
   // The most rows that a frame can have, if there is a limit.
   std::optional<uint64_t> max_rows() const;
 

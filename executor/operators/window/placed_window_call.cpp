@@ -29,6 +29,11 @@ bool PlacedWindowCall::needs_peer_groups() const {
   }
 }
 
+bool PlacedWindowCall::needs_totals() const {
+  return is_total() || function == WindowFunction::PercentRank ||
+         function == WindowFunction::CumeDist || function == WindowFunction::Ntile;
+}
+
 std::pair<int64_t, int64_t> PlacedWindowCall::reach(const WindowRows& rows, uint32_t place) const {
   const PlaceContext places = rows.context_of(place, 1);
   const std::pair<int64_t, int64_t> partition(places.partition_begin[0], places.partition_end[0]);
@@ -38,10 +43,10 @@ std::pair<int64_t, int64_t> PlacedWindowCall::reach(const WindowRows& rows, uint
   switch (function) {
     case WindowFunction::RowNumber:
     case WindowFunction::Rank:
-    case WindowFunction::DenseRank: return with_place(place, place);
-    case WindowFunction::PercentRank:
-    case WindowFunction::CumeDist:
-    case WindowFunction::Ntile: return partition;
+    case WindowFunction::DenseRank:
+    case WindowFunction::PercentRank: return with_place(place, place);
+    case WindowFunction::CumeDist: return {place, rows.start_of_group(places.peer_group[0] + 1)};
+    case WindowFunction::Ntile: return args[0].constant ? with_place(place, place) : partition;
     case WindowFunction::Lag:
     case WindowFunction::Lead: {
       const std::optional<Value>& offset = args[1].constant;
@@ -51,6 +56,7 @@ std::pair<int64_t, int64_t> PlacedWindowCall::reach(const WindowRows& rows, uint
       return with_place(other, other + 1);
     }
     default: {
+      if (is_total()) return with_place(place, place);
       const PlaceRanges frame = frames.find(rows, places);
       return with_place(is_running_aggregate() ? frame.end[0] : frame.begin[0], frame.end[0]);
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/vector/vector_builder.h"
 #include "executor/operators/window/frame_aggregates.h"
 #include "executor/operators/window/window_slabs.h"
 #include "executor/pipeline/range_source.h"
@@ -29,14 +30,28 @@ class WindowSource final : public RangeSource {
     for (size_t i = 0; i < layout.calls.size(); ++i) {
       const PlacedWindowCall& call = layout.calls[i];
       if (!call.aggregate) {
-        batch.columns.push_back(evaluate_window_function(call, rows, places, past.dropped));
+        batch.columns.push_back(evaluate_window_function(call, rows, places, slab_->outer));
         continue;
       }
       const StateArray* dropped = past.states.empty() ? nullptr : past.states[i].get();
-      batch.columns.push_back(
-          aggregate_frames(call, *slab_->aggregators[i], rows, places, dropped, context_));
+      const Vector values =
+          aggregate_frames(call, *slab_->aggregators[i], rows, places, dropped, context_);
+      batch.columns.push_back(call.is_total() ? with_outer_totals(values, i, places) : values);
     }
     return batch;
+  }
+
+  // Corrects the results of a call for the partitions that are not all in hand.
+  Vector with_outer_totals(const Vector& values, size_t call, const PlaceContext& places) const {
+    if (!slab_->outer.first && !slab_->outer.last) return values;
+    VectorBuilder corrected(values.type(), places.count);
+    corrected.copy(values, 0);
+    for (uint32_t i = 0, end = 0; i < places.count; i = end) {
+      end = std::min(places.partition_end[i] - places.first, places.count);
+      const PartitionTotals* totals = slab_->outer.totals_at(slab_->rows, places, i);
+      if (totals != nullptr) corrected.copy(Vector::constant(totals->results[call], end - i), i);
+    }
+    return corrected.finish();
   }
 
   std::shared_ptr<WindowSlabs> slabs_;
@@ -117,6 +132,7 @@ Task<Stream> open_filtered_window(const Window& window, const ExprList& conjunct
   if (needs_only_first_rows(window, conjuncts)) spec.first_of_groups = window.partition_keys.size();
   auto sorted = co_await sort_stream(std::move(input), std::move(spec), work);
   const auto slabs = std::make_shared<WindowSlabs>(std::move(layout), std::move(sorted), work);
+  co_await slabs->find_totals();
   for (size_t i = 0; i < slabs->count(); ++i) {
     stream.append_rows_of(
         Stream::from(std::make_shared<WindowSource>(slabs, work), {}, &work.stats));

@@ -9,30 +9,31 @@ namespace {
 // One call, on some consecutive places.
 class WindowEvaluation {
  public:
-  WindowEvaluation(const PlacedWindowCall& call, const WindowRows& rows, const PlaceContext& places)
-      : call_(call), rows_(rows), places_(places) {}
+  WindowEvaluation(const PlacedWindowCall& call, const WindowRows& rows, const PlaceContext& places,
+                   const OuterPartitions& outer)
+      : call_(call), rows_(rows), places_(places), outer_(outer) {}
 
-  Vector row_numbers(uint64_t dropped) const {
-    return numbered(dropped, [&](uint32_t i) { return place(i) - begin(i); });
+  Vector row_numbers() const {
+    return each_row(TypeId::Int8, [&](uint32_t i) { return rows_before(i, place(i)) + 1; });
   }
-  Vector ranks(uint64_t dropped) const {
-    return numbered(dropped, [&](uint32_t i) { return rows_before_peers(i); });
+  Vector ranks() const {
+    return each_row(TypeId::Int8, [&](uint32_t i) { return rows_before_group(i, 0) + 1; });
   }
-  Vector dense_ranks(uint64_t dropped) const {
-    return numbered(dropped, [&](uint32_t i) {
-      return places_.peer_group[i] - places_.partition_first_group[i];
+  Vector dense_ranks() const {
+    return each_row(TypeId::Int8, [&](uint32_t i) -> uint64_t {
+      const uint64_t dropped = begin(i) == 0 ? outer_.dropped.peer_groups : 0;
+      return dropped + places_.peer_group[i] - places_.partition_first_group[i] + 1;
     });
   }
 
   Vector percent_ranks() const {
     return each_row(TypeId::Float8, [&](uint32_t i) {
-      return rows_before_peers(i) / static_cast<double>(std::max(size(i) - 1, 1U));
+      return rows_before_group(i, 0) / static_cast<double>(std::max<uint64_t>(size(i) - 1, 1));
     });
   }
   Vector cumulative_shares() const {
     return each_row(TypeId::Float8, [&](uint32_t i) {
-      const uint32_t through_peers = rows_.start_of_group(places_.peer_group[i] + 1) - begin(i);
-      return through_peers / static_cast<double>(size(i));
+      return rows_before_group(i, 1) / static_cast<double>(size(i));
     });
   }
 
@@ -45,9 +46,9 @@ class WindowEvaluation {
     for (uint32_t i = 0; i < places_.count; ++i) {
       const uint32_t count =
           counts.is_null(i) ? 1 : positive(counts, i, SqlState::InvalidArgumentForNtile, "ntile");
-      const uint32_t length = size(i) / count;
-      const uint32_t long_tiles = size(i) % count;
-      const uint32_t row = place(i) - begin(i);
+      const uint64_t length = size(i) / count;
+      const uint64_t long_tiles = size(i) % count;
+      const uint64_t row = rows_before(i, place(i));
       const bool is_long = row < long_tiles * (length + 1);
       tiles.set<int32_t>(i, 1 + (is_long ? row / (length + 1) : (row - long_tiles) / length));
     }
@@ -90,9 +91,16 @@ class WindowEvaluation {
  private:
   uint32_t place(uint32_t i) const { return places_.first + i; }
   uint32_t begin(uint32_t i) const { return places_.partition_begin[i]; }
-  uint32_t size(uint32_t i) const { return places_.partition_end[i] - begin(i); }
-  uint32_t rows_before_peers(uint32_t i) const {
-    return rows_.start_of_group(places_.peer_group[i]) - begin(i);
+  // These three count the rows of row i's partition, those not in hand too.
+  uint64_t size(uint32_t i) const {
+    const PartitionTotals* totals = outer_.totals_at(rows_, places_, i);
+    return totals != nullptr ? totals->rows : places_.partition_end[i] - begin(i);
+  }
+  uint64_t rows_before(uint32_t i, uint32_t end) const {
+    return (begin(i) == 0 ? outer_.dropped.rows : 0) + end - begin(i);
+  }
+  uint64_t rows_before_group(uint32_t i, uint32_t groups_ahead) const {
+    return rows_before(i, rows_.start_of_group(places_.peer_group[i] + groups_ahead));
   }
   Vector read(size_t arg) const {
     return rows_.read(call_.args[arg], places_.first, places_.count);
@@ -110,14 +118,6 @@ class WindowEvaluation {
     VectorBuilder values(type, count);
     for (uint32_t i = 0; i < count; ++i) values.set(i, value_at(i));
     return values.finish();
-  }
-
-  // Counts from 1, and past what was dropped of the first partition.
-  template <typename IndexAt>
-  Vector numbered(uint64_t dropped, IndexAt index_at) const {
-    return each_row(TypeId::Int8, [&](uint32_t i) -> int64_t {
-      return (begin(i) == 0 ? dropped : 0) + index_at(i) + 1;
-    });
   }
 
   // `choose` gives an index into the frame from the row and the frame's size. Past it is NULL.
@@ -143,17 +143,18 @@ class WindowEvaluation {
   const PlacedWindowCall& call_;
   const WindowRows& rows_;
   const PlaceContext& places_;
+  const OuterPartitions& outer_;
 };
 
 }  // namespace
 
 Vector evaluate_window_function(const PlacedWindowCall& call, const WindowRows& rows,
-                                const PlaceContext& places, DroppedRows dropped) {
-  const WindowEvaluation evaluation(call, rows, places);
+                                const PlaceContext& places, const OuterPartitions& outer) {
+  const WindowEvaluation evaluation(call, rows, places, outer);
   switch (call.function) {
-    case WindowFunction::RowNumber: return evaluation.row_numbers(dropped.rows);
-    case WindowFunction::Rank: return evaluation.ranks(dropped.rows);
-    case WindowFunction::DenseRank: return evaluation.dense_ranks(dropped.peer_groups);
+    case WindowFunction::RowNumber: return evaluation.row_numbers();
+    case WindowFunction::Rank: return evaluation.ranks();
+    case WindowFunction::DenseRank: return evaluation.dense_ranks();
     case WindowFunction::PercentRank: return evaluation.percent_ranks();
     case WindowFunction::CumeDist: return evaluation.cumulative_shares();
     case WindowFunction::Ntile: return evaluation.tiles();

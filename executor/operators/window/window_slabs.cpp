@@ -9,7 +9,65 @@ WindowSlabs::WindowSlabs(WindowLayout layout, std::shared_ptr<SortedSlabs> sorte
     : layout_(std::move(layout)),
       sorted_(std::move(sorted)),
       context_(context),
-      carried_(context.memory()) {}
+      carried_(context.memory()),
+      totals_(count() + 1) {}
+
+Task<void> WindowSlabs::find_totals() {
+  WindowLayout counting{layout_.types, layout_.partition_keys};
+  if (count() == 1 || std::ranges::none_of(layout_.calls, &PlacedWindowCall::needs_totals))
+    co_return;
+  std::ranges::copy_if(layout_.calls, std::back_inserter(counting.calls),
+                       &PlacedWindowCall::is_total);
+  WindowSlabs pass(std::move(counting), sorted_, context_);
+  // The first slab that began in the middle of the partition now being read.
+  size_t unsettled = 1;
+  for (size_t i = 0; i < count(); ++i) {
+    const bool continues = pass.carried_.rows() > 0;
+    const std::unique_ptr<WindowSlab> slab = co_await pass.next();
+    if (!continues) {
+      unsettled = i + 1;
+      continue;
+    }
+    const uint32_t end = slab->rows.context_of(0, 1).partition_end[0];
+    if (end == slab->rows.size() && i + 1 < count()) continue;
+    std::fill(&totals_[unsettled], &totals_[i + 1], co_await total_first_partition(*slab, end));
+    unsettled = i + 1;
+  }
+  sorted_->rewind();
+}
+
+// The slab has only the calls that are totals.
+Task<std::shared_ptr<const PartitionTotals>> WindowSlabs::total_first_partition(
+    const WindowSlab& slab, uint32_t end) {
+  auto totals = std::make_shared<PartitionTotals>(slab.past.dropped.rows + end);
+  Arena arena(&context_.memory());
+  AggregateContext aggregate{arena, context_.query.functions};
+  size_t in_slab = 0;
+  for (const PlacedWindowCall& call : layout_.calls) {
+    Value& result = totals->results.emplace_back();
+    if (!call.is_total()) continue;
+    const auto state = co_await state_after(slab, in_slab++, call, 0, end, aggregate);
+    result = call.aggregate->finalize(state->states(), 0, 1, aggregate).value_at(0);
+  }
+  co_return totals;
+}
+
+// A new state for places [begin, end) of one partition and for what was dropped before them.
+Task<std::shared_ptr<const StateArray>> WindowSlabs::state_after(
+    const WindowSlab& slab, size_t index, const PlacedWindowCall& call, uint32_t begin,
+    uint32_t end, AggregateContext& aggregate) const {
+  auto state = std::make_shared<StateArray>(*call.aggregate, context_.memory());
+  const uint32_t only[] = {state->add(1)};
+  if (begin == 0 && !slab.past.states.empty()) {
+    call.aggregate->combine(state->states(), only, slab.past.states[index]->states(), only,
+                            aggregate);
+  }
+  co_await context_.in_steps(end - begin, context_.task_rows(), [&](uint32_t from, uint32_t to) {
+    const RangeAggregator::Range range{only[0], begin + from, begin + to};
+    slab.aggregators[index]->add_rows({&range, 1}, state->states(), aggregate);
+  });
+  co_return state;
+}
 
 Task<std::unique_ptr<WindowSlab>> WindowSlabs::next() {
   auto slab = std::make_unique<WindowSlab>();
@@ -18,6 +76,7 @@ Task<std::unique_ptr<WindowSlab>> WindowSlabs::next() {
   slab->begin = carried_and_done_;
   slab->end = slab->rows.size();
   slab->past = past_;
+  slab->outer = {past_.dropped, totals_[slabs_made_], totals_[slabs_made_ + 1]};
   slab->aggregators.resize(layout_.calls.size());
   for (size_t i = 0; i < layout_.calls.size(); ++i) {
     if (!layout_.calls[i].aggregate) continue;
@@ -95,19 +154,7 @@ Task<void> WindowSlabs::drop_rows(const WindowSlab& slab, uint32_t begin, uint32
   for (size_t i = 0; i < layout_.calls.size(); ++i) {
     const PlacedWindowCall& call = layout_.calls[i];
     if (!call.is_running_aggregate()) continue;
-    // A new state, since this slab's results still need the old one.
-    auto state = std::make_shared<StateArray>(*call.aggregate, context_.memory());
-    const uint32_t only[] = {state->add(1)};
-    if (past_.states[i]) {
-      call.aggregate->combine(state->states(), only, past_.states[i]->states(), only, aggregate);
-    }
-    for (uint32_t from = begin; from < end; from += context_.task_rows()) {
-      const RangeAggregator::Range range{only[0], from, std::min(end, from + context_.task_rows())};
-      co_await context_.for_each(1, [&](size_t) {
-        slab.aggregators[i]->add_rows({&range, 1}, state->states(), aggregate);
-      });
-    }
-    past_.states[i] = std::move(state);
+    past_.states[i] = co_await state_after(slab, i, call, begin, end, aggregate);
   }
 }
 
