@@ -2,10 +2,23 @@
 
 #include <algorithm>
 
+#include "catalog/records/catalog_metadata.h"
 #include "catalog/system/database_objects.h"
 #include "catalog/transaction/sequences.h"
 
 namespace asofdb {
+namespace {
+
+// Sequences are outside snapshots: unless the transaction has changed it, the definition that
+// counts is the last committed. Null if that was a DROP.
+std::shared_ptr<const SequenceDefinition> definition_in_force(
+    std::shared_ptr<const SequenceDefinition> seen, const StoreState& snapshot,
+    const SequenceCounters& counters) {
+  const bool is_own = catalog_of(snapshot)->find(seen->oid) != seen;
+  return is_own ? std::move(seen) : counters.latest_definition(seen->oid);
+}
+
+}  // namespace
 
 CatalogContext::CatalogContext(std::shared_ptr<const Catalog> catalog, NameScope scope,
                                std::shared_ptr<const StoreState> stored,
@@ -104,9 +117,13 @@ std::vector<BlockColumnReport> CatalogContext::block_columns(const TableDefiniti
 
 std::shared_ptr<const SequenceDefinition> CatalogContext::find_sequence(Oid oid) const {
   const ObjectPtr object = is_in_other_database(*this, oid) ? nullptr : catalog_->find(oid);
-  if (auto sequence = object_cast<SequenceDefinition>(object)) return sequence;
-  if (!object) throw SqlError(SqlState::UndefinedTable, "relation with OID {} does not exist", oid);
-  throw SqlError(SqlState::WrongObjectType, "\"{}\" is not a sequence", object->name);
+  if (auto seen = object_cast<SequenceDefinition>(object)) {
+    auto sequence = definition_in_force(std::move(seen), *stored_, sequences_->counters());
+    if (sequence) return sequence;
+  } else if (object) {
+    throw SqlError(SqlState::WrongObjectType, "\"{}\" is not a sequence", object->name);
+  }
+  throw SqlError(SqlState::UndefinedTable, "relation with OID {} does not exist", oid);
 }
 
 void CatalogContext::require_writable(const SequenceDefinition& sequence,
@@ -144,7 +161,14 @@ void CatalogContext::setval(Oid sequence, SequencePosition position) const {
 }
 
 SequencePosition CatalogContext::position(const SequenceDefinition& sequence) const {
-  return sequences_->counters().position(sequence);
+  SequenceCounters& counters = sequences_->counters();
+  const auto seen = catalog_->find<SequenceDefinition>(sequence.oid);
+  if (!seen) return counters.position(sequence);
+  if (const auto current = definition_in_force(seen, *stored_, counters)) {
+    return counters.position(*current);
+  }
+  const Counter& last = *stored_->find_counter(seen->storage_id);
+  return {last.value, last.is_called};
 }
 
 }  // namespace asofdb

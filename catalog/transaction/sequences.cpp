@@ -1,16 +1,27 @@
 #include "catalog/transaction/sequences.h"
 
+#include "catalog/records/catalog_metadata.h"
+
 namespace asofdb {
 
+std::shared_ptr<const SequenceDefinition> SequenceCounters::latest_definition(Oid sequence) const {
+  return catalog_of(*store_.state())->find<SequenceDefinition>(sequence);
+}
+
 Counter& SequenceCounters::counter_of(const SequenceDefinition& sequence) {
-  const auto [entry, is_new] = counters_.try_emplace(sequence.storage_id);
-  Counter& counter = entry->second;
-  if (is_new) {
-    const auto state = store_.state();
-    const Counter* stored = state->find_counter(sequence.storage_id);
-    counter = stored ? *stored : Counter{0, sequence.first_value, false, sequence.is_temporary};
+  if (const auto found = counters_.find(sequence.storage_id); found != counters_.end()) {
+    return found->second;
   }
-  return counter;
+  const auto state = store_.state();
+  // A counter that a restart has just replaced must not start again and repeat its values.
+  const auto latest = catalog_of(*state)->find<SequenceDefinition>(sequence.oid);
+  if (latest && latest->storage_id > sequence.storage_id) {
+    throw SqlError(SqlState::SerializationFailure, "sequence \"{}\" was restarted concurrently",
+                   sequence.name);
+  }
+  const Counter* stored = state->find_counter(sequence.storage_id);
+  return counters_[sequence.storage_id] =
+             stored ? *stored : Counter{0, sequence.first_value, false, sequence.is_temporary};
 }
 
 void SequenceCounters::move(const SequenceDefinition& sequence, Counter& counter,

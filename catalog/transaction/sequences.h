@@ -17,6 +17,9 @@ class SequenceCounters {
  public:
   explicit SequenceCounters(Store& store) : store_(store) {}
 
+  // As last committed, or null if there is no such sequence now.
+  std::shared_ptr<const SequenceDefinition> latest_definition(Oid sequence) const;
+
   // Throws 2200H at the end of a sequence that does not cycle.
   int64_t next(const SequenceDefinition& sequence);
   void set(const SequenceDefinition& sequence, SequencePosition position);
