@@ -27,6 +27,28 @@ ColumnList returned_input_columns(const Modify& node) {
   return {read.begin(), read.end()};
 }
 
+// Whether ON CONFLICT DO UPDATE can free or take a key, and so decide a later row's fate.
+bool conflict_moves_keys(const Modify& node) {
+  if (!node.on_conflict || !node.on_conflict->updates()) return false;
+  const OnConflict& conflict = *node.on_conflict;
+  const TableDefinition& table = *node.table;
+  const auto moves = [&](const IndexKey& key) {
+    const size_t position = table.position_of(key.column);
+    const Expr& value = *conflict.updated_row[position];
+    const auto copies = [&](const ColumnList& row) {
+      return value.kind == ExprKind::Column && value.column == row[position];
+    };
+    const auto is_in_key = [&](uint32_t index) {
+      return std::ranges::count(table.indexes[index].keys, key.column, &IndexKey::column) > 0;
+    };
+    return !copies(conflict.existing_columns) &&
+           !(copies(conflict.excluded_columns) && std::ranges::all_of(conflict.keys, is_in_key));
+  };
+  return std::ranges::any_of(table.indexes, [&](const IndexDefinition& index) {
+    return index.is_unique && std::ranges::any_of(index.keys, moves);
+  });
+}
+
 // Applies a Modify node's input to its table. Its batches hold the new row, the input columns that
 // RETURNING reads and last the id of the row to change, whichever of them there are.
 class Modification {
@@ -35,6 +57,7 @@ class Modification {
       : node_(node),
         writer_(writer),
         checker_(node, query.functions),
+        moves_keys_(conflict_moves_keys(node)),
         returned_(std::make_shared<BatchList>(query.memory)) {
     ColumnList names = node.written_columns;
     std::ranges::copy(returned_input_columns(node), std::back_inserter(names));
@@ -53,6 +76,7 @@ class Modification {
   Task<void> apply(Batch batch) {
     if (node_.action != ModifyAction::Insert) return change_existing(std::move(batch));
     checker_.check(batch);
+    if (moves_keys_) return resolve_row_by_row(std::move(batch));
     if (node_.on_conflict) return insert_or_resolve(std::move(batch));
     report(batch);
     return writer_.insert(std::move(batch));
@@ -107,6 +131,12 @@ class Modification {
       co_await writer_.update(ids, std::move(rows));
     }
     report(batch);
+  }
+
+  Task<void> resolve_row_by_row(Batch proposed) {
+    for (uint32_t row = 0; row < proposed.size; ++row) {
+      co_await insert_or_resolve(proposed.slice(row, 1));
+    }
   }
 
   Task<void> insert_or_resolve(Batch proposed) {
@@ -183,6 +213,7 @@ class Modification {
   const Modify& node_;
   TableWriter& writer_;
   RowChecker checker_;
+  bool moves_keys_;
   std::optional<Evaluator> returning_;
   std::optional<Evaluator> updated_row_;
   std::optional<Evaluator> condition_;
@@ -193,7 +224,8 @@ class Modification {
 Task<Stream> open_modify_input(const Modify& node, const OpenContext& context) {
   QueryContext& query = context.query;
   ExprList exprs = node.new_row;
-  for (const ColumnId column : returned_input_columns(node)) exprs.push_back(query.columns.ref(column));
+  for (const ColumnId column : returned_input_columns(node))
+    exprs.push_back(query.columns.ref(column));
   if (node.row_id) exprs.push_back(query.columns.ref(*node.row_id));
   ColumnSet needed;
   for (const ExprPtr& expr : exprs) add_columns_of(*expr, needed);
@@ -205,7 +237,8 @@ Task<Stream> open_modify_input(const Modify& node, const OpenContext& context) {
 void require_right_to_modify(const Modify& node, const Transaction& transaction) {
   const bool is_insert = node.action == ModifyAction::Insert;
   const bool only_adds = is_insert && !(node.on_conflict && node.on_conflict->updates());
-  ASOFDB_CHECK(transaction.holds_lock(node.table->oid, only_adds ? LockMode::Insert : LockMode::Update));
+  ASOFDB_CHECK(
+      transaction.holds_lock(node.table->oid, only_adds ? LockMode::Insert : LockMode::Update));
   if (node.table->is_temporary) return;
   transaction.require_writable(is_insert                             ? "INSERT"
                                : node.action == ModifyAction::Update ? "UPDATE"
