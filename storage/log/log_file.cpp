@@ -1,5 +1,7 @@
 #include "storage/log/log_file.h"
 
+#include <spdlog/spdlog.h>
+
 #include <algorithm>
 #include <optional>
 
@@ -115,7 +117,13 @@ LogPosition read_log(const DataDirectory& directory, uint64_t first_segment,
   LogSegment segment = read_log_segment(directory, first_segment);
   while (true) {
     const uint64_t end = replay_segment(segment, replay);
-    if (segment.number == last_segment) return {last_segment, end};
+    if (segment.number == last_segment) {
+      if (segment.bytes.find_first_not_of('\0', end) != std::string::npos) {
+        spdlog::warn("the log \"{}\" has a torn end: all from offset {} is left out", segment.path,
+                     end);
+      }
+      return {last_segment, end};
+    }
     LogSegment next = read_log_segment(directory, segment.number + 1);
     if (next.previous_end != end) throw segment.unreadable_at(end);
     segment = std::move(next);
