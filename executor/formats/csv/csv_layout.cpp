@@ -101,6 +101,12 @@ bool has_backslash_escapes(std::string_view text, const Dialect& dialect) {
   return false;
 }
 
+std::optional<int> as_year(const std::string& field) {
+  const bool is_year = field.size() == 4 && (field.starts_with("19") || field.starts_with("20")) &&
+                       field.find_first_not_of("0123456789") == std::string::npos;
+  return is_year ? std::optional(std::stoi(field)) : std::nullopt;
+}
+
 class LayoutDetector {
  public:
   LayoutDetector(CsvLayout layout, const CsvOptions& options)
@@ -194,16 +200,16 @@ class LayoutDetector {
     return start;
   }
 
-  // A row of words is a header, and so is one with a word above a column of numbers or dates.
-  bool is_header(SampleRows::const_iterator row) const {
-    if (options_.header) return *options_.header;
-    if (!row->has_typed_value()) return true;
-    const auto is_word = [](const std::string& field) {
-      return !field.empty() && !is_null_word(field) && !is_typed_value(field) &&
-             !ascii::equal_ignoring_case(field, "nan");
-    };
+  static bool is_word(const std::string& field) {
+    return !field.empty() && !is_null_word(field) && !is_typed_value(field) &&
+           !ascii::equal_ignoring_case(field, "nan");
+  }
+
+  // Whether one of the row's fields that `accepts` stands above a column of numbers or dates.
+  bool has_above_typed_column(SampleRows::const_iterator row,
+                              bool (*accepts)(const std::string&)) const {
     for (size_t i = 0; i < row->fields.size(); ++i) {
-      if (!is_word(row->fields[i])) continue;
+      if (!accepts(row->fields[i])) continue;
       size_t typed = 0;
       size_t words = 0;
       for (auto below = row + 1; below != rows_.end(); ++below) {
@@ -216,9 +222,62 @@ class LayoutDetector {
     return false;
   }
 
+  // A row of words is a header, and so is one with a word above a column of numbers or dates.
+  bool is_header(SampleRows::const_iterator row) const {
+    if (options_.header) return *options_.header;
+    return !row->has_typed_value() || has_above_typed_column(row, is_word);
+  }
+
+  // As in "country,2020,2021", above columns that hold no years.
+  bool starts_with_run_of_years() const {
+    const std::vector<std::string>& fields = rows_[0].fields;
+    for (size_t i = 1; i < fields.size() && rows_.size() > 1; ++i) {
+      const std::optional<int> year = as_year(fields[i]);
+      const std::optional<int> before = as_year(fields[i - 1]);
+      if (!year || !before || std::abs(*year - *before) != 1) continue;
+      const auto has_years = [i](const SampleRow& row) {
+        return i < row.fields.size() && as_year(row.fields[i]) && as_year(row.fields[i - 1]);
+      };
+      if (std::none_of(rows_.begin() + 1, rows_.end(), has_years)) return true;
+    }
+    return false;
+  }
+
+  // A wrong guess would silently lose a row, or add one.
+  void refuse_doubtful_header() const {
+    if (options_.header || has_above_typed_column(rows_.begin(), is_word)) return;
+    const auto is_missing = [](const std::string& field) {
+      return !field.empty() && is_null_word(field);
+    };
+    const bool is_doubtful = layout_.has_header ? has_above_typed_column(rows_.begin(), is_missing)
+                                                : starts_with_run_of_years();
+    if (!is_doubtful) return;
+    throw SqlError(SqlState::BadCopyFileFormat, "line {} may hold column names or data",
+                   rows_[0].first_line)
+        .with_hint("Add header => true or header => false.")
+        .with_context(layout_.place(rows_[0].first_line));
+  }
+
+  // Its commas can make a sentence as wide as the table, but a space follows them.
+  void refuse_divided_title() const {
+    if (rows_.size() < 3 || !rows_[0].has_space_after_separators ||
+        rows_[1].has_space_after_separators || !std::ranges::all_of(rows_[1].fields, is_word) ||
+        !has_above_typed_column(rows_.begin() + 1, is_word)) {
+      return;
+    }
+    throw SqlError(SqlState::BadCopyFileFormat, "line {} may be a title or the column names",
+                   rows_[0].first_line)
+        .with_hint(fmt::format("If it is a title, add skip => {}; otherwise header_rows => 1, or 2 "
+                               "if the next line holds units.",
+                               rows_[0].last_line))
+        .with_context(layout_.place(rows_[0].first_line));
+  }
+
   void read_header() {
     const SampleRow& first = rows_[0];
     layout_.has_header = is_header(rows_.begin());
+    if (!options_.skip && !options_.header_rows) refuse_divided_title();
+    refuse_doubtful_header();
     layout_.trims = options_.trim.value_or(first.has_space_after_separators);
     layout_.first_data_line = first.first_line;
     // A separator at the end of each line makes no column.

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "common/types/ascii.h"
 #include "executor/formats/parquet/copy_parquet.h"
 #include "executor/formats/parquet/row_group_source.h"
 #include "functions/expr/evaluator.h"
@@ -73,13 +74,24 @@ class CopySource final : public Source {
     }
   }
 
+  // SQL folds names to lower case and files do not, so case counts only between two candidates.
+  const FileColumn* find_column(const ParquetFile& file, const std::string& name) const {
+    const FileColumn* alike = nullptr;
+    for (const FileColumn& column : file.columns()) {
+      if (column.name() == name) return &column;
+      const bool is_taken =
+          std::ranges::count(target_.columns, column.name(), &NamedType::name) > 0;
+      if (!alike && !is_taken && ascii::equal_ignoring_case(column.name(), name)) alike = &column;
+    }
+    return alike;
+  }
+
   // By name if the file has every name, and otherwise by position.
   std::vector<const FileColumn*> match_columns(const ParquetFile& file) const {
     std::vector<const FileColumn*> matched;
     for (const NamedType& column : target_.columns) {
-      const auto found = std::ranges::find(file.columns(), column.name, &FileColumn::name);
-      if (found != file.columns().end()) {
-        matched.push_back(&*found);
+      if (const FileColumn* found = find_column(file, column.name)) {
+        matched.push_back(found);
       } else if (file.columns().size() != target_.columns.size()) {
         throw SqlError(SqlState::BadCopyFileFormat, "{} has no column \"{}\"", file.description(),
                        column.name)
@@ -90,7 +102,7 @@ class CopySource final : public Source {
     const std::vector<const FileColumn*> named = std::exchange(matched, {});
     for (const FileColumn& column : file.columns()) {
       if (std::ranges::count(named, &column) > 0 &&
-          column.name() != target_.columns[matched.size()].name) {
+          find_column(file, target_.columns[matched.size()].name) != &column) {
         throw SqlError(SqlState::BadCopyFileFormat,
                        "the columns of {} match the table's neither by name nor by position",
                        file.description())

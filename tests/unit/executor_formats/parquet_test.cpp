@@ -102,6 +102,25 @@ TEST(Parquet, CopiesEveryTypeOutAndBackIn) {
   }
 }
 
+TEST(Parquet, CopyMatchesColumnsByNameInAnyCaseOrElseByPosition) {
+  CopyOptions options;
+  options.format = CopyFormat::Parquet;
+  const Batch row{{Vector::constant(Value::int8(1), 1), Vector::constant(Value::int8(2), 1)}, 1};
+  const auto copy = [&](const char* first, const char* second) {
+    const std::string bytes =
+        write_batches({{first, TypeId::Int8}, {second, TypeId::Int8}}, options, {row});
+    CopyTarget target{"t", {{"ask", TypeId::Int8}, {"bid", TypeId::Int8}}};
+    target.options = options;
+    return text_or_error(
+        [&] { return rows_as_text(read_batches(*copy_from_input(target, input_of(bytes, 50)))); });
+  };
+  EXPECT_EQ(copy("bid", "ask"), "2|1\n");
+  EXPECT_EQ(copy("Bid", "ASK"), "2|1\n");
+  EXPECT_EQ(copy("x", "y"), "1|2\n");
+  EXPECT_EQ(copy("Ask", "y"), "1|2\n");
+  EXPECT_TRUE(copy("Bid", "y").starts_with("22P04"));
+}
+
 TEST(Parquet, RefusesToChangeANumeric) {
   std::vector<std::string> finer_later(64, "1.5");
   finer_later.emplace_back("1.25");
