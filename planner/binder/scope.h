@@ -79,7 +79,7 @@ constexpr Clause standalone(std::string_view name) {
 }
 }  // namespace clause
 
-// A condition that CASE or COALESCE tests before it reaches the expression being bound.
+// A condition that CASE, COALESCE, OR or FILTER tests before the expression being bound is reached.
 struct BranchGuard {
   enum class Kind : uint8_t { IsTrue, IsNotTrue, IsNull };
 

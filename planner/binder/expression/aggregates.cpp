@@ -117,7 +117,6 @@ AggregateCall bind_aggregate_parts(QueryScope& scope, const pg::FuncCall& call,
   aggregate.args = std::move(resolved.args);
   if (!call.agg_within_group()) aggregate.order = bind_sort_keys(scope, call.agg_order());
   if (aggregate.distinct) check_distinct_aggregate(scope.binding, call, written, aggregate);
-  aggregate.filter = bind_aggregate_filter(scope, call);
   return aggregate;
 }
 
@@ -157,8 +156,14 @@ ExprPtr bind_aggregate_filter(QueryScope& scope, const pg::FuncCall& call) {
 
 ExprPtr bind_aggregate(QueryScope& scope, const pg::FuncCall& call, std::string_view name) {
   const AggregateArguments arguments(scope);
+  ExprPtr filter = bind_aggregate_filter(scope, call);
+  // FILTER guards the arguments, but for the direct ones of an ordered set, which no row feeds.
+  if (filter && !call.agg_within_group()) {
+    scope.guards.push_back({&filter, BranchGuard::Kind::IsTrue});
+  }
   const ExprList written = bind_exprs(scope, call.args());
   AggregateCall aggregate = bind_aggregate_parts(scope, call, name, written);
+  aggregate.filter = filter;
   QueryScope& owner = arguments.checked_owner("aggregate functions", call.location());
   if (call.agg_within_group()) {
     owner.direct_arguments.insert(owner.direct_arguments.end(), written.begin(), written.end());

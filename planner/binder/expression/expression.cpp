@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
+#include <cstdlib>
 
 #include "common/types/numeric/numeric.h"
 #include "planner/binder/expression/names.h"
@@ -34,14 +36,28 @@ Value literal_value(const pg::A_Const& literal) {
   }
 }
 
+// A subquery in a later operand must not fail for the rows that an earlier one accepts.
+ExprPtr bind_or(QueryScope& scope, const pg::BoolExpr& node) {
+  ExprList operands(node.args_size());
+  const Override restored(scope.guards, scope.guards);
+  for (int i = 0; i < node.args_size(); ++i) {
+    operands[i] = bind_condition(scope, node.args(i), "OR");
+    // Without an input there is nowhere to compute a volatile guard once.
+    if (scope.clause.has_input) {
+      scope.guards.push_back({&operands[i], BranchGuard::Kind::IsNotTrue});
+    }
+  }
+  return make_or(std::move(operands));
+}
+
 ExprPtr bind_logic(QueryScope& scope, const pg::BoolExpr& node) {
   if (node.boolop() == pg::NOT_EXPR) return make_not(bind_condition(scope, node.args(0), "NOT"));
-  const bool is_and = node.boolop() == pg::AND_EXPR;
+  if (node.boolop() == pg::OR_EXPR) return bind_or(scope, node);
   ExprList operands;
   for (const pg::Node& operand : node.args()) {
-    operands.push_back(bind_condition(scope, operand, is_and ? "AND" : "OR"));
+    operands.push_back(bind_condition(scope, operand, "AND"));
   }
-  return is_and ? make_and(std::move(operands)) : make_or(std::move(operands));
+  return make_and(std::move(operands));
 }
 
 // A row is NULL if all its fields are, and NOT NULL if none is.
@@ -50,7 +66,8 @@ ExprPtr bind_null_test(QueryScope& scope, const pg::NullTest& node) {
   const auto test = wants_null ? make_is_null : make_is_not_null;
   if (!node.arg().has_row_expr()) {
     ExprPtr operand = bind_expr(scope, node.arg());
-    return operand->type.is(TypeId::Record) ? test_record_nulls(std::move(operand), wants_null) : test(std::move(operand));
+    return operand->type.is(TypeId::Record) ? test_record_nulls(std::move(operand), wants_null)
+                                            : test(std::move(operand));
   }
   ExprList fields = bind_row_items(scope, node.arg().row_expr().args());
   std::ranges::transform(fields, fields.begin(), test);
@@ -93,11 +110,29 @@ ExprPtr bind_array(QueryScope& scope, const pg::A_ArrayExpr& node, std::optional
   return make_array(element, std::move(elements));
 }
 
+bool is_literal_beyond_numeric(const pg::Node& node) {
+  constexpr double numeric_limit = 1e38;
+  return node.a_const().has_fval() &&
+         std::abs(std::strtod(node.a_const().fval().fval().c_str(), nullptr)) >= numeric_limit;
+}
+
+ExprPtr bind_cast_operand(QueryScope& scope, const pg::Node& operand, Type target) {
+  if (operand.has_a_array_expr() && target.is_array) {
+    return bind_array(scope, operand.a_array_expr(), target.element());
+  }
+  // 1e300 is a numeric literal, but only a float can hold it.
+  if ((target.is(TypeId::Float4) || target.is(TypeId::Float8)) &&
+      is_literal_beyond_numeric(operand)) {
+    const pg::A_Const& literal = operand.a_const();
+    return make_constant(Value::of_bytes(TypeId::Unknown, literal.fval().fval()),
+                         literal.location());
+  }
+  return bind_expr(scope, operand);
+}
+
 ExprPtr bind_cast(QueryScope& scope, const pg::TypeCast& node) {
   Type type = resolve_type_name(node.type_name());
-  const ExprPtr operand = node.arg().has_a_array_expr() && type.is_array
-                              ? bind_array(scope, node.arg().a_array_expr(), type.element())
-                              : bind_expr(scope, node.arg());
+  const ExprPtr operand = bind_cast_operand(scope, node.arg(), type);
   if (type == Type(TypeId::Numeric)) type = numeric_type_for(*operand);
   try {
     ExprPtr result = coerce(operand, type, Coercion::Explicit, scope.binding.resolve);
