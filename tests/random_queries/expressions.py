@@ -51,6 +51,7 @@ AGGREGATES = {
 FRAMES = ["UNBOUNDED PRECEDING", "1 PRECEDING", "BETWEEN 2 PRECEDING AND 1 FOLLOWING",
           "BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING", "BETWEEN 1 FOLLOWING AND 2 FOLLOWING",
           "BETWEEN 3 PRECEDING AND 1 PRECEDING", "CURRENT ROW"]
+FRAMES_WITHOUT_CURRENT_ROW = FRAMES[4:6]
 EXCLUSIONS = ["", "", "", " EXCLUDE CURRENT ROW", " EXCLUDE GROUP", " EXCLUDE TIES"]
 DIRECTIONS = ["", "", " DESC", " NULLS FIRST", " DESC NULLS LAST"]
 
@@ -162,7 +163,11 @@ def window_call(choices, scope, kind, total_order):
         call = choices.pick(call, "lag({same})", "lead({same}, 2, {same})", "first_value({same})",
                             "last_value({same})", "nth_value({same}, 2)",
                             *(["row_number()", "ntile(3)"] if kind == "int" else []))
-        window = f"{total_order} ROWS {choices.among(FRAMES)}{choices.among(EXCLUSIONS)}"
+        frame, exclusion = choices.among(FRAMES), choices.among(EXCLUSIONS)
+        # Here PostgreSQL's value functions disagree with its own aggregates about the frame.
+        if "_value" in call and "TIES" in exclusion and frame in FRAMES_WITHOUT_CURRENT_ROW:
+            exclusion = " EXCLUDE GROUP"
+        window = f"{total_order} ROWS {frame}{exclusion}"
     else:
         call = choices.pick(call, *(["rank()", "dense_rank()"] if kind == "int" else []))
         window = "".join(f"PARTITION BY {leaf(part, scope, part.among(KINDS))} "

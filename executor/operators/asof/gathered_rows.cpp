@@ -78,7 +78,7 @@ class GatherState final : public SinkState {
     for (uint32_t row = 0; row < times.size(); ++row) {
       if (!times.is_null(row)) return last_null_place_ = to_ordinal(times.value_at(row));
     }
-    return last_null_place_;
+    return last_null_place_ < latest_ordinal ? ++last_null_place_ : last_null_place_;
   }
 
   void drop_unwanted(Batch& rows) {

@@ -165,15 +165,13 @@ class JoinPreparer {
 
   // The right times that any left row could match, where ordinals are the stored values.
   RuntimeFilters time_filter() const {
-    const Type type = node_.right_time->type;
-    if (!node_.right_time->is(ExprKind::Column) || !has_ordinals(type) ||
-        !is_own_comparable(type)) {
+    const Expr* column = column_with_same_ordinals(*node_.right_time, context_.query.settings());
+    if (column == nullptr || !has_ordinals(column->type) || !is_own_comparable(column->type))
       return {};
-    }
     const OrdinalRange left = join_->left->time_range();
     ColumnFilter filter{left.empty() ? ColumnFilter::Kind::In : ColumnFilter::Kind::Range};
     const auto bound = [&](Int128 time) -> std::optional<ColumnFilter::Bound> {
-      Value value = Value::of_integer(type, time);
+      Value value = Value::of_integer(column->type, time);
       if (left.empty() || value.as_integer() != time) return std::nullopt;
       return ColumnFilter::Bound{std::move(value)};
     };
@@ -183,7 +181,7 @@ class JoinPreparer {
     }
     if (node_.direction == AsofDirection::Backward) filter.upper = bound(left.last);
     if (node_.direction == AsofDirection::Forward) filter.lower = bound(left.first);
-    return {{node_.right_time->column, std::make_shared<const ColumnFilter>(std::move(filter))}};
+    return {{column->column, std::make_shared<const ColumnFilter>(std::move(filter))}};
   }
 
   RuntimeFilters filters_for_right() const {

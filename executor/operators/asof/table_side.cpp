@@ -46,8 +46,8 @@ std::unique_ptr<TableSide> TableSide::try_open(const InputChain& input, const Si
   const auto any_volatile = [](const ExprList& exprs) {
     return std::ranges::any_of(exprs, [](const ExprPtr& expr) { return is_volatile(*expr); });
   };
-  if (!resolved.time->is(ExprKind::Column) || any_volatile(scan->filters) ||
-      any_volatile(resolved.match_exprs())) {
+  if (column_with_same_ordinals(*resolved.time, join.query.settings()) == nullptr ||
+      any_volatile(scan->filters) || any_volatile(resolved.match_exprs())) {
     return nullptr;
   }
   auto side = std::make_unique<TableSide>(input, std::move(resolved), filters, join);
@@ -68,8 +68,9 @@ TableSide::TableSide(const InputChain& input, SideColumns columns, const Runtime
       was_read_(table_->segments.size()) {
   stats_.insert(stats_.begin(), &join.query.stats.of(input.base()));
   if (!columns_.is_left) {
-    filters_.add({columns_.time->column, std::make_shared<const ColumnFilter>(
-                                             ColumnFilter{ColumnFilter::Kind::IsNotNull})});
+    filters_.add(
+        {column_with_same_ordinals(*columns_.time, join.query.settings())->column,
+         std::make_shared<const ColumnFilter>(ColumnFilter{ColumnFilter::Kind::IsNotNull})});
   }
 }
 
@@ -82,6 +83,8 @@ bool TableSide::find_segments() {
     const ColumnStats& stats = segment.stats(time_column_);
     const bool is_all_null = stats.null_count == segment.row_count();
     if (!is_all_null && (stats.min.is_null() || stats.max.is_null())) return false;
+    // Blocks without times go just after one another, so that slices can be cut between them.
+    if (is_all_null && previous < latest_ordinal) ++previous;
     const OrdinalRange times = is_all_null
                                    ? OrdinalRange{previous, previous}
                                    : OrdinalRange{to_ordinal(stats.min), to_ordinal(stats.max)};

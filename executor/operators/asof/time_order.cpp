@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "common/types/comparable.h"
+#include "common/types/datetime/time_zone.h"
 #include "common/vector/layout_dispatch.h"
 
 namespace asofdb {
@@ -54,6 +55,18 @@ void to_ordinals(const Vector& times, Ordinal* ordinals) {
   const Vector flat = to_comparable(times).flattened();
   dispatch_integer(flat.layout(),
                    [&]<typename T>(T) { std::copy_n(flat.values<T>(), flat.size(), ordinals); });
+}
+
+const Expr* column_with_same_ordinals(const Expr& time, const Settings& settings) {
+  if (time.is(ExprKind::Column)) return &time;
+  if (!time.is(ExprKind::Cast)) return nullptr;
+  const Type from = time.args[0]->type;
+  const bool widens =
+      from.is_integer() && time.type.is_integer() && from.width() < time.type.width();
+  const bool adds_utc = from.is(TypeId::Timestamp) && time.type == Type(TypeId::TimestampTz) &&
+                        settings.time_zone->has_fixed_offset() &&
+                        settings.time_zone->to_local(0) == 0;
+  return widens || adds_utc ? column_with_same_ordinals(*time.args[0], settings) : nullptr;
 }
 
 TimeRanks::TimeRanks(std::vector<Vector> right_times, MemoryPool& memory)

@@ -7,6 +7,7 @@
 
 #include "common/memory/buffer.h"
 #include "common/vector/vector.h"
+#include "functions/expr/expr.h"
 
 namespace hwy {
 class Sorter;
@@ -41,6 +42,10 @@ bool has_ordinals(Type type);
 Ordinal to_ordinal(const Value& time);
 // What is written for a NULL means nothing.
 void to_ordinals(const Vector& times, Ordinal* ordinals);
+
+// The column whose ordinals are those of `time`, or null. It sees through casts that keep the
+// stored integer: to a wider one, and from timestamp to timestamptz in UTC.
+const Expr* column_with_same_ordinals(const Expr& time, const Settings& settings);
 
 // Ordinals for times that do not fit 64 bits, such as text, from their rank among the right side's.
 class TimeRanks {
