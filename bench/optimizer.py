@@ -190,10 +190,14 @@ def measure_costs(connection: Any, arguments: argparse.Namespace) -> None:
         ("Sort, for each halving", "SELECT sum(v) FROM (SELECT v FROM big ORDER BY k) x",
          rows * 21),
     ]
-    overhead = seconds(connection, "SELECT sum(v) FROM one", arguments.repeats)
-    harness.print_table(["Step", "ns"], [
-        [step, f"{(seconds(connection, sql, arguments.repeats) - overhead) / count * 1e9:.1f}"]
-        for step, sql, count in probes])
+
+    def nanoseconds(sql: str) -> float:
+        runs = [explain(connection, "ANALYZE, TIMING OFF", sql) for _ in range(arguments.repeats)]
+        return 1e6 * statistics.median(float(run["Execution Time"]) for run in runs)
+
+    overhead = nanoseconds("SELECT sum(v) FROM one")
+    harness.print_table(["Step", "ns"], [[step, f"{(nanoseconds(sql) - overhead) / count:.1f}"]
+                                         for step, sql, count in probes])
 
 
 def main() -> int:
