@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "catalog/access/privileges.h"
 #include "catalog/records/catalog_metadata.h"
 #include "catalog/system/database_objects.h"
 #include "catalog/transaction/sequences.h"
@@ -40,7 +41,8 @@ std::vector<Oid> CatalogContext::search_schemas(bool with_implicit) const {
   for (const std::string& name : scope_.search_path) {
     const ObjectPtr role = name == "$user" ? catalog_->find(scope_.role) : nullptr;
     const auto schema = find_schema(role ? role->name : name);
-    if (schema && lacks(schema->oid)) schemas.push_back(schema->oid);
+    if (!schema || !has_privilege(*catalog_, scope_.role, *schema, Privilege::Usage)) continue;
+    if (lacks(schema->oid)) schemas.push_back(schema->oid);
   }
   if (!with_implicit) return schemas;
   for (const Oid implicit : {pg_catalog_oid, scope_.temporary_schema}) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "catalog/access/privileges.h"
 #include "catalog/transaction/transaction_state.h"
 #include "common/types/text_form.h"
 
@@ -40,6 +41,8 @@ Task<UniqueKeys> UniqueKeys::open(Transaction& transaction, TablePtr table,
   TransactionState& state = transaction.state();
   UniqueKeys keys(state, std::move(table), settings, wait);
   if (keys.empty()) co_return keys;
+  const CatalogContext& names = *transaction.context();
+  keys.shows_keys_ = has_privilege(names.catalog(), names.role(), *keys.table_, Privilege::Select);
   co_await state.acquire(transaction_lock_key(state.id), LockMode::Exclusive, wait);
   keys.shared_ = state.shared.keys.keys_of(keys.table_->storage_id);
   for (Index& index : keys.indexes_) co_await keys.attach(index);
@@ -85,7 +88,7 @@ Task<void> UniqueKeys::build(Index& index) {
       if (!index.keys->find(keys.key(row)).is_vacant()) {
         throw SqlError(SqlState::UniqueViolation, "could not create unique index \"{}\"",
                        definition(index).name)
-            .with_detail(describe_key(index, values, row) + " is duplicated.");
+            .with_detail(describe_key(index, values, row, "is duplicated"));
       }
       is_uncommitted ? journal.claim(number, keys.key(row), {}, ids.at<RowId>(row))
                      : index.keys->set(keys.key(row), {ids.at<RowId>(row), 0});
@@ -178,7 +181,7 @@ void UniqueKeys::apply_row(Change& change, uint32_t row) {
       throw SqlError(SqlState::UniqueViolation,
                      "duplicate key value violates unique constraint \"{}\"",
                      definition(index).name)
-          .with_detail(describe_key(index, values, row) + " already exists.");
+          .with_detail(describe_key(index, values, row, "already exists"));
     }
     journal.claim(index.journal_number, key, before, change.next_id);
   }
@@ -186,7 +189,8 @@ void UniqueKeys::apply_row(Change& change, uint32_t row) {
 }
 
 std::string UniqueKeys::describe_key(const Index& index, std::span<const Vector> values,
-                                     uint32_t row) const {
+                                     uint32_t row, std::string_view problem) const {
+  if (!shows_keys_) return {};
   std::string names;
   std::string texts;
   for (size_t i = 0; i < values.size(); ++i) {
@@ -195,7 +199,7 @@ std::string UniqueKeys::describe_key(const Index& index, std::span<const Vector>
     texts += separator;
     texts += values[i].is_null(row) ? "null" : print_value(values[i].value_at(row), *settings_);
   }
-  return fmt::format("Key ({})=({})", names, texts);
+  return fmt::format("Key ({})=({}) {}.", names, texts, problem);
 }
 
 }  // namespace asofdb

@@ -63,12 +63,15 @@ class UniqueKeys {
   std::optional<uint64_t> apply_from(Change& change, uint32_t& row);
   std::optional<uint64_t> other_owner(const Change& change, uint32_t row) const;
   void apply_row(Change& change, uint32_t row);
-  std::string describe_key(const Index& index, std::span<const Vector> values, uint32_t row) const;
+  // Empty for a role that may not read the table.
+  std::string describe_key(const Index& index, std::span<const Vector> values, uint32_t row,
+                           std::string_view problem) const;
 
   TransactionState* transaction_;
   TablePtr table_;
   const Settings* settings_;
   LockWait wait_;
+  bool shows_keys_ = false;
   std::shared_ptr<TableKeys> shared_;
   std::vector<Index> indexes_;
   std::vector<size_t> key_columns_;

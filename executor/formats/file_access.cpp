@@ -63,8 +63,8 @@ std::string FileAccess::resolve(const std::string& path) const {
   if (scope_ == Scope::Anything) return path;
   if (scope_ == Scope::None) {
     throw path_refused(path,
-                       "This server has no file directory configured. psql's \\copy reads and "
-                       "writes the client's files.");
+                       "Files on the server need a superuser and a configured file_dir. psql's "
+                       "\\copy reads and writes the client's files.");
   }
   // The longest start of the path that exists decides, so that a refusal tells nothing of what
   // exists outside. No link or ".." may follow it.

@@ -1,5 +1,7 @@
 #include "executor/write/row_checker.h"
 
+#include "catalog/access/privileges.h"
+#include "catalog/transaction/catalog_context.h"
 #include "common/types/text_form.h"
 
 namespace asofdb {
@@ -31,7 +33,7 @@ std::string shortened(std::string text) {
 }  // namespace
 
 RowChecker::RowChecker(const Modify& node, const FunctionContext& functions)
-    : node_(node), settings_(functions.settings) {
+    : node_(node), settings_(functions.settings), catalog_(*functions.catalog) {
   ExprList tests;
   for (const BoundCheck& check : node.checks) tests.push_back(check.test);
   if (!tests.empty()) checks_.emplace(tests, node.written_columns, functions);
@@ -45,26 +47,32 @@ void RowChecker::check(const Batch& rows) {
     if (!table.columns[i].not_null) continue;
     const uint32_t row = first_null(rows.columns[i], failing_row);
     if (row == std::exchange(failing_row, row)) continue;
-    failure = SqlError(SqlState::NotNullViolation,
-                    "null value in column \"{}\" of relation \"{}\" violates not-null constraint",
-                    table.columns[i].name, table.name);
+    failure =
+        SqlError(SqlState::NotNullViolation,
+                 "null value in column \"{}\" of relation \"{}\" violates not-null constraint",
+                 table.columns[i].name, table.name);
   }
   const std::vector<Vector> outcomes = checks_ ? checks_->evaluate(rows) : std::vector<Vector>();
   for (size_t i = 0; i < outcomes.size(); ++i) {
     const uint32_t row = first_false(outcomes[i], failing_row);
     if (row == std::exchange(failing_row, row)) continue;
     failure = SqlError(SqlState::CheckViolation,
-                    "new row for relation \"{}\" violates check constraint \"{}\"", table.name,
-                    node_.checks[i].name);
+                       "new row for relation \"{}\" violates check constraint \"{}\"", table.name,
+                       node_.checks[i].name);
   }
   if (failure) throw with_row(*failure, rows, failing_row);
 }
 
 SqlError RowChecker::with_row(const SqlError& error, const Batch& rows, uint32_t row) const {
+  // An updated row holds old values, which the right to write does not give.
+  if (!has_privilege(catalog_.catalog(), catalog_.role(), *node_.table, Privilege::Select)) {
+    return error;
+  }
   std::string values;
   for (const Vector& column : rows.columns) {
     if (&column != &rows.columns.front()) values += ", ";
-    values += column.is_null(row) ? "null" : shortened(print_value(column.value_at(row), settings_));
+    values +=
+        column.is_null(row) ? "null" : shortened(print_value(column.value_at(row), settings_));
   }
   return error.with_detail(fmt::format("Failing row contains ({}).", values));
 }

@@ -21,6 +21,7 @@ class RowChecker {
 
   const Modify& node_;
   const Settings& settings_;
+  const CatalogContext& catalog_;
   std::optional<Evaluator> checks_;
 };
 

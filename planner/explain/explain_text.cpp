@@ -40,7 +40,9 @@ struct TextWriter {
       line += fmt::format(" {}", fmt::join(property.values, ", "));
     }
     if (request.costs) {
-      line += fmt::format("  (rows={:.0f} cost={:.0f})", node.estimated_rows, node.estimated_cost);
+      // Tools parse PostgreSQL's range, though there is no estimate here for the first row.
+      line +=
+          fmt::format("  (cost=0..{:.0f} rows={:.0f})", node.estimated_cost, node.estimated_rows);
     }
     if (request.stats) {
       line += fmt::format("{}({})", request.costs ? " " : "  ",

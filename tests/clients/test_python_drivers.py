@@ -18,6 +18,23 @@ SELECT_PARAMETERS = "SELECT " + ", ".join(["%s"] * len(PARAMETERS))
 EMPTY_COPY = "CREATE TEMP TABLE copied AS TABLE every_type LIMIT 0"
 
 
+def around_reset(connection, reset):
+    """What a session holds before and after it is made ready for its next user."""
+    def state():
+        cursor.execute("SELECT current_setting('TimeZone'), to_regclass('copied')::text,"
+                       " (SELECT count(*) FROM pg_prepared_statements),"
+                       " (SELECT count(*) FROM pg_cursors WHERE is_holdable)")
+        return cursor.fetchone()
+
+    connection.autocommit = True
+    cursor = connection.cursor()
+    cursor.execute(f"{EMPTY_COPY}; SET TimeZone = 'Asia/Tokyo'; PREPARE p AS SELECT 1;"
+                   "DECLARE c CURSOR WITH HOLD FOR SELECT 1")
+    before = state()
+    reset()
+    return before, state()
+
+
 class Psycopg2(ClientTest):
     def connect(self, database):
         return self.enterContext(contextlib.closing(psycopg2.connect(database.url)))
@@ -49,6 +66,21 @@ class Psycopg2(ClientTest):
         cursor.execute("TABLE symbols")
         return caught.exception.diag.message_primary, cursor.fetchall()
 
+    @like_postgres
+    def test_binary_copy(self, database):
+        cursor = self.connect(database).cursor()
+        cursor.execute(EMPTY_COPY)
+        data = io.BytesIO()
+        cursor.copy_expert("COPY every_type TO STDOUT (FORMAT binary)", data)
+        cursor.copy_expert("COPY copied FROM STDIN (FORMAT binary)", io.BytesIO(data.getvalue()))
+        cursor.execute("SELECT copied::text FROM copied")
+        return data.getvalue(), cursor.fetchall()
+
+    @like_postgres
+    def test_reset(self, database):
+        connection = self.connect(database)
+        return around_reset(connection, connection.reset)
+
 
 class Psycopg3(ClientTest):
     def connect(self, database):
@@ -76,6 +108,11 @@ class Psycopg3(ClientTest):
         with cursor.copy("COPY copied FROM STDIN (FORMAT binary)") as copy:
             copy.write(data)
         return data, cursor.execute("TABLE copied").fetchall()
+
+    @like_postgres
+    def test_reset(self, database):
+        connection = self.connect(database)
+        return around_reset(connection, lambda: connection.execute("DISCARD ALL"))
 
     @like_postgres
     def test_pipeline_of_prepared_inserts(self, database):

@@ -59,6 +59,11 @@ class SqlAlchemy(ClientTest):
         Base.metadata.drop_all(engine)
         return seen
 
+    def test_cost_estimate_as_superset_reads_it(self):
+        with self.engine(self.asofdb).connect() as connection:
+            first_line = connection.exec_driver_sql("EXPLAIN SELECT * FROM trades").scalar()
+        self.assertRegex(first_line, r"cost=[\d.]+\.\.[\d.]+")
+
     @like_postgres
     def test_pandas(self, database):
         engine = self.engine(database)

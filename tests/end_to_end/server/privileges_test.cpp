@@ -39,6 +39,13 @@ constexpr const char* forbidden_statements[] = {
     "COPY own.t FROM 'in.csv'",
     "SELECT * FROM read_csv('in.csv')",
     "SELECT * FROM read_parquet('in.parquet')",
+    "CALL backup('copy')",
+    "SELECT * FROM pg_authid",
+    "SELECT * FROM pg_shadow",
+    "CREATE VIEW own.n AS TABLE pg_authid; TABLE own.n",
+    "SELECT pg_sequence_last_value('q')",
+    "CREATE TABLE own.n (LIKE t)",
+    "CREATE TABLE own.n (a int DEFAULT nextval('q')); INSERT INTO own.n DEFAULT VALUES",
     "SELECT nextval('q')",
     "SELECT setval('q', 5)",
     "BEGIN; LOCK TABLE t",
@@ -142,6 +149,40 @@ TEST(Privileges, ARevokeReachesPreparedStatements) {
   EXPECT_EQ(guest.run("PREPARE p AS TABLE t; EXECUTE p"), "1");
   admin.run("REVOKE SELECT ON t FROM guest");
   EXPECT_EQ(guest.run("EXECUTE p"), "ERROR 42501");
+}
+
+TEST(Privileges, TheRightToWriteShowsNoValues) {
+  const TestServer server;
+  const PqConnection admin(server);
+  admin.run(
+      "CREATE USER guest; CREATE TABLE t (a int NOT NULL CHECK (a > 0), b text, UNIQUE (a, b));"
+      "INSERT INTO t VALUES (1, 'secret'), (2, 'secret'); GRANT UPDATE, DELETE ON t TO guest");
+  const PqConnection guest(server, "user=guest");
+  for (const char* sql : {"UPDATE t SET a = length(b)", "UPDATE t SET a = 3 RETURNING b",
+                          "DELETE FROM t WHERE b > 's'"}) {
+    EXPECT_EQ(guest.run(sql), "ERROR 42501") << sql;
+  }
+  for (const auto& [sql, error] : {std::pair("UPDATE t SET a = NULL", "ERROR 23502"),
+                                   std::pair("UPDATE t SET a = 0", "ERROR 23514"),
+                                   std::pair("UPDATE t SET a = 1", "ERROR 23505")}) {
+    for (const PqConnection* client : {&admin, &guest}) {
+      const PqResult result = client->execute(sql);
+      EXPECT_EQ(summary_of(result.get()), error);
+      const std::string message = PQresultErrorMessage(result.get());
+      EXPECT_EQ(message.find("secret") != std::string::npos, client == &admin) << message;
+    }
+  }
+}
+
+TEST(Privileges, TheSearchPathSkipsSchemasWithoutUsage) {
+  const TestServer server;
+  PqConnection(server).run(
+      "CREATE USER guest; CREATE SCHEMA hidden; CREATE TABLE hidden.t AS SELECT 1;"
+      "CREATE TABLE t AS SELECT 2; CREATE VIEW v AS TABLE hidden.t;"
+      "GRANT SELECT ON t, v, hidden.t TO guest");
+  const PqConnection guest(server, "user=guest");
+  guest.run("SET search_path = hidden, public");
+  EXPECT_EQ(guest.run("SELECT current_schemas(false), (TABLE t), (TABLE v)"), "{public}|2|1");
 }
 
 TEST(Privileges, AReaderCannotHoldAWriteLock) {
