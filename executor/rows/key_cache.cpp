@@ -4,6 +4,7 @@
 
 #include "common/vector/vector_builder.h"
 #include "executor/rows/integer_range.h"
+#include "executor/rows/select_rows.h"
 
 namespace asofdb {
 namespace {
@@ -132,12 +133,13 @@ void KeyCache::look_up_missed(std::span<const Vector> keys, uint32_t count, uint
   uint32_t* cells = ids_.data();
   missed_.resize(count);
   uint32_t* missed = missed_.data();
+  const uint32_t unknown =
+      select_rows(count, missed, [=](size_t row) { return ids[row] == unknown_id; });
+  // Of the rows with one key, only the first is looked up.
   uint32_t missed_count = 0;
-  for (uint32_t row = 0; row < count; ++row) {
-    const uint32_t id = cells[codes[row]];
+  for (const uint32_t row : std::span(missed, unknown)) {
     missed[missed_count] = row;
-    missed_count += id == unknown_id ? 1 : 0;
-    cells[codes[row]] = id == unknown_id ? requested_id : id;
+    missed_count += std::exchange(cells[codes[row]], requested_id) == unknown_id ? 1 : 0;
   }
   missed_.resize(missed_count);
   std::vector<Vector> missed_keys;

@@ -1,6 +1,7 @@
 #include "executor/rows/key_changes.h"
 
 #include "common/vector/layout_dispatch.h"
+#include "executor/rows/select_rows.h"
 
 namespace asofdb {
 
@@ -37,11 +38,8 @@ Rows RunFinder::starts_in(const Batch& batch) {
     last_row_[i] = key.value_at(batch.size - 1);
   }
   starts_.resize(batch.size);
-  size_t count = 0;
-  for (uint32_t row = 0; row < batch.size; ++row) {
-    starts_[count] = row;
-    count += changes_[row];
-  }
+  const size_t count =
+      select_rows(batch.size, starts_.data(), [&](size_t row) { return changes_[row] != 0; });
   return {starts_.data(), count};
 }
 

@@ -1,6 +1,7 @@
 #include "executor/rows/key_table.h"
 
 #include <algorithm>
+#include "executor/rows/select_rows.h"
 
 namespace asofdb {
 
@@ -107,18 +108,20 @@ KeyTable::Members KeyTable::members_of(HashPartition partition) const {
   size_t span = last - first + 1;
   const size_t mask = slots_.size() - 1;
   while (span <= mask && slots_[(first + span) & mask] != HashSlots::empty) ++span;
+  const auto slot_at = [&, first, mask](size_t i) { return slots_[(first + i) & mask]; };
   members.ids.resize(span);
-  members.hashes.resize(span);
-  size_t count = 0;
-  for (size_t i = 0; i < span; ++i) {
-    const uint64_t slot = slots_[(first + i) & mask];
-    members.ids[count] = HashSlots::row_of(slot);
-    members.hashes[count] = HashSlots::hash_of(slot);
-    count += static_cast<size_t>(slot != HashSlots::empty) &
-             static_cast<size_t>(uint64_t{HashSlots::hash_of(slot)} >> shift == partition.index);
-  }
+  const size_t count = select_rows(span, members.ids.data(), [&](size_t i) {
+    const uint64_t slot = slot_at(i);
+    return (static_cast<int>(slot != HashSlots::empty) &
+            static_cast<int>(uint64_t{HashSlots::hash_of(slot)} >> shift == partition.index)) != 0;
+  });
   members.ids.resize(count);
   members.hashes.resize(count);
+  for (size_t i = 0; i < count; ++i) {
+    const uint64_t slot = slot_at(members.ids[i]);
+    members.ids[i] = HashSlots::row_of(slot);
+    members.hashes[i] = HashSlots::hash_of(slot);
+  }
   return members;
 }
 

@@ -3,6 +3,7 @@
 
 #include "executor/operators/join/probes.h"
 #include "executor/pipeline/transform.h"
+#include "executor/rows/select_rows.h"
 
 namespace asofdb {
 namespace {
@@ -110,11 +111,8 @@ class ExistsProbeState final : public OperatorState {
     uint32_t* rows = probe_rows_.data();
     const Outcome* outcomes = outcomes_.data();
     const uint32_t size = batch.size;
-    uint32_t count = 0;
-    for (uint32_t row = 0; row < size; ++row) {
-      rows[count] = row;
-      count += outcomes[row] == wanted ? 1 : 0;
-    }
+    const uint32_t count =
+        select_rows(size, rows, [=](size_t row) { return outcomes[row] == wanted; });
     return count == size ? std::move(batch) : batch.take({rows, count});
   }
 

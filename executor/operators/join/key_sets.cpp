@@ -3,6 +3,7 @@
 #include <atomic>
 #include <bit>
 #include <mutex>
+#include "executor/rows/select_rows.h"
 
 namespace asofdb {
 namespace {
@@ -22,12 +23,13 @@ void for_each_present(const Vector& values, size_t begin, size_t end, Visitor vi
 
 template <typename T, typename Contains>
 uint32_t select_contained(const Vector& keys, uint32_t* rows, Contains contains) {
-  uint32_t* next = rows;
-  for_each_present<T>(keys, 0, keys.size(), [&next, contains](uint32_t row, const T& value) {
-    *next = row;
-    next += contains(value) ? 1 : 0;
-  });
-  return next - rows;
+  if (keys.is_flat() && !keys.may_have_nulls()) {
+    return select_rows(keys.size(), rows, [flat = keys.values<T>(), contains](size_t row) {
+      return contains(flat[row]);
+    });
+  }
+  return select_rows(keys.size(), rows,
+                     [&](size_t row) { return !keys.is_null(row) && contains(keys.at<T>(row)); });
 }
 
 void set_bits_shared(uint64_t& word, uint64_t mask) {
@@ -41,7 +43,8 @@ void set_bits_shared(uint64_t& word, uint64_t mask) {
 class BloomFilter final : public KeyFilter {
  public:
   BloomFilter(size_t rows, MemoryPool& pool) : words_(&pool) {
-    words_.resize(std::bit_ceil(rows / 4 + 2), 0);
+    constexpr size_t least_words = 512;
+    words_.resize(std::bit_ceil(std::max(rows / 4, least_words)), 0);
     shift_ = 64 - std::countr_zero(words_.size());
   }
 

@@ -40,7 +40,7 @@ class KeyBitmap final : public KeyFilter {
   PodArray<uint64_t> words_;
 };
 
-// Lets about one in two hundred other values through. For comparable values of any layout.
+// Lets at most about one in two hundred other values through. For comparable values of any layout.
 Task<std::shared_ptr<KeyFilter>> build_bloom_filter(Vector values, OperatorContext context);
 
 }  // namespace asofdb

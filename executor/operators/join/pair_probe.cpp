@@ -4,6 +4,7 @@
 #include "executor/operators/join/probes.h"
 #include "executor/pipeline/range_source.h"
 #include "executor/pipeline/transform.h"
+#include "executor/rows/select_rows.h"
 
 namespace asofdb {
 namespace {
@@ -62,13 +63,9 @@ class PairProbeState final : public OperatorState {
     const uint32_t* candidates = candidates_.data();
     uint32_t* probe = pairs_.probe.data();
     uint32_t* build = pairs_.build.data();
-    uint32_t count = 0;
-    for (uint32_t row = 0; row < size; ++row) {
-      const uint32_t candidate = candidates[row];
-      probe[count] = row;
-      build[count] = candidate;
-      count += candidate != null_row ? 1 : 0;
-    }
+    const uint32_t count =
+        select_rows(size, probe, [=](size_t row) { return candidates[row] != null_row; });
+    for (uint32_t i = 0; i < count; ++i) build[i] = candidates[probe[i]];
     pairs_.count = count;
     row_ = size;
   }
@@ -170,12 +167,11 @@ class BuildRowsSource final : public RangeSource {
     const JoinLayout& layout = *table_->layout;
     const uint8_t wanted = layout.type == JoinType::RightSemi ? 1 : 0;
     const PodArray<uint32_t> rows(nullptr, count);
-    Batch batch;
-    for (size_t row = begin; row < begin + count; ++row) {
-      rows[batch.size] = row;
-      batch.size += table_->matched[row] == wanted ? 1 : 0;
-    }
+    const uint8_t* matched = &table_->matched[begin];
+    Batch batch{{},
+                select_rows(count, rows.data(), [=](size_t i) { return matched[i] == wanted; })};
     if (batch.size == 0) return batch;
+    for (uint32_t& row : std::span(rows.data(), batch.size)) row += begin;
     for (const uint32_t position : layout.probe_output) {
       batch.columns.push_back(
           Vector::constant(Value::null(layout.probe.types()[position]), batch.size));

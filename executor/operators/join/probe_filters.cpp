@@ -3,6 +3,7 @@
 #include <set>
 
 #include "common/types/comparable.h"
+#include "functions/expr/expr_analysis.h"
 #include "planner/plan/plan_analysis.h"
 #include "storage/table/table_snapshot.h"
 
@@ -67,6 +68,44 @@ Task<RuntimeFilter> filter_for(const Expr& column, Vector values,
   co_return filter;
 }
 
+// The greatest or least value of an expression of the build rows. NULL if it has none, or fails:
+// the join may never evaluate it for the row at fault.
+Value extreme_of(const ExprPtr& expr, bool greatest, const JoinTable& table) {
+  Vector values;
+  try {
+    Evaluator evaluator({expr}, table.layout->build.ids(), table.context.query.functions);
+    values = evaluator.evaluate(table.rows.batch)[0];
+  } catch (const SqlError&) {
+    return {};
+  }
+  Value extreme;
+  for (uint32_t row = 0; row < values.size(); ++row) {
+    if (values.is_null(row)) continue;
+    Value value = values.value_at(row);
+    if (extreme.is_null() || (compare_values(value, extreme) > 0) == greatest)
+      extreme = std::move(value);
+  }
+  return extreme;
+}
+
+// For `column op bound`, where the bound is from the build side, as in `ts > (SELECT ...)`.
+void add_inequality_filter(const Expr& column, CompareOp op, const ExprPtr& bound,
+                           const JoinTable& table, RuntimeFilters& filters) {
+  const bool is_upper = op == CompareOp::Less || op == CompareOp::LessEqual;
+  if (!is_upper && op != CompareOp::Greater && op != CompareOp::GreaterEqual) return;
+  if (!column.is(ExprKind::Column) || column.type.layout() == Layout::String) return;
+  const ColumnSet build(table.layout->build.ids());
+  if (build.contains(column.column) || !build.contains_all(columns_of(*bound)) ||
+      is_volatile(*bound)) {
+    return;
+  }
+  const Value extreme = extreme_of(bound, is_upper, table);
+  if (extreme.is_null()) return;
+  auto range = std::make_shared<ColumnFilter>();
+  (is_upper ? range->upper : range->lower) = {extreme.retyped(column.type)};
+  filters.push_back({column.column, std::move(range)});
+}
+
 }  // namespace
 
 Task<RuntimeFilters> make_probe_filters(const JoinTable& table, const PlanNode& probe_input) {
@@ -85,6 +124,13 @@ Task<RuntimeFilters> make_probe_filters(const JoinTable& table, const PlanNode& 
     RuntimeFilter filter = co_await filter_for(*column, values, table.indexes[0]->bitmap(),
                                                is_selective, table.context);
     if (filter.range_or_list || filter.keys) filters.push_back(std::move(filter));
+  }
+  if (most_rows == 0 || table.rows.batch.size > max_batch_rows) co_return filters;
+  for (const ExprPtr& conjunct : match.residual) {
+    if (!conjunct->is(ExprKind::Compare)) continue;
+    const ExprList& args = conjunct->args;
+    add_inequality_filter(*args[0], conjunct->op, args[1], table, filters);
+    add_inequality_filter(*args[1], mirror(conjunct->op), args[0], table, filters);
   }
   co_return filters;
 }

@@ -2,7 +2,9 @@
 
 #include <limits>
 
+#include "common/vector/indexed_loop.h"
 #include "executor/rows/integer_range.h"
+#include "executor/rows/select_rows.h"
 
 namespace asofdb {
 namespace {
@@ -55,16 +57,12 @@ void GroupLeaders::keep_leaders(const Batch& batch, MorselIndex morsel, BatchLis
   const uint32_t* ids = group_ids_.data();
   const int64_t* standings = standings_.data();
   int64_t* best = best_.data();
-  for (uint32_t row = 0; row < size; ++row) {
-    best[ids[row]] = std::min(best[ids[row]], standings[row]);
-  }
+  for_each_index({ids, size},
+                 [=](size_t row, uint32_t id) { best[id] = std::min(best[id], standings[row]); });
   leaders_.resize(size);
   uint32_t* leaders = leaders_.data();
-  size_t count = 0;
-  for (uint32_t row = 0; row < size; ++row) {
-    leaders[count] = row;
-    count += standings[row] == best[ids[row]] ? 1 : 0;
-  }
+  const size_t count =
+      select_rows(size, leaders, [=](size_t row) { return standings[row] == best[ids[row]]; });
   if (count > 0) kept.add(batch.take({leaders, count}), morsel);
 }
 

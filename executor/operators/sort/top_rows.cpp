@@ -4,6 +4,7 @@
 
 #include "common/vector/layout_dispatch.h"
 #include "executor/operators/basic_operators.h"
+#include "executor/rows/select_rows.h"
 
 namespace asofdb {
 namespace {
@@ -20,9 +21,9 @@ class Cutoff {
 
   // Writes the rows that are not past it, and returns their number.
   uint32_t select(const Vector& values, uint32_t* rows) const {
-    if (!bound_) return select_where(values, rows, [](uint32_t) { return true; });
+    if (!bound_) return select_rows(values.size(), rows, [](uint32_t) { return true; });
     if (bound_->is_null(0)) {
-      return select_where(values, rows, [&](uint32_t row) {
+      return select_rows(values.size(), rows, [&](uint32_t row) {
         return values.is_null(row) ? keeps_ties_ : !key_.nulls_first;
       });
     }
@@ -34,9 +35,9 @@ class Cutoff {
       if (values.is_flat() && !values.may_have_nulls()) {
         const T* flat = values.values<T>();
         if (!reaches(flat, values.size(), bound)) return 0U;
-        return select_where(values, rows, [&](uint32_t row) { return passes(flat[row]); });
+        return select_rows(values.size(), rows, [&](uint32_t row) { return passes(flat[row]); });
       }
-      return select_where(values, rows, [&](uint32_t row) {
+      return select_rows(values.size(), rows, [&](uint32_t row) {
         return values.is_null(row) ? key_.nulls_first : passes(values.at<T>(row));
       });
     });
@@ -56,17 +57,6 @@ class Cutoff {
   }
 
  private:
-  template <typename Passes>
-  static uint32_t select_where(const Vector& values, uint32_t* rows, Passes passes) {
-    const uint32_t size = values.size();
-    uint32_t count = 0;
-    for (uint32_t row = 0; row < size; ++row) {
-      rows[count] = row;
-      count += passes(row) ? 1 : 0;
-    }
-    return count;
-  }
-
   // Most batches have no such value, and these loops vectorize.
   template <typename T>
   bool reaches(const T* values, size_t size, T bound) const {

@@ -4,6 +4,7 @@
 
 #include "common/vector/vector_builder.h"
 #include "executor/rows/key_changes.h"
+#include "executor/rows/select_rows.h"
 #include "functions/expr/evaluator.h"
 #include "functions/expr/expr_analysis.h"
 
@@ -25,12 +26,10 @@ void add_key_changes(const SortedBatch& sorted, const Positions& keys, uint32_t 
   const uint32_t count = last - first;
   std::vector<uint8_t> changes(count);
   for (const uint32_t key : keys) mark_changes(sorted.read(key, first, count + 1), changes.data());
-  uint32_t* next = starts.extend(count);
-  for (uint32_t i = 0; i < count; ++i) {
-    *next = first + i + 1;
-    next += changes[i];
-  }
-  starts.resize(next - starts.data());
+  uint32_t* added = starts.extend(count);
+  const uint32_t found = select_rows(count, added, [&](size_t i) { return changes[i] != 0; });
+  for (uint32_t& start : std::span(added, found)) start += first + 1;
+  starts.resize(starts.size() - count + found);
 }
 
 // Where each run of equal keys starts, and then the number of rows.
