@@ -5,7 +5,7 @@
 
 namespace asofdb {
 
-// About 5 ms of work. It covers a star of 14 relations, a clique of 10 and a chain of 64.
+// In table look-ups: a few milliseconds of work, which covers a star of 12 relations.
 constexpr size_t default_search_budget = 150'000;
 
 // The last tree joins every relation. It is the cheapest if the graph is connected, has at most 64

@@ -202,7 +202,10 @@ class Pusher {
     const ColumnSet input_columns = has_input ? output_set(*node->input()) : ColumnSet{};
     for (Pending& each : pending) {
       const ExprPtr restated = predicate_below(*node, each.predicate);
-      if (!restated || !input_columns.contains_all(columns_of(*restated))) {
+      // What can fail does not overtake something that removes rows, as the counts of EXCEPT do.
+      const bool is_guarded =
+          (!above.empty() || node->kind == PlanKind::ExpandSets) && may_raise(*each.predicate);
+      if (!restated || is_guarded || !input_columns.contains_all(columns_of(*restated))) {
         above.push_back(std::move(each));
       } else if (mode_ == Mode::Written) {
         below.emplace_back(restated, true);
