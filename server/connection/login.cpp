@@ -2,6 +2,7 @@
 
 #include "protocol/scram.h"
 #include "protocol/server_messages.h"
+#include "server/connection/decoy_secret.h"
 #include "server/engine/clock.h"
 
 namespace asofdb {
@@ -52,15 +53,16 @@ Task<std::string_view> ask_sasl(Wire& wire, AuthenticationStep step, std::string
 }
 
 // Every way of not having a password that works looks, to the client, like a wrong password.
-ScramVerifier verifier_for(const RoleDefinition* role, std::string_view user) {
-  static const std::string decoy_secret = random_bytes(32);
+ScramVerifier verifier_for(const Engine& engine, const RoleDefinition* role,
+                           std::string_view user) {
+  static const std::string decoy_secret = load_decoy_secret(engine.config().data_dir);
   ScramVerifier decoy = ScramVerifier::decoy(user, decoy_secret);
   if (role == nullptr || (role->valid_until && *role->valid_until < wall_clock_now())) return decoy;
   return ScramVerifier::from_text(role->password_verifier).value_or(std::move(decoy));
 }
 
-Task<void> check_password(Wire& wire, const RoleDefinition* role, std::string_view user) {
-  ScramExchange exchange(verifier_for(role, user), wire.transport().certificate_hash());
+Task<void> check_password(Wire& wire, ScramVerifier verifier, std::string_view user) {
+  ScramExchange exchange(std::move(verifier), wire.transport().certificate_hash());
   const SaslInitialResponse first = decode_sasl_initial_response(
       co_await ask_sasl(wire, AuthenticationStep::Sasl, exchange.mechanisms()));
   const std::optional<std::string> signature = exchange.finish(co_await ask_sasl(
@@ -86,7 +88,7 @@ Task<void> authenticate(Wire& wire, Engine& engine, std::string_view user) {
   }
   const auto role = catalog->find_role(user);
   if (is_protected || (role && !role->password_verifier.empty())) {
-    co_await check_password(wire, role.get(), user);
+    co_await check_password(wire, verifier_for(engine, role.get(), user), user);
   }
   write_authentication(wire.output(), AuthenticationStep::Ok);
 }

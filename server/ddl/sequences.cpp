@@ -55,14 +55,16 @@ void set_sequence_type(SequenceDefinition& sequence, Type type) {
   sequence.type = type.id;
 }
 
-void require_within_bounds(const SequenceDefinition& sequence, std::string_view word, int64_t value) {
-  require_valid(value >= sequence.min, "{} value ({}) cannot be less than MINVALUE ({})", word, value,
-                sequence.min);
+void require_within_bounds(const SequenceDefinition& sequence, std::string_view word,
+                           int64_t value) {
+  require_valid(value >= sequence.min, "{} value ({}) cannot be less than MINVALUE ({})", word,
+                value, sequence.min);
   require_valid(value <= sequence.max, "{} value ({}) cannot be greater than MAXVALUE ({})", word,
                 value, sequence.max);
 }
 
-void apply_sequence_options(SequenceDefinition& sequence, const SequenceOptions& options, bool is_new) {
+void apply_sequence_options(SequenceDefinition& sequence, const SequenceOptions& options,
+                            bool is_new) {
   if (const pg::DefElem* type = options.find("as")) {
     set_sequence_type(sequence, resolve_type_name(type->arg().type_name()));
   }
@@ -75,9 +77,10 @@ void apply_sequence_options(SequenceDefinition& sequence, const SequenceOptions&
   if (is_new || options.find("minvalue")) {
     sequence.min = options.integer("minvalue").value_or(ascends ? 1 : least_of(sequence.type));
   }
-  require_valid(sequence.max <= greatest_of(sequence.type) && sequence.min >= least_of(sequence.type),
-                "MINVALUE ({}) or MAXVALUE ({}) is out of range for sequence data type {}",
-                sequence.min, sequence.max, Type(sequence.type).sql_name());
+  require_valid(
+      sequence.max <= greatest_of(sequence.type) && sequence.min >= least_of(sequence.type),
+      "MINVALUE ({}) or MAXVALUE ({}) is out of range for sequence data type {}", sequence.min,
+      sequence.max, Type(sequence.type).sql_name());
   require_valid(sequence.min < sequence.max, "MINVALUE ({}) must be less than MAXVALUE ({})",
                 sequence.min, sequence.max);
   if (is_new) sequence.start = ascends ? sequence.min : sequence.max;
@@ -165,15 +168,24 @@ Task<void> add_column_sequence(Ddl& ddl, Oid oid, std::string column_name, Ident
                                const NodeList& option_list) {
   const auto table = ddl.copy_of<TableDefinition>(oid);
   ColumnDefinition& column = table->columns[column_position(*table, column_name)];
-  require_valid(column.type.is_integer(), "identity column type must be smallint, integer, or bigint");
+  require_valid(column.type.is_integer(),
+                "identity column type must be smallint, integer, or bigint");
   const SequenceOptions options(option_list);
   if (options.find("as")) throw SqlError(SqlState::SyntaxError, "conflicting or redundant options");
-  std::string name = choose_name(table->name, column_name, "seq", [&](const std::string& candidate) {
-    return ddl.catalog().is_name_taken(table->parent, candidate);
-  });
+  std::string name =
+      choose_name(table->name, column_name, "seq", [&](const std::string& candidate) {
+        return ddl.catalog().is_name_taken(table->parent, candidate);
+      });
   if (const pg::DefElem* given = options.find("sequence_name")) {
     const NodeList& parts = given->arg().list().items();
     name = string_of(parts[parts.size() - 1]);
+    if (parts.size() > 1) {
+      const auto schema =
+          ddl.catalog().find_schema(ddl.database(), string_of(parts[parts.size() - 2]));
+      if (!schema || schema->oid != table->parent) {
+        throw unsupported("an identity's sequence outside its table's schema");
+      }
+    }
   }
   co_await ddl.claim_free_name(table->parent, name);
 

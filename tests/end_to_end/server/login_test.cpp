@@ -71,7 +71,7 @@ TEST(Login, PasswordsMayBeVerifiersOrNeedNormalizing) {
 }
 
 TEST(Login, UnknownUsersGetAStableChallenge) {
-  const TestServer server;
+  TestServer server;
   PqConnection(server).run("ALTER ROLE postgres PASSWORD 'x'");
   const auto salt_for = [&](const std::string& user) {
     RawClient client(server.port());
@@ -87,6 +87,10 @@ TEST(Login, UnknownUsersGetAStableChallenge) {
   EXPECT_EQ(salt_for("nobody"), salt_for("nobody"));
   EXPECT_NE(salt_for("nobody"), salt_for("no one"));
   EXPECT_EQ(salt_for("nobody").size(), salt_for("postgres").size());
+  const std::string before_restart = salt_for("nobody");
+  EXPECT_EQ(server.stop(SIGTERM), 0);
+  server.start();
+  EXPECT_EQ(salt_for("nobody"), before_restart);
 }
 
 TEST(Login, RulesOfRolesAndDatabases) {
