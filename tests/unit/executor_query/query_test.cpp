@@ -149,8 +149,8 @@ TEST_F(QueryTest, OneFailureStopsAllWorkers) {
 }
 
 TEST_F(QueryTest, OperatorsThatOutgrowMemorySpillOrFail) {
-  constexpr size_t rows = 150'000;
-  constexpr size_t limit = size_t{5} << 19;
+  constexpr size_t rows = 80'000;
+  constexpr size_t limit = size_t{3} << 20;
   settings.debug_batch_rows = 512;
   const std::function<void(CountingPlan&)> steps[] = {
       [](CountingPlan& plan) { plan.sort_descending(); },
@@ -164,11 +164,12 @@ TEST_F(QueryTest, OperatorsThatOutgrowMemorySpillOrFail) {
     SCOPED_TRACE(&step - steps);
     CountingPlan plan(rows);
     step(plan.compute(rows, "-"));
-    MemoryPool limited(memory, limit);
-    Query in_memory(plan.plan(), functions, {pool, limited});
+    MemoryPool less_than_the_rows(memory, rows * sizeof(int64_t) - 1);
+    Query in_memory(plan.plan(), functions, {pool, less_than_the_rows});
     EXPECT_EQ(failure_of([&] { sync_wait(in_memory.run(nullptr)); }), SqlState::OutOfMemory);
-    EXPECT_EQ(limited.used(), 0U);
+    EXPECT_EQ(memory.used(), 0U);
 
+    MemoryPool limited(memory, limit);
     Query spilling(plan.plan(), functions, {pool, limited, &spill_space});
     values.clear();
     sync_wait(read_values(spilling, values));
