@@ -30,7 +30,7 @@ class BodyReader {
 
   template <typename T>
   T integer() {
-    return load_big_endian<T>(bytes(sizeof(T)).data());
+    return load_big_endian<T>(&bytes(sizeof(T)).front());
   }
 
   std::optional<std::string_view> nullable_bytes() {

@@ -102,7 +102,7 @@ Task<void> claim_indexes(Scheduler& scheduler, std::atomic<size_t>& next, size_t
 }  // namespace
 
 Task<void> run_blocking(Scheduler& scheduler, std::function<void()> call) {
-  co_await BlockingCall{scheduler, call};
+  co_await BlockingCall{scheduler, call, nullptr};
 }
 
 Task<void> when_all(Scheduler& scheduler, std::vector<Task<void>> tasks) {

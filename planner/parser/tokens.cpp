@@ -1,10 +1,10 @@
 #include "planner/parser/tokens.h"
 
 #include <pg_query.h>
-#include <strings.h>
 
 #include <algorithm>
 
+#include "common/types/ascii.h"
 #include "planner/parser/depth_guard.h"
 #include "planner/parser/parser.h"
 
@@ -91,8 +91,7 @@ std::string_view TokenList::text(size_t index) const {
 }
 
 bool TokenList::is_word(size_t index, std::string_view word) const {
-  return kind(index) == pg_query::IDENT && text(index).size() == word.size() &&
-         strncasecmp(text(index).data(), word.data(), word.size()) == 0;
+  return kind(index) == pg_query::IDENT && ascii::lowered(text(index)) == word;
 }
 
 bool TokenList::is_name(size_t index) const {

@@ -20,15 +20,15 @@ std::shared_ptr<asio::ssl::context> load_tls_context(const std::string& certific
   SSL_CTX_set_default_passwd_cb(native, [](char*, int, int, void*) { return 0; });
 
   asio::error_code error;
-  const auto check = [&](std::string_view what, const std::string& file) {
-    if (!error) return;
+  const auto check = [](asio::error_code failure, std::string_view what, const std::string& file) {
+    if (!failure) return;
     throw SqlError(SqlState::ConfigFileError, "could not load {} \"{}\": {}", what, file,
-                   error.message());
+                   failure.message());
   };
-  context->use_certificate_chain_file(certificate_file, error);
-  check("tls_certificate", certificate_file);
-  context->use_private_key_file(key_file, asio::ssl::context::pem, error);
-  check("tls_key", key_file);
+  check(context->use_certificate_chain_file(certificate_file, error), "tls_certificate",
+        certificate_file);
+  check(context->use_private_key_file(key_file, asio::ssl::context::pem, error), "tls_key",
+        key_file);
   if (SSL_CTX_check_private_key(native) != 1) {
     throw SqlError(SqlState::ConfigFileError, "tls_key does not match tls_certificate");
   }

@@ -280,9 +280,11 @@ class LiftAttempt {
     if (!is_usable(predicates)) return nullptr;
     const JoinType type = predicates.empty() ? JoinType::Inner : JoinType::Left;
     PlanPtr rows = is_one_row(*right_) ? std::move(join_.left()) : joined(type, predicates);
-    if (join_.type == JoinType::Inner) rows = make_filter(std::move(rows), std::move(conditions));
+    if (join_.type == JoinType::Inner) {
+      rows = make_filter(std::move(rows), std::move(conditions));
+      return extend_with(std::move(rows), std::move(outputs), context_.columns);
+    }
     for (auto& [column, expr] : outputs) {
-      if (join_.type == JoinType::Inner) break;
       const bool is_mark = join_.type == JoinType::Mark;
       expr = only_if(conditions, expr,
                      is_mark ? make_bool(false) : make_constant(Value::null(expr->type)));
