@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import shutil
 import statistics
 import tempfile
 import warnings
@@ -156,14 +157,16 @@ def run(arguments: argparse.Namespace, folder: Path) -> None:
     with harness.asofdb(arguments.binary, folder / "data") as connection:
         for name in {table for work in chosen for table in work.tables()}:
             load_asofdb(connection, name, arguments.scale, folder)
-    with harness.asofdb(arguments.binary, folder / "data", 1) as connection:
-        alone = {work.name: time_asofdb(work, connection, arguments.repeats)[0] for work in chosen}
+    shutil.copytree(folder / "data", folder / "copy")
 
     rows = []
     leads: dict[str, list[float]] = {}
-    with harness.asofdb(arguments.binary, folder / "data") as connection:
+    with (harness.asofdb(arguments.binary, folder / "data") as connection,
+          harness.asofdb(arguments.binary, folder / "copy", 1) as one_thread):
         for work in chosen:
-            seconds, answer = time_asofdb(work, connection, arguments.repeats)
+            # AsofDB's runs are short, so they need more of them to outlast the machine's noise.
+            alone, _ = time_asofdb(work, one_thread, arguments.repeats * 3)
+            seconds, answer = time_asofdb(work, connection, arguments.repeats * 3)
             peers = time_peers(work, arguments.scale, arguments.repeats)
             for peer, (_, expected) in peers.items():
                 if not harness.same_rows(answer, expected):
@@ -172,7 +175,7 @@ def run(arguments: argparse.Namespace, folder: Path) -> None:
             lead = min(times[1:]) / seconds
             leads.setdefault(work.group, []).append(lead)
             rows.append([work.name, *(f"{time * 1000:,.1f}" for time in times), f"{lead:.1f}",
-                         f"{alone[work.name] / seconds:.2f}"])
+                         f"{alone / seconds:.2f}"])
     harness.print_table(["Workload", "AsofDB ms", "DuckDB ms", "Polars ms", "Lead over the faster",
                          "2 threads over 1"], rows)
     print(f"\nDuckDB {duckdb.__version__}, Polars {pl.__version__}. Geometric mean of the lead:")

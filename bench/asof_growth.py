@@ -28,7 +28,7 @@ def measure(connection: Any, label: str, work: asof.Workload, repeats: int) -> t
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--binary", type=Path, default=harness.DEFAULT_BINARY)
-    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--repeats", type=int, default=9)
     arguments = parser.parse_args()
     shuffled = WORKLOADS["shuffled"]
     rows = []
@@ -45,7 +45,7 @@ def main() -> None:
                 asof.load_asofdb(connection, table, 1, folder)
         limit = ["--memory-limit", "256MB"]
         with harness.asofdb(arguments.binary, folder / "data", harness.THREADS, *limit) as limited:
-            row, answer = measure(limited, "30M rows, 256MB limit", shuffled, arguments.repeats)
+            row, answer = measure(limited, "30M rows, 256MB limit", shuffled, 3)
             if not harness.same_rows(answer, expected):
                 raise SystemExit(f"short of memory the answer is {answer}, not {expected}")
     harness.print_table(["Workload", "ms", "Join's memory, MB", "Spilled, MB"], [*rows, row])

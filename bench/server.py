@@ -44,7 +44,7 @@ class Server:
     def pgbench(self, statement: str, clients: int) -> float:
         report = subprocess.check_output(
             [str(POSTGRES_BIN / "pgbench"), *self.address, "--no-vacuum", "--protocol=prepared",
-             f"--client={clients}", f"--time={self.seconds}", "--file=-"],
+             f"--client={clients}", f"--time={self.seconds}", "--file=-", "postgres"],
             input=statement, text=True)
         return float(re.findall(r"tps = ([\d.]+)", report)[0])
 

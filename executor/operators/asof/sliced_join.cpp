@@ -1,9 +1,21 @@
 #include "executor/operators/asof/sliced_join.h"
 
 #include <algorithm>
+#include <thread>
 
 namespace asofdb {
 namespace {
+
+// A turn usually comes sooner than a sleeping thread could be woken, so wait for it awake for a
+// while, unless other work could use the thread.
+void spin_for_turn(const SlicedJoin& join, size_t turn) {
+  constexpr uint64_t max_nanoseconds = 300'000;
+  const uint64_t start = NodeTimer::now();
+  while (join.current_turn != turn && !join.context.query.scheduler.has_waiting_work() &&
+         NodeTimer::now() - start < max_nanoseconds) {
+    std::this_thread::yield();
+  }
+}
 
 Task<void> foresee_slices(SlicedJoin& join, size_t look, std::atomic<size_t>& next_slice) {
   SliceJoiner joiner(join);
@@ -91,6 +103,7 @@ Task<void> SliceJoiner::start(size_t slice) {
   }
   decode_payload();
 
+  spin_for_turn(join_, turn);
   co_await join_.turn_changed.wait_until([&] { return join_.current_turn == turn; },
                                          &join_.context.query.cancellation);
   exchange_with_carries(turn);

@@ -128,7 +128,8 @@ std::optional<uint32_t> TableSide::key_column() const {
 void TableSide::add_samples(std::vector<TimeSample>& samples) const {
   for (const TimedSegment& timed : segments_) {
     const uint32_t rows = timed.segment->row_count();
-    const uint64_t parts = (rows + join_.slice_rows() - 1) / join_.slice_rows();
+    // Several to a slice, since workers that take turns all go at the pace of the largest.
+    const uint64_t parts = divide_up(rows, join_.slice_rows() / 8);
     const Int128 span = Int128{timed.times.last} - timed.times.first;
     for (uint64_t part = 0; part < parts; ++part) {
       samples.push_back(
