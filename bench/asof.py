@@ -158,6 +158,7 @@ def run(arguments: argparse.Namespace, folder: Path) -> None:
         for name in {table for work in chosen for table in work.tables()}:
             load_asofdb(connection, name, arguments.scale, folder)
     shutil.copytree(folder / "data", folder / "copy")
+    os.sync()  # or the kernel writes it all back during the first timings
 
     rows = []
     leads: dict[str, list[float]] = {}
