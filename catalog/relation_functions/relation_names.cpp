@@ -59,7 +59,8 @@ std::vector<std::string> split_dotted_name(std::string_view text) {
 RelationName parse_relation_name(const CatalogContext& context, std::string_view text) {
   const std::vector<std::string> parts = split_dotted_name(text);
   if (parts.size() > 3) {
-    throw SqlError(SqlState::SyntaxError, "improper relation name (too many dotted names): {}", text);
+    throw SqlError(SqlState::SyntaxError, "improper relation name (too many dotted names): {}",
+                   text);
   }
   if (parts.size() == 3 && parts[0] != context.catalog().find(context.database())->name) {
     throw SqlError(SqlState::FeatureNotSupported,
@@ -76,7 +77,8 @@ std::optional<Oid> find_relation_oid(const CatalogContext& context, const Relati
 
 std::optional<std::string> visible_relation_name(const CatalogContext& context, Oid oid) {
   const std::optional<FoundIndex> index = context.catalog().find_index(oid);
-  const RelationPtr relation = index ? index->table : context.catalog().find<RelationDefinition>(oid);
+  const RelationPtr relation =
+      index ? index->table : context.catalog().find<RelationDefinition>(oid);
   if (!relation) return std::nullopt;
   const std::string& name = index ? index->index->name : relation->name;
   if (find_relation_oid(context, {"", name}) == oid) return quote_identifier(name);

@@ -13,7 +13,9 @@ namespace asofdb {
 namespace pg = pg_query;
 using NodeList = google::protobuf::RepeatedPtrField<pg::Node>;
 
-inline const std::string& string_of(const pg::Node& node) { return node.string().sval(); }
+inline const std::string& string_of(const pg::Node& node) {
+  return node.string().sval();
+}
 // The parts of a name, with dots between them.
 std::string dotted_name(const NodeList& parts);
 // The last part of the name of an operator, type or collation. Empty if it has a schema other than

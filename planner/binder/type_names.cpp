@@ -14,17 +14,19 @@ constexpr int max_declared_precision = 1000;
 constexpr int max_second_digits = 6;
 
 constexpr auto unsupported_types = std::to_array<std::string_view>(
-    {"bit",       "box",      "cid",          "cidr",      "circle",   "daterange",     "inet",
-     "int4range", "int8range", "jsonpath",    "line",      "lseg",     "macaddr",       "macaddr8",
-     "money",     "numrange", "path",         "pg_lsn",    "point",    "polygon",       "regconfig",
-     "tid",       "timetz",   "tsquery",      "tsrange",   "tstzrange", "tsvector",     "varbit",
-     "xid8",      "xml",      "regcollation", "refcursor", "regdictionary"});
+    {"bit",          "box",       "cid",          "cidr",     "circle", "daterange",
+     "inet",         "int4range", "int8range",    "jsonpath", "line",   "lseg",
+     "macaddr",      "macaddr8",  "money",        "numrange", "path",   "pg_lsn",
+     "point",        "polygon",   "regconfig",    "tid",      "timetz", "tsquery",
+     "tsrange",      "tstzrange", "tsvector",     "varbit",   "xid8",   "xml",
+     "regcollation", "refcursor", "regdictionary"});
 
 std::vector<int> modifier_numbers(const pg::TypeName& name) {
   std::vector<int> numbers;
   for (const pg::Node& modifier : name.typmods()) {
     if (!modifier.a_const().has_ival()) {
-      throw SqlError(SqlState::SyntaxError, "type modifiers must be simple constants or identifiers");
+      throw SqlError(SqlState::SyntaxError,
+                     "type modifiers must be simple constants or identifiers");
     }
     numbers.push_back(modifier.a_const().ival().ival());
   }

@@ -17,18 +17,20 @@ SqlError column_error(SqlState state, const TableDefinition& table, const std::s
 Task<void> add_new_column(Ddl& ddl, Oid oid, const pg::AlterTableCmd& command) {
   const pg::ColumnDef& column = command.def().column_def();
   if (const TablePtr table = ddl.table(oid); table->find_column(column.colname())) {
-    ddl.fail_or_skip(command.missing_ok(),
-                     column_error(SqlState::DuplicateColumn, *table, column.colname(), "already exists"));
+    ddl.fail_or_skip(command.missing_ok(), column_error(SqlState::DuplicateColumn, *table,
+                                                        column.colname(), "already exists"));
     co_return;
   }
   co_await add_constraints(ddl, oid, co_await add_column(ddl, oid, column));
 }
 
-bool index_reads(Ddl& ddl, const TableDefinition& table, const IndexDefinition& index, size_t position) {
+bool index_reads(Ddl& ddl, const TableDefinition& table, const IndexDefinition& index,
+                 size_t position) {
   const AttributeNumber number = table.columns[position].number;
   const auto reads = [&](const std::string& sql) {
     return !sql.empty() &&
-           columns_of(*bind_stored_expression(sql, table, ddl.host().bind_context())).contains(position);
+           columns_of(*bind_stored_expression(sql, table, ddl.host().bind_context()))
+               .contains(position);
   };
   return std::ranges::count(index.included, number) > 0 || reads(index.predicate) ||
          std::ranges::any_of(index.keys, [&](const IndexKey& key) {
@@ -40,8 +42,8 @@ Task<void> drop_column(Ddl& ddl, Oid oid, const pg::AlterTableCmd& command) {
   auto table = ddl.copy_of<TableDefinition>(oid);
   const std::optional<size_t> position = table->find_column(command.name());
   if (!position) {
-    ddl.fail_or_skip(command.missing_ok(),
-                     column_error(SqlState::UndefinedColumn, *table, command.name(), "does not exist"));
+    ddl.fail_or_skip(command.missing_ok(), column_error(SqlState::UndefinedColumn, *table,
+                                                        command.name(), "does not exist"));
     co_return;
   }
   const AttributeNumber number = table->columns[*position].number;
@@ -49,8 +51,11 @@ Task<void> drop_column(Ddl& ddl, Oid oid, const pg::AlterTableCmd& command) {
   for (const IndexDefinition& index : table->indexes) {
     if (index_reads(ddl, *table, index, *position)) doomed.insert({index.oid});
   }
-  const auto uses_column = [&](const auto& part) { return std::ranges::count(part.columns, number) > 0; };
-  std::erase_if(table->indexes, [&](const IndexDefinition& index) { return doomed.contains({index.oid}); });
+  const auto uses_column = [&](const auto& part) {
+    return std::ranges::count(part.columns, number) > 0;
+  };
+  std::erase_if(table->indexes,
+                [&](const IndexDefinition& index) { return doomed.contains({index.oid}); });
   std::erase_if(table->checks, uses_column);
   std::erase_if(table->foreign_keys, uses_column);
   table->columns.erase(table->columns.begin() + *position);
@@ -78,7 +83,8 @@ void require_no_view_of(const Catalog& catalog, Dependency column) {
     const auto* view = object->as<ViewDefinition>();
     if (!view || std::ranges::count(view->dependencies, column) == 0) continue;
     throw SqlError(SqlState::FeatureNotSupported, "cannot alter type of a column used by a view")
-        .with_hint(fmt::format("Drop view \"{}\" first, and create it again afterwards.", view->name));
+        .with_hint(
+            fmt::format("Drop view \"{}\" first, and create it again afterwards.", view->name));
   }
 }
 
@@ -92,7 +98,8 @@ Task<void> change_column_type(Ddl& ddl, Oid oid, const pg::AlterTableCmd& comman
   const Type type = resolve_type_name(written.type_name());
   TableDefinition scratch;
   append_column(scratch, column.name, type);
-  if (column.identity != Identity::None) throw unsupported("changing the type of an identity column");
+  if (column.identity != Identity::None)
+    throw unsupported("changing the type of an identity column");
 
   const BindContext context = ddl.host().bind_context();
   ExprPtr value = make_column(position, column.type);
@@ -102,9 +109,11 @@ Task<void> change_column_type(Ddl& ddl, Oid oid, const pg::AlterTableCmd& comman
     value = bind_stored_expression(conversion.expression.sql, *table, context);
   }
   if (!can_coerce(value->type, type, Coercion::Assignment)) {
-    throw SqlError(SqlState::DatatypeMismatch, "column \"{}\" cannot be cast automatically to type {}",
-                   column.name, type.sql_name())
-        .with_hint(fmt::format("Add USING {}::{}.", sql_identifier(column.name), type.declaration()));
+    throw SqlError(SqlState::DatatypeMismatch,
+                   "column \"{}\" cannot be cast automatically to type {}", column.name,
+                   type.sql_name())
+        .with_hint(
+            fmt::format("Add USING {}::{}.", sql_identifier(column.name), type.declaration()));
   }
   value = coerce(value, type, Coercion::Assignment, {context.functions, context.function_context});
   column.type = type;
@@ -144,9 +153,10 @@ Task<void> add_identity(Ddl& ddl, Oid oid, const pg::AlterTableCmd& command) {
                        "must be NOT NULL and have no default before identity can be added");
   }
   const pg::Constraint& identity = command.def().constraint();
-  co_await add_column_sequence(ddl, oid, column.name,
-                               identity.generated_when() == "a" ? Identity::Always : Identity::ByDefault,
-                               identity.options());
+  co_await add_column_sequence(
+      ddl, oid, column.name,
+      identity.generated_when() == "a" ? Identity::Always : Identity::ByDefault,
+      identity.options());
 }
 
 // SET GENERATED, SET or RESTART of the sequence's options, or DROP IDENTITY.
@@ -154,8 +164,9 @@ Task<void> change_identity(Ddl& ddl, Oid oid, const pg::AlterTableCmd& command) 
   const auto table = ddl.copy_of<TableDefinition>(oid);
   ColumnDefinition& column = table->columns[column_position(*table, command.name())];
   if (column.identity == Identity::None) {
-    ddl.fail_or_skip(command.missing_ok(), column_error(SqlState::ObjectNotInPrerequisiteState, *table,
-                                                        column.name, "is not an identity column"));
+    ddl.fail_or_skip(command.missing_ok(),
+                     column_error(SqlState::ObjectNotInPrerequisiteState, *table, column.name,
+                                  "is not an identity column"));
     co_return;
   }
   const Oid sequence = column.default_value->dependencies.front().object;
@@ -171,7 +182,8 @@ Task<void> change_identity(Ddl& ddl, Oid oid, const pg::AlterTableCmd& command) 
   }
   for (const pg::Node& node : command.def().list().items()) {
     if (node.def_elem().defname() != "generated") continue;
-    column.identity = option_integer(node.def_elem()) == 'a' ? Identity::Always : Identity::ByDefault;
+    column.identity =
+        option_integer(node.def_elem()) == 'a' ? Identity::Always : Identity::ByDefault;
   }
   ddl.put(table);
   co_await change_sequence(ddl, sequence, command.def().list().items());
@@ -198,7 +210,8 @@ Task<void> apply_to_table(Ddl& ddl, Oid oid, const pg::AlterTableCmd& command) {
     case pg::AT_SetNotNull: co_await set_not_null(ddl, oid, command.name()); break;
     case pg::AT_DropNotNull: drop_not_null(ddl, oid, command.name()); break;
     case pg::AT_AddConstraint:
-      co_await add_constraints(ddl, oid, std::vector(1, WrittenConstraint{&command.def().constraint()}));
+      co_await add_constraints(ddl, oid,
+                               std::vector(1, WrittenConstraint{&command.def().constraint()}));
       break;
     case pg::AT_DropConstraint: co_await drop_constraint(ddl, oid, command); break;
     case pg::AT_ValidateConstraint: co_await validate_constraint(ddl, oid, command.name()); break;

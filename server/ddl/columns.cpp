@@ -132,7 +132,8 @@ void append_column(TableDefinition& table, std::string name, Type type) {
                    type.sql_name());
   }
   if (std::cmp_greater(table.next_column_number, max_table_columns)) {
-    throw SqlError(SqlState::TooManyColumns, "tables can have at most {} columns", max_table_columns);
+    throw SqlError(SqlState::TooManyColumns, "tables can have at most {} columns",
+                   max_table_columns);
   }
   table.columns.push_back({std::move(name), type, table.next_column_number++});
 }
@@ -181,7 +182,8 @@ Task<void> set_not_null(Ddl& ddl, Oid oid, std::string name) {
   const size_t position = column_position(*table, name);
   ColumnDefinition& column = table->columns[position];
   if (column.not_null) co_return;
-  if (co_await has_row_where(ddl, ddl.table(oid), make_is_null(make_column(position, column.type)))) {
+  if (co_await has_row_where(ddl, ddl.table(oid),
+                             make_is_null(make_column(position, column.type)))) {
     throw SqlError(SqlState::NotNullViolation,
                    "column \"{}\" of relation \"{}\" contains null values", name, table->name);
   }

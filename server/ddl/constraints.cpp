@@ -7,7 +7,8 @@
 namespace asofdb {
 namespace {
 
-std::string joined_names(const TableDefinition& table, const std::vector<AttributeNumber>& columns) {
+std::string joined_names(const TableDefinition& table,
+                         const std::vector<AttributeNumber>& columns) {
   std::string joined;
   for (const AttributeNumber column : columns) {
     if (!joined.empty()) joined += '_';
@@ -45,11 +46,12 @@ std::string constraint_name(const TableDefinition& table, const std::string& giv
 }
 
 Task<void> add_written_check(Ddl& ddl, Oid oid, const pg::Constraint& tree) {
-  StoredTableExpression stored = store_table_expression(
-      ddl.part(tree.raw_expr()), TableExpressionKind::Check, *ddl.table(oid), ddl.host().bind_context());
-  const std::string name =
-      constraint_name(*ddl.table(oid), tree.conname(),
-                      stored.columns.size() == 1 ? stored.columns : std::vector<AttributeNumber>(), "check");
+  StoredTableExpression stored =
+      store_table_expression(ddl.part(tree.raw_expr()), TableExpressionKind::Check, *ddl.table(oid),
+                             ddl.host().bind_context());
+  const std::string name = constraint_name(
+      *ddl.table(oid), tree.conname(),
+      stored.columns.size() == 1 ? stored.columns : std::vector<AttributeNumber>(), "check");
   add_check(ddl, oid, {0, name, std::move(stored.expression), std::move(stored.columns), false});
   if (!tree.skip_validation()) co_await validate_check(ddl, oid, name);
 }
@@ -60,11 +62,12 @@ IndexDefinition index_of_key(const TableDefinition& table, const WrittenConstrai
   if (!tree.indexname().empty()) throw unsupported("USING INDEX in a constraint");
   check_storage_options(tree.options(), tree.indexspace());
   const bool is_primary = tree.contype() == pg::CONSTR_PRIMARY;
-  IndexDefinition index{.name = tree.conname(),
-                        .is_unique = true,
-                        .nulls_are_distinct = !tree.nulls_not_distinct(),
-                        .constraint = is_primary ? KeyConstraint::PrimaryKey : KeyConstraint::Unique,
-                        .included = numbers_in_key(table, tree.including())};
+  IndexDefinition index{
+      .name = tree.conname(),
+      .is_unique = true,
+      .nulls_are_distinct = !tree.nulls_not_distinct(),
+      .constraint = is_primary ? KeyConstraint::PrimaryKey : KeyConstraint::Unique,
+      .included = numbers_in_key(table, tree.including())};
   for (const AttributeNumber number : numbers_in_key(table, tree.keys(), key.column)) {
     if (std::ranges::count(index.keys, number, &IndexKey::column) > 0) {
       throw SqlError(SqlState::DuplicateColumn, "column \"{}\" appears twice in {} constraint",
@@ -98,12 +101,13 @@ std::vector<IndexDefinition> indexes_of_keys(const TableDefinition& table,
   return indexes;
 }
 
-void choose_referenced_key(const TableDefinition& referenced, const NodeList& names, ForeignKey& key) {
+void choose_referenced_key(const TableDefinition& referenced, const NodeList& names,
+                           ForeignKey& key) {
   key.referenced_columns = numbers_in_key(referenced, names);
   if (names.empty()) {
     if (!referenced.primary_key()) {
-      throw SqlError(SqlState::UndefinedObject, "there is no primary key for referenced table \"{}\"",
-                     referenced.name);
+      throw SqlError(SqlState::UndefinedObject,
+                     "there is no primary key for referenced table \"{}\"", referenced.name);
     }
     key.referenced_columns = key_numbers(*referenced.primary_key());
   }
@@ -146,21 +150,25 @@ Task<void> add_foreign_key(Ddl& ddl, Oid oid, const WrittenConstraint& written) 
                  .is_initially_deferred = written.is_initially_deferred || tree.initdeferred()};
   choose_referenced_key(*referenced->as<TableDefinition>(), tree.pk_attrs(), key);
   key.name = constraint_name(*table, tree.conname(), key.columns, "fkey");
-  ddl.host().notify(NoticeLevel::Warning,
-                    SqlError(SqlState::Warning, "foreign key \"{}\" is recorded but not enforced", key.name)
-                        .with_detail("Neither its check nor its ON DELETE and ON UPDATE actions run."));
+  ddl.host().notify(
+      NoticeLevel::Warning,
+      SqlError(SqlState::Warning, "foreign key \"{}\" is recorded but not enforced", key.name)
+          .with_detail("Neither its check nor its ON DELETE and ON UPDATE actions run."));
   table->foreign_keys.push_back(std::move(key));
   ddl.put(table);
 }
 
-Task<std::string> claim_index_name(Ddl& ddl, const TableDefinition& table, const IndexDefinition& index) {
+Task<std::string> claim_index_name(Ddl& ddl, const TableDefinition& table,
+                                   const IndexDefinition& index) {
   std::string name = index.name;
   if (name.empty()) {
     const bool is_primary = index.constraint == KeyConstraint::PrimaryKey;
     std::vector<AttributeNumber> columns = key_numbers(index);
     std::ranges::copy(index.included, std::back_inserter(columns));
     name = choose_name(table.name, is_primary ? "" : joined_names(table, columns),
-                       is_primary ? "pkey" : index.constraint == KeyConstraint::None ? "idx" : "key",
+                       is_primary                                ? "pkey"
+                       : index.constraint == KeyConstraint::None ? "idx"
+                                                                 : "key",
                        [&](const std::string& candidate) {
                          return ddl.catalog().is_name_taken(table.parent, candidate) ||
                                 has_constraint(table, candidate);
@@ -192,7 +200,8 @@ IndexKey index_key_of(Ddl& ddl, const TableDefinition& table, const pg::IndexEle
 
 IndexDefinition index_of_statement(Ddl& ddl, const TableDefinition& table,
                                    const pg::IndexStmt& statement) {
-  constexpr std::array<std::string_view, 6> methods = {"btree", "brin", "hash", "gin", "gist", "spgist"};
+  constexpr std::array<std::string_view, 6> methods = {"btree", "brin", "hash",
+                                                       "gin",   "gist", "spgist"};
   if (std::ranges::count(methods, statement.access_method()) == 0) {
     throw SqlError(SqlState::UndefinedObject, "access method \"{}\" does not exist",
                    statement.access_method());
@@ -214,10 +223,10 @@ IndexDefinition index_of_statement(Ddl& ddl, const TableDefinition& table,
   }
   if (statement.has_where_clause()) {
     if (index.is_unique) throw unsupported("a partial unique index");
-    index.predicate =
-        store_table_expression(ddl.part(statement.where_clause()), TableExpressionKind::IndexPredicate,
-                               table, ddl.host().bind_context())
-            .expression.sql;
+    index.predicate = store_table_expression(ddl.part(statement.where_clause()),
+                                             TableExpressionKind::IndexPredicate, table,
+                                             ddl.host().bind_context())
+                          .expression.sql;
   }
   return index;
 }
@@ -254,10 +263,12 @@ void add_check(Ddl& ddl, Oid oid, CheckConstraint check) {
 Task<void> validate_check(Ddl& ddl, Oid oid, std::string name) {
   const auto table = ddl.copy_of<TableDefinition>(oid);
   CheckConstraint& check = *std::ranges::find(table->checks, name, &CheckConstraint::name);
-  const ExprPtr test = bind_stored_expression(check.condition.sql, *table, ddl.host().bind_context());
+  const ExprPtr test =
+      bind_stored_expression(check.condition.sql, *table, ddl.host().bind_context());
   if (co_await has_row_where(ddl, ddl.table(oid), make_not(test))) {
     throw SqlError(SqlState::CheckViolation,
-                   "check constraint \"{}\" of relation \"{}\" is violated by some row", name, table->name);
+                   "check constraint \"{}\" of relation \"{}\" is violated by some row", name,
+                   table->name);
   }
   check.is_validated = true;
   ddl.put(table);
@@ -281,13 +292,15 @@ Task<void> add_index(Ddl& ddl, Oid oid, IndexDefinition index) {
     if (index.constraint == KeyConstraint::PrimaryKey) co_await set_not_null(ddl, oid, column.name);
   }
   index.oid = ddl.transaction().allocate_oid();
-  if (index.constraint != KeyConstraint::None) index.constraint_oid = ddl.transaction().allocate_oid();
+  if (index.constraint != KeyConstraint::None)
+    index.constraint_oid = ddl.transaction().allocate_oid();
   const auto table = ddl.copy_of<TableDefinition>(oid);
   table->indexes.push_back(index);
   ddl.put(table);
   if (!index.is_unique) co_return;
   if (index.method != "btree") throw unsupported(fmt::format("a unique {} index", index.method));
-  co_await UniqueKeys::open(ddl.transaction(), table, ddl.host().settings(), ddl.host().lock_wait());
+  co_await UniqueKeys::open(ddl.transaction(), table, ddl.host().settings(),
+                            ddl.host().lock_wait());
 }
 
 Task<void> add_constraints(Ddl& ddl, Oid table, std::vector<WrittenConstraint> constraints) {
@@ -300,7 +313,8 @@ Task<void> add_constraints(Ddl& ddl, Oid table, std::vector<WrittenConstraint> c
     co_await add_index(ddl, table, std::move(index));
   }
   for (const WrittenConstraint& constraint : constraints) {
-    if (constraint.tree->contype() == pg::CONSTR_FOREIGN) co_await add_foreign_key(ddl, table, constraint);
+    if (constraint.tree->contype() == pg::CONSTR_FOREIGN)
+      co_await add_foreign_key(ddl, table, constraint);
   }
 }
 

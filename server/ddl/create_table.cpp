@@ -16,7 +16,8 @@ constexpr uint32_t like_indexes = 1 << 6;
 // A table with no columns yet, not in the catalog. Null if it exists and may.
 Task<std::shared_ptr<TableDefinition>> begin_table(Ddl& ddl, const pg::RangeVar& name,
                                                    pg::OnCommitAction on_commit,
-                                                   const std::string& access_method, bool if_not_exists) {
+                                                   const std::string& access_method,
+                                                   bool if_not_exists) {
   if (!access_method.empty() && access_method != "heap") {
     throw SqlError(SqlState::UndefinedObject, "access method \"{}\" does not exist", access_method);
   }
@@ -29,7 +30,8 @@ Task<std::shared_ptr<TableDefinition>> begin_table(Ddl& ddl, const pg::RangeVar&
   ddl.place(*table, schema, name.relname());
   table->storage_id = ddl.transaction().allocate_oid();
   if (on_commit != pg::ONCOMMIT_NOOP && !table->is_temporary) {
-    throw SqlError(SqlState::InvalidTableDefinition, "ON COMMIT can only be used on temporary tables");
+    throw SqlError(SqlState::InvalidTableDefinition,
+                   "ON COMMIT can only be used on temporary tables");
   }
   if (on_commit == pg::ONCOMMIT_DELETE_ROWS) table->on_commit = OnCommit::DeleteRows;
   if (on_commit == pg::ONCOMMIT_DROP) table->on_commit = OnCommit::Drop;
@@ -38,22 +40,27 @@ Task<std::shared_ptr<TableDefinition>> begin_table(Ddl& ddl, const pg::RangeVar&
 
 // A numeric's scale is the column's only if its modifier says so.
 Type storable_type(Type type) {
-  return type.is(TypeId::Unknown) ? TypeId::Text : Type::declared(type.id, type.typmod, type.is_array);
+  return type.is(TypeId::Unknown) ? TypeId::Text
+                                  : Type::declared(type.id, type.typmod, type.is_array);
 }
 
-Task<void> copy_constraints_like(Ddl& ddl, Oid oid, const TableDefinition& model, uint32_t options) {
+Task<void> copy_constraints_like(Ddl& ddl, Oid oid, const TableDefinition& model,
+                                 uint32_t options) {
   const auto renumber = [&](AttributeNumber& number) {
     if (number == 0) return;
     const TablePtr table = ddl.table(oid);
-    number = table->columns[*table->find_column(model.columns[model.position_of(number)].name)].number;
+    number =
+        table->columns[*table->find_column(model.columns[model.position_of(number)].name)].number;
   };
-  for (CheckConstraint check : options & like_constraints ? model.checks : std::vector<CheckConstraint>()) {
+  for (CheckConstraint check :
+       options& like_constraints ? model.checks : std::vector<CheckConstraint>()) {
     std::ranges::for_each(check.columns, renumber);
     check.is_validated = true;
     if (!(options & like_comments)) check.comment.reset();
     add_check(ddl, oid, std::move(check));
   }
-  for (IndexDefinition index : options & like_indexes ? model.indexes : std::vector<IndexDefinition>()) {
+  for (IndexDefinition index :
+       options& like_indexes ? model.indexes : std::vector<IndexDefinition>()) {
     for (IndexKey& key : index.keys) renumber(key.column);
     std::ranges::for_each(index.included, renumber);
     index.name.clear();
@@ -67,7 +74,8 @@ Task<void> copy_identity_like(Ddl& ddl, Oid oid, Oid model, const ColumnDefiniti
   co_await add_column_sequence(ddl, oid, column.name, column.identity, no_options);
   const auto original = ddl.copy_of<SequenceDefinition>(
       owned_sequences(ddl.catalog(), {model, column.number}).front());
-  const auto sequence = ddl.copy_of<SequenceDefinition>(owned_sequences(ddl.catalog(), {oid}).back());
+  const auto sequence =
+      ddl.copy_of<SequenceDefinition>(owned_sequences(ddl.catalog(), {oid}).back());
   sequence->first_value = sequence->start = original->start;
   sequence->increment = original->increment;
   sequence->min = original->min;
@@ -107,7 +115,8 @@ Task<void> add_columns_like(Ddl& ddl, Oid oid, const pg::TableLikeClause& like) 
 Task<void> create_table(Ddl& ddl, const pg::CreateStmt& statement) {
   if (statement.has_partspec() || statement.has_partbound()) {
     throw unsupported("table partitioning")
-        .with_hint("A plain table skips blocks by time, and deletes old ones without reading them.");
+        .with_hint(
+            "A plain table skips blocks by time, and deletes old ones without reading them.");
   }
   if (!statement.inh_relations().empty()) throw unsupported("table inheritance");
   if (statement.has_of_typename()) throw unsupported("CREATE TABLE OF");

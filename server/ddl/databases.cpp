@@ -19,7 +19,8 @@ bool is_one_of(std::string text, std::initializer_list<std::string_view> lower_c
   return std::ranges::count(lower_case_choices, text) > 0;
 }
 
-void apply_database_option(const Ddl& ddl, DatabaseDefinition& database, const pg::DefElem& option) {
+void apply_database_option(const Ddl& ddl, DatabaseDefinition& database,
+                           const pg::DefElem& option) {
   if (!option.has_arg()) return;  // DEFAULT
   const std::string& name = option.defname();
   const std::string text = option_text(option);
@@ -30,7 +31,8 @@ void apply_database_option(const Ddl& ddl, DatabaseDefinition& database, const p
     database.owner = ddl.role_of(owner);
     require_can_act_as(ddl.catalog(), ddl.role(), database.owner);
   } else if (name == "connection_limit") {
-    database.connection_limit = static_cast<int32_t>(std::clamp<int64_t>(option_integer(option), -1, INT32_MAX));
+    database.connection_limit =
+        static_cast<int32_t>(std::clamp<int64_t>(option_integer(option), -1, INT32_MAX));
   } else if (name == "allow_connections") {
     database.allows_connections = option_truth(option);
   } else {
@@ -38,7 +40,8 @@ void apply_database_option(const Ddl& ddl, DatabaseDefinition& database, const p
     if ((name == "encoding" && is_one_of(text, {"utf8", "utf-8", "unicode"})) ||
         (name == "template" && is_one_of(text, {"template0", "template1"})) ||
         (is_locale && is_one_of(text, {"c", "posix", "c.utf-8", "c.utf8"})) ||
-        (name == "locale_provider" && text == "libc") || (name == "tablespace" && text == "pg_default")) {
+        (name == "locale_provider" && text == "libc") ||
+        (name == "tablespace" && text == "pg_default")) {
       return;
     }
     throw unsupported(fmt::format("database option {} = \"{}\"", name, text)).at(option.location());
@@ -58,12 +61,14 @@ Task<void> create_schema(Ddl& ddl, const pg::CreateSchemaStmt& statement) {
   const Oid owner = statement.has_authrole() ? ddl.role_of(statement.authrole()) : ddl.role();
   const std::string name =
       statement.schemaname().empty() ? ddl.catalog().find(owner)->name : statement.schemaname();
-  require_privilege(ddl.catalog(), ddl.role(), *ddl.catalog().find(ddl.database()), Privilege::Create);
+  require_privilege(ddl.catalog(), ddl.role(), *ddl.catalog().find(ddl.database()),
+                    Privilege::Create);
   require_can_act_as(ddl.catalog(), ddl.role(), owner);
   check_schema_name(name);
   co_await ddl.transaction().lock_name(ddl.database(), name, ddl.host().lock_wait());
   if (ddl.catalog().find_schema(ddl.database(), name)) {
-    ddl.fail_or_skip(statement.if_not_exists(), {SqlState::DuplicateSchema, "schema \"{}\" already exists", name});
+    ddl.fail_or_skip(statement.if_not_exists(),
+                     {SqlState::DuplicateSchema, "schema \"{}\" already exists", name});
     co_return;
   }
   const auto schema = std::make_shared<SchemaDefinition>();
@@ -85,7 +90,8 @@ Task<void> create_database(Ddl& ddl, const pg::CreatedbStmt& statement) {
   const auto database = std::make_shared<DatabaseDefinition>();
   database->name = statement.dbname();
   database->owner = ddl.role();
-  for (const pg::Node& option : statement.options()) apply_database_option(ddl, *database, option.def_elem());
+  for (const pg::Node& option : statement.options())
+    apply_database_option(ddl, *database, option.def_elem());
   co_await ddl.transaction().lock_name(0, database->name, ddl.host().lock_wait());
   if (ddl.catalog().find_database(database->name)) {
     throw SqlError(SqlState::DuplicateDatabase, "database \"{}\" already exists", database->name);
@@ -118,8 +124,9 @@ Task<void> drop_database(Ddl& ddl, const pg::DropdbStmt& statement) {
   ObjectPtr database = ddl.catalog().find_database(statement.dbname());
   if (database) database = co_await ddl.lock_owned(database);
   if (!database) {
-    ddl.fail_or_skip(statement.missing_ok(),
-                     {SqlState::InvalidCatalogName, "database \"{}\" does not exist", statement.dbname()});
+    ddl.fail_or_skip(
+        statement.missing_ok(),
+        {SqlState::InvalidCatalogName, "database \"{}\" does not exist", statement.dbname()});
     co_return;
   }
   if (database->oid == ddl.database()) {
@@ -127,7 +134,8 @@ Task<void> drop_database(Ddl& ddl, const pg::DropdbStmt& statement) {
   }
   co_await keep_sessions_out(ddl, *database);
   for (const ObjectPtr& schema : ddl.catalog().children(database->oid)) {
-    for (const ObjectPtr& relation : ddl.catalog().children(schema->oid)) ddl.transaction().drop(relation->oid);
+    for (const ObjectPtr& relation : ddl.catalog().children(schema->oid))
+      ddl.transaction().drop(relation->oid);
     ddl.transaction().drop(schema->oid);
   }
   ddl.transaction().drop(database->oid);

@@ -41,10 +41,12 @@ DdlCommand command_for(const pg::Node& node) {
     case kIndexStmt: return command("CREATE INDEX", create_index, node.index_stmt());
     case kViewStmt: return command("CREATE VIEW", create_view, node.view_stmt());
     case kCreateSeqStmt: return command("CREATE SEQUENCE", create_sequence, node.create_seq_stmt());
-    case kCreateSchemaStmt: return command("CREATE SCHEMA", create_schema, node.create_schema_stmt());
+    case kCreateSchemaStmt:
+      return command("CREATE SCHEMA", create_schema, node.create_schema_stmt());
     case kCreatedbStmt: return command("CREATE DATABASE", create_database, node.createdb_stmt());
     case kAlterTableStmt:
-      return command(alter_tag(node.alter_table_stmt().objtype()), alter_table, node.alter_table_stmt());
+      return command(alter_tag(node.alter_table_stmt().objtype()), alter_table,
+                     node.alter_table_stmt());
     case kAlterSeqStmt: return command("ALTER SEQUENCE", alter_sequence, node.alter_seq_stmt());
     case kRenameStmt:
       if (node.rename_stmt().rename_type() == pg::OBJECT_ROLE) return {};

@@ -28,15 +28,16 @@ void Ddl::notice(std::string message, SqlState state) const {
 
 void Ddl::fail_or_skip(bool skips, const SqlError& error) const {
   if (!skips) throw SqlError(error);
-  const bool exists =
-      error.state() == SqlState::DuplicateTable || error.state() == SqlState::DuplicateSchema ||
-      error.state() == SqlState::DuplicateColumn;
+  const bool exists = error.state() == SqlState::DuplicateTable ||
+                      error.state() == SqlState::DuplicateSchema ||
+                      error.state() == SqlState::DuplicateColumn;
   notice(error.message() + ", skipping", exists ? error.state() : SqlState::SuccessfulCompletion);
 }
 
 void Ddl::require_own_transaction(std::string_view command) const {
   if (!host_.is_in_transaction_block()) return;
-  throw SqlError(SqlState::ActiveSqlTransaction, "{} cannot run inside a transaction block", command);
+  throw SqlError(SqlState::ActiveSqlTransaction, "{} cannot run inside a transaction block",
+                 command);
 }
 
 RelationName Ddl::name_of(const pg::RangeVar& relation) const {
@@ -62,7 +63,8 @@ RelationName Ddl::name_of(const NodeList& parts, int count) const {
 
 Oid Ddl::role_of(const pg::RoleSpec& spec) const {
   if (spec.roletype() == pg::ROLESPEC_SESSION_USER) return transaction_.session().login_role();
-  if (spec.roletype() != pg::ROLESPEC_CSTRING && spec.roletype() != pg::ROLESPEC_PUBLIC) return role();
+  if (spec.roletype() != pg::ROLESPEC_CSTRING && spec.roletype() != pg::ROLESPEC_PUBLIC)
+    return role();
   const std::string name = spec.roletype() == pg::ROLESPEC_PUBLIC ? "public" : spec.rolename();
   if (const auto found = catalog().find_role(name)) return found->oid;
   throw SqlError(SqlState::UndefinedObject, "role \"{}\" does not exist", name);
@@ -143,7 +145,8 @@ Task<Oid> Ddl::schema_for(const pg::RangeVar& relation, bool must_be_temporary) 
   if (name.schema.empty() && searched.empty()) {
     throw SqlError(SqlState::InvalidSchemaName, "no schema has been selected to create in");
   }
-  const ObjectPtr schema = name.schema.empty() ? catalog().find(searched[0]) : schema_named(name.schema);
+  const ObjectPtr schema =
+      name.schema.empty() ? catalog().find(searched[0]) : schema_named(name.schema);
   if (schema->oid == transaction_.session().temporary_schema()) co_return temporary_schema();
   if (schema->is_temporary || is_temporary) {
     throw SqlError(SqlState::InvalidTableDefinition,
@@ -184,7 +187,8 @@ std::shared_ptr<CatalogObject> copy_object(const CatalogObject& object) {
     case ObjectKind::Role: return std::make_shared<RoleDefinition>(*object.as<RoleDefinition>());
     case ObjectKind::Database:
       return std::make_shared<DatabaseDefinition>(*object.as<DatabaseDefinition>());
-    case ObjectKind::Schema: return std::make_shared<SchemaDefinition>(*object.as<SchemaDefinition>());
+    case ObjectKind::Schema:
+      return std::make_shared<SchemaDefinition>(*object.as<SchemaDefinition>());
     case ObjectKind::Table: return std::make_shared<TableDefinition>(*object.as<TableDefinition>());
     case ObjectKind::View: return std::make_shared<ViewDefinition>(*object.as<ViewDefinition>());
     case ObjectKind::Sequence:

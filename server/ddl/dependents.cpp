@@ -57,7 +57,8 @@ class DropPlan {
     };
     for (ColumnDefinition& column : table.columns) {
       if (!column.default_value || is_doomed({table.oid, column.number})) continue;
-      if (note(needs_any(column.default_value->dependencies), "default value for column", column.name)) {
+      if (note(needs_any(column.default_value->dependencies), "default value for column",
+               column.name)) {
         column.default_value.reset();
         column.default_oid = 0;
       }
@@ -100,12 +101,14 @@ void report_casualties(Ddl& ddl, const std::vector<std::string>& casualties, boo
         .with_hint("Use DROP ... CASCADE to drop the dependent objects too.");
   }
   if (casualties.size() == 1) return ddl.notice(lines);
-  ddl.host().notify(NoticeLevel::Notice, SqlError(SqlState::SuccessfulCompletion,
-                                                  "drop cascades to {} other objects", casualties.size())
-                                             .with_detail(lines));
+  ddl.host().notify(NoticeLevel::Notice,
+                    SqlError(SqlState::SuccessfulCompletion, "drop cascades to {} other objects",
+                             casualties.size())
+                        .with_detail(lines));
 }
 
-bool names_target(const Catalog& catalog, const std::vector<Dependency>& dependencies, Dependency target) {
+bool names_target(const Catalog& catalog, const std::vector<Dependency>& dependencies,
+                  Dependency target) {
   return std::ranges::any_of(dependencies, [&](Dependency used) {
     if (target.column != 0) return used == target;
     const ObjectPtr object = catalog.find(used.object);
@@ -147,11 +150,12 @@ Task<void> drop_with_dependents(Ddl& ddl, std::set<Dependency> doomed, bool casc
     for (const ObjectPtr& object : found) plan.add(*object);
     has_grown = !found.empty();
   }
-  const std::vector<ObjectPtr> stripped = co_await lock_objects_where(ddl, [&](const CatalogObject& object) {
-    if (object.kind != ObjectKind::Table || dependencies_of(object).empty()) return false;
-    TableDefinition table = *object.as<TableDefinition>();
-    return !plan.strip(table).empty();
-  });
+  const std::vector<ObjectPtr> stripped =
+      co_await lock_objects_where(ddl, [&](const CatalogObject& object) {
+        if (object.kind != ObjectKind::Table || dependencies_of(object).empty()) return false;
+        TableDefinition table = *object.as<TableDefinition>();
+        return !plan.strip(table).empty();
+      });
   for (const ObjectPtr& object : stripped) {
     const auto table = ddl.copy_of<TableDefinition>(object->oid);
     std::ranges::move(plan.strip(*table), std::back_inserter(plan.casualties()));
@@ -164,16 +168,18 @@ Task<void> drop_with_dependents(Ddl& ddl, std::set<Dependency> doomed, bool casc
 }
 
 Task<void> rename_in_dependents(Ddl& ddl, Renaming renaming) {
-  const std::vector<ObjectPtr> dependents = co_await lock_objects_where(ddl, [&](const CatalogObject& object) {
-    if (const auto* view = object.as<ViewDefinition>()) {
-      return names_target(ddl.catalog(), view->dependencies, renaming.target);
-    }
-    bool names_it = false;
-    if (const auto* table = object.as<TableDefinition>()) {
-      visit_sql_naming(ddl.catalog(), *table, renaming.target, [&](const std::string&) { names_it = true; });
-    }
-    return names_it;
-  });
+  const std::vector<ObjectPtr> dependents =
+      co_await lock_objects_where(ddl, [&](const CatalogObject& object) {
+        if (const auto* view = object.as<ViewDefinition>()) {
+          return names_target(ddl.catalog(), view->dependencies, renaming.target);
+        }
+        bool names_it = false;
+        if (const auto* table = object.as<TableDefinition>()) {
+          visit_sql_naming(ddl.catalog(), *table, renaming.target,
+                           [&](const std::string&) { names_it = true; });
+        }
+        return names_it;
+      });
   const BindContext context = ddl.host().bind_context();
   std::vector<ObjectPtr> rewritten;
   for (const ObjectPtr& object : dependents) {

@@ -14,7 +14,8 @@ Task<ObjectPtr> lock_schema_to_drop(Ddl& ddl, const std::string& name, bool may_
   if (schema && schema->is_temporary) throw unsupported("dropping a temporary schema");
   if (schema) schema = co_await ddl.lock_owned(schema);
   if (!schema) {
-    ddl.fail_or_skip(may_be_missing, {SqlState::InvalidSchemaName, "schema \"{}\" does not exist", name});
+    ddl.fail_or_skip(may_be_missing,
+                     {SqlState::InvalidSchemaName, "schema \"{}\" does not exist", name});
   }
   co_return schema;
 }
@@ -26,12 +27,13 @@ Task<ObjectPtr> lock_relation_to_drop(Ddl& ddl, const NodeList& parts, ObjectKin
   const RelationPtr relation = co_await ddl.find_and_lock_owned(name);
   if (!relation) {
     if (ddl.names().find_index(name)) ddl.names().relation(name);
-    ddl.fail_or_skip(may_be_missing,
-                     {SqlState::UndefinedTable, "{} \"{}\" does not exist", kind_name(kind), name.name});
+    ddl.fail_or_skip(may_be_missing, {SqlState::UndefinedTable, "{} \"{}\" does not exist",
+                                      kind_name(kind), name.name});
     co_return nullptr;
   }
   require_kind(*relation, kind);
-  if (const auto* sequence = relation->as<SequenceDefinition>(); sequence && sequence->is_identity) {
+  if (const auto* sequence = relation->as<SequenceDefinition>();
+      sequence && sequence->is_identity) {
     throw SqlError(SqlState::DependentObjectsStillExist,
                    "cannot drop sequence {} because an identity column requires it", name.name);
   }
@@ -55,7 +57,8 @@ Task<void> drop_index(Ddl& ddl, const NodeList& parts, const pg::DropStmt& state
                    name.name, found->table->name)
         .with_hint("Drop the constraint instead.");
   }
-  co_await remove_index(ddl, found->table->oid, *found->index, statement.behavior() == pg::DROP_CASCADE);
+  co_await remove_index(ddl, found->table->oid, *found->index,
+                        statement.behavior() == pg::DROP_CASCADE);
 }
 
 // Adds the tables whose foreign keys refer to these.
@@ -92,7 +95,8 @@ Task<void> remove_index(Ddl& ddl, Oid oid, IndexDefinition index, bool cascades)
 
 Task<void> drop_objects(Ddl& ddl, const pg::DropStmt& statement) {
   if (statement.remove_type() == pg::OBJECT_INDEX) {
-    for (const pg::Node& name : statement.objects()) co_await drop_index(ddl, name.list().items(), statement);
+    for (const pg::Node& name : statement.objects())
+      co_await drop_index(ddl, name.list().items(), statement);
     co_return;
   }
   const std::optional<ObjectKind> kind = kind_of(statement.remove_type());
@@ -106,7 +110,8 @@ Task<void> drop_objects(Ddl& ddl, const pg::DropStmt& statement) {
             : lock_relation_to_drop(ddl, name.list().items(), *kind, statement.missing_ok()));
     if (!object) continue;
     doomed.insert({object->oid});
-    description += fmt::format("{}{} {}", description.empty() ? "" : ", ", kind_name(*kind), object->name);
+    description +=
+        fmt::format("{}{} {}", description.empty() ? "" : ", ", kind_name(*kind), object->name);
   }
   co_await drop_with_dependents(ddl, std::move(doomed), statement.behavior() == pg::DROP_CASCADE,
                                 description);

@@ -14,7 +14,9 @@ LockMode lock_mode_of(int number) {
   constexpr int row_share = 2;
   constexpr int share = 5;
   if (number <= row_share) return LockMode::Reference;
-  return number < share ? LockMode::Insert : number == share ? LockMode::Share : LockMode::Exclusive;
+  return number < share    ? LockMode::Insert
+         : number == share ? LockMode::Share
+                           : LockMode::Exclusive;
 }
 
 void require_may_lock(const Ddl& ddl, const RelationDefinition& relation, LockMode mode) {
@@ -37,7 +39,8 @@ std::vector<TablePtr> tables_to_vacuum(const Ddl& ddl, const pg::VacuumStmt& sta
   for (const pg::Node& node : statement.rels()) {
     const pg::VacuumRelation& named = node.vacuum_relation();
     relations.push_back(ddl.names().relation(ddl.name_of(named.relation())));
-    for (const pg::Node& column : named.va_cols()) column_position(*relations.back(), string_of(column));
+    for (const pg::Node& column : named.va_cols())
+      column_position(*relations.back(), string_of(column));
   }
   std::vector<TablePtr> tables;
   for (const RelationPtr& relation : relations) {
@@ -45,8 +48,9 @@ std::vector<TablePtr> tables_to_vacuum(const Ddl& ddl, const pg::VacuumStmt& sta
     if (table && has_rights_of(ddl.catalog(), ddl.role(), table->owner)) {
       tables.push_back(table);
     } else if (!statement.rels().empty()) {
-      ddl.host().notify(NoticeLevel::Warning, {SqlState::Warning, "skipping \"{}\": {}", relation->name,
-                                               table ? "only its owner can do this" : "it is not a table"});
+      ddl.host().notify(NoticeLevel::Warning,
+                        {SqlState::Warning, "skipping \"{}\": {}", relation->name,
+                         table ? "only its owner can do this" : "it is not a table"});
     }
   }
   return tables;
@@ -56,7 +60,8 @@ std::vector<TablePtr> tables_to_vacuum(const Ddl& ddl, const pg::VacuumStmt& sta
 
 Task<void> lock_tables(Ddl& ddl, const pg::LockStmt& statement) {
   if (!ddl.host().is_in_transaction_block()) {
-    throw SqlError(SqlState::NoActiveSqlTransaction, "LOCK TABLE can only be used in transaction blocks");
+    throw SqlError(SqlState::NoActiveSqlTransaction,
+                   "LOCK TABLE can only be used in transaction blocks");
   }
   const LockMode mode = lock_mode_of(statement.mode());
   if (mode > LockMode::Insert && ddl.transaction().is_read_only()) {
@@ -78,7 +83,7 @@ Task<void> lock_tables(Ddl& ddl, const pg::LockStmt& statement) {
 Task<void> vacuum_tables(Ddl& ddl, const pg::VacuumStmt& statement) {
   if (statement.is_vacuumcmd()) ddl.require_own_transaction("VACUUM");
   constexpr std::array<std::string_view, 10> known_options = {
-      "analyze",       "verbose",       "skip_locked", "full",     "freeze", "disable_page_skipping",
+      "analyze",       "verbose",       "skip_locked", "full",    "freeze", "disable_page_skipping",
       "index_cleanup", "process_toast", "truncate",    "parallel"};
   for (const pg::Node& node : statement.options()) {
     if (std::ranges::count(known_options, node.def_elem().defname()) > 0) continue;
@@ -98,19 +103,21 @@ Task<void> checkpoint_now(Ddl& ddl) {
 Task<void> call_procedure(Ddl& ddl, const pg::CallStmt& statement) {
   const pg::FuncCall& call = statement.funccall();
   if (builtin_name(call.funcname()) != "backup" || call.args_size() != 1) {
-    throw SqlError(SqlState::UndefinedFunction, "procedure {} does not exist", dotted_name(call.funcname()))
+    throw SqlError(SqlState::UndefinedFunction, "procedure {} does not exist",
+                   dotted_name(call.funcname()))
         .with_hint("The only procedure is backup(directory text).")
         .at(call.location());
   }
   require_superuser(ddl.catalog(), ddl.role(), "make a backup");
   const BindContext context = ddl.host().bind_context();
-  const Value directory = evaluate_constant(
-      bind_standalone_expression(ddl.part(call.args(0)), TypeId::Text, context), context.function_context);
+  const Value directory =
+      evaluate_constant(bind_standalone_expression(ddl.part(call.args(0)), TypeId::Text, context),
+                        context.function_context);
   if (directory.is_null() || directory.bytes().empty()) {
     throw SqlError(SqlState::InvalidParameterValue, "backup needs the name of a directory");
   }
-  co_await ddl.transaction().session().instance().backup(ddl.host().files().resolve(directory.bytes()),
-                                                         ddl.host().lock_wait().cancellation);
+  co_await ddl.transaction().session().instance().backup(
+      ddl.host().files().resolve(directory.bytes()), ddl.host().lock_wait().cancellation);
 }
 
 }  // namespace asofdb

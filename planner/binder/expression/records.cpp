@@ -73,17 +73,23 @@ ExprPtr make_row(Binding& binding, const std::vector<NamedExpr>& fields) {
 ExprPtr test_record_nulls(ExprPtr record, bool wants_null) {
   const auto kernel = [wants_null](const ScalarCall& call) {
     const Vector& records = call.args[0];
-    const auto passes = [&](const RecordField& field) { return field.value.is_null() == wants_null; };
+    const auto passes = [&](const RecordField& field) {
+      return field.value.is_null() == wants_null;
+    };
     VectorBuilder out(call.result, call.size);
     for (uint32_t row = 0; row < call.size; ++row) {
-      const bool holds = records.is_null(row) ? wants_null : std::ranges::all_of(read_record(records.string_at(row)), passes);
+      const bool holds = records.is_null(row)
+                             ? wants_null
+                             : std::ranges::all_of(read_record(records.string_at(row)), passes);
       out.set_value(row, Value::boolean(holds));
     }
     return out.finish();
   };
   return make_call(std::make_shared<const ScalarFunction>(
                        ScalarFunction{.name = wants_null ? "all_fields_null" : "no_field_null",
-                                      .is_strict = false, .can_fail = false, .kernel = kernel}),
+                                      .is_strict = false,
+                                      .can_fail = false,
+                                      .kernel = kernel}),
                    TypeId::Bool, {std::move(record)});
 }
 

@@ -13,7 +13,8 @@ BoundQuery bind_inner_query(QueryScope& scope, const pg::SubLink& link) {
     throw SqlError(SqlState::FeatureNotSupported, "cannot use subquery in {}", scope.clause.name)
         .at(link.location());
   }
-  return bind_query(scope.binding, &scope, link.subselect().select_stmt(), {.recursion_barrier = "a subquery"});
+  return bind_query(scope.binding, &scope, link.subselect().select_stmt(),
+                    {.recursion_barrier = "a subquery"});
 }
 
 ExprList column_refs(const Binding& binding, const BoundQuery& query) {

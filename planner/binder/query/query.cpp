@@ -42,7 +42,8 @@ BoundQuery bind_select(QueryScope& scope, const pg::SelectStmt& query, bool keep
   if (having) {
     plan = filter_with_deferred(binding, std::move(plan), conjuncts_of(grouping.regrouped(having)));
   }
-  return finish_select(binding, std::move(plan), list, is_grouped ? &grouping : nullptr, tail, keeps_untyped);
+  return finish_select(binding, std::move(plan), list, is_grouped ? &grouping : nullptr, tail,
+                       keeps_untyped);
 }
 
 // ORDER BY and LIMIT of a VALUES list or a set operation.

@@ -197,7 +197,8 @@ BoundQuery finish_select(Binding& binding, PlanPtr input, SelectList& list, Quer
   BoundQuery query{std::move(input)};
   ExprList exprs;
   for (SelectTarget& target : list.targets()) {
-    QueryColumn& column = query.columns.emplace_back(QueryColumn{.name = target.name, .offset = target.offset});
+    QueryColumn& column =
+        query.columns.emplace_back(QueryColumn{.name = target.name, .offset = target.offset});
     if (keeps_untyped && target.expr->type.is(TypeId::Unknown)) {
       column.untyped = std::exchange(target.expr, make_constant(Value::null(TypeId::Text)));
     }

@@ -30,7 +30,8 @@ std::string_view recursion_barrier(const pg::SelectStmt& query, bool is_right) {
 bool have_same_fields(const Binding& binding, const Expr& a, const Expr& b) {
   const RecordShape* first = binding.shape_of(a);
   const RecordShape* second = binding.shape_of(b);
-  return first && second && std::ranges::equal(*first, *second, {}, &NamedType::type, &NamedType::type);
+  return first && second &&
+         std::ranges::equal(*first, *second, {}, &NamedType::type, &NamedType::type);
 }
 
 // Adds an input to a UnionAll or RecursiveUnion, and returns its columns.
@@ -183,9 +184,13 @@ BoundQuery bind_set_operation(QueryScope& scope, const pg::SelectStmt& query,
   Binding& binding = scope.binding;
   CommonTable* cte = query.op() == pg::SETOP_UNION ? options.recursive : nullptr;
   BoundQuery left = bind_query(binding, &scope, query.larg(),
-                               {.keeps_untyped = true, .ignores_into = options.ignores_into, .recursion_barrier = recursion_barrier(query, false)});
+                               {.keeps_untyped = true,
+                                .ignores_into = options.ignores_into,
+                                .recursion_barrier = recursion_barrier(query, false)});
   if (cte) begin_recursive_term(binding, *cte, left);
-  BoundQuery right = bind_query(binding, &scope, query.rarg(), {.keeps_untyped = true, .recursion_barrier = recursion_barrier(query, true)});
+  BoundQuery right =
+      bind_query(binding, &scope, query.rarg(),
+                 {.keeps_untyped = true, .recursion_barrier = recursion_barrier(query, true)});
   if (cte && cte->scans == 0) cte = nullptr;
   if (left.columns.size() != right.columns.size()) {
     throw SqlError(SqlState::SyntaxError, "each {} query must have the same number of columns",

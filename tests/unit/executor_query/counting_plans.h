@@ -80,7 +80,10 @@ class CountingPlan {
   CountingPlan& running_count() {
     auto window = make_node<Window>(std::move(plan_->root));
     window->order.push_back({value()});
-    window->calls.push_back({new_column(column_), WindowFunction::Aggregate, {}, {},
+    window->calls.push_back({new_column(column_),
+                             WindowFunction::Aggregate,
+                             {},
+                             {},
                              resolve_aggregate("count", {}, resolving_).function});
     return over(std::move(window));
   }

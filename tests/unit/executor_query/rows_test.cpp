@@ -122,7 +122,8 @@ TEST(KeyTableTest, NumbersKeysInOrderOfArrivalThroughACache) {
       }
     }
     size_t members = 0;
-    for (uint32_t index = 0; index < 64; ++index) members += table.members_of({6, index}).ids.size();
+    for (uint32_t index = 0; index < 64; ++index)
+      members += table.members_of({6, index}).ids.size();
     ASSERT_EQ(members, expected.size()) << "seed " << seed;
   }
 }

@@ -178,7 +178,8 @@ TEST_F(Binder, InfersParameterTypes) {
 TEST_F(Binder, BoundsWhatListsExpandTo) {
   std::string doubling = "WITH c0 AS (SELECT 1 AS n)";
   for (int i = 1; i <= 40; ++i) {
-    doubling += fmt::format(", c{0} AS NOT MATERIALIZED (TABLE c{1} UNION ALL TABLE c{1})", i, i - 1);
+    doubling +=
+        fmt::format(", c{0} AS NOT MATERIALIZED (TABLE c{1} UNION ALL TABLE c{1})", i, i - 1);
   }
   EXPECT_EQ(error_of(doubling + " TABLE c40").state(), SqlState::StatementTooComplex);
   std::string wide = "SELECT 1";
