@@ -15,6 +15,9 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   add_compile_options(-march=x86-64-v2) # Highway picks wider instructions at run time
 endif()
 
+# Keeps the checkout's path out of the binary, which also lets checkouts share ccache's entries.
+add_compile_options(-ffile-prefix-map=${PROJECT_SOURCE_DIR}=.)
+
 # libstdc++ 12 calls a deprecated function of its own in std::stable_sort, which clang-19 reports.
 set(ASOFDB_WARNINGS
   -Wall -Wextra -Werror -Wimplicit-fallthrough -Wnon-virtual-dtor -Wno-missing-field-initializers
