@@ -12,15 +12,19 @@ from pathlib import Path
 POSTGRES_BIN = Path("/usr/lib/postgresql/15/bin")
 
 
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+
+
 @contextlib.contextmanager
 def postgres_server(port: int | None = None, is_durable: bool = False) -> Iterator[int]:
     """Yields the port of a PostgreSQL with the C locale and UTC: `port`, or else a new one."""
     if port:
         yield port
         return
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = int(probe.getsockname()[1])
+    port = free_port()
     with tempfile.TemporaryDirectory(prefix="postgres-") as folder:
         user = "postgres" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
         if user:

@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 import time
 from pathlib import Path
+from typing import Any, Self
 
 import psycopg2
 import psycopg2.extensions
@@ -19,7 +20,7 @@ START_SECONDS = 60
 psycopg2.extensions.string_types.clear()
 
 
-def connect(port, database="postgres"):
+def connect(port: int, database: str = "postgres") -> Any:
     connection = psycopg2.connect(host="127.0.0.1", port=port, user="postgres", dbname=database)
     connection.autocommit = True
     return connection
@@ -28,17 +29,18 @@ def connect(port, database="postgres"):
 class AsofServer:
     """A context manager around `asofdb serve` on a new data directory."""
 
-    def __init__(self, binary, *flags):
+    process: subprocess.Popen[bytes]
+    port: int
+
+    def __init__(self, binary: Path, *flags: str) -> None:
         self.command = [str(binary), "serve", "--port", "0", *flags]
         self.folder = Path(tempfile.mkdtemp(prefix="asofdb-"))
-        self.process = None
-        self.port = None
 
-    def __enter__(self):
+    def __enter__(self) -> Self:
         self.start()
         return self
 
-    def __exit__(self, error_type, *_):
+    def __exit__(self, error_type: object, *_: object) -> None:
         try:
             status = self.stop()
             if status != 0 and error_type is None:
@@ -46,7 +48,7 @@ class AsofServer:
         finally:
             shutil.rmtree(self.folder)
 
-    def start(self):
+    def start(self) -> None:
         with open(self.folder / "log", "w") as log:
             self.process = subprocess.Popen(
                 [*self.command, "--data-dir", self.folder / "data"], stderr=log)
@@ -58,7 +60,7 @@ class AsofServer:
             time.sleep(0.005)
         self.port = int(found.group(1))
 
-    def stop(self, how=signal.SIGTERM):
+    def stop(self, how: int = signal.SIGTERM) -> int:
         self.process.send_signal(how)
         try:
             return self.process.wait(START_SECONDS)
@@ -66,30 +68,30 @@ class AsofServer:
             self.process.kill()
             return self.process.wait()
 
-    def connect(self):
+    def connect(self) -> Any:
         return connect(self.port)
 
-    def log(self):
+    def log(self) -> str:
         return (self.folder / "log").read_text(errors="replace")[-8000:]
 
 
 class PostgresDatabase:
     """A context manager around a new database in the PostgreSQL at `port`."""
 
-    def __init__(self, port):
+    def __init__(self, port: int) -> None:
         self.port = port
         self.name = f"scratch_{os.getpid()}"
 
-    def __enter__(self):
+    def __enter__(self) -> Self:
         self._run(f"CREATE DATABASE {self.name}")
         return self
 
-    def __exit__(self, *_):
+    def __exit__(self, *_: object) -> None:
         self._run(f"DROP DATABASE {self.name} WITH (FORCE)")
 
-    def connect(self):
+    def connect(self) -> Any:
         return connect(self.port, self.name)
 
-    def _run(self, sql):
+    def _run(self, sql: str) -> None:
         with contextlib.closing(connect(self.port)) as connection:
             connection.cursor().execute(sql)
