@@ -121,14 +121,13 @@ def polars_query(work: Workload, frames: dict[str, Any]) -> Any:
     return joined.select(value.count().alias("count"), (pl.col("v") * value).sum().alias("sum"))
 
 
-def load_asofdb(connection: Any, name: str, scale: float, folder: Path) -> None:
+def load_asofdb(connection: Any, name: str, scale: float) -> None:
     frame = generate(name, scale)
     columns = ", ".join(f"{column} {SQL_TYPES[dtype.base_type().__name__]}"
                         for column, dtype in frame.schema.items())
-    frame.write_csv(folder / "rows.csv", include_header=False)
     connection.execute(f"DROP TABLE IF EXISTS {name}")
     connection.execute(f"CREATE TABLE {name} ({columns})")
-    harness.copy_csv(connection, name, folder / "rows.csv")
+    harness.copy_frame(connection, name, frame)
 
 
 def time_peers(work: Workload, scale: float, repeats: int) -> dict[str, tuple[float, Any]]:
@@ -156,7 +155,7 @@ def run(arguments: argparse.Namespace, folder: Path) -> None:
     chosen = [work for work in WORKLOADS if {work.name, work.group} & set(arguments.workloads)]
     with harness.asofdb(arguments.binary, folder / "data") as connection:
         for name in {table for work in chosen for table in work.tables()}:
-            load_asofdb(connection, name, arguments.scale, folder)
+            load_asofdb(connection, name, arguments.scale)
     shutil.copytree(folder / "data", folder / "copy")
     os.sync()  # or the kernel writes it all back during the first timings
 
@@ -177,11 +176,12 @@ def run(arguments: argparse.Namespace, folder: Path) -> None:
             leads.setdefault(work.group, []).append(lead)
             rows.append([work.name, *(f"{time * 1000:,.1f}" for time in times), f"{lead:.1f}",
                          f"{alone / seconds:.2f}"])
+    for group, values in leads.items():
+        mean = statistics.geometric_mean(values)
+        rows.append([f"geometric mean, {group}", "", "", "", f"{mean:.1f}", ""])
     harness.print_table(["Workload", "AsofDB ms", "DuckDB ms", "Polars ms", "Lead over the faster",
                          "2 threads over 1"], rows)
-    print(f"\nDuckDB {duckdb.__version__}, Polars {pl.__version__}. Geometric mean of the lead:")
-    for group, values in leads.items():
-        print(f"- {group}: {statistics.geometric_mean(values):.1f}")
+    print(f"\nEvery answer matches DuckDB {duckdb.__version__} and Polars {pl.__version__}.")
 
 
 def main() -> None:

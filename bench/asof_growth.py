@@ -37,12 +37,12 @@ def main() -> None:
         with harness.asofdb(arguments.binary, folder / "data") as connection:
             for scale, label in [(0.1, "3M rows"), (1, "30M rows")]:
                 for table in WORKLOADS["ticks"].tables():
-                    asof.load_asofdb(connection, table, scale, folder)
+                    asof.load_asofdb(connection, table, scale)
                 for work in (WORKLOADS["ticks"], WORKLOADS["forward"]):
                     rows.append(measure(connection, label, work, arguments.repeats)[0])
             expected = asof.time_asofdb(WORKLOADS["ticks"], connection, 1)[1]
             for table in shuffled.tables():
-                asof.load_asofdb(connection, table, 1, folder)
+                asof.load_asofdb(connection, table, 1)
         limit = ["--memory-limit", "256MB"]
         with harness.asofdb(arguments.binary, folder / "data", harness.THREADS, *limit) as limited:
             row, answer = measure(limited, "30M rows, 256MB limit", shuffled, 3)

@@ -1,6 +1,7 @@
 """Runs the same queries on AsofDB and DuckDB: checks the answers, and times them if asked."""
 
 import argparse
+import os
 import statistics
 import tempfile
 from collections.abc import Callable, Iterator
@@ -52,12 +53,12 @@ def connect_duckdb() -> Any:
     return database
 
 
-def load_once(connection: Any, table: str, columns: str, csv: Callable[[], Path]) -> None:
+def load_once(connection: Any, table: str, columns: str, fill: Callable[[], Any]) -> None:
     if connection.execute("SELECT to_regclass(%s)", [table]).fetchone()[0] is not None:
         return
     with connection.transaction():
         connection.execute(f"CREATE TABLE {table} ({columns})")
-        harness.copy_csv(connection, table, csv())
+        fill()
     connection.execute("CHECKPOINT")
 
 
@@ -66,6 +67,7 @@ def compare(queries: list[Query], arguments: argparse.Namespace) -> bool:
     queries = [query for query in queries if not arguments.only or query.name in arguments.only]
     right = 0
     rows, ratios = [], []
+    os.sync()  # or the kernel writes the loaded data back during the first timings
     for query in queries:
         try:
             query.check()
@@ -77,10 +79,10 @@ def compare(queries: list[Query], arguments: argparse.Namespace) -> bool:
             ours, _ = harness.measure(query.run_asofdb, arguments.repeats)
             theirs, _ = harness.measure(query.run_duckdb, arguments.repeats)
             ratios.append(ours / theirs)
-            rows.append([query.name, f"{ours * 1e3:.1f}", f"{theirs * 1e3:.1f}",
+            rows.append([query.name, f"{ours * 1e3:,.1f}", f"{theirs * 1e3:,.1f}",
                          f"{ratios[-1]:.2f}"])
     if ratios:
         rows.append(["geometric mean", "", "", f"{statistics.geometric_mean(ratios):.2f}"])
-        harness.print_table(["Query", "AsofDB (ms)", "DuckDB (ms)", "AsofDB / DuckDB"], rows)
-    print(f"\n{right} of {len(queries)} answers match DuckDB {duckdb.__version__}")
+        harness.print_table(["Query", "AsofDB ms", "DuckDB ms", "AsofDB / DuckDB"], rows)
+    print(f"\n{right} of {len(queries)} answers match DuckDB {duckdb.__version__}.")
     return right == len(queries)

@@ -39,11 +39,11 @@ def asofdb(binary: Path, data_dir: Path, threads: int = THREADS, *flags: str) ->
             server.wait()
 
 
-def copy_csv(connection: Any, table: str, path: Path) -> None:
+def copy_frame(connection: Any, table: str, frame: Any) -> None:
+    """Appends the rows of a Polars frame."""
     with connection.cursor().copy(f"COPY {table} FROM STDIN (FORMAT csv)") as copy:
-        with open(path, "rb") as file:
-            while chunk := file.read(1 << 20):
-                copy.write(chunk)
+        for rows in frame.iter_slices(100_000):
+            copy.write(rows.write_csv(include_header=False))
 
 
 def measure(run: Callable[[], Any], repeats: int) -> tuple[float, Any]:
@@ -68,7 +68,11 @@ def same_rows(a: Sequence[Row], b: Sequence[Row]) -> bool:
         len(x) == len(y) and all(map(same_value, x, y)) for x, y in zip(a, b))
 
 
-def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+def format_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     """As Markdown."""
-    for row in [header, ["---", *["---:"] * (len(header) - 1)], *rows]:
-        print("| " + " | ".join(row) + " |")
+    rule = ["---", *["---:"] * (len(header) - 1)]
+    return "\n".join("| " + " | ".join(row) + " |" for row in [header, rule, *rows])
+
+
+def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    print(format_table(header, rows))

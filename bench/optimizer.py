@@ -7,7 +7,6 @@ import re
 import statistics
 import sys
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -138,8 +137,7 @@ def q_errors(connection: Any, sql: str) -> Iterator[float]:
 def measure_estimates(connection: Any, arguments: argparse.Namespace) -> None:
     suite = tpc.read_suite(arguments, arguments.folder)
     for table, columns in suite["tables"].items():
-        beside_duckdb.load_once(connection, table, columns,
-                                partial(arguments.folder.joinpath, f"{table}.csv"))
+        tpc.load_asofdb(connection, table, columns)
     shuffler = random.Random(1)
     errors = []
     varying = []
@@ -217,7 +215,7 @@ def main() -> int:
     threads = 1 if arguments.part == "costs" else harness.THREADS
     with beside_duckdb.work_folder(kept, f"{arguments.suite}-{arguments.scale:g}") as folder:
         arguments.folder = folder
-        with harness.asofdb(arguments.binary, folder / "data", threads) as connection:
+        with tpc.serve(arguments.binary, folder, threads) as connection:
             parts[arguments.part](connection, arguments)
     return 0
 

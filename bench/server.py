@@ -1,6 +1,7 @@
 """Measures AsofDB as a server beside PostgreSQL, both with their default durability."""
 
 import argparse
+import hashlib
 import re
 import statistics
 import subprocess
@@ -23,6 +24,7 @@ class Server:
         self.address = ["-h", "127.0.0.1", "-p", str(port), "-U", "postgres"]
         self.folder = folder
         self.seconds = seconds
+        self.commits = 0
 
     def psql(self, command: str) -> str:
         return subprocess.check_output(
@@ -41,18 +43,29 @@ class Server:
     def stream_out(self) -> float:
         return self.runs_per_second(r"\copy (SELECT * FROM ticks) TO '/dev/null'")
 
-    def pgbench(self, statement: str, clients: int) -> float:
+    def streamed_digest(self) -> bytes:
+        """Of the rows as they are streamed out, in any order."""
+        lines = sorted(self.psql(r"\copy (SELECT * FROM ticks) TO STDOUT").splitlines())
+        return hashlib.sha256("\n".join(lines).encode()).digest()
+
+    def pgbench(self, statement: str, clients: int) -> tuple[float, int]:
+        """The rate of transactions, and their number."""
         report = subprocess.check_output(
             [str(POSTGRES_BIN / "pgbench"), *self.address, "--no-vacuum", "--protocol=prepared",
              f"--client={clients}", f"--time={self.seconds}", "--file=-", "postgres"],
             input=statement, text=True)
-        return float(re.findall(r"tps = ([\d.]+)", report)[0])
+        return (float(re.findall(r"tps = ([\d.]+)", report)[0]),
+                int(re.findall(r"actually processed: (\d+)", report)[0]))
 
     def select_one(self) -> float:
-        return self.pgbench("SELECT 1", 1)
+        return self.pgbench("SELECT 1", 1)[0]
 
     def eight_writers(self) -> float:
-        return self.pgbench("INSERT INTO events VALUES ('ACME', now(), 1.25)", 8)
+        rate, commits = self.pgbench("INSERT INTO events VALUES ('ACME', now(), 1.25)", 8)
+        self.commits += commits
+        if (rows := int(self.psql("SELECT count(*) FROM events"))) != self.commits:
+            raise SystemExit(f"{self.commits} commits left {rows} rows")
+        return rate
 
 
 def compare(measure: Callable[[Server], float], servers: list[Server], repeats: int) -> list[float]:
@@ -62,16 +75,15 @@ def compare(measure: Callable[[Server], float], servers: list[Server], repeats: 
 
 
 def row(name: str, figures: list[float]) -> list[str]:
-    return [name, *(f"{figure:,.0f}" for figure in figures), f"{figures[0] / figures[1]:.2f}"]
+    return [name, *(f"{figure:,.0f}" for figure in figures), f"{figures[0] / figures[1]:#.3g}"]
 
 
 def run(servers: list[Server], data_dir: Path, rows: int, repeats: int) -> None:
     table = [row(name, [rate * rows for rate in compare(measure, servers, repeats)])
              for name, measure in [("`COPY` in, rows/s", Server.copy_in),
                                    ("Stream out, rows/s", Server.stream_out)]]
-    if len({server.psql("SELECT count(*), max(k), max(ts), sum(v::numeric(8,2)) FROM ticks")
-            for server in servers}) != 1:
-        raise SystemExit("the servers hold different rows")
+    if len({server.streamed_digest() for server in servers}) != 1:
+        raise SystemExit("the servers stream out different rows")
     for server in servers:
         server.psql("CHECKPOINT")
     sizes = [sum(path.stat().st_size for path in data_dir.rglob("*") if path.is_file()),

@@ -3,7 +3,6 @@
 import argparse
 import sys
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import asof_data
@@ -38,11 +37,6 @@ QUERIES = {
 }
 
 
-def write_csv(table: Any, path: Path) -> Path:
-    table.write_csv(path, include_header=False)
-    return path
-
-
 def fetch(engine: Any, sql: str) -> Any:
     return engine.execute(sql).fetchall()
 
@@ -70,7 +64,7 @@ def main() -> int:
     with (beside_duckdb.work_folder(arguments.work_dir, f"ticks-{arguments.rows}") as folder,
           harness.asofdb(arguments.binary, folder / "data") as asofdb):
         beside_duckdb.load_once(asofdb, "quotes", COLUMNS,
-                                partial(write_csv, quotes, folder / "quotes.csv"))
+                                partial(harness.copy_frame, asofdb, "quotes", quotes))
         queries = [make_query(name, arguments.rows, asofdb, duckdb) for name in QUERIES]
         return 0 if beside_duckdb.compare(queries, arguments) else 1
 

@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,7 @@ def install_generator() -> Path:
     python = GENERATOR_PREFIX / "bin/python"
     if not python.exists():
         subprocess.run(["micromamba", "create", "--yes", "--quiet", "--prefix", GENERATOR_PREFIX,
-                        "--channel", "conda-forge", "python-duckdb=1.1.3"],
+                        "--override-channels", "--channel", "conda-forge", "python-duckdb=1.1.3"],
                        check=True, stdout=sys.stderr)
     return python
 
@@ -33,6 +34,17 @@ def read_suite(arguments: argparse.Namespace, folder: Path) -> Any:
         subprocess.run([arguments.generator or install_generator(), BENCH / "tpc_generate.py",
                         arguments.suite, str(arguments.scale), folder], check=True)
     return json.loads((folder / "suite.json").read_text())
+
+
+def serve(binary: Path, folder: Path,
+          threads: int = harness.THREADS) -> AbstractContextManager[Any]:
+    """A server that may read the suite's files."""
+    return harness.asofdb(binary, folder / "data", threads, "--file-dir", str(folder))
+
+
+def load_asofdb(connection: Any, table: str, columns: str) -> None:
+    insert = f"INSERT INTO {table} SELECT * FROM read_parquet('{table}-*.parquet')"
+    beside_duckdb.load_once(connection, table, columns, partial(connection.execute, insert))
 
 
 def describe_difference(ours: Sequence[Row], theirs: Sequence[Row]) -> str:
@@ -47,11 +59,11 @@ class Engines:
         self.asofdb = asofdb
         self.duckdb = duckdb
 
-    def load(self, table: str, columns: str, csv: Path) -> None:
-        beside_duckdb.load_once(self.asofdb, table, columns, lambda: csv)
+    def load(self, table: str, columns: str, folder: Path) -> None:
+        load_asofdb(self.asofdb, table, columns)
         self.duckdb.execute(f"CREATE TABLE {table} ({columns})")
-        self.duckdb.execute(f"COPY {table} FROM $path (HEADER false, ALLOW_QUOTED_NULLS false)",
-                            {"path": str(csv)})
+        self.duckdb.execute(f"INSERT INTO {table} SELECT * FROM read_parquet($files)",
+                            {"files": str(folder / f"{table}-*.parquet")})
 
     def ask_asofdb(self, sql: str) -> Any:
         return self.asofdb.execute(sql).fetchall()
@@ -90,10 +102,10 @@ def main() -> int:
     name = f"{arguments.suite}-{arguments.scale:g}"
     with beside_duckdb.work_folder(arguments.work_dir, name) as folder:
         suite = read_suite(arguments, folder)
-        with harness.asofdb(arguments.binary, folder / "data") as connection:
+        with serve(arguments.binary, folder) as connection:
             engines = Engines(connection, beside_duckdb.connect_duckdb())
             for table, columns in suite["tables"].items():
-                engines.load(table, columns, folder / f"{table}.csv")
+                engines.load(table, columns, folder)
             queries = [
                 beside_duckdb.Query(number, partial(engines.check, sql),
                                     partial(engines.ask_asofdb, sql),

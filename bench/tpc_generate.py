@@ -1,23 +1,33 @@
 """Writes a TPC suite's tables and queries to a folder. Runs under DuckDB 1.1.3, which has both."""
 
 import json
+import math
 import sys
 from pathlib import Path
 
 import duckdb
 
-GENERATORS = {"tpch": "dbgen", "tpcds": "dsdgen"}
+SCALE_OF_A_PART = 2  # about 3 GB while it is in memory
+
+
+def generator_calls(suite: str, scale: float) -> list[str]:
+    if suite == "tpcds":
+        return [f"CALL dsdgen(sf = {scale})"]
+    parts = math.ceil(scale / SCALE_OF_A_PART)
+    return [f"CALL dbgen(sf = {scale}, children = {parts}, step = {part})" for part in range(parts)]
 
 
 def generate(suite: str, scale: float, folder: Path) -> None:
     database = duckdb.connect(config={"temp_directory": str(folder / "spill")})
     database.execute("SET autoinstall_known_extensions = false")
-    database.execute(f"CALL {GENERATORS[suite]}(sf = {scale})")
     tables = {}
-    for (table,) in database.execute("SHOW TABLES").fetchall():
-        columns = database.execute(f"DESCRIBE {table}").fetchall()
-        tables[table] = ", ".join(f"{name} {sql_type}" for name, sql_type, *_ in columns)
-        database.table(table).write_csv(str(folder / f"{table}.csv"), header=False)
+    for part, call in enumerate(generator_calls(suite, scale)):
+        database.execute(call)
+        for (table,) in database.execute("SHOW TABLES").fetchall():
+            columns = database.execute(f"DESCRIBE {table}").fetchall()
+            tables[table] = ", ".join(f"{name} {sql_type}" for name, sql_type, *_ in columns)
+            database.table(table).write_parquet(str(folder / f"{table}-{part:04}.parquet"))
+            database.execute(f"DROP TABLE {table}")
     queries = dict(database.execute(f"SELECT query_nr, query FROM {suite}_queries()").fetchall())
     (folder / "suite.json").write_text(json.dumps({"tables": tables, "queries": queries}))
 

@@ -1,0 +1,91 @@
+"""What the tables of docs/performance.md add up to: the targets, the headline and the chart."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import doc_figures
+import harness
+
+MEAN = "geometric mean"
+
+
+@dataclass
+class Target:
+    what: str
+    measured: float
+    bound: float
+    is_upper_bound: bool
+
+    def is_met(self) -> bool:
+        return self.measured <= self.bound if self.is_upper_bound else self.measured >= self.bound
+
+    def row(self) -> list[str]:
+        side = "most" if self.is_upper_bound else "least"
+        return [self.what, f"{self.measured:g}", f"at {side} {self.bound:.3g}",
+                "met" if self.is_met() else "**missed**"]
+
+
+class Ratios:
+    def __init__(self, page: Path) -> None:
+        def column(benchmark: str, heading: str) -> dict[str, float]:
+            table = doc_figures.read_table(page, benchmark)
+            return {name: float(row[heading]) for name, row in table.items()}
+
+        self.asof = column("asof", "Lead over the faster")
+        self.bulk = self.asof.pop(f"{MEAN}, bulk")
+        self.selective = self.asof.pop(f"{MEAN}, selective")
+        self.tpch_1 = column("tpch-1", "AsofDB / DuckDB")
+        self.tpch_10 = column("tpch-10", "AsofDB / DuckDB")
+        self.timeseries = column("timeseries", "AsofDB / DuckDB")
+        server = column("server", "Ratio")
+        self.disk = server.pop("Disk, kB")
+        self.copy_in = server["`COPY` in, rows/s"]
+        self.stream_out = server["Stream out, rows/s"]
+        self.select_one = server["Prepared `SELECT 1`, per s"]
+        self.writers = server["8 writers, commits/s"]
+
+    def targets(self) -> list[Target]:
+        def at_least(what: str, measured: float, bound: float) -> Target:
+            return Target(what, measured, bound, is_upper_bound=False)
+
+        def at_most(what: str, measured: float, bound: float) -> Target:
+            return Target(what, measured, bound, is_upper_bound=True)
+
+        return [
+            at_least("ASOF, bulk: mean lead over the faster peer", self.bulk, 5),
+            at_least("ASOF, selective: mean lead", self.selective, 10),
+            at_least("ASOF: least lead", min(self.asof.values()), 1.5),
+            at_most("Time series: mean time over DuckDB's", self.timeseries[MEAN], 0.8),
+            at_most("Time series: worst query", max(self.timeseries.values()), 1.5),
+            at_most("TPC-H, scale factor 1: mean time over DuckDB's", self.tpch_1[MEAN], 0.9),
+            at_most("TPC-H, scale factor 1: worst query", max(self.tpch_1.values()), 2),
+            at_most("TPC-H, scale factor 10: mean time over DuckDB's", self.tpch_10[MEAN], 1),
+            at_least("`COPY` in: rate over PostgreSQL's", self.copy_in, 3),
+            at_least("Stream out: rate over PostgreSQL's", self.stream_out, 1.5),
+            at_least("`SELECT 1`: rate over PostgreSQL's", self.select_one, 0.8),
+            at_least("8 writers: rate over PostgreSQL's", self.writers, 0.8),
+            at_most("Disk: size over PostgreSQL's", self.disk, 1 / 6)]
+
+    def target_table(self) -> str:
+        return harness.format_table(["Ratio", "Measured", "Target", ""],
+                                    [target.row() for target in self.targets()])
+
+    def headline(self) -> str:
+        return "\n".join([
+            f"- ASOF joins are {self.bulk:g} times as fast as the faster of DuckDB and Polars in"
+            f" bulk, and {self.selective:g} times when selective.",
+            f"- TPC-H takes {self.tpch_1[MEAN]:.2f} of DuckDB's time at scale factor 1, and"
+            f" {self.tpch_10[MEAN]:.2f} at scale factor 10.",
+            f"- `COPY` loads {self.copy_in:.1f} times as fast as in PostgreSQL. Single-row commits"
+            f" run at {self.writers:.2f} times its rate."])
+
+    def leads(self) -> dict[str, dict[str, float]]:
+        return {
+            "ASOF joins, beside the faster of DuckDB and Polars": self.asof,
+            "Other queries, beside DuckDB (geometric means)": {
+                "time series": 1 / self.timeseries[MEAN],
+                "TPC-H, scale factor 1": 1 / self.tpch_1[MEAN],
+                "TPC-H, scale factor 10": 1 / self.tpch_10[MEAN]},
+            "As a server, beside PostgreSQL": {
+                "COPY in": self.copy_in, "stream out": self.stream_out,
+                "SELECT 1": self.select_one, "8 writers": self.writers}}
