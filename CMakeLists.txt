@@ -29,6 +29,9 @@ target_compile_definitions(asofdb_server PRIVATE ASOFDB_VERSION="${PROJECT_VERSI
 add_executable(asofdb server/main.cpp)
 target_link_libraries(asofdb PRIVATE asofdb_server asofdb_allocator)
 
+include(packaging/install.cmake)
+include(packaging/deb.cmake)
+
 option(ASOFDB_BUILD_TESTS "Build the tests" OFF)
 if(ASOFDB_BUILD_TESTS)
   enable_testing()
