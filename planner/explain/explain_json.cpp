@@ -114,12 +114,10 @@ struct JsonPlanWriter {
   }
 
   void write_estimates(const PlanNode& node) {
-    size_t width = 0;
-    for (const ColumnId id : output_columns(node)) width += names.columns()[id].type.width();
     json.number("Startup Cost", 0, 2);
     json.number("Total Cost", node.estimated_cost, 2);
     json.number("Plan Rows", node.estimated_rows);
-    json.number("Plan Width", width);
+    json.number("Plan Width", row_width(node, names.columns()));
   }
 
   static std::string_view relationship_of(const PlanNode& node, size_t input) {

@@ -40,9 +40,9 @@ struct TextWriter {
       line += fmt::format(" {}", fmt::join(property.values, ", "));
     }
     if (request.costs) {
-      // Tools parse PostgreSQL's range, though there is no estimate here for the first row.
-      line +=
-          fmt::format("  (cost=0..{:.0f} rows={:.0f})", node.estimated_cost, node.estimated_rows);
+      // postgres_fdw and other tools parse exactly this. There is no estimate for the first row.
+      line += fmt::format("  (cost=0.00..{:.2f} rows={:.0f} width={})", node.estimated_cost,
+                          node.estimated_rows, row_width(node, names.columns()));
     }
     if (request.stats) {
       line += fmt::format("{}({})", request.costs ? " " : "  ",

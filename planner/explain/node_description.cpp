@@ -322,4 +322,10 @@ NodeDescription describe_node(const PlanNode& node, ColumnNames& names, const Se
   return Describer(names, settings).describe(node);
 }
 
+size_t row_width(const PlanNode& node, const ColumnTable& columns) {
+  size_t width = 0;
+  for (const ColumnId id : output_columns(node)) width += columns[id].type.width();
+  return width;
+}
+
 }  // namespace asofdb

@@ -40,4 +40,7 @@ class ColumnNames {
 
 NodeDescription describe_node(const PlanNode& node, ColumnNames& names, const Settings& settings);
 
+// The bytes of one of the node's rows in a batch. A string counts as its view.
+size_t row_width(const PlanNode& node, const ColumnTable& columns);
+
 }  // namespace asofdb

@@ -58,6 +58,21 @@ class PostgresFdw(ClientTest):
         self.assertRegex(plan, r"Remote SQL: SELECT count\(\*\).* WHERE .*ANY")
         self.assert_same_rows(query.format("remote"), query.format("public"))
 
+    def test_remote_estimate(self):
+        plan = self.postgres.psql("""
+            BEGIN;
+            ALTER SERVER asofdb OPTIONS (use_remote_estimate 'true');
+            EXPLAIN SELECT ts FROM remote.trades;
+            ROLLBACK""")
+        rows = self.postgres.psql("SELECT count(*) FROM trades").split()[1]
+        self.assertIn(f" rows={rows} width=8)", plan)
+
+    def test_rescan_of_several_fetches(self):
+        query = ("SELECT g, (SELECT count(*) FROM {}.trades WHERE symbol_id + 0 * random() = g)"
+                 " FROM generate_series(1, 3) g")
+        self.assert_same_rows("BEGIN; ALTER SERVER asofdb OPTIONS (fetch_size '1');"
+                              f"{query.format('remote')}; ROLLBACK", query.format("public"))
+
     def test_asof_view(self):
         self.assert_same_rows("TABLE remote.priced ORDER BY ts", """
             SELECT ts, (SELECT bid FROM market.quotes q WHERE q.symbol_id = t.symbol_id
