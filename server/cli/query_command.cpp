@@ -1,5 +1,6 @@
 #include "server/cli/query_command.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
@@ -14,9 +15,22 @@ namespace asofdb {
 
 namespace {
 
+// Adds what a person needs to find the mistake. Only a script has a `first_line`.
+SqlError for_the_terminal(SqlError error, std::string_view sql, std::optional<size_t> first_line) {
+  // To PostgreSQL's grammar it is a letter. Text copied from web pages has them.
+  constexpr std::string_view no_break_space = "\xC2\xA0";
+  if (error.hint().empty() && error.message().find(no_break_space) != std::string::npos) {
+    error = error.with_hint("The text has a no-break space (U+00A0). Write an ordinary one.");
+  }
+  if (!first_line || error.offset() != no_offset) return error;
+  // The line on which the statement ends, as psql reports.
+  const std::string_view statement = sql.substr(0, sql.find_last_not_of(" \t\r\n"));
+  return at_script_line(error, *first_line + std::ranges::count(statement, '\n'));
+}
+
 // Whether it succeeded. If not, the error has been printed.
 bool run_and_report(Session& session, ProgressLine& progress, std::string_view sql,
-                    size_t first_line) {
+                    std::optional<size_t> first_line) {
   try {
     check_utf8(sql);
     sync_wait(session.run(sql));
@@ -25,7 +39,9 @@ bool run_and_report(Session& session, ProgressLine& progress, std::string_view s
     return true;
   } catch (...) {
     progress.erase();
-    print_report(Severity::Error, to_sql_error(std::current_exception()), sql, first_line);
+    const SqlError error = to_sql_error(std::current_exception());
+    print_report(Severity::Error, for_the_terminal(error, sql, first_line), sql,
+                 first_line.value_or(1));
     return false;
   }
 }
@@ -33,7 +49,7 @@ bool run_and_report(Session& session, ProgressLine& progress, std::string_view s
 bool run_all(Session& session, ProgressLine& progress, const QueryRequest& request,
              ScriptReader* script) {
   for (const std::string& sql : request.commands) {
-    if (!run_and_report(session, progress, sql, 1)) return false;
+    if (!run_and_report(session, progress, sql, std::nullopt)) return false;
   }
   try {
     while (const auto sql = script != nullptr ? script->next_statement() : std::nullopt) {

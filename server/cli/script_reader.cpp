@@ -4,6 +4,7 @@
 
 #include "common/error.h"
 #include "common/types/ascii.h"
+#include "common/types/text_form.h"
 
 namespace asofdb {
 
@@ -15,6 +16,11 @@ bool is_name_character(char c) {
 
 }  // namespace
 
+SqlError at_script_line(const SqlError& error, size_t line) {
+  const std::string place = fmt::format("line {} of the script", line);
+  return error.with_context(error.context().empty() ? place : error.context() + "\n" + place);
+}
+
 bool ScriptReader::read_line(std::string& line) {
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   if (!std::getline(input_, line)) {
@@ -25,6 +31,14 @@ bool ScriptReader::read_line(std::string& line) {
     line.erase(0, byte_order_mark.size());
   if (!input_.eof()) line += '\n';
   return true;
+}
+
+void ScriptReader::require_utf8(std::string_view line) const {
+  try {
+    check_utf8(line);
+  } catch (const SqlError& error) {
+    throw at_script_line(error.with_hint("Save the script as UTF-8."), lines_read_);
+  }
 }
 
 std::optional<std::string> ScriptReader::next_statement() {
@@ -46,6 +60,7 @@ std::optional<std::string> ScriptReader::next_statement() {
       statement_line_ = lines_read_ + 1;
     }
     if (!read_line(line)) break;
+    require_utf8(line);
     pending_ += line;
   }
   if (pending_.empty()) return std::nullopt;
@@ -68,6 +83,8 @@ bool ScriptReader::scan_code() {
     while (is_name_character(pending_[scanned_]) || pending_[scanned_] == '$') ++scanned_;
   } else if (rest[0] == '$') {
     open_dollar_quote();
+  } else if (rest[0] == '\\') {
+    skip_backslash_command();
   } else {
     ++scanned_;
     if (rest[0] == '\'' || rest[0] == '"') closer_ = rest[0];
@@ -76,6 +93,16 @@ bool ScriptReader::scan_code() {
     return rest[0] == ';' && parentheses_ == 0;
   }
   return false;
+}
+
+void ScriptReader::skip_backslash_command() {
+  const std::string_view rest = std::string_view(pending_).substr(scanned_);
+  const std::string_view name = rest.substr(0, rest.find_first_of(" \t\r\n"));
+  // pg_dump brackets its output with these two, which only turn psql's other commands off and on.
+  if (name != "\\restrict" && name != "\\unrestrict") {
+    throw at_script_line(unsupported(fmt::format("psql's command {}", name)), lines_read_);
+  }
+  pending_.erase(scanned_, rest.find('\n'));
 }
 
 void ScriptReader::open_dollar_quote() {

@@ -3,6 +3,9 @@
 #include <istream>
 #include <optional>
 #include <string>
+#include <string_view>
+
+#include "common/error.h"
 
 namespace asofdb {
 
@@ -13,7 +16,8 @@ class ScriptReader {
   explicit ScriptReader(std::istream& input) : input_(input) {}
 
   // Up to and including the next semicolon outside quotes, comments and parentheses, or the rest.
-  // Nothing at the end. Throws 58030 if the input cannot be read.
+  // Nothing at the end. Throws 58030 if the input cannot be read, 22021 if it is not UTF-8, and
+  // 0A000 at one of psql's commands.
   std::optional<std::string> next_statement();
   // The line on which that text starts, from 1.
   size_t statement_line() const { return statement_line_; }
@@ -24,10 +28,12 @@ class ScriptReader {
 
  private:
   bool read_line(std::string& line);
+  void require_utf8(std::string_view line) const;
   // Both advance `scanned_` in `pending_`. The first returns whether it passed the end of a
   // statement.
   bool scan_code();
   void scan_enclosed();
+  void skip_backslash_command();
   void open_dollar_quote();
 
   std::istream& input_;
@@ -41,5 +47,8 @@ class ScriptReader {
   size_t lines_read_ = 0;
   size_t statement_line_ = 1;
 };
+
+// The error, with the line added to its context.
+SqlError at_script_line(const SqlError& error, size_t line);
 
 }  // namespace asofdb

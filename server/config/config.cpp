@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "common/error.h"
+#include "common/types/ascii.h"
 #include "server/config/config_file.h"
 #include "server/config/machine.h"
 #include "server/settings/setting_text.h"
@@ -68,13 +69,20 @@ int64_t config_number(const ConfigKey& key, std::string_view text, std::string_v
                                    : fmt::format("an integer from {} to {}", min, key.max));
 }
 
+std::string config_choice(const ConfigKey& key, std::string_view text, std::string_view source) {
+  std::string choice = ascii::lowered(text);
+  if (choice.find('|') != std::string::npos ||
+      fmt::format("|{}|", key.choices).find("|" + choice + "|") == std::string::npos) {
+    throw bad_config_value(key, text, source, key.choices);
+  }
+  return choice;
+}
+
 void assign_key(Config& config, const ConfigKey& key, const std::string& text,
                 std::string_view source) {
   if (key.kind == Kind::Text) {
-    const bool is_choice = text.find('|') == std::string::npos &&
-                           fmt::format("|{}|", key.choices).find("|" + text + "|") != text.npos;
-    if (!key.choices.empty() && !is_choice) throw bad_config_value(key, text, source, key.choices);
-    config.*std::get<std::string Config::*>(key.field) = text;
+    config.*std::get<std::string Config::*>(key.field) =
+        key.choices.empty() ? text : config_choice(key, text, source);
   } else if (key.kind == Kind::Switch) {
     const std::optional<bool> truth = parse_setting_bool(text);
     if (!truth) throw bad_config_value(key, text, source, "true or false");

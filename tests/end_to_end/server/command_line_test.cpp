@@ -65,6 +65,33 @@ it's; data
             "a\na;\nb';\nc;$$\nit's; data\n");
 }
 
+TEST(Query, AScriptsErrorNamesItsLineAndCause) {
+  const std::pair<std::string, std::string> cases[] = {
+      {"SELECT 1;\n\n-- a remark\nSELECT\n  1 / 0;\n", "CONTEXT:  line 5 of the script"},
+      {"SELECT 1;\nSELECT 1 / 0\n\n", "CONTEXT:  line 2 of the script"},
+      {"CREATE TABLE t (a int);\nCOPY t FROM stdin;\n1\nx\n", "\"x\"\nline 2 of the script"},
+      {"SELECT 1;\n-- caf\xE9\nSELECT 2;", "UTF-8.\nCONTEXT:  line 2 of the script"},
+      {std::string("\xFF\xFES\0", 4), "UTF-8.\nCONTEXT:  line 1 of the script"},
+      {"SELECT 1;\n\\set a 1\n", "\\set is not supported (SQLSTATE 0A000)\nCONTEXT:  line 2"},
+      {"SELECT\u00A0a;", "no-break space"},
+  };
+  for (const auto& [script, report] : cases) {
+    const Finished query = run_asofdb({"query"}, script);
+    EXPECT_EQ(query.status, 1) << script;
+    expect_contains(query.errors, report);
+  }
+}
+
+TEST(Query, RunsTheOutputOfPgDump) {
+  const TestServer server;
+  PqConnection(server).run(R"(CREATE TABLE t AS SELECT '\restrict' AS a)");
+  Process dump(
+      {"pg_dump", "-h", "127.0.0.1", "-p", std::to_string(server.port()), "-U", "postgres"});
+  ASSERT_EQ(dump.wait(), 0) << dump.errors();
+  const Finished query = run_asofdb({"query", "--format", "csv"}, dump.output() + "TABLE public.t");
+  EXPECT_TRUE(query.output.ends_with("a\n\\restrict\n")) << query.output << query.errors;
+}
+
 TEST(Query, CopiesThroughStandardStreamsAndFiles) {
   const ScratchDirectory home;
   const std::string file = home.path() + "/t.csv";
@@ -124,6 +151,15 @@ TEST(Configuration, FlagsBeatVariablesBeatTheFile) {
       0);
 }
 
+TEST(Configuration, TakesDottedNamesFractionsAndChoicesInAnyCase) {
+  const ScratchDirectory home;
+  const std::string file =
+      home.write("a.toml", "log_level = 'WARNING'\n[settings]\napp.tenant = 'x'\napp.share = 0.25");
+  const Finished query = run_asofdb(
+      {"query", "--config", file, "--format", "csv", "-c", "SHOW app.tenant; SHOW app.share"});
+  EXPECT_EQ(query.output, "app.tenant\nx\napp.share\n0.25\n") << query.errors;
+}
+
 TEST(Configuration, MistakesStopTheStartAndAreNamed) {
   const ScratchDirectory home;
   const std::pair<std::string, std::string> cases[] = {
@@ -136,6 +172,8 @@ TEST(Configuration, MistakesStopTheStartAndAreNamed) {
       {"require_tls = true", "tls_certificate"},
       {"tls_certificate = 'none.crt'\ntls_key = 'none.key'", "none.crt"},
       {"\nport = ", "line 2"},
+      {"memory_limit = 8GB", "need quotes"},
+      {"[server]\nport = 1", "unknown table \"server\""},
       {"[settings]\nno_such = 1", "no_such"},
       {"[settings]\nstatement_timeout = 'x'", "statement_timeout"},
   };
@@ -147,6 +185,7 @@ TEST(Configuration, MistakesStopTheStartAndAreNamed) {
   }
   expect_contains(run_asofdb({"query", "-c", ""}, "", {"ASOFDB_THREADS=many"}).errors,
                   "ASOFDB_THREADS");
+  expect_contains(run_asofdb({"query", "--config", home.path(), "-c", ""}).errors, "a directory");
   expect_contains(run_asofdb({"serve", "--port", "0"}).errors, "--data-dir");
   EXPECT_EQ(run_asofdb({"query", "--no-such-flag"}).status, 2);
 }
