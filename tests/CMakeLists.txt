@@ -40,3 +40,4 @@ asofdb_script_test(install tests/deployment/test_install.py ${CMAKE_COMMAND} ${P
 asofdb_script_test(plans tests/plans/run_plans.py --binary $<TARGET_FILE:asofdb>)
 asofdb_script_test(clients tests/clients/run_clients.py --binary $<TARGET_FILE:asofdb>)
 asofdb_script_test(shards examples/shards/compare.py postgres_fdw --binary $<TARGET_FILE:asofdb>)
+asofdb_script_test(docs tests/docs/check_docs.py --binary $<TARGET_FILE:asofdb>)
