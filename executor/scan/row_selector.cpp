@@ -5,6 +5,7 @@
 
 #include "common/hash.h"
 #include "common/memory/buffer.h"
+#include "executor/rows/select_rows.h"
 
 namespace asofdb {
 
@@ -56,12 +57,15 @@ Task<bool> RowSelector::start(const Segment& segment, size_t index, uint32_t beg
   }
   if (const uint64_t* deleted = segment.deleted()) apply_deletions(deleted);
   if (filters_.sample) apply_sample(*filters_.sample, index);
-  if (is_masked_ && bits::count(mask_.data(), end - begin) == 0) co_return false;
+  const size_t marked = is_masked_ ? bits::count(mask_.data(), end - begin) : end - begin;
+  if (is_masked_ && marked == 0) co_return false;
 
   constexpr uint64_t rows_to_judge = 16384;
   std::erase_if(key_tests_, [](const KeyTest& test) {
     return test.rows_seen >= rows_to_judge && test.rows_passed > test.rows_seen / 4 * 3;
   });
+  // Consecutive keys are much cheaper to read than listed ones.
+  is_mask_deferred_ = is_masked_ && !key_tests_.empty() && marked > (end - begin) / 4 * 3;
   for (KeyTest& test : key_tests_) test.column = co_await load_column(segment, test.filter->column);
   if (residual_) residual_columns_ = co_await load_columns(segment, filters_.residual_columns);
   position_ = begin;
@@ -111,7 +115,8 @@ std::optional<Selection> RowSelector::next(uint32_t max_rows) {
     rows_.resize(std::max<size_t>(rows_.size(), max_rows));
     passed_.resize(rows_.size());
   }
-  Selection selection = is_masked_ ? next_masked(max_rows) : next_unmasked(max_rows);
+  Selection selection =
+      is_masked_ && !is_mask_deferred_ ? next_masked(max_rows) : next_unmasked(max_rows);
   for (KeyTest& test : key_tests_) {
     if (selection.count == 0) break;
     test.rows_seen += selection.count;
@@ -119,6 +124,7 @@ std::optional<Selection> RowSelector::next(uint32_t max_rows) {
     selection = keep_passed(selection, test.filter->keys->select(keys, passed_.data()));
     test.rows_passed += selection.count;
   }
+  if (is_mask_deferred_) selection = keep_marked(selection);
   if (residual_ && selection.count > 0) {
     const Batch batch = read_selection(residual_columns_, selection);
     selection = keep_passed(selection, residual_->select(batch, passed_.data()));
@@ -155,6 +161,13 @@ Selection RowSelector::next_masked(uint32_t max_rows) {
   position_ = begin_ + bit;
   if (count > 0 && rows_[count - 1] - rows_[0] == count - 1) return {rows_[0], count};
   return {0, count, rows_.data()};
+}
+
+Selection RowSelector::keep_marked(Selection selection) {
+  const auto is_marked = [selection, mask = mask_.data(), begin = begin_](size_t i) {
+    return bits::get(mask, selection[i] - begin);
+  };
+  return keep_passed(selection, select_rows(selection.count, passed_.data(), is_marked));
 }
 
 // `passed_` indexes the selection.

@@ -60,6 +60,7 @@ class RowSelector {
   void apply_sample(const ScanFilters::Sample& sample, size_t index);
   Selection next_unmasked(uint32_t max_rows);
   Selection next_masked(uint32_t max_rows);
+  Selection keep_marked(Selection selection);
   Selection keep_passed(Selection selection, uint32_t passed);
   bool tests_decoded_values() const { return residual_.has_value() || !key_tests_.empty(); }
 
@@ -72,7 +73,8 @@ class RowSelector {
   uint32_t end_ = 0;
   uint32_t position_ = 0;
   bool is_masked_ = false;
-  std::vector<uint64_t> mask_;  // bit i is row begin_ + i
+  bool is_mask_deferred_ = false;  // until after the key tests
+  std::vector<uint64_t> mask_;     // bit i is row begin_ + i
   std::vector<uint32_t> rows_;
   std::vector<uint32_t> passed_;
 };
