@@ -1,6 +1,7 @@
 #include "executor/operators/aggregate/group_table.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "functions/expr/truth.h"
 
@@ -26,10 +27,31 @@ void GroupTable::add_missing_states() {
   states_.resize(size() * offsets_.back(), std::byte{0});
 }
 
+void GroupTable::expect_ascending_keys() {
+  if (AscendingKeys::suits(shape_.keys) && shape_.carried.empty()) {
+    ascending_.emplace(shape_.keys[0], memory_);
+  }
+}
+
+// The keys are distinct, so each keeps its number.
+Task<void> GroupTable::hash_keys() {
+  if (!ascending_) co_return;
+  const AscendingKeys& ascending = *ascending_;
+  const uint32_t step = context_.query.batch_rows();
+  keys_.reserve(std::min(size(), context_.task_rows()));
+  while (keys_.capacity() < size()) co_await keys_.grow(context_);
+  ids_.resize(step);
+  co_await context_.in_steps(size(), step, [&](size_t begin, size_t end) {
+    const Vector keys = ascending.read(begin, end - begin);
+    keys_.add({&keys, 1}, keys.size(), ids_.data());
+  });
+  ascending_.reset();
+}
+
 Task<void> GroupTable::grow() {
-  co_await keys_.grow(context_);
-  co_await carried_.reserve(keys_.capacity(), context_);
-  co_await reserve_in_steps(states_, keys_.capacity() * offsets_.back(), &memory_, context_);
+  co_await (ascending_ ? ascending_->grow(context_) : keys_.grow(context_));
+  co_await carried_.reserve(capacity(), context_);
+  co_await reserve_in_steps(states_, capacity() * offsets_.back(), &memory_, context_);
 }
 
 void GroupTable::prefetch_states(Rows ids) const {
@@ -54,6 +76,10 @@ void GroupTable::add_rows(const Batch& batch, const GroupFeed& feed) {
 void GroupTable::find_groups(const Batch& batch, const GroupFeed& feed) {
   const uint32_t old_size = size();
   ids_.resize(batch.size);
+  if (ascending_) {
+    ascending_->add(batch.columns[feed.keys[0]], ids_.data());
+    return add_missing_states();
+  }
   cache_.find(pick(batch, feed.keys).columns, batch.size, ids_.data(),
               [&](auto keys, uint32_t count, uint32_t* ids) { keys_.add(keys, count, ids); });
   add_missing_states();
@@ -116,6 +142,15 @@ void GroupTable::merge(std::span<const std::unique_ptr<GroupTable>> tables,
   }
 }
 
+void GroupTable::merge(const GroupTable& source, uint32_t begin, uint32_t count) {
+  ids_.resize(count);
+  keys_.add(source.read_keys(begin, count), count, ids_.data());
+  add_missing_states();
+  selected_.resize(count);
+  std::iota(selected_.begin(), selected_.end(), begin);
+  combine(source, {selected_.data(), count});
+}
+
 void GroupTable::merge_groups(const GroupTable& source, Rows source_ids, const uint32_t* hashes) {
   source.prefetch_states(source_ids);
   ids_.resize(source_ids.size());
@@ -137,8 +172,13 @@ void GroupTable::combine(const GroupTable& source, Rows source_ids) {
   }
 }
 
+std::vector<Vector> GroupTable::read_keys(uint32_t begin, uint32_t count) const {
+  if (ascending_) return {ascending_->read(begin, count)};
+  return keys_.read(begin, count);
+}
+
 Batch GroupTable::read(uint32_t begin, uint32_t count) const {
-  Batch batch{keys_.read(begin, count), count};
+  Batch batch{read_keys(begin, count), count};
   std::ranges::move(carried_.unpack(begin, count), std::back_inserter(batch.columns));
   Arena scratch(&memory_);
   AggregateContext context{scratch, context_.query.functions};

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "executor/operators/aggregate/ascending_keys.h"
 #include "executor/pipeline/operator_context.h"
 #include "executor/rows/key_cache.h"
 #include "executor/rows/key_table.h"
@@ -42,25 +43,39 @@ class GroupTable {
   // The shape must outlive the table.
   GroupTable(const GroupShape& shape, OperatorContext context, uint32_t partition_bits = 0);
 
-  uint32_t size() const { return shape_.keys.empty() ? 1 : keys_.size(); }
+  uint32_t size() const {
+    if (ascending_) return ascending_->size();
+    return shape_.keys.empty() ? 1 : keys_.size();
+  }
   size_t bytes() const { return memory_.used(); }
+
+  // Lets an empty table do without hashing, if its shape allows. Until `hash_keys`, it then takes
+  // only keys that `ascending_keys` can add.
+  void expect_ascending_keys();
+  const std::optional<AscendingKeys>& ascending_keys() const { return ascending_; }
+  Task<void> hash_keys();
 
   void add(const Batch& batch, const GroupFeed& feed);
   // Whether the table is so large that the caller should `grow` it rather than let `add` do so.
   bool needs_growth() const {
-    return size() > context_.task_rows() && size() + context_.query.batch_rows() > keys_.capacity();
+    return size() > context_.task_rows() && size() + context_.query.batch_rows() > capacity();
   }
   Task<void> grow();
-  // Adds one partition of each table, as if their rows came in this order. They must outlive this.
+  // Adds one partition of each table, as if their rows came in this order. They must have hashed
+  // their keys, and must outlive this.
   void merge(std::span<const std::unique_ptr<GroupTable>> tables, HashPartition partition);
+  // Likewise for a few consecutive groups of a table with ascending keys.
+  void merge(const GroupTable& source, uint32_t begin, uint32_t count);
   Batch read(uint32_t begin, uint32_t count) const;
 
  private:
+  size_t capacity() const { return ascending_ ? ascending_->capacity() : keys_.capacity(); }
   void add_rows(const Batch& batch, const GroupFeed& feed);
   void find_groups(const Batch& batch, const GroupFeed& feed);
   void update(const GroupFeed::Call& call, const Batch& batch);
   void merge_groups(const GroupTable& source, Rows source_ids, const uint32_t* hashes);
   void combine(const GroupTable& source, Rows source_ids);
+  std::vector<Vector> read_keys(uint32_t begin, uint32_t count) const;
   void add_missing_states();
   void prefetch_states(Rows ids) const;
   AggregateStates states_of(size_t function) const {
@@ -71,6 +86,7 @@ class GroupTable {
   const OperatorContext context_;
   std::vector<size_t> offsets_;  // of each function's state within a group's, and then their size
   mutable MemoryPool memory_;
+  std::optional<AscendingKeys> ascending_;  // in place of `keys_`
   KeyTable keys_;
   KeyCache cache_;
   PackedRows carried_;

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <bit>
 
+#include "executor/operators/aggregate/range_merge.h"
 #include "executor/pipeline/range_source.h"
 #include "executor/rows/spill_budget.h"
 
@@ -28,20 +29,39 @@ HashGrouping::Writer::Writer(HashGrouping& grouping, Inlet& inlet)
     : grouping_(grouping),
       inlet_(inlet),
       table_(grouping.add_table()),
-      waiting_(grouping.context_.memory()) {}
+      waiting_(grouping.context_.memory()) {
+  table_.expect_ascending_keys();
+}
 
 void HashGrouping::Writer::add(const Batch& batch) {
   if (spill_ != nullptr) return waiting_.add(batch);
-  table_.add(batch, inlet_.feed);
-  if (inlet_.feed.keys.empty()) return;
+  if (inlet_.feed.keys.empty()) return table_.add(batch, inlet_.feed);
   const OperatorContext& context = grouping_.context_;
   // Half, because the next batch could make a table double. A small table is never the cause.
   const size_t budget = spill_budget(context.query) / 2;
+  if (const auto& ascending = table_.ascending_keys()) {
+    // Spilling needs the keys hashed, so that is done while there is room for it.
+    if (context.memory().used() > budget / 2 ||
+        !ascending->can_add(batch.columns[inlet_.feed.keys[0]])) {
+      awaiting_hashing_ = batch;
+      return;
+    }
+  }
+  table_.add(batch, inlet_.feed);
   if (context.memory().used() > budget &&
       table_.bytes() * context.query.scheduler.worker_count() * 8 >= budget) {
     spill_ = &grouping_.spill_of(inlet_);
     write_bytes_ = spill_->write_bytes();
   }
+}
+
+Task<void> HashGrouping::Writer::pause() {
+  if (spill_ != nullptr) co_return co_await flush();
+  if (const std::optional<Batch> batch = std::exchange(awaiting_hashing_, std::nullopt)) {
+    co_await table_.hash_keys();
+    add(*batch);
+  }
+  if (spill_ == nullptr && table_.needs_growth()) co_await table_.grow();
 }
 
 Task<void> HashGrouping::Writer::flush() {
@@ -117,21 +137,30 @@ class HashGrouping::MergeSource final : public Source {
   std::atomic<uint32_t> next_partition_ = 0;
 };
 
-std::shared_ptr<Source> HashGrouping::open_groups() {
-  if (std::ranges::any_of(inlets_, [](const Inlet& inlet) { return inlet.spill != nullptr; })) {
-    return std::make_shared<MergeSource>(shared_from_this(), PartitionedSpill::partition_bits);
-  }
+Task<std::shared_ptr<Source>> HashGrouping::open_groups() {
   std::erase_if(tables_, [](const auto& table) { return table->size() == 0; });
-  if (tables_.size() == 1) {
-    return std::make_shared<TableSource>(
+  const bool has_spilled =
+      std::ranges::any_of(inlets_, [](const Inlet& inlet) { return inlet.spill != nullptr; });
+  if (!has_spilled && tables_.size() == 1) {
+    co_return std::make_shared<TableSource>(
         std::shared_ptr<const GroupTable>(shared_from_this(), tables_[0].get()), context_.query);
   }
+  const auto is_ascending = [](const auto& table) { return table->ascending_keys().has_value(); };
+  if (!has_spilled && !tables_.empty() && std::ranges::all_of(tables_, is_ascending)) {
+    co_return merge_by_range(shape_, tables_, shared_from_this(), context_);
+  }
+  for (const auto& table : tables_) co_await table->hash_keys();
+  co_return std::make_shared<MergeSource>(
+      shared_from_this(), has_spilled ? PartitionedSpill::partition_bits : cached_partition_bits());
+}
+
+// Enough that a partition fits in a core's own cache.
+uint32_t HashGrouping::cached_partition_bits() const {
   size_t groups = 0;
   for (const auto& table : tables_) groups += shape_.keys.empty() ? 0 : table->size();
-  // A partition should fit in a core's own cache.
   constexpr uint32_t max_partition_bits = 12;
   const uint32_t bits = std::bit_width(groups / (size_t{4} * context_.query.batch_rows()));
-  return std::make_shared<MergeSource>(shared_from_this(), std::min(bits, max_partition_bits));
+  return std::min(bits, max_partition_bits);
 }
 
 }  // namespace asofdb

@@ -12,7 +12,8 @@ namespace asofdb {
 
 // A parallel GROUP BY. Each worker fills a table of its own, and these are merged one hash
 // partition at a time as the groups are read. When memory is short the tables stop growing, and
-// further rows wait on disk for their partition's turn.
+// further rows wait on disk for their partition's turn. If the keys come in order, nothing is
+// hashed and the tables are merged by ranges of keys.
 class HashGrouping : public std::enable_shared_from_this<HashGrouping> {
  public:
   // One kind of input.
@@ -28,9 +29,10 @@ class HashGrouping : public std::enable_shared_from_this<HashGrouping> {
 
     void add(const Batch& batch);
     bool needs_pause() const {
-      return spill_ != nullptr ? waiting_.bytes() >= write_bytes_ : table_.needs_growth();
+      if (spill_ != nullptr) return waiting_.bytes() >= write_bytes_;
+      return awaiting_hashing_.has_value() || table_.needs_growth();
     }
-    Task<void> pause() { return spill_ != nullptr ? flush() : table_.grow(); }
+    Task<void> pause();
     Task<void> flush();
 
    private:
@@ -40,6 +42,7 @@ class HashGrouping : public std::enable_shared_from_this<HashGrouping> {
     PartitionedSpill* spill_ = nullptr;  // set once the table is full
     size_t write_bytes_ = 0;
     BatchList waiting_;
+    std::optional<Batch> awaiting_hashing_;  // the first that the table cannot take in order
   };
 
   HashGrouping(GroupShape shape, OperatorContext context)
@@ -49,12 +52,13 @@ class HashGrouping : public std::enable_shared_from_this<HashGrouping> {
   // Thread-safe. Its rows count as coming after those of earlier tables.
   GroupTable& add_table();
   // The groups, after the last row has been added.
-  std::shared_ptr<Source> open_groups();
+  Task<std::shared_ptr<Source>> open_groups();
 
  private:
   class MergeSource;
 
   PartitionedSpill& spill_of(Inlet& inlet);
+  uint32_t cached_partition_bits() const;
   Task<std::unique_ptr<GroupTable>> merge(HashPartition partition) const;
 
   const GroupShape shape_;

@@ -184,7 +184,8 @@ Task<void> SetAggregation::feed_in_order(GroupFeed feed, const Batch& input, Row
 }
 
 Task<void> SetAggregation::feed_distinct(DistinctRows rows) {
-  Stream stream = Stream::from(std::exchange(rows.grouping, nullptr)->open_groups(), {}, nullptr);
+  Stream stream = Stream::from(co_await rows.grouping->open_groups(), {}, nullptr);
+  rows.grouping.reset();  // so that it is freed with the stream
   if (!rows.order) {
     HashGrouping::Inlet& inlet = grouping_->add_inlet(std::move(rows.result_feed));
     co_await drain_into_groups(
@@ -200,7 +201,7 @@ Task<void> SetAggregation::feed_distinct(DistinctRows rows) {
 
 Task<std::shared_ptr<Source>> SetAggregation::finish() {
   for (DistinctRows& rows : distinct_) co_await feed_distinct(std::move(rows));
-  co_return grouping_->open_groups();
+  co_return co_await grouping_->open_groups();
 }
 
 }  // namespace asofdb
