@@ -22,24 +22,14 @@ class DeepStackThread {
   std::unique_ptr<State> state_;
 };
 
-// A fixed set of deep-stack workers, and a few more threads for blocking calls. The destructor
+// A set of deep-stack workers, and a few more threads for blocking calls. Work that keeps every
+// thread from its queue for some milliseconds is left to finish beside fresh ones. The destructor
 // waits for all work that has been posted.
 class ThreadPool final : public Scheduler {
-  struct State;
-
  public:
-  // While this lives on a worker, another thread takes that worker's place. It is for the rare wait
-  // that cannot suspend, such as pg_sleep within an expression.
-  class StandIn {
-   public:
-    StandIn();
-    StandIn(const StandIn&) = delete;
-    StandIn& operator=(const StandIn&) = delete;
-    ~StandIn();
-
-   private:
-    State* pool_;
-  };
+  // Has another thread take this worker's place at once. It is for the rare wait that cannot
+  // suspend, such as pg_sleep within an expression. Does nothing on other threads.
+  static void step_aside();
 
   explicit ThreadPool(size_t workers);
   ~ThreadPool() override;
@@ -50,6 +40,7 @@ class ThreadPool final : public Scheduler {
   bool has_waiting_work() const override;
 
  private:
+  struct State;
   std::unique_ptr<State> state_;
 };
 

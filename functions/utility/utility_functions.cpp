@@ -70,7 +70,7 @@ int8_t sleep_seconds(const ScalarCall& call, double seconds) {
   if (!(seconds > 0)) return 0;
   Cancellation never;
   Cancellation& cancellation = call.context.cancellation ? *call.context.cancellation : never;
-  const ThreadPool::StandIn stand_in;
+  ThreadPool::step_aside();
   std::binary_semaphore cancelled(0);
   const Cancellation::Listener listener(cancellation, [&] { cancelled.release(); });
   if (cancelled.try_acquire_for(std::chrono::duration<double>(std::min(seconds, longest_sleep)))) {

@@ -32,22 +32,38 @@ TEST(Async, ParallelForCallsEachIndexOnce) {
   EXPECT_EQ(calls, std::vector<int>(calls.size(), 1));
 }
 
-Task<void> block_until_all_have_come(Scheduler& scheduler, std::latch& all,
-                                     std::atomic<int>& done) {
+Task<void> call_on_worker(Scheduler& scheduler, std::function<void()> call) {
   co_await Reschedule{scheduler};
-  const ThreadPool::StandIn stand_in;
-  all.arrive_and_wait();
-  ++done;
+  call();
 }
 
-TEST(Async, StandInsKeepOtherWorkRunningWhileWorkersBlock) {
+// Each call blocks until all have begun, so none ends unless the pool finds a thread for each.
+void expect_all_to_meet(int count, Task<void> (*start)(Scheduler&, std::function<void()>),
+                        bool steps_aside) {
   ThreadPool pool(1);
-  std::latch all(5);
-  std::atomic<int> done = 0;
-  std::vector<Task<void>> tasks;
-  for (int i = 0; i < 5; ++i) tasks.push_back(block_until_all_have_come(pool, all, done));
-  sync_wait(when_all(pool, std::move(tasks)));
-  EXPECT_EQ(done, 5);
+  for (int round = 0; round < 3; ++round) {
+    std::latch all(count);
+    std::atomic<int> done = 0;
+    std::vector<Task<void>> tasks;
+    for (int i = 0; i < count; ++i) {
+      tasks.push_back(start(pool, [&] {
+        if (steps_aside) ThreadPool::step_aside();
+        all.arrive_and_wait();
+        ++done;
+      }));
+    }
+    sync_wait(when_all(pool, std::move(tasks)));
+    EXPECT_EQ(done, count);
+  }
+}
+
+TEST(Async, AnyNumberOfWorkersMayStepAside) {
+  expect_all_to_meet(24, call_on_worker, true);
+}
+
+TEST(Async, CallsThatNeverYieldHoldNobodyUp) {
+  expect_all_to_meet(8, call_on_worker, false);
+  expect_all_to_meet(12, run_blocking, false);
 }
 
 TEST(Async, BlockingCallPassesOnItsException) {

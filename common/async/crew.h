@@ -1,0 +1,218 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <list>
+#include <mutex>
+#include <optional>
+#include <thread>
+#include <utility>
+
+#include "common/async/thread_pool.h"
+
+namespace asofdb {
+
+// A number of posts, each held by a thread that runs queued calls, first come first served.
+//
+// Calls are expected to be brief, but some cannot be, such as the parse of a huge statement. When
+// every post has been stuck in one call while others wait, the posts go to spare threads. The old
+// holders finish their calls beside them, as the kernel schedules, and become spares in turn.
+template <typename Call>
+class Crew {
+ public:
+  // `unfinished` counts the calls that are queued or running.
+  Crew(size_t posts, std::atomic<size_t>& unfinished)
+      : posts_(posts), unfinished_(unfinished), vacancies_(posts) {}
+  Crew(const Crew&) = delete;
+  Crew& operator=(const Crew&) = delete;
+
+  // No call may be unfinished.
+  ~Crew() {
+    {
+      const std::lock_guard lock(mutex_);
+      is_closed_ = true;
+    }
+    call_came_.notify_all();
+    post_fell_vacant_.notify_all();
+    watcher_alerted_.notify_all();
+    if (watcher_.joinable()) watcher_.join();
+    threads_.clear();
+    retired_.clear();
+  }
+
+  void start() {
+    const std::lock_guard lock(mutex_);
+    fill_vacancies();
+    watcher_ = std::thread([this] { watch(); });
+  }
+
+  void push(Call call) {
+    ++unfinished_;
+    std::unique_lock lock(mutex_);
+    calls_.push_back(std::move(call));
+    waiting_.store(calls_.size(), std::memory_order_relaxed);
+    const bool has_sleeper = sleepers_ > 0;
+    const bool alerts = has_backlog() && !std::exchange(is_watching_, true);
+    lock.unlock();
+    if (has_sleeper) call_came_.notify_one();
+    if (alerts) watcher_alerted_.notify_one();
+  }
+
+  // More calls than idle threads are about to take.
+  bool has_backlog() const {
+    const size_t waiting = waiting_.load(std::memory_order_relaxed);
+    return waiting > 0 && waiting + running_ > posts_;
+  }
+
+  // Hands on the calling thread's post, if it has one.
+  static void step_aside() {
+    Holder* holder = of_this_thread;
+    if (holder == nullptr || holder->has_stepped_aside) return;
+    Crew& crew = holder->crew;
+    const std::lock_guard lock(crew.mutex_);
+    holder->has_stepped_aside = true;
+    if (holder->shift != crew.shift_) {
+      --crew.overruns_;
+      return;
+    }
+    --crew.running_;
+    ++crew.vacancies_;
+    crew.fill_vacancies();
+  }
+
+ private:
+  using Lock = std::unique_lock<std::mutex>;
+  using Threads = std::list<std::optional<DeepStackThread>>;
+
+  static constexpr std::chrono::milliseconds patience{2};
+  static constexpr std::chrono::seconds spare_lifetime{1};
+  static constexpr size_t max_overruns_per_post = 16;
+
+  struct Holder {
+    Crew& crew;
+    uint64_t shift = 0;  // in which its call began
+    bool has_stepped_aside = false;
+  };
+
+  void fill_vacancies() {
+    for (; spares_ < vacancies_; ++spares_) {
+      Threads fresh(1);
+      fresh.front().emplace([this, self = fresh.begin()] { work(self); });
+      threads_.splice(threads_.end(), fresh);
+    }
+    post_fell_vacant_.notify_all();
+  }
+
+  void work(Threads::iterator self) {
+    Lock lock(mutex_);
+    const auto is_wanted = [this] { return vacancies_ > 0 || is_closed_; };
+    while (post_fell_vacant_.wait_for(lock, spare_lifetime, is_wanted)) {
+      if (is_closed_) return;
+      --spares_;
+      --vacancies_;
+      hold_post(lock);
+      ++spares_;
+    }
+    --spares_;
+    retired_.splice(retired_.end(), threads_, self);
+    watcher_alerted_.notify_one();
+  }
+
+  // Until the post has gone to another thread, or the crew is closed.
+  void hold_post(Lock& lock) {
+    Holder holder{*this};
+    while (Call call = take_call(lock)) {
+      holder.shift = shift_;
+      lock.unlock();
+      of_this_thread = &holder;
+      call();
+      of_this_thread = nullptr;
+      call = nullptr;
+      if (--unfinished_ == 0) unfinished_.notify_all();
+      lock.lock();
+      if (holder.has_stepped_aside) return;
+      if (holder.shift != shift_) {
+        --overruns_;
+        return;
+      }
+      --running_;
+    }
+  }
+
+  Call take_call(Lock& lock) {
+    while (calls_.empty()) {
+      if (is_closed_) return nullptr;
+      ++sleepers_;
+      call_came_.wait(lock);
+      --sleepers_;
+    }
+    ++running_;
+    ++calls_taken_;
+    Call call = std::move(calls_.front());
+    calls_.pop_front();
+    waiting_.store(calls_.size(), std::memory_order_relaxed);
+    return call;
+  }
+
+  void watch() {
+    Lock lock(mutex_);
+    while (true) {
+      watcher_alerted_.wait(lock,
+                            [this] { return is_watching_ || is_closed_ || !retired_.empty(); });
+      if (is_closed_) return;
+      const bool had_backlog = has_backlog();
+      const uint64_t taken = calls_taken_;
+      Threads retired = std::exchange(retired_, {});
+      lock.unlock();
+      retired.clear();
+      std::this_thread::sleep_for(patience);
+      lock.lock();
+      if (had_backlog && calls_taken_ == taken && running_ == posts_) change_shift();
+      is_watching_ = has_backlog();
+    }
+  }
+
+  void change_shift() {
+    if (overruns_ >= max_overruns_per_post * posts_) return;
+    ++shift_;
+    overruns_ += posts_;
+    vacancies_ += posts_;
+    running_ = 0;
+    try {
+      fill_vacancies();
+    } catch (const std::exception&) {
+      // With no thread to be had, the old holders take their posts back as their calls end.
+      post_fell_vacant_.notify_all();
+    }
+  }
+
+  static inline thread_local Holder* of_this_thread = nullptr;
+
+  const size_t posts_;
+  std::atomic<size_t>& unfinished_;
+
+  // Guards all below. The atomics are also read without it.
+  std::mutex mutex_;
+  std::deque<Call> calls_;
+  std::atomic<size_t> waiting_ = 0;
+  std::atomic<size_t> running_ = 0;  // calls whose threads hold a post
+  size_t overruns_ = 0;              // calls that were running at a change of shift
+  size_t sleepers_ = 0;
+  size_t spares_ = 0;
+  size_t vacancies_;
+  uint64_t calls_taken_ = 0;
+  uint64_t shift_ = 0;
+  bool is_watching_ = false;
+  bool is_closed_ = false;
+
+  std::condition_variable call_came_;
+  std::condition_variable post_fell_vacant_;
+  std::condition_variable watcher_alerted_;
+  Threads threads_;
+  Threads retired_;  // for the watcher to join
+  std::thread watcher_;
+};
+
+}  // namespace asofdb
