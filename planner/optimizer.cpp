@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "functions/check_cancellation.h"
 #include "planner/estimate/estimator.h"
 #include "planner/plan/plan_edit.h"
 #include "planner/plan/validate.h"
@@ -139,7 +140,7 @@ class Driver {
 
   bool apply(const Rule& rule) {
     if (std::ranges::find(settled_, rule.name) != settled_.end()) return false;
-    if (const auto* cancellation = options_.function_context.cancellation) cancellation->check();
+    check_cancellation(options_.function_context);
     PlanPtr& root = context_.plan.root;
     if (!(rule.plan_rule ? rule.plan_rule(context_) : apply_to_each(*rule.node_rule, root))) {
       settled_.push_back(rule.name);
@@ -155,6 +156,7 @@ class Driver {
   bool apply_to_each(NodeRule& rule, PlanPtr& node) {
     bool changed = false;
     for (PlanPtr& input : node->inputs) changed |= apply_to_each(rule, input);
+    check_cancellation(options_.function_context);
     return rule(node, context_) || changed;
   }
 

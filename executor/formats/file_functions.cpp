@@ -6,12 +6,12 @@
 
 namespace asofdb {
 
-TableFunctionBinder file_function_binder(FileAccess access) {
-  return [access = std::move(access)](std::string_view name,
-                                      std::span<const TableFunctionArgument> args) {
+TableFunctionBinder file_function_binder(FileAccess access, const Cancellation* cancellation) {
+  return [access = std::move(access), cancellation](std::string_view name,
+                                                    std::span<const TableFunctionArgument> args) {
     std::shared_ptr<const TableFunction> function;
-    if (name == "read_csv") function = bind_read_csv({name, args}, access);
-    if (name == "read_parquet") function = bind_read_parquet({name, args}, access);
+    if (name == "read_csv") function = bind_read_csv({name, args}, access, cancellation);
+    if (name == "read_parquet") function = bind_read_parquet({name, args}, access, cancellation);
     return function;
   };
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "common/async/cancellation.h"
 #include "executor/formats/file_access.h"
 #include "planner/plan/table_function.h"
 
@@ -7,6 +8,8 @@ namespace asofdb {
 
 // Binds read_csv and read_parquet. Binding reads the files, on the calling thread, to learn their
 // columns, so a plan that has one of them must not be reused by a later statement.
-TableFunctionBinder file_function_binder(FileAccess access);
+// The cancellation, if any, must outlive the binder.
+TableFunctionBinder file_function_binder(FileAccess access,
+                                         const Cancellation* cancellation = nullptr);
 
 }  // namespace asofdb

@@ -126,8 +126,8 @@ class FileContents::Inflater {
   std::string out_;
 };
 
-FileContents::FileContents(std::string path, InputFile::Kind kind)
-    : file_(std::move(path), kind), buffer_(file_read_bytes, '\0') {}
+FileContents::FileContents(std::string path, InputFile::Kind kind, const Cancellation* cancellation)
+    : file_(std::move(path), kind), cancellation_(cancellation), buffer_(file_read_bytes, '\0') {}
 
 FileContents::~FileContents() = default;
 
@@ -138,6 +138,7 @@ std::string_view FileContents::next_stored() {
 }
 
 std::string_view FileContents::next() {
+  if (cancellation_ != nullptr) cancellation_->check();
   if (inflater_) return inflater_->next(*this);
   const bool is_start = stored_bytes_read_ == 0;
   const std::string_view bytes = next_stored();

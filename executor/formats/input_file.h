@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "common/async/cancellation.h"
 #include "common/error.h"
 
 // Blocking reads of users' files, by paths that FileAccess has resolved.
@@ -41,7 +42,8 @@ class InputFile {
 // A file's bytes in order, decompressed if it starts as gzip does. Not thread-safe.
 class FileContents {
  public:
-  FileContents(std::string path, InputFile::Kind kind);
+  // `next` heeds the cancellation, if there is one.
+  FileContents(std::string path, InputFile::Kind kind, const Cancellation* cancellation = nullptr);
   ~FileContents();
 
   // Valid until the next call, and empty at the end.
@@ -55,6 +57,7 @@ class FileContents {
   std::string_view next_stored();
 
   InputFile file_;
+  const Cancellation* cancellation_;
   std::string buffer_;
   uint64_t stored_bytes_read_ = 0;
   std::unique_ptr<Inflater> inflater_;

@@ -2,6 +2,7 @@
 
 #include "common/types/nested/array.h"
 #include "functions/arrays/array_groups.h"
+#include "functions/check_cancellation.h"
 #include "functions/expr/compare.h"
 #include "functions/expr/truth.h"
 #include "functions/expr/value_set.h"
@@ -84,6 +85,7 @@ Vector test_elements(size_t tested, bool needs_all, const ScalarCall& call) {
   VectorBuilder out(TypeId::Bool, call.size);
   std::optional<ValueSet> set;
   for (uint32_t row = 0; row < call.size; ++row) {
+    check_cancellation(call.context);
     if (call.args[0].is_null(row) || call.args[1].is_null(row)) {
       out.set_null(row);
       continue;

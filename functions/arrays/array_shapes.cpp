@@ -3,6 +3,7 @@
 
 #include "common/types/nested/array.h"
 #include "functions/arrays/array_groups.h"
+#include "functions/check_cancellation.h"
 #include "functions/registry/function_registry.h"
 
 // The bounds of arrays, and the functions that lengthen and shorten them.
@@ -40,6 +41,7 @@ Vector join_arrays(const ScalarCall& call) {
   ArrayWriter writer(call.result.element());
   VectorBuilder out(call.result, call.size);
   for (uint32_t row = 0; row < call.size; ++row) {
+    check_cancellation(call.context);
     Bound lower_bound;
     bool is_null = true;
     for (const Vector& arg : call.args) {

@@ -5,6 +5,7 @@
 
 #include "common/memory/buffer.h"
 #include "common/vector/vector_builder.h"
+#include "functions/check_cancellation.h"
 #include "functions/expr/compare.h"
 #include "functions/expr/truth.h"
 
@@ -126,6 +127,7 @@ Vector Frame::compute_call(Step& step) {
   std::vector<Vector> args;
   args.reserve(step.args.size());
   for (Step* arg : step.args) args.push_back(evaluate(*arg));
+  check_cancellation(context_);
   const bool once =
       size_ > 1 && !step.is_volatile && std::ranges::all_of(args, &Vector::is_constant);
   for (size_t i = 0; once && i < args.size(); ++i) args[i] = args[i].repeated(0, 1);

@@ -1,6 +1,7 @@
 #include <optional>
 
 #include "common/types/ascii.h"
+#include "functions/check_cancellation.h"
 #include "functions/patterns/like_pattern.h"
 #include "functions/patterns/pattern_groups.h"
 #include "functions/registry/function_registry.h"
@@ -34,6 +35,7 @@ Vector match_like(LikeOperator like, const ScalarCall& call) {
     return like.ignores_case ? in_lower_case(values.string_at(row), buffer) : values.string_at(row);
   };
   for (uint32_t row = 0; row < call.size; ++row) {
+    check_cancellation(call.context);
     if (texts.is_null(row) || patterns.is_null(row)) continue;
     if (!pattern || patterns.slot(row) != pattern_slot) {
       pattern.emplace(read(patterns, row), is_text);

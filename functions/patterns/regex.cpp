@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "common/error.h"
+#include "functions/check_cancellation.h"
 #include "functions/strings/characters.h"
 
 namespace asofdb {
@@ -81,7 +82,7 @@ void Regex::start(std::string_view text, size_t offset) {
 }
 
 bool Regex::next_match(const FunctionContext& context) {
-  if (context.cancellation) context.cancellation->check();
+  check_cancellation(context);
   if (offset_ > text_.size() ||
       !compiled_->Match({text_.data(), text_.size()}, offset_, text_.size(), RE2::UNANCHORED,
                         groups_.data(), static_cast<int>(groups_.size()))) {

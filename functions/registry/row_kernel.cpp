@@ -28,7 +28,10 @@ Vector StrictCall::finish() {
 ScalarKernel generic_kernel(RowSetter set_row) {
   return [set_row = std::move(set_row)](const ScalarCall& call) {
     VectorBuilder out(call.result, call.size);
-    for (uint32_t row = 0; row < call.size; ++row) set_row(call, row, out);
+    for (uint32_t row = 0; row < call.size; ++row) {
+      check_cancellation(call.context);
+      set_row(call, row, out);
+    }
     return out.finish();
   };
 }

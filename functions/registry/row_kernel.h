@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "common/vector/vector_builder.h"
+#include "functions/check_cancellation.h"
 #include "functions/registry/signature.h"
 #include "functions/scalar_function.h"
 
@@ -123,6 +124,9 @@ struct RowFunction {
 #pragma clang loop unroll(disable) vectorize(disable)
     for (uint32_t row = 0; row < size; ++row) {
       if (validity && !bits::get(validity, row)) continue;
+      if constexpr ((std::is_same_v<StoredOf<Args>, StringRef> || ...)) {
+        check_cancellation(call.context);
+      }
       if constexpr (TakesCall) {
         RowType<Result>::write(strict.out(), row, function(call, read<Args>(in[I], row)...));
       } else {

@@ -6,6 +6,7 @@
 #include "common/types/numeric/numeric.h"
 #include "common/types/object_reference.h"
 #include "common/types/text_form.h"
+#include "functions/check_cancellation.h"
 #include "functions/expr/evaluator.h"
 #include "functions/expr/expr_analysis.h"
 
@@ -30,6 +31,7 @@ void bind_text_cast(Type from, Type to, ScalarFunction& cast) {
     out.add_nulls_of(values);
     std::string text;
     for (uint32_t row = 0; row < call.size; ++row) {
+      check_cancellation(call.context);
       if (values.is_null(row)) continue;
       text.clear();
       print(values, row, call.context.settings, text);
@@ -269,6 +271,7 @@ std::optional<Value> try_fold(const ExprPtr& expr, const ResolveContext& context
   try {
     return evaluate_constant(expr, context.function_context);
   } catch (const SqlError&) {
+    check_cancellation(context.function_context);
     // It may be guarded, so the error waits until a row reaches it.
     return std::nullopt;
   }

@@ -3,6 +3,7 @@
 
 #include "common/types/ascii.h"
 #include "common/types/text_form.h"
+#include "functions/check_cancellation.h"
 #include "functions/registry/function_registry.h"
 #include "functions/strings/characters.h"
 #include "functions/strings/printed_arguments.h"
@@ -21,6 +22,7 @@ Vector concatenate_values(bool has_separator, const ScalarCall& call) {
   if (has_separator) out.add_nulls_of(call.args[0]);
   std::string text;
   for (uint32_t row = 0; row < call.size; ++row) {
+    check_cancellation(call.context);
     if (has_separator && call.args[0].is_null(row)) continue;
     text.clear();
     std::string_view separator;

@@ -6,6 +6,7 @@
 #include "common/types/ascii.h"
 #include "common/types/scalars/byte_text.h"
 #include "common/types/text_form.h"
+#include "functions/check_cancellation.h"
 #include "functions/registry/function_registry.h"
 #include "functions/strings/characters.h"
 #include "functions/strings/string_groups.h"
@@ -122,6 +123,7 @@ Vector digest_values(const char* algorithm, const ScalarCall& call) {
   VectorBuilder out(call.result, call.size);
   out.add_nulls_of(call.args[0]);
   for (uint32_t row = 0; row < call.size; ++row) {
+    check_cancellation(call.context);
     if (call.args[0].is_null(row)) continue;
     const string_view bytes = call.args[0].string_at(row);
     char digest[EVP_MAX_MD_SIZE];

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "catalog/transaction/transaction.h"
+#include "functions/check_cancellation.h"
 #include "pg_query.pb.h"
 #include "planner/parser/depth_guard.h"
 #include "planner/plan/plan_analysis.h"
@@ -99,8 +100,7 @@ void Binding::use(const RelationPtr& relation, Privilege privilege) {
 }
 
 void Binding::count_relations(size_t count) {
-  if (const Cancellation* cancellation = context.function_context.cancellation)
-    cancellation->check();
+  check_cancellation(context.function_context);
   relation_count_ += count;
   if (relation_count_ > max_statement_relations) {
     throw SqlError(SqlState::StatementTooComplex,

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "catalog/transaction/catalog_context.h"
+#include "functions/check_cancellation.h"
 #include "functions/expr/expr_analysis.h"
 #include "planner/binder/expression/expression.h"
 #include "planner/binder/modify.h"
@@ -73,6 +74,7 @@ void check_stored_query(const StoredQuery& stored, const BindContext& context) {
       return;
     }
   } catch (const SqlError& error) {
+    check_cancellation(context.function_context);
     problem = fmt::format("With its names spelled out it fails: {}.", error.message());
   }
   throw unsupported("a view of this query")

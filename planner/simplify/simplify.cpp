@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "functions/check_cancellation.h"
 #include "functions/expr/evaluator.h"
 #include "functions/expr/expr_analysis.h"
 #include "planner/simplify/expr_traits.h"
@@ -130,7 +131,7 @@ std::optional<Value> try_evaluate(const ExprPtr& expr, const ResolveContext& con
   try {
     return evaluate_constant(expr, context.function_context).retyped(expr->type);
   } catch (const SqlError&) {
-    if (const auto* cancellation = context.function_context.cancellation) cancellation->check();
+    check_cancellation(context.function_context);
     return std::nullopt;
   }
 }

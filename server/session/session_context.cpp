@@ -89,7 +89,7 @@ StatementScope SessionContext::current_scope() {
 
 BindContext SessionContext::bind_context(const StatementScope& scope) {
   return {transactions_.transaction(), engine_.functions(), scope.functions,
-          file_function_binder(files()), virtual_table_function};
+          file_function_binder(files(), scope.functions.cancellation), virtual_table_function};
 }
 
 SessionValuesPtr SessionContext::settings_for(std::span<const Type> types) {

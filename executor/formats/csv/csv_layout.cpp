@@ -345,8 +345,9 @@ std::string CsvLayout::place(uint64_t line) const {
   return fmt::format("file \"{}\", line {}", path, line);
 }
 
-CsvLayout detect_layout(std::string path, const CsvOptions& options, uint64_t sample_bytes) {
-  const TextEncoding encoding = detect_encoding(path, options.encoding, sample_bytes);
+CsvLayout detect_layout(std::string path, const CsvOptions& options, uint64_t sample_bytes,
+                        const Cancellation* cancellation) {
+  const TextEncoding encoding = detect_encoding(path, options.encoding, sample_bytes, cancellation);
   return LayoutDetector({std::move(path), encoding}, options).detect();
 }
 

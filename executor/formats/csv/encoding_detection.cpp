@@ -51,8 +51,8 @@ bool is_all_ascii(std::string_view bytes) {
 }  // namespace
 
 TextEncoding detect_encoding(const std::string& path, std::optional<TextEncoding> stated,
-                             uint64_t sample_bytes) {
-  FileContents contents(path, InputFile::Kind::Regular);
+                             uint64_t sample_bytes, const Cancellation* cancellation) {
+  FileContents contents(path, InputFile::Kind::Regular, cancellation);
   std::string_view bytes = contents.next();
   refuse_other_formats(path, bytes);
   if (bytes.starts_with("\xff\xfe")) return TextEncoding::Utf16Le;

@@ -58,17 +58,20 @@ class TotalsWatch {
 
 class CsvFiles final : public TableFunction, public std::enable_shared_from_this<CsvFiles> {
  public:
-  CsvFiles(const std::vector<std::string>& paths, CsvOptions options)
+  CsvFiles(const std::vector<std::string>& paths, CsvOptions options,
+           const Cancellation* cancellation)
       : options_(std::move(options)) {
     const uint64_t sample_bytes = options_.detect_all ? std::numeric_limits<uint64_t>::max()
                                                       : type_sample_bytes / paths.size();
-    for (const std::string& path : paths) add_file(detect_layout(path, options_, sample_bytes));
+    for (const std::string& path : paths) {
+      add_file(detect_layout(path, options_, sample_bytes, cancellation));
+    }
     if (files_.empty()) {
       throw SqlError(SqlState::BadCopyFileFormat, "file \"{}\" is empty", paths[0]);
     }
     const CsvLayout& first = files_[0].layout;
     std::vector<ColumnProfile> profiles(first.names.size());
-    for (const CsvFile& file : files_) rows_ += sample(file, sample_bytes, profiles);
+    for (const CsvFile& file : files_) rows_ += sample(file, sample_bytes, profiles, cancellation);
     spellings_ = choose_columns(profiles, first, options_);
     for (size_t i = 0; i < spellings_.size(); ++i) {
       columns_.push_back({first.names[i], spellings_[i].type});
@@ -115,9 +118,9 @@ class CsvFiles final : public TableFunction, public std::enable_shared_from_this
   }
 
   // Returns an estimate of the file's rows.
-  double sample(const CsvFile& file, uint64_t sample_bytes,
-                std::span<ColumnProfile> profiles) const {
-    FileContents contents(file.layout.path, InputFile::Kind::Regular);
+  double sample(const CsvFile& file, uint64_t sample_bytes, std::span<ColumnProfile> profiles,
+                const Cancellation* cancellation) const {
+    FileContents contents(file.layout.path, InputFile::Kind::Regular, cancellation);
     const auto chunker = file.layout.make_chunker(type_sample_chunk_bytes, nullptr);
     TotalsWatch totals;
     double row_count = 0;
@@ -193,9 +196,11 @@ class CsvFiles final : public TableFunction, public std::enable_shared_from_this
 }  // namespace
 
 std::shared_ptr<const TableFunction> bind_read_csv(FunctionArguments arguments,
-                                                   const FileAccess& access) {
+                                                   const FileAccess& access,
+                                                   const Cancellation* cancellation) {
   CsvOptions options = parse_csv_options(arguments);
-  return std::make_shared<CsvFiles>(access.expand(arguments.path()), std::move(options));
+  return std::make_shared<CsvFiles>(access.expand(arguments.path()), std::move(options),
+                                    cancellation);
 }
 
 }  // namespace asofdb

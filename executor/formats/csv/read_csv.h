@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "common/async/cancellation.h"
 #include "executor/formats/file_access.h"
 #include "executor/formats/function_arguments.h"
 
@@ -9,6 +10,7 @@ namespace asofdb {
 
 // Reads a sample of the files to learn their layout and columns.
 std::shared_ptr<const TableFunction> bind_read_csv(FunctionArguments arguments,
-                                                   const FileAccess& access);
+                                                   const FileAccess& access,
+                                                   const Cancellation* cancellation);
 
 }  // namespace asofdb

@@ -22,8 +22,12 @@ std::vector<std::string> column_names_of(const ParquetFile& file) {
 
 class ParquetFiles final : public TableFunction {
  public:
-  ParquetFiles(const std::vector<std::string>& paths, Nanoseconds nanoseconds) {
-    for (const std::string& path : paths) add(std::make_shared<ParquetFile>(path, nanoseconds));
+  ParquetFiles(const std::vector<std::string>& paths, Nanoseconds nanoseconds,
+               const Cancellation* cancellation) {
+    for (const std::string& path : paths) {
+      if (cancellation != nullptr) cancellation->check();
+      add(std::make_shared<ParquetFile>(path, nanoseconds));
+    }
   }
 
   const std::vector<NamedType>& columns() const override { return columns_; }
@@ -109,10 +113,12 @@ class ParquetFiles final : public TableFunction {
 }  // namespace parquet
 
 std::shared_ptr<const TableFunction> bind_read_parquet(FunctionArguments arguments,
-                                                       const FileAccess& access) {
+                                                       const FileAccess& access,
+                                                       const Cancellation* cancellation) {
   const Nanoseconds nanoseconds = arguments.nanoseconds();
   arguments.refuse_others();
-  return std::make_shared<parquet::ParquetFiles>(access.expand(arguments.path()), nanoseconds);
+  return std::make_shared<parquet::ParquetFiles>(access.expand(arguments.path()), nanoseconds,
+                                                 cancellation);
 }
 
 }  // namespace asofdb

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "common/types/numeric/numeric.h"
+#include "functions/check_cancellation.h"
 #include "planner/binder/expression/names.h"
 #include "planner/binder/sql_notes.h"
 
@@ -234,6 +235,7 @@ SqlError misplaced_default() {
 
 ExprPtr bind_expr(QueryScope& scope, const pg::Node& node) {
   const DepthGuard guard(scope.binding);
+  check_cancellation(scope.binding.context.function_context);
   try {
     return bind_node(scope, node);
   } catch (const SqlError& error) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "functions/check_cancellation.h"
 #include "functions/expr/expr_analysis.h"
 #include "planner/plan/plan_analysis.h"
 #include "planner/plan/window_node.h"
@@ -338,7 +339,7 @@ std::unique_ptr<WithCte> store_rows(PlanPtr& rows, ColumnTable& columns) {
 }
 
 void check_size(const PlanNode& subquery, const FunctionContext& context) {
-  if (context.cancellation) context.cancellation->check();
+  check_cancellation(context);
   size_t nodes = 0;
   for_each_node(subquery, [&](const PlanNode&) { ++nodes; });
   if (nodes <= max_subquery_nodes) return;
