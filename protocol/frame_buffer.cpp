@@ -29,7 +29,7 @@ std::optional<Message> FrameBuffer::cut(size_t type_bytes, size_t min_length, si
   const size_t available = end_ - begin_;
   if (available < type_bytes + 4) return std::nullopt;
   const size_t length = load_big_endian<uint32_t>(start + type_bytes);
-  if (length < min_length || length > max_length) throw FramingError("invalid message length");
+  if (length < min_length || length > max_length) throw FramingError(length, max_length);
   if (available < type_bytes + length) return std::nullopt;
   begin_ += type_bytes + length;
   return Message{type_bytes == 0 ? '\0' : *start, {start + type_bytes + 4, length - 4}};

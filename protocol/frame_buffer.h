@@ -17,7 +17,11 @@ constexpr size_t max_message_bytes = size_t{1} << 30;
 // A length field that no message can have. The stream cannot be followed beyond it.
 class FramingError : public std::runtime_error {
  public:
-  using std::runtime_error::runtime_error;
+  FramingError(size_t length, size_t max_length)
+      : std::runtime_error("invalid message length"), length(length), max_length(max_length) {}
+
+  size_t length;
+  size_t max_length;
 };
 
 struct Message {
@@ -41,7 +45,8 @@ class FrameBuffer {
   std::span<char> free_space();
   void add(size_t bytes) { end_ += bytes; }
 
-  bool empty() const { return begin_ == end_; }
+  // The bytes that no returned message has covered.
+  size_t size() const { return end_ - begin_; }
 
  private:
   std::optional<Message> cut(size_t type_bytes, size_t min_length, size_t max_length);

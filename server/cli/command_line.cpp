@@ -13,6 +13,7 @@
 #include "server/config/machine.h"
 #include "server/engine/engine.h"
 #include "server/network/listener.h"
+#include "server/network/socket_limits.h"
 
 namespace asofdb {
 
@@ -74,8 +75,9 @@ Config config_with_data_dir(const ConfigSources& sources) {
 }
 
 int serve(const ConfigSources& sources) {
-  const Config config = config_with_data_dir(sources);
+  Config config = config_with_data_dir(sources);
   start_logging(config.log_level, config.log_format == "json");
+  fit_max_connections(config);
   std::signal(SIGPIPE, SIG_IGN);
   {
     Engine engine(config, config.file_dir.empty() ? FileAccess::none()

@@ -11,6 +11,9 @@ namespace asofdb {
 
 namespace {
 
+// Making room for more of a message copies what has come, which past this size is slow.
+constexpr size_t quickly_copied_bytes = size_t{1} << 20;
+
 // The protocol's states after login: ready for a message, or skipping to a Sync after an error.
 class Conversation {
  public:
@@ -23,6 +26,7 @@ class Conversation {
     while (true) {
       std::optional<Message> message = wire_.buffered_message();
       if (!message) {
+        if (wire_.unread_bytes() > quickly_copied_bytes) co_await LeaveNetworkThread{scheduler_};
         co_await wire_.read_more();
         continue;
       }

@@ -15,7 +15,7 @@ Task<void> answer_ssl_request(Wire& wire) {
   co_await wire.flush();
   if (!transport.offers_tls()) co_return;
   // Bytes from before the handshake must not pass for encrypted ones.
-  if (wire.has_unread_input() || !co_await transport.start_tls()) {
+  if (wire.unread_bytes() > 0 || !co_await transport.start_tls()) {
     throw SqlError(SqlState::ConnectionFailure, "could not start TLS");
   }
   wire.activity().update([&](ActivityStatus& status) { status.tls = transport.tls_details(); });

@@ -2,12 +2,25 @@
 
 namespace asofdb {
 
+namespace {
+
+// Text, such as an HTTP request, or a TLS handshake reads as a length above this.
+constexpr size_t implausible_startup_bytes = size_t{1} << 24;
+
+SqlError framing_refusal(const FramingError& error) {
+  if (error.length <= error.max_length) return {SqlState::ProtocolViolation, error.what()};
+  return {SqlState::ProgramLimitExceeded, "message of {} bytes exceeds the limit of {}",
+          error.length, error.max_length};
+}
+
+}  // namespace
+
 std::optional<Message> Wire::buffered_message(size_t max_bytes) {
   if (const SqlError* reason = activity_.termination()) throw SqlError(*reason);
   try {
     return input_.next(max_bytes);
   } catch (const FramingError& error) {
-    give_up({SqlState::ProtocolViolation, error.what()});
+    give_up(framing_refusal(error));
   }
 }
 
@@ -36,7 +49,10 @@ Task<Message> Wire::receive_startup_packet() {
       if (const std::optional<Message> packet = input_.next_startup_packet()) co_return *packet;
       co_await read_more();
     }
-  } catch (const FramingError&) {
+  } catch (const FramingError& error) {
+    if (error.length > error.max_length && error.length < implausible_startup_bytes) {
+      give_up(framing_refusal(error));
+    }
     lose_client();  // whatever is calling does not speak this protocol
   }
 }

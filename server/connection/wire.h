@@ -22,7 +22,7 @@ class Wire {
   Task<void> read_more(Cancellation* cancellation = nullptr);
   Task<Message> receive(size_t max_bytes);
   Task<Message> receive_startup_packet();
-  bool has_unread_input() const { return !input_.empty(); }
+  size_t unread_bytes() const { return input_.size(); }
 
   // Messages are appended here, and wait for `flush` or for the buffer to fill.
   std::string& output() { return output_; }

@@ -10,10 +10,12 @@
 #include <asio/use_awaitable.hpp>
 #include <asio/write.hpp>
 
+#include "protocol/server_messages.h"
 #include "server/config/logging.h"
 #include "server/connection/connection.h"
 #include "server/connection/login.h"
 #include "server/engine/network_thread.h"
+#include "server/network/socket_limits.h"
 #include "server/network/socket_transport.h"
 #include "server/network/tls_context.h"
 #include "server/system/metrics.h"
@@ -25,8 +27,6 @@ namespace {
 using asio::ip::tcp;
 using Acceptor = asio::basic_socket_acceptor<tcp, asio::io_context::executor_type>;
 
-// Room beyond max_connections for clients that are logging in, cancelling or being refused.
-constexpr int64_t spare_sockets = 1000;
 constexpr size_t max_http_request_bytes = 8 << 10;
 constexpr std::chrono::seconds http_timeout{5};
 
@@ -99,8 +99,7 @@ class Listener {
       try {
         Socket socket(io_);
         co_await acceptor.async_accept(socket, asio::use_awaitable);
-        const bool has_room = open_sockets_ < engine_.config().max_connections + spare_sockets;
-        if (has_room && acceptor.is_open()) (this->*serve)(std::move(socket));
+        if (acceptor.is_open()) (this->*serve)(std::move(socket));
         continue;
       } catch (const std::exception& error) {
         failure = error.what();
@@ -113,7 +112,18 @@ class Listener {
     }
   }
 
+  // Without waiting to hear from it, as PostgreSQL does when it cannot start a process.
+  void refuse_client(Socket& socket) {
+    ++engine_.counters().refused_logins;
+    std::string refusal;
+    write_report(refusal, Severity::Fatal,
+                 {SqlState::TooManyConnections, "sorry, too many clients already"});
+    asio::error_code ignored;
+    socket.send(asio::buffer(refusal), 0, ignored);  // a new socket has room, so this cannot block
+  }
+
   void serve_client(Socket socket) {
+    if (open_sockets_ >= max_open_sockets_) return refuse_client(socket);
     std::shared_ptr<Transport> transport;
     try {
       transport = make_socket_transport(std::move(socket), tls_);
@@ -129,6 +139,7 @@ class Listener {
   }
 
   void serve_monitor(Socket socket) {
+    if (open_sockets_ >= max_open_sockets_) return;
     ++open_sockets_;
     asio::co_spawn(io_, answer_http(std::make_shared<Socket>(std::move(socket))),
                    [this](const std::exception_ptr&) { forget_socket(); });
@@ -184,6 +195,7 @@ class Listener {
   asio::signal_set signals_{io_, SIGINT, SIGTERM, SIGHUP};
   Acceptor clients_{io_};
   Acceptor monitors_{io_};
+  const int64_t max_open_sockets_ = max_open_sockets(engine_.config());
   int64_t open_sockets_ = 0;
 };
 

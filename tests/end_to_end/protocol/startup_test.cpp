@@ -67,7 +67,7 @@ TEST(Startup, RefusesBadPackets) {
       {startup({"user", "postgres", "no_such_setting", "1"}), "R(0) E(FATAL 42704) closed"},
       {startup({"user", "postgres", "TimeZone", "Nowhere"}), "R(0) E(FATAL 22023) closed"},
       {int32(4), "closed"},
-      {int32(20'000), "closed"},
+      {int32(20'000), "E(FATAL 54000) closed"},
       {"GET / HTTP/1.1\r\n\r\n", "closed"},
   };
   for (const auto& [sent, expected] : cases) EXPECT_EQ(greeting_for(sent), expected);
