@@ -37,6 +37,8 @@ asofdb_script_test(asof_property tests/sql/asof_property.py --binary $<TARGET_FI
 asofdb_script_test(random_queries tests/random_queries/run_random.py --binary $<TARGET_FILE:asofdb>)
 asofdb_script_test(entrypoint tests/deployment/test_entrypoint.py $<TARGET_FILE:asofdb>)
 asofdb_script_test(install tests/deployment/test_install.py ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
+asofdb_script_test(soak tests/soak/run_soak.py --binary $<TARGET_FILE:asofdb>
+  --seconds 3 --idle 20 --busy 12 --ignore-growth)
 asofdb_script_test(plans tests/plans/run_plans.py --binary $<TARGET_FILE:asofdb>)
 asofdb_script_test(clients tests/clients/run_clients.py --binary $<TARGET_FILE:asofdb>)
 asofdb_script_test(shards examples/shards/compare.py postgres_fdw --binary $<TARGET_FILE:asofdb>)
