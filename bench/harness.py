@@ -20,8 +20,9 @@ Row = Sequence[Any]
 
 
 @contextmanager
-def asofdb(binary: Path, data_dir: Path, threads: int = THREADS, *flags: str) -> Iterator[Any]:
-    """Serves `data_dir` on a free loopback port, and yields a connection."""
+def asofdb_process(binary: Path, data_dir: Path, threads: int,
+                   *flags: str) -> Iterator[tuple[int, Any]]:
+    """Serves `data_dir` on a free loopback port, and yields the process's id and a connection."""
     command = [str(binary), "serve", "--port", "0", "--data-dir", str(data_dir),
                "--threads", str(threads), *flags]
     with tempfile.NamedTemporaryFile("r") as log, open(log.name, "a") as sink:
@@ -33,10 +34,16 @@ def asofdb(binary: Path, data_dir: Path, threads: int = THREADS, *flags: str) ->
                 time.sleep(0.01)
             with psycopg.connect(host="127.0.0.1", port=int(found.group(1)), user="postgres",
                                  autocommit=True, prepare_threshold=None) as connection:
-                yield connection
+                yield server.pid, connection
         finally:
             server.terminate()
             server.wait()
+
+
+@contextmanager
+def asofdb(binary: Path, data_dir: Path, threads: int = THREADS, *flags: str) -> Iterator[Any]:
+    with asofdb_process(binary, data_dir, threads, *flags) as (_, connection):
+        yield connection
 
 
 def copy_frame(connection: Any, table: str, frame: Any) -> None:

@@ -1,0 +1,145 @@
+"""Runs a sort, an aggregation, a join, a window and an ASOF join that each need far more than the
+memory limit. Fails if an answer differs from NumPy's, or resident memory passes 1.25 x the limit."""
+
+import argparse
+import re
+import sys
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import harness
+import numpy as np
+import pyarrow.parquet
+
+MAX_RESIDENT_RATIO = 1.25
+MB = 1 << 20
+SYMBOLS = 1000
+SCATTER = 2_654_435_761  # a prime, so multiplying by it permutes the row numbers
+P = 1_000_003  # checksums add remainders by this, which keeps them within 64 bits
+SORTED_FILE = "sorted.parquet"
+
+
+class Events:
+    """The table as NumPy sees it. Column k is a permutation of id, so nothing needs sorting."""
+
+    def __init__(self, rows: int):
+        self.id = np.arange(rows, dtype=np.int64)
+        self.k = self.id * SCATTER % rows
+        self.v = self.id * self.id % P
+        self.id_by_k = np.empty_like(self.id)
+        self.id_by_k[self.k] = self.id
+        self.v_by_k = self.v[self.id_by_k]
+
+    @staticmethod
+    def create_sql(rows: int) -> str:
+        k = f"id * {SCATTER} % {rows}"
+        return (f"CREATE TABLE events AS SELECT id, {k} AS k, ({k} % {SYMBOLS})::int AS sym, "
+                f"id * id % {P} AS v FROM generate_series(0::bigint, {rows - 1}) id")
+
+
+def checksum(a: Any, b: Any) -> tuple[int, int]:
+    """Of pairs, so that a value on the wrong row changes it."""
+    return a.size, int((a % P * (b % P) % P).sum())
+
+
+def checksum_sql(a: str, b: str, source: str) -> str:
+    return f"SELECT count(*), sum({a} % {P} * ({b} % {P}) % {P}) FROM {source}"
+
+
+@dataclass
+class Workload:
+    name: str
+    sql: str
+    expected: Callable[[Events], Any]
+
+
+WORKLOADS = [
+    Workload("sort", f"COPY (SELECT id FROM events ORDER BY k) TO '{SORTED_FILE}' (FORMAT parquet)",
+             lambda e: e.id_by_k),
+    Workload("aggregation",
+             checksum_sql("pair", "total",
+                          "(SELECT k / 2 AS pair, sum(v) AS total FROM events GROUP BY 1) g"),
+             lambda e: checksum(e.id[:e.id.size // 2], e.v_by_k.reshape(-1, 2).sum(axis=1))),
+    Workload("join", checksum_sql("a.v", "b.v", "events a JOIN events b ON a.k = b.id"),
+             lambda e: checksum(e.v, e.v[e.k])),
+    Workload("window",
+             checksum_sql("k", "running", "(SELECT k, sum(v) OVER (PARTITION BY sym ORDER BY k) "
+                          "AS running FROM events) w"),
+             lambda e: checksum(e.id, e.v_by_k.reshape(-1, SYMBOLS).cumsum(axis=0).ravel())),
+    Workload("ASOF join",
+             checksum_sql("a.v", "b.v",
+                          "events a ASOF INNER JOIN events b ON a.sym = b.sym AND a.k > b.k"),
+             lambda e: checksum(e.v_by_k[SYMBOLS:], e.v_by_k[:-SYMBOLS])),
+]
+
+
+def process_figure(pid: int, file: str, name: str) -> int:
+    found = re.search(rf"^{name}:\s+(\d+)", Path(f"/proc/{pid}/{file}").read_text(), re.MULTILINE)
+    assert found
+    return int(found.group(1))
+
+
+@dataclass
+class Outcome:
+    answer: Any
+    resident_bytes: int
+    spilled_bytes: int
+
+
+def run(work: Workload, binary: Path, folder: Path, limit_mb: int) -> Outcome:
+    """On a server of its own, so that the peak is this query's."""
+    flags = ["--memory-limit", f"{limit_mb}MB", "--file-dir", str(folder)]
+    with harness.asofdb_process(binary, folder / "data", harness.THREADS, *flags) as (pid, client):
+        written_before = process_figure(pid, "io", "wchar")
+        result = client.execute(work.sql)
+        resident = process_figure(pid, "status", "VmHWM") * 1024
+        written = process_figure(pid, "io", "wchar") - written_before
+        if result.description:
+            return Outcome([int(value) for value in result.fetchone()], resident, written)
+    file = folder / SORTED_FILE
+    rows = pyarrow.parquet.read_table(file).column(0).to_numpy()
+    return Outcome(rows, resident, written - file.stat().st_size)
+
+
+def misses_of(outcome: Outcome, expected: Any, limit: int) -> list[str]:
+    checks = {
+        "the answer is wrong": np.array_equal(outcome.answer, expected),
+        "too much was resident": outcome.resident_bytes < MAX_RESIDENT_RATIO * limit,
+        "it spilled less than the limit, so use more rows": outcome.spilled_bytes > limit,
+    }
+    return [miss for miss, is_met in checks.items() if not is_met]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--binary", type=Path, default=harness.DEFAULT_BINARY)
+    parser.add_argument("--rows", type=int, default=100_000_000)
+    parser.add_argument("--limit", type=int, default=512, help="the memory limit, in MB")
+    arguments = parser.parse_args()
+    if arguments.rows % SYMBOLS != 0:
+        parser.error(f"--rows must be a multiple of {SYMBOLS}")
+    limit = arguments.limit * MB
+    events = Events(arguments.rows)
+    table, misses = [], []
+    with tempfile.TemporaryDirectory(prefix="asofdb-bench-") as name:
+        folder = Path(name)
+        with harness.asofdb(arguments.binary, folder / "data") as client:
+            client.execute(Events.create_sql(arguments.rows))
+        for work in WORKLOADS:
+            outcome = run(work, arguments.binary, folder, arguments.limit)
+            misses += [f"{work.name}: {miss}"
+                       for miss in misses_of(outcome, work.expected(events), limit)]
+            table.append([work.name, f"{outcome.spilled_bytes / MB:,.0f}",
+                          f"{outcome.resident_bytes / MB:,.0f}",
+                          f"{outcome.resident_bytes / limit:.2f}"])
+    harness.print_table(["Query", "Spilled, MB", "Peak resident, MB", "Of the limit"], table)
+    for miss in misses:
+        print(miss, file=sys.stderr)
+    return 1 if misses else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
