@@ -1,5 +1,5 @@
 """Runs a sort, an aggregation, a join, a window and an ASOF join that each need far more than the
-memory limit. Fails if an answer differs from NumPy's, or resident memory passes 1.25 x the limit."""
+memory limit. Fails if an answer differs from NumPy's, or if resident memory passes its bound."""
 
 import argparse
 import re

@@ -105,6 +105,8 @@ struct Query::State {
         settings(caller.settings),
         functions{settings,      caller.transaction_start, caller.statement_start,
                   &cancellation, caller.catalog,           caller.session},
+        queue(environment.queue),
+        process_id(environment.process_id),
         memory(environment.memory),
         stats(memory),
         context{environment.scheduler,
@@ -127,7 +129,17 @@ struct Query::State {
     return open_stream(*plan->root, {context, ColumnSet(result_columns()), {}, {}});
   }
 
+  // The query has its place in the memory queue for as long as the result lives.
+  std::unique_ptr<MemoryQueue::Ticket> take_ticket() {
+    if (queue == nullptr) return nullptr;
+    auto ticket =
+        std::make_unique<MemoryQueue::Ticket>(*queue, memory, context.scheduler, process_id);
+    context.ticket = ticket.get();
+    return ticket;
+  }
+
   Task<void> produce() {
+    const auto ticket = take_ticket();
     Stream stream = co_await open();
     ResultSink sink(*channel, encoder.get(), positions_of(result_columns(), stream.columns),
                     context);
@@ -141,6 +153,8 @@ struct Query::State {
   const Settings settings;
   Cancellation cancellation;
   const FunctionContext functions;
+  MemoryQueue* const queue;
+  const int32_t process_id;
   MemoryPool memory;
   PlanStats stats;
   QueryContext context;
@@ -168,7 +182,9 @@ Task<std::optional<ResultChunk>> Query::next(Cancellation* statement) {
   }
   const CancelRelay relay(statement, state.cancellation);
   if (!std::exchange(state.has_started, true)) {
-    state.channel = std::make_shared<ResultChannel>(state.context.scheduler, state.memory);
+    state.channel = std::make_shared<ResultChannel>(
+        state.context.scheduler,
+        state.queue != nullptr ? state.queue->result_memory() : state.memory);
     start_detached(state.produce(), [channel = state.channel](std::exception_ptr failure) {
       channel->end(std::move(failure));
     });
@@ -182,6 +198,7 @@ Task<std::optional<ResultChunk>> Query::next(Cancellation* statement) {
 Task<uint64_t> Query::run(Cancellation* statement) {
   ASOFDB_CHECK(!std::exchange(state_->has_started, true));
   const CancelRelay relay(statement, state_->cancellation);
+  const auto ticket = state_->take_ticket();
   Stream stream = co_await state_->open();
   CountingSink sink;
   co_await drain(std::move(stream), sink, state_->context);

@@ -14,6 +14,7 @@
 
 namespace asofdb {
 
+class MemoryQueue;
 class SpillSpace;
 class Transaction;
 
@@ -43,6 +44,9 @@ struct QueryEnvironment {
   MemoryPool& memory;
   SpillSpace* spill_space = nullptr;
   Transaction* transaction = nullptr;
+  // Null where no other query competes for `memory`.
+  MemoryQueue* queue = nullptr;
+  int32_t process_id = 0;  // the session's
   bool is_timed = false;
 };
 

@@ -16,7 +16,8 @@ size_t bytes_held_by(const ResultChunk& chunk) {
 }  // namespace
 
 ResultChannel::ResultChannel(Scheduler& scheduler, MemoryPool& memory)
-    : max_bytes_(std::min(channel_bytes_per_worker * scheduler.worker_count(), memory.limit() / 8)),
+    : memory_(memory),
+      max_bytes_(channel_bytes_per_worker * scheduler.worker_count()),
       reader_(scheduler),
       writers_(scheduler),
       held_(memory) {}
@@ -66,9 +67,11 @@ void ResultChannel::end_morsel(MorselIndex morsel) {
 
 bool ResultChannel::is_full_for(MorselIndex morsel) {
   const std::lock_guard lock(mutex_);
+  // Once all channels together hold their part of memory, each worker may leave only one chunk.
+  const bool is_short = memory_.used() > memory_.limit() / 8;
   // The first morsel's worker never waits for later morsels, which cannot be read before it ends.
-  if (morsel == first_morsel_) return chunks_of(morsel).bytes > first_morsel_bytes;
-  return held_.bytes() > max_bytes_;
+  if (morsel == first_morsel_) return chunks_of(morsel).bytes > (is_short ? 0 : first_morsel_bytes);
+  return held_.bytes() > (is_short ? 0 : max_bytes_);
 }
 
 Task<void> ResultChannel::wait_for_room(MorselIndex morsel, Cancellation& cancellation) {

@@ -14,7 +14,8 @@ namespace asofdb {
 // Carries a query's chunks from its workers to its reader, in morsel order. Thread-safe.
 class ResultChannel {
  public:
-  // The pool is not used after the reader has seen the end, or after `discard`.
+  // The pool may be shared with other channels. It is not used after the reader has seen the end,
+  // or after `discard`.
   ResultChannel(Scheduler& scheduler, MemoryPool& memory);
 
   void send(ResultChunk chunk, MorselIndex morsel);
@@ -49,6 +50,7 @@ class ResultChannel {
   bool has_chunk() const { return !morsels_.empty() && !morsels_.front().entries.empty(); }
   void drop_chunks();
 
+  const MemoryPool& memory_;
   const size_t max_bytes_;
   WaitList reader_;
   WaitList writers_;

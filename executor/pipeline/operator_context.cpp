@@ -8,7 +8,7 @@ namespace asofdb {
 Task<void> OperatorContext::for_each(size_t count, std::function<void(size_t)> body) const {
   if (count > 1) co_await move_to_workers(query);
   co_await parallel_for(query.scheduler, count, [&](size_t index) {
-    query.cancellation.check();
+    query.check_in();
     const NodeTimer timer(query, &stats);
     body(index);
   });
@@ -25,7 +25,7 @@ Task<void> OperatorContext::in_steps(size_t size, size_t step,
   if (size > step) co_await move_to_workers(query);
   for (size_t begin = 0; begin < size; begin += step) {
     if (begin > 0 && query.scheduler.has_waiting_work()) co_await Reschedule{query.scheduler};
-    query.cancellation.check();
+    query.check_in();
     const NodeTimer timer(query, &stats);
     body(begin, std::min(size, begin + step));
   }

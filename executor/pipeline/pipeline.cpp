@@ -64,7 +64,8 @@ class PipelineWorker {
       if (!claimed) break;
       begin_morsel(*claimed);
       for (bool has_more = true; has_more;) {
-        run_.query.cancellation.check();
+        run_.query.check_in();
+        if (run_.query.needs_admission()) co_await run_.query.admission();
         has_more = step();
         if (!has_more) sink_state_.end_morsel(morsel_);
         if ((std::exchange(has_consumed_, false) || !has_more) && sink_state_.needs_pause()) {

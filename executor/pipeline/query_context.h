@@ -4,7 +4,7 @@
 
 #include "common/async/cancellation.h"
 #include "common/async/scheduler.h"
-#include "common/memory/memory_pool.h"
+#include "common/memory/memory_queue.h"
 #include "functions/function_context.h"
 #include "planner/plan/operator_stats.h"
 
@@ -31,10 +31,25 @@ struct QueryContext {
   // How many more steps the query may take on the thread that started it, before it moves to the
   // workers.
   std::atomic<int> steps_on_caller = 64;
+  // Null where no other query competes for memory.
+  MemoryQueue::Ticket* ticket = nullptr;
 
   const Settings& settings() const { return functions.settings; }
   // The most rows that a batch may have.
   uint32_t batch_rows() const { return settings().debug_batch_rows; }
+
+  // The memory to plan for, given the other queries. It changes as they come and go.
+  size_t memory_share() const { return ticket != nullptr ? ticket->share() : memory.limit(); }
+  // Whether to await `admission` before going on and taking `more_bytes`.
+  bool needs_admission(size_t more_bytes = 0) const {
+    return ticket != nullptr && ticket->needs_admission(more_bytes);
+  }
+  Task<void> admission() const { return ticket->wait(cancellation); }
+  // Call between steps of any long work. Throws the reason, if the query has been cancelled.
+  void check_in() const {
+    if (ticket != nullptr) ticket->note_progress();
+    cancellation.check();
+  }
 };
 
 }  // namespace asofdb

@@ -96,7 +96,7 @@ PartitionedSpill::PartitionedSpill(std::vector<Type> types, Positions keys, Hash
 
 size_t PartitionedSpill::write_bytes() const {
   const QueryContext& query = context_.query;
-  return std::min(size_t{8} << 20, query.memory.limit() / 32 / query.scheduler.worker_count());
+  return std::min(size_t{8} << 20, query.memory_share() / 32 / query.scheduler.worker_count());
 }
 
 std::vector<std::vector<Batch>> PartitionedSpill::split(const Batch& rows) const {

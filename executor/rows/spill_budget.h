@@ -7,7 +7,7 @@
 namespace asofdb {
 
 // How many bytes one operator may hold before it spills: none if spilling is forced, and any number
-// if there is nowhere to spill. It shrinks once the query as a whole is short of memory.
+// if there is nowhere to spill. It shrinks as other queries start, or its own fills its share.
 size_t spill_budget(const QueryContext& query);
 
 }  // namespace asofdb

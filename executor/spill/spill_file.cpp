@@ -95,7 +95,7 @@ Task<std::vector<SpillExtent>> SpillFile::write_groups(std::span<const std::vect
 }
 
 Task<uint64_t> SpillFile::append(std::span<const std::byte> bytes) {
-  query_.cancellation.check();
+  query_.check_in();
   query_.spill_space->reserve(bytes.size());
   const uint64_t offset = size_.fetch_add(bytes.size());
   co_await run_blocking(query_.scheduler, [&] {
@@ -108,7 +108,7 @@ Task<uint64_t> SpillFile::append(std::span<const std::byte> bytes) {
 }
 
 Task<std::vector<Batch>> SpillFile::read(SpillExtent extent) const {
-  query_.cancellation.check();
+  query_.check_in();
   if (extent.bytes == 0) co_return {};
   Buffer bytes(extent.bytes, &stats_.memory);
   co_await run_blocking(query_.scheduler, [&] {
@@ -125,7 +125,7 @@ Task<std::vector<Batch>> SpillFile::read(SpillExtent extent) const {
 
 bool should_spill(const QueryContext& query) {
   if (query.spill_space == nullptr) return false;
-  return query.settings().debug_force_spill || query.memory.used() > query.memory.limit() / 2;
+  return query.settings().debug_force_spill || query.memory.used() > query.memory_share() / 2;
 }
 
 }  // namespace asofdb

@@ -46,7 +46,7 @@ class SpillFile {
 };
 
 // Whether an operator that has been charging `query.memory` should spill now: when the query holds
-// over half of the memory limit, which leaves room for other queries and for reading back.
+// over half of its share of memory, which leaves room for reading back.
 bool should_spill(const QueryContext& query);
 
 }  // namespace asofdb

@@ -8,6 +8,11 @@ namespace {
 constexpr size_t waiting_bytes_per_worker = size_t{16} << 20;
 constexpr size_t waiting_share_of_memory = 8;
 
+size_t max_waiting_bytes(const QueryContext& query) {
+  return std::min(waiting_bytes_per_worker * query.scheduler.worker_count(),
+                  query.memory_share() / waiting_share_of_memory);
+}
+
 // Rows wait here and then for their block, and must not keep the columns that they came from.
 void detach_from_source(Batch& batch) {
   for (Vector& column : batch.columns) {
@@ -44,8 +49,6 @@ class OrderedSink::Worker final : public SinkState {
 OrderedSink::OrderedSink(Consumer consumer, QueryContext& query)
     : consumer_(std::move(consumer)),
       query_(query),
-      max_waiting_bytes_(std::min(waiting_bytes_per_worker * query.scheduler.worker_count(),
-                                  query.memory.limit() / waiting_share_of_memory)),
       progressed_(query.scheduler),
       waiting_bytes_(query.memory) {}
 
@@ -103,7 +106,7 @@ Task<void> OrderedSink::wait_for_room(MorselIndex morsel) {
         const std::lock_guard lock(mutex_);
         // The worker whose rows are awaited goes on, however much the others have piled up.
         const bool is_awaited = morsel == next_morsel_ && !is_delivering_;
-        return is_awaited || waiting_bytes_.bytes() <= max_waiting_bytes_;
+        return is_awaited || waiting_bytes_.bytes() <= max_waiting_bytes(query_);
       },
       &query_.cancellation);
 }

@@ -41,7 +41,6 @@ class OrderedSink final : public Sink {
 
   Consumer consumer_;
   QueryContext& query_;
-  size_t max_waiting_bytes_;
   WaitList progressed_;
 
   std::mutex mutex_;

@@ -97,7 +97,8 @@ PlannedQuery finish_planning(SessionContext& session, BoundStatement bound, Stat
            {engine.functions(), scope.functions, options.trace, options.is_for_explain});
   return {std::make_shared<const Plan>(std::move(bound.plan)),
           std::move(scope),
-          {engine.scheduler(), engine.memory(), &engine.spill_space(), writer}};
+          {engine.scheduler(), engine.memory(), &engine.spill_space(), writer,
+           &engine.memory_queue(), session.activity().key().process_id}};
 }
 
 Task<PlannedQuery> plan_statement(Invocation call, PlanningOptions options) {

@@ -14,7 +14,8 @@ constexpr std::chrono::milliseconds patrol_interval{15};
 
 }  // namespace
 
-ActivityRegistry::ActivityRegistry() : patrol_([this] { patrol_until_stopped(); }) {}
+ActivityRegistry::ActivityRegistry(std::function<void(int64_t)> on_patrol)
+    : on_patrol_(std::move(on_patrol)), patrol_([this] { patrol_until_stopped(); }) {}
 
 ActivityRegistry::~ActivityRegistry() {
   {
@@ -68,6 +69,7 @@ void ActivityRegistry::patrol_until_stopped() {
     }
     const int64_t now = steady_clock_now();
     for (const auto& [process_id, activity] : activities_) activity->patrol(now);
+    on_patrol_(now);
   }
 }
 

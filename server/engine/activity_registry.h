@@ -13,7 +13,8 @@ namespace asofdb {
 // Every connection and session of the process, and the thread that patrols them. Thread-safe.
 class ActivityRegistry {
  public:
-  ActivityRegistry();
+  // `on_patrol` is given the steady clock's time at each round, for as long as there are sessions.
+  explicit ActivityRegistry(std::function<void(int64_t now)> on_patrol);
   ActivityRegistry(const ActivityRegistry&) = delete;
   ActivityRegistry& operator=(const ActivityRegistry&) = delete;
   ~ActivityRegistry();
@@ -30,6 +31,7 @@ class ActivityRegistry {
   void remove(Activity& activity);
   void patrol_until_stopped();
 
+  const std::function<void(int64_t)> on_patrol_;
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   std::map<int32_t, Activity*> activities_;

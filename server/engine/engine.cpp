@@ -74,9 +74,11 @@ Engine::Engine(Config config, FileAccess files)
       functions_(all_functions()),
       start_time_(wall_clock_now()),
       memory_(config_.memory_limit),
+      memory_queue_(memory_, config_.threads, [this] { return instance_.metrics().cached_bytes; }),
       spill_space_(spill_directory(config_), config_.spill_limit),
       workers_(config_.threads),
-      instance_(store_options(config_), workers_, memory_, all_virtual_tables(*functions_)) {
+      instance_(store_options(config_), workers_, memory_, all_virtual_tables(*functions_)),
+      activities_([this](int64_t now) { memory_queue_.patrol(now); }) {
   set_large_allocation_reserve(config_.memory_limit / 8);
 }
 

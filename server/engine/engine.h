@@ -5,6 +5,7 @@
 
 #include "catalog/transaction/instance.h"
 #include "common/async/thread_pool.h"
+#include "common/memory/memory_queue.h"
 #include "executor/formats/file_access.h"
 #include "executor/spill/spill_space.h"
 #include "server/config/config.h"
@@ -40,6 +41,7 @@ class Engine {
   int64_t start_time() const { return start_time_; }
 
   MemoryPool& memory() { return memory_; }
+  MemoryQueue& memory_queue() { return memory_queue_; }
   Scheduler& scheduler() { return workers_; }
   Instance& instance() { return instance_; }
   SpillSpace& spill_space() { return spill_space_; }
@@ -54,6 +56,7 @@ class Engine {
   const int64_t start_time_;
   EngineCounters counters_;
   MemoryPool memory_;
+  MemoryQueue memory_queue_;
   SpillSpace spill_space_;
   ThreadPool workers_;
   Instance instance_;

@@ -51,6 +51,10 @@ void add_resource_metrics(Engine& engine, MetricsPage& page) {
   page.add("memory_bytes", engine.memory().used(), "Memory charged against the limit.");
   page.add("memory_limit_bytes", engine.memory().limit(), "The memory limit.");
   page.add("cache_bytes", store.cached_bytes, "Memory held by the block cache.");
+  const MemoryQueue::Load queue = engine.memory_queue().load();
+  page.add("admitted_queries", queue.admitted, "Queries that have a share of memory.");
+  page.add("queued_queries", queue.waiting, "Queries that are waiting for one.");
+  page.add("memory_waits_total", queue.waits, "Queries that have had to wait.");
   page.add("spill_bytes", engine.spill_space().used(), "Disk space held by spill files.");
   page.add("commits_total", store.commits, "Commits that wrote something.");
   page.add("log_syncs_total", store.log_syncs, "Syncs of the write-ahead log.");

@@ -46,6 +46,18 @@ std::string_view state_name(const ActivityStatus& status) {
   }
 }
 
+struct WaitEvent {
+  RowCell type;
+  RowCell name;
+};
+
+WaitEvent wait_event_of(const SeenSession& seen, const MemoryQueue& queue) {
+  if (!seen.shows_details) return {};
+  if (!seen.status.is_active) return {"Client", "ClientRead"};
+  if (queue.is_waiting(seen.process_id)) return {"IPC", "MemoryQueue"};
+  return {};
+}
+
 void fill_activity(const FunctionContext& context, RowCollector& rows) {
   for (const SeenSession& seen : seen_sessions(context)) {
     const ActivityStatus& status = seen.status;
@@ -54,6 +66,7 @@ void fill_activity(const FunctionContext& context, RowCollector& rows) {
     const std::string_view query = !shown         ? "<insufficient privilege>"
                                    : status.query ? std::string_view(*status.query)
                                                   : "";
+    const WaitEvent wait = wait_event_of(seen, context.session->engine().memory_queue());
     const RowCell none;
     rows.add({status.database,
               name_cell(context, status.database),
@@ -69,8 +82,8 @@ void fill_activity(const FunctionContext& context, RowCollector& rows) {
               time(status.transaction_start),
               time(status.query_start),
               time(status.state_change),
-              cell_if(shown && !status.is_active, "Client"),
-              cell_if(shown && !status.is_active, "ClientRead"),
+              wait.type,
+              wait.name,
               cell_if(shown, state_name(status)),
               none,
               none,

@@ -21,7 +21,17 @@ class AsofSource final : public Source {
         // A look against the travel needs no first pass, so travel backwards if the order is free.
         travel_(ignores_order && !join_->looks_back() ? Travel::AgainstTime : Travel::WithTime) {}
 
-  Task<void> prepare() override { return join_->divide(slices_, travel_); }
+  // A worker takes the memory for a whole slice in one step, so the query queues beforehand.
+  Task<void> prepare() override {
+    constexpr size_t bytes_per_row = 32;
+    const QueryContext& query = join_->context.query;
+    const size_t full_slices = std::min(slices_.count() - 1, query.scheduler.worker_count());
+    const size_t rows = join_->left->needs_sort() || join_->right->needs_sort()
+                            ? (slices_.count() - 1) * join_->context.slice_rows()
+                            : full_slices * join_->context.slice_rows();
+    if (query.needs_admission(rows * bytes_per_row)) co_await query.admission();
+    co_await join_->divide(slices_, travel_);
+  }
   size_t max_workers() const override { return slices_.count(); }
   std::unique_ptr<SourceReader> open() override { return std::make_unique<Reader>(*this); }
 

@@ -80,7 +80,7 @@ void PartitionedSide::plan_runs(size_t slice_count) {
   const std::vector<ChunkSize> sizes = chunk_sizes();
   size_t all_bytes = 0;
   for (const ChunkSize& size : sizes) all_bytes += size.bytes;
-  const size_t limit = join_.memory().limit();
+  const size_t limit = join_.query.memory_share();
   const size_t batch_rows = join_.query.batch_rows();
   const size_t piece_rows = all_bytes > limit / 2 ? batch_rows * 2 : batch_rows / 2;
   const size_t max_rows = std::max(batch_rows * 32, slice_count * piece_rows);
@@ -99,7 +99,7 @@ void PartitionedSide::plan_runs(size_t slice_count) {
 
 Task<void> PartitionedSide::partition_runs(const TimeSlices& slices) {
   for (size_t index = next_run_++; index < runs_.size(); index = next_run_++) {
-    join_.query.cancellation.check();
+    join_.query.check_in();
     Run& run = runs_[index];
     {
       const std::vector<Batch> chunks = co_await take_chunks(run.first_chunk, run.end_chunk);

@@ -1,0 +1,144 @@
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include <list>
+
+#include "tests/end_to_end/harness/pq_connection.h"
+#include "tests/end_to_end/harness/raw_client.h"
+
+namespace asofdb {
+namespace {
+
+// Column k is a permutation of id. The rows take about a quarter of the memory limit.
+const std::string create_shuffled =
+    "CREATE TABLE s AS SELECT g AS id, g * 7919 % 100000 AS k, lpad(g::text, 40) AS pad "
+    "FROM generate_series(0::bigint, 99999) g";
+// Each gives 100000.
+const std::string large_queries[] = {
+    "SELECT count(pad) FROM (SELECT k, pad, row_number() OVER (ORDER BY k) AS n FROM s) w "
+    "WHERE n = k + 1",
+    "SELECT count(*) FROM s a JOIN s b ON a.k = b.id WHERE b.pad::int = a.k AND a.pad::int = a.id",
+    "SELECT sum(n) FROM (SELECT pad, max(k) AS k, count(*) AS n FROM s GROUP BY pad) g "
+    "WHERE k = pad::bigint * 7919 % 100000",
+    "SELECT count(*) FROM s a ASOF JOIN s b ON a.k % 9 = b.k % 9 AND a.k >= b.k "
+    "WHERE a.pad = b.pad",
+};
+// A table that is read twice cannot spill. This one takes over three quarters of the limit.
+const std::string with_hoard =
+    "WITH hoard AS MATERIALIZED (SELECT lpad(g::text, 200) AS t FROM generate_series(1, 120000) "
+    "g) ";
+
+class Memory : public testing::Test {
+ protected:
+  void SetUp() override { ASSERT_EQ(observer.run(create_shuffled), "SELECT 100000"); }
+
+  int64_t metric(const std::string& name) const {
+    const RawClient client(server.logged_port("serving metrics on"));
+    client.send("GET /metrics HTTP/1.1\r\n\r\n");
+    const std::string page = client.receive_bytes(1 << 16);
+    const std::string label = fmt::format("\nasofdb_{} ", name);
+    return std::stoll(page.substr(page.find(label) + label.size()));
+  }
+
+  void start_hoarding(const PqConnection& hoarder) const {
+    hoarder.send(with_hoard +
+                 "SELECT max(length(t)) FROM (TABLE hoard UNION ALL TABLE hoard UNION ALL "
+                 "SELECT g::text FROM generate_series(1, 1000000000000) g) u");
+    ASSERT_TRUE(
+        eventually([&] { return metric("memory_bytes") - metric("cache_bytes") > 24 << 20; }));
+  }
+
+  bool queue_reaches(int count) const {
+    return eventually([&] {
+      return observer.run(
+                 "SELECT count(*) FROM pg_stat_activity "
+                 "WHERE wait_event = 'MemoryQueue'") == std::to_string(count);
+    });
+  }
+
+  void cancel(const PqConnection& client) const {
+    EXPECT_EQ(observer.run(fmt::format("SELECT pg_cancel_backend({})", PQbackendPID(client.raw()))),
+              "t");
+    EXPECT_EQ(client.finish(), "ERROR 57014");
+  }
+
+  const TestServer server{{"--memory-limit", "32MB", "--threads", "2", "--metrics-port", "0"}};
+  const PqConnection observer{server};
+};
+
+TEST_F(Memory, ManyLargeQueriesAllFinish) {
+  std::list<PqConnection> clients;
+  for (int i = 0; i < 16; ++i) clients.emplace_back(server).send(large_queries[i % 4]);
+  for (const PqConnection& client : clients) EXPECT_EQ(client.finish(), "100000");
+  EXPECT_EQ(metric("admitted_queries"), 0);
+  EXPECT_EQ(metric("spill_bytes"), 0);
+}
+
+TEST_F(Memory, LargeQueriesWaitWhileSmallOnesRun) {
+  const PqConnection hoarder(server);
+  const PqConnection client(server);
+  start_hoarding(hoarder);
+  client.send(large_queries[0]);
+  ASSERT_TRUE(queue_reaches(1));
+  EXPECT_EQ(metric("queued_queries"), 1);
+  EXPECT_EQ(observer.run("SELECT k FROM s WHERE id = 1"), "7919");
+  EXPECT_EQ(observer.run("SELECT string_agg(column_name, ',' ORDER BY ordinal_position) "
+                         "FROM information_schema.columns WHERE table_name = 's'"),
+            "id,k,pad");
+  EXPECT_EQ(metric("memory_waits_total"), 1);
+  cancel(hoarder);
+  EXPECT_EQ(client.finish(), "100000");
+}
+
+TEST_F(Memory, AWaitEndsAtCancelTimeOutAndDisconnect) {
+  const PqConnection hoarder(server);
+  std::optional<PqConnection> client(server);
+  start_hoarding(hoarder);
+  client->send(large_queries[0]);
+  ASSERT_TRUE(queue_reaches(1));
+  cancel(*client);
+  EXPECT_EQ(client->run("SET statement_timeout = 50; " + large_queries[0]), "ERROR 57014");
+  client->send(large_queries[0]);
+  ASSERT_TRUE(queue_reaches(1));
+  client.reset();
+  EXPECT_TRUE(queue_reaches(0));
+  EXPECT_EQ(metric("queued_queries"), 0);
+  cancel(hoarder);
+}
+
+TEST_F(Memory, ASessionDoesNotWaitForItsOwnCursors) {
+  observer.run("BEGIN");
+  for (int i = 0; i < 4; ++i) {
+    observer.run(fmt::format(
+        "DECLARE c{} CURSOR FOR SELECT lpad(k::text, 40) FROM (SELECT k FROM s ORDER BY k) o", i));
+    EXPECT_EQ(observer.run(fmt::format("MOVE 5 IN c{}", i)), "MOVE 5");
+  }
+  EXPECT_EQ(observer.run(large_queries[0]), "100000");
+  EXPECT_EQ(observer.run("MOVE ALL IN c0"), "MOVE 99995");
+}
+
+TEST_F(Memory, AQueryDoesNotWaitForThoseThatAwaitItsLock) {
+  observer.run("CREATE TABLE t (k bigint PRIMARY KEY, pad text)");
+  observer.run("BEGIN; INSERT INTO t VALUES (0)");
+  std::list<PqConnection> writers;
+  for (int i = 0; i < 4; ++i) {
+    writers.emplace_back(server).send("INSERT INTO t SELECT k, pad FROM s ORDER BY k");
+  }
+  ASSERT_TRUE(eventually([&] { return metric("admitted_queries") >= 3; }));
+  EXPECT_EQ(observer.run(large_queries[0]), "100000");
+  EXPECT_EQ(observer.run("COMMIT"), "COMMIT");
+  for (const PqConnection& writer : writers) EXPECT_EQ(writer.finish(), "ERROR 23505");
+}
+
+TEST_F(Memory, IdleCursorsRunOnlyALittleAhead) {
+  observer.run("BEGIN");
+  for (int i = 0; i < 40; ++i) {
+    observer.run(fmt::format(
+        "DECLARE c{} CURSOR FOR SELECT md5(g::text) FROM generate_series(1, 10000000) g", i));
+    ASSERT_EQ(observer.run(fmt::format("MOVE IN c{}", i)), "MOVE 1");
+  }
+  EXPECT_EQ(observer.run(large_queries[0]), "100000");
+}
+
+}  // namespace
+}  // namespace asofdb
