@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "common/types/ascii.h"
+#include "executor/formats/csv/kept_digits.h"
 
 namespace asofdb {
 namespace {
@@ -23,6 +24,9 @@ bool narrow_numbers(ColumnProfile& profile, std::string_view value) {
     if (!kind) continue;
     const std::optional<NumberKind> found = read_number(value, mark, plain);
     kind = found ? std::max(kind, found) : std::nullopt;
+    if (!found) continue;
+    profile.fits_float8 = profile.fits_float8 && float8_keeps_digits(plain);
+    profile.fits_numeric = profile.fits_numeric && numeric_keeps_digits(plain);
   }
   if (!profile.numbers[1]) return false;
   profile.has_commas |= value.find(',') != std::string_view::npos;
@@ -71,9 +75,7 @@ class ColumnChooser {
     if (profile.may_be_boolean) return {TypeId::Bool, Spelling::Sql};
     if (!profile.has_digits) return {};
     if (const std::optional<DecimalMark> mark = choose_mark(profile, name)) {
-      constexpr TypeId types[] = {TypeId::Int8, TypeId::Numeric, TypeId::Float8};
-      const NumberKind kind = *profile.numbers[static_cast<size_t>(*mark)];
-      return {types[static_cast<size_t>(kind)], Spelling::Number, *mark};
+      return as_number(profile, *mark);
     }
     const bool in_nanos = profile.has_nanoseconds && options_.nanoseconds == Nanoseconds::Bigint;
     if (profile.may_be_time) return {in_nanos ? TypeId::Int8 : TypeId::Time, Spelling::Time};
@@ -86,6 +88,15 @@ class ColumnChooser {
   }
 
  private:
+  // The cheapest type that loses no digit.
+  static CsvColumn as_number(const ColumnProfile& profile, DecimalMark mark) {
+    const NumberKind kind = *profile.numbers[static_cast<size_t>(mark)];
+    if (kind == NumberKind::Integer) return {TypeId::Int8, Spelling::Number, mark};
+    const bool is_float = kind == NumberKind::Float && profile.fits_float8;
+    if (!is_float && !profile.fits_numeric) return {};
+    return {is_float ? TypeId::Float8 : TypeId::Numeric, Spelling::ExactNumber, mark};
+  }
+
   // Values that are spelled in a way not known here are left to the type's input function.
   CsvColumn as_declared(const ColumnProfile& profile, const NamedType& column) const {
     const Type type = column.type;

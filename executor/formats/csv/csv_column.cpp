@@ -6,6 +6,7 @@
 #include "common/types/datetime/calendar.h"
 #include "common/types/datetime/datetime_text.h"
 #include "common/types/scalars/number_text.h"
+#include "executor/formats/csv/kept_digits.h"
 
 namespace asofdb {
 namespace {
@@ -15,6 +16,15 @@ bool is_plain_number(std::string_view text, DecimalMark mark) {
   return std::ranges::all_of(text, [mark](char c) {
     return ascii::is_digit(c) || c == '-' || (c == '.' && mark == DecimalMark::Point);
   });
+}
+
+void check_digits(std::string_view number, VectorBuilder& out, uint32_t row) {
+  const Type type = out.type();
+  if (type.is(TypeId::Float8) ? float8_keeps_digits(number, out.values<double>()[row])
+                              : numeric_keeps_digits(number))
+    return;
+  throw SqlError(SqlState::NumericValueOutOfRange, "\"{}\" has more digits than type {} holds",
+                 number, type.sql_name());
 }
 
 int64_t to_unix_nanoseconds(int64_t timestamp, int32_t nanos, std::string_view text) {
@@ -37,10 +47,14 @@ FieldParser::FieldParser(const CsvColumn& column, Nanoseconds nanoseconds, const
 void FieldParser::parse(std::string_view text, VectorBuilder& out, uint32_t row) {
   switch (column_.spelling) {
     case CsvColumn::Spelling::Number:
-      if (is_plain_number(text, column_.decimal)) break;
-      if (!read_number(text, column_.decimal, plain_)) throw_invalid_input(text, column_.type);
-      text = plain_;
-      break;
+    case CsvColumn::Spelling::ExactNumber:
+      if (!is_plain_number(text, column_.decimal)) {
+        if (!read_number(text, column_.decimal, plain_)) throw_invalid_input(text, column_.type);
+        text = plain_;
+      }
+      parse_sql_(text, settings_, out, row);
+      if (column_.spelling == CsvColumn::Spelling::ExactNumber) check_digits(text, out, row);
+      return;
     case CsvColumn::Spelling::Time: {
       const std::optional<TimeOfDay> time = read_time_of_day(text);
       if (!time || time->seconds_east) throw_invalid_input(text, column_.type);

@@ -16,6 +16,7 @@ struct CsvColumn {
     Text,
     Sql,  // as the type's input function wants
     Number,
+    ExactNumber,  // one that the type would round is refused
     Time,
     DateTime,
   };

@@ -74,6 +74,21 @@ const CsvCase csv_cases[] = {
      {},
      "a timestamp, b timestamptz, c time\n2024-01-05 01:02:03.5|2024-01-05 18:02:00+00|09:30:00\n"
      "2024-01-06 00:00:00|2024-01-06 00:00:00+00|23:59:01\n"},
+    {"a,b,c\n9007199254740993,1700000000.123456789,1234567890123456768\n1.5,NaN,1e3\n",
+     {},
+     "a numeric, b numeric, c numeric\n9007199254740993|1700000000.123456789|1234567890123456768\n"
+     "1.5|NaN|1000\n"},
+    {"a;b\n9.007.199.254.740.993;x\n1,5;y\n", {}, "a numeric, b text\n9007199254740993|x\n1.5|y\n"},
+    // Doubles, as programs print them.
+    {"a,b,c,d\n0.30000000000000004,0.10000000000000001,1.000000000000000056e-01,9007199254740992\n"
+     "1,1,1,1.5000000000000000000\n",
+     {},
+     "a float8, b float8, c float8, d float8\n0.30000000000000004|0.1|0.1|9.007199254740992e+15\n"
+     "1|1|1|1.5\n"},
+    {"a,b\n9007199254740993,0.1234567890123456789012345678901234567891\n1e300,1\n",
+     {},
+     "a text, b text\n9007199254740993|0.1234567890123456789012345678901234567891\n1e300|1\n"},
+    {"a\n9007199254740993\n", {{"types", "a float8"}}, "a float8\n9.007199254740992e+15\n"},
     {"1,x\n2,y\n", {}, "column1 int8, column2 text\n1|x\n2|y\n"},
     {"a,b\n", {}, "a text, b text\n"},
     {",a,a,a_2\n0,1,2,3\n", {}, "column1 int8, a int8, a_3 int8, a_2 int8\n0|1|2|3\n"},
@@ -174,15 +189,21 @@ TEST(ReadCsv, MatchesTheColumnsOfSeveralFilesByName) {
 TEST(ReadCsv, RefusesALateValueThatItsTypeWouldChange) {
   // With this many files, each is sampled for little more than 128 KB.
   const TemporaryFolder folder;
-  for (int i = 1; i < 200; ++i) folder.write(fmt::format("{}.csv", i), "day,note\n");
-  std::string bytes = "day,note\n";
-  for (int i = 0; i < 400; ++i) bytes += "2024-01-05," + std::string(1000, 'x') + "\n";
-  folder.write("0.csv", bytes + "2024-01-05 12:00,late\n");
-  const std::string refused = read_csv_at(folder.path("*.csv"));
-  EXPECT_NE(refused.find("line 402, column day"), std::string::npos);
-  EXPECT_NE(refused.find("detect_all"), std::string::npos);
-  EXPECT_TRUE(read_csv_at(folder.path("*.csv"), {{"detect_all", "true"}})
-                  .ends_with("2024-01-05 12:00:00|late\n"));
+  for (int i = 1; i < 200; ++i) folder.write(fmt::format("{}.csv", i), "value,note\n");
+  const std::pair<std::string, std::string> usual_and_late[] = {
+      {"2024-01-05", "2024-01-05 12:00:00"},
+      {"1.5", "9007199254740993"},
+      {"9223372036854775808", "0." + std::string(39, '3')}};
+  for (const auto& [usual, late] : usual_and_late) {
+    std::string bytes = "value,note\n";
+    for (int i = 0; i < 400; ++i) bytes += usual + "," + std::string(1000, 'x') + "\n";
+    folder.write("0.csv", bytes + late + ",late\n");
+    const std::string refused = read_csv_at(folder.path("*.csv"));
+    EXPECT_NE(refused.find("line 402, column value"), std::string::npos) << late;
+    EXPECT_NE(refused.find("detect_all"), std::string::npos) << late;
+    EXPECT_TRUE(
+        read_csv_at(folder.path("*.csv"), {{"detect_all", "true"}}).ends_with(late + "|late\n"));
+  }
 }
 
 }  // namespace
