@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "common/types/ascii.h"
 #include "executor/formats/copy_from.h"
 #include "pg_query.pb.h"
 #include "server/commands/commands.h"
@@ -14,6 +15,28 @@ namespace asofdb {
 namespace {
 
 using pg_query::CopyStmt;
+
+// With or without ".gz" after it.
+bool names_file_of_type(const CopyStmt& copy, const std::string& extension) {
+  const std::string name = ascii::lowered(copy.filename());
+  return name.ends_with(extension) || name.ends_with(extension + ".gz");
+}
+
+bool has_copy_option(const CopyStmt& copy, std::string_view name) {
+  return std::ranges::any_of(copy.options(), [name](const pg_query::Node& node) {
+    return node.def_elem().defname() == name;
+  });
+}
+
+// PostgreSQL's users count on the text format whatever the name, so this is only a notice.
+void note_unexpected_text(SessionContext& session, const CopyStmt& copy) {
+  if (!names_file_of_type(copy, ".csv")) return;
+  if (has_copy_option(copy, "format") || has_copy_option(copy, "delimiter")) return;
+  session.notify(Severity::Notice,
+                 SqlError(SqlState::SuccessfulCompletion,
+                          "file \"{}\" is written in text format, with tabs", copy.filename())
+                     .with_hint("For CSV, add (FORMAT csv, HEADER)."));
+}
 
 CopyOptions copy_options_of(const CopyStmt& copy, std::span<const NamedType> columns) {
   std::vector<CopyOption> options;
@@ -29,6 +52,9 @@ CopyOptions copy_options_of(const CopyStmt& copy, std::span<const NamedType> col
     for (const pg_query::Node& name : written.arg().list().items()) {
       option.column_names->push_back(name.string().sval());
     }
+  }
+  if (!has_copy_option(copy, "format") && names_file_of_type(copy, ".parquet")) {
+    options.push_back({"format", "parquet"});
   }
   return parse_copy_options(options, copy.is_from() ? CopyDirection::From : CopyDirection::To,
                             columns);
@@ -115,6 +141,7 @@ Task<uint64_t> copy_out(Invocation call, const CopyStmt& copy) {
   const bool is_file = !copy.filename().empty();
   const ShownCopy shown(session.activity(), table_oid, false, is_file);
   const CopyOut out{session, *rows, columns, copy_options_of(copy, columns), *shown.progress()};
+  note_unexpected_text(session, copy);
   co_return co_await (is_file ? copy_to_file(out, copy.filename()) : copy_to_client(out));
 }
 

@@ -1,6 +1,8 @@
 #include "server/commands/copy_streams.h"
 
+#include "common/types/ascii.h"
 #include "executor/formats/copy_to.h"
+#include "executor/formats/gzip_output.h"
 #include "server/session/session_context.h"
 
 namespace asofdb {
@@ -163,8 +165,12 @@ Task<uint64_t> copy_to_client(const CopyOut& copy) {
 }
 
 Task<uint64_t> copy_to_file(const CopyOut& copy, std::string path) {
-  const std::unique_ptr<ByteOutput> file =
-      create_file(copy.session.files(), path, copy.session.engine().scheduler());
+  Scheduler& scheduler = copy.session.engine().scheduler();
+  std::unique_ptr<ByteOutput> file = create_file(copy.session.files(), path, scheduler);
+  // Parquet compresses its own pages, and no reader expects more.
+  if (ascii::lowered(path).ends_with(".gz") && copy.options.format != CopyFormat::Parquet) {
+    file = gzipped(std::move(file), scheduler);
+  }
   co_return co_await write_batches(copy, *file);
 }
 
