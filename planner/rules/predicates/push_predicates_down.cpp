@@ -145,8 +145,12 @@ class Pusher {
     PendingList inside;
     PendingList above;
     if (mode_ == Mode::Written) release_own_conjuncts(join, left, right, to_left, to_right);
+    // It may be the fence of an unnested subquery.
+    const bool guards_left = join.type == JoinType::Semi && join.keeps_left_order;
     for (Pending& each : pending) {
-      if (join.type != JoinType::Full && left.contains_all(each.columns)) {
+      if (guards_left && may_raise(*each.predicate)) {
+        above.push_back(std::move(each));
+      } else if (join.type != JoinType::Full && left.contains_all(each.columns)) {
         move_to(to_left, std::move(each));
       } else if (join.type == JoinType::Inner) {
         PendingList& target = right.contains_all(each.columns) ? to_right : inside;

@@ -316,7 +316,17 @@ class DomainPusher {
   int ordered_depth_ = 0;                   // within the right input of so many ASOF joins
 };
 
-// Makes `rows` a reader of the CTE returned, which still lacks its body.
+void check_size(const PlanNode& subquery, const FunctionContext& context) {
+  check_cancellation(context);
+  size_t nodes = 0;
+  for_each_node(subquery, [&](const PlanNode&) { ++nodes; });
+  if (nodes <= max_subquery_nodes) return;
+  throw SqlError(SqlState::StatementTooComplex, "correlated subquery is too complex")
+      .with_hint("Rewrite some of the subqueries within it as joins or CTEs.");
+}
+
+}  // namespace
+
 std::unique_ptr<WithCte> store_rows(PlanPtr& rows, ColumnTable& columns) {
   ColumnSet own = output_set(*rows);
   own.remove_all(free_columns(*rows));
@@ -338,16 +348,11 @@ std::unique_ptr<WithCte> store_rows(PlanPtr& rows, ColumnTable& columns) {
   return with;
 }
 
-void check_size(const PlanNode& subquery, const FunctionContext& context) {
-  check_cancellation(context);
-  size_t nodes = 0;
-  for_each_node(subquery, [&](const PlanNode&) { ++nodes; });
-  if (nodes <= max_subquery_nodes) return;
-  throw SqlError(SqlState::StatementTooComplex, "correlated subquery is too complex")
-      .with_hint("Rewrite some of the subqueries within it as joins or CTEs.");
+PlanPtr complete_with(std::unique_ptr<WithCte> with, PlanPtr body) {
+  if (!with) return body;
+  with->inputs.push_back(std::move(body));
+  return with;
 }
-
-}  // namespace
 
 void join_with_domain(PlanPtr& node, const ColumnSet& outer, RuleContext& context) {
   Join& join = *node->as<Join>();
@@ -371,9 +376,7 @@ void join_with_domain(PlanPtr& node, const ColumnSet& outer, RuleContext& contex
     join.conjuncts.push_back(std::move(conjunct));
   }
   node = make_project(std::move(node), pass_through(outputs, context.columns));
-  if (!with) return;
-  with->inputs.push_back(std::move(node));
-  node = std::move(with);
+  node = complete_with(std::move(with), std::move(node));
 }
 
 }  // namespace asofdb

@@ -69,7 +69,8 @@ bool guard_tested_operands(Join& join) {
   return true;
 }
 
-bool unnest(PlanPtr& node, RuleContext& context) {
+// `tests` are the conjuncts of a filter directly above the join.
+bool unnest(PlanPtr& node, const ExprList& tests, RuleContext& context) {
   Join& join = *node->as<Join>();
   const bool was_dependent = std::exchange(join.is_dependent, false);
   if (!was_dependent && join.type != JoinType::Single && join.type != JoinType::Mark) return false;
@@ -81,22 +82,25 @@ bool unnest(PlanPtr& node, RuleContext& context) {
     const bool needs_guard = any_expr(*join.right(), may_raise) && !guards_of(join).empty();
     return (needs_guard && lift_correlation(node, outer, context)) || changed;
   }
-  if (!splice_lateral_functions(node, context.columns) && !lift_correlation(node, outer, context)) {
-    join_with_domain(node, outer, context);
-  }
+  if (splice_lateral_functions(node, context.columns)) return true;
+  std::unique_ptr<WithCte> with = fence_subquery(join, outer, tests, context.columns);
+  if (!lift_correlation(node, outer, context)) join_with_domain(node, outer, context);
+  node = complete_with(std::move(with), std::move(node));
   return true;
 }
 
-bool unnest_below(PlanPtr& node, RuleContext& context) {
+bool unnest_below(PlanPtr& node, const ExprList& tests, RuleContext& context) {
   bool changed = filter_before_subquery(node);
-  for (PlanPtr& input : node->inputs) changed |= unnest_below(input, context);
-  return (node->kind == PlanKind::Join && unnest(node, context)) || changed;
+  const auto* filter = node->as<Filter>();
+  const ExprList own_tests = filter ? conjuncts_of(make_and(filter->conjuncts)) : ExprList();
+  for (PlanPtr& input : node->inputs) changed |= unnest_below(input, own_tests, context);
+  return (node->kind == PlanKind::Join && unnest(node, tests, context)) || changed;
 }
 
 }  // namespace
 
 bool unnest_subqueries(RuleContext& context) {
-  return unnest_below(context.plan.root, context);
+  return unnest_below(context.plan.root, {}, context);
 }
 
 ExprList guards_of(const Join& join) {
