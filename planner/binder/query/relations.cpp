@@ -9,9 +9,21 @@
 namespace asofdb {
 namespace {
 
+// A fixed snapshot goes on showing a row that another has deleted, even once this transaction has
+// given its key to a new row. So the rules must not rely on the keys of a table that it writes.
+TablePtr with_reliable_keys(const Transaction& transaction, const TablePtr& table) {
+  if (transaction.isolation() == IsolationLevel::ReadCommitted ||
+      !transaction.holds_lock(table->oid, LockMode::Insert)) {
+    return table;
+  }
+  auto keyless = std::make_shared<TableDefinition>(*table);
+  keyless->indexes.clear();
+  return keyless;
+}
+
 BoundQuery scan_table(Binding& binding, const TablePtr& table, const std::string& alias) {
   auto scan = make_node<Scan>();
-  scan->table = table;
+  scan->table = with_reliable_keys(binding.context.transaction, table);
   scan->rows = binding.context.transaction.rows(*table);
   scan->name = table->name;
   scan->alias = alias;
