@@ -2,6 +2,7 @@
 #include <spdlog/spdlog.h>
 
 #include "storage/file/file_format.h"
+#include "storage/log/log_file.h"
 #include "tests/unit/catalog_store/faulty_file_system.h"
 #include "tests/unit/catalog_store/test_store.h"
 
@@ -91,6 +92,19 @@ TEST_F(DamagedDirectory, ATornLastRecordIsDropped) {
       with(log, read_whole_file(*disk, log).substr(0, last_record_start + 40));
   EXPECT_TRUE(check_data_directory(options).problems.empty());
   EXPECT_EQ(TestStore(options).tables()["a"], numbered_rows(0, 18));
+}
+
+TEST_F(DamagedDirectory, AfterACleanStopTheLogHasNothingToLose) {
+  const StoreOptions options = with(log, read_whole_file(*disk, log));
+  {
+    TestStore store(options);
+    in_transaction(store, [](TestTransaction& t) { t.insert("a", numbered_rows(19, 1)); });
+  }
+  const std::string last_log = "/data/log/000000000003.log";
+  options.file_system->open(last_log, OpenMode::Update)->truncate(log_header_bytes);
+  EXPECT_EQ(TestStore(options).tables()["a"], numbered_rows(0, 20));
+  options.file_system->open(last_log, OpenMode::Update)->truncate(log_header_bytes - 1);
+  expect_named(options, last_log);
 }
 
 TEST_F(DamagedDirectory, ANewerFormatIsRefusedByName) {
