@@ -3,13 +3,11 @@
 #include <algorithm>
 
 #include "catalog/access/privileges.h"
-#include "common/error.h"
-#include "common/vector/vector_builder.h"
 
 namespace asofdb {
 
 StandardRows::StandardRows(const RelationDefinition& view, const CatalogContext& context)
-    : view_(view), context_(context), columns_(view.columns.size()) {}
+    : view_(view), context_(context), rows_(view, std::vector<RowCell>(view.columns.size())) {}
 
 std::string StandardRows::name_of(Oid object) const {
   const ObjectPtr found = catalog().find(object);
@@ -37,22 +35,18 @@ std::vector<RelationPtr> StandardRows::visible_relations() const {
 }
 
 StandardRows& StandardRows::add() {
-  for (size_t i = 0; i < columns_.size(); ++i)
-    columns_[i].push_back(Value::null(view_.columns[i].type));
+  rows_.add_named({});
   return *this;
 }
 
 StandardRows& StandardRows::set(std::string_view column, std::string_view text) {
-  Value& cell = columns_[view_.find_column(column).value()].back();
-  ASOFDB_CHECK(cell.type().is_text_like());
-  cell = Value::of_bytes(cell.type(), std::string(text));
+  rows_.set(column, text);
   return *this;
 }
 
 StandardRows& StandardRows::set(std::string_view column, int64_t number) {
-  Value& cell = columns_[view_.find_column(column).value()].back();
-  cell = cell.type().is_integer() ? Value::of_integer(cell.type(), number)
-                                  : Value::of_bytes(cell.type(), std::to_string(number));
+  const bool is_integer = view_.columns[view_.find_column(column).value()].type.is_integer();
+  rows_.set(column, is_integer ? RowCell(number) : RowCell(std::to_string(number)));
   return *this;
 }
 
@@ -70,14 +64,6 @@ StandardRows& StandardRows::set_qualified(std::string_view prefix, Oid schema,
 
 StandardRows& StandardRows::set_table(const RelationDefinition& relation) {
   return set_qualified("table", relation.parent, relation.name);
-}
-
-Batch StandardRows::batch() const {
-  Batch batch{.size = static_cast<uint32_t>(columns_.front().size())};
-  for (size_t i = 0; i < columns_.size(); ++i) {
-    batch.columns.push_back(vector_of(view_.columns[i].type, columns_[i]));
-  }
-  return batch;
 }
 
 }  // namespace asofdb

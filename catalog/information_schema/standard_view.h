@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "catalog/system/system_table.h"
 #include "catalog/transaction/catalog_context.h"
 
 namespace asofdb {
@@ -33,12 +34,12 @@ class StandardRows {
   StandardRows& set_qualified(std::string_view prefix, Oid schema, std::string_view name);
   StandardRows& set_table(const RelationDefinition& relation);
 
-  Batch batch() const;
+  Batch batch() const { return rows_.batch(); }
 
  private:
   const RelationDefinition& view_;
   const CatalogContext& context_;
-  std::vector<std::vector<Value>> columns_;
+  SystemRows rows_;
 };
 
 struct StandardView {

@@ -18,6 +18,10 @@ void RowCollector::add_cells(std::span<const RowCell> row) {
   ++size_;
 }
 
+void RowCollector::set_in_last_row(size_t column, const RowCell& cell) {
+  columns_[column].back() = cell.as(types_[column]);
+}
+
 Batch RowCollector::batch() const {
   Batch rows{{}, size_};
   for (size_t i = 0; i < types_.size(); ++i) {

@@ -37,6 +37,7 @@ class RowCollector {
 
   void add(std::initializer_list<RowCell> row) { add_cells({row.begin(), row.size()}); }
   void add_cells(std::span<const RowCell> row);
+  void set_in_last_row(size_t column, const RowCell& cell);
   Batch batch() const;
 
  private:

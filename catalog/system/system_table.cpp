@@ -60,9 +60,12 @@ SystemRows::SystemRows(const RelationDefinition& table, std::vector<RowCell> bla
     : RowCollector(column_types_of(table)), table_(table), blank_row_(std::move(blank_row)) {}
 
 void SystemRows::add_named(std::initializer_list<std::pair<std::string_view, RowCell>> cells) {
-  std::vector<RowCell> row = blank_row_;
-  for (const auto& [name, cell] : cells) row[table_.find_column(name).value()] = cell;
-  add_cells(row);
+  add_cells(blank_row_);
+  for (const auto& [name, cell] : cells) set(name, cell);
+}
+
+void SystemRows::set(std::string_view column, const RowCell& cell) {
+  set_in_last_row(table_.find_column(column).value(), cell);
 }
 
 void add_system_table(VirtualTableRegistry& registry, const SystemTableShape& shape) {

@@ -19,6 +19,8 @@ class SystemRows : public RowCollector {
   SystemRows(const RelationDefinition& table, std::vector<RowCell> blank_row);
 
   void add_named(std::initializer_list<std::pair<std::string_view, RowCell>> cells);
+  // In the row that was added last.
+  void set(std::string_view column, const RowCell& cell);
 
  private:
   const RelationDefinition& table_;

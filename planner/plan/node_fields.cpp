@@ -10,23 +10,29 @@
 namespace asofdb {
 namespace {
 
-// Calls `visit` on every expression in the fields given.
-struct ExprFields {
-  const std::function<void(ExprPtr&)>& visit;
-
+// Looks into lists and optional fields, and leaves every other field to `Walker`.
+template <typename Walker>
+struct FieldWalker {
   template <typename... Fields>
   void operator()(Fields&... fields) const {
-    (walk(fields), ...);
+    (static_cast<const Walker&>(*this).walk(fields), ...);
   }
 
   template <typename T>
   void walk(std::vector<T>& items) const {
-    for (T& item : items) walk(item);
+    for (T& item : items) (*this)(item);
   }
   template <typename T>
   void walk(std::optional<T>& item) const {
-    if (item) walk(*item);
+    if (item) (*this)(*item);
   }
+};
+
+// Calls `visit` on every expression in the fields given.
+struct ExprFields : FieldWalker<ExprFields> {
+  const std::function<void(ExprPtr&)>& visit;
+
+  using FieldWalker::walk;
   void walk(ExprPtr& expr) const {
     if (expr) visit(expr);
   }
@@ -45,22 +51,10 @@ struct ExprFields {
 };
 
 // Calls `visit` on every column id in the fields given.
-struct IdFields {
+struct IdFields : FieldWalker<IdFields> {
   const IdVisitor& visit;
 
-  template <typename... Fields>
-  void operator()(Fields&... fields) const {
-    (walk(fields), ...);
-  }
-
-  template <typename T>
-  void walk(std::vector<T>& items) const {
-    for (T& item : items) walk(item);
-  }
-  template <typename T>
-  void walk(std::optional<T>& item) const {
-    if (item) walk(*item);
-  }
+  using FieldWalker::walk;
   void walk(ColumnId& id) const { visit(id); }
   void walk(ScanColumn& column) const { visit(column.id); }
   void walk(Assignment& assignment) const { visit(assignment.column); }
@@ -83,7 +77,7 @@ PlanPtr copy_as(const PlanNode& node) {
 }  // namespace
 
 void rewrite_exprs(PlanNode& node, const std::function<void(ExprPtr&)>& rewrite) {
-  const ExprFields fields{rewrite};
+  const ExprFields fields{{}, rewrite};
   switch (node.kind) {
     case PlanKind::Scan: return fields(node.as<Scan>()->filters, node.as<Scan>()->sample);
     case PlanKind::Values: return fields(node.as<Values>()->rows);
@@ -124,7 +118,7 @@ void rewrite_exprs(PlanNode& node, const std::function<void(ExprPtr&)>& rewrite)
 }
 
 void visit_assigned_ids(PlanNode& node, const IdVisitor& visit) {
-  const IdFields fields{visit};
+  const IdFields fields{{}, visit};
   switch (node.kind) {
     case PlanKind::Scan: {
       Scan& scan = *node.as<Scan>();
@@ -162,7 +156,7 @@ void visit_assigned_ids(PlanNode& node, const IdVisitor& visit) {
 }
 
 void visit_input_ids(PlanNode& node, const IdVisitor& visit) {
-  const IdFields fields{visit};
+  const IdFields fields{{}, visit};
   if (auto* all = node.as<UnionAll>()) fields(all->input_columns);
   if (auto* recursion = node.as<RecursiveUnion>()) fields(recursion->input_columns);
   if (auto* with = node.as<WithCte>()) fields(with->stored_columns);

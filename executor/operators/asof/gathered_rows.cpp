@@ -21,11 +21,6 @@ void describe_times(GatheredRows::Chunk& chunk, uint32_t batch_rows) {
   }
 }
 
-// A few rows must not keep all the strings of the block that they came from.
-Vector without_foreign_strings(const Vector& column) {
-  return column.layout() == Layout::String ? column.compacted() : column;
-}
-
 class GatherState final : public SinkState {
  public:
   GatherState(GatheredRows& whole, const SideColumns& columns, KeySpace& keys)
@@ -126,6 +121,10 @@ class GatherSink final : public Sink {
 
 std::span<const Ordinal> gathered_times(const Batch& batch) {
   return {batch.columns[gathered_time_column].values<Ordinal>(), batch.size};
+}
+
+Vector without_foreign_strings(const Vector& column) {
+  return column.layout() == Layout::String ? column.compacted() : column;
 }
 
 std::span<const KeyId> gathered_keys(const Batch& batch) {

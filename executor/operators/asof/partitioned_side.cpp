@@ -67,11 +67,7 @@ PartitionedSide::PartitionedSide(const SideColumns& columns, const JoinContext& 
 
 Task<void> PartitionedSide::divide(const TimeSlices& slices, Travel) {
   plan_runs(slices.count());
-  std::vector<Task<void>> workers;
-  for (size_t i = 0; i < std::min(runs_.size(), join_.query.scheduler.worker_count()); ++i) {
-    workers.push_back(partition_runs(slices));
-  }
-  co_await when_all(join_.query.scheduler, std::move(workers));
+  co_await join_.run_workers(runs_.size(), [&] { return partition_runs(slices); });
 }
 
 // A run is long enough for its pieces to be worth fetching, which takes more from disk than from

@@ -5,6 +5,15 @@
 
 namespace asofdb {
 
+Task<void> JoinContext::run_workers(size_t job_count,
+                                    const std::function<Task<void>()>& start) const {
+  std::vector<Task<void>> workers;
+  while (workers.size() < std::min(job_count, query.scheduler.worker_count())) {
+    workers.push_back(start());
+  }
+  return when_all(query.scheduler, std::move(workers));
+}
+
 ExprList SideColumns::match_exprs() const {
   ExprList exprs{time};
   exprs.insert(exprs.end(), keys.begin(), keys.end());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -17,6 +18,8 @@ struct JoinContext : OperatorContext {
 
   // Enough to make a slice's fixed costs small, and few enough to stay in a core's cache.
   uint64_t slice_rows() const { return uint64_t{query.batch_rows()} * 48; }
+  // Runs a task from `start` on each worker, or on fewer if there are fewer jobs to share.
+  Task<void> run_workers(size_t job_count, const std::function<Task<void>()>& start) const;
 
   KeySpace& keys;
 };

@@ -54,11 +54,8 @@ Task<void> SlicedJoin::divide(const TimeSlices& slices, Travel direction) {
     carries.push_back(std::make_unique<Carry>(shape.right.payload_types(), context.memory()));
     if (!looks_ahead(shape.looks[look]) || slice_count == 1) continue;
     std::atomic<size_t> next_slice = 0;
-    std::vector<Task<void>> workers;
-    for (size_t i = 0; i < std::min(slice_count, context.query.scheduler.worker_count()); ++i) {
-      workers.push_back(foresee_slices(*this, look, next_slice));
-    }
-    co_await when_all(context.query.scheduler, std::move(workers));
+    co_await context.run_workers(slice_count,
+                                 [&] { return foresee_slices(*this, look, next_slice); });
     carries[look]->link(keys.size());
   }
 }
