@@ -132,6 +132,11 @@ std::shared_ptr<SchemaDefinition> make_public_schema(Oid oid, Oid database) {
   return schema;
 }
 
+bool goes_with_database(const Catalog& catalog, const CatalogObject& object) {
+  return object.kind == ObjectKind::Schema && object.name == "public" &&
+         catalog.find(object.parent)->owner == object.owner;
+}
+
 MetadataSeed catalog_seed(const VirtualTableRegistry& virtual_tables) {
   auto catalog = std::make_shared<Catalog>();
   catalog->put(make_initial_schema(pg_catalog_oid, 0, "pg_catalog"));
@@ -142,6 +147,13 @@ MetadataSeed catalog_seed(const VirtualTableRegistry& virtual_tables) {
 
 const std::shared_ptr<const Catalog>& catalog_of(const StoreState& state) {
   return static_cast<const CatalogMetadata&>(*state.metadata).catalog();
+}
+
+std::shared_ptr<const StoreState> with_catalog(const StoreState& state, Catalog catalog) {
+  auto changed = std::make_shared<StoreState>(state);
+  changed->metadata =
+      std::make_shared<CatalogMetadata>(std::make_shared<Catalog>(std::move(catalog)));
+  return changed;
 }
 
 }  // namespace asofdb

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "catalog/access/privileges.h"
 #include "functions/strings/quoting.h"
 
 namespace asofdb {
@@ -66,7 +67,11 @@ RelationName parse_relation_name(const CatalogContext& context, std::string_view
     throw SqlError(SqlState::FeatureNotSupported,
                    "cross-database references are not implemented: \"{}\"", text);
   }
-  return {parts.size() > 1 ? parts[parts.size() - 2] : "", parts.back()};
+  RelationName name{parts.size() > 1 ? parts[parts.size() - 2] : "", parts.back()};
+  if (const ObjectPtr schema = context.find_schema(name.schema)) {
+    require_privilege(context.catalog(), context.role(), *schema, Privilege::Usage);
+  }
+  return name;
 }
 
 std::optional<Oid> find_relation_oid(const CatalogContext& context, const RelationName& name) {

@@ -12,6 +12,7 @@ namespace asofdb {
 
 // The identifiers of a dotted name, unquoted or else in lower case. Throws 42602.
 std::vector<std::string> split_dotted_name(std::string_view text);
+// Also throws 42501 if the role may not use the schema that it names.
 RelationName parse_relation_name(const CatalogContext& context, std::string_view text);
 
 // Of a relation or an index.

@@ -150,10 +150,15 @@ int64_t CatalogContext::currval(Oid sequence) const {
 }
 
 int64_t CatalogContext::lastval() const {
-  const Oid sequence = sequences_->last_sequence();
-  if (catalog_->find(sequence)) return currval(sequence);
-  throw SqlError(SqlState::ObjectNotInPrerequisiteState,
-                 "lastval is not yet defined in this session");
+  const ObjectPtr sequence = catalog_->find(sequences_->last_sequence());
+  if (!sequence) {
+    throw SqlError(SqlState::ObjectNotInPrerequisiteState,
+                   "lastval is not yet defined in this session");
+  }
+  if (!has_privilege(*catalog_, role(), *sequence, Privilege::Usage)) {
+    require_privilege(*catalog_, role(), *sequence, Privilege::Select);
+  }
+  return currval(sequence->oid);
 }
 
 void CatalogContext::setval(Oid sequence, SequencePosition position) const {

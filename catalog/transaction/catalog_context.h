@@ -84,7 +84,7 @@ class CatalogContext {
   // Likewise, in the order of the rows. The tail is left out.
   std::vector<BlockColumnReport> block_columns(const TableDefinition& table) const;
 
-  // The functions of these names, with their errors. They check no privilege.
+  // The functions of these names, with their errors. Only lastval checks a privilege.
   int64_t nextval(Oid sequence) const;
   int64_t currval(Oid sequence) const;
   int64_t lastval() const;

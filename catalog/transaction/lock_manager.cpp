@@ -156,7 +156,9 @@ void LockManager::release(TransactionId transaction, const std::map<LockKey, Loc
     const std::lock_guard lock(mutex_);
     for (const auto& [key, modes] : held) {
       Holders& holders = holders_[key];
-      std::erase_if(holders, [&](const auto& holder) { return holder.first == transaction; });
+      std::erase_if(holders, [&](const auto& holder) {
+        return holder.first == transaction && (holder.second & modes) != 0;
+      });
       if (holders.empty()) holders_.erase(key);
     }
     if (queue_.empty()) return;

@@ -22,9 +22,9 @@ using LockKey = uint64_t;
 
 // Two names may share a key, which only makes one creator wait for the other.
 LockKey name_lock_key(Oid parent, std::string_view name);
-// Held by a transaction that has reserved unique keys, for those who need its outcome.
-constexpr LockKey transaction_lock_key(TransactionId id) {
-  return LockKey{1} << 63 | id;
+// Held by a transaction for each of its key owners, for those who need the outcome of their claims.
+constexpr LockKey key_owner_lock_key(uint64_t owner) {
+  return LockKey{1} << 63 | owner;
 }
 
 // A bit for each LockMode.
@@ -48,6 +48,7 @@ class LockManager {
   Task<void> acquire(TransactionId transaction, LockKey key, LockMode mode, LockWait wait);
   // An exclusive lock on an object that nobody else can know of yet.
   void claim_new(TransactionId transaction, LockKey key);
+  // Of each key, only the modes given.
   void release(TransactionId transaction, const std::map<LockKey, LockModes>& held);
 
  private:

@@ -122,9 +122,6 @@ Task<void> Transaction::lock(Oid object, LockMode mode, LockWait wait) {
   state_->renew_snapshot();
   if (!state_->is_snapshot_fixed()) co_return;
   if (catalog_of(*state_->snapshot)->find(object) != session().instance().catalog()->find(object)) {
-    // Without the lock, a retry from a savepoint fails again.
-    state_->shared.locks.release(state_->id, {{object, state_->locks[object]}});
-    state_->locks.erase(object);
     throw concurrent_update().with_detail("Its definition has changed since the snapshot.");
   }
 }
@@ -136,8 +133,7 @@ Task<void> Transaction::lock_name(Oid parent, std::string name, LockWait wait) {
 }
 
 bool Transaction::holds_lock(Oid object, LockMode mode) const {
-  const auto found = state_->locks.find(object);
-  return found != state_->locks.end() && covers(found->second, mode);
+  return state_->holds(object, mode);
 }
 
 Oid Transaction::allocate_oid() {
@@ -145,10 +141,7 @@ Oid Transaction::allocate_oid() {
 }
 
 void Transaction::put(const ObjectPtr& object) {
-  if (!state_->catalog->find(object->oid)) {
-    state_->locks[object->oid] |= mode_bit(LockMode::Exclusive);
-    state_->shared.locks.claim_new(state_->id, object->oid);
-  }
+  if (!state_->catalog->find(object->oid)) state_->claim_new(object->oid);
   state_->change_object(object->oid, object);
 }
 
@@ -157,8 +150,9 @@ void Transaction::drop(Oid object) {
 }
 
 void Transaction::savepoint(std::string name) {
-  state_->savepoints.push_back(
-      {std::move(name), state_->changes, state_->key_journal.size(), state_->is_read_only});
+  state_->savepoints.push_back({std::move(name), state_->changes, state_->key_journal.size(),
+                                state_->lock_grants.size(), state_->is_read_only});
+  state_->key_journal.set_owner(0);
 }
 
 void Transaction::release_savepoint(std::string_view name) {
@@ -167,12 +161,12 @@ void Transaction::release_savepoint(std::string_view name) {
 
 void Transaction::rollback_to_savepoint(std::string_view name) {
   const auto savepoint = find_savepoint(*state_, name);
-  state_->key_journal.undo_to(savepoint->key_changes);
   state_->changes = savepoint->changes;
   state_->is_read_only = savepoint->is_read_only;
   state_->savepoints.erase(savepoint + 1, state_->savepoints.end());
   state_->views.clear();
   state_->rebuild_catalog();
+  state_->release_since(*savepoint);
 }
 
 Task<void> Transaction::commit() {

@@ -77,9 +77,9 @@ class Transaction {
   // never changes, and may outlive the transaction but not the Instance.
   std::shared_ptr<const TableSnapshot> rows(const TableDefinition& table) const;
 
-  // Locks are held until the transaction ends. Taking one renews the snapshot if it is not fixed,
-  // so definitions must be looked up afterwards. If it is fixed, and the object has been altered
-  // since, that is 40001.
+  // Locks are held until the transaction ends, or rolls back past them. Taking one renews the
+  // snapshot, or the privileges of a fixed one, so definitions must be looked up afterwards. If it
+  // is fixed, and the object has been altered since, that is 40001.
   //
   // Returns what the name means once that is locked, or null if it means nothing.
   Task<RelationPtr> lock_relation(RelationName name, LockMode mode, const Settings& settings,
@@ -97,7 +97,7 @@ class Transaction {
   // Drops that object only. Commit fails if anything that needs it is left.
   void drop(Oid object);
 
-  // The last two throw 3B001 for an unknown name. Locks taken since are kept.
+  // The last two throw 3B001 for an unknown name. A rollback frees the locks taken since.
   void savepoint(std::string name);
   void release_savepoint(std::string_view name);
   void rollback_to_savepoint(std::string_view name);

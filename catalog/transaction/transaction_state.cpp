@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "catalog/access/current_rights.h"
 #include "catalog/records/catalog_metadata.h"
 #include "catalog/records/object_codec.h"
 
@@ -61,6 +62,16 @@ void add_deleted(PendingTable& pending, RowIdSet ids) {
   sets.push_back(std::make_shared<RowIdSet>(std::move(ids)));
 }
 
+// Frees the keys and the counter that DDL has left behind for an object that is now as given.
+void forget_if_obsolete(InstanceState& shared, Oid storage_id, const ObjectPtr& object) {
+  if (storage_id_of(object.get()) != storage_id) {
+    shared.keys.forget(storage_id);
+    shared.sequences.forget(storage_id);
+  } else if (const auto* table = object->as<TableDefinition>()) {
+    shared.keys.keep_only_indexes_of(*table);
+  }
+}
+
 }  // namespace
 
 SqlError concurrent_update() {
@@ -81,13 +92,18 @@ TransactionState::TransactionState(CatalogSession& catalog_session, IsolationLev
       isolation(level),
       snapshot(shared.store.state()),
       catalog(catalog_of(*snapshot)),
-      key_journal(id, shared.store.memory()) {}
+      key_journal(shared.store.memory()) {}
 
 void TransactionState::renew_snapshot() {
-  if (is_snapshot_fixed()) return;
   std::shared_ptr<const StoreState> latest = shared.store.state();
   if (latest == snapshot) return;
   const bool has_same_catalog = latest->metadata == snapshot->metadata;
+  if (is_snapshot_fixed()) {
+    if (has_same_catalog || latest->metadata == rights_source) return;
+    rights_source = latest->metadata;
+    latest =
+        with_catalog(*snapshot, with_current_rights(*catalog_of(*snapshot), *catalog_of(*latest)));
+  }
   snapshot = std::move(latest);
   context = nullptr;
   if (!has_same_catalog) rebuild_catalog();
@@ -111,10 +127,49 @@ void TransactionState::rebuild_catalog() {
 
 Task<void> TransactionState::acquire(LockKey key, LockMode mode, LockWait wait) {
   ASOFDB_CHECK(!has_ended);
+  if (holds(key, mode)) co_return;
   LockModes& held = locks[key];
-  if (covers(held, mode)) co_return;
   co_await shared.locks.acquire(id, key, mode, wait);
   held |= mode_bit(mode);
+  lock_grants.emplace_back(key, mode);
+}
+
+void TransactionState::claim_new(LockKey key) {
+  if (holds(key, LockMode::Exclusive)) return;
+  locks[key] |= mode_bit(LockMode::Exclusive);
+  lock_grants.emplace_back(key, LockMode::Exclusive);
+  shared.locks.claim_new(id, key);
+}
+
+bool TransactionState::holds(LockKey key, LockMode mode) const {
+  const auto found = locks.find(key);
+  return found != locks.end() && covers(found->second, mode);
+}
+
+void TransactionState::begin_claiming_keys() {
+  if (key_journal.owner() != 0) return;
+  const uint64_t owner = shared.next_transaction_id++;
+  claim_new(key_owner_lock_key(owner));
+  key_journal.set_owner(owner);
+}
+
+void TransactionState::release_since(const Savepoint& savepoint) {
+  key_journal.undo_to(savepoint.key_changes);
+  key_journal.set_owner(0);
+  std::map<LockKey, LockModes> released;
+  for (; lock_grants.size() > savepoint.lock_grants; lock_grants.pop_back()) {
+    const auto [key, mode] = lock_grants.back();
+    released[key] |= mode_bit(mode);
+    if ((locks[key] &= ~mode_bit(mode)) == 0) locks.erase(key);
+  }
+  // Once an object is unlocked, what is in memory for it may be another transaction's.
+  std::erase_if(touched_storage, [&](const auto& touched) {
+    const auto [storage_id, oid] = touched;
+    if (!released.contains(oid) || holds(oid, LockMode::Exclusive)) return false;
+    forget_if_obsolete(shared, storage_id, catalog->find(oid));
+    return true;
+  });
+  shared.locks.release(id, released);
 }
 
 std::shared_ptr<const TableSnapshot> TransactionState::rows(Oid storage_id) {
@@ -258,13 +313,7 @@ void TransactionState::end() {
   snapshot = shared.store.state();
   rebuild_catalog();
   for (const auto& [storage_id, oid] : touched_storage) {
-    const ObjectPtr object = catalog->find(oid);
-    if (storage_id_of(object.get()) != storage_id) {
-      shared.keys.forget(storage_id);
-      shared.sequences.forget(storage_id);
-    } else if (const auto* table = object->as<TableDefinition>()) {
-      shared.keys.keep_only_indexes_of(*table);
-    }
+    forget_if_obsolete(shared, storage_id, catalog->find(oid));
   }
   for (const Oid database : closed_databases) shared.users.reopen(database);
   shared.locks.release(id, std::exchange(locks, {}));

@@ -40,6 +40,7 @@ struct TransactionState {
     std::string name;
     PendingChanges changes;
     size_t key_changes = 0;
+    size_t lock_grants = 0;
     bool is_read_only = false;
   };
   // A table as the transaction sees it, kept from one statement to the next.
@@ -54,11 +55,19 @@ struct TransactionState {
   bool is_snapshot_fixed() const {
     return has_run_statement && isolation != IsolationLevel::ReadCommitted;
   }
+  // Of a fixed snapshot, it renews only the roles and privileges.
   void renew_snapshot();
   // Also notes the search path and the role.
   void adopt_scope(const Settings& settings);
   void rebuild_catalog();
   Task<void> acquire(LockKey key, LockMode mode, LockWait wait);
+  // An exclusive lock on something that nobody else can know of yet.
+  void claim_new(LockKey key);
+  bool holds(LockKey key, LockMode mode) const;
+  // Gives the key journal an owner, unless it has one.
+  void begin_claiming_keys();
+  // Undoes the keys and lets go of the locks taken since. `catalog` must be as it was then.
+  void release_since(const Savepoint& savepoint);
 
   std::shared_ptr<const TableSnapshot> rows(Oid storage_id);
   // The same over the last commit, whatever the snapshot.
@@ -90,6 +99,7 @@ struct TransactionState {
   std::vector<std::string> search_path;
 
   std::shared_ptr<const StoreState> snapshot;
+  std::shared_ptr<const Metadata> rights_source;  // of a fixed snapshot, once they are renewed
   std::shared_ptr<const Catalog> catalog;
   std::shared_ptr<CatalogContext> context;  // made when it is asked for
   std::map<Oid, TableView> views;
@@ -98,6 +108,7 @@ struct TransactionState {
   KeyJournal key_journal;
   std::vector<Savepoint> savepoints;
   std::map<LockKey, LockModes> locks;
+  std::vector<std::pair<LockKey, LockMode>> lock_grants;  // in order
   // Every storage id that DDL has touched, with its object: at the end each may be obsolete.
   std::map<Oid, Oid> touched_storage;
   std::vector<Oid> closed_databases;

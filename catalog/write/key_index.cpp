@@ -139,7 +139,7 @@ uint32_t KeyJournal::enroll(const std::shared_ptr<TableKeys>& table,
 void KeyJournal::claim(uint32_t index, const StringRef& key, KeyState before, RowId row) {
   entries_.push_back({long_keys_.copy(key.view()), before.row, index, before.owner != 0});
   try {
-    indexes_[index].index->set(key, {row, transaction_});
+    indexes_[index].index->set(key, {row, before.owner != 0 ? before.owner : owner_});
   } catch (...) {
     entries_.resize(entries_.size() - 1);
     throw;
@@ -169,7 +169,7 @@ void KeyJournal::pop_entries(size_t size, Visit visit) {
 
 void KeyJournal::undo_to(size_t size) {
   pop_entries(size, [&](const Entry& entry, KeyIndex& index, Oid) {
-    index.set(entry.key, {entry.row_before, entry.was_owned ? transaction_ : 0});
+    index.set(entry.key, {entry.row_before, entry.was_owned ? index.find(entry.key).owner : 0});
   });
 }
 

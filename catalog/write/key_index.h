@@ -30,7 +30,8 @@ class EncodedKeys {
   Arena bytes_;
 };
 
-// A transaction that adds, moves or removes a key owns it until the transaction ends.
+// A transaction that adds, moves or removes a key owns it until it ends or undoes that. It takes a
+// new number as owner after each savepoint, so that others can wait for just that part of it.
 struct KeyState {
   // The row that has the key, as its owner sees it; `no_row_id` if none has.
   RowId row = no_row_id;
@@ -90,13 +91,16 @@ class KeyRegistry {
 // The changes that one transaction has made to keys, so that it can undo or settle them.
 class KeyJournal {
  public:
-  KeyJournal(uint64_t transaction, MemoryPool& memory)
-      : transaction_(transaction), entries_(&memory), long_keys_(&memory) {}
+  explicit KeyJournal(MemoryPool& memory) : entries_(&memory), long_keys_(&memory) {}
+
+  // Who gets the keys that have no owner yet. It must not be zero when one is claimed.
+  uint64_t owner() const { return owner_; }
+  void set_owner(uint64_t owner) { owner_ = owner; }
 
   // Returns the number by which `claim` knows the index.
   uint32_t enroll(const std::shared_ptr<TableKeys>& table, const std::shared_ptr<KeyIndex>& index);
   // Gives the key to `row`, or to none. The caller holds the table's mutex, and has found the key
-  // in the state `before`, with no other owner.
+  // in the state `before`, and no other transaction its owner.
   void claim(uint32_t index, const StringRef& key, KeyState before, RowId row);
 
   size_t size() const { return entries_.size(); }
@@ -120,7 +124,7 @@ class KeyJournal {
   template <typename Visit>
   void pop_entries(size_t size, Visit visit);
 
-  uint64_t transaction_;
+  uint64_t owner_ = 0;
   std::vector<Enrolled> indexes_;
   PodArray<Entry> entries_;
   Arena long_keys_;

@@ -43,7 +43,7 @@ Task<UniqueKeys> UniqueKeys::open(Transaction& transaction, TablePtr table,
   if (keys.empty()) co_return keys;
   const CatalogContext& names = *transaction.context();
   keys.shows_keys_ = has_privilege(names.catalog(), names.role(), *keys.table_, Privilege::Select);
-  co_await state.acquire(transaction_lock_key(state.id), LockMode::Exclusive, wait);
+  state.begin_claiming_keys();
   keys.shared_ = state.shared.keys.keys_of(keys.table_->storage_id);
   for (Index& index : keys.indexes_) co_await keys.attach(index);
   co_return keys;
@@ -131,7 +131,7 @@ Task<void> UniqueKeys::apply(Change& change) {
   change.holders.assign(change.row_count, no_row_id);
   uint32_t row = 0;
   while (const auto owner = apply_from(change, row)) {
-    co_await transaction_->acquire(transaction_lock_key(*owner), LockMode::Reference, wait_);
+    co_await transaction_->acquire(key_owner_lock_key(*owner), LockMode::Reference, wait_);
   }
 }
 
@@ -151,7 +151,9 @@ std::optional<uint64_t> UniqueKeys::other_owner(const Change& change, uint32_t r
       prefetch_ahead(*indexes_[i].keys, keys, row, change.row_count);
       if (!keys.has_key(row)) continue;
       const uint64_t owner = indexes_[i].keys->find(keys.key(row)).owner;
-      if (owner != 0 && owner != transaction_->id) return owner;
+      if (owner != 0 && !transaction_->holds(key_owner_lock_key(owner), LockMode::Exclusive)) {
+        return owner;
+      }
     }
   }
   return std::nullopt;

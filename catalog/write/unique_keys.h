@@ -59,7 +59,7 @@ class UniqueKeys {
   Task<void> build(Index& index);
   std::vector<EncodedKeys> encode(const Batch& rows, bool has_only_key_columns) const;
   Task<void> apply(Change& change);
-  // Returns the transaction to wait for, if it had to stop at `row`.
+  // Returns the owner to wait for, if it had to stop at `row`.
   std::optional<uint64_t> apply_from(Change& change, uint32_t& row);
   std::optional<uint64_t> other_owner(const Change& change, uint32_t row) const;
   void apply_row(Change& change, uint32_t row);

@@ -23,7 +23,8 @@ void check_plan_depth(const PlanNode& node, int depth) {
 Binding::Binding(const Statement* statement, const BindContext& bind_context,
                  const BindParameters& given)
     : context(bind_context),
-      resolve{bind_context.functions, bind_context.function_context,
+      literal_context(bind_context.function_context),
+      resolve{bind_context.functions, literal_context,
               [this](uint32_t number, Type type) { infer_parameter(number, type); }},
       source(statement),
       role(catalog().role()),
@@ -34,6 +35,16 @@ Binding::Binding(const Statement* statement, const BindContext& bind_context,
 
 const CatalogContext& Binding::catalog() const {
   return *context.transaction.context();
+}
+
+CatalogContext* Binding::catalog_for_stored_text() {
+  if (!stored_text_catalog_) {
+    NameScope scope = catalog().scope();
+    scope.role = postgres_role_oid;
+    stored_text_catalog_ = std::make_shared<CatalogContext>(
+        context.transaction.catalog(), std::move(scope), nullptr, nullptr, true);
+  }
+  return stored_text_catalog_.get();
 }
 
 ExprPtr Binding::parameter(int number, SourceOffset offset) {
@@ -151,6 +162,7 @@ Statement parse_stored_expression(const std::string& sql) {
 
 void bind_in_stored_text(Binding& binding, const Statement& stored,
                          const std::function<void()>& bind) {
+  const Override names(binding.literal_context.catalog, binding.catalog_for_stored_text());
   const Override source(binding.source, &stored);
   const Override notes(binding.notes, nullptr);
   try {

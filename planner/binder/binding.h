@@ -64,7 +64,12 @@ class Binding {
   // Throws 42P18 if a parameter's type is still unknown.
   BoundStatement finish(PlanPtr root, std::vector<ResultColumn> result);
 
+  // For `literal_context`, while stored text is bound. The regclass literals in that need no USAGE
+  // on their schemas, since whoever stored it had that.
+  CatalogContext* catalog_for_stored_text();
+
   const BindContext& context;
+  FunctionContext literal_context;
   const ResolveContext resolve;
   ColumnTable columns;
   std::unordered_map<ColumnId, std::shared_ptr<DeferredNode>> deferred;
@@ -84,6 +89,7 @@ class Binding {
   void infer_parameter(uint32_t number, Type type);
 
   BindParameters parameters_;
+  std::shared_ptr<CatalogContext> stored_text_catalog_;
   std::vector<RelationUse> uses_;
   std::unordered_map<ColumnId, Dependency> origins_;
   std::unordered_map<ColumnId, RecordShape> column_shapes_;

@@ -20,6 +20,9 @@ struct NotedBinding {
     binding.notes = &notes;
   }
 
+  // For text that is stored already.
+  void trust_literals() { binding.literal_context.catalog = binding.catalog_for_stored_text(); }
+
   std::vector<NamedType> bind_as_query() {
     std::vector<NamedType> columns;
     BoundQuery query = bind_query(binding, nullptr, binding.source->tree().select_stmt());
@@ -142,6 +145,7 @@ std::string rename_in_view(const ViewDefinition& view, const Renaming& renaming,
   const Statement stored = parse_stored_query(view.sql);
   NotedBinding noted(stored, context);
   noted.binding.open_views.push_back(view.oid);
+  noted.trust_literals();
   noted.bind_as_query();
   return noted.rewriter(&renaming).query();
 }
@@ -150,6 +154,7 @@ std::string rename_in_expression(const std::string& sql, const RelationDefinitio
                                  const Renaming& renaming, const BindContext& context) {
   const Statement stored = parse_stored_expression(sql);
   NotedBinding noted(stored, context);
+  noted.trust_literals();
   noted.bind_as_expression("a stored expression", &table);
   return noted.rewriter(&renaming).expression();
 }

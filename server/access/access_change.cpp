@@ -2,28 +2,12 @@
 
 #include <algorithm>
 
+#include "catalog/schema/copy_object.h"
 #include "pg_query.pb.h"
 
 namespace asofdb {
 
 namespace {
-
-template <typename Definition>
-std::shared_ptr<CatalogObject> copy_as(const CatalogObject& object) {
-  return std::make_shared<Definition>(*object.as<Definition>());
-}
-
-std::shared_ptr<CatalogObject> copy_of(const CatalogObject& object) {
-  switch (object.kind) {
-    case ObjectKind::Role: return copy_as<RoleDefinition>(object);
-    case ObjectKind::Database: return copy_as<DatabaseDefinition>(object);
-    case ObjectKind::Schema: return copy_as<SchemaDefinition>(object);
-    case ObjectKind::Table: return copy_as<TableDefinition>(object);
-    case ObjectKind::View: return copy_as<ViewDefinition>(object);
-    case ObjectKind::Sequence: return copy_as<SequenceDefinition>(object);
-    default: ASOFDB_UNREACHABLE();
-  }
-}
 
 bool is_built_in(const CatalogObject& object) {
   const Oid schema = object.kind == ObjectKind::Schema ? object.oid : object.parent;
@@ -90,7 +74,7 @@ Task<std::shared_ptr<CatalogObject>> AccessChange::edit(Oid object) const {
     throw unsupported("changing the privileges on system catalogs");
   }
   co_await transaction_.lock(object, LockMode::Exclusive, session_.lock_wait());
-  co_return copy_of(*surviving_object(catalog(), object));
+  co_return copy_object(*surviving_object(catalog(), object));
 }
 
 Task<std::shared_ptr<RoleDefinition>> AccessChange::edit_role(Oid role) const {

@@ -1,3 +1,6 @@
+#include <set>
+
+#include "catalog/records/catalog_metadata.h"
 #include "pg_query.pb.h"
 #include "server/access/access_change.h"
 #include "server/access/access_statements.h"
@@ -33,12 +36,25 @@ void remove_grants_to(CatalogObject& object, Oid role) {
   }
 }
 
+// In this database, and what goes with other databases.
+std::set<Oid> objects_owned_by(const AccessChange& change, Oid role) {
+  std::set<Oid> owned;
+  for (const ObjectPtr& object : change.reachable_objects()) {
+    if (object->owner != role) continue;
+    owned.insert(object->oid);
+    const ObjectPtr schema = change.catalog().find_schema(object->oid, "public");
+    if (schema && goes_with_database(change.catalog(), *schema)) owned.insert(schema->oid);
+  }
+  return owned;
+}
+
 // As one DROP statement, which knows what may depend on what.
 Task<void> drop_owned_of_kind(const AccessChange& change, Oid role, ObjectKind kind,
                               bool cascades) {
   std::string names;
   for (const ObjectPtr& object : change.reachable_objects()) {
     if (object->owner != role || object->kind != kind || object->is_temporary) continue;
+    if (goes_with_database(change.catalog(), *object)) continue;
     if (!names.empty()) names += ", ";
     if (kind != ObjectKind::Schema) {
       names += sql_identifier(change.catalog().find(object->parent)->name) + ".";
@@ -62,9 +78,8 @@ Task<Outcome> run_reassign_owned(Invocation call) {
   co_await change.keep_role(heir);
   for (const pg_query::Node& written : reassign.roles()) {
     const Oid role = owner_to_clear(change, written);
-    for (const ObjectPtr& found : change.reachable_objects()) {
-      if (found->owner != role) continue;
-      const std::shared_ptr<CatalogObject> object = co_await change.edit(found->oid);
+    for (const Oid owned : objects_owned_by(change, role)) {
+      const std::shared_ptr<CatalogObject> object = co_await change.edit(owned);
       if (object->owner == role) change_owner(*object, heir);
       change.transaction().put(object);
     }

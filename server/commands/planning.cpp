@@ -63,24 +63,8 @@ RelationName written_name(SessionContext& session, const pg_query::RangeVar& rel
 Task<void> lock_for_writing(SessionContext& session, const pg_query::RangeVar& table,
                             LockMode mode) {
   const SessionValuesPtr settings = session.settings().current();
-  const std::shared_ptr<const Catalog> catalog = session.transactions().catalog();
   Transaction& transaction = session.transactions().writing_transaction();
   const RelationName name = written_name(session, table);
-  // A lock outlasts a rollback to a savepoint, so a reader could otherwise hold up every writer.
-  const CatalogSession& owner = session.catalog_session();
-  const CatalogContext names(
-      catalog, {owner.database(), owner.role(), owner.temporary_schema(), settings->search_path},
-      nullptr, nullptr, true);
-  if (!is_superuser(names.catalog(), names.role())) {
-    const RelationPtr relation = names.find_relation(name);
-    const auto may = [&](Privilege privilege) {
-      return has_privilege(names.catalog(), names.role(), *relation, privilege);
-    };
-    if (relation && !may(Privilege::Update) && !may(Privilege::Delete)) {
-      require_privilege(names.catalog(), names.role(), *relation,
-                        mode == LockMode::Insert ? Privilege::Insert : Privilege::Update);
-    }
-  }
   co_await transaction.lock_relation(name, mode, *settings, session.lock_wait());
 }
 

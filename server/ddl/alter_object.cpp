@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "catalog/records/catalog_metadata.h"
 #include "server/ddl/dependents.h"
 #include "server/ddl/statements.h"
 #include "server/ddl/table_parts.h"
@@ -221,6 +222,8 @@ Task<void> give_to_role(Ddl& ddl, Oid oid, Oid owner) {
   }
   std::vector<Oid> objects = owned_sequences(ddl.catalog(), {oid});
   objects.push_back(oid);
+  const ObjectPtr schema = ddl.catalog().find_schema(oid, "public");
+  if (schema && goes_with_database(ddl.catalog(), *schema)) objects.push_back(schema->oid);
   for (const Oid each : objects) {
     co_await ddl.lock(each);
     if (!ddl.catalog().find(each)) continue;

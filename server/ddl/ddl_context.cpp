@@ -182,22 +182,6 @@ void Ddl::place(CatalogObject& object, Oid parent, std::string name) const {
   object.acl = initial_acl(catalog(), database(), object);
 }
 
-std::shared_ptr<CatalogObject> copy_object(const CatalogObject& object) {
-  switch (object.kind) {
-    case ObjectKind::Role: return std::make_shared<RoleDefinition>(*object.as<RoleDefinition>());
-    case ObjectKind::Database:
-      return std::make_shared<DatabaseDefinition>(*object.as<DatabaseDefinition>());
-    case ObjectKind::Schema:
-      return std::make_shared<SchemaDefinition>(*object.as<SchemaDefinition>());
-    case ObjectKind::Table: return std::make_shared<TableDefinition>(*object.as<TableDefinition>());
-    case ObjectKind::View: return std::make_shared<ViewDefinition>(*object.as<ViewDefinition>());
-    case ObjectKind::Sequence:
-      return std::make_shared<SequenceDefinition>(*object.as<SequenceDefinition>());
-    case ObjectKind::VirtualTable: break;
-  }
-  ASOFDB_UNREACHABLE();
-}
-
 SqlError relation_exists(const std::string& name) {
   return {SqlState::DuplicateTable, "relation \"{}\" already exists", name};
 }

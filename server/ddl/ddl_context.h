@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "catalog/access/privileges.h"
+#include "catalog/schema/copy_object.h"
 #include "catalog/transaction/instance.h"
 #include "planner/binder/stored_sql.h"
 #include "planner/binder/syntax.h"
@@ -78,8 +79,6 @@ class Ddl {
 };
 
 // A copy to edit, of any kind of stored object.
-std::shared_ptr<CatalogObject> copy_object(const CatalogObject& object);
-
 SqlError relation_exists(const std::string& name);
 // Throws 42809.
 void require_kind(const CatalogObject& object, ObjectKind kind);

@@ -1,5 +1,6 @@
 #include "server/session/transaction_control.h"
 
+#include "catalog/transaction/transaction_state.h"
 #include "server/session/session_context.h"
 
 namespace asofdb {
@@ -23,6 +24,8 @@ void TransactionControl::require_healthy() const {
 }
 
 void TransactionControl::ensure_started() {
+  // Statements that take no snapshot, such as SET ROLE, must see the latest rights too.
+  if (transaction_ && may_have_written_) transaction_->state().renew_snapshot();
   if (!restarts_.empty()) return;
   start_time_ = session_.statement_start();
   restarts_.push_back(
@@ -90,8 +93,12 @@ Task<void> TransactionControl::fail() {
   if (status_ == TransactionStatus::Idle) co_return co_await rollback();
   status_ = TransactionStatus::Failed;
   co_await undo_since(restarts_.back());
-  // With no savepoint to return to, others need not wait for the ROLLBACK to get the locks.
-  if (restarts_.size() == 1) transaction_.reset();
+  // Others need not wait for the ROLLBACK to get the locks.
+  if (restarts_.size() == 1) {
+    transaction_.reset();
+  } else {
+    transaction_->rollback_to_savepoint(restarts_.back().savepoint);
+  }
 }
 
 Task<void> TransactionControl::undo_since(const Restart& point) {

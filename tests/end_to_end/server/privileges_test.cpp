@@ -47,6 +47,12 @@ constexpr const char* forbidden_statements[] = {
     "CREATE TABLE own.n (LIKE t)",
     "CREATE TABLE own.n (a int DEFAULT nextval('q')); INSERT INTO own.n DEFAULT VALUES",
     "SELECT nextval('q')",
+    "SELECT 'hidden.t'::regclass",
+    "SELECT 'hidden.absent'::text::regclass",
+    "SELECT to_regclass('hidden.t')",
+    "SELECT has_table_privilege('hidden.t', 'SELECT')",
+    "SELECT pg_get_serial_sequence('hidden.t', 'a')",
+    "CREATE VIEW own.n AS SELECT 'hidden.t'::regclass",
     "SELECT setval('q', 5)",
     "BEGIN; LOCK TABLE t",
     "CREATE TABLE n (a int)",
@@ -149,6 +155,23 @@ TEST(Privileges, ARevokeReachesPreparedStatements) {
   EXPECT_EQ(guest.run("PREPARE p AS TABLE t; EXECUTE p"), "1");
   admin.run("REVOKE SELECT ON t FROM guest");
   EXPECT_EQ(guest.run("EXECUTE p"), "ERROR 42501");
+}
+
+TEST(Privileges, TheSchemaPublicGoesWithItsDatabase) {
+  const TestServer server;
+  const PqConnection admin(server);
+  admin.run("CREATE USER first; CREATE USER second; CREATE USER third");
+  ASSERT_EQ(admin.run("CREATE DATABASE d OWNER first"), "CREATE DATABASE");
+  const auto create_as = [&](const std::string& user) {
+    return PqConnection(server, "dbname=d user=" + user).run("CREATE TABLE t (); DROP TABLE t");
+  };
+  EXPECT_EQ(create_as("first"), "DROP TABLE");
+  admin.run("ALTER DATABASE d OWNER TO second");
+  EXPECT_EQ(create_as("first"), "ERROR 42501");
+  EXPECT_EQ(create_as("second"), "DROP TABLE");
+  EXPECT_EQ(admin.run("REASSIGN OWNED BY second TO third; DROP USER first, second"), "DROP ROLE");
+  EXPECT_EQ(PqConnection(server, "dbname=d").run("DROP OWNED BY third"), "DROP OWNED");
+  EXPECT_EQ(create_as("third"), "DROP TABLE");
 }
 
 TEST(Privileges, TheRightToWriteShowsNoValues) {

@@ -140,6 +140,29 @@ TEST_F(Concurrency, AnInsertWaitsForTheOutcomeOfAnEqualKey) {
   }
 }
 
+TEST_F(Concurrency, ARollbackToASavepointEndsTheWaitsForWhatItUndoes) {
+  TestTransaction holder(*store);
+  holder.insert("a", numbered_rows(1, 1));
+  holder.get().savepoint("s");
+  holder.insert("a", numbered_rows(2, 1));
+  holder.get().savepoint("released");
+  holder.insert("a", numbered_rows(3, 1));
+  holder.get().release_savepoint("released");
+  const auto insert = [&](int64_t k, LockWait wait) {
+    return state_of([&] { TestTransaction(*store).insert("a", numbered_rows(k, 1), wait); });
+  };
+  std::vector<std::future<std::string>> waiters;
+  for (const int64_t k : {2, 3}) {
+    waiters.push_back(std::async(std::launch::async, insert, k, LockWait{.timeout_ms = 30'000}));
+    EXPECT_EQ(waiters.back().wait_for(std::chrono::milliseconds(20)), std::future_status::timeout);
+  }
+  holder.get().rollback_to_savepoint("s");
+  for (auto& waiter : waiters) EXPECT_EQ(waiter.get(), "00000");
+  EXPECT_EQ(insert(1, without_waiting), "55P03");
+  holder.insert("a", numbered_rows(2, 1));
+  EXPECT_EQ(insert(2, without_waiting), "55P03");
+}
+
 TEST_F(Concurrency, LockModesConflictAsDocumented) {
   using enum LockMode;
   const std::vector<std::pair<LockMode, std::string>> rows = {{Reference, "....x"},

@@ -1,0 +1,24 @@
+#include "catalog/access/current_rights.h"
+
+#include "catalog/records/object_codec.h"
+#include "catalog/schema/copy_object.h"
+
+namespace asofdb {
+
+Catalog with_current_rights(const Catalog& old, const Catalog& latest) {
+  Catalog merged = old;
+  for (const auto& role : old.roles()) merged.erase(role->oid);
+  for (const auto& role : latest.roles()) merged.put(role);
+  for (const auto& [oid, object] : old.objects()) {
+    const ObjectPtr current = latest.find(oid);
+    if (!current || current == object || object->kind == ObjectKind::Role) continue;
+    const std::shared_ptr<CatalogObject> updated = copy_object(*object);
+    updated->owner = current->owner;
+    updated->acl = current->acl;
+    const bool is_current = encode_object(*updated).contents == encode_object(*current).contents;
+    merged.put(is_current ? current : updated);
+  }
+  return merged;
+}
+
+}  // namespace asofdb

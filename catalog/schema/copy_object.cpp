@@ -1,0 +1,27 @@
+#include "catalog/schema/copy_object.h"
+
+#include "common/error.h"
+
+namespace asofdb {
+namespace {
+
+template <typename Definition>
+std::shared_ptr<CatalogObject> copy_as(const CatalogObject& object) {
+  return std::make_shared<Definition>(*object.as<Definition>());
+}
+
+}  // namespace
+
+std::shared_ptr<CatalogObject> copy_object(const CatalogObject& object) {
+  switch (object.kind) {
+    case ObjectKind::Role: return copy_as<RoleDefinition>(object);
+    case ObjectKind::Database: return copy_as<DatabaseDefinition>(object);
+    case ObjectKind::Schema: return copy_as<SchemaDefinition>(object);
+    case ObjectKind::Table: return copy_as<TableDefinition>(object);
+    case ObjectKind::View: return copy_as<ViewDefinition>(object);
+    case ObjectKind::Sequence: return copy_as<SequenceDefinition>(object);
+    default: ASOFDB_UNREACHABLE();
+  }
+}
+
+}  // namespace asofdb
