@@ -113,13 +113,22 @@ class RecursiveSource final : public Source {
     }
     BatchList unseen(work_.memory());
     PodArray<uint32_t> ids;
-    co_await work_.in_steps(rows.entries().size(), 1, [&](size_t index, size_t) {
-      const Batch& batch = rows.entries()[index].batch;
+    const auto add = [&](const Batch& batch) {
       ids.resize(batch.size);
       seen_->add(keys.empty() ? std::vector{filler} : pick(batch, keys).columns, batch.size,
                  ids.data());
       if (!seen_->new_rows().empty()) unseen.add(batch.take(seen_->new_rows()));
-    });
+    };
+    constexpr size_t batches_at_once = 32;
+    for (std::span rest(rows.entries()); !rest.empty();) {
+      const std::span entries = rest.first(std::min(rest.size(), batches_at_once));
+      size_t room = seen_->size();
+      for (const auto& entry : entries) room += entry.batch.size;
+      while (seen_->capacity() < room) co_await seen_->grow(work_);
+      co_await work_.in_steps(entries.size(), 1,
+                              [&](size_t index, size_t) { add(entries[index].batch); });
+      rest = rest.subspan(entries.size());
+    }
     co_return unseen;
   }
 

@@ -70,7 +70,8 @@ SpillFile::SpillFile(QueryContext& query, OperatorStats& stats)
       descriptor_(open_nameless_file(query.spill_space->directory())) {}
 
 SpillFile::~SpillFile() {
-  close(descriptor_);
+  // Closing frees every page of the file, which would hold up the query's end or its error.
+  query_.scheduler.post_blocking([descriptor = descriptor_] { close(descriptor); });
   query_.spill_space->release(size_);
 }
 

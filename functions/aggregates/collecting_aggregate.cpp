@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "functions/check_cancellation.h"
+
 namespace asofdb {
 
 void ArenaBytes::grow(size_t extra, Arena& arena) {
@@ -52,6 +54,7 @@ void CollectingAggregate::combine(AggregateStates targets, Rows target_groups,
                                   AggregateStates sources, Rows source_groups,
                                   AggregateContext& context) const {
   for (size_t i = 0; i < target_groups.size(); ++i) {
+    check_cancellation(context.function);
     for (size_t arg = 0; arg < types_.size(); ++arg) {
       Column& target = (&targets.at<Column>(target_groups[i]))[arg];
       const Column& source = (&sources.at<Column>(source_groups[i]))[arg];
@@ -91,6 +94,7 @@ void CollectingAggregate::set_result(const std::byte* state, VectorBuilder& out,
                                      AggregateContext& context) const {
   const auto* columns = reinterpret_cast<const Column*>(state);
   if (columns[0].size == 0) return out.set_null(row);
+  check_cancellation(context.function);
   std::vector<Vector> vectors;
   vectors.reserve(types_.size());
   for (size_t arg = 0; arg < types_.size(); ++arg)

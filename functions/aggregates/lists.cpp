@@ -1,6 +1,7 @@
 #include "common/types/nested/array.h"
 #include "functions/aggregates/aggregate_groups.h"
 #include "functions/aggregates/collecting_aggregate.h"
+#include "functions/check_cancellation.h"
 
 // string_agg and array_agg.
 namespace asofdb {
@@ -32,6 +33,7 @@ class StringAgg final : public AggregateFunction {
     for (size_t i = 0; i < target_groups.size(); ++i) {
       const auto& source = sources.at<State>(source_groups[i]);
       if (!source.has_value) continue;
+      check_cancellation(context.function);
       const std::string_view text = source.text.view();
       append(targets.at<State>(target_groups[i]), text.substr(0, source.start),
              text.substr(source.start), context.arena);
@@ -39,9 +41,10 @@ class StringAgg final : public AggregateFunction {
   }
 
   Vector finalize(AggregateStates states, size_t begin, uint32_t count,
-                  AggregateContext&) const override {
+                  AggregateContext& context) const override {
     VectorBuilder out(result_type(), count);
     for (uint32_t row = 0; row < count; ++row) {
+      check_cancellation(context.function);
       const auto& state = states.at<State>(begin + row);
       state.has_value ? out.set_string(row, state.text.view().substr(state.start))
                       : out.set_null(row);

@@ -7,6 +7,7 @@
 #include "common/vector/layout_dispatch.h"
 #include "functions/aggregates/aggregate_groups.h"
 #include "functions/aggregates/collecting_aggregate.h"
+#include "functions/check_cancellation.h"
 
 // Percentiles and the mode.
 namespace asofdb {
@@ -15,7 +16,8 @@ namespace {
 // The values of a group, put in order only as far as the questions asked of them need.
 class RankedValues {
  public:
-  RankedValues(const Vector& values, bool descending) : values_(values), descending_(descending) {
+  RankedValues(const Vector& values, bool descending, const FunctionContext& context)
+      : values_(values), descending_(descending), context_(context) {
     const Vector keys = to_comparable(values);
     if (keys.layout() == Layout::String || keys.layout() == Layout::I128) {
       rank_wide_keys(keys);
@@ -36,7 +38,7 @@ class RankedValues {
     constexpr int max_selections = 8;
     if (++selections_ > max_selections) sort();
     const auto nth = entries_.begin() + (descending_ ? size() - 1 - rank : rank);
-    if (!is_sorted_) std::nth_element(entries_.begin(), nth, entries_.end());
+    if (!is_sorted_) std::nth_element(entries_.begin(), nth, entries_.end(), ByKey{context_});
     return values_.value_at(nth->row);
   }
 
@@ -60,17 +62,27 @@ class RankedValues {
   struct Entry {
     int64_t key;
     uint32_t row;
+  };
 
-    bool operator<(const Entry& other) const { return key < other.key; }
+  struct ByKey {
+    const FunctionContext& context;
+
+    bool operator()(const Entry& a, const Entry& b) const {
+      check_cancellation(context);
+      return a.key < b.key;
+    }
   };
 
   void sort() {
-    if (!std::exchange(is_sorted_, true)) std::sort(entries_.begin(), entries_.end());
+    if (!std::exchange(is_sorted_, true)) {
+      std::sort(entries_.begin(), entries_.end(), ByKey{context_});
+    }
   }
 
   // Sorts, and numbers the distinct keys.
   void rank_wide_keys(const Vector& keys) {
-    const auto less = [&keys](const Entry& a, const Entry& b) {
+    const auto less = [&](const Entry& a, const Entry& b) {
+      check_cancellation(context_);
       return keys.layout() == Layout::String ? keys.at<StringRef>(a.row) < keys.at<StringRef>(b.row)
                                              : keys.at<Int128>(a.row) < keys.at<Int128>(b.row);
     };
@@ -84,6 +96,7 @@ class RankedValues {
 
   const Vector& values_;
   bool descending_;
+  const FunctionContext& context_;
   std::vector<Entry> entries_;
   bool is_sorted_ = false;
   int selections_ = 0;
@@ -115,10 +128,10 @@ double checked_fraction(double fraction) {
 }
 
 void set_percentiles(Percentile percentile, bool descending, std::span<const Vector> columns,
-                     VectorBuilder& out, uint32_t row, const FunctionContext&) {
+                     VectorBuilder& out, uint32_t row, const FunctionContext& context) {
   const Vector& fractions = columns[0];
   if (fractions.is_null(0)) return out.set_null(row);
-  RankedValues values(columns[1], descending);
+  RankedValues values(columns[1], descending, context);
   if (!fractions.type().is_array) {
     return out.set_value(row, percentile(values, checked_fraction(fractions.at<double>(0))));
   }
@@ -135,8 +148,8 @@ void set_percentiles(Percentile percentile, bool descending, std::span<const Vec
 }
 
 void set_mode(bool descending, std::span<const Vector> columns, VectorBuilder& out, uint32_t row,
-              const FunctionContext&) {
-  out.set_value(row, RankedValues(columns[0], descending).most_frequent());
+              const FunctionContext& context) {
+  out.set_value(row, RankedValues(columns[0], descending, context).most_frequent());
 }
 
 AggregateFunctionPtr make_ordered_set(const std::string& name, const BoundCall& call,

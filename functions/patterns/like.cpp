@@ -41,7 +41,7 @@ Vector match_like(LikeOperator like, const ScalarCall& call) {
       pattern.emplace(read(patterns, row), is_text);
       pattern_slot = patterns.slot(row);
     }
-    out.set<int8_t>(row, pattern->matches(read(texts, row)) != like.is_negated);
+    out.set<int8_t>(row, pattern->matches(read(texts, row), call.context) != like.is_negated);
   }
   return out.finish();
 }

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "common/error.h"
+#include "functions/check_cancellation.h"
 #include "functions/strings/characters.h"
 
 namespace asofdb {
@@ -54,7 +55,8 @@ bool LikePattern::take_back(const Piece& piece, std::string_view& text) const {
   return true;
 }
 
-bool LikePattern::take_first_fit(const Piece& piece, std::string_view& text) const {
+bool LikePattern::take_first_fit(const Piece& piece, std::string_view& text,
+                                 const FunctionContext& context) const {
   const Run& first = piece.front();
   while (true) {
     if (first.skipped == 0) {
@@ -67,16 +69,17 @@ bool LikePattern::take_first_fit(const Piece& piece, std::string_view& text) con
       return true;
     }
     if (text.empty()) return false;
+    check_cancellation(context);
     text.remove_prefix(is_text_ ? bytes_of_characters(text, 1) : 1);
   }
 }
 
-bool LikePattern::matches(std::string_view text) const {
+bool LikePattern::matches(std::string_view text, const FunctionContext& context) const {
   if (!take_front(pieces_.front(), text)) return false;
   if (pieces_.size() == 1) return text.empty();
   if (!take_back(pieces_.back(), text)) return false;
   for (const Piece& piece : std::span(pieces_).subspan(1, pieces_.size() - 2)) {
-    if (!take_first_fit(piece, text)) return false;
+    if (!take_first_fit(piece, text, context)) return false;
   }
   return true;
 }

@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "functions/function_context.h"
+
 namespace asofdb {
 
 // A LIKE pattern, with backslash as its escape, as the pieces between its % signs. Matching takes
@@ -14,7 +16,7 @@ class LikePattern {
   LikePattern(std::string_view pattern, bool is_text);
 
   static bool is_valid(std::string_view pattern);
-  bool matches(std::string_view text) const;
+  bool matches(std::string_view text, const FunctionContext& context) const;
 
  private:
   // `skipped` times `_`, then literal bytes.
@@ -27,7 +29,8 @@ class LikePattern {
   // These remove what they match from the text.
   bool take_front(const Piece& piece, std::string_view& text) const;
   bool take_back(const Piece& piece, std::string_view& text) const;
-  bool take_first_fit(const Piece& piece, std::string_view& text) const;
+  bool take_first_fit(const Piece& piece, std::string_view& text,
+                      const FunctionContext& context) const;
 
   std::vector<Piece> pieces_;
   bool is_text_;

@@ -37,8 +37,8 @@ void join_greedily(const Hypergraph& graph, JoinTrees& trees, const std::vector<
   std::vector<Candidate> candidates;
   std::vector<uint32_t> open;
   const auto add_part = [&](uint32_t part) {
-    if (cancellation) cancellation->check();
     for (const uint32_t other : open) {
+      if (cancellation) cancellation->check();
       if (const auto connection = graph.connect(trees[other], trees[part])) {
         candidates.push_back(make_candidate(graph, trees, other, part, *connection));
       }

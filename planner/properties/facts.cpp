@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "functions/check_cancellation.h"
 #include "functions/expr/expr_analysis.h"
 #include "planner/plan/join_nodes.h"
 #include "planner/plan/plan_analysis.h"
@@ -192,6 +193,7 @@ void Facts::close(const ResolveContext& context) {
       add_restriction(copied);
   };
   for (size_t i = 0; i < restrictions_.size(); ++i) {
+    check_cancellation(context.function_context);
     const Restriction known = restrictions_[i];
     for (const auto& [a, b] : equalities_) {
       copy(known, a, b);

@@ -25,7 +25,8 @@ uint64_t hash_key(const StringRef& key) {
 template <typename Key>
 class HashInterner final : public KeyInterner {
  public:
-  explicit HashInterner(MemoryPool& memory) : memory_(memory), strings_(&memory), keys_(&memory) {
+  HashInterner(MemoryPool& memory, const Cancellation& cancellation)
+      : memory_(memory), cancellation_(cancellation), strings_(&memory), keys_(&memory) {
     keys_.resize(first_code, Key{});
     rehash(64);
   }
@@ -104,11 +105,18 @@ class HashInterner final : public KeyInterner {
   void rehash(size_t slot_count) {
     PodArray<KeyId> slots(&memory_);
     slots.resize(slot_count, empty_slot);
+    const size_t mask = slot_count - 1;
+    for (KeyId code = first_code; code < keys_.size(); ++code) {
+      cancellation_.check();
+      size_t index = hash_key(keys_[code]) & mask;
+      while (slots[index] != empty_slot) index = (index + 1) & mask;
+      slots[index] = code;
+    }
     slots_ = std::move(slots);
-    for (KeyId code = first_code; code < keys_.size(); ++code) slot_of(keys_[code]) = code;
   }
 
   MemoryPool& memory_;
+  const Cancellation& cancellation_;
   std::shared_mutex mutex_;
   Arena strings_;
   PodArray<Key> keys_;
@@ -118,10 +126,12 @@ class HashInterner final : public KeyInterner {
 
 }  // namespace
 
-std::unique_ptr<KeyInterner> KeyInterner::make(Layout layout, MemoryPool& memory) {
-  if (layout == Layout::String) return std::make_unique<HashInterner<StringRef>>(memory);
-  if (layout == Layout::I128) return std::make_unique<HashInterner<Int128>>(memory);
-  return std::make_unique<HashInterner<int64_t>>(memory);
+std::unique_ptr<KeyInterner> KeyInterner::make(Layout layout, MemoryPool& memory,
+                                               const Cancellation& cancellation) {
+  if (layout == Layout::String)
+    return std::make_unique<HashInterner<StringRef>>(memory, cancellation);
+  if (layout == Layout::I128) return std::make_unique<HashInterner<Int128>>(memory, cancellation);
+  return std::make_unique<HashInterner<int64_t>>(memory, cancellation);
 }
 
 }  // namespace asofdb

@@ -11,7 +11,8 @@ class KeyInterner {
  public:
   static constexpr KeyId first_code = first_matching_key + 1;
 
-  static std::unique_ptr<KeyInterner> make(Layout layout, MemoryPool& memory);
+  static std::unique_ptr<KeyInterner> make(Layout layout, MemoryPool& memory,
+                                           const Cancellation& cancellation);
   virtual ~KeyInterner() = default;
 
   // Sets the code of each row of a flat vector. A NULL gets `absent`, as does a new value unless

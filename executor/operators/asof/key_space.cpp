@@ -32,12 +32,15 @@ void encode_in_range(const Vector& values, std::pair<int64_t, int64_t> range, Ke
 
 }  // namespace
 
-KeySpace::KeySpace(std::vector<KeyColumn> columns, MemoryPool& memory)
+KeySpace::KeySpace(std::vector<KeyColumn> columns, MemoryPool& memory,
+                   const Cancellation& cancellation)
     : columns_(std::move(columns)) {
   for (const KeyColumn& column : columns_) {
-    pairs_.push_back(pairs_.empty() ? nullptr : KeyInterner::make(Layout::I64, memory));
-    values_.push_back(
-        column.range ? nullptr : KeyInterner::make(comparable_type(column.type).layout(), memory));
+    pairs_.push_back(pairs_.empty() ? nullptr
+                                    : KeyInterner::make(Layout::I64, memory, cancellation));
+    values_.push_back(column.range ? nullptr
+                                   : KeyInterner::make(comparable_type(column.type).layout(),
+                                                       memory, cancellation));
   }
 }
 

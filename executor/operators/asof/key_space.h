@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "common/async/cancellation.h"
 #include "common/memory/buffer.h"
 #include "storage/block/column_data.h"
 
@@ -33,7 +34,7 @@ struct KeyColumn {
 // Gives out the ids of one join, to both sides and all workers. Thread-safe.
 class KeySpace {
  public:
-  KeySpace(std::vector<KeyColumn> columns, MemoryPool& memory);
+  KeySpace(std::vector<KeyColumn> columns, MemoryPool& memory, const Cancellation& cancellation);
   ~KeySpace();
 
   size_t column_count() const { return columns_.size(); }

@@ -31,7 +31,7 @@ Task<void> foresee_slices(SlicedJoin& join, size_t look, std::atomic<size_t>& ne
 
 SlicedJoin::SlicedJoin(const AsofJoin& node, std::vector<KeyColumn> key_columns,
                        const OpenContext& open)
-    : keys(std::move(key_columns), open.query.stats.of(node).memory),
+    : keys(std::move(key_columns), open.query.stats.of(node).memory, open.query.cancellation),
       context(open.query, node, keys),
       shape(node, open.needed, open.query),
       turn_changed(open.query.scheduler) {}
@@ -86,12 +86,17 @@ SliceJoiner::SliceJoiner(SlicedJoin& join)
 Task<void> SliceJoiner::start(size_t slice) {
   payload_ = {};
   piece_ = next_row_ = 0;
+  // Rows of one time share a slice, however many they are.
+  Cancellation& cancellation = join_.context.query.cancellation;
   co_await left_reader_->read(slice, left_);
+  cancellation.check();
   co_await right_reader_->read(slice, right_);
+  cancellation.check();
   left_order_.sort(left_);
   right_order_.sort(right_);
   const size_t turn = join_.slice_of_turn(slice);
   for (size_t look = 0; look < join_.shape.looks.size(); ++look) {
+    cancellation.check();
     sweep(look);
     if (join_.looks_ahead(join_.shape.looks[look]) || turn + 1 == join_.slice_count) {
       candidates_[look].outer_keys.clear();
@@ -101,8 +106,7 @@ Task<void> SliceJoiner::start(size_t slice) {
   decode_payload();
 
   spin_for_turn(join_, turn);
-  co_await join_.turn_changed.wait_until([&] { return join_.current_turn == turn; },
-                                         &join_.context.query.cancellation);
+  co_await join_.turn_changed.wait_until([&] { return join_.current_turn == turn; }, &cancellation);
   exchange_with_carries(turn);
   ++join_.current_turn;
   join_.turn_changed.notify_all();

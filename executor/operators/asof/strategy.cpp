@@ -148,7 +148,8 @@ class JoinPreparer {
     }
     auto side = co_await gather(node_.right(), join_->shape.right, filters);
     if (!has_ordinals(node_.right_time->type)) {
-      const TimeRanks ranks(side->rows().wide_times(), join_->context.memory());
+      const TimeRanks ranks(side->rows().wide_times(), join_->context.memory(),
+                            join_->context.query.cancellation);
       co_await side->rows().assign_ranks(ranks);
       co_await gathered_left_->assign_ranks(ranks);
     }

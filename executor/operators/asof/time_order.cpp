@@ -13,11 +13,16 @@ namespace asofdb {
 namespace {
 
 template <typename T>
-void collect_distinct(std::span<const Vector> parts, PodArray<T>& sorted) {
+void collect_distinct(std::span<const Vector> parts, PodArray<T>& sorted,
+                      const Cancellation& cancellation) {
   for (const Vector& part : parts) {
+    cancellation.check();
     for (uint32_t row = 0; row < part.size(); ++row) sorted.push_back(part.at<T>(row));
   }
-  std::sort(sorted.begin(), sorted.end());
+  std::sort(sorted.begin(), sorted.end(), [&](const T& a, const T& b) {
+    cancellation.check();
+    return a < b;
+  });
   sorted.resize(std::unique(sorted.begin(), sorted.end()) - sorted.begin());
 }
 
@@ -69,14 +74,15 @@ const Expr* column_with_same_ordinals(const Expr& time, const Settings& settings
   return widens || adds_utc ? column_with_same_ordinals(*time.args[0], settings) : nullptr;
 }
 
-TimeRanks::TimeRanks(std::vector<Vector> right_times, MemoryPool& memory)
+TimeRanks::TimeRanks(std::vector<Vector> right_times, MemoryPool& memory,
+                     const Cancellation& cancellation)
     : integers_(&memory), strings_(&memory) {
   if (right_times.empty()) return;
   if (right_times[0].layout() == Layout::String) {
-    collect_distinct(right_times, strings_);
+    collect_distinct(right_times, strings_, cancellation);
     string_owners_ = std::move(right_times);
   } else {
-    collect_distinct(right_times, integers_);
+    collect_distinct(right_times, integers_, cancellation);
   }
 }
 

@@ -51,7 +51,7 @@ const Expr* column_with_same_ordinals(const Expr& time, const Settings& settings
 class TimeRanks {
  public:
   // The vectors are comparable ones without NULLs.
-  TimeRanks(std::vector<Vector> right_times, MemoryPool& memory);
+  TimeRanks(std::vector<Vector> right_times, MemoryPool& memory, const Cancellation& cancellation);
   // Thread-safe. A time that the right side lacks falls between its neighbours.
   void to_ordinals(const Vector& times, Ordinal* ordinals) const;
 

@@ -20,7 +20,7 @@ class WalkingJoin final : public Operator {
  public:
   WalkingJoin(const AsofJoin& node, const OpenContext& open)
       : shape(node, columns_tested(node, open.needed), open.query),
-        keys(hashed_key_columns(node), open.query.stats.of(node).memory),
+        keys(hashed_key_columns(node), open.query.stats.of(node).memory, open.query.cancellation),
         context(open.query, node, keys),
         history(context),
         conjuncts(node.extra_conjuncts),
@@ -31,7 +31,7 @@ class WalkingJoin final : public Operator {
     co_await rows.read(std::move(stream), shape.right);
     keys.freeze();
     if (!has_ordinals(shape.right.time->type)) {
-      ranks.emplace(rows.wide_times(), context.memory());
+      ranks.emplace(rows.wide_times(), context.memory(), context.query.cancellation);
       co_await rows.assign_ranks(*ranks);
     }
     co_await history.build(rows, shape);
