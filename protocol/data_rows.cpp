@@ -6,6 +6,22 @@
 
 namespace asofdb {
 
+namespace {
+
+constexpr size_t long_row_bytes = size_t{1} << 20;
+
+// Counts the text that is still to come, so that a row is refused before it has been built.
+void check_row_size(size_t bytes, std::span<const Vector> unwritten, uint32_t row) {
+  for (const Vector& column : unwritten) {
+    if (column.type().is_text_like() && !column.is_null(row)) bytes += column.string_at(row).size();
+  }
+  if (bytes > max_message_bytes) {
+    throw SqlError(SqlState::ProgramLimitExceeded, "result row is larger than 1 GB");
+  }
+}
+
+}  // namespace
+
 DataRowWriter::DataRowWriter(std::span<const Field> fields, std::span<const ValueFormat> formats,
                              const Settings& settings)
     : printers_(fields.size()), settings_(settings) {
@@ -36,9 +52,9 @@ void DataRowWriter::append(const Batch& batch, std::string& out,
         printers_[i].binary(column, row, out);
       }
       store_big_endian(out.data() + start - 4, static_cast<uint32_t>(out.size() - start));
-    }
-    if (out.size() - row_start > max_message_bytes) {
-      throw SqlError(SqlState::ProgramLimitExceeded, "result row is larger than 1 GB");
+      if (const size_t written = out.size() - row_start; written > long_row_bytes) {
+        check_row_size(written, std::span(batch.columns).subspan(i + 1), row);
+      }
     }
     row_ends.push_back(out.size());
   }

@@ -29,6 +29,10 @@ Binding::Binding(const Statement* statement, const BindContext& bind_context,
       source(statement),
       role(catalog().role()),
       parameters_(given) {
+  if (given.types.size() > max_parameters) {
+    throw SqlError(SqlState::UndefinedParameter, "a statement may have at most {} parameters",
+                   max_parameters);
+  }
   parameters_.types.resize(std::max(given.types.size(), given.values.size()));
   for (size_t i = 0; i < given.values.size(); ++i) parameters_.types[i] = given.values[i].type();
 }

@@ -94,19 +94,23 @@ class Listener {
 
   asio::awaitable<void> accept_all(Acceptor& acceptor, Serve serve) {
     asio::steady_timer pause(io_);
+    std::string failure;
+    bool has_warned = false;
     while (acceptor.is_open()) {
-      std::string failure;
       try {
         Socket socket(io_);
         co_await acceptor.async_accept(socket, asio::use_awaitable);
         if (acceptor.is_open()) (this->*serve)(std::move(socket));
+        has_warned = false;
         continue;
       } catch (const std::exception& error) {
         failure = error.what();
       }
       if (!acceptor.is_open()) break;
       // Descriptors or memory have run out, and trying again at once would spin.
-      spdlog::warn("could not accept a connection: {}", failure);
+      if (!std::exchange(has_warned, true)) {
+        spdlog::warn("could not accept a connection: {}", failure);
+      }
       pause.expires_after(std::chrono::milliseconds(50));
       co_await pause.async_wait(asio::use_awaitable);
     }

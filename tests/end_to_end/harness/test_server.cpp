@@ -6,7 +6,8 @@
 
 namespace asofdb {
 
-TestServer::TestServer(std::vector<std::string> flags) : flags_(std::move(flags)) {
+TestServer::TestServer(std::vector<std::string> flags, std::vector<std::string> launcher)
+    : flags_(std::move(flags)), launcher_(std::move(launcher)) {
   start();
 }
 
@@ -18,6 +19,7 @@ void TestServer::start() {
   std::vector<std::string> command = {asofdb_binary(), "serve", "--data-dir", data_dir(),
                                       "--port",        "0",     "--threads",  "2"};
   command.insert(command.end(), flags_.begin(), flags_.end());
+  command.insert(command.begin(), launcher_.begin(), launcher_.end());
   process_.emplace(command);
   eventually([&] { return (port_ = logged_port("listening on")) != 0 || !process_->is_running(); });
   if (port_ == 0) throw std::runtime_error("the server did not start:\n" + log());

@@ -12,7 +12,8 @@ namespace asofdb {
 // does not stop cleanly at the end.
 class TestServer {
  public:
-  explicit TestServer(std::vector<std::string> flags = {});
+  // `launcher` is a command that becomes the server, such as prlimit.
+  explicit TestServer(std::vector<std::string> flags = {}, std::vector<std::string> launcher = {});
   ~TestServer();
 
   // On the same directory and another port. Throws, quoting the log, if it does not come up.
@@ -30,6 +31,7 @@ class TestServer {
  private:
   ScratchDirectory home_;
   std::vector<std::string> flags_;
+  std::vector<std::string> launcher_;
   std::optional<Process> process_;
   int port_ = 0;
 };
