@@ -2,6 +2,7 @@
 ARG BASE=docker.io/library/debian:bookworm-slim
 
 FROM $BASE AS build
+ENV LANG=C.UTF-8
 WORKDIR /src
 COPY scripts/install-packages scripts/packages.txt scripts/
 RUN scripts/install-packages package

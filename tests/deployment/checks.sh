@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # What scripts/check-deployment runs inside its roots and its container.
 set -euo pipefail
-export DEBIAN_FRONTEND=noninteractive
+export DEBIAN_FRONTEND=noninteractive LANG=C.UTF-8
 
 tables="CREATE TABLE quotes AS SELECT * FROM (VALUES ('A', 1, 10), ('A', 3, 30)) q (sym, ts, bid);
   CREATE TABLE trades AS SELECT * FROM (VALUES ('A', 2), ('A', 3), ('B', 3)) t (sym, ts)"
