@@ -19,8 +19,8 @@ RUN --mount=type=bind,from=build,source=/src/build/package,target=/mnt \
         /mnt/asofdb_*.deb postgresql-client-15 xz-utils zstd \
     && apt-get clean \
     && rm -rf /var/lib/apt/lists/* \
-    && chmod 1777 /var/lib/asofdb \
-    && mkdir /docker-entrypoint-initdb.d
+    && mkdir -p /docker-entrypoint-initdb.d /srv/asofdb/files \
+    && chmod 1777 /var/lib/asofdb /srv/asofdb/files
 COPY --chmod=755 docker/entrypoint docker/initialize docker/healthcheck /usr/libexec/asofdb/
 
 ENV ASOFDB_DATA_DIR=/var/lib/asofdb ASOFDB_LISTEN=* PGHOST=127.0.0.1 PGPORT=5433 LANG=C.UTF-8
