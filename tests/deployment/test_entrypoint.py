@@ -199,6 +199,7 @@ class EntrypointTest(unittest.TestCase):
         self.add_script("2 two.sql.gz", append("b"))
         self.add_script("B.sh", f'#!/bin/sh\npsql -c "{append("c")}"', 0o755)
         self.add_script("a.sh", f'docker_process_sql -c "{append("d$UNSET")}"; cd /; exit 0')
+        self.add_script("b.sh", "sleep 600 &")
         self.add_script("b.txt", append("x"))
         self.add_script("c.sql", append("e"))
         self.start(POSTGRES_DB="ticks")
@@ -230,7 +231,7 @@ class EntrypointTest(unittest.TestCase):
         with self.assertRaises(ConnectionRefusedError):
             socket.create_connection(("127.0.0.1", self.port))
         self.assertEqual(self.stop(), 1)
-        self.assertIn("stopped during set-up", self.log())
+        self.assertTrue(self.log().endswith("stopped during set-up\n"), self.log())
         self.assert_refused("needs a password", POSTGRES_PASSWORD="")
 
     def test_begins_anew_after_a_crash_during_scripts(self):
