@@ -1,16 +1,18 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <deque>
 #include <list>
 #include <mutex>
-#include <optional>
 #include <thread>
 #include <utility>
+#include <vector>
 
 #include "common/async/thread_pool.h"
+#include "common/memory/thread_heap.h"
 
 namespace asofdb {
 
@@ -33,13 +35,12 @@ class Crew {
     {
       const std::lock_guard lock(mutex_);
       is_closed_ = true;
+      for (Spare* spare : spares_) spare->woken.notify_one();
     }
     call_came_.notify_all();
-    post_fell_vacant_.notify_all();
     watcher_alerted_.notify_all();
     if (watcher_.joinable()) watcher_.join();
     threads_.clear();
-    retired_.clear();
   }
 
   void start() {
@@ -84,11 +85,12 @@ class Crew {
 
  private:
   using Lock = std::unique_lock<std::mutex>;
-  using Threads = std::list<std::optional<DeepStackThread>>;
 
   static constexpr std::chrono::milliseconds patience{2};
-  static constexpr std::chrono::seconds spare_lifetime{1};
   static constexpr size_t max_overruns_per_post = 16;
+  // Between a spare's looks at its heap.
+  static constexpr std::chrono::milliseconds first_pause{20};
+  static constexpr std::chrono::milliseconds longest_pause{1000};
 
   struct Holder {
     Crew& crew;
@@ -96,28 +98,48 @@ class Crew {
     bool has_stepped_aside = false;
   };
 
+  struct Spare {
+    std::condition_variable woken;
+    bool is_wanted = false;
+  };
+
+  // The latest spare goes first, so that few heaps and stacks are in use.
   void fill_vacancies() {
-    for (; spares_ < vacancies_; ++spares_) {
-      Threads fresh(1);
-      fresh.front().emplace([this, self = fresh.begin()] { work(self); });
-      threads_.splice(threads_.end(), fresh);
+    for (; vacancies_ > 0; --vacancies_) {
+      if (spares_.empty()) {
+        threads_.emplace_back([this] { work(); });
+      } else {
+        spares_.back()->is_wanted = true;
+        spares_.back()->woken.notify_one();
+        spares_.pop_back();
+      }
     }
-    post_fell_vacant_.notify_all();
   }
 
-  void work(Threads::iterator self) {
+  // A thread never ends early, since libpg_query uses up a pthread key for each that it meets.
+  void work() {
     Lock lock(mutex_);
-    const auto is_wanted = [this] { return vacancies_ > 0 || is_closed_; };
-    while (post_fell_vacant_.wait_for(lock, spare_lifetime, is_wanted)) {
-      if (is_closed_) return;
-      --spares_;
-      --vacancies_;
+    while (!is_closed_) {
       hold_post(lock);
-      ++spares_;
+      if (vacancies_ > 0) {
+        --vacancies_;
+      } else {
+        wait_as_spare(lock);
+      }
     }
-    --spares_;
-    retired_.splice(retired_.end(), threads_, self);
-    watcher_alerted_.notify_one();
+  }
+
+  void wait_as_spare(Lock& lock) {
+    Spare spare;
+    spares_.push_back(&spare);
+    const auto is_over = [&] { return spare.is_wanted || is_closed_; };
+    for (auto pause = first_pause; !spare.woken.wait_for(lock, pause, is_over);) {
+      lock.unlock();
+      collect_thread_heap();
+      lock.lock();
+      pause = std::min(pause * 2, longest_pause);
+    }
+    std::erase(spares_, &spare);
   }
 
   // Until the post has gone to another thread, or the crew is closed.
@@ -159,14 +181,11 @@ class Crew {
   void watch() {
     Lock lock(mutex_);
     while (true) {
-      watcher_alerted_.wait(lock,
-                            [this] { return is_watching_ || is_closed_ || !retired_.empty(); });
+      watcher_alerted_.wait(lock, [this] { return is_watching_ || is_closed_; });
       if (is_closed_) return;
       const bool had_backlog = has_backlog();
       const uint64_t taken = calls_taken_;
-      Threads retired = std::exchange(retired_, {});
       lock.unlock();
-      retired.clear();
       std::this_thread::sleep_for(patience);
       lock.lock();
       if (had_backlog && calls_taken_ == taken && running_ == posts_) change_shift();
@@ -183,8 +202,7 @@ class Crew {
     try {
       fill_vacancies();
     } catch (const std::exception&) {
-      // With no thread to be had, the old holders take their posts back as their calls end.
-      post_fell_vacant_.notify_all();
+      return;  // with no thread to be had, the old holders take their posts back as they finish
     }
   }
 
@@ -200,7 +218,7 @@ class Crew {
   std::atomic<size_t> running_ = 0;  // calls whose threads hold a post
   size_t overruns_ = 0;              // calls that were running at a change of shift
   size_t sleepers_ = 0;
-  size_t spares_ = 0;
+  std::vector<Spare*> spares_;
   size_t vacancies_;
   uint64_t calls_taken_ = 0;
   uint64_t shift_ = 0;
@@ -208,10 +226,8 @@ class Crew {
   bool is_closed_ = false;
 
   std::condition_variable call_came_;
-  std::condition_variable post_fell_vacant_;
   std::condition_variable watcher_alerted_;
-  Threads threads_;
-  Threads retired_;  // for the watcher to join
+  std::list<DeepStackThread> threads_;
   std::thread watcher_;
 };
 

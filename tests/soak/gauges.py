@@ -25,8 +25,7 @@ class Gauges:
         files = len(os.listdir(self.process / "fd"))
         metrics = self.metrics()
         return {"sessions": metrics["sessions"], "active sessions": metrics["active_sessions"],
-                "open files": files, "threads": len(os.listdir(self.process / "task")),
-                "spill bytes": metrics["spill_bytes"],
+                "open files": files, "spill bytes": metrics["spill_bytes"],
                 "charged bytes": metrics["memory_bytes"] - metrics["cache_bytes"]}
 
     def excess_over(self, base):
