@@ -4,19 +4,25 @@
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
-#include <deque>
 #include <list>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <utility>
 #include <vector>
 
+#include "common/async/call_queue.h"
 #include "common/async/thread_pool.h"
 #include "common/memory/thread_heap.h"
 
 namespace asofdb {
 
-// A number of posts, each held by a thread that runs queued calls, first come first served.
+// When the call that this thread runs would have begun, had the calls that led to it run back to
+// back. Empty on a thread that belongs to no crew.
+inline thread_local std::optional<std::chrono::steady_clock::time_point> birth_of_this_call;
+
+// A number of posts, each held by a thread that runs queued calls. A call inherits the age of the
+// one that queues it, so all the steps of a short statement pass those of long ones.
 //
 // Calls are expected to be brief, but some cannot be, such as the parse of a huge statement. When
 // every post has been stuck in one call while others wait, the posts go to spare threads. The old
@@ -50,9 +56,11 @@ class Crew {
   }
 
   void push(Call call) {
+    const Clock::duration age =
+        birth_of_this_call ? Clock::now() - *birth_of_this_call : Clock::duration::zero();
     ++unfinished_;
     std::unique_lock lock(mutex_);
-    calls_.push_back(std::move(call));
+    calls_.push({std::move(call), age});
     waiting_.store(calls_.size(), std::memory_order_relaxed);
     const bool has_sleeper = sleepers_ > 0;
     const bool alerts = has_backlog() && !std::exchange(is_watching_, true);
@@ -84,6 +92,8 @@ class Crew {
   }
 
  private:
+  using Clock = std::chrono::steady_clock;
+  using Entry = CallQueue<Call>::Entry;
   using Lock = std::unique_lock<std::mutex>;
 
   static constexpr std::chrono::milliseconds patience{2};
@@ -145,15 +155,12 @@ class Crew {
   // Until the post has gone to another thread, or the crew is closed.
   void hold_post(Lock& lock) {
     Holder holder{*this};
-    while (Call call = take_call(lock)) {
+    while (std::optional<Entry> entry = take_call(lock)) {
       holder.shift = shift_;
       lock.unlock();
-      of_this_thread = &holder;
-      call();
-      of_this_thread = nullptr;
-      call = nullptr;
-      if (--unfinished_ == 0) unfinished_.notify_all();
+      const Clock::duration time = run(*entry, holder);
       lock.lock();
+      calls_.charge(*entry, time);
       if (holder.has_stepped_aside) return;
       if (holder.shift != shift_) {
         --overruns_;
@@ -163,19 +170,27 @@ class Crew {
     }
   }
 
-  Call take_call(Lock& lock) {
-    while (calls_.empty()) {
-      if (is_closed_) return nullptr;
+  Clock::duration run(Entry& entry, Holder& holder) {
+    const Clock::time_point start = Clock::now();
+    birth_of_this_call = start - entry.age;
+    of_this_thread = &holder;
+    std::exchange(entry.call, nullptr)();
+    of_this_thread = nullptr;
+    if (--unfinished_ == 0) unfinished_.notify_all();
+    return Clock::now() - start;
+  }
+
+  std::optional<Entry> take_call(Lock& lock) {
+    while (calls_.size() == 0) {
+      if (is_closed_) return std::nullopt;
       ++sleepers_;
       call_came_.wait(lock);
       --sleepers_;
     }
     ++running_;
     ++calls_taken_;
-    Call call = std::move(calls_.front());
-    calls_.pop_front();
-    waiting_.store(calls_.size(), std::memory_order_relaxed);
-    return call;
+    waiting_.store(calls_.size() - 1, std::memory_order_relaxed);
+    return calls_.pop();
   }
 
   void watch() {
@@ -213,7 +228,7 @@ class Crew {
 
   // Guards all below. The atomics are also read without it.
   std::mutex mutex_;
-  std::deque<Call> calls_;
+  CallQueue<Call> calls_;
   std::atomic<size_t> waiting_ = 0;
   std::atomic<size_t> running_ = 0;  // calls whose threads hold a post
   size_t overruns_ = 0;              // calls that were running at a change of shift

@@ -4,6 +4,7 @@
 #include <latch>
 #include <vector>
 
+#include "common/async/call_queue.h"
 #include "common/async/thread_pool.h"
 #include "common/async/wait_list.h"
 
@@ -64,6 +65,23 @@ TEST(Async, AnyNumberOfWorkersMayStepAside) {
 TEST(Async, CallsThatNeverYieldHoldNobodyUp) {
   expect_all_to_meet(8, call_on_worker, false);
   expect_all_to_meet(12, run_blocking, false);
+}
+
+TEST(CallQueue, YoungCallsGoFirstButStarveNobody) {
+  using namespace std::chrono_literals;
+  CallQueue<char> queue;
+  queue.push({'o', 1s});
+  queue.push({'a', 0s});
+  queue.push({'b', 1ms});
+  std::string order;
+  for (int turn = 0; turn < 1000; ++turn) {
+    const auto entry = queue.pop();
+    queue.charge(entry, 1ms);
+    queue.push(entry);
+    order += entry.call;
+  }
+  EXPECT_TRUE(order.starts_with("abab")) << order;
+  EXPECT_EQ(std::count(order.begin() + 500, order.end(), 'o'), 250);
 }
 
 TEST(Async, BlockingCallPassesOnItsException) {
