@@ -1,7 +1,7 @@
 #include "executor/operators/common_tables.h"
 
 #include "executor/operators/input_columns.h"
-#include "executor/rows/batch_list.h"
+#include "executor/rows/kept_rows.h"
 #include "executor/rows/key_table.h"
 
 namespace asofdb {
@@ -9,7 +9,7 @@ namespace asofdb {
 // What the CteScans of one table read. Nodes are opened one at a time, so it needs no lock.
 class CteRows {
  public:
-  explicit CteRows(std::shared_ptr<const BatchList> rows) : rows_(std::move(rows)) {}
+  explicit CteRows(std::shared_ptr<const BatchList> rows) : rows_(KeptRows{std::move(rows)}) {}
   // Nothing is computed until a scan is opened, and nothing stored if only one ever is.
   CteRows(const WithCte& with, OpenContext context, bool is_read_once)
       : with_(&with), context_(std::move(context)), is_read_once_(is_read_once) {}
@@ -22,10 +22,9 @@ class CteRows {
     }
     if (!rows_) {
       Stream stream = co_await open_definition(first_positions(with_->stored_columns.size()));
-      rows_ = std::make_shared<BatchList>(
-          co_await collect(std::move(stream), OperatorContext(context_->query, *with_)));
+      rows_ = co_await keep_rows(std::move(stream), OperatorContext(context_->query, *with_));
     }
-    co_return Stream::from(make_list_source(rows_, std::move(positions)), std::move(names), &stats);
+    co_return Stream::from(rows_->open(std::move(positions)), std::move(names), &stats);
   }
 
  private:
@@ -41,7 +40,7 @@ class CteRows {
   const WithCte* with_ = nullptr;
   std::optional<OpenContext> context_;
   bool is_read_once_ = false;
-  std::shared_ptr<const BatchList> rows_;
+  std::optional<KeptRows> rows_;
 };
 
 namespace {

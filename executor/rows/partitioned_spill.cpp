@@ -1,9 +1,9 @@
 #include "executor/rows/partitioned_spill.h"
 
 #include <algorithm>
-#include <atomic>
 
 #include "common/vector/vector_builder.h"
+#include "executor/rows/extent_source.h"
 
 namespace asofdb {
 namespace {
@@ -30,42 +30,6 @@ class SpillSink final : public Sink {
 
   PartitionedSpill& spill_;
   MemoryPool& pool_;
-};
-
-class SpillSource final : public Source {
- public:
-  SpillSource(std::shared_ptr<const PartitionedSpill> spill, std::vector<SpillExtent> extents)
-      : spill_(std::move(spill)), extents_(std::move(extents)) {}
-
-  size_t max_workers() const override { return extents_.size(); }
-  std::unique_ptr<SourceReader> open() override { return std::make_unique<Reader>(*this); }
-
- private:
-  class Reader final : public SourceReader {
-   public:
-    explicit Reader(SpillSource& source) : source_(source) {}
-
-    Task<std::optional<MorselIndex>> next_morsel() override {
-      const MorselIndex morsel = source_.next_morsel_++;
-      if (morsel >= source_.extents_.size()) co_return std::nullopt;
-      batches_ = co_await source_.spill_->read(source_.extents_[morsel]);
-      next_ = 0;
-      co_return morsel;
-    }
-    std::optional<Batch> next_batch() override {
-      if (next_ == batches_.size()) return std::nullopt;
-      return std::move(batches_[next_++]);
-    }
-
-   private:
-    SpillSource& source_;
-    std::vector<Batch> batches_;
-    size_t next_ = 0;
-  };
-
-  std::shared_ptr<const PartitionedSpill> spill_;
-  std::vector<SpillExtent> extents_;
-  std::atomic<MorselIndex> next_morsel_ = 0;
 };
 
 Batch concatenate_entries(std::span<const BatchList::Entry> entries,
@@ -158,13 +122,19 @@ Task<std::vector<Batch>> PartitionedSpill::read(SpillExtent extent) const {
   co_return batches;
 }
 
-std::shared_ptr<Source> make_spill_source(std::shared_ptr<const PartitionedSpill> spill,
-                                          uint32_t begin, uint32_t end) {
+std::vector<SpillExtent> PartitionedSpill::extents_of(uint32_t begin, uint32_t end) const {
   std::vector<SpillExtent> extents;
   for (uint32_t partition = begin; partition < end; ++partition) {
-    std::ranges::copy(spill->extents_of(partition), std::back_inserter(extents));
+    std::ranges::copy(extents_of(partition), std::back_inserter(extents));
   }
-  return std::make_shared<SpillSource>(std::move(spill), std::move(extents));
+  return extents;
+}
+
+std::shared_ptr<Source> make_spill_source(std::shared_ptr<const PartitionedSpill> spill,
+                                          std::vector<SpillExtent> extents) {
+  return make_extent_source(std::move(extents), [from = std::move(spill)](SpillExtent extent) {
+    return from->read(extent);
+  });
 }
 
 }  // namespace asofdb

@@ -34,6 +34,7 @@ class PartitionedSpill {
   const std::vector<SpillExtent>& extents_of(uint32_t partition) const {
     return partitions_[partition].extents;
   }
+  std::vector<SpillExtent> extents_of(uint32_t begin, uint32_t end) const;
   size_t rows_of(uint32_t partition) const { return partitions_[partition].rows; }
   // Batches of at most the query's batch size.
   Task<std::vector<Batch>> read(SpillExtent extent) const;
@@ -57,8 +58,7 @@ class PartitionedSpill {
   std::vector<Partition> partitions_;
 };
 
-// A source of the rows of partitions [begin, end).
 std::shared_ptr<Source> make_spill_source(std::shared_ptr<const PartitionedSpill> spill,
-                                          uint32_t begin, uint32_t end);
+                                          std::vector<SpillExtent> extents);
 
 }  // namespace asofdb

@@ -6,10 +6,18 @@
 namespace asofdb {
 namespace {
 
+// Fewer than usual where a slice for each worker would not fit in a query's least share of memory.
+uint64_t rows_per_slice(const JoinContext& context) {
+  constexpr size_t limit_per_row = 1024;
+  const QueryContext& query = context.query;
+  const size_t affordable = query.memory.limit() / limit_per_row / query.scheduler.worker_count();
+  return std::clamp<uint64_t>(affordable, context.slice_rows() / 8, context.slice_rows());
+}
+
 TimeSlices slices_for(const SlicedJoin& join) {
   std::vector<TimeSample> samples;
   join.add_samples(samples);
-  return {std::move(samples), join.context.slice_rows()};
+  return {std::move(samples), rows_per_slice(join.context)};
 }
 
 // A morsel is a slice of time.
@@ -25,11 +33,13 @@ class AsofSource final : public Source {
   Task<void> prepare() override {
     constexpr size_t bytes_per_row = 32;
     const QueryContext& query = join_->context.query;
-    const size_t full_slices = std::min(slices_.count() - 1, query.scheduler.worker_count());
-    const size_t rows = join_->left->needs_sort() || join_->right->needs_sort()
-                            ? (slices_.count() - 1) * join_->context.slice_rows()
-                            : full_slices * join_->context.slice_rows();
-    if (query.needs_admission(rows * bytes_per_row)) co_await query.admission();
+    size_t held_slices = slices_.count() - 1;  // the last may be nearly empty
+    if (!join_->left->needs_sort() && !join_->right->needs_sort()) {
+      held_slices = std::min(held_slices, query.scheduler.worker_count());
+    }
+    if (query.needs_admission(held_slices * rows_per_slice(join_->context) * bytes_per_row)) {
+      co_await query.admission();
+    }
     co_await join_->divide(slices_, travel_);
   }
   size_t max_workers() const override { return slices_.count(); }

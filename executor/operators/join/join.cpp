@@ -39,6 +39,13 @@ Stream probe_table(Stream stream, const std::shared_ptr<const JoinTable>& table)
   return stream;
 }
 
+size_t bytes_to_build(const PartitionedSpill& build, uint32_t partition) {
+  size_t bytes = bytes_to_index(0, build.rows_of(partition));
+  // Twice, since the rows are charged both as read and as kept.
+  for (const SpillExtent& extent : build.extents_of(partition)) bytes += 2 * extent.bytes;
+  return bytes;
+}
+
 // Where the run of partitions from `begin` that fits in memory ends.
 uint32_t end_of_fitting_partitions(const PartitionedSpill& build, uint32_t begin,
                                    const QueryContext& query) {
@@ -47,12 +54,27 @@ uint32_t end_of_fitting_partitions(const PartitionedSpill& build, uint32_t begin
   size_t bytes = 0;
   uint32_t end = begin;
   for (; end < PartitionedSpill::partition_count && end - begin < most_at_once; ++end) {
-    bytes += bytes_to_index(0, build.rows_of(end));
-    // Twice, since the rows are charged both as read and as kept.
-    for (const SpillExtent& extent : build.extents_of(end)) bytes += 2 * extent.bytes;
+    bytes += bytes_to_build(build, end);
     if (budget > 0 && bytes > budget && end > begin) break;
   }
   return end;
+}
+
+// The build rows of a run of partitions, for one table or, if a frequent key has made a partition
+// too large, for several. Each of those meets all the run's probe rows, which is right only where
+// a probe row's matches in one table do not change what it yields from another.
+std::vector<std::vector<SpillExtent>> extents_by_table(const PartitionedSpill& build,
+                                                       uint32_t begin, uint32_t end,
+                                                       const JoinLayout& layout) {
+  const std::vector<SpillExtent> extents = build.extents_of(begin, end);
+  const bool can_split = layout.ignores_unmatched_probe_rows() && !layout.yields_only_probe_rows();
+  if (!can_split || extents.size() < 2) return {extents};
+  const size_t budget = spill_budget(layout.query);
+  const size_t count = budget == 0 ? 2 : bytes_to_build(build, begin) / budget + 1;
+  // Dealt out in turn, since the key may be frequent in only a stretch of the input.
+  std::vector<std::vector<SpillExtent>> tables(std::min(count, extents.size()));
+  for (size_t i = 0; i < extents.size(); ++i) tables[i % tables.size()].push_back(extents[i]);
+  return tables;
 }
 
 // Divides the probe side as the build side was divided, and joins part with part.
@@ -64,10 +86,13 @@ Task<Stream> join_by_partitions(Stream probe, std::shared_ptr<const PartitionedS
   Stream result{{}, layout->output};
   for (uint32_t begin = 0, end = 0; begin < PartitionedSpill::partition_count; begin = end) {
     end = end_of_fitting_partitions(*build, begin, context.query);
-    const auto table = std::make_shared<JoinTable>(layout, context);
-    auto source = std::make_shared<PartitionSource>(table, make_spill_source(build, begin, end),
-                                                    make_spill_source(probe_spill, begin, end));
-    result.append_rows_of(probe_table(Stream::from(std::move(source), {}, nullptr), table));
+    for (std::vector<SpillExtent>& extents : extents_by_table(*build, begin, end, *layout)) {
+      const auto table = std::make_shared<JoinTable>(layout, context);
+      auto source = std::make_shared<PartitionSource>(
+          table, make_spill_source(build, std::move(extents)),
+          make_spill_source(probe_spill, probe_spill->extents_of(begin, end)));
+      result.append_rows_of(probe_table(Stream::from(std::move(source), {}, nullptr), table));
+    }
   }
   co_return result;
 }

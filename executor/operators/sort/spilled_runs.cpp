@@ -66,7 +66,10 @@ Task<void> SpilledRuns::write_run(BatchList rows, uint64_t& rows_so_far) {
     arrival.add_to(batch, taken);
     return batch;
   };
-  const size_t piece_rows = size_t{2} * context_.query.batch_rows();
+  // The merge holds a piece of every run, so short runs, which will be many, have short pieces.
+  const size_t batch_rows = context_.query.batch_rows();
+  const size_t piece_rows =
+      std::clamp<size_t>(sorted.size() / 64, divide_up(batch_rows, 8), 2 * batch_rows);
   std::vector<SpillExtent> written;
   std::vector<uint32_t> firsts;
   for (size_t begin = 0; begin < sorted.size();) {
@@ -83,6 +86,7 @@ Task<void> SpilledRuns::write_run(BatchList rows, uint64_t& rows_so_far) {
   first_rows_.add(std::move(first_rows));
   std::ranges::copy(written, std::back_inserter(pieces_));
   ++run_count_;
+  row_count_ += sorted.size();
 }
 
 // Loads pieces in the order of their first rows, and sorts them with what the last slab left over.
@@ -103,7 +107,7 @@ class MergedRuns final : public SortedSlabs {
 
   Task<void> plan_slabs() {
     first_rows_ = co_await sort_rows(runs_->first_rows_.take(), spec_.types, spec_.keys, context_);
-    const size_t piece_overhead = 2 * sort_bytes_per_row * context_.query.batch_rows();
+    const size_t piece_overhead = sort_bytes_per_row * runs_->row_count_ / runs_->pieces_.size();
     const size_t budget = spill_budget(context_.query) / 2;
     size_t bytes = 0;
     slab_ends_.push_back(0);

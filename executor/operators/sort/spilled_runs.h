@@ -31,6 +31,7 @@ class SpilledRuns {
   std::vector<SpillExtent> pieces_;
   BatchList first_rows_;  // of each piece
   size_t run_count_ = 0;
+  size_t row_count_ = 0;
 };
 
 // For after the last run is written.
