@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "common/memory/heap.h"
 #include "executor/open_stream.h"
 #include "executor/result_channel.h"
 #include "executor/rows/positions.h"
@@ -42,6 +43,7 @@ class ResultSink final : public Sink {
   };
 
   ResultChunk make_chunk(Batch batch) const {
+    const HeapWatch watch;
     ResultChunk chunk;
     chunk.rows = batch.size;
     if (encoder_ != nullptr) {

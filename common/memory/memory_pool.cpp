@@ -16,6 +16,12 @@ void MemoryPool::charge(size_t bytes) {
 
 bool MemoryPool::try_charge(size_t bytes) {
   if (parent_ != nullptr && !parent_->try_charge(bytes)) return false;
+  // The process holds more than is charged, such as the reserve of large buffers, and a cache must
+  // not be what fills the room for that.
+  const size_t comfortable = limit_ - limit_ / 8;
+  if (reclaim_ && bytes <= limit_) {
+    if (const size_t wanted = used() + bytes; wanted > comfortable) reclaim_(wanted - comfortable);
+  }
   // Other threads may take what was reclaimed before this one can.
   constexpr int max_reclaims = 32;
   for (int reclaims = 0; !try_add(bytes); ++reclaims) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "common/memory/heap.h"
 #include "executor/pipeline/operator_context.h"
 
 namespace asofdb {
@@ -105,6 +106,7 @@ class PipelineWorker {
   template <typename Part, typename Next>
   std::optional<Batch> measure(const Stage<Part>& stage, Next next) const {
     const NodeTimer timer(run_.query, stage.stats);
+    const HeapWatch watch;
     std::optional<Batch> batch = next();
     if (batch && stage.stats != nullptr && stage.yields_result) {
       stage.stats->rows.fetch_add(batch->size, std::memory_order_relaxed);
@@ -119,6 +121,7 @@ class PipelineWorker {
       has_consumed_ = true;
     } else {
       const NodeTimer timer(run_.query, run_.pipeline.operators[depth_].stats);
+      const HeapWatch watch;
       operators_[depth_++]->push(std::move(batch));
     }
   }

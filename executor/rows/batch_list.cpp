@@ -8,8 +8,11 @@
 namespace asofdb {
 namespace {
 
-// The allocations behind a vector, whatever its size.
-constexpr size_t vector_overhead_bytes = 384;
+// With the small allocations behind any vector. Its padding takes a full batch just past a power of
+// two, where the allocator rounds up by a quarter.
+size_t allocated_for_vector(size_t bytes) {
+  return 384 + bytes + bytes / 4;
+}
 
 class CollectSink final : public Sink {
  public:
@@ -98,7 +101,7 @@ void BatchList::add(Batch batch, MorselIndex morsel) {
   size_t total = sizeof(Entry);
   for (size_t i = 0; i < columns_.size(); ++i) {
     const size_t bytes =
-        vector_overhead_bytes + prepare_to_keep(batch.columns[i], columns_[i].last_entries);
+        allocated_for_vector(prepare_to_keep(batch.columns[i], columns_[i].last_entries));
     columns_[i].bytes += bytes;
     total += bytes;
   }

@@ -67,7 +67,7 @@ Task<Outcome> run_declare(Invocation call) {
   source->description.fields = portal->outcome->rows->fields();
   portal->source = std::move(source);
   session.portals().require_free(declare.portalname());
-  session.portals().add(declare.portalname(), std::move(portal));
+  session.add_portal(declare.portalname(), std::move(portal));
   co_return Outcome{"DECLARE CURSOR"};
 }
 

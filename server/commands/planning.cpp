@@ -1,6 +1,7 @@
 #include "server/commands/planning.h"
 
 #include "catalog/access/privileges.h"
+#include "common/memory/heap.h"
 #include "pg_query.pb.h"
 #include "planner/plan/modify_node.h"
 #include "server/commands/commands.h"
@@ -31,6 +32,11 @@ void check_uses(const CatalogContext& context, const std::vector<RelationUse>& u
       require_schema_usage(context.catalog(), use.role, *use.relation);
     require_privilege(context.catalog(), use.role, *use.relation, use.privilege);
   }
+}
+
+BoundStatement bind_watched(Invocation call, const StatementScope& scope) {
+  const HeapWatch watch;
+  return bind_statement(call.statement, call.session.bind_context(scope), call.parameters);
 }
 
 std::string_view action_name(ModifyAction action) {
@@ -77,6 +83,7 @@ PlannedQuery finish_planning(SessionContext& session, BoundStatement bound, Stat
     writer = &session.transactions().writing_transaction();
     if (!modify->table->is_temporary) writer->require_writable(action_name(modify->action));
   }
+  const HeapWatch watch;
   optimize(bound.plan,
            {engine.functions(), scope.functions, options.trace, options.is_for_explain});
   return {std::make_shared<const Plan>(std::move(bound.plan)),
@@ -90,8 +97,7 @@ Task<PlannedQuery> plan_statement(Invocation call, PlanningOptions options) {
   const pg_query::Node& node = call.statement.tree();
   if (options.will_run && !node.has_select_stmt()) co_await lock_written_table(session, node);
   StatementScope scope = session.begin_statement();
-  BoundStatement bound =
-      bind_statement(call.statement, session.bind_context(scope), call.parameters);
+  BoundStatement bound = bind_watched(call, scope);
   co_return finish_planning(session, std::move(bound), std::move(scope), options);
 }
 
@@ -115,8 +121,7 @@ bool is_constant_query(const Statement& statement) {
 
 Description describe_query(Invocation call) {
   const StatementScope scope = call.session.begin_statement();
-  BoundStatement bound =
-      bind_statement(call.statement, call.session.bind_context(scope), call.parameters);
+  BoundStatement bound = bind_watched(call, scope);
   Description description{std::nullopt, std::move(bound.parameter_types)};
   if (call.statement.tree().has_select_stmt() || !bound.plan.result.empty()) {
     description.fields = result_fields(bound.plan);

@@ -41,6 +41,8 @@ class Engine {
   int64_t start_time() const { return start_time_; }
 
   MemoryPool& memory() { return memory_; }
+  // For all sessions' named statements and portals, which may not crowd out queries.
+  MemoryPool& named_object_memory() { return named_object_memory_; }
   MemoryQueue& memory_queue() { return memory_queue_; }
   Scheduler& scheduler() { return workers_; }
   Instance& instance() { return instance_; }
@@ -56,6 +58,7 @@ class Engine {
   const int64_t start_time_;
   EngineCounters counters_;
   MemoryPool memory_;
+  MemoryPool named_object_memory_{memory_, memory_.limit() / 4};
   MemoryQueue memory_queue_;
   SpillSpace spill_space_;
   ThreadPool workers_;

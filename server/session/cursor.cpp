@@ -1,6 +1,8 @@
 #include "server/session/cursor.h"
 
+#include "common/memory/heap.h"
 #include "server/session/session_context.h"
+#include "server/session/session_memory.h"
 
 namespace asofdb {
 
@@ -16,6 +18,12 @@ Cursor::Cursor(SessionContext& session, PlannedQuery query, bool is_quick)
       buffered_memory_(session.engine().memory()),
       is_quick_(is_quick) {
   planned_->scope.functions.cancellation = nullptr;  // it ends with the statement that planned
+}
+
+size_t Cursor::held_bytes() const {
+  size_t bytes = planned_ ? plan_bytes(*planned_->plan) : 0;
+  for (const Batch& batch : buffered_) bytes += batch.byte_size();
+  return bytes;
 }
 
 Task<uint64_t> Cursor::read(uint64_t limit, std::shared_ptr<const RowEncoder> encoder,
@@ -65,6 +73,7 @@ Task<std::optional<ResultChunk>> Cursor::next(uint64_t limit,
   ResultChunk chunk;
   chunk.batch = take_buffered(limit);
   chunk.rows = chunk.batch.size;
+  const HeapWatch watch;
   if (encoder) encoder->encode(chunk.batch, chunk);
   co_return chunk;
 }

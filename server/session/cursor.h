@@ -30,6 +30,9 @@ class Cursor {
   uint64_t position() const { return position_; }
   bool is_past_end() const { return is_past_end_; }
 
+  // Roughly, before the first read.
+  size_t held_bytes() const;
+
   // These take at most `limit` rows, and return how many there were. After a failure or `close`
   // they throw 55000. Chunks are encoded if there is an encoder, and otherwise hold batches.
   Task<uint64_t> read(uint64_t limit, std::shared_ptr<const RowEncoder> encoder, Consumer consume);

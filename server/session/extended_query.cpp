@@ -1,5 +1,6 @@
 #include "server/session/extended_query.h"
 
+#include "common/memory/heap.h"
 #include "protocol/data_rows.h"
 #include "server/engine/clock.h"
 #include "server/session/run_statement.h"
@@ -49,6 +50,7 @@ std::vector<Value> decode_parameters(SessionContext& session, const BindMessage&
   std::vector<Value> values;
   const SessionValuesPtr settings = session.settings_for(types);
   try {
+    const HeapWatch watch;
     for (size_t i = 0; i < types.size(); ++i) {
       values.push_back(decode_parameter(message.parameters[i], types[i], *settings));
     }
@@ -145,7 +147,7 @@ Task<void> bind_portal(SessionContext& session, BindMessage message) {
   portal->formats = formats_for(std::move(message.result_formats), description.fields);
   portal->creation_time = session.statement_start();
   if (portal->source->command.is_query) co_await start_portal(session, *portal);
-  session.portals().add(message.portal, std::move(portal));
+  session.add_portal(message.portal, std::move(portal));
 }
 
 Task<ResultShape> describe_statement(SessionContext& session, std::string_view name) {

@@ -16,6 +16,7 @@ struct Portal {
   bool is_binary = false;
   int64_t creation_time = 0;
   uint64_t serial = 0;
+  MemoryCharge charge;
 };
 
 // A session's portals, which share one namespace with its cursors.

@@ -5,6 +5,7 @@
 #include "common/types/ascii.h"
 #include "server/engine/clock.h"
 #include "server/session/session_context.h"
+#include "server/session/session_memory.h"
 #include "server/settings/setting_text.h"
 
 namespace asofdb {
@@ -19,10 +20,22 @@ std::string_view loggable_text(std::string_view sql) {
   return may_be_secret ? "(not shown, since it may hold a password)" : start;
 }
 
+// The charge goes with the text, which whatever keeps the tree keeps too.
+std::vector<Statement> begin_parsing_long(SessionContext& session, std::string_view sql) {
+  const auto charge = std::make_shared<MemoryCharge>(session.engine().memory());
+  session.begin_work(with_charge(std::make_shared<const std::string>(sql), charge));
+  const SqlMemory memory(sql);
+  if (sql.size() <= max_statement_bytes) charge->resize(memory.peak_bytes);
+  std::vector<Statement> statements = parse_statements(std::string(sql));
+  charge->resize(memory.kept_bytes);
+  return statements;
+}
+
 }  // namespace
 
 std::vector<Statement> begin_parsing(SessionContext& session, std::string_view sql) {
   sql = sql.substr(0, max_statement_bytes + 1);  // enough for the parser to refuse it
+  if (sql.size() > long_sql_bytes) return begin_parsing_long(session, sql);
   session.begin_work(std::make_shared<const std::string>(sql));
   return parse_statements(std::string(sql));
 }

@@ -131,6 +131,7 @@ void Session::report_settings() {
 
 TransactionStatus Session::become_idle() {
   report_settings();
+  context_->forget_sql();
   const TransactionStatus transaction = context_->transactions().status();
   const bool is_in_block = transaction != TransactionStatus::Idle;
   Activity& activity = context_->activity();

@@ -9,6 +9,8 @@
 #include "server/engine/clock.h"
 #include "server/engine/network_thread.h"
 #include "server/session/admission.h"
+#include "server/session/session_memory.h"
+#include "server/settings/setting_text.h"
 #include "server/system/virtual_table_function.h"
 
 namespace asofdb {
@@ -16,6 +18,7 @@ namespace asofdb {
 namespace {
 
 constexpr int64_t turn_micros = 2000;
+constexpr size_t named_object_bytes = 2048;
 
 }  // namespace
 
@@ -45,7 +48,25 @@ void SessionContext::add_statement(std::string_view name,
     throw SqlError(SqlState::DuplicatePreparedStatement, "prepared statement \"{}\" already exists",
                    name);
   }
+  if (!name.empty()) {
+    // A long text carries its own charge.
+    const std::string& sql = *statement->sql;
+    const auto charge = std::make_shared<MemoryCharge>(engine_.named_object_memory());
+    charge->add(named_object_bytes + (sql.size() > long_sql_bytes ? 0 : SqlMemory(sql).kept_bytes));
+    statement = with_charge(std::move(statement), charge);
+  }
   statements_.put(name, std::move(statement));
+}
+
+void SessionContext::add_portal(std::string_view name, std::shared_ptr<Portal> portal) {
+  if (!name.empty()) {
+    size_t bytes = 4 * named_object_bytes;
+    for (const Value& value : portal->parameters) bytes += sizeof(value) + value.bytes().size();
+    if (portal->outcome && portal->outcome->rows) bytes += portal->outcome->rows->held_bytes();
+    portal->charge = MemoryCharge(engine_.named_object_memory());
+    portal->charge.add(bytes);
+  }
+  portals_.add(name, std::move(portal));
 }
 
 SessionContext::Turn SessionContext::take_turn() {
@@ -61,9 +82,12 @@ void SessionContext::begin_work(std::shared_ptr<const std::string> sql) {
   sql_ = std::move(sql);
   statement_start_ = wall_clock_now();
   transactions_.ensure_started();
+  auto shown = sql_->size() <= long_sql_bytes
+                   ? sql_
+                   : std::make_shared<const std::string>(whole_characters(*sql_, long_sql_bytes));
   activity_.update([&](ActivityStatus& status) {
     status.is_active = true;
-    status.query = sql_;
+    status.query = std::move(shown);
     status.query_start = status.state_change = statement_start_;
     status.transaction_start = transactions_.start_time();
   });

@@ -47,8 +47,9 @@ class SessionContext {
   NamedObjects<const PreparedStatement>& statements() { return statements_; }
   // Throws 26000.
   std::shared_ptr<const PreparedStatement> statement(std::string_view name) const;
-  // Throws 42P05 if the name is taken.
+  // Throws 42P05 if the name is taken. Both throw 53200 if sessions keep too many that have names.
   void add_statement(std::string_view name, std::shared_ptr<const PreparedStatement> statement);
+  void add_portal(std::string_view name, std::shared_ptr<Portal> portal);
 
   // The rest is for use during a Step.
   Cancellation& cancellation() const { return work_->cancellation(); }
@@ -58,6 +59,8 @@ class SessionContext {
   void restart_statement_timeout();
   int64_t statement_start() const { return statement_start_; }
   const std::shared_ptr<const std::string>& current_sql() const { return sql_; }
+  // For between messages, so that an idle session is not charged for its last text.
+  void forget_sql() { sql_.reset(); }
 
   // Takes the statement's snapshot.
   StatementScope begin_statement();

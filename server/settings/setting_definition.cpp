@@ -63,6 +63,19 @@ bool is_custom_name(std::string_view name) {
          std::all_of(name.begin(), name.end(), is_word_character);
 }
 
+// Every SET copies all the settings, and every query too.
+void require_room_for(const SessionValues& values, const std::string& key, std::string_view text) {
+  constexpr size_t max_settings_bytes = size_t{1} << 20;
+  constexpr size_t entry_bytes = 100;
+  size_t bytes = key.size() + text.size();
+  for (const auto& [name, held] : values.texts) {
+    if (name != key) bytes += entry_bytes + name.size() + held.size();
+  }
+  if (bytes <= max_settings_bytes) return;
+  throw SqlError(SqlState::ProgramLimitExceeded, "the session's settings would exceed {} MB",
+                 max_settings_bytes >> 20);
+}
+
 }  // namespace
 
 std::vector<std::string_view> SettingDefinition::choice_list() const {
@@ -102,9 +115,11 @@ void assign_setting(SessionValues& values, std::string_view name, std::string_vi
   const SettingDefinition* setting = find_setting(key);
   if (setting == nullptr) {
     if (!is_custom_name(key)) throw unknown_setting(name);
+    require_room_for(values, key, text);
     values.texts[key] = text;
     return;
   }
+  require_room_for(values, key, text);
   SettingValue value = setting->parse(text);
   if (setting->apply != nullptr) setting->apply(value, values);
   if (value.text == setting->default_text) {

@@ -11,7 +11,6 @@ namespace asofdb {
 namespace {
 
 constexpr Oid first_session_view_oid = 15000;
-constexpr size_t max_shown_query_bytes = 4096;
 
 struct SeenSession {
   int32_t process_id;
@@ -88,7 +87,7 @@ void fill_activity(const FunctionContext& context, RowCollector& rows) {
               none,
               none,
               none,
-              whole_characters(query, max_shown_query_bytes),
+              query,
               cell_if(shown, "client backend")});
   }
 }

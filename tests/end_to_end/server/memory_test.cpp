@@ -23,10 +23,6 @@ const std::string large_queries[] = {
     "SELECT count(*) FROM s a ASOF JOIN s b ON a.k % 9 = b.k % 9 AND a.k >= b.k "
     "WHERE a.pad = b.pad",
 };
-// A table that is read twice cannot spill. This one takes over three quarters of the limit.
-const std::string with_hoard =
-    "WITH hoard AS MATERIALIZED (SELECT lpad(g::text, 200) AS t FROM generate_series(1, 120000) "
-    "g) ";
 
 class Memory : public testing::Test {
  protected:
@@ -40,10 +36,12 @@ class Memory : public testing::Test {
     return std::stoll(page.substr(page.find(label) + label.size()));
   }
 
+  // The input of string_agg cannot spill. This holds over three quarters of the limit for good.
   void start_hoarding(const PqConnection& hoarder) const {
-    hoarder.send(with_hoard +
-                 "SELECT max(length(t)) FROM (TABLE hoard UNION ALL TABLE hoard UNION ALL "
-                 "SELECT g::text FROM generate_series(1, 1000000000000) g) u");
+    hoarder.send(
+        "SELECT string_agg(t, '') FROM ("
+        "SELECT lpad(g::text, 200) AS t FROM generate_series(1, 96000) g UNION ALL "
+        "SELECT 'x' FROM generate_series(1, 1000000000000) g WHERE g % 7 = 9) u");
     ASSERT_TRUE(
         eventually([&] { return metric("memory_bytes") - metric("cache_bytes") > 24 << 20; }));
   }
@@ -138,6 +136,60 @@ TEST_F(Memory, IdleCursorsRunOnlyALittleAhead) {
     ASSERT_EQ(observer.run(fmt::format("MOVE IN c{}", i)), "MOVE 1");
   }
   EXPECT_EQ(observer.run(large_queries[0]), "100000");
+}
+
+TEST_F(Memory, ACommonTableSpillsAndKeepsItsOrder) {
+  EXPECT_EQ(observer.run("WITH w AS MATERIALIZED (SELECT id, lpad(pad, 400) AS pad FROM s) "
+                         "SELECT count(*) FROM (SELECT id, row_number() OVER () AS n FROM w "
+                         "UNION ALL SELECT id, pad::int + 1 FROM w) u WHERE n = id + 1"),
+            "200000");
+}
+
+TEST_F(Memory, AJoinOutlastsAKeyThatFillsMemory) {
+  // The estimate of a filter that passes nearly nothing makes the frequent key the build side.
+  const std::string frequent =
+      "(SELECT id % 2 * id AS key, id, lpad(pad, 800) AS pad FROM s WHERE k % 1 = 0) f";
+  const std::string sums = "SELECT count(*), count(s.id), sum(f.pad::int) FROM s ";
+  EXPECT_EQ(observer.run(sums + "JOIN " + frequent + " ON s.k = f.key"),
+            "100000|100000|4999950000");
+  EXPECT_EQ(
+      observer.run(sums + "RIGHT JOIN " + frequent + " ON s.k = f.key AND f.id % 4 > s.id * 0"),
+      "100000|75000|4999950000");
+}
+
+TEST_F(Memory, LargeValuesAreHeldToTheLimit) {
+  for (const char* sql : {"SELECT length(repeat('x', 50000000))",
+                          "SELECT length(repeat(k::text, 50000000)) FROM s WHERE id = 0",
+                          "SELECT max(length(repeat(pad, 1000))) FROM s"}) {
+    EXPECT_EQ(observer.run(sql), "ERROR 53200") << sql;
+  }
+  EXPECT_EQ(observer.run("SELECT length(repeat('x', 4000000))"), "4000000");
+  EXPECT_EQ(observer.run("SELECT set_config('a.b', repeat('x', 2000000), false)"), "ERROR 54000");
+}
+
+TEST_F(Memory, LongStatementsAreChargedByTheirTokens) {
+  std::string list = "0";
+  for (int i = 0; i < 200'000; ++i) list += ",1";
+  EXPECT_EQ(observer.run("SELECT 1 IN (" + list + ")"), "ERROR 53200");
+  EXPECT_EQ(observer.run("SELECT /* ' */ 1 IN (" + list + ") -- '"), "ERROR 53200");
+  EXPECT_EQ(observer.run("SELECT length('" + list + "')"), "400001");
+  EXPECT_TRUE(eventually([&] { return metric("memory_bytes") - metric("cache_bytes") < 400'000; }));
+}
+
+TEST_F(Memory, NamedStatementsAndCursorsLeaveRoomForQueries) {
+  const PqConnection client(server);
+  const std::string long_query = "SELECT '" + std::string(3000, 'x') + "'";
+  for (const std::string& sql :
+       {"PREPARE p{} AS " + long_query,
+        std::string("DECLARE c{} CURSOR WITH HOLD FOR SELECT repeat('x', 100000)")}) {
+    int count = 0;
+    while (count < 2000 && client.run(fmt::format(fmt::runtime(sql), count)) != "ERROR 53200")
+      ++count;
+    EXPECT_GT(count, 20);
+    EXPECT_LT(count, 2000);
+    EXPECT_EQ(observer.run(large_queries[0]), "100000");
+    EXPECT_EQ(client.run("DISCARD ALL"), "DISCARD ALL");
+  }
 }
 
 }  // namespace

@@ -17,7 +17,7 @@ TEST(MemoryPool, RefusedChargeLeavesEveryPoolAsItWas) {
   EXPECT_EQ(server.used(), 500U);
 }
 
-TEST(MemoryPool, ReclaimsTheShortfallBeforeRefusing) {
+TEST(MemoryPool, ReclaimsToLeaveAnEighthFree) {
   MemoryPool server(1000);
   MemoryCharge cache(server);
   cache.add(900);
@@ -25,9 +25,10 @@ TEST(MemoryPool, ReclaimsTheShortfallBeforeRefusing) {
       [&](size_t bytes) { cache.resize(cache.bytes() - std::min(bytes, cache.bytes())); });
   MemoryPool query(server);
   EXPECT_TRUE(query.try_charge(300));
-  EXPECT_EQ(cache.bytes(), 700U);
+  EXPECT_EQ(cache.bytes(), 575U);
   EXPECT_FALSE(query.try_charge(701));
-  query.release(300);
+  EXPECT_TRUE(query.try_charge(700));
+  query.release(1000);
 }
 
 TEST(PodArray, KeepsItsValuesWhileGrowingOntoLargeAllocations) {

@@ -1,0 +1,113 @@
+#include "common/memory/heap.h"
+
+#include <fcntl.h>
+#include <mimalloc.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <new>
+
+// These are null in a program that has another allocator.
+#pragma weak mi_collect
+#pragma weak mi_option_get
+#pragma weak mi_option_set
+
+namespace asofdb {
+namespace {
+
+std::atomic<MemoryPool*> process_pool = nullptr;
+constinit thread_local int heap_watches = 0;
+constinit thread_local size_t bytes_since_look = 0;
+
+MemoryPool* watched_pool() {
+  return heap_watches > 0 ? process_pool.load(std::memory_order_acquire) : nullptr;
+}
+
+// Zero if it cannot be told.
+size_t resident_bytes() {
+  static const int descriptor = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
+  char text[128] = {};
+  if (pread(descriptor, text, sizeof(text) - 1, 0) <= 0) return 0;
+  char* second_field = nullptr;
+  std::strtoull(text, &second_field, 10);
+  return std::strtoull(second_field, nullptr, 10) * sysconf(_SC_PAGESIZE);
+}
+
+// mimalloc keeps freed pages for more small allocations, where large buffers cannot use them. That
+// saves page faults, so it is given up only while memory is short. A thread can return only its
+// own.
+void return_freed_memory(bool is_short) {
+  static const long usual_delay = mi_option_get(mi_option_decommit_delay);
+  mi_option_set(mi_option_decommit_delay, is_short ? 0 : usual_delay);
+  if (is_short) mi_collect(true);
+}
+
+// Twice over, since what a function builds is then copied into a vector.
+[[maybe_unused]] void require_room(size_t bytes) {
+  MemoryPool* pool = watched_pool();
+  if (pool == nullptr) return;
+  if (bytes > MemoryPool::unlimited || !pool->try_charge(2 * bytes)) throw std::bad_alloc();
+  pool->release(2 * bytes);
+}
+
+}  // namespace
+
+void set_process_pool(MemoryPool* pool) {
+  process_pool = pool;
+}
+
+HeapWatch::HeapWatch() {
+  ++heap_watches;
+}
+
+HeapWatch::~HeapWatch() {
+  --heap_watches;
+}
+
+bool charge_if_watched(size_t bytes) {
+  MemoryPool* pool = watched_pool();
+  if (pool != nullptr) pool->charge(bytes);
+  return pool != nullptr;
+}
+
+void release_watched(size_t bytes) {
+  if (MemoryPool* pool = process_pool) pool->release(bytes);
+}
+
+void note_allocation(size_t bytes) {
+  constexpr size_t least_interval = size_t{2} << 20;
+  bytes_since_look += bytes;
+  if (bytes_since_look < least_interval || mi_collect == nullptr) return;
+  const MemoryPool* pool = process_pool;
+  if (pool == nullptr || bytes_since_look < pool->limit() / 128) return;
+  bytes_since_look = 0;
+  return_freed_memory(resident_bytes() > pool->limit());
+}
+
+}  // namespace asofdb
+
+// The sanitizers have their own.
+#ifndef ASOFDB_SANITIZED
+
+void* operator new(size_t size) {
+  constexpr size_t very_large_bytes = size_t{4} << 20;
+  if (size >= very_large_bytes) [[unlikely]] {
+    asofdb::require_room(size);
+    asofdb::note_allocation(size);
+  }
+  void* memory = std::malloc(size);
+  if (memory == nullptr) throw std::bad_alloc();
+  return memory;
+}
+
+void operator delete(void* memory) noexcept {
+  std::free(memory);
+}
+
+void operator delete(void* memory, size_t /*size*/) noexcept {
+  std::free(memory);
+}
+
+#endif

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+
+#include "common/memory/memory_pool.h"
+
+// Holds to the memory limit what no operator accounts for: values on their way through a function
+// or a pipeline, and the freed memory that the allocator keeps. Thread-safe.
+namespace asofdb {
+
+// Until this is called, and after it is called with null, the rest does nothing.
+void set_process_pool(MemoryPool* pool);
+
+// Marks work on this thread whose memory is up to the user, and that can fail at any allocation.
+// While one lives, a large Buffer with no pool is charged to the process's, and a very large `new`
+// throws std::bad_alloc unless it would fit. It must not be held across a suspension.
+class HeapWatch {
+ public:
+  HeapWatch();
+  HeapWatch(const HeapWatch&) = delete;
+  HeapWatch& operator=(const HeapWatch&) = delete;
+  ~HeapWatch();
+};
+
+// These are for Buffer. The first returns whether it charged, and the charge may outlive the pool.
+bool charge_if_watched(size_t bytes);
+void release_watched(size_t bytes);
+// Now and then, has the allocator return freed memory if the process has outgrown its limit.
+void note_allocation(size_t bytes);
+
+}  // namespace asofdb

@@ -1,0 +1,65 @@
+#include "server/session/session_memory.h"
+
+#include <cctype>
+
+#include "functions/expr/expr_analysis.h"
+#include "planner/plan/plan_analysis.h"
+
+namespace asofdb {
+namespace {
+
+bool continues_word(char c) {
+  const auto byte = static_cast<unsigned char>(c);
+  return byte >= 0x80 || std::isalnum(byte) != 0 || c == '_';
+}
+
+// No fewer than the lexer would find, which itself takes too much memory to be asked. Quoted text
+// is passed over only for as long as nothing has been seen that could change what a quote means.
+size_t token_bound(std::string_view sql) {
+  size_t tokens = 0;
+  bool trusts_quotes = true;
+  for (size_t i = 0; i < sql.size(); ++i) {
+    const char c = sql[i];
+    if (c == ' ' || c == '\n' || (i > 0 && continues_word(c) && continues_word(sql[i - 1]))) {
+      continue;
+    }
+    ++tokens;
+    if (!trusts_quotes) continue;
+    const std::string_view rest = sql.substr(i);
+    if (c == '\'' || c == '"') {
+      const std::string_view quoted = rest.substr(0, rest.find(c, 1));
+      trusts_quotes = !quoted.ends_with('\\');
+      i += quoted.size();
+    } else if (c == '$') {
+      trusts_quotes = rest.size() > 1 && rest[1] >= '0' && rest[1] <= '9';
+    } else {
+      trusts_quotes = !rest.starts_with("--") && !rest.starts_with("/*");
+    }
+  }
+  return tokens;
+}
+
+}  // namespace
+
+SqlMemory::SqlMemory(std::string_view sql) {
+  const size_t tokens = token_bound(sql);
+  peak_bytes = 8 * sql.size() + 400 * tokens;
+  kept_bytes = 3 * sql.size() + 100 * tokens;
+}
+
+size_t plan_bytes(const Plan& plan) {
+  constexpr size_t node_bytes = 1024;
+  size_t bytes = 0;
+  for_each_node(*plan.root, [&](const PlanNode& node) {
+    bytes += node_bytes;
+    for_each_expr(node, [&](const ExprPtr& expr) {
+      any_part(*expr, [&](const Expr& part) {
+        bytes += sizeof(Expr) + part.value.bytes().size();
+        return false;
+      });
+    });
+  });
+  return bytes;
+}
+
+}  // namespace asofdb
