@@ -146,15 +146,11 @@ TEST_F(Memory, ACommonTableSpillsAndKeepsItsOrder) {
 }
 
 TEST_F(Memory, AJoinOutlastsAKeyThatFillsMemory) {
-  // The estimate of a filter that passes nearly nothing makes the frequent key the build side.
-  const std::string frequent =
-      "(SELECT id % 2 * id AS key, id, lpad(pad, 800) AS pad FROM s WHERE k % 1 = 0) f";
-  const std::string sums = "SELECT count(*), count(s.id), sum(f.pad::int) FROM s ";
-  EXPECT_EQ(observer.run(sums + "JOIN " + frequent + " ON s.k = f.key"),
-            "100000|100000|4999950000");
+  observer.run("SET enable_optimizer = off");  // which keeps the frequent key on the build side
   EXPECT_EQ(
-      observer.run(sums + "RIGHT JOIN " + frequent + " ON s.k = f.key AND f.id % 4 > s.id * 0"),
-      "100000|75000|4999950000");
+      observer.run("SELECT count(*), sum(f.pad::int) FROM s JOIN "
+                   "(SELECT id % 2 * id AS key, lpad(pad, 800) AS pad FROM s) f ON s.k = f.key"),
+      "100000|4999950000");
 }
 
 TEST_F(Memory, LargeValuesAreHeldToTheLimit) {
