@@ -75,7 +75,7 @@ class TimeScanner {
   }
 
   void skip_separator() {
-    if (is_exact_ || (rest_[0] > 0 && !ascii::is_alphanumeric(rest_[0]))) {
+    if (is_exact_ || (!rest_.empty() && rest_[0] > 0 && !ascii::is_alphanumeric(rest_[0]))) {
       skip_characters(1);
     } else {
       --extra_skipped_;
