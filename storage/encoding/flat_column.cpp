@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/types/nested/well_formed.h"
 #include "common/vector/layout_dispatch.h"
 #include "storage/encoding/integer_stream.h"
 #include "storage/encoding/raw_values.h"
@@ -110,6 +111,17 @@ Vector open_constant(ByteReader& in, const ColumnHeader& header) {
   return Vector::flat(header.type, 1, value->views.data(), nullptr, value).repeated(0, header.rows);
 }
 
+Vector open_values(ByteReader& in, const ColumnHeader& header) {
+  if (header.encoding == Encoding::Constant) return open_constant(in, header);
+  const bool is_string = header.type.layout() == Layout::String;
+  const bool is_compressed = header.encoding == Encoding::Lz4 || header.encoding == Encoding::Zstd;
+  expect_intact(header.encoding == Encoding::Plain || (is_compressed && is_string),
+                "its encoding does not suit its type");
+  if (is_string) return open_strings(in, header);
+  const auto* slots = in.array<std::byte>(header.rows * header.type.width(), plain_alignment);
+  return Vector::flat(header.type, header.rows, slots, header.validity, in.owner());
+}
+
 }  // namespace
 
 std::optional<Candidate> encode_constant(const ColumnInput& input) {
@@ -135,14 +147,9 @@ Candidate encode_flat(const ColumnInput& input) {
 }
 
 Vector open_flat(ByteReader& in, const ColumnHeader& header) {
-  if (header.encoding == Encoding::Constant) return open_constant(in, header);
-  const bool is_string = header.type.layout() == Layout::String;
-  const bool is_compressed = header.encoding == Encoding::Lz4 || header.encoding == Encoding::Zstd;
-  expect_intact(header.encoding == Encoding::Plain || (is_compressed && is_string),
-                "its encoding does not suit its type");
-  if (is_string) return open_strings(in, header);
-  const auto* slots = in.array<std::byte>(header.rows * header.type.width(), plain_alignment);
-  return Vector::flat(header.type, header.rows, slots, header.validity, in.owner());
+  Vector values = open_values(in, header);
+  expect_intact(is_well_formed(values), "a value is malformed");
+  return values;
 }
 
 }  // namespace asofdb::encoding

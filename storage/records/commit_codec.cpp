@@ -33,6 +33,7 @@ void encode_columns(const StoredColumns& columns, stored::Columns& target) {
 StoredColumnsPtr decode_columns(const stored::Columns& source) {
   auto columns = std::make_shared<StoredColumns>();
   for (const stored::Column& encoded : source.columns()) {
+    require_sense(columns->empty() || columns->back().id < encoded.id());
     StoredColumn column{encoded.id(), decode_type(encoded.type())};
     if (encoded.has_missing_value()) {
       column.missing_value = decode_value(encoded.missing_value(), column.type);
@@ -72,6 +73,8 @@ StoredBlockPtr decode_block(const stored::Block& source, const StoredColumnsPtr&
     const auto found = std::ranges::lower_bound(*table_columns, column.id(), {}, &StoredColumn::id);
     require_sense(found != table_columns->end() && found->id == column.id() &&
                   column.encoding() < encoding_count);
+    require_sense(columns->empty() || columns->back().id < column.id());
+    require_sense(column.null_count() <= row_count);
     columns->push_back(*found);
     const Type type = found->type;
     extents.push_back({column.offset(),
@@ -117,7 +120,7 @@ void encode_table(const TableChange& change, stored::TableChange& target) {
 void decode_segment(const stored::Segment& source, TableVersion& table, BlockFiles& files) {
   const StoredColumnsPtr& columns = table.columns();
   RowIdSet ids = RowIdSet::deserialize(source.row_ids());
-  require_sense(!ids.empty() && ids.size() <= max_block_rows);
+  require_sense(!ids.empty() && ids.size() <= max_block_rows && ids.first() >= table.next_row_id());
   const auto row_count = static_cast<uint32_t>(ids.size());
   const RowIdSet deleted = RowIdSet::deserialize(source.deleted_row_ids());
   if (source.has_block()) {
@@ -145,6 +148,9 @@ TableChange decode_table(const stored::TableChange& source, const StoreState& st
   TableVersion appended(
       source.has_columns() ? decode_columns(source.columns()) : current->columns(), 0, false);
   for (const stored::Segment& segment : source.appended()) decode_segment(segment, appended, files);
+  const RowId ids_left = first_uncommitted_row_id - (current ? current->next_row_id() : 0);
+  require_sense(source.row_id_count() >= appended.next_row_id() &&
+                source.row_id_count() <= ids_left);
   appended.skip_to_row_id(source.row_id_count());
   for (const auto& [column, sketch] : source.sketches()) {
     appended.sketches().merge(column, DistinctSketch::deserialize(sketch));

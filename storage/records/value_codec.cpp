@@ -1,5 +1,6 @@
 #include "storage/records/value_codec.h"
 
+#include "common/types/nested/well_formed.h"
 #include "common/vector/vector_builder.h"
 #include "storage/file/file_format.h"
 #include "storage/records/records.pb.h"
@@ -8,7 +9,7 @@ namespace asofdb {
 namespace {
 
 SqlError malformed_value() {
-  return {SqlState::DataCorrupted, "a stored value has the wrong size"};
+  return {SqlState::DataCorrupted, "a stored value is malformed"};
 }
 
 std::string_view take_bytes(std::string_view& bytes, size_t count) {
@@ -30,6 +31,10 @@ void encode_type(Type type, stored::Type& target) {
 Type decode_type(const stored::Type& source) {
   std::optional<Type> type = Type::from_oid(source.oid(), source.typmod());
   if (!type) throw SqlError(SqlState::DataCorrupted, "type {} is unknown", source.oid());
+  if (std::max(source.digits(), source.scale()) > max_numeric_digits ||
+      (source.digits() != 0 && !type->is(TypeId::Numeric))) {
+    throw SqlError(SqlState::DataCorrupted, "a stored type is malformed");
+  }
   type->digits = static_cast<uint8_t>(source.digits());
   type->scale = static_cast<uint8_t>(source.scale());
   return *type;
@@ -44,8 +49,11 @@ std::string encode_value(const Value& value) {
 }
 
 Value decode_value(std::string_view bytes, Type type) {
-  if (type.layout() == Layout::String) return Value::of_bytes(type, std::string(bytes));
-  if (bytes.size() != type.width()) throw malformed_value();
+  const bool is_string = type.layout() == Layout::String;
+  if (is_string ? !is_well_formed(bytes, type) : bytes.size() != type.width()) {
+    throw malformed_value();
+  }
+  if (is_string) return Value::of_bytes(type, std::string(bytes));
   Int128 raw = 0;
   std::memcpy(&raw, bytes.data(), bytes.size());
   return Value::of(type, raw);
@@ -88,8 +96,9 @@ Vector decode_vector(std::string_view bytes, Type type, uint32_t row_count) {
       take_bytes(bytes, width).copy(builder.values<char>() + row * width, width);
     }
   }
-  if (!bytes.empty()) throw malformed_value();
-  return builder.finish();
+  Vector values = builder.finish();
+  if (!bytes.empty() || !is_well_formed(values)) throw malformed_value();
+  return values;
 }
 
 }  // namespace asofdb

@@ -22,7 +22,9 @@ StoredBlock::StoredBlock(BlockFiles& owner, uint64_t number, StoredColumnsPtr co
       number_(number),
       extents_(std::move(extents)) {
   const std::lock_guard lock(owner_.mutex_);
-  ASOFDB_CHECK(owner_.in_use_.insert(number).second);
+  if (!owner_.in_use_.insert(number).second) {
+    throw SqlError(SqlState::DataCorrupted, "block {} is named twice", number);
+  }
   owner_.next_number_ = std::max(owner_.next_number_, number + 1);
 }
 

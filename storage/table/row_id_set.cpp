@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/error.h"
+#include "common/type.h"
 
 namespace asofdb {
 namespace {
@@ -10,6 +11,10 @@ namespace {
 void append_varint(std::string& bytes, uint64_t value) {
   for (; value >= 0x80; value >>= 7) bytes.push_back(static_cast<char>(value | 0x80));
   bytes.push_back(static_cast<char>(value));
+}
+
+SqlError malformed_row_ids() {
+  return {SqlState::DataCorrupted, "a set of row ids is malformed"};
 }
 
 uint64_t take_varint(std::string_view& bytes) {
@@ -20,7 +25,7 @@ uint64_t take_varint(std::string_view& bytes) {
     value |= uint64_t{byte & 0x7fU} << shift;
     if (byte < 0x80) return value;
   }
-  throw SqlError(SqlState::DataCorrupted, "a set of row ids is malformed");
+  throw malformed_row_ids();
 }
 
 }  // namespace
@@ -103,8 +108,10 @@ std::string RowIdSet::serialize() const {
 RowIdSet RowIdSet::deserialize(std::string_view bytes) {
   RowIdSet set;
   while (!bytes.empty()) {
-    const RowId first = set.end() + take_varint(bytes);
-    set.add(first, take_varint(bytes));
+    const uint64_t gap = take_varint(bytes);
+    const uint64_t count = take_varint(bytes);
+    if (UInt128{set.end()} + gap + count > first_uncommitted_row_id) throw malformed_row_ids();
+    set.add(set.end() + gap, count);
   }
   return set;
 }

@@ -31,6 +31,9 @@ void TableSegment::map_columns(StoredColumnsPtr columns) {
   for (const StoredColumn& column : *columns_) {
     const auto found = std::ranges::lower_bound(stored, column.id, {}, &StoredColumn::id);
     if (found != stored.end() && found->id == column.id) {
+      if (found->type != column.type) {
+        throw SqlError(SqlState::DataCorrupted, "stored column {} has changed its type", column.id);
+      }
       mapping->push_back({static_cast<size_t>(found - stored.begin())});
     } else {
       const Vector constant = missing_values(column, row_count());

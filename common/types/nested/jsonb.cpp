@@ -6,15 +6,12 @@
 #include "common/types/ascii.h"
 #include "common/types/bytes.h"
 #include "common/types/nested/json_reader.h"
+#include "common/types/nested/jsonb_layout.h"
 #include "common/types/numeric/numeric.h"
 #include "common/types/sort_key.h"
 
 namespace asofdb {
 namespace {
-
-constexpr size_t jsonb_depth_offset = 1;
-constexpr size_t jsonb_count_offset = 3;
-constexpr size_t jsonb_ends_offset = 7;
 
 bool jsonb_key_precedes(std::string_view a, std::string_view b) {
   return a.size() != b.size() ? a.size() < b.size() : a < b;
