@@ -20,6 +20,8 @@ add_dependencies(end_to_end_test asofdb)
 add_test(NAME end_to_end COMMAND end_to_end_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(end_to_end PROPERTIES ENVIRONMENT ASOFDB_BINARY=$<TARGET_FILE:asofdb>)
 
+add_subdirectory(fuzz)
+
 # Debian's Python, which sees Debian's packages.
 set(python /usr/bin/python3 -B)
 function(asofdb_script_test name)

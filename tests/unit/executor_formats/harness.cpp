@@ -14,17 +14,20 @@
 namespace asofdb::formats_test {
 namespace {
 
-ThreadPool& workers() {
+Scheduler& workers(Scheduler* chosen = nullptr) {
+  if (chosen) return *chosen;
   static ThreadPool pool(2);
   return pool;
 }
 
 using Morsels = std::map<MorselIndex, std::vector<Batch>>;
 
-Task<void> read_morsels(Source& source, Morsels& morsels) {
+Task<void> read_morsels(Source& source, uint64_t max_rows, Morsels& morsels) {
   const std::unique_ptr<SourceReader> reader = source.open();
   while (const std::optional<MorselIndex> morsel = co_await reader->next_morsel()) {
     while (std::optional<Batch> batch = reader->next_batch()) {
+      if (batch->size > max_rows) co_return;
+      max_rows -= batch->size;
       // The originals may be charged to the query's pool.
       for (Vector& column : batch->columns) column = column.compacted();
       morsels[*morsel].push_back(std::move(*batch));
@@ -34,10 +37,11 @@ Task<void> read_morsels(Source& source, Morsels& morsels) {
 
 class StringInput final : public ByteInput {
  public:
-  StringInput(std::string bytes, size_t piece) : bytes_(std::move(bytes)), piece_(piece) {}
+  StringInput(std::string bytes, size_t piece, Scheduler& scheduler)
+      : bytes_(std::move(bytes)), piece_(piece), scheduler_(scheduler) {}
 
   Task<std::string_view> read(Cancellation& /*cancellation*/) override {
-    co_await Reschedule{workers()};
+    co_await Reschedule{scheduler_};
     const std::string_view piece = std::string_view(bytes_).substr(position_, piece_);
     position_ += piece.size();
     co_return piece;
@@ -46,6 +50,7 @@ class StringInput final : public ByteInput {
  private:
   std::string bytes_;
   size_t piece_;
+  Scheduler& scheduler_;
   size_t position_ = 0;
 };
 
@@ -67,9 +72,10 @@ std::vector<Batch> read_batches(const TableFunction& function, const ReadOptions
   const FunctionContext functions{settings};
   Cancellation cancellation;
   const ColumnTable columns;
-  MemoryPool memory(size_t{256} << 20);
+  MemoryPool memory(options.memory_limit);
   PlanStats stats(memory);
-  QueryContext query{workers(), cancellation, functions, columns, memory, stats};
+  Scheduler& scheduler = workers(options.scheduler);
+  QueryContext query{scheduler, cancellation, functions, columns, memory, stats};
   FunctionScan scan;
   for (uint32_t i = 0; options.columns.empty() && i < function.columns().size(); ++i) {
     scan.columns.push_back({i, i});
@@ -80,8 +86,8 @@ std::vector<Batch> read_batches(const TableFunction& function, const ReadOptions
   sync_wait(source->prepare());
   Morsels morsels[2];
   std::vector<Task<void>> tasks;
-  for (Morsels& own : morsels) tasks.push_back(read_morsels(*source, own));
-  sync_wait(when_all(workers(), std::move(tasks)));
+  for (Morsels& own : morsels) tasks.push_back(read_morsels(*source, options.max_rows, own));
+  sync_wait(when_all(scheduler, std::move(tasks)));
   morsels[0].merge(morsels[1]);
   std::vector<Batch> all;
   for (const auto& [index, batches] : morsels[0])
@@ -121,8 +127,8 @@ std::string text_or_error(const std::function<std::string()>& run) {
   }
 }
 
-std::shared_ptr<ByteInput> input_of(std::string bytes, size_t piece) {
-  return std::make_shared<StringInput>(std::move(bytes), piece);
+std::shared_ptr<ByteInput> input_of(std::string bytes, size_t piece, Scheduler* scheduler) {
+  return std::make_shared<StringInput>(std::move(bytes), piece, workers(scheduler));
 }
 
 std::string write_batches(const std::vector<NamedType>& columns, const CopyOptions& options,

@@ -17,6 +17,11 @@ struct ReadOptions {
   std::vector<uint32_t> columns;
   // A column's id is its position in the function.
   ExprList hints;
+  size_t memory_limit = size_t{256} << 20;
+  // No worker reads more than this.
+  uint64_t max_rows = UINT64_MAX;
+  // Null for a pool of two threads.
+  Scheduler* scheduler = nullptr;
 };
 
 // Runs the function on two workers, and returns its batches in order.
@@ -28,8 +33,9 @@ std::string columns_as_text(const TableFunction& function);
 // The text that `run` returns, or its error as "CODE message / context / hint".
 std::string text_or_error(const std::function<std::string()>& run);
 
-// Hands out `piece` bytes at a time.
-std::shared_ptr<ByteInput> input_of(std::string bytes, size_t piece);
+// Hands out `piece` bytes at a time, each after a turn through the scheduler of ReadOptions.
+std::shared_ptr<ByteInput> input_of(std::string bytes, size_t piece,
+                                    Scheduler* scheduler = nullptr);
 std::string write_batches(const std::vector<NamedType>& columns, const CopyOptions& options,
                           const std::vector<Batch>& batches, uint32_t batch_rows = max_batch_rows);
 
