@@ -62,8 +62,10 @@ class Engines:
     def load(self, table: str, columns: str, folder: Path) -> None:
         load_asofdb(self.asofdb, table, columns)
         self.duckdb.execute(f"CREATE TABLE {table} ({columns})")
-        self.duckdb.execute(f"INSERT INTO {table} SELECT * FROM read_parquet($files)",
-                            {"files": str(folder / f"{table}-*.parquet")})
+        for part in sorted(folder.glob(f"{table}-*.parquet")):
+            self.duckdb.execute(f"INSERT INTO {table} SELECT * FROM read_parquet($part)",
+                                {"part": str(part)})
+            self.duckdb.execute("CHECKPOINT")  # compresses it, to about a sixth
 
     def ask_asofdb(self, sql: str) -> Any:
         return self.asofdb.execute(sql).fetchall()
