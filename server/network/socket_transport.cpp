@@ -31,17 +31,20 @@ struct Resumer {
   }
 };
 
-// Awaits the Asio operation that `start` begins, which it does on the network thread.
+// Awaits the Asio operation that `start` begins: through the executor if there is one, or else on
+// the calling thread. It always ends on the network thread.
 template <typename Start>
 struct Operation {
-  asio::io_context::executor_type executor;
+  std::optional<asio::io_context::executor_type> executor;
   Start start;
   IoResult result;
 
   bool await_ready() const { return false; }
   void await_suspend(std::coroutine_handle<> coroutine) {
-    asio::dispatch(asio::io_context::executor_type(executor),
-                   [begin = start, resumer = Resumer{&result, coroutine}] { begin(resumer); });
+    // Copies, since the coroutine may go on and destroy this before the call returns.
+    const auto run = [begin = start, resumer = Resumer{&result, coroutine}] { begin(resumer); };
+    if (!executor) return run();
+    asio::dispatch(asio::io_context::executor_type(*executor), run);
   }
   IoResult await_resume() const { return result; }
 };
@@ -51,8 +54,8 @@ asio::ip::address without_mapping(const asio::ip::address& address) {
   return asio::ip::make_address_v4(asio::ip::v4_mapped, address.to_v6());
 }
 
-// Asio's objects are used only on the network thread. Other threads make plain system calls on the
-// descriptor, which stays open for as long as this object lives.
+// Asio's objects are used on the network thread, but for the start of a plain read. Other threads
+// make system calls on the descriptor, which stays open for as long as this object lives.
 class SocketTransport final : public Transport,
                               public std::enable_shared_from_this<SocketTransport> {
  public:
@@ -82,7 +85,10 @@ class SocketTransport final : public Transport,
 
   Task<size_t> read(std::span<char> space, Cancellation* cancellation) override {
     if (cancellation != nullptr) co_return co_await read_unless(space, *cancellation);
-    co_return (co_await perform([this, space](Resumer done) { start_read(space, done); })).bytes;
+    auto reading = perform([this, space](Resumer done) { start_read(space, done); });
+    // Nothing else touches the socket now, so the network thread can sleep until input comes.
+    if (!tls_) reading.executor.reset();
+    co_return (co_await reading).bytes;
   }
 
   Task<bool> write(std::string_view bytes) override {
