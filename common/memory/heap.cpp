@@ -9,6 +9,8 @@
 #include <cstdlib>
 #include <new>
 
+#include "common/memory/large_allocator.h"
+
 // These are null in a program that has another allocator.
 #pragma weak mi_collect
 #pragma weak mi_option_get
@@ -35,10 +37,11 @@ size_t resident_bytes() {
   return std::strtoull(second_field, nullptr, 10) * sysconf(_SC_PAGESIZE);
 }
 
-// mimalloc keeps freed pages for more small allocations, where large buffers cannot use them. That
-// saves page faults, so it is given up only while memory is short. A thread can return only its
-// own.
-void return_freed_memory(bool is_short) {
+// mimalloc keeps freed pages for small allocations, as the reserve does for large ones. That saves
+// page faults, so it ends only while memory is short. A thread can return only its own pages.
+void return_freed_memory(size_t limit) {
+  const bool is_short = resident_bytes() > limit;
+  set_large_allocation_reserve(is_short ? limit / 32 : limit / 8);
   static const long usual_delay = mi_option_get(mi_option_decommit_delay);
   mi_option_set(mi_option_decommit_delay, is_short ? 0 : usual_delay);
   if (is_short) mi_collect(true);
@@ -56,6 +59,7 @@ void return_freed_memory(bool is_short) {
 
 void set_process_pool(MemoryPool* pool) {
   process_pool = pool;
+  set_large_allocation_reserve(pool != nullptr ? pool->limit() / 8 : 0);
 }
 
 HeapWatch::HeapWatch() {
@@ -83,7 +87,7 @@ void note_allocation(size_t bytes) {
   const MemoryPool* pool = process_pool;
   if (pool == nullptr || bytes_since_look < pool->limit() / 128) return;
   bytes_since_look = 0;
-  return_freed_memory(resident_bytes() > pool->limit());
+  return_freed_memory(pool->limit());
 }
 
 }  // namespace asofdb

@@ -9,7 +9,6 @@
 #include "catalog/system/system_catalogs.h"
 #include "catalog/system_functions/system_functions.h"
 #include "common/memory/heap.h"
-#include "common/memory/large_allocator.h"
 #include "functions/registry/function_registry.h"
 #include "functions/resolve.h"
 #include "server/engine/clock.h"
@@ -80,7 +79,6 @@ Engine::Engine(Config config, FileAccess files)
       workers_(config_.threads),
       instance_(store_options(config_), workers_, memory_, all_virtual_tables(*functions_)),
       activities_([this](int64_t now) { memory_queue_.patrol(now); }) {
-  set_large_allocation_reserve(config_.memory_limit / 8);
   set_process_pool(&memory_);
 }
 
