@@ -54,6 +54,17 @@ def describe_difference(ours: Sequence[Row], theirs: Sequence[Row]) -> str:
     return f"{len(ours)} rows, and in DuckDB {len(theirs)}"
 
 
+def are_among(rows: Sequence[Row], candidates: Sequence[Row]) -> bool:
+    """Whether each row has a candidate of its own. Quick if they are in much the same order."""
+    unused = list(candidates)
+    for row in rows:
+        places = (place for place, other in enumerate(unused) if harness.same_rows([row], [other]))
+        if (found := next(places, None)) is None:
+            return False
+        del unused[found]
+    return True
+
+
 class Engines:
     def __init__(self, asofdb: Any, duckdb: Any) -> None:
         self.asofdb = asofdb
@@ -82,11 +93,14 @@ class Engines:
                 raise beside_duckdb.WrongAnswer(difference)
 
     def differ_only_in_ties(self, sql: str, ours: Sequence[Row], theirs: Sequence[Row]) -> bool:
-        """Whether they agree once ties in ORDER BY are settled by all the columns."""
+        """Whether our rows are among DuckDB's before the LIMIT, and the engines agree once ties in
+        ORDER BY are settled by all the columns."""
         if len(ours) != len(theirs):
             return False
         limit = FINAL_LIMIT.search(sql)
         body = sql[:limit.start()] if limit else sql.rstrip("; \n")
+        if not are_among(ours, self.ask_duckdb(body)):
+            return False
         columns = ", ".join(str(number + 1) for number in range(len(ours[0])))
         settled = f"{body}, {columns} {limit.group() if limit else ''}"
         return harness.same_rows(self.ask_asofdb(settled), self.ask_duckdb(settled))
