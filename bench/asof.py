@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import harness
 
@@ -20,6 +20,8 @@ os.environ["POLARS_MAX_THREADS"] = str(harness.THREADS)  # read when Polars is i
 import asof_data  # noqa: E402
 import duckdb  # noqa: E402
 import polars as pl  # noqa: E402
+
+warnings.filterwarnings("ignore", "Sortedness of columns")
 
 SQL_TYPES = {"String": "text", "Datetime": "timestamp", "Float64": "float8", "Int32": "integer"}
 WINDOW = [asof_data.DAY_START + timedelta(hours=12, minutes=minutes) for minutes in (0, 15)]
@@ -33,7 +35,7 @@ class Workload:
     left: str = "trades"
     right: str = "quotes"
     keys: tuple[str, ...] = ("k",)
-    unordered: bool = False
+    order: Literal["time", "key and time", "none"] = "time"
     forward: bool = False
     tolerance_seconds: int | None = None
     one_symbol: bool = False
@@ -46,7 +48,7 @@ class Workload:
 
 WORKLOADS = [
     Workload("ticks", "bulk"),
-    Workload("shuffled", "bulk", "trades_shuffled", "quotes_shuffled", unordered=True),
+    Workload("shuffled", "bulk", "trades_shuffled", "quotes_shuffled", order="none"),
     Workload("many keys", "bulk", "readings", "settings"),
     Workload("no key", "bulk", keys=()),
     Workload("few probes", "selective", "probes"),
@@ -57,8 +59,8 @@ WORKLOADS = [
     Workload("two keys", "variants", keys=("k", "venue")),
     Workload("three payloads", "variants", payload=("v", "w", "x")),
     Workload("chained", "variants", chained=["signals"]),
-    Workload("late arrivals", "variants", "trades_late", "quotes_late", unordered=True),
-    Workload("by key", "variants", "trades_by_key", "quotes_by_key", unordered=True),
+    Workload("late arrivals", "variants", "trades_late", "quotes_late", order="none"),
+    Workload("by key", "variants", "trades_by_key", "quotes_by_key", order="key and time"),
 ]
 
 
@@ -100,10 +102,15 @@ def query_text(work: Workload, for_duckdb: bool) -> str:
             + (where if work.one_symbol else ""))
 
 
-def polars_query(work: Workload, frames: dict[str, Any]) -> Any:
+def polars_query(work: Workload, scale: float) -> Any:
     def side(table: str, columns: list[Any]) -> Any:
-        rows = frames[table].lazy().select(*work.keys, "ts", *columns)
-        return rows.sort("ts") if work.unordered else rows
+        frame = generate(table, scale).with_columns(pl.col(pl.String).cast(pl.Categorical))
+        frame = frame.rechunk()
+        if work.order == "time":
+            frame = frame.set_sorted("ts")
+        rows = frame.lazy().select(*work.keys, "ts", *columns)
+        # Polars needs the times in order only within each key.
+        return rows.sort("ts") if work.order == "none" else rows
 
     joined = side(work.left, ["v"])
     values = []
@@ -132,15 +139,10 @@ def load_asofdb(connection: Any, name: str, scale: float) -> None:
 
 def time_peers(work: Workload, scale: float, repeats: int) -> dict[str, tuple[float, Any]]:
     database = duckdb.connect(config={"threads": harness.THREADS})
-    frames = {}
     for name in work.tables():
-        frame = generate(name, scale)
-        database.from_arrow(frame.to_arrow()).create(name)
-        frames[name] = frame.with_columns(pl.col(pl.String).cast(pl.Categorical)).rechunk()
-        if not work.unordered:
-            frames[name] = frames[name].set_sorted("ts")
+        database.from_arrow(generate(name, scale).to_arrow()).create(name)
     sql = query_text(work, for_duckdb=True)
-    plan = polars_query(work, frames)
+    plan = polars_query(work, scale)
     return {"DuckDB": harness.measure(lambda: database.execute(sql).fetchall(), repeats),
             "Polars": harness.measure(lambda: plan.collect().rows(), repeats)}
 
@@ -149,6 +151,11 @@ def time_asofdb(work: Workload, connection: Any, repeats: int) -> tuple[float, A
     sql = query_text(work, for_duckdb=False)
     connection.execute(f"SET asof_require_equality = {'on' if work.keys else 'off'}")
     return harness.measure(lambda: connection.execute(sql).fetchall(), repeats)
+
+
+def check(work: Workload, answer: Any, peer: str, expected: Any) -> None:
+    if not harness.same_rows(answer, expected):
+        raise SystemExit(f"{work.name}: AsofDB gives {answer}, {peer} {expected}")
 
 
 def run(arguments: argparse.Namespace, folder: Path) -> None:
@@ -165,12 +172,12 @@ def run(arguments: argparse.Namespace, folder: Path) -> None:
           harness.asofdb(arguments.binary, folder / "copy", 1) as one_thread):
         for work in chosen:
             # AsofDB's runs are short, so they need more of them to outlast the machine's noise.
-            alone, _ = time_asofdb(work, one_thread, arguments.repeats * 3)
+            alone, answer_alone = time_asofdb(work, one_thread, arguments.repeats * 3)
             seconds, answer = time_asofdb(work, connection, arguments.repeats * 3)
             peers = time_peers(work, arguments.scale, arguments.repeats)
             for peer, (_, expected) in peers.items():
-                if not harness.same_rows(answer, expected):
-                    raise SystemExit(f"{work.name}: AsofDB gives {answer}, {peer} {expected}")
+                check(work, answer, peer, expected)
+                check(work, answer_alone, peer, expected)
             times = [seconds, *(result[0] for result in peers.values())]
             lead = min(times[1:]) / seconds
             leads.setdefault(work.group, []).append(lead)
@@ -191,7 +198,6 @@ def main() -> None:
     parser.add_argument("--binary", type=Path, default=harness.DEFAULT_BINARY)
     parser.add_argument("--scale", type=float, default=1, help="multiplies the row counts")
     parser.add_argument("--repeats", type=int, default=3)
-    warnings.filterwarnings("ignore", "Sortedness of columns")
     with tempfile.TemporaryDirectory(prefix="asofdb-bench-") as folder:
         run(parser.parse_args(), Path(folder))
 

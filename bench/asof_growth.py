@@ -12,17 +12,20 @@ import harness
 WORKLOADS = {work.name: work for work in asof.WORKLOADS}
 
 
-def plan_figure(connection: Any, work: asof.Workload, name: str) -> int:
-    """A figure of the join's, in kB."""
-    plan = connection.execute("EXPLAIN ANALYZE " + asof.query_text(work, for_duckdb=False))
-    found = re.search(rf"AsofJoin.* {name}=(\d+)kB", "\n".join(row[0] for row in plan))
-    return int(found.group(1)) if found else 0
+def memory_and_spill(connection: Any, work: asof.Workload) -> list[float]:
+    """The join's, in MB."""
+    rows = connection.execute("EXPLAIN ANALYZE " + asof.query_text(work, for_duckdb=False))
+    [join] = [line for line, in rows if "AsofJoin" in line]
+    kilobytes = dict(re.findall(r"(\w+)=(\d+)kB", join))
+    return [int(kilobytes["memory"]) / 1024, int(kilobytes.get("spilled", 0)) / 1024]
 
 
-def measure(connection: Any, label: str, work: asof.Workload, repeats: int) -> tuple[Any, Any]:
+def measure(connection: Any, label: str, work: asof.Workload, scale: float,
+            repeats: int) -> list[str]:
     seconds, answer = asof.time_asofdb(work, connection, repeats)
-    figures = [plan_figure(connection, work, name) / 1024 for name in ("memory", "spilled")]
-    return [f"{work.name}, {label}", *(f"{x:,.1f}" for x in (seconds * 1000, *figures))], answer
+    asof.check(work, answer, "Polars", asof.polars_query(work, scale).collect().rows())
+    figures = [seconds * 1000, *memory_and_spill(connection, work)]
+    return [f"{work.name}, {label}", *(f"{figure:,.1f}" for figure in figures)]
 
 
 def main() -> None:
@@ -39,16 +42,13 @@ def main() -> None:
                 for table in WORKLOADS["ticks"].tables():
                     asof.load_asofdb(connection, table, scale)
                 for work in (WORKLOADS["ticks"], WORKLOADS["forward"]):
-                    rows.append(measure(connection, label, work, arguments.repeats)[0])
-            expected = asof.time_asofdb(WORKLOADS["ticks"], connection, 1)[1]
+                    rows.append(measure(connection, label, work, scale, arguments.repeats))
             for table in shuffled.tables():
                 asof.load_asofdb(connection, table, 1)
         limit = ["--memory-limit", "256MB"]
         with harness.asofdb(arguments.binary, folder / "data", harness.THREADS, *limit) as limited:
-            row, answer = measure(limited, "30M rows, 256MB limit", shuffled, 3)
-            if not harness.same_rows(answer, expected):
-                raise SystemExit(f"short of memory the answer is {answer}, not {expected}")
-    harness.print_table(["Workload", "ms", "Join's memory, MB", "Spilled, MB"], [*rows, row])
+            rows.append(measure(limited, "30M rows, 256MB limit", shuffled, 1, 3))
+    harness.print_table(["Workload", "ms", "Join's memory, MB", "Spilled, MB"], rows)
 
 
 if __name__ == "__main__":
