@@ -41,7 +41,8 @@ class PostgresFdw(ClientTest):
             CREATE SERVER asofdb FOREIGN DATA WRAPPER postgres_fdw
               OPTIONS (host '{HOST}', port '{cls.asofdb.port}', dbname '{cls.asofdb.name}',
                        sslcert '/nonexistent');
-            CREATE USER MAPPING FOR postgres SERVER asofdb OPTIONS (password '{PASSWORD}');
+            CREATE USER MAPPING FOR postgres SERVER asofdb
+              OPTIONS (user 'postgres', password '{PASSWORD}');
             CREATE SCHEMA remote;
             IMPORT FOREIGN SCHEMA public FROM SERVER asofdb INTO remote""")
 
