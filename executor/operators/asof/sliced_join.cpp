@@ -76,6 +76,7 @@ SliceJoiner::SliceJoiner(SlicedJoin& join)
       left_order_(join.context.memory()),
       right_order_(join.context.memory()),
       sweep_(join.context.memory()),
+      key_runs_(join.context.memory()),
       scratch_(&join.context.memory()),
       payload_builder_(join.shape.right.payload_types(), join.context),
       chooser_(join.shape, join.context.query.functions) {
@@ -92,8 +93,7 @@ Task<void> SliceJoiner::start(size_t slice) {
   cancellation.check();
   co_await right_reader_->read(slice, right_);
   cancellation.check();
-  left_order_.sort(left_);
-  right_order_.sort(right_);
+  order_rows();
   const size_t turn = join_.slice_of_turn(slice);
   for (size_t look = 0; look < join_.shape.looks.size(); ++look) {
     cancellation.check();
@@ -114,7 +114,7 @@ Task<void> SliceJoiner::start(size_t slice) {
 
 Task<void> SliceJoiner::foresee(size_t slice, size_t look) {
   co_await right_reader_->read(slice, right_);
-  right_order_.sort(right_);
+  order_rows();
   sweep(look);
   Candidates& found = candidates_[look];
   const std::span<uint32_t> references[] = {found.outer_rows};
@@ -123,9 +123,21 @@ Task<void> SliceJoiner::foresee(size_t slice, size_t look) {
                                payload_builder_.finish(), found.outer_rows);
 }
 
+void SliceJoiner::order_rows() {
+  has_key_runs_ = key_runs_.find(right_, join_.keys.size());
+  if (has_key_runs_) return;
+  left_order_.sort(left_);
+  right_order_.sort(right_);
+}
+
 // Leaves every row number in input order.
 void SliceJoiner::sweep(size_t look) {
   Candidates& found = candidates_[look];
+  if (has_key_runs_) {
+    key_runs_.match(left_, right_, join_.shape.looks[look], found.matches, found.outer_keys,
+                    found.outer_rows);
+    return list_missing(found);
+  }
   sweep_.run(left_, right_, join_.shape.looks[look], join_.keys.size(), found.matches,
              found.outer_keys, found.outer_rows);
   list_missing(found);

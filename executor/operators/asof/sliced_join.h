@@ -6,6 +6,7 @@
 
 #include "common/async/wait_list.h"
 #include "executor/operators/asof/carry.h"
+#include "executor/operators/asof/key_runs.h"
 #include "executor/operators/asof/match_chooser.h"
 #include "executor/operators/asof/side.h"
 #include "executor/operators/asof/slice_payload.h"
@@ -66,6 +67,7 @@ class SliceJoiner {
     PodArray<uint32_t> outer_rows;
   };
 
+  void order_rows();
   void sweep(size_t look);
   void list_missing(Candidates& candidates) const;
   void decode_payload();
@@ -80,6 +82,8 @@ class SliceJoiner {
   SortedRows left_order_;
   SortedRows right_order_;
   Sweep sweep_;
+  KeyRuns key_runs_;
+  bool has_key_runs_ = false;  // which then stand in for the sorts and the sweep
   std::vector<Candidates> candidates_;
   PodArray<uint32_t> scratch_;
   SlicePayload payload_builder_;

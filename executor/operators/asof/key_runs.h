@@ -1,0 +1,30 @@
+#pragma once
+
+#include "executor/operators/asof/join_shape.h"
+
+namespace asofdb {
+
+// Matches rows within a slice whose right side is in order of key and then time. Each key's rows
+// are one ascending run there, so neither side needs a sort. One for each worker.
+class KeyRuns {
+ public:
+  explicit KeyRuns(MemoryPool& memory) : runs_(&memory), keys_(&memory) {}
+
+  // False, and soon, if the rows are not in such runs. Every key of both sides is below
+  // `key_count`.
+  bool find(const SliceRows& right, KeyId key_count);
+  // As Sweep::run, for the rows last given to `find`. Rows are numbered in input order.
+  void match(const SliceRows& left, const SliceRows& right, Look look, PodArray<uint32_t>& matches,
+             PodArray<KeyId>& outer_keys, PodArray<uint32_t>& outer_rows) const;
+
+ private:
+  struct Run {
+    uint32_t begin = 0;
+    uint32_t end = 0;
+  };
+
+  PodArray<Run> runs_;    // by key
+  PodArray<KeyId> keys_;  // whose runs are not empty
+};
+
+}  // namespace asofdb
