@@ -29,6 +29,8 @@ def generate(suite: str, scale: float, folder: Path) -> None:
             database.table(table).write_parquet(str(folder / f"{table}-{part:04}.parquet"))
             database.execute(f"DROP TABLE {table}")
     queries = dict(database.execute(f"SELECT query_nr, query FROM {suite}_queries()").fetchall())
+    if suite == "tpch":  # the standard scales this fraction, or else the answer is empty
+        queries[11] = queries[11].replace("0.0001000000", f"{0.0001 / scale:.10f}")
     (folder / "suite.json").write_text(json.dumps({"tables": tables, "queries": queries}))
 
 
