@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "common/memory/buffer.h"
+#include "common/memory/heap.h"
 #include "common/vector/vector_builder.h"
 #include "functions/check_cancellation.h"
 #include "functions/expr/compare.h"
@@ -128,6 +129,7 @@ Vector Frame::compute_call(Step& step) {
   args.reserve(step.args.size());
   for (Step* arg : step.args) args.push_back(evaluate(*arg));
   check_cancellation(context_);
+  const HeapWatch watch;  // not every expression is evaluated by a pipeline
   const bool once =
       size_ > 1 && !step.is_volatile && std::ranges::all_of(args, &Vector::is_constant);
   for (size_t i = 0; once && i < args.size(); ++i) args[i] = args[i].repeated(0, 1);

@@ -163,6 +163,19 @@ TEST_F(Memory, LargeValuesAreHeldToTheLimit) {
   EXPECT_EQ(observer.run("SELECT set_config('a.b', repeat('x', 2000000), false)"), "ERROR 54000");
 }
 
+TEST_F(Memory, LargeValuesAreHeldToTheLimitOutsidePipelines) {
+  const std::string large = "length(repeat(left(random()::text, 1), 50000000))";
+  observer.run("PREPARE p (int) AS SELECT $1");
+  ASSERT_EQ(observer.run("CREATE TABLE c (n int CHECK (length(repeat('x', n)) > 0))"),
+            "CREATE TABLE");
+  for (const std::string& sql :
+       {"SELECT 1 LIMIT " + large, "SELECT * FROM generate_series(1, " + large + ") LIMIT 1",
+        "EXECUTE p(" + large + ")", "DELETE FROM s WHERE id = 0 RETURNING " + large,
+        std::string("INSERT INTO c VALUES (50000000)")}) {
+    EXPECT_EQ(observer.run(sql), "ERROR 53200") << sql;
+  }
+}
+
 TEST_F(Memory, LongStatementsAreChargedByTheirTokens) {
   std::string list = "0";
   for (int i = 0; i < 200'000; ++i) list += ",1";
