@@ -20,6 +20,7 @@ QUERIES = {
           SELECT k, date_trunc('minute', ts) AS m, {first}(v, ts) AS o, max(v) AS h, min(v) AS l,
                  {last}(v, ts) AS c FROM quotes GROUP BY k, m) bars""",
     "latest": "SELECT DISTINCT ON (k) k, ts, v FROM quotes ORDER BY k, ts DESC",
+    "latest-by-aggregate": "SELECT k, max(ts), {last}(v, ts) FROM quotes GROUP BY k ORDER BY k",
     "moving-average": f"""
         SELECT sum(a * v) FROM (
           SELECT v, avg(v) OVER ({PER_SYMBOL} ROWS 99 PRECEDING) AS a FROM quotes) x""",
