@@ -1,6 +1,7 @@
 #include "common/memory/heap.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <mimalloc.h>
 #include <unistd.h>
 
@@ -22,6 +23,8 @@ namespace {
 std::atomic<MemoryPool*> process_pool = nullptr;
 constinit thread_local int heap_watches = 0;
 constinit thread_local size_t bytes_since_look = 0;
+constinit thread_local HeapMeter* heap_meter = nullptr;
+constinit thread_local int64_t metered_bytes = 0;
 
 MemoryPool* watched_pool() {
   return heap_watches > 0 ? process_pool.load(std::memory_order_acquire) : nullptr;
@@ -70,6 +73,27 @@ HeapWatch::~HeapWatch() {
   --heap_watches;
 }
 
+HeapMeter::HeapMeter() {
+  MemoryPool* pool = process_pool;
+  if (heap_meter != nullptr || pool == nullptr) return;
+  charge_ = MemoryCharge(*pool);
+  heap_meter = this;
+  metered_bytes = 0;
+}
+
+HeapMeter::~HeapMeter() {
+  if (heap_meter == this) heap_meter = nullptr;
+}
+
+void HeapMeter::settle() {
+  // Ordinary statements stay below this, and so are planned however full memory is.
+  constexpr int64_t step = int64_t{2} << 20;
+  if (heap_meter == nullptr) return;
+  const int64_t bytes = std::max<int64_t>(metered_bytes, 0);
+  MemoryCharge& charge = heap_meter->charge_;
+  if (std::abs(bytes - static_cast<int64_t>(charge.bytes())) >= step) charge.resize(bytes);
+}
+
 bool charge_if_watched(size_t bytes) {
   MemoryPool* pool = watched_pool();
   if (pool != nullptr) pool->charge(bytes);
@@ -103,15 +127,21 @@ void* operator new(size_t size) {
   }
   void* memory = std::malloc(size);
   if (memory == nullptr) throw std::bad_alloc();
+  if (asofdb::heap_meter != nullptr) {
+    asofdb::metered_bytes += static_cast<int64_t>(malloc_usable_size(memory));
+  }
   return memory;
 }
 
 void operator delete(void* memory) noexcept {
+  if (asofdb::heap_meter != nullptr) {
+    asofdb::metered_bytes -= static_cast<int64_t>(malloc_usable_size(memory));
+  }
   std::free(memory);
 }
 
 void operator delete(void* memory, size_t /*size*/) noexcept {
-  std::free(memory);
+  operator delete(memory);
 }
 
 #endif

@@ -22,6 +22,24 @@ class HeapWatch {
   ~HeapWatch();
 };
 
+// Counts what this thread allocates and has not freed, for work such as planning that can build any
+// amount out of small pieces. One within another does nothing. It must not be held across a
+// suspension.
+class HeapMeter {
+ public:
+  HeapMeter();
+  HeapMeter(const HeapMeter&) = delete;
+  HeapMeter& operator=(const HeapMeter&) = delete;
+  ~HeapMeter();
+
+  // Charges the count to the process's pool until the meter ends, if there is one and it has moved
+  // far enough. Throws 53200. `new` cannot do it, since its caller may hold the block cache's lock.
+  static void settle();
+
+ private:
+  MemoryCharge charge_;
+};
+
 // These are for Buffer. The first returns whether it charged, and the charge may outlive the pool.
 bool charge_if_watched(size_t bytes);
 void release_watched(size_t bytes);

@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "common/memory/heap.h"
 #include "functions/resolve.h"
 #include "planner/binder/binder.h"
 #include "planner/plan/plan_edit.h"
@@ -88,6 +89,7 @@ class Binding {
 
   void infer_parameter(uint32_t number, Type type);
 
+  HeapMeter meter_;
   BindParameters parameters_;
   std::shared_ptr<CatalogContext> stored_text_catalog_;
   std::vector<RelationUse> uses_;

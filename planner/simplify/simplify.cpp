@@ -130,8 +130,9 @@ std::optional<Value> try_evaluate(const ExprPtr& expr, const ResolveContext& con
   if (any_part(*expr, is_unknown) || is_volatile(*expr)) return std::nullopt;
   try {
     return evaluate_constant(expr, context.function_context).retyped(expr->type);
-  } catch (const SqlError&) {
+  } catch (const SqlError& error) {
     check_cancellation(context.function_context);
+    if (error.state() == SqlState::OutOfMemory) throw;
     return std::nullopt;
   }
 }

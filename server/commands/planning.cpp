@@ -84,6 +84,7 @@ PlannedQuery finish_planning(SessionContext& session, BoundStatement bound, Stat
     if (!modify->table->is_temporary) writer->require_writable(action_name(modify->action));
   }
   const HeapWatch watch;
+  const HeapMeter meter;
   optimize(bound.plan,
            {engine.functions(), scope.functions, options.trace, options.is_for_explain});
   return {std::make_shared<const Plan>(std::move(bound.plan)),

@@ -20,14 +20,13 @@ std::string_view loggable_text(std::string_view sql) {
   return may_be_secret ? "(not shown, since it may hold a password)" : start;
 }
 
-// The charge goes with the text, which whatever keeps the tree keeps too.
 std::vector<Statement> begin_parsing_long(SessionContext& session, std::string_view sql) {
-  const auto charge = std::make_shared<MemoryCharge>(session.engine().memory());
-  session.begin_work(with_charge(std::make_shared<const std::string>(sql), charge));
+  const auto text = charged_text(sql, session.engine().memory());
+  session.begin_work(text);
   const SqlMemory memory(sql);
-  if (sql.size() <= max_statement_bytes) charge->resize(memory.peak_bytes);
+  if (sql.size() <= max_statement_bytes) resize_text_charge(text, memory.peak_bytes);
   std::vector<Statement> statements = parse_statements(std::string(sql));
-  charge->resize(memory.kept_bytes);
+  resize_text_charge(text, memory.kept_bytes);
   return statements;
 }
 

@@ -50,6 +50,7 @@ void SessionContext::add_statement(std::string_view name,
   }
   if (!name.empty()) {
     // A long text carries its own charge.
+    move_text_charge(statement->sql, engine_.named_object_memory());
     const std::string& sql = *statement->sql;
     const auto charge = std::make_shared<MemoryCharge>(engine_.named_object_memory());
     charge->add(named_object_bytes + (sql.size() > long_sql_bytes ? 0 : SqlMemory(sql).kept_bytes));
@@ -60,6 +61,7 @@ void SessionContext::add_statement(std::string_view name,
 
 void SessionContext::add_portal(std::string_view name, std::shared_ptr<Portal> portal) {
   if (!name.empty()) {
+    move_text_charge(portal->source->sql, engine_.named_object_memory());
     size_t bytes = 4 * named_object_bytes;
     for (const Value& value : portal->parameters) bytes += sizeof(value) + value.bytes().size();
     if (portal->outcome && portal->outcome->rows) bytes += portal->outcome->rows->held_bytes();

@@ -39,7 +39,31 @@ size_t token_bound(std::string_view sql) {
   return tokens;
 }
 
+// The deleter of a text, which is where a shared_ptr lets more be kept and found again.
+struct TextCharge {
+  const MemoryPool* pool;
+  MemoryCharge charge;
+
+  void operator()(const std::string* text) const { delete text; }
+};
+
 }  // namespace
+
+std::shared_ptr<const std::string> charged_text(std::string_view sql, MemoryPool& pool) {
+  return {new std::string(sql), TextCharge{&pool, MemoryCharge(pool)}};
+}
+
+void resize_text_charge(const std::shared_ptr<const std::string>& text, size_t bytes) {
+  if (auto* held = std::get_deleter<TextCharge>(text)) held->charge.resize(bytes);
+}
+
+void move_text_charge(const std::shared_ptr<const std::string>& text, MemoryPool& pool) {
+  auto* held = std::get_deleter<TextCharge>(text);
+  if (held == nullptr || held->pool == &pool) return;
+  MemoryCharge moved(pool);
+  moved.add(held->charge.bytes());
+  *held = {&pool, std::move(moved)};
+}
 
 SqlMemory::SqlMemory(std::string_view sql) {
   const size_t tokens = token_bound(sql);

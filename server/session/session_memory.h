@@ -21,6 +21,13 @@ struct SqlMemory {
   size_t kept_bytes;  // the text and its tree
 };
 
+// A copy of a long text, with a charge to `pool` that lasts as long as it does. Whatever keeps the
+// tree keeps the text too.
+std::shared_ptr<const std::string> charged_text(std::string_view sql, MemoryPool& pool);
+// These do nothing to any other text, and throw 53200.
+void resize_text_charge(const std::shared_ptr<const std::string>& text, size_t bytes);
+void move_text_charge(const std::shared_ptr<const std::string>& text, MemoryPool& pool);
+
 size_t plan_bytes(const Plan& plan);
 
 // The same object, with a charge that lasts as long as any copy of the result.

@@ -185,17 +185,41 @@ TEST_F(Memory, LongStatementsAreChargedByTheirTokens) {
   EXPECT_TRUE(eventually([&] { return metric("memory_bytes") - metric("cache_bytes") < 400'000; }));
 }
 
+// The sanitizers' allocators are not metered.
+#ifndef ASOFDB_SANITIZED
+TEST_F(Memory, PlansAreHeldToTheLimit) {
+  std::string columns = "c0 int";
+  std::string rows = "w";
+  std::string constants = "''";
+  for (int i = 1; i < 1000; ++i) {
+    columns += fmt::format(", c{} int", i);
+    rows += ", w";
+    constants += fmt::format(", repeat('{}', 20000)", i);
+  }
+  ASSERT_EQ(observer.run("CREATE TABLE w (" + columns + ")"), "CREATE TABLE");
+  const std::string query = "SELECT coalesce(" + rows + ") IS NULL FROM w";
+  EXPECT_EQ(observer.run(query), "ERROR 53200");
+  EXPECT_EQ(observer.run("CREATE VIEW v AS " + query), "ERROR 53200");
+  EXPECT_EQ(observer.run("SELECT greatest(c0::text, " + constants + ") FROM w"), "ERROR 53200");
+  EXPECT_EQ(observer.run("SELECT count(coalesce(w, w, w)) FROM w"), "0");
+  EXPECT_TRUE(eventually([&] { return metric("memory_bytes") - metric("cache_bytes") < 400'000; }));
+}
+#endif
+
 TEST_F(Memory, NamedStatementsAndCursorsLeaveRoomForQueries) {
   const PqConnection client(server);
   const std::string long_query = "SELECT '" + std::string(3000, 'x') + "'";
+  const std::string longer_query = "SELECT 1 /*" + std::string(50'000, 'x') + "*/";
   for (const std::string& sql :
-       {"PREPARE p{} AS " + long_query,
+       {"PREPARE p{} AS " + long_query, "PREPARE p{} AS " + longer_query,
+        "DECLARE c{} CURSOR WITH HOLD FOR " + longer_query,
         std::string("DECLARE c{} CURSOR WITH HOLD FOR SELECT repeat('x', 100000)")}) {
     int count = 0;
     while (count < 2000 && client.run(fmt::format(fmt::runtime(sql), count)) != "ERROR 53200")
       ++count;
     EXPECT_GT(count, 20);
     EXPECT_LT(count, 2000);
+    EXPECT_LT(metric("memory_bytes") - metric("cache_bytes"), 9 << 20);
     EXPECT_EQ(observer.run(large_queries[0]), "100000");
     EXPECT_EQ(client.run("DISCARD ALL"), "DISCARD ALL");
   }
