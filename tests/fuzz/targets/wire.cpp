@@ -44,6 +44,7 @@ constexpr std::string_view statements[] = {
     "DISCARD ALL",
     "EXPLAIN SELECT $1",
     "SELEC",
+    "SELECT 1",
 };
 
 // Hands over its bytes a few at a time, and then hangs up.
@@ -149,14 +150,21 @@ std::string with_listed_sql(char type, std::string body) {
   return body.replace(begin, end - begin, statements[choice]);
 }
 
-// Each message is a type and a piece. Start-up packets have type zero, and type '!' stands for
-// bytes that are sent with no frame.
+// Each message is a type and a piece. Start-up packets have type zero, type '!' stands for bytes
+// that are sent with no frame, and type '*' for COPY data that outgrows the server's first buffer.
 void run_conversation(Input& input) {
+  constexpr size_t long_message_bytes = 20'000;
   const size_t read_bytes = 1 + input.byte() * size_t{8};
   std::string script;
   while (!input.rest().empty()) {
-    const char type = static_cast<char>(input.byte());
-    const std::string body = with_listed_sql(type, std::string(input.piece()));
+    char type = static_cast<char>(input.byte());
+    std::string body = with_listed_sql(type, std::string(input.piece()));
+    if (type == '*') {
+      type = 'd';
+      while (!body.empty() && body.size() < long_message_bytes &&
+             script.size() < long_message_bytes)
+        body += body;
+    }
     if (type != 0 && type != '!') script += type;
     script += type == '!' ? body : framed(body);
   }
@@ -218,6 +226,7 @@ std::vector<std::string> conversations_after_login() {
           message('d', "PGCOPY\n\377\r\n\0"s + int32(0) + int32(0) + int16(2) + int32(4) +
                            int32(7) + int32(1) + "a" + int16(-1)) +
           done,
+      query(4) + message('*', "1\t" + std::string(100, 'a') + "\n") + done,
       query(4) + message('f', "gave up\0"s) + message('F') + message('X'),
       query(9) + query(12) + query(15) + query(16) + query(3) + query(13) + query(18) + query(19),
   };
