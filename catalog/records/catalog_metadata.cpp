@@ -13,6 +13,12 @@ bool is_built_in(const CatalogObject& object) {
           object.as<RelationDefinition>());
 }
 
+// A checkpoint leaves the built-in objects out, so a record of one would be lost there.
+void refuse_built_in(const ObjectPtr& object) {
+  if (!object || !is_built_in(*object)) return;
+  throw SqlError(SqlState::DataCorrupted, "a catalog record has the reserved id {}", object->oid);
+}
+
 // Locks keep these from happening under READ COMMITTED. A transaction with an older snapshot can
 // miss what others have done since, and learns of it here.
 SqlError catalog_conflict(const CatalogObject& object, std::string_view problem) {
@@ -69,12 +75,16 @@ class CatalogMetadata final : public Metadata {
 
   std::shared_ptr<const Metadata> changed(std::span<const RecordChange> changes) const override {
     auto next = std::make_shared<Catalog>(*catalog_);
-    for (const RecordChange& change : changes) next->erase(change.key);
+    for (const RecordChange& change : changes) {
+      refuse_built_in(next->find(change.key));
+      next->erase(change.key);
+    }
     const bool only_adds = next->objects().size() == catalog_->objects().size();
     std::vector<ObjectPtr> added;
     for (const RecordChange& change : changes) {
       if (!change.contents) continue;
       const ObjectPtr& object = added.emplace_back(decode_object(change));
+      refuse_built_in(object);
       if (has_taken_name(*next, *object))
         throw catalog_conflict(*object, "has a name that is taken");
       next->put(object);

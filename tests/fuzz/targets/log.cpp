@@ -126,8 +126,11 @@ void check_checkpoint(DataDirectory& directory, const StoreState& state) {
   MemoryPool memory;
   BlockFiles files(directory, nullptr, memory, 0, max_block_rows);
   StoreState again{.metadata = empty_catalog()};
-  require(accepts([&] { again.apply(decode_manifest(manifest, files).commit, nullptr); }),
-          "a checkpoint of what was recovered can be read");
+  try {
+    again.apply(decode_manifest(manifest, files).commit, nullptr);
+  } catch (const SqlError& error) {
+    report_finding(fmt::format("a checkpoint is refused: {}. {}", error.message(), error.detail()));
+  }
   require(live_row_ids(again) == live_row_ids(state), "a checkpoint keeps every row");
 }
 
