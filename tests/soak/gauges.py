@@ -22,7 +22,9 @@ class Gauges:
 
     def holdings(self):
         """What must not have grown when the same sessions are open and idle again."""
-        files = len(os.listdir(self.process / "fd"))
+        # The server opens its own statm when it first needs it, and keeps it.
+        files = sum(not os.path.realpath(link).endswith("/statm")
+                    for link in (self.process / "fd").iterdir())
         metrics = self.metrics()
         return {"sessions": metrics["sessions"], "active sessions": metrics["active_sessions"],
                 "open files": files, "spill bytes": metrics["spill_bytes"],

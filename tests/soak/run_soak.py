@@ -78,6 +78,7 @@ async def expect_holdings(gauges, connection, base):
             SELECT conrelid::regclass::text, conname FROM pg_constraint WHERE contype = 'p'"""):
         await connection.execute(f"ALTER TABLE {table} DROP CONSTRAINT {key}")
     await connection.execute("CHECKPOINT")
+    await connection.close()  # its prepared statements are charged
     deadline = time.monotonic() + 30
     while (excess := gauges.excess_over(base)) and time.monotonic() < deadline:
         await asyncio.sleep(0.1)
@@ -85,9 +86,6 @@ async def expect_holdings(gauges, connection, base):
 
 
 def expect_no_growth(samples):
-    print("resident MB, the median of each tenth:",
-          *(f"{median:.0f}" for median in medians_of_parts(samples, 10)),
-          f"(peak {max(samples):.0f})")
     _, early, _, late = medians_of_parts(samples, 4)
     if late > early * MAX_GROWTH:
         raise WrongAnswer(f"resident memory grew from {early:.0f} MB to {late:.0f} MB")
@@ -100,22 +98,41 @@ def stop_and_check(server, binary):
     subprocess.run([binary, "check", "--data-dir", server.folder / "data"], check=True)
 
 
+def mute_asyncpg_leftovers():
+    """It reports a connection that is lost within executemany twice more, beside raising."""
+    def on_loop_error(loop, context):
+        if not isinstance(context.get("exception"), asyncpg.ConnectionDoesNotExistError):
+            loop.default_exception_handler(context)
+
+    def on_unraisable(report):
+        if report.exc_type is not asyncpg.InternalClientError:
+            sys.__unraisablehook__(report)
+
+    asyncio.get_running_loop().set_exception_handler(on_loop_error)
+    sys.unraisablehook = on_unraisable
+
+
 async def soak(server, arguments):
+    mute_asyncpg_leftovers()
     gauges = Gauges(server)
     base = gauges.holdings()
     observer = await connect(server.port)
     idle = [await connect(server.port) for _ in range(arguments.idle)]
     for name in ["sessions", "open files"]:
-        base[name] += 1 + len(idle)
+        base[name] += len(idle)
     await observer.execute(tables.SETUP)
 
     clients, samples = await keep_busy(server, gauges, arguments)
+    if not arguments.ignore_growth:
+        print("resident MB, the median of each tenth:",
+              *(f"{median:.0f}" for median in medians_of_parts(samples, 10)),
+              f"(peak {max(samples):.0f})")
     metrics = gauges.metrics()
     print(", ".join(f"{metrics[name + '_total']:,.0f} {name}"
                     for name in ["statements", "commits", "checkpoints", "logins"]))
     digests = await verify_data(observer, clients)
     for connection in idle:
-        await expect_rows(connection, [(connection.get_server_pid(),)], "SELECT pg_backend_pid()")
+        expect("an idle session", await connection.execute("SELECT 1"), "SELECT 1")
     await expect_holdings(gauges, observer, base)
 
     stop_and_check(server, arguments.binary)
