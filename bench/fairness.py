@@ -228,9 +228,14 @@ def stopping_table(server: Server, work: dict[str, str], trials: int) -> str:
 
 
 def lists_table(server: Server) -> str:
+    def seconds(sql: str) -> float:
+        started = time.perf_counter()
+        server.observer.execute(sql)
+        return time.perf_counter() - started
+
     def row(name: str, statement: Callable[[int], str], size: int) -> list[str]:
-        small, large = (harness.measure(lambda: server.observer.execute(sql), 1)[0]
-                        for sql in (statement(size), statement(size * 10)))
+        small = statistics.median(seconds(statement(size)) for _ in range(3))
+        large = seconds(statement(size * 10))
         return [f"{name} of {size:,}", *milliseconds([small, large]), f"{large / small:.1f}"]
 
     return harness.format_table(
