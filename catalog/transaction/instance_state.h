@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 
+#include "catalog/transaction/definition_memory.h"
 #include "catalog/transaction/lock_manager.h"
 #include "catalog/transaction/sequences.h"
 #include "catalog/write/key_index.h"
@@ -33,8 +34,12 @@ class DatabaseUsers {
 struct InstanceState {
   InstanceState(const StoreOptions& options, const MetadataSeed& seed, Scheduler& scheduler,
                 MemoryPool& memory)
-      : store(options, seed, scheduler, memory), locks(scheduler), sequences(store) {}
+      : definitions(memory),
+        store(options, seed, scheduler, memory),
+        locks(scheduler),
+        sequences(store) {}
 
+  DefinitionMemory definitions;
   Store store;
   LockManager locks;
   SequenceCounters sequences;

@@ -141,8 +141,9 @@ Oid Transaction::allocate_oid() {
 }
 
 void Transaction::put(const ObjectPtr& object) {
+  const ObjectPtr admitted = state_->shared.definitions.admit(object, *state_->catalog);
   if (!state_->catalog->find(object->oid)) state_->claim_new(object->oid);
-  state_->change_object(object->oid, object);
+  state_->change_object(object->oid, admitted);
 }
 
 void Transaction::drop(Oid object) {

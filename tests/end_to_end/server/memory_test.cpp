@@ -206,6 +206,21 @@ TEST_F(Memory, PlansAreHeldToTheLimit) {
 }
 #endif
 
+TEST_F(Memory, DefinitionsLeaveRoomForQueries) {
+  const PqConnection client(server);
+  const std::string query = "SELECT '" + std::string(200'000, 'x') + "'";
+  const auto create = [&](int number) {
+    return client.run(fmt::format("CREATE TEMP VIEW v{} AS {}", number, query));
+  };
+  int count = 0;
+  while (count < 200 && create(count) == "CREATE VIEW") ++count;
+  EXPECT_GT(count, 20);
+  EXPECT_EQ(create(count), "ERROR 53200");
+  EXPECT_EQ(observer.run(large_queries[0]), "100000");
+  EXPECT_EQ(client.run("DISCARD ALL"), "DISCARD ALL");
+  EXPECT_TRUE(eventually([&] { return create(0) == "CREATE VIEW"; }));
+}
+
 TEST_F(Memory, NamedStatementsAndCursorsLeaveRoomForQueries) {
   const PqConnection client(server);
   const std::string long_query = "SELECT '" + std::string(3000, 'x') + "'";
