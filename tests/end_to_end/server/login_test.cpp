@@ -81,7 +81,7 @@ TEST(Login, UnknownUsersGetAStableChallenge) {
     client.send(wire::message('p', wire::text("SCRAM-SHA-256") + wire::int32(11) + first));
     const std::string challenge = client.receive().body;
     client.send("p" + wire::int32(20'000));
-    EXPECT_EQ(client.receive_through(0), "E(FATAL 08P01) closed");
+    EXPECT_EQ(client.receive_through(0), "E(FATAL 54000) closed");
     return challenge.substr(challenge.find(",s="));
   };
   EXPECT_EQ(salt_for("nobody"), salt_for("nobody"));
