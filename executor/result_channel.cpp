@@ -100,7 +100,8 @@ Task<std::optional<ResultChunk>> ResultChannel::receive() {
     const std::lock_guard lock(mutex_);
     if (!has_chunk()) {
       drop_chunks();
-      if (failure_) std::rethrow_exception(failure_);
+      // A copy, since a worker may be the last to let go of this channel and of the original.
+      if (failure_) throw to_sql_error(failure_);
       co_return chunk;
     }
     MorselChunks& chunks = morsels_.front();
