@@ -15,7 +15,7 @@ namespace asofdb {
 class Scheduler {
  public:
   virtual ~Scheduler() = default;
-  // Resumes the coroutine on a worker, after those already waiting.
+  // Resumes the coroutine on a worker, when its turn comes.
   virtual void post(std::coroutine_handle<> coroutine) = 0;
   // Runs `call`, which must not throw, on a thread that may block.
   virtual void post_blocking(std::function<void()> call) = 0;
@@ -24,7 +24,7 @@ class Scheduler {
   virtual bool has_waiting_work() const = 0;
 };
 
-// `co_await Reschedule{scheduler}` continues on a worker, behind the work that is waiting.
+// `co_await Reschedule{scheduler}` continues on a worker, giving waiting work its turn.
 struct Reschedule {
   Scheduler& scheduler;
   bool await_ready() const noexcept { return false; }
