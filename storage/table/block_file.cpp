@@ -13,6 +13,13 @@ std::string_view bytes_of(const Buffer& buffer) {
   return {buffer.as<char>(), buffer.size()};
 }
 
+// Before anything is allocated or read on the strength of it.
+void check_extent(const ColumnExtent& extent, uint64_t file_size, const std::string& path) {
+  if (extent.offset > file_size || extent.size > file_size - extent.offset) {
+    throw damaged_file(path, "It is cut short.");
+  }
+}
+
 }  // namespace
 
 StoredBlock::StoredBlock(BlockFiles& owner, uint64_t number, StoredColumnsPtr columns,
@@ -67,6 +74,7 @@ void StoredBlock::check_column(size_t column, std::string_view bytes) const {
 
 OpenedColumn StoredBlock::read_column(File& file, size_t column) const {
   MemoryPool& pool = owner_.cache_.pool();
+  check_extent(extents_[column], file.size(), path());
   Buffer bytes(extents_[column].size, &pool);
   const size_t size = file.read(extents_[column].offset, {bytes.data(), bytes.size()});
   check_column(column, bytes_of(bytes).substr(0, size));
@@ -86,12 +94,14 @@ void StoredBlock::verify() const {
 }
 
 std::string StoredBlock::verified_contents() const {
-  std::string bytes(stored_bytes(), '\0');
-  if (open_file()->read(0, std::as_writable_bytes(std::span(bytes))) != bytes.size()) {
+  const auto file = open_file();
+  std::string bytes(std::min(stored_bytes(), file->size()), '\0');
+  if (file->read(0, std::as_writable_bytes(std::span(bytes))) != bytes.size()) {
     throw damaged_file(path(), "It is cut short.");
   }
   for (size_t column = 0; column < extents_.size(); ++column) {
     const ColumnExtent& extent = extents_[column];
+    check_extent(extent, bytes.size(), path());
     check_column(column, std::string_view(bytes).substr(extent.offset, extent.size));
   }
   return bytes;
