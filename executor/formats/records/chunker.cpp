@@ -90,14 +90,22 @@ Chunker::Chunker(std::unique_ptr<RecordScanner> scanner, TextEncoding encoding, 
 void Chunker::append(std::string_view bytes) {
   at_end_ = bytes.empty();
   if (is_past_data_) return;
-  if (transcoder_ && at_end_) transcoder_->finish();
-  pending_.append(transcoder_ ? transcoder_->convert(bytes) : bytes);
+  if (!transcoder_) return pending_.append(bytes);
+  try {
+    transcoder_->convert(bytes);
+    if (at_end_) transcoder_->finish();
+  } catch (const SqlError&) {
+    bad_text_ = std::current_exception();
+  }
+  pending_.append(transcoder_->converted());
 }
 
 std::optional<Chunk> Chunker::take() {
-  if (is_past_data_ || (pending_.size() < wanted_bytes_ && !at_end_)) return std::nullopt;
+  if (is_past_data_ || (pending_.size() < wanted_bytes_ && !at_end_ && !bad_text_))
+    return std::nullopt;
   const std::string_view bytes(pending_.data(), pending_.size());
   const RecordScanner::Cut cut = scanner_->scan(bytes, at_end_);
+  if (bad_text_ && !cut.is_last) std::rethrow_exception(bad_text_);
   is_past_data_ = at_end_ || cut.is_last;
   if (cut.end == 0 && !is_past_data_) {
     if (bytes.size() > max_value_bytes) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 #include <memory>
 #include <optional>
 #include <string_view>
@@ -57,7 +58,8 @@ class Chunker {
 
   // No bytes mean the end of the stream.
   void append(std::string_view bytes);
-  // The next chunk, if enough has been appended. Throws 54000 for a record of over 1 GB.
+  // The next chunk, if enough has been appended. Throws 54000 for a record of over 1 GB, and
+  // the transcoder's errors.
   std::optional<Chunk> take();
   // Whether the end has been appended, and everything taken.
   bool is_done() const { return at_end_ && is_past_data_; }
@@ -69,6 +71,8 @@ class Chunker {
   size_t wanted_bytes_;
   MemoryPool* pool_;
   PodArray<char> pending_;
+  // Why the bytes after `pending_` are no text, which does not matter past an end-of-data marker.
+  std::exception_ptr bad_text_;
   uint64_t next_line_ = 1;
   bool at_end_ = false;
   bool is_past_data_ = false;

@@ -54,7 +54,10 @@ std::string_view Transcoder::convert(std::string_view bytes) {
   size_t in_left = pending_.size();
   char* out = converted_.data();
   size_t out_left = converted_.size();
-  if (iconv(converter_, &in, &in_left, &out, &out_left) == SIZE_MAX && errno == EILSEQ) {
+  const bool has_failed =
+      iconv(converter_, &in, &in_left, &out, &out_left) == SIZE_MAX && errno == EILSEQ;
+  converted_.resize(converted_.size() - out_left);
+  if (has_failed) {
     throw SqlError(SqlState::UntranslatableCharacter,
                    "character with byte sequence {} in encoding \"{}\" has no equivalent in "
                    "encoding \"{}\"",
@@ -62,7 +65,7 @@ std::string_view Transcoder::convert(std::string_view bytes) {
                    names_of(to_).postgres);
   }
   pending_.erase(0, pending_.size() - in_left);
-  return {converted_.data(), converted_.size() - out_left};
+  return converted_;
 }
 
 void Transcoder::finish() const {

@@ -17,6 +17,8 @@ class Transcoder {
 
   // Valid until the next call. Throws 22P05 for what cannot be converted.
   std::string_view convert(std::string_view bytes);
+  // What that last made, which after a failure is all that precedes the bad character.
+  std::string_view converted() const { return converted_; }
   // Throws 22021 if the text ended inside a character.
   void finish() const;
 

@@ -44,6 +44,8 @@ const CopyCase copy_cases[] = {
      {},
      "1|a\n"},
     {"1\ta\n\\.\nnot\tread\tat all\n", {}, "1|a\n"},
+    {"1\ta\n\\.\n\x81", {{"encoding", "win1252"}}, "1|a\n"},
+    {"1\t\x81\n\\.\n", {{"encoding", "win1252"}}, "22P05 character with byte sequence 0x81"},
     {"1\t\\\\.\n2\tb\\.\n3\tc\n", {}, "1|\\.\n2|b\n"},
     {"1\ta\\.b\n", {}, "22P04 end-of-copy marker corrupt"},
     {"1\ta\\\r\n2\tb\n", {}, "1|a\r\n2|b\n"},
