@@ -49,9 +49,13 @@ TEST(BlockCache, GivesUpIdleColumnsToOtherUsersOfMemory) {
   server.set_reclaimer([&](size_t bytes) { cache.reclaim(bytes); });
   const auto in_use = cache_column(cache, {1, 0});
   for (const uint64_t block : {2, 3, 4}) cache_column(cache, {block, 0});
-  const Buffer query_memory(20000, &server);
+  // Two columns of 8,000 bytes fit beside it in seven eighths of the limit.
+  const Buffer query_memory(18000, &server);
   EXPECT_EQ(cache.find({1, 0}), in_use);
   EXPECT_EQ(cache.usage().columns, 2);
+  const Buffer more_memory(2000, &server);
+  EXPECT_EQ(cache.find({1, 0}), in_use);
+  EXPECT_EQ(cache.usage().columns, 1);
 }
 
 TEST(BlockCache, ServesManyThreads) {
