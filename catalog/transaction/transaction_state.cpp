@@ -160,7 +160,8 @@ void TransactionState::release_since(const Savepoint& savepoint) {
   for (; lock_grants.size() > savepoint.lock_grants; lock_grants.pop_back()) {
     const auto [key, mode] = lock_grants.back();
     released[key] |= mode_bit(mode);
-    if ((locks[key] &= ~mode_bit(mode)) == 0) locks.erase(key);
+    locks[key] &= ~mode_bit(mode);
+    if (locks[key] == 0) locks.erase(key);
   }
   // Once an object is unlocked, what is in memory for it may be another transaction's.
   std::erase_if(touched_storage, [&](const auto& touched) {
