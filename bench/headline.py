@@ -29,7 +29,7 @@ class Ratios:
     def __init__(self, page: Path) -> None:
         def column(benchmark: str, heading: str) -> dict[str, float]:
             table = doc_figures.read_table(page, benchmark)
-            return {name: float(row[heading]) for name, row in table.items()}
+            return {name: float(row[heading].replace(",", "")) for name, row in table.items()}
 
         self.asof = column("asof", "Lead over the faster")
         self.bulk = self.asof.pop(f"{MEAN}, bulk")
@@ -43,6 +43,7 @@ class Ratios:
         self.stream_out = server["Stream out, rows/s"]
         self.select_one = server["Prepared `SELECT 1`, per s"]
         self.writers = server["8 writers, commits/s"]
+        self.short_query_ms = column("sharing", "p99, ms")
 
     def targets(self) -> list[Target]:
         def at_least(what: str, measured: float, bound: float) -> Target:
@@ -64,10 +65,12 @@ class Ratios:
             at_least("Stream out: rate over PostgreSQL's", self.stream_out, 1.5),
             at_least("`SELECT 1`: rate over PostgreSQL's", self.select_one, 0.8),
             at_least("8 writers: rate over PostgreSQL's", self.writers, 0.8),
-            at_most("Disk: size over PostgreSQL's", self.disk, 1 / 6)]
+            at_most("Disk: size over PostgreSQL's", self.disk, 1 / 6),
+            at_most("A short query beside long ones: worst p99, ms",
+                    max(self.short_query_ms.values()), 20)]
 
     def target_table(self) -> str:
-        return harness.format_table(["Ratio", "Measured", "Target", ""],
+        return harness.format_table(["Figure", "Measured", "Target", ""],
                                     [target.row() for target in self.targets()])
 
     def headline(self) -> str:

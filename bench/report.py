@@ -23,6 +23,8 @@ BENCHMARKS = {
     "tpch-1": ["tpc", "tpch"],
     "tpch-10": ["tpc", "tpch", "--scale", "10"],
     "server": ["server"],
+    "sharing": ["fairness", "--parts", "sharing"],
+    "stopping": ["fairness", "--parts", "stopping", "lists"],
 }
 CAN_KEEP_DATA = {"timeseries", "tpc"}
 
