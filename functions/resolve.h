@@ -22,6 +22,8 @@ struct ResolveContext {
   const FunctionContext& function_context;
   // Told the type that a parameter of unknown type turns out to have.
   std::function<void(uint32_t number, Type type)> infer_parameter;
+  // Set when a constant is read as a date or time, which may take it from the clock, as 'now' does.
+  bool* may_have_read_clock = nullptr;
 };
 
 enum class Coercion : uint8_t { Implicit, Assignment, Explicit };

@@ -66,9 +66,7 @@ Value decode_parameter(const EncodedParameter& parameter, Type type, const Setti
     check_utf8(*parameter.bytes);
     return parse_value(*parameter.bytes, type, settings);
   }
-  VectorBuilder builder(type, 1);
-  binary_parser(type)(*parameter.bytes, builder, 0);
-  return builder.finish().value_at(0);
+  return parse_binary_value(*parameter.bytes, type);
 }
 
 }  // namespace asofdb

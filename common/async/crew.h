@@ -13,7 +13,7 @@
 
 #include "common/async/call_queue.h"
 #include "common/async/thread_pool.h"
-#include "common/memory/thread_heap.h"
+#include "common/memory/heap.h"
 
 namespace asofdb {
 

@@ -94,6 +94,10 @@ void HeapMeter::settle() {
   if (std::abs(bytes - static_cast<int64_t>(charge.bytes())) >= step) charge.resize(bytes);
 }
 
+void collect_thread_heap() {
+  if (mi_collect != nullptr) mi_collect(false);
+}
+
 bool charge_if_watched(size_t bytes) {
   MemoryPool* pool = watched_pool();
   if (pool != nullptr) pool->charge(bytes);

@@ -40,6 +40,10 @@ class HeapMeter {
   MemoryCharge charge_;
 };
 
+// Lets other threads use the memory that this one allocated and they have since freed. The
+// allocator does so by itself only for a thread that keeps allocating.
+void collect_thread_heap();
+
 // These are for Buffer. The first returns whether it charged, and the charge may outlive the pool.
 bool charge_if_watched(size_t bytes);
 void release_watched(size_t bytes);

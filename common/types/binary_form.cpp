@@ -310,4 +310,16 @@ BinaryPrinter binary_printer(Type type) {
   return binary_form(type).printer;
 }
 
+Value parse_binary_value(std::string_view bytes, Type type) {
+  VectorBuilder out(type, 1);
+  binary_parser(type)(bytes, out, 0);
+  return out.finish().value_at(0);
+}
+
+std::string print_binary_value(const Value& value) {
+  std::string bytes;
+  binary_printer(value.type())(Vector::constant(value, 1), 0, bytes);
+  return bytes;
+}
+
 }  // namespace asofdb

@@ -16,4 +16,8 @@ BinaryParser binary_parser(Type type);
 using BinaryPrinter = void (*)(const Vector& values, uint32_t row, std::string& out);
 BinaryPrinter binary_printer(Type type);
 
+// For single values, which are not NULL.
+Value parse_binary_value(std::string_view bytes, Type type);
+std::string print_binary_value(const Value& value);
+
 }  // namespace asofdb

@@ -108,7 +108,12 @@ ExprPtr relabeled(ExprPtr expr, Type to) {
       Expr{.kind = ExprKind::Cast, .type = to, .args = {std::move(expr)}, .function = relabel});
 }
 
+bool holds_dates_or_times(Type type) {
+  return type_info(type.id).category == 'D';
+}
+
 Value read_literal(const std::string& text, Type to, const ResolveContext& context) {
+  if (context.may_have_read_clock && holds_dates_or_times(to)) *context.may_have_read_clock = true;
   if (refers_to_objects(to)) {
     const Type spelled = to.is_array ? Type(TypeId::Text).array_of() : Type(TypeId::Text);
     const Value names = parse_value(text, spelled, context.function_context.settings);

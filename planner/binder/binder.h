@@ -59,8 +59,8 @@ struct BoundStatement {
   Plan plan;
   std::vector<Type> parameter_types;
   std::vector<RelationUse> uses;
-  // A table function was bound, so the plan holds for this statement alone.
-  bool reads_files = false;
+  // Binding read a file or perhaps the clock, so the plan holds for this execution alone.
+  bool is_momentary = false;
 };
 
 // SELECT, VALUES, TABLE, INSERT, UPDATE or DELETE. SELECT INTO is refused.

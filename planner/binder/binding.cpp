@@ -25,7 +25,7 @@ Binding::Binding(const Statement* statement, const BindContext& bind_context,
     : context(bind_context),
       literal_context(bind_context.function_context),
       resolve{bind_context.functions, literal_context,
-              [this](uint32_t number, Type type) { infer_parameter(number, type); }},
+              [this](uint32_t number, Type type) { infer_parameter(number, type); }, &is_momentary},
       source(statement),
       role(catalog().role()),
       parameters_(given) {
@@ -143,7 +143,7 @@ BoundStatement Binding::finish(PlanPtr root, std::vector<ResultColumn> result) {
   return {.plan = {std::move(root), std::move(columns), std::move(result)},
           .parameter_types = std::move(parameters_.types),
           .uses = std::move(uses_),
-          .reads_files = reads_files};
+          .is_momentary = is_momentary};
 }
 
 DepthGuard::DepthGuard(Binding& binding) : binding_(binding) {

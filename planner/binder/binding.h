@@ -76,7 +76,7 @@ class Binding {
   std::unordered_map<ColumnId, std::shared_ptr<DeferredNode>> deferred;
   // For each CTE, whether its rows have an order.
   std::vector<bool> cte_has_order;
-  bool reads_files = false;
+  bool is_momentary = false;
 
   // These change while the text of a view, default or CHECK is bound.
   const Statement* source;

@@ -51,6 +51,7 @@ Command command_for(const Statement& statement) {
       return {run_query, describe_query, is_constant, true, is_constant};
     }
     case Node::kInsertStmt:
+      return {.run = run_query, .describe = describe_query, .may_keep_plan = true};
     case Node::kUpdateStmt:
     case Node::kDeleteStmt: return {run_query, describe_query};
     case Node::kExplainStmt: return {run_explain, describe_explain};

@@ -6,6 +6,7 @@
 #include "planner/plan/modify_node.h"
 #include "server/commands/commands.h"
 #include "server/engine/network_thread.h"
+#include "server/session/kept_plan.h"
 #include "server/session/session_context.h"
 
 namespace asofdb {
@@ -45,6 +46,33 @@ std::string_view action_name(ModifyAction action) {
                                           : "DELETE";
 }
 
+// Checks that the session may run the statement.
+QueryEnvironment environment_for(SessionContext& session, const BoundStatement& bound,
+                                 const StatementScope& scope, bool will_run) {
+  check_uses(*scope.catalog, bound.uses);
+  Transaction* writer = nullptr;
+  if (const auto* modify = bound.plan.root->as<Modify>(); modify && will_run) {
+    writer = &session.transactions().writing_transaction();
+    if (!modify->table->is_temporary) writer->require_writable(action_name(modify->action));
+  }
+  Engine& engine = session.engine();
+  return {engine.scheduler(),     engine.memory(),
+          &engine.spill_space(),  writer,
+          &engine.memory_queue(), session.activity().key().process_id};
+}
+
+std::optional<PlannedQuery> use_kept_plan(Invocation call, const StatementScope& scope) {
+  if (call.kept_plan == nullptr) return std::nullopt;
+  SessionContext& session = call.session;
+  const auto bound = call.kept_plan->get(
+      {session.transactions().transaction().catalog(), scope.settings},
+      [&] { return bind_watched({session, call.statement, {call.parameters.types}}, scope); });
+  if (!bound) return std::nullopt;
+  const QueryEnvironment environment = environment_for(session, *bound, scope, true);
+  const HeapWatch watch;
+  return PlannedQuery{plan_with_values(bound, call.parameters.values), scope, environment};
+}
+
 bool is_short_value(const Value& value) {
   return value.bytes().size() <= quick_message_bytes;
 }
@@ -76,21 +104,12 @@ Task<void> lock_for_writing(SessionContext& session, const pg_query::RangeVar& t
 
 PlannedQuery finish_planning(SessionContext& session, BoundStatement bound, StatementScope scope,
                              PlanningOptions options) {
-  Engine& engine = session.engine();
-  check_uses(*scope.catalog, bound.uses);
-  Transaction* writer = nullptr;
-  if (const auto* modify = bound.plan.root->as<Modify>(); modify && options.will_run) {
-    writer = &session.transactions().writing_transaction();
-    if (!modify->table->is_temporary) writer->require_writable(action_name(modify->action));
-  }
+  const QueryEnvironment environment = environment_for(session, bound, scope, options.will_run);
   const HeapWatch watch;
   const HeapMeter meter;
   optimize(bound.plan,
-           {engine.functions(), scope.functions, options.trace, options.is_for_explain});
-  return {std::make_shared<const Plan>(std::move(bound.plan)),
-          std::move(scope),
-          {engine.scheduler(), engine.memory(), &engine.spill_space(), writer,
-           &engine.memory_queue(), session.activity().key().process_id}};
+           {session.engine().functions(), scope.functions, options.trace, options.is_for_explain});
+  return {std::make_shared<const Plan>(std::move(bound.plan)), std::move(scope), environment};
 }
 
 Task<PlannedQuery> plan_statement(Invocation call, PlanningOptions options) {
@@ -98,6 +117,7 @@ Task<PlannedQuery> plan_statement(Invocation call, PlanningOptions options) {
   const pg_query::Node& node = call.statement.tree();
   if (options.will_run && !node.has_select_stmt()) co_await lock_written_table(session, node);
   StatementScope scope = session.begin_statement();
+  if (std::optional<PlannedQuery> kept = use_kept_plan(call, scope)) co_return std::move(*kept);
   BoundStatement bound = bind_watched(call, scope);
   co_return finish_planning(session, std::move(bound), std::move(scope), options);
 }

@@ -98,8 +98,7 @@ Task<Outcome> run_execute(Invocation call) {
   const PreparedStatement& prepared = *target.prepared;
   const BindParameters parameters = target.parameters();
   try {
-    Outcome outcome =
-        co_await prepared.command.run({call.session, *prepared.statement, parameters});
+    Outcome outcome = co_await prepared.command.run(prepared.invocation(call.session, parameters));
     if (outcome.rows) prepared.check_result(outcome.rows->fields());
     co_return outcome;
   } catch (const SqlError& error) {
@@ -129,7 +128,7 @@ Task<Outcome> run_discard(Invocation call) {
     case pg_query::DISCARD_TEMP:
       discard_temporary_objects(call.session);
       co_return Outcome{"DISCARD TEMP"};
-    default: co_return Outcome{"DISCARD PLANS"};  // none outlives its statement
+    default: co_return Outcome{"DISCARD PLANS"};  // a kept one is never out of date
   }
 }
 

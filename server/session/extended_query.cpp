@@ -85,7 +85,7 @@ Task<void> start_portal(SessionContext& session, Portal& portal) {
   }
   const BindParameters parameters{prepared.description.parameter_types, false, portal.parameters};
   Outcome outcome =
-      co_await start_statement(prepared.command, {session, *prepared.statement, parameters});
+      co_await start_statement(prepared.command, prepared.invocation(session, parameters));
   if (outcome.rows) prepared.check_result(outcome.rows->fields());
   portal.outcome = std::move(outcome);
 }
@@ -106,7 +106,7 @@ Task<std::optional<std::string>> send_portal_rows(Portal& portal, uint32_t max_r
 Task<void> prepare_statement(SessionContext& session, ParseMessage message) {
   const SessionContext::Step step(session);
   if (message.statement.empty()) session.statements().erase("");
-  const std::vector<Statement> statements = begin_parsing(session, message.sql);
+  const std::vector<Statement> statements = co_await begin_parsing(session, message.sql);
   if (statements.size() > 1) {
     throw SqlError(SqlState::SyntaxError,
                    "cannot insert multiple commands into a prepared statement");

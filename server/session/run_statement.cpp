@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "common/async/abandonable.h"
 #include "common/types/ascii.h"
 #include "server/engine/clock.h"
 #include "server/session/session_context.h"
@@ -20,23 +21,27 @@ std::string_view loggable_text(std::string_view sql) {
   return may_be_secret ? "(not shown, since it may hold a password)" : start;
 }
 
-std::vector<Statement> begin_parsing_long(SessionContext& session, std::string_view sql) {
+// The grammar cannot be interrupted, so a session that is cancelled leaves it to finish alone.
+Task<std::vector<Statement>> begin_parsing_long(SessionContext& session, std::string_view sql) {
   const auto text = charged_text(sql, session.engine().memory());
   session.begin_work(text);
   const SqlMemory memory(sql);
   if (sql.size() <= max_statement_bytes) resize_text_charge(text, memory.peak_bytes);
-  std::vector<Statement> statements = parse_statements(std::string(sql));
+  const auto statements = std::make_shared<std::vector<Statement>>();
+  co_await run_abandonable(
+      session.engine().scheduler(), [text, statements] { *statements = parse_statements(*text); },
+      session.cancellation());
   resize_text_charge(text, memory.kept_bytes);
-  return statements;
+  co_return std::move(*statements);
 }
 
 }  // namespace
 
-std::vector<Statement> begin_parsing(SessionContext& session, std::string_view sql) {
+Task<std::vector<Statement>> begin_parsing(SessionContext& session, std::string_view sql) {
   sql = sql.substr(0, max_statement_bytes + 1);  // enough for the parser to refuse it
-  if (sql.size() > long_sql_bytes) return begin_parsing_long(session, sql);
+  if (sql.size() > long_sql_bytes) co_return co_await begin_parsing_long(session, sql);
   session.begin_work(std::make_shared<const std::string>(sql));
-  return parse_statements(std::string(sql));
+  co_return parse_statements(std::string(sql));
 }
 
 void require_runnable(SessionContext& session, const Command& command) {

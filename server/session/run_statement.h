@@ -6,7 +6,7 @@
 namespace asofdb {
 
 // Begins the session's work on the text, and parses it.
-std::vector<Statement> begin_parsing(SessionContext& session, std::string_view sql);
+Task<std::vector<Statement>> begin_parsing(SessionContext& session, std::string_view sql);
 
 // Throws 25P02 if the transaction has failed and the command does not end it.
 void require_runnable(SessionContext& session, const Command& command);

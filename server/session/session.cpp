@@ -49,7 +49,7 @@ Task<void> Session::run(std::string_view sql) {
   const SessionContext::Step step(session);
   session.statements().erase("");
   co_await session.portals().close("");
-  const std::vector<Statement> statements = begin_parsing(session, sql);
+  const std::vector<Statement> statements = co_await begin_parsing(session, sql);
   if (statements.empty()) {
     co_await session.transactions().commit_if_implicit();
     session.client().complete_empty();

@@ -9,6 +9,7 @@
 #include "server/engine/clock.h"
 #include "server/engine/network_thread.h"
 #include "server/session/admission.h"
+#include "server/session/kept_plan.h"
 #include "server/session/session_memory.h"
 #include "server/settings/setting_text.h"
 #include "server/system/virtual_table_function.h"
@@ -43,7 +44,7 @@ std::shared_ptr<const PreparedStatement> SessionContext::statement(std::string_v
 }
 
 void SessionContext::add_statement(std::string_view name,
-                                   std::shared_ptr<const PreparedStatement> statement) {
+                                   std::shared_ptr<PreparedStatement> statement) {
   if (statements_.find(name)) {
     throw SqlError(SqlState::DuplicatePreparedStatement, "prepared statement \"{}\" already exists",
                    name);
@@ -54,6 +55,9 @@ void SessionContext::add_statement(std::string_view name,
     const std::string& sql = *statement->sql;
     const auto charge = std::make_shared<MemoryCharge>(engine_.named_object_memory());
     charge->add(named_object_bytes + (sql.size() > long_sql_bytes ? 0 : SqlMemory(sql).kept_bytes));
+    if (statement->command.may_keep_plan) {
+      statement->kept_plan = std::make_shared<KeptPlan>(engine_.named_object_memory());
+    }
     statement = with_charge(std::move(statement), charge);
   }
   statements_.put(name, std::move(statement));

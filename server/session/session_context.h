@@ -48,7 +48,7 @@ class SessionContext {
   // Throws 26000.
   std::shared_ptr<const PreparedStatement> statement(std::string_view name) const;
   // Throws 42P05 if the name is taken. Both throw 53200 if sessions keep too many that have names.
-  void add_statement(std::string_view name, std::shared_ptr<const PreparedStatement> statement);
+  void add_statement(std::string_view name, std::shared_ptr<PreparedStatement> statement);
   void add_portal(std::string_view name, std::shared_ptr<Portal> portal);
 
   // The rest is for use during a Step.

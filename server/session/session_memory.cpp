@@ -73,7 +73,7 @@ SqlMemory::SqlMemory(std::string_view sql) {
 
 size_t plan_bytes(const Plan& plan) {
   constexpr size_t node_bytes = 1024;
-  size_t bytes = 0;
+  size_t bytes = plan.columns.size() * sizeof(ColumnInfo);
   for_each_node(*plan.root, [&](const PlanNode& node) {
     bytes += node_bytes;
     for_each_expr(node, [&](const ExprPtr& expr) {

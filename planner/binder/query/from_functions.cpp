@@ -45,7 +45,7 @@ std::optional<BoundQuery> bind_table_function(QueryScope& scope, const pg::FuncC
   std::shared_ptr<const TableFunction> function = binding.context.table_functions(name, args);
   if (!function) return std::nullopt;
   require_plain_call(call, name);
-  binding.reads_files = true;
+  binding.is_momentary = true;
   return scan_function(binding, std::move(function), name, alias);
 }
 

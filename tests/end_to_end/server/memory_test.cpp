@@ -185,6 +185,32 @@ TEST_F(Memory, LongStatementsAreChargedByTheirTokens) {
   EXPECT_TRUE(eventually([&] { return metric("memory_bytes") - metric("cache_bytes") < 400'000; }));
 }
 
+TEST_F(Memory, AnAbandonedParseGivesItsMemoryBack) {
+  std::string list = "0";
+  for (int i = 0; i < 25'000; ++i) list += ",1";
+  const PqConnection client(server);
+  client.run("SET statement_timeout = 1");
+  EXPECT_EQ(client.run("SELECT pg_sleep(100), 1 IN (" + list + ")"), "ERROR 57014");
+  EXPECT_TRUE(eventually([&] { return metric("memory_bytes") - metric("cache_bytes") < 400'000; }));
+}
+
+TEST_F(Memory, KeptPlansLeaveRoomForNamedStatements) {
+  std::string columns = "c0 int";
+  for (int i = 1; i < 1000; ++i) columns += fmt::format(", c{} int", i);
+  ASSERT_EQ(observer.run("CREATE TEMP TABLE w (" + columns + ")"), "CREATE TABLE");
+  const int64_t before = metric("memory_bytes") - metric("cache_bytes");
+  for (int i = 0; i < 60; ++i) {
+    ASSERT_EQ(observer.run(fmt::format("BEGIN; PREPARE p{0} AS INSERT INTO w VALUES ($1); "
+                                       "EXECUTE p{0} (1); ROLLBACK",
+                                       i)),
+              "ROLLBACK");
+  }
+  const int64_t kept = metric("memory_bytes") - metric("cache_bytes") - before;
+  EXPECT_GT(kept, 3 << 20);
+  EXPECT_LT(kept, 5 << 20);
+  EXPECT_EQ(observer.run("EXECUTE p59 (1)"), "INSERT 0 1");
+}
+
 // The sanitizers' allocators are not metered.
 #ifndef ASOFDB_SANITIZED
 TEST_F(Memory, PlansAreHeldToTheLimit) {

@@ -61,18 +61,6 @@ Settings settings_of(uint8_t choice) {
           .bytea_as_escapes = (choice >> 6 & 1) != 0};
 }
 
-std::string binary_of(const Value& value) {
-  std::string bytes;
-  binary_printer(value.type())(Vector::constant(value, 1), 0, bytes);
-  return bytes;
-}
-
-Value value_of_binary(std::string_view bytes, Type type) {
-  VectorBuilder out(type, 1);
-  binary_parser(type)(bytes, out, 0);
-  return out.finish().value_at(0);
-}
-
 void check_reads_back(const Value& value, const Settings& settings) {
   const Type type = value.type();
   const std::string text = print_value(value, settings);
@@ -85,7 +73,7 @@ void check_reads_back(const Value& value, const Settings& settings) {
     require(compare_values(value, *again) == 0, fmt::format("{} equals its text", text));
   }
   again.reset();
-  accepts([&] { again = value_of_binary(binary_of(value), type); });
+  accepts([&] { again = parse_binary_value(print_binary_value(value), type); });
   require(again == value, fmt::format("{} reads back from its binary form", text));
 }
 
@@ -95,7 +83,7 @@ void read_value(Input& input, bool is_binary, const Settings& settings) {
   if (!is_binary && !is_utf8(bytes)) return;
   Value value;
   const auto parse = [&] {
-    value = is_binary ? value_of_binary(bytes, type) : parse_value(bytes, type, settings);
+    value = is_binary ? parse_binary_value(bytes, type) : parse_value(bytes, type, settings);
   };
   if (accepts(parse)) check_reads_back(value, settings);
 }
@@ -150,7 +138,8 @@ void add_printed_values(std::vector<std::string>& seeds) {
       const Value value = random_value(type, random);
       seeds.push_back(choices({TextValue, settings, number_of(type)}) +
                       print_value(value, settings_of(settings)));
-      seeds.push_back(choices({BinaryValue, settings, number_of(type)}) + binary_of(value));
+      seeds.push_back(choices({BinaryValue, settings, number_of(type)}) +
+                      print_binary_value(value));
     }
   }
 }

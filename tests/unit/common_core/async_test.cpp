@@ -4,6 +4,7 @@
 #include <latch>
 #include <vector>
 
+#include "common/async/abandonable.h"
 #include "common/async/call_queue.h"
 #include "common/async/thread_pool.h"
 #include "common/async/wait_list.h"
@@ -121,6 +122,31 @@ TEST(Async, CancellationEndsAWaitWithItsReason) {
   } catch (const SqlError& error) {
     EXPECT_EQ(sql_state_code(error.state()), "57014");
   }
+}
+
+TEST(Async, AnAbandonableCallPassesOnItsException) {
+  ThreadPool pool(1);
+  Cancellation cancellation;
+  const auto fail = [] { throw SqlError(SqlState::DivisionByZero, "division by zero"); };
+  EXPECT_THROW(sync_wait(run_abandonable(pool, fail, cancellation)), SqlError);
+}
+
+TEST(Async, ACancelledWaiterLeavesItsCallToFinish) {
+  std::latch abandoned(1);
+  std::atomic<bool> has_finished = false;
+  Cancellation cancellation;
+  {
+    ThreadPool pool(1);
+    const auto call = [&] {
+      cancellation.cancel({SqlState::QueryCanceled, "stop"});
+      abandoned.wait();
+      has_finished = true;
+    };
+    EXPECT_THROW(sync_wait(run_abandonable(pool, call, cancellation)), SqlError);
+    EXPECT_FALSE(has_finished);
+    abandoned.count_down();
+  }
+  EXPECT_TRUE(has_finished);
 }
 
 }  // namespace

@@ -10,18 +10,6 @@
 namespace asofdb {
 namespace {
 
-std::string to_wire(const Value& value) {
-  std::string bytes;
-  binary_printer(value.type())(Vector::constant(value, 1), 0, bytes);
-  return bytes;
-}
-
-Value from_wire(std::string_view bytes, Type type) {
-  VectorBuilder out(type, 1);
-  binary_parser(type)(bytes, out, 0);
-  return out.finish().value_at(0);
-}
-
 TEST(Forms, EveryTypeReadsBackWhatItWrites) {
   std::mt19937_64 random(1);
   const TimeZonePtr zones[] = {utc_time_zone(), find_time_zone("America/St_Johns")};
@@ -35,7 +23,7 @@ TEST(Forms, EveryTypeReadsBackWhatItWrites) {
       const std::string text = print_value(value, settings);
       SCOPED_TRACE(type.name() + " " + text);
       ASSERT_TRUE(parse_value(text, type, settings) == value);
-      ASSERT_TRUE(from_wire(to_wire(value), type) == value);
+      ASSERT_TRUE(parse_binary_value(print_binary_value(value), type) == value);
     }
   }
 }
@@ -64,7 +52,7 @@ TEST(Forms, BinaryFormsArePostgreSQLs) {
   };
   for (const auto& [type, text, hex] : cases) {
     const Value value = parse_value(text, Type::from_name(type).value(), Settings());
-    EXPECT_EQ(to_wire(value), parse_bytea(std::string("\\x") + hex)) << text;
+    EXPECT_EQ(print_binary_value(value), parse_bytea(std::string("\\x") + hex)) << text;
   }
 }
 
@@ -76,7 +64,8 @@ TEST(Forms, DamagedInputIsRefusedOrValid) {
     for (int i = 0; i < 200; ++i) {
       const bool is_binary = i % 2 == 0;
       const Value original = random_value(type, random);
-      std::string input = is_binary ? to_wire(original) : print_value(original, settings);
+      std::string input =
+          is_binary ? print_binary_value(original) : print_value(original, settings);
       if (random() % 4 == 0) {
         input.resize(random() % (input.size() + 1));
       } else if (!input.empty()) {
@@ -86,8 +75,9 @@ TEST(Forms, DamagedInputIsRefusedOrValid) {
       std::string text;
       try {
         if (!is_binary) check_utf8(input);
-        text = print_value(is_binary ? from_wire(input, type) : parse_value(input, type, settings),
-                           settings);
+        text = print_value(
+            is_binary ? parse_binary_value(input, type) : parse_value(input, type, settings),
+            settings);
       } catch (const SqlError& error) {
         ASSERT_NE(error.state(), SqlState::InternalError) << input;
         continue;
