@@ -1,9 +1,12 @@
 #pragma once
 
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
+#include <deque>
 #include <list>
 #include <mutex>
 #include <optional>
@@ -11,18 +14,21 @@
 #include <utility>
 #include <vector>
 
-#include "common/async/call_queue.h"
+#include "common/async/call_age.h"
 #include "common/async/thread_pool.h"
 #include "common/memory/heap.h"
 
 namespace asofdb {
 
-// When the call that this thread runs would have begun, had the calls that led to it run back to
-// back. Empty on a thread that belongs to no crew.
-inline thread_local std::optional<std::chrono::steady_clock::time_point> birth_of_this_call;
+struct CrewOptions {
+  size_t posts;
+  // How long calls wait for stuck posts.
+  std::chrono::milliseconds patience;
+  // How much nicer its threads are than the one that makes it.
+  int niceness = 0;
+};
 
-// A number of posts, each held by a thread that runs queued calls. A call inherits the age of the
-// one that queues it, so all the steps of a short statement pass those of long ones.
+// A number of posts, each held by a thread that runs queued calls in their order.
 //
 // Calls are expected to be brief, but some cannot be, such as the parse of a huge statement. When
 // every post has been stuck in one call while others wait, the posts go to spare threads. The old
@@ -31,8 +37,8 @@ template <typename Call>
 class Crew {
  public:
   // `unfinished` counts the calls that are queued or running.
-  Crew(size_t posts, std::atomic<size_t>& unfinished)
-      : posts_(posts), unfinished_(unfinished), vacancies_(posts) {}
+  Crew(CrewOptions options, std::atomic<size_t>& unfinished)
+      : options_(options), unfinished_(unfinished), vacancies_(options.posts) {}
   Crew(const Crew&) = delete;
   Crew& operator=(const Crew&) = delete;
 
@@ -55,12 +61,10 @@ class Crew {
     watcher_ = std::thread([this] { watch(); });
   }
 
-  void push(Call call) {
-    const Clock::duration age =
-        birth_of_this_call ? Clock::now() - *birth_of_this_call : Clock::duration::zero();
+  void push(Call call, CallAge age) {
     ++unfinished_;
     std::unique_lock lock(mutex_);
-    calls_.push({std::move(call), age});
+    calls_.push_back({std::move(call), age});
     waiting_.store(calls_.size(), std::memory_order_relaxed);
     const bool has_sleeper = sleepers_ > 0;
     const bool alerts = has_backlog() && !std::exchange(is_watching_, true);
@@ -72,7 +76,12 @@ class Crew {
   // More calls than idle threads are about to take.
   bool has_backlog() const {
     const size_t waiting = waiting_.load(std::memory_order_relaxed);
-    return waiting > 0 && waiting + running_ > posts_;
+    return waiting > 0 && waiting + running_ > options_.posts;
+  }
+
+  size_t busy_threads() const { return running_ + overruns_; }
+  bool has_this_thread() const {
+    return of_this_thread != nullptr && &of_this_thread->crew == this;
   }
 
   // Hands on the calling thread's post, if it has one.
@@ -92,15 +101,17 @@ class Crew {
   }
 
  private:
-  using Clock = std::chrono::steady_clock;
-  using Entry = CallQueue<Call>::Entry;
   using Lock = std::unique_lock<std::mutex>;
 
-  static constexpr std::chrono::milliseconds patience{2};
-  static constexpr size_t max_overruns_per_post = 16;
+  static constexpr size_t max_overruns_per_post = 8;
   // Between a spare's looks at its heap.
   static constexpr std::chrono::milliseconds first_pause{20};
   static constexpr std::chrono::milliseconds longest_pause{1000};
+
+  struct Entry {
+    Call call;
+    CallAge age;
+  };
 
   struct Holder {
     Crew& crew;
@@ -128,6 +139,8 @@ class Crew {
 
   // A thread never ends early, since libpg_query uses up a pthread key for each that it meets.
   void work() {
+    // On Linux this concerns only the calling thread. A refusal costs only fairness.
+    if (options_.niceness != 0) setpriority(PRIO_PROCESS, 0, usual_niceness_ + options_.niceness);
     Lock lock(mutex_);
     while (!is_closed_) {
       hold_post(lock);
@@ -158,9 +171,8 @@ class Crew {
     while (std::optional<Entry> entry = take_call(lock)) {
       holder.shift = shift_;
       lock.unlock();
-      const Clock::duration time = run(*entry, holder);
+      run(*entry, holder);
       lock.lock();
-      calls_.charge(*entry, time);
       if (holder.has_stepped_aside) return;
       if (holder.shift != shift_) {
         --overruns_;
@@ -170,18 +182,16 @@ class Crew {
     }
   }
 
-  Clock::duration run(Entry& entry, Holder& holder) {
-    const Clock::time_point start = Clock::now();
-    birth_of_this_call = start - entry.age;
+  void run(Entry& entry, Holder& holder) {
+    begin_call(entry.age);
     of_this_thread = &holder;
     std::exchange(entry.call, nullptr)();
     of_this_thread = nullptr;
     if (--unfinished_ == 0) unfinished_.notify_all();
-    return Clock::now() - start;
   }
 
   std::optional<Entry> take_call(Lock& lock) {
-    while (calls_.size() == 0) {
+    while (calls_.empty()) {
       if (is_closed_) return std::nullopt;
       ++sleepers_;
       call_came_.wait(lock);
@@ -189,8 +199,10 @@ class Crew {
     }
     ++running_;
     ++calls_taken_;
-    waiting_.store(calls_.size() - 1, std::memory_order_relaxed);
-    return calls_.pop();
+    Entry entry = std::move(calls_.front());
+    calls_.pop_front();
+    waiting_.store(calls_.size(), std::memory_order_relaxed);
+    return entry;
   }
 
   void watch() {
@@ -201,18 +213,18 @@ class Crew {
       const bool had_backlog = has_backlog();
       const uint64_t taken = calls_taken_;
       lock.unlock();
-      std::this_thread::sleep_for(patience);
+      std::this_thread::sleep_for(options_.patience);
       lock.lock();
-      if (had_backlog && calls_taken_ == taken && running_ == posts_) change_shift();
+      if (had_backlog && calls_taken_ == taken && running_ == options_.posts) change_shift();
       is_watching_ = has_backlog();
     }
   }
 
   void change_shift() {
-    if (overruns_ >= max_overruns_per_post * posts_) return;
+    if (overruns_ >= max_overruns_per_post * options_.posts) return;
     ++shift_;
-    overruns_ += posts_;
-    vacancies_ += posts_;
+    overruns_ += options_.posts;
+    vacancies_ += options_.posts;
     running_ = 0;
     try {
       fill_vacancies();
@@ -223,15 +235,16 @@ class Crew {
 
   static inline thread_local Holder* of_this_thread = nullptr;
 
-  const size_t posts_;
+  const CrewOptions options_;
+  const int usual_niceness_ = getpriority(PRIO_PROCESS, 0);
   std::atomic<size_t>& unfinished_;
 
   // Guards all below. The atomics are also read without it.
   std::mutex mutex_;
-  CallQueue<Call> calls_;
+  std::deque<Entry> calls_;
   std::atomic<size_t> waiting_ = 0;
-  std::atomic<size_t> running_ = 0;  // calls whose threads hold a post
-  size_t overruns_ = 0;              // calls that were running at a change of shift
+  std::atomic<size_t> running_ = 0;   // calls whose threads hold a post
+  std::atomic<size_t> overruns_ = 0;  // calls that were running at a change of shift
   size_t sleepers_ = 0;
   std::vector<Spare*> spares_;
   size_t vacancies_;

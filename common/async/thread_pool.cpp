@@ -6,7 +6,7 @@
 #include <atomic>
 #include <system_error>
 
-#include "common/async/crew.h"
+#include "common/async/lanes.h"
 
 namespace asofdb {
 namespace {
@@ -48,8 +48,8 @@ struct ThreadPool::State {
 
   const size_t worker_count;
   std::atomic<size_t> unfinished = 0;
-  Crew<std::coroutine_handle<>> coroutines;
-  Crew<std::function<void()>> blocking_calls;
+  Lanes<std::coroutine_handle<>> coroutines;
+  Lanes<std::function<void()>> blocking_calls;
 };
 
 ThreadPool::ThreadPool(size_t workers) : state_(std::make_unique<State>(workers)) {
@@ -79,7 +79,7 @@ size_t ThreadPool::worker_count() const {
 }
 
 bool ThreadPool::has_waiting_work() const {
-  return state_->coroutines.has_backlog();
+  return state_->coroutines.should_give_way();
 }
 
 }  // namespace asofdb

@@ -22,9 +22,9 @@ class DeepStackThread {
   std::unique_ptr<State> state_;
 };
 
-// A set of deep-stack workers, and a few more threads for blocking calls. Work that keeps every
-// thread from its queue for some milliseconds is left to finish beside fresh ones. The destructor
-// waits for all work that has been posted.
+// A set of deep-stack workers, and a few more threads for blocking calls. Each set exists twice,
+// for young work and for old. Work that keeps every thread from its queue for some milliseconds is
+// left to finish beside fresh ones. The destructor waits for all work that has been posted.
 class ThreadPool final : public Scheduler {
  public:
   // Has another thread take this worker's place at once. It is for the rare wait that cannot

@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "common/async/abandonable.h"
+#include "common/async/call_age.h"
 #include "common/types/ascii.h"
 #include "server/engine/clock.h"
 #include "server/session/session_context.h"
@@ -14,6 +15,7 @@ namespace asofdb {
 namespace {
 
 constexpr size_t max_logged_bytes = 4096;
+constexpr size_t slowly_parsed_bytes = size_t{64} << 10;
 
 std::string_view loggable_text(std::string_view sql) {
   const std::string_view start = whole_characters(sql, max_logged_bytes);
@@ -27,6 +29,7 @@ Task<std::vector<Statement>> begin_parsing_long(SessionContext& session, std::st
   session.begin_work(text);
   const SqlMemory memory(sql);
   if (sql.size() <= max_statement_bytes) resize_text_charge(text, memory.peak_bytes);
+  if (sql.size() > slowly_parsed_bytes) make_this_call_old();
   const auto statements = std::make_shared<std::vector<Statement>>();
   co_await run_abandonable(
       session.engine().scheduler(), [text, statements] { *statements = parse_statements(*text); },

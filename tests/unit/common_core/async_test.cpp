@@ -1,11 +1,13 @@
 #include <gtest/gtest.h>
+#include <sys/resource.h>
 
 #include <atomic>
 #include <latch>
+#include <thread>
 #include <vector>
 
 #include "common/async/abandonable.h"
-#include "common/async/call_queue.h"
+#include "common/async/call_age.h"
 #include "common/async/thread_pool.h"
 #include "common/async/wait_list.h"
 
@@ -68,21 +70,57 @@ TEST(Async, CallsThatNeverYieldHoldNobodyUp) {
   expect_all_to_meet(12, run_blocking, false);
 }
 
-TEST(CallQueue, YoungCallsGoFirstButStarveNobody) {
-  using namespace std::chrono_literals;
-  CallQueue<char> queue;
-  queue.push({'o', 1s});
-  queue.push({'a', 0s});
-  queue.push({'b', 1ms});
-  std::string order;
-  for (int turn = 0; turn < 1000; ++turn) {
-    const auto entry = queue.pop();
-    queue.charge(entry, 1ms);
-    queue.push(entry);
-    order += entry.call;
+int niceness_of_this_thread() {
+  return getpriority(PRIO_PROCESS, 0);
+}
+
+void work_until_old() {
+  while (age_of_this_call() < end_of_youth) {
   }
-  EXPECT_TRUE(order.starts_with("abab")) << order;
-  EXPECT_EQ(std::count(order.begin() + 500, order.end(), 'o'), 250);
+}
+
+// Whether the steps that follow `step`, on a worker and on a blocking thread, are in the slow lane.
+std::pair<bool, bool> is_slow_after(const std::function<void()>& step) {
+  ThreadPool pool(1);
+  int on_worker = 0;
+  int when_blocking = 0;
+  const auto statement = [&]() -> Task<void> {
+    co_await call_on_worker(pool, step);
+    co_await run_blocking(pool, [&] { when_blocking = niceness_of_this_thread(); });
+    on_worker = niceness_of_this_thread();
+  };
+  sync_wait(statement());
+  return {on_worker > niceness_of_this_thread(), when_blocking > niceness_of_this_thread()};
+}
+
+TEST(Async, WorkAgesByProcessorTimeAlone) {
+  if (niceness_of_this_thread() == 19) GTEST_SKIP() << "no thread can be nicer than this one";
+  EXPECT_EQ(is_slow_after(work_until_old), std::pair(true, true));
+  EXPECT_EQ(is_slow_after([] { std::this_thread::sleep_for(4 * end_of_youth); }),
+            std::pair(false, false));
+}
+
+TEST(Async, OldWorkLeavesTheFastLaneToYoungWork) {
+  constexpr int count = 20;  // more than the slow lane will start threads for
+  std::latch ended(count);
+  std::atomic<int> old_calls = 0;
+  std::atomic<bool> is_over = false;
+  std::latch all_old(count);
+  ThreadPool pool(1);
+  const auto old_work = [&]() -> Task<void> {
+    co_await call_on_worker(pool, work_until_old);
+    all_old.count_down();
+    co_await Reschedule{pool};
+    is_over.wait(false);
+    ++old_calls;
+  };
+  for (int i = 0; i < count; ++i) start_detached(old_work(), [&](auto) { ended.count_down(); });
+  all_old.wait();
+  sync_wait(call_on_worker(pool, [&] { EXPECT_EQ(old_calls, 0); }));
+  is_over = true;
+  is_over.notify_all();
+  ended.wait();
+  EXPECT_EQ(old_calls, count);
 }
 
 TEST(Async, BlockingCallPassesOnItsException) {
