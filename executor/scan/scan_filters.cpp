@@ -5,7 +5,7 @@
 #include <cmath>
 #include <random>
 
-#include "common/types/comparable.h"
+#include "common/types/value_list.h"
 #include "functions/expr/evaluator.h"
 #include "functions/expr/expr_analysis.h"
 
@@ -41,13 +41,7 @@ std::optional<ColumnFilter> list_filter(std::span<const ExprPtr> items, Type col
     if (!is_storable_constant(*item, column)) return std::nullopt;
     filter.values.push_back(item->value.retyped(column));
   }
-  auto& values = filter.values;
-  std::sort(values.begin(), values.end(),
-            [](const Value& a, const Value& b) { return compare_values(a, b) < 0; });
-  values.erase(
-      std::unique(values.begin(), values.end(),
-                  [](const Value& a, const Value& b) { return compare_values(a, b) == 0; }),
-      values.end());
+  sort_distinct(filter.values);
   return filter;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "functions/check_cancellation.h"
 #include "planner/estimate/graph_model.h"
 #include "planner/estimate/join_estimates.h"
 #include "planner/plan/plan_analysis.h"
@@ -112,8 +113,11 @@ Estimator::Outcome Estimator::of_scan(const Scan& scan) {
   double rows = stored;
   double visited = stored;
   if (!scan.filters.empty()) {
+    // Each of these three sorts the filters' lists, which may be long.
     const RowBounds bounds = bounds_of(scan);
+    check_cancellation(context_.function_context);
     rows = std::clamp(stored * columns_.selectivity(scan.filters), bounds.low, bounds.high);
+    check_cancellation(context_.function_context);
     columns_.restrict_by(scan.filters);
     visited *= scan.filters.size();
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/types/comparable.h"
+#include "common/types/value_list.h"
 #include "functions/expr/expr_analysis.h"
 #include "planner/simplify/expr_traits.h"
 
@@ -15,18 +16,12 @@ bool value_less(const Value& a, const Value& b) {
   return compare_values(a, b) < 0;
 }
 
-void sort_unique(std::vector<Value>& values) {
-  std::sort(values.begin(), values.end(), value_less);
-  const auto equal = [](const Value& a, const Value& b) { return compare_values(a, b) == 0; };
-  values.erase(std::unique(values.begin(), values.end(), equal), values.end());
-}
-
 std::vector<Value> listed_values(const Expr& in) {
   std::vector<Value> values;
   for (size_t i = 1; i < in.args.size(); ++i) {
     if (!in.args[i]->value.is_null()) values.push_back(in.args[i]->value);
   }
-  sort_unique(values);
+  sort_distinct(values);
   return values;
 }
 
@@ -83,7 +78,8 @@ void ValueRange::intersect(const ValueRange& other) {
   if (is_null && other.is_null) return;
   if (is_null || other.is_null || values || other.values) {
     std::vector<Value> kept = values ? *values : other.values.value_or(std::vector<Value>{});
-    std::erase_if(kept, [&](const Value& v) { return !contains(v) || !other.contains(v); });
+    const ValueRange& limit = values ? other : *this;
+    std::erase_if(kept, [&](const Value& value) { return !limit.contains(value); });
     *this = {.values = std::move(kept)};
     return;
   }
@@ -91,7 +87,7 @@ void ValueRange::intersect(const ValueRange& other) {
   if (!is_as_tight(upper, other.upper, false)) upper = other.upper;
   excluded.insert(excluded.end(), other.excluded.begin(), other.excluded.end());
   std::erase_if(excluded, [&](const Value& value) { return !is_within_bounds(value, *this); });
-  sort_unique(excluded);
+  sort_distinct(excluded);
   if (lower && upper && !value_less(lower->value, upper->value)) {
     std::vector<Value> point;
     if (contains(lower->value)) point.push_back(lower->value);

@@ -1,7 +1,6 @@
 #include "server/session/session_memory.h"
 
-#include <cctype>
-
+#include "common/types/ascii.h"
 #include "functions/expr/expr_analysis.h"
 #include "planner/plan/plan_analysis.h"
 
@@ -9,8 +8,7 @@ namespace asofdb {
 namespace {
 
 bool continues_word(char c) {
-  const auto byte = static_cast<unsigned char>(c);
-  return byte >= 0x80 || std::isalnum(byte) != 0 || c == '_';
+  return static_cast<unsigned char>(c) >= 0x80 || ascii::is_alphanumeric(c) || c == '_';
 }
 
 // No fewer than the lexer would find, which itself takes too much memory to be asked. Quoted text

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "common/types/comparable.h"
+#include "common/types/value_list.h"
 #include "common/vector/layout_dispatch.h"
 #include "executor/operators/asof/key_interner.h"
 
@@ -84,10 +85,7 @@ std::optional<ColumnFilter> KeySpace::values_filter(size_t column,
     if (code < KeyInterner::first_code) return std::nullopt;  // NULL, which a list cannot hold
     filter.values.push_back(values_[column]->value_of(code, type));
   }
-  auto& values = filter.values;
-  std::sort(values.begin(), values.end(),
-            [](const Value& a, const Value& b) { return compare_values(a, b) < 0; });
-  values.erase(std::unique(values.begin(), values.end()), values.end());
+  sort_distinct(filter.values);
   return filter;
 }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "functions/check_cancellation.h"
 #include "functions/expr/expr_analysis.h"
 #include "planner/binder/expression/deferred.h"
 #include "planner/binder/expression/expression.h"
@@ -171,6 +172,7 @@ ExprPtr test_constants_together(QueryScope& scope, ExprPtr tested, ExprList& ite
   ExprList constants;
   ExprList others;
   for (ExprPtr& item : items) {
+    check_cancellation(resolve.function_context);
     if (reads_no_column(item)) item = coerce(item, *type, Coercion::Implicit, resolve);
     if (item->is(ExprKind::Constant)) {
       constants.push_back(make_constant(item->value.retyped(tested->type)));

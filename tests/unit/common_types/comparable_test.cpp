@@ -2,12 +2,15 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "common/types/datetime/arithmetic.h"
 #include "common/types/nested/array.h"
 #include "common/types/numeric/numeric.h"
 #include "common/types/text_form.h"
+#include "common/types/value_list.h"
 #include "tests/unit/common_types/random_values.h"
 
 namespace asofdb {
@@ -56,6 +59,22 @@ TEST(Comparable, KeysSortAsValuesDo) {
             << print_value(values[i], {}) << " and " << print_value(values[j], {});
       }
     }
+  }
+}
+
+TEST(Comparable, ListsAreSortedWithOneOfEachValue) {
+  const auto is_before = [](const Value& a, const Value& b) { return plain_order(a, b) < 0; };
+  const auto is_equal = [](const Value& a, const Value& b) { return plain_order(a, b) == 0; };
+  std::mt19937_64 random(4);
+  for (const Type type : sample_types()) {
+    if (type.id == TypeId::Jsonb) continue;
+    std::vector<Value> values(60);
+    for (size_t i = 0; i < values.size(); ++i) {
+      values[i] = i % 3 == 2 ? values[random() % i] : random_value(type, random);
+    }
+    const std::set<Value, decltype(is_before)> expected(values.begin(), values.end());
+    sort_distinct(values);
+    EXPECT_TRUE(std::ranges::equal(values, expected, is_equal)) << type.declaration();
   }
 }
 
