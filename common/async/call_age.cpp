@@ -43,7 +43,8 @@ CallAge age_of_this_call() {
   constexpr CallAge unchecked_time = std::chrono::microseconds(250);
   if (!runs_calls || last_reading.age >= end_of_youth) return last_reading.age;
   const steady_clock::time_point now = steady_clock::now();
-  if (now - last_reading.time < unchecked_time) return last_reading.age + (now - last_reading.time);
+  const CallAge estimate = last_reading.age + (now - last_reading.time);
+  if (now - last_reading.time < unchecked_time && estimate < end_of_youth) return estimate;
   const CallAge thread_time = processor_time_of_this_thread();
   last_reading = {last_reading.age + (thread_time - last_reading.thread_time), now, thread_time};
   return last_reading.age;

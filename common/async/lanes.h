@@ -8,7 +8,7 @@
 
 namespace asofdb {
 
-// Two crews, so that the steps of a short statement never queue behind those of long ones. A call
+// Two crews, so that the steps of a short statement do not queue behind those of long ones. A call
 // inherits the age of the one that queues it, and goes to the fast lane while it is young. The slow
 // lane's threads are nicer: each gets about a fifth of the time of a fast one that shares its core.
 template <typename Call>

@@ -1,7 +1,9 @@
 #include "functions/resolve/coercion.h"
 
 #include <algorithm>
+#include <array>
 
+#include "common/types/ascii.h"
 #include "common/types/nested/array.h"
 #include "common/types/numeric/numeric.h"
 #include "common/types/object_reference.h"
@@ -112,12 +114,17 @@ ExprPtr relabeled(ExprPtr expr, Type to) {
       Expr{.kind = ExprKind::Cast, .type = to, .args = {std::move(expr)}, .function = relabel});
 }
 
-bool holds_dates_or_times(Type type) {
-  return type_info(type.id).category == 'D';
+// Errs towards true, as for an array, whose elements may be spelled with escapes.
+bool may_read_clock(std::string_view text, Type type) {
+  if (type_info(type.id).category != 'D') return false;
+  const std::string lowered = ascii::lowered(text);
+  const auto is_in_text = [&](std::string_view word) { return lowered.find(word) != lowered.npos; };
+  return type.is_array ||
+         std::ranges::any_of(std::array{"now", "today", "tomorrow", "yesterday"}, is_in_text);
 }
 
 Value read_literal(const std::string& text, Type to, const ResolveContext& context) {
-  if (context.may_have_read_clock && holds_dates_or_times(to)) *context.may_have_read_clock = true;
+  if (context.may_have_read_clock && may_read_clock(text, to)) *context.may_have_read_clock = true;
   if (refers_to_objects(to)) {
     const Type spelled = to.is_array ? Type(TypeId::Text).array_of() : Type(TypeId::Text);
     const Value names = parse_value(text, spelled, context.function_context.settings);

@@ -1,5 +1,7 @@
 #include "server/session/kept_plan.h"
 
+#include <algorithm>
+
 #include "functions/expr/expr_analysis.h"
 #include "planner/plan/plan_analysis.h"
 #include "planner/plan/plan_edit.h"
@@ -9,9 +11,20 @@ namespace asofdb {
 
 namespace {
 
-bool needs_planning(const PlanNode& node) {
-  return node.kind != PlanKind::Modify && node.kind != PlanKind::Project &&
-         node.kind != PlanKind::Values;
+// Given the parameter's value, the optimizer might drop a part that fails or has an effect.
+bool has_parameter_in_logic(const Expr& expr) {
+  if (!expr.is(ExprKind::And) && !expr.is(ExprKind::Or)) {
+    return std::ranges::any_of(expr.args,
+                               [](const ExprPtr& arg) { return has_parameter_in_logic(*arg); });
+  }
+  return any_part(expr, [](const Expr& part) { return part.is(ExprKind::Parameter); });
+}
+
+bool needs_no_planning(const PlanNode& insert) {
+  const PlanNode& rows = insert.input();
+  const bool is_plain = rows.as<Values>() || (rows.as<Project>() && is_one_row(rows.input()));
+  return is_plain && !any_expr(insert, has_parameter_in_logic) &&
+         !any_expr(rows, has_parameter_in_logic);
 }
 
 }  // namespace
@@ -22,7 +35,7 @@ std::shared_ptr<const BoundStatement> KeptPlan::get(Circumstances now,
   if (bound_ && catalog_.lock() == now.catalog && settings_.lock() == now.settings) return bound_;
   bound_.reset();
   auto bound = std::make_shared<const BoundStatement>(bind());
-  is_unsuitable_ = bound->is_momentary || any_node(*bound->plan.root, needs_planning);
+  is_unsuitable_ = bound->is_momentary || !needs_no_planning(*bound->plan.root);
   if (is_unsuitable_) return nullptr;
   keep(bound, now);
   return bound;

@@ -13,7 +13,7 @@ namespace asofdb {
 
 class Catalog;
 
-// Saves binding a prepared INSERT at each execution, if its plan reads no relation. No value can
+// Saves binding a prepared INSERT at each execution, if its rows are a plain list. No value can
 // make such a plan better, and it is not optimized, since that would fix the value of now().
 class KeptPlan {
  public:
