@@ -24,4 +24,24 @@ template <typename Visit>
   for (; i < indexes.size(); ++i) visit(i, indexes[i]);
 }
 
+// Beyond this, an array is taken not to fit in a core's own cache.
+constexpr size_t cached_array_bytes = size_t{512} << 10;
+
+// Likewise for loops that use `array[indexes[i]]`. If it is large, that is fetched some rows ahead.
+template <typename T, typename Visit>
+[[gnu::always_inline]] inline void for_each_index(std::span<const uint32_t> indexes,
+                                                  std::span<T> array, Visit visit) {
+  constexpr size_t distance = 32;
+  if (array.size_bytes() <= cached_array_bytes || indexes.size() <= distance) {
+    return for_each_index(indexes, visit);
+  }
+  const size_t fetching = indexes.size() - distance;
+  for_each_index(indexes.first(fetching), [&, ahead = indexes.data() + distance,
+                                           data = array.data()](size_t i, uint32_t index) {
+    __builtin_prefetch(data + ahead[i]);
+    visit(i, index);
+  });
+  for (size_t i = fetching; i < indexes.size(); ++i) visit(i, indexes[i]);
+}
+
 }  // namespace asofdb

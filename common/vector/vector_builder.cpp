@@ -20,25 +20,27 @@ struct VectorBuilder::Storage {
 
 namespace {
 
-// `for_each_row(visit)` calls visit(row of `source`, row of `builder`) for each row.
+// `for_each_row(array, visit)` calls visit(row of `source`, row of `builder`) for each row. `array`
+// is what that writes to by the latter.
 template <typename ForEachRow>
 void copy_rows_to(VectorBuilder& builder, const Vector& source, bool has_validity,
                   ForEachRow for_each_row) {
   dispatch_width(source.layout(), [&]<typename T>(T) {
     const T* from = source.values<T>();
     T* to = builder.values<T>();
+    const std::span array(to, builder.capacity());
     if (source.is_flat()) {
-      for_each_row([=](size_t row, size_t target) { to[target] = from[row]; });
+      for_each_row(array, [=](size_t row, size_t target) { to[target] = from[row]; });
     } else if (source.is_constant()) {
-      for_each_row([to, value = from[0]](size_t, size_t target) { to[target] = value; });
+      for_each_row(array, [to, value = from[0]](size_t, size_t target) { to[target] = value; });
     } else {
       const uint32_t* codes = source.codes();
-      for_each_row([=](size_t row, size_t target) { to[target] = from[codes[row]]; });
+      for_each_row(array, [=](size_t row, size_t target) { to[target] = from[codes[row]]; });
     }
   });
   if (source.may_have_nulls() || has_validity) {
     uint64_t* validity = builder.validity();
-    for_each_row([&](size_t row, size_t target) {
+    for_each_row(std::span<uint64_t>(), [&](size_t row, size_t target) {
       bits::set(validity, target);
       validity[target / 64] ^= static_cast<uint64_t>(source.is_null(row)) << target % 64;
     });
@@ -102,8 +104,16 @@ void VectorBuilder::retain(std::shared_ptr<const void> owner) {
 
 void VectorBuilder::copy(const Vector& source, uint32_t begin) {
   ASOFDB_CHECK(source.layout() == layout_ && size_t{begin} + source.size() <= capacity_);
+  const bool is_only_bytes = source.is_flat() && !source.may_have_nulls() && validity_ == nullptr &&
+                             layout_ != Layout::String;
+  if (is_only_bytes) {
+    const size_t width = layout_width(layout_);
+    std::copy_n(source.values<std::byte>(), source.size() * width,
+                values<std::byte>() + begin * width);
+    return;
+  }
   copy_rows_to(*this, source, validity_ != nullptr,
-               [begin, count = size_t{source.size()}](auto visit) {
+               [begin, count = size_t{source.size()}](auto /*array*/, auto visit) {
                  for (size_t row = 0; row < count; ++row) visit(row, begin + row);
                });
 }
@@ -111,7 +121,7 @@ void VectorBuilder::copy(const Vector& source, uint32_t begin) {
 void VectorBuilder::scatter(const Vector& source, Rows targets) {
   ASOFDB_CHECK(source.layout() == layout_ && source.size() == targets.size());
   copy_rows_to(*this, source, validity_ != nullptr,
-               [targets](auto visit) { for_each_index(targets, visit); });
+               [targets](auto array, auto visit) { for_each_index(targets, array, visit); });
 }
 
 void VectorBuilder::copy_row(uint32_t row, const Vector& source, uint32_t source_row) {

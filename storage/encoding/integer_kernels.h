@@ -38,6 +38,7 @@ void unpack_frame(const uint32_t* words, uint32_t bit_width, uint32_t slope, uin
 constexpr int64_t max_decimal_integer = (int64_t{1} << 51) - 1;
 
 // Replaces each integer, of at most max_decimal_integer in size, with the double integer / divisor.
+// The divisor is a power of ten, from 1 to 1e15.
 void divide_in_place(uint64_t* values, uint32_t count, double divisor);
 
 }  // namespace asofdb::encoding

@@ -120,6 +120,20 @@ void unpack_lanes(const uint32_t* words, uint32_t bit_width, uint32_t slope, uin
   }
 }
 
+// Exactly what a division gives, several times as fast. The first quotient is within two units in
+// the last place, so its remainder is exact, and the correction is off by under 2^-51 of a unit. No
+// true quotient is that near to a tie in rounding, as the divisor's odd part is below 2^35.
+template <typename Doubles>
+HWY_INLINE Doubles divide_by_power_of_ten(Doubles whole, Doubles divisor,
+                                          [[maybe_unused]] Doubles reciprocal) {
+#if HWY_NATIVE_FMA
+  const Doubles rough = hn::Mul(whole, reciprocal);
+  return hn::MulAdd(hn::NegMulAdd(rough, divisor, whole), reciprocal, rough);
+#else
+  return hn::Div(whole, divisor);
+#endif
+}
+
 // Adding a small integer to the bits of 1.5 * 2^52 adds it to the value: a conversion that needs no
 // AVX-512.
 void divide_all(uint64_t* values, uint32_t count, double divisor) {
@@ -129,11 +143,13 @@ void divide_all(uint64_t* values, uint32_t count, double divisor) {
   const hn::ScalableTag<double> doubles;
   const size_t lanes = hn::Lanes(doubles);
   auto* out = reinterpret_cast<double*>(values);
+  const auto reciprocal = hn::Set(doubles, 1 / divisor);
   size_t i = 0;
   for (; i + lanes <= count; i += lanes) {
     const auto sum = hn::Add(hn::LoadU(integers, values + i), hn::Set(integers, anchor_bits));
     const auto whole = hn::Sub(hn::BitCast(doubles, sum), hn::Set(doubles, anchor));
-    hn::StoreU(hn::Div(whole, hn::Set(doubles, divisor)), doubles, out + i);
+    hn::StoreU(divide_by_power_of_ten(whole, hn::Set(doubles, divisor), reciprocal), doubles,
+               out + i);
   }
   for (; i < count; ++i) out[i] = static_cast<double>(static_cast<int64_t>(values[i])) / divisor;
 }

@@ -28,7 +28,8 @@ void PayloadStore::write(const Batch& source, Rows rows, Rows entries) {
     dispatch_width(column.layout, [&]<typename T>(T) {
       const T* __restrict from = values.values<T>();
       T* __restrict to = reinterpret_cast<T*>(column.slots.data());
-      for_each_index(entries, [=](size_t i, uint32_t entry) { to[entry] = from[rows[i]]; });
+      for_each_index(entries, std::span(to, size_),
+                     [=](size_t i, uint32_t entry) { to[entry] = from[rows[i]]; });
     });
     if (values.may_have_nulls() || !column.is_null.empty())
       write_nulls(column, values, rows, entries);
@@ -66,7 +67,8 @@ void PayloadStore::read(Rows entries, std::span<VectorBuilder> out, uint32_t beg
     dispatch_width(column.layout, [&]<typename T>(T) {
       const T* __restrict from = reinterpret_cast<const T*>(column.slots.data());
       T* __restrict to = out[index].values<T>() + begin;
-      for (size_t i = 0; i < entries.size(); ++i) to[i] = from[entries[i]];
+      for_each_index(entries, std::span(from, size_),
+                     [=](size_t i, uint32_t entry) { to[i] = from[entry]; });
     });
     for (uint32_t i = 0; !column.is_null.empty() && i < entries.size(); ++i) {
       if (column.is_null[entries[i]] != 0) out[index].set_null(begin + i);

@@ -72,8 +72,7 @@ void Sweep::run(const SliceRows& left, const SliceRows& right, Look look, KeyId 
   } else {
     closest_.resize(std::max<size_t>(closest_.size(), key_count), null_row);
     const std::span<const KeyId> keys = has_reversed_ties ? reversed_keys_ : right.keys;
-    (look.is_forward ? match_forward : match_backward)(left.keys, keys, closest_.data(),
-                                                       matches.data());
+    (look.is_forward ? match_forward : match_backward)(left.keys, keys, closest_, matches.data());
     collect_outer_rows(right, outer_keys, outer_rows);
   }
   if (!has_reversed_ties) return;
@@ -114,7 +113,7 @@ void Sweep::collect_outer_rows(const SliceRows& right, PodArray<KeyId>& outer_ke
   }
   KeyId* keys = outer_keys.data();
   uint32_t* rows = outer_rows.extend(outer_keys.size());
-  for_each_index(outer_keys,
+  for_each_index(outer_keys, std::span(closest, closest_.size()),
                  [=](size_t i, KeyId key) { rows[i] = std::exchange(closest[key], null_row); });
   size_t count = 0;
   for_each_index(outer_rows, [&count, keys, rows](size_t i, uint32_t row) {

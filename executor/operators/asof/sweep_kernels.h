@@ -20,10 +20,10 @@ void count_preceding(std::span<const Ordinal> left, std::span<const Ordinal> rig
 // These replace each count in `matches` by the last right row before that position, or the first
 // from it on, that has the left row's key; or else by what `closest` held for the key on entry.
 // They leave in `closest` each key's last, or first, right row.
-void match_backward(std::span<const KeyId> left, std::span<const KeyId> right, uint32_t* closest,
-                    uint32_t* matches);
-void match_forward(std::span<const KeyId> left, std::span<const KeyId> right, uint32_t* closest,
-                   uint32_t* matches);
+void match_backward(std::span<const KeyId> left, std::span<const KeyId> right,
+                    std::span<uint32_t> closest, uint32_t* matches);
+void match_forward(std::span<const KeyId> left, std::span<const KeyId> right,
+                   std::span<uint32_t> closest, uint32_t* matches);
 
 // The first row from `begin` on whose time equals the next row's, or else the number of rows.
 size_t find_tie(std::span<const Ordinal> times, size_t begin);

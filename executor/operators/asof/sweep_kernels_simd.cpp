@@ -92,16 +92,27 @@ HWY_INLINE uint64_t find_key(const KeyId* window, KeyId key) {
   return found;
 }
 
+HWY_INLINE void prefetch_window(std::span<const KeyId> keys, size_t begin,
+                                const uint32_t* closest) {
+  if (begin + key_window > keys.size()) return;
+  for (const KeyId key : keys.subspan(begin, key_window)) __builtin_prefetch(closest + key);
+}
+
 // `closest` advances a window of right rows at a time, and left rows search the current window.
 // The extra bit in each count of zeros spares it a branch on zero.
 void match_rows_backward(std::span<const KeyId> left, std::span<const KeyId> right,
-                         uint32_t* HWY_RESTRICT closest, uint32_t* HWY_RESTRICT matches) {
+                         std::span<uint32_t> closest_rows, uint32_t* HWY_RESTRICT matches) {
+  uint32_t* HWY_RESTRICT closest = closest_rows.data();
+  const bool prefetches = closest_rows.size_bytes() > cached_array_bytes;
   const auto size = static_cast<uint32_t>(right.size());
   size_t row = 0;
   for (uint32_t begin = 0; begin <= size; begin += key_window) {
     const KeyId* window = right.data() + begin;
+    if (prefetches) prefetch_window(right, begin, closest);
     for (; row < left.size() && matches[row] - begin < key_window; ++row) {
-      __builtin_prefetch(closest + left[std::min(row + prefetch_rows, left.size() - 1)]);
+      if (prefetches && row + prefetch_rows < left.size()) {
+        __builtin_prefetch(closest + left[row + prefetch_rows]);
+      }
       const uint64_t before = (uint64_t{1} << (matches[row] - begin)) - 1;
       const uint64_t found = find_key(window, left[row]) & before;
       const uint32_t earlier = closest[left[row]];
@@ -114,7 +125,9 @@ void match_rows_backward(std::span<const KeyId> left, std::span<const KeyId> rig
 }
 
 void match_rows_forward(std::span<const KeyId> left, std::span<const KeyId> right,
-                        uint32_t* HWY_RESTRICT closest, uint32_t* HWY_RESTRICT matches) {
+                        std::span<uint32_t> closest_rows, uint32_t* HWY_RESTRICT matches) {
+  uint32_t* HWY_RESTRICT closest = closest_rows.data();
+  const bool prefetches = closest_rows.size_bytes() > cached_array_bytes;
   const auto size = static_cast<uint32_t>(right.size());
   size_t rows_left = left.size();
   for (uint32_t windows_left = size / key_window + 1; windows_left > 0; --windows_left) {
@@ -122,9 +135,11 @@ void match_rows_forward(std::span<const KeyId> left, std::span<const KeyId> righ
     const KeyId* window = right.data() + begin;
     const uint32_t count = std::min(key_window, size - begin);
     const uint64_t present = count == key_window ? ~uint64_t{0} : (uint64_t{1} << count) - 1;
+    if (prefetches) prefetch_window(right, begin, closest);
     while (rows_left > 0 && matches[rows_left - 1] >= begin) {
       const size_t row = --rows_left;
-      __builtin_prefetch(closest + left[row - std::min(row, prefetch_rows)]);
+      if (prefetches && row >= prefetch_rows)
+        __builtin_prefetch(closest + left[row - prefetch_rows]);
       const uint64_t found =
           find_key(window, left[row]) & present & ~uint64_t{0} << (matches[row] - begin);
       const uint32_t later = closest[left[row]];
@@ -163,13 +178,13 @@ void count_preceding(std::span<const Ordinal> left, std::span<const Ordinal> rig
   HWY_DYNAMIC_DISPATCH(count_preceding_rows)(left, right, or_equal, counts);
 }
 
-void match_backward(std::span<const KeyId> left, std::span<const KeyId> right, uint32_t* closest,
-                    uint32_t* matches) {
+void match_backward(std::span<const KeyId> left, std::span<const KeyId> right,
+                    std::span<uint32_t> closest, uint32_t* matches) {
   HWY_DYNAMIC_DISPATCH(match_rows_backward)(left, right, closest, matches);
 }
 
-void match_forward(std::span<const KeyId> left, std::span<const KeyId> right, uint32_t* closest,
-                   uint32_t* matches) {
+void match_forward(std::span<const KeyId> left, std::span<const KeyId> right,
+                   std::span<uint32_t> closest, uint32_t* matches) {
   HWY_DYNAMIC_DISPATCH(match_rows_forward)(left, right, closest, matches);
 }
 
