@@ -137,25 +137,38 @@ def load_asofdb(connection: Any, name: str, scale: float) -> None:
     harness.copy_frame(connection, name, frame)
 
 
-def time_peers(work: Workload, scale: float, repeats: int) -> dict[str, tuple[float, Any]]:
+def peer_runs(work: Workload, scale: float) -> dict[str, Callable[[], Any]]:
     database = duckdb.connect(config={"threads": harness.THREADS})
     for name in work.tables():
         database.from_arrow(generate(name, scale).to_arrow()).create(name)
     sql = query_text(work, for_duckdb=True)
     plan = polars_query(work, scale)
-    return {"DuckDB": harness.measure(lambda: database.execute(sql).fetchall(), repeats),
-            "Polars": harness.measure(lambda: plan.collect().rows(), repeats)}
+    return {"DuckDB": lambda: database.execute(sql).fetchall(),
+            "Polars": lambda: plan.collect().rows()}
 
 
-def time_asofdb(work: Workload, connection: Any, repeats: int) -> tuple[float, Any]:
+def asofdb_run(work: Workload, connection: Any) -> Callable[[], Any]:
     sql = query_text(work, for_duckdb=False)
     connection.execute(f"SET asof_require_equality = {'on' if work.keys else 'off'}")
-    return harness.measure(lambda: connection.execute(sql).fetchall(), repeats)
+    return lambda: connection.execute(sql).fetchall()
 
 
 def check(work: Workload, answer: Any, peer: str, expected: Any) -> None:
     if not harness.same_rows(answer, expected):
         raise SystemExit(f"{work.name}: AsofDB gives {answer}, {peer} {expected}")
+
+
+def time_engines(work: Workload, connection: Any, one_thread: Any,
+                 arguments: argparse.Namespace) -> list[float]:
+    """The seconds of AsofDB on one thread and on two, and then of each peer."""
+    ours = {"one thread": asofdb_run(work, one_thread), "AsofDB": asofdb_run(work, connection)}
+    peers = peer_runs(work, arguments.scale)
+    # AsofDB's runs are short, so they need more of them to outlast the machine's noise.
+    results = harness.measure_in_turns(ours | peers, [*peers, *list(ours) * 3], arguments.repeats)
+    for name in ours:
+        for peer in peers:
+            check(work, results[name][1], peer, results[peer][1])
+    return [seconds for seconds, _ in results.values()]
 
 
 def run(arguments: argparse.Namespace, folder: Path) -> None:
@@ -171,21 +184,15 @@ def run(arguments: argparse.Namespace, folder: Path) -> None:
     with (harness.asofdb(arguments.binary, folder / "data") as connection,
           harness.asofdb(arguments.binary, folder / "copy", 1) as one_thread):
         for work in chosen:
-            # AsofDB's runs are short, so they need more of them to outlast the machine's noise.
-            alone, answer_alone = time_asofdb(work, one_thread, arguments.repeats * 3)
-            seconds, answer = time_asofdb(work, connection, arguments.repeats * 3)
-            peers = time_peers(work, arguments.scale, arguments.repeats)
-            for peer, (_, expected) in peers.items():
-                check(work, answer, peer, expected)
-                check(work, answer_alone, peer, expected)
-            times = [seconds, *(result[0] for result in peers.values())]
+            alone, *times = time_engines(work, connection, one_thread, arguments)
+            seconds = times[0]
             lead = min(times[1:]) / seconds
             leads.setdefault(work.group, []).append(lead)
-            rows.append([work.name, *(f"{time * 1000:,.1f}" for time in times), f"{lead:.1f}",
+            rows.append([work.name, *(f"{time * 1000:,.1f}" for time in times), f"{lead:.2f}",
                          f"{alone / seconds:.2f}"])
     for group, values in leads.items():
         mean = statistics.geometric_mean(values)
-        rows.append([f"geometric mean, {group}", "", "", "", f"{mean:.1f}", ""])
+        rows.append([f"geometric mean, {group}", "", "", "", f"{mean:.2f}", ""])
     harness.print_table(["Workload", "AsofDB ms", "DuckDB ms", "Polars ms", "Lead over the faster",
                          "2 threads over 1"], rows)
     print(f"\nEvery answer matches DuckDB {duckdb.__version__} and Polars {pl.__version__}.")

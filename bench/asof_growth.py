@@ -22,7 +22,7 @@ def memory_and_spill(connection: Any, work: asof.Workload) -> list[float]:
 
 def measure(connection: Any, label: str, work: asof.Workload, scale: float,
             repeats: int) -> list[str]:
-    seconds, answer = asof.time_asofdb(work, connection, repeats)
+    seconds, answer = harness.measure(asof.asofdb_run(work, connection), repeats)
     asof.check(work, answer, "Polars", asof.polars_query(work, scale).collect().rows())
     figures = [seconds * 1000, *memory_and_spill(connection, work)]
     return [f"{work.name}, {label}", *(f"{figure:,.1f}" for figure in figures)]

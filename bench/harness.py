@@ -6,7 +6,7 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -53,15 +53,22 @@ def copy_frame(connection: Any, table: str, frame: Any) -> None:
             copy.write(rows.write_csv(include_header=False))
 
 
+def measure_in_turns(runs: Mapping[str, Callable[[], Any]], turns: Sequence[str],
+                     rounds: int) -> dict[str, tuple[float, Any]]:
+    """For each, the median seconds after one warm-up, and the answer. A round runs those named in
+    `turns`, so that a drift in the machine's speed meets them all alike."""
+    answers = {name: run() for name, run in runs.items()}
+    seconds: dict[str, list[float]] = {name: [] for name in runs}
+    for name in list(turns) * rounds:
+        start = time.perf_counter()
+        runs[name]()
+        seconds[name].append(time.perf_counter() - start)
+    return {name: (statistics.median(seconds[name]), answers[name]) for name in runs}
+
+
 def measure(run: Callable[[], Any], repeats: int) -> tuple[float, Any]:
     """The median seconds of `repeats` runs after one warm-up, and the answer."""
-    answer = run()
-    seconds = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        run()
-        seconds.append(time.perf_counter() - start)
-    return statistics.median(seconds), answer
+    return measure_in_turns({"run": run}, ["run"], repeats)["run"]
 
 
 def same_value(a: Any, b: Any) -> bool:

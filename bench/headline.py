@@ -75,8 +75,8 @@ class Ratios:
 
     def headline(self) -> str:
         return "\n".join([
-            f"- ASOF joins are {self.bulk:g} times as fast as the faster of DuckDB and Polars in"
-            f" bulk, and {self.selective:g} times when selective.",
+            f"- ASOF joins are {self.bulk:.1f} times as fast as the faster of DuckDB and Polars in"
+            f" bulk, and {self.selective:.0f} times when selective.",
             f"- TPC-H takes {self.tpch_1[MEAN]:.2f} of DuckDB's time at scale factor 1, and"
             f" {self.tpch_10[MEAN]:.2f} at scale factor 10.",
             f"- `COPY` loads {self.copy_in:.1f} times as fast as in PostgreSQL. Single-row commits"

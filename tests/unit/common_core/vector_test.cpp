@@ -3,6 +3,7 @@
 #include <random>
 #include <vector>
 
+#include "common/vector/indexed_loop.h"
 #include "common/vector/vector_builder.h"
 
 namespace asofdb {
@@ -61,6 +62,23 @@ TEST(Vector, OperationsAgreeWithListsOfValues) {
     vector = {};  // each result must keep alive what it needs
     for (const auto& [result, expected] : results)
       ASSERT_TRUE(values_in(result) == expected) << round;
+  }
+}
+
+TEST(IndexedLoop, VisitsEachIndexInOrderWhetherOrNotItPrefetches) {
+  std::mt19937 random(1);
+  for (const size_t array_bytes : {cached_array_bytes, cached_array_bytes + 1}) {
+    const std::vector<char> array(array_bytes);
+    for (size_t count = 0; count < 80; ++count) {
+      std::vector<uint32_t> indexes(count);
+      for (uint32_t& index : indexes) index = random() % array.size();
+      std::vector<uint32_t> visited;
+      for_each_index(indexes, std::span(array), [&](size_t i, uint32_t index) {
+        EXPECT_EQ(i, visited.size());
+        visited.push_back(index);
+      });
+      EXPECT_EQ(visited, indexes);
+    }
   }
 }
 
