@@ -22,7 +22,7 @@ struct ResolveContext {
   const FunctionContext& function_context;
   // Told the type that a parameter of unknown type turns out to have.
   std::function<void(uint32_t number, Type type)> infer_parameter;
-  // Set when a constant is read as a date or time, which may take it from the clock, as 'now' does.
+  // Set when a constant's text may take its value from the clock, as 'now' does.
   bool* may_have_read_clock = nullptr;
 };
 
