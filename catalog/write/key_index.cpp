@@ -8,8 +8,6 @@
 namespace asofdb {
 namespace {
 
-constexpr size_t min_key_slots = 16;
-constexpr size_t tolerated_erased_key_bytes = size_t{1} << 20;
 // Bounds how long other writers are kept from a table while a large transaction ends.
 constexpr size_t entries_per_lock = 4096;
 
@@ -42,68 +40,6 @@ EncodedKeys::EncodedKeys(std::span<const Vector> columns, bool nulls_are_distinc
   }
 }
 
-size_t KeyIndex::slot_for(const StringRef& key) const {
-  size_t slot = home_of(key);
-  while (!slots_[slot].state.is_vacant() && slots_[slot].key != key) {
-    slot = (slot + 1) & (slots_.size() - 1);
-  }
-  return slot;
-}
-
-KeyState KeyIndex::find(const StringRef& key) const {
-  return slots_.empty() ? KeyState() : slots_[slot_for(key)].state;
-}
-
-void KeyIndex::prefetch(const StringRef& key) const {
-  if (!slots_.empty()) __builtin_prefetch(&slots_[home_of(key)]);
-}
-
-void KeyIndex::set(const StringRef& key, KeyState state) {
-  if (!slots_.empty()) {
-    const size_t slot = slot_for(key);
-    if (!slots_[slot].state.is_vacant()) {
-      slots_[slot].state = state;
-      if (state.is_vacant()) erase_slot(slot);
-      return;
-    }
-  }
-  if (state.is_vacant()) return;
-  if (size_ >= slots_.size() / 4 * 3) {
-    rebuild(std::max(min_key_slots, slots_.size() * 2));
-  } else if (erased_key_bytes_ > long_keys_.allocated_bytes() / 2 + tolerated_erased_key_bytes) {
-    rebuild(slots_.size());
-  }
-  const StringRef own_key = long_keys_.copy(key.view());
-  slots_[slot_for(key)] = {own_key, state};
-  ++size_;
-}
-
-// Moves later keys back into the gap, so that look-ups need no tombstones.
-void KeyIndex::erase_slot(size_t slot) {
-  if (!slots_[slot].key.is_inline()) erased_key_bytes_ += slots_[slot].key.size();
-  --size_;
-  const size_t mask = slots_.size() - 1;
-  for (size_t next = (slot + 1) & mask; !slots_[next].state.is_vacant(); next = (next + 1) & mask) {
-    if (((next - home_of(slots_[next].key)) & mask) < ((next - slot) & mask)) continue;
-    slots_[slot] = slots_[next];
-    slots_[next].state = {};
-    slot = next;
-  }
-}
-
-void KeyIndex::rebuild(size_t slot_count) {
-  KeyIndex rebuilt(memory_);
-  rebuilt.slots_.resize(slot_count, Slot{});
-  for (const Slot& slot : slots_) {
-    if (slot.state.is_vacant()) continue;
-    rebuilt.slots_[rebuilt.slot_for(slot.key)] = {rebuilt.long_keys_.copy(slot.key.view()),
-                                                  slot.state};
-  }
-  slots_ = std::move(rebuilt.slots_);
-  long_keys_ = std::move(rebuilt.long_keys_);
-  erased_key_bytes_ = 0;
-}
-
 std::shared_ptr<TableKeys> KeyRegistry::keys_of(Oid storage_id) {
   const std::lock_guard lock(mutex_);
   std::shared_ptr<TableKeys>& keys = tables_[storage_id];
@@ -129,7 +65,7 @@ void KeyRegistry::keep_only_indexes_of(const TableDefinition& table) {
 }
 
 uint32_t KeyJournal::enroll(const std::shared_ptr<TableKeys>& table,
-                            const std::shared_ptr<KeyIndex>& index) {
+                            const std::shared_ptr<KeyMap>& index) {
   const auto found = std::ranges::find(indexes_, index, &Enrolled::index);
   if (found != indexes_.end()) return found - indexes_.begin();
   indexes_.push_back({table, index});
@@ -168,13 +104,13 @@ void KeyJournal::pop_entries(size_t size, Visit visit) {
 }
 
 void KeyJournal::undo_to(size_t size) {
-  pop_entries(size, [&](const Entry& entry, KeyIndex& index, Oid) {
+  pop_entries(size, [&](const Entry& entry, KeyMap& index, Oid) {
     index.set(entry.key, {entry.row_before, entry.was_owned ? index.find(entry.key).owner : 0});
   });
 }
 
 void KeyJournal::settle(const std::map<Oid, RowId>& first_row_ids) {
-  pop_entries(0, [&](const Entry& entry, KeyIndex& index, Oid storage_id) {
+  pop_entries(0, [&](const Entry& entry, KeyMap& index, Oid storage_id) {
     if (entry.was_owned) return;
     RowId row = index.find(entry.key).row;
     if (row != no_row_id && row >= first_uncommitted_row_id) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "catalog/schema/definitions.h"
+#include "catalog/write/key_map.h"
 #include "common/memory/arena.h"
 #include "common/vector/vector.h"
 #include "storage/table/row_id_set.h"
@@ -30,50 +31,12 @@ class EncodedKeys {
   Arena bytes_;
 };
 
-// A transaction that adds, moves or removes a key owns it until it ends or undoes that. It takes a
-// new number as owner after each savepoint, so that others can wait for just that part of it.
-struct KeyState {
-  // The row that has the key, as its owner sees it; `no_row_id` if none has.
-  RowId row = no_row_id;
-  uint64_t owner = 0;
-
-  bool is_vacant() const { return row == no_row_id && owner == 0; }
-};
-
-// Not thread-safe.
-class KeyIndex {
- public:
-  explicit KeyIndex(MemoryPool& memory) : memory_(memory), slots_(&memory), long_keys_(&memory) {}
-
-  KeyState find(const StringRef& key) const;
-  void prefetch(const StringRef& key) const;
-  // Cannot fail if the key is there already.
-  void set(const StringRef& key, KeyState state);
-
- private:
-  struct Slot {
-    StringRef key;
-    KeyState state;
-  };
-
-  size_t home_of(const StringRef& key) const { return key.hash() & (slots_.size() - 1); }
-  size_t slot_for(const StringRef& key) const;
-  void erase_slot(size_t slot);
-  void rebuild(size_t slot_count);
-
-  MemoryPool& memory_;
-  PodArray<Slot> slots_;
-  size_t size_ = 0;
-  Arena long_keys_;
-  size_t erased_key_bytes_ = 0;
-};
-
 // The unique indexes of one stored table. The mutex guards them all, so that a row takes its keys
 // together or not at all.
 struct TableKeys {
   Oid storage_id = 0;
   std::mutex mutex;
-  std::map<Oid, std::shared_ptr<KeyIndex>> indexes;
+  std::map<Oid, std::shared_ptr<KeyMap>> indexes;
 };
 
 // Thread-safe.
@@ -98,7 +61,7 @@ class KeyJournal {
   void set_owner(uint64_t owner) { owner_ = owner; }
 
   // Returns the number by which `claim` knows the index.
-  uint32_t enroll(const std::shared_ptr<TableKeys>& table, const std::shared_ptr<KeyIndex>& index);
+  uint32_t enroll(const std::shared_ptr<TableKeys>& table, const std::shared_ptr<KeyMap>& index);
   // Gives the key to `row`, or to none. The caller holds the table's mutex, and has found the key
   // in the state `before`, and no other transaction its owner.
   void claim(uint32_t index, const StringRef& key, KeyState before, RowId row);
@@ -118,7 +81,7 @@ class KeyJournal {
   };
   struct Enrolled {
     std::shared_ptr<TableKeys> table;
-    std::shared_ptr<KeyIndex> index;
+    std::shared_ptr<KeyMap> index;
   };
 
   template <typename Visit>

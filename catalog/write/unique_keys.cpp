@@ -11,7 +11,7 @@ namespace {
 
 constexpr uint32_t key_prefetch_distance = 8;
 
-void prefetch_ahead(const KeyIndex& index, const EncodedKeys& keys, uint32_t row, uint32_t count) {
+void prefetch_ahead(const KeyMap& index, const EncodedKeys& keys, uint32_t row, uint32_t count) {
   if (row + key_prefetch_distance < count) index.prefetch(keys.key(row + key_prefetch_distance));
 }
 
@@ -69,7 +69,7 @@ Task<void> UniqueKeys::attach(Index& index) {
 Task<void> UniqueKeys::build(Index& index) {
   Store& store = transaction_->shared.store;
   KeyJournal& journal = transaction_->key_journal;
-  index.keys = std::make_shared<KeyIndex>(store.memory());
+  index.keys = std::make_shared<KeyMap>(store.memory());
   const auto rows = transaction_->latest_rows(table_->storage_id);
   for (const auto& segment : rows->segments) {
     if (wait_.cancellation) wait_.cancellation->check();

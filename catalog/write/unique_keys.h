@@ -35,7 +35,7 @@ class UniqueKeys {
   struct Index {
     uint32_t position;
     std::vector<size_t> columns;
-    std::shared_ptr<KeyIndex> keys;
+    std::shared_ptr<KeyMap> keys;
     uint32_t journal_number = 0;
   };
   // The keys that a batch of rows gives up and takes, for each index.
