@@ -66,7 +66,8 @@ void CollectingAggregate::combine(AggregateStates targets, Rows target_groups,
 }
 
 // The strings stay where they are, so the vector must not outlive the state.
-Vector CollectingAggregate::decode(const Column& column, Type type) const {
+Vector CollectingAggregate::decode(const Column& column, Type type,
+                                   const FunctionContext& context) const {
   if (column.size > std::numeric_limits<int32_t>::max()) {
     throw SqlError(SqlState::ProgramLimitExceeded, "too many rows in one group for {}", name());
   }
@@ -75,6 +76,7 @@ Vector CollectingAggregate::decode(const Column& column, Type type) const {
   const bool is_string = type.layout() == Layout::String;
   const char* next = column.bytes.view().data();
   for (uint32_t row = 0; row < column.size; ++row) {
+    check_cancellation(context);
     if (*next++ != 0) {
       out.set_null(row);
     } else if (is_string) {
@@ -94,11 +96,10 @@ void CollectingAggregate::set_result(const std::byte* state, VectorBuilder& out,
                                      AggregateContext& context) const {
   const auto* columns = reinterpret_cast<const Column*>(state);
   if (columns[0].size == 0) return out.set_null(row);
-  check_cancellation(context.function);
   std::vector<Vector> vectors;
   vectors.reserve(types_.size());
   for (size_t arg = 0; arg < types_.size(); ++arg)
-    vectors.push_back(decode(columns[arg], types_[arg]));
+    vectors.push_back(decode(columns[arg], types_[arg], context.function));
   finish_(vectors, out, row, context.function);
 }
 

@@ -57,7 +57,7 @@ class CollectingAggregate final : public StrictAggregate {
                 AggregateContext& context) const override;
   void set_result(const std::byte* state, VectorBuilder& out, uint32_t row,
                   AggregateContext& context) const override;
-  Vector decode(const Column& column, Type type) const;
+  Vector decode(const Column& column, Type type, const FunctionContext& context) const;
 
   std::vector<Type> types_;
   Options options_;

@@ -80,9 +80,12 @@ class StringAgg final : public AggregateFunction {
 };
 
 void set_collected_array(std::span<const Vector> columns, VectorBuilder& out, uint32_t row,
-                         const FunctionContext&) {
+                         const FunctionContext& context) {
   ArrayWriter writer(out.type().element());
-  for (uint32_t i = 0; i < columns[0].size(); ++i) writer.add(columns[0], i);
+  for (uint32_t i = 0; i < columns[0].size(); ++i) {
+    check_cancellation(context);
+    writer.add(columns[0], i);
+  }
   out.set_string(row, writer.finish());
 }
 

@@ -1,5 +1,6 @@
 #include "common/types/nested/array.h"
 #include "functions/aggregates/collecting_aggregate.h"
+#include "functions/check_cancellation.h"
 #include "functions/json/json_form.h"
 #include "functions/json/json_groups.h"
 #include "functions/json/to_json.h"
@@ -14,26 +15,28 @@ using WriteJson = std::string (*)(const ScalarCall& call, uint32_t row);
 // Writes one array or object, a part at a time.
 class JsonContainer {
  public:
-  JsonContainer(std::string_view opening, const Settings& settings)
-      : json_(opening), settings_(settings) {}
+  JsonContainer(std::string_view opening, const FunctionContext& context)
+      : json_(opening), context_(context) {}
 
   void add(const Vector& values, uint32_t row, std::string_view separator = ", ") {
+    check_cancellation(context_);
     if (!std::exchange(is_empty_, false)) json_ += separator;
-    append_as_json(values, row, settings_, json_);
+    append_as_json(values, row, context_.settings, json_);
   }
 
   void add_member(const Vector& keys, uint32_t key_row, const Vector& values, uint32_t row) {
+    check_cancellation(context_);
     if (!std::exchange(is_empty_, false)) json_ += ", ";
-    append_as_json_key(keys, key_row, settings_, json_);
+    append_as_json_key(keys, key_row, context_.settings, json_);
     json_ += " : ";
-    append_as_json(values, row, settings_, json_);
+    append_as_json(values, row, context_.settings, json_);
   }
 
   std::string finish(std::string_view closing) { return std::move(json_ += closing); }
 
  private:
   std::string json_;
-  const Settings& settings_;
+  const FunctionContext& context_;
   bool is_empty_ = true;
 };
 
@@ -46,7 +49,7 @@ std::string value_as_json(const ScalarCall& call, uint32_t row) {
 }
 
 std::string build_array(const ScalarCall& call, uint32_t row) {
-  JsonContainer array("[", call.context.settings);
+  JsonContainer array("[", call.context);
   for (const Vector& arg : call.args) array.add(arg, row);
   return array.finish("]");
 }
@@ -62,7 +65,7 @@ std::string build_object(const ScalarCall& call, uint32_t row) {
                    "argument list must have even number of elements")
         .with_hint("The arguments must consist of alternating keys and values.");
   }
-  JsonContainer object("{", call.context.settings);
+  JsonContainer object("{", call.context);
   for (size_t i = 0; i < call.args.size(); i += 2) {
     refuse_null_key(call.args[i], row);
     object.add_member(call.args[i], row, call.args[i + 1], row);
@@ -80,7 +83,7 @@ std::string object_of_arrays(const ScalarCall& call, uint32_t row) {
                                                       ? "array must have even number of elements"
                                                       : "mismatched array dimensions");
   }
-  JsonContainer object("{", call.context.settings);
+  JsonContainer object("{", call.context);
   for (uint32_t i = 0; i < keys.size(); i += alternates ? 2 : 1) {
     object.add_member(keys, i, values, alternates ? i + 1 : i);
   }
@@ -91,7 +94,7 @@ void set_aggregated_array(const JsonForm& form, std::span<const Vector> columns,
                           uint32_t row, const FunctionContext& context) {
   const Vector& values = columns[0];
   const bool has_parts = has_array_form(values.type()) || values.type().is(TypeId::Record);
-  JsonContainer array("[", context.settings);
+  JsonContainer array("[", context);
   for (uint32_t i = 0; i < values.size(); ++i) {
     array.add(values, i, has_parts && !values.is_null(i) ? ", \n " : ", ");
   }
@@ -100,7 +103,7 @@ void set_aggregated_array(const JsonForm& form, std::span<const Vector> columns,
 
 void set_aggregated_object(const JsonForm& form, std::span<const Vector> columns,
                            VectorBuilder& out, uint32_t row, const FunctionContext& context) {
-  JsonContainer object("{ ", context.settings);
+  JsonContainer object("{ ", context);
   for (uint32_t i = 0; i < columns[0].size(); ++i) {
     refuse_null_key(columns[0], i);
     object.add_member(columns[0], i, columns[1], i);
