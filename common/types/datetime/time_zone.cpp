@@ -3,9 +3,11 @@
 #include <cctz/time_zone.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cmath>
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
 #include <map>
 #include <mutex>
 
@@ -86,6 +88,16 @@ class TimeZone::Rules {
 
 namespace {
 
+// Such a failure must not pass for the lack of a zone, since a later try may succeed.
+void fail_if_transient(std::error_code error, const std::filesystem::path& path) {
+  using enum std::errc;
+  if (error == too_many_files_open || error == too_many_files_open_in_system ||
+      error == not_enough_memory) {
+    throw SqlError(SqlState::InsufficientResources, "could not read time zones from \"{}\": {}",
+                   path.string(), error.message());
+  }
+}
+
 // The installed zones. A name is only ever a key into this list, and never part of a path.
 class ZoneDirectory {
  public:
@@ -98,7 +110,8 @@ class ZoneDirectory {
     const auto found = entries_.find(ascii::lowered(name));
     if (found == entries_.end()) return nullptr;
     Entry& entry = found->second;
-    std::call_once(entry.loaded, [&] { entry.zone = load(entry.name); });
+    const std::lock_guard lock(entry.mutex);
+    if (!entry.zone) entry.zone = load(entry.name);
     return entry.zone;
   }
 
@@ -113,7 +126,7 @@ class ZoneDirectory {
  private:
   struct Entry {
     std::string name;
-    std::once_flag loaded;
+    std::mutex mutex;
     TimeZonePtr zone;
   };
 
@@ -132,11 +145,15 @@ class ZoneDirectory {
         entries_[ascii::lowered(name)].name = name;
       }
     }
+    fail_if_transient(error, root_);
   }
 
   TimeZonePtr load(const std::string& name) const {
+    const std::filesystem::path path = root_ / name;
+    // cctz remembers a failure for good, so it is not asked while the file cannot be opened.
+    if (!std::ifstream(path)) fail_if_transient({errno, std::generic_category()}, path);
     cctz::time_zone zone;
-    if (!cctz::load_time_zone((root_ / name).string(), &zone)) return nullptr;
+    if (!cctz::load_time_zone(path.string(), &zone)) return nullptr;
     auto rules = std::make_shared<const TimeZone::Rules>(zone);
     if (!rules->is_fixed()) return std::make_shared<const TimeZone>(name, std::move(rules));
     const TimeZone::Period& period = rules->first_period();

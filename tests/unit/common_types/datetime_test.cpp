@@ -1,7 +1,9 @@
 #include <gtest/gtest.h>
+#include <sys/resource.h>
 
 #include <ctime>
 
+#include "common/error.h"
 #include "common/types/datetime/arithmetic.h"
 #include "common/types/datetime/datetime_text.h"
 #include "common/types/datetime/time_zone.h"
@@ -40,6 +42,21 @@ TEST(TimeZones, ANameIsNeverAPath) {
     EXPECT_EQ(find_time_zone(name), nullptr) << name;
   }
   EXPECT_EQ(find_time_zone("jAPAN")->name(), "Japan");
+}
+
+// No other test uses these zones, so neither has been read yet.
+TEST(TimeZones, AreReadOnceDescriptorsAreFreeAgain) {
+  rlimit usual{};
+  ASSERT_EQ(getrlimit(RLIMIT_NOFILE, &usual), 0);
+  const rlimit none{0, usual.rlim_max};
+  for (const char* name : {"Indian/Mahe", "Indian/Reunion"}) {
+    ASSERT_EQ(setrlimit(RLIMIT_NOFILE, &none), 0);
+    EXPECT_THROW(find_time_zone(name), SqlError) << name;
+    ASSERT_EQ(setrlimit(RLIMIT_NOFILE, &usual), 0);
+    const TimeZonePtr zone = find_time_zone(name);
+    ASSERT_NE(zone, nullptr) << name;
+    EXPECT_EQ(zone->offset_at(0), 4 * 3600) << name;
+  }
 }
 
 TEST(Arithmetic, BoundsSaturateShortOfTheInfinities) {
