@@ -1,9 +1,8 @@
 #include "functions/resolve/coercion.h"
 
 #include <algorithm>
-#include <array>
 
-#include "common/types/ascii.h"
+#include "common/types/datetime/datetime_decoder.h"
 #include "common/types/nested/array.h"
 #include "common/types/numeric/numeric.h"
 #include "common/types/object_reference.h"
@@ -116,11 +115,7 @@ ExprPtr relabeled(ExprPtr expr, Type to) {
 
 // Errs towards true, as for an array, whose elements may be spelled with escapes.
 bool may_read_clock(std::string_view text, Type type) {
-  if (type_info(type.id).category != 'D') return false;
-  const std::string lowered = ascii::lowered(text);
-  const auto is_in_text = [&](std::string_view word) { return lowered.find(word) != lowered.npos; };
-  return type.is_array ||
-         std::ranges::any_of(std::array{"now", "today", "tomorrow", "yesterday"}, is_in_text);
+  return type_info(type.id).category == 'D' && (type.is_array || mentions_the_clock(text));
 }
 
 Value read_literal(const std::string& text, Type to, const ResolveContext& context) {

@@ -1,6 +1,7 @@
 #include "common/types/datetime/datetime_decoder.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "common/error.h"
@@ -11,6 +12,9 @@
 
 namespace asofdb {
 namespace {
+
+constexpr std::string_view present_word = "now";
+constexpr std::array<std::string_view, 3> nearby_days = {"yesterday", "today", "tomorrow"};
 
 bool is_weekday(std::string_view word) {
   return word == "tues" || word == "weds" || word == "thur" || word == "thurs" ||
@@ -213,7 +217,7 @@ class DateTimeDecoder {
 
   bool read_special_value(std::string_view word) {
     const TimeZone& zone = *settings_.time_zone;
-    if (word == "now") {
+    if (word == present_word) {
       const int64_t now = current_timestamp();
       set_days(timestamp_to_date(now, &zone));
       set_time(floor_mod(zone.to_local(now), micros_per_day));
@@ -223,8 +227,8 @@ class DateTimeDecoder {
       set_offset(0);
     } else if (wants_only_time()) {
       return false;
-    } else if (word == "today" || word == "tomorrow" || word == "yesterday") {
-      const int shift = word == "today" ? 0 : word == "tomorrow" ? 1 : -1;
+    } else if (const auto* day = std::ranges::find(nearby_days, word); day != nearby_days.end()) {
+      const auto shift = static_cast<int>(day - nearby_days.begin()) - 1;
       set_days(timestamp_to_date(current_timestamp(), &zone) + shift);
     } else if (word == "epoch") {
       set_once(special_, DateTimeReading{.days = unix_epoch_days, .offset = 0});
@@ -318,6 +322,12 @@ class DateTimeDecoder {
 
 DateTimeReading decode_datetime(const DateTimeInput& input, const Settings& settings) {
   return DateTimeDecoder(input, settings).decode();
+}
+
+bool mentions_the_clock(std::string_view text) {
+  const std::string lowered = ascii::lowered(text);
+  const auto is_in_text = [&](std::string_view word) { return lowered.find(word) != lowered.npos; };
+  return is_in_text(present_word) || std::ranges::any_of(nearby_days, is_in_text);
 }
 
 }  // namespace asofdb

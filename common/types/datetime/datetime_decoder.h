@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string_view>
 
 #include "common/settings.h"
 #include "common/types/datetime/datetime_tokens.h"
@@ -18,5 +19,8 @@ struct DateTimeReading {
 
 // Works out what each token of a free-form date or time means, from its form and what came before.
 DateTimeReading decode_datetime(const DateTimeInput& input, const Settings& settings);
+
+// Whether the text has a word, such as "now", that takes its value from the clock.
+bool mentions_the_clock(std::string_view text);
 
 }  // namespace asofdb
