@@ -55,11 +55,16 @@ def copy_frame(connection: Any, table: str, frame: Any) -> None:
 
 def measure_in_turns(runs: Mapping[str, Callable[[], Any]], turns: Sequence[str],
                      rounds: int) -> dict[str, tuple[float, Any]]:
-    """For each, the median seconds after one warm-up, and the answer. A round runs those named in
-    `turns`, so that a drift in the machine's speed meets them all alike."""
+    """For each, the median seconds and the answer. A round runs those named in `turns`, so that a
+    drift in the machine's speed meets them all alike. Each turn begins with a warm-up, since an
+    engine gives its memory back while it waits."""
     answers = {name: run() for name, run in runs.items()}
     seconds: dict[str, list[float]] = {name: [] for name in runs}
+    warm = list(runs)[-1]
     for name in list(turns) * rounds:
+        if name != warm:
+            runs[name]()
+            warm = name
         start = time.perf_counter()
         runs[name]()
         seconds[name].append(time.perf_counter() - start)
