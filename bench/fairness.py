@@ -68,6 +68,7 @@ WORK = {
     "Aggregation": AGGREGATION,
     "Ordered aggregate": "SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY shuffled),"
                          " length(string_agg(note, '' ORDER BY v)) FROM ticks",
+    "One group's JSON": "SELECT length(json_agg(v)::text) FROM ticks",
     "Hash join": JOIN,
     "Window": "SELECT max(a) FROM (SELECT max(v) OVER (PARTITION BY k % 2 ORDER BY shuffled"
               " ROWS 100000 PRECEDING) AS a FROM ticks) s",
@@ -77,6 +78,8 @@ WORK = {
     "Spilling aggregation": SPILL + AGGREGATION,
     "Spilling join": SPILL + JOIN,
     "`COPY FROM`": "BEGIN; COPY copied FROM 'ticks.csv' (FORMAT csv, HEADER); ROLLBACK",
+    "Inserting unique keys": "BEGIN; CREATE TEMP TABLE keyed (id int8 PRIMARY KEY);"
+                             " INSERT INTO keyed SELECT id FROM ticks; ROLLBACK",
     "`COPY TO`": "COPY ticks TO 'out.csv' (FORMAT csv)",
     "`read_csv`'s detection": "SELECT * FROM read_csv('ticks.csv', detect_all => true) LIMIT 1",
     "`generate_series`": "SELECT sum(g) FROM generate_series(1, 1000000000000) g",
