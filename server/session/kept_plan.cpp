@@ -5,26 +5,32 @@
 #include "functions/expr/expr_analysis.h"
 #include "planner/plan/plan_analysis.h"
 #include "planner/plan/plan_edit.h"
+#include "planner/simplify/expr_traits.h"
 #include "server/session/session_memory.h"
 
 namespace asofdb {
 
 namespace {
 
-// Given the parameter's value, the optimizer might drop a part that fails or has an effect.
-bool has_parameter_in_logic(const Expr& expr) {
-  if (!expr.is(ExprKind::And) && !expr.is(ExprKind::Or)) {
-    return std::ranges::any_of(expr.args,
-                               [](const ExprPtr& arg) { return has_parameter_in_logic(*arg); });
-  }
-  return any_part(expr, [](const Expr& part) { return part.is(ExprKind::Parameter); });
+bool has_parameter(const ExprPtr& expr) {
+  return any_part(*expr, [](const Expr& part) { return part.is(ExprKind::Parameter); });
+}
+
+// Given a parameter's value, the optimizer might drop a part that fails or has an effect: the other
+// side of an AND, say, or the other argument of a strict function.
+bool may_lose_a_part(const Expr& expr) {
+  const auto with_parameters = std::ranges::count_if(expr.args, has_parameter);
+  if (with_parameters == 0) return false;
+  return std::ranges::any_of(expr.args, [&](const ExprPtr& arg) {
+    const bool is_beside_one = with_parameters > (has_parameter(arg) ? 1 : 0);
+    return (is_beside_one && !is_harmless(*arg)) || may_lose_a_part(*arg);
+  });
 }
 
 bool needs_no_planning(const PlanNode& insert) {
   const PlanNode& rows = insert.input();
   const bool is_plain = rows.as<Values>() || (rows.as<Project>() && is_one_row(rows.input()));
-  return is_plain && !any_expr(insert, has_parameter_in_logic) &&
-         !any_expr(rows, has_parameter_in_logic);
+  return is_plain && !any_expr(insert, may_lose_a_part) && !any_expr(rows, may_lose_a_part);
 }
 
 }  // namespace
