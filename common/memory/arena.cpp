@@ -16,7 +16,9 @@ std::byte* Arena::allocate_chunk(size_t size) {
     throw SqlError(SqlState::OutOfMemory, "out of memory")
         .with_detail("The values of one column take more than 2 GB within one batch of rows.");
   }
-  chunks_.emplace_back(std::max(size, std::clamp(held, smallest_chunk, largest_chunk)), pool_);
+  // What is charged lasts, and may be one of hundreds of arenas, so it keeps less in reserve.
+  const size_t growth = pool_ == nullptr ? held : held / 8;
+  chunks_.emplace_back(std::max(size, std::clamp(growth, smallest_chunk, largest_chunk)), pool_);
   allocated_bytes_ = held + chunks_.back().size();
   used_ = size;
   return chunks_.back().data();

@@ -64,6 +64,17 @@ TEST(KeyMap, RunningOutOfMemoryLosesNoKey) {
   }
 }
 
+TEST(KeyMap, LongKeysTakeLittleMoreThanTheirBytes) {
+  constexpr size_t key_bytes = 200;
+  constexpr size_t slot_bytes = 86;
+  MemoryPool memory;
+  KeyMap keys(memory);
+  for (RowId row = 1; row <= 100'000; ++row) {
+    keys.set(StringRef(fmt::format("{:{}}", row, key_bytes)), {row, 0});
+    if (row > 50'000) ASSERT_LT(memory.used(), row * (key_bytes * 5 / 4 + slot_bytes));
+  }
+}
+
 TEST(KeyMap, ErasedKeysGiveTheirBytesBack) {
   MemoryPool memory;
   KeyMap keys(memory);
