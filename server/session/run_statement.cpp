@@ -2,7 +2,6 @@
 
 #include <spdlog/spdlog.h>
 
-#include "common/async/abandonable.h"
 #include "common/async/call_age.h"
 #include "common/types/ascii.h"
 #include "server/engine/clock.h"
@@ -27,13 +26,13 @@ std::string_view loggable_text(std::string_view sql) {
 Task<std::vector<Statement>> begin_parsing_long(SessionContext& session, std::string_view sql) {
   const auto text = charged_text(sql, session.engine().memory());
   session.begin_work(text);
+  co_await session.long_parses().wait_until_idle(session.cancellation());
   const SqlMemory memory(sql);
   if (sql.size() <= max_statement_bytes) resize_text_charge(text, memory.peak_bytes);
   if (sql.size() > slowly_parsed_bytes) make_this_call_old();
   const auto statements = std::make_shared<std::vector<Statement>>();
-  co_await run_abandonable(
-      session.engine().scheduler(), [text, statements] { *statements = parse_statements(*text); },
-      session.cancellation());
+  co_await session.long_parses().run([text, statements] { *statements = parse_statements(*text); },
+                                     session.cancellation());
   resize_text_charge(text, memory.kept_bytes);
   co_return std::move(*statements);
 }

@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "common/async/abandonable.h"
 #include "server/engine/engine.h"
 #include "server/session/portals.h"
 #include "server/session/session.h"
@@ -44,6 +45,7 @@ class SessionContext {
   CatalogSession& catalog_session() { return catalog_session_; }
   TransactionControl& transactions() { return transactions_; }
   Portals& portals() { return portals_; }
+  AbandonableCalls& long_parses() { return long_parses_; }
   NamedObjects<const PreparedStatement>& statements() { return statements_; }
   // Throws 26000.
   std::shared_ptr<const PreparedStatement> statement(std::string_view name) const;
@@ -86,6 +88,7 @@ class SessionContext {
   NamedObjects<const PreparedStatement> statements_;
   Portals portals_;
   TransactionControl transactions_{*this};
+  AbandonableCalls long_parses_{engine_.scheduler()};
 
   Activity::Work* work_ = nullptr;
   std::shared_ptr<const std::string> sql_;

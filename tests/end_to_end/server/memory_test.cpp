@@ -185,7 +185,7 @@ TEST_F(Memory, LongStatementsAreChargedByTheirTokens) {
   EXPECT_TRUE(eventually([&] { return metric("memory_bytes") - metric("cache_bytes") < 400'000; }));
 }
 
-TEST_F(Memory, AnAbandonedParseGivesItsMemoryBack) {
+TEST_F(Memory, ALongStatementThatTimesOutGivesItsMemoryBack) {
   std::string list = "0";
   for (int i = 0; i < 25'000; ++i) list += ",1";
   const PqConnection client(server);

@@ -2,6 +2,7 @@
 #include <sys/resource.h>
 
 #include <atomic>
+#include <future>
 #include <latch>
 #include <thread>
 #include <vector>
@@ -103,24 +104,24 @@ TEST(Async, WorkAgesByProcessorTimeAlone) {
 TEST(Async, OldWorkLeavesTheFastLaneToYoungWork) {
   constexpr int count = 20;  // more than the slow lane will start threads for
   std::latch ended(count);
-  std::atomic<int> old_calls = 0;
   std::atomic<bool> is_over = false;
   std::latch all_old(count);
+  std::promise<void> young_call_ended;
   ThreadPool pool(1);
   const auto old_work = [&]() -> Task<void> {
     co_await call_on_worker(pool, work_until_old);
     all_old.count_down();
     co_await Reschedule{pool};
     is_over.wait(false);
-    ++old_calls;
   };
   for (int i = 0; i < count; ++i) start_detached(old_work(), [&](auto) { ended.count_down(); });
   all_old.wait();
-  sync_wait(call_on_worker(pool, [&] { EXPECT_EQ(old_calls, 0); }));
+  start_detached(call_on_worker(pool, [] {}), [&](auto) { young_call_ended.set_value(); });
+  EXPECT_EQ(young_call_ended.get_future().wait_for(std::chrono::minutes(1)),
+            std::future_status::ready);
   is_over = true;
   is_over.notify_all();
   ended.wait();
-  EXPECT_EQ(old_calls, count);
 }
 
 TEST(Async, BlockingCallPassesOnItsException) {
@@ -166,7 +167,7 @@ TEST(Async, AnAbandonableCallPassesOnItsException) {
   ThreadPool pool(1);
   Cancellation cancellation;
   const auto fail = [] { throw SqlError(SqlState::DivisionByZero, "division by zero"); };
-  EXPECT_THROW(sync_wait(run_abandonable(pool, fail, cancellation)), SqlError);
+  EXPECT_THROW(sync_wait(AbandonableCalls(pool).run(fail, cancellation)), SqlError);
 }
 
 TEST(Async, ACancelledWaiterLeavesItsCallToFinish) {
@@ -180,11 +181,37 @@ TEST(Async, ACancelledWaiterLeavesItsCallToFinish) {
       abandoned.wait();
       has_finished = true;
     };
-    EXPECT_THROW(sync_wait(run_abandonable(pool, call, cancellation)), SqlError);
+    EXPECT_THROW(sync_wait(AbandonableCalls(pool).run(call, cancellation)), SqlError);
     EXPECT_FALSE(has_finished);
     abandoned.count_down();
   }
   EXPECT_TRUE(has_finished);
+}
+
+TEST(Async, AbandonedCallsDoNotPileUp) {
+  std::latch may_finish(1);
+  std::vector<int> finished;
+  Cancellation first;
+  Cancellation second;
+  Cancellation third;
+  ThreadPool pool(2);
+  AbandonableCalls calls(pool);
+  const auto abandoned = [&] {
+    first.cancel({SqlState::QueryCanceled, "stop"});
+    may_finish.wait();
+    finished.push_back(1);
+  };
+  EXPECT_THROW(sync_wait(calls.run(abandoned, first)), SqlError);
+
+  std::latch has_ended(1);
+  start_detached(calls.run([&] { finished.push_back(2); }, second),
+                 [&](auto) { has_ended.count_down(); });
+  second.cancel({SqlState::QueryCanceled, "stop"});
+  has_ended.wait();
+
+  may_finish.count_down();
+  sync_wait(calls.run([&] { finished.push_back(3); }, third));
+  EXPECT_EQ(finished, (std::vector{1, 3}));
 }
 
 }  // namespace
