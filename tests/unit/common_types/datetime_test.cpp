@@ -44,6 +44,8 @@ TEST(TimeZones, ANameIsNeverAPath) {
   EXPECT_EQ(find_time_zone("jAPAN")->name(), "Japan");
 }
 
+// The sanitizer's check of virtual calls needs descriptors of its own.
+#ifndef ASOFDB_SANITIZED
 // No other test uses these zones, so neither has been read yet.
 TEST(TimeZones, AreReadOnceDescriptorsAreFreeAgain) {
   rlimit usual{};
@@ -58,6 +60,7 @@ TEST(TimeZones, AreReadOnceDescriptorsAreFreeAgain) {
     EXPECT_EQ(zone->offset_at(0), 4 * 3600) << name;
   }
 }
+#endif
 
 TEST(Arithmetic, BoundsSaturateShortOfTheInfinities) {
   const TimeZonePtr berlin = find_time_zone("Europe/Berlin");
