@@ -14,7 +14,7 @@ namespace {
 constexpr int max_binding_depth = 3 * max_statement_depth;
 
 void check_plan_depth(const PlanNode& node, int depth) {
-  if (depth > max_plan_depth) throw too_deep_error();
+  if (depth > max_plan_depth) throw plan_too_deep_error();
   for (const PlanPtr& input : node.inputs) check_plan_depth(*input, depth + 1);
 }
 
@@ -144,6 +144,14 @@ BoundStatement Binding::finish(PlanPtr root, std::vector<ResultColumn> result) {
           .parameter_types = std::move(parameters_.types),
           .uses = std::move(uses_),
           .is_momentary = is_momentary};
+}
+
+SqlError plan_too_deep_error() {
+  return too_deep_error()
+      .with_detail(fmt::format(
+          "A plan may be {} operators deep, and each item of a FROM or WITH list adds to that.",
+          max_plan_depth))
+      .with_hint("Split the statement.");
 }
 
 DepthGuard::DepthGuard(Binding& binding) : binding_(binding) {

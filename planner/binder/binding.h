@@ -127,6 +127,9 @@ class Override {
   T saved_;
 };
 
+// For passing max_plan_depth.
+SqlError plan_too_deep_error();
+
 // The one statement of a view's text.
 Statement parse_stored_query(const std::string& sql);
 // The part of a statement that is the expression.

@@ -155,8 +155,10 @@ void AsofCondition::set_times(const ExprPtr& comparison, SourceOffset offset) {
                                        describe(*join_.right_time), describe(*right_time)),
                            offset)
         .with_hint(
-            "Keep only the one that decides which row is nearest. Move the others to WHERE, or "
-            "bound the distance with TOLERANCE.");
+            "Keep only the one that decides which row is nearest. Write another as "
+            "(left.a < right.b) IS TRUE to find the nearest row that passes it, or move it to "
+            "WHERE to "
+            "filter the joined rows. TOLERANCE bounds the distance.");
   }
   const CompareOp op = is_mirrored ? mirror(comparison->op) : comparison->op;
   join_.left_time = comparison->args[is_mirrored ? 1 : 0];

@@ -3,7 +3,6 @@
 
 #include "planner/binder/query/from.h"
 #include "planner/binder/query/query.h"
-#include "planner/parser/depth_guard.h"
 #include "planner/plan/plan_analysis.h"
 #include "planner/plan/plan_edit.h"
 
@@ -130,7 +129,7 @@ bool reads_working_table(const CommonTable& cte, const PlanNode& node) {
 }  // namespace
 
 void bind_ctes(QueryScope& scope, const pg::WithClause& with) {
-  if (with.ctes_size() > max_plan_depth) throw too_deep_error();
+  if (with.ctes_size() > max_plan_depth) throw plan_too_deep_error();
   for (const pg::Node& node : with.ctes()) {
     const pg::CommonTableExpr& definition = node.common_table_expr();
     scope.binding.count_relations(1);

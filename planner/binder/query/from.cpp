@@ -1,7 +1,6 @@
 #include "planner/binder/query/from.h"
 
 #include "planner/binder/query/query.h"
-#include "planner/parser/depth_guard.h"
 #include "planner/plan/plan_analysis.h"
 #include "planner/plan/plan_edit.h"
 
@@ -77,7 +76,7 @@ FromItem bind_from_item(QueryScope& scope, const pg::Node& item) {
 }
 
 PlanPtr bind_from(QueryScope& scope, const NodeList& items, PlanPtr first) {
-  if (items.size() > max_plan_depth) throw too_deep_error();
+  if (items.size() > max_plan_depth) throw plan_too_deep_error();
   PlanPtr plan = std::move(first);
   for (const pg::Node& node : items) {
     const size_t references = scope.column_references;

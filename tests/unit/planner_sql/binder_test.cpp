@@ -116,6 +116,8 @@ TEST_F(Binder, ClassifiesAsofConjuncts) {
        "forward keys=1 left=1 right=1 both=0"},
       {"r ON l.key = r.key AND r.ts <-> l.ts AND l.name <> r.name AND abs(l.price - r.price) < 1",
        "nearest keys=1 left=0 right=0 both=2"},
+      {"r ON l.key = r.key AND l.ts >= r.ts AND (l.price < r.price) IS TRUE",
+       "backward keys=1 left=0 right=0 both=1"},
       {"(SELECT DISTINCT key, ts FROM r) r USING (key, ts)",
        "backward keys=1 left=0 right=0 both=0 unordered"},
       {"(SELECT DISTINCT key, ts FROM r ORDER BY 1) r USING (key, ts)",
@@ -185,6 +187,9 @@ TEST_F(Binder, BoundsWhatListsExpandTo) {
   std::string wide = "SELECT 1";
   for (int i = 0; i < 2000; ++i) wide += ", 1";
   EXPECT_EQ(error_of(wide).state(), SqlState::TooManyColumns);
+  std::string tables = "SELECT FROM l";
+  for (int i = 0; i < 5000; ++i) tables += fmt::format(", l l{}", i);
+  EXPECT_TRUE(error_of(tables).detail().starts_with("A plan may be 5000 operators deep"));
 }
 
 }  // namespace
