@@ -2,6 +2,7 @@
 
 import argparse
 import hashlib
+import os
 import re
 import statistics
 import subprocess
@@ -91,6 +92,7 @@ def run(servers: list[Server], data_dir: Path, rows: int, repeats: int) -> None:
     table.append(row("Disk, kB", [size / 1000 for size in sizes]))
     for server in servers:
         server.psql("CREATE TABLE events (k text, ts timestamp, v float8)")
+    os.sync()  # or commits wait behind what the loads left for the disk
     table.append(row("Prepared `SELECT 1`, per s", compare(Server.select_one, servers, repeats)))
     table.append(row("8 writers, commits/s", compare(Server.eight_writers, servers, repeats)))
     harness.print_table(["Work", "AsofDB", "PostgreSQL", "Ratio"], table)
@@ -100,7 +102,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--binary", type=Path, default=harness.DEFAULT_BINARY)
     parser.add_argument("--rows", type=int, default=5_000_000)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--seconds", type=int, default=2, help="of each pgbench run")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="asofdb-bench-") as name:
