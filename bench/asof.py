@@ -164,7 +164,7 @@ def time_engines(work: Workload, connection: Any, one_thread: Any,
     ours = {"one thread": asofdb_run(work, one_thread), "AsofDB": asofdb_run(work, connection)}
     peers = peer_runs(work, arguments.scale)
     # AsofDB's runs are short, so they need more of them to outlast the machine's noise.
-    results = harness.measure_in_turns(ours | peers, [*peers, *list(ours) * 3], arguments.repeats)
+    results = harness.measure_in_turns(ours | peers, [*peers, *list(ours) * 10], arguments.repeats)
     for name in ours:
         for peer in peers:
             check(work, results[name][1], peer, results[peer][1])
