@@ -22,8 +22,16 @@ enum class Shape : uint8_t {
 };
 
 // An immutable run of values of one type. Copies are cheap, share the memory and keep it alive,
-// strings included, so a vector may be kept or passed between threads. The slot of a NULL is safe
-// to read but means nothing. A dictionary may hold entries that no row uses.
+// strings included, so a vector may be kept or passed between threads.
+//
+// Every slot has been written, so any may be copied, spilled or run through a loop without
+// branches. Two kinds of slot belong to no row's value, and must never decide a result or raise an
+// error:
+// - The slot of a NULL holds any bits, which need not be a value of the type. A string there is a
+//   readable view, but of any bytes: do not parse it.
+// - A dictionary may have entries that no row uses, such as those of filtered or deleted rows. Each
+//   is NULL or a proper value of the type, so only what cannot fail may be computed for all
+//   entries.
 class Vector {
  public:
   Vector() = default;

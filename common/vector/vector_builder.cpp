@@ -1,6 +1,7 @@
 #include "common/vector/vector_builder.h"
 
 #include <algorithm>
+#include <cstring>
 #include <vector>
 
 #include "common/vector/indexed_loop.h"
@@ -90,6 +91,10 @@ void VectorBuilder::add_nulls_of(const Vector& source) {
   for (uint32_t row = whole_words * 64; row < source.size(); ++row) {
     words[row / 64] &= ~(static_cast<uint64_t>(source.is_null(row)) << row % 64);
   }
+}
+
+void VectorBuilder::zero_slots() {
+  std::memset(values_, 0, capacity_ * layout_width(layout_));
 }
 
 void VectorBuilder::retain(std::shared_ptr<const void> owner) {

@@ -10,7 +10,8 @@
 
 namespace asofdb {
 
-// Fills a flat vector, in any order. Rows start valid and uninitialized (strings empty).
+// Fills a flat vector, in any order. Rows start valid and uninitialized (strings empty), and each
+// must be written before `finish`, NULLs included.
 class VectorBuilder {
  public:
   // Without a pool nothing is charged, which suits a batch on its way through a pipeline.
@@ -34,8 +35,10 @@ class VectorBuilder {
 
   // The bitmap, made on first use with every bit set.
   uint64_t* validity();
-  // Makes NULL each of the first source.size() rows that is NULL in `source`.
+  // Makes NULL each of the first source.size() rows that is NULL in `source`. It writes no slot.
   void add_nulls_of(const Vector& source);
+  // Zeroes every slot, ahead of a loop that skips the NULL rows.
+  void zero_slots();
 
   // Memory that lives as long as the vector.
   Arena& arena() { return *arena_; }

@@ -1,7 +1,6 @@
 #include "functions/expr/dictionary_cache.h"
 
-#include <algorithm>
-#include <numeric>
+#include <span>
 
 #include "common/settings.h"
 
@@ -37,10 +36,8 @@ Vector DictionaryCache::apply(const Vector& column, const Compute& compute) {
     }
   }
   if (!published_) {
-    if (!is_small) return partial_view().take({column.codes(), column.size()});
-    std::vector<uint32_t> all(entry_count);
-    std::iota(all.begin(), all.end(), 0);
-    published_ = std::make_shared<const Vector>(partial_view().take(all));
+    if (!is_small) return results_for({column.codes(), column.size()});
+    published_ = std::make_shared<const Vector>(padded_results(column.codes()[0]));
   }
   return column.with_entries(published_);
 }
@@ -55,6 +52,7 @@ void DictionaryCache::reset(const Vector& column) {
 std::vector<uint32_t> DictionaryCache::missing_codes(const Vector& column) {
   if (!partial_) {
     partial_ = std::make_shared<VectorBuilder>(type_, entries_->size());
+    partial_->zero_slots();
     is_computed_.assign(entries_->size(), 0);
   }
   // Marks are only borrowed to skip repeats, so that a failure leaves the cache as it was.
@@ -68,9 +66,21 @@ std::vector<uint32_t> DictionaryCache::missing_codes(const Vector& column) {
   return codes;
 }
 
-Vector DictionaryCache::partial_view() const {
+// A copy of the results for `codes`, which have all been computed.
+Vector DictionaryCache::results_for(Rows codes) const {
   return Vector::flat(type_, entries_->size(), partial_->values<void>(), partial_->validity(),
-                      partial_);
+                      partial_)
+      .take(codes);
+}
+
+// A result for every entry. Those not yet computed repeat that of `computed_code`: unlike a NULL,
+// this keeps later operators on their loops for vectors without NULLs.
+Vector DictionaryCache::padded_results(uint32_t computed_code) const {
+  std::vector<uint32_t> codes(entries_->size());
+  for (uint32_t code = 0; code < codes.size(); ++code) {
+    codes[code] = is_computed_[code] != 0 ? code : computed_code;
+  }
+  return results_for(codes);
 }
 
 }  // namespace asofdb

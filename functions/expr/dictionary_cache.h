@@ -19,19 +19,20 @@ class DictionaryCache {
   // Whether remembering results costs less than working row by row.
   static bool suits(const Vector& column);
 
-  // The results for the rows of `column`. If the expression can fail, `compute` sees only entries
-  // that these rows use.
+  // The results for the rows of `column`, which has some. If the expression can fail, `compute`
+  // sees only entries that these rows use.
   Vector apply(const Vector& column, const Compute& compute);
 
  private:
   void reset(const Vector& column);
   std::vector<uint32_t> missing_codes(const Vector& column);
-  Vector partial_view() const;
+  Vector results_for(Rows codes) const;
+  Vector padded_results(uint32_t computed_code) const;
 
   Type type_;
   bool can_fail_;
   std::shared_ptr<const Vector> entries_;
-  // NULL for the entries that have not been computed. It changes, so only copies leave this class.
+  // Holds no value where `is_computed_` is 0. It changes, so only copies leave this class.
   std::shared_ptr<VectorBuilder> partial_;
   std::vector<uint8_t> is_computed_;
   uint32_t computed_count_ = 0;

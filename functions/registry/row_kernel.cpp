@@ -6,7 +6,7 @@
 
 namespace asofdb {
 
-StrictCall::StrictCall(const ScalarCall& call) : out_(call.result, call.size) {
+StrictCall::StrictCall(const ScalarCall& call, Writes writes) : out_(call.result, call.size) {
   ASOFDB_CHECK(call.args.size() <= max_args);
   for (size_t i = 0; i < call.args.size(); ++i) {
     const Vector* arg = &call.args[i];
@@ -16,6 +16,9 @@ StrictCall::StrictCall(const ScalarCall& call) : out_(call.result, call.size) {
       out_.add_nulls_of(*arg);
       validity_ = out_.validity();
     }
+  }
+  if (validity_ && writes == Writes::ValidRows && call.result.layout() != Layout::String) {
+    out_.zero_slots();
   }
 }
 

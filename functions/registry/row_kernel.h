@@ -83,7 +83,10 @@ class StrictCall {
   };
   static constexpr size_t max_args = 10;
 
-  explicit StrictCall(const ScalarCall& call);
+  // Which rows of the result the caller writes. The slots of the others are zeroed for it.
+  enum class Writes : uint8_t { ValidRows, AllRows };
+
+  explicit StrictCall(const ScalarCall& call, Writes writes = Writes::ValidRows);
   ~StrictCall();
 
   Column column(size_t arg) const { return columns_[arg]; }
@@ -195,7 +198,7 @@ template <typename A, typename B, typename Fast>
 ScalarKernel fast_kernel(Fast fast, ScalarKernel exact) {
   return [fast, exact = std::move(exact)](const ScalarCall& call) {
     using Result = std::invoke_result_t<Fast, A, B, bool&>;
-    StrictCall strict(call);
+    StrictCall strict(call, StrictCall::Writes::AllRows);
     return row_detail::fast_loop<Result, A, B>(fast, strict, call.size) ? exact(call)
                                                                         : strict.finish();
   };
@@ -206,7 +209,7 @@ template <typename A, typename Fast>
 ScalarKernel fast_unary_kernel(Fast fast, ScalarKernel exact) {
   return [fast, exact = std::move(exact)](const ScalarCall& call) {
     using Result = std::invoke_result_t<Fast, A, bool&>;
-    StrictCall strict(call);
+    StrictCall strict(call, StrictCall::Writes::AllRows);
     if (strict.column(0).mask == 0) return exact(call);
     const auto* in = static_cast<const A*>(strict.column(0).values);
     Result* __restrict out = strict.out().values<Result>();
