@@ -80,7 +80,7 @@ void register_like(FunctionRegistry& registry) {
                                std::bind_front(match_like, like))
           .on_bind([](BoundCall& call, ScalarFunction& function) {
             function.can_fail =
-                !call.constant(1) || !LikePattern::is_valid(call.constant(1)->bytes());
+                !call.constant(1) || LikePattern::ends_in_escape(call.constant(1)->bytes());
           });
     }
   }

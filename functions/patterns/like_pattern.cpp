@@ -9,11 +9,8 @@
 namespace asofdb {
 
 LikePattern::LikePattern(std::string_view pattern, bool is_text)
-    : pieces_(1, Piece(1)), is_text_(is_text) {
-  if (!is_valid(pattern)) {
-    throw SqlError(SqlState::InvalidEscapeSequence,
-                   "LIKE pattern must not end with escape character");
-  }
+    : pieces_(1, Piece(1)), is_text_(is_text), ends_in_escape_(ends_in_escape(pattern)) {
+  if (ends_in_escape_) pattern.remove_suffix(1);
   for (size_t i = 0; i < pattern.size(); ++i) {
     Piece& piece = pieces_.back();
     if (pattern[i] == '%') {
@@ -25,10 +22,21 @@ LikePattern::LikePattern(std::string_view pattern, bool is_text)
       piece.back().literal += pattern[pattern[i] == '\\' ? ++i : i];
     }
   }
+  if (ends_in_escape_) accept_any_continuation();
 }
 
-bool LikePattern::is_valid(std::string_view pattern) {
-  return (pattern.size() - (pattern.find_last_not_of('\\') + 1)) % 2 == 0;
+bool LikePattern::ends_in_escape(std::string_view pattern) {
+  return (pattern.size() - (pattern.find_last_not_of('\\') + 1)) % 2 != 0;
+}
+
+// It takes one more character, for which PostgreSQL lets a `_` after a final `%` stand.
+void LikePattern::accept_any_continuation() {
+  bool skips_one = false;
+  for (size_t i = pieces_.size() - 1; i > 0 && pieces_[i].front().literal.empty(); --i) {
+    skips_one = skips_one || pieces_[i].front().skipped > 0;
+  }
+  if (!skips_one) pieces_.back().push_back({.skipped = 1});
+  pieces_.emplace_back(1);
 }
 
 bool LikePattern::take_front(const Piece& piece, std::string_view& text) const {
@@ -75,6 +83,13 @@ bool LikePattern::take_first_fit(const Piece& piece, std::string_view& text,
 }
 
 bool LikePattern::matches(std::string_view text, const FunctionContext& context) const {
+  if (!fits(text, context)) return false;
+  if (!ends_in_escape_) return true;
+  throw SqlError(SqlState::InvalidEscapeSequence,
+                 "LIKE pattern must not end with escape character");
+}
+
+inline bool LikePattern::fits(std::string_view text, const FunctionContext& context) const {
   if (!take_front(pieces_.front(), text)) return false;
   if (pieces_.size() == 1) return text.empty();
   if (!take_back(pieces_.back(), text)) return false;

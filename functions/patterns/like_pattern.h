@@ -12,10 +12,12 @@ namespace asofdb {
 // each piece at its first fit, so it never backtracks.
 class LikePattern {
  public:
-  // `_` stands for a character in text, and otherwise for a byte. Throws 22025.
+  // `_` stands for a character in text, and otherwise for a byte.
   LikePattern(std::string_view pattern, bool is_text);
 
-  static bool is_valid(std::string_view pattern);
+  static bool ends_in_escape(std::string_view pattern);
+  // A pattern that ends in its escape matches nothing, and throws 22025 for a text that gets that
+  // far.
   bool matches(std::string_view text, const FunctionContext& context) const;
 
  private:
@@ -26,6 +28,9 @@ class LikePattern {
   };
   using Piece = std::vector<Run>;
 
+  // Makes the pattern match the texts for which matching would reach an escape at its end.
+  void accept_any_continuation();
+  bool fits(std::string_view text, const FunctionContext& context) const;
   // These remove what they match from the text.
   bool take_front(const Piece& piece, std::string_view& text) const;
   bool take_back(const Piece& piece, std::string_view& text) const;
@@ -34,6 +39,7 @@ class LikePattern {
 
   std::vector<Piece> pieces_;
   bool is_text_;
+  bool ends_in_escape_;
 };
 
 // Throws 22025 unless the escape of LIKE or SIMILAR TO is one character, or none.

@@ -3,7 +3,8 @@
 #include "common/types/nested/array.h"
 #include "functions/arrays/array_rows.h"
 #include "functions/patterns/pattern_groups.h"
-#include "functions/patterns/regex.h"
+#include "functions/patterns/regex_options.h"
+#include "functions/regex/regex.h"
 #include "functions/registry/function_registry.h"
 #include "functions/strings/characters.h"
 
@@ -12,19 +13,14 @@ namespace {
 
 using std::string_view;
 
-RegexFlags flags_of(string_view letters) {
-  RegexFlags flags;
-  flags.set(letters);
-  return flags;
-}
-
-Regex& regex_without_global(const char* function, string_view pattern, string_view letters) {
-  const RegexFlags flags = flags_of(letters);
-  if (flags.is_global) {
+Regex& regex_without_global(const ScalarCall& call, const char* function, string_view pattern,
+                            string_view letters) {
+  const RegexOptions options(call, letters);
+  if (options.is_global) {
     throw SqlError(SqlState::InvalidParameterValue, "{}() does not support the \"global\" option",
                    function);
   }
-  return Regex::get(pattern, flags);
+  return Regex::get(pattern, options.flags);
 }
 
 void check_parameter(const char* name, int32_t value, bool is_valid) {
@@ -33,10 +29,11 @@ void check_parameter(const char* name, int32_t value, bool is_valid) {
                  value);
 }
 
-void start_at_character(Regex& regex, string_view text, int32_t start) {
+void start_at_character(const ScalarCall& call, Regex& regex, string_view text, int32_t start) {
   check_parameter("start", start, start > 0);
   const bool is_past_end = start > 1 && std::cmp_greater(start - 1, count_characters(text));
-  regex.start(text, is_past_end ? text.size() + 1 : bytes_of_characters(text, start - 1));
+  regex.start(text, call.context,
+              is_past_end ? text.size() + 1 : bytes_of_characters(text, start - 1));
 }
 
 size_t offset_in(string_view text, string_view part) {
@@ -44,7 +41,7 @@ size_t offset_in(string_view text, string_view part) {
 }
 
 // \1 to \9 stand for groups, \& for the match and \\ for a backslash.
-void append_replacement(const Regex& regex, string_view replacement, std::string& out) {
+void append_replacement(Regex& regex, string_view replacement, std::string& out) {
   for (size_t i = 0; i < replacement.size(); ++i) {
     const char next = replacement[i] == '\\' && i + 1 < replacement.size() ? replacement[i + 1] : 0;
     if (next == '&' || (next >= '1' && next <= '9')) {
@@ -57,15 +54,12 @@ void append_replacement(const Regex& regex, string_view replacement, std::string
 }
 
 // Replaces the match numbered `occurrence`, or all for 0.
-string_view replace_matches(const ScalarCall& call, string_view text, string_view pattern,
-                            string_view replacement, int32_t start, int32_t occurrence,
-                            string_view letters) {
-  check_parameter("n", occurrence, occurrence >= 0);
-  Regex& regex = Regex::get(pattern, flags_of(letters));
-  start_at_character(regex, text, start);
+string_view replace_matches(const ScalarCall& call, string_view text, Regex& regex,
+                            string_view replacement, int32_t start, int32_t occurrence) {
+  start_at_character(call, regex, text, start);
   std::string& result = result_buffer();
   size_t copied = 0;
-  for (int64_t number = 1; regex.next_match(call.context); ++number) {
+  for (int64_t number = 1; regex.next_match(); ++number) {
     if (number < occurrence) continue;
     const string_view match = regex.group(0).value();
     append_checked(result, text.substr(copied, offset_in(text, match) - copied));
@@ -78,25 +72,33 @@ string_view replace_matches(const ScalarCall& call, string_view text, string_vie
 
 string_view replace_by_flags(const ScalarCall& call, string_view text, string_view pattern,
                              string_view replacement, string_view letters) {
-  return replace_matches(call, text, pattern, replacement, 1, flags_of(letters).is_global ? 0 : 1,
-                         letters);
+  const RegexOptions options(call, letters);
+  return replace_matches(call, text, Regex::get(pattern, options.flags), replacement, 1,
+                         options.is_global ? 0 : 1);
+}
+
+string_view replace_by_number(const ScalarCall& call, string_view text, string_view pattern,
+                              string_view replacement, int32_t start, int32_t occurrence,
+                              string_view letters) {
+  check_parameter("n", occurrence, occurrence >= 0);
+  return replace_matches(call, text, Regex::get(pattern, RegexOptions(call, letters).flags),
+                         replacement, start, occurrence);
 }
 
 int32_t count_matches(const ScalarCall& call, string_view text, string_view pattern, int32_t start,
                       string_view letters) {
-  Regex& regex = regex_without_global("regexp_count", pattern, letters);
-  start_at_character(regex, text, start);
+  Regex& regex = regex_without_global(call, "regexp_count", pattern, letters);
+  start_at_character(call, regex, text, start);
   int32_t count = 0;
-  while (regex.next_match(call.context)) ++count;
+  while (regex.next_match()) ++count;
   return count;
 }
 
-std::optional<string_view> find_occurrence(const ScalarCall& call, Regex& regex, int32_t occurrence,
-                                           int32_t group) {
+std::optional<string_view> find_occurrence(Regex& regex, int32_t occurrence, int32_t group) {
   check_parameter("n", occurrence, occurrence > 0);
   check_parameter("subexpr", group, group >= 0);
   for (; occurrence > 0; --occurrence) {
-    if (!regex.next_match(call.context)) return std::nullopt;
+    if (!regex.next_match()) return std::nullopt;
   }
   return regex.group(group == 1 && regex.group_count() == 0 ? 0 : group);
 }
@@ -104,24 +106,24 @@ std::optional<string_view> find_occurrence(const ScalarCall& call, Regex& regex,
 std::optional<string_view> matched_text(const ScalarCall& call, string_view text,
                                         string_view pattern, int32_t start, int32_t occurrence,
                                         string_view letters, int32_t group) {
-  Regex& regex = regex_without_global("regexp_substr", pattern, letters);
-  start_at_character(regex, text, start);
-  return find_occurrence(call, regex, occurrence, group);
+  Regex& regex = regex_without_global(call, "regexp_substr", pattern, letters);
+  start_at_character(call, regex, text, start);
+  return find_occurrence(regex, occurrence, group);
 }
 
 int32_t matched_position(const ScalarCall& call, string_view text, string_view pattern,
                          int32_t start, int32_t occurrence, int32_t of_end, string_view letters,
                          int32_t group) {
   check_parameter("endoption", of_end, of_end == 0 || of_end == 1);
-  Regex& regex = regex_without_global("regexp_instr", pattern, letters);
-  start_at_character(regex, text, start);
-  const std::optional<string_view> found = find_occurrence(call, regex, occurrence, group);
+  Regex& regex = regex_without_global(call, "regexp_instr", pattern, letters);
+  start_at_character(call, regex, text, start);
+  const std::optional<string_view> found = find_occurrence(regex, occurrence, group);
   if (!found) return 0;
   return count_characters(text.substr(0, offset_in(text, *found) + of_end * found->size())) + 1;
 }
 
 // The groups of the last match, or the match itself if the pattern has none.
-string_view groups_as_array(const Regex& regex, ArrayWriter& writer) {
+string_view groups_as_array(Regex& regex, ArrayWriter& writer) {
   for (size_t i = regex.group_count() > 0 ? 1 : 0; i <= regex.group_count(); ++i) {
     const std::optional<string_view> group = regex.group(i);
     group ? writer.add_string(*group) : writer.add_null();
@@ -131,21 +133,21 @@ string_view groups_as_array(const Regex& regex, ArrayWriter& writer) {
 
 std::optional<std::string> first_match(const ScalarCall& call, string_view text,
                                        string_view pattern, string_view letters) {
-  Regex& regex = regex_without_global("regexp_match", pattern, letters);
-  regex.start(text);
-  if (!regex.next_match(call.context)) return std::nullopt;
+  Regex& regex = regex_without_global(call, "regexp_match", pattern, letters);
+  regex.start(text, call.context);
+  if (!regex.next_match()) return std::nullopt;
   ArrayWriter writer(TypeId::Text);
   return std::string(groups_as_array(regex, writer));
 }
 
 Batch all_matches(const ScalarCall& call) {
-  const RegexFlags flags = flags_of(call.args[2].string_at(0));
-  Regex& regex = Regex::get(call.args[1].string_at(0), flags);
-  regex.start(call.args[0].string_at(0));
+  const RegexOptions options(call, call.args[2].string_at(0));
+  Regex& regex = Regex::get(call.args[1].string_at(0), options.flags);
+  regex.start(call.args[0].string_at(0), call.context);
   ArrayWriter writer(TypeId::Text);
   // Packed into one array, which bounds their total size.
   ArrayWriter matches(TypeId::Bytea);
-  while ((flags.is_global || matches.size() == 0) && regex.next_match(call.context)) {
+  while ((options.is_global || matches.size() == 0) && regex.next_match()) {
     matches.add_string(groups_as_array(regex, writer));
   }
   const Vector rows = ArrayReader(matches.finish(), TypeId::Bytea).elements();
@@ -154,11 +156,11 @@ Batch all_matches(const ScalarCall& call) {
 
 std::string split_at_matches(const ScalarCall& call, string_view text, string_view pattern,
                              string_view letters) {
-  Regex& regex = regex_without_global("regexp_split_to_array", pattern, letters);
-  regex.start(text);
+  Regex& regex = regex_without_global(call, "regexp_split_to_array", pattern, letters);
+  regex.start(text, call.context);
   ArrayWriter parts(TypeId::Text);
   size_t part_start = 0;
-  while (regex.next_match(call.context)) {
+  while (regex.next_match()) {
     const string_view match = regex.group(0).value();
     const size_t at = offset_in(text, match);
     // An empty match splits only between two characters of a part.
@@ -171,12 +173,14 @@ std::string split_at_matches(const ScalarCall& call, string_view text, string_vi
 }
 
 void add_match_operator(FunctionRegistry& registry, string_view symbol) {
-  const RegexFlags flags{.ignores_case = symbol.ends_with('*')};
+  const bool ignores_case = symbol.ends_with('*');
   const bool is_negated = symbol.starts_with('!');
   for (const TypeId type : {TypeId::Text, TypeId::Bpchar}) {
     registry.add_operator(symbol, {{type, TypeId::Text}, TypeId::Bool},
-                          [=](string_view text, string_view pattern) {
-                            return Regex::get(pattern, flags).occurs_in(text) != is_negated;
+                          [=](const ScalarCall& call, string_view text, string_view pattern) {
+                            const RegexFlags flags{.ignores_case = ignores_case};
+                            return Regex::get(pattern, flags).occurs_in(text, call.context) !=
+                                   is_negated;
                           });
   }
 }
@@ -190,13 +194,15 @@ void register_regex_functions(FunctionRegistry& registry) {
   const Value one = Value::int4(1);
   const Value no_flags = Value::text("");
   registry
-      .add_scalar("regexp_like",
-                  [](string_view text, string_view pattern, string_view letters) {
-                    return regex_without_global("regexp_like", pattern, letters).occurs_in(text);
-                  })
+      .add_scalar(
+          "regexp_like",
+          [](const ScalarCall& call, string_view text, string_view pattern, string_view letters) {
+            return regex_without_global(call, "regexp_like", pattern, letters)
+                .occurs_in(text, call.context);
+          })
       .with_defaults({no_flags});
   registry.add_scalar("regexp_replace", replace_by_flags).with_defaults({no_flags});
-  registry.add_scalar("regexp_replace", replace_matches).with_defaults({one, no_flags});
+  registry.add_scalar("regexp_replace", replace_by_number).with_defaults({one, no_flags});
   registry.add_scalar("regexp_count", count_matches).with_defaults({one, no_flags});
   registry.add_scalar("regexp_substr", matched_text).with_defaults({one, one, no_flags, zero});
   registry.add_scalar("regexp_instr", matched_position)

@@ -1,6 +1,7 @@
 #include "functions/patterns/like_pattern.h"
 #include "functions/patterns/pattern_groups.h"
-#include "functions/patterns/regex.h"
+#include "functions/patterns/regex_options.h"
+#include "functions/regex/regex.h"
 #include "functions/registry/function_registry.h"
 #include "functions/strings/characters.h"
 
@@ -20,7 +21,7 @@ class SimilarTranslator {
     while (!rest_.empty()) {
       const std::string_view character = take_character(rest_);
       if (character != escape_) {
-        in_bracket_ ? add_in_bracket(character) : add(character);
+        bracket_depth_ > 0 ? add_in_bracket(character) : add(character);
       } else if (!rest_.empty()) {
         add_escaped(take_character(rest_));
       }
@@ -33,25 +34,21 @@ class SimilarTranslator {
     const char c = character[0];
     if (c == '\\' || c == '.' || c == '^' || c == '$') out_ += '\\';
     out_ += c == '%' ? ".*" : c == '_' ? "." : c == '(' ? "(?:" : character;
-    if (separators_ == 0 && std::string_view("%*+?}").find(c) != std::string_view::npos) {
-      quantifier_ends_.push_back(out_.size());
-    }
     if (c == '[') {
-      in_bracket_ = true;
+      bracket_depth_ = 1;
       bracket_start_ = out_.size() + (rest_.starts_with('^') ? 1 : 0);
     }
   }
 
+  // A bracket that comes first is a member. Those of [:class:] and its like nest.
   void add_in_bracket(std::string_view character) {
-    if (character == "[" && rest_.starts_with(':')) in_class_name_ = true;
-    if (character == "]" && out_.size() > bracket_start_) {
-      in_bracket_ = std::exchange(in_class_name_, false);
-    }
+    if (character == "[") ++bracket_depth_;
+    if (character == "]" && out_.size() > bracket_start_) --bracket_depth_;
     out_ += character == "\\" ? "\\\\" : character;
   }
 
   void add_escaped(std::string_view character) {
-    if (character != "\"" || in_bracket_) {
+    if (character != "\"" || bracket_depth_ > 0) {
       (out_ += '\\') += character;
       return;
     }
@@ -60,19 +57,14 @@ class SimilarTranslator {
                      "SQL regular expression may not contain more than two escape-double-quote "
                      "separators");
     }
-    for (; !quantifier_ends_.empty(); quantifier_ends_.pop_back()) {
-      out_.insert(quantifier_ends_.back(), "?");
-    }
-    out_ += separators_ == 1 ? ")(" : ")(?:";
+    out_ += separators_ == 1 ? "){1,1}?(" : "){1,1}(?:";
   }
 
   std::string_view rest_;
   std::string_view escape_;
   std::string out_;
   int separators_ = 0;
-  std::vector<size_t> quantifier_ends_;  // in the first part
-  bool in_bracket_ = false;
-  bool in_class_name_ = false;
+  int bracket_depth_ = 0;
   size_t bracket_start_ = 0;
 };
 
@@ -83,9 +75,9 @@ std::string similar_to_regex(std::string_view pattern, std::string_view escape) 
 // The first group if the pattern has one, or else the whole match.
 std::optional<std::string_view> regex_substring(const ScalarCall& call, std::string_view text,
                                                 std::string_view pattern) {
-  Regex& regex = Regex::get(pattern);
-  regex.start(text);
-  if (!regex.next_match(call.context)) return std::nullopt;
+  Regex& regex = Regex::get(pattern, RegexOptions(call).flags);
+  regex.start(text, call.context);
+  if (!regex.next_match()) return std::nullopt;
   return regex.group(regex.group_count() > 0 ? 1 : 0);
 }
 

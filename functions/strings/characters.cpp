@@ -1,5 +1,7 @@
 #include "functions/strings/characters.h"
 
+#include <utf8proc.h>
+
 #include <algorithm>
 #include <bit>
 #include <cstring>
@@ -29,6 +31,18 @@ size_t find_by_both_ends(std::string_view text, std::string_view wanted, size_t 
 }
 
 }  // namespace
+
+bool is_ascii(std::string_view text) {
+  char all_bits = 0;
+  for (const char byte : text) all_bits |= byte;
+  return is_ascii(all_bits);
+}
+
+void append_code_point(std::string& out, char32_t code_point) {
+  utf8proc_uint8_t bytes[4];
+  const auto size = utf8proc_encode_char(static_cast<utf8proc_int32_t>(code_point), bytes);
+  out.append(reinterpret_cast<const char*>(bytes), size);
+}
 
 size_t count_characters(std::string_view text) {
   return text.size() - std::ranges::count_if(text, continues_character);

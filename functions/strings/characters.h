@@ -8,6 +8,13 @@
 // Counting and cutting valid UTF-8, and building results.
 namespace asofdb {
 
+constexpr char32_t max_code_point = 0x10ffff;
+
+inline bool is_ascii(char byte) {
+  return (byte & 0x80) == 0;
+}
+bool is_ascii(std::string_view text);
+
 inline bool continues_character(char byte) {
   return (byte & 0xc0) == 0x80;
 }
@@ -24,6 +31,18 @@ inline std::string_view take_character(std::string_view& text) {
   text.remove_prefix(size);
   return character;
 }
+
+// The same, decoded.
+inline char32_t take_code_point(std::string_view& text) {
+  const std::string_view bytes = take_character(text);
+  char32_t code_point = static_cast<uint8_t>(bytes[0]);
+  if (bytes.size() == 1 || bytes.size() > 4) return code_point;
+  code_point &= 0x7f >> bytes.size();
+  for (const char byte : bytes.substr(1)) code_point = code_point << 6 | (byte & 0x3f);
+  return code_point;
+}
+// Of at most max_code_point.
+void append_code_point(std::string& out, char32_t code_point);
 
 // Like string_view::find, in linear time.
 size_t find_bytes(std::string_view text, std::string_view wanted, size_t from = 0);

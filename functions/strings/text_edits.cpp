@@ -101,9 +101,7 @@ const utf8proc_uint8_t* utf8_bytes(string_view text) {
 }
 
 int32_t first_code_point(string_view text) {
-  int32_t code_point = 0;
-  if (!text.empty()) utf8proc_iterate(utf8_bytes(text), std::ssize(text), &code_point);
-  return code_point;
+  return text.empty() ? 0 : static_cast<int32_t>(take_code_point(text));
 }
 
 std::string character_of(int32_t code_point) {
@@ -116,8 +114,9 @@ std::string character_of(int32_t code_point) {
     throw SqlError(SqlState::ProgramLimitExceeded, "requested character {} for encoding: {}",
                    code_point > 0x10ffff ? "too large" : "not valid", code_point);
   }
-  utf8proc_uint8_t bytes[4];
-  return {bytes, bytes + utf8proc_encode_char(code_point, bytes)};
+  std::string character;
+  append_code_point(character, code_point);
+  return character;
 }
 
 string_view normalize_text(string_view text, string_view form) {
