@@ -32,5 +32,6 @@ asofdb_fuzz_target(block storage storage_block/sample_columns.cpp common_types/r
 asofdb_fuzz_target(csv executor executor_formats/harness.cpp common_types/random_values.cpp)
 asofdb_fuzz_target(log catalog)
 asofdb_fuzz_target(parquet executor executor_formats/harness.cpp common_types/random_values.cpp)
+asofdb_fuzz_target(regex functions)
 asofdb_fuzz_target(value_input functions common_types/random_values.cpp)
 asofdb_fuzz_target(wire server)
