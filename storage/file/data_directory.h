@@ -25,6 +25,7 @@ class DataDirectory {
   FileSystem& files() const { return *files_; }
   const std::string& path() const { return path_; }
   std::string manifest_path() const { return path_ + "/manifest"; }
+  std::string end_mark_path() const { return path_ + "/log.end"; }
   std::string folder_of(FileKind kind) const;
   // Of a log segment or a block.
   std::string path_of(FileKind kind, uint64_t number) const;

@@ -76,6 +76,10 @@ struct LogSegment {
   SqlError unreadable_at(uint64_t offset) const {
     return damaged_file(path, fmt::format("The record at offset {} is unreadable.", offset));
   }
+
+  bool has_bytes_after(uint64_t offset) const {
+    return bytes.find_first_not_of('\0', offset) != std::string::npos;
+  }
 };
 
 LogSegment read_log_segment(const DataDirectory& directory, uint64_t number) {
@@ -108,6 +112,18 @@ uint64_t replay_segment(const LogSegment& segment,
   return offset;
 }
 
+void require_reaches_end_mark(const DataDirectory& directory, LogPosition end) {
+  const std::optional<LogPosition> mark = read_end_mark(directory);
+  if (!mark || end >= *mark) return;
+  throw damaged_file(
+      directory.path_of(FileKind::Log, mark->segment),
+      mark->segment > end.segment
+          ? "It is missing, with the commits that it held."
+          : fmt::format("Its commits from offset {} to {} are lost.", end.offset, mark->offset))
+      .with_hint(fmt::format("Restore a backup, or remove \"{}\" to go on without those commits.",
+                             directory.end_mark_path()));
+}
+
 }  // namespace
 
 LogPosition read_log(const DataDirectory& directory, uint64_t first_segment,
@@ -118,7 +134,8 @@ LogPosition read_log(const DataDirectory& directory, uint64_t first_segment,
   while (true) {
     const uint64_t end = replay_segment(segment, replay);
     if (segment.number == last_segment) {
-      if (segment.bytes.find_first_not_of('\0', end) != std::string::npos) {
+      require_reaches_end_mark(directory, {last_segment, end});
+      if (segment.has_bytes_after(end)) {
         spdlog::warn("the log \"{}\" has a torn end: all from offset {} is left out", segment.path,
                      end);
       }
@@ -128,6 +145,15 @@ LogPosition read_log(const DataDirectory& directory, uint64_t first_segment,
     if (next.previous_end != end) throw segment.unreadable_at(end);
     segment = std::move(next);
   }
+}
+
+void require_no_commit_dropped(const DataDirectory& directory, LogPosition end) {
+  if (read_end_mark(directory)) return;
+  const LogSegment segment = read_log_segment(directory, end.segment);
+  if (!segment.has_bytes_after(end.offset)) return;
+  throw damaged_file(
+      segment.path,
+      fmt::format("Its end is torn at offset {}, and may have held commits.", end.offset));
 }
 
 LogPosition create_log_segment(DataDirectory& directory, LogPosition previous) {
@@ -148,6 +174,7 @@ LogWriter::LogWriter(DataDirectory& directory, LogPosition end)
           directory.files().open(directory.path_of(FileKind::Log, end.segment), OpenMode::Update)) {
   discard_after_end();
   directory_.require_writable();
+  end_mark_.write(end_);
 }
 
 void LogWriter::append(std::span<const std::string_view> records) {
@@ -163,6 +190,7 @@ void LogWriter::append(std::span<const std::string_view> records) {
   reserve_after(end_.offset + group.size());
   directory_.sync(*file_);
   end_.offset += group.size();
+  end_mark_.write(end_);
 }
 
 void LogWriter::start_next_segment() {

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "storage/file/data_directory.h"
+#include "storage/log/end_mark.h"
 
 // The log: numbered segment files of checksummed records, whose contents are the caller's.
 namespace asofdb {
@@ -15,16 +16,14 @@ namespace asofdb {
 constexpr size_t max_log_record_bytes = (size_t{1} << 31) - 1;
 constexpr size_t log_header_bytes = envelope_bytes + 2 * sizeof(uint64_t);
 
-// Where the next record goes.
-struct LogPosition {
-  uint64_t segment = 0;
-  uint64_t offset = 0;
-};
-
 // Calls `replay` with each record of the segments from `first_segment` on. Stops quietly at a group
 // that a crash tore, and throws XX001 for any other damage. Changes no file.
 LogPosition read_log(const DataDirectory& directory, uint64_t first_segment,
                      const std::function<void(std::string_view record)>& replay);
+
+// For a log that `read_log` read up to `end`. Throws XX001 if it dropped a torn group and has no
+// end mark to show that the group was never acknowledged.
+void require_no_commit_dropped(const DataDirectory& directory, LogPosition end);
 
 // Durably creates the empty segment that follows `previous`, and returns its start.
 LogPosition create_log_segment(DataDirectory& directory, LogPosition previous);
@@ -50,6 +49,7 @@ class LogWriter {
   LogPosition end_;
   std::unique_ptr<File> file_;
   uint64_t file_size_ = 0;
+  EndMarkWriter end_mark_{directory_};
 };
 
 }  // namespace asofdb

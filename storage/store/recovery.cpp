@@ -5,19 +5,34 @@
 #include "storage/records/commit_codec.h"
 
 namespace asofdb {
+namespace {
+
+std::string creation_flag_path(const DataDirectory& directory) {
+  return directory.path() + "/creating";
+}
+
+}  // namespace
 
 bool holds_store(const DataDirectory& directory) {
   FileSystem& files = directory.files();
   if (files.exists(directory.manifest_path())) return true;
-  const auto has_records = [&](uint64_t segment) {
-    const auto file = files.open(directory.path_of(FileKind::Log, segment), OpenMode::Read);
-    return segment > 1 || file->size() > log_header_bytes;
-  };
-  if (!directory.numbers_of(FileKind::Block).empty() ||
-      std::ranges::any_of(directory.numbers_of(FileKind::Log), has_records)) {
-    throw damaged_file(directory.manifest_path(), "It is missing.");
-  }
-  return false;
+  const bool has_traces = files.exists(directory.folder_of(FileKind::Log)) ||
+                          files.exists(directory.folder_of(FileKind::Block)) ||
+                          files.exists(directory.end_mark_path());
+  if (!has_traces || files.exists(creation_flag_path(directory))) return false;
+  throw damaged_file(directory.manifest_path(),
+                     "It is missing, as in a backup that did not finish.");
+}
+
+void begin_creation(DataDirectory& directory) {
+  directory.files().sync_directory(parent_directory(directory.path()));
+  directory.files().open(creation_flag_path(directory), OpenMode::Replace);
+  directory.sync_folder(FileKind::Manifest);
+}
+
+void end_creation(DataDirectory& directory) {
+  const std::string flag = creation_flag_path(directory);
+  if (directory.files().exists(flag)) directory.files().remove(flag);
 }
 
 void write_store(DataDirectory& directory, const StoreState& state, uint64_t next_id,

@@ -20,9 +20,14 @@ struct RecoveredStore {
   std::vector<StoredBlockPtr> named_blocks;
 };
 
-// False for a directory in which no store was ever completed. Throws XX001 if there are traces of
-// one but no manifest.
+// False for a directory that is new, or whose creation was interrupted. Throws XX001 if there are
+// other traces of a store but no manifest, as after a backup that failed.
 bool holds_store(const DataDirectory& directory);
+
+// These go around the `write_store` of a new directory, so that it can start again after a crash.
+// The second is durable once the directory has been synced.
+void begin_creation(DataDirectory& directory);
+void end_creation(DataDirectory& directory);
 
 // Makes the directory, which holds no store, into one with this state. The manifest comes last, so
 // a crash leaves nothing that could be taken for a store. `check` is called between blocks.

@@ -57,11 +57,12 @@ Store::Store(const StoreOptions& options, const MetadataSeed& seed, Scheduler& s
   if (was_created_) {
     StoreState first;
     first.metadata = seed.empty->changed(seed.first_records);
-    directory_.files().sync_directory(parent_directory(directory_.path()));
+    begin_creation(directory_);
     write_store(directory_, first, seed.first_id);
   }
   RecoveredStore recovered = recover_store(directory_, seed.empty, files_, &memory_);
   next_id_ = recovered.next_id;
+  end_creation(directory_);
   // What was just read may not be durable yet, if the last process was killed.
   directory_.create_folders();
   committer_.emplace(directory_, std::move(recovered), memory_);
@@ -147,6 +148,7 @@ CheckReport check_store(const StoreOptions& options,
       throw SqlError(SqlState::UndefinedFile, "\"{}\" is not a data directory", directory.path());
     }
     store = recover_store(directory, std::move(empty_metadata), files, nullptr);
+    require_no_commit_dropped(directory, store.log_end);
   });
   for (const auto& [id, table] : store.state.tables) {
     ++report.tables;

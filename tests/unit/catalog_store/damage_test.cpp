@@ -90,8 +90,55 @@ TEST_F(DamagedDirectory, AMissingOrShortFileIsNamed) {
 TEST_F(DamagedDirectory, ATornLastRecordIsDropped) {
   const StoreOptions options =
       with(log, read_whole_file(*disk, log).substr(0, last_record_start + 40));
-  EXPECT_TRUE(check_data_directory(options).problems.empty());
+  // With no end mark, nothing shows that the record was never acknowledged.
+  EXPECT_EQ(check_data_directory(options).problems.size(), 1U);
   EXPECT_EQ(TestStore(options).tables()["a"], numbered_rows(0, 18));
+}
+
+TEST_F(DamagedDirectory, ATornGroupPastTheEndMarkIsNoDamage) {
+  const size_t end = read_whole_file(*disk, log).find_last_not_of('\0') + 9;
+  disk->open(log, OpenMode::Update)->write(end, "torn");
+  EXPECT_TRUE(check_data_directory(test_options(disk)).problems.empty());
+  EXPECT_EQ(TestStore(test_options(disk)).tables()["a"], numbered_rows(0, 19));
+}
+
+TEST_F(DamagedDirectory, ALogCutShortIsNamedUntilTheLossIsAccepted) {
+  for (size_t size = read_whole_file(*disk, log).find_last_not_of('\0'); size >= log_header_bytes;
+       --size) {
+    disk->open(log, OpenMode::Update)->truncate(size);
+    expect_named(test_options(disk), log);
+  }
+  disk->remove("/data/log.end");
+  EXPECT_EQ(TestStore(test_options(disk)).tables()["a"], numbered_rows(0, 16));
+}
+
+TEST_F(DamagedDirectory, AMissingLastSegmentIsNamed) {
+  DataDirectory directory(disk, "/data");
+  LogWriter writer(directory, read_log(directory, 2, [](std::string_view) {}));
+  writer.start_next_segment();
+  writer.append(std::vector<std::string_view>{"a commit"});
+  const std::string last_log = directory.path_of(FileKind::Log, writer.end().segment);
+  disk->remove(last_log);
+  expect_named(test_options(disk), last_log);
+}
+
+TEST_F(DamagedDirectory, AFailedBackupIsNeverTakenForANewDirectory) {
+  TestStore store(test_options(disk));
+  for (uint64_t call = 0;; ++call) {
+    StoreOptions restored = test_options(disk);
+    restored.directory = fmt::format("/backup{}", call);
+    disk->fail_at(call, Fault::Error);
+    const std::string state =
+        state_of([&] { sync_wait(store.instance().backup(restored.directory)); });
+    disk->fail_at(0, Fault::None);
+    if (state == "00000") break;
+    if (!disk->exists(restored.directory) || disk->list(restored.directory).empty()) continue;
+    if (disk->exists(restored.directory + "/manifest")) {
+      EXPECT_EQ(TestStore(restored).tables(), store.tables());
+    } else {
+      expect_named(restored, restored.directory + "/manifest");
+    }
+  }
 }
 
 TEST_F(DamagedDirectory, AfterACleanStopTheLogHasNothingToLose) {
