@@ -50,7 +50,7 @@ class EntrypointTest(unittest.TestCase):
             "PATH": f"{BINARY.parent}:/usr/bin:/bin", "LANG": "C.UTF-8",
             "ASOFDB_DATA_DIR": str(self.data), "ASOFDB_INIT_DIR": str(self.scripts),
             "ASOFDB_ADDRESS_FILE": str(self.folder / "address"), "ASOFDB_PORT": str(self.port),
-            "POSTGRES_PASSWORD": PASSWORD,
+            "ASOFDB_POSTGRES_HOME": str(self.folder / "postgresql"), "POSTGRES_PASSWORD": PASSWORD,
         }
 
     def launch(self, *arguments, **variables):
@@ -121,6 +121,23 @@ class EntrypointTest(unittest.TestCase):
         self.launch(**variables)
         self.wait_for("paused")
         pause.unlink()
+
+    def test_volume_at_postgres_path_is_refused_unless_it_holds_the_data(self):
+        for home in "/dev/shm", "/dev":  # mounts that every machine has
+            self.assert_refused("would be ignored", ASOFDB_POSTGRES_HOME=home)
+        volume = self.enterContext(tempfile.TemporaryDirectory(dir="/dev/shm"))
+        self.start(ASOFDB_POSTGRES_HOME="/dev/shm", ASOFDB_DATA_DIR=volume)
+        self.assertEqual(self.stop(), 0)
+        self.assertTrue(Path(volume, "manifest").exists())
+
+    def test_files_of_postgres_are_refused(self):
+        (self.data / "PG_VERSION").write_text("15\n")
+        self.assert_refused("holds PostgreSQL's files")
+
+    def test_data_dir_that_is_empty_or_unexpanded_is_refused(self):
+        for path in "", "~/data":
+            self.assert_refused("cannot be empty", "--data-dir", path)
+        self.assertFalse((self.folder / "~").exists())
 
     def test_serves_with_the_password_and_stops_cleanly(self):
         (self.data / "lost+found").mkdir()
@@ -285,7 +302,7 @@ class EntrypointTest(unittest.TestCase):
 
     def test_other_commands_set_nothing_up(self):
         for arguments, output in [(["--help"], "--memory-limit"), (["--version"], "AsofDB"),
-                                  (["query", "--data-dir", "", "-c", "SELECT 6 * 7"], "42"),
+                                  (["query", "--data-dir", "other", "-c", "SELECT 6 * 7"], "42"),
                                   (["echo", "two  words"], "two  words")]:
             with self.subTest(arguments=arguments):
                 self.assertEqual(self.finish(*arguments), 0, self.log())
