@@ -12,6 +12,14 @@ constexpr size_t first_buffer_bytes = 16 << 10;
 // A client that fills the buffer gets a larger one, up to this size, so as to be read in few calls.
 constexpr size_t streaming_buffer_bytes = 256 << 10;
 
+// As in PostgreSQL, only messages that carry SQL or data may be long. Waiting for the rest of any
+// other would hang a client that has lost its place in the stream.
+bool is_plausible_length(char type, size_t length) {
+  constexpr size_t max_short_message_bytes = 10'000;
+  return length <= max_short_message_bytes ||
+         std::string_view("QPBFd").find(type) != std::string_view::npos;
+}
+
 }  // namespace
 
 FrameBuffer::FrameBuffer(MemoryPool* pool) : pool_(pool), bytes_(first_buffer_bytes) {}
@@ -29,10 +37,13 @@ std::optional<Message> FrameBuffer::cut(size_t type_bytes, size_t min_length, si
   const size_t available = end_ - begin_;
   if (available < type_bytes + 4) return std::nullopt;
   const size_t length = load_big_endian<uint32_t>(start + type_bytes);
-  if (length < min_length || length > max_length) throw FramingError(length, max_length);
+  const char type = type_bytes == 0 ? '\0' : *start;
+  if (length < min_length || length > max_length || !is_plausible_length(type, length)) {
+    throw FramingError(length, max_length);
+  }
   if (available < type_bytes + length) return std::nullopt;
   begin_ += type_bytes + length;
-  return Message{type_bytes == 0 ? '\0' : *start, {start + type_bytes + 4, length - 4}};
+  return Message{type, {start + type_bytes + 4, length - 4}};
 }
 
 std::span<char> FrameBuffer::free_space() {

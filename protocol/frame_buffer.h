@@ -14,7 +14,7 @@ namespace asofdb {
 constexpr size_t max_login_message_bytes = 10'000;
 constexpr size_t max_message_bytes = size_t{1} << 30;
 
-// A length field that no message can have. The stream cannot be followed beyond it.
+// A length field that no message of its type can have. The stream cannot be followed beyond it.
 class FramingError : public std::runtime_error {
  public:
   FramingError(size_t length, size_t max_length)

@@ -1,5 +1,6 @@
 #include <limits>
 
+#include "catalog/access/passwords.h"
 #include "catalog/access/privileges.h"
 #include "catalog/system/acl_text.h"
 #include "catalog/system/system_catalogs.h"
@@ -43,7 +44,7 @@ void fill_roles(const FunctionContext& context, SystemRows& rows) {
     rows.add({role->oid, role->name, role->is_superuser, role->inherits, role->can_create_roles,
               role->can_create_databases, role->can_login, role->can_replicate,
               role->bypasses_row_security, role->connection_limit,
-              cell_if(!role->password_verifier.empty(), role->password_verifier),
+              cell_if(has_password(*role), role->password_verifier),
               role->valid_until ? RowCell(*role->valid_until) : RowCell()});
   }
 }

@@ -82,6 +82,13 @@ void Transaction::begin_statement(const Settings& settings) {
   state_->has_run_statement = true;
 }
 
+Task<void> Transaction::begin_writing(RelationName table, LockMode mode, const Settings& settings,
+                                      LockWait wait) {
+  // This leaves a snapshot from after the lock. In a newer one, the name could mean a new table.
+  co_await lock_relation(std::move(table), mode, settings, wait);
+  state_->has_run_statement = true;
+}
+
 const std::shared_ptr<const Catalog>& Transaction::catalog() const {
   return state_->catalog;
 }
@@ -104,10 +111,16 @@ std::shared_ptr<const TableSnapshot> Transaction::rows(const TableDefinition& ta
 Task<RelationPtr> Transaction::lock_relation(RelationName name, LockMode mode,
                                              const Settings& settings, LockWait wait) {
   state_->adopt_scope(settings);
+  const size_t earlier_grants = state_->lock_grants.size();
   // While this waits, the name may come to mean another relation.
   while (true) {
     RelationPtr relation = context()->find_relation(name);
     if (!relation || holds_lock(relation->oid, mode)) co_return relation;
+    if (state_->lock_grants.size() > earlier_grants) {
+      // Keeping the lock on what it meant before could deadlock.
+      state_->release_since(
+          {.key_changes = state_->key_journal.size(), .lock_grants = earlier_grants});
+    }
     try {
       co_await lock(relation->oid, mode, wait);
     } catch (const SqlError& error) {

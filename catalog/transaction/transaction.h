@@ -38,11 +38,10 @@ struct LockWait {
 
 // One transaction of a session, which must outlive it. Not thread-safe, but what it returns is.
 //
-// The binder cannot wait, so a statement goes:
-//   1. `co_await lock_relation(...)` for each table that it writes, by the name in its parse tree;
-//   2. `begin_statement(settings)`, whose snapshot therefore holds all earlier writers' changes;
-//   3. bind, plan and run.
-// A statement that fails may leave some of its changes: roll back, or roll back to a savepoint.
+// The binder cannot wait, so a statement starts with `begin_statement`, or if it writes a table
+// with `begin_writing`, whose snapshot holds all earlier writers' changes. It then binds, plans and
+// runs. A statement that fails may leave some of its changes: roll back, or roll back to a
+// savepoint.
 class Transaction {
  public:
   explicit Transaction(CatalogSession& session,
@@ -67,6 +66,10 @@ class Transaction {
   // notes the search path and the session's role. Do not call it for SET, SHOW, LOCK and
   // transaction control, which in PostgreSQL fix no snapshot.
   void begin_statement(const Settings& settings);
+  // The same after `lock_relation`. In the statement's snapshot the name means what was locked, or
+  // nothing.
+  Task<void> begin_writing(RelationName table, LockMode mode, const Settings& settings,
+                           LockWait wait);
 
   // The snapshot's catalog with this transaction's changes. A plan stays valid for as long as this
   // is the same pointer and the search path and role are the same, once its scans have new rows.

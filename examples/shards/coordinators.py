@@ -16,6 +16,7 @@ from postgres_server import POSTGRES_BIN, free_port, postgres_server
 
 HERE = Path(__file__).resolve().parent
 HOST = "127.0.0.1"
+PASSWORD = "example"
 TRINO_START_SECONDS = 300
 
 
@@ -46,8 +47,11 @@ def run_file(port: int, name: str, **variables: object) -> None:
 
 @contextlib.contextmanager
 def start_postgres_fdw(shards: list[Shard], _single_port: int) -> Iterator[Iterator[Coordinator]]:
+    for shard in shards:  # PostgreSQL may run as another system user
+        with connect(shard.port) as connection:
+            connection.execute(f"CREATE USER coordinator IN ROLE postgres PASSWORD '{PASSWORD}'")
     with postgres_server() as port:
-        run_file(port, "postgres_fdw/coordinator.sql",
+        run_file(port, "postgres_fdw/coordinator.sql", user="coordinator", password=PASSWORD,
                  host0=HOST, port0=shards[0].port, host1=HOST, port1=shards[1].port)
         run_file(port, "data.sql")  # PostgreSQL sends each row to its shard
         yield with_each_kind_of_estimate(port)

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <set>
 
+#include "catalog/access/passwords.h"
 #include "common/types/text_form.h"
 #include "pg_query.pb.h"
 #include "protocol/scram.h"
@@ -27,7 +28,8 @@ constexpr std::pair<std::string_view, bool RoleDefinition::*> role_switches[] = 
 
 // Clients such as psql's \password send a verifier, so that the password never reaches the server.
 std::string verifier_text(const std::string& password) {
-  if (password.empty() || ScramVerifier::from_text(password)) return password;
+  if (password.empty()) return std::string(locked_verifier);
+  if (ScramVerifier::from_text(password)) return password;
   if (password.size() == 35 && password.starts_with("md5") &&
       password.find_first_not_of("0123456789abcdef", 3) == std::string::npos) {
     throw unsupported("an MD5 password hash").with_hint("Use SCRAM-SHA-256.");

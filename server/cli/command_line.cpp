@@ -13,6 +13,7 @@
 #include "server/config/machine.h"
 #include "server/engine/engine.h"
 #include "server/network/listener.h"
+#include "server/network/signal_watcher.h"
 #include "server/network/socket_limits.h"
 
 namespace asofdb {
@@ -20,6 +21,11 @@ namespace asofdb {
 namespace {
 
 constexpr int usage_status = 2;
+
+// An unset shell variable must not pass for a flag that was left out.
+std::string refuse_empty_name(const std::string& name) {
+  return name.empty() ? "the file name is empty" : "";
+}
 
 void add_config_flag(CLI::App& command, const ConfigKey& key, ConfigSources& sources) {
   const std::string name(key.name);
@@ -45,6 +51,7 @@ void add_config_flags(CLI::App& command, ConfigSources& sources,
                       std::initializer_list<std::string_view> names) {
   command.add_option("--config", sources.file, "A TOML file, which variables and flags override")
       ->envname("ASOFDB_CONFIG")
+      ->check(refuse_empty_name)
       ->type_name("FILE");
   for (const ConfigKey& key : config_keys()) {
     if (names.size() == 0 || std::find(names.begin(), names.end(), key.name) != names.end()) {
@@ -61,6 +68,7 @@ void add_query_flags(CLI::App& command, QueryRequest& request) {
   command
       .add_option("-f,--file", request.file, "A script to run; - or neither means standard input")
       ->type_name("FILE")
+      ->check(refuse_empty_name)
       ->excludes(text);
   command.add_option("--format", request.format, "How results are printed (table)")
       ->check(CLI::IsMember({"table", "csv", "json"}));
@@ -74,17 +82,17 @@ Config config_with_data_dir(const ConfigSources& sources) {
       .with_hint("Pass --data-dir, or set data_dir in the configuration.");
 }
 
-int serve(const ConfigSources& sources) {
+int serve(const ConfigSources& sources, SignalWatcher& signals) {
   Config config = config_with_data_dir(sources);
-  start_logging(config.log_level, config.log_format == "json");
+  configure_logging(config.log_level, config.log_format == "json");
   fit_max_connections(config);
-  std::signal(SIGPIPE, SIG_IGN);
   {
     Engine engine(config, config.file_dir.empty() ? FileAccess::none()
                                                   : FileAccess::confined_to(config.file_dir));
-    spdlog::info("AsofDB {} opened {} with {} threads and {} MB of memory", ASOFDB_VERSION,
-                 config.data_dir, config.threads, config.memory_limit >> 20);
-    listen_until_stopped(engine, sources);
+    spdlog::info("AsofDB {} {} {} with {} threads and {} MB of memory", ASOFDB_VERSION,
+                 engine.instance().was_created() ? "created" : "opened", config.data_dir,
+                 config.threads, config.memory_limit >> 20);
+    listen_until_stopped(engine, sources, signals);
   }
   spdlog::info("stopped");
   return EXIT_SUCCESS;
@@ -138,9 +146,13 @@ int run_command_line(int argc, const char* const* argv) {
 
   raise_open_file_limit();
   std::signal(SIGXFSZ, SIG_IGN);  // the write then fails, and the statement with it
-  start_logging("warning", false);
+  start_logging();
+  if (serving.parsed()) {
+    std::signal(SIGPIPE, SIG_IGN);
+    SignalWatcher signals;
+    return run_on_deep_stack([&] { return serve(sources, signals); });
+  }
   return run_on_deep_stack([&] {
-    if (serving.parsed()) return serve(sources);
     return querying.parsed() ? run_query_command(load_config(sources), request) : check(sources);
   });
 }

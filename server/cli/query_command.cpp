@@ -78,6 +78,10 @@ int run_query_command(const Config& config, const QueryRequest& request) {
   ScriptReader* script = request.commands.empty() ? &reader : nullptr;
 
   Engine engine(config, FileAccess::anything());
+  if (!config.data_dir.empty() && engine.instance().was_created()) {
+    print_report(Severity::Notice, {SqlState::SuccessfulCompletion,
+                                    "created a new database in \"{}\"", config.data_dir});
+  }
   Activity activity(engine.activities(), nullptr, {});
   ProgressLine progress(engine, activity);
   TerminalClient client(request.format, engine.memory(), progress, script);

@@ -88,8 +88,7 @@ std::vector<size_t> copied_positions(const CopyStmt& copy, const TableDefinition
 
 Task<uint64_t> copy_in(SessionContext& session, const CopyStmt& copy) {
   if (copy.has_where_clause()) throw unsupported("COPY with WHERE");
-  co_await lock_for_writing(session, copy.relation(), LockMode::Insert);
-  StatementScope scope = session.begin_statement();
+  StatementScope scope = co_await begin_writing(session, copy.relation(), LockMode::Insert);
   const TablePtr table = copied_table(session, copy, scope);
   if (!table->is_temporary) session.transactions().transaction().require_writable("COPY FROM");
   const std::vector<size_t> positions = copied_positions(copy, *table);

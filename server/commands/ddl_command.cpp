@@ -24,6 +24,10 @@ class SessionDdlHost final : public DdlHost {
     return session_.bind_context(scopes_.emplace_back(session_.current_scope()));
   }
 
+  void check_uses(std::span<const RelationUse> uses) override {
+    check_relation_uses(session_.current_scope(), uses);
+  }
+
   Task<uint64_t> run(Plan plan) override {
     return run_to_end(session_,
                       finish_planning(session_, {std::move(plan)}, session_.current_scope()));

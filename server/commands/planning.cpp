@@ -13,26 +13,16 @@ namespace asofdb {
 
 namespace {
 
-Task<void> lock_written_table(SessionContext& session, const pg_query::Node& node) {
+Task<StatementScope> begin_modifying(SessionContext& session, const pg_query::Node& node) {
   if (node.has_insert_stmt()) {
     const pg_query::InsertStmt& insert = node.insert_stmt();
     const bool updates = insert.on_conflict_clause().action() == pg_query::ONCONFLICT_UPDATE;
-    return lock_for_writing(session, insert.relation(),
-                            updates ? LockMode::Update : LockMode::Insert);
+    return begin_writing(session, insert.relation(), updates ? LockMode::Update : LockMode::Insert);
   }
-  return lock_for_writing(
+  return begin_writing(
       session,
       node.has_update_stmt() ? node.update_stmt().relation() : node.delete_stmt().relation(),
       LockMode::Update);
-}
-
-void check_uses(const CatalogContext& context, const std::vector<RelationUse>& uses) {
-  for (const RelationUse& use : uses) {
-    // A view's owner named its relations when it was made.
-    if (use.role == context.role())
-      require_schema_usage(context.catalog(), use.role, *use.relation);
-    require_privilege(context.catalog(), use.role, *use.relation, use.privilege);
-  }
 }
 
 BoundStatement bind_watched(Invocation call, const StatementScope& scope) {
@@ -49,7 +39,7 @@ std::string_view action_name(ModifyAction action) {
 // Checks that the session may run the statement.
 QueryEnvironment environment_for(SessionContext& session, const BoundStatement& bound,
                                  const StatementScope& scope, bool will_run) {
-  check_uses(*scope.catalog, bound.uses);
+  check_relation_uses(scope, bound.uses);
   Transaction* writer = nullptr;
   if (const auto* modify = bound.plan.root->as<Modify>(); modify && will_run) {
     writer = &session.transactions().writing_transaction();
@@ -84,6 +74,21 @@ bool is_literal_or_parameter(const pg_query::Node& target) {
 
 }  // namespace
 
+void check_relation_uses(const StatementScope& scope, std::span<const RelationUse> uses) {
+  const CatalogContext& context = *scope.catalog;
+  for (const RelationUse& use : uses) {
+    if (scope.settings->restricts_views && use.relation->as<ViewDefinition>() &&
+        use.relation->oid >= first_user_oid) {
+      throw SqlError(SqlState::ObjectNotInPrerequisiteState,
+                     "access to non-system view \"{}\" is restricted", use.relation->name);
+    }
+    // A view's owner named its relations when it was made.
+    if (use.role == context.role())
+      require_schema_usage(context.catalog(), use.role, *use.relation);
+    require_privilege(context.catalog(), use.role, *use.relation, use.privilege);
+  }
+}
+
 RelationName written_name(SessionContext& session, const pg_query::RangeVar& relation) {
   if (!relation.catalogname().empty()) {
     const auto named = session.transactions().catalog()->find_database(relation.catalogname());
@@ -94,12 +99,13 @@ RelationName written_name(SessionContext& session, const pg_query::RangeVar& rel
   return {relation.schemaname(), relation.relname()};
 }
 
-Task<void> lock_for_writing(SessionContext& session, const pg_query::RangeVar& table,
-                            LockMode mode) {
+Task<StatementScope> begin_writing(SessionContext& session, const pg_query::RangeVar& table,
+                                   LockMode mode) {
   const SessionValuesPtr settings = session.settings().current();
   Transaction& transaction = session.transactions().writing_transaction();
   const RelationName name = written_name(session, table);
-  co_await transaction.lock_relation(name, mode, *settings, session.lock_wait());
+  co_await transaction.begin_writing(name, mode, *settings, session.lock_wait());
+  co_return session.current_scope();
 }
 
 PlannedQuery finish_planning(SessionContext& session, BoundStatement bound, StatementScope scope,
@@ -115,8 +121,9 @@ PlannedQuery finish_planning(SessionContext& session, BoundStatement bound, Stat
 Task<PlannedQuery> plan_statement(Invocation call, PlanningOptions options) {
   SessionContext& session = call.session;
   const pg_query::Node& node = call.statement.tree();
-  if (options.will_run && !node.has_select_stmt()) co_await lock_written_table(session, node);
-  StatementScope scope = session.begin_statement();
+  const bool writes = options.will_run && !node.has_select_stmt();
+  StatementScope scope =
+      writes ? co_await begin_modifying(session, node) : session.begin_statement();
   if (std::optional<PlannedQuery> kept = use_kept_plan(call, scope)) co_return std::move(*kept);
   BoundStatement bound = bind_watched(call, scope);
   co_return finish_planning(session, std::move(bound), std::move(scope), options);

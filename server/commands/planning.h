@@ -24,9 +24,12 @@ Task<PlannedQuery> plan_statement(Invocation call, PlanningOptions options = {})
 PlannedQuery finish_planning(SessionContext& session, BoundStatement bound, StatementScope scope,
                              PlanningOptions options = {});
 
-// Waits for the lock that writing the table takes, which only a role that may write it gets.
-Task<void> lock_for_writing(SessionContext& session, const pg_query::RangeVar& table,
-                            LockMode mode);
+// Waits for the lock that writing the table takes, and begins the statement.
+Task<StatementScope> begin_writing(SessionContext& session, const pg_query::RangeVar& table,
+                                   LockMode mode);
+
+// Throws 42501 for a missing privilege, and 55000 for a view that the settings restrict.
+void check_relation_uses(const StatementScope& scope, std::span<const RelationUse> uses);
 
 // Drops the rows and returns their number.
 Task<uint64_t> run_to_end(SessionContext& session, PlannedQuery query);

@@ -17,21 +17,23 @@ namespace {
 using Kind = ConfigKey::Kind;
 
 constexpr ConfigKey keys[] = {
-    {"data_dir", Kind::Text, &Config::data_dir, "The data directory, created if needed"},
+    {"data_dir", Kind::Path, &Config::data_dir, "The data directory, created if needed"},
     {"listen", Kind::Text, &Config::listen, "The address to listen on (127.0.0.1)"},
     {"port", Kind::Count, &Config::port, "The port (5433); 0 picks a free one", 0, 65535},
     {"threads", Kind::Count, &Config::threads, "Threads that run queries (one per core)", 1, 1024},
     {"memory_limit", Kind::Bytes, &Config::memory_limit,
      "Memory for queries and cache, such as 2GB (80% of the machine's)", 16 << 20},
-    {"spill_dir", Kind::Text, &Config::spill_dir, "Where queries spill (the data directory)"},
+    {"spill_dir", Kind::Path, &Config::spill_dir, "Where queries spill (the data directory)"},
     {"spill_limit", Kind::Bytes, &Config::spill_limit, "Disk space for spill files (100GB)"},
-    {"file_dir", Kind::Text, &Config::file_dir, "The one directory whose files SQL may name"},
+    {"file_dir", Kind::Path, &Config::file_dir, "The one directory whose files SQL may name"},
     {"max_connections", Kind::Count, &Config::max_connections, "The most sessions at once (2000)",
      1, 100'000},
+    {"superuser_reserved_connections", Kind::Count, &Config::superuser_reserved_connections,
+     "How many of those only superusers get (3)", 0, 100'000},
     {"login_timeout", Kind::Duration, &Config::login_timeout, "Time allowed to log in (60s)", 1,
      INT32_MAX},
-    {"tls_certificate", Kind::Text, &Config::tls_certificate, "A PEM certificate chain"},
-    {"tls_key", Kind::Text, &Config::tls_key, "Its PEM private key"},
+    {"tls_certificate", Kind::Path, &Config::tls_certificate, "A PEM certificate chain"},
+    {"tls_key", Kind::Path, &Config::tls_key, "Its PEM private key"},
     {"require_tls", Kind::Switch, &Config::require_tls, "Refuse logins without TLS"},
     {"log_level", Kind::Text, &Config::log_level, "The least severe message logged (info)", 0, 0,
      "debug|info|warning|error"},
@@ -78,9 +80,23 @@ std::string config_choice(const ConfigKey& key, std::string_view text, std::stri
   return choice;
 }
 
+// Taken literally, either mistake would put the data where nobody looks for it.
+void check_path(const ConfigKey& key, std::string_view text, std::string_view source) {
+  if (text.starts_with('~')) {
+    throw bad_config_value(key, text, source, "a path that does not start with ~")
+        .with_hint(
+            "Only a shell expands ~. Write the full path, or ./~ for a folder of that name.");
+  }
+  if (key.name == "data_dir" && text.find_first_not_of(" \t\r\n") == std::string_view::npos) {
+    throw bad_config_value(key, text, source, "the path of a directory")
+        .with_hint("For asofdb query to work in memory, leave it unset.");
+  }
+}
+
 void assign_key(Config& config, const ConfigKey& key, const std::string& text,
                 std::string_view source) {
-  if (key.kind == Kind::Text) {
+  if (key.kind == Kind::Path) check_path(key, text, source);
+  if (key.kind == Kind::Text || key.kind == Kind::Path) {
     config.*std::get<std::string Config::*>(key.field) =
         key.choices.empty() ? text : config_choice(key, text, source);
   } else if (key.kind == Kind::Switch) {
@@ -147,6 +163,22 @@ Config load_config(const ConfigSources& sources) {
   if (config.threads == 0) config.threads = usable_cores();
   if (config.memory_limit == 0) config.memory_limit = (usable_memory() / 5 * 4) >> 20 << 20;
   return config;
+}
+
+std::vector<std::string> changed_keys(const Config& before, const Config& after) {
+  std::vector<std::string> names;
+  for (const ConfigKey& key : keys) {
+    const auto differs = [&](auto field) { return before.*field != after.*field; };
+    if (std::visit(differs, key.field)) names.emplace_back(key.name);
+  }
+  for (const auto& [name, text] : after.settings) {
+    const auto found = before.settings.find(name);
+    if (found == before.settings.end() || found->second != text) names.push_back(name);
+  }
+  for (const auto& [name, text] : before.settings) {
+    if (!after.settings.contains(name)) names.push_back(name);
+  }
+  return names;
 }
 
 }  // namespace asofdb

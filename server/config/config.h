@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 namespace asofdb {
 
@@ -21,6 +22,7 @@ struct Config {
   int64_t spill_limit = int64_t{100} << 30;
   std::string file_dir;
   int64_t max_connections = 2000;
+  int64_t superuser_reserved_connections = 3;
   int64_t login_timeout = 60'000;
   std::string tls_certificate;
   std::string tls_key;
@@ -35,7 +37,7 @@ struct Config {
 };
 
 struct ConfigKey {
-  enum class Kind : uint8_t { Text, Switch, Count, Bytes, Duration };
+  enum class Kind : uint8_t { Text, Path, Switch, Count, Bytes, Duration };
 
   std::string_view name;
   Kind kind;
@@ -60,5 +62,8 @@ struct ConfigSources {
 // Reads the file, then ASOFDB_* variables, then the flags; later ones win. Fills in the defaults
 // that depend on the machine. Throws F0000, naming an unknown key or a bad value and its source.
 Config load_config(const ConfigSources& sources);
+
+// The names of the keys, and of the session settings, whose values differ.
+std::vector<std::string> changed_keys(const Config& before, const Config& after);
 
 }  // namespace asofdb

@@ -102,7 +102,10 @@ class Conversation {
   }
 
   Task<void> report(SqlError error) {
-    if (const SqlError* reason = wire_.activity().termination()) throw SqlError(*reason);
+    if (const SqlError* reason = wire_.activity().termination()) {
+      session_.log_failure(*reason);
+      throw SqlError(*reason);
+    }
     write_report(wire_.output(), Severity::Error, error, session_.failed_sql());
     co_await session_.recover(error);
   }
@@ -119,12 +122,14 @@ class Conversation {
   bool is_skipping_ = false;
 };
 
-void log_ending(Engine& engine, const ClientAddress& peer, const SqlError& reason, bool logged_in) {
+void log_ending(Engine& engine, const ClientAddress& peer, const SqlError& reason,
+                const std::optional<Session>& session) {
   const bool is_routine =
       reason.state() == SqlState::ConnectionFailure || reason.state() == SqlState::AdminShutdown;
-  if (!is_routine && !logged_in) ++engine.counters().refused_logins;
+  if (!is_routine && !session) ++engine.counters().refused_logins;
   spdlog::log(is_routine ? spdlog::level::debug : spdlog::level::warn,
-              "connection from {} ended: {}", peer.host, reason.message());
+              "{}connection from {} ended: {}", session ? session->log_label() + ": " : "",
+              peer.host, reason.message());
 }
 
 }  // namespace
@@ -145,14 +150,16 @@ Task<void> serve_connection(Engine& engine, std::shared_ptr<Transport> transport
   } catch (...) {
     ending = to_sql_error(std::current_exception());
   }
-  if (ending) log_ending(engine, transport->peer(), *ending, session.has_value());
+  if (ending) log_ending(engine, transport->peer(), *ending, session);
   if (session) co_await session->end();
   session.reset();
+  // This bounds the wait for a client that does not read.
+  activity.terminate(ending.value_or(SqlError(SqlState::ConnectionFailure, "the client has left")));
   if (ending && ending->state() != SqlState::ConnectionFailure) {
-    activity.terminate(*ending);  // which bounds the wait for a client that does not read
     write_report(wire.output(), Severity::Fatal, *ending);
     co_await transport->write(wire.output());
   }
+  co_await transport->finish();
 }
 
 }  // namespace asofdb

@@ -1,5 +1,8 @@
 #include "server/connection/login.h"
 
+#include <unistd.h>
+
+#include "catalog/access/passwords.h"
 #include "protocol/scram.h"
 #include "protocol/server_messages.h"
 #include "server/connection/decoy_secret.h"
@@ -74,6 +77,18 @@ Task<void> check_password(Wire& wire, ScramVerifier verifier, std::string_view u
   write_authentication(wire.output(), AuthenticationStep::SaslFinal, *signature);
 }
 
+// These two could read the data directory anyway.
+void require_owner_or_root(Transport& transport, std::string_view user) {
+  const std::optional<uid_t> peer = transport.peer_system_user();
+  if (peer && (*peer == 0 || *peer == geteuid())) return;
+  throw SqlError(
+      SqlState::InvalidAuthorizationSpecification,
+      "only the server's own system user and root may log in as \"{}\" without a password", user)
+      .with_detail(peer ? fmt::format("The client runs as system user {}.", *peer)
+                        : "The kernel does not say which system user the client runs as.")
+      .with_hint("Have one of them set a password with ALTER ROLE, and log in with that.");
+}
+
 Task<void> authenticate(Wire& wire, Engine& engine, std::string_view user) {
   Transport& transport = wire.transport();
   if (engine.config().require_tls && transport.tls_details().version.empty()) {
@@ -81,14 +96,11 @@ Task<void> authenticate(Wire& wire, Engine& engine, std::string_view user) {
         .with_hint("Connect with sslmode=require or stricter.");
   }
   const std::shared_ptr<const Catalog> catalog = engine.instance().catalog();
-  const bool is_protected = is_password_protected(*catalog);
-  if (!is_protected && !transport.is_loopback()) {
-    throw SqlError(SqlState::InvalidAuthorizationSpecification,
-                   "only loopback connections are served until role \"postgres\" has a password");
-  }
   const auto role = catalog->find_role(user);
-  if (is_protected || (role && !role->password_verifier.empty())) {
+  if (is_password_protected(*catalog) || (role && needs_password(*role))) {
     co_await check_password(wire, verifier_for(engine, role.get(), user), user);
+  } else {
+    require_owner_or_root(transport, user);
   }
   write_authentication(wire.output(), AuthenticationStep::Ok);
 }
@@ -96,7 +108,7 @@ Task<void> authenticate(Wire& wire, Engine& engine, std::string_view user) {
 }  // namespace
 
 bool is_password_protected(const Catalog& catalog) {
-  return !catalog.find<RoleDefinition>(postgres_role_oid)->password_verifier.empty();
+  return needs_password(*catalog.find<RoleDefinition>(postgres_role_oid));
 }
 
 Task<std::optional<Login>> log_in(Wire& wire, Engine& engine) {

@@ -13,8 +13,8 @@ namespace asofdb {
 // error that refuses the client.
 Task<std::optional<Login>> log_in(Wire& wire, Engine& engine);
 
-// Whether the role `postgres` has one. Until then only loopback is served, and roles without a
-// password need none.
+// Whether the first role has ever been given a password, NULL included. Until then only loopback is
+// served, and roles without a password are open to the server's own system user and root.
 bool is_password_protected(const Catalog& catalog);
 
 }  // namespace asofdb

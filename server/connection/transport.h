@@ -1,5 +1,8 @@
 #pragma once
 
+#include <sys/types.h>
+
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -14,13 +17,16 @@ namespace asofdb {
 class Transport : public ClientLink {
  public:
   virtual ClientAddress peer() const = 0;
-  virtual bool is_loopback() const = 0;
+  // Who owns the other end, as the kernel says. Nothing beyond loopback, or if it cannot say.
+  virtual std::optional<uid_t> peer_system_user() = 0;
 
   // At least one byte, or none once the stream has ended or failed. Throws the reason if
   // `cancellation`, which may be null, is set first.
   virtual Task<size_t> read(std::span<char> space, Cancellation* cancellation) = 0;
   // Whether all of it was written.
   virtual Task<bool> write(std::string_view bytes) = 0;
+  // Tells a TLS client that the stream ends on purpose. Does not wait for an answer.
+  virtual Task<void> finish() = 0;
 
   virtual bool offers_tls() const = 0;
   // Whether the handshake succeeded.

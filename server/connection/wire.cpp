@@ -18,7 +18,9 @@ SqlError framing_refusal(const FramingError& error) {
 std::optional<Message> Wire::buffered_message(size_t max_bytes) {
   if (const SqlError* reason = activity_.termination()) throw SqlError(*reason);
   try {
-    return input_.next(max_bytes);
+    const std::optional<Message> message = input_.next(max_bytes);
+    activity_.set_buffered_bytes(input_.size());
+    return message;
   } catch (const FramingError& error) {
     give_up(framing_refusal(error));
   }

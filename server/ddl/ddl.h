@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 
 #include "catalog/transaction/transaction.h"
@@ -15,6 +16,7 @@ namespace asofdb {
 
 class FileAccess;
 struct BindContext;
+struct RelationUse;
 
 enum class NoticeLevel : uint8_t { Notice, Warning };
 
@@ -32,6 +34,8 @@ class DdlHost {
   // For binding, and `run` for running, against the transaction's catalog as it is at the call:
   // Transaction::context() changes with each lock taken and each object changed.
   virtual BindContext bind_context() = 0;
+  // Throws unless the session may use the relations so.
+  virtual void check_uses(std::span<const RelationUse> uses) = 0;
   // Optimizes the plan and runs it to its end. Returns the number of rows that it gave.
   virtual Task<uint64_t> run(Plan plan) = 0;
 

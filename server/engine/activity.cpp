@@ -100,6 +100,15 @@ void Activity::terminate_after(int64_t milliseconds, SqlState reason) {
   deadline_reason_ = reason;
 }
 
+bool Activity::is_work_abandoned() const {
+  if (link_ == nullptr || termination_) return false;
+  const std::optional<HangUp> hang_up = link_->hang_up();
+  if (!hang_up) return false;
+  constexpr size_t sync_and_terminate_bytes = 10;
+  const bool has_more_requests = hang_up->unread_bytes + buffered_bytes_ > sync_and_terminate_bytes;
+  return !hang_up->sent_terminate || !(may_commit_ || has_more_requests);
+}
+
 void Activity::patrol(int64_t now) {
   const std::lock_guard lock(mutex_);
   if (deadline_ != 0 && now >= deadline_) {
@@ -113,8 +122,7 @@ void Activity::patrol(int64_t now) {
     }
   }
   // Brief work is spared the system call, and finishes even for a client that did not wait.
-  if (work_ != nullptr && std::exchange(was_working_, true) && link_ != nullptr &&
-      link_->has_hung_up()) {
+  if (work_ != nullptr && std::exchange(was_working_, true) && is_work_abandoned()) {
     terminate_locked({SqlState::ConnectionFailure, "connection to client lost"});
   }
 }

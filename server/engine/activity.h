@@ -13,11 +13,18 @@ namespace asofdb {
 
 class ActivityRegistry;
 
+// How a client that has closed its sending side left.
+struct HangUp {
+  bool sent_terminate = false;
+  size_t unread_bytes = 0;
+};
+
 // A session's connection, as other threads may act on it. None of these blocks.
 class ClientLink {
  public:
   virtual ~ClientLink() = default;
-  virtual bool has_hung_up() = 0;
+  // Nothing while the client may send more.
+  virtual std::optional<HangUp> hang_up() = 0;
   // Ends a wait for input, and leaves the way open for a last message.
   virtual void stop_reading() = 0;
   // Ends a wait for output too.
@@ -108,11 +115,17 @@ class Activity {
   // means never.
   void terminate_after(int64_t milliseconds, SqlState reason);
 
+  // A client that leaves with Terminate has its work finished, if that could commit anything. These
+  // say whether the current message could, and how much that follows it has been read.
+  void set_may_commit(bool may_commit) { may_commit_.store(may_commit, std::memory_order_relaxed); }
+  void set_buffered_bytes(size_t bytes) { buffered_bytes_.store(bytes, std::memory_order_relaxed); }
+
   // Enforces deadlines and notices a client that has gone. The registry calls it now and then.
   void patrol(int64_t now);
 
  private:
   void terminate_locked(const SqlError& reason);
+  bool is_work_abandoned() const;
 
   ActivityRegistry& registry_;
   ClientLink* link_;
@@ -126,6 +139,8 @@ class Activity {
   SqlState deadline_reason_ = SqlState::QueryCanceled;
   std::optional<SqlError> termination_;
   std::atomic<bool> is_terminated_ = false;
+  std::atomic<bool> may_commit_ = true;
+  std::atomic<size_t> buffered_bytes_ = 0;
 };
 
 }  // namespace asofdb

@@ -26,6 +26,8 @@ SessionValues configured_settings(const Config& config) {
   assign_setting(values, "port", std::to_string(config.port));
   assign_setting(values, "threads", std::to_string(config.threads));
   assign_setting(values, "max_connections", std::to_string(config.max_connections));
+  assign_setting(values, "superuser_reserved_connections",
+                 std::to_string(config.superuser_reserved_connections));
   assign_setting(values, "ssl", config.tls_key.empty() ? "off" : "on");
   assign_setting(values, "memory_limit", std::to_string(config.memory_limit));
   assign_setting(values, "spill_limit", std::to_string(config.spill_limit));

@@ -4,17 +4,20 @@
 
 #include <asio/co_spawn.hpp>
 #include <asio/detached.hpp>
+#include <asio/executor_work_guard.hpp>
+#include <asio/post.hpp>
 #include <asio/read_until.hpp>
-#include <asio/signal_set.hpp>
 #include <asio/steady_timer.hpp>
 #include <asio/use_awaitable.hpp>
 #include <asio/write.hpp>
+#include <csignal>
 
 #include "protocol/server_messages.h"
 #include "server/config/logging.h"
 #include "server/connection/connection.h"
 #include "server/connection/login.h"
 #include "server/engine/network_thread.h"
+#include "server/network/signal_watcher.h"
 #include "server/network/socket_limits.h"
 #include "server/network/socket_transport.h"
 #include "server/network/tls_context.h"
@@ -54,8 +57,17 @@ std::shared_ptr<asio::ssl::context> tls_context_for(const Config& config) {
 // Everything here runs on the network thread.
 class Listener {
  public:
-  Listener(Engine& engine, const ConfigSources& sources)
-      : engine_(engine), sources_(sources), tls_(tls_context_for(engine.config())) {}
+  Listener(Engine& engine, const ConfigSources& sources, SignalWatcher& signals)
+      : engine_(engine),
+        sources_(sources),
+        signals_(signals),
+        tls_(tls_context_for(engine.config())) {
+    signals_.set_handler(
+        [this](int signal) { asio::post(io_, [this, signal] { handle(signal); }); });
+  }
+  ~Listener() {
+    signals_.set_handler([](int) {});
+  }
 
   void run() {
     const Config& config = engine_.config();
@@ -73,8 +85,9 @@ class Listener {
       start(monitors_, address, config.metrics_port, &Listener::serve_monitor);
       spdlog::info("serving metrics on {}", endpoint_text(monitors_.local_endpoint()));
     }
-    asio::co_spawn(io_, handle_signals(), asio::detached);
     spdlog::info("listening on {}", endpoint_text(clients_.local_endpoint()));
+    // Sessions that are on workers have nothing pending here.
+    const auto until_stopped = asio::make_work_guard(io_);
     io_.run();
   }
 
@@ -163,22 +176,27 @@ class Listener {
     if (--open_sockets_ == 0 && !clients_.is_open()) io_.stop();
   }
 
-  asio::awaitable<void> handle_signals() {
-    while (true) {
-      if (co_await signals_.async_wait(asio::use_awaitable) == SIGHUP) {
-        reload();
-      } else if (clients_.is_open()) {
-        stop();
-      }
+  void handle(int signal) {
+    if (signal == SIGHUP) {
+      reload();
+    } else if (clients_.is_open()) {
+      stop();
     }
   }
 
   void reload() {
     try {
-      const Config config = load_config(sources_);
-      if (tls_ && !config.tls_key.empty()) tls_ = tls_context_for(config);
+      Config config = load_config(sources_);
+      fit_max_connections(config);
+      const bool reloads_tls = tls_ && !config.tls_key.empty();
+      if (reloads_tls) tls_ = tls_context_for(config);
       set_log_level(config.log_level);
-      spdlog::info("reloaded the certificate and the log level");
+      for (const std::string& key : changed_keys(engine_.config(), config)) {
+        const bool is_tls_file = key == "tls_certificate" || key == "tls_key";
+        if (key == "log_level" || (is_tls_file && reloads_tls)) continue;
+        spdlog::error("could not apply the change to {}, which needs a restart", key);
+      }
+      spdlog::info("reloaded {}the log level", reloads_tls ? "the certificate and " : "");
     } catch (const SqlError& error) {
       spdlog::error("kept the old configuration: {}", error.message());
     }
@@ -194,9 +212,9 @@ class Listener {
 
   Engine& engine_;
   const ConfigSources& sources_;
+  SignalWatcher& signals_;
   std::shared_ptr<asio::ssl::context> tls_;
   asio::io_context io_{1};
-  asio::signal_set signals_{io_, SIGINT, SIGTERM, SIGHUP};
   Acceptor clients_{io_};
   Acceptor monitors_{io_};
   const int64_t max_open_sockets_ = max_open_sockets(engine_.config());
@@ -205,9 +223,9 @@ class Listener {
 
 }  // namespace
 
-void listen_until_stopped(Engine& engine, const ConfigSources& sources) {
+void listen_until_stopped(Engine& engine, const ConfigSources& sources, SignalWatcher& signals) {
   become_network_thread();
-  Listener(engine, sources).run();
+  Listener(engine, sources, signals).run();
 }
 
 }  // namespace asofdb

@@ -9,6 +9,8 @@
 #include <asio/write.hpp>
 #include <optional>
 
+#include "server/network/final_input.h"
+#include "server/network/socket_owner.h"
 #include "server/network/tls_context.h"
 
 namespace asofdb {
@@ -54,8 +56,9 @@ asio::ip::address without_mapping(const asio::ip::address& address) {
   return asio::ip::make_address_v4(asio::ip::v4_mapped, address.to_v6());
 }
 
-// Asio's objects are used on the network thread, but for the start of a plain read. Other threads
-// make system calls on the descriptor, which stays open for as long as this object lives.
+// Asio's objects are used on the network thread, but for the start of a plain read and the reading
+// of the final input. Other threads make system calls on the descriptor, which stays open for as
+// long as this object lives.
 class SocketTransport final : public Transport,
                               public std::enable_shared_from_this<SocketTransport> {
  public:
@@ -71,11 +74,29 @@ class SocketTransport final : public Transport,
   ClientAddress peer() const override {
     return {without_mapping(peer_.address()).to_string(), peer_.port()};
   }
-  bool is_loopback() const override { return is_loopback_address(peer_.address()); }
 
-  bool has_hung_up() override {
+  std::optional<uid_t> peer_system_user() override {
+    asio::error_code error;
+    const asio::ip::tcp::endpoint own = socket_.local_endpoint(error);
+    if (error || !is_loopback_address(peer_.address())) return std::nullopt;
+    const std::optional<uid_t> owner =
+        socket_owner({without_mapping(peer_.address()), peer_.port()},
+                     {without_mapping(own.address()), own.port()});
+    // Once this connection has been reset, the same addresses may be those of another.
+    socket_.remote_endpoint(error);
+    return error ? std::nullopt : owner;
+  }
+
+  std::optional<HangUp> hang_up() override {
     pollfd watched{descriptor_, POLLRDHUP, 0};
-    return poll(&watched, 1, 0) > 0;
+    if (poll(&watched, 1, 0) <= 0) return std::nullopt;
+    return final_input_.collect([this](std::span<char> space) {
+      const asio::mutable_buffer buffer(space.data(), space.size());
+      asio::error_code ignored;
+      return tls_ ? tls_->read_some(buffer, ignored)
+                  : std::max<ssize_t>(recv(descriptor_, space.data(), space.size(), MSG_DONTWAIT),
+                                      0);
+    });
   }
   void stop_reading() override { shutdown(descriptor_, SHUT_RD); }
   void sever() override {
@@ -84,11 +105,19 @@ class SocketTransport final : public Transport,
   }
 
   Task<size_t> read(std::span<char> space, Cancellation* cancellation) override {
-    if (cancellation != nullptr) co_return co_await read_unless(space, *cancellation);
-    auto reading = perform([this, space](Resumer done) { start_read(space, done); });
-    // Nothing else touches the socket now, so the network thread can sleep until input comes.
-    if (!tls_) reading.executor.reset();
-    co_return (co_await reading).bytes;
+    FinalInput::StreamUse use(final_input_);
+    if (const std::optional<size_t> count = use.take_collected(space)) co_return *count;
+    size_t count = 0;
+    if (cancellation != nullptr) {
+      count = co_await read_unless(space, *cancellation);
+    } else {
+      auto reading = perform([this, space](Resumer done) { start_read(space, done); });
+      // Nothing else touches the socket now, so the network thread can sleep until input comes.
+      if (!tls_) reading.executor.reset();
+      count = (co_await reading).bytes;
+    }
+    use.note(space.first(count));
+    co_return count;
   }
 
   Task<bool> write(std::string_view bytes) override {
@@ -98,6 +127,8 @@ class SocketTransport final : public Transport,
       bytes.remove_prefix(std::max<ssize_t>(sent, 0));
       if (bytes.empty()) co_return true;
     }
+    std::optional<FinalInput::StreamUse> use;
+    if (tls_) use.emplace(final_input_);  // whose two directions share their state
     const IoResult result = co_await perform([this, rest = asio::buffer(bytes)](Resumer done) {
       // Asio would wait for an event that has already been and gone.
       if (is_broken_) {
@@ -110,6 +141,12 @@ class SocketTransport final : public Transport,
     });
     if (result.error) is_broken_ = true;
     co_return !result.error;
+  }
+
+  Task<void> finish() override {
+    if (!tls_ || is_broken_ || SSL_is_init_finished(tls_->native_handle()) == 0) co_return;
+    SSL_set_shutdown(tls_->native_handle(), SSL_RECEIVED_SHUTDOWN);
+    co_await perform([this](Resumer done) { tls_->async_shutdown(done); });
   }
 
   bool offers_tls() const override { return tls_context_ != nullptr; }
@@ -177,6 +214,7 @@ class SocketTransport final : public Transport,
   const asio::ip::tcp::endpoint peer_;
   const std::shared_ptr<asio::ssl::context> tls_context_;
   std::optional<asio::ssl::stream<Socket&>> tls_;
+  FinalInput final_input_;
   bool is_read_abortable_ = false;
   std::atomic<bool> is_broken_ = false;
 };

@@ -2,6 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
+
 #include "catalog/access/privileges.h"
 #include "server/settings/setting_changes.h"
 #include "server/settings/setting_definition.h"
@@ -22,10 +24,16 @@ void check_connection_limits(Engine& engine, const RoleDefinition& role,
       of_database += status.database == database.oid ? 1 : 0;
     });
   });
-  if (total >= engine.config().max_connections) {
+  const Config& config = engine.config();
+  if (total >= config.max_connections) {
     throw SqlError(SqlState::TooManyConnections, "sorry, too many clients already");
   }
   if (role.is_superuser) return;
+  if (total >=
+      std::max<int64_t>(config.max_connections - config.superuser_reserved_connections, 1)) {
+    throw SqlError(SqlState::TooManyConnections,
+                   "remaining connection slots are reserved for superusers");
+  }
   if (role.connection_limit >= 0 && of_role >= role.connection_limit) {
     throw SqlError(SqlState::TooManyConnections, "too many connections for role \"{}\"", role.name);
   }

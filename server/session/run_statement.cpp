@@ -1,25 +1,28 @@
 #include "server/session/run_statement.h"
 
-#include <spdlog/spdlog.h>
-
 #include "common/async/call_age.h"
-#include "common/types/ascii.h"
+#include "pg_query.pb.h"
 #include "server/engine/clock.h"
 #include "server/session/session_context.h"
 #include "server/session/session_memory.h"
-#include "server/settings/setting_text.h"
+#include "server/session/statement_log.h"
 
 namespace asofdb {
 
 namespace {
 
-constexpr size_t max_logged_bytes = 4096;
 constexpr size_t slowly_parsed_bytes = size_t{64} << 10;
 
-std::string_view loggable_text(std::string_view sql) {
-  const std::string_view start = whole_characters(sql, max_logged_bytes);
-  const bool may_be_secret = ascii::lowered(start).find("password") != std::string::npos;
-  return may_be_secret ? "(not shown, since it may hold a password)" : start;
+// Whether anything could be committed if the client sent no statement after this message.
+bool may_commit(const TransactionControl& transactions, const Statement& statement) {
+  const size_t end = statement.source_offset() + statement.source().size();
+  const bool is_last =
+      statement.whole_text().find_first_not_of("; \t\r\n", end) == std::string_view::npos;
+  const pg_query::Node& node = statement.tree();
+  if (!is_last || node.has_transaction_stmt()) return true;
+  if (transactions.status() != TransactionStatus::Idle) return false;
+  return transactions.may_have_written() || !node.has_select_stmt() ||
+         node.select_stmt().has_into_clause();
 }
 
 // The grammar cannot be interrupted, so a session that is cancelled leaves it to finish alone.
@@ -40,6 +43,7 @@ Task<std::vector<Statement>> begin_parsing_long(SessionContext& session, std::st
 }  // namespace
 
 Task<std::vector<Statement>> begin_parsing(SessionContext& session, std::string_view sql) {
+  session.activity().set_may_commit(true);
   sql = sql.substr(0, max_statement_bytes + 1);  // enough for the parser to refuse it
   if (sql.size() > long_sql_bytes) co_return co_await begin_parsing_long(session, sql);
   session.begin_work(std::make_shared<const std::string>(sql));
@@ -59,6 +63,7 @@ Task<Description> describe_command(Command command, Invocation call) {
 
 Task<Outcome> start_statement(Command command, Invocation call) {
   require_runnable(call.session, command);
+  call.session.activity().set_may_commit(may_commit(call.session.transactions(), call.statement));
   if (!command.is_quick) co_await call.session.take_turn();
   call.session.cancellation().check();
   co_return co_await command.run(call);
@@ -71,8 +76,7 @@ void record_statement(SessionContext& session, const Statement& statement, int64
   engine.counters().statement_micros.fetch_add(micros, std::memory_order_relaxed);
   const int64_t threshold_ms = engine.config().slow_query_time;
   if (threshold_ms == 0 || micros < threshold_ms * 1000) return;
-  spdlog::warn("session {}: slow statement, {} ms: {}", session.activity().key().process_id,
-               micros / 1000, loggable_text(statement.source()));
+  log_slow_statement(session, statement.source(), micros);
 }
 
 }  // namespace asofdb

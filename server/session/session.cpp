@@ -1,11 +1,10 @@
 #include "server/session/session.h"
 
-#include <spdlog/spdlog.h>
-
 #include "server/engine/clock.h"
 #include "server/session/extended_query.h"
 #include "server/session/run_statement.h"
 #include "server/session/session_context.h"
+#include "server/session/statement_log.h"
 #include "server/settings/setting_definition.h"
 
 namespace asofdb {
@@ -21,12 +20,6 @@ Task<std::string> run_whole_statement(SessionContext& session, const Statement& 
   const std::vector formats(outcome.prefers_binary ? fields.size() : 0, ValueFormat::Binary);
   session.client().describe_rows(fields, formats);
   co_return outcome.tag_for(co_await outcome.rows->send(outcome.row_limit, formats));
-}
-
-// Other errors are the client's business, and their messages may quote its data.
-bool concerns_operator(SqlState state) {
-  const std::string code = sql_state_code(state);
-  return code.starts_with("XX") || code.starts_with("53") || state == SqlState::IoError;
 }
 
 }  // namespace
@@ -102,11 +95,16 @@ Task<void> Session::sync() {
 
 Task<void> Session::recover(const SqlError& error) {
   ++context_->engine().counters().errors;
-  if (concerns_operator(error.state())) {
-    spdlog::error("session {}: {} ({})", context_->activity().key().process_id, error.message(),
-                  sql_state_code(error.state()));
-  }
+  log_failure(error);
   return context_->transactions().fail();
+}
+
+void Session::log_failure(const SqlError& error) const {
+  log_failed_statement(*context_, failed_sql(), error);
+}
+
+std::string Session::log_label() const {
+  return session_log_label(*context_);
 }
 
 std::string_view Session::failed_sql() const {

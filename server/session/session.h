@@ -54,8 +54,12 @@ class Session {
   // Commits the implicit transaction.
   Task<void> sync();
 
-  // Rolls back the implicit transaction, or marks the explicit one as failed. Never throws.
+  // Logs the error, and rolls back the implicit transaction or marks the explicit one as failed.
+  // Never throws.
   Task<void> recover(const SqlError& error);
+  void log_failure(const SqlError& error) const;
+  // Names the session in the log.
+  std::string log_label() const;
   // The text that the offset of the last error points into.
   std::string_view failed_sql() const;
 

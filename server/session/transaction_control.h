@@ -23,6 +23,7 @@ class TransactionControl {
   // Whether a statement shares its transaction with others, with or without BEGIN.
   bool is_shared() const { return status_ != TransactionStatus::Idle || is_shared_; }
   void mark_shared() { is_shared_ = !restarts_.empty(); }
+  bool may_have_written() const { return may_have_written_; }
   // Throws 25P02 in a failed block.
   void require_healthy() const;
 

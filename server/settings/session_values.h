@@ -30,6 +30,7 @@ struct SessionValues : Settings {
   Severity min_client_severity = Severity::Notice;
   int64_t idle_in_transaction_timeout_ms = 0;
   int64_t idle_session_timeout_ms = 0;
+  bool restricts_views = false;
   // Roles are held by id, so that renaming one changes nobody's rights.
   Oid session_user = 0;
   Oid role = 0;  // zero unless SET ROLE is in force

@@ -80,6 +80,21 @@ void apply_disabled_rules(SettingValue& value, SessionValues& values) {
   }
 }
 
+// There are no foreign tables to restrict.
+void apply_restricted_relation_kinds(SettingValue& value, SessionValues& values) {
+  constexpr std::string_view setting = "restrict_nonsystem_relation_kind";
+  values.restricts_views = false;
+  for (const std::string& word : listed_names(setting, value.text)) {
+    const std::string kind = ascii::lowered(word);
+    if (kind != "view" && kind != "foreign-table") {
+      throw SqlError(SqlState::InvalidParameterValue, "invalid value for parameter \"{}\": \"{}\"",
+                     setting, value.text)
+          .with_detail(fmt::format("Unrecognized key word: \"{}\".", word));
+    }
+    if (kind == "view") values.restricts_views = true;
+  }
+}
+
 void apply_search_path(SettingValue& value, SessionValues& values) {
   values.search_path = listed_names("search_path", value.text);
 }

@@ -66,6 +66,9 @@ constexpr SettingDefinition query_settings[] = {
     Entry(String, "search_path", "\"$user\", public", "The schemas searched for bare names.")
         .list(true)
         .sets(apply_search_path),
+    Entry(String, "restrict_nonsystem_relation_kind", "", "Kinds of relation that may not be read.")
+        .list(false)
+        .sets(apply_restricted_relation_kinds),
     timeout("statement_timeout", "Cancels a statement that runs longer.",
             store<&Values::statement_timeout_ms>),
     timeout("lock_timeout", "Cancels a statement that waits longer for a lock.",
@@ -141,6 +144,8 @@ constexpr SettingDefinition server_settings[] = {
     Entry(Integer, "port", "0", "The configured port.").in(Server),
     Entry(Integer, "threads", "0", "The threads that run queries.").in(Server),
     Entry(Integer, "max_connections", "0", "The most sessions at once.").in(Server),
+    Entry(Integer, "superuser_reserved_connections", "0", "Those of them kept for superusers.")
+        .in(Server),
     Entry(Bool, "ssl", "off", "Whether the server offers TLS.").in(Server),
     size_limit("memory_limit", "The memory for queries and the block cache together."),
     size_limit("spill_limit", "The disk space for spill files."),
@@ -192,7 +197,6 @@ constexpr SettingDefinition compatibility_settings[] = {
     Entry(Bool, "row_security", "on", no_effect),
     Entry(Bool, "synchronize_seqscans", "on", no_effect),
     Entry(String, "lc_messages", "C", no_effect),
-    Entry(String, "restrict_nonsystem_relation_kind", "", no_effect),
     Entry(Enum, "default_toast_compression", "pglz", no_effect).of("pglz, lz4"),
     Entry(Enum, "plan_cache_mode", "auto", no_effect)
         .of("auto, force_generic_plan, force_custom_plan"),

@@ -1,5 +1,6 @@
 -- Run once on PostgreSQL, in a database with the C locale:
---   psql -v host0=db0 -v port0=5433 -v host1=db1 -v port1=5433 -f coordinator.sql
+--   psql -v host0=db0 -v port0=5433 -v host1=db1 -v port1=5433 \
+--     -v user=postgres -v password=... -f coordinator.sql
 
 CREATE EXTENSION postgres_fdw;
 
@@ -12,9 +13,8 @@ CREATE SERVER shard1 FOREIGN DATA WRAPPER postgres_fdw OPTIONS (
   host :'host1', port :'port1', dbname 'postgres',
   async_capable 'true', fetch_size '10000', batch_size '1000');
 
--- Beyond loopback, add the option password.
-CREATE USER MAPPING FOR CURRENT_USER SERVER shard0 OPTIONS (user 'postgres');
-CREATE USER MAPPING FOR CURRENT_USER SERVER shard1 OPTIONS (user 'postgres');
+CREATE USER MAPPING FOR CURRENT_USER SERVER shard0 OPTIONS (user :'user', password :'password');
+CREATE USER MAPPING FOR CURRENT_USER SERVER shard1 OPTIONS (user :'user', password :'password');
 
 CREATE SCHEMA shard0;
 CREATE SCHEMA shard1;

@@ -35,6 +35,19 @@ TEST(BadInput, ImpossibleLengthClosesTheConnection) {
   }
 }
 
+TEST(BadInput, OnlyMessagesWithSqlOrDataMayBeLong) {
+  for (const char type : std::string_view("SHXCDEcfp?")) {
+    RawClient client(protocol_server_port());
+    client.log_in();
+    client.send(type + int32(1 << 20));
+    EXPECT_EQ(client.receive_through(0), "E(FATAL 08P01) closed") << type;
+  }
+  RawClient loader(protocol_server_port());
+  loader.log_in();
+  loader.send(query("CREATE TEMP TABLE t (a int); COPY t FROM STDIN") + "S" + int32(1 << 20));
+  EXPECT_TRUE(loader.receive_through(0).ends_with("E(FATAL 08P01) closed"));
+}
+
 TEST(BadInput, UnknownTypeIsFatal) {
   expect_dialogue({{message('?'), "E(FATAL 08P01) closed"}});
 }

@@ -1,4 +1,5 @@
 #include <gtest/gtest.h>
+#include <sys/stat.h>
 
 #include <csignal>
 #include <filesystem>
@@ -147,8 +148,66 @@ TEST(Configuration, FlagsBeatVariablesBeatTheFile) {
                  "", {"ASOFDB_THREADS=2", "ASOFDB_MEMORY_LIMIT=200MB"});
   EXPECT_EQ(query.output, "threads\n3\nmemory_limit\n200MB\nspill_limit\n1GB\nTimeZone\nCET\n");
   EXPECT_EQ(
-      run_asofdb({"query", "--config", "config/asofdb.toml", "--data-dir", "", "-c", ""}).status,
+      run_asofdb({"query", "--config", "config/asofdb.toml", "--data-dir", home.path(), "-c", ""})
+          .status,
       0);
+}
+
+TEST(Configuration, ADataDirectoryThatIsEmptyOrUnexpandedIsRefused) {
+  const ScratchDirectory home;
+  for (const std::string path : {"", " ", "~", "~/data"}) {
+    const std::string file = home.write("a.toml", "data_dir = '" + path + "'");
+    for (const Finished& run : {run_asofdb({"query", "--data-dir", path}, "SELECT 1"),
+                                run_asofdb({"check", "--data-dir", path}),
+                                run_asofdb({"query"}, "SELECT 1", {"ASOFDB_DATA_DIR=" + path}),
+                                run_asofdb({"query", "--config", file}, "SELECT 1")}) {
+      EXPECT_EQ(run.status, 1) << path;
+      expect_contains(run.errors, "for data_dir");
+    }
+  }
+  EXPECT_NE(run_asofdb({"query", "--data-dir=", "-c", "SELECT 1"}).status, 0);
+  EXPECT_EQ(run_asofdb({"query", "--config", "", "-c", "SELECT 1"}).status, 2);
+}
+
+TEST(Configuration, AReloadNamesWhatItCouldNotApply) {
+  const ScratchDirectory home;
+  TestServer server({"--config", home.write("a.toml", "[settings]\nlock_timeout = '1s'")});
+  home.write("a.toml", "log_level = 'debug'\nlogin_timeout = 9\n[settings]\nstatement_timeout = 5");
+  server.process().signal(SIGHUP);
+  ASSERT_TRUE(eventually([&] { return server.log().find("reloaded") != std::string::npos; }));
+  for (const std::string key : {"login_timeout", "statement_timeout", "lock_timeout"}) {
+    expect_contains(server.log(), "could not apply the change to " + key);
+  }
+  for (const std::string key : {"log_level", "max_connections", "port"}) {
+    EXPECT_EQ(server.log().find("change to " + key), std::string::npos) << server.log();
+  }
+}
+
+// The server waits in its start-up for as long as nobody writes its configuration file.
+TEST(Signals, AreHandledDuringStartUp) {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    const ScratchDirectory home;
+    const std::string file = home.path() + "/a.toml";
+    ASSERT_EQ(mkfifo(file.c_str(), 0600), 0);
+    Process server(
+        {asofdb_binary(), "serve", "--data-dir", home.path() + "/data", "--config", file});
+    ASSERT_TRUE(eventually([&] {
+      const std::filesystem::directory_iterator threads("/proc/" + std::to_string(server.id()) +
+                                                        "/task");
+      return std::distance(threads, {}) > 2;
+    }));
+    server.signal(signal);
+    if (signal == SIGHUP) server.signal(SIGTERM);
+    EXPECT_EQ(server.wait(), 0) << signal;
+  }
+}
+
+TEST(Query, SaysWhenItCreatesADatabase) {
+  const ScratchDirectory home;
+  const std::vector<std::string> command = {"query", "--data-dir", home.path(), "-c", "SELECT 1"};
+  expect_contains(run_asofdb(command).errors, "created a new database in \"" + home.path());
+  EXPECT_EQ(run_asofdb(command).errors, "");
+  EXPECT_EQ(run_asofdb({"query", "-c", "SELECT 1"}).errors, "");
 }
 
 TEST(Configuration, TakesDottedNamesFractionsAndChoicesInAnyCase) {

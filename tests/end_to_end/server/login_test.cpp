@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 #include <csignal>
 
@@ -54,6 +55,85 @@ TEST(Login, PasswordsAreNeededOncePostgresHasOne) {
         << failure;
   }
   EXPECT_EQ(Process({"grep", "-r", "-q", "secret", server.data_dir()}).wait(), 1);
+}
+
+Finished psql_as_stranger(const TestServer& server, const std::string& options) {
+  Process psql({"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "psql", "-XAtw",
+                fmt::format("port={} dbname=postgres sslmode=disable {}", server.port(), options),
+                "-c", "SELECT current_user"});
+  return {psql.wait(), psql.output(), psql.errors()};
+}
+
+TEST(Login, OnlyTheServersUserAndRootNeedNoPassword) {
+  const std::pair<std::string, std::string> addresses[] = {{"127.0.0.1", "127.0.0.1"},
+                                                           {"127.0.0.1", "::ffff:127.0.0.1"},
+                                                           {"127.0.0.2", "127.0.0.2"},
+                                                           {"::1", "::1"},
+                                                           {"::ffff:127.0.0.1", "127.0.0.1"}};
+  const bool has_ipv6 = Process({"grep", "-q", " lo$", "/proc/net/if_inet6"}).wait() == 0;
+  for (const auto& [listen, host] : addresses) {
+    if (!has_ipv6 && mentions(listen + host, ":")) continue;
+    SCOPED_TRACE(listen + " from " + host);
+    const TestServer server({"--listen", listen});
+    const std::string address = "host=" + host;
+    EXPECT_EQ(PqConnection(server, address).run("CREATE USER ann PASSWORD 'a'; CREATE USER bob"),
+              "CREATE ROLE");
+    if (geteuid() != 0) continue;  // only root can act as another user
+    for (const std::string user : {"postgres", "bob", "unknown"}) {
+      const std::string errors = psql_as_stranger(server, address + " user=" + user).errors;
+      EXPECT_TRUE(mentions(errors, "runs as system user 65534")) << errors;
+    }
+    EXPECT_EQ(psql_as_stranger(server, address + " user=ann password=a").output, "ann\n");
+    EXPECT_NE(psql_as_stranger(server, address + " user=ann password=b").status, 0);
+  }
+}
+
+TEST(Login, TakingAPasswordAwayLocksTheRole) {
+  for (const std::string nothing : {"NULL", "''"}) {
+    TestServer server;
+    const auto asks_for_password = [&](const std::string& user) {
+      RawClient client(server.port());
+      client.send(wire::startup({"user", user}));
+      return client.receive().summary() == "R(10)";
+    };
+    const PqConnection admin(server);
+    admin.run("CREATE USER bob; CREATE USER ann PASSWORD 'a'; ALTER ROLE ann PASSWORD " + nothing);
+    EXPECT_TRUE(asks_for_password("ann"));
+    EXPECT_FALSE(asks_for_password("bob"));
+
+    admin.run("ALTER ROLE postgres PASSWORD 'x'; ALTER ROLE postgres PASSWORD " + nothing);
+    EXPECT_EQ(admin.run("SELECT count(rolpassword) FROM pg_authid"), "0");
+    admin.run("CREATE ROLE boss SUPERUSER; SET SESSION AUTHORIZATION boss");
+    EXPECT_EQ(admin.run("DROP ROLE postgres"), "ERROR 2BP01");
+    EXPECT_EQ(admin.run("ALTER ROLE postgres RENAME TO first; CREATE USER postgres"),
+              "CREATE ROLE");
+    server.stop(SIGKILL);
+    server.start();
+    for (const std::string user : {"first", "postgres", "ann", "bob"}) {
+      EXPECT_TRUE(asks_for_password(user)) << user;
+      for (const std::string password : {"x", "a", "!"}) {
+        EXPECT_NE(PqConnection(server, "dbname=postgres user=" + user + " password=" + password)
+                      .failure(),
+                  "");
+      }
+    }
+    server.stop(SIGTERM);
+    run_asofdb({"query", "--data-dir", server.data_dir(), "-c", "ALTER ROLE first PASSWORD 'y'"});
+    server.start();
+    EXPECT_EQ(PqConnection(server, "dbname=postgres user=first password=y").failure(), "");
+  }
+}
+
+TEST(Login, TheLastConnectionsAreForSuperusers) {
+  const TestServer server({"--max-connections", "5"});
+  const PqConnection admin(server);
+  EXPECT_EQ(admin.run("CREATE USER ann; SHOW superuser_reserved_connections"), "3");
+  const PqConnection ann(server, "user=ann");
+  EXPECT_EQ(ann.failure(), "");
+  EXPECT_TRUE(mentions(PqConnection(server, "user=ann").failure(), "reserved for superusers"));
+  const PqConnection more[] = {PqConnection(server), PqConnection(server), PqConnection(server)};
+  EXPECT_EQ(more[2].failure(), "");
+  EXPECT_TRUE(mentions(PqConnection(server).failure(), "too many clients"));
 }
 
 TEST(Login, PasswordsMayBeVerifiersOrNeedNormalizing) {
@@ -137,6 +217,28 @@ TEST(Tls, VerifiedConnectionWithChannelBinding) {
   EXPECT_EQ(client.copy_in("COPY t FROM STDIN", rows), "COPY 100000");
   EXPECT_EQ(PqConnection(server, "sslmode=require password=x channel_binding=disable").failure(),
             "");
+}
+
+TEST(Tls, AStatementBeforeTerminateIsFinished) {
+  const Certificate certificate;
+  const TestServer server({"--tls-certificate", certificate.chain, "--tls-key", certificate.key});
+  const PqConnection observer(server);
+  observer.run("CREATE TABLE t (a int)");
+  PqConnection(server, "sslmode=require").send("INSERT INTO t SELECT 1 FROM pg_sleep(0.3)");
+  PqConnection(server, "sslmode=require").send("SELECT pg_sleep(1000)");
+  EXPECT_TRUE(
+      eventually([&] { return observer.run("SELECT count(*) FROM pg_stat_activity") == "1"; }));
+  EXPECT_EQ(observer.run("TABLE t"), "1");
+}
+
+TEST(Tls, TheServerEndsWithCloseNotify) {
+  const Certificate certificate;
+  const TestServer server({"--tls-certificate", certificate.chain, "--tls-key", certificate.key});
+  Process client({"openssl", "s_client", "-starttls", "postgres", "-ign_eof", "-msg", "-connect",
+                  fmt::format("127.0.0.1:{}", server.port())},
+                 wire::startup() + wire::message('X'));
+  EXPECT_EQ(client.wait(), 0) << client.errors();
+  EXPECT_TRUE(mentions(client.output(), "<<< TLS 1.3, Alert [length 0002], warning close_notify"));
 }
 
 TEST(Tls, PlainBytesBehindTheRequestEndTheConnection) {

@@ -99,6 +99,42 @@ TEST(Resilience, DisconnectStopsTheStatement) {
   EXPECT_TRUE(active_sessions_reach(observer, 0));
 }
 
+TEST(Resilience, WorkBeforeTerminateIsFinishedIfItCanCommit) {
+  const TestServer server;
+  const PqConnection observer(server);
+  const std::string slow = "INSERT INTO t SELECT 1 FROM pg_sleep(0.3)";
+  const std::string quick = "INSERT INTO t VALUES (1)";
+  const std::string wait = "SELECT pg_sleep(0.3)";
+  const std::string endless = "INSERT INTO t SELECT 1 FROM pg_sleep(1000)";
+  const std::string terminate = wire::message('X');
+  const std::pair<std::string, std::string> cases[] = {
+      {wire::query(slow) + terminate, "1"},
+      {wire::query(slow + std::string(1 << 20, ' ')) + terminate, "1"},
+      {wire::query("BEGIN; " + slow + "; COMMIT") + terminate, "1"},
+      {wire::query(quick + "; " + wait) + terminate, "1"},
+      {wire::query(wait + "; " + quick) + terminate, "1"},
+      {wire::query(wait) + wire::query(quick) + terminate, "1"},
+      {wire::run(slow) + wire::run(wait) + wire::sync + terminate, "1"},
+      {wire::run(slow) + terminate, "0"},
+      {wire::query("BEGIN; " + endless) + terminate, "0"},
+      {wire::run(endless_query) + wire::sync + terminate, "0"},
+      {wire::query(endless), "0"},
+  };
+  observer.run("CREATE TABLE t (a int)");
+  for (const auto& [messages, rows] : cases) {
+    SCOPED_TRACE(messages.substr(5, 100));
+    observer.run("TRUNCATE t");
+    {
+      RawClient client(server.port());
+      client.log_in();
+      client.send(messages);
+    }
+    ASSERT_TRUE(
+        eventually([&] { return observer.run("SELECT count(*) FROM pg_stat_activity") == "1"; }));
+    EXPECT_EQ(observer.run("SELECT count(*) FROM t"), rows);
+  }
+}
+
 TEST(Resilience, TimeOuts) {
   const TestServer server({"--login-timeout", "2s"});
   RawClient silent(server.port());

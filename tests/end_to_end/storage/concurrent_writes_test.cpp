@@ -61,6 +61,27 @@ TEST(ConcurrentWrites, NoIncrementOrUpsertIsLost) {
             "100|100|0");
 }
 
+TEST(ConcurrentWrites, AWriteThatRacesCreateTableFindsItOrNot) {
+  const TestServer server;
+  const PqConnection creator(server);
+  creator.run("CREATE SCHEMA fallback; CREATE TABLE fallback.shadowed (a int)");
+  std::atomic<bool> is_done = false;
+  const std::jthread changes([&] {
+    for (; !is_done; creator.run("DROP TABLE t, public.shadowed")) {
+      creator.run("CREATE TABLE t (a int); CREATE TABLE shadowed (a int)");
+    }
+  });
+  on_four_connections(server, 300, [](const PqConnection& client, std::mt19937& random) {
+    const std::string table = random() % 2 == 0 ? "t" : "shadowed";
+    const std::string writes[] = {"INSERT INTO " + table + " VALUES (1)",
+                                  "UPDATE " + table + " SET a = 2", "DELETE FROM " + table};
+    const std::string outcome =
+        client.run("SET search_path = public, fallback; " + writes[random() % 3]);
+    EXPECT_TRUE(!outcome.starts_with("ERROR") || outcome == "ERROR 42P01") << outcome;
+  });
+  is_done = true;
+}
+
 TEST(ConcurrentWrites, DdlAndInsertsInterleave) {
   const TestServer server;
   std::atomic<int> next_column = 0;

@@ -65,12 +65,13 @@ class ScriptedTransport final : public Transport {
   std::string_view replies() const { return replies_; }
 
   ClientAddress peer() const override { return {}; }
-  bool is_loopback() const override { return true; }
+  std::optional<uid_t> peer_system_user() override { return 0; }
+  Task<void> finish() override { co_return; }
   bool offers_tls() const override { return false; }
   Task<bool> start_tls() override { co_return false; }
   TlsDetails tls_details() override { return {}; }
   std::string certificate_hash() override { return {}; }
-  bool has_hung_up() override { return false; }
+  std::optional<HangUp> hang_up() override { return std::nullopt; }
   void stop_reading() override {}
   void sever() override {}
 
