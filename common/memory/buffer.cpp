@@ -4,6 +4,7 @@
 
 #include "common/memory/heap.h"
 #include "common/memory/large_allocator.h"
+#include "common/memory/unwritten.h"
 
 namespace asofdb {
 namespace {
@@ -27,14 +28,6 @@ void release_buffer(MemoryPool* pool, size_t size) {
   pool == &watched_buffers ? release_watched(size) : pool->release(size);
 }
 
-// Fresh memory tends to hold zeros, which pass for values. Debug builds fill it with bytes that
-// make a huge number or a wild pointer, so that a read before a write shows in ordinary tests.
-void poison([[maybe_unused]] std::byte* data, [[maybe_unused]] size_t size) {
-#ifndef NDEBUG
-  std::memset(data, 0xA5, std::min(size, large_allocation_bytes));
-#endif
-}
-
 }  // namespace
 
 Buffer::Buffer(size_t size, MemoryPool* pool) : size_(size), pool_(pool) {
@@ -49,7 +42,7 @@ Buffer::Buffer(size_t size, MemoryPool* pool) : size_(size), pool_(pool) {
     const size_t padded = size + buffer_padding;
     data_ = static_cast<std::byte*>(is_large_buffer(size) ? allocate_large(padded)
                                                           : ::operator new(padded));
-    poison(data_, padded);
+    mark_unwritten(data_, padded);
   } catch (...) {
     release_buffer(pool_, size);
     throw;

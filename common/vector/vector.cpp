@@ -1,6 +1,7 @@
 #include "common/vector/vector.h"
 
 #include "common/memory/buffer.h"
+#include "common/memory/unwritten.h"
 #include "common/vector/layout_dispatch.h"
 #include "common/vector/vector_builder.h"
 
@@ -51,6 +52,7 @@ Vector Vector::flat(Type type, uint32_t size, const void* values, const uint64_t
   Vector vector;
   vector.type_ = type;
   vector.layout_ = type.layout();
+  check_written(values, size * layout_width(vector.layout_));
   vector.size_ = size;
   vector.values_ = values;
   vector.validity_ = validity;
@@ -67,9 +69,10 @@ Vector Vector::constant(const Value& value, uint32_t size) {
     storage->slot = value.as<Int128>();
   }
   const void* slot = &storage->slot;
-  Vector vector = flat(value.type(), size, slot, value.is_null() ? &no_valid_slot : nullptr,
-                       std::move(storage));
+  Vector vector =
+      flat(value.type(), 1, slot, value.is_null() ? &no_valid_slot : nullptr, std::move(storage));
   vector.shape_ = Shape::Constant;
+  vector.size_ = size;
   return vector;
 }
 
@@ -77,8 +80,10 @@ Vector Vector::dictionary(std::shared_ptr<const Vector> entries, uint32_t size,
                           const uint32_t* codes, std::shared_ptr<const void> codes_owner) {
   ASOFDB_CHECK(entries->is_flat());
   Vector vector =
-      flat(entries->type_, size, entries->values_, entries->validity_, std::move(codes_owner));
+      flat(entries->type_, 0, entries->values_, entries->validity_, std::move(codes_owner));
+  check_written(codes, size * sizeof(uint32_t));
   vector.shape_ = Shape::Dictionary;
+  vector.size_ = size;
   vector.codes_ = codes;
   vector.entries_ = std::move(entries);
   return vector;
@@ -134,9 +139,10 @@ Vector Vector::take(Rows rows) const {
 }
 
 Vector Vector::repeated(uint32_t row, uint32_t count) const {
-  Vector vector = flat(type_, count, values<std::byte>() + slot(row) * layout_width(layout_),
+  Vector vector = flat(type_, 1, values<std::byte>() + slot(row) * layout_width(layout_),
                        is_null(row) ? &no_valid_slot : nullptr, owner());
   vector.shape_ = Shape::Constant;
+  vector.size_ = count;
   return vector;
 }
 

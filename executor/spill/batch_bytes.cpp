@@ -2,20 +2,25 @@
 
 #include <cstring>
 #include <memory>
+#include <type_traits>
 
 namespace asofdb {
 namespace {
 
-struct alignas(16) SpilledBatchHeader {
+struct SpilledBatchHeader {
   uint32_t rows;
   uint32_t columns;
 };
 
 // Followed by the slots, the validity bitmap if any, and the bytes of long strings in row order.
-struct alignas(16) SpilledColumnHeader {
+struct SpilledColumnHeader {
   Type type;
   uint64_t has_validity;
 };
+
+// Padding within a header would take unwritten bytes to the file.
+static_assert(std::has_unique_object_representations_v<SpilledBatchHeader> &&
+              std::has_unique_object_representations_v<SpilledColumnHeader>);
 
 size_t aligned_to_16(size_t size) {
   return (size + 15) & ~size_t{15};

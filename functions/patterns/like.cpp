@@ -26,6 +26,7 @@ Vector match_like(LikeOperator like, const ScalarCall& call) {
   const Vector& patterns = call.args[1];
   const bool is_text = !texts.type().is(TypeId::Bytea);
   VectorBuilder out(TypeId::Bool, call.size);
+  out.zero_slots();
   out.add_nulls_of(texts);
   out.add_nulls_of(patterns);
   std::optional<LikePattern> pattern;
