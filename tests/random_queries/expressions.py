@@ -18,24 +18,37 @@ TEMPLATES = {
     "int": ["({int} + {int})", "({int} - {int})", "({int} * 2)", "({int} % 3)", "(- {int})",
             "({int} / nullif({int}, 0))", "abs({int})", "length({text})", "({numeric})::int",
             "({date} - {date})", "({bool})::int", "extract(day FROM {date})::int",
-            "({int})::bigint", "strpos({text}, {text})"],
+            "({int})::bigint", "strpos({text}, {text})", "length({bytea})",
+            "cardinality({array})", "({array})[1]", "({jsonb} ->> 'n')::int",
+            "extract(minute FROM {time})::int"],
     "numeric": ["({numeric} + {numeric})", "({numeric} - {int})", "({numeric} * {int})",
                 "round({numeric} * {numeric}, 2)", "round({numeric} / nullif({numeric}, 0), 2)",
-                "abs({numeric})", "({int})::numeric(12,2)"],
+                "abs({numeric})", "({int})::numeric(12,2)", "({numeric})::numeric(20,2)",
+                "({numeric})::text::numeric(18,2)"],
     "float": ["({float} + {float})", "({float} - {int})", "({float} * 2)", "floor({float})",
               "({int})::float8", "abs({float})"],
     "text": ["({text} || {text})", "upper({text})", "substr({text}, 2)", "left({text}, 1)",
              "({int})::text", "({numeric})::text", "concat({text}, {int})",
-             "replace({text}, 'a', {text})", "to_char({date}, 'YYYY-MM')"],
+             "replace({text}, 'a', {text})", "to_char({date}, 'YYYY-MM')", "({uuid})::text",
+             "jsonb_typeof({jsonb})", "({text})::varchar(2)"],
     "bool": ["({bool} AND {bool})", "({bool} AND {bool})", "({bool} OR {bool})",
              "({bool} OR {bool})", "(NOT {bool})", "({bool} IS TRUE)", "({bool} IS NOT FALSE)",
              "({text} LIKE 'a%')", "({text} NOT LIKE '%b_')", "({int} < {numeric})",
              "({int} = {numeric})", "({float} >= {int})", "({date} <= {timestamp})",
              "(({int}, {text}) < ({int}, {text}))", "(({int}, {int}) = ({int}, {int}))",
-             "({int} = ANY (ARRAY[{int}, {int}]))"],
+             "({int} = ANY (ARRAY[{int}, {int}]))", "({int} = ANY ({array}))",
+             "({jsonb} ? 'n')"],
     "date": ["({date} + ({int})::int)", "({timestamp})::date"],
     "timestamp": ["({timestamp} + interval '1 day')", "date_trunc('hour', {timestamp})",
-                  "({date})::timestamp", "({timestamp} - {int} * interval '90 minutes')"],
+                  "({date})::timestamp", "({timestamp} - {int} * interval '90 minutes')",
+                  "({timestamp} + {interval})", "({timestamptz} AT TIME ZONE 'Asia/Tokyo')"],
+    "timestamptz": ["({timestamptz} - {interval})", "({timestamp} AT TIME ZONE 'UTC')"],
+    "time": ["({time} + {interval})", "({timestamp})::time"],
+    "interval": ["({interval} + {interval})", "(- {interval})", "({time} - {time})"],
+    "uuid": ["md5({text})::uuid"],
+    "bytea": ["({bytea} || {bytea})", "substr({bytea}, 2)"],
+    "jsonb": ["to_jsonb({int})", "jsonb_build_object('n', {int})", "({jsonb} -> 'n')"],
+    "array": ["ARRAY[({int})::int]", "({array} || {array})", "({array})[2:3]"],
 }
 AGGREGATES = {
     "int": ["count(*)", "count({int})", "count(DISTINCT {text})", "sum({int})::bigint",
@@ -45,13 +58,17 @@ AGGREGATES = {
     "float": ["sum({float})", "max({float})"],
     "text": ["min({text})", "max({text})"],
     "bool": ["bool_and({bool})", "bool_or({bool})"],
-    "date": ["min({date})", "max({date})"],
-    "timestamp": ["min({timestamp})", "max({timestamp})"],
-}
+    "interval": ["sum({interval})", "min({interval})"],
+    "uuid": ["min({uuid}::text)::uuid"],
+    "bytea": ["max({bytea}::text)::bytea"],
+    "jsonb": ["to_jsonb(max({int}))"],
+} | {kind: ["min({same})", "max({same})"]
+     for kind in ("date", "timestamp", "timestamptz", "time", "array")}
 FRAMES = ["UNBOUNDED PRECEDING", "1 PRECEDING", "BETWEEN 2 PRECEDING AND 1 FOLLOWING",
           "BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING", "BETWEEN 1 FOLLOWING AND 2 FOLLOWING",
           "BETWEEN 3 PRECEDING AND 1 PRECEDING", "CURRENT ROW"]
 FRAMES_WITHOUT_CURRENT_ROW = FRAMES[4:6]
+BOUNDED_FRAMES = [frame for frame in FRAMES if "UNBOUNDED" not in frame]
 EXCLUSIONS = ["", "", "", " EXCLUDE CURRENT ROW", " EXCLUDE GROUP", " EXCLUDE TIES"]
 DIRECTIONS = ["", "", " DESC", " NULLS FIRST", " DESC NULLS LAST"]
 
@@ -100,7 +117,7 @@ def fill(choices, scope, template, kind, size):
     def operand(match):
         return expression(choices.part(), scope, kind if match[1] == "same" else match[1], size)
 
-    return re.sub(r"\{(\w+)\}", operand, template)
+    return re.sub(r"\{([a-z]+)\}", operand, template)
 
 
 def expression(choices, scope, kind, size=2):
@@ -158,12 +175,15 @@ def aggregate(choices, scope, kind):
 def window_call(choices, scope, kind, total_order):
     """Calls that depend on the order of peers all use the window `total_order`."""
     scope = replace(scope, depth=0)
+    # On many rows, PostgreSQL takes quadratic time for the other frames and exclusions.
+    frames = BOUNDED_FRAMES if scope.queries.is_large else FRAMES
+    peer_exclusions = [""] if scope.queries.is_large else EXCLUSIONS
     call = choices.among([call for call in AGGREGATES[kind] if "DISTINCT" not in call])
     if choices.flip(0.4):
         call = choices.pick(call, "lag({same})", "lead({same}, 2, {same})", "first_value({same})",
                             "last_value({same})", "nth_value({same}, 2)",
                             *(["row_number()", "ntile(3)"] if kind == "int" else []))
-        frame, exclusion = choices.among(FRAMES), choices.among(EXCLUSIONS)
+        frame, exclusion = choices.among(frames), choices.among(EXCLUSIONS)
         # Here PostgreSQL's value functions disagree with its own aggregates about the frame.
         if "_value" in call and "TIES" in exclusion and frame in FRAMES_WITHOUT_CURRENT_ROW:
             exclusion = " EXCLUDE GROUP"
@@ -176,6 +196,6 @@ def window_call(choices, scope, kind, total_order):
             key = leaf(part, scope, part.pick("int", "int", "numeric", "float"))
             window += f"ORDER BY {key}{part.among(DIRECTIONS)}"
             if frame := part.maybe(0.6):
-                window += f" {frame.pick('RANGE', 'GROUPS')} {frame.among(FRAMES)}"
-                window += frame.among(EXCLUSIONS)
+                window += f" {frame.pick('RANGE', 'GROUPS')} {frame.among(frames)}"
+                window += frame.among(peer_exclusions)
     return fill(choices, scope, call.replace(")", f") OVER ({window})", 1), kind, 1)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+import large_table
 from expressions import (COMPARISONS, DIRECTIONS, Column, Scope, aggregate, column, condition,
                          expression, fill, leaf, literal, window_call)
 from schema import COLUMNS, KINDS, TABLES
@@ -47,8 +48,12 @@ def equality(choices, one, other):
 
 
 class Queries:
-    def __init__(self):
+    """If `is_large`, the first source is the large table or a view of it. The others stay small
+    and few, so that the work is linear in its rows."""
+
+    def __init__(self, is_large=False):
         self.aliases = 0
+        self.is_large = self.awaits_large_source = is_large
 
     def alias(self, prefix):
         self.aliases += 1
@@ -57,7 +62,8 @@ class Queries:
     def statement(self, choices):
         """The SQL, and whether it orders its rows."""
         kinds = some_kinds(choices)
-        scope = Scope(self, depth=choices.pick(0, 1, 1, 2, 2, 3))
+        depths = (0, 1) if self.is_large else (0, 1, 1, 2, 2, 3)
+        scope = Scope(self, depth=choices.among(depths))
         if part := choices.maybe(0.15):
             source = self.from_clause(part.part(), scope)
             scope = replace(scope, columns=source.columns)
@@ -75,7 +81,7 @@ class Queries:
             return (f"SELECT DISTINCT ON (c0) * FROM ({self.query(part, scope, kinds)}) "
                     f"{alias}({column_list(kinds)}) ORDER BY c0{order}")
         sql = ""
-        if scope.depth > 0 and (part := choices.maybe(0.12)):
+        if scope.depth > 0 and not self.awaits_large_source and (part := choices.maybe(0.12)):
             sql, scope = self.with_clause(part, scope)
         sql += self.select(choices.part(), scope, kinds)
         for part in choices.some(0.12, 0.03):
@@ -154,9 +160,10 @@ class Queries:
 
     def from_clause(self, choices, scope):
         source = self.source(choices.part(), scope)
-        for part in choices.some(0.45, 0.2, 0.05 if scope.depth == 0 else 0):
+        joins = (0.3,) if self.is_large else (0.45, 0.2, 0.05 if scope.depth == 0 else 0)
+        for part in choices.some(*joins):
             source = self.join(part, scope, source)
-        if part := choices.maybe(0.08):
+        if not self.is_large and (part := choices.maybe(0.08)):
             other = self.source(part, scope)
             source = Source(f"{source.sql}, {other.sql}", source.columns + other.columns)
         return source
@@ -190,6 +197,8 @@ class Queries:
             return Source(f"{name} {alias}", named_columns(alias, kinds))
         if scope.depth > 0 and (part := choices.maybe(0.3)):
             return self.derived_table(part, replace(scope, columns=()).inner())
+        if self.awaits_large_source:
+            return self.large_source(choices, alias)
         if part := choices.maybe(0.05):
             kinds = some_kinds(part)
             rows = ", ".join("(" + ", ".join(literal(part, kind) for kind in kinds) + ")"
@@ -202,6 +211,13 @@ class Queries:
                           named_columns(alias, ["int"]))
         columns = tuple(Column(f"{alias}.{name}", kind) for name, kind, _ in COLUMNS)
         return Source(f"{choices.among(TABLES)} {alias}", columns, is_table=True)
+
+    def large_source(self, choices, alias):
+        """Shows only some columns, since a window's total order reads all that it is shown."""
+        self.awaits_large_source = False
+        names = [(choices.among(large_table.names_of(kind)), kind) for _, kind, _ in COLUMNS]
+        columns = tuple(Column(f"{alias}.{name}", kind) for name, kind in dict.fromkeys(names))
+        return Source(f"{choices.among(large_table.RELATIONS)} {alias}", columns, is_table=True)
 
     def derived_table(self, choices, scope):
         alias, kinds = self.alias("q"), some_kinds(choices)

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import shlex
 import shutil
 import signal
 import subprocess
@@ -14,7 +15,10 @@ from typing import Any, Self
 import psycopg2
 import psycopg2.extensions
 
-START_SECONDS = 60
+# A command that every server is run under, such as valgrind, and how much slower that makes it.
+LAUNCHER = shlex.split(os.environ.get("ASOFDB_LAUNCHER", ""))
+SLOWDOWN = 50 if LAUNCHER else 1
+START_SECONDS = 60 * SLOWDOWN
 
 # Values are compared as the server printed them.
 psycopg2.extensions.string_types.clear()
@@ -33,7 +37,7 @@ class AsofServer:
     port: int
 
     def __init__(self, binary: Path, *flags: str) -> None:
-        self.command = [str(binary), "serve", "--port", "0", *flags]
+        self.command = [*LAUNCHER, str(binary), "serve", "--port", "0", *flags]
         self.folder = Path(tempfile.mkdtemp(prefix="asofdb-"))
 
     def __enter__(self) -> Self:
