@@ -18,8 +18,10 @@ ENCODINGS = {"plain", "constant", "truncated", "run_length", "bit_packed", "dict
 RELATIONS = ["big", "big", "big", "parsed", "paired", "matched"]
 
 # The integer of row i. {noise} is a pseudo-random function of i.
-SPREADS = {"same": "2", "runs": "i / 100 % 3000", "rising": "i / 8 % 20000",
-           "few": "{noise} % 9 - 1", "hundreds": "{noise} % 200", "many": "{noise} % 20000"}
+SAME, RUNS, RISING = "2", "i / 100 % 3000", "i / 8 % 20000"
+FEW, HUNDREDS, MANY = "{noise} % 9 - 1", "{noise} % 200", "{noise} % 20000"
+SPREADS = [SAME, RUNS, RISING, FEW, HUNDREDS, MANY]
+UNIQUE = "i"  # too wide for the columns that queries do arithmetic on
 # Which rows are not NULL: all, most, few, long runs, or none.
 PRESENCES = ["true", "true", "{noise} % 10 > 0", "{noise} % 10 = 0", "i / 700 % 2 = 0", "false"]
 
@@ -37,29 +39,29 @@ class LargeColumn:
 WORD = "(ARRAY['', 'a', 'b', 'ab', 'B', 'abc', 'b a', 'a word that is not inline'])[({n} & 7) + 1]"
 COLUMNS = [
     LargeColumn("k", "int", "int", "{n}"),
-    LargeColumn("n", "int", "int", "{n}", "runs"),  # becomes bigint
-    LargeColumn("short", "int", "smallint", "{n} % 100", "hundreds"),
+    LargeColumn("n", "int", "int", "{n}", RUNS),  # becomes bigint
+    LargeColumn("short", "int", "smallint", "{n} % 100", HUNDREDS),
     LargeColumn("p", "numeric", "numeric(8,2)", "{n} * 0.25"),
     LargeColumn("wide", "numeric", "numeric(30,2)", "{n} * 0.25"),
     LargeColumn("free", "numeric", "numeric", "{n} * 0.25"),
-    LargeColumn("f", "float", "float8", "{n} / 4::float8", "many"),
+    LargeColumn("f", "float", "float8", "{n} / 4::float8", MANY),
     LargeColumn("fine", "float", "float8", "{n} / 262144::float8"),
     LargeColumn("single", "float", "float4", "{n} % 8 / 4::float8"),
     LargeColumn("s", "text", "text", WORD),
     LargeColumn("v", "text", "varchar(40)", "'a' || {n}"),
     LargeColumn("c", "text", "char(6)", "{n}::text"),
-    LargeColumn("note", "text", "text", "md5({n}::text)", "many"),
+    LargeColumn("note", "text", "text", "md5({n}::text)", UNIQUE),
     LargeColumn("raw", "text", "text",
                 "CASE i % 50 WHEN 7 THEN 'deleted' WHEN 8 THEN 'skipped' ELSE {n} || '.25' END",
-                "runs"),
-    LargeColumn("b", "bool", "bool", "{n} % 2 = 0", "same"),
+                RUNS),
+    LargeColumn("b", "bool", "bool", "{n} % 2 = 0", SAME),
     LargeColumn("d", "date", "date", "date '2024-01-01' + {n}"),
     LargeColumn("ts", "timestamp", "timestamp", "timestamp '2024-01-01' + {n} * interval '30 min'"),
     LargeColumn("tz", "timestamptz", "timestamptz", "to_timestamp(1704067200 + {n} * 5400)"),
     LargeColumn("t", "time", "time", "time '00:00' + {n} * interval '90 s'"),
-    LargeColumn("iv", "interval", "interval", "{n} * interval '1 min'", "many"),
+    LargeColumn("iv", "interval", "interval", "{n} * interval '1 min'", MANY),
     LargeColumn("u", "uuid", "uuid", "md5({n}::text)::uuid"),
-    LargeColumn("y", "bytea", "bytea", "decode(repeat(md5({n}::text), 2), 'hex')", "many"),
+    LargeColumn("y", "bytea", "bytea", "decode(repeat(md5({n}::text), 2), 'hex')", UNIQUE),
     LargeColumn("j", "jsonb", "jsonb", "jsonb_set('{{\"n\": 0}}', '{{n}}', to_jsonb({n}))"),
     LargeColumn("a", "array", "int[]", "string_to_array({n} || ',2', ',')::int[]"),
 ]
@@ -88,9 +90,9 @@ def noise(rng):
 
 
 def value(rng, column, is_first_block):
-    spread, presence = rng.choice([*SPREADS.values()]), rng.choice(PRESENCES)
+    spread, presence = rng.choice(SPREADS), rng.choice(PRESENCES)
     if is_first_block and column.first_spread:
-        spread, presence = SPREADS[column.first_spread], "true"
+        spread, presence = column.first_spread, "true"
     number = (f"(CASE WHEN {presence.format(noise=noise(rng))} "
               f"THEN {spread.format(noise=noise(rng))} END)")
     return column.value.format(n=number)
