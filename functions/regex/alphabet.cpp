@@ -18,7 +18,6 @@ bool Alphabet::is_in(Symbol symbol, SetId set) const {
 }
 
 Symbol& Alphabet::slot_of(char32_t character) {
-  constexpr size_t page_size = std::tuple_size_v<Page>;
   const size_t page = character / page_size;
   if (page >= pages_.size()) pages_.resize(page + 1);
   if (!pages_[page]) {

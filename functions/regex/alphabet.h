@@ -32,6 +32,11 @@ class Alphabet {
 
   // By byte. Those beyond ASCII are always `unsorted`.
   const Symbol* byte_symbols() const { return byte_symbols_.data(); }
+  // Beyond ASCII. `unsorted` for a character that no text has had.
+  Symbol known_symbol(char32_t character) const {
+    const size_t page = character / page_size;
+    return page < pages_.size() && pages_[page] ? (*pages_[page])[character % page_size] : unsorted;
+  }
   Symbol symbol_of(char32_t character) {
     Symbol& symbol = character < 0x80 ? byte_symbols_[character] : slot_of(character);
     if (symbol == unsorted) symbol = sort(character);
@@ -48,7 +53,8 @@ class Alphabet {
 
     friend auto operator<=>(const Properties&, const Properties&) = default;
   };
-  using Page = std::array<Symbol, 256>;
+  static constexpr size_t page_size = 256;
+  using Page = std::array<Symbol, page_size>;
 
   Symbol& slot_of(char32_t character);
   Symbol sort(char32_t character);

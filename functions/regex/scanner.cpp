@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "functions/strings/characters.h"
-
 namespace asofdb::regex {
 namespace {
 
@@ -46,12 +44,10 @@ void Scanner::evaluate_lookarounds() {
 inline Scanner::SizedSymbol Scanner::symbol_at(size_t at, Direction direction) {
   const bool is_forward = direction == Direction::Forward;
   if (at == (is_forward ? text_.size() : 0)) return {Alphabet::edge, 0};
-  size_t start = is_forward ? at : at - 1;
-  if (is_ascii(text_[start])) return {alphabet_.symbol_of(text_[start]), 1};
-  while (!is_forward && start > 0 && continues_character(text_[start])) --start;
-  std::string_view rest = text_.substr(start);
-  const Symbol symbol = alphabet_.symbol_of(take_code_point(rest));
-  return {symbol, static_cast<uint32_t>(is_forward ? text_.size() - rest.size() - at : at - start)};
+  const char byte = text_[is_forward ? at : at - 1];
+  if (is_ascii(byte)) return {alphabet_.symbol_of(byte), 1};
+  const Character character = character_at(at, direction);
+  return {alphabet_.symbol_of(character.code_point), character.size};
 }
 
 Dfa::Row Scanner::start_row(PassId pass, size_t at, Direction direction) {

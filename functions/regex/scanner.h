@@ -8,6 +8,7 @@
 
 #include "common/async/cancellation.h"
 #include "functions/regex/dfa.h"
+#include "functions/strings/characters.h"
 
 namespace asofdb::regex {
 
@@ -51,10 +52,29 @@ class Scanner {
     uint32_t size;
   };
 
+  struct Character {
+    char32_t code_point;
+    uint32_t size;
+  };
+
   void evaluate_lookarounds();
+  // Not at the text's edge.
+  Character character_at(size_t at, Direction direction) const {
+    std::string_view rest = text_;
+    if (direction == Direction::Backward) {
+      rest.remove_suffix(rest.size() - at);
+      do --at;
+      while (at > 0 && continues_character(rest[at]));
+    }
+    rest.remove_prefix(at);
+    const size_t size = rest.size();
+    const char32_t code_point = take_code_point(rest);
+    return {code_point,
+            static_cast<uint32_t>(direction == Direction::Forward ? size - rest.size() : size)};
+  }
   SizedSymbol symbol_at(size_t at, Direction direction);
   Dfa::Row start_row(PassId pass, size_t at, Direction direction);
-  // Any one transition, where the inner loop takes only the known ones on ASCII.
+  // Any one transition, where the inner loop takes only known ones without forks.
   Step take_step(PassId pass, Dfa::Row row, size_t at, Direction direction);
   Dfa::Entry add_transition(PassId pass, Dfa::Row row, Symbol symbol, size_t at);
   // Replaces the pass's DFA by an empty one, and drops the others if all are over budget.
@@ -77,25 +97,41 @@ void Scanner::scan(PassId pass, size_t at, size_t limit, OnAccept on_accept) {
   constexpr bool is_forward = Way == Direction::Forward;
   const auto* const bytes = reinterpret_cast<const uint8_t*>(text_.data());
   const Symbol* const symbols = alphabet_.byte_symbols();
+  const auto next_byte = [&] { return bytes[is_forward ? at : at - 1]; };
+  const auto is_short_of = [&](size_t end) { return is_forward ? at < end : at > end; };
+  const auto advance = [&](size_t size) { at = is_forward ? at + size : at - size; };
   for (Dfa::Row row = start_row(pass, at, Way);;) {
     const Dfa::Entry* const table = dfas_[pass]->table();
-    const size_t stretch = std::min(is_forward ? limit - at : at - limit, stretch_bytes);
-    for (const size_t stop = is_forward ? at + stretch : at - stretch; at != stop;
-         is_forward ? ++at : --at) {
-      Dfa::Entry entry = table[row + symbols[bytes[is_forward ? at : at - 1]]];
+    const size_t stop = is_forward ? std::min(limit, at + stretch_bytes)
+                                   : std::max(limit, at - std::min(at, stretch_bytes));
+    while (is_short_of(stop)) {
+      Dfa::Entry entry = table[row + symbols[next_byte()]];
+      // Most bytes leave the state as it is. Here no look-up waits for the one before it.
+      if (entry == row) {
+        do advance(1);
+        while (at != stop && table[row + symbols[next_byte()]] == row);
+        continue;
+      }
+      size_t size = 1;
       if (entry >= Dfa::accepts) {
+        if (next_byte() >= 0x80) {
+          const Character character = character_at(at, Way);
+          entry = table[row + alphabet_.known_symbol(character.code_point)];
+          size = character.size;
+        }
         if (entry >= Dfa::is_fork) break;
         if ((entry & Dfa::accepts) != 0 && !on_accept(at)) return;
         if (entry >= Dfa::is_dead) return;
-        entry -= Dfa::accepts;
+        entry &= Dfa::row_mask;
       }
       row = entry;
+      advance(size);
     }
     const Step step = take_step(pass, row, at, Way);
     if ((step.entry & Dfa::accepts) != 0 && !on_accept(at)) return;
-    if (at == limit || step.entry >= Dfa::is_dead) return;
+    if (!is_short_of(limit) || step.entry >= Dfa::is_dead) return;
     row = step.entry & Dfa::row_mask;
-    at = is_forward ? std::min(at + step.size, limit) : std::max(at - step.size, limit);
+    advance(step.size);
   }
 }
 

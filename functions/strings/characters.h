@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -34,11 +36,11 @@ inline std::string_view take_character(std::string_view& text) {
 
 // The same, decoded.
 inline char32_t take_code_point(std::string_view& text) {
-  const std::string_view bytes = take_character(text);
-  char32_t code_point = static_cast<uint8_t>(bytes[0]);
-  if (bytes.size() == 1 || bytes.size() > 4) return code_point;
-  code_point &= 0x7f >> bytes.size();
-  for (const char byte : bytes.substr(1)) code_point = code_point << 6 | (byte & 0x3f);
+  const auto lead = static_cast<uint8_t>(text[0]);
+  const size_t size = std::clamp<size_t>(std::countl_one(lead), 1, text.size());
+  char32_t code_point = size == 1 ? lead : lead & (0x7f >> size);
+  for (size_t i = 1; i < size; ++i) code_point = code_point << 6 | (text[i] & 0x3f);
+  text.remove_prefix(size);
   return code_point;
 }
 // Of at most max_code_point.
