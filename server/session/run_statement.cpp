@@ -1,7 +1,10 @@
 #include "server/session/run_statement.h"
 
+#include <optional>
+
 #include "common/async/call_age.h"
 #include "pg_query.pb.h"
+#include "planner/parser/long_names.h"
 #include "server/engine/clock.h"
 #include "server/session/session_context.h"
 #include "server/session/session_memory.h"
@@ -25,6 +28,19 @@ bool may_commit(const TransactionControl& transactions, const Statement& stateme
          node.select_stmt().has_into_clause();
 }
 
+struct ParsedSql {
+  explicit ParsedSql(const std::string& sql)
+      : statements(parse_statements(sql)), notices(truncation_notices(sql)) {}
+
+  std::vector<Statement> notify_and_release(SessionContext& session) {
+    for (const SqlError& notice : notices) session.notify(Severity::Notice, notice);
+    return std::move(statements);
+  }
+
+  std::vector<Statement> statements;
+  std::vector<SqlError> notices;
+};
+
 // The grammar cannot be interrupted, so a session that is cancelled leaves it to finish alone.
 Task<std::vector<Statement>> begin_parsing_long(SessionContext& session, std::string_view sql) {
   const auto text = charged_text(sql, session.engine().memory());
@@ -33,11 +49,11 @@ Task<std::vector<Statement>> begin_parsing_long(SessionContext& session, std::st
   const SqlMemory memory(sql);
   if (sql.size() <= max_statement_bytes) resize_text_charge(text, memory.peak_bytes);
   if (sql.size() > slowly_parsed_bytes) make_this_call_old();
-  const auto statements = std::make_shared<std::vector<Statement>>();
-  co_await session.long_parses().run([text, statements] { *statements = parse_statements(*text); },
+  const auto parsed = std::make_shared<std::optional<ParsedSql>>();
+  co_await session.long_parses().run([text, parsed] { parsed->emplace(*text); },
                                      session.cancellation());
   resize_text_charge(text, memory.kept_bytes);
-  co_return std::move(*statements);
+  co_return (*parsed)->notify_and_release(session);
 }
 
 }  // namespace
@@ -47,7 +63,7 @@ Task<std::vector<Statement>> begin_parsing(SessionContext& session, std::string_
   sql = sql.substr(0, max_statement_bytes + 1);  // enough for the parser to refuse it
   if (sql.size() > long_sql_bytes) co_return co_await begin_parsing_long(session, sql);
   session.begin_work(std::make_shared<const std::string>(sql));
-  co_return parse_statements(std::string(sql));
+  co_return ParsedSql(*session.current_sql()).notify_and_release(session);
 }
 
 void require_runnable(SessionContext& session, const Command& command) {
