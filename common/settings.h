@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -34,6 +35,8 @@ struct Settings {
   std::shared_ptr<const TimeZone> time_zone = utc_time_zone();
   DateOrder date_order = DateOrder::Mdy;
   IntervalStyle interval_style = IntervalStyle::Postgres;
+  // The timestamptz from which 'now' and 'today' are read. Without it they read the clock.
+  std::optional<int64_t> transaction_start;
   int extra_float_digits = 1;
   bool bytea_as_escapes = false;
   std::vector<std::string> search_path = {"$user", "public"};
@@ -54,6 +57,21 @@ struct Settings {
 
   // The text of every setting that differs from its default, by lower-case name.
   std::map<std::string, std::string, std::less<>> texts;
+
+  // Only what it takes to read dates, times and intervals in the transaction that began at `start`.
+  Settings for_reading_times(int64_t start) const {
+    return {.time_zone = time_zone,
+            .date_order = date_order,
+            .interval_style = interval_style,
+            .transaction_start = start,
+            .search_path = {}};
+  }
 };
+
+// Whether the type, or its element, is a date, time or interval.
+inline bool is_read_as_time(Type type) {
+  const char category = type_info(type.id).category;
+  return category == 'D' || category == 'T';
+}
 
 }  // namespace asofdb

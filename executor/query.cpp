@@ -119,7 +119,9 @@ struct Query::State {
                 stats,
                 environment.spill_space,
                 environment.transaction,
-                environment.is_timed} {}
+                environment.is_timed} {
+    settings.transaction_start = caller.transaction_start;
+  }
 
   ColumnList result_columns() const {
     ColumnList columns;
@@ -152,7 +154,7 @@ struct Query::State {
 
   std::shared_ptr<const Plan> plan;
   std::shared_ptr<const RowEncoder> encoder;
-  const Settings settings;
+  Settings settings;
   Cancellation cancellation;
   const FunctionContext functions;
   MemoryQueue* const queue;

@@ -22,8 +22,8 @@ struct ResolveContext {
   const FunctionContext& function_context;
   // Told the type that a parameter of unknown type turns out to have.
   std::function<void(uint32_t number, Type type)> infer_parameter;
-  // Set when a constant's text may take its value from the clock, as 'now' does.
-  bool* may_have_read_clock = nullptr;
+  // If set, reads the constants of unknown type that turn out to be dates, times or intervals.
+  std::function<Value(const Expr& literal, Type type)> read_time_literal;
 };
 
 enum class Coercion : uint8_t { Implicit, Assignment, Explicit };

@@ -1,8 +1,8 @@
 #include "functions/resolve/coercion.h"
 
 #include <algorithm>
+#include <optional>
 
-#include "common/types/datetime/datetime_decoder.h"
 #include "common/types/nested/array.h"
 #include "common/types/numeric/numeric.h"
 #include "common/types/object_reference.h"
@@ -28,6 +28,11 @@ void bind_text_cast(Type from, Type to, ScalarFunction& cast) {
   cast.can_fail = !to.is_text_like() || from.layout() == Layout::String;
   cast.kernel = [print = text_printer(from), parse = text_parser(to)](const ScalarCall& call) {
     const Vector& values = call.args[0];
+    const Settings& settings = call.context.settings;
+    std::optional<Settings> for_times;
+    if (is_read_as_time(call.result)) {
+      for_times = settings.for_reading_times(call.context.transaction_start);
+    }
     VectorBuilder out(call.result, call.size);
     out.add_nulls_of(values);
     std::string text;
@@ -35,8 +40,8 @@ void bind_text_cast(Type from, Type to, ScalarFunction& cast) {
       check_cancellation(call.context);
       if (values.is_null(row)) continue;
       text.clear();
-      print(values, row, call.context.settings, text);
-      parse(text, call.context.settings, out, row);
+      print(values, row, settings, text);
+      parse(text, for_times ? *for_times : settings, out, row);
     }
     return out.finish();
   };
@@ -113,13 +118,11 @@ ExprPtr relabeled(ExprPtr expr, Type to) {
       Expr{.kind = ExprKind::Cast, .type = to, .args = {std::move(expr)}, .function = relabel});
 }
 
-// Errs towards true, as for an array, whose elements may be spelled with escapes.
-bool may_read_clock(std::string_view text, Type type) {
-  return type_info(type.id).category == 'D' && (type.is_array || mentions_the_clock(text));
-}
-
-Value read_literal(const std::string& text, Type to, const ResolveContext& context) {
-  if (context.may_have_read_clock && may_read_clock(text, to)) *context.may_have_read_clock = true;
+Value read_literal(const Expr& literal, Type to, const ResolveContext& context) {
+  if (context.read_time_literal && is_read_as_time(to)) {
+    return context.read_time_literal(literal, to);
+  }
+  const std::string& text = literal.value.bytes();
   if (refers_to_objects(to)) {
     const Type spelled = to.is_array ? Type(TypeId::Text).array_of() : Type(TypeId::Text);
     const Value names = parse_value(text, spelled, context.function_context.settings);
@@ -143,7 +146,7 @@ ExprPtr give_type(ExprPtr expr, Type to, const ResolveContext& context) {
   try {
     // An interval's modifier decides what a bare number counts.
     const Type read_as = to.is(TypeId::Interval) ? to : type;
-    return make_constant(read_literal(expr->value.bytes(), read_as, context), expr->offset);
+    return make_constant(read_literal(*expr, read_as, context), expr->offset);
   } catch (const SqlError& error) {
     throw error.at(expr->offset);
   }

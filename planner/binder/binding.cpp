@@ -3,8 +3,11 @@
 #include <algorithm>
 
 #include "catalog/transaction/transaction.h"
+#include "common/types/datetime/datetime_decoder.h"
+#include "common/types/text_form.h"
 #include "functions/check_cancellation.h"
 #include "pg_query.pb.h"
+#include "planner/binder/sql_notes.h"
 #include "planner/parser/depth_guard.h"
 #include "planner/plan/plan_analysis.h"
 
@@ -25,10 +28,12 @@ Binding::Binding(const Statement* statement, const BindContext& bind_context,
     : context(bind_context),
       literal_context(bind_context.function_context),
       resolve{bind_context.functions, literal_context,
-              [this](uint32_t number, Type type) { infer_parameter(number, type); }, &is_momentary},
+              [this](uint32_t number, Type type) { infer_parameter(number, type); },
+              [this](const Expr& literal, Type type) { return read_time_literal(literal, type); }},
       source(statement),
       role(catalog().role()),
-      parameters_(given) {
+      parameters_(given),
+      time_settings_(settings().for_reading_times(context.function_context.transaction_start)) {
   if (given.types.size() > max_parameters) {
     throw SqlError(SqlState::UndefinedParameter, "a statement may have at most {} parameters",
                    max_parameters);
@@ -69,6 +74,22 @@ void Binding::infer_parameter(uint32_t number, Type type) {
         .with_detail(fmt::format("{} versus {}", known.sql_name(), type.sql_name()));
   }
   known = Type::declared(type.id, no_typmod, type.is_array);
+}
+
+Value Binding::read_time_literal(const Expr& literal, Type type) {
+  const std::string& text = literal.value.bytes();
+  if (const Settings* fixed = source ? source->time_literal_settings() : nullptr) {
+    return parse_value(text, type, *fixed);
+  }
+  // An array's elements may be spelled with escapes.
+  is_momentary |= type.is_array || mentions_the_clock(text);
+  Value value = parse_value(text, type, time_settings_);
+  if (notes && literal.offset != no_offset) {
+    SqlNotes::TimeLiteral& note = notes->time_literals[literal.offset];
+    note.written = text;
+    if (std::ranges::count(note.values, value) == 0) note.values.push_back(value);
+  }
+  return value;
 }
 
 void Binding::describe_like(ColumnId column, const Expr& expr) {

@@ -88,9 +88,11 @@ class Binding {
   friend class DepthGuard;
 
   void infer_parameter(uint32_t number, Type type);
+  Value read_time_literal(const Expr& literal, Type type);
 
   HeapMeter meter_;
   BindParameters parameters_;
+  const Settings time_settings_;
   std::shared_ptr<CatalogContext> stored_text_catalog_;
   std::vector<RelationUse> uses_;
   std::unordered_map<ColumnId, Dependency> origins_;

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
 #include "catalog/schema/definitions.h"
 #include "common/error.h"
+#include "common/vector/value.h"
 
 namespace pg_query {
 class ColumnRef;
@@ -15,7 +17,7 @@ class ResTarget;
 
 namespace asofdb {
 
-// What the names in a text turned out to mean, which the binder notes if the text is to be stored.
+// What the names and literals in a text turned out to mean, noted if the text is to be stored.
 struct SqlNotes {
   struct Relation {
     const pg_query::RangeVar* name;
@@ -45,6 +47,11 @@ struct SqlNotes {
     SourceOffset offset;
     Oid relation;
   };
+  // A string that was read as a date, time or interval, or as an array of them.
+  struct TimeLiteral {
+    std::string written;
+    std::vector<Value> values;  // one for each type that it was read as
+  };
   struct UnnamedTarget {
     const pg_query::ResTarget* target;
     std::string name;
@@ -55,6 +62,7 @@ struct SqlNotes {
   std::vector<Star> stars;
   std::vector<NaturalJoin> natural_joins;
   std::vector<RelationLiteral> relation_literals;
+  std::map<SourceOffset, TimeLiteral> time_literals;
   std::vector<UnnamedTarget> unnamed_targets;
   // Columns that are used without a reference of their own.
   std::vector<Column> using_columns;

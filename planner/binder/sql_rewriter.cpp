@@ -1,8 +1,10 @@
 #include "planner/binder/sql_rewriter.h"
 
 #include <algorithm>
+#include <set>
 
 #include "catalog/transaction/catalog_context.h"
+#include "planner/binder/time_literals.h"
 #include "planner/parser/asof_syntax.h"
 #include "planner/parser/text_edits.h"
 #include "planner/parser/tree_walk.h"
@@ -40,13 +42,24 @@ size_t last_token_of_name(size_t first, int parts) {
   return first + 2 * (parts - 1);
 }
 
+std::set<SourceOffset> offsets_of_cast_literals(pg::Node expression) {
+  std::set<SourceOffset> offsets;
+  visit_tree(expression, [&](TreeNode& node) {
+    const auto* cast = dynamic_cast<const pg::TypeCast*>(&node);
+    if (cast && cast->arg().has_a_const()) offsets.insert(cast->arg().a_const().location());
+  });
+  return offsets;
+}
+
 }  // namespace
 
 SqlRewriter::SqlRewriter(const Statement& part, const SqlNotes& notes,
-                         const CatalogContext& catalog, const Renaming* renaming)
+                         const CatalogContext& catalog, const Settings& settings,
+                         const Renaming* renaming)
     : part_(part),
       notes_(notes),
       catalog_(catalog),
+      settings_(settings),
       renaming_(renaming),
       source_(part.source()),
       base_(part.source_offset()),
@@ -225,6 +238,25 @@ void SqlRewriter::edit_relation_literals() {
   }
 }
 
+// A literal that shows its type keeps it when the column beside it is altered to another type.
+void SqlRewriter::fix_time_literals(bool shows_types) {
+  if (renaming_) return;  // the session that renames has no say in what stored literals mean
+  std::set<SourceOffset> already_cast;
+  if (shows_types) already_cast = offsets_of_cast_literals(part_.tree());
+  for (const auto& [offset, literal] : notes_.time_literals) {
+    std::string text =
+        string_literal(fixed_time_literal(literal.written, literal.values, settings_));
+    const Type type = literal.values[0].type();
+    // An interval's text may be meant for its column's modifier, as '1' is for interval year.
+    if (shows_types && literal.values.size() == 1 && type.id != TypeId::Interval &&
+        !already_cast.contains(offset)) {
+      text += "::" + type.sql_name();
+    }
+    const size_t first = token_at(offset);
+    replace({first, tokens_.kind(first + 1) == pg::UESCAPE ? first + 2 : first}, std::move(text));
+  }
+}
+
 // A result that was named after the renamed column keeps that name, which outer queries use.
 void SqlRewriter::keep_result_names() {
   const auto use = std::ranges::find_if(
@@ -243,6 +275,7 @@ std::string SqlRewriter::query() {
   for (const SqlNotes::NaturalJoin& join : notes_.natural_joins) edit_natural_join(join);
   edit_columns(true);
   edit_relation_literals();
+  fix_time_literals(false);
   keep_result_names();
   return edited(span);
 }
@@ -250,6 +283,7 @@ std::string SqlRewriter::query() {
 std::string SqlRewriter::expression() {
   edit_columns(false);
   edit_relation_literals();
+  fix_time_literals(true);
   return edited(span_of_expression(part_.tree(), no_offset));
 }
 

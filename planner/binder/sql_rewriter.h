@@ -13,12 +13,13 @@ namespace asofdb {
 
 class CatalogContext;
 
-// Edits the text of a bound query or expression so that its names go on meaning what the notes say
-// they mean now, or after `renaming` if that is not null. Comments and layout are kept.
+// Edits the text of a bound query or expression so that its names and literals go on meaning what
+// the notes say they mean now, or after `renaming` if that is not null. Comments and layout are
+// kept.
 class SqlRewriter {
  public:
   SqlRewriter(const Statement& part, const SqlNotes& notes, const CatalogContext& catalog,
-              const Renaming* renaming);
+              const Settings& settings, const Renaming* renaming);
 
   // The part is a whole statement, or the query of CREATE VIEW.
   std::string query();
@@ -48,11 +49,13 @@ class SqlRewriter {
   void edit_star(const SqlNotes::Star& note, bool is_qualified);
   void edit_natural_join(const SqlNotes::NaturalJoin& note);
   void edit_relation_literals();
+  void fix_time_literals(bool shows_types);
   void keep_result_names();
 
   const Statement& part_;
   const SqlNotes& notes_;
   const CatalogContext& catalog_;
+  const Settings& settings_;
   const Renaming* renaming_;
   std::string source_;
   SourceOffset base_;

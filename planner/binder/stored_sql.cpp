@@ -43,7 +43,7 @@ struct NotedBinding {
   }
 
   SqlRewriter rewriter(const Renaming* renaming = nullptr) const {
-    return {*binding.source, notes, binding.catalog(), renaming};
+    return {*binding.source, notes, binding.catalog(), binding.settings(), renaming};
   }
 
   std::vector<Dependency> dependencies() const {

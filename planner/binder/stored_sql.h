@@ -6,9 +6,9 @@
 #include "planner/binder/binder.h"
 
 // The text that the catalog keeps for views, defaults and CHECKs. It is the user's own, edited so
-// that it keeps its meaning under any search path and after columns are added to its tables.
-// Each function binds what it is given, and throws if that is not valid for the purpose. Pass a
-// part of a statement with Statement::part.
+// that it keeps its meaning under any search path, time zone and date style, at any later time, and
+// after columns are added to its tables. Each function binds what it is given, and throws if that
+// is not valid for the purpose. Pass a part of a statement with Statement::part.
 namespace asofdb {
 
 struct StoredQuery {

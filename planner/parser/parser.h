@@ -30,6 +30,7 @@ struct AsofClause {
 };
 
 struct ParsedText;
+struct Settings;
 
 // One parsed statement. Immutable, thread-safe and cheap to copy; copies keep the tree alive.
 // Every `location` in the tree is an offset into the text that was given to the parser, or -1.
@@ -42,7 +43,19 @@ class Statement {
   const pg_query::Node& tree() const { return *tree_; }
   // A statement within this one, such as the query of EXPLAIN, PREPARE, DECLARE or COPY. It has
   // the same source.
-  Statement part(const pg_query::Node& inner) const { return {text_, inner, begin_, end_}; }
+  Statement part(const pg_query::Node& inner) const {
+    Statement statement = *this;
+    statement.tree_ = &inner;
+    return statement;
+  }
+
+  // From now on its date, time and interval literals, and those of its parts, are read with these
+  // settings, whatever the session's are when it is bound.
+  void fix_time_literals(std::shared_ptr<const Settings> settings) {
+    time_literal_settings_ = std::move(settings);
+  }
+  // Null unless they are fixed.
+  const Settings* time_literal_settings() const { return time_literal_settings_.get(); }
 
   // The statement's own text, without its semicolon, and where that starts in the whole text.
   std::string_view source() const { return whole_text().substr(begin_, end_ - begin_); }
@@ -57,6 +70,7 @@ class Statement {
   const pg_query::Node* tree_;
   SourceOffset begin_;
   SourceOffset end_;
+  std::shared_ptr<const Settings> time_literal_settings_;
 };
 
 // Parses statements separated by semicolons; empty ones are left out. `sql` is valid UTF-8. Throws

@@ -56,9 +56,8 @@ Task<Outcome> run_prepare(Invocation call) {
   prepared->sql = call.session.current_sql();
   prepared->prepare_time = call.session.statement_start();
   prepared->is_from_sql = true;
-  const Statement& query = prepared->statement.emplace(call.statement.part(prepare.query()));
-  prepared->command = command_for(query);
-  prepared->description = describe_query({call.session, query, parameters});
+  prepared->define(call.statement.part(prepare.query()), call.session);
+  prepared->description = describe_query({call.session, *prepared->statement, parameters});
   call.session.add_statement(prepare.name(), std::move(prepared));
   co_return Outcome{"PREPARE"};
 }

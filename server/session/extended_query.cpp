@@ -49,10 +49,12 @@ std::vector<Value> decode_parameters(SessionContext& session, const BindMessage&
   }
   std::vector<Value> values;
   const SessionValuesPtr settings = session.settings_for(types);
+  const Settings for_times = settings->for_reading_times(session.transactions().start_time());
   try {
     const HeapWatch watch;
     for (size_t i = 0; i < types.size(); ++i) {
-      values.push_back(decode_parameter(message.parameters[i], types[i], *settings));
+      values.push_back(decode_parameter(message.parameters[i], types[i],
+                                        is_read_as_time(types[i]) ? for_times : *settings));
     }
   } catch (const SqlError& error) {
     throw error.with_context(fmt::format("parameter ${}", values.size() + 1));
@@ -117,8 +119,9 @@ Task<void> prepare_statement(SessionContext& session, ParseMessage message) {
   const BindParameters parameters{declared_types(message.parameter_types), true};
   prepared->description.parameter_types = parameters.types;
   if (!statements.empty()) {
-    const Invocation call{session, prepared->statement.emplace(statements[0]), parameters};
-    const Command& command = prepared->command = command_for(call.statement);
+    prepared->define(statements[0], session);
+    const Invocation call{session, *prepared->statement, parameters};
+    const Command& command = prepared->command;
     prepared->description = co_await describe_command(command, call);
     const bool is_reused = !message.statement.empty();
     if (is_reused && command.is_constant && prepared->description.parameter_types.empty()) {

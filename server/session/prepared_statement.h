@@ -17,6 +17,10 @@ struct PreparedStatement {
   int64_t prepare_time = 0;
   bool is_from_sql = false;
 
+  // Sets `statement` and `command`. The literals of a statement that is analyzed when it is
+  // prepared keep the meaning that they have in the session now.
+  void define(const Statement& parsed, SessionContext& session);
+
   Invocation invocation(SessionContext& session, const BindParameters& parameters) const {
     return {session, *statement, parameters, kept_plan.get()};
   }

@@ -51,6 +51,9 @@ class DateTimeDecoder {
   bool wants_only_time() const { return input_.type == TypeId::Time; }
   bool has_date() const { return year_ && month_ && day_; }
   bool has_no_date_field() const { return !year_ && !month_ && !day_; }
+  int64_t present() const {
+    return settings_.transaction_start ? *settings_.transaction_start : current_timestamp();
+  }
 
   template <typename T, typename U>
   void set_once(std::optional<T>& field, U value) const {
@@ -218,7 +221,7 @@ class DateTimeDecoder {
   bool read_special_value(std::string_view word) {
     const TimeZone& zone = *settings_.time_zone;
     if (word == present_word) {
-      const int64_t now = current_timestamp();
+      const int64_t now = present();
       set_days(timestamp_to_date(now, &zone));
       set_time(floor_mod(zone.to_local(now), micros_per_day));
       set_offset(zone.offset_at(now));
@@ -229,7 +232,7 @@ class DateTimeDecoder {
       return false;
     } else if (const auto* day = std::ranges::find(nearby_days, word); day != nearby_days.end()) {
       const auto shift = static_cast<int>(day - nearby_days.begin()) - 1;
-      set_days(timestamp_to_date(current_timestamp(), &zone) + shift);
+      set_days(timestamp_to_date(present(), &zone) + shift);
     } else if (word == "epoch") {
       set_once(special_, DateTimeReading{.days = unix_epoch_days, .offset = 0});
     } else if (word == "infinity" || word == "-infinity") {
