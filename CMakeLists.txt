@@ -7,7 +7,7 @@ include(cmake/layers.cmake)
 
 asofdb_layer(common
   PUBLIC fmt::fmt Threads::Threads
-  PRIVATE cctz PkgConfig::mpfr PkgConfig::xxhash PkgConfig::utf8proc)
+  PRIVATE absl::time PkgConfig::mpfr PkgConfig::xxhash PkgConfig::utf8proc)
 asofdb_layer(functions
   PUBLIC asofdb_common
   PRIVATE PkgConfig::re2 PkgConfig::utf8proc PkgConfig::hwy OpenSSL::Crypto)

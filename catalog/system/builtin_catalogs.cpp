@@ -4,7 +4,6 @@
 #include "catalog/system/system_oids.h"
 #include "catalog/system/system_table.h"
 #include "catalog/system/type_storage.h"
-#include "common/types/ascii.h"
 #include "common/types/datetime/calendar.h"
 #include "common/types/datetime/time_zone.h"
 #include "common/types/nested/array.h"
@@ -118,9 +117,13 @@ void fill_zone_names(const FunctionContext& context, SystemRows& rows) {
   }
 }
 
-void fill_zone_abbreviations(const FunctionContext&, SystemRows& rows) {
-  for (const ZoneAbbreviation& zone : zone_abbreviations()) {
-    rows.add({ascii::uppered(zone.name), offset_cell(zone.offset), zone.is_daylight_saving});
+void fill_zone_abbreviations(const FunctionContext& context, SystemRows& rows) {
+  for (const ZoneAbbreviation& abbreviation : zone_abbreviations()) {
+    const TimeZonePtr zone = abbreviation.meaning();
+    if (!zone) continue;
+    const TimeZone::Period now = zone->period_at(context.transaction_start);
+    rows.add({abbreviation.name, offset_cell(now.offset),
+              abbreviation.is_daylight_saving || now.is_daylight_saving});
   }
 }
 

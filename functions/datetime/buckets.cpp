@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "functions/datetime/datetime_groups.h"
 #include "functions/datetime/text_memo.h"
+#include "functions/datetime/zoned_buckets.h"
 #include "functions/datetime/zones.h"
 
 // PostgreSQL's date_bin and TimescaleDB's time_bucket.
@@ -71,6 +73,8 @@ int64_t bucket_from_origin(Interval width, int64_t timestamp, int64_t origin) {
 }
 
 int64_t shifted_bucket(Interval width, int64_t timestamp, int64_t origin, Interval offset) {
+  // Months move the origin: taken from the time and added again, they may lose days.
+  if (offset.months != 0) origin = add_interval(origin, {0, 0, std::exchange(offset.months, 0)});
   return add_interval(bucket_from_origin(width, subtract_interval(timestamp, offset), origin),
                       offset);
 }
@@ -80,6 +84,21 @@ int32_t date_bucket(Interval width, int32_t date, int64_t origin, Interval offse
     throw SqlError(SqlState::InvalidParameterValue, "interval must be a multiple of a day");
   }
   return timestamp_to_date(shifted_bucket(width, date_to_timestamp(date), origin, offset));
+}
+
+// `origin` is a wall-clock time. A bucket of a day or more begins only once, however often the
+// clock shows its start.
+int64_t bucket_in_zone(Interval width, int64_t instant, const TimeZone& zone, int64_t origin,
+                       Interval offset) {
+  if (!is_finite_timestamp(instant)) return instant;
+  const auto floor = [&](int64_t local) {
+    return shifted_bucket(width, checked_timestamp(local), origin, offset);
+  };
+  const Int128 length = interval_span(width);
+  return checked_timestamp(
+      length < micros_per_day
+          ? short_bucket_start(instant, static_cast<int64_t>(length), zone, floor)
+          : first_instant_from(floor(latest_time_shown(instant, zone)), zone));
 }
 
 // Buckets on the wall clock of a zone. A NULL origin or offset means the default.
@@ -96,12 +115,8 @@ Vector bucket_in_zones(const ScalarCall& call) {
     const int64_t origin = args[3].is_null(row) ? default_bucket_origin
                                                 : local_in_zone(args[3].at<int64_t>(row), zone);
     const Interval offset = args[4].is_null(row) ? Interval{} : args[4].at<Interval>(row);
-    const int64_t instant = args[1].at<int64_t>(row);
-    const int64_t start =
-        shifted_bucket(args[0].at<Interval>(row), local_in_zone(instant, zone), origin, offset);
-    // In the hour that autumn repeats, the later reading of the start may follow the instant.
-    const int64_t later = instant_in_zone(start, zone);
-    out.set(row, later <= instant ? later : start - zone.offset_at(instant) * micros_per_second);
+    out.set(row, bucket_in_zone(args[0].at<Interval>(row), args[1].at<int64_t>(row), zone, origin,
+                                offset));
   }
   return out.finish();
 }

@@ -1,5 +1,6 @@
 #include "functions/datetime/datetime_groups.h"
 #include "functions/datetime/text_memo.h"
+#include "functions/datetime/zoned_buckets.h"
 #include "functions/datetime/zones.h"
 
 // date_trunc
@@ -28,22 +29,35 @@ int64_t first_day_of(TimeUnit unit, int64_t day) {
                          1);
 }
 
-// Each case divides by a constant, which is much the faster. Units below a day keep the offset, so
-// the hour that autumn repeats stays two hours.
+// Dividing by a constant is much the faster.
+template <int64_t Width>
+int64_t truncate_below_day(int64_t timestamp, const TimeZone* zone) {
+  const auto floor = [](int64_t local) { return local - floor_mod(local, Width); };
+  return checked_timestamp(zone ? short_bucket_start(timestamp, Width, *zone, floor)
+                                : floor(timestamp));
+}
+
 int64_t truncate_timestamp(TimeUnit unit, int64_t timestamp, const TimeZone* zone) {
   if (!is_finite_timestamp(timestamp)) return timestamp;
-  const int64_t local = wall_clock(timestamp, zone);
   switch (unit) {
     case TimeUnit::Microsecond: return timestamp;
-    case TimeUnit::Millisecond: return timestamp - floor_mod(local, 1000);
-    case TimeUnit::Second: return timestamp - floor_mod(local, micros_per_second);
-    case TimeUnit::Minute:
-      return checked_timestamp(timestamp - floor_mod(local, micros_per_minute));
-    case TimeUnit::Hour: return checked_timestamp(timestamp - floor_mod(local, micros_per_hour));
+    // Offsets are whole seconds.
+    case TimeUnit::Millisecond: return timestamp - floor_mod(timestamp, 1000);
+    case TimeUnit::Second: return timestamp - floor_mod(timestamp, micros_per_second);
+    case TimeUnit::Minute: return truncate_below_day<micros_per_minute>(timestamp, zone);
+    case TimeUnit::Hour: return truncate_below_day<micros_per_hour>(timestamp, zone);
     default: break;
   }
-  const int64_t midnight = first_day_of(unit, floor_div(local, micros_per_day)) * micros_per_day;
-  return checked_timestamp(zone ? zone->to_instant(midnight) : midnight);
+  const int64_t day = floor_div(wall_clock(timestamp, zone), micros_per_day);
+  const int64_t midnight = first_day_of(unit, day) * micros_per_day;
+  return checked_timestamp(zone ? first_instant_from(midnight, *zone) : midnight);
+}
+
+// Here, as in PostgreSQL, an abbreviation that has a history stands for its whole zone.
+TimeZonePtr zone_for_truncation(std::string_view name) {
+  const ZoneAbbreviation* abbreviation = find_zone_abbreviation(name);
+  return time_zone_for_conversion(abbreviation && !abbreviation->zone.empty() ? abbreviation->zone
+                                                                              : name);
 }
 
 Interval truncate_interval(TimeUnit unit, Interval interval) {
@@ -79,8 +93,7 @@ Vector truncate_in_zones(const ScalarCall& call) {
   TruncationUnits units(call.result);
   TextMemo<TimeZonePtr> zones;
   return map_rows(call, [&](std::string_view unit, int64_t timestamp, std::string_view zone) {
-    return truncate_timestamp(units[unit], timestamp,
-                              zones.get(zone, time_zone_for_conversion).get());
+    return truncate_timestamp(units[unit], timestamp, zones.get(zone, zone_for_truncation).get());
   });
 }
 

@@ -1,5 +1,6 @@
 #include <array>
 #include <span>
+#include <tuple>
 
 #include "common/error.h"
 #include "common/types/ascii.h"
@@ -158,6 +159,12 @@ class TimeScanner {
       fields_.has_short_year = width <= 2;
       field = Year;
     }
+    // A weekday that is out of range is a Sunday, and one has only one value however it is spelled.
+    if (field == IsoDayOfWeek && (value < 1 || value > 7)) value = 7;
+    if (field == DayOfWeek && value >= 1 && value <= 7) {
+      field = IsoDayOfWeek;
+      value = (value + 5) % 7 + 1;
+    }
     fields_.has_twelve_hour_clock |= field == Hour12;
     if (field == ZoneMinute && fields_.zone_sign == 0) fields_.zone_sign = 1;
     fields_.set(field == Hour12 ? Hour24 : field, value, item);
@@ -240,28 +247,39 @@ int64_t scanned_year(const ScannedFields& fields) {
   return century > 0 ? (century - 1) * 100 + in_century : (century + 1) * 100 - in_century + 1;
 }
 
+// Where fields say the same thing twice, PostgreSQL's order decides: a Julian day, then an ISO
+// week, then the month and the day of the month. A day of the year fills in whichever of those is
+// still 1.
 int64_t scanned_days(const ScannedFields& fields, const DateTimeInput& input) {
   using enum TimeField;
-  if (fields[Julian] != 0) return julian_epoch_days + fields[Julian];
-  const int64_t year = scanned_year(fields);
+  int64_t year = scanned_year(fields);
+  int64_t month = 1;
+  int64_t day = 1;
+  const auto move_to = [&](int64_t days) {
+    const CivilDate date = civil_from_days(checked_date(days));
+    std::tie(year, month, day) = std::tuple(date.year, date.month, date.day);
+  };
+  if (fields[Julian] != 0) move_to(julian_epoch_days + fields[Julian]);
   if (fields[IsoWeek] != 0) {
-    return iso_year_start(year) + (fields[IsoWeek] - 1) * 7 +
-           std::max<int64_t>(fields[IsoDayOfWeek], 1) - 1;
+    const int64_t weekday = fields[IsoDayOfWeek] == 0 ? 1 : fields[IsoDayOfWeek];
+    move_to(iso_year_start(year) + (fields[IsoWeek] - 1) * 7 + weekday - 1);
   }
-  const int64_t month = fields[Month] != 0 ? fields[Month] : 1;
-  const int64_t day = fields[WeekOfMonth] != 0  ? fields[WeekOfMonth] * 7 - 6
-                      : fields[DayOfMonth] != 0 ? fields[DayOfMonth]
-                                                : 1;
+  if (fields[Month] != 0) month = fields[Month];
+  if (fields[DayOfMonth] != 0) day = fields[DayOfMonth];
+  if (fields[WeekOfMonth] != 0) day = fields[WeekOfMonth] * 7 - 6;
+
   const int64_t day_of_year = fields[WeekOfYear] != 0 ? fields[WeekOfYear] * 7 - 6
                                                       : fields[DayOfYear] + fields[IsoDayOfYear];
-  if (day_of_year != 0 && (month == 1 || day == 1)) {
+  if (day_of_year != 0 && (month <= 1 || day <= 1)) {
     if (year == 0 && fields[Era] == 0) {
       throw SqlError(SqlState::InvalidDatetimeFormat,
                      "cannot calculate day of year without year information");
     }
     if (fields.has_iso_field) return iso_year_start(year) + day_of_year - 1;
     if (day_of_year < 1 || day_of_year > (is_leap_year(year) ? 366 : 365)) input.fail_field_range();
-    return days_from_civil(year, 1, 1) + day_of_year - 1;
+    const CivilDate date = civil_from_days(days_from_civil(year, 1, 1) + day_of_year - 1);
+    if (month <= 1) month = date.month;
+    if (day <= 1) day = date.day;
   }
   if (month < 1 || month > 12 || day < 1 || day > days_in_month(year, static_cast<int>(month))) {
     input.fail_field_range();

@@ -7,6 +7,7 @@
 #include "functions/expr/expr_node.h"
 #include "functions/resolve/coercion.h"
 #include "functions/resolve/overloads.h"
+#include "functions/resolve/time_comparison.h"
 
 namespace asofdb {
 namespace {
@@ -61,6 +62,9 @@ ExprPtr as_operand_of(Type type, ExprPtr expr, const ResolveContext& context) {
   if (base_type(own) == base_type(type) && own.layout() == type.layout() &&
       own.scale == type.scale) {
     return expr;
+  }
+  if (type.is(TypeId::Timestamp) || type.is(TypeId::TimestampTz)) {
+    return as_compared_timestamp(std::move(expr), type.id, context);
   }
   return coerce(std::move(expr), type, Coercion::Implicit, context);
 }

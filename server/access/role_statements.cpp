@@ -64,6 +64,9 @@ void apply_role_option(const pg_query::DefElem& option, const Settings& settings
 // All but those about membership.
 void apply_role_options(const AccessChange& change, const RoleOptions& options,
                         RoleDefinition& role) {
+  SessionContext& session = change.session();
+  const Settings settings =
+      session.settings().current()->for_reading_times(session.transactions().start_time());
   std::set<std::string_view> seen;
   for (const pg_query::Node& node : options) {
     const pg_query::DefElem& option = node.def_elem();
@@ -71,7 +74,7 @@ void apply_role_options(const AccessChange& change, const RoleOptions& options,
       throw SqlError(SqlState::SyntaxError, "conflicting or redundant options")
           .at(option.location());
     }
-    apply_role_option(option, *change.session().settings().current(), role);
+    apply_role_option(option, settings, role);
   }
 }
 

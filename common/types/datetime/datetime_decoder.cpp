@@ -30,10 +30,13 @@ class DateTimeDecoder {
 
   DateTimeReading decode() {
     const std::vector<DateTimeToken> tokens = tokenize_datetime(input_);
+    // A time may follow a date, but its digits alone never are one.
+    const bool may_lead_with_date = tokens.size() > 1 &&
+                                    tokens[0].kind == DateTimeToken::Kind::Date &&
+                                    (tokens[1].kind == DateTimeToken::Kind::Clock ||
+                                     tokens.back().kind == DateTimeToken::Kind::Date);
     for (const DateTimeToken& token : tokens) {
-      // A time may follow a date, but its digits alone never are one.
-      expects_time_ |= wants_only_time() && (&token != tokens.data() || tokens.size() == 1 ||
-                                             token.kind != DateTimeToken::Kind::Date);
+      expects_time_ |= wants_only_time() && (&token != tokens.data() || !may_lead_with_date);
       switch (token.kind) {
         case DateTimeToken::Kind::Number: read_number_token(token.text); break;
         case DateTimeToken::Kind::Date: read_date_token(token.text); break;
@@ -44,7 +47,9 @@ class DateTimeDecoder {
         case DateTimeToken::Kind::Word: read_word(token.text); break;
       }
     }
-    return special_ ? *special_ : finish();
+    if (!special_) return finish();
+    finish_time();  // which must be valid, though it is dropped
+    return *special_;
   }
 
  private:
@@ -78,7 +83,6 @@ class DateTimeDecoder {
     set_once(year_, date.year);
     set_once(month_, date.month);
     set_once(day_, date.day);
-    year_is_exact_ = true;
   }
 
   void set_time(int64_t time) {
@@ -134,7 +138,9 @@ class DateTimeDecoder {
       month_is_named_ = true;
     }
     for (std::string_view digits : numbers) read_date_field(digits);
-    if (!has_date()) input_.fail_syntax();
+    // Only a zone may come before such a date.
+    const bool follows_other_field = clock_ || is_afternoon_ || is_before_christ_ || has_weekday_;
+    if (!has_date() || follows_other_field) input_.fail_syntax();
   }
 
   // hhmm or hhmmss, with any fraction of a second.
@@ -157,6 +163,7 @@ class DateTimeDecoder {
     const std::string_view digits = ascii::take_digits(fraction);
     if (std::exchange(expects_julian_day_, false)) {
       set_days(julian_epoch_days + number_of(digits));
+      year_is_exact_ = true;
       if (fraction.empty()) return;
       set_time(static_cast<int64_t>(read_fraction(fraction, input_) * micros_per_day));
     } else if (!fraction.empty() && has_no_date_field() && !expects_time_) {
@@ -243,9 +250,15 @@ class DateTimeDecoder {
     return true;
   }
 
+  void read_abbreviation(const ZoneAbbreviation& abbreviation) {
+    if (abbreviation.zone.empty()) return set_offset(abbreviation.offset);
+    // A time of day drops its zone, and may name this one without a date.
+    wants_only_time() ? set_offset(0) : set_zone(abbreviation.meaning());
+  }
+
   void read_word(std::string_view word) {
     if (const ZoneAbbreviation* abbreviation = find_zone_abbreviation(word)) {
-      set_offset(abbreviation->offset);
+      read_abbreviation(*abbreviation);
     } else if (const auto month = find_month(word)) {
       read_month_name(*month);
     } else if (word == "am" || word == "pm") {
@@ -253,11 +266,13 @@ class DateTimeDecoder {
     } else if (word == "ad" || word == "bc") {
       set_once(is_before_christ_, word == "bc");
     } else if (word == "t") {
-      if (!has_date() && !wants_only_time()) input_.fail_syntax();
+      if (clock_ || (!has_date() && !wants_only_time())) input_.fail_syntax();
       expects_time_ = true;
     } else if (word == "j" || word == "jd" || word == "julian") {
       expects_julian_day_ = true;
-    } else if (word != "at" && word != "on" && !is_weekday(word) && !read_special_value(word)) {
+    } else if (is_weekday(word)) {
+      if (std::exchange(has_weekday_, true) || wants_only_time()) input_.fail_syntax();
+    } else if (word != "at" && word != "on" && !read_special_value(word)) {
       set_zone(find_time_zone(word));
     }
   }
@@ -317,6 +332,7 @@ class DateTimeDecoder {
   bool year_is_short_ = false;
   bool year_is_exact_ = false;
   bool month_is_named_ = false;
+  bool has_weekday_ = false;
   bool expects_time_ = false;
   bool expects_julian_day_ = false;
 };

@@ -1,7 +1,5 @@
 #include "common/types/datetime/time_zone.h"
 
-#include <cctz/time_zone.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <cmath>
@@ -9,83 +7,15 @@
 #include <filesystem>
 #include <fstream>
 #include <map>
-#include <mutex>
 
 #include "common/error.h"
 #include "common/types/ascii.h"
 #include "common/types/datetime/calendar.h"
 #include "common/types/datetime/datetime_text.h"
+#include "common/types/datetime/lazy_zone.h"
+#include "common/types/datetime/zone_rules.h"
 
 namespace asofdb {
-
-// A zone's transitions, copied out of cctz into a table that a look-up indexes directly.
-class TimeZone::Rules {
- public:
-  explicit Rules(const cctz::time_zone& zone) {
-    auto instant = cctz::convert(cctz::civil_second(1000), zone);
-    add(timestamp_minus_infinity, zone.lookup(instant));
-    for (cctz::time_zone::civil_transition next; zone.next_transition(instant, &next);) {
-      instant = std::max(zone.lookup(next.to).trans, instant + cctz::seconds(1));
-      add(unix_epoch_micros + instant.time_since_epoch().count() * micros_per_second,
-          zone.lookup(instant));
-    }
-    if (is_fixed()) return;
-    for (size_t index = 0; index + 1 < eras_.size();) {
-      const int64_t bucket_start = eras_[1].start + (std::ssize(buckets_) << bucket_bits);
-      while (index + 1 < eras_.size() && eras_[index + 1].start <= bucket_start) ++index;
-      buckets_.push_back(static_cast<uint32_t>(index));
-    }
-  }
-
-  bool is_fixed() const { return eras_.size() == 1; }
-  const Period& first_period() const { return eras_.front().period; }
-
-  const Period& period_at(int64_t instant) const { return eras_[era_at(folded(instant))].period; }
-
-  int32_t offset_for_local(int64_t local) const {
-    local = folded(local);
-    // An era owns the wall-clock times from the first that it shows.
-    size_t index = era_at(local + micros_per_day);
-    while (index > 0 &&
-           local < eras_[index].start + eras_[index].period.offset * micros_per_second) {
-      --index;
-    }
-    return eras_[index].period.offset;
-  }
-
- private:
-  struct Era {
-    int64_t start;
-    Period period;
-  };
-  static constexpr int bucket_bits = 43;  // about 100 days
-
-  void add(int64_t start, const cctz::time_zone::absolute_lookup& found) {
-    // cctz never unloads a zone, so its abbreviations last.
-    eras_.push_back({start, {found.offset, found.is_dst, found.abbr}});
-  }
-
-  // cctz lists 400 years of a rule that has no end, after which the calendar repeats.
-  int64_t folded(int64_t time) const {
-    constexpr int64_t cycle = days_per_400_years * micros_per_day;
-    constexpr int64_t listed_end = days_from_civil(2400, 1, 1) * micros_per_day;
-    const int64_t last = eras_.back().start;
-    if (time <= last || last < listed_end) return time;
-    return time - ((time - last) / cycle + 1) * cycle;
-  }
-
-  size_t era_at(int64_t instant) const {
-    if (instant < eras_[1].start) return 0;
-    if (instant >= eras_.back().start) return eras_.size() - 1;
-    size_t index = buckets_[(instant - eras_[1].start) >> bucket_bits];
-    while (eras_[index + 1].start <= instant) ++index;
-    return index;
-  }
-
-  std::vector<Era> eras_;
-  std::vector<uint32_t> buckets_;  // the era in which each stretch of time begins
-};
-
 namespace {
 
 // Such a failure must not pass for the lack of a zone, since a later try may succeed.
@@ -110,9 +40,7 @@ class ZoneDirectory {
     const auto found = entries_.find(ascii::lowered(name));
     if (found == entries_.end()) return nullptr;
     Entry& entry = found->second;
-    const std::lock_guard lock(entry.mutex);
-    if (!entry.zone) entry.zone = load(entry.name);
-    return entry.zone;
+    return entry.zone.get([&] { return load(entry.name); });
   }
 
   std::vector<std::string> names() const {
@@ -126,8 +54,7 @@ class ZoneDirectory {
  private:
   struct Entry {
     std::string name;
-    std::mutex mutex;
-    TimeZonePtr zone;
+    LazyZone zone;
   };
 
   ZoneDirectory() {
@@ -150,14 +77,10 @@ class ZoneDirectory {
 
   TimeZonePtr load(const std::string& name) const {
     const std::filesystem::path path = root_ / name;
-    // cctz remembers a failure for good, so it is not asked while the file cannot be opened.
+    // Abseil remembers a failure for good, so it is not asked while the file cannot be opened.
     if (!std::ifstream(path)) fail_if_transient({errno, std::generic_category()}, path);
-    cctz::time_zone zone;
-    if (!cctz::load_time_zone(path.string(), &zone)) return nullptr;
-    auto rules = std::make_shared<const TimeZone::Rules>(zone);
-    if (!rules->is_fixed()) return std::make_shared<const TimeZone>(name, std::move(rules));
-    const TimeZone::Period& period = rules->first_period();
-    return std::make_shared<const TimeZone>(name, period.offset, std::string(period.abbreviation));
+    auto rules = TimeZone::Rules::read(path.string());
+    return rules ? std::make_shared<const TimeZone>(name, std::move(rules)) : nullptr;
   }
 
   std::filesystem::path root_;
@@ -218,10 +141,24 @@ TimeZone::TimeZone(std::string name, int32_t offset, std::string abbreviation)
     : name_(std::move(name)), offset_(offset), abbreviation_(std::move(abbreviation)) {}
 
 TimeZone::TimeZone(std::string name, std::shared_ptr<const Rules> rules)
-    : name_(std::move(name)), rules_(std::move(rules)) {}
+    : name_(std::move(name)), rules_(std::move(rules)) {
+  if (!rules_->is_fixed()) return;
+  offset_ = rules_->first_period().offset;
+  abbreviation_ = rules_->first_period().abbreviation;
+  rules_ = nullptr;
+}
+
+TimeZone TimeZone::meanings_of(std::string_view abbreviation) const {
+  auto meanings = rules_ ? rules_->meanings_of(abbreviation) : nullptr;
+  return meanings ? TimeZone(std::string(abbreviation), std::move(meanings)) : *this;
+}
 
 TimeZone::Period TimeZone::period_at(int64_t instant) const {
   return rules_ ? rules_->period_at(instant) : Period{offset_, false, abbreviation_};
+}
+
+TimeZone::Span TimeZone::find_span(int64_t instant) const {
+  return rules_->span_at(instant);
 }
 
 int32_t TimeZone::resolve_local(int64_t local) const {
@@ -246,11 +183,8 @@ TimeZonePtr time_zone_for_setting(std::string_view value) {
 }
 
 TimeZonePtr time_zone_for_conversion(std::string_view name) {
-  if (const ZoneAbbreviation* found = find_zone_abbreviation(name)) {
-    const std::string spelling(found->name);
-    return std::make_shared<const TimeZone>(spelling, found->offset, spelling);
-  }
-  if (TimeZonePtr zone = find_time_zone(name)) return zone;
+  const ZoneAbbreviation* abbreviation = find_zone_abbreviation(name);
+  if (TimeZonePtr zone = abbreviation ? abbreviation->meaning() : find_time_zone(name)) return zone;
   throw SqlError(SqlState::InvalidParameterValue, "time zone \"{}\" not recognized", name);
 }
 

@@ -58,6 +58,18 @@ TEST(ExtendedQuery, Describe) {
   });
 }
 
+TEST(ExtendedQuery, ParseFixesTimeLiteralsAndBindReadsParameters) {
+  const std::string sql = "SELECT timestamptz '01/02/2025' - $1::timestamptz";
+  expect_dialogue({
+      {parse("s", sql) + sync, "1 Z(I)"},
+      {query("SET TIME ZONE 'Asia/Tokyo'; SET DateStyle = DMY"),
+       "C(SET) C(SET) S(DateStyle=ISO, DMY) S(TimeZone=Asia/Tokyo) Z(I)"},
+      {bind("", "s", {"02/01/2025"}) + execute("") + sync, "2 D(09:00:00) C(SELECT 1) Z(I)"},
+      {parse("", "SELECT $1::timestamptz = now()") + bind("", "", {"now"}) + execute("") + sync,
+       "1 2 D(t) C(SELECT 1) Z(I)"},
+  });
+}
+
 TEST(ExtendedQuery, InfersParameterTypes) {
   expect_dialogue({
       described("INSERT INTO t VALUES ($1, $2)", "1 t(23,1043) n", {0, 705}),
