@@ -8,6 +8,11 @@ include(cmake/layers.cmake)
 asofdb_layer(common
   PUBLIC fmt::fmt Threads::Threads
   PRIVATE absl::time PkgConfig::mpfr PkgConfig::xxhash PkgConfig::utf8proc)
+# Only for scripts/memcheck: a debug build then tells valgrind which buffers are fresh.
+find_path(VALGRIND_INCLUDE_DIR valgrind/memcheck.h)
+if(VALGRIND_INCLUDE_DIR)
+  target_compile_definitions(asofdb_common PRIVATE ASOFDB_HAS_VALGRIND)
+endif()
 asofdb_layer(functions
   PUBLIC asofdb_common
   PRIVATE PkgConfig::re2 PkgConfig::utf8proc PkgConfig::hwy OpenSSL::Crypto)

@@ -34,6 +34,7 @@ void bind_text_cast(Type from, Type to, ScalarFunction& cast) {
       for_times = settings.for_reading_times(call.context.transaction_start);
     }
     VectorBuilder out(call.result, call.size);
+    if (values.may_have_nulls()) out.zero_slots();
     out.add_nulls_of(values);
     std::string text;
     for (uint32_t row = 0; row < call.size; ++row) {
