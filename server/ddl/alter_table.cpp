@@ -1,7 +1,8 @@
 #include <algorithm>
+#include <map>
 
 #include "functions/expr/expr_analysis.h"
-#include "functions/resolve.h"
+#include "server/ddl/column_changes.h"
 #include "server/ddl/dependents.h"
 #include "server/ddl/statements.h"
 #include "server/ddl/table_parts.h"
@@ -12,16 +13,6 @@ namespace {
 SqlError column_error(SqlState state, const TableDefinition& table, const std::string& column,
                       std::string_view what) {
   return {state, "column \"{}\" of relation \"{}\" {}", column, table.name, what};
-}
-
-Task<void> add_new_column(Ddl& ddl, Oid oid, const pg::AlterTableCmd& command) {
-  const pg::ColumnDef& column = command.def().column_def();
-  if (const TablePtr table = ddl.table(oid); table->find_column(column.colname())) {
-    ddl.fail_or_skip(command.missing_ok(), column_error(SqlState::DuplicateColumn, *table,
-                                                        column.colname(), "already exists"));
-    co_return;
-  }
-  co_await add_constraints(ddl, oid, co_await add_column(ddl, oid, column));
 }
 
 bool index_reads(Ddl& ddl, const TableDefinition& table, const IndexDefinition& index,
@@ -76,49 +67,6 @@ void drop_not_null(Ddl& ddl, Oid oid, const std::string& name) {
   }
   column.not_null = false;
   ddl.put(table);
-}
-
-void require_no_view_of(const Catalog& catalog, Dependency column) {
-  for (const auto& [oid, object] : catalog.objects()) {
-    const auto* view = object->as<ViewDefinition>();
-    if (!view || std::ranges::count(view->dependencies, column) == 0) continue;
-    throw SqlError(SqlState::FeatureNotSupported, "cannot alter type of a column used by a view")
-        .with_hint(
-            fmt::format("Drop view \"{}\" first, and create it again afterwards.", view->name));
-  }
-}
-
-Task<void> change_column_type(Ddl& ddl, Oid oid, const pg::AlterTableCmd& command) {
-  const pg::ColumnDef& written = command.def().column_def();
-  const auto table = ddl.copy_of<TableDefinition>(oid);
-  const size_t position = column_position(*table, command.name());
-  ColumnDefinition& column = table->columns[position];
-  require_no_view_of(ddl.catalog(), {oid, column.number});
-  column_type(written);
-  const Type type = resolve_type_name(written.type_name());
-  TableDefinition scratch;
-  append_column(scratch, column.name, type);
-  if (column.identity != Identity::None)
-    throw unsupported("changing the type of an identity column");
-
-  const BindContext context = ddl.host().bind_context();
-  ExprPtr value = make_column(position, column.type);
-  if (written.has_raw_default()) {
-    const StoredTableExpression conversion = store_table_expression(
-        ddl.part(written.raw_default()), TableExpressionKind::IndexKey, *table, context);
-    value = bind_stored_expression(conversion.expression.sql, *table, context);
-  }
-  if (!can_coerce(value->type, type, Coercion::Assignment)) {
-    throw SqlError(SqlState::DatatypeMismatch,
-                   "column \"{}\" cannot be cast automatically to type {}", column.name,
-                   type.sql_name())
-        .with_hint(
-            fmt::format("Add USING {}::{}.", sql_identifier(column.name), type.declaration()));
-  }
-  value = coerce(value, type, Coercion::Assignment, {context.functions, context.function_context});
-  column.type = type;
-  bind_default(column, context);
-  co_await rewrite_column(ddl, table, position, value);
 }
 
 Task<void> drop_constraint(Ddl& ddl, Oid oid, const pg::AlterTableCmd& command) {
@@ -199,30 +147,123 @@ std::string action_words(pg::AlterTableType action) {
   return words;
 }
 
-Task<void> apply_to_table(Ddl& ddl, Oid oid, const pg::AlterTableCmd& command) {
+// The actions of one statement run in these passes, as PostgreSQL's do, and within a pass in the
+// order written.
+enum class AlterPass : uint8_t { Drop, ChangeType, AddColumn, NotNull, Constraint, Default, Other };
+
+AlterPass pass_of(const pg::AlterTableCmd& command) {
   switch (command.subtype()) {
-    case pg::AT_AddColumn: co_await add_new_column(ddl, oid, command); break;
-    case pg::AT_DropColumn: co_await drop_column(ddl, oid, command); break;
-    case pg::AT_AlterColumnType: co_await change_column_type(ddl, oid, command); break;
-    case pg::AT_ColumnDefault:
-      set_default(ddl, oid, command.name(), command.has_def() ? &command.def() : nullptr);
-      break;
-    case pg::AT_SetNotNull: co_await set_not_null(ddl, oid, command.name()); break;
-    case pg::AT_DropNotNull: drop_not_null(ddl, oid, command.name()); break;
-    case pg::AT_AddConstraint:
-      co_await add_constraints(ddl, oid,
-                               std::vector(1, WrittenConstraint{&command.def().constraint()}));
-      break;
-    case pg::AT_DropConstraint: co_await drop_constraint(ddl, oid, command); break;
-    case pg::AT_ValidateConstraint: co_await validate_constraint(ddl, oid, command.name()); break;
-    case pg::AT_AddIdentity: co_await add_identity(ddl, oid, command); break;
+    case pg::AT_DropColumn:
+    case pg::AT_DropConstraint:
+    case pg::AT_DropNotNull:
+    case pg::AT_DropIdentity: return AlterPass::Drop;
+    case pg::AT_ColumnDefault: return command.has_def() ? AlterPass::Default : AlterPass::Drop;
+    case pg::AT_AlterColumnType: return AlterPass::ChangeType;
+    case pg::AT_AddColumn: return AlterPass::AddColumn;
+    case pg::AT_SetNotNull: return AlterPass::NotNull;
+    case pg::AT_AddConstraint: return AlterPass::Constraint;
+    case pg::AT_AddIdentity: return AlterPass::Default;
+    case pg::AT_ValidateConstraint:
     case pg::AT_SetIdentity:
-    case pg::AT_DropIdentity: co_await change_identity(ddl, oid, command); break;
+    case pg::AT_ChangeOwner:
     case pg::AT_SetRelOptions:
-    case pg::AT_ResetRelOptions: check_storage_options(command.def().list().items(), ""); break;
+    case pg::AT_ResetRelOptions: return AlterPass::Other;
     default: throw unsupported("ALTER TABLE ..." + action_words(command.subtype()));
   }
 }
+
+bool is_unique_key(const WrittenConstraint& constraint) {
+  const pg::ConstrType type = constraint.tree->contype();
+  return type == pg::CONSTR_PRIMARY || type == pg::CONSTR_UNIQUE;
+}
+
+class TableAlteration {
+ public:
+  TableAlteration(Ddl& ddl, Oid oid) : ddl_(ddl), oid_(oid), column_changes_(ddl, oid) {}
+
+  void add(const pg::AlterTableCmd& command) {
+    const AlterPass pass = pass_of(command);
+    if (pass == AlterPass::ChangeType) return column_changes_.prepare_type_change(command);
+    passes_[pass].push_back(&command);
+  }
+
+  Task<void> run() {
+    co_await run_pass(AlterPass::Drop);
+    column_changes_.change_types();
+    co_await run_pass(AlterPass::AddColumn);
+    co_await column_changes_.update_rows();
+    co_await run_pass(AlterPass::NotNull);
+    for (const std::string& column : not_null_columns_) co_await set_not_null(ddl_, oid_, column);
+    co_await run_pass(AlterPass::Constraint);
+    // Keys come first: an identity may need a primary key's NOT NULL, and a reference its index.
+    for (const Constraints& keys : keys_) co_await add_constraints(ddl_, oid_, keys);
+    co_await run_pass(AlterPass::Default);
+    for (const Constraints& others : other_constraints_) {
+      co_await add_constraints(ddl_, oid_, others);
+    }
+    co_await run_pass(AlterPass::Other);
+  }
+
+ private:
+  using Constraints = std::vector<WrittenConstraint>;
+
+  Task<void> run_pass(AlterPass pass) {
+    for (const pg::AlterTableCmd* command : passes_[pass]) co_await apply(*command);
+  }
+
+  Task<void> apply(const pg::AlterTableCmd& command) {
+    const std::string& name = command.name();
+    switch (command.subtype()) {
+      case pg::AT_AddColumn: co_await add_new_column(command); break;
+      case pg::AT_DropColumn: co_await drop_column(ddl_, oid_, command); break;
+      case pg::AT_ColumnDefault:
+        set_default(ddl_, oid_, name, command.has_def() ? &command.def() : nullptr);
+        break;
+      case pg::AT_SetNotNull: co_await set_not_null(ddl_, oid_, name); break;
+      case pg::AT_DropNotNull: drop_not_null(ddl_, oid_, name); break;
+      case pg::AT_AddConstraint: postpone({WrittenConstraint{&command.def().constraint()}}); break;
+      case pg::AT_DropConstraint: co_await drop_constraint(ddl_, oid_, command); break;
+      case pg::AT_ValidateConstraint: co_await validate_constraint(ddl_, oid_, name); break;
+      case pg::AT_AddIdentity: co_await add_identity(ddl_, oid_, command); break;
+      case pg::AT_SetIdentity:
+      case pg::AT_DropIdentity: co_await change_identity(ddl_, oid_, command); break;
+      case pg::AT_ChangeOwner:
+        co_await give_to_role(ddl_, oid_, ddl_.role_of(command.newowner()));
+        break;
+      case pg::AT_SetRelOptions:
+      case pg::AT_ResetRelOptions: check_storage_options(command.def().list().items(), ""); break;
+      default: ASOFDB_UNREACHABLE();
+    }
+  }
+
+  Task<void> add_new_column(const pg::AlterTableCmd& command) {
+    const pg::ColumnDef& column = command.def().column_def();
+    if (const TablePtr table = ddl_.table(oid_); table->find_column(column.colname())) {
+      ddl_.fail_or_skip(command.missing_ok(), column_error(SqlState::DuplicateColumn, *table,
+                                                           column.colname(), "already exists"));
+      co_return;
+    }
+    const ColumnConstraints asked = co_await add_column(ddl_, oid_, column);
+    column_changes_.note_new_column();
+    if (asked.not_null) not_null_columns_.push_back(column.colname());
+    postpone(asked.others);
+  }
+
+  // Those of one action stay together, since a key that repeats another among them is left out.
+  void postpone(const Constraints& constraints) {
+    std::ranges::partition_copy(constraints, std::back_inserter(keys_.emplace_back()),
+                                std::back_inserter(other_constraints_.emplace_back()),
+                                is_unique_key);
+  }
+
+  Ddl& ddl_;
+  Oid oid_;
+  std::map<AlterPass, std::vector<const pg::AlterTableCmd*>> passes_;
+  ColumnChanges column_changes_;
+  std::vector<std::string> not_null_columns_;
+  std::vector<Constraints> keys_;
+  std::vector<Constraints> other_constraints_;
+};
 
 }  // namespace
 
@@ -233,15 +274,13 @@ Task<void> alter_table(Ddl& ddl, const pg::AlterTableStmt& statement) {
       co_await ddl.lock_owned_relation(ddl.name_of(statement.relation()), statement.missing_ok());
   if (!relation) co_return;
   if (kind != ObjectKind::Table) require_kind(*relation, *kind);
+  TableAlteration alteration(ddl, relation->oid);
   for (const pg::Node& node : statement.cmds()) {
     const pg::AlterTableCmd& command = node.alter_table_cmd();
-    if (command.subtype() == pg::AT_ChangeOwner) {
-      co_await give_to_role(ddl, relation->oid, ddl.role_of(command.newowner()));
-      continue;
-    }
-    require_kind(*relation, ObjectKind::Table);
-    co_await apply_to_table(ddl, relation->oid, command);
+    if (command.subtype() != pg::AT_ChangeOwner) require_kind(*relation, ObjectKind::Table);
+    alteration.add(command);
   }
+  co_await alteration.run();
 }
 
 }  // namespace asofdb

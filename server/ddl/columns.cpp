@@ -1,7 +1,5 @@
 #include <algorithm>
 
-#include "functions/expr/evaluator.h"
-#include "functions/expr/expr_analysis.h"
 #include "server/ddl/table_parts.h"
 
 namespace asofdb {
@@ -87,22 +85,6 @@ class ColumnTraitsReader {
   ColumnTraits traits_;
 };
 
-// Gives the rows that the table already has the default of its last column, which is new.
-Task<void> fill_new_column(Ddl& ddl, Oid oid) {
-  const auto table = ddl.copy_of<TableDefinition>(oid);
-  ColumnDefinition& column = table->columns.back();
-  const BindContext context = ddl.host().bind_context();
-  const ExprPtr value = bind_default(column, context);
-  if (is_volatile(*value)) {
-    co_await rewrite_column(ddl, table, table->columns.size() - 1, value);
-    co_return;
-  }
-  const Value constant = evaluate_constant(value, context.function_context);
-  if (constant.is_null()) co_return;
-  column.missing_value = constant.retyped(column.type);
-  ddl.put(table);
-}
-
 }  // namespace
 
 Type column_type(const pg::ColumnDef& column) {
@@ -138,7 +120,7 @@ void append_column(TableDefinition& table, std::string name, Type type) {
   table.columns.push_back({std::move(name), type, table.next_column_number++});
 }
 
-Task<std::vector<WrittenConstraint>> add_column(Ddl& ddl, Oid oid, const pg::ColumnDef& column) {
+Task<ColumnConstraints> add_column(Ddl& ddl, Oid oid, const pg::ColumnDef& column) {
   const auto table = ddl.copy_of<TableDefinition>(oid);
   const ColumnTraits traits = ColumnTraitsReader(column, table->name).read();
   append_column(*table, column.colname(), column_type(column));
@@ -154,11 +136,7 @@ Task<std::vector<WrittenConstraint>> add_column(Ddl& ddl, Oid oid, const pg::Col
   } else if (traits.default_value) {
     set_default(ddl, oid, column.colname(), traits.default_value);
   }
-  if (ddl.table(oid)->columns.back().default_value && has_rows(ddl, *table)) {
-    co_await fill_new_column(ddl, oid);
-  }
-  if (traits.not_null == true) co_await set_not_null(ddl, oid, column.colname());
-  co_return traits.others;
+  co_return ColumnConstraints{traits.not_null == true, traits.others};
 }
 
 void set_default(Ddl& ddl, Oid oid, const std::string& name, const pg::Node* expression) {

@@ -274,6 +274,13 @@ Task<void> validate_check(Ddl& ddl, Oid oid, std::string name) {
   ddl.put(table);
 }
 
+void require_btree_order(Type type) {
+  if (type.is_orderable()) return;
+  throw SqlError(SqlState::UndefinedObject,
+                 "data type {} has no default operator class for access method \"btree\"",
+                 type.sql_name());
+}
+
 Task<void> add_index(Ddl& ddl, Oid oid, IndexDefinition index) {
   const TablePtr before = ddl.table(oid);
   if (index.constraint == KeyConstraint::PrimaryKey && before->primary_key()) {
@@ -284,11 +291,7 @@ Task<void> add_index(Ddl& ddl, Oid oid, IndexDefinition index) {
   for (const IndexKey& key : index.keys) {
     if (key.column == 0) continue;
     const ColumnDefinition& column = before->columns[before->position_of(key.column)];
-    if (index.method == "btree" && !column.type.is_orderable()) {
-      throw SqlError(SqlState::UndefinedObject,
-                     "data type {} has no default operator class for access method \"btree\"",
-                     column.type.sql_name());
-    }
+    if (index.method == "btree") require_btree_order(column.type);
     if (index.constraint == KeyConstraint::PrimaryKey) co_await set_not_null(ddl, oid, column.name);
   }
   index.oid = ddl.transaction().allocate_oid();

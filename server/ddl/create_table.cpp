@@ -128,8 +128,9 @@ Task<void> create_table(Ddl& ddl, const pg::CreateStmt& statement) {
   std::vector<WrittenConstraint> constraints;
   for (const pg::Node& element : statement.table_elts()) {
     if (element.has_column_def()) {
-      std::ranges::move(co_await add_column(ddl, table->oid, element.column_def()),
-                        std::back_inserter(constraints));
+      const ColumnConstraints asked = co_await add_column(ddl, table->oid, element.column_def());
+      if (asked.not_null) co_await set_not_null(ddl, table->oid, element.column_def().colname());
+      std::ranges::copy(asked.others, std::back_inserter(constraints));
     } else if (element.has_table_like_clause()) {
       co_await add_columns_like(ddl, table->oid, element.table_like_clause());
     } else {

@@ -1,23 +1,58 @@
+#include "server/ddl/existing_rows.h"
+
+#include <algorithm>
 #include <numeric>
 
 #include "catalog/transaction/transaction_state.h"
+#include "functions/expr/expr_analysis.h"
+#include "planner/plan/modify_node.h"
 #include "planner/plan/plan_edit.h"
 #include "server/ddl/table_parts.h"
 
 namespace asofdb {
 namespace {
 
-// A scan of every column, and the expression as it reads that scan's.
-std::pair<Plan, ExprPtr> read_all_rows(Ddl& ddl, const TablePtr& table, const ExprPtr& expr) {
-  std::vector<size_t> positions(table->columns.size());
-  std::iota(positions.begin(), positions.end(), 0);
-  Plan plan = bind_table_read(table, positions, ddl.host().bind_context()).plan;
-  ColumnMap columns;
-  for (const size_t position : positions) columns[position] = plan.result[position].column;
-  return {std::move(plan), rename_columns(expr, columns)};
+// The rows of the table as it is now defined.
+Plan converted_rows(const TableDefinition& table, ExistingRows old_rows,
+                    const std::vector<NewValue>& values) {
+  std::vector<NewValue> sources = values;
+  for (const ColumnDefinition& column : table.columns) {
+    if (std::ranges::count(values, column.number, &NewValue::column) > 0) continue;
+    const auto& old_columns = old_rows.table().columns;
+    const auto old = std::ranges::find(old_columns, column.number, &ColumnDefinition::number);
+    sources.push_back({column.number, old == old_columns.end()
+                                          ? make_constant(Value::null(column.type))
+                                          : make_column(old - old_columns.begin(), old->type)});
+  }
+  for (NewValue& source : sources) source.expr = old_rows.over_plan(source.expr);
+  Plan plan = old_rows.take_plan();
+  plan.result.resize(table.columns.size());
+  std::vector<Assignment> assignments;
+  for (const NewValue& source : sources) {
+    const size_t position = table.position_of(source.column);
+    const std::string& name = table.columns[position].name;
+    assignments.push_back({plan.columns.add(source.expr->type, name), source.expr});
+    plan.result[position] = {assignments.back().column, name};
+  }
+  plan.root = make_project(std::move(plan.root), std::move(assignments));
+  return plan;
 }
 
 }  // namespace
+
+ExistingRows::ExistingRows(Ddl& ddl, TablePtr table) : table_(std::move(table)) {
+  ddl.transaction().state().require_latest_rows(*table_);
+  std::vector<size_t> positions(table_->columns.size());
+  std::iota(positions.begin(), positions.end(), 0);
+  plan_ = bind_table_read(table_, positions, ddl.host().bind_context()).plan;
+}
+
+ExprPtr ExistingRows::over_plan(const ExprPtr& expr) const {
+  ColumnMap columns;
+  for (const ColumnId position : columns_of(*expr))
+    columns[position] = plan_.result[position].column;
+  return rename_columns(expr, columns);
+}
 
 bool has_rows(Ddl& ddl, const TableDefinition& table) {
   ddl.transaction().state().require_latest_rows(table);
@@ -26,7 +61,9 @@ bool has_rows(Ddl& ddl, const TableDefinition& table) {
 
 Task<bool> has_row_where(Ddl& ddl, TablePtr table, ExprPtr condition) {
   if (!has_rows(ddl, *table)) co_return false;
-  auto [plan, test] = read_all_rows(ddl, table, condition);
+  ExistingRows rows(ddl, table);
+  const ExprPtr test = rows.over_plan(condition);
+  Plan plan = rows.take_plan();
   auto first = make_node<Limit>(make_filter(std::move(plan.root), {test}));
   first->count = make_constant(Value::int8(1));
   plan.root = std::move(first);
@@ -34,19 +71,25 @@ Task<bool> has_row_where(Ddl& ddl, TablePtr table, ExprPtr condition) {
   co_return co_await ddl.host().run(std::move(plan)) > 0;
 }
 
-Task<void> rewrite_column(Ddl& ddl, std::shared_ptr<TableDefinition> changed, size_t position,
-                          ExprPtr value) {
-  const TablePtr before = ddl.table(changed->oid);
-  ddl.transaction().state().require_latest_rows(*before);
-  auto [plan, expr] = read_all_rows(ddl, before, value);
-  const ColumnId column = plan.columns.add(expr->type, before->columns[position].name);
-  plan.root = extend_with(std::move(plan.root), {{column, expr}}, plan.columns);
-  plan.result[position].column = column;
+void give_empty_storage(Ddl& ddl, TableDefinition& table) {
+  table.storage_id = ddl.transaction().allocate_oid();
+  for (ColumnDefinition& column : table.columns) column.missing_value = {};
+}
 
-  changed->storage_id = ddl.transaction().allocate_oid();
-  for (ColumnDefinition& each : changed->columns) each.missing_value = {};
-  ddl.put(changed);
-  co_await ddl.host().run(bind_insert_from(changed, std::move(plan), ddl.host().bind_context()));
+Task<void> rewrite_table(Ddl& ddl, ExistingRows old_rows, std::vector<NewValue> values) {
+  const auto table = ddl.copy_of<TableDefinition>(old_rows.table().oid);
+  if (table->storage_id == old_rows.table().storage_id) {
+    give_empty_storage(ddl, *table);
+    ddl.put(table);
+  }
+  Plan insert =
+      bind_insert_from(ddl.table(table->oid), converted_rows(*table, std::move(old_rows), values),
+                       ddl.host().bind_context());
+  // Old rows need not pass a CHECK that is NOT VALID.
+  std::erase_if(insert.root->as<Modify>()->checks, [&](const BoundCheck& check) {
+    return !std::ranges::find(table->checks, check.name, &CheckConstraint::name)->is_validated;
+  });
+  co_await ddl.host().run(std::move(insert));
 }
 
 }  // namespace asofdb

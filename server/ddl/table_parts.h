@@ -19,14 +19,21 @@ struct WrittenConstraint {
 
 // Throws for a type or a name that no column may have.
 void append_column(TableDefinition& table, std::string name, Type type);
-// Returns the column's keys, CHECKs and references, for `add_constraints`.
-Task<std::vector<WrittenConstraint>> add_column(Ddl& ddl, Oid table, const pg::ColumnDef& column);
+// What a column's definition asks for besides the column and its default.
+struct ColumnConstraints {
+  bool not_null = false;
+  std::vector<WrittenConstraint> others;  // keys, CHECKs and references
+};
+// Any rows that the table has read NULL in the new column.
+Task<ColumnConstraints> add_column(Ddl& ddl, Oid table, const pg::ColumnDef& column);
 Type column_type(const pg::ColumnDef& column);
 // A null expression drops it.
 void set_default(Ddl& ddl, Oid relation, const std::string& column, const pg::Node* expression);
 Task<void> set_not_null(Ddl& ddl, Oid table, std::string column);
 
 Task<void> add_constraints(Ddl& ddl, Oid table, std::vector<WrittenConstraint> constraints);
+// Throws 42704 for a type that cannot be sorted.
+void require_btree_order(Type type);
 // Names the index if it has no name.
 Task<void> add_index(Ddl& ddl, Oid table, IndexDefinition index);
 Task<void> remove_index(Ddl& ddl, Oid table, IndexDefinition index, bool cascades);
@@ -47,8 +54,5 @@ void restart_sequence(Ddl& ddl, Oid sequence);
 bool has_rows(Ddl& ddl, const TableDefinition& table);
 // Expressions here read the table's columns by position.
 Task<bool> has_row_where(Ddl& ddl, TablePtr table, ExprPtr condition);
-// Replaces the table's definition, and its rows by those with a new value in one column.
-Task<void> rewrite_column(Ddl& ddl, std::shared_ptr<TableDefinition> changed, size_t position,
-                          ExprPtr value);
 
 }  // namespace asofdb

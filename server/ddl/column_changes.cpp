@@ -1,0 +1,127 @@
+#include "server/ddl/column_changes.h"
+
+#include <algorithm>
+
+#include "functions/expr/evaluator.h"
+#include "functions/expr/expr_analysis.h"
+#include "functions/resolve.h"
+#include "server/ddl/table_parts.h"
+
+namespace asofdb {
+namespace {
+
+void require_no_view_of(const Catalog& catalog, Dependency column) {
+  for (const auto& [oid, object] : catalog.objects()) {
+    const auto* view = object->as<ViewDefinition>();
+    if (!view || std::ranges::count(view->dependencies, column) == 0) continue;
+    throw SqlError(SqlState::FeatureNotSupported, "cannot alter type of a column used by a view")
+        .with_hint(
+            fmt::format("Drop view \"{}\" first, and create it again afterwards.", view->name));
+  }
+}
+
+void require_indexable(const TableDefinition& table, const ColumnDefinition& column) {
+  const auto is_sorted_on_it = [&](const IndexDefinition& index) {
+    return index.method == "btree" &&
+           std::ranges::count(index.keys, column.number, &IndexKey::column) > 0;
+  };
+  if (std::ranges::any_of(table.indexes, is_sorted_on_it)) require_btree_order(column.type);
+}
+
+}  // namespace
+
+void ColumnChanges::prepare_type_change(const pg::AlterTableCmd& command) {
+  if (!old_rows_) old_rows_.emplace(ddl_, ddl_.table(table_));
+  const pg::ColumnDef& written = command.def().column_def();
+  const size_t position = column_position(old_rows_->table(), command.name());
+  const ColumnDefinition& column = old_rows_->table().columns[position];
+  column_type(written);
+  const Type type = resolve_type_name(written.type_name());
+  TableDefinition scratch;
+  append_column(scratch, column.name, type);
+  type_changes_.push_back({column, type, bind_conversion(written, position, type)});
+}
+
+ExprPtr ColumnChanges::bind_conversion(const pg::ColumnDef& written, size_t position,
+                                       Type type) const {
+  const TableDefinition& table = old_rows_->table();
+  const ColumnDefinition& column = table.columns[position];
+  const BindContext context = ddl_.host().bind_context();
+  ExprPtr value = make_column(position, column.type);
+  if (written.has_raw_default()) {
+    const Statement conversion = ddl_.part(written.raw_default());
+    const pg::A_Const& literal = written.raw_default().a_const();
+    if (literal.isnull() || literal.has_sval()) {
+      value = bind_standalone_expression(conversion, type, context, {});
+    } else {
+      const StoredTableExpression stored =
+          store_table_expression(conversion, TableExpressionKind::IndexKey, table, context);
+      value = bind_stored_expression(stored.expression.sql, table, context);
+    }
+  }
+  if (!can_coerce(value->type, type, Coercion::Assignment)) {
+    throw SqlError(SqlState::DatatypeMismatch,
+                   "column \"{}\" cannot be cast automatically to type {}", column.name,
+                   type.sql_name())
+        .with_hint(
+            fmt::format("Add USING {}::{}.", sql_identifier(column.name), type.declaration()));
+  }
+  return coerce(value, type, Coercion::Assignment, {context.functions, context.function_context});
+}
+
+void ColumnChanges::change_types() {
+  if (type_changes_.empty()) return;
+  const auto table = ddl_.copy_of<TableDefinition>(table_);
+  for (const TypeChange& change : type_changes_) {
+    ColumnDefinition& column = table->columns[column_position(*table, change.old_column.name)];
+    if (column.type != change.old_column.type) {
+      throw SqlError(SqlState::FeatureNotSupported, "cannot alter type of column \"{}\" twice",
+                     column.name);
+    }
+    if (column.identity != Identity::None) {
+      throw unsupported("changing the type of an identity column");
+    }
+    column.type = change.type;
+    bind_default(column, ddl_.host().bind_context());
+    require_no_view_of(ddl_.catalog(), {table_, column.number});
+    require_indexable(*table, column);
+  }
+  give_empty_storage(ddl_, *table);
+  ddl_.put(table);
+}
+
+void ColumnChanges::note_new_column() {
+  const TablePtr table = ddl_.table(table_);
+  const ColumnDefinition& column = table->columns.back();
+  if (column.default_value) new_defaults_.push_back(column.number);
+}
+
+Task<void> ColumnChanges::update_rows() {
+  if (!old_rows_ && (new_defaults_.empty() || !has_rows(ddl_, *ddl_.table(table_)))) co_return;
+  const TablePtr table = ddl_.table(table_);
+  std::vector<NewValue> values;
+  for (const TypeChange& change : type_changes_) {
+    values.push_back({change.old_column.number, change.value});
+  }
+  for (const AttributeNumber number : new_defaults_) {
+    const ColumnDefinition& column = table->columns[table->position_of(number)];
+    values.push_back({number, bind_default(column, ddl_.host().bind_context())});
+  }
+  const auto varies = [](const NewValue& value) { return is_volatile(*value.expr); };
+  if (!old_rows_ && std::ranges::none_of(values, varies)) co_return record_missing_values(values);
+  if (!old_rows_) old_rows_.emplace(ddl_, table);
+  co_await rewrite_table(ddl_, *std::move(old_rows_), std::move(values));
+}
+
+// A default that is the same for all rows needs no rewrite.
+void ColumnChanges::record_missing_values(const std::vector<NewValue>& defaults) const {
+  const auto table = ddl_.copy_of<TableDefinition>(table_);
+  for (const auto& [number, expr] : defaults) {
+    ColumnDefinition& column = table->columns[table->position_of(number)];
+    const Value constant = evaluate_constant(expr, ddl_.host().bind_context().function_context);
+    if (!constant.is_null()) column.missing_value = constant.retyped(column.type);
+  }
+  ddl_.put(table);
+}
+
+}  // namespace asofdb
