@@ -36,6 +36,7 @@ bool is_literal(const Expr& expr) {
 QueryGrouping::QueryGrouping(QueryScope& scope, const pg::SelectStmt& query,
                              SelectList& select_list)
     : scope_(scope), sets_(1) {
+  has_grouping_sets_ = std::ranges::any_of(query.group_clause(), &pg::Node::has_grouping_set);
   for (const pg::Node& item : query.group_clause()) {
     const KeySets factor = bind_sets(item, select_list);
     check_set_count(sets_.size() * factor.size());
@@ -60,13 +61,25 @@ QueryGrouping::KeySet QueryGrouping::bind_keys(const pg::Node& item, SelectList&
     }
     return keys;
   }
-  const ExprPtr key = select_list.grouping_key(item);
-  if (const std::optional<uint32_t> index = find_key(*key)) return {*index};
+  const GroupingKey key = select_list.grouping_key(item);
+  const uint32_t index = place_key(key);
+  if (key.target) key_of_target_[*key.target] = index;
+  return {index};
+}
+
+// Two targets with equal expressions are two keys if their values can differ: one set may have the
+// first and lack the second.
+uint32_t QueryGrouping::place_key(const GroupingKey& key) {
+  if (key.target && key_of_target_.contains(*key.target)) return key_of_target_.at(*key.target);
+  const bool stands_alone = key.target && (has_grouping_sets_ || is_volatile(*key.expr));
+  if (const std::optional<uint32_t> equal = find_key(*key.expr); equal && !stands_alone) {
+    return *equal;
+  }
   if (keys_.size() == max_list_columns) {
     throw SqlError(SqlState::TooManyColumns, "GROUP BY can have at most {} keys", max_list_columns);
   }
-  keys_.push_back(key);
-  return {static_cast<uint32_t>(keys_.size() - 1)};
+  keys_.push_back(key.expr);
+  return keys_.size() - 1;
 }
 
 QueryGrouping::KeySets QueryGrouping::bind_sets(const pg::Node& item, SelectList& select_list) {
@@ -100,12 +113,20 @@ std::optional<uint32_t> QueryGrouping::find_key(const Expr& expr) const {
   return std::nullopt;
 }
 
+std::optional<uint32_t> QueryGrouping::find_selected_key(const Expr& expr) const {
+  for (const auto& [target, key] : key_of_target_) {
+    if (same_expr(*keys_[key], expr)) return key;
+  }
+  return find_key(expr);
+}
+
 ExprPtr QueryGrouping::add_key_column(const ExprPtr& key) {
   Binding& binding = scope_.binding;
   ColumnId column = key->column;
   if (!key->is(ExprKind::Column)) {
     column = binding.add_column_for(key, "key");
-  } else if (sets_.size() > 1 || !input_columns_.contains(column)) {
+  } else if (sets_.size() > 1 || !input_columns_.contains(column) ||
+             std::ranges::count(node_->keys, column, &Assignment::column) > 0) {
     column =
         binding.add_column_for(key, binding.columns[column].name, binding.columns[column].relation);
   }
@@ -134,16 +155,19 @@ PlanPtr QueryGrouping::aggregate(PlanPtr input) {
 }
 
 ExprPtr QueryGrouping::regrouped(const ExprPtr& expr) {
-  // A literal is a key only where it is the very item that GROUP BY named by position.
-  const auto key = std::ranges::find(keys_, expr);
-  if (key != keys_.end())
-    return scope_.binding.columns.ref(node_->keys[key - keys_.begin()].column);
   return replace_parts(expr, [&](const ExprPtr& part) { return regrouped_part(part, false); });
 }
 
+ExprPtr QueryGrouping::regrouped_target(size_t target, const ExprPtr& expr) {
+  const auto key = key_of_target_.find(target);
+  if (key == key_of_target_.end()) return regrouped(expr);
+  return scope_.binding.columns.ref(node_->keys[key->second].column);
+}
+
 ExprPtr QueryGrouping::regrouped_part(const ExprPtr& part, bool in_subquery) {
+  // A literal is a key only where it is the very target that GROUP BY named.
   if (is_literal(*part)) return part;
-  if (const std::optional<uint32_t> key = find_key(*part);
+  if (const std::optional<uint32_t> key = find_selected_key(*part);
       key && (!in_subquery || columns_of(*part).intersects(input_columns_))) {
     return scope_.binding.columns.ref(node_->keys[*key].column);
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <optional>
 #include <unordered_set>
 #include <vector>
 
@@ -17,6 +19,8 @@ class QueryGrouping {
   // After that: the expression in terms of the Aggregate's columns. The deferred nodes that it
   // needs are changed likewise. Throws 42803 for a column that is not grouped.
   ExprPtr regrouped(const ExprPtr& expr);
+  // Likewise for one of the select list's targets, which may itself be a key.
+  ExprPtr regrouped_target(size_t target, const ExprPtr& expr);
 
  private:
   using KeySet = std::vector<uint32_t>;
@@ -24,7 +28,10 @@ class QueryGrouping {
 
   KeySet bind_keys(const pg::Node& item, SelectList& select_list);
   KeySets bind_sets(const pg::Node& item, SelectList& select_list);
+  uint32_t place_key(const GroupingKey& key);
+  // Of several equal keys, the first in GROUP BY, and the first in the select list.
   std::optional<uint32_t> find_key(const Expr& expr) const;
+  std::optional<uint32_t> find_selected_key(const Expr& expr) const;
   ExprPtr add_key_column(const ExprPtr& key);
 
   ExprPtr regrouped_part(const ExprPtr& part, bool in_subquery);
@@ -35,6 +42,8 @@ class QueryGrouping {
 
   QueryScope& scope_;
   ExprList keys_;
+  std::map<size_t, uint32_t> key_of_target_;
+  bool has_grouping_sets_ = false;
   KeySets sets_;
   Aggregate* node_ = nullptr;
   ColumnSet input_columns_;

@@ -203,7 +203,7 @@ BoundQuery finish_select(Binding& binding, PlanPtr input, SelectList& list, Quer
       column.untyped = std::exchange(target.expr, make_constant(Value::null(TypeId::Text)));
     }
     target.expr = with_known_type(binding, target.expr);
-    exprs.push_back(grouping ? grouping->regrouped(target.expr) : target.expr);
+    exprs.push_back(grouping ? grouping->regrouped_target(exprs.size(), target.expr) : target.expr);
   }
   std::vector<Assignment> postponed =
       project_targets(binding, query.plan, list, exprs, tail, query.columns);

@@ -107,12 +107,12 @@ size_t SelectList::find_or_add(const pg::Node& item, std::string_view construct)
   return targets_.size() - 1;
 }
 
-ExprPtr SelectList::grouping_key(const pg::Node& item) {
+GroupingKey SelectList::grouping_key(const pg::Node& item) {
   std::optional<size_t> index = find_by_label(item, clause::group_by.name);
   if (!index) {
     ExprPtr expr = bind_expr_in(scope_, clause::group_by, item);
     index = find_repeated(item, expr);
-    if (!index) return require_equality(scope_.binding, std::move(expr), start_of(item));
+    if (!index) return {require_equality(scope_.binding, std::move(expr), start_of(item))};
   }
   SelectTarget& target = targets_[*index];
   if (target.aggregate_call != no_offset) {
@@ -123,7 +123,8 @@ ExprPtr SelectList::grouping_key(const pg::Node& item) {
     throw SqlError(SqlState::WindowingError, "window functions are not allowed in GROUP BY")
         .at(target.window_call);
   }
-  return target.expr = require_equality(scope_.binding, target.expr, start_of(item));
+  target.expr = require_equality(scope_.binding, target.expr, start_of(item));
+  return {target.expr, index};
 }
 
 }  // namespace asofdb

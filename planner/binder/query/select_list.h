@@ -21,6 +21,11 @@ struct SelectTarget {
 // A select list or RETURNING list, in the scope's current clause.
 std::vector<SelectTarget> bind_targets(QueryScope& scope, const NodeList& items);
 
+struct GroupingKey {
+  ExprPtr expr;
+  std::optional<size_t> target;  // the one that it names, numbers or repeats
+};
+
 // A query's results, and after them what else it must compute for ORDER BY and DISTINCT ON.
 class SelectList {
  public:
@@ -33,7 +38,7 @@ class SelectList {
   // The target that an item of `construct` names, numbers or repeats; or else a new one.
   size_t find_or_add(const pg::Node& item, std::string_view construct);
   // An item of GROUP BY, where the name of an input column comes before that of a result.
-  ExprPtr grouping_key(const pg::Node& item);
+  GroupingKey grouping_key(const pg::Node& item);
 
  private:
   std::optional<size_t> find_by_name(const std::string& name, std::string_view construct) const;
