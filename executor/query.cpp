@@ -17,6 +17,13 @@ class ResultSink final : public Sink {
       : channel_(channel), encoder_(encoder), columns_(std::move(columns)), query_(query) {}
 
   std::unique_ptr<SinkState> open() override { return std::make_unique<State>(*this); }
+  uint64_t rows_wanted() const override { return channel_.rows_wanted(); }
+  Task<void> wait_for_demand() override { return channel_.wait_for_demand(query_.cancellation); }
+  // The reader meets the failure after the rows before it, if it reads that far.
+  Task<bool> reaches(MorselIndex morsel) override {
+    co_await channel_.wait_for_earlier(morsel, query_.cancellation);
+    co_return true;
+  }
   Task<void> finish(std::vector<std::unique_ptr<SinkState>> /*states*/) override { co_return; }
 
  private:
@@ -178,7 +185,7 @@ Query::~Query() {
   state_->channel->hold_until_end(state_);
 }
 
-Task<std::optional<ResultChunk>> Query::next(Cancellation* statement) {
+Task<std::optional<ResultChunk>> Query::next(Cancellation* statement, uint64_t wanted) {
   State& state = *state_;
   if (statement != nullptr && statement->is_cancelled()) {
     co_await close();
@@ -189,11 +196,13 @@ Task<std::optional<ResultChunk>> Query::next(Cancellation* statement) {
     state.channel = std::make_shared<ResultChannel>(
         state.context.scheduler,
         state.queue != nullptr ? state.queue->result_memory() : state.memory);
+    state.channel->request(wanted);
     start_detached(state.produce(), [channel = state.channel](std::exception_ptr failure) {
       channel->end(std::move(failure));
     });
   }
   if (!state.channel) co_return std::nullopt;
+  state.channel->request(wanted);
   std::optional<ResultChunk> chunk = co_await state.channel->receive();
   if (!chunk) state.channel.reset();
   co_return chunk;

@@ -9,6 +9,7 @@
 #include "common/async/cancellation.h"
 #include "common/async/scheduler.h"
 #include "common/vector/vector.h"
+#include "executor/all_rows.h"
 #include "functions/function_context.h"
 #include "planner/plan/operator_stats.h"
 
@@ -68,7 +69,8 @@ class Query {
   ~Query();
 
   // The next rows, in the plan's order, or nothing at the end. Throws the query's failure.
-  Task<std::optional<ResultChunk>> next(Cancellation* statement);
+  // The caller means to read `wanted` more rows. It may get more, but no side effect is for them.
+  Task<std::optional<ResultChunk>> next(Cancellation* statement, uint64_t wanted = all_rows);
 
   // Instead of `next`: runs to the end, drops the rows and returns their number. A Modify node
   // yields a row for each that it changes, so this is also the count for a command tag.

@@ -1,5 +1,7 @@
 #include "executor/result_channel.h"
 
+#include <algorithm>
+
 namespace asofdb {
 namespace {
 
@@ -42,6 +44,7 @@ void ResultChannel::drop_chunks() {
 
 void ResultChannel::send(ResultChunk chunk, MorselIndex morsel) {
   const size_t bytes = bytes_held_by(chunk);
+  rows_sent_ += chunk.rows;
   {
     const std::lock_guard lock(mutex_);
     held_.add(bytes);
@@ -78,6 +81,31 @@ Task<void> ResultChannel::wait_for_room(MorselIndex morsel, Cancellation& cancel
   return writers_.wait_until([this, morsel] { return !is_full_for(morsel); }, &cancellation);
 }
 
+uint64_t ResultChannel::rows_wanted() const {
+  const uint64_t requested = rows_requested_;
+  return requested == all_rows ? all_rows : requested - std::min(requested, rows_sent_.load());
+}
+
+Task<void> ResultChannel::wait_for_demand(Cancellation& cancellation) {
+  return writers_.wait_until([this] { return rows_wanted() > 0; }, &cancellation);
+}
+
+Task<void> ResultChannel::wait_for_earlier(MorselIndex morsel, Cancellation& cancellation) {
+  const auto have_ended = [this, morsel] {
+    const std::lock_guard lock(mutex_);
+    for (MorselIndex earlier = first_morsel_; earlier < morsel; ++earlier) {
+      if (!chunks_of(earlier).has_ended) return false;
+    }
+    return true;
+  };
+  return writers_.wait_until(have_ended, &cancellation);
+}
+
+void ResultChannel::request(uint64_t rows) {
+  const uint64_t total = rows == all_rows ? all_rows : rows_received_ + rows;
+  if (rows_requested_.exchange(total) != total) writers_.notify_all();
+}
+
 void ResultChannel::end(std::exception_ptr failure) {
   std::shared_ptr<void> abandoned;
   {
@@ -107,6 +135,7 @@ Task<std::optional<ResultChunk>> ResultChannel::receive() {
     MorselChunks& chunks = morsels_.front();
     Entry& entry = chunks.entries.front();
     chunk = std::move(entry.chunk);
+    rows_received_ += chunk->rows;
     chunks.bytes -= entry.bytes;
     held_.resize(held_.bytes() - entry.bytes);
     chunks.entries.pop_front();

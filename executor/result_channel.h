@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <memory>
 #include <mutex>
@@ -23,9 +24,16 @@ class ResultChannel {
   // Whether the worker on this morsel is too far ahead of the reader.
   bool is_full_for(MorselIndex morsel);
   Task<void> wait_for_room(MorselIndex morsel, Cancellation& cancellation);
+  // How many more rows the reader has asked for than have been sent.
+  uint64_t rows_wanted() const;
+  Task<void> wait_for_demand(Cancellation& cancellation);
+  // Until every morsel before this one has ended.
+  Task<void> wait_for_earlier(MorselIndex morsel, Cancellation& cancellation);
   // Every worker has stopped.
   void end(std::exception_ptr failure);
 
+  // The reader will take this many rows beyond those that it has received.
+  void request(uint64_t rows);
   // The chunks that precede a failure come before it is thrown.
   Task<std::optional<ResultChunk>> receive();
   // Waits for the end, and drops what is unread.
@@ -54,6 +62,9 @@ class ResultChannel {
   const size_t max_bytes_;
   WaitList reader_;
   WaitList writers_;
+  std::atomic<uint64_t> rows_requested_ = 0;
+  std::atomic<uint64_t> rows_sent_ = 0;
+  uint64_t rows_received_ = 0;  // only the reader uses it
   std::mutex mutex_;
   std::deque<MorselChunks> morsels_;
   MorselIndex first_morsel_ = 0;

@@ -17,6 +17,9 @@ enum class Volatility : uint8_t {
   Volatile,
 };
 
+// Something outside its arguments through which one call can affect another.
+enum class SharedState : uint8_t { None, Sequences, Settings, Clock, Sessions };
+
 struct ScalarCall {
   std::span<const Vector> args;  // of any shape, each with `size` rows
   uint32_t size;
@@ -34,6 +37,8 @@ struct ScalarFunction {
   Volatility volatility = Volatility::Immutable;
   bool is_strict = true;  // NULL whenever an argument is
   bool can_fail = true;   // for some values of its arguments
+  SharedState state = SharedState::None;
+  bool changes_state = false;  // rather than only reads it
   ScalarKernel kernel;
   // Tells apart functions whose name, arguments and type are the same but whose results are not.
   std::string variant;

@@ -71,11 +71,13 @@ std::optional<std::string> serial_sequence(const ScalarCall& call, std::string_v
 
 void add_sequence_functions(FunctionRegistry& registry) {
   using enum TypeId;
-  registry.add_scalar("nextval", {{RegClass}, Int8}, call_nextval).volatile_per_row();
-  registry.add_scalar("currval", {{RegClass}, Int8}, call_currval).volatile_per_row();
-  registry.add_scalar("lastval", call_lastval).volatile_per_row();
-  registry.add_scalar("setval", {{RegClass, Int8, Bool}, Int8}, call_setval)
+  registry.add_scalar("nextval", {{RegClass}, Int8}, call_nextval).changes(SharedState::Sequences);
+  registry.add_scalar("currval", {{RegClass}, Int8}, call_currval)
       .volatile_per_row()
+      .reads(SharedState::Sequences);
+  registry.add_scalar("lastval", call_lastval).volatile_per_row().reads(SharedState::Sequences);
+  registry.add_scalar("setval", {{RegClass, Int8, Bool}, Int8}, call_setval)
+      .changes(SharedState::Sequences)
       .with_defaults({Value::boolean(true)});
   registry.add_scalar("pg_get_serial_sequence", serial_sequence).stable();
 }

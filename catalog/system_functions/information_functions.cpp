@@ -149,7 +149,8 @@ void add_object_facts(FunctionRegistry& registry) {
   registry.add_scalar("pg_database_size", {{ObjectId}, Int8}, database_size).stable();
   registry.add_scalar("pg_database_size", {{Name}, Int8}, named_database_size).stable();
   registry.add_scalar("pg_sequence_last_value", {{RegClass}, Int8}, sequence_last_value)
-      .volatile_per_row();
+      .volatile_per_row()
+      .reads(SharedState::Sequences);
   // There are no publications, partitions or other tablespaces, and no index is ever scanned.
   registry.add_scalar("pg_relation_is_publishable", {{RegClass}, Bool},
                       [](int64_t) { return false; });

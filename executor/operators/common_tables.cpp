@@ -3,6 +3,7 @@
 #include "executor/operators/input_columns.h"
 #include "executor/rows/kept_rows.h"
 #include "executor/rows/key_table.h"
+#include "planner/plan/plan_analysis.h"
 
 namespace asofdb {
 
@@ -10,12 +11,12 @@ namespace asofdb {
 class CteRows {
  public:
   explicit CteRows(std::shared_ptr<const BatchList> rows) : rows_(KeptRows{std::move(rows)}) {}
-  // Nothing is computed until a scan is opened, and nothing stored if only one ever is.
-  CteRows(const WithCte& with, OpenContext context, bool is_read_once)
-      : with_(&with), context_(std::move(context)), is_read_once_(is_read_once) {}
+  // Nothing is computed until a scan is opened, and nothing stored if each scan streams.
+  CteRows(const WithCte& with, OpenContext context, bool streams)
+      : with_(&with), context_(std::move(context)), streams_(streams) {}
 
   Task<Stream> open(Positions positions, ColumnList names, OperatorStats& stats) {
-    if (is_read_once_) {
+    if (streams_) {
       Stream stream = co_await open_definition(positions);
       select_columns(stream, first_positions(names.size()), names, &stats);
       co_return stream;
@@ -39,7 +40,7 @@ class CteRows {
 
   const WithCte* with_ = nullptr;
   std::optional<OpenContext> context_;
-  bool is_read_once_ = false;
+  bool streams_ = false;
   std::optional<KeptRows> rows_;
 };
 
@@ -54,6 +55,29 @@ size_t count_scans(const PlanNode& node, CteId cte) {
     count += std::min<size_t>(count_scans(*node.inputs[i], cte), 2) * (repeats ? 2 : 1);
   }
   return count;
+}
+
+// Whether each scan's rows go straight to a LIMIT.
+bool are_scans_limited(const PlanNode& node, CteId cte, bool is_limited) {
+  if (const auto* scan = node.as<CteScan>()) return scan->cte != cte || is_limited;
+  const auto* limit = node.as<Limit>();
+  for (size_t i = 0; i < node.inputs.size(); ++i) {
+    const bool streams = limit != nullptr || node.kind == PlanKind::Project ||
+                         node.kind == PlanKind::Filter || node.kind == PlanKind::UnionAll ||
+                         node.kind == PlanKind::ExpandSets ||
+                         (node.kind == PlanKind::Join && i == 0);
+    const bool is_input_limited = (limit != nullptr && limit->count) || (is_limited && streams);
+    if (!are_scans_limited(*node.inputs[i], cte, is_input_limited)) return false;
+  }
+  return true;
+}
+
+// A recursion may be endless, so it is run for each scan that will stop it rather than stored.
+bool streams_to_scans(const WithCte& with) {
+  if (count_scans(*with.inputs[1], with.cte) == 1) return true;
+  const auto recurses = [](const PlanNode& node) { return node.kind == PlanKind::RecursiveUnion; };
+  return any_node(*with.inputs[0], recurses) && !is_volatile_plan(*with.inputs[0]) &&
+         are_scans_limited(*with.inputs[1], with.cte, false);
 }
 
 // Runs a round only when its rows are asked for, so that a LIMIT can end an endless recursion.
@@ -142,8 +166,7 @@ class RecursiveSource final : public Source {
 
 Task<Stream> open_with_cte(const WithCte& with, OpenContext context) {
   OperatorStats& stats = context.query.stats.of(with);
-  const bool is_read_once = count_scans(*with.inputs[1], with.cte) == 1;
-  auto rows = std::make_shared<CteRows>(with, context.for_input({}), is_read_once);
+  auto rows = std::make_shared<CteRows>(with, context.for_input({}), streams_to_scans(with));
   context.ctes[with.cte] = std::move(rows);
   Stream stream = co_await open_stream(*with.inputs[1], std::move(context));
   select_columns(stream, first_positions(stream.columns.size()), stream.columns, &stats);

@@ -7,6 +7,7 @@
 #include "executor/pipeline/transform.h"
 #include "functions/expr/evaluator.h"
 #include "functions/expr/expr_analysis.h"
+#include "planner/plan/plan_effects.h"
 
 namespace asofdb {
 namespace {
@@ -221,8 +222,8 @@ Task<Stream> open_expand_sets(const ExpandSets& expand, OpenContext context) {
   ColumnList output = columns_among(stream.columns, context.needed);
   ExpandSpec spec{expand, stream.columns, positions_of(output, stream.columns), query};
   std::ranges::copy(added, back_inserter(output));
-  stream.append(make_operator<ExpandState>(std::move(spec)), std::move(output),
-                &query.stats.of(expand));
+  stream.append(make_operator<ExpandState>(std::move(spec), effects_of_node(expand)),
+                std::move(output), &query.stats.of(expand));
   co_return stream;
 }
 

@@ -65,8 +65,8 @@ Task<Stream> open_filter(const Filter& filter, OpenContext context) {
   ColumnList output = columns_among(stream.columns, context.needed);
   FilterSpec spec{filter.conjuncts, stream.columns, positions_of(output, stream.columns),
                   context.query.functions};
-  stream.append(make_operator<FilterState>(std::move(spec)), std::move(output),
-                &context.query.stats.of(filter));
+  stream.append(make_operator<FilterState>(std::move(spec), SideEffects(filter.conjuncts)),
+                std::move(output), &context.query.stats.of(filter));
   co_return stream;
 }
 

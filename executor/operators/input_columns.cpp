@@ -140,7 +140,7 @@ std::shared_ptr<Operator> InputColumns::make_projection(const ColumnList& input,
     return make_operator<PickState>(positions_of(plain, input));
   }
   return make_operator<ProjectionState>(ProjectionSpec{exprs_, outputs_, input, query_.functions},
-                                        is_serial);
+                                        SideEffects(exprs_), is_serial);
 }
 
 Task<Stream> InputColumns::open(const PlanNode& input, OpenContext context,

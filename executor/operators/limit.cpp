@@ -1,14 +1,17 @@
 #include <algorithm>
 #include <atomic>
+#include <functional>
 #include <map>
 #include <mutex>
 
+#include "common/async/wait_list.h"
 #include "executor/operators/basic_operators.h"
 #include "executor/operators/input_columns.h"
 #include "executor/pipeline/transform.h"
 #include "executor/rows/batch_list.h"
 #include "executor/rows/key_changes.h"
 #include "functions/expr/evaluator.h"
+#include "planner/plan/plan_effects.h"
 
 namespace asofdb {
 namespace {
@@ -26,13 +29,17 @@ uint64_t evaluate_row_count(const ExprPtr& expr, uint64_t if_none, SqlState if_n
 class LimitOperator final : public Operator {
  public:
   LimitOperator(uint64_t offset, uint64_t count, std::optional<Positions> tie_keys)
-      : to_skip_(offset), to_pass_(count) {
+      : to_skip_(offset), to_pass_(count), has_count_(count != unlimited_rows) {
     if (tie_keys) ties_.emplace(std::move(*tie_keys));
   }
 
   std::unique_ptr<OperatorState> open() override { return std::make_unique<State>(*this); }
   bool is_serial() const override { return true; }
   bool is_satisfied() const override { return to_pass_ == 0 && !ties_; }
+  uint64_t rows_wanted(uint64_t output_rows) const override {
+    if (output_rows == all_rows && !has_count_) return all_rows;
+    return to_skip_ + std::min(std::max<uint64_t>(to_pass_, 1), output_rows);
+  }
 
  private:
   struct State final : TransformState {
@@ -57,16 +64,32 @@ class LimitOperator final : public Operator {
 
   uint64_t to_skip_;
   uint64_t to_pass_;
+  bool has_count_;
   std::optional<RunFinder> ties_;  // until a row differs from the last that was counted
 };
 
 // Collects in parallel until the stream's first `wanted` rows are among those held.
 class PrefixSink final : public Sink {
  public:
-  PrefixSink(uint64_t wanted, MemoryPool& pool) : wanted_(wanted), pool_(pool), rows_(pool) {}
+  PrefixSink(uint64_t wanted, OperatorContext work)
+      : wanted_(wanted),
+        cancellation_(work.query.cancellation),
+        pool_(work.memory()),
+        rows_(pool_),
+        progressed_(work.query.scheduler) {}
 
   std::unique_ptr<SinkState> open() override { return std::make_unique<State>(*this); }
   bool is_satisfied() const override { return is_satisfied_.load(std::memory_order_relaxed); }
+  // Any row may turn out to be the last that is needed.
+  uint64_t rows_wanted() const override { return 1; }
+  Task<bool> reaches(MorselIndex morsel) override {
+    const std::function<bool()> is_known = [this, morsel] {
+      const std::lock_guard lock(mutex_);
+      return is_satisfied_ || first_open_ >= morsel;
+    };
+    co_await progressed_.wait_until(is_known, &cancellation_);
+    co_return !is_satisfied_;
+  }
   Task<void> finish(std::vector<std::unique_ptr<SinkState>> states) override {
     for (const auto& state : states) rows_.merge(static_cast<State&>(*state).rows.take());
     co_return;
@@ -87,7 +110,10 @@ class PrefixSink final : public Sink {
       if (rows.rows() < sink.wanted_) rows.add(std::move(batch), morsel);
       sink.record(morsel, {size, false});
     }
-    void end_morsel(MorselIndex morsel) override { sink.record(morsel, {0, true}); }
+    void end_morsel(MorselIndex morsel) override {
+      sink.record(morsel, {0, true});
+      sink.progressed_.notify_all();
+    }
 
     PrefixSink& sink;
     BatchList rows;
@@ -104,8 +130,10 @@ class PrefixSink final : public Sink {
   }
 
   const uint64_t wanted_;
+  Cancellation& cancellation_;
   MemoryPool& pool_;
   BatchList rows_;
+  WaitList progressed_;
   std::mutex mutex_;
   std::map<MorselIndex, Progress> morsels_;
   MorselIndex first_open_ = 0;
@@ -140,8 +168,9 @@ Task<Stream> open_limit(const Limit& limit, OpenContext context) {
   if (!limit.tie_keys.empty()) tie_keys = columns.add_all_comparable(limit.tie_keys);
   Stream stream = co_await columns.open(limit.input(), context.for_input({}), work.stats);
   const ColumnList output = stream.columns;
-  if (!tie_keys && offset + count <= work.task_rows() && may_search(limit.input())) {
-    PrefixSink prefix(offset + count, work.memory());
+  if (!tie_keys && offset + count <= work.task_rows() && may_search(limit.input()) &&
+      !effects_of_plan(limit.input()).changes_state()) {
+    PrefixSink prefix(offset + count, work);
     co_await drain(std::move(stream), prefix, context.query, &work.stats);
     stream = Stream::from(make_list_source(std::make_shared<BatchList>(prefix.take()),
                                            first_positions(output.size())),

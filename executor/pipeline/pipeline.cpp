@@ -2,9 +2,14 @@
 
 #include <algorithm>
 #include <atomic>
+#include <exception>
+#include <iterator>
 
 #include "common/memory/heap.h"
+#include "common/vector/vector_builder.h"
+#include "executor/pipeline/metering.h"
 #include "executor/pipeline/operator_context.h"
+#include "executor/pipeline/row_error.h"
 
 namespace asofdb {
 namespace {
@@ -40,6 +45,7 @@ struct PipelineRun {
   Sink& sink;
   OperatorStats* sink_stats;
   QueryContext& query;
+  const Metering& metering;
   MorselIndex first_morsel;
   std::atomic<uint64_t> morsels_claimed = 0;
 };
@@ -51,14 +57,28 @@ bool wants_no_more(const Pipeline& pipeline, size_t first_operator, const Sink& 
                      [](const Stage<Operator>& stage) { return stage.part->is_satisfied(); });
 }
 
+Batch joined_batches(const std::vector<Batch>& parts) {
+  Batch whole;
+  for (const Batch& part : parts) whole.size += part.size;
+  for (size_t column = 0; column < parts[0].columns.size(); ++column) {
+    std::vector<Vector> pieces;
+    for (const Batch& part : parts) pieces.push_back(part.columns[column]);
+    whole.columns.push_back(concatenate(pieces[0].type(), pieces));
+  }
+  return whole;
+}
+
 class PipelineWorker {
  public:
   PipelineWorker(PipelineRun& run, SinkState& sink_state)
       : run_(run), sink_state_(sink_state), reader_(run.pipeline.source.part->open()) {
-    for (const auto& stage : run.pipeline.operators) operators_.push_back(stage.part->open());
+    for (size_t i = 0; i < run.pipeline.operators.size(); ++i) {
+      operators_.push_back(run.metering.open_operator(i));
+    }
   }
 
-  Task<void> run() {
+  // Keeps `current` at the morsel whose rows it is working on, if any.
+  Task<void> run(std::optional<MorselIndex>& current) {
     Pacer pacer(run_.query);
     while (!wants_no_more(run_.pipeline, 0, run_.sink)) {
       const std::optional<MorselIndex> claimed = co_await reader_->next_morsel();
@@ -67,7 +87,13 @@ class PipelineWorker {
       for (bool has_more = true; has_more;) {
         run_.query.check_in();
         if (run_.query.needs_admission()) co_await run_.query.admission();
+        if (run_.metering.has_side_effects() && run_.sink.rows_wanted() == 0) {
+          co_await run_.sink.wait_for_demand();
+        }
+        current = morsel_;
         has_more = step();
+        current.reset();
+        if (!has_more) consume_gathered();
         if (!has_more) sink_state_.end_morsel(morsel_);
         if ((std::exchange(has_consumed_, false) || !has_more) && sink_state_.needs_pause()) {
           co_await sink_state_.pause();
@@ -115,15 +141,39 @@ class PipelineWorker {
   }
 
   void pass_on(Batch batch) {
-    if (depth_ == operators_.size()) {
-      const NodeTimer timer(run_.query, run_.sink_stats);
-      sink_state_.consume(std::move(batch), morsel_);
-      has_consumed_ = true;
-    } else {
+    if (depth_ < operators_.size()) {
       const NodeTimer timer(run_.query, run_.pipeline.operators[depth_].stats);
       const HeapWatch watch;
       operators_[depth_++]->push(std::move(batch));
+    } else if (run_.metering.regroups()) {
+      gather(std::move(batch));
+    } else {
+      consume(std::move(batch));
     }
+  }
+
+  void gather(Batch batch) {
+    constexpr size_t max_gathered_bytes = size_t{1} << 20;
+    if (gathered_rows_ + batch.size > run_.query.batch_rows() ||
+        gathered_bytes_ > max_gathered_bytes) {
+      consume_gathered();
+    }
+    gathered_rows_ += batch.size;
+    gathered_bytes_ += batch.byte_size();
+    gathered_.push_back(std::move(batch));
+  }
+
+  void consume_gathered() {
+    if (gathered_.empty()) return;
+    consume(joined_batches(std::exchange(gathered_, {})));
+    gathered_rows_ = 0;
+    gathered_bytes_ = 0;
+  }
+
+  void consume(Batch batch) {
+    const NodeTimer timer(run_.query, run_.sink_stats);
+    sink_state_.consume(std::move(batch), morsel_);
+    has_consumed_ = true;
   }
 
   PipelineRun& run_;
@@ -134,16 +184,36 @@ class PipelineWorker {
   size_t depth_ = 0;
   MorselIndex morsel_ = 0;
   bool has_consumed_ = false;
+  std::vector<Batch> gathered_;
+  uint32_t gathered_rows_ = 0;
+  size_t gathered_bytes_ = 0;
 };
 
 Task<void> run_worker(PipelineRun& run, SinkState& sink_state) {
+  std::optional<MorselIndex> morsel;
+  std::exception_ptr failure;
   try {
     PipelineWorker worker(run, sink_state);
-    co_await worker.run();
+    co_await worker.run(morsel);
+    co_return;
   } catch (...) {
-    run.query.cancellation.cancel(to_sql_error(std::current_exception()));
-    throw;
+    failure = std::current_exception();
   }
+  const SqlError error = to_sql_error(failure);
+  // This worker may have run ahead of all that will be read.
+  if (morsel && is_row_error(error, run.query.functions)) {
+    if (!co_await run.sink.reaches(*morsel)) co_return;
+  }
+  run.query.cancellation.cancel(error);
+  std::rethrow_exception(failure);
+}
+
+Task<std::vector<Pipeline>> open_pipelines_of(const Pipeline& postponed) {
+  Stream stream = co_await postponed.open_later();
+  for (Pipeline& pipeline : stream.pipelines) {
+    std::ranges::copy(postponed.operators, std::back_inserter(pipeline.operators));
+  }
+  co_return std::move(stream.pipelines);
 }
 
 }  // namespace
@@ -160,6 +230,12 @@ Stream Stream::from(std::shared_ptr<Source> source, ColumnList columns, Operator
   return stream;
 }
 
+Stream Stream::opened_later(std::function<Task<Stream>()> open, ColumnList columns) {
+  Stream stream{{}, std::move(columns)};
+  stream.pipelines.push_back({.open_later = std::move(open)});
+  return stream;
+}
+
 void Stream::append(const std::shared_ptr<Operator>& op, ColumnList output, OperatorStats* stats,
                     bool yields_result) {
   for (Pipeline& pipeline : pipelines) pipeline.operators.push_back({op, stats, yields_result});
@@ -173,16 +249,28 @@ void Stream::append_rows_of(Stream other) {
 Task<void> drain(Stream stream, Sink& sink, QueryContext& query, OperatorStats* sink_stats) {
   std::vector<std::unique_ptr<SinkState>> states;
   MorselIndex first_morsel = 0;
-  for (Pipeline& pending : stream.pipelines) {
+  std::vector<Pipeline> pending = std::move(stream.pipelines);  // the next one last
+  std::ranges::reverse(pending);
+  while (!pending.empty()) {
     // Moved out, so that what a pipeline holds is freed before the next one is prepared.
-    const Pipeline pipeline = std::move(pending);
+    const Pipeline pipeline = std::move(pending.back());
+    pending.pop_back();
     query.cancellation.check();
     if (wants_no_more(pipeline, 0, sink)) continue;
+    if (pipeline.open_later) {
+      if (sink.rows_wanted() == 0) co_await sink.wait_for_demand();
+      std::vector<Pipeline> opened = co_await open_pipelines_of(pipeline);
+      std::move(opened.rbegin(), opened.rend(), std::back_inserter(pending));
+      continue;
+    }
     co_await pipeline.source.part->prepare();
-    const size_t worker_count = std::min(pipeline.max_workers(), query.scheduler.worker_count());
+    const Metering metering(pipeline, sink, query.functions);
+    const size_t worker_count =
+        metering.is_row_by_row() ? 1
+                                 : std::min(pipeline.max_workers(), query.scheduler.worker_count());
     if (worker_count > 1) co_await move_to_workers(query);
     while (states.size() < worker_count) states.push_back(sink.open());
-    PipelineRun run{pipeline, sink, sink_stats, query, first_morsel};
+    PipelineRun run{pipeline, sink, sink_stats, query, metering, first_morsel};
     std::vector<Task<void>> workers;
     for (size_t i = 0; i < worker_count; ++i) workers.push_back(run_worker(run, *states[i]));
     co_await when_all(query.scheduler, std::move(workers));

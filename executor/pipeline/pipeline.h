@@ -1,13 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
 
 #include "common/async/task.h"
 #include "common/vector/vector.h"
+#include "executor/all_rows.h"
 #include "executor/pipeline/query_context.h"
+#include "functions/expr/side_effects.h"
 
 // A pipeline pushes batches from a source through operators into a sink. Workers share those three
 // objects, and each opens its own state from them. No batch is empty.
@@ -59,6 +62,13 @@ class Operator {
   virtual bool is_serial() const { return false; }
   // True once a serial operator wants no more input, which stops the source.
   virtual bool is_satisfied() const { return false; }
+  // How many more input rows it is sure to need, if this many more of its own are to be read.
+  virtual uint64_t rows_wanted(uint64_t output_rows) const {
+    return output_rows == all_rows ? all_rows : 1;
+  }
+  virtual SideEffects effects() const { return {}; }
+  // Whether a new state may be given the input on which another has failed.
+  virtual bool is_repeatable() const { return false; }
 };
 
 class SinkState {
@@ -81,6 +91,15 @@ class Sink {
   virtual std::unique_ptr<SinkState> open() = 0;
   // Thread-safe. True once the sink needs no more rows, which stops the workers.
   virtual bool is_satisfied() const { return false; }
+  // Thread-safe. How many more rows it is sure to take. At zero, a pipeline with side effects
+  // awaits `wait_for_demand`.
+  virtual uint64_t rows_wanted() const { return all_rows; }
+  virtual Task<void> wait_for_demand() { co_return; }
+  // For a worker that has failed on a row of this morsel: whether the sink needs that row. It may
+  // wait for earlier morsels to find out.
+  virtual Task<bool> reaches(MorselIndex /*morsel*/) { co_return true; }
+  // Those of what it does with each row, which it has done by the end of the next pause.
+  virtual SideEffects effects() const { return {}; }
   // Runs once, after the last batch, unless the query failed. May merge in parallel.
   virtual Task<void> finish(std::vector<std::unique_ptr<SinkState>> states) = 0;
 };
@@ -94,9 +113,13 @@ struct Stage {
   bool yields_result = true;
 };
 
+struct Stream;
+
 struct Pipeline {
   Stage<Source> source;
   std::vector<Stage<Operator>> operators;
+  // Instead of a source: rows that are opened only when their turn comes.
+  std::function<Task<Stream>()> open_later;
 
   // At least 1.
   size_t max_workers() const;
@@ -111,6 +134,7 @@ struct Stream {
   ColumnList columns;
 
   static Stream from(std::shared_ptr<Source> source, ColumnList columns, OperatorStats* stats);
+  static Stream opened_later(std::function<Task<Stream>()> open, ColumnList columns);
   // Adds the operator to every pipeline.
   void append(const std::shared_ptr<Operator>& op, ColumnList output, OperatorStats* stats,
               bool yields_result = true);

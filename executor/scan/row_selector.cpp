@@ -5,6 +5,7 @@
 
 #include "common/hash.h"
 #include "common/memory/buffer.h"
+#include "executor/pipeline/row_error.h"
 #include "executor/rows/select_rows.h"
 
 namespace asofdb {
@@ -38,11 +39,13 @@ Batch read_selection(std::span<const ColumnDataPtr> columns, Selection selection
 }
 
 RowSelector::RowSelector(const ScanFilters& filters, const FunctionContext& context)
-    : filters_(filters) {
-  if (!filters.residual.empty()) {
-    residual_.emplace(filters.residual, ids_of(filters.residual_columns), context);
-  }
+    : filters_(filters), context_(context) {
+  if (!filters.residual.empty()) compile_residual();
   for (const ScanFilters::Keyed& keyed : filters.keyed) key_tests_.push_back({&keyed});
+}
+
+void RowSelector::compile_residual() {
+  residual_.emplace(filters_.residual, ids_of(filters_.residual_columns), context_);
 }
 
 Task<bool> RowSelector::start(const Segment& segment, size_t index, uint32_t begin, uint32_t end,
@@ -111,6 +114,20 @@ void RowSelector::apply_sample(const ScanFilters::Sample& sample, size_t index) 
 
 std::optional<Selection> RowSelector::next(uint32_t max_rows) {
   if (position_ == end_) return std::nullopt;
+  const uint32_t first = position_;
+  const uint32_t rows = std::min(max_rows, max_rows_);
+  try {
+    return select_next(rows);
+  } catch (const SqlError& error) {
+    if (!residual_ || rows == 1 || !is_row_error(error, context_)) throw;
+  }
+  position_ = first;
+  max_rows_ = rows / 2;
+  compile_residual();
+  return Selection{first, 0};
+}
+
+Selection RowSelector::select_next(uint32_t max_rows) {
   if (!passes_all()) {
     rows_.resize(std::max<size_t>(rows_.size(), max_rows));
     passed_.resize(rows_.size());

@@ -41,6 +41,8 @@ class RowSelector {
   Task<bool> start(const Segment& segment, size_t index, uint32_t begin, uint32_t end,
                    std::span<const ScanFilters::Stored> also = {});
   // At most `max_rows` more rows, and perhaps none, valid until the next call. Nothing at the end.
+  // If a filter fails on a row, the rows before that one come first, since they may satisfy a
+  // LIMIT.
   std::optional<Selection> next(uint32_t max_rows);
   // Whether every row given to `start` passes.
   bool passes_all() const { return !is_masked_ && !tests_decoded_values(); }
@@ -58,6 +60,8 @@ class RowSelector {
   Task<bool> apply_stored(const Segment& segment, const ScanFilters::Stored& test);
   void apply_deletions(const uint64_t* deleted);
   void apply_sample(const ScanFilters::Sample& sample, size_t index);
+  Selection select_next(uint32_t max_rows);
+  void compile_residual();
   Selection next_unmasked(uint32_t max_rows);
   Selection next_masked(uint32_t max_rows);
   Selection keep_marked(Selection selection);
@@ -65,6 +69,7 @@ class RowSelector {
   bool tests_decoded_values() const { return residual_.has_value() || !key_tests_.empty(); }
 
   const ScanFilters& filters_;
+  const FunctionContext& context_;
   std::optional<Evaluator> residual_;
   std::vector<ColumnDataPtr> residual_columns_;
   std::vector<KeyTest> key_tests_;
@@ -72,6 +77,7 @@ class RowSelector {
   uint32_t begin_ = 0;
   uint32_t end_ = 0;
   uint32_t position_ = 0;
+  uint32_t max_rows_ = UINT32_MAX;  // shrinks as it closes in on a row that fails
   bool is_masked_ = false;
   bool is_mask_deferred_ = false;  // until after the key tests
   std::vector<uint64_t> mask_;     // bit i is row begin_ + i

@@ -49,6 +49,18 @@ bool conflict_moves_keys(const Modify& node) {
   });
 }
 
+// Those of what is evaluated once the new row is known.
+SideEffects effects_of_writing(const Modify& node) {
+  SideEffects effects;
+  for (const BoundCheck& check : node.checks) effects.add(*check.test);
+  if (const auto& conflict = node.on_conflict) {
+    if (conflict->condition) effects.add(*conflict->condition);
+    effects.add(SideEffects(conflict->updated_row));
+  }
+  for (const Assignment& assignment : node.returning) effects.add(*assignment.expr);
+  return effects;
+}
+
 // Applies a Modify node's input to its table. Its batches hold the new row, the input columns that
 // RETURNING reads and last the id of the row to change, whichever of them there are.
 class Modification {
@@ -57,7 +69,7 @@ class Modification {
       : node_(node),
         writer_(writer),
         checker_(node, query.functions),
-        moves_keys_(conflict_moves_keys(node)),
+        is_row_by_row_(conflict_moves_keys(node) || effects_of_writing(node).depends_on_order()),
         returned_(std::make_shared<BatchList>(query.memory)) {
     ColumnList names = node.written_columns;
     std::ranges::copy(returned_input_columns(node), std::back_inserter(names));
@@ -74,12 +86,7 @@ class Modification {
   }
 
   Task<void> apply(Batch batch) {
-    if (node_.action != ModifyAction::Insert) return change_existing(std::move(batch));
-    checker_.check(batch);
-    if (moves_keys_) return resolve_row_by_row(std::move(batch));
-    if (node_.on_conflict) return insert_or_resolve(std::move(batch));
-    report(batch);
-    return writer_.insert(std::move(batch));
+    return is_row_by_row_ ? apply_row_by_row(std::move(batch)) : apply_at_once(std::move(batch));
   }
 
   std::shared_ptr<BatchList> finish() {
@@ -93,6 +100,18 @@ class Modification {
   }
 
  private:
+  Task<void> apply_row_by_row(Batch batch) {
+    for (uint32_t row = 0; row < batch.size; ++row) co_await apply_at_once(batch.slice(row, 1));
+  }
+
+  Task<void> apply_at_once(Batch batch) {
+    if (node_.action != ModifyAction::Insert) return change_existing(std::move(batch));
+    checker_.check(batch);
+    if (node_.on_conflict) return insert_or_resolve(std::move(batch));
+    report(batch);
+    return writer_.insert(std::move(batch));
+  }
+
   void report(const Batch& changed) {
     if (!returning_) {
       unreturned_rows_ += changed.size;
@@ -131,12 +150,6 @@ class Modification {
       co_await writer_.update(ids, std::move(rows));
     }
     report(batch);
-  }
-
-  Task<void> resolve_row_by_row(Batch proposed) {
-    for (uint32_t row = 0; row < proposed.size; ++row) {
-      co_await insert_or_resolve(proposed.slice(row, 1));
-    }
   }
 
   Task<void> insert_or_resolve(Batch proposed) {
@@ -213,7 +226,7 @@ class Modification {
   const Modify& node_;
   TableWriter& writer_;
   RowChecker checker_;
-  bool moves_keys_;
+  bool is_row_by_row_;
   std::optional<Evaluator> returning_;
   std::optional<Evaluator> updated_row_;
   std::optional<Evaluator> condition_;
@@ -254,7 +267,8 @@ Task<Stream> open_modify(const Modify& node, OpenContext context) {
   const std::unique_ptr<TableWriter> writer = co_await TableWriter::open(
       *query.transaction, node.table, query.settings(), wait, query.memory);
   Modification modification(node, *writer, query);
-  OrderedSink sink([&](Batch batch) { return modification.apply(std::move(batch)); }, query);
+  OrderedSink sink([&](Batch batch) { return modification.apply(std::move(batch)); },
+                   effects_of_writing(node), query);
   std::exception_ptr failure;
   try {
     co_await drain(co_await open_modify_input(node, context), sink, query);

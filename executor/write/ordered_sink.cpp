@@ -46,8 +46,9 @@ class OrderedSink::Worker final : public SinkState {
   MorselIndex morsel_ = 0;
 };
 
-OrderedSink::OrderedSink(Consumer consumer, QueryContext& query)
+OrderedSink::OrderedSink(Consumer consumer, SideEffects effects, QueryContext& query)
     : consumer_(std::move(consumer)),
+      effects_(std::move(effects)),
       query_(query),
       progressed_(query.scheduler),
       waiting_bytes_(query.memory) {}

@@ -16,9 +16,11 @@ class OrderedSink final : public Sink {
  public:
   using Consumer = std::function<Task<void>(Batch)>;
 
-  OrderedSink(Consumer consumer, QueryContext& query);
+  // `effects` are the consumer's.
+  OrderedSink(Consumer consumer, SideEffects effects, QueryContext& query);
 
   std::unique_ptr<SinkState> open() override;
+  SideEffects effects() const override { return effects_; }
   Task<void> finish(std::vector<std::unique_ptr<SinkState>> states) override;
 
  private:
@@ -40,6 +42,7 @@ class OrderedSink final : public Sink {
   Task<void> wait_for_room(MorselIndex morsel);
 
   Consumer consumer_;
+  SideEffects effects_;
   QueryContext& query_;
   WaitList progressed_;
 

@@ -20,7 +20,9 @@ void register_clocks(FunctionRegistry& registry) {
   add_fixed_clock("now", &FunctionContext::transaction_start);
   add_fixed_clock("transaction_timestamp", &FunctionContext::transaction_start);
   add_fixed_clock("statement_timestamp", &FunctionContext::statement_start);
-  registry.add_scalar("clock_timestamp", signature, current_timestamp).volatile_per_row();
+  registry.add_scalar("clock_timestamp", signature, current_timestamp)
+      .volatile_per_row()
+      .reads(SharedState::Clock);
 }
 
 Vector at_named_zone(const ScalarCall& call) {

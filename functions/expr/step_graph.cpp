@@ -3,6 +3,7 @@
 #include "common/hash.h"
 #include "common/vector/vector_builder.h"
 #include "functions/expr/expr_node.h"
+#include "functions/expr/side_effects.h"
 
 namespace asofdb {
 namespace {
@@ -61,11 +62,15 @@ Step* StepGraph::find_or_create(const ExprPtr& expr) {
     hash = hash_combine(hash, reinterpret_cast<uintptr_t>(step.args.back()));
   }
   analyze(step);
-  if (is_in || step.is_volatile) return &steps_.emplace_back(std::move(step));
+  if (is_in) return &steps_.emplace_back(std::move(step));
+  if (calls_volatile(*expr)) {
+    hash = hash_combine(hash, reinterpret_cast<uintptr_t>(expr->function.get()));
+  }
   for (auto [found, end] = by_hash_.equal_range(hash); found != end; ++found) {
     Step* other = found->second;
     if (other->args == step.args && other->expr->type == expr->type &&
-        same_node(*other->expr, *expr)) {
+        same_node(*other->expr, *expr) &&
+        (!calls_volatile(*expr) || other->expr->function == expr->function)) {
       return other;
     }
   }
@@ -81,7 +86,7 @@ void StepGraph::analyze(Step& step) const {
     step.input = position->second;
   }
   if (expr.is(ExprKind::In)) step.in_set = set_of_items(expr);
-  step.is_volatile = expr.function && expr.function->volatility == Volatility::Volatile;
+  step.is_volatile = calls_volatile(expr);
   step.can_fail = expr.function && expr.function->can_fail;
   step.is_cheap = is_cheap_node(expr);
   for (const Step* arg : step.args) {

@@ -35,8 +35,8 @@ struct Step {
   std::unique_ptr<DictionaryCache> dictionary;
 };
 
-// Expressions as a graph in which equal subexpressions are one step. Volatile ones are shared only
-// where they are the very same object.
+// Expressions as a graph in which equal subexpressions are one step. Volatile calls are equal only
+// if they are copies of one written call, which is when they share their ScalarFunction.
 class StepGraph {
  public:
   StepGraph(const ExprList& exprs, std::span<const ColumnId> input);

@@ -64,6 +64,17 @@ ScalarDefinition& ScalarDefinition::volatile_per_row() {
   return *this;
 }
 
+ScalarDefinition& ScalarDefinition::reads(SharedState state) {
+  function.state = state;
+  return *this;
+}
+
+ScalarDefinition& ScalarDefinition::changes(SharedState state) {
+  function.state = state;
+  function.changes_state = true;
+  return volatile_per_row();
+}
+
 ScalarDefinition& ScalarDefinition::never_fails() {
   function.can_fail = false;
   return *this;

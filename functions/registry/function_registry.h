@@ -40,6 +40,9 @@ struct ScalarDefinition {
 
   ScalarDefinition& stable();
   ScalarDefinition& volatile_per_row();
+  ScalarDefinition& reads(SharedState state);
+  // Has a side effect, and so is volatile.
+  ScalarDefinition& changes(SharedState state);
   ScalarDefinition& never_fails();
   // The kernel gives some NULL argument a meaning, so it is no row_kernel.
   ScalarDefinition& accepts_nulls();

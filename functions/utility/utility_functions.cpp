@@ -118,13 +118,13 @@ void register_utility_functions(FunctionRegistry& registry) {
     registry.add_kernel("pg_size_pretty", {{type}, Text}, strict_generic_kernel(set_pretty_size));
   }
   registry.add_scalar("pg_size_bytes", parse_size);
-  registry.add_scalar("pg_sleep", {{Float8}, Void}, sleep_seconds).volatile_per_row();
+  registry.add_scalar("pg_sleep", {{Float8}, Void}, sleep_seconds).changes(SharedState::Clock);
   registry
       .add_scalar("pg_sleep_for", {{Interval}, Void},
                   [](const ScalarCall& call, asofdb::Interval time) {
                     return sleep_seconds(call, static_cast<double>(interval_span(time)) / 1e6);
                   })
-      .volatile_per_row();
+      .changes(SharedState::Clock);
   registry.add_kernel("gen_random_uuid", {{}, Uuid}, random_uuids).volatile_per_row().never_fails();
 }
 

@@ -1,10 +1,13 @@
 #include <algorithm>
 #include <numeric>
 
+#include "functions/expr/side_effects.h"
+#include "planner/binder/expression/deferred.h"
 #include "planner/binder/expression/expression.h"
 #include "planner/binder/modify.h"
 #include "planner/binder/query/query.h"
 #include "planner/plan/plan_edit.h"
+#include "planner/plan/plan_effects.h"
 
 namespace asofdb {
 namespace {
@@ -58,6 +61,15 @@ bool is_plain_values(const pg::SelectStmt& query) {
          !query.has_limit_offset() && !query.has_with_clause() && query.locking_clause().empty();
 }
 
+bool has_side_effects(const Binding& binding, const ExprList& row) {
+  const auto in_subquery = [](const DeferredNode* deferred) {
+    const auto* join = deferred->node->as<Join>();
+    return join != nullptr && !effects_of_plan(join->right()).empty();
+  };
+  return !SideEffects(row).empty() ||
+         std::ranges::any_of(needed_deferred(binding, row), in_subquery);
+}
+
 // Each item is assigned to its column on its own, so the rows need no common types.
 BoundQuery bind_inserted_values(QueryScope& scope, const pg::InsertStmt& insert,
                                 const TableDefinition& table, Positions& positions) {
@@ -94,7 +106,13 @@ BoundQuery bind_inserted_values(QueryScope& scope, const pg::InsertStmt& insert,
     columns.push_back(binding.columns.add(column.type, column.name));
     query.columns.push_back({columns.back(), column.name});
   }
-  query.plan = make_values(binding, columns, std::move(rows));
+  if (rows.size() == 1 && has_side_effects(binding, rows[0])) {
+    // Left to the Modify, which evaluates them among the defaults, in the table's order.
+    for (size_t i = 0; i < columns.size(); ++i) query.columns[i].untyped = rows[0][i];
+    query.plan = attach_deferred(binding, make_one_row(), rows[0]);
+  } else {
+    query.plan = make_values(binding, columns, std::move(rows));
+  }
   return query;
 }
 

@@ -1,6 +1,7 @@
 #include "server/session/cursor.h"
 
 #include "common/memory/heap.h"
+#include "planner/plan/plan_effects.h"
 #include "server/session/session_context.h"
 #include "server/session/session_memory.h"
 
@@ -66,7 +67,7 @@ Task<std::optional<ResultChunk>> Cursor::next(uint64_t limit,
     if (!planned_) co_return std::nullopt;
     // The workers can encode only if this read takes every row: a later one may want other formats.
     std::optional<ResultChunk> chunk =
-        co_await next_of_query(limit == all_rows ? encoder : nullptr);
+        co_await next_of_query(limit, limit == all_rows ? encoder : nullptr);
     if (!chunk || chunk->batch.size == 0) co_return chunk;
     buffered_.push_back(std::move(chunk->batch));
   }
@@ -78,12 +79,13 @@ Task<std::optional<ResultChunk>> Cursor::next(uint64_t limit,
   co_return chunk;
 }
 
-Task<std::optional<ResultChunk>> Cursor::next_of_query(std::shared_ptr<const RowEncoder> encoder) {
+Task<std::optional<ResultChunk>> Cursor::next_of_query(uint64_t limit,
+                                                       std::shared_ptr<const RowEncoder> encoder) {
   if (!query_) {
     query_ = std::make_unique<Query>(planned_->plan, planned_->scope.functions,
                                      planned_->environment, std::move(encoder));
   }
-  std::optional<ResultChunk> chunk = co_await query_->next(&session_.cancellation());
+  std::optional<ResultChunk> chunk = co_await query_->next(&session_.cancellation(), limit);
   if (!chunk) {
     query_.reset();
     planned_.reset();
@@ -105,10 +107,23 @@ Batch Cursor::take_buffered(uint64_t limit) {
 Task<void> Cursor::finish_query() {
   while (planned_) {
     co_await session_.take_turn();
-    if (std::optional<ResultChunk> chunk = co_await next_of_query(nullptr)) {
+    if (std::optional<ResultChunk> chunk = co_await next_of_query(all_rows, nullptr)) {
       buffered_memory_.add(chunk->batch.byte_size());
       buffered_.push_back(std::move(chunk->batch));
     }
+  }
+}
+
+Task<void> Cursor::prepare_to_hold() {
+  if (std::exchange(is_held_, true) || !planned_) co_return;
+  const PlanNode& root = *planned_->plan->root;
+  if (!effects_of_plan(root).empty()) {
+    co_await finish_query();
+  } else if (plan_may_raise(root)) {
+    // A trial run keeps no rows. The cursor's own goes on reading the same snapshot.
+    co_await session_.take_turn();
+    Query trial(planned_->plan, planned_->scope.functions, planned_->environment);
+    co_await trial.run(&session_.cancellation());
   }
 }
 

@@ -2,7 +2,6 @@
 
 #include <deque>
 #include <functional>
-#include <limits>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -12,8 +11,6 @@
 namespace asofdb {
 
 class SessionContext;
-
-constexpr uint64_t all_rows = std::numeric_limits<uint64_t>::max();
 
 // The rows of a statement, read forward in any number of steps. A query starts at the first read.
 // Unless it has been read to its end or has thrown, await `close` before destroying it.
@@ -41,11 +38,14 @@ class Cursor {
 
   // Runs the query to its end, and keeps the rows in memory for later reads.
   Task<void> finish_query();
+  // For WITH HOLD, before the first commit: has all the query's side effects and errors now.
+  Task<void> prepare_to_hold();
   Task<void> close();
 
  private:
   Task<std::optional<ResultChunk>> next(uint64_t limit, std::shared_ptr<const RowEncoder> encoder);
-  Task<std::optional<ResultChunk>> next_of_query(std::shared_ptr<const RowEncoder> encoder);
+  Task<std::optional<ResultChunk>> next_of_query(uint64_t limit,
+                                                 std::shared_ptr<const RowEncoder> encoder);
   Batch take_buffered(uint64_t limit);
 
   SessionContext& session_;
@@ -58,6 +58,7 @@ class Cursor {
   bool is_quick_ = true;
   bool is_past_end_ = false;
   bool is_closed_ = false;
+  bool is_held_ = false;
 };
 
 }  // namespace asofdb

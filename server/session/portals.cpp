@@ -17,6 +17,12 @@ void Portals::add(std::string_view name, std::shared_ptr<Portal> portal) {
   portals_.put(name, std::move(portal));
 }
 
+Task<void> Portals::prepare_to_hold() {
+  for (const auto& [name, portal] : portals_.all()) {
+    if (portal->is_held) co_await portal->outcome->rows->prepare_to_hold();
+  }
+}
+
 Task<void> Portals::close(std::string_view name) {
   return close_if(
       [target = portals_.find(name).get()](const Portal& portal) { return &portal == target; });

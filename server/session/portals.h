@@ -11,7 +11,7 @@ struct Portal {
   std::vector<Value> parameters;
   std::vector<ValueFormat> formats;  // one for each field, or none for all text
   std::optional<Outcome> outcome;    // once it has started
-  // WITH HOLD. Its query reads an immutable snapshot, so it simply goes on after the commit.
+  // WITH HOLD. Its query reads an immutable snapshot, so it can go on after the commit.
   bool is_held = false;
   bool is_binary = false;
   int64_t creation_time = 0;
@@ -31,6 +31,9 @@ class Portals {
 
   // Portals made from now on have this serial number or a greater one.
   uint64_t next_serial() const { return next_serial_; }
+
+  // Before a commit. Throws what the query of a new WITH HOLD cursor does.
+  Task<void> prepare_to_hold();
 
   // These stop the portals' queries, and never throw.
   Task<void> close(std::string_view name);

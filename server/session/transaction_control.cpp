@@ -62,13 +62,14 @@ std::shared_ptr<const Catalog> TransactionControl::catalog() const {
 Task<void> TransactionControl::commit() {
   co_await session_.portals().close_unheld();
   std::exception_ptr failure;
-  if (transaction_) {
-    if (may_have_written_) co_await session_.take_turn();
-    try {
+  try {
+    co_await session_.portals().prepare_to_hold();
+    if (transaction_) {
+      if (may_have_written_) co_await session_.take_turn();
       co_await transaction_->commit();
-    } catch (...) {
-      failure = std::current_exception();
     }
+  } catch (...) {
+    failure = std::current_exception();
   }
   if (failure) {
     co_await rollback();

@@ -82,12 +82,13 @@ void set_config(const ScalarCall& call, uint32_t row, VectorBuilder& out) {
 void add_setting_functions(FunctionRegistry& registry) {
   registry.add_scalar("current_setting", current_setting)
       .stable()
+      .reads(SharedState::Settings)
       .with_defaults({Value::boolean(false)});
   registry
       .add_kernel("set_config", {{TypeId::Text, TypeId::Text, TypeId::Bool}, TypeId::Text},
                   generic_kernel(set_config))
       .accepts_nulls()
-      .volatile_per_row();
+      .changes(SharedState::Settings);
 }
 
 // False if no session has that number.
@@ -128,8 +129,8 @@ void add_server_functions(FunctionRegistry& registry) {
   registry.add_scalar("version", version).stable();
   registry.add_scalar("pg_backend_pid", process_id).stable();
   registry.add_scalar("pg_postmaster_start_time", {{}, TypeId::TimestampTz}, start_time).stable();
-  registry.add_scalar("pg_cancel_backend", cancel).volatile_per_row();
-  registry.add_scalar("pg_terminate_backend", terminate).volatile_per_row();
+  registry.add_scalar("pg_cancel_backend", cancel).changes(SharedState::Sessions);
+  registry.add_scalar("pg_terminate_backend", terminate).changes(SharedState::Sessions);
   registry.add_scalar("pg_is_in_recovery", [] { return false; }).stable();
   // Pools call this to reset a connection. No advisory lock can be taken, so none is held.
   registry.add_scalar("pg_advisory_unlock_all", {{}, TypeId::Void}, [] { return std::string(); })

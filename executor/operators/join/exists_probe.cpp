@@ -131,7 +131,8 @@ class ExistsProbeState final : public OperatorState {
 }  // namespace
 
 std::shared_ptr<Operator> make_exists_probe(std::shared_ptr<const JoinTable> table) {
-  return make_operator<ExistsProbeState>(std::move(table));
+  const SideEffects effects(table->layout->matches[0].residual);
+  return make_operator<ExistsProbeState>(std::move(table), effects);
 }
 
 }  // namespace asofdb

@@ -188,7 +188,8 @@ class BuildRowsSource final : public RangeSource {
 }  // namespace
 
 std::shared_ptr<Operator> make_pair_probe(std::shared_ptr<const JoinTable> table) {
-  return make_operator<PairProbeState>(std::move(table));
+  const SideEffects effects(table->layout->matches[0].residual);
+  return make_operator<PairProbeState>(std::move(table), effects);
 }
 
 std::shared_ptr<Source> make_build_rows_source(std::shared_ptr<const JoinTable> table) {

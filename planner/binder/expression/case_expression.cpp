@@ -1,5 +1,8 @@
+#include "functions/expr/expr_analysis.h"
 #include "planner/binder/expression/deferred.h"
 #include "planner/binder/expression/expression.h"
+#include "planner/binder/expression/shared_operand.h"
+#include "planner/parser/tree_walk.h"
 
 namespace asofdb {
 namespace {
@@ -27,6 +30,23 @@ class GuardedBranches {
   size_t set_calls_;
 };
 
+// By value, since only a tree that may be changed can be visited.
+bool has_subquery(pg::CaseExpr node) {
+  node.clear_arg();
+  bool found = false;
+  visit_tree(node, [&](TreeNode& part) {
+    found = found || part.GetDescriptor() == pg::SubLink::descriptor();
+  });
+  return found;
+}
+
+ExprPtr bind_subject(QueryScope& scope, const pg::CaseExpr& node) {
+  ExprPtr subject = with_known_type(scope.binding, bind_expr(scope, node.arg()));
+  // The conditions that guard a subquery are evaluated outside the CASE.
+  if (is_volatile(*subject) && has_subquery(node)) return reusable(scope, std::move(subject));
+  return reusable_in_place(scope, std::move(subject));
+}
+
 ExprPtr bind_when(QueryScope& scope, const ExprPtr& subject, const pg::CaseWhen& when) {
   if (!subject) return bind_condition(scope, when.expr(), "CASE/WHEN");
   ExprPtr value = bind_expr(scope, when.expr());
@@ -41,10 +61,7 @@ ExprPtr bind_when(QueryScope& scope, const ExprPtr& subject, const pg::CaseWhen&
 
 ExprPtr bind_case(QueryScope& scope, const pg::CaseExpr& node) {
   const GuardedBranches branches(scope);
-  ExprPtr subject;
-  if (node.has_arg()) {
-    subject = reusable(scope, with_known_type(scope.binding, bind_expr(scope, node.arg())));
-  }
+  const ExprPtr subject = node.has_arg() ? bind_subject(scope, node) : nullptr;
   ExprList conditions(node.args_size());
   // The ELSE comes first, since it has the most weight in choosing the type.
   ExprList results(1);

@@ -2,8 +2,9 @@
 
 #include "functions/check_cancellation.h"
 #include "functions/expr/expr_analysis.h"
-#include "planner/binder/expression/deferred.h"
+#include "functions/expr/side_effects.h"
 #include "planner/binder/expression/expression.h"
+#include "planner/binder/expression/shared_operand.h"
 
 namespace asofdb {
 namespace {
@@ -72,7 +73,7 @@ Type left_type_of_equality(const Expr& left, Type right, Type compared) {
 }
 
 ExprPtr bind_nullif(QueryScope& scope, const pg::A_Expr& node) {
-  const ExprPtr value = reusable(scope, bind_expr(scope, node.lexpr()));
+  const ExprPtr value = reusable_in_place(scope, bind_expr(scope, node.lexpr()));
   const ExprPtr other = bind_expr(scope, node.rexpr());
   const ExprPtr test = resolve_comparison(CompareOp::Equal, value, other, scope.binding.resolve);
   Type type = left_type_of_equality(*value, other->type, test->args[0]->type);
@@ -87,7 +88,14 @@ struct SharedOperand {
       : is_row(node.has_row_expr()),
         fields(is_row ? bind_row_items(scope, node.row_expr().args())
                       : ExprList{bind_expr(scope, node)}) {
-    for (ExprPtr& field : fields) field = reusable(scope, field);
+    for (ExprPtr& field : fields) field = reusable_in_place(scope, field);
+  }
+
+  // As in PostgreSQL, each comparison makes the operand's volatile calls again.
+  SharedOperand evaluated_again() const {
+    SharedOperand copy = *this;
+    for (ExprPtr& field : copy.fields) field = with_own_calls(field);
+    return copy;
   }
 
   ExprPtr whole(Binding& binding) const {
@@ -102,8 +110,10 @@ struct SharedOperand {
   ExprList fields;
 };
 
-ExprPtr compare_operands(QueryScope& scope, std::string_view symbol, const SharedOperand& left,
-                         const SharedOperand& right) {
+ExprPtr compare_operands(QueryScope& scope, std::string_view symbol, const SharedOperand& first,
+                         const SharedOperand& second) {
+  const SharedOperand left = first.evaluated_again();
+  const SharedOperand right = second.evaluated_again();
   if (left.is_row && right.is_row) return compare_rows(scope, symbol, left.fields, right.fields);
   return apply_operator(scope, symbol, left.whole(scope.binding), right.whole(scope.binding));
 }
@@ -156,11 +166,12 @@ std::optional<Type> list_type(const ExprList& operands) {
   return type.is(TypeId::Numeric) ? numeric_type_holding(operands) : type;
 }
 
+bool reads_no_column(const ExprPtr& item) {
+  return !any_part(*item, [](const Expr& part) { return part.is(ExprKind::Column); });
+}
+
 // Takes the constants out of `items`, and returns one test for them all, or null.
 ExprPtr test_constants_together(QueryScope& scope, ExprPtr tested, ExprList& items) {
-  const auto reads_no_column = [](const ExprPtr& item) {
-    return !any_part(*item, [](const Expr& part) { return part.is(ExprKind::Column); });
-  };
   ExprList operands = {tested};
   std::ranges::copy_if(items, std::back_inserter(operands), reads_no_column);
   const std::optional<Type> type = operands.size() > 2 ? list_type(operands) : std::nullopt;
@@ -184,9 +195,43 @@ ExprPtr test_constants_together(QueryScope& scope, ExprPtr tested, ExprList& ite
   return constants.empty() ? nullptr : make_in(std::move(tested), std::move(constants));
 }
 
+// Whether any of the tests of IN holds, or all of those of NOT IN.
+ExprPtr combine_in_tests(std::string_view symbol, ExprList tests) {
+  return symbol == "<>" ? make_and(std::move(tests)) : make_or(std::move(tests));
+}
+
+ExprList test_in_items(QueryScope& scope, std::string_view symbol, const ExprPtr& tested,
+                       ExprList items) {
+  ExprList tests;
+  if (ExprPtr test = test_constants_together(scope, tested, items)) {
+    tests.push_back(symbol == "<>" ? make_not(test) : test);
+  }
+  for (const ExprPtr& item : items) tests.push_back(apply_operator(scope, symbol, tested, item));
+  return tests;
+}
+
+// PostgreSQL evaluates `tested` once for the items that read no column, and once for each other.
+ExprList test_volatile_in_items(QueryScope& scope, std::string_view symbol, const ExprPtr& tested,
+                                ExprList items) {
+  ExprList fixed;
+  std::ranges::copy_if(items, std::back_inserter(fixed), reads_no_column);
+  ExprList tests;
+  if (fixed.size() > 1) {
+    std::erase_if(items, reads_no_column);
+    tests = test_in_items(scope, symbol, tested, std::move(fixed));
+  }
+  if (tests.size() > 1) {
+    tests = {make_case({make_is_null(tested), make_constant(Value::null(TypeId::Bool)),
+                        combine_in_tests(symbol, tests)})};
+  }
+  for (const ExprPtr& item : items) {
+    tests.push_back(apply_operator(scope, symbol, with_own_calls(tested), item));
+  }
+  return tests;
+}
+
 ExprPtr bind_in_list(QueryScope& scope, const pg::A_Expr& node) {
   const std::string_view symbol = operator_symbol(node.name());
-  const bool is_negated = symbol == "<>";
   const SharedOperand tested(scope, node.lexpr());
   ExprList tests;
   if (tested.is_row) {
@@ -194,15 +239,12 @@ ExprPtr bind_in_list(QueryScope& scope, const pg::A_Expr& node) {
       tests.push_back(compare_operands(scope, symbol, tested, SharedOperand(scope, item)));
     }
   } else {
+    const ExprPtr& value = tested.fields[0];
     ExprList items = bind_exprs(scope, node.rexpr().list().items());
-    if (ExprPtr test = test_constants_together(scope, tested.fields[0], items)) {
-      tests.push_back(is_negated ? make_not(test) : test);
-    }
-    for (const ExprPtr& item : items) {
-      tests.push_back(apply_operator(scope, symbol, tested.fields[0], item));
-    }
+    tests = is_volatile(*value) ? test_volatile_in_items(scope, symbol, value, std::move(items))
+                                : test_in_items(scope, symbol, value, std::move(items));
   }
-  return is_negated ? make_and(std::move(tests)) : make_or(std::move(tests));
+  return combine_in_tests(symbol, std::move(tests));
 }
 
 // a < b OR (a = b AND the rest compare so), for `symbol` among < <= > >=.
@@ -210,10 +252,12 @@ ExprPtr compare_in_order(QueryScope& scope, std::string_view symbol, const ExprL
                          const ExprList& right) {
   ExprPtr result = apply_operator(scope, symbol, left.back(), right.back());
   for (size_t i = left.size() - 1; i-- > 0;) {
-    const ExprPtr a = reusable(scope, left[i]);
-    const ExprPtr b = reusable(scope, right[i]);
-    result = make_or({apply_operator(scope, symbol.substr(0, 1), a, b),
-                      make_and({apply_operator(scope, "=", a, b), result})});
+    const ExprPtr a = reusable_in_place(scope, left[i]);
+    const ExprPtr b = reusable_in_place(scope, right[i]);
+    const ExprPtr strict = apply_operator(scope, symbol.substr(0, 1), a, b);
+    const ExprPtr equal = apply_operator(scope, "=", a, b);
+    result = is_volatile(*equal) ? make_case({equal, result, strict})
+                                 : make_or({strict, make_and({equal, result})});
   }
   return result;
 }

@@ -157,8 +157,10 @@ TEST(Evaluator, GivesEachRowItsOwnAnswerWhateverTheShapes) {
 std::vector<int32_t> values_seen(ScalarFunction function) {
   std::vector<int32_t> seen;
   function.kernel = row_kernel([&seen](int32_t value) { return seen.emplace_back(value); });
-  const auto shared = std::make_shared<const ScalarFunction>(std::move(function));
-  const auto use = [&] { return make_call(shared, TypeId::Int4, {input_column(0)}); };
+  const auto use = [&] {
+    return make_call(std::make_shared<const ScalarFunction>(function), TypeId::Int4,
+                     {input_column(0)});
+  };
   const Exprs exprs;
   Evaluator evaluator({use(), use()}, input_columns, exprs.context());
   const Value values[] = {Value::int4(0), Value::int4(1), Value::int4(2), Value::int4(3)};
