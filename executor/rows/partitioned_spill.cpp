@@ -4,6 +4,7 @@
 
 #include "common/vector/vector_builder.h"
 #include "executor/rows/extent_source.h"
+#include "executor/rows/key_partitions.h"
 
 namespace asofdb {
 namespace {
@@ -46,11 +47,9 @@ Batch concatenate_entries(std::span<const BatchList::Entry> entries,
 
 }  // namespace
 
-PartitionedSpill::PartitionedSpill(std::vector<Type> types, Positions keys, HashBits bits,
-                                   OperatorContext context)
+PartitionedSpill::PartitionedSpill(std::vector<Type> types, Positions keys, OperatorContext context)
     : types_(std::move(types)),
       keys_(std::move(keys)),
-      bits_(bits),
       context_(context),
       key_format_(pick(types_, keys_)),
       file_(context.query, context.stats),
@@ -68,13 +67,12 @@ std::vector<std::vector<Batch>> PartitionedSpill::split(const Batch& rows) const
   std::vector<std::vector<uint32_t>> members(partition_count);
   std::vector<uint64_t> packed(size_t{max_batch_rows} * key_format_.words());
   std::vector<uint32_t> hashes(max_batch_rows);
-  const uint32_t shift = bits_ == HashBits::Top ? 32 - partition_bits : 0;
   for (uint32_t begin = 0; begin < rows.size; begin += max_batch_rows) {
     const uint32_t count = std::min(max_batch_rows, rows.size - begin);
     key_format_.pack(keys.columns, begin, count, packed.data());
     key_format_.hash(packed.data(), count, hashes.data());
     for (uint32_t i = 0; i < count; ++i) {
-      members[(hashes[i] >> shift) % partition_count].push_back(begin + i);
+      members[KeyPartitions::partition_of(hashes[i], partition_bits)].push_back(begin + i);
     }
   }
   std::vector<std::vector<Batch>> groups(partition_count);

@@ -11,18 +11,14 @@
 
 namespace asofdb {
 
-// Rows on disk, divided by the hash of their keys, in no particular order. Thread-safe.
+// Rows on disk, divided as KeyPartitions divides their keys, in no particular order. Thread-safe.
 class PartitionedSpill {
  public:
   static constexpr uint32_t partition_bits = 8;
   static constexpr uint32_t partition_count = 1 << partition_bits;
 
-  // Hash tables place keys by the top bits of the hash. Those match a KeyTable's own partitions;
-  // the bottom bits suit a table that will be built from several partitions.
-  enum class HashBits : uint8_t { Top, Bottom };
-
   // `keys` are comparable columns, at least one.
-  PartitionedSpill(std::vector<Type> types, Positions keys, HashBits bits, OperatorContext context);
+  PartitionedSpill(std::vector<Type> types, Positions keys, OperatorContext context);
 
   // How many bytes of batches are worth a `write`.
   size_t write_bytes() const;
@@ -50,7 +46,6 @@ class PartitionedSpill {
 
   const std::vector<Type> types_;
   const Positions keys_;
-  const HashBits bits_;
   const OperatorContext context_;
   RowFormat key_format_;
   SpillFile file_;

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
+#include <variant>
 
+#include "common/vector/distinct_values.h"
 #include "common/vector/vector.h"
 
 namespace asofdb {
@@ -18,14 +19,14 @@ class ValueSet {
 
  private:
   template <typename T>
-  size_t find_slot(const T& value) const;
-  template <typename T>
   void look_up(const T* values, uint32_t size, int8_t* found) const;
 
   Vector items_;  // comparable and flat, without NULLs
   bool has_null_ = false;
-  // Open addressing. Each slot holds an item's row plus one, or zero.
-  std::vector<uint32_t> slots_;
+  // None if the items are few enough to scan. Narrow integers are widened.
+  std::variant<std::monostate, DistinctValues<int64_t>, DistinctValues<Int128>,
+               DistinctValues<StringRef>>
+      table_;
 };
 
 }  // namespace asofdb

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "common/types/comparable.h"
+#include "common/vector/value_hash.h"
 #include "storage/encoding/raw_values.h"
 
 namespace asofdb {
@@ -26,7 +27,7 @@ void DistinctSketch::add(const Vector& values) {
   const uint32_t size = keys.is_constant() ? std::min(keys.size(), 1U) : keys.size();
   encoding::dispatch_raw(keys.layout(), [&]<typename T>(T) {
     for (uint32_t row = 0; row < size; ++row) {
-      if (!keys.is_null(row)) add_hash(encoding::hash_raw(keys.at<T>(row)));
+      if (!keys.is_null(row)) add_hash(hash_value(keys.at<T>(row)));
     }
   });
 }

@@ -1,11 +1,11 @@
 #include "storage/encoding/dictionary_column.h"
 
 #include <algorithm>
-#include <bit>
 #include <numeric>
 #include <vector>
 
 #include "common/types/comparable.h"
+#include "common/vector/distinct_values.h"
 #include "common/vector/layout_dispatch.h"
 #include "common/vector/vector_builder.h"
 #include "storage/encoding/flat_column.h"
@@ -25,24 +25,19 @@ std::optional<std::vector<uint32_t>> assign_codes(const Vector& column, uint32_t
   const bool may_give_up = max_entries < column.size();
   const T* values = column.values<T>();
   std::vector<uint32_t> first_rows;
-  std::vector<T> entries;
-  std::vector<uint32_t> table(std::bit_ceil(2 * max_entries + 2), null_row);
-  const size_t mask = table.size() - 1;
+  DistinctValues<T> entries;
+  entries.reserve(std::min(max_entries, trial_rows));
   for (uint32_t row = 0; row < column.size(); ++row) {
     if (column.is_null(row)) {
       codes[row] = null_row;
       continue;
     }
-    size_t slot = hash_raw(values[row]) & mask;
-    while (table[slot] != null_row && entries[table[slot]] != values[row]) slot = (slot + 1) & mask;
-    if (table[slot] == null_row) {
-      const bool is_hopeless = row < trial_rows && entries.size() > trial_rows * 19 / 20;
-      if (entries.size() == max_entries || (may_give_up && is_hopeless)) return std::nullopt;
-      table[slot] = entries.size();
-      entries.push_back(values[row]);
-      first_rows.push_back(row);
-    }
-    codes[row] = table[slot];
+    const uint32_t known = entries.size();
+    codes[row] = entries.add(values[row]);
+    if (entries.size() == known) continue;
+    const bool is_hopeless = row < trial_rows && known > trial_rows * 19 / 20;
+    if (known == max_entries || (may_give_up && is_hopeless)) return std::nullopt;
+    first_rows.push_back(row);
   }
   return first_rows;
 }

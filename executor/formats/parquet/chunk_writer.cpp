@@ -2,8 +2,8 @@
 
 #include <bit>
 #include <cmath>
-#include <unordered_map>
 
+#include "common/vector/distinct_values.h"
 #include "executor/formats/parquet/compression.h"
 #include "executor/formats/parquet/value_encodings.h"
 #include "storage/block/vector_column.h"
@@ -55,17 +55,17 @@ class ChunkWriter {
 
   // Leaves `codes_` empty unless the strings repeat enough.
   void write_dictionary() {
-    std::unordered_map<std::string_view, uint32_t> known;
+    DistinctValues<StringRef> known;
     std::vector<uint32_t> codes(values_.size());
     std::string entries;
     for (uint32_t row = 0; row < values_.size(); ++row) {
       if (values_.is_null(row)) continue;
-      const auto [entry, is_new] = known.try_emplace(values_.string_at(row), known.size());
-      if (is_new) append_plain(row, entries);
+      const uint32_t next_code = known.size();
+      codes[row] = known.add(values_.at<StringRef>(row));
+      if (codes[row] == next_code) append_plain(row, entries);
       if (known.size() > values_.size() / 4 || entries.size() > page_bytes) return;
-      codes[row] = entry->second;
     }
-    if (known.empty()) return;
+    if (known.size() == 0) return;
     codes_ = std::move(codes);
     code_bits_ = std::bit_width(known.size());
     PageHeader header;

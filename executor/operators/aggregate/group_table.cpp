@@ -7,12 +7,12 @@
 
 namespace asofdb {
 
-GroupTable::GroupTable(const GroupShape& shape, OperatorContext context, uint32_t partition_bits)
+GroupTable::GroupTable(const GroupShape& shape, OperatorContext context)
     : shape_(shape),
       context_(context),
       offsets_{0},
       memory_(context.memory()),
-      keys_(shape.keys, memory_, partition_bits),
+      keys_(shape.keys, memory_),
       cache_(memory_),
       carried_(shape.carried, &memory_),
       states_(&memory_),
@@ -118,19 +118,23 @@ void GroupTable::update(const GroupFeed::Call& call, const Batch& batch) {
   }
 }
 
-void GroupTable::merge(std::span<const std::unique_ptr<GroupTable>> tables,
-                       HashPartition partition) {
+Task<void> GroupTable::partition(uint32_t bits) {
+  if (shape_.keys.empty()) co_return;
+  co_await hash_keys();
+  partitions_ = co_await keys_.partition(bits, context_);
+}
+
+void GroupTable::merge(std::span<const std::unique_ptr<GroupTable>> tables, uint32_t partition) {
   if (shape_.keys.empty()) {
     ids_.resize(1, 0);
     for (const auto& table : tables) combine(*table, {ids_.data(), 1});
     return;
   }
-  std::vector<KeyTable::Members> members;
+  std::vector<KeyPartitions::Members> members;
   size_t total = 0;
   for (const auto& table : tables) {
-    total += members.emplace_back(table->keys_.members_of(partition)).ids.size();
+    total += members.emplace_back(table->partitions_->members_of(partition)).ids.size();
   }
-  // Keys come in hash order, and would pile up at the start of a table that had yet to grow.
   keys_.reserve(total);
   states_.reserve(total * offsets_.back());
   constexpr size_t step = 512;

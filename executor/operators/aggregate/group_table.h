@@ -41,7 +41,7 @@ struct GroupFeed {
 class GroupTable {
  public:
   // The shape must outlive the table.
-  GroupTable(const GroupShape& shape, OperatorContext context, uint32_t partition_bits = 0);
+  GroupTable(const GroupShape& shape, OperatorContext context);
 
   uint32_t size() const {
     if (ascending_) return ascending_->size();
@@ -61,9 +61,11 @@ class GroupTable {
     return size() > context_.task_rows() && size() + context_.query.batch_rows() > capacity();
   }
   Task<void> grow();
-  // Adds one partition of each table, as if their rows came in this order. They must have hashed
-  // their keys, and must outlive this.
-  void merge(std::span<const std::unique_ptr<GroupTable>> tables, HashPartition partition);
+  // Divides the groups by the top `bits` bits of their hashes. The table then takes no more rows.
+  Task<void> partition(uint32_t bits);
+  // Adds one partition of each table, as if their rows came in this order. They must have been
+  // partitioned alike, and must outlive this.
+  void merge(std::span<const std::unique_ptr<GroupTable>> tables, uint32_t partition);
   // Likewise for a few consecutive groups of a table with ascending keys.
   void merge(const GroupTable& source, uint32_t begin, uint32_t count);
   Batch read(uint32_t begin, uint32_t count) const;
@@ -88,6 +90,7 @@ class GroupTable {
   mutable MemoryPool memory_;
   std::optional<AscendingKeys> ascending_;  // in place of `keys_`
   KeyTable keys_;
+  std::optional<KeyPartitions> partitions_;
   KeyCache cache_;
   PackedRows carried_;
   PodArray<std::byte> states_;

@@ -76,18 +76,17 @@ GroupTable& HashGrouping::add_table() {
 PartitionedSpill& HashGrouping::spill_of(Inlet& inlet) {
   const std::lock_guard lock(mutex_);
   if (!inlet.spill) {
-    inlet.spill = std::make_unique<PartitionedSpill>(inlet.feed.types, inlet.feed.keys,
-                                                     PartitionedSpill::HashBits::Top, context_);
+    inlet.spill = std::make_unique<PartitionedSpill>(inlet.feed.types, inlet.feed.keys, context_);
   }
   return *inlet.spill;
 }
 
-Task<std::unique_ptr<GroupTable>> HashGrouping::merge(HashPartition partition) const {
-  auto merged = std::make_unique<GroupTable>(shape_, context_, partition.bits);
+Task<std::unique_ptr<GroupTable>> HashGrouping::merge(uint32_t partition) const {
+  auto merged = std::make_unique<GroupTable>(shape_, context_);
   co_await context_.for_each(1, [&](size_t) { merged->merge(tables_, partition); });
   for (const Inlet& inlet : inlets_) {
     if (!inlet.spill) continue;
-    for (const SpillExtent& extent : inlet.spill->extents_of(partition.index)) {
+    for (const SpillExtent& extent : inlet.spill->extents_of(partition)) {
       const std::vector<Batch> batches = co_await inlet.spill->read(extent);
       const NodeTimer timer(context_.query, &context_.stats);
       for (const Batch& batch : batches) merged->add(batch, inlet.feed);
@@ -114,7 +113,7 @@ class HashGrouping::MergeSource final : public Source {
       table_.reset();
       const uint32_t index = source_.next_partition_++;
       if (index >> source_.partition_bits_ != 0) co_return std::nullopt;
-      table_ = co_await source_.grouping_->merge({source_.partition_bits_, index});
+      table_ = co_await source_.grouping_->merge(index);
       position_ = 0;
       co_return index;
     }
@@ -149,9 +148,9 @@ Task<std::shared_ptr<Source>> HashGrouping::open_groups() {
   if (!has_spilled && !tables_.empty() && std::ranges::all_of(tables_, is_ascending)) {
     co_return merge_by_range(shape_, tables_, shared_from_this(), context_);
   }
-  for (const auto& table : tables_) co_await table->hash_keys();
-  co_return std::make_shared<MergeSource>(
-      shared_from_this(), has_spilled ? PartitionedSpill::partition_bits : cached_partition_bits());
+  const uint32_t bits = has_spilled ? PartitionedSpill::partition_bits : cached_partition_bits();
+  for (const auto& table : tables_) co_await table->partition(bits);
+  co_return std::make_shared<MergeSource>(shared_from_this(), bits);
 }
 
 // Enough that a partition fits in a core's own cache.

@@ -59,7 +59,7 @@ class HashGrouping : public std::enable_shared_from_this<HashGrouping> {
 
   PartitionedSpill& spill_of(Inlet& inlet);
   uint32_t cached_partition_bits() const;
-  Task<std::unique_ptr<GroupTable>> merge(HashPartition partition) const;
+  Task<std::unique_ptr<GroupTable>> merge(uint32_t partition) const;
 
   const GroupShape shape_;
   const OperatorContext context_;

@@ -69,8 +69,7 @@ std::shared_ptr<PartitionedSpill> make_side_spill(const InputColumns& columns, P
                                                   const JoinLayout& layout,
                                                   OperatorContext context) {
   keys.resize(layout.shared_keys);
-  return std::make_shared<PartitionedSpill>(columns.types(), std::move(keys),
-                                            PartitionedSpill::HashBits::Bottom, context);
+  return std::make_shared<PartitionedSpill>(columns.types(), std::move(keys), context);
 }
 
 Task<BuildSide> read_build_side(Stream stream, const JoinLayout& layout, OperatorContext context) {

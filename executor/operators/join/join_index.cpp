@@ -3,7 +3,7 @@
 #include <bit>
 #include <numeric>
 
-#include "executor/rows/hash_slots.h"
+#include "common/hash_table.h"
 #include "executor/rows/packed_rows.h"
 
 namespace asofdb {
@@ -132,11 +132,11 @@ class HashIndex final : public JoinIndex {
 
   // The strings of the keys must outlive the index.
   Task<void> link(std::vector<Vector> keys, uint32_t size, OperatorContext context) {
-    slots_ = HashSlots(size, &context.memory());
+    table_ = HashTable::uninitialized(size, &context.memory());
     keys_.resize(size);
     next_.resize(size);
-    co_await context.for_ranges(slots_.size(), 8 * index_task_rows,
-                                [&](size_t begin, size_t end) { slots_.clear(begin, end); });
+    co_await context.for_ranges(table_.slot_count(), 8 * index_task_rows,
+                                [&](size_t begin, size_t end) { table_.clear(begin, end); });
     co_await context.for_ranges(size, index_task_rows,
                                 [&](size_t begin, size_t end) { link_rows(keys, begin, end); });
   }
@@ -146,7 +146,7 @@ class HashIndex final : public JoinIndex {
     const RowFormat& format = keys_.format();
     const size_t words = format.words();
     scratch.packed.resize(count * words);
-    scratch.hashes.resize(count + HashSlots::look_ahead, 0);
+    scratch.hashes.resize(count + HashTable::look_ahead, 0);
     const uint64_t* packed = scratch.packed.data();
     const uint32_t* hashes = scratch.hashes.data();
     format.pack(keys, 0, count, scratch.packed.data());
@@ -154,8 +154,8 @@ class HashIndex final : public JoinIndex {
     // Slots and keys are read in separate passes, so that the cache misses of each overlap.
     const uint64_t* stored = keys_.row(0);
     for (uint32_t i = 0; i < count; ++i) {
-      slots_.prefetch(hashes[i + HashSlots::look_ahead]);
-      first[i] = HashSlots::row_of(slots_[slots_.find(hashes[i], [](uint32_t) { return true; })]);
+      table_.prefetch(hashes[i + HashTable::look_ahead]);
+      first[i] = table_.find(hashes[i], [](uint32_t) { return true; }).row();
       __builtin_prefetch(stored + (first[i] == null_row ? 0 : first[i]) * words);
     }
     format.with_equality([&](auto equal) {
@@ -164,7 +164,7 @@ class HashIndex final : public JoinIndex {
           return equal(packed + i * words, stored + row * words);
         };
         if (first[i] == null_row || matches(first[i])) continue;
-        first[i] = HashSlots::row_of(slots_[slots_.find(hashes[i], matches)]);
+        first[i] = table_.find(hashes[i], matches).row();
       }
     });
     const std::vector<const Vector*> nullable = keys_that_reject_nulls(keys);
@@ -193,7 +193,7 @@ class HashIndex final : public JoinIndex {
     const std::vector<const Vector*> nullable = keys_that_reject_nulls(keys);
     bool has_duplicates = false;
     for (uint32_t i = count; i-- > 0;) {
-      if (i >= HashSlots::look_ahead) slots_.prefetch(hashes[i - HashSlots::look_ahead]);
+      if (i >= HashTable::look_ahead) table_.prefetch(hashes[i - HashTable::look_ahead]);
       if (has_null(nullable, begin + i)) continue;
       link_row(begin + i, hashes[i]);
       has_duplicates = has_duplicates || next_[begin + i] != null_row;
@@ -202,21 +202,14 @@ class HashIndex final : public JoinIndex {
   }
 
   void link_row(uint32_t row, uint32_t hash) {
-    for (size_t position = slots_.home(hash);; position = slots_.after(position)) {
-      const std::atomic_ref shared(slots_[position]);
-      uint64_t slot = shared.load(std::memory_order_acquire);
-      while (slot == HashSlots::empty ||
-             (HashSlots::hash_of(slot) == hash &&
-              keys_.format().equal(keys_.row(row), keys_.row(HashSlots::row_of(slot))))) {
-        next_[row] = HashSlots::row_of(slot);
-        if (shared.compare_exchange_weak(slot, HashSlots::make(hash, row))) return;
-      }
-    }
+    next_[row] = table_.exchange(hash, row, [&](uint32_t other) {
+      return keys_.format().equal(keys_.row(row), keys_.row(other));
+    });
   }
 
   std::vector<bool> matches_nulls_;
   PackedRows keys_;
-  HashSlots slots_;
+  HashTable table_;
 };
 
 }  // namespace

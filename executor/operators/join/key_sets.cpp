@@ -3,6 +3,8 @@
 #include <atomic>
 #include <bit>
 #include <mutex>
+
+#include "common/vector/value_hash.h"
 #include "executor/rows/select_rows.h"
 
 namespace asofdb {
@@ -52,7 +54,7 @@ class BloomFilter final : public KeyFilter {
   void add(const Vector& values, size_t begin, size_t end) {
     dispatch_comparable(values.layout(), [&]<typename T>(T) {
       for_each_present<T>(values, begin, end, [&](uint32_t, const T& value) {
-        const uint64_t hash = hash_of(value);
+        const uint64_t hash = hash_value(value);
         set_bits_shared(words_[hash >> shift_], mask_of(hash));
       });
     });
@@ -61,19 +63,13 @@ class BloomFilter final : public KeyFilter {
   uint32_t select(const Vector& keys, uint32_t* rows) const override {
     return dispatch_comparable(keys.layout(), [&]<typename T>(T) {
       return select_contained<T>(keys, rows, [words = words_.data(), shift = shift_](const T& key) {
-        const uint64_t hash = hash_of(key);
+        const uint64_t hash = hash_value(key);
         return (~words[hash >> shift] & mask_of(hash)) == 0;
       });
     });
   }
 
  private:
-  static uint64_t hash_of(const StringRef& text) { return text.hash(); }
-  static uint64_t hash_of(Int128 value) { return hash_combine(value >> 64, value); }
-  template <typename T>
-  static uint64_t hash_of(T value) {
-    return hash_integer(value);
-  }
   static uint64_t mask_of(uint64_t hash) {
     const auto bit = [hash](int shift) { return uint64_t{1} << (hash >> shift) % 64; };
     return bit(0) | bit(6) | bit(12) | bit(18);

@@ -67,17 +67,22 @@ bool precedes(const std::vector<SortColumn>& keys, uint32_t a, uint32_t b) {
   return a < b;
 }
 
-TEST(SortOrderTest, AgreesWithComparingValues) {
-  ThreadPool pool(3);
+class RowsTest : public testing::Test {
+ protected:
+  RowsTest() { settings.debug_batch_rows = 2; }
+
+  ThreadPool pool{3};
   Settings settings;
-  settings.debug_batch_rows = 2;
   const FunctionContext functions{settings};
-  const ColumnTable columns;
-  const Sort node;
+  const ColumnTable columns{};
+  const Sort node{};
   Cancellation cancellation;
   MemoryPool memory;
-  PlanStats stats(memory);
+  PlanStats stats{memory};
   QueryContext query{pool, cancellation, functions, columns, memory, stats};
+};
+
+TEST_F(RowsTest, SortOrderAgreesWithComparingValues) {
   for (uint32_t seed = 0; seed < 300; ++seed) {
     RandomKeys random(seed);
     const uint32_t size = 1 + random.below(700);
@@ -121,10 +126,31 @@ TEST(KeyTableTest, NumbersKeysInOrderOfArrivalThroughACache) {
         ASSERT_EQ(ids[row], found->second) << "seed " << seed;
       }
     }
-    size_t members = 0;
-    for (uint32_t index = 0; index < 64; ++index)
-      members += table.members_of({6, index}).ids.size();
-    ASSERT_EQ(members, expected.size()) << "seed " << seed;
+  }
+}
+
+// Any other order would let one table's slots decide the order in which the next is filled.
+TEST_F(RowsTest, PartitionsListEachKeyOnceInOrderOfArrival) {
+  constexpr uint32_t size = 70'000;
+  const std::vector<Type> types{TypeId::Int8};
+  std::vector<int64_t> values(size);
+  std::iota(values.begin(), values.end(), 0);
+  const Vector keys = Vector::flat(types[0], size, values.data(), nullptr, nullptr);
+  for (const uint32_t bits : {0, 6}) {
+    KeyTable table(types, memory);
+    std::vector<uint32_t> ids(size);
+    table.add({&keys, 1}, size, ids.data());
+    const KeyPartitions partitions = sync_wait(table.partition(bits, {query, node}));
+    std::vector<std::vector<uint32_t>> expected(1 << bits);
+    for (uint32_t id = 0; id < size; ++id)
+      expected[hash_integer(id) >> 32 >> (32 - bits)].push_back(id);
+    for (uint32_t partition = 0; partition < expected.size(); ++partition) {
+      const KeyPartitions::Members members = partitions.members_of(partition);
+      ASSERT_TRUE(std::ranges::equal(members.ids, expected[partition])) << partition;
+      for (size_t i = 0; i < members.ids.size(); ++i) {
+        ASSERT_EQ(members.hashes[i], hash_integer(members.ids[i]) >> 32);
+      }
+    }
   }
 }
 
