@@ -165,7 +165,7 @@ Numeric take_numeric(BinaryInput& in) {
   }
   // Digits beyond the scale are dropped, and those that are missing are zeros.
   digits.resize(std::max(1 + 4 * (weight + 1) + scale, 1), '0');
-  return Numeric::parse(fmt::format("{}{}e-{}", sign == Negative ? "-" : "", digits, scale));
+  return Numeric::of_digits(sign == Negative, digits, scale);
 }
 
 void receive_numeric(BinaryInput& in, VectorBuilder& out, uint32_t row) {
@@ -178,20 +178,23 @@ void send_numeric(const Vector& values, uint32_t row, std::string& out) {
   const NumericSign sign = value.is_nan()        ? NotANumber
                            : value.is_infinite() ? (negative ? MinusInfinity : PlusInfinity)
                                                  : (negative ? Negative : Positive);
-  // Lowest first. The first may be short, since groups are aligned on the point.
-  uint16_t groups[max_numeric_digits / 4 + 2];
-  int count = 0;
-  int weight = -(value.scale + 3) / 4 - 1;
-  int unit = static_cast<int>(powers_of_ten[(value.scale + 3) % 4 + 1]);
-  for (Int128 rest = value.coefficient * value.sign(); rest != 0; ++weight, unit = 10'000) {
-    const auto group = static_cast<uint16_t>(rest % unit * (10'000 / unit));
-    if (group != 0 || count > 0) groups[count++] = group;
-    rest /= unit;
-  }
-  for (int field : {count, count == 0 ? 0 : weight, static_cast<int>(sign), value.scale}) {
+  Numeric::DigitBuffer buffer;
+  const std::string_view digits = value.digits(buffer);
+  const int exponent = static_cast<int>(digits.size()) - value.scale - 1;
+  // Groups are aligned on the point, so the first may start with zeros. Those at the end are cut.
+  const int leading_zeros = 3 - (exponent & 3);
+  const int significant = static_cast<int>(digits.find_last_not_of('0') + 1);
+  const int count = significant == 0 ? 0 : (leading_zeros + significant + 3) / 4;
+  for (int field : {count, count == 0 ? 0 : exponent >> 2, static_cast<int>(sign), value.scale}) {
     append_big_endian(out, static_cast<uint16_t>(field));
   }
-  while (count > 0) append_big_endian(out, groups[--count]);
+  for (int first = -leading_zeros; first < 4 * count - leading_zeros; first += 4) {
+    int group = 0;
+    for (int i = first; i < first + 4; ++i) {
+      group = group * 10 + (i >= 0 && i < significant ? digits[i] - '0' : 0);
+    }
+    append_big_endian(out, static_cast<uint16_t>(group));
+  }
 }
 
 // A member of an array or record: its length, or -1 for NULL, and its bytes.

@@ -39,7 +39,7 @@ void append_member_key(const Value& value, std::string& out) {
   const Type type = value.type();
   if (type.is_integer() || type.is(TypeId::Numeric)) {
     // Equal fields of two records may differ in scale or width.
-    append_decimal_key(numeric_of(value).to_string(), out);
+    append_numeric_key(numeric_of(value), out);
   } else if (type.layout() == Layout::String) {
     append_serialized_key(type, value.bytes(), out);
   } else {
@@ -83,7 +83,6 @@ void map_numerics(const Vector& slots, VectorBuilder& out) {
   constexpr size_t remembered = 64;
   uint32_t last_rows[remembered] = {};
   const auto* values = slots.values<StringRef>();
-  std::string digits;
   std::string key;
   for (uint32_t i = 0; i < slots.size(); ++i) {
     if (slots.is_null(i)) continue;
@@ -92,10 +91,8 @@ void map_numerics(const Vector& slots, VectorBuilder& out) {
       out.set(i, out.values<StringRef>()[last]);
       continue;
     }
-    digits.clear();
     key.clear();
-    decode_numeric(values[i].view()).print(digits);
-    append_decimal_key(digits, key);
+    append_numeric_key(decode_numeric(values[i].view()), key);
     out.set_string(i, key);
   }
 }

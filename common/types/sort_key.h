@@ -7,8 +7,9 @@
 // can be joined into the key of an array, a record or a jsonb value.
 namespace asofdb {
 
+struct Numeric;
+
 void append_string_key(std::string_view bytes, std::string& out);
-// From a number as numeric prints it, NaN and the infinities included.
-void append_decimal_key(std::string_view text, std::string& out);
+void append_numeric_key(const Numeric& value, std::string& out);
 
 }  // namespace asofdb

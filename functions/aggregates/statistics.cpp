@@ -2,9 +2,10 @@
 #include <limits>
 #include <optional>
 
-#include "common/types/numeric/numeric_math.h"
+#include "common/types/numeric/numeric_moments.h"
 #include "functions/aggregates/aggregate_groups.h"
 #include "functions/aggregates/strict_aggregate.h"
+#include "functions/check_cancellation.h"
 #include "functions/math/math_errors.h"
 
 // The variance, covariance and regression families. Floats use the updates of Youngs and Cramer,
@@ -91,23 +92,26 @@ class ExactSpread final : public StrictAggregate {
   size_t state_size() const override { return sizeof(NumericMoments); }
 
   void combine(AggregateStates targets, Rows target_groups, AggregateStates sources,
-               Rows source_groups, AggregateContext&) const override {
+               Rows source_groups, AggregateContext& context) const override {
     for (size_t i = 0; i < target_groups.size(); ++i) {
+      check_cancellation(context.function);
       targets.at<NumericMoments>(target_groups[i])
-          .merge(sources.at<NumericMoments>(source_groups[i]));
+          .merge(sources.at<NumericMoments>(source_groups[i]), context.arena);
     }
   }
 
  private:
   void add_rows(AggregateStates states, Rows groups, std::span<const Vector> args,
-                AggregateContext&) const override {
+                AggregateContext& context) const override {
     for (uint32_t row = 0; row < groups.size(); ++row) {
-      states.at<NumericMoments>(groups[row]).add(numeric_at(args[0], row));
+      check_cancellation(context.function);
+      states.at<NumericMoments>(groups[row]).add(numeric_at(args[0], row), context.arena);
     }
   }
 
   void set_result(const std::byte* state, VectorBuilder& out, uint32_t row,
-                  AggregateContext&) const override {
+                  AggregateContext& context) const override {
+    check_cancellation(context.function);
     const auto& moments = *reinterpret_cast<const NumericMoments*>(state);
     if (!spread_.is_defined_for(moments.count())) return out.set_null(row);
     set_numeric(out, row,

@@ -1,11 +1,14 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <optional>
 
 #include "common/types/datetime/arithmetic.h"
-#include "common/types/numeric/numeric.h"
+#include "common/types/numeric/inline_numeric.h"
+#include "common/types/numeric/numeric_total.h"
 #include "functions/aggregates/aggregate_groups.h"
 #include "functions/aggregates/strict_aggregate.h"
+#include "functions/check_cancellation.h"
 #include "functions/math/math_errors.h"
 
 // sum and avg.
@@ -17,7 +20,8 @@ void set_total(VectorBuilder& out, uint32_t row, const Numeric& sum, int64_t cou
   set_numeric(out, row, averages ? sum / Numeric::of(count) : sum);
 }
 
-// Integers, and fixed numerics, whose greatest value is NaN.
+// Integers, and 64-bit fixed numerics, whose greatest value is NaN. No number of rows takes their
+// sum past 38 digits.
 template <typename T, bool IsNumeric>
 struct IntegerSum {
   using Input = T;
@@ -30,17 +34,9 @@ struct IntegerSum {
   bool averages;
   int scale = 0;
 
-  static void increase(State& state, Int128 amount) {
-    Int128 sum = state.sum.get();
-    if constexpr (sizeof(T) < sizeof(Int128)) {
-      sum += amount;
-    } else if (__builtin_add_overflow(sum, amount, &sum)) {
-      throw_numeric_overflow();
-    }
-    state.sum.set(sum);
-  }
+  static void increase(State& state, Int128 amount) { state.sum.set(state.sum.get() + amount); }
 
-  static void add_value(State& state, T value) {
+  void add(State& state, T value, Arena&) const {
     if (IsNumeric && value == fixed_nan<T>) [[unlikely]] {
       state.count |= nan_flag;
     } else {
@@ -48,28 +44,23 @@ struct IntegerSum {
       ++state.count;
     }
   }
-  void add(State& state, T value, Arena&) const { add_value(state, value); }
 
   void add_all(State& state, std::span<const T> values) const {
-    if constexpr (sizeof(T) == sizeof(Int128)) {
-      for (const T value : values) add_value(state, value);
-    } else {
-      // Halves of 32 bits cannot overflow 64, so the loop needs no carries and vectorizes.
-      int64_t high = 0;
-      uint64_t low = 0;
-      uint64_t nans = 0;
-      for (const T value : values) {
-        if constexpr (sizeof(T) == sizeof(int64_t)) {
-          high += value >> 32;
-          low += static_cast<uint32_t>(value);
-        } else {
-          high += value;
-        }
-        if constexpr (IsNumeric) nans += value == fixed_nan<T>;
+    // Halves of 32 bits cannot overflow 64, so the loop needs no carries and vectorizes.
+    int64_t high = 0;
+    uint64_t low = 0;
+    uint64_t nans = 0;
+    for (const T value : values) {
+      if constexpr (sizeof(T) == sizeof(int64_t)) {
+        high += value >> 32;
+        low += static_cast<uint32_t>(value);
+      } else {
+        high += value;
       }
-      increase(state, sizeof(T) == sizeof(int64_t) ? (Int128{high} << 32) + low : high);
-      state.count = (state.count + values.size()) | (nans > 0 ? nan_flag : 0);
+      if constexpr (IsNumeric) nans += value == fixed_nan<T>;
     }
+    increase(state, sizeof(T) == sizeof(int64_t) ? (Int128{high} << 32) + low : high);
+    state.count = (state.count + values.size()) | (nans > 0 ? nan_flag : 0);
   }
 
   void merge(State& state, const State& other, Arena&) const {
@@ -81,7 +72,6 @@ struct IntegerSum {
     if (state.count == 0) return out.set_null(row);
     if ((state.count & nan_flag) != 0) return set_numeric(out, row, Numeric::nan());
     const Int128 sum = state.sum.get();
-    if (sum >= powers_of_ten.back() || sum <= -powers_of_ten.back()) throw_numeric_overflow();
     if (averages) return set_total(out, row, Numeric::of(sum, scale), state.count, true);
     if constexpr (sizeof(T) < sizeof(int64_t)) {
       if (sum != static_cast<int64_t>(sum)) throw_integer_overflow(sizeof(int64_t));
@@ -92,50 +82,107 @@ struct IntegerSum {
   }
 };
 
-// Numerics that carry their own scale.
-struct NumericSum {
-  using Input = StringRef;
-  struct State {
-    Unaligned<Int128> coefficient;
-    int32_t scale;
-    Numeric::Kind kind;
-    int64_t count;
+// The sum of a batch, in registers. Empty if there is a NaN or an overflow.
+std::optional<Int128> sum_of_fixed(std::span<const Int128> values) {
+  Int128 sum = 0;
+  for (const Int128 value : values) {
+    if (value == fixed_nan<Int128> || __builtin_add_overflow(sum, value, &sum)) return std::nullopt;
+  }
+  return sum;
+}
 
-    Numeric sum() const { return {coefficient.get(), scale, kind}; }
+// Empty unless all the values are inline and have this scale.
+std::optional<Int128> sum_of_inline(std::span<const StringRef> values, int scale) {
+  Int128 sum = 0;
+  for (const StringRef& value : values) {
+    if (!is_inline_numeric(value, scale)) return std::nullopt;
+    sum += inline_coefficient(value);
+  }
+  return sum;
+}
+
+// Plain numerics, and 128-bit fixed ones, whose sum may have any length.
+class NumericSum final : public StrictAggregate {
+ public:
+  NumericSum(std::string name, Type result, bool averages)
+      : StrictAggregate(std::move(name), result), averages_(averages) {}
+
+  size_t state_size() const override { return sizeof(State); }
+
+  void combine(AggregateStates targets, Rows target_groups, AggregateStates sources,
+               Rows source_groups, AggregateContext& context) const override {
+    for (size_t i = 0; i < target_groups.size(); ++i) {
+      State& state = targets.at<State>(target_groups[i]);
+      const State& other = sources.at<State>(source_groups[i]);
+      if (other.total.is_wide()) check_cancellation(context.function);
+      state.total.merge(other.total, context.arena);
+      state.count += other.count;
+    }
+  }
+
+ private:
+  struct State {
+    NumericTotal total;
+    int64_t count;
   };
 
-  bool averages;
-
-  // Whether the coefficients can simply be added, as they can for nearly every row.
-  static bool lines_up(const State& state, const Numeric& amount) {
-    constexpr Int128 limit = powers_of_ten[max_numeric_digits - 1];
-    const auto is_small = [](Int128 value) { return value > -limit && value < limit; };
-    return state.kind == Numeric::Kind::Finite && amount.is_finite() &&
-           (amount.scale == state.scale ||
-            (amount.coefficient == 0 && amount.scale < state.scale)) &&
-           is_small(state.coefficient.get()) && is_small(amount.coefficient);
+  // For any value, where the loops below take only the usual ones.
+  [[gnu::noinline]] static void add_row(State& state, const Vector& values, uint32_t row,
+                                        AggregateContext& context) {
+    check_cancellation(context.function);
+    state.total.add(numeric_at(values, row), context.arena);
   }
 
-  static void increase(State& state, const Numeric& amount, int64_t count) {
-    if (state.count > 0 && lines_up(state, amount)) {
-      state.coefficient.set(state.coefficient.get() + amount.coefficient);
+  void add_rows(AggregateStates states, Rows groups, std::span<const Vector> args,
+                AggregateContext& context) const override {
+    const auto add_each = [&](auto is_usual, auto add_usual) {
+      for (uint32_t row = 0; row < groups.size(); ++row) {
+        State& state = states.at<State>(groups[row]);
+        if (is_usual(row)) [[likely]] {
+          add_usual(state.total, row);
+        } else {
+          add_row(state, args[0], row, context);
+        }
+        ++state.count;
+      }
+    };
+    Arena& arena = context.arena;
+    if (args[0].layout() == Layout::I128) {
+      const auto* values = args[0].values<Int128>();
+      const int scale = args[0].type().scale;
+      add_each([=](uint32_t row) { return values[row] != fixed_nan<Int128>; },
+               [&](NumericTotal& total, uint32_t row) { total.add(values[row], scale, arena); });
     } else {
-      const Numeric sum = state.count == 0 ? amount : state.sum() + amount;
-      state.coefficient.set(sum.coefficient);
-      state.scale = sum.scale;
-      state.kind = sum.kind;
+      const auto* values = args[0].values<StringRef>();
+      add_each([=](uint32_t row) { return is_inline_numeric(values[row]); },
+               [&](NumericTotal& total, uint32_t row) {
+                 total.add(inline_coefficient(values[row]), inline_scale(values[row]), arena);
+               });
     }
-    state.count += count;
   }
-  void add(State& state, const StringRef& value, Arena&) const {
-    increase(state, decode_numeric(value.view()), 1);
+
+  void add_rows_to_one(std::byte* bytes, std::span<const Vector> args,
+                       AggregateContext& context) const override {
+    const Vector& values = args[0];
+    const bool is_fixed = values.layout() == Layout::I128;
+    const int scale = is_fixed ? values.type().scale : inline_scale(values.at<StringRef>(0));
+    const std::optional<Int128> sum =
+        is_fixed ? sum_of_fixed({values.values<Int128>(), values.size()})
+                 : sum_of_inline({values.values<StringRef>(), values.size()}, scale);
+    if (!sum) return StrictAggregate::add_rows_to_one(bytes, args, context);
+    auto& state = *reinterpret_cast<State*>(bytes);
+    state.total.add(*sum, scale, context.arena);
+    state.count += values.size();
   }
-  void merge(State& state, const State& other, Arena&) const {
-    if (other.count > 0) increase(state, other.sum(), other.count);
+
+  void set_result(const std::byte* bytes, VectorBuilder& out, uint32_t row,
+                  AggregateContext& context) const override {
+    const auto& state = *reinterpret_cast<const State*>(bytes);
+    if (state.total.is_wide()) check_cancellation(context.function);
+    set_total(out, row, state.total.sum(), state.count, averages_);
   }
-  void finish(const State& state, VectorBuilder& out, uint32_t row) const {
-    set_total(out, row, state.sum(), state.count, averages);
-  }
+
+  bool averages_;
 };
 
 template <typename T, typename Sum>
@@ -143,17 +190,23 @@ struct FloatSum {
   using Input = T;
   struct State {
     Sum sum;
-    int64_t count;
+    uint64_t count;  // with overflow_flag
   };
+  // An overflow is an error only at the end, since an infinity or NaN among the rows that another
+  // state has summed would settle the result.
+  static constexpr uint64_t overflow_flag = uint64_t{1} << 63;
   // Small inputs are added in order, so that they round exactly as PostgreSQL's do.
-  static constexpr int64_t rows_added_in_order = 65'536;
+  static constexpr uint64_t rows_added_in_order = 65'536;
 
   bool averages;
 
-  static void increase(State& state, Sum amount, int64_t count) {
+  static void increase(State& state, Sum amount, uint64_t count) {
     const Sum sum = state.sum + amount;
-    if (std::isinf(sum) && !std::isinf(state.sum) && !std::isinf(amount)) throw_float_overflow();
-    state.sum = sum;
+    if (std::isinf(sum) && !std::isinf(state.sum) && !std::isinf(amount)) [[unlikely]] {
+      state.count |= overflow_flag;
+    } else {
+      state.sum = sum;
+    }
     state.count += count;
   }
   void add(State& state, T value, Arena&) const { increase(state, value, 1); }
@@ -173,10 +226,12 @@ struct FloatSum {
   }
 
   void merge(State& state, const State& other, Arena&) const {
-    increase(state, other.sum, other.count);
+    increase(state, other.sum, other.count & ~overflow_flag);
+    state.count |= other.count & overflow_flag;
   }
   void finish(const State& state, VectorBuilder& out, uint32_t row) const {
     if (state.count == 0) return out.set_null(row);
+    if ((state.count & overflow_flag) != 0 && std::isfinite(state.sum)) throw_float_overflow();
     out.set<Sum>(row, averages ? state.sum / static_cast<Sum>(state.count) : state.sum);
   }
 };
@@ -202,27 +257,29 @@ struct IntervalSum {
   }
 };
 
-Type exact_total_type(bool averages, int scale) {
-  return averages ? TypeId::Numeric : Type::fixed_numeric(max_numeric_digits, scale);
+// A sum is a fixed numeric only if that has room for the sum of 2^63 rows.
+Type exact_total_type(bool averages, Type input) {
+  constexpr int row_count_digits = 19;
+  const int digits = input.digits + row_count_digits;
+  if (averages || !input.is_fixed_numeric() || digits > max_numeric_digits) return TypeId::Numeric;
+  return Type::fixed_numeric(digits, input.scale);
 }
 
 AggregateFunctionPtr bind_numeric_total(bool averages, const std::string& name, BoundCall& call) {
   const Type input = call.args[0]->type;
-  if (!input.is_fixed_numeric()) return make_aggregate(name, call.result, NumericSum{averages});
-  const Type result = exact_total_type(averages, input.scale);
-  if (input.layout() == Layout::I64) {
-    return make_aggregate(name, result, IntegerSum<int64_t, true>{averages, input.scale});
-  }
-  return make_aggregate(name, result, IntegerSum<Int128, true>{averages, input.scale});
+  const Type result = exact_total_type(averages, input);
+  if (input.layout() != Layout::I64) return std::make_shared<NumericSum>(name, result, averages);
+  return make_aggregate(name, result, IntegerSum<int64_t, true>{averages, input.scale});
 }
 
 void add_totals(FunctionRegistry& registry, std::string_view name, bool averages) {
   const Type of_small = averages ? TypeId::Numeric : TypeId::Int8;
+  const Type of_bigint = exact_total_type(averages, Type::fixed_numeric(19, 0));
   add_op_aggregate(registry, name, {{TypeId::Int2}, of_small},
                    IntegerSum<int16_t, false>{averages});
   add_op_aggregate(registry, name, {{TypeId::Int4}, of_small},
                    IntegerSum<int32_t, false>{averages});
-  add_op_aggregate(registry, name, {{TypeId::Int8}, exact_total_type(averages, 0)},
+  add_op_aggregate(registry, name, {{TypeId::Int8}, of_bigint},
                    IntegerSum<int64_t, false>{averages});
   add_op_aggregate(registry, name, {{TypeId::Float8}, TypeId::Float8},
                    FloatSum<double, double>{averages});

@@ -30,7 +30,7 @@ ScalarKernel numeric_time_kernel(Set set) {
   });
 }
 
-// Infinity where the exact difference would have too many digits.
+// Infinity where the exact difference is out of range.
 Numeric numeric_distance(const Numeric& a, const Numeric& b) {
   if (a == b) return {};
   if (a.is_nan() || b.is_nan()) return Numeric::nan();
@@ -195,11 +195,12 @@ ScalarKernel tolerance_kernel(Type type, const Value& tolerance, ToleranceSides 
   if (type.is(TypeId::Float4)) return float_tolerance_kernel<float>(tolerance.as<double>(), sides);
   if (type.is(TypeId::Float8)) return float_tolerance_kernel<double>(tolerance.as<double>(), sides);
   if (type.is(TypeId::Numeric)) {
-    return numeric_time_kernel([sides, limit = numeric_of(tolerance)](
-                                   Numeric left, Numeric right, VectorBuilder& out, uint32_t row) {
-      out.set<int8_t>(
-          row, !is_limited_side(right < left, sides) || numeric_distance(left, right) <= limit);
-    });
+    return numeric_time_kernel(
+        [sides, limit = numeric_of(tolerance)](const Numeric& left, const Numeric& right,
+                                               VectorBuilder& out, uint32_t row) {
+          out.set<int8_t>(
+              row, !is_limited_side(right < left, sides) || numeric_distance(left, right) <= limit);
+        });
   }
   if (!is_fixed_length(type, tolerance)) {
     return calendar_tolerance_kernel(type, tolerance.as<Interval>(), sides);
@@ -253,9 +254,9 @@ ExprPtr make_time_distance(ExprPtr left, ExprPtr right) {
         type.is(TypeId::Float4) ? float_distance_kernel<float>() : float_distance_kernel<double>();
   } else if (type.is(TypeId::Numeric)) {
     result = TypeId::Numeric;
-    kernel = numeric_time_kernel([](Numeric a, Numeric b, VectorBuilder& out, uint32_t row) {
-      set_numeric(out, row, numeric_distance(a, b));
-    });
+    kernel =
+        numeric_time_kernel([](const Numeric& a, const Numeric& b, VectorBuilder& out,
+                               uint32_t row) { set_numeric(out, row, numeric_distance(a, b)); });
   } else {
     kernel = with_integer_distance(type, []<typename T>(auto distance, T) {
       return row_kernel([distance](T a, T b) -> Int128 { return distance(a, b); });

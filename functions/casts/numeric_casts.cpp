@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "common/types/numeric/fixed_numeric.h"
 #include "common/types/scalars/number_text.h"
 #include "functions/casts/cast_groups.h"
@@ -45,8 +47,10 @@ void add_numeric_integer_casts(FunctionRegistry& registry) {
 double numeric_to_double(const ScalarCall& call, uint32_t row) {
   const Numeric value = numeric_at(call.args[0], row);
   const double result = value.to_double();
-  // Reading the text reports an underflow.
-  return result == 0 && !value.is_zero() ? parse_float<double>(value.to_string()) : result;
+  // Reading the text reports an overflow or underflow.
+  const bool is_out_of_range =
+      result == 0 ? !value.is_zero() : std::isinf(result) && value.is_finite();
+  return is_out_of_range ? parse_float<double>(value.to_string()) : result;
 }
 
 void bind_numeric_to_double(Type from, Type, Coercion, ScalarFunction& cast) {

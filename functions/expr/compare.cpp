@@ -1,6 +1,7 @@
 #include "functions/expr/compare.h"
 
 #include "common/types/comparable.h"
+#include "common/types/numeric/inline_numeric.h"
 #include "common/vector/layout_dispatch.h"
 #include "common/vector/vector_builder.h"
 
@@ -39,7 +40,7 @@ void compare_slots(CompareOp op, bool inverted, const Vector& left, const Vector
 // Flat or constant, in a layout that compare_slots can order.
 Vector as_operand(const Vector& values) {
   const Vector plain = values.is_dictionary() ? values.flattened() : values;
-  return plain.type().is_float() ? plain : to_comparable(plain);
+  return plain.type().is_number() ? plain : to_comparable(plain);
 }
 
 void compare_operands(CompareOp op, const Vector& left, const Vector& right, int8_t* out) {
@@ -50,6 +51,9 @@ void compare_operands(CompareOp op, const Vector& left, const Vector& right, int
   if (inverted) op = negate(op);
   if (left.layout() == Layout::F64) return compare_slots<double>(op, inverted, left, right, out);
   if (left.layout() == Layout::F32) return compare_slots<float>(op, inverted, left, right, out);
+  if (left.layout() == Layout::String && left.type().is(TypeId::Numeric)) {
+    return compare_slots<NumericSlot>(op, inverted, left, right, out);
+  }
   dispatch_comparable(left.layout(),
                       [&]<typename T>(T) { compare_slots<T>(op, inverted, left, right, out); });
 }

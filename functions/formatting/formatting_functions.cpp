@@ -1,5 +1,3 @@
-#include <limits>
-
 #include "functions/datetime/text_memo.h"
 #include "functions/datetime/zones.h"
 #include "functions/formatting/number_picture.h"
@@ -48,8 +46,7 @@ template <typename T>
 Vector floats_to_char(const ScalarCall& call) {
   TextMemo<NumberPicture> pictures;
   return map_rows(call, [&](T value, std::string_view picture) {
-    return format_number(pictures.get(picture, NumberPicture::parse), value,
-                         std::numeric_limits<T>::digits10);
+    return format_number(pictures.get(picture, NumberPicture::parse), value);
   });
 }
 

@@ -75,6 +75,7 @@ NumberPicture NumberPicture::parse(std::string_view picture) {
     }
     result.symbols |= 1U << static_cast<int>(symbol);
   }
+  result.sign_leads |= result.shift > 0;
   return result;
 }
 

@@ -49,12 +49,13 @@ struct NumberPicture {
   // Digits are printed even when zero from this whole position, and up to this fractional one.
   int first_forced_digit = -1;
   int forced_fraction_digits = 0;
-  bool sign_leads = false;  // S stands before the last whole digit
+  bool sign_leads = false;  // S stands before the last whole digit, or V has digits
 };
 
 std::string format_number(const NumberPicture& picture, const Numeric& value);
-// Prints no more fractional digits than leave `significant_digits` in all.
-std::string format_number(const NumberPicture& picture, double value, int significant_digits);
+// These print no more fractional digits than leave 6 or 15 digits in all.
+std::string format_number(const NumberPicture& picture, float value);
+std::string format_number(const NumberPicture& picture, double value);
 
 Numeric scan_number(const NumberPicture& picture, std::string_view text);
 

@@ -17,9 +17,12 @@ class NumberScanner {
     for (const NumberPicture::Item& item : picture_.items) {
       if (!rest_.empty()) scan_item(item);
     }
-    const int precision = picture_.whole_digits + fraction_digits_;
-    const int32_t typmod = (std::min(precision, 1000) << 16 | std::min(fraction_digits_, 1000)) + 4;
-    const Numeric value = Numeric::parse((is_negative_ ? "-" : " ") + digits_).with_typmod(typmod);
+    Numeric value = Numeric::parse((is_negative_ ? "-" : " ") + digits_);
+    if (value.digit_count() - value.scale > picture_.whole_digits) {
+      throw SqlError(SqlState::NumericValueOutOfRange, "numeric field overflow")
+          .with_detail(
+              fmt::format("The picture has {} digits before the point.", picture_.whole_digits));
+    }
     if (picture_.shift == 0) return value;
     return value * numeric_power(Numeric::of(10), Numeric::of(-picture_.shift));
   }
@@ -67,7 +70,9 @@ class NumberScanner {
       case Digit:
       case Zero:
       case Point: return scan_place();
-      case Group: ascii::take(rest_, ','); return;
+      case Group:
+        if (!picture_.has(Unpadded)) ascii::take(rest_, ',');
+        return;
       case Currency: return skip_decoration(1);
       case Ordinal: return skip_decoration(2);
       case Minus:

@@ -8,8 +8,6 @@ namespace asofdb {
 namespace {
 
 constexpr double radians_per_degree = std::numbers::pi / 180;
-// Work in degrees uses extended precision, so that round angles and ratios come out exact.
-constexpr long double exact_radians_per_degree = std::numbers::pi_v<long double> / 180;
 
 double within_domain(double x, bool is_outside) {
   if (is_outside) throw SqlError(SqlState::NumericValueOutOfRange, "input is out of range");
@@ -24,35 +22,78 @@ double unit_ratio(double x) {
   return within_domain(x, std::abs(x) > 1);
 }
 
-long double sine_of_degrees(long double degrees) {
-  degrees = std::remainder(degrees, 360.0L);
-  if (std::abs(degrees) > 90) degrees = std::copysign(180.0L, degrees) - degrees;
-  return std::sin(degrees * exact_radians_per_degree);
+// Work in degrees is scaled by the function's own value at 30, 45 or 60 degrees, so that these come
+// out exact. The steps are those that PostgreSQL takes, so that every last digit is the same too.
+
+double sine_up_to_30(double degrees) {
+  return std::sin(degrees * radians_per_degree) / std::sin(30 * radians_per_degree) / 2;
 }
 
-long double cosine_of_degrees(double degrees) {
-  return sine_of_degrees(90 - std::abs(std::remainder(degrees, 360.0L)));
+double cosine_up_to_60(double degrees) {
+  const auto versine = [](double angle) { return 1 - std::cos(angle * radians_per_degree); };
+  return 1 - versine(degrees) / versine(60) / 2;
 }
+
+// An angle of any size, as one of 0 to 90 degrees and the signs of its quadrant.
+class ReducedAngle {
+ public:
+  explicit ReducedAngle(double degrees) : degrees_(std::fmod(finite_angle(degrees), 360)) {
+    if (degrees_ < 0) reflect(0, sine_sign_);
+    if (degrees_ > 180) reflect(360, sine_sign_);
+    if (degrees_ > 90) reflect(180, cosine_sign_);
+  }
+
+  double sine() const {
+    return sine_sign_ * (degrees_ <= 30 ? sine_up_to_30(degrees_) : cosine_up_to_60(90 - degrees_));
+  }
+  double cosine() const {
+    return cosine_sign_ *
+           (degrees_ <= 60 ? cosine_up_to_60(degrees_) : sine_up_to_30(90 - degrees_));
+  }
+  double tangent() const { return sine() / cosine(); }
+  double cotangent() const { return cosine() / sine(); }
+
+ private:
+  void reflect(double from, double& sign) {
+    degrees_ = from - degrees_;
+    sign = -sign;
+  }
+
+  double degrees_;
+  double sine_sign_ = 1;
+  double cosine_sign_ = 1;
+};
 
 // Adding zero turns -0 into 0.
-double without_negative_zero(long double x) {
-  return static_cast<double>(x) + 0.0;
-}
-
-double sind(double x) {
-  return without_negative_zero(sine_of_degrees(finite_angle(x)));
-}
-
 double tand(double x) {
-  return without_negative_zero(sine_of_degrees(finite_angle(x)) / (cosine_of_degrees(x) + 0.0L));
+  static const double at_45 = ReducedAngle(45).tangent();
+  return ReducedAngle(x).tangent() / at_45 + 0.0;
 }
 
 double cotd(double x) {
-  return without_negative_zero(cosine_of_degrees(finite_angle(x)) / (sine_of_degrees(x) + 0.0L));
+  static const double at_45 = ReducedAngle(45).cotangent();
+  return ReducedAngle(x).cotangent() / at_45 + 0.0;
 }
 
-double in_degrees(long double radians) {
-  return static_cast<double>(radians / exact_radians_per_degree);
+double arcsine_up_to_30(double x) {
+  return std::asin(x) / std::asin(0.5) * 30;
+}
+
+double arccosine_up_to_60(double x) {
+  return std::acos(x) / std::acos(0.5) * 60;
+}
+
+double asind(double x) {
+  if (unit_ratio(x) < 0) return -asind(-x);
+  return x <= 0.5 ? arcsine_up_to_30(x) : 90 - arccosine_up_to_60(x);
+}
+
+double acosd(double x) {
+  return unit_ratio(x) <= 0.5 ? 90 - asind(x) : arccosine_up_to_60(x);
+}
+
+double arctangent_in_degrees(double radians) {
+  return radians / std::atan(1.0) * 45;
 }
 
 struct FloatFunction {
@@ -70,13 +111,13 @@ constexpr FloatFunction trigonometric_functions[] = {
     {"asin", [](double x) { return std::asin(unit_ratio(x)); }},
     {"acos", [](double x) { return std::acos(unit_ratio(x)); }},
     {"atan", [](double x) { return std::atan(x); }},
-    {"sind", sind},
-    {"cosd", [](double x) { return without_negative_zero(cosine_of_degrees(finite_angle(x))); }},
+    {"sind", [](double x) { return ReducedAngle(x).sine(); }},
+    {"cosd", [](double x) { return ReducedAngle(x).cosine(); }},
     {"tand", tand},
     {"cotd", cotd},
-    {"asind", [](double x) { return in_degrees(asinl(unit_ratio(x))); }},
-    {"acosd", [](double x) { return in_degrees(acosl(unit_ratio(x))); }},
-    {"atand", [](double x) { return in_degrees(atanl(x)); }},
+    {"asind", asind},
+    {"acosd", acosd},
+    {"atand", [](double x) { return arctangent_in_degrees(std::atan(x)); }},
     {"sinh", [](double x) { return std::sinh(x); }},
     {"cosh", [](double x) { return std::cosh(x); }},
     {"tanh", [](double x) { return std::tanh(x); }},
@@ -90,7 +131,9 @@ constexpr FloatFunction trigonometric_functions[] = {
 void register_trigonometry(FunctionRegistry& registry) {
   for (const auto& [name, function] : trigonometric_functions) registry.add_scalar(name, function);
   registry.add_scalar("atan2", [](double y, double x) { return std::atan2(y, x); }).never_fails();
-  registry.add_scalar("atan2d", [](double y, double x) { return in_degrees(atan2l(y, x)); })
+  registry
+      .add_scalar("atan2d",
+                  [](double y, double x) { return arctangent_in_degrees(std::atan2(y, x)); })
       .never_fails();
 }
 

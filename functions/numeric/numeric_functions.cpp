@@ -15,27 +15,10 @@ Numeric common_logarithm(const Numeric& value) {
   return numeric_log(Numeric::of(10), value);
 }
 
-Numeric numeric_gcd(const Numeric& a, const Numeric& b) {
-  if (!a.is_finite() || !b.is_finite()) return Numeric::nan();
-  Numeric x = a;
-  for (Numeric y = b; !y.is_zero();) x = std::exchange(y, x % y);
-  return (x.sign() < 0 ? -x : x).rounded(std::max(a.scale, b.scale));
-}
-
 Numeric numeric_lcm(const Numeric& a, const Numeric& b) {
-  const Numeric divisor = numeric_gcd(a, b);
+  Numeric divisor = numeric_gcd(a, b);
   if (divisor.is_zero()) return divisor;
-  const Numeric multiple = whole_quotient(a, divisor) * b;
-  return (multiple.sign() < 0 ? -multiple : multiple).rounded(divisor.scale);
-}
-
-Numeric factorial(int64_t number) {
-  if (number < 0) {
-    throw SqlError(SqlState::NumericValueOutOfRange, "factorial of a negative number is undefined");
-  }
-  Numeric product = Numeric::of(1);
-  for (int64_t factor = 2; factor <= number; ++factor) product = product * Numeric::of(factor);
-  return product;
+  return abs(whole_quotient(a, divisor) * b).rounded(divisor.scale);
 }
 
 int32_t numeric_width_bucket(const ScalarCall& call, uint32_t row) {
@@ -107,7 +90,10 @@ void register_numeric_functions(FunctionRegistry& registry) {
   registry.add_kernel("min_scale", {{number}, TypeId::Int4}, scale_kernel(true));
   registry.add_kernel("width_bucket", {{number, number, number, TypeId::Int4}, TypeId::Int4},
                       numeric_row_kernel(numeric_width_bucket));
-  registry.add_scalar("factorial", factorial);
+  registry.add_kernel("factorial", {{TypeId::Int8}, TypeId::Numeric},
+                      numeric_row_kernel([](const ScalarCall& call, uint32_t row) {
+                        return numeric_factorial(call.args[0].at<int64_t>(row));
+                      }));
 }
 
 }  // namespace asofdb

@@ -25,6 +25,7 @@ ScalarKernel numeric_row_kernel(Compute compute) {
     StrictCall strict(call);
     for (uint32_t row = 0; row < call.size; ++row) {
       if (strict.validity() && !bits::get(strict.validity(), row)) continue;
+      check_cancellation(call.context);
       RowType<decltype(compute(call, row))>::write(strict.out(), row, compute(call, row));
     }
     return strict.finish();

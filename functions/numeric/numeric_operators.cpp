@@ -2,21 +2,19 @@
 
 #include "functions/numeric/numeric_groups.h"
 #include "functions/numeric/numeric_kernels.h"
+#include "functions/numeric/plain_arithmetic.h"
 
 namespace asofdb {
 namespace {
 
-// A fixed result cannot give up fractional digits to make room, as one with its own scale can. So
-// one that might pass 38 digits stays fixed only while it has plenty of whole digits.
-constexpr int max_scale_of_capped_result = 12;
-
-// Gives the call a fixed result if it can have one.
+// Gives the call a fixed result if that has room for every value. Otherwise the result is a plain
+// numeric, which may be long.
 bool fix_result(BoundCall& call, ScalarFunction& function, int digits, int scale) {
   if (!call.args[0]->type.is_fixed_numeric() || !call.args[1]->type.is_fixed_numeric())
     return false;
-  if (digits > max_numeric_digits && scale > max_scale_of_capped_result) return false;
-  call.result = Type::fixed_numeric(std::min(digits, max_numeric_digits), scale);
-  function.can_fail = digits > max_numeric_digits;
+  function.can_fail = false;
+  if (digits > max_numeric_digits) return false;
+  call.result = Type::fixed_numeric(digits, scale);
   return true;
 }
 
@@ -81,22 +79,21 @@ void bind_fixed_negation(BoundCall& call, ScalarFunction& function) {
 
 void register_numeric_operators(FunctionRegistry& registry) {
   using Arg = const Numeric&;
-  const auto add_binary = [&](std::string_view symbol, BinaryNumericFunction function) -> auto& {
-    return registry.add_operator_kernel(symbol, binary_numeric_signature(),
-                                        numeric_kernel(function));
+  const auto add_binary = [&](std::string_view symbol, ScalarKernel kernel) -> auto& {
+    return registry.add_operator_kernel(symbol, binary_numeric_signature(), std::move(kernel));
   };
-  add_binary("+", operator+).on_bind([](BoundCall& call, ScalarFunction& function) {
+  add_binary("+", add_numerics).on_bind([](BoundCall& call, ScalarFunction& function) {
     bind_fixed_sum(call, function, 1);
   });
-  add_binary("-", operator-).on_bind([](BoundCall& call, ScalarFunction& function) {
+  add_binary("-", subtract_numerics).on_bind([](BoundCall& call, ScalarFunction& function) {
     bind_fixed_sum(call, function, -1);
   });
-  add_binary("*", operator*).on_bind(bind_fixed_product);
-  add_binary("/", operator/);
-  add_binary("%", operator%);
+  add_binary("*", multiply_numerics).on_bind(bind_fixed_product);
+  add_binary("/", numeric_kernel(operator/));
+  add_binary("%", numeric_kernel(operator%));
 
   const Signature unary = unary_numeric_signature();
-  const ScalarKernel absolute = numeric_kernel([](Arg x) { return x.sign() < 0 ? -x : x; });
+  const ScalarKernel absolute = numeric_kernel([](Arg x) { return abs(x); });
   registry.add_kernel("abs", unary, absolute).on_bind(bind_fixed_negation<true>);
   registry.add_operator_kernel("@", unary, absolute).on_bind(bind_fixed_negation<true>);
   registry.add_operator_kernel("-", unary, numeric_kernel([](Arg x) { return -x; }))

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "functions/numeric/numeric_groups.h"
 #include "functions/numeric/numeric_kernels.h"
@@ -8,35 +9,39 @@ namespace {
 
 class NumericSeries final : public SetCursor {
  public:
-  NumericSeries(Numeric start, Numeric stop, Numeric step)
-      : next_(start), stop_(stop), step_(step) {}
+  NumericSeries(Numeric start, Numeric stop, Numeric step, const FunctionContext& context)
+      : next_(std::move(start)),
+        stop_(std::move(stop)),
+        step_(std::move(step)),
+        context_(context) {}
 
   Batch next(uint32_t max_rows) override {
     VectorBuilder out(TypeId::Numeric, max_rows);
     uint32_t count = 0;
-    for (; count < max_rows && (step_.sign() > 0 ? next_ <= stop_ : next_ >= stop_); ++count) {
+    for (; count < max_rows && has_next(); ++count) {
+      if (next_.is_long()) check_cancellation(context_);
       set_numeric(out, count, next_);
-      const Numeric following = next_ + step_;
-      // A step that rounding swallows would never end.
-      if (following == next_) throw_numeric_overflow();
-      next_ = following;
+      next_ = next_ + step_;
     }
     return {{out.finish(count)}, count};
   }
 
  private:
+  bool has_next() const { return step_.sign() > 0 ? next_ <= stop_ : next_ >= stop_; }
+
   Numeric next_;
   Numeric stop_;
   Numeric step_;
+  const FunctionContext& context_;
 };
 
 std::unique_ptr<SetCursor> open_numeric_series(std::span<const Vector> args, uint32_t row,
-                                               const FunctionContext&) {
+                                               const FunctionContext& context) {
   if (std::ranges::any_of(args, [row](const Vector& arg) { return arg.is_null(row); })) {
     return batch_cursor({});
   }
   const auto finite = [&](size_t arg, std::string_view role) {
-    const Numeric value = numeric_at(args[arg], row);
+    Numeric value = numeric_at(args[arg], row);
     if (value.is_finite()) return value;
     throw SqlError(SqlState::InvalidParameterValue, "{} cannot be {}", role,
                    value.is_nan() ? "NaN" : "infinity");
@@ -46,7 +51,7 @@ std::unique_ptr<SetCursor> open_numeric_series(std::span<const Vector> args, uin
   const Numeric step = finite(2, "step size");
   if (step.is_zero())
     throw SqlError(SqlState::InvalidParameterValue, "step size cannot equal zero");
-  return std::make_unique<NumericSeries>(start, stop, step);
+  return std::make_unique<NumericSeries>(start, stop, step, context);
 }
 
 }  // namespace

@@ -13,7 +13,7 @@ namespace asofdb {
 
 static_assert(std::endian::native == std::endian::little, "files hold little-endian numbers");
 
-constexpr uint32_t storage_format_version = 1;
+constexpr uint32_t storage_format_version = 2;
 
 enum class FileKind : uint8_t { Manifest, Log, Block };
 

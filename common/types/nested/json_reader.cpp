@@ -8,6 +8,7 @@
 #pragma clang attribute pop
 
 #include "common/error.h"
+#include "common/types/ascii.h"
 
 namespace asofdb {
 namespace {
@@ -30,15 +31,58 @@ void check_json_string(std::string_view text) {
   }
 }
 
+// RapidJSON refuses a number that a double cannot hold, even when asked only for its text. So this
+// stream shows it no more of a number than the first digit, and keeps the text itself.
+class JsonStream : public rapidjson::MemoryStream {
+ public:
+  explicit JsonStream(std::string_view text) : MemoryStream(text.data(), text.size()) {}
+
+  std::string_view last_number() const { return last_number_; }
+
+  char Take() {
+    const char c = MemoryStream::Take();
+    if (in_string_) {
+      in_string_ = is_escaped_ || c != '"';
+      is_escaped_ = !is_escaped_ && c == '\\';
+    } else if (ascii::is_digit(c)) {
+      skip_rest_of_number();
+    } else {
+      in_string_ = c == '"';
+    }
+    return c;
+  }
+
+ private:
+  void skip_rest_of_number() {
+    const char* const first = src_ - 1;
+    std::string_view rest(src_, end_);
+    if (*first != '0') ascii::take_digits(rest);
+    bool is_valid = !ascii::take(rest, '.') || !ascii::take_digits(rest).empty();
+    if (ascii::take(rest, 'e') || ascii::take(rest, 'E')) {
+      ascii::take_sign(rest);
+      is_valid &= !ascii::take_digits(rest).empty();
+    }
+    if (!is_valid || rest.substr(0, 1).find_first_of(".eE") == 0) {
+      throw_invalid_json(fmt::format("Invalid number. (At byte {}.)", Tell()));
+    }
+    src_ = end_ - rest.size();
+    last_number_ = {first != begin_ && first[-1] == '-' ? first - 1 : first, src_};
+  }
+
+  std::string_view last_number_;
+  bool in_string_ = false;
+  bool is_escaped_ = false;
+};
+
 // The names of these functions are RapidJSON's.
 class JsonEvents : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonEvents> {
  public:
-  explicit JsonEvents(JsonVisitor* visitor) : visitor_(visitor) {}
+  JsonEvents(const JsonStream& stream, JsonVisitor* visitor) : stream_(stream), visitor_(visitor) {}
 
   bool Null() { return scalar(JsonKind::Null, "null"); }
   bool Bool(bool value) { return scalar(JsonKind::Boolean, value ? "true" : "false"); }
-  bool RawNumber(const char* text, rapidjson::SizeType size, bool) {
-    return scalar(JsonKind::Number, {text, size});
+  bool RawNumber(const char*, rapidjson::SizeType, bool) {
+    return scalar(JsonKind::Number, stream_.last_number());
   }
   bool String(const char* text, rapidjson::SizeType size, bool) {
     if (visitor_) check_json_string({text, size});
@@ -64,6 +108,7 @@ class JsonEvents : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonEv
     return true;
   }
 
+  const JsonStream& stream_;
   JsonVisitor* visitor_;
   int depth_ = 0;
 };
@@ -77,8 +122,8 @@ void throw_json_too_deep() {
 void read_json(std::string_view text, JsonVisitor* visitor) {
   constexpr unsigned flags = rapidjson::kParseIterativeFlag | rapidjson::kParseNumbersAsStringsFlag;
   rapidjson::Reader reader;
-  rapidjson::MemoryStream stream(text.data(), text.size());
-  JsonEvents events(visitor);
+  JsonStream stream(text);
+  JsonEvents events(stream, visitor);
   if (const rapidjson::ParseResult result = reader.Parse<flags>(stream, events); result.IsError()) {
     throw_invalid_json(fmt::format("{} (At byte {}.)", rapidjson::GetParseError_En(result.Code()),
                                    result.Offset() + 1));

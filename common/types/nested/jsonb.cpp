@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "common/error.h"
-#include "common/types/ascii.h"
 #include "common/types/bytes.h"
 #include "common/types/nested/json_reader.h"
 #include "common/types/nested/jsonb_layout.h"
@@ -115,7 +114,7 @@ void append_jsonb_key(Jsonb value, std::string& out) {
   switch (value.kind()) {
     case JsonKind::Null: return;
     case JsonKind::Boolean: out += value.text(); return;
-    case JsonKind::Number: return append_decimal_key(value.text(), out);
+    case JsonKind::Number: return append_numeric_key(Numeric::parse(value.text()), out);
     case JsonKind::String: return append_string_key(value.text(), out);
     default: break;
   }
@@ -203,25 +202,7 @@ std::string jsonb_string(std::string_view text) {
 }
 
 std::string jsonb_number(std::string_view text) {
-  const bool negative = ascii::take_sign(text);
-  std::string digits(ascii::take_digits(text));
-  int64_t point = std::ssize(digits);
-  if (ascii::take(text, '.')) digits += ascii::take_digits(text);
-  if (ascii::take(text, 'e') || ascii::take(text, 'E')) {
-    const int sign = ascii::take_sign(text) ? -1 : 1;
-    point += sign * ascii::saturated_number(text);
-  }
-  if (point >= max_numeric_scale || std::ssize(digits) - point > max_numeric_scale) {
-    throw_numeric_overflow();
-  }
-  // Pads with zeros until the point lies among the digits, with at least one before it.
-  if (point < 1) digits.insert(0, 1 - std::exchange(point, 1), '0');
-  digits.resize(std::max<size_t>(digits.size(), point), '0');
-  const size_t first_nonzero = digits.find_first_not_of('0');
-  if (point < std::ssize(digits)) digits.insert(point, 1, '.');
-  digits.erase(0, std::min<size_t>(first_nonzero, point - 1));
-  if (negative && first_nonzero != std::string::npos) digits.insert(0, 1, '-');
-  return jsonb_scalar(JsonKind::Number, digits);
+  return jsonb_scalar(JsonKind::Number, Numeric::parse(text).to_string());
 }
 
 std::string jsonb_array(std::span<const std::string> elements) {

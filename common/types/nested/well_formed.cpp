@@ -25,14 +25,6 @@ bool all_delimited_parts(std::string_view bytes, size_t count, Predicate is_soun
   return begin == parts.size();
 }
 
-bool is_well_formed_numeric(std::string_view bytes) {
-  static const size_t short_size = encode_numeric(Numeric::of(0)).size();
-  if (bytes.empty() || bytes.size() == short_size) return true;
-  // The least coefficient has no magnitude that fits.
-  return bytes.size() == sizeof(uint16_t) + sizeof(Int128) &&
-         decode_numeric(bytes).coefficient != std::numeric_limits<Int128>::min();
-}
-
 bool is_well_formed_jsonb(std::string_view bytes, int levels_left) {
   if (bytes.empty()) return false;
   const JsonKind kind = Jsonb(bytes).kind();
@@ -68,7 +60,7 @@ bool is_serialized(Type type) {
 
 bool is_well_formed(std::string_view bytes, Type type) {
   if (has_array_form(type)) return is_well_formed_array(bytes, type.element());
-  if (type.id == TypeId::Numeric) return is_well_formed_numeric(bytes);
+  if (type.id == TypeId::Numeric) return is_encoded_numeric(bytes);
   if (type.id == TypeId::Jsonb) return is_well_formed_jsonb(bytes, max_json_depth);
   return type.id != TypeId::Record;
 }

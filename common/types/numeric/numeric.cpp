@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <string>
 
 #include "common/error.h"
 
@@ -24,6 +25,33 @@ Int128 drop_digits(Int128 value, int places, Rounding rounding) {
   return quotient + (remainder >= half ? 1 : 0) - (remainder <= -half ? 1 : 0);
 }
 
+void increment_digits(std::string& digits) {
+  auto digit = digits.rbegin();
+  for (; *digit == '9'; ++digit) *digit = '0';
+  ++*digit;
+}
+
+// Rounds or pads a number of any length.
+Numeric rounded_by_digits(const Numeric& value, int places, Rounding rounding) {
+  const bool negative = value.sign() < 0;
+  Numeric::DigitBuffer buffer;
+  std::string digits(value.digits(buffer));
+  if (places >= value.scale) {
+    return Numeric::of_digits(negative, digits.append(places - value.scale, '0'), places);
+  }
+  // Zeros in front leave a digit to keep, and room for a carry.
+  const int dropped = value.scale - places;
+  digits.insert(0, std::max(dropped - value.digit_count(), 0) + 1, '0');
+  const size_t kept = digits.size() - dropped;
+  const bool rounds_away = rounding == Rounding::HalfAwayFromZero
+                               ? digits[kept] >= '5'
+                               : rounding == (negative ? Rounding::Down : Rounding::Up) &&
+                                     digits.find_first_not_of('0', kept) != std::string::npos;
+  digits.resize(kept);
+  if (rounds_away) increment_digits(digits);
+  return Numeric::of_digits(negative, digits, places);
+}
+
 // Rounds to `scale`, and checks that at most `precision` digits remain.
 Numeric fit_field(const Numeric& value, int precision, int scale) {
   if (value.is_nan()) return value;
@@ -34,9 +62,9 @@ Numeric fit_field(const Numeric& value, int precision, int scale) {
             fmt::format("A field with precision {}, scale {} cannot hold an infinite value.",
                         precision, scale));
   }
-  const Numeric result = value.rounded(scale);
+  Numeric result = value.rounded(scale);
   const int whole_digits = precision - scale;
-  if (!result.is_zero() && count_digits(result.coefficient) - result.scale > whole_digits) {
+  if (!result.is_zero() && result.digit_count() - result.scale > whole_digits) {
     throw SqlError(state, "numeric field overflow")
         .with_detail(fmt::format(
             "A field with precision {}, scale {} must round to an absolute value less than {}.",
@@ -49,7 +77,8 @@ Numeric fit_field(const Numeric& value, int precision, int scale) {
 
 void throw_numeric_overflow() {
   throw SqlError(SqlState::NumericValueOutOfRange, "value overflows numeric format")
-      .with_detail("A numeric holds at most 38 digits.");
+      .with_detail(fmt::format("A numeric has at most {} digits before the point and {} after it.",
+                               max_numeric_whole_digits, max_numeric_scale));
 }
 
 int count_digits(Int128 value) {
@@ -63,20 +92,26 @@ int count_digits(Int128 value) {
 
 Numeric Numeric::rounded(int places, Rounding rounding) const {
   if (!is_finite() || places == scale) return *this;
-  places = std::clamp(places, -max_numeric_scale, max_numeric_scale);
-  if (places >= scale) {
-    if (coefficient == 0) return of(0, places);
-    const int padding = std::min(places - scale, max_numeric_digits - count_digits(coefficient));
-    return of(coefficient * powers_of_ten[padding], scale + padding);
+  places = std::clamp(places, -max_numeric_whole_digits - 1, max_numeric_scale);
+  if (coefficient == 0) return of(0, std::max(places, 0));
+  if (is_long()) return rounded_by_digits(*this, places, rounding);
+  const Int128 kept =
+      places < scale ? drop_digits(coefficient, scale - places, rounding) : coefficient;
+  const int padding = std::max({places - scale, -places, 0});
+  if (padding == 0 || kept == 0) return of(kept, std::max(places, 0));
+  if (count_digits(kept) + padding > max_numeric_digits) {
+    return rounded_by_digits(*this, places, rounding);
   }
-  const Int128 kept = drop_digits(coefficient, scale - places, rounding);
-  if (places >= 0 || kept == 0) return of(kept, std::max(places, 0));
-  if (count_digits(kept) - places > max_numeric_digits) throw_numeric_overflow();
-  return of(kept * powers_of_ten[-places]);
+  return of(kept * powers_of_ten[padding], std::max(places, 0));
 }
 
 Numeric Numeric::trimmed() const {
   if (is_zero()) return {};
+  if (is_long()) {
+    const auto zeros =
+        static_cast<int>(long_digits->size() - 1 - long_digits->find_last_not_of('0'));
+    return rounded(std::max(scale - zeros, 0));
+  }
   Numeric result = *this;
   while (result.scale > 0 && result.coefficient % 10 == 0) {
     result.coefficient /= 10;

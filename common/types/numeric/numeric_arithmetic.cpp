@@ -8,11 +8,6 @@
 namespace asofdb {
 namespace {
 
-bool fits_numeric(Int128 coefficient) {
-  constexpr Int128 limit = powers_of_ten[max_numeric_digits];
-  return coefficient < limit && coefficient > -limit;
-}
-
 // Multiplies by 10^places, unless that would pass 38 digits.
 bool try_append_zeros(Int128& coefficient, int places) {
   if (places == 0 || coefficient == 0) return true;
@@ -21,9 +16,25 @@ bool try_append_zeros(Int128& coefficient, int places) {
   return true;
 }
 
-bool try_align(Int128& a, int a_scale, Int128& b, int b_scale) {
-  return a_scale < b_scale ? try_append_zeros(a, b_scale - a_scale)
-                           : try_append_zeros(b, a_scale - b_scale);
+// Gives both coefficients at one scale, if they are short there. `b` is first divided by 10^shift.
+bool try_align(const Numeric& a, const Numeric& b, Int128& x, Int128& y, int shift = 0) {
+  if (a.is_long() || b.is_long()) return false;
+  x = a.coefficient;
+  y = b.coefficient;
+  const int gap = b.scale + shift - a.scale;
+  return gap > 0 ? try_append_zeros(x, gap) : try_append_zeros(y, -gap);
+}
+
+// For finite numbers other than zero.
+std::weak_ordering compare_magnitudes(const Numeric& a, const Numeric& b) {
+  const auto by_exponent = a.digit_count() - a.scale <=> b.digit_count() - b.scale;
+  if (by_exponent != 0) return by_exponent;
+  const auto significant = [](std::string_view digits) {
+    return digits.substr(0, digits.find_last_not_of('0') + 1);
+  };
+  Numeric::DigitBuffer a_buffer;
+  Numeric::DigitBuffer b_buffer;
+  return significant(a.digits(a_buffer)) <=> significant(b.digits(b_buffer));
 }
 
 void check_divisor(const Numeric& divisor) {
@@ -34,7 +45,11 @@ void check_divisor(const Numeric& divisor) {
 
 Numeric operator-(const Numeric& value) {
   if (value.is_infinite()) return Numeric::infinity(value.sign() > 0);
-  return {-value.coefficient, value.scale, value.kind};
+  return {-value.coefficient, value.scale, value.kind, value.long_digits};
+}
+
+Numeric abs(const Numeric& value) {
+  return value.sign() < 0 ? -value : value;
 }
 
 Numeric operator+(const Numeric& a, const Numeric& b) {
@@ -43,14 +58,12 @@ Numeric operator+(const Numeric& a, const Numeric& b) {
     return b.is_finite() || a.kind == b.kind ? a : Numeric::nan();
   }
   const int scale = std::max(a.scale, b.scale);
-  Int128 x = a.coefficient;
-  Int128 y = b.coefficient;
-  if (try_align(x, a.scale, y, b.scale) && !__builtin_add_overflow(x, y, &x) && fits_numeric(x)) {
+  Int128 x = 0;
+  Int128 y = 0;
+  if (try_align(a, b, x, y) && !__builtin_add_overflow(x, y, &x) && fits_short_numeric(x)) {
     return Numeric::of(x, scale);
   }
-  WideNumeric sum = WideNumeric::of(a).at_scale(scale);
-  sum.coefficient += WideNumeric::of(b).at_scale(scale).coefficient;
-  return sum.narrowed();
+  return (WideNumeric::of(a) + WideNumeric::of(b)).narrowed();
 }
 
 Numeric operator-(const Numeric& a, const Numeric& b) {
@@ -63,12 +76,10 @@ Numeric operator*(const Numeric& a, const Numeric& b) {
     return Numeric::infinity(a.sign() != b.sign());
   }
   const int scale = a.scale + b.scale;
-  if (count_digits(a.coefficient) + count_digits(b.coefficient) <= max_numeric_digits &&
-      scale <= max_numeric_scale) {
+  if (a.digit_count() + b.digit_count() <= max_numeric_digits && scale <= max_numeric_scale) {
     return Numeric::of(a.coefficient * b.coefficient, scale);
   }
-  return WideNumeric{WideNumeric::of(a).coefficient * WideNumeric::of(b).coefficient, scale}
-      .narrowed();
+  return (WideNumeric::of(a) * WideNumeric::of(b)).narrowed();
 }
 
 Numeric divide(const Numeric& a, const Numeric& b, int scale, Rounding rounding) {
@@ -81,9 +92,9 @@ Numeric divide(const Numeric& a, const Numeric& b, int scale, Rounding rounding)
   if (b.is_infinite()) return {};
 
   const bool truncates = rounding == Rounding::TowardZero;
-  Int128 x = a.coefficient;
-  Int128 y = b.coefficient;
-  if (try_align(x, a.scale, y, b.scale + scale)) {
+  Int128 x = 0;
+  Int128 y = 0;
+  if (try_align(a, b, x, y, scale)) {
     const Int128 quotient = x / y;
     const Int128 remainder = (x - quotient * y) * a.sign();
     const bool rounds_away = !truncates && remainder >= y * b.sign() - remainder;
@@ -105,9 +116,9 @@ Numeric operator%(const Numeric& a, const Numeric& b) {
   if (a.is_infinite()) return Numeric::nan();
   if (b.is_infinite()) return a;
   const int scale = std::max(a.scale, b.scale);
-  Int128 x = a.coefficient;
-  Int128 y = b.coefficient;
-  if (try_align(x, a.scale, y, b.scale)) return Numeric::of(x % y, scale);
+  Int128 x = 0;
+  Int128 y = 0;
+  if (try_align(a, b, x, y)) return Numeric::of(x % y, scale);
   WideNumeric remainder = WideNumeric::of(a).at_scale(scale);
   remainder.coefficient %= WideNumeric::of(b).at_scale(scale).coefficient;
   return remainder.narrowed();
@@ -115,11 +126,11 @@ Numeric operator%(const Numeric& a, const Numeric& b) {
 
 std::weak_ordering operator<=>(const Numeric& a, const Numeric& b) {
   if (!a.is_finite() || !b.is_finite()) return a.kind <=> b.kind;
-  Int128 x = a.coefficient;
-  Int128 y = b.coefficient;
-  if (try_align(x, a.scale, y, b.scale)) return x <=> y;
-  // The one that could not be scaled up has the greater magnitude.
-  return a.scale < b.scale ? a.sign() <=> 0 : 0 <=> b.sign();
+  Int128 x = 0;
+  Int128 y = 0;
+  if (try_align(a, b, x, y)) return x <=> y;
+  if (a.sign() != b.sign()) return a.sign() <=> b.sign();
+  return a.sign() < 0 ? compare_magnitudes(b, a) : compare_magnitudes(a, b);
 }
 
 }  // namespace asofdb

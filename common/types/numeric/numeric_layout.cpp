@@ -2,47 +2,75 @@
 #include <cstring>
 
 #include "common/error.h"
+#include "common/types/ascii.h"
 #include "common/types/bytes.h"
+#include "common/types/numeric/inline_numeric.h"
 #include "common/types/numeric/numeric.h"
 
 // Numerics in vectors and values.
 namespace asofdb {
 namespace {
 
-constexpr int scale_bits = 14;
-constexpr size_t short_coefficient_bytes = 10;
-constexpr size_t max_encoded_bytes = sizeof(uint16_t) + sizeof(Int128);
+constexpr size_t tag_bytes = sizeof(uint16_t);
+constexpr size_t max_short_bytes = tag_bytes + sizeof(Int128);
 
-std::string_view encode_into(const Numeric& value, char (&buffer)[max_encoded_bytes]) {
-  const auto tag = static_cast<uint16_t>(static_cast<int>(value.kind) << scale_bits | value.scale);
-  std::memcpy(buffer, &tag, sizeof(tag));
-  std::memcpy(buffer + sizeof(tag), &value.coefficient, sizeof(Int128));
-  const Int128 top = value.coefficient >> (8 * short_coefficient_bytes - 1);
-  return {buffer, top == 0 || top == -1 ? sizeof(tag) + short_coefficient_bytes : sizeof(buffer)};
+std::string_view encode_short(const Numeric& value, char (&buffer)[max_short_bytes]) {
+  const uint16_t tag = numeric_tag(value.kind, value.scale);
+  std::memcpy(buffer, &tag, tag_bytes);
+  std::memcpy(buffer + tag_bytes, &value.coefficient, sizeof(Int128));
+  return {buffer, fits_inline_numeric(value.coefficient) ? StringRef::max_inline : sizeof(buffer)};
+}
+
+std::string encode_long(const Numeric& value) {
+  std::string bytes;
+  unaligned::append(bytes, numeric_tag(value.kind, value.scale));
+  bytes += value.sign() < 0 ? '-' : '+';
+  return bytes += *value.long_digits;
+}
+
+int scale_in_tag(uint16_t tag) {
+  return tag & max_numeric_scale;
 }
 
 }  // namespace
 
 StringRef encode_numeric(const Numeric& value, Arena& arena) {
-  char buffer[max_encoded_bytes];
-  return arena.copy(encode_into(value, buffer));
+  if (value.is_long()) return arena.copy(encode_long(value));
+  if (value.is_finite() && fits_inline_numeric(value.coefficient)) {
+    return inline_numeric(value.coefficient, value.scale);
+  }
+  char buffer[max_short_bytes];
+  return arena.copy(encode_short(value, buffer));
 }
 
 std::string encode_numeric(const Numeric& value) {
-  char buffer[max_encoded_bytes];
-  return std::string(encode_into(value, buffer));
+  char buffer[max_short_bytes];
+  return value.is_long() ? encode_long(value) : std::string(encode_short(value, buffer));
 }
 
 Numeric decode_numeric(std::string_view bytes) {
   if (bytes.empty()) return {};
   const auto tag = unaligned::load<uint16_t>(bytes);
-  const std::string_view digits = bytes.substr(sizeof(tag));
+  const std::string_view digits = bytes.substr(tag_bytes);
+  if (bytes.size() > max_short_bytes) [[unlikely]] {
+    return Numeric::of_digits(digits[0] == '-', digits.substr(1), scale_in_tag(tag));
+  }
   const Int128 coefficient =
-      bytes.size() == max_encoded_bytes
+      bytes.size() == max_short_bytes
           ? unaligned::load<Int128>(digits)
           : Int128{unaligned::load<int16_t>(digits, 8)} << 64 | unaligned::load<uint64_t>(digits);
-  return {coefficient, tag & ((1 << scale_bits) - 1),
-          static_cast<Numeric::Kind>(tag >> scale_bits)};
+  return {coefficient, scale_in_tag(tag), static_cast<Numeric::Kind>(tag >> numeric_scale_bits)};
+}
+
+bool is_encoded_numeric(std::string_view bytes) {
+  if (bytes.empty() || bytes.size() == StringRef::max_inline) return true;
+  if (bytes.size() < max_short_bytes) return false;
+  std::string_view rest = bytes.substr(tag_bytes);
+  if (bytes.size() == max_short_bytes) return fits_short_numeric(unaligned::load<Int128>(rest));
+  if (!ascii::take(rest, '+') && !ascii::take(rest, '-')) return false;
+  const auto digits = std::ssize(ascii::take_digits(rest));
+  return rest.empty() && digits > max_numeric_digits &&
+         digits - scale_in_tag(unaligned::load<uint16_t>(bytes)) <= max_numeric_whole_digits;
 }
 
 Numeric numeric_at(const Vector& values, uint32_t row) {
@@ -84,7 +112,8 @@ Value numeric_value(const Numeric& value, Type type) {
 }
 
 Type narrowest_numeric_type(const Numeric& value) {
-  if (!value.is_finite() || value.scale > max_numeric_digits) return TypeId::Numeric;
+  if (!value.is_finite() || value.is_long() || value.scale > max_numeric_digits)
+    return TypeId::Numeric;
   return Type::fixed_numeric(std::max({count_digits(value.coefficient), value.scale, 1}),
                              value.scale);
 }

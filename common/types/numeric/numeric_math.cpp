@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
+#include <utility>
 
 #include "common/error.h"
 #include "common/types/numeric/wide_numeric.h"
@@ -11,13 +13,22 @@
 namespace asofdb {
 namespace {
 
-constexpr Numeric numeric_one = Numeric::of(1);
+Numeric numeric_one() {
+  return Numeric::of(1);
+}
 
-// A binary float with well over twice a numeric's digits.
+// Rounding first at some guard digits restores a decimal tie that binary cannot hold.
+constexpr int guard_digits = 30;
+
+// PostgreSQL takes e^x to overflow from here up, and to be zero from the negative of it down.
+constexpr double exp_limit = 6000;
+
+// A binary float that has `digits` decimal digits, and enough further ones to round them right.
 class BigFloat {
  public:
-  BigFloat() { mpfr_init2(value_, 384); }
-  explicit BigFloat(const Numeric& number) : BigFloat() {
+  BigFloat(const Numeric& number, int digits) {
+    constexpr int spare_digits = 10;
+    mpfr_init2(value_, (std::max(digits, 0) + guard_digits + spare_digits) * 10 / 3);
     mpfr_set_z(value_, WideNumeric::of(number).coefficient.get_mpz_t(), MPFR_RNDN);
     mpfr_div_z(value_, value_, wide_power_of_ten(number.scale).get_mpz_t(), MPFR_RNDN);
   }
@@ -34,16 +45,11 @@ class BigFloat {
 
   mpfr_ptr get() { return value_; }
 
-  Numeric to_numeric(int scale) {
-    if (!mpfr_number_p(value_) || (!mpfr_zero_p(value_) && mpfr_get_exp(value_) > 128)) {
-      throw_numeric_overflow();
-    }
-    // Rounding first at some guard digits restores a decimal tie that binary cannot hold.
-    constexpr int guard_digits = 30;
+  WideNumeric rounded(int scale) {
     WideNumeric wide{0, scale + guard_digits};
     mpfr_mul_z(value_, value_, wide_power_of_ten(wide.scale).get_mpz_t(), MPFR_RNDN);
     mpfr_get_z(wide.coefficient.get_mpz_t(), value_, MPFR_RNDN);
-    return wide.narrowed(scale);
+    return wide.rounded(scale);
   }
 
  private:
@@ -56,17 +62,29 @@ int inexact_scale(double exponent, int least_scale) {
   return std::min(std::max(min_significant_digits - whole, least_scale), max_inexact_scale);
 }
 
+// For a positive value. It is far off, relatively, near 1.
 double approximate_ln(const Numeric& value) {
-  return std::log(std::abs(static_cast<double>(value.coefficient))) - value.scale * std::log(10.0);
+  const Numeric leading =
+      value.is_long()
+          ? Numeric::of_digits(false, value.long_digits->substr(0, max_numeric_digits), 0)
+          : value;
+  const int exponent = value.digit_count() - leading.digit_count() - value.scale;
+  return std::log(static_cast<double>(leading.coefficient)) + exponent * std::numbers::ln10;
 }
 
 // The power of ten of the first digit of ln(value).
 int ln_exponent(const Numeric& value) {
   if (value >= Numeric::of(9, 1) && value <= Numeric::of(11, 1)) {
-    const Numeric distance = value - numeric_one;
-    return distance.is_zero() ? 0 : count_digits(distance.coefficient) - distance.scale - 1;
+    const Numeric distance = value - numeric_one();
+    return distance.is_zero() ? 0 : distance.digit_count() - distance.scale - 1;
   }
   return static_cast<int>(std::log10(std::abs(approximate_ln(value))));
+}
+
+WideNumeric ln_at_scale(const Numeric& value, int scale) {
+  BigFloat x(value, scale);
+  mpfr_log(x.get(), x.get(), MPFR_RNDN);
+  return x.rounded(scale);
 }
 
 void check_logarithm_argument(const Numeric& value) {
@@ -79,26 +97,60 @@ bool is_whole(const Numeric& value) {
   return value.trimmed().scale == 0;
 }
 
-Numeric non_finite_power(const Numeric& base, const Numeric& exponent) {
-  if (base == numeric_one || exponent.is_zero()) return numeric_one;
-  if (base.is_nan() || exponent.is_nan()) return Numeric::nan();
-  if (exponent.is_infinite()) {
-    const Numeric magnitude = base.sign() < 0 ? -base : base;
-    if (magnitude == numeric_one) return numeric_one;
-    return (magnitude > numeric_one) == (exponent.sign() > 0) ? Numeric::infinity() : Numeric();
-  }
-  if (exponent.sign() < 0) return {};
-  return Numeric::infinity(base.sign() < 0 && exponent.trimmed().coefficient % 2 != 0);
+bool is_odd(const Numeric& whole) {
+  return !(whole % Numeric::of(2)).is_zero();
 }
 
-int power_scale(const Numeric& base, const Numeric& exponent) {
-  const auto whole = exponent.to_int64();
-  if (is_whole(exponent) && whole && *whole == static_cast<int32_t>(*whole)) {
-    return inexact_scale(0, base.scale);
+Numeric non_finite_power(const Numeric& base, const Numeric& exponent) {
+  const Numeric one = numeric_one();
+  if (base == one || exponent.is_zero()) return numeric_one();
+  if (base.is_nan() || exponent.is_nan()) return Numeric::nan();
+  if (exponent.is_infinite()) {
+    if (abs(base) == one) return numeric_one();
+    return (abs(base) > one) == (exponent.sign() > 0) ? Numeric::infinity() : Numeric();
   }
-  if (base.is_zero()) return min_significant_digits;
-  return inexact_scale(approximate_ln(base) * exponent.to_double() / std::log(10.0),
-                       std::max(base.scale, exponent.scale));
+  if (exponent.sign() < 0) return {};
+  return Numeric::infinity(base.sign() < 0 && is_odd(exponent));
+}
+
+// ln(base^exponent), from the eight or so digits of ln(base) by which PostgreSQL chooses a scale.
+double approximate_ln_of_power(const Numeric& base, const Numeric& exponent) {
+  const int scale = 8 - ln_exponent(base);
+  const WideNumeric product = (ln_at_scale(base, scale) * WideNumeric::of(exponent)).rounded(scale);
+  return mpq_class(product.coefficient, wide_power_of_ten(scale)).get_d();
+}
+
+// For a positive base, and a result of about `whole_digits` digits before the point.
+Numeric power_at_scale(const Numeric& base, const Numeric& exponent, double whole_digits,
+                       int scale) {
+  if (base == numeric_one()) return numeric_one().rounded(scale);
+  if (whole_digits > max_numeric_whole_digits + 1) throw_numeric_overflow();
+  if (whole_digits < -scale - 2) return Numeric::of(0, scale);
+  // The exponent multiplies the base's rounding error.
+  const int digits =
+      static_cast<int>(whole_digits) + scale + std::max(exponent.digit_count() - exponent.scale, 0);
+  BigFloat x(base, digits);
+  BigFloat y(exponent, digits);
+  mpfr_pow(x.get(), x.get(), y.get(), MPFR_RNDN);
+  return x.rounded(scale).narrowed();
+}
+
+// For a base that is not negative.
+Numeric finite_power(const Numeric& base, const Numeric& exponent) {
+  const auto whole = exponent.to_int64();
+  if (whole && *whole == static_cast<int32_t>(*whole) && is_whole(exponent)) {
+    const int scale = inexact_scale(0, base.scale);
+    if (base.is_zero()) return Numeric::of(*whole == 0 ? 1 : 0).rounded(scale);
+    return power_at_scale(base, exponent,
+                          approximate_ln(base) * static_cast<double>(*whole) / std::numbers::ln10,
+                          scale);
+  }
+  if (base.is_zero()) return Numeric::of(0, min_significant_digits);
+  const double logarithm = approximate_ln_of_power(base, exponent);
+  if (logarithm >= exp_limit) throw_numeric_overflow();
+  const double whole_digits = logarithm / std::numbers::ln10;
+  return power_at_scale(base, exponent, whole_digits,
+                        inexact_scale(whole_digits, std::max(base.scale, exponent.scale)));
 }
 
 }  // namespace
@@ -115,17 +167,20 @@ Numeric numeric_sqrt(const Numeric& value) {
 
 Numeric numeric_exp(const Numeric& value) {
   if (!value.is_finite()) return value.sign() < 0 ? Numeric() : value;
-  BigFloat x(value);
+  const double approximation = value.to_double();
+  if (approximation >= exp_limit) throw_numeric_overflow();
+  const double whole_digits = approximation / std::numbers::ln10;
+  const int scale = inexact_scale(whole_digits, value.scale);
+  if (approximation <= -exp_limit) return Numeric::of(0, scale);
+  BigFloat x(value, static_cast<int>(whole_digits) + scale);
   mpfr_exp(x.get(), x.get(), MPFR_RNDN);
-  return x.to_numeric(inexact_scale(value.to_double() / std::log(10.0), value.scale));
+  return x.rounded(scale).narrowed();
 }
 
 Numeric numeric_ln(const Numeric& value) {
   check_logarithm_argument(value);
   if (!value.is_finite()) return value;
-  BigFloat x(value);
-  mpfr_log(x.get(), x.get(), MPFR_RNDN);
-  return x.to_numeric(inexact_scale(ln_exponent(value), value.scale));
+  return ln_at_scale(value, inexact_scale(ln_exponent(value), value.scale)).narrowed();
 }
 
 Numeric numeric_log(const Numeric& base, const Numeric& value) {
@@ -134,14 +189,18 @@ Numeric numeric_log(const Numeric& base, const Numeric& value) {
   check_logarithm_argument(value);
   if (base.is_infinite()) return value.is_infinite() ? Numeric::nan() : Numeric();
   if (value.is_infinite()) return value;
-  if (base == numeric_one) throw SqlError(SqlState::DivisionByZero, "division by zero");
-  BigFloat x(value);
-  BigFloat b(base);
+  if (base == numeric_one()) throw SqlError(SqlState::DivisionByZero, "division by zero");
+  const int base_exponent = ln_exponent(base);
+  const int whole_digits = ln_exponent(value) - base_exponent;
+  const int scale = inexact_scale(whole_digits, std::max(base.scale, value.scale));
+  // Near 1, the first digits of the base say nothing about its logarithm.
+  const int digits = std::max(whole_digits, 0) + scale + std::max(-base_exponent, 0);
+  BigFloat x(value, digits);
+  BigFloat b(base, digits);
   mpfr_log(x.get(), x.get(), MPFR_RNDN);
   mpfr_log(b.get(), b.get(), MPFR_RNDN);
   mpfr_div(x.get(), x.get(), b.get(), MPFR_RNDN);
-  return x.to_numeric(
-      inexact_scale(ln_exponent(value) - ln_exponent(base), std::max(base.scale, value.scale)));
+  return x.rounded(scale).narrowed();
 }
 
 Numeric numeric_power(const Numeric& base, const Numeric& exponent) {
@@ -154,10 +213,30 @@ Numeric numeric_power(const Numeric& base, const Numeric& exponent) {
                    "a negative number raised to a non-integer power yields a complex result");
   }
   if (!base.is_finite() || !exponent.is_finite()) return non_finite_power(base, exponent);
-  BigFloat x(base);
-  BigFloat y(exponent);
-  mpfr_pow(x.get(), x.get(), y.get(), MPFR_RNDN);
-  return x.to_numeric(power_scale(base, exponent));
+  const Numeric magnitude = finite_power(abs(base), exponent);
+  return base.sign() < 0 && is_odd(exponent) ? -magnitude : magnitude;
+}
+
+Numeric numeric_gcd(const Numeric& a, const Numeric& b) {
+  if (!a.is_finite() || !b.is_finite()) return Numeric::nan();
+  const int scale = std::max(a.scale, b.scale);
+  if (a.is_long() || b.is_long()) {
+    const mpz_class divisor = gcd(WideNumeric::of(a).at_scale(scale).coefficient,
+                                  WideNumeric::of(b).at_scale(scale).coefficient);
+    return WideNumeric{divisor, scale}.narrowed();
+  }
+  Numeric x = a;
+  for (Numeric y = b; !y.is_zero();) x = std::exchange(y, x % y);
+  return abs(x).rounded(scale);
+}
+
+Numeric numeric_factorial(int64_t number) {
+  if (number < 0) {
+    throw SqlError(SqlState::NumericValueOutOfRange, "factorial of a negative number is undefined");
+  }
+  constexpr int64_t greatest_in_range = 32'177;
+  if (number > greatest_in_range) throw_numeric_overflow();
+  return WideNumeric{mpz_class::factorial(number)}.narrowed();
 }
 
 }  // namespace asofdb

@@ -1,25 +1,22 @@
+#include "common/types/numeric/numeric_moments.h"
+
 #include <algorithm>
 #include <span>
 
-#include "common/types/numeric/numeric_math.h"
 #include "common/types/numeric/wide_numeric.h"
 
 namespace asofdb {
 namespace {
 
 void add_limbs(std::span<uint64_t> sum, std::span<const uint64_t> addend) {
-  if (mpn_add(sum.data(), sum.data(), std::ssize(sum), addend.data(), std::ssize(addend)) != 0) {
-    throw_numeric_overflow();
-  }
+  mpn_add(sum.data(), sum.data(), std::ssize(sum), addend.data(), std::ssize(addend));
 }
 
 void append_zeros_to_limbs(std::span<uint64_t> limbs, int places) {
   for (; places > 0; places -= max_int64_numeric_digits) {
     const auto factor =
         static_cast<uint64_t>(powers_of_ten[std::min(places, max_int64_numeric_digits)]);
-    if (mpn_mul_1(limbs.data(), limbs.data(), std::ssize(limbs), factor) != 0) {
-      throw_numeric_overflow();
-    }
+    mpn_mul_1(limbs.data(), limbs.data(), std::ssize(limbs), factor);
   }
 }
 
@@ -27,17 +24,6 @@ mpz_class from_limbs(std::span<const uint64_t> limbs) {
   mpz_class value;
   mpz_import(value.get_mpz_t(), limbs.size(), -1, sizeof(uint64_t), 0, 0, limbs.data());
   return value;
-}
-
-// Rounded to the scale that PostgreSQL gives it.
-WideNumeric wide_variance(int64_t count, const mpz_class& sum, const mpz_class& squares, int scale,
-                          bool of_sample) {
-  const WideNumeric dividend{squares * count - sum * sum, 2 * scale};
-  if (dividend.coefficient == 0) return {};
-  const WideNumeric divisor{mpz_class(count) * (of_sample ? count - 1 : count)};
-  const int result_scale =
-      quotient_scale(LeadingGroup::of(dividend), LeadingGroup::of(divisor), dividend.scale);
-  return truncated_quotient(dividend, divisor, result_scale + 1).rounded(result_scale);
 }
 
 }  // namespace
@@ -50,10 +36,16 @@ void NumericMoments::raise_scale(int scale) {
   scale_ = scale;
 }
 
-void NumericMoments::add(const Numeric& value) {
+void NumericMoments::add(const Numeric& value, Arena& arena) {
   ++count_;
   if (!value.is_finite()) {
     has_non_finite_ = true;
+    return;
+  }
+  if (value.is_long() || value.scale > max_numeric_digits) {
+    const WideNumeric wide = WideNumeric::of(value);
+    wide_sum_.add(wide, arena);
+    wide_squares_.add(wide * wide, arena);
     return;
   }
   raise_scale(value.scale);
@@ -67,7 +59,7 @@ void NumericMoments::add(const Numeric& value) {
   add_limbs(squares_, square);
 }
 
-void NumericMoments::merge(const NumericMoments& other) {
+void NumericMoments::merge(const NumericMoments& other, Arena& arena) {
   NumericMoments aligned = other;
   aligned.raise_scale(scale_);
   raise_scale(aligned.scale_);
@@ -76,11 +68,22 @@ void NumericMoments::merge(const NumericMoments& other) {
   add_limbs(positive_sum_, aligned.positive_sum_);
   add_limbs(negative_sum_, aligned.negative_sum_);
   add_limbs(squares_, aligned.squares_);
+  wide_sum_.merge(other.wide_sum_, arena);
+  wide_squares_.merge(other.wide_squares_, arena);
 }
 
+// Rounded to the scale that PostgreSQL gives it.
 WideNumeric NumericMoments::exact_variance(bool of_sample) const {
-  return wide_variance(count_, from_limbs(positive_sum_) - from_limbs(negative_sum_),
-                       from_limbs(squares_), scale_, of_sample);
+  const WideNumeric sum =
+      wide_sum_.plus({from_limbs(positive_sum_) - from_limbs(negative_sum_), scale_});
+  const WideNumeric squares = wide_squares_.plus({from_limbs(squares_), 2 * scale_});
+  const WideNumeric dividend{squares.coefficient * count_ - sum.coefficient * sum.coefficient,
+                             squares.scale};
+  if (dividend.coefficient == 0) return {};
+  const WideNumeric divisor{mpz_class(count_) * (of_sample ? count_ - 1 : count_)};
+  const int scale =
+      quotient_scale(LeadingGroup::of(dividend), LeadingGroup::of(divisor), dividend.scale);
+  return truncated_quotient(dividend, divisor, scale + 1).rounded(scale);
 }
 
 Numeric NumericMoments::variance(bool of_sample) const {

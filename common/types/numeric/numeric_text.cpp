@@ -1,6 +1,7 @@
 #include <fast_float/fast_float.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "common/error.h"
@@ -11,36 +12,10 @@
 namespace asofdb {
 namespace {
 
-// Gathers the first 38 significant digits of a number.
-struct DigitAccumulator {
-  Int128 coefficient = 0;
-  int64_t dropped = 0;
-  bool rounds_up = false;
-
-  void add(std::string_view digits) {
-    for (char c : digits) {
-      if (coefficient < powers_of_ten[max_numeric_digits - 1]) {
-        coefficient = coefficient * 10 + (c - '0');
-      } else if (dropped++ == 0) {
-        rounds_up = c >= '5';
-      }
-    }
-  }
-
-  // The number that has `scale` of these digits after its point.
-  Numeric finish(int64_t scale) {
-    scale -= dropped;
-    if (rounds_up && ++coefficient == powers_of_ten[max_numeric_digits]) {
-      coefficient /= 10;
-      --scale;
-    }
-    if (scale > max_numeric_scale) throw_numeric_overflow();
-    if (scale >= 0) return Numeric::of(coefficient, static_cast<int>(scale));
-    if (coefficient == 0) return {};
-    if (count_digits(coefficient) - scale > max_numeric_digits) throw_numeric_overflow();
-    return Numeric::of(coefficient * powers_of_ten[-scale]);
-  }
-};
+Int128 append_digits(Int128 coefficient, std::string_view digits) {
+  for (const char c : digits) coefficient = coefficient * 10 + (c - '0');
+  return coefficient;
+}
 
 std::optional<Numeric> read_numeric(std::string_view text) {
   if (ascii::equal_ignoring_case(text, "nan")) return Numeric::nan();
@@ -60,11 +35,13 @@ std::optional<Numeric> read_numeric(std::string_view text) {
   }
   if (!text.empty()) return std::nullopt;
 
-  DigitAccumulator digits;
-  digits.add(whole);
-  digits.add(fraction);
-  const Numeric magnitude = digits.finish(static_cast<int64_t>(fraction.size()) - exponent);
-  return negative ? -magnitude : magnitude;
+  const int64_t scale = std::ssize(fraction) - exponent;
+  if (whole.size() + fraction.size() > max_numeric_digits || scale < 0 ||
+      scale > max_numeric_scale) {
+    return Numeric::of_digits(negative, std::string(whole).append(fraction), scale);
+  }
+  const Int128 magnitude = append_digits(append_digits(0, whole), fraction);
+  return Numeric::of(negative ? -magnitude : magnitude, static_cast<int>(scale));
 }
 
 Numeric from_significant_digits(double value, int digits) {
@@ -74,6 +51,36 @@ Numeric from_significant_digits(double value, int digits) {
 }
 
 }  // namespace
+
+Numeric Numeric::of_digits(bool negative, std::string_view digits, int64_t scale) {
+  digits.remove_prefix(std::min(digits.find_first_not_of('0'), digits.size()));
+  if (scale > max_numeric_scale) throw_numeric_overflow();
+  Numeric result = of(0, static_cast<int>(std::max<int64_t>(scale, 0)));
+  if (digits.empty()) return result;
+  if (std::ssize(digits) - scale > max_numeric_whole_digits) throw_numeric_overflow();
+  const auto zeros = static_cast<size_t>(result.scale - scale);
+  if (digits.size() + zeros <= max_numeric_digits) {
+    result.coefficient = append_digits(0, digits) * powers_of_ten[zeros];
+  } else {
+    result.coefficient = powers_of_ten.back();
+    result.long_digits =
+        std::make_shared<const std::string>(std::string(digits).append(zeros, '0'));
+  }
+  if (negative) result.coefficient = -result.coefficient;
+  return result;
+}
+
+std::string_view Numeric::digits(DigitBuffer& buffer) const {
+  if (is_long()) return *long_digits;
+  char* const end = buffer.data() + buffer.size();
+  char* begin = end;
+  auto magnitude = static_cast<UInt128>(coefficient * sign());
+  for (; magnitude >> 64 != 0; magnitude /= 10) *--begin = static_cast<char>('0' + magnitude % 10);
+  for (auto low = static_cast<uint64_t>(magnitude); low != 0; low /= 10) {
+    *--begin = static_cast<char>('0' + low % 10);
+  }
+  return {begin, end};
+}
 
 Numeric Numeric::parse(std::string_view text) {
   if (const auto value = read_numeric(ascii::trimmed(text))) return *value;
@@ -86,27 +93,20 @@ void Numeric::print(std::string& out) const {
     out += is_nan() ? "NaN" : sign() < 0 ? "-Infinity" : "Infinity";
     return;
   }
-  char buffer[max_numeric_digits + 2];
-  char* const end = std::end(buffer);
-  char* begin = end;
-  auto magnitude = static_cast<UInt128>(coefficient * sign());
-  for (; magnitude >> 64 != 0; magnitude /= 10) *--begin = static_cast<char>('0' + magnitude % 10);
-  for (auto low = static_cast<uint64_t>(magnitude); low != 0; low /= 10) {
-    *--begin = static_cast<char>('0' + low % 10);
-  }
-
+  DigitBuffer buffer;
+  std::string_view rest = digits(buffer);
   if (coefficient < 0) out += '-';
-  const ptrdiff_t whole_digits = end - begin - scale;
+  const ptrdiff_t whole_digits = std::ssize(rest) - scale;
   if (whole_digits > 0) {
-    out.append(begin, whole_digits);
-    begin += whole_digits;
+    out += rest.substr(0, whole_digits);
+    rest.remove_prefix(whole_digits);
   } else {
     out += '0';
   }
   if (scale == 0) return;
   out += '.';
   if (whole_digits < 0) out.append(-whole_digits, '0');
-  out.append(begin, end - begin);
+  out += rest;
 }
 
 std::string Numeric::to_string() const {
@@ -132,11 +132,12 @@ double Numeric::to_double() const {
     return static_cast<double>(static_cast<int64_t>(coefficient)) /
            static_cast<double>(static_cast<int64_t>(powers_of_ten[scale]));
   }
-  char buffer[64];
-  const char* end = fmt::format_to(buffer, "{}e-{}", coefficient, scale);
-  double value = 0;
-  fast_float::from_chars(buffer, end, value);
-  return value;
+  DigitBuffer buffer;
+  fmt::memory_buffer text;
+  fmt::format_to(fmt::appender(text), "0{}e-{}", digits(buffer), scale);
+  double magnitude = 0;
+  fast_float::from_chars(text.begin(), text.end(), magnitude);
+  return sign() * magnitude;
 }
 
 }  // namespace asofdb

@@ -1,6 +1,7 @@
 #include "common/types/numeric/wide_numeric.h"
 
 #include <algorithm>
+#include <string>
 
 namespace asofdb {
 namespace {
@@ -33,15 +34,21 @@ mpz_class wide_power_of_ten(int exponent) {
 }
 
 WideNumeric WideNumeric::of(const Numeric& value) {
-  const Int128 magnitude = value.coefficient * value.sign();
-  WideNumeric wide{0, value.scale};
+  if (!value.is_long()) return of(value.coefficient, value.scale);
+  return {mpz_class(*value.long_digits, 10) * value.sign(), value.scale};
+}
+
+WideNumeric WideNumeric::of(Int128 coefficient, int scale) {
+  const UInt128 magnitude = coefficient < 0 ? -static_cast<UInt128>(coefficient) : coefficient;
+  WideNumeric wide{0, scale};
   mpz_import(wide.coefficient.get_mpz_t(), 1, -1, sizeof(magnitude), 0, 0, &magnitude);
-  if (value.coefficient < 0) wide.coefficient = -wide.coefficient;
+  if (coefficient < 0) wide.coefficient = -wide.coefficient;
   return wide;
 }
 
 WideNumeric WideNumeric::at_scale(int new_scale) const {
-  if (new_scale >= scale) return {coefficient * wide_power_of_ten(new_scale - scale), new_scale};
+  if (new_scale == scale) return *this;
+  if (new_scale > scale) return {coefficient * wide_power_of_ten(new_scale - scale), new_scale};
   return {coefficient / wide_power_of_ten(scale - new_scale), new_scale};
 }
 
@@ -52,15 +59,20 @@ WideNumeric WideNumeric::rounded(int new_scale) const {
 
 Numeric WideNumeric::narrowed(int new_scale) const {
   new_scale = std::min(new_scale, max_numeric_scale);
-  if (coefficient == 0) return Numeric::of(0, new_scale);
-  const int whole_digits = wide_digit_count(coefficient) - scale;
-  new_scale = std::min(new_scale, max_numeric_digits - whole_digits);
-  if (new_scale < 0) throw_numeric_overflow();
-  const Int128 result = to_int128(rounded(new_scale).coefficient);
-  if (count_digits(result) <= max_numeric_digits) return Numeric::of(result, new_scale);
-  // Rounding carried into a 39th digit.
-  if (new_scale == 0) throw_numeric_overflow();
-  return Numeric::of(result / 10, new_scale - 1);
+  const mpz_class result = rounded(new_scale).coefficient;
+  if (mpz_sizeinbase(result.get_mpz_t(), 2) < 128 && fits_short_numeric(to_int128(result))) {
+    return Numeric::of(to_int128(result), new_scale);
+  }
+  return Numeric::of_digits(result < 0, mpz_class(abs(result)).get_str(), new_scale);
+}
+
+WideNumeric operator+(const WideNumeric& a, const WideNumeric& b) {
+  const int scale = std::max(a.scale, b.scale);
+  return {a.at_scale(scale).coefficient + b.at_scale(scale).coefficient, scale};
+}
+
+WideNumeric operator*(const WideNumeric& a, const WideNumeric& b) {
+  return {a.coefficient * b.coefficient, a.scale + b.scale};
 }
 
 WideNumeric truncated_quotient(const WideNumeric& a, const WideNumeric& b, int scale) {
@@ -73,8 +85,10 @@ WideNumeric truncated_square_root(const WideNumeric& value, int scale) {
 
 LeadingGroup LeadingGroup::of(const Numeric& number) {
   if (number.coefficient == 0) return {};
+  const int digits = number.digit_count();
+  const auto [weight, below] = locate_leading_group(digits, number.scale);
+  if (number.is_long()) return {weight, std::stoi(number.long_digits->substr(0, digits - below))};
   const Int128 magnitude = number.coefficient * number.sign();
-  const auto [weight, below] = locate_leading_group(count_digits(magnitude), number.scale);
   return {weight, static_cast<int>(below >= 0 ? magnitude / powers_of_ten[below]
                                               : magnitude * powers_of_ten[-below])};
 }

@@ -6,21 +6,25 @@
 
 namespace asofdb {
 
-// A finite numeric of any length, for intermediate results that 128 bits cannot hold.
+// A finite number of any length and scale, for arithmetic that 128 bits cannot hold.
 struct WideNumeric {
   mpz_class coefficient;
   int scale = 0;
 
   static WideNumeric of(const Numeric& value);
+  static WideNumeric of(Int128 coefficient, int scale);
 
   // Exact when the scale grows, and truncated when it shrinks.
   WideNumeric at_scale(int new_scale) const;
   // Rounds half away from zero.
   WideNumeric rounded(int new_scale) const;
-  // Rounds once: to `new_scale`, or to fewer places where that would pass 38 digits.
+  // Rounded to `new_scale`, or to the greatest that a numeric has. Throws 22003.
   Numeric narrowed(int new_scale) const;
   Numeric narrowed() const { return narrowed(scale); }
 };
+
+WideNumeric operator+(const WideNumeric& a, const WideNumeric& b);
+WideNumeric operator*(const WideNumeric& a, const WideNumeric& b);
 
 mpz_class wide_power_of_ten(int exponent);
 

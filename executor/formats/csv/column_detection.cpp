@@ -26,7 +26,6 @@ bool narrow_numbers(ColumnProfile& profile, std::string_view value) {
     kind = found ? std::max(kind, found) : std::nullopt;
     if (!found) continue;
     profile.fits_float8 = profile.fits_float8 && float8_keeps_digits(plain);
-    profile.fits_numeric = profile.fits_numeric && numeric_keeps_digits(plain);
   }
   if (!profile.numbers[1]) return false;
   profile.has_commas |= value.find(',') != std::string_view::npos;
@@ -93,7 +92,6 @@ class ColumnChooser {
     const NumberKind kind = *profile.numbers[static_cast<size_t>(mark)];
     if (kind == NumberKind::Integer) return {TypeId::Int8, Spelling::Number, mark};
     const bool is_float = kind == NumberKind::Float && profile.fits_float8;
-    if (!is_float && !profile.fits_numeric) return {};
     return {is_float ? TypeId::Float8 : TypeId::Numeric, Spelling::ExactNumber, mark};
   }
 

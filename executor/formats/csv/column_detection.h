@@ -36,7 +36,6 @@ struct ColumnProfile {
   std::array<std::optional<NumberKind>, 2> numbers = {NumberKind::Integer, NumberKind::Integer};
   bool has_commas = false;
   bool fits_float8 = true;
-  bool fits_numeric = true;
   // A bit for each DateOrder.
   unsigned date_orders = 7;
   bool has_times = false;

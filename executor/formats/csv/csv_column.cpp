@@ -20,9 +20,7 @@ bool is_plain_number(std::string_view text, DecimalMark mark) {
 
 void check_digits(std::string_view number, VectorBuilder& out, uint32_t row) {
   const Type type = out.type();
-  if (type.is(TypeId::Float8) ? float8_keeps_digits(number, out.values<double>()[row])
-                              : numeric_keeps_digits(number))
-    return;
+  if (!type.is(TypeId::Float8) || float8_keeps_digits(number, out.values<double>()[row])) return;
   throw SqlError(SqlState::NumericValueOutOfRange, "\"{}\" has more digits than type {} holds",
                  number, type.sql_name());
 }

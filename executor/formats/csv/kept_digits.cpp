@@ -86,15 +86,4 @@ bool float8_keeps_digits(std::string_view number, double value) {
   return has_point && prints_as(digits, value, static_cast<int>(count) - 1);
 }
 
-bool numeric_keeps_digits(std::string_view number) {
-  const bool has_exponent =
-      number.find('e') != std::string_view::npos || number.find('E') != std::string_view::npos;
-  if (number.size() <= max_numeric_digits && !has_exponent) return true;
-  constexpr double numeric_bound = 1e38;
-  double value = 0;
-  return digit_count(significant_part(number)) <= max_numeric_digits &&
-         std::from_chars(number.begin(), number.end(), value).ec == std::errc() &&
-         std::abs(value) < numeric_bound;
-}
-
 }  // namespace asofdb

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-// Whether a type would keep every digit of a number that is spelled as in SQL.
+// Whether float8 would keep every digit of a number that is spelled as in SQL.
 namespace asofdb {
 
 // A fraction may have more digits than it needs, if they are those of its nearest double, as
@@ -10,6 +10,5 @@ namespace asofdb {
 bool float8_keeps_digits(std::string_view number);
 // The same, for a number that has been read as `value`.
 bool float8_keeps_digits(std::string_view number, double value);
-bool numeric_keeps_digits(std::string_view number);
 
 }  // namespace asofdb

@@ -47,8 +47,7 @@ bool is_exponent(std::string_view text) {
   return text.empty() && !digits.empty() && ascii::saturated_number(digits) <= 324;
 }
 
-std::optional<NumberKind> integer_kind(std::string_view plain, size_t digits) {
-  if (digits > max_numeric_digits) return std::nullopt;
+NumberKind integer_kind(std::string_view plain, size_t digits) {
   int64_t value = 0;
   const bool fits = digits <= max_int64_numeric_digits ||
                     std::from_chars(plain.begin(), plain.end(), value).ec == std::errc();
@@ -166,6 +165,9 @@ bool is_boolean_word(std::string_view text) {
 }
 
 std::optional<NumberKind> read_number(std::string_view text, DecimalMark mark, std::string& plain) {
+  // With any exponent that is read, this is within the range of numeric.
+  constexpr size_t max_size = 16'000;
+  if (text.size() > max_size) return std::nullopt;
   plain.clear();
   if (ascii::take_sign(text) || take_prefix(text, "\u2212")) plain += '-';
   const size_t sign_size = plain.size();
@@ -176,7 +178,7 @@ std::optional<NumberKind> read_number(std::string_view text, DecimalMark mark, s
   }
   if (!take_whole_part(text, mark, plain)) return std::nullopt;
   size_t digits = plain.size() - sign_size;
-  if (text.empty()) return digits == 0 ? std::nullopt : integer_kind(plain, digits);
+  if (text.empty()) return digits == 0 ? std::nullopt : std::optional(integer_kind(plain, digits));
   if (ascii::take(text, mark == DecimalMark::Point ? '.' : ',')) {
     const std::string_view fraction = ascii::take_digits(text);
     digits += fraction.size();

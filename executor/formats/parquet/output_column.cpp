@@ -177,7 +177,7 @@ Vector OutputColumn::to_decimals(const Vector& values, MemoryPool* pool) {
     }
     const Numeric value = numeric_at(values, row);
     const Numeric scaled = value.rounded(scale);
-    if (!value.is_finite() || scaled.scale != scale || scaled != value) {
+    if (!value.is_finite() || scaled.is_long() || scaled != value) {
       throw SqlError(SqlState::NumericValueOutOfRange,
                      "value {} does not fit the Parquet type decimal(38,{})", value.to_string(),
                      scale)

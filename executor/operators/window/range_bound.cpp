@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "common/types/comparable.h"
+#include "common/types/numeric/numeric.h"
 #include "common/vector/vector_builder.h"
 #include "executor/rows/integer_range.h"
 #include "functions/expr/evaluator.h"
@@ -57,6 +58,22 @@ BoundExprs float_bound(const ExprPtr& key, double offset, bool adds, bool is_low
   return {key, make_shift(key, TypeId::Float8, fill), offset >= 0};
 }
 
+// The same for a numeric and an infinite offset.
+BoundExprs infinite_numeric_bound(const ExprPtr& key, const Numeric& offset, bool adds,
+                                  bool is_lower) {
+  const auto fill = [is_lower, shift = adds ? offset : -offset](const Vector& keys,
+                                                                VectorBuilder& shifted) {
+    for (uint32_t row = 0; row < keys.size(); ++row) {
+      if (keys.is_null(row)) continue;
+      const Numeric value = numeric_at(keys, row);
+      const Numeric sum = value + shift;
+      set_numeric(shifted, row,
+                  sum.is_nan() && !value.is_nan() ? Numeric::infinity(is_lower) : sum);
+    }
+  };
+  return {key, make_shift(key, TypeId::Numeric, fill), offset.sign() > 0};
+}
+
 BoundExprs operator_bound(const ExprPtr& key, const Value& offset, bool adds,
                           const ResolveContext& context) {
   const ExprPtr amount = make_constant(offset);
@@ -77,6 +94,10 @@ BoundExprs bound_exprs(const ExprPtr& key, const Value& offset, bool adds, bool 
   const ResolveContext context{builtin_functions(), functions, {}};
   if (key->type.is_integer()) return integer_bound(key, offset.as<int64_t>(), adds);
   if (key->type.is(TypeId::Time)) return integer_bound(key, offset.as<Interval>().micros, adds);
+  if (key->type.is(TypeId::Numeric) && numeric_of(offset).is_infinite()) {
+    return infinite_numeric_bound(coerce(key, TypeId::Numeric, Coercion::Implicit, context),
+                                  numeric_of(offset), adds, is_lower);
+  }
   if (!key->type.is_float()) return operator_bound(key, offset, adds, context);
   return float_bound(coerce(key, TypeId::Float8, Coercion::Implicit, context), offset.as<double>(),
                      adds, is_lower);

@@ -9,23 +9,27 @@
 namespace asofdb {
 namespace {
 
-// The directory was written by the first release. If this fails, mend the program: never make the
-// directory again.
-TEST(StoredFormat, VersionOneStillOpens) {
-  const std::string kept = "tests/data/format_1";
-  const ScratchDirectory scratch;
-  const std::string directory = scratch.path() + "/data";
+// Copies a kept directory to `directory`, and checks what it holds. If this fails, mend the
+// program: never make the kept directory again.
+void expect_kept_answers(const std::string& kept, const std::string& directory) {
   std::filesystem::copy(kept + "/directory", directory, std::filesystem::copy_options::recursive);
   std::ostringstream answers;
   answers << std::ifstream(kept + "/answers.csv").rdbuf();
-  const auto run = [&](const std::string& flag, const std::string& sql) {
-    return run_asofdb({"query", "--data-dir", directory, "--format", "csv", flag, sql});
-  };
-
   EXPECT_EQ(run_asofdb({"check", "--data-dir", directory}).status, 0);
-  const Finished queried = run("-f", kept + "/queries.sql");
+  const Finished queried = run_asofdb(
+      {"query", "--data-dir", directory, "--format", "csv", "-f", kept + "/queries.sql"});
   EXPECT_EQ(queried.status, 0) << queried.errors;
   EXPECT_EQ(queried.output, answers.str());
+}
+
+std::string errors_of(const std::string& directory, const std::string& sql) {
+  return run_asofdb({"query", "--data-dir", directory, "-c", sql}).errors;
+}
+
+TEST(StoredFormat, VersionOneStillOpens) {
+  const ScratchDirectory scratch;
+  const std::string directory = scratch.path() + "/data";
+  expect_kept_answers("tests/data/format_1", directory);
   const std::vector<std::pair<std::string, std::string>> refusals = {
       {"INSERT INTO market.trades (id, ts) VALUES (4, now())", "trades_pkey"},
       {"INSERT INTO market.trades (ts, sym) VALUES (now(), '')", "trades_sym_check"},
@@ -34,8 +38,16 @@ TEST(StoredFormat, VersionOneStillOpens) {
       {"DROP TABLE market.trades", "depend"},
   };
   for (const auto& [sql, words] : refusals) {
-    EXPECT_NE(run("-c", sql).errors.find(words), std::string::npos) << sql;
+    EXPECT_NE(errors_of(directory, sql).find(words), std::string::npos) << sql;
   }
+}
+
+TEST(StoredFormat, VersionTwoStillOpens) {
+  const ScratchDirectory scratch;
+  const std::string directory = scratch.path() + "/data";
+  expect_kept_answers("tests/data/format_2", directory);
+  EXPECT_NE(errors_of(directory, "INSERT INTO wallet (wei) VALUES (1e70 + 1)").find("wallet_pkey"),
+            std::string::npos);
 }
 
 }  // namespace

@@ -120,7 +120,7 @@ void read_formatted_number(std::string_view format, std::string_view text) {
   accepts([&] { printed += format_number(picture, scan_number(picture, text)); });
   accepts([&] { printed += format_number(picture, Numeric::parse(text)); });
   accepts([&] {
-    printed += format_number(picture, parse_value(text, TypeId::Float8, {}).as<double>(), 15);
+    printed += format_number(picture, parse_value(text, TypeId::Float8, {}).as<double>());
   });
   require(is_utf8(printed), "to_char prints UTF-8");
 }

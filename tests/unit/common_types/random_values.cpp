@@ -60,7 +60,9 @@ Value random_numeric_value(Type type, std::mt19937_64& random) {
   if (type.is_fixed_numeric())
     return numeric_value(random_numeric(type.digits, type.scale, random), type);
   if (random() % 20 == 0) return numeric_value(Numeric::infinity(random() % 2 == 0));
-  return numeric_value(random_numeric(max_numeric_digits, static_cast<int>(random() % 45), random));
+  const Numeric value = random_numeric(max_numeric_digits, static_cast<int>(random() % 45), random);
+  if (random() % 4 != 0) return numeric_value(value);
+  return numeric_value(value * random_numeric(max_numeric_digits, 0, random));
 }
 
 }  // namespace

@@ -20,6 +20,13 @@ TEST(WellFormed, AcceptsEveryValue) {
   EXPECT_TRUE(is_well_formed(parse_jsonb(deepest), TypeId::Jsonb));
 }
 
+TEST(WellFormed, RefusesALongNumericThatIsNotDigitsInRange) {
+  const std::string bytes = parse_value("1e131071", TypeId::Numeric, Settings()).bytes();
+  EXPECT_TRUE(is_well_formed(bytes, TypeId::Numeric));
+  EXPECT_FALSE(is_well_formed(bytes + '0', TypeId::Numeric));
+  EXPECT_FALSE(is_well_formed(bytes.substr(0, 100) + 'x', TypeId::Numeric));
+}
+
 TEST(WellFormed, RefusesAValueOfAnotherLength) {
   const std::pair<const char*, const char*> cases[] = {
       {"numeric", "1.5"},       {"jsonb", R"({"a": [true, "b"]})"}, {"_int4", "{1,NULL}"},
