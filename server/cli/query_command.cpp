@@ -88,6 +88,11 @@ int run_query_command(const Config& config, const QueryRequest& request) {
   const std::string user = engine.instance().catalog()->find(postgres_role_oid)->name;
   Session session(engine, activity, client, {user, request.database, {}, true});
   const bool has_succeeded = run_all(session, progress, request, script);
+  if (has_succeeded && session.become_idle() != TransactionStatus::Idle) {
+    print_report(Severity::Warning,
+                 SqlError(SqlState::ActiveSqlTransaction, "the open transaction was rolled back")
+                     .with_hint("End it with COMMIT to keep its changes."));
+  }
   sync_wait(session.end());
   return has_succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -202,6 +202,11 @@ TEST(Signals, AreHandledDuringStartUp) {
   }
 }
 
+TEST(Query, SaysWhenItRollsBackAnOpenTransaction) {
+  expect_contains(run_asofdb({"query"}, "BEGIN; CREATE TABLE t (a int);").errors, "rolled back");
+  EXPECT_EQ(run_asofdb({"query"}, "BEGIN; CREATE TABLE t (a int); COMMIT").errors, "");
+}
+
 TEST(Query, SaysWhenItCreatesADatabase) {
   const ScratchDirectory home;
   const std::vector<std::string> command = {"query", "--data-dir", home.path(), "-c", "SELECT 1"};
