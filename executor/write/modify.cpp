@@ -208,7 +208,7 @@ class Modification {
     Batch merged = proposed;
     for (size_t i = 0; i < updated.columns.size(); ++i) {
       VectorBuilder builder(proposed.columns[i].type(), proposed.size);
-      builder.scatter(proposed.columns[i].take(inserted), inserted);
+      builder.copy(proposed.columns[i], 0);
       builder.scatter(updated.columns[i], updated_positions);
       merged.columns[i] = builder.finish();
     }
