@@ -18,8 +18,6 @@ struct OpenContext {
   ColumnSet needed;
   RuntimeFilters filters;
   std::map<CteId, std::shared_ptr<CteRows>> ctes;
-  // Whether the rows may come in any order.
-  bool ignores_order = false;
 
   // For an input of this node, with no filters.
   OpenContext for_input(ColumnSet input_needed) const {
@@ -27,7 +25,7 @@ struct OpenContext {
   }
   // For an input whose order this node passes on.
   OpenContext for_streamed_input(ColumnSet input_needed) const {
-    return {query, std::move(input_needed), {}, ctes, ignores_order};
+    return {query, std::move(input_needed), {}, ctes};
   }
 };
 

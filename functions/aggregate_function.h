@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include "common/error.h"
 #include "common/memory/arena.h"
 #include "common/vector/vector.h"
 #include "functions/function_context.h"
@@ -43,6 +44,13 @@ class AggregateFunction {
   virtual size_t state_size() const = 0;
   // Whether the order of the input shows in the result, as in string_agg.
   virtual bool is_order_sensitive() const { return false; }
+  // Whether it picks a row by its second argument, and rows can tie, as in `first` and `last`.
+  virtual bool takes_tie_breakers() const { return false; }
+  // For such a function: its form with `count` more arguments, each an int8 that is never NULL. Of
+  // tied rows, the one in which those are less counts as earlier, whatever order they are fed in.
+  virtual std::shared_ptr<const AggregateFunction> with_tie_breakers(size_t /*count*/) const {
+    ASOFDB_UNREACHABLE();
+  }
 
   // Adds row i of `args`, which have any shape and size, to the state of groups[i].
   virtual void update(AggregateStates states, Rows groups, std::span<const Vector> args,

@@ -47,8 +47,8 @@ constexpr Rule preparing_rules[] = {
     // These fix what the query means, so they see it as written, whatever else is switched off.
     ASOFDB_RULE(keep_row_order, joins, Need::Required),
     ASOFDB_RULE(evaluate_asof_tolerance, asof_joins, Need::Required),
-    ASOFDB_RULE(keep_asof_order, asof_joins, Need::Required),
-    ASOFDB_RULE(order_asof_ties, asof_joins, Need::Required),
+    ASOFDB_RULE(settle_ties, kinds(PlanKind::AsofJoin, PlanKind::Aggregate, PlanKind::Window),
+                Need::Required),
     // A merged CTE may show an ORDER BY to the joins above it.
     ASOFDB_RULE(inline_ctes, ctes),
     ASOFDB_RULE(keep_row_order, joins, Need::Required),
@@ -92,6 +92,7 @@ constexpr Rule finishing_rules[] = {
     ASOFDB_RULE(move_aggregation, graphs),
     ASOFDB_RULE(order_joins, graphs),
     ASOFDB_RULE(choose_build_side, joins),
+    ASOFDB_RULE(relax_asof_order, asof_joins),
     ASOFDB_RULE(prune_columns, any_kind),
 };
 

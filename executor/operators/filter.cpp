@@ -54,7 +54,7 @@ Task<Stream> open_filter(const Filter& filter, OpenContext context) {
   if (const auto* scan = filter.input().as<FunctionScan>()) {
     stream = scan_function(*scan, filter.conjuncts, context.query);
   } else {
-    OpenContext input = context.for_streamed_input(context.needed);
+    OpenContext input = context.for_input(context.needed);
     for (const ExprPtr& conjunct : filter.conjuncts) add_columns_of(*conjunct, input.needed);
     input.filters = context.filters;
     const auto* window = filter.input().as<Window>();

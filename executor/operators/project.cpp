@@ -18,10 +18,7 @@ Task<Stream> open_project(const Project& project, OpenContext context) {
     forward_filters(context.filters, column, *expr, filters);
   }
   OpenContext input = context.for_input(columns.columns_read());
-  if (!has_effects) {
-    input.filters = std::move(filters);
-    input.ignores_order = context.ignores_order;
-  }
+  if (!has_effects) input.filters = std::move(filters);
   Stream stream = co_await open_stream(project.input(), std::move(input));
   columns.apply_in_order(stream, std::move(names), &context.query.stats.of(project));
   co_return stream;

@@ -14,7 +14,7 @@ Task<Stream> open_branch(const UnionAll& union_all, size_t branch, OpenContext c
     forward_filters(context.filters, union_all.columns[position],
                     *context.query.columns.ref(sources.back()), filters);
   }
-  OpenContext input = context.for_streamed_input(ColumnSet(sources));
+  OpenContext input = context.for_input(ColumnSet(sources));
   input.filters = std::move(filters);
   Stream part = co_await open_stream(*union_all.inputs[branch], std::move(input));
   select_columns(part, positions_of(sources, part.columns), columns,

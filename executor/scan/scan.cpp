@@ -3,6 +3,7 @@
 #include <atomic>
 #include <numeric>
 
+#include "executor/scan/row_ids.h"
 #include "executor/scan/row_selector.h"
 
 namespace asofdb {
@@ -53,19 +54,13 @@ class ScanSource final : public Source {
       while (const auto selection = selector_.next(source_.query_.batch_rows())) {
         if (selection->count == 0) continue;
         Batch batch = read_selection(columns_, *selection);
-        if (source_.yields_row_id_) batch.columns.push_back(row_ids(*selection));
+        if (source_.yields_row_id_) batch.columns.push_back(read_row_ids(*segment_, *selection));
         return batch;
       }
       return std::nullopt;
     }
 
    private:
-    Vector row_ids(Selection selection) const {
-      std::vector<uint32_t> rows(selection.count);
-      for (uint32_t i = 0; i < selection.count; ++i) rows[i] = selection[i];
-      return segment_->row_ids(rows);
-    }
-
     ScanSource& source_;
     RowSelector selector_;
     const Segment* segment_ = nullptr;

@@ -94,25 +94,35 @@ struct ExtremeString {
   }
 };
 
-// The first argument in the row whose last argument, the key, is least or greatest. Of rows that
-// tie, the earliest is the least and the latest the greatest.
+// The first argument in the row whose key is least or greatest. The key is the second argument, or
+// the only one. Of rows that tie, the earliest is the least and the latest the greatest.
 class ValueAtExtreme final : public StrictAggregate {
  public:
   ValueAtExtreme(std::string name, const BoundCall& call, bool greatest)
       : StrictAggregate(std::move(name), call.result, call.args.size() - 1),
+        key_index_(call.args.size() - 1),
         value_layout_(call.result.layout()),
         key_layout_(comparable_type(call.args.back()->type).layout()),
         greatest_(greatest) {}
 
-  size_t state_size() const override { return sizeof(State); }
+  size_t state_size() const override { return sizeof(State) + tie_breakers_ * sizeof(int64_t); }
+
+  bool takes_tie_breakers() const override { return key_index_ == 1 && tie_breakers_ == 0; }
+  AggregateFunctionPtr with_tie_breakers(size_t count) const override {
+    auto function = std::make_shared<ValueAtExtreme>(*this);
+    function->tie_breakers_ = count;
+    return function;
+  }
 
   void combine(AggregateStates targets, Rows target_groups, AggregateStates sources,
                Rows source_groups, AggregateContext& context) const override {
     dispatch_comparable(key_layout_, [&]<typename Key>(Key) {
       for (size_t i = 0; i < target_groups.size(); ++i) {
         auto& target = targets.at<State>(target_groups[i]);
-        const auto& source = sources.at<State>(source_groups[i]);
-        if (!source.key.is_empty() && take_key(target, source.key.as<Key>(), context.arena)) {
+        auto& source = sources.at<State>(source_groups[i]);
+        const auto position = [&](size_t index) { return source.position()[index]; };
+        if (!source.key.is_empty() &&
+            take_key(target, source.key.as<Key>(), position, context.arena)) {
           target.value.hold(source.value, value_layout_, context.arena);
         }
       }
@@ -123,22 +133,41 @@ class ValueAtExtreme final : public StrictAggregate {
   struct State {
     HeldValue key;
     HeldValue value;
+
+    // The held row's tie breakers, which follow the state.
+    int64_t* position() { return reinterpret_cast<int64_t*>(this + 1); }
   };
 
-  template <typename Key>
-  bool take_key(State& state, const Key& key, Arena& arena) const {
-    if (!state.key.is_empty() && (key < state.key.as<Key>()) == greatest_) return false;
+  // Where no tie breaker differs, the row that is fed later is the later.
+  template <typename Position>
+  bool is_earlier(const Position& position, const int64_t* held) const {
+    for (size_t i = 0; i < tie_breakers_; ++i) {
+      if (position(i) != held[i]) return position(i) < held[i];
+    }
+    return false;
+  }
+
+  template <typename Key, typename Position>
+  bool take_key(State& state, const Key& key, const Position& position, Arena& arena) const {
+    if (!state.key.is_empty()) {
+      const Key held = state.key.as<Key>();
+      const bool is_less = key == held ? is_earlier(position, state.position()) : key < held;
+      if (is_less == greatest_) return false;
+    }
     state.key.hold(key, arena);
+    for (size_t i = 0; i < tie_breakers_; ++i) state.position()[i] = position(i);
     return true;
   }
 
   void add_rows(AggregateStates states, Rows groups, std::span<const Vector> args,
                 AggregateContext& context) const override {
-    const Vector keys = to_comparable(args.back());
+    const Vector keys = to_comparable(args[key_index_]);
+    const std::span<const Vector> tie_breakers = args.last(tie_breakers_);
     dispatch_comparable(key_layout_, [&]<typename Key>(Key) {
       for (uint32_t row = 0; row < groups.size(); ++row) {
         auto& state = states.at<State>(groups[row]);
-        if (take_key(state, keys.values<Key>()[row], context.arena)) {
+        const auto position = [&](size_t i) { return tie_breakers[i].values<int64_t>()[row]; };
+        if (take_key(state, keys.values<Key>()[row], position, context.arena)) {
           state.value.hold(args[0], row, context.arena);
         }
       }
@@ -150,6 +179,8 @@ class ValueAtExtreme final : public StrictAggregate {
     reinterpret_cast<const State*>(state)->value.write(out, row, value_layout_);
   }
 
+  size_t key_index_;
+  size_t tie_breakers_ = 0;
   Layout value_layout_;
   Layout key_layout_;
   bool greatest_;

@@ -181,7 +181,7 @@ DepthGuard::DepthGuard(Binding& binding) : binding_(binding) {
 }
 
 Statement parse_stored_query(const std::string& sql) {
-  const std::vector<Statement> statements = parse_statements(sql);
+  const std::vector<Statement> statements = parse_statements(sql, SqlOrigin::Catalog);
   ASOFDB_CHECK(statements.size() == 1 && statements[0].tree().has_select_stmt());
   return statements[0];
 }

@@ -74,8 +74,7 @@ class Binding {
   const ResolveContext resolve;
   ColumnTable columns;
   std::unordered_map<ColumnId, std::shared_ptr<DeferredNode>> deferred;
-  // For each CTE, whether its rows have an order.
-  std::vector<bool> cte_has_order;
+  uint32_t cte_count = 0;
   bool is_momentary = false;
 
   // These change while the text of a view, default or CHECK is bound.

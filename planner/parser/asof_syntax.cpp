@@ -61,6 +61,14 @@ bool is_join_type(pg_query::Token kind) {
          kind == pg_query::INNER_P || kind == pg_query::OUTER_P;
 }
 
+bool is_asof_before_join(const TokenList& tokens, size_t index) {
+  if (!tokens.is_word(index, "asof")) return false;
+  size_t next = index + 1;
+  if (tokens.kind(next) == pg_query::NATURAL) ++next;
+  while (is_join_type(tokens.kind(next))) ++next;
+  return tokens.kind(next) == pg_query::JOIN;
+}
+
 bool takes_condition(const TokenList& tokens, size_t join) {
   size_t before = join - 1;
   while (is_join_type(tokens.kind(before))) --before;
@@ -133,12 +141,21 @@ bool may_have_asof(std::string_view sql) {
 }
 
 bool is_asof_keyword(const TokenList& tokens, size_t index) {
-  if (!tokens.is_word(index, "asof")) return false;
-  size_t next = index + 1;
-  if (tokens.kind(next) == pg_query::NATURAL) ++next;
-  while (is_join_type(tokens.kind(next))) ++next;
-  return tokens.kind(next) == pg_query::JOIN &&
+  return is_asof_before_join(tokens, index) &&
          (completes_operand(tokens, index - 1) || tokens.kind(index - 1) == pg_query::NATURAL);
+}
+
+void refuse_asof_as_alias(const TokenList& tokens) {
+  for (size_t i = 1; i < tokens.size(); ++i) {
+    if (tokens.kind(i - 1) != pg_query::AS || !is_asof_before_join(tokens, i)) continue;
+    throw SqlError(SqlState::SyntaxError,
+                   "ASOF after AS would be a table alias, not a kind of join")
+        .with_detail("Some clients insert this AS when they rewrite a query.")
+        .with_hint(
+            "For an ASOF join, drop the AS or give the left table an alias, as in trades t ASOF "
+            "JOIN quotes. For an alias of that name, quote it: \"asof\".")
+        .at(tokens[i].begin);
+  }
 }
 
 AsofSyntax::AsofSyntax(const TokenList& tokens) {

@@ -17,6 +17,9 @@ using AsofClauses = std::map<const pg_query::JoinExpr*, AsofClause>;
 bool may_have_asof(std::string_view sql);
 // Whether the token is the ASOF of a join, rather than a name.
 bool is_asof_keyword(const TokenList& tokens, size_t index);
+// Some clients parse `trades ASOF JOIN quotes` as a table with an alias, and print it back with AS.
+// That is a valid ordinary join, with another answer, so this throws 42601 for it.
+void refuse_asof_as_alias(const TokenList& tokens);
 
 // PostgreSQL's grammar has no ASOF join, so the text is edited into ordinary joins whose conditions
 // hold markers. Once that is parsed the markers come out again, and nothing else sees them.

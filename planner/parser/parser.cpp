@@ -11,6 +11,7 @@ namespace asofdb {
 
 struct ParsedText {
   std::string sql;
+  SqlOrigin origin;
   google::protobuf::Arena arena;
   AsofClauses asof_clauses;
 };
@@ -56,6 +57,7 @@ pg_query::ParseResult& parse_text(ParsedText& text) {
   if (!check_depth && !may_have_asof(text.sql)) return run_grammar(text.sql, text.arena);
   const TokenList tokens(text.sql);
   if (check_depth) check_token_depth(tokens);
+  if (text.origin == SqlOrigin::Client) refuse_asof_as_alias(tokens);
   const AsofSyntax asof(tokens);
   if (!asof.has_joins()) return run_grammar(text.sql, text.arena);
   pg_query::ParseResult& tree = parse_edited(text, asof);
@@ -69,12 +71,16 @@ std::string_view Statement::whole_text() const {
   return text_->sql;
 }
 
+SqlOrigin Statement::origin() const {
+  return text_->origin;
+}
+
 const AsofClause* Statement::asof_clause(const pg_query::JoinExpr& join) const {
   const auto found = text_->asof_clauses.find(&join);
   return found == text_->asof_clauses.end() ? nullptr : &found->second;
 }
 
-std::vector<Statement> parse_statements(std::string sql) {
+std::vector<Statement> parse_statements(std::string sql, SqlOrigin origin) {
   if (sql.size() > max_statement_bytes) {
     throw SqlError(SqlState::ProgramLimitExceeded, "query text is longer than {} MB",
                    max_statement_bytes >> 20)
@@ -82,6 +88,7 @@ std::vector<Statement> parse_statements(std::string sql) {
   }
   const auto text = std::make_shared<ParsedText>();
   text->sql = std::move(sql);
+  text->origin = origin;
   std::vector<Statement> statements;
   for (const pg_query::RawStmt& raw : parse_text(*text).stmts()) {
     const size_t begin = text->sql.find_first_not_of(" \t\r\n\f", raw.stmt_location());

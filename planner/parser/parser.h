@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -28,6 +29,9 @@ struct AsofClause {
   SourceOffset condition_offset = no_offset;  // of ON or USING
   const pg_query::Node* tolerance = nullptr;
 };
+
+// Text in the catalog was accepted when it was stored, so it is not searched for likely mistakes.
+enum class SqlOrigin : uint8_t { Client, Catalog };
 
 struct ParsedText;
 struct Settings;
@@ -61,6 +65,7 @@ class Statement {
   std::string_view source() const { return whole_text().substr(begin_, end_ - begin_); }
   SourceOffset source_offset() const { return begin_; }
   std::string_view whole_text() const;
+  SqlOrigin origin() const;
 
   // Null for an ordinary join.
   const AsofClause* asof_clause(const pg_query::JoinExpr& join) const;
@@ -75,7 +80,7 @@ class Statement {
 
 // Parses statements separated by semicolons; empty ones are left out. `sql` is valid UTF-8. Throws
 // 42601 with an offset, or 54001 past max_statement_depth, which takes a stack of some megabytes.
-std::vector<Statement> parse_statements(std::string sql);
+std::vector<Statement> parse_statements(std::string sql, SqlOrigin origin = SqlOrigin::Client);
 
 // The name as SQL, quoted only where it must be.
 std::string sql_identifier(std::string_view name);

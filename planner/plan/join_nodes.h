@@ -49,7 +49,8 @@ struct AsofKey {
   bool matches_nulls = false;
 };
 
-// For each left row, the closest right row with equal keys. Yields the columns of both inputs.
+// For each left row, the closest right row with equal keys, and of several the last to arrive.
+// Yields the columns of both inputs.
 // Conjuncts of ON that read only the right side are a Filter in the right input.
 struct AsofJoin : PlanNodeOf<PlanKind::AsofJoin> {
   bool keeps_unmatched = true;
@@ -65,9 +66,8 @@ struct AsofJoin : PlanNodeOf<PlanKind::AsofJoin> {
   ExprList left_conjuncts;
   // These read both sides: the match is the closest row that also passes them.
   ExprList extra_conjuncts;
-  // Of right rows with equal times the last wins. If the right input has no order, as the binder
-  // finds it, the greatest by the right columns that the query uses wins instead.
-  bool right_has_order = true;
+  // Otherwise nothing above can see the order of its rows.
+  bool keeps_time_order = true;
 };
 
 }  // namespace asofdb

@@ -1,55 +1,131 @@
 #include "planner/properties/row_order.h"
 
 #include <algorithm>
-#include <map>
+#include <set>
+#include <span>
 
+#include "functions/expr/expr_analysis.h"
 #include "planner/plan/join_nodes.h"
 #include "planner/plan/plan_analysis.h"
+#include "planner/plan/window_node.h"
 
 namespace asofdb {
 namespace {
+
+RowOrder as_written() {
+  return {.written_within = 0};
+}
+
+bool is_wholly_written(const RowOrder& order) {
+  return order.written_within == 0U;
+}
+
+// Keeps the leading keys that one of the assignments yields, as its column.
+RowOrder through(const std::vector<Assignment>& assignments, RowOrder order) {
+  for (size_t i = 0; i < order.keys.size(); ++i) {
+    ExprPtr& key = order.keys[i].expr;
+    const auto found = std::ranges::find_if(
+        assignments, [&](const Assignment& each) { return same_expr(*each.expr, *key); });
+    if (found == assignments.end() || is_volatile(*key)) {
+      order.keys.resize(i);
+    } else {
+      key = make_column(found->column, key->type);
+    }
+  }
+  if (order.written_within > order.keys.size()) order.written_within.reset();
+  return order;
+}
+
+RowOrder order_of_cte_scan(const CteScan& scan, const CteOrder& cte) {
+  std::vector<Assignment> renamed;
+  for (const SortKey& key : cte.order.keys) {
+    if (!key.expr->is(ExprKind::Column)) continue;
+    for (const auto& [id, index] : scan.columns) {
+      if (cte.with->stored_columns[index] == key.expr->column) renamed.push_back({id, key.expr});
+    }
+  }
+  return through(renamed, cte.order);
+}
+
+// An ORDER BY sets the written order. The sort is stable, but one below it may be removed.
+RowOrder order_of_sort(const Sort& sort, const RowOrder& input) {
+  RowOrder order{.keys = sort.keys, .shows_order_by = true};
+  if (is_wholly_written(input) && !input.shows_order_by) order.written_within = 0;
+  return order;
+}
+
+RowOrder order_of_window(const Window& window, RowOrder input) {
+  RowOrder order;
+  for (const ExprPtr& key : window.partition_keys) order.keys.push_back({key});
+  order.keys.insert(order.keys.end(), window.order.begin(), window.order.end());
+  if (order.keys.empty()) return input;
+  if (is_wholly_written(input)) order.written_within = order.keys.size();
+  return order;
+}
+
+// A join that spills loses its left input's order, so that is never relied on to settle ties.
+RowOrder order_of_join(const Join& join, CteOrders& ctes) {
+  const bool follows_left = join.type == JoinType::Inner
+                                ? join.is_dependent || join.keeps_left_order
+                                : join.type != JoinType::Full;
+  return {.shows_order_by = follows_left && row_order(join.left(), ctes).shows_order_by};
+}
+
+RowOrder order_of_inputs_in_turn(const PlanNode& node, CteOrders& ctes) {
+  RowOrder order = as_written();
+  for (const PlanPtr& input : node.inputs) {
+    const RowOrder part = row_order(*input, ctes);
+    if (!is_wholly_written(part)) order.written_within.reset();
+    order.shows_order_by = order.shows_order_by || part.shows_order_by;
+  }
+  return order;
+}
 
 bool shows_input_order(const AggregateCall& call) {
   return call.function->is_order_sensitive() && call.order.empty();
 }
 
-OrderNeed need_of_input(const PlanNode& node, size_t index, OrderNeed need) {
-  const OrderNeed at_least_sorted = std::max(need, OrderNeed::Sorted);
+bool needs_order_of_input(const PlanNode& node, size_t index, bool is_order_needed) {
   switch (node.kind) {
     case PlanKind::Filter:
     case PlanKind::Project:
-    case PlanKind::ExpandSets: return is_volatile_node(node) ? at_least_sorted : need;
-    case PlanKind::UnionAll: return need;
+    case PlanKind::ExpandSets: return is_order_needed || is_volatile_node(node);
+    case PlanKind::UnionAll:
+    case PlanKind::WithCte: return is_order_needed;
     case PlanKind::Aggregate:
-      return std::ranges::any_of(node.as<Aggregate>()->calls, shows_input_order) ? OrderNeed::Sorted
-                                                                                 : OrderNeed::None;
-    // Sorting is stable, but only ASOF promises anything about ties.
-    case PlanKind::Sort: return need == OrderNeed::Written ? need : OrderNeed::None;
-    case PlanKind::Join:
-      return index == 0 && node.as<Join>()->keeps_left_order ? need : OrderNeed::None;
-    case PlanKind::JoinGraph: return OrderNeed::None;
+      return std::ranges::any_of(node.as<Aggregate>()->calls, shows_input_order);
+    case PlanKind::Join: return is_order_needed && index == 0 && node.as<Join>()->keeps_left_order;
+    case PlanKind::Sort:
+    case PlanKind::JoinGraph: return false;
+    case PlanKind::Scan:
+    case PlanKind::FunctionScan:
+    case PlanKind::Values:
+    case PlanKind::CteScan:
+    case PlanKind::AssignUniqueId:
+    case PlanKind::Window:
+    case PlanKind::Limit:
+    case PlanKind::DistinctOn:
     case PlanKind::AsofJoin:
-      if (index == 0) return at_least_sorted;
-      return node.as<AsofJoin>()->right_has_order ? OrderNeed::Written : OrderNeed::None;
-    case PlanKind::WithCte: return need;
-    default: return at_least_sorted;
+    case PlanKind::RecursiveUnion:
+    case PlanKind::Modify: return true;
   }
+  ASOFDB_UNREACHABLE();
 }
 
 struct OrderWalk {
-  const std::function<bool(PlanPtr&, OrderNeed)>& rewrite;
-  std::map<CteId, OrderNeed> needs_of_readers;
+  const std::function<bool(PlanPtr&, bool)>& rewrite;
+  std::set<CteId> needed_by_readers;
 
-  bool visit(PlanPtr& node, OrderNeed need) {
-    bool changed = rewrite(node, need);
-    if (const auto* scan = node->as<CteScan>()) {
-      needs_of_readers[scan->cte] = std::max(needs_of_readers[scan->cte], need);
+  bool visit(PlanPtr& node, bool is_order_needed) {
+    bool changed = rewrite(node, is_order_needed);
+    if (const auto* scan = node->as<CteScan>(); scan && is_order_needed) {
+      needed_by_readers.insert(scan->cte);
     }
     // From the last input, so that a CTE's readers come before its definition.
     for (size_t i = node->inputs.size(); i-- > 0;) {
       const auto* with = i == 0 ? node->as<WithCte>() : nullptr;
-      changed |= visit(node->inputs[i],
-                       with ? needs_of_readers[with->cte] : need_of_input(*node, i, need));
+      changed |= visit(node->inputs[i], with ? needed_by_readers.contains(with->cte)
+                                             : needs_order_of_input(*node, i, is_order_needed));
     }
     return changed;
   }
@@ -57,29 +133,61 @@ struct OrderWalk {
 
 }  // namespace
 
-bool rewrite_with_order_needs(PlanPtr& root,
-                              const std::function<bool(PlanPtr&, OrderNeed)>& rewrite) {
-  return OrderWalk{rewrite}.visit(root, OrderNeed::Sorted);
+bool RowOrder::is_written_among(const ExprList& equal) const {
+  const auto is_equal = [&](const SortKey& key) {
+    return !is_volatile(*key.expr) && std::ranges::any_of(equal, [&](const ExprPtr& expr) {
+      return same_expr(*expr, *key.expr);
+    });
+  };
+  return written_within && std::ranges::all_of(std::span(keys).first(*written_within), is_equal);
 }
 
-bool follows_left_input(const Join& join) {
-  if (join.type == JoinType::Inner) return join.is_dependent || join.keeps_left_order;
-  return join.type != JoinType::Full;
+void add_cte_order(const WithCte& with, CteOrders& ctes) {
+  RowOrder order = row_order(with.left(), ctes);
+  ctes[with.cte] = {&with, std::move(order)};
 }
 
-bool is_sorted(const PlanNode& node) {
+RowOrder row_order(const PlanNode& node, CteOrders& ctes) {
   switch (node.kind) {
-    case PlanKind::Sort: return true;
-    case PlanKind::WithCte: return is_sorted(node.right());
-    case PlanKind::Join: return follows_left_input(*node.as<Join>()) && is_sorted(node.left());
+    case PlanKind::Scan:
+    case PlanKind::FunctionScan:
+    case PlanKind::Values: return as_written();
     case PlanKind::Filter:
-    case PlanKind::Project:
     case PlanKind::ExpandSets:
     case PlanKind::AssignUniqueId:
     case PlanKind::Limit:
-    case PlanKind::DistinctOn: return is_sorted(node.input());
-    default: return false;
+    case PlanKind::DistinctOn: return row_order(node.input(), ctes);
+    case PlanKind::Project:
+      return through(node.as<Project>()->assignments, row_order(node.input(), ctes));
+    case PlanKind::Sort: return order_of_sort(*node.as<Sort>(), row_order(node.input(), ctes));
+    case PlanKind::Window:
+      return order_of_window(*node.as<Window>(), row_order(node.input(), ctes));
+    case PlanKind::Join: return order_of_join(*node.as<Join>(), ctes);
+    case PlanKind::UnionAll: return order_of_inputs_in_turn(node, ctes);
+    case PlanKind::WithCte:
+      add_cte_order(*node.as<WithCte>(), ctes);
+      return row_order(node.right(), ctes);
+    case PlanKind::CteScan: {
+      const auto found = ctes.find(node.as<CteScan>()->cte);
+      return found == ctes.end() ? RowOrder{}
+                                 : order_of_cte_scan(*node.as<CteScan>(), found->second);
+    }
+    case PlanKind::Aggregate:
+    case PlanKind::AsofJoin:
+    case PlanKind::JoinGraph:
+    case PlanKind::RecursiveUnion:
+    case PlanKind::Modify: return {};
   }
+  ASOFDB_UNREACHABLE();
+}
+
+RowOrder row_order(const PlanNode& node) {
+  CteOrders ctes;
+  return row_order(node, ctes);
+}
+
+bool rewrite_with_order_needs(PlanPtr& root, const std::function<bool(PlanPtr&, bool)>& rewrite) {
+  return OrderWalk{rewrite}.visit(root, true);
 }
 
 }  // namespace asofdb

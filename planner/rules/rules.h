@@ -59,10 +59,12 @@ NodeRule use_top_n;
 
 // asof/
 NodeRule evaluate_asof_tolerance;
-PlanRule keep_asof_order;
-PlanRule order_asof_ties;
 PlanRule bound_asof_time;
 PlanRule remove_unused_asof_joins;
 NodeRule expand_asof_join;
+PlanRule relax_asof_order;
+
+// ties/
+PlanRule settle_ties;
 
 }  // namespace asofdb

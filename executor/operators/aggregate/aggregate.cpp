@@ -93,7 +93,6 @@ class AggregateRun {
   Task<void> read_input(std::vector<SetAggregation>& sets, const OpenContext& context) {
     const bool keeps_rows = std::ranges::any_of(calls_, is_fed_in_order);
     OpenContext input = context.for_input({});
-    input.ignores_order = !keeps_rows;
     if (node_.grouping_sets.empty()) {
       for (const auto& [column, expr] : node_.keys) {
         forward_filters(context.filters, column, *expr, input.filters);

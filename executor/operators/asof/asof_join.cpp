@@ -23,11 +23,11 @@ TimeSlices slices_for(const SlicedJoin& join) {
 // A morsel is a slice of time.
 class AsofSource final : public Source {
  public:
-  AsofSource(std::unique_ptr<SlicedJoin> join, bool ignores_order)
+  AsofSource(std::unique_ptr<SlicedJoin> join, bool keeps_time_order)
       : slices_(slices_for(*join)),
         join_(std::move(join)),
         // A look against the travel needs no first pass, so travel backwards if the order is free.
-        travel_(ignores_order && !join_->looks_back() ? Travel::AgainstTime : Travel::WithTime) {}
+        travel_(keeps_time_order || join_->looks_back() ? Travel::WithTime : Travel::AgainstTime) {}
 
   // A worker takes the memory for a whole slice in one step, so the query queues beforehand.
   Task<void> prepare() override {
@@ -77,7 +77,7 @@ Task<Stream> open_asof_join(const AsofJoin& join, OpenContext context) {
   if (!join.extra_conjuncts.empty()) co_return co_await open_walking_join(join, context);
   std::unique_ptr<SlicedJoin> sliced = co_await prepare_asof_join(join, context);
   ColumnList output = sliced->shape.output;
-  co_return Stream::from(std::make_shared<AsofSource>(std::move(sliced), context.ignores_order),
+  co_return Stream::from(std::make_shared<AsofSource>(std::move(sliced), join.keeps_time_order),
                          std::move(output), &context.query.stats.of(join));
 }
 

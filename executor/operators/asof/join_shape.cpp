@@ -68,7 +68,6 @@ Task<Stream> open_side(const PlanNode& input, const SideColumns& columns, OpenCo
                        RuntimeFilters filters) {
   context.needed = columns.columns_read();
   context.filters = std::move(filters);
-  context.ignores_order = false;
   Stream stream = co_await open_stream(input, context);
   ExprList exprs = columns.match_exprs();
   exprs.insert(exprs.end(), columns.payload.begin(), columns.payload.end());

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "executor/scan/row_ids.h"
 #include "functions/expr/expr_analysis.h"
 
 namespace asofdb {
@@ -11,6 +12,15 @@ std::vector<ScanColumn> columns_read_by(const ExprList& exprs, const ScanFilters
   ColumnSet read;
   for (const ExprPtr& expr : exprs) add_columns_of(*expr, read);
   return scan_columns_in(filters.columns, read);
+}
+
+bool is_read_by(const ExprList& exprs, ColumnId column) {
+  return std::ranges::any_of(
+      exprs, [&](const ExprPtr& expr) { return columns_of(*expr).contains(column); });
+}
+
+bool decides_match(ColumnId column, const InputChain& input, const SideColumns& columns) {
+  return is_read_by(input.conjuncts(), column) || is_read_by(columns.match_exprs(), column);
 }
 
 // Narrows the range by probing several rows at a time, since each call of `gather` has a cost.
@@ -40,7 +50,7 @@ std::unique_ptr<TableSide> TableSide::try_open(const InputChain& input, const Si
                                                const RuntimeFilters& filters,
                                                const JoinContext& join) {
   const auto* scan = input.base().as<Scan>();
-  if (scan == nullptr || scan->row_id || !has_ordinals(columns.time->type)) return nullptr;
+  if (scan == nullptr || !has_ordinals(columns.time->type)) return nullptr;
   SideColumns resolved = input.resolve(columns);
   // A block that straddles slices is read for each of them.
   const auto any_volatile = [](const ExprList& exprs) {
@@ -50,6 +60,7 @@ std::unique_ptr<TableSide> TableSide::try_open(const InputChain& input, const Si
       any_volatile(scan->filters) || any_volatile(resolved.match_exprs())) {
     return nullptr;
   }
+  if (scan->row_id && decides_match(*scan->row_id, input, resolved)) return nullptr;
   auto side = std::make_unique<TableSide>(input, std::move(resolved), filters, join);
   return side->find_segments() ? std::move(side) : nullptr;
 }
@@ -66,6 +77,8 @@ TableSide::TableSide(const InputChain& input, SideColumns columns, const Runtime
       payload_columns_(columns_read_by(columns_.payload, filters_)),
       stats_(input.stats_above_base(join.query)),
       was_read_(table_->segments.size()) {
+  const std::optional<ColumnId> row_id = input.base().as<Scan>()->row_id;
+  if (row_id && is_read_by(columns_.payload, *row_id)) payload_row_id_ = row_id;
   stats_.insert(stats_.begin(), &join.query.stats.of(input.base()));
   if (!columns_.is_left) {
     filters_.add(
@@ -169,6 +182,12 @@ std::unique_ptr<SideReader> TableSide::open() {
   return std::make_unique<TableReader>(*this);
 }
 
+ColumnList TableSide::payload_inputs() const {
+  ColumnList ids = ids_of(payload_columns_);
+  if (payload_row_id_) ids.push_back(*payload_row_id_);
+  return ids;
+}
+
 // Blocks count as skipped from the first read on, until they are read themselves.
 void TableSide::count_read(size_t segment, uint32_t rows) {
   for (OperatorStats* stats : stats_) stats->rows += rows;
@@ -182,7 +201,7 @@ TableReader::TableReader(TableSide& side)
     : side_(side),
       selector_(side.filters_, side.join_.query.functions),
       match_(side.columns_.match_exprs(), ids_of(side.match_columns_), side.join_.query.functions),
-      payload_(side.columns_.payload, ids_of(side.payload_columns_), side.join_.query.functions),
+      payload_(side.columns_.payload, side.payload_inputs(), side.join_.query.functions),
       encoder_(side.columns_, side.join_.keys),
       listed_rows_(&side.join_.memory()) {}
 
@@ -214,7 +233,7 @@ Task<void> TableReader::append(size_t segment, uint32_t begin, uint32_t end, Ord
   if (!co_await selector_.start(*timed.segment, timed.index, begin, end, also)) co_return;
   const auto columns = co_await load_columns(*timed.segment, side_.match_columns_);
   const uint32_t first_row = rows.size();
-  Piece piece{{}, begin};
+  Piece piece{timed.segment, {}, begin};
   const bool is_within =
       timed.is_sorted || (times.first <= timed.times.first && timed.times.last <= times.last);
   if (!is_within || !selector_.passes_all()) piece.listed = listed_rows_.size();
@@ -268,7 +287,9 @@ Batch TableReader::payload(size_t piece_index, Selection rows) {
   } else if (listed != nullptr) {
     stored.rows = listed + rows.begin;
   }
-  return {payload_.evaluate(read_selection(piece.columns, stored)), rows.count};
+  Batch inputs = read_selection(piece.columns, stored);
+  if (side_.payload_row_id_) inputs.columns.push_back(read_row_ids(*piece.segment, stored));
+  return {payload_.evaluate(inputs), rows.count};
 }
 
 Task<uint32_t> TableReader::count_before(size_t segment, Ordinal time, bool or_equal) {

@@ -50,6 +50,7 @@ class TableSide final : public Side {
   friend class TableReader;
 
   bool find_segments();
+  ColumnList payload_inputs() const;
   void count_read(size_t segment, uint32_t rows);
 
   JoinContext join_;
@@ -59,6 +60,7 @@ class TableSide final : public Side {
   uint32_t time_column_;
   std::vector<ScanColumn> match_columns_;
   std::vector<ScanColumn> payload_columns_;
+  std::optional<ColumnId> payload_row_id_;  // if the payload reads it
   std::vector<TimedSegment> segments_;
 
   const TimeSlices* slices_ = nullptr;
@@ -89,6 +91,7 @@ class TableReader final : public SideReader {
 
  private:
   struct Piece {
+    const Segment* segment;
     std::vector<ColumnDataPtr> columns;
     uint32_t begin;
     // Where the piece's rows start in `listed_rows_`, unless they follow on from `begin`.

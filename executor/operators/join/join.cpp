@@ -104,13 +104,12 @@ OpenContext context_for_build(const Join& join, const OpenContext& context) {
       join.type == JoinType::RightSemi || join.type == JoinType::RightAnti) {
     input.filters = filters_on(context.filters, output_set(join.right()));
   }
-  input.ignores_order = context.ignores_order;
   return input;
 }
 
 OpenContext context_for_probe(const Join& join, const JoinLayout& layout,
                               const OpenContext& context) {
-  OpenContext input = context.for_streamed_input({});
+  OpenContext input = context.for_input({});
   if (!layout.tracks_build_rows()) {
     input.filters = filters_on(context.filters, output_set(join.left()));
   }

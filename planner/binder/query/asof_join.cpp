@@ -45,6 +45,8 @@ class AsofCondition {
   void finish(SourceOffset offset);
 
  private:
+  bool is_from_client() const { return binding_.source->origin() == SqlOrigin::Client; }
+  void refuse_swapped_using(const std::vector<ColumnPair>& pairs, SourceOffset offset) const;
   Side side_of(const ExprPtr& expr) const;
   bool are_opposite(const ExprPtr& a, const ExprPtr& b) const;
   void add_comparison(std::string_view symbol, ExprPtr first, ExprPtr second, SourceOffset offset);
@@ -100,7 +102,23 @@ void AsofCondition::add_on(const pg::Node& condition) {
                  operation.location());
 }
 
+// Text can serve as the time, but beside a real time it is almost surely a key.
+void AsofCondition::refuse_swapped_using(const std::vector<ColumnPair>& pairs,
+                                         SourceOffset offset) const {
+  const auto time = std::ranges::find_if(
+      pairs, [](const ColumnPair& pair) { return is_point_or_span_of_time(pair.second->type); });
+  if (time == pairs.end() || !pairs.back().second->type.is_text_like()) return;
+  const std::string last = describe(*pairs.back().second);
+  throw SqlError(SqlState::DatatypeMismatch,
+                 "the last column of USING is an ASOF join's time, but \"{}\" is text", last)
+      .with_hint(fmt::format("Name the keys first and \"{}\" last. If \"{}\" really is the time, "
+                             "compare it in an ON clause.",
+                             describe(*time->second), last))
+      .at(offset);
+}
+
 void AsofCondition::add_using(const std::vector<ColumnPair>& pairs, SourceOffset offset) {
+  if (is_from_client()) refuse_swapped_using(pairs, offset);
   for (const ColumnPair& pair : pairs) {
     add_comparison(&pair == &pairs.back() ? ">=" : "=", pair.first, pair.second, offset);
   }
@@ -157,8 +175,7 @@ void AsofCondition::set_times(const ExprPtr& comparison, SourceOffset offset) {
         .with_hint(
             "Keep only the one that decides which row is nearest. Write another as "
             "(left.a < right.b) IS TRUE to find the nearest row that passes it, or move it to "
-            "WHERE to "
-            "filter the joined rows. TOLERANCE bounds the distance.");
+            "WHERE to filter the joined rows. TOLERANCE bounds the distance.");
   }
   const CompareOp op = is_mirrored ? mirror(comparison->op) : comparison->op;
   join_.left_time = comparison->args[is_mirrored ? 1 : 0];
@@ -191,9 +208,7 @@ void AsofCondition::add_conjunct(const ExprPtr& conjunct, SourceOffset offset) {
 }
 
 void AsofCondition::finish(SourceOffset offset) {
-  // A view's meaning was settled when it was made.
-  if (join_.keys.empty() && binding_.settings().asof_require_equality &&
-      binding_.open_views.empty()) {
+  if (join_.keys.empty() && binding_.settings().asof_require_equality && is_from_client()) {
     throw SqlError(SqlState::SyntaxError, "ASOF join requires at least one equi-join criterion")
         .with_detail("With no key, a row would match the closest row of any other series.")
         .with_hint(
@@ -265,31 +280,6 @@ ExprPtr bind_tolerance(QueryScope& scope, const pg::Node& syntax, Type time) {
 
 }  // namespace
 
-bool has_order(const Binding& binding, const PlanNode& plan) {
-  switch (plan.kind) {
-    case PlanKind::Scan:
-    case PlanKind::FunctionScan:
-    case PlanKind::Values:
-    case PlanKind::Sort: return true;
-    case PlanKind::Filter:
-    case PlanKind::Project:
-    case PlanKind::ExpandSets:
-    case PlanKind::AssignUniqueId:
-    case PlanKind::Limit:
-    case PlanKind::DistinctOn:
-    case PlanKind::AsofJoin: return has_order(binding, plan.input());
-    case PlanKind::Join: {
-      // These stand for the subqueries of a filter or projection.
-      const JoinType type = plan.as<Join>()->type;
-      return (type == JoinType::Mark || type == JoinType::Single) &&
-             has_order(binding, plan.left());
-    }
-    case PlanKind::WithCte: return has_order(binding, plan.right());
-    case PlanKind::CteScan: return binding.cte_has_order[plan.as<CteScan>()->cte];
-    default: return false;
-  }
-}
-
 PlanPtr bind_asof_join(QueryScope& scope, const pg::JoinExpr& join, const AsofClause& asof,
                        PlanPtr left, PlanPtr right, const std::vector<ColumnPair>& using_pairs) {
   auto node = make_node<AsofJoin>(std::move(left), std::move(right));
@@ -300,7 +290,6 @@ PlanPtr bind_asof_join(QueryScope& scope, const pg::JoinExpr& join, const AsofCl
   condition.finish(asof.condition_offset);
   if (asof.tolerance)
     node->tolerance = bind_tolerance(scope, *asof.tolerance, node->right_time->type);
-  node->right_has_order = has_order(scope.binding, *node->right());
   return node;
 }
 

@@ -11,11 +11,6 @@ namespace {
 
 using CteState = CommonTable::State;
 
-CteId add_cte_id(Binding& binding, bool is_ordered) {
-  binding.cte_has_order.push_back(is_ordered);
-  return static_cast<CteId>(binding.cte_has_order.size() - 1);
-}
-
 void apply_column_names(const pg::CommonTableExpr& definition, std::vector<QueryColumn>& columns) {
   const NodeList& names = definition.aliascolnames();
   if (static_cast<size_t>(names.size()) > columns.size()) {
@@ -41,7 +36,7 @@ void bind_cte(QueryScope& scope, CommonTable& cte, bool is_recursive) {
                          {.recursive = is_recursive ? &cte : nullptr});
   apply_column_names(definition, cte.query.columns);
   cte.state = CteState::Bound;
-  cte.id = add_cte_id(scope.binding, has_order(scope.binding, *cte.query.plan));
+  cte.id = scope.binding.cte_count++;
   cte.scans = 0;
   scope.bound_ctes.push_back(&cte);
 }
@@ -174,7 +169,7 @@ std::optional<BoundQuery> scan_cte(QueryScope& start, const std::string& name) {
 
 void begin_recursive_term(Binding& binding, CommonTable& cte, const BoundQuery& first_term) {
   cte.state = CteState::RecursiveTerm;
-  cte.id = add_cte_id(binding, false);
+  cte.id = binding.cte_count++;
   for (const QueryColumn& column : first_term.columns) {
     // Later rounds may need more digits, or another scale, than the first term's values.
     const Type first = binding.columns[column.id].type;

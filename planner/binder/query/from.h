@@ -48,7 +48,5 @@ void attach_to_sides(Binding& binding, const ExprList& exprs, PlanPtr& left, Pla
 using ColumnPair = std::pair<ExprPtr, ExprPtr>;
 PlanPtr bind_asof_join(QueryScope& scope, const pg::JoinExpr& join, const AsofClause& asof,
                        PlanPtr left, PlanPtr right, const std::vector<ColumnPair>& using_pairs);
-// Whether the plan's rows come in an order that decides ties in an ASOF join.
-bool has_order(const Binding& binding, const PlanNode& plan);
 
 }  // namespace asofdb

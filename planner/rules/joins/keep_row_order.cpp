@@ -9,11 +9,10 @@
 namespace asofdb {
 
 bool keep_row_order(RuleContext& context) {
-  return rewrite_with_order_needs(context.plan.root, [](PlanPtr& node, OrderNeed need) {
+  return rewrite_with_order_needs(context.plan.root, [](PlanPtr& node, bool is_order_needed) {
     auto* join = node->as<Join>();
-    if (!join || join->keeps_left_order || need == OrderNeed::None) return false;
-    join->keeps_left_order =
-        need == OrderNeed::Written ? follows_left_input(*join) : is_sorted(*join);
+    if (!join || join->keeps_left_order || !is_order_needed) return false;
+    join->keeps_left_order = row_order(*join).shows_order_by;
     return join->keeps_left_order;
   });
 }

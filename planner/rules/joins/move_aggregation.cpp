@@ -59,7 +59,8 @@ Grouping find_grouping(PlanNode& node, const ExprPtr& expr) {
     if (std::ranges::any_of(window->partition_keys, is_key)) key = expr;
   }
   // A Sort that is still there is needed, and a join would lose its order.
-  return key && is_harmless(*key) && !is_sorted(*node.input()) ? Grouping{&node, key} : Grouping{};
+  if (!key || !is_harmless(*key) || row_order(*node.input()).shows_order_by) return {};
+  return {&node, key};
 }
 
 struct Move {

@@ -8,9 +8,9 @@
 namespace asofdb {
 
 bool remove_sorts(RuleContext& context) {
-  return rewrite_with_order_needs(context.plan.root, [](PlanPtr& node, OrderNeed need) {
+  return rewrite_with_order_needs(context.plan.root, [](PlanPtr& node, bool is_order_needed) {
     bool changed = false;
-    while (need == OrderNeed::None && node->kind == PlanKind::Sort && !is_volatile_node(*node)) {
+    while (!is_order_needed && node->kind == PlanKind::Sort && !is_volatile_node(*node)) {
       node = std::move(node->input());
       changed = true;
     }

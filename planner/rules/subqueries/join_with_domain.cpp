@@ -116,7 +116,7 @@ class DomainPusher {
       return value;
     }
     std::vector<SortKey> order;
-    if (ordered_depth_ > 0 || is_sorted(*node)) order = {{number_rows(node, "position", columns_)}};
+    if (row_order(*node).shows_order_by) order = {{number_rows(node, "position", columns_)}};
     node = make_sort(make_join(JoinType::Inner, std::move(node), std::move(domain), {}), order);
     return value;
   }
@@ -253,9 +253,7 @@ class DomainPusher {
     const auto is_correlated = [&](ExprPtr* expr) { return columns_of(**expr).intersects(outer_); };
     ColumnList left = push(join.left());
     if (depends(*join.right()) || std::ranges::any_of(right_operands, is_correlated)) {
-      ++ordered_depth_;
       const ColumnList right = push(join.right());
-      --ordered_depth_;
       for (ExprPtr* expr : right_operands) *expr = rename_columns(*expr, naming(right));
       for (const ExprPtr& pairing : same_value(left, right)) {
         join.keys.push_back({pairing->args[0], pairing->args[1], true});
@@ -313,7 +311,6 @@ class DomainPusher {
   RuleContext& context_;
   ColumnTable& columns_;
   std::map<CteId, uint32_t> widened_ctes_;  // where the value starts among each one's columns
-  int ordered_depth_ = 0;                   // within the right input of so many ASOF joins
 };
 
 void check_size(const PlanNode& subquery, const FunctionContext& context) {

@@ -77,7 +77,7 @@ TEST(Parser, ReadsAsofJoins) {
       {"a ASOF JOIN b USING (k, t) ASOF JOIN c ON p TOLERANCE 1 JOIN d ON q",
        "[[[a asof left b +k +t] asof left c on p within 1] inner d on q]"},
       // Elsewhere the two words are names.
-      {"a AS asof JOIN b ON p", "[a:asof inner b on p]"},
+      {"a AS \"asof\" JOIN b ON p", "[a:asof inner b on p]"},
       {"a \"asof\" JOIN b ON p", "[a:asof inner b on p]"},
       {"asof JOIN b ON p", "[asof inner b on p]"},
       {"s.asof JOIN b ON p", "[asof inner b on p]"},

@@ -1,0 +1,144 @@
+// Ties between equal times go by written order. An ASOF join takes the last of the tied right rows
+// that it is handed, so its right input is sorted unless they arrive in that order. `first` and
+// `last` see rows in any order, so they are given each row's position.
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "functions/expr/expr_analysis.h"
+#include "planner/plan/plan_analysis.h"
+#include "planner/plan/plan_edit.h"
+#include "planner/plan/window_node.h"
+#include "planner/properties/keys.h"
+#include "planner/properties/row_order.h"
+#include "planner/rules/rules.h"
+#include "planner/rules/ties/written_order.h"
+#include "planner/simplify/expr_traits.h"
+
+namespace asofdb {
+namespace {
+
+bool cannot_tie(const AsofJoin& join) {
+  ExprList equalities{make_compare(CompareOp::Equal, join.left_time, join.right_time)};
+  for (const AsofKey& key : join.keys) {
+    const CompareOp op = key.matches_nulls ? CompareOp::NotDistinct : CompareOp::Equal;
+    equalities.push_back(make_compare(op, key.left, key.right));
+  }
+  return matches_at_most_once(join.right(), equalities);
+}
+
+// Whether no two rows of one group have the same time.
+bool cannot_tie(const PlanNode& input, ExprList group_keys, const ExprPtr& time) {
+  group_keys.push_back(time);
+  ColumnSet columns;
+  for (const ExprPtr& key : group_keys) {
+    if (key->is(ExprKind::Column)) columns.add(key->column);
+  }
+  return is_unique_on(input, columns, NullKeys::AreEqual);
+}
+
+// Unnesting will join such an input with the outer query's values, which loses its order.
+bool is_correlated(const PlanNode& input, const ExprList& operands) {
+  const ColumnSet own = output_set(input);
+  return !free_columns(input).empty() || std::ranges::any_of(operands, [&](const ExprPtr& operand) {
+    return !own.contains_all(columns_of(*operand));
+  });
+}
+
+class TieSettler {
+ public:
+  explicit TieSettler(RuleContext& context) : columns_(context.columns), written_(context) {}
+
+  bool settle_all(PlanNode& root) {
+    visit(root);
+    return changed_;
+  }
+
+ private:
+  void visit(PlanNode& node) {
+    if (auto* with = node.as<WithCte>()) {
+      visit(*with->left());
+      add_cte_order(*with, cte_orders_);
+      return written_.within(*with, [&] { visit(*with->right()); });
+    }
+    for (const PlanPtr& input : node.inputs) visit(*input);
+    if (auto* join = node.as<AsofJoin>()) settle(*join);
+    if (auto* aggregate = node.as<Aggregate>()) settle(*aggregate);
+    if (auto* window = node.as<Window>()) settle(*window);
+  }
+
+  void settle(AsofJoin& join) {
+    ExprList equal_in_a_tie{join.right_time};
+    for (const AsofKey& key : join.keys) equal_in_a_tie.push_back(key.right);
+    PlanPtr& right = join.right();
+    const bool arrives_in_order = row_order(*right, cte_orders_).is_written_among(equal_in_a_tie) &&
+                                  !is_correlated(*right, equal_in_a_tie);
+    if (arrives_in_order || cannot_tie(join)) return;
+    changed_ = true;
+    const ColumnSet time = columns_of(*join.right_time);
+    if (written_.complete_order_by(*right, time)) return;
+    std::vector<SortKey> keys = written_.add_positions(right, time).sort_keys(columns_);
+    // The time leads, which changes no tie and spares the operator a sort.
+    if (is_harmless(*join.right_time)) keys.insert(keys.begin(), {join.right_time});
+    right = make_sort(std::move(right), std::move(keys));
+  }
+
+  void settle(Aggregate& aggregate) {
+    ExprList group_keys;
+    if (aggregate.grouping_sets.empty()) {
+      for (const Assignment& key : aggregate.keys) group_keys.push_back(key.expr);
+    }
+    for (AggregateCall& call : aggregate.calls) {
+      if (!call.function->takes_tie_breakers()) continue;
+      // Duplicates change neither `first` nor `last`, and dropping them would lose their positions.
+      changed_ |= std::exchange(call.distinct, false);
+      if (call.order.empty()) {
+        add_tie_breakers(call.function, call.args, group_keys, aggregate.input());
+        continue;
+      }
+      // The call's own ORDER BY settles ties first.
+      const PositionColumns positions = add_positions(aggregate.input(), *call.args[1]);
+      for (SortKey& key : positions.sort_keys(columns_)) call.order.push_back(std::move(key));
+    }
+  }
+
+  void settle(Window& window) {
+    for (WindowCall& call : window.calls) {
+      if (!call.aggregate || !call.aggregate->takes_tie_breakers()) continue;
+      add_tie_breakers(call.aggregate, call.args, window.partition_keys, window.input());
+    }
+  }
+
+  void add_tie_breakers(AggregateFunctionPtr& function, ExprList& args, const ExprList& group_keys,
+                        PlanPtr& input) {
+    if (cannot_tie(*input, group_keys, args[1])) return;
+    const ExprList tie_breakers = add_positions(input, *args[1]).tie_breakers(columns_);
+    function = function->with_tie_breakers(tie_breakers.size());
+    args.insert(args.end(), tie_breakers.begin(), tie_breakers.end());
+  }
+
+  // Calls that read one time share their positions.
+  PositionColumns add_positions(PlanPtr& input, const Expr& time) {
+    changed_ = true;
+    const ColumnSet columns = columns_of(time);
+    const auto [known, is_new] =
+        positions_.try_emplace({&input, ColumnList(columns.begin(), columns.end())});
+    if (is_new) known->second = written_.add_positions(input, columns);
+    return known->second;
+  }
+
+  ColumnTable& columns_;
+  WrittenOrder written_;
+  CteOrders cte_orders_;
+  std::map<std::pair<const PlanPtr*, ColumnList>, PositionColumns> positions_;
+  bool changed_ = false;
+};
+
+}  // namespace
+
+bool settle_ties(RuleContext& context) {
+  return TieSettler(context).settle_all(*context.plan.root);
+}
+
+}  // namespace asofdb
