@@ -157,6 +157,9 @@ void SliceJoiner::list_missing(Candidates& found) const {
   uint32_t* __restrict rows = found.missing_rows.data();
   const uint32_t* matches = found.matches.data();
   constexpr uint32_t group = 16;
+  // The last group is read whole, from the buffer's padding if need be.
+  static_assert(group * sizeof(uint32_t) <= buffer_padding);
+  std::fill_n(found.matches.end(), (group - size % group) % group, 0);
   uint32_t count = 0;
   for (uint32_t first = 0; first < size; first += group) {
     // Row numbers are far below null_row, so only it sets every bit.
