@@ -21,14 +21,13 @@ class ScannedFields {
   int64_t operator[](TimeField field) const { return values_[static_cast<size_t>(field)]; }
 
   void set(TimeField field, int64_t value, const TimePictureItem& item) {
-    int64_t& slot = values_[static_cast<size_t>(field)];
-    if (slot != 0 && slot != value) {
-      throw SqlError(SqlState::InvalidDatetimeFormat,
-                     "conflicting values for \"{}\" field in formatting string", item.text)
-          .with_detail("This value contradicts a previous setting for the same field type.");
-    }
-    slot = value;
+    set(values_[static_cast<size_t>(field)], value, item);
   }
+  // These add to the fraction that US or FF gives.
+  void set_milliseconds(int64_t micros, const TimePictureItem& item) {
+    set(millisecond_micros_, micros, item);
+  }
+  int64_t fraction() const { return (*this)[TimeField::Fraction] + millisecond_micros_; }
 
   bool has_twelve_hour_clock = false;
   bool has_short_year = false;
@@ -37,6 +36,16 @@ class ScannedFields {
   int zone_sign = 0;
 
  private:
+  static void set(int64_t& slot, int64_t value, const TimePictureItem& item) {
+    if (slot != 0 && slot != value) {
+      throw SqlError(SqlState::InvalidDatetimeFormat,
+                     "conflicting values for \"{}\" field in formatting string", item.text)
+          .with_detail("This value contradicts a previous setting for the same field type.");
+    }
+    slot = value;
+  }
+
+  int64_t millisecond_micros_ = 0;
   std::array<int64_t, static_cast<size_t>(TimeField::IsoDayOfWeek) + 1> values_{};
 };
 
@@ -152,6 +161,7 @@ class TimeScanner {
     if (field == Fraction && item.text[1] != 'F' && item.text[1] != 'f' && size > width) {
       value = micros_per_second;  // too many milliseconds, which the range check reports
     }
+    if (ascii::equal_ignoring_case(item.text, "MS")) return fields_.set_milliseconds(value, item);
     if (field == Year || field == IsoYear) {
       // A partial year is the one nearest to 2020.
       if (width < 4 && size < 4)
@@ -243,7 +253,7 @@ int64_t scanned_year(const ScannedFields& fields) {
   const int64_t year = fields[TimeField::Year];
   if (century == 0 || (year != 0 && !fields.has_short_year))
     return sign * year + (sign * year < 0 ? 1 : 0);
-  const int64_t in_century = year == 0 ? 1 : (year + 99) % 100 + 1;
+  const int64_t in_century = year == 0 && century > 0 ? 1 : (year + 99) % 100 + 1;
   return century > 0 ? (century - 1) * 100 + in_century : (century + 1) * 100 - in_century + 1;
 }
 
@@ -306,10 +316,10 @@ int64_t scanned_time(const ScannedFields& fields, const DateTimeInput& input) {
   for (const auto& [value, end] : {std::pair<int64_t, int64_t>{hour, 24},
                                    {minute, 60},
                                    {second, 60},
-                                   {fields[Fraction], micros_per_second}}) {
+                                   {fields.fraction(), micros_per_second}}) {
     if (value < 0 || value >= end) input.fail_field_range();
   }
-  return ((hour * 60 + minute) * 60 + second) * micros_per_second + fields[Fraction];
+  return ((hour * 60 + minute) * 60 + second) * micros_per_second + fields.fraction();
 }
 
 }  // namespace

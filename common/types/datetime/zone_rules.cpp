@@ -24,7 +24,8 @@ bool has_endless_rule(const std::vector<ZoneEra>& eras) {
 void list_another_year(std::vector<ZoneEra>& eras) {
   constexpr size_t transitions_in_28_years = size_t{2} * 28;
   constexpr int64_t micros_in_28_years = (28 * 365 + 7) * micros_per_day;
-  for (int i = 0; i < 2 && eras.size() > transitions_in_28_years; ++i) {
+  eras.pop_back();  // Abseil describes its last transition by the time 400 years before it
+  for (int i = 0; i < 3 && eras.size() > transitions_in_28_years; ++i) {
     const ZoneEra earlier = eras[eras.size() - transitions_in_28_years];
     eras.push_back({earlier.start + micros_in_28_years, earlier.period});
   }

@@ -38,29 +38,36 @@ void expect_same_years(const TimeZone& zone, int first_year, int end_year) {
 
 class ZoneFiles : public testing::TestWithParam<const char*> {
  protected:
+  void SetUp() override {
+    std::string pattern = testing::TempDir() + "zones.XXXXXX";
+    ASSERT_NE(mkdtemp(pattern.data()), nullptr);
+    directory_ = pattern;
+    for (const char* format : {"slim", "fat"}) {
+      const std::string compile = fmt::format(
+          "/usr/sbin/zic -b {0} -d '{1}/{0}' /usr/share/zoneinfo/tzdata.zi", format, pattern);
+      ASSERT_EQ(std::system(compile.c_str()), 0);
+    }
+  }
   void TearDown() override {
     std::filesystem::remove_all(directory_);
     unsetenv("TZ");
     tzset();
   }
 
-  std::string directory_ = testing::TempDir() + "zones.XXXXXX";
+  std::filesystem::path directory_;
 };
 
-TEST_P(ZoneFiles, EveryZoneIsReadAsByTheCLibrary) {
-  ASSERT_NE(mkdtemp(directory_.data()), nullptr);
-  const std::string compile = fmt::format(
-      "/usr/sbin/zic -b {} -d '{}' /usr/share/zoneinfo/tzdata.zi", GetParam(), directory_);
-  ASSERT_EQ(std::system(compile.c_str()), 0);
+TEST_P(ZoneFiles, EveryZoneAgreesWithTheCLibraryOnItsFatFile) {
+  const std::filesystem::path root = directory_ / GetParam();
   int count = 0;
-  for (const auto& file : std::filesystem::recursive_directory_iterator(directory_)) {
+  for (const auto& file : std::filesystem::recursive_directory_iterator(root)) {
     if (!file.is_regular_file()) continue;
     const auto rules = TimeZone::Rules::read(file.path());
     ASSERT_NE(rules, nullptr) << file;
     const TimeZone zone(file.path(), rules);
-    setenv("TZ", file.path().c_str(), 1);
+    setenv("TZ", (directory_ / "fat" / file.path().lexically_relative(root)).c_str(), 1);
     tzset();
-    expect_same_years(zone, 1975, 2040);
+    expect_same_years(zone, 1900, 2040);
     // Where the listed years of slim and of fat files run out.
     expect_same_years(zone, 2395, 2399);
     expect_same_years(zone, 2421, 2426);
