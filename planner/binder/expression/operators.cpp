@@ -3,6 +3,7 @@
 #include "functions/check_cancellation.h"
 #include "functions/expr/expr_analysis.h"
 #include "functions/expr/side_effects.h"
+#include "functions/resolve/time_comparison.h"
 #include "planner/binder/expression/expression.h"
 #include "planner/binder/expression/shared_operand.h"
 
@@ -178,7 +179,11 @@ ExprPtr test_constants_together(QueryScope& scope, ExprPtr tested, ExprList& ite
   if (!type) return nullptr;
   const ResolveContext& resolve = scope.binding.resolve;
   if (tested->type.without_typmod() != *type) {
-    tested = coerce(tested, *type, Coercion::Implicit, resolve);
+    const bool widens_time =
+        (tested->type.is(TypeId::Date) || tested->type.is(TypeId::Timestamp)) &&
+        tested->type.id != type->id;
+    tested = widens_time ? as_compared_timestamp(tested, type->id, resolve)
+                         : coerce(tested, *type, Coercion::Implicit, resolve);
   }
   ExprList constants;
   ExprList others;
