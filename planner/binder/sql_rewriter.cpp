@@ -27,6 +27,16 @@ bool parses_as(const std::string& text, const pg::Node& expression) {
   }
 }
 
+// A column's definition takes only some expressions bare: not `a AT TIME ZONE b` or `a IS NULL`.
+bool can_follow_default(const std::string& text) {
+  try {
+    parse_statements(fmt::format("CREATE TABLE t (c int DEFAULT {})", text));
+    return true;
+  } catch (const SqlError&) {
+    return false;
+  }
+}
+
 std::string string_literal(std::string_view text) {
   std::string literal = "'";
   for (const char c : text) literal.append(c == '\'' ? 2 : 1, c);
@@ -280,11 +290,21 @@ std::string SqlRewriter::query() {
   return edited(span);
 }
 
+// Stored text is in parentheses only if it is a default that needs them.
+bool SqlRewriter::is_column_default(Span span) const {
+  size_t before = span.first - 1;
+  if (renaming_) return tokens_.kind(before) == token::open_paren;
+  while (tokens_.kind(before) == token::open_paren) --before;
+  return tokens_.kind(before) == pg::DEFAULT;
+}
+
 std::string SqlRewriter::expression() {
   edit_columns(false);
   edit_relation_literals();
   fix_time_literals(true);
-  return edited(span_of_expression(part_.tree(), no_offset));
+  const Span span = span_of_expression(part_.tree(), no_offset);
+  const std::string text = edited(span);
+  return is_column_default(span) && !can_follow_default(text) ? '(' + text + ')' : text;
 }
 
 }  // namespace asofdb

@@ -37,6 +37,7 @@ class SqlRewriter {
   std::string text_of(Span span) const;
   Span span_of_expression(const pg::Node& expression, SourceOffset start) const;
   Span span_of_query() const;
+  bool is_column_default(Span span) const;
   void replace(Span span, std::string text);
   void append(size_t token, const std::string& text);
   std::string edited(Span span) const;
