@@ -158,7 +158,8 @@ TEST_F(DamagedDirectory, ANewerFormatIsRefusedByName) {
   std::string contents = read_whole_file(*disk, manifest);
   contents[file_header_bytes - sizeof(uint32_t)] = storage_format_version + 1;
   EXPECT_EQ(state_of([&] { const TestStore store(with(manifest, contents)); }), "0A000");
-  EXPECT_NE(check_data_directory(with(manifest, contents)).problems.at(0).find("format version 2"),
+  const std::string version = "format version " + std::to_string(storage_format_version + 1);
+  EXPECT_NE(check_data_directory(with(manifest, contents)).problems.at(0).find(version),
             std::string::npos);
 }
 

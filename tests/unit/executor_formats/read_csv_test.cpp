@@ -85,9 +85,11 @@ const CsvCase csv_cases[] = {
      {},
      "a float8, b float8, c float8, d float8\n0.30000000000000004|0.1|0.1|9.007199254740992e+15\n"
      "1|1|1|1.5\n"},
-    {"a,b\n9007199254740993,0.1234567890123456789012345678901234567891\n1e300,1\n",
+    {"a,b\n9007199254740993,0.1234567890123456789012345678901234567891\n1e42,1\n",
      {},
-     "a text, b text\n9007199254740993|0.1234567890123456789012345678901234567891\n1e300|1\n"},
+     "a numeric, b "
+     "numeric\n9007199254740993|0."
+     "1234567890123456789012345678901234567891\n1000000000000000000000000000000000000000000|1\n"},
     {"a\n9007199254740993\n", {{"types", "a float8"}}, "a float8\n9.007199254740992e+15\n"},
     {"1,x\n2,y\n", {}, "column1 int8, column2 text\n1|x\n2|y\n"},
     {"a,b\n", {}, "a text, b text\n"},
@@ -191,9 +193,7 @@ TEST(ReadCsv, RefusesALateValueThatItsTypeWouldChange) {
   const TemporaryFolder folder;
   for (int i = 1; i < 200; ++i) folder.write(fmt::format("{}.csv", i), "value,note\n");
   const std::pair<std::string, std::string> usual_and_late[] = {
-      {"2024-01-05", "2024-01-05 12:00:00"},
-      {"1.5", "9007199254740993"},
-      {"9223372036854775808", "0." + std::string(39, '3')}};
+      {"2024-01-05", "2024-01-05 12:00:00"}, {"1.5", "9007199254740993"}};
   for (const auto& [usual, late] : usual_and_late) {
     std::string bytes = "value,note\n";
     for (int i = 0; i < 400; ++i) bytes += usual + "," + std::string(1000, 'x') + "\n";
