@@ -42,6 +42,12 @@ struct Rule {
 #define ASOFDB_RULE(name, ...) Rule(#name, name, __VA_ARGS__)
 
 constexpr Rule preparing_rules[] = {
+    // These settle which side effects happen, so they see the subqueries as written.
+    ASOFDB_RULE(reread_settings, any_kind, Need::Required),
+    ASOFDB_RULE(inline_plain_subqueries, joins, Need::Required),
+    ASOFDB_RULE(keep_subquery_order, joins, Need::Required),
+    ASOFDB_RULE(stop_exists_early, joins, Need::Required),
+    ASOFDB_RULE(limit_before_subqueries, kinds(PlanKind::Limit), Need::Required),
     // From here until the build sides are chosen, no rule meets a right join.
     ASOFDB_RULE(flip_right_joins, joins, Need::Required),
     // These fix what the query means, so they see it as written, whatever else is switched off.
@@ -86,6 +92,8 @@ constexpr Rule finishing_rules[] = {
     // Late, so that the rules for ASOF joins serve the reference plan too.
     ASOFDB_RULE(expand_asof_join, asof_joins, Need::Required),
     ASOFDB_RULE(remove_sorts, kinds(PlanKind::Sort)),
+    // Again, since unnesting drops a LIMIT under EXISTS.
+    ASOFDB_RULE(stop_exists_early, joins, Need::Required),
     ASOFDB_RULE(use_top_n, kinds(PlanKind::Limit)),
     // The rest choose by cost, from estimates that every filter has already shaped.
     ASOFDB_RULE(build_join_graph, joins),

@@ -25,6 +25,13 @@ using NodeRule = bool(PlanPtr& node, RuleContext& context);
 // A rule of this form walks the plan itself.
 using PlanRule = bool(RuleContext& context);
 
+// effects/
+PlanRule reread_settings;
+PlanRule inline_plain_subqueries;
+NodeRule keep_subquery_order;
+NodeRule stop_exists_early;
+NodeRule limit_before_subqueries;
+
 // predicates/
 NodeRule simplify_expressions;
 PlanRule push_predicates_down;

@@ -5,6 +5,7 @@
 #include "executor/operators/join/probes.h"
 #include "executor/rows/spill_budget.h"
 #include "planner/plan/plan_analysis.h"
+#include "planner/plan/plan_effects.h"
 
 namespace asofdb {
 namespace {
@@ -116,19 +117,29 @@ OpenContext context_for_probe(const Join& join, const JoinLayout& layout,
   return input;
 }
 
+// A select list's subqueries run in the order written, and the earlier ones lie on the left.
+bool opens_left_first(const Join& join) {
+  return join.keeps_left_order && !effects_of_plan(join.right()).empty();
+}
+
 }  // namespace
 
 Task<Stream> open_join(const Join& join, OpenContext context) {
   const OperatorContext work(context.query, join);
   const auto layout = std::make_shared<const JoinLayout>(join, context.needed, context.query);
+  OpenContext probe_context = context_for_probe(join, *layout, context);
+  std::optional<Stream> left;
+  if (opens_left_first(join)) {
+    left = co_await layout->probe.open(join.left(), probe_context, work.stats);
+  }
   Stream right =
       co_await layout->build.open(join.right(), context_for_build(join, context), work.stats);
   BuildSide build = co_await read_build_side(std::move(right), *layout, work);
 
-  OpenContext probe_context = context_for_probe(join, *layout, context);
   if (build.spill) {
-    Stream left = co_await layout->probe.open(join.left(), std::move(probe_context), work.stats);
-    co_return co_await join_by_partitions(std::move(left), std::move(build.spill), layout, work);
+    if (!left)
+      left = co_await layout->probe.open(join.left(), std::move(probe_context), work.stats);
+    co_return co_await join_by_partitions(*std::move(left), std::move(build.spill), layout, work);
   }
   if (build.rows.rows() == 0 && layout->ignores_unmatched_probe_rows()) {
     co_return Stream{{}, layout->output};
@@ -139,8 +150,8 @@ Task<Stream> open_join(const Join& join, OpenContext context) {
     const RuntimeFilters own = co_await make_probe_filters(*table, join.left());
     probe_context.filters.insert(probe_context.filters.end(), own.begin(), own.end());
   }
-  co_return probe_table(
-      co_await layout->probe.open(join.left(), std::move(probe_context), work.stats), table);
+  if (!left) left = co_await layout->probe.open(join.left(), std::move(probe_context), work.stats);
+  co_return probe_table(*std::move(left), table);
 }
 
 }  // namespace asofdb
