@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "common/types/comparable.h"
+#include "common/types/numeric/inline_numeric.h"
 #include "common/vector/layout_dispatch.h"
 #include "functions/aggregates/aggregate_groups.h"
 #include "functions/aggregates/fold.h"
@@ -75,16 +76,21 @@ class HeldValue {
   Content content_;
 };
 
-// min or max of strings that compare as their bytes do.
-template <bool Greatest>
+// min or max of strings that compare as their bytes do, or of plain numerics.
+template <bool Greatest, bool IsNumeric = false>
 struct ExtremeString {
   using Input = StringRef;
   using State = HeldValue;
 
+  static bool replaces(const StringRef& value, const StringRef& held) {
+    // Of 1.0 and 1.00, PostgreSQL keeps the later.
+    if constexpr (IsNumeric)
+      return !PickExtreme<Greatest>::beats(NumericSlot{held}, NumericSlot{value});
+    return PickExtreme<Greatest>::beats(value, held);
+  }
+
   void add(State& state, const StringRef& value, Arena& arena) const {
-    if (state.is_empty() || PickExtreme<Greatest>::beats(value, state.as<StringRef>())) {
-      state.hold(value, arena);
-    }
+    if (state.is_empty() || replaces(value, state.as<StringRef>())) state.hold(value, arena);
   }
   void merge(State& state, const State& other, Arena& arena) const {
     if (!other.is_empty()) add(state, other.as<StringRef>(), arena);
@@ -232,6 +238,9 @@ AggregateFunctionPtr bind_extreme(const std::string& name, BoundCall& call) {
     return make_aggregate<Fold<T, PickExtreme<Greatest>>>(name, type);
   };
   if (type.is_float()) return type.is(TypeId::Float4) ? fold(float{}) : fold(double{});
+  if (type.is(TypeId::Numeric) && !type.is_fixed_numeric()) {
+    return make_aggregate<ExtremeString<Greatest, true>>(name, type);
+  }
   if (!is_own_comparable(type)) return std::make_shared<ValueAtExtreme>(name, call, Greatest);
   if (type.layout() == Layout::String) return make_aggregate<ExtremeString<Greatest>>(name, type);
   return dispatch_integer(type.layout(), fold);
