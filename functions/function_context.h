@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
+#include <memory>
 
 #include "common/async/cancellation.h"
 #include "common/settings.h"
@@ -22,6 +24,9 @@ struct FunctionContext {
   Cancellation* cancellation = nullptr;
   CatalogContext* catalog = nullptr;
   SessionContext* session = nullptr;
+  // How many errors ExprKind::Prefilter and ExprKind::OrNull have set aside. Copies share it.
+  std::shared_ptr<std::atomic<uint64_t>> postponed_errors =
+      std::make_shared<std::atomic<uint64_t>>(0);
 };
 
 }  // namespace asofdb

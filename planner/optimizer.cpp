@@ -60,6 +60,7 @@ constexpr Rule preparing_rules[] = {
     ASOFDB_RULE(keep_row_order, joins, Need::Required),
     // Unnesting may store the outer side of a subquery, so that side is first made small.
     ASOFDB_RULE(simplify_expressions, joins),
+    ASOFDB_RULE(postpone_errors, joins, Need::Required),
     ASOFDB_RULE(push_predicates_down, joins),
     ASOFDB_RULE(unnest_subqueries, joins, Need::Required),
 };
@@ -68,6 +69,7 @@ constexpr Rule preparing_rules[] = {
 constexpr Rule rewriting_rules[] = {
     ASOFDB_RULE(simplify_expressions, any_kind),
     ASOFDB_RULE(remove_empty_inputs, ~kinds(PlanKind::Project, PlanKind::Values)),
+    ASOFDB_RULE(postpone_errors, kinds(PlanKind::Filter, PlanKind::Join), Need::Required),
     // The next four look for a filter directly above a join, which is where this leaves one.
     ASOFDB_RULE(push_predicates_down, kinds(PlanKind::Filter, PlanKind::Join)),
     ASOFDB_RULE(mark_join_to_semi, joins),
@@ -95,10 +97,14 @@ constexpr Rule finishing_rules[] = {
     // Again, since unnesting drops a LIMIT under EXISTS.
     ASOFDB_RULE(stop_exists_early, joins, Need::Required),
     ASOFDB_RULE(use_top_n, kinds(PlanKind::Limit)),
+    // No predicate moves from here on, so it is known which barriers guard nothing.
+    ASOFDB_RULE(remove_barriers, joins),
+    ASOFDB_RULE(unfold_derived_tables, joins),
     // The rest choose by cost, from estimates that every filter has already shaped.
     ASOFDB_RULE(build_join_graph, joins),
     ASOFDB_RULE(move_aggregation, graphs),
     ASOFDB_RULE(order_joins, graphs),
+    ASOFDB_RULE(merge_rechecks, any_kind),
     ASOFDB_RULE(choose_build_side, joins),
     ASOFDB_RULE(relax_asof_order, asof_joins),
     ASOFDB_RULE(prune_columns, any_kind),

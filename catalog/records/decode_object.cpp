@@ -166,6 +166,7 @@ std::shared_ptr<CatalogObject> decode_view(const stored::View& source) {
   StoredExpression query = decode_expression(source.query());
   view->sql = std::move(query.sql);
   view->dependencies = std::move(query.dependencies);
+  if (source.has_security_barrier()) view->security_barrier = source.security_barrier();
   return view;
 }
 

@@ -143,6 +143,7 @@ void encode_view(const ViewDefinition& view, stored::View& target) {
   for (const ColumnDefinition& column : view.columns)
     encode_attribute(column, *target.add_columns());
   encode_expression({view.sql, view.dependencies}, *target.mutable_query());
+  if (view.security_barrier) target.set_security_barrier(*view.security_barrier);
 }
 
 void encode_sequence(const SequenceDefinition& sequence, stored::Sequence& target) {

@@ -245,6 +245,8 @@ struct ViewDefinition : RelationDefinition {
   // A schema-qualified query with `*` expanded. `columns` names its results.
   std::string sql;
   std::vector<Dependency> dependencies;
+  // The option, if it was given. It puts the barrier that other readers meet before the owner too.
+  std::optional<bool> security_barrier;
 };
 
 using ObjectPtr = std::shared_ptr<const CatalogObject>;

@@ -55,6 +55,13 @@ void add_index_class(const TableDefinition& table, const IndexDefinition& index,
                   {"relnatts", indexed_columns(index).size()}});
 }
 
+RowCell options_cell(const RelationDefinition& relation) {
+  const auto* view = relation.as<ViewDefinition>();
+  if (!view || !view->security_barrier) return {};
+  const std::string option = fmt::format("security_barrier={}", *view->security_barrier);
+  return array_cell_of(Type(TypeId::Text).array_of(), std::vector{option});
+}
+
 void fill_classes(const FunctionContext& context, SystemRows& rows) {
   // psql looks for foreign keys only on tables with triggers, which is how PostgreSQL checks them.
   std::set<Oid> in_foreign_keys;
@@ -83,7 +90,8 @@ void fill_classes(const FunctionContext& context, SystemRows& rows) {
                     {"relhasrules", relation->kind == ObjectKind::View},
                     {"relhastriggers", in_foreign_keys.contains(relation->oid)},
                     {"relreplident", letter_cell(table ? 'd' : 'n')},
-                    {"relacl", acl_cell(context.catalog->catalog(), relation->acl)}});
+                    {"relacl", acl_cell(context.catalog->catalog(), relation->acl)},
+                    {"reloptions", options_cell(*relation)}});
     if (!table) continue;
     for (const IndexDefinition& index : table->indexes) add_index_class(*table, index, rows);
   }

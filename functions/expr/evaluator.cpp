@@ -1,6 +1,7 @@
 #include "functions/expr/evaluator.h"
 
 #include <numeric>
+#include <utility>
 
 #include "common/memory/buffer.h"
 #include "functions/expr/frame.h"
@@ -25,6 +26,14 @@ uint32_t keep_true_rows(const Vector& booleans, uint32_t* rows, uint32_t count) 
     kept += truths[row] == Truth::True;
   }
   return kept;
+}
+
+// Likewise, where `booleans` has one value for each of `rows`.
+uint32_t keep_passed_rows(const Vector& booleans, uint32_t* rows, PodArray<uint32_t>& passed) {
+  passed.resize(booleans.size());
+  const uint32_t count = true_rows(booleans, passed.data());
+  for (uint32_t i = 0; i < count; ++i) rows[i] = rows[passed[i]];
+  return count;
 }
 
 }  // namespace
@@ -55,22 +64,31 @@ std::vector<Vector> Evaluator::evaluate(const Batch& batch) {
 }
 
 uint32_t Evaluator::select(const Batch& batch, uint32_t* rows) {
-  if (program_->conjuncts.empty()) std::iota(rows, rows + batch.size, 0);
   Frame frame(batch.columns, batch.size, program_->graph, program_->context);
   uint32_t count = batch.size;
-  for (Step* conjunct : program_->conjuncts) {
-    if (count == 0) break;
-    if (count == batch.size) {
-      count = true_rows(frame.evaluate(*conjunct), rows);
-    } else if (conjunct->is_cheap && count > batch.size / 4) {
-      count = keep_true_rows(frame.evaluate(*conjunct), rows, count);
+  bool is_listed = false;
+  const auto list_rows = [&] {
+    if (!std::exchange(is_listed, true)) std::iota(rows, rows + batch.size, 0);
+  };
+  frame.test_in_turn(program_->conjuncts, [&](Step& conjunct, OnRowError on_error) {
+    const bool is_needless =
+        conjunct.expr->is(ExprKind::Recheck) && *program_->context.postponed_errors == 0;
+    if (count == 0 || is_needless) return;
+    if (on_error == OnRowError::LeaveUndecided) {
+      list_rows();
+      const Vector results = frame.evaluate_or(conjunct, {rows, count}, Value::boolean(true));
+      count = keep_passed_rows(results, rows, program_->passed);
+    } else if (count == batch.size) {
+      count = true_rows(frame.evaluate(conjunct), rows);
+      is_listed = true;
+    } else if (conjunct.is_cheap && count > batch.size / 4) {
+      count = keep_true_rows(frame.evaluate(conjunct), rows, count);
     } else {
-      PodArray<uint32_t>& passed = program_->passed;
-      passed.resize(count);
-      count = true_rows(frame.evaluate_rows(*conjunct, {rows, count}), passed.data());
-      for (uint32_t i = 0; i < count; ++i) rows[i] = rows[passed[i]];
+      count =
+          keep_passed_rows(frame.evaluate_rows(conjunct, {rows, count}), rows, program_->passed);
     }
-  }
+  });
+  list_rows();
   return count;
 }
 

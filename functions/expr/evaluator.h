@@ -23,8 +23,8 @@ class Evaluator {
   std::vector<Vector> evaluate(const Batch& batch);
 
   // Takes the expressions as conjuncts, and writes the rows for which all are true, in order, to
-  // `rows`, which has room for batch.size. Returns their number. A conjunct that can fail sees only
-  // rows that passed those before it.
+  // `rows`, which has room for batch.size. Returns their number. A conjunct raises an error only
+  // for a row that no other rejects, and a volatile one sees only rows that passed those before it.
   uint32_t select(const Batch& batch, uint32_t* rows);
 
  private:

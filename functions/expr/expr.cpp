@@ -112,6 +112,19 @@ ExprPtr make_coalesce(ExprList args) {
   return shared({.kind = ExprKind::Coalesce, .type = type, .args = std::move(args)});
 }
 
+ExprPtr make_prefilter(ExprPtr predicate) {
+  return make_predicate(ExprKind::Prefilter, {std::move(predicate)});
+}
+
+ExprPtr make_recheck(ExprPtr predicate) {
+  return make_predicate(ExprKind::Recheck, {std::move(predicate)});
+}
+
+ExprPtr make_or_null(ExprPtr arg) {
+  const Type type = arg->type;
+  return shared({.kind = ExprKind::OrNull, .type = type, .args = {std::move(arg)}});
+}
+
 ExprPtr with_args(const Expr& expr, ExprList args) {
   return shared({expr.kind, expr.type, std::move(args), expr.column, expr.op, expr.value,
                  expr.function, expr.offset});

@@ -27,6 +27,10 @@ enum class ExprKind : uint8_t {
   In,        // whether args[0] equals one of the other `args`: constants of its type, or NULL
   Case,      // WHEN args[0] THEN args[1] ..., and last the ELSE; evaluates only the branch taken
   Coalesce,  // evaluates only as far as the first value
+  // The optimizer makes these, to keep errors from rows that are rejected later.
+  Prefilter,  // true where args[0] is, and for any row once that has failed on it or on very many
+  Recheck,    // args[0], for rows that passed its Prefilter; as a conjunct, skipped if none failed
+  OrNull,     // args[0], or NULL where that fails
 };
 
 enum class CompareOp : uint8_t {
@@ -75,6 +79,9 @@ ExprPtr make_is_not_null(ExprPtr arg);
 ExprPtr make_in(ExprPtr tested, ExprList constants);
 ExprPtr make_case(ExprList args);
 ExprPtr make_coalesce(ExprList args);
+ExprPtr make_prefilter(ExprPtr predicate);
+ExprPtr make_recheck(ExprPtr predicate);
+ExprPtr make_or_null(ExprPtr arg);
 ExprPtr with_args(const Expr& expr, ExprList args);
 
 // The operator for swapped operands, and the one for the opposite result.

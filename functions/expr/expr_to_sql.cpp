@@ -15,7 +15,10 @@ bool is_atom(const Expr& expr) {
     case ExprKind::Parameter:
     case ExprKind::Cast:
     case ExprKind::Case:
-    case ExprKind::Coalesce: return true;
+    case ExprKind::Coalesce:
+    case ExprKind::Prefilter:
+    case ExprKind::Recheck:
+    case ExprKind::OrNull: return true;
     case ExprKind::Call: return !expr.function->is_operator;
     default: return false;
   }
@@ -45,6 +48,9 @@ class SqlWriter {
       case ExprKind::In: write_postfix(*args[0], " IN "); return write_list(args.subspan(1));
       case ExprKind::Case: return write_case(args);
       case ExprKind::Coalesce: out_ += "COALESCE"; return write_list(args);
+      case ExprKind::Prefilter: out_ += "prefilter"; return write_list(args);
+      case ExprKind::Recheck: out_ += "recheck"; return write_list(args);
+      case ExprKind::OrNull: out_ += "or_null"; return write_list(args);
     }
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "common/memory/buffer.h"
 #include "common/memory/heap.h"
@@ -12,6 +13,10 @@
 
 namespace asofdb {
 namespace {
+
+// Finding a row that fails costs microseconds. Past this many, a prefilter passes a failing batch
+// whole and leaves the work to its recheck.
+constexpr uint64_t max_isolated_failures = 10'000;
 
 // The rows that the branches of a CASE or COALESCE have yet to claim.
 class PendingRows {
@@ -49,6 +54,20 @@ Truth join_truths(bool is_and, Truth a, Truth b) {
   return is_and ? std::min(a, b) : std::max(a, b);
 }
 
+void join_all_truths(bool is_and, Truth* so_far, const Truth* next, uint32_t size) {
+  for (uint32_t row = 0; row < size; ++row)
+    so_far[row] = join_truths(is_and, so_far[row], next[row]);
+}
+
+uint32_t undecided_rows(const Truth* truths, uint32_t size, Truth decided, uint32_t* rows) {
+  uint32_t count = 0;
+  for (uint32_t row = 0; row < size; ++row) {
+    rows[count] = row;
+    count += truths[row] != decided;
+  }
+  return count;
+}
+
 }  // namespace
 
 Frame::Frame(Frame& parent, Rows rows)
@@ -70,6 +89,34 @@ Vector Frame::evaluate(Step& step) {
 
 Vector Frame::evaluate_rows(Step& step, Rows rows) {
   return rows.size() == size_ ? evaluate(step) : Frame(*this, rows).evaluate(step);
+}
+
+Vector Frame::evaluate_or(Step& step, Rows rows, const Value& fallback) {
+  return isolate_failures(step, rows, fallback, [] { return false; });
+}
+
+void Frame::test_in_turn(std::span<Step* const> operands, const OperandTest& test) {
+  if (parent_) return parent_->test_in_turn(operands, test);
+  test_operands(operands, known_to_fail_, context_, test);
+}
+
+Vector Frame::isolate_failures(Step& step, Rows rows, const Value& fallback,
+                               const std::function<bool()>& gives_up) {
+  VectorBuilder out(step.expr->type, rows.size());
+  out.copy(Vector::constant(fallback, rows.size()), 0);
+  std::vector<Rows> pending{rows};
+  while (!pending.empty()) {
+    const Rows part = pending.back();
+    pending.pop_back();
+    const auto work = [&] { out.copy(evaluate_rows(step, part), part.data() - rows.data()); };
+    if (runs_without_row_error(context_, work)) continue;
+    if (part.size() > 1) {
+      pending.insert(pending.end(), {part.subspan(part.size() / 2), part.first(part.size() / 2)});
+    } else if (gives_up()) {
+      break;
+    }
+  }
+  return out.finish();
 }
 
 std::optional<Vector> Frame::recall(const Step& step) const {
@@ -119,6 +166,9 @@ Vector Frame::compute(Step& step) {
     case ExprKind::Or: return compute_junction(step);
     case ExprKind::Case: return compute_case(step);
     case ExprKind::Coalesce: return compute_coalesce(step);
+    case ExprKind::Prefilter:
+    case ExprKind::OrNull: return compute_postponing_errors(step);
+    case ExprKind::Recheck: return evaluate(*step.args[0]);
     default: return compute_call(step);
   }
 }
@@ -157,28 +207,29 @@ Vector Frame::compute_junction(Step& step) {
   Truth* so_far = storage.data();
   Truth* next = so_far + size;
   PodArray<uint32_t> open_rows;
-  read_truths(evaluate(*step.args[0]), so_far);
-  for (Step* arg : std::span(step.args).subspan(1)) {
-    if (arg->is_cheap) {
-      read_truths(evaluate(*arg), next);
-      for (uint32_t row = 0; row < size; ++row) {
-        so_far[row] = join_truths(is_and, so_far[row], next[row]);
-      }
-      continue;
+  const Value neutral = Value::boolean(is_and);
+  std::fill_n(so_far, size, is_and ? Truth::True : Truth::False);
+  bool is_first = true;
+  test_in_turn(step.args, [&](Step& arg, OnRowError on_error) {
+    if (std::exchange(is_first, false) && on_error == OnRowError::Raise) {
+      return read_truths(evaluate(arg), so_far);
+    }
+    if (arg.is_cheap) {
+      read_truths(evaluate(arg), next);
+      join_all_truths(is_and, so_far, next, size);
+      return;
     }
     open_rows.resize(size);
     uint32_t* open = open_rows.data();
-    uint32_t count = 0;
-    for (uint32_t row = 0; row < size; ++row) {
-      open[count] = row;
-      count += so_far[row] != decided;
-    }
-    if (count == 0) break;
-    read_truths(evaluate_rows(*arg, {open, count}), next);
+    const uint32_t count = undecided_rows(so_far, size, decided, open);
+    if (count == 0) return;
+    read_truths(on_error == OnRowError::Raise ? evaluate_rows(arg, {open, count})
+                                              : evaluate_or(arg, {open, count}, neutral),
+                next);
     for (uint32_t i = 0; i < count; ++i) {
       so_far[open[i]] = join_truths(is_and, so_far[open[i]], next[i]);
     }
-  }
+  });
   return truths_to_vector(so_far, size);
 }
 
@@ -213,6 +264,19 @@ Vector Frame::compute_coalesce(Step& step) {
     pending.claim(null_flags(values, false));
   }
   return out.finish();
+}
+
+Vector Frame::compute_postponing_errors(Step& step) {
+  Step& arg = *step.args[0];
+  Vector values;
+  if (runs_without_row_error(context_, [&] { values = evaluate(arg); })) return values;
+  const bool is_prefilter = step.expr->is(ExprKind::Prefilter);
+  const Value fallback = is_prefilter ? Value::boolean(true) : Value::null(step.expr->type);
+  const auto gives_up = [&] {
+    return ++*context_.postponed_errors > max_isolated_failures && is_prefilter;
+  };
+  if (gives_up()) return Vector::constant(fallback, size_);
+  return isolate_failures(arg, PendingRows(size_).rows(), fallback, gives_up);
 }
 
 }  // namespace asofdb

@@ -79,7 +79,8 @@ constexpr Clause standalone(std::string_view name) {
 }
 }  // namespace clause
 
-// A condition that CASE, COALESCE, OR or FILTER tests before the expression being bound is reached.
+// A condition that CASE, COALESCE, AND, OR or FILTER tests before the expression being bound is
+// reached.
 struct BranchGuard {
   enum class Kind : uint8_t { IsTrue, IsNotTrue, IsNull };
 

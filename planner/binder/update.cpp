@@ -60,7 +60,7 @@ std::unique_ptr<Modify> bind_changed_rows(QueryScope& scope, const pg::RangeVar&
   scope.names[0].is_usable = true;
   if (where.node_case() != pg::Node::NODE_NOT_SET) {
     const Override in_where(scope.clause, clause::where);
-    const ExprList conjuncts = conjuncts_of(bind_condition(scope, where, "WHERE"));
+    const ExprList conjuncts = bind_conjuncts(scope, where, "WHERE");
     rows = filter_with_deferred(binding, std::move(rows), conjuncts);
   }
   auto modify = make_node<Modify>(std::move(rows));

@@ -6,6 +6,7 @@
 
 #include "common/types/numeric/numeric.h"
 #include "functions/expr/expr_analysis.h"
+#include "planner/properties/failures.h"
 #include "planner/simplify/expr_numbering.h"
 #include "planner/simplify/expr_traits.h"
 #include "planner/simplify/value_range.h"
@@ -28,7 +29,9 @@ struct TestedRange {
 std::vector<TestedRange> ranges_in(const ExprList& conjuncts, ExprList& others) {
   ExprNumbering numbers;
   std::vector<TestedRange> ranges;
-  for (const ExprPtr& conjunct : conjuncts) {
+  for (const ExprPtr& written : conjuncts) {
+    if (is_recheck(written)) continue;
+    const ExprPtr& conjunct = without_prefilter(written);
     const ExprPtr tested = tested_expr(*conjunct);
     if (!tested) {
       others.push_back(conjunct);

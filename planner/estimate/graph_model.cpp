@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <numeric>
 #include <tuple>
+#include <utility>
 
 #include "functions/expr/expr_analysis.h"
 #include "planner/estimate/join_estimates.h"
 #include "planner/plan/plan_analysis.h"
+#include "planner/properties/failures.h"
 #include "planner/simplify/expr_numbering.h"
 #include "planner/simplify/expr_traits.h"
 
@@ -46,9 +48,10 @@ ExprList GraphModel::conjuncts_between(const RelationSet& a, const RelationSet& 
     conjuncts.push_back(make_compare(CompareOp::Equal, left->expr, right->expr));
   }
   const RelationSet both = a | b;
-  for (const auto& [conjunct, relations] : predicates_) {
+  for (const Predicate& predicate : predicates_) {
+    const RelationSet& relations = predicate.relations;
     if (both.contains_all(relations) && !a.contains_all(relations) && !b.contains_all(relations)) {
-      conjuncts.push_back(conjunct);
+      conjuncts.push_back(predicate.conjunct);
     }
   }
   return conjuncts;
@@ -74,6 +77,40 @@ RelationSet GraphModel::with_required(const RelationSet& relations) const {
 bool GraphModel::is_inner_operand(const Expr& expr) const {
   const RelationSet relations = relations_of(expr);
   return relations.size() == 1 && inner_.contains_all(relations) && !may_raise(expr);
+}
+
+RelationSet GraphModel::with_rejecters(RelationSet relations, const RelationSet& excluded) const {
+  std::vector<RelationSet> tests;
+  for (const ExprPtr& conjunct : graph_.conjuncts) {
+    if (!may_raise_as_conjunct(*conjunct)) tests.push_back(with_required(relations_of(*conjunct)));
+  }
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    const JoinType type = relation_at(i).type;
+    if (type == JoinType::Semi || type == JoinType::Anti) {
+      tests.push_back(with_required(RelationSet::only(i)));
+    }
+  }
+  for (size_t known = 0; std::exchange(known, relations.size()) < relations.size();) {
+    for (const RelationSet& test : tests) {
+      if (test.intersects(relations) && !test.intersects(excluded)) relations |= test;
+    }
+  }
+  return relations;
+}
+
+// A key that can fail waits for the joins that may reject its row.
+GraphModel::Predicate GraphModel::make_predicate(const ExprPtr& conjunct,
+                                                 const RelationSet& relations) const {
+  Predicate predicate{conjunct, relations};
+  const Expr& test = *without_prefilter(conjunct);
+  if (!test.is(ExprKind::Compare)) return predicate;
+  RelationSet& first = predicate.first = relations_of(*test.args[0]);
+  RelationSet& second = predicate.second = relations_of(*test.args[1]);
+  if (!is_equality(*conjunct) || first.intersects(second)) return predicate;
+  if (may_raise(*test.args[0])) first = with_rejecters(first, second);
+  if (may_raise(*test.args[1])) second = with_rejecters(second, first);
+  predicate.relations |= first | second;
+  return predicate;
 }
 
 void GraphModel::number_relations() {
@@ -132,7 +169,7 @@ void GraphModel::classify_conjuncts() {
                is_inner_operand(*conjunct->args[0]) && is_inner_operand(*conjunct->args[1])) {
       classes.equate(conjunct->args[0], conjunct->args[1]);
     } else {
-      predicates_.push_back({conjunct, relations});
+      predicates_.push_back(make_predicate(conjunct, relations));
     }
   }
   for (const ExprList& exprs : classes.classes()) {
@@ -167,11 +204,11 @@ void GraphModel::add_relations() {
 }
 
 void GraphModel::add_predicate(const Predicate& predicate) {
-  const Expr& conjunct = *predicate.conjunct;
+  const Expr& conjunct = *without_prefilter(predicate.conjunct);
   hypergraph_.add_selectivity(predicate.relations, columns_.selectivity({predicate.conjunct}));
   if (conjunct.is(ExprKind::Compare)) {
-    const RelationSet a = relations_of(*conjunct.args[0]);
-    const RelationSet b = relations_of(*conjunct.args[1]);
+    const RelationSet& a = predicate.first;
+    const RelationSet& b = predicate.second;
     if (!a.empty() && !b.empty() && !a.intersects(b)) {
       hypergraph_.add_edge({a, b, is_equality(conjunct)});
       if (!is_equality(conjunct) || predicate.relations.size() > 2) return;

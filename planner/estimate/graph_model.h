@@ -32,6 +32,9 @@ class GraphModel {
   struct Predicate {
     ExprPtr conjunct;
     RelationSet relations;
+    // If it is a comparison, those that must be present to compute each operand.
+    RelationSet first;
+    RelationSet second;
   };
   struct Member {
     size_t relation;
@@ -47,6 +50,9 @@ class GraphModel {
   // The inner relations in the conjuncts that read a scalar subquery.
   RelationSet compared_with(size_t subquery) const;
   bool is_inner_operand(const Expr& expr) const;
+  // With all that can reject their rows without the help of `excluded`.
+  RelationSet with_rejecters(RelationSet relations, const RelationSet& excluded) const;
+  Predicate make_predicate(const ExprPtr& conjunct, const RelationSet& relations) const;
 
   void number_relations();
   void find_required();

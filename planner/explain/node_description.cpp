@@ -163,7 +163,7 @@ class Describer {
   }
 
   void project(const Project& node) {
-    name("Project", "Result");
+    name(node.is_barrier ? "Barrier" : "Project", "Result");
     list("Output", "", sql(node.assignments));
   }
 

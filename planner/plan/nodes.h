@@ -67,6 +67,9 @@ struct Assignment {
 // Yields exactly its assignments.
 struct Project : PlanNodeOf<PlanKind::Project> {
   std::vector<Assignment> assignments;
+  // Rows that are dropped below it are secret. Nothing from above that can fail or has an effect
+  // may meet them, so it is not merged with other nodes, and joins are not ordered across it.
+  bool is_barrier = false;
 };
 
 struct SetCall {

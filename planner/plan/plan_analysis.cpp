@@ -81,6 +81,13 @@ bool any_expr(const PlanNode& node, bool (*test)(const Expr&)) {
   return found;
 }
 
+ExprList* conjuncts_in(PlanNode& node) {
+  if (auto* scan = node.as<Scan>()) return &scan->filters;
+  if (auto* filter = node.as<Filter>()) return &filter->conjuncts;
+  if (auto* join = node.as<Join>()) return &join->conjuncts;
+  return nullptr;
+}
+
 bool any_node(const PlanNode& node, const std::function<bool(const PlanNode&)>& test) {
   return test(node) || std::ranges::any_of(node.inputs, [&](const PlanPtr& input) {
            return any_node(*input, test);
@@ -156,6 +163,11 @@ bool is_volatile_node(const PlanNode& node) {
 
 bool is_volatile_plan(const PlanNode& node) {
   return any_node(node, is_volatile_node);
+}
+
+bool is_barrier(const PlanNode& node) {
+  const auto* project = node.as<Project>();
+  return project && project->is_barrier;
 }
 
 bool is_empty_relation(const PlanNode& node) {

@@ -13,6 +13,9 @@ void for_each_expr(const PlanNode& node, const std::function<void(const ExprPtr&
 void rewrite_exprs(PlanNode& node, const std::function<void(ExprPtr&)>& rewrite);
 bool any_expr(const PlanNode& node, bool (*test)(const Expr&));
 
+// Those of a Scan, Filter or Join, and a null pointer for any other node.
+ExprList* conjuncts_in(PlanNode& node);
+
 // The node and all below it, parents first.
 void for_each_node(const PlanNode& node, const std::function<void(const PlanNode&)>& visit);
 void edit_each_node(PlanNode& node, const std::function<void(PlanNode&)>& visit);
@@ -37,6 +40,7 @@ bool is_volatile_plan(const PlanNode& node);
 
 // Whether the assignment only keeps a column of the input.
 bool passes_on(const Assignment& assignment);
+bool is_barrier(const PlanNode& node);
 bool is_empty_relation(const PlanNode& node);
 // One row of no columns, as under a SELECT without FROM.
 bool is_one_row(const PlanNode& node);

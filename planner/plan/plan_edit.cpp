@@ -6,6 +6,7 @@
 #include "planner/plan/node_fields.h"
 #include "planner/plan/plan_analysis.h"
 #include "planner/plan/window_node.h"
+#include "planner/simplify/expr_traits.h"
 
 namespace asofdb {
 
@@ -32,6 +33,13 @@ PlanPtr extend_with(PlanPtr input, std::vector<Assignment> added, const ColumnTa
   std::vector<Assignment> assignments = pass_through(output_columns(*input), columns);
   for (Assignment& assignment : added) assignments.push_back(std::move(assignment));
   return make_project(std::move(input), std::move(assignments));
+}
+
+PlanPtr make_barrier(PlanPtr input, const ColumnTable& columns) {
+  auto barrier = make_node<Project>(std::move(input));
+  barrier->assignments = pass_through(output_columns(*barrier->input()), columns);
+  barrier->is_barrier = true;
+  return barrier;
 }
 
 std::vector<Assignment> pass_through(const ColumnList& ids, const ColumnTable& columns) {
@@ -114,6 +122,19 @@ ExprPtr substitute(const ExprPtr& expr, const Substitution& replacements) {
     const auto found = replacements.find(part->column);
     return found == replacements.end() ? part : found->second;
   });
+}
+
+bool substitute_in_node(PlanNode& node, const Substitution& replacements) {
+  ExprList substituted;
+  bool fits = true;
+  for_each_expr(node, [&](const ExprPtr& expr) {
+    substituted.push_back(substitute(expr, replacements));
+    const size_t parts = part_count(*substituted.back());
+    fits = fits && (parts <= max_substituted_parts || parts <= part_count(*expr));
+  });
+  size_t next = 0;
+  if (fits) rewrite_exprs(node, [&](ExprPtr& expr) { expr = std::move(substituted[next++]); });
+  return fits;
 }
 
 void rename_in_node(PlanNode& node, const ColumnMap& renamed) {

@@ -13,6 +13,8 @@ PlanPtr make_filter(PlanPtr input, ExprList conjuncts);
 PlanPtr make_project(PlanPtr input, std::vector<Assignment> assignments);
 // The input's columns and these.
 PlanPtr extend_with(PlanPtr input, std::vector<Assignment> added, const ColumnTable& columns);
+// Keeps the rows that `input` drops from whatever is put above; see Project::is_barrier.
+PlanPtr make_barrier(PlanPtr input, const ColumnTable& columns);
 // Assignments that pass the columns on.
 std::vector<Assignment> pass_through(const ColumnList& ids, const ColumnTable& columns);
 // Makes the projection pass these on too, unless it does.
@@ -38,6 +40,8 @@ using Substitution = std::unordered_map<ColumnId, ExprPtr>;
 // Columns that are not in the map stay as they are.
 ExprPtr rename_columns(const ExprPtr& expr, const ColumnMap& renamed);
 ExprPtr substitute(const ExprPtr& expr, const Substitution& replacements);
+// In each of the node's expressions. False, with no change, if one would grow too large.
+bool substitute_in_node(PlanNode& node, const Substitution& replacements);
 // Wherever the node, or the subtree, reads or defines them.
 void rename_in_node(PlanNode& node, const ColumnMap& renamed);
 void rename_columns(PlanNode& root, const ColumnMap& renamed);

@@ -34,6 +34,9 @@ NodeRule limit_before_subqueries;
 
 // predicates/
 NodeRule simplify_expressions;
+PlanRule postpone_errors;
+NodeRule merge_rechecks;
+PlanRule remove_barriers;
 PlanRule push_predicates_down;
 PlanRule propagate_predicates;
 NodeRule derive_filters_from_or;

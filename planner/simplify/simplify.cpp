@@ -14,6 +14,7 @@ namespace {
 ExprPtr simplify_as(const ExprPtr& expr, ExprUse use, const ResolveContext& context);
 
 ExprUse use_of_argument(const Expr& expr, size_t index, ExprUse use) {
+  if (expr.is(ExprKind::Prefilter) || expr.is(ExprKind::Recheck)) return use;
   if (expr.is(ExprKind::And) || expr.is(ExprKind::Or)) return use;
   if (!expr.is(ExprKind::Case)) return ExprUse::Value;
   const bool is_condition = index % 2 == 0 && index + 1 < expr.args.size();
@@ -78,6 +79,8 @@ ExprPtr simplify_node(const ExprPtr& expr, ExprUse use, const ResolveContext& co
     case ExprKind::Or: return simplify_or(expr, use);
     case ExprKind::Case: return simplify_case(expr);
     case ExprKind::Coalesce: return simplify_coalesce(expr);
+    case ExprKind::Prefilter:
+    case ExprKind::Recheck: return may_raise(*expr) ? expr : expr->args[0];
     case ExprKind::Not: {
       const ExprPtr pushed = push_negation(*expr->args[0]);
       return pushed ? simplify_as(pushed, use, context) : expr;

@@ -277,6 +277,12 @@ Task<void> alter_table(Ddl& ddl, const pg::AlterTableStmt& statement) {
   TableAlteration alteration(ddl, relation->oid);
   for (const pg::Node& node : statement.cmds()) {
     const pg::AlterTableCmd& command = node.alter_table_cmd();
+    const bool sets_options =
+        command.subtype() == pg::AT_SetRelOptions || command.subtype() == pg::AT_ResetRelOptions;
+    if (sets_options && relation->kind == ObjectKind::View) {
+      change_view_options(ddl, relation->oid, command);
+      continue;
+    }
     if (command.subtype() != pg::AT_ChangeOwner) require_kind(*relation, ObjectKind::Table);
     alteration.add(command);
   }

@@ -43,6 +43,8 @@ Task<void> keep_sessions_out(Ddl& ddl, const CatalogObject& database);
 void require_may_create_databases(const Ddl& ddl);
 // Makes the view's SQL yield the view's column names, so that a dump of it keeps them.
 void name_view_results(ViewDefinition& view);
+// SET or RESET of a view's options.
+void change_view_options(Ddl& ddl, Oid oid, const pg::AlterTableCmd& command);
 // Throws 42939 for a name that starts with "pg_".
 void check_schema_name(const std::string& name);
 

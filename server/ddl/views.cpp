@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <optional>
 
 #include "server/ddl/statements.h"
+#include "server/settings/setting_text.h"
 
 namespace asofdb {
 namespace {
@@ -52,7 +54,52 @@ void carry_over_columns(const ViewDefinition& view, std::vector<ColumnDefinition
   }
 }
 
+bool truth_of_view_option(const pg::DefElem& option) {
+  if (!option.has_arg()) return true;
+  // The grammar takes a bare word that is not reserved, such as `off`, for a type.
+  const pg::Node& arg = option.arg();
+  const std::string text = arg.has_type_name() ? dotted_name(arg.type_name().names())
+                                               : scalar_node_text(arg).value_or("");
+  if (const std::optional<bool> truth = parse_setting_bool(text)) return *truth;
+  throw SqlError(SqlState::InvalidParameterValue, "invalid value for boolean option \"{}\": {}",
+                 option.defname(), text);
+}
+
+// It is the only option that a view can have.
+std::optional<bool> security_barrier_in(const NodeList& options) {
+  std::optional<bool> value;
+  for (const pg::Node& node : options) {
+    const pg::DefElem& option = node.def_elem();
+    const std::string& name = option.defname();
+    if (name == "check_option" || name == "security_invoker") {
+      throw unsupported(fmt::format("view option \"{}\"", name));
+    }
+    if (name != "security_barrier") {
+      throw SqlError(SqlState::InvalidParameterValue, "unrecognized parameter \"{}\"", name);
+    }
+    if (value) {
+      throw SqlError(SqlState::InvalidParameterValue, "parameter \"{}\" specified more than once",
+                     name);
+    }
+    value = truth_of_view_option(option);
+  }
+  return value;
+}
+
 }  // namespace
+
+void change_view_options(Ddl& ddl, Oid oid, const pg::AlterTableCmd& command) {
+  const auto view = ddl.copy_of<ViewDefinition>(oid);
+  const NodeList& options = command.def().list().items();
+  if (command.subtype() == pg::AT_SetRelOptions) {
+    view->security_barrier = security_barrier_in(options);
+  } else if (std::ranges::any_of(options, [](const pg::Node& option) {
+               return option.def_elem().defname() == "security_barrier";
+             })) {
+    view->security_barrier.reset();
+  }
+  ddl.put(view);
+}
 
 void name_view_results(ViewDefinition& view) {
   std::string names;
@@ -65,9 +112,7 @@ void name_view_results(ViewDefinition& view) {
 
 Task<void> create_view(Ddl& ddl, const pg::ViewStmt& statement) {
   if (statement.with_check_option() != pg::NO_CHECK_OPTION) throw unsupported("WITH CHECK OPTION");
-  for (const pg::Node& option : statement.options()) {
-    throw unsupported(fmt::format("view option \"{}\"", option.def_elem().defname()));
-  }
+  const std::optional<bool> security_barrier = security_barrier_in(statement.options());
   StoredQuery query = co_await bind_and_lock_query(ddl, statement.query());
   std::vector<ColumnDefinition> columns = view_columns(query, statement.aliases());
   const std::string& name = statement.view().relname();
@@ -93,6 +138,7 @@ Task<void> create_view(Ddl& ddl, const pg::ViewStmt& statement) {
     ddl.place(*view, schema, name);
   }
   view->columns = std::move(columns);
+  view->security_barrier = security_barrier;
   view->sql = std::move(query.sql);
   view->dependencies = std::move(query.dependencies);
   if (!std::ranges::equal(view->columns, query.columns, {}, &ColumnDefinition::name,

@@ -1,6 +1,7 @@
 #include "executor/operators/join/join.h"
 
 #include "executor/operators/join/build_side.h"
+#include "executor/operators/join/failed_keys.h"
 #include "executor/operators/join/probe_filters.h"
 #include "executor/operators/join/probes.h"
 #include "executor/rows/spill_budget.h"
@@ -84,6 +85,7 @@ Task<Stream> join_by_partitions(Stream probe, std::shared_ptr<const PartitionedS
   const auto probe_spill =
       make_side_spill(layout->probe, layout->matches[0].probe_keys, *layout, context);
   co_await probe_spill->write(std::move(probe));
+  co_await check_failed_keys(probe_spill, build, layout, context);
   Stream result{{}, layout->output};
   for (uint32_t begin = 0, end = 0; begin < PartitionedSpill::partition_count; begin = end) {
     end = end_of_fitting_partitions(*build, begin, context.query);
@@ -151,6 +153,7 @@ Task<Stream> open_join(const Join& join, OpenContext context) {
     probe_context.filters.insert(probe_context.filters.end(), own.begin(), own.end());
   }
   if (!left) left = co_await layout->probe.open(join.left(), std::move(probe_context), work.stats);
+  check_failed_keys(*left, table);
   co_return probe_table(*std::move(left), table);
 }
 

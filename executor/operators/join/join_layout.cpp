@@ -4,6 +4,7 @@
 
 #include "functions/expr/expr_analysis.h"
 #include "planner/plan/plan_analysis.h"
+#include "planner/simplify/expr_traits.h"
 
 namespace asofdb {
 namespace {
@@ -29,6 +30,28 @@ class MatchBuilder {
     if (is_left_only) left_only_.push_back(conjunct);
     if (right_.contains_all(columns)) right_only_.push_back(conjunct);
     (is_left_only && !can_fail(*conjunct) ? guards_ : residual_).push_back(conjunct);
+  }
+  // Makes the keys so far NULL where they fail, and returns how to find out whether that matters.
+  FallibleKeys tolerate_key_errors(const ExprList& conjuncts, InputColumns& probe,
+                                   InputColumns& build) {
+    FallibleKeys fallible{conjuncts};
+    ExprList probe_failures;
+    ExprList build_failures;
+    for (Key& key : keys_) {
+      if (may_raise(*key.probe) || may_raise(*key.build)) {
+        tolerate_errors(key.probe, probe_failures);
+        tolerate_errors(key.build, build_failures);
+      } else {
+        fallible.probe.safe_keys.push_back(probe.add_comparable(key.probe));
+        fallible.build.safe_keys.push_back(build.add_comparable(key.build));
+      }
+    }
+    fallible.probe.has_failed = make_or(std::move(probe_failures));
+    fallible.build.has_failed = make_or(std::move(build_failures));
+    for (const ColumnId column : columns_of(*make_and(conjuncts))) {
+      (left_.contains(column) ? probe : build).add(column);
+    }
+    return fallible;
   }
   void add_key(Key key) { keys_.push_back(std::move(key)); }
   void add_residual(ExprPtr conjunct) { residual_.push_back(std::move(conjunct)); }
@@ -57,6 +80,12 @@ class MatchBuilder {
   }
 
  private:
+  static void tolerate_errors(ExprPtr& key, ExprList& failures) {
+    if (!may_raise(*key)) return;
+    failures.push_back(make_is_null(make_or_null(make_is_null(key))));
+    key = make_or_null(key);
+  }
+
   static bool reads_only(const ExprPtr& expr, const ColumnSet& side) {
     const ColumnSet columns = columns_of(*expr);
     return !columns.empty() && side.contains_all(columns);
@@ -89,6 +118,13 @@ class MatchBuilder {
   ExprList left_only_;
   ExprList right_only_;
 };
+
+bool has_guarded_fallible_key(const Join& join, const MatchBuilder& condition) {
+  return join.conjuncts.size() > 1 && !is_volatile_node(join) &&
+         std::ranges::any_of(condition.keys(), [](const MatchBuilder::Key& key) {
+           return may_raise(*key.probe) || may_raise(*key.build);
+         });
+}
 
 // The conditions under which a mark is true, and then those under which it is otherwise NULL.
 std::vector<MatchBuilder> mark_matches(const MatchBuilder& condition, const ExprPtr& test) {
@@ -137,12 +173,18 @@ JoinLayout::JoinLayout(const Join& join, const ColumnSet& needed, QueryContext& 
 
   MatchBuilder condition(left, right);
   for (const ExprPtr& conjunct : join.conjuncts) condition.add(conjunct);
+  if (has_guarded_fallible_key(join, condition)) {
+    fallible_keys = condition.tolerate_key_errors(join.conjuncts, probe, build);
+  }
   shared_keys = condition.keys().size();
   const bool has_test = type == JoinType::Mark && join.mark_test;
   for (const MatchBuilder& match :
        has_test ? mark_matches(condition, join.mark_test) : std::vector{condition}) {
     matches.push_back(match.place(probe, build));
   }
+  if (!fallible_keys) return;
+  fallible_keys->probe.ids = probe.ids();
+  fallible_keys->build.ids = build.ids();
 }
 
 }  // namespace asofdb

@@ -25,6 +25,19 @@ struct JoinMatch {
   Positions residual_build;
 };
 
+// What it takes to tell whether a row whose key has failed had a partner; see failed_keys.h.
+struct FallibleKeys {
+  struct Side {
+    ColumnList ids;       // of its batches
+    Positions safe_keys;  // those of the equalities that cannot fail
+    ExprPtr has_failed;
+  };
+
+  ExprList conjuncts;
+  Side probe;
+  Side build;
+};
+
 // A Join node, worked out in positions.
 struct JoinLayout {
   JoinLayout(const Join& join, const ColumnSet& needed, QueryContext& query);
@@ -53,6 +66,8 @@ struct JoinLayout {
   InputColumns build;
   // The first is the join's condition. A mark is NULL if it is not true and a later one matches.
   std::vector<JoinMatch> matches;
+  // Set if a key can fail and other conjuncts may reject its row.
+  std::optional<FallibleKeys> fallible_keys;
   // How many leading keys all the matches share.
   size_t shared_keys = 0;
   // The result is these, and then the mark.

@@ -3,8 +3,10 @@
 #include <set>
 
 #include "common/types/comparable.h"
+#include "executor/operators/join/failed_keys.h"
 #include "functions/expr/expr_analysis.h"
 #include "planner/plan/plan_analysis.h"
+#include "planner/properties/failures.h"
 #include "storage/table/table_snapshot.h"
 
 namespace asofdb {
@@ -115,6 +117,8 @@ Task<RuntimeFilters> make_probe_filters(const JoinTable& table, const PlanNode& 
     return false;
   });
   RuntimeFilters filters;
+  // They would drop the partners of a build row whose key has failed, and so hide its error.
+  if (may_have_failed_keys(*table.layout)) co_return filters;
   const JoinMatch& match = table.layout->matches[0];
   const bool is_selective = uint64_t{table.rows.batch.size} * 4 <= most_rows;
   for (size_t i = 0; most_rows > 0 && i < match.build_keys.size(); ++i) {
@@ -126,7 +130,8 @@ Task<RuntimeFilters> make_probe_filters(const JoinTable& table, const PlanNode& 
     if (filter.range_or_list || filter.keys) filters.push_back(std::move(filter));
   }
   if (most_rows == 0 || table.rows.batch.size > max_batch_rows) co_return filters;
-  for (const ExprPtr& conjunct : match.residual) {
+  for (const ExprPtr& residual : match.residual) {
+    const ExprPtr& conjunct = without_prefilter(residual);
     if (!conjunct->is(ExprKind::Compare)) continue;
     const ExprList& args = conjunct->args;
     add_inequality_filter(*args[0], conjunct->op, args[1], table, filters);

@@ -8,6 +8,7 @@
 #include "planner/plan/plan_analysis.h"
 #include "planner/plan/plan_edit.h"
 #include "planner/plan/window_node.h"
+#include "planner/properties/failures.h"
 
 namespace asofdb {
 namespace {
@@ -159,6 +160,13 @@ ExprPtr compute_once(Binding& binding, ExprPtr expr, const ExprPtr& guard) {
   return binding.columns.ref(column);
 }
 
+bool has_failing_subquery(const Binding& binding, const ExprPtr& expr) {
+  return std::ranges::any_of(needed_deferred(binding, {expr}), [](const DeferredNode* deferred) {
+    const auto* join = deferred->node->as<Join>();
+    return join && subquery_may_raise(*join);
+  });
+}
+
 }  // namespace
 
 std::vector<DeferredNode*> needed_deferred(const Binding& binding, const ExprList& exprs) {
@@ -198,6 +206,9 @@ PlanPtr filter_with_deferred(Binding& binding, PlanPtr input, const ExprList& co
     (needed_deferred(binding, {conjunct}).empty() ? plain : with_subqueries).push_back(conjunct);
   }
   input = make_filter(std::move(input), std::move(plain));
+  std::ranges::stable_partition(with_subqueries, [&](const ExprPtr& conjunct) {
+    return !has_failing_subquery(binding, conjunct);
+  });
   for (const ExprPtr& conjunct : with_subqueries) {
     input = make_filter(attach_deferred(binding, std::move(input), {conjunct}), {conjunct});
   }
@@ -218,6 +229,30 @@ ExprPtr guard_condition(QueryScope& scope) {
     }
   }
   return guard_of(guards);
+}
+
+void guard_by_other_operands(Binding& binding, const ExprList& operands, ColumnId stand_in) {
+  ExprList known;
+  ExprList waiting;
+  for (const ExprPtr& operand : operands) {
+    if (!needed_deferred(binding, {operand}).empty()) {
+      waiting.push_back(operand);
+    } else if (!is_volatile(*operand)) {
+      known.push_back(operand);
+    }
+  }
+  std::ranges::stable_partition(
+      waiting, [&](const ExprPtr& operand) { return !has_failing_subquery(binding, operand); });
+  for (const ExprPtr& operand : waiting) {
+    const ExprPtr guard =
+        known.empty() ? make_bool(true)
+                      : make_compare(CompareOp::Distinct, make_and(known), make_bool(false));
+    for (DeferredNode* deferred : needed_deferred(binding, {operand})) {
+      rewrite_exprs(*deferred->node,
+                    [&](ExprPtr& expr) { expr = substitute(expr, {{stand_in, guard}}); });
+    }
+    if (!is_volatile(*operand)) known.push_back(operand);
+  }
 }
 
 }  // namespace asofdb

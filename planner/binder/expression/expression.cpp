@@ -7,6 +7,8 @@
 
 #include "common/types/numeric/numeric.h"
 #include "functions/check_cancellation.h"
+#include "functions/expr/expr_analysis.h"
+#include "planner/binder/expression/deferred.h"
 #include "planner/binder/expression/names.h"
 #include "planner/binder/sql_notes.h"
 
@@ -44,21 +46,32 @@ ExprPtr bind_or(QueryScope& scope, const pg::BoolExpr& node) {
   for (int i = 0; i < node.args_size(); ++i) {
     operands[i] = bind_condition(scope, node.args(i), "OR");
     // Without an input there is nowhere to compute a volatile guard once.
-    if (scope.clause.has_input) {
+    if (scope.clause.has_input || !is_volatile(*operands[i])) {
       scope.guards.push_back({&operands[i], BranchGuard::Kind::IsNotTrue});
     }
   }
   return make_or(std::move(operands));
 }
 
-ExprPtr bind_logic(QueryScope& scope, const pg::BoolExpr& node) {
-  if (node.boolop() == pg::NOT_EXPR) return make_not(bind_condition(scope, node.args(0), "NOT"));
-  if (node.boolop() == pg::OR_EXPR) return bind_or(scope, node);
+// A subquery in one operand must not fail for the rows that others reject. Later ones count too, so
+// until all are bound a column stands for the guard.
+ExprPtr bind_and(QueryScope& scope, const pg::BoolExpr& node) {
+  ColumnTable& columns = scope.binding.columns;
+  ExprPtr stand_in = columns.ref(columns.add(TypeId::Bool, "guard"));
+  const Override restored(scope.guards, scope.guards);
+  scope.guards.push_back({&stand_in, BranchGuard::Kind::IsTrue});
   ExprList operands;
   for (const pg::Node& operand : node.args()) {
     operands.push_back(bind_condition(scope, operand, "AND"));
   }
+  guard_by_other_operands(scope.binding, operands, stand_in->column);
   return make_and(std::move(operands));
+}
+
+ExprPtr bind_logic(QueryScope& scope, const pg::BoolExpr& node) {
+  if (node.boolop() == pg::NOT_EXPR) return make_not(bind_condition(scope, node.args(0), "NOT"));
+  if (node.boolop() == pg::OR_EXPR) return bind_or(scope, node);
+  return bind_and(scope, node);
 }
 
 // A row is NULL if all its fields are, and NOT NULL if none is.
@@ -265,6 +278,20 @@ ExprPtr bind_condition(QueryScope& scope, const pg::Node& node, std::string_view
   }
   if (condition->type.is(TypeId::Bool)) return condition;
   return require_type(scope.binding, std::move(condition), TypeId::Bool, construct, start_of(node));
+}
+
+ExprList bind_conjuncts(QueryScope& scope, const pg::Node& node, std::string_view construct) {
+  if (!node.has_bool_expr() || node.bool_expr().boolop() != pg::AND_EXPR) {
+    return conjuncts_of(bind_condition(scope, node, construct));
+  }
+  const DepthGuard guard(scope.binding);
+  ExprList conjuncts;
+  for (const pg::Node& operand : node.bool_expr().args()) {
+    for (ExprPtr& conjunct : bind_conjuncts(scope, operand, "AND")) {
+      conjuncts.push_back(std::move(conjunct));
+    }
+  }
+  return conjuncts;
 }
 
 ExprPtr require_type(Binding& binding, ExprPtr expr, Type type, std::string_view construct,

@@ -14,6 +14,8 @@ ExprList bind_exprs(QueryScope& scope, const NodeList& nodes);
 ExprPtr bind_expr_in(QueryScope& scope, const Clause& clause, const pg::Node& node);
 // A boolean argument of `construct`, such as "WHERE" or "AND".
 ExprPtr bind_condition(QueryScope& scope, const pg::Node& node, std::string_view construct);
+// A condition that rows must pass, as WHERE and ON are, split at its ANDs.
+ExprList bind_conjuncts(QueryScope& scope, const pg::Node& node, std::string_view construct);
 SqlError misplaced_default();
 
 // Coerces as an assignment does, or throws 42804 about the argument of `construct`.

@@ -4,6 +4,7 @@
 #include "planner/binder/query/query.h"
 #include "planner/plan/plan_analysis.h"
 #include "planner/plan/plan_edit.h"
+#include "planner/properties/failures.h"
 
 namespace asofdb {
 namespace {
@@ -29,38 +30,33 @@ void require_one_column(const BoundQuery& query) {
   }
 }
 
-ExprList guard_conjuncts(QueryScope& scope) {
-  const ExprPtr guard = guard_condition(scope);
-  return guard ? ExprList{guard} : ExprList{};
+// Otherwise a guard would only make the join slower.
+bool needs_guard(const Join& join) {
+  return subquery_may_raise(join) || is_volatile_plan(join.right()) ||
+         (join.type == JoinType::Single && !free_columns(join.right()).empty());
+}
+
+void defer_guarded(QueryScope& scope, std::unique_ptr<Join> join, const ColumnList& defined) {
+  if (!scope.guards.empty() && needs_guard(*join)) {
+    join->conjuncts = {guard_condition(scope)};
+  }
+  scope.binding.defer(std::move(join), defined);
 }
 
 ExprList defer_single_join(QueryScope& scope, BoundQuery query) {
   ExprList refs = column_refs(scope.binding, query);
   ColumnList defined;
   for (const QueryColumn& column : query.columns) defined.push_back(column.id);
-  scope.binding.defer(
-      make_join(JoinType::Single, nullptr, std::move(query.plan), guard_conjuncts(scope)), defined);
+  defer_guarded(scope, make_join(JoinType::Single, nullptr, std::move(query.plan), {}), defined);
   return refs;
 }
 
-bool plan_can_fail(const PlanNode& plan) {
-  return any_node(plan, [](const PlanNode& node) {
-    const auto* join = node.as<Join>();
-    bool fails = join && join->type == JoinType::Single;
-    for_each_expr(node, [&](const ExprPtr& expr) { fails = fails || can_fail(*expr); });
-    return fails;
-  });
-}
-
 ExprPtr defer_mark_join(QueryScope& scope, PlanPtr plan, ExprPtr test) {
-  const bool needs_guard =
-      !scope.guards.empty() && ((test && can_fail(*test)) || plan_can_fail(*plan));
-  auto join = make_join(JoinType::Mark, nullptr, std::move(plan),
-                        needs_guard ? guard_conjuncts(scope) : ExprList{});
+  auto join = make_join(JoinType::Mark, nullptr, std::move(plan), {});
   const ColumnId mark = scope.binding.columns.add(TypeId::Bool, "mark");
   join->mark = mark;
   join->mark_test = std::move(test);
-  scope.binding.defer(std::move(join), {mark});
+  defer_guarded(scope, std::move(join), {mark});
   return scope.binding.columns.ref(mark);
 }
 

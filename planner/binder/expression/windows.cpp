@@ -249,6 +249,9 @@ WindowCall bind_window_function(QueryScope& scope, const pg::FuncCall& call,
   Binding& binding = scope.binding;
   const WindowFunctionInfo* info = find_window_function(name);
   check_window_syntax(call, name, info == nullptr);
+  ExprPtr filter = bind_aggregate_filter(scope, call);
+  const Override restored(scope.guards, scope.guards);
+  if (filter) scope.guards.push_back({&filter, BranchGuard::Kind::IsTrue});
   WindowCall bound{.function = info ? info->function : WindowFunction::Aggregate,
                    .args = bind_window_arguments(scope, call)};
   Type type;
@@ -258,7 +261,7 @@ WindowCall bind_window_function(QueryScope& scope, const pg::FuncCall& call,
     ResolvedAggregate resolved = resolve_plain_aggregate(binding, call, name, bound.args);
     bound.aggregate = std::move(resolved.function);
     bound.args = std::move(resolved.args);
-    bound.filter = bind_aggregate_filter(scope, call);
+    bound.filter = filter;
     type = bound.aggregate->result_type();
   }
   bound.column = binding.columns.add(type, std::string(name));

@@ -163,8 +163,7 @@ PlanPtr bind_ordinary_join(QueryScope& scope, const pg::JoinExpr& syntax,
                            std::unique_ptr<Join> join, const MergedColumns& merged) {
   Binding& binding = scope.binding;
   ExprList conjuncts;
-  if (syntax.has_quals())
-    conjuncts = conjuncts_of(bind_condition(scope, syntax.quals(), "JOIN/ON"));
+  if (syntax.has_quals()) conjuncts = bind_conjuncts(scope, syntax.quals(), "JOIN/ON");
   for (const auto& [left, right] : merged.pairs) {
     conjuncts.push_back(resolve_comparison(CompareOp::Equal, left, right, binding.resolve));
   }

@@ -10,9 +10,9 @@
 namespace asofdb {
 namespace {
 
-ExprList bind_conjuncts(QueryScope& scope, const Clause& clause, const pg::Node& condition) {
+ExprList bind_filter(QueryScope& scope, const Clause& clause, const pg::Node& condition) {
   const Override in_clause(scope.clause, clause);
-  return conjuncts_of(bind_condition(scope, condition, clause.name));
+  return bind_conjuncts(scope, condition, clause.name);
 }
 
 BoundQuery bind_select(QueryScope& scope, const pg::SelectStmt& query, bool keeps_untyped) {
@@ -22,10 +22,10 @@ BoundQuery bind_select(QueryScope& scope, const pg::SelectStmt& query, bool keep
   scope.clause = clause::select_list;
   SelectList list(scope, bind_targets(scope, query.target_list()));
   ExprList where;
-  if (query.has_where_clause()) where = bind_conjuncts(scope, clause::where, query.where_clause());
+  if (query.has_where_clause()) where = bind_filter(scope, clause::where, query.where_clause());
   ExprPtr having;
   if (query.has_having_clause()) {
-    having = make_and(bind_conjuncts(scope, clause::having, query.having_clause()));
+    having = make_and(bind_filter(scope, clause::having, query.having_clause()));
   }
   const QueryTail tail = bind_tail(scope, query, list);
   QueryGrouping grouping(scope, query, list);

@@ -1,10 +1,13 @@
 #include <algorithm>
 
+#include "catalog/access/privileges.h"
 #include "catalog/transaction/transaction.h"
 #include "planner/binder/expression/expression.h"
 #include "planner/binder/query/from.h"
 #include "planner/binder/query/query.h"
 #include "planner/binder/sql_notes.h"
+#include "planner/plan/plan_analysis.h"
+#include "planner/plan/plan_edit.h"
 
 namespace asofdb {
 namespace {
@@ -37,11 +40,21 @@ BoundQuery scan_table(Binding& binding, const TablePtr& table, const std::string
   return query;
 }
 
+// Other nodes that drop rows, such as Limit, let no predicate pass.
+bool can_hide_rows(const PlanNode& node) {
+  return node.kind == PlanKind::Filter || node.kind == PlanKind::Join ||
+         node.kind == PlanKind::AsofJoin || node.kind == PlanKind::ExpandSets;
+}
+
+// A reader with the owner's rights could see the hidden rows anyway, and so needs no barrier.
 BoundQuery expand_view(Binding& binding, const ViewDefinition& view) {
   if (std::ranges::count(binding.open_views, view.oid) != 0) {
     throw SqlError(SqlState::InvalidObjectDefinition,
                    "infinite recursion detected in rules for relation \"{}\"", view.name);
   }
+  const bool is_trusted =
+      has_rights_of(binding.catalog().catalog(), binding.catalog().role(), view.owner) &&
+      !view.security_barrier.value_or(false);
   const Override as_owner(binding.role, view.owner);
   const Statement stored = parse_stored_query(view.sql);
   BoundQuery query;
@@ -52,6 +65,9 @@ BoundQuery expand_view(Binding& binding, const ViewDefinition& view) {
   ASOFDB_CHECK(query.columns.size() >= view.columns.size());
   query.columns.resize(view.columns.size());
   for (size_t i = 0; i < view.columns.size(); ++i) query.columns[i].name = view.columns[i].name;
+  if (!is_trusted && any_node(*query.plan, can_hide_rows)) {
+    query.plan = make_barrier(std::move(query.plan), binding.columns);
+  }
   return query;
 }
 

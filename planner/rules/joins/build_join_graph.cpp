@@ -1,8 +1,13 @@
 // Gathers adjacent joins, and the filters among them, into one JoinGraph.
-// A FULL join, an ASOF join, a join that must keep its order or call a volatile function, and a
-// correlated subquery that may raise 21000 are each one relation of the graph around them.
+// A FULL join, an ASOF join, a join that must keep its order or call a volatile function, an outer,
+// semi or anti join whose condition can fail, and a correlated subquery that may raise 21000 are
+// each one relation of the graph around them. Rechecks stay above the graph.
+
+#include <algorithm>
 
 #include "planner/plan/plan_analysis.h"
+#include "planner/plan/plan_edit.h"
+#include "planner/properties/failures.h"
 #include "planner/rules/joins/join_graphs.h"
 #include "planner/rules/rules.h"
 
@@ -19,11 +24,23 @@ bool is_subquery_of(const Filter& filter, const PlanNode& node) {
 bool is_reorderable(const PlanNode& node) {
   if (is_volatile_node(node)) return false;
   if (const auto* filter = node.as<Filter>()) {
+    if (std::ranges::any_of(filter->conjuncts, is_recheck)) return false;
     return is_reorderable(node.input()) || is_subquery_of(*filter, node.input());
   }
   const auto* join = node.as<Join>();
   return join && !join->keeps_left_order && join->type != JoinType::Full &&
-         join->type != JoinType::Single;
+         join->type != JoinType::Single && (join->type == JoinType::Inner || !node_may_raise(node));
+}
+
+// Leaves a filter only its rechecks, if the rest of it can join a graph.
+void separate_rechecks(PlanNode& node) {
+  auto* filter = node.as<Filter>();
+  if (!filter || is_volatile_node(node) || node.input()->kind != PlanKind::Join) return;
+  ExprList rest = filter->conjuncts;
+  ExprList rechecks = take_rechecks(rest);
+  if (rechecks.empty()) return;
+  filter->conjuncts = std::move(rechecks);
+  node.input() = make_filter(std::move(node.input()), std::move(rest));
 }
 
 bool build_graphs(PlanPtr& node);
@@ -56,6 +73,7 @@ bool build_graphs(PlanPtr& node) {
     node = std::move(graph);
     return true;
   }
+  separate_rechecks(*node);
   bool changed = false;
   for (PlanPtr& input : node->inputs) changed |= build_graphs(input);
   return changed;

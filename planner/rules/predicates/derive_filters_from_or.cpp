@@ -4,6 +4,7 @@
 #include "functions/expr/expr_analysis.h"
 #include "planner/plan/join_nodes.h"
 #include "planner/plan/plan_analysis.h"
+#include "planner/properties/failures.h"
 #include "planner/rules/predicates/pushdown.h"
 #include "planner/simplify/expr_traits.h"
 
@@ -40,7 +41,8 @@ void add_consequences(const ExprPtr& disjunction, const PlanNode& node, ExprList
 bool filter_by_consequences(PlanPtr& input, const ExprList& conjuncts, RuleContext& context) {
   ExprList derived;
   for (const ExprPtr& conjunct : conjuncts) {
-    if (conjunct->is(ExprKind::Or)) add_consequences(conjunct, *input, derived);
+    const ExprPtr& predicate = without_prefilter(conjunct);
+    if (predicate->is(ExprKind::Or)) add_consequences(predicate, *input, derived);
   }
   return add_implied_predicates(input, derived, context);
 }

@@ -35,6 +35,13 @@ ExprPtr below_aggregate(const Aggregate& aggregate, const ExprPtr& predicate) {
   return is_determined_by(*predicate, keys) ? in_terms_of(aggregate.keys, predicate) : nullptr;
 }
 
+// Whether a predicate that sinks into the subtree ends in a scan, behind all that drops rows. A
+// filter that can fail may have to wait for later ones.
+bool tests_in_order(const PlanNode& node) {
+  if (node.kind == PlanKind::Project) return tests_in_order(node.input());
+  return node.kind == PlanKind::Scan && !any_expr(node, may_raise);
+}
+
 }  // namespace
 
 ExprPtr predicate_below(const PlanNode& node, const ExprPtr& predicate) {
@@ -43,7 +50,11 @@ ExprPtr predicate_below(const PlanNode& node, const ExprPtr& predicate) {
   switch (node.kind) {
     case PlanKind::Filter: return predicate;
     case PlanKind::Sort: return node.as<Sort>()->top ? nullptr : predicate;
-    case PlanKind::Project: return in_terms_of(node.as<Project>()->assignments, predicate);
+    case PlanKind::Project:
+      if (is_barrier(node) && !is_harmless(*predicate) && !tests_in_order(node.input())) {
+        return nullptr;
+      }
+      return in_terms_of(node.as<Project>()->assignments, predicate);
     case PlanKind::Aggregate: return below_aggregate(*node.as<Aggregate>(), predicate);
     case PlanKind::Window:
       return is_determined_by(*predicate, node.as<Window>()->partition_keys) ? predicate : nullptr;

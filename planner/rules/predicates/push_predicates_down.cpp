@@ -1,14 +1,16 @@
 // Moves each conjunct as close to the scans as it can go, and into them.
-// A volatile conjunct stays where it was written, as does one that reads an enclosing query. The
-// conjuncts that meet at a node keep the order in which they would have been evaluated, so that
-// `x <> 0` still guards `1 / x`.
+// A volatile conjunct stays where it was written, as does one that reads an enclosing query. One
+// that can fail passes nothing that may reject its row; postpone_errors gives it a prefilter, which
+// does. The conjuncts that meet at a node keep the order in which they would have been evaluated.
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "functions/expr/expr_analysis.h"
 #include "planner/plan/plan_analysis.h"
 #include "planner/plan/plan_edit.h"
+#include "planner/properties/failures.h"
 #include "planner/rules/predicates/pushdown.h"
 #include "planner/simplify/expr_traits.h"
 #include "planner/simplify/simplify.h"
@@ -37,10 +39,16 @@ bool any_implies(const ExprList& premises, const Expr& conclusion) {
                              [&](const ExprPtr& premise) { return implies(*premise, conclusion); });
 }
 
-// Whether a predicate that sinks into the subtree meets only the rows that the subtree yields.
-bool is_filtered_scan(const PlanNode& node) {
-  const bool is_row_wise = node.kind == PlanKind::Filter || node.kind == PlanKind::Project;
-  return is_row_wise ? is_filtered_scan(node.input()) : node.kind == PlanKind::Scan;
+bool can_raise(const Pending& pending) {
+  return may_raise_as_conjunct(*pending.predicate);
+}
+
+// Removes the conjuncts for which `test` holds, and returns them.
+PendingList take_pending(PendingList& list, const std::function<bool(const Pending&)>& test) {
+  const auto rest = std::stable_partition(list.begin(), list.end(), std::not_fn(test));
+  PendingList taken(rest, list.end());
+  list.erase(rest, list.end());
+  return taken;
 }
 
 class Pusher {
@@ -87,22 +95,27 @@ class Pusher {
     ExprList conjuncts = std::move(node->as<Filter>()->conjuncts);
     node = std::move(node->input());
     ExprList pinned;
+    PendingList above;
     if (mode_ == Mode::Implied) {
       std::erase_if(pending,
                     [&](const Pending& p) { return any_implies(conjuncts, *p.predicate); });
       pinned = std::move(conjuncts);
     } else {
       const ColumnSet outputs = output_set(*node);
+      const bool is_correlated = !outputs.contains_all(columns_of(*make_and(conjuncts)));
       PendingList own;
       for (const ExprPtr& conjunct : conjuncts_of(make_and(std::move(conjuncts)))) {
         Pending each(conjunct, false);
-        const bool stays = is_volatile(*conjunct) || !outputs.contains_all(each.columns);
+        const bool stays = is_volatile(*conjunct) || !outputs.contains_all(each.columns) ||
+                           (is_correlated && is_recheck(conjunct));
         stays ? pinned.push_back(conjunct) : own.push_back(std::move(each));
       }
+      if (!pinned.empty()) above = take_pending(pending, can_raise);
       pending.insert(pending.begin(), own.begin(), own.end());
     }
     push(node, std::move(pending));
     node = make_filter(std::move(node), std::move(pinned));
+    place_above(node, std::move(above));
   }
 
   void into_scan(PlanPtr& node, PendingList pending) {
@@ -117,6 +130,11 @@ class Pusher {
     place_above(node, std::move(above));
   }
 
+  // One that can fail enters a join only to become its key, or that of a join below.
+  static bool may_enter(const Join& join, const Expr& conjunct) {
+    return !may_raise_as_conjunct(conjunct) || is_join_key_within(conjunct, join);
+  }
+
   // A conjunct of ON may move into a side whose unmatched rows the join drops.
   void release_own_conjuncts(Join& join, const ColumnSet& left, const ColumnSet& right,
                              PendingList& to_left, PendingList& to_right) {
@@ -124,7 +142,7 @@ class Pusher {
     if (join.conjuncts.empty() || join.type == JoinType::Full) return;
     for (const ExprPtr& conjunct : conjuncts_of(make_and(std::exchange(join.conjuncts, {})))) {
       Pending each(conjunct, true);
-      const bool may_move = !is_volatile(*conjunct);
+      const bool may_move = !is_volatile(*conjunct) && may_enter(join, *conjunct);
       if (may_move && drops_left && left.contains_all(each.columns)) {
         to_left.push_back(std::move(each));
       } else if (may_move && right.contains_all(each.columns)) {
@@ -145,15 +163,15 @@ class Pusher {
     PendingList inside;
     PendingList above;
     if (mode_ == Mode::Written) release_own_conjuncts(join, left, right, to_left, to_right);
-    // It may be the fence of an unnested subquery.
-    const bool guards_left = join.type == JoinType::Semi && join.keeps_left_order;
     for (Pending& each : pending) {
-      if (guards_left && may_raise(*each.predicate)) {
+      if (!may_enter(join, *each.predicate)) {
         above.push_back(std::move(each));
       } else if (join.type != JoinType::Full && left.contains_all(each.columns)) {
         move_to(to_left, std::move(each));
       } else if (join.type == JoinType::Inner) {
         PendingList& target = right.contains_all(each.columns) ? to_right : inside;
+        const ExprPtr tested = without_prefilter(each.predicate);
+        if (is_join_key_within(*tested, join)) each.predicate = tested;
         move_to(target, std::move(each));
       } else {
         above.push_back(std::move(each));
@@ -176,7 +194,9 @@ class Pusher {
     PendingList to_right;
     PendingList above;
     for (Pending& each : pending) {
-      if (left.contains_all(each.columns)) {
+      if (can_raise(each)) {
+        above.push_back(std::move(each));
+      } else if (left.contains_all(each.columns)) {
         move_to(to_left, std::move(each));
       } else if (!join.keeps_unmatched && is_determined_by(*each.predicate, right_keys)) {
         move_to(to_right, std::move(each));
@@ -204,12 +224,18 @@ class Pusher {
     PendingList above;
     const bool has_input = !pending.empty() && !node->inputs.empty();
     const ColumnSet input_columns = has_input ? output_set(*node->input()) : ColumnSet{};
-    for (Pending& each : pending) {
+    const auto restate = [&](const Pending& each) {
       const ExprPtr restated = predicate_below(*node, each.predicate);
-      // What can fail does not overtake something that removes rows, as the counts of EXCEPT do.
-      const bool is_guarded =
-          (!above.empty() || node->kind == PlanKind::ExpandSets) && may_raise(*each.predicate);
-      if (!restated || is_guarded || !input_columns.contains_all(columns_of(*restated))) {
+      return restated && input_columns.contains_all(columns_of(*restated)) ? restated : nullptr;
+    };
+    // What can fail overtakes neither another conjunct nor a node that may drop its row.
+    const bool lets_errors_pass =
+        std::ranges::any_of(pending, can_raise) &&
+        (node->kind == PlanKind::Project || node->kind == PlanKind::Sort) &&
+        std::ranges::all_of(pending, [&](const Pending& each) { return restate(each) != nullptr; });
+    for (Pending& each : pending) {
+      const ExprPtr restated = lets_errors_pass || !can_raise(each) ? restate(each) : nullptr;
+      if (!restated) {
         above.push_back(std::move(each));
       } else if (mode_ == Mode::Written) {
         below.emplace_back(restated, true);

@@ -2,22 +2,11 @@
 
 #include <utility>
 
-#include "planner/plan/join_nodes.h"
 #include "planner/plan/plan_analysis.h"
 #include "planner/rules/rules.h"
 #include "planner/simplify/simplify.h"
 
 namespace asofdb {
-namespace {
-
-ExprList* conjuncts_in(PlanNode& node) {
-  if (auto* scan = node.as<Scan>()) return &scan->filters;
-  if (auto* filter = node.as<Filter>()) return &filter->conjuncts;
-  if (auto* join = node.as<Join>()) return &join->conjuncts;
-  return nullptr;
-}
-
-}  // namespace
 
 bool simplify_expressions(PlanPtr& node, RuleContext& context) {
   bool changed = false;

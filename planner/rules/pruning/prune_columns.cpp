@@ -55,7 +55,7 @@ bool prune_project(PlanPtr& node, const UsedColumns& used) {
   const size_t dropped = std::erase_if(assignments, [&](const Assignment& assignment) {
     return !used.contains(assignment.column) && !is_volatile(*assignment.expr);
   });
-  if (!std::ranges::all_of(assignments, passes_on)) return dropped > 0;
+  if (is_barrier(*node) || !std::ranges::all_of(assignments, passes_on)) return dropped > 0;
   node = std::move(node->input());
   return true;
 }

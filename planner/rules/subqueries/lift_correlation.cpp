@@ -7,6 +7,7 @@
 #include "functions/expr/expr_analysis.h"
 #include "planner/plan/plan_analysis.h"
 #include "planner/plan/window_node.h"
+#include "planner/properties/failures.h"
 #include "planner/properties/keys.h"
 #include "planner/rules/subqueries/unnesting.h"
 #include "planner/simplify/expr_traits.h"
@@ -14,6 +15,16 @@
 
 namespace asofdb {
 namespace {
+
+// Whether a join at the top of the subtree has a condition that can fail.
+bool has_fallible_join(const PlanNode& node) {
+  if (node.kind == PlanKind::Join) {
+    return node_may_raise(node) || has_fallible_join(node.left()) ||
+           has_fallible_join(node.right());
+  }
+  return (node.kind == PlanKind::Filter || node.kind == PlanKind::Project) &&
+         has_fallible_join(node.input());
+}
 
 class Lifter {
  public:
@@ -75,7 +86,7 @@ class Lifter {
     ExprList predicates = lift_input(aggregate);
     for (const Assignment& key : aggregate.keys) deferred_.erase(key.column);
     for (ExprPtr& predicate : predicates) {
-      const auto sides = split_correlation(*predicate);
+      const auto sides = split_correlation(*predicate, predicates);
       if (!sides) continue;
       const ExprPtr key = context_.columns.ref(key_for(aggregate, sides->outside));
       predicate = make_compare(predicate->op, sides->inside, key);
@@ -88,6 +99,7 @@ class Lifter {
     ExprList predicates = lift(node->input());
     ExprList kept = split_off(node->as<Filter>()->conjuncts, predicates);
     node = make_filter(std::move(node->input()), std::move(kept));
+    if (!predicates.empty() && has_fallible_join(*node)) fail();
     return predicates;
   }
 
@@ -95,7 +107,8 @@ class Lifter {
     ExprList kept;
     for (const ExprPtr& written : conjuncts) {
       for (const ExprPtr& conjunct : conjuncts_of(expanded(written))) {
-        (reads_outer(*conjunct) ? predicates : kept).push_back(conjunct);
+        // A recheck must wait for the correlated predicates.
+        (reads_outer(*conjunct) || is_recheck(conjunct) ? predicates : kept).push_back(conjunct);
       }
     }
     return kept;
@@ -112,6 +125,7 @@ class Lifter {
     ExprList predicates = lift(join.left());
     for (ExprPtr& predicate : lift(join.right())) predicates.push_back(std::move(predicate));
     join.conjuncts = split_off(join.conjuncts, predicates);
+    if (!predicates.empty() && has_fallible_join(join)) fail();
     return predicates;
   }
 
@@ -132,10 +146,11 @@ class Lifter {
 
   // Its `inside` is the outer operand. A predicate of the outer row alone needs no key, and any
   // other that is no equality cannot be lifted past a node that looks at several rows.
-  std::optional<EquatedSides> split_correlation(const Expr& predicate) {
+  std::optional<EquatedSides> split_correlation(const Expr& predicate, const ExprList& all) {
     if (outer_.contains_all(columns_of(predicate))) return std::nullopt;
     auto sides = split_equality(predicate, outer_);
-    if (!sides) fail();
+    // As a key it would be computed for the rows that the others reject.
+    if (!sides || (all.size() > 1 && may_raise(*sides->outside))) fail();
     return sides;
   }
 
@@ -153,7 +168,8 @@ class Lifter {
     ExprList predicates = lift_input(*node);
     ExprList keys;
     for (const ExprPtr& predicate : predicates) {
-      if (const auto sides = split_correlation(*predicate)) keys.push_back(sides->outside);
+      if (const auto sides = split_correlation(*predicate, predicates))
+        keys.push_back(sides->outside);
     }
     if (has_failed_ || keys.empty()) return predicates;
     if (auto* window = node->as<Window>()) {
@@ -189,7 +205,8 @@ class LiftAttempt {
   // A null pointer on failure.
   PlanPtr run() {
     const PlanNode* bottom = right_.get();
-    while (bottom->kind == PlanKind::Project || bottom->kind == PlanKind::Filter) {
+    while ((bottom->kind == PlanKind::Project && !is_barrier(*bottom)) ||
+           bottom->kind == PlanKind::Filter) {
       bottom = &bottom->input();
     }
     return is_one_row(*bottom) || is_scalar_aggregate(*bottom) ? join_one_row() : join_rows();
@@ -219,7 +236,8 @@ class LiftAttempt {
   }
 
   PlanPtr join_rows() {
-    const bool defers_list = is_guarded_ && right_->kind == PlanKind::Project;
+    const bool defers_list =
+        is_guarded_ && right_->kind == PlanKind::Project && !is_barrier(*right_);
     const ExprList predicates = defers_list ? lifter_.lift_project(right_) : lifter_.lift(right_);
     ExprList conjuncts;
     for (const ExprPtr& conjunct : join_.conjuncts) conjuncts.push_back(lifted(conjunct));

@@ -6,6 +6,7 @@
 
 #include "planner/plan/plan_analysis.h"
 #include "planner/plan/plan_edit.h"
+#include "planner/properties/failures.h"
 #include "planner/rules/rules.h"
 #include "planner/simplify/expr_traits.h"
 #include "planner/simplify/simplify.h"
@@ -19,21 +20,13 @@ bool read_through(PlanNode& node, const Project& project) {
   for (const Assignment& assignment : project.assignments) {
     if (!passes_on(assignment)) definitions[assignment.column] = assignment.expr;
   }
-  ExprList unfolded;
-  bool fits = true;
-  for_each_expr(node, [&](const ExprPtr& expr) {
-    unfolded.push_back(substitute(expr, definitions));
-    const size_t parts = part_count(*unfolded.back());
-    fits = fits && (parts <= max_substituted_parts || parts <= part_count(*expr));
-  });
-  size_t next = 0;
-  if (fits) rewrite_exprs(node, [&](ExprPtr& expr) { expr = std::move(unfolded[next++]); });
-  return fits;
+  return substitute_in_node(node, definitions);
 }
 
 bool merge_projections(PlanPtr& node) {
   const auto* lower = node->input()->as<Project>();
-  if (!lower || is_volatile_node(*lower) || !read_through(*node, *lower)) return false;
+  if (!lower || lower->is_barrier || is_volatile_node(*lower) || !read_through(*node, *lower))
+    return false;
   node->input() = std::move(node->input()->input());
   return true;
 }
@@ -50,7 +43,8 @@ bool hides_joins_or_renames(const Project& project) {
 
 // Above an outer join the expressions also see its padding, for which they must give NULL.
 bool may_lift(const Join& join, size_t side, const Project& project, const RuleContext& context) {
-  if (is_volatile_node(project) || !hides_joins_or_renames(project)) return false;
+  if (project.is_barrier || is_volatile_node(project)) return false;
+  if (!hides_joins_or_renames(project) && !should_compute_late(project)) return false;
   if (join.type == JoinType::Inner || (side == 0 && join.type != JoinType::Full)) return true;
   if (join.type == JoinType::Semi || join.type == JoinType::Anti || join.type == JoinType::Mark) {
     return false;

@@ -5,6 +5,8 @@
 
 #include "functions/expr/expr_analysis.h"
 #include "planner/plan/plan_analysis.h"
+#include "planner/properties/failures.h"
+#include "planner/properties/sharing.h"
 #include "planner/rules/subqueries/unnesting.h"
 #include "planner/simplify/expr_traits.h"
 
@@ -37,17 +39,22 @@ bool strip_exists(Join& join) {
   return strips;
 }
 
-// A subquery in WHERE must not raise an error for a row that another conjunct has removed. That
+bool is_subquery(const Join& join) {
+  return join.is_dependent || join.type == JoinType::Single || join.type == JoinType::Mark;
+}
+
+// A subquery must not raise an error for a row that another conjunct has removed. That
 // should not depend on an optional rule, so such conjuncts sink below the join here.
 bool filter_before_subquery(PlanPtr& node) {
   auto* filter = node->as<Filter>();
   auto* join = filter ? node->input()->as<Join>() : nullptr;
-  if (!join || (join->type != JoinType::Single && join->type != JoinType::Mark)) return false;
+  if (!join || !is_subquery(*join)) return false;
   const ColumnSet left = output_set(*join->left());
   ExprList before;
   ExprList after;
   for (const ExprPtr& conjunct : conjuncts_of(make_and(filter->conjuncts))) {
-    const bool sinks = !is_volatile(*conjunct) && left.contains_all(columns_of(*conjunct));
+    const bool sinks = !is_volatile(*conjunct) && !is_recheck(conjunct) &&
+                       left.contains_all(columns_of(*conjunct));
     (sinks ? before : after).push_back(conjunct);
   }
   if (before.empty()) return false;
@@ -69,38 +76,60 @@ bool guard_tested_operands(Join& join) {
   return true;
 }
 
-// `tests` are the conjuncts of a filter directly above the join.
-bool unnest(PlanPtr& node, const ExprList& tests, RuleContext& context) {
+// An uncorrelated subquery runs before any outer row is read. If it can fail, it becomes the probe
+// side of a semi join with one outer row that passes the guards, and so does not run without one.
+void run_only_if_reached(PlanPtr& node, ColumnTable& columns) {
   Join& join = *node->as<Join>();
-  const bool was_dependent = std::exchange(join.is_dependent, false);
-  if (!was_dependent && join.type != JoinType::Single && join.type != JoinType::Mark) return false;
-  bool changed = strip_exists(join) || was_dependent;
-  changed |= guard_tested_operands(join);
-  const ColumnSet outer = free_columns(*join.right()).intersection(output_set(*join.left()));
-  if (outer.empty()) {
-    // Its select list must still wait for the CASE that guards it.
-    const bool needs_guard = any_expr(*join.right(), may_raise) && !guards_of(join).empty();
-    return (needs_guard && lift_correlation(node, outer, context)) || changed;
-  }
-  if (splice_lateral_functions(node, context.columns)) return true;
-  std::unique_ptr<WithCte> with = fence_subquery(join, outer, tests, context.columns);
-  if (!lift_correlation(node, outer, context)) join_with_domain(node, outer, context);
+  std::unique_ptr<WithCte> with;
+  if (!is_cheap_to_repeat(*join.left())) with = store_rows(join.left(), columns);
+  ColumnMap renamed;
+  PlanPtr outer_rows = clone_plan(*join.left(), columns, renamed);
+  ExprList guards = guards_of(join);
+  for (ExprPtr& guard : guards) guard = rename_columns(guard, renamed);
+  auto first = make_node<Limit>(make_filter(std::move(outer_rows), std::move(guards)));
+  first->count = make_constant(Value::int8(1));
+  auto gate = make_join(JoinType::Semi, std::move(join.right()), std::move(first), {});
+  gate->keeps_left_order = true;
+  join.right() = std::move(gate);
   node = complete_with(std::move(with), std::move(node));
+}
+
+bool guard_uncorrelated(PlanPtr& node, RuleContext& context) {
+  Join& join = *node->as<Join>();
+  const PlanNode& subquery = *join.right();
+  if (!any_node(subquery, node_may_raise) || guards_of(join).empty()) return false;
+  const bool only_list_fails = subquery.kind == PlanKind::Project && !is_barrier(subquery) &&
+                               !any_node(subquery.input(), node_may_raise);
+  if (!only_list_fails || !lift_correlation(node, {}, context)) {
+    run_only_if_reached(node, context.columns);
+  }
   return true;
 }
 
-bool unnest_below(PlanPtr& node, const ExprList& tests, RuleContext& context) {
+bool unnest(PlanPtr& node, RuleContext& context) {
+  Join& join = *node->as<Join>();
+  if (!is_subquery(join)) return false;
+  const bool was_dependent = std::exchange(join.is_dependent, false);
+  bool changed = strip_exists(join) || was_dependent;
+  changed |= guard_tested_operands(join);
+  const ColumnSet outer = free_columns(*join.right()).intersection(output_set(*join.left()));
+  if (outer.empty()) return guard_uncorrelated(node, context) || changed;
+  if (!splice_lateral_functions(node, context.columns) && !lift_correlation(node, outer, context)) {
+    join_with_domain(node, outer, context);
+  }
+  return true;
+}
+
+bool unnest_below(PlanPtr& node, RuleContext& context) {
   bool changed = filter_before_subquery(node);
-  const auto* filter = node->as<Filter>();
-  const ExprList own_tests = filter ? conjuncts_of(make_and(filter->conjuncts)) : ExprList();
-  for (PlanPtr& input : node->inputs) changed |= unnest_below(input, own_tests, context);
-  return (node->kind == PlanKind::Join && unnest(node, tests, context)) || changed;
+  for (PlanPtr& input : node->inputs) changed |= unnest_below(input, context);
+  return (node->kind == PlanKind::Join && unnest(node, context)) || changed;
 }
 
 }  // namespace
 
 bool unnest_subqueries(RuleContext& context) {
-  return unnest_below(context.plan.root, {}, context);
+  return unnest_below(context.plan.root, context);
 }
 
 ExprList guards_of(const Join& join) {

@@ -16,10 +16,6 @@ bool lift_correlation(PlanPtr& join, const ColumnSet& outer, RuleContext& contex
 // Runs the subquery for all distinct outer values at once. Serves every subquery.
 void join_with_domain(PlanPtr& join, const ColumnSet& outer, RuleContext& context);
 
-// Keeps what can fail, in the subquery or in `tests` of its result, from the inner rows that no
-// outer row asks for. If it has to store the outer rows, it returns what `store_rows` does.
-std::unique_ptr<WithCte> fence_subquery(Join& join, const ColumnSet& outer, const ExprList& tests,
-                                        ColumnTable& columns);
 // Makes `rows` a reader of the CTE returned, which still lacks its body.
 std::unique_ptr<WithCte> store_rows(PlanPtr& rows, ColumnTable& columns);
 // `body` as it is, if `with` is a null pointer.
