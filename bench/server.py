@@ -110,7 +110,7 @@ def main() -> None:
         ticks = asof_data.ticks(1, arguments.rows).select("k", "ts", "v")
         ticks.write_csv(folder / "ticks.csv", include_header=False)
         with (harness.asofdb(arguments.binary, folder / "data") as connection,
-              postgres_server(is_durable=True) as postgres_port):
+              postgres_server(is_durable=True, locale="C") as postgres_port):
             servers = [Server(port, folder, arguments.seconds)
                        for port in (connection.info.port, postgres_port)]
             run(servers, folder / "data", arguments.rows, arguments.repeats)

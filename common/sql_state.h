@@ -107,6 +107,8 @@ enum class SqlState : uint64_t {
   IndeterminateDatatype = pack_sql_state("42P18"),
   InvalidRecursion = pack_sql_state("42P19"),
   WindowingError = pack_sql_state("42P20"),
+  CollationMismatch = pack_sql_state("42P21"),
+  IndeterminateCollation = pack_sql_state("42P22"),
   InsufficientResources = pack_sql_state("53000"),
   DiskFull = pack_sql_state("53100"),
   OutOfMemory = pack_sql_state("53200"),

@@ -6,6 +6,7 @@
 
 #include "common/async/cancellation.h"
 #include "common/settings.h"
+#include "functions/locale/character_type.h"
 
 namespace asofdb {
 
@@ -24,6 +25,8 @@ struct FunctionContext {
   Cancellation* cancellation = nullptr;
   CatalogContext* catalog = nullptr;
   SessionContext* session = nullptr;
+  // The database's, or that of the call's collation for a function that is bound by use_collation.
+  Ctype ctype = Ctype::Ascii;
   // How many errors ExprKind::Prefilter and ExprKind::OrNull have set aside. Copies share it.
   std::shared_ptr<std::atomic<uint64_t>> postponed_errors =
       std::make_shared<std::atomic<uint64_t>>(0);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "common/vector/vector.h"
+#include "functions/locale/collation.h"
 #include "functions/scalar_function.h"
 
 namespace asofdb {
@@ -14,6 +15,7 @@ namespace asofdb {
 struct NamedType {
   std::string name;
   Type type;
+  Collation collation = Collation::Default;
 };
 
 // The rows of one call of a set-returning function.

@@ -29,8 +29,10 @@ void fill_character_sets(StandardRows& rows) {
 }
 
 void fill_collations(StandardRows& rows) {
-  for (const char* name : {"default", "C", "POSIX", "ucs_basic"}) {
-    rows.add().set_qualified("collation", pg_catalog_oid, name).set("pad_attribute", "NO PAD");
+  for (const CollationInfo& collation : all_collations()) {
+    rows.add()
+        .set_qualified("collation", pg_catalog_oid, collation.name)
+        .set("pad_attribute", "NO PAD");
   }
 }
 

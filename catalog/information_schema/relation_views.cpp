@@ -128,6 +128,9 @@ void add_column(StandardRows& rows, const RelationDefinition& relation,
       .set("is_generated", "NEVER")
       .set_yes_or_no("is_updatable", is_base_table(relation));
   set_type_facets(rows, type);
+  if (column.collation != Collation::Default) {
+    rows.set_qualified("collation", pg_catalog_oid, collation_info(column.collation).name);
+  }
   if (column.identity != Identity::None) {
     set_identity(rows, relation, column);
   } else if (column.default_value) {

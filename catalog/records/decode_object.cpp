@@ -79,8 +79,23 @@ std::shared_ptr<CatalogObject> decode_role(const stored::Role& source) {
   return role;
 }
 
+std::string_view decode_locale(std::string_view name) {
+  const LocaleInfo* locale = find_locale(name.empty() ? c_locale : name);
+  if (!locale) throw malformed_object();
+  return locale->name;
+}
+
+Collation decode_collation(std::string_view name) {
+  const std::optional<Collation> collation =
+      name.empty() ? Collation::Default : find_collation(name);
+  if (!collation) throw malformed_object();
+  return *collation;
+}
+
 std::shared_ptr<CatalogObject> decode_database(const stored::Database& source) {
   auto database = std::make_shared<DatabaseDefinition>();
+  database->lc_collate = decode_locale(source.lc_collate());
+  database->lc_ctype = decode_locale(source.lc_ctype());
   database->allows_connections = source.allows_connections();
   database->connection_limit = source.connection_limit();
   for (const auto& [name, value] : source.settings()) database->settings[name] = value;
@@ -106,6 +121,7 @@ ColumnDefinition decode_attribute(const stored::Attribute& source) {
     column.missing_value = decode_value(source.missing_value(), column.type);
   }
   column.comment = comment_of(source);
+  column.collation = decode_collation(source.collation());
   return column;
 }
 

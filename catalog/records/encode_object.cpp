@@ -61,6 +61,8 @@ void encode_role(const RoleDefinition& role, stored::Role& target) {
 }
 
 void encode_database(const DatabaseDefinition& database, stored::Database& target) {
+  if (database.lc_collate != c_locale) target.set_lc_collate(database.lc_collate);
+  if (database.lc_ctype != c_locale) target.set_lc_ctype(database.lc_ctype);
   target.set_allows_connections(database.allows_connections);
   target.set_connection_limit(database.connection_limit);
   for (const auto& [name, value] : database.settings) (*target.mutable_settings())[name] = value;
@@ -80,6 +82,9 @@ void encode_attribute(const ColumnDefinition& column, stored::Attribute& target)
   target.set_identity(static_cast<stored::Attribute::Identity>(column.identity));
   if (!column.missing_value.is_null()) target.set_missing_value(encode_value(column.missing_value));
   if (column.comment) target.set_comment(*column.comment);
+  if (column.collation != Collation::Default) {
+    target.set_collation(std::string(collation_info(column.collation).name));
+  }
 }
 
 void encode_check(const CheckConstraint& check, stored::Check& target) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "common/vector/value.h"
+#include "functions/locale/collation.h"
 
 // What the catalog knows of each object. A definition never changes once it is in a catalog: to
 // alter an object, copy it, edit the copy and give that to Transaction::put.
@@ -125,6 +126,9 @@ struct RoleDefinition : CatalogObject {
 struct DatabaseDefinition : CatalogObject {
   DatabaseDefinition() : CatalogObject(ObjectKind::Database) {}
 
+  // As find_locale spells them. Both order text by code point.
+  std::string lc_collate{new_database_locale};
+  std::string lc_ctype{new_database_locale};
   bool allows_connections = true;
   int32_t connection_limit = -1;
   std::map<std::string, std::string> settings;  // from ALTER DATABASE ... SET
@@ -157,6 +161,7 @@ struct ColumnDefinition {
   // What rows that are older than the column hold.
   Value missing_value;
   std::optional<std::string> comment;
+  Collation collation = Collation::Default;  // which stands for the type's
 };
 
 // Anything that FROM can name.

@@ -33,6 +33,8 @@ void fill_databases(const FunctionContext& context, SystemRows& rows) {
     rows.add_named({{"oid", database->oid},
                     {"datname", database->name},
                     {"datdba", database->owner},
+                    {"datcollate", database->lc_collate},
+                    {"datctype", database->lc_ctype},
                     {"datallowconn", database->allows_connections},
                     {"datconnlimit", database->connection_limit},
                     {"datacl", acl_cell(catalog, database->acl)}});
@@ -98,7 +100,7 @@ void add_access_catalogs(VirtualTableRegistry& registry) {
       {system_oid::pg_database, "pg_database",
        "oid oid, datname name, datdba oid, encoding int4=6, datlocprovider char=c, "
        "datistemplate bool, datallowconn bool, datconnlimit int4, datfrozenxid xid, "
-       "datminmxid xid, dattablespace oid=1663, datcollate text=C, datctype text=C, "
+       "datminmxid xid, dattablespace oid=1663, datcollate text, datctype text, "
        "daticulocale text, datcollversion text, datacl _aclitem",
        fill_databases},
       {system_oid::pg_authid, "pg_authid",

@@ -90,13 +90,15 @@ void fill_operator_classes(const FunctionContext&, SystemRows& rows) {
 }
 
 void fill_collations(const FunctionContext&, SystemRows& rows) {
-  rows.add_named({{"oid", system_oid::default_collation},
-                  {"collname", "default"},
-                  {"collprovider", letter_cell('d')}});
-  Oid oid = system_oid::c_collation;
-  for (const char* name : {"C", "POSIX"}) {
-    rows.add_named(
-        {{"oid", oid++}, {"collname", name}, {"collcollate", name}, {"collctype", name}});
+  constexpr int utf8_encoding = 6;
+  for (const CollationInfo& collation : all_collations()) {
+    const bool has_locale = !collation.locale.empty();
+    rows.add_named({{"oid", collation.oid},
+                    {"collname", collation.name},
+                    {"collprovider", letter_cell(has_locale ? 'c' : 'd')},
+                    {"collencoding", collation.needs_utf8 ? utf8_encoding : -1},
+                    {"collcollate", cell_if(has_locale, collation.locale)},
+                    {"collctype", cell_if(has_locale, collation.locale)}});
   }
 }
 

@@ -113,7 +113,7 @@ void add_attribute(Oid relation, const ColumnDefinition& column, SystemRows& row
                   {"attnotnull", column.not_null},
                   {"atthasdef", has_listed_default(column)},
                   {"attidentity", letter_cell(identity_letters[static_cast<int>(column.identity)])},
-                  {"attcollation", system_oid::collation_of(column.type)}});
+                  {"attcollation", system_oid::collation_of(column.type, column.collation)}});
 }
 
 void fill_attributes(const FunctionContext& context, SystemRows& rows) {
@@ -157,8 +157,9 @@ void add_index(const TableDefinition& table, const IndexDefinition& index, Syste
   std::vector<RowCell> options;
   std::string expressions;
   for (const IndexKey& key : index.keys) {
-    const Type type = indexed_column(table, key.column).type;
-    collations.emplace_back(system_oid::collation_of(type));
+    const ColumnDefinition& column = indexed_column(table, key.column);
+    const Type type = column.type;
+    collations.emplace_back(system_oid::collation_of(type, column.collation));
     classes.emplace_back(system_oid::operator_class(type.is_array ? TypeId::Unknown : type.id));
     options.emplace_back((key.descending ? 1 : 0) | (key.nulls_first ? 2 : 0));
     if (key.column == 0) expressions += (expressions.empty() ? "" : ", ") + key.expression;

@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "common/type.h"
+#include "functions/locale/collation.h"
 
 // The oids that rows of pg_catalog refer to, which are PostgreSQL's wherever it fixes them.
 namespace asofdb::system_oid {
@@ -18,8 +19,6 @@ constexpr Oid pg_rewrite = 2618;
 constexpr Oid first_view = 12000;
 
 constexpr Oid heap_method = 2;
-constexpr Oid default_collation = 100;
-constexpr Oid c_collation = 950;
 
 struct IndexMethod {
   Oid oid;
@@ -32,9 +31,9 @@ constexpr Oid operator_class(TypeId type) {
   return 10'000 + static_cast<Oid>(type);
 }
 
-constexpr Oid collation_of(Type type) {
-  if (type.id == TypeId::Name) return c_collation;
-  return Type(type.id).is_text_like() ? default_collation : 0;
+inline Oid collation_of(Type type, Collation declared = Collation::Default) {
+  if (!is_collatable(type)) return 0;
+  return collation_info(declared == Collation::Default ? collation_of_type(type) : declared).oid;
 }
 
 }  // namespace asofdb::system_oid

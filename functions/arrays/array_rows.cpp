@@ -71,14 +71,15 @@ void add_unnested_form(FunctionRegistry& registry, std::string_view name,
                        std::string_view array_function) {
   for (const ScalarDefinition& scalar : registry.scalars().find(array_function)->second) {
     Signature signature = scalar.signature;
-    const Type array_type = signature.result.type;
-    signature.result = array_type.element();
-    const auto open =
-        open_computed([kernel = scalar.function.kernel](
-                          const ScalarCall& call) { return elements_of(kernel(call)); },
-                      array_type, scalar.function.is_strict);
-    registry.add_set_function(
-        name, {std::move(signature), [open](BoundCall&, SetFunction& set) { set.open = open; }});
+    signature.result = signature.result.type.element();
+    const auto bind = [scalar](BoundCall& call, SetFunction& set) {
+      ScalarFunction function = scalar.function;
+      if (scalar.bind) scalar.bind(call, function);
+      set.open = open_computed(
+          [kernel = function.kernel](const ScalarCall& one) { return elements_of(kernel(one)); },
+          scalar.signature.result.type, function.is_strict);
+    };
+    registry.add_set_function(name, {std::move(signature), bind});
   }
 }
 

@@ -127,7 +127,7 @@ ExprPtr make_or_null(ExprPtr arg) {
 
 ExprPtr with_args(const Expr& expr, ExprList args) {
   return shared({expr.kind, expr.type, std::move(args), expr.column, expr.op, expr.value,
-                 expr.function, expr.offset});
+                 expr.function, expr.offset, expr.collation});
 }
 
 CompareOp mirror(CompareOp op) {

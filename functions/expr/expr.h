@@ -5,6 +5,7 @@
 
 #include "common/error.h"
 #include "common/vector/value.h"
+#include "functions/locale/collation.h"
 #include "functions/scalar_function.h"
 
 namespace asofdb {
@@ -59,6 +60,8 @@ struct Expr {
   Value value;
   ScalarFunctionPtr function;
   SourceOffset offset = no_offset;
+  // Set only where `args` and `type` do not tell. It is no part of the expression's identity.
+  DerivedCollation collation;
 
   bool is(ExprKind other) const { return kind == other; }
 };

@@ -1,7 +1,8 @@
 #include <optional>
 
-#include "common/types/ascii.h"
 #include "functions/check_cancellation.h"
+#include "functions/locale/character_classes.h"
+#include "functions/locale/expr_collation.h"
 #include "functions/patterns/like_pattern.h"
 #include "functions/patterns/pattern_groups.h"
 #include "functions/registry/function_registry.h"
@@ -16,11 +17,6 @@ struct LikeOperator {
   bool is_negated;
 };
 
-std::string_view in_lower_case(std::string_view text, std::string& buffer) {
-  for (char& c : std::span(buffer.assign(text))) c = ascii::to_lower(c);
-  return buffer;
-}
-
 Vector match_like(LikeOperator like, const ScalarCall& call) {
   const Vector& texts = call.args[0];
   const Vector& patterns = call.args[1];
@@ -33,7 +29,8 @@ Vector match_like(LikeOperator like, const ScalarCall& call) {
   uint32_t pattern_slot = 0;
   std::string buffer;
   const auto read = [&](const Vector& values, uint32_t row) {
-    return like.ignores_case ? in_lower_case(values.string_at(row), buffer) : values.string_at(row);
+    const std::string_view text = values.string_at(row);
+    return like.ignores_case ? in_lower_case(text, call.context.ctype, buffer) : text;
   };
   for (uint32_t row = 0; row < call.size; ++row) {
     check_cancellation(call.context);
@@ -79,7 +76,8 @@ void register_like(FunctionRegistry& registry) {
       registry
           .add_operator_kernel(like.symbol, {{type, type == Bytea ? Bytea : Text}, Bool},
                                std::bind_front(match_like, like))
-          .on_bind([](BoundCall& call, ScalarFunction& function) {
+          .on_bind([like](BoundCall& call, ScalarFunction& function) {
+            if (like.ignores_case) use_collation(call, function);
             function.can_fail =
                 !call.constant(1) || LikePattern::ends_in_escape(call.constant(1)->bytes());
           });

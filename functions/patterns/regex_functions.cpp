@@ -2,6 +2,7 @@
 
 #include "common/types/nested/array.h"
 #include "functions/arrays/array_rows.h"
+#include "functions/locale/expr_collation.h"
 #include "functions/patterns/pattern_groups.h"
 #include "functions/patterns/regex_options.h"
 #include "functions/regex/regex.h"
@@ -140,7 +141,7 @@ std::optional<std::string> first_match(const ScalarCall& call, string_view text,
   return std::string(groups_as_array(regex, writer));
 }
 
-Batch all_matches(const ScalarCall& call) {
+Vector all_matches(const ScalarCall& call) {
   const RegexOptions options(call, call.args[2].string_at(0));
   Regex& regex = Regex::get(call.args[1].string_at(0), options.flags);
   regex.start(call.args[0].string_at(0), call.context);
@@ -150,8 +151,14 @@ Batch all_matches(const ScalarCall& call) {
   while ((options.is_global || matches.size() == 0) && regex.next_match()) {
     matches.add_string(groups_as_array(regex, writer));
   }
-  const Vector rows = ArrayReader(matches.finish(), TypeId::Bytea).elements();
-  return {{rows.retyped(call.result)}, rows.size()};
+  return ArrayReader(matches.finish(), TypeId::Bytea).elements().retyped(call.result);
+}
+
+void bind_all_matches(BoundCall& call, SetFunction& function) {
+  computed_rows([kernel = collated_kernel(call, all_matches)](const ScalarCall& one) -> Batch {
+    const Vector rows = kernel(one);
+    return {{rows}, rows.size()};
+  })(call, function);
 }
 
 std::string split_at_matches(const ScalarCall& call, string_view text, string_view pattern,
@@ -176,12 +183,14 @@ void add_match_operator(FunctionRegistry& registry, string_view symbol) {
   const bool ignores_case = symbol.ends_with('*');
   const bool is_negated = symbol.starts_with('!');
   for (const TypeId type : {TypeId::Text, TypeId::Bpchar}) {
-    registry.add_operator(symbol, {{type, TypeId::Text}, TypeId::Bool},
-                          [=](const ScalarCall& call, string_view text, string_view pattern) {
-                            const RegexFlags flags{.ignores_case = ignores_case};
-                            return Regex::get(pattern, flags).occurs_in(text, call.context) !=
-                                   is_negated;
-                          });
+    registry
+        .add_operator(
+            symbol, {{type, TypeId::Text}, TypeId::Bool},
+            [=](const ScalarCall& call, string_view text, string_view pattern) {
+              const RegexFlags flags{.ctype = call.context.ctype, .ignores_case = ignores_case};
+              return Regex::get(pattern, flags).occurs_in(text, call.context) != is_negated;
+            })
+        .on_bind(use_collation);
   }
 }
 
@@ -200,20 +209,30 @@ void register_regex_functions(FunctionRegistry& registry) {
             return regex_without_global(call, "regexp_like", pattern, letters)
                 .occurs_in(text, call.context);
           })
-      .with_defaults({no_flags});
-  registry.add_scalar("regexp_replace", replace_by_flags).with_defaults({no_flags});
-  registry.add_scalar("regexp_replace", replace_by_number).with_defaults({one, no_flags});
-  registry.add_scalar("regexp_count", count_matches).with_defaults({one, no_flags});
-  registry.add_scalar("regexp_substr", matched_text).with_defaults({one, one, no_flags, zero});
+      .with_defaults({no_flags})
+      .on_bind(use_collation);
+  registry.add_scalar("regexp_replace", replace_by_flags)
+      .with_defaults({no_flags})
+      .on_bind(use_collation);
+  registry.add_scalar("regexp_replace", replace_by_number)
+      .with_defaults({one, no_flags})
+      .on_bind(use_collation);
+  registry.add_scalar("regexp_count", count_matches)
+      .with_defaults({one, no_flags})
+      .on_bind(use_collation);
+  registry.add_scalar("regexp_substr", matched_text)
+      .with_defaults({one, one, no_flags, zero})
+      .on_bind(use_collation);
   registry.add_scalar("regexp_instr", matched_position)
-      .with_defaults({one, one, zero, no_flags, zero});
+      .with_defaults({one, one, zero, no_flags, zero})
+      .on_bind(use_collation);
 
   const Signature to_array{
       .params = {Text, Text, Text}, .result = Type(Text).array_of(), .defaults = {no_flags}};
-  registry.add_scalar("regexp_match", to_array, first_match);
-  registry.add_scalar("regexp_split_to_array", to_array, split_at_matches);
+  registry.add_scalar("regexp_match", to_array, first_match).on_bind(use_collation);
+  registry.add_scalar("regexp_split_to_array", to_array, split_at_matches).on_bind(use_collation);
   add_unnested_form(registry, "regexp_split_to_table", "regexp_split_to_array");
-  registry.add_set_function("regexp_matches", {to_array, computed_rows(all_matches)});
+  registry.add_set_function("regexp_matches", {to_array, bind_all_matches});
 }
 
 }  // namespace asofdb

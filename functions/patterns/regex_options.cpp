@@ -5,7 +5,8 @@
 
 namespace asofdb {
 
-RegexOptions::RegexOptions(const ScalarCall&, std::string_view letters) {
+RegexOptions::RegexOptions(const ScalarCall& call, std::string_view letters)
+    : flags{.ctype = call.context.ctype} {
   while (!letters.empty()) {
     const std::string_view letter = take_character(letters);
     if (letter[0] == 'g') {

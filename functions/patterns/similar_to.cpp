@@ -1,3 +1,4 @@
+#include "functions/locale/expr_collation.h"
 #include "functions/patterns/like_pattern.h"
 #include "functions/patterns/pattern_groups.h"
 #include "functions/patterns/regex_options.h"
@@ -85,11 +86,14 @@ std::optional<std::string_view> regex_substring(const ScalarCall& call, std::str
 
 void register_similar_to(FunctionRegistry& registry) {
   registry.add_scalar("similar_to_escape", similar_to_regex).with_defaults({Value::text("\\")});
-  registry.add_scalar("substring", regex_substring);
-  registry.add_scalar("substring", [](const ScalarCall& call, std::string_view text,
-                                      std::string_view pattern, std::string_view escape) {
-    return regex_substring(call, text, similar_to_regex(pattern, escape));
-  });
+  registry.add_scalar("substring", regex_substring).on_bind(use_collation);
+  registry
+      .add_scalar("substring",
+                  [](const ScalarCall& call, std::string_view text, std::string_view pattern,
+                     std::string_view escape) {
+                    return regex_substring(call, text, similar_to_regex(pattern, escape));
+                  })
+      .on_bind(use_collation);
 }
 
 }  // namespace asofdb

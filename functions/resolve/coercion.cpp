@@ -10,6 +10,7 @@
 #include "functions/check_cancellation.h"
 #include "functions/expr/evaluator.h"
 #include "functions/expr/expr_analysis.h"
+#include "functions/locale/expr_collation.h"
 
 namespace asofdb {
 namespace {
@@ -203,6 +204,8 @@ bool can_coerce(Type from, Type to, Coercion coercion) {
 
 ExprPtr coerce(ExprPtr expr, Type to, Coercion coercion, const ResolveContext& context) {
   if (expr->type == to) return expr;
+  // A constant or parameter is replaced rather than wrapped, and would lose its collation.
+  const DerivedCollation collation = expr->args.empty() ? collation_of(*expr) : DerivedCollation();
   if (!can_coerce(context.functions, expr->type, to, coercion)) {
     throw SqlError(SqlState::CannotCoerce, "cannot cast type {} to {}", expr->type.sql_name(),
                    to.sql_name());
@@ -218,12 +221,14 @@ ExprPtr coerce(ExprPtr expr, Type to, Coercion coercion, const ResolveContext& c
     expr = add_cast(expr, is_declared_numeric ? numeric_type_for(*expr) : step, coercion, context);
   }
   const Type from = expr->type;
-  if (from == to) return expr;
   const bool same_bits = from.layout() == to.layout() && from.scale == to.scale &&
                          from.digits <= to.digits &&
                          (to.typmod == no_typmod || to.typmod == from.typmod);
-  return same_bits ? relabeled(std::move(expr), to)
-                   : add_cast(std::move(expr), to, coercion, context);
+  if (from != to) {
+    expr = same_bits ? relabeled(std::move(expr), to)
+                     : add_cast(std::move(expr), to, coercion, context);
+  }
+  return with_collation(std::move(expr), collation);
 }
 
 ExprPtr coerce_argument(ExprPtr expr, Type to, const ResolveContext& context) {

@@ -5,6 +5,7 @@
 #include "functions/expr/expr_analysis.h"
 #include "functions/expr/truth.h"
 #include "functions/expr/value_set.h"
+#include "functions/locale/expr_collation.h"
 #include "functions/resolve.h"
 #include "functions/resolve/coercion.h"
 #include "functions/resolve/comparison.h"
@@ -91,8 +92,11 @@ ExprPtr resolve_quantified(std::string_view symbol, bool all, ExprPtr left, Expr
   left = coerce_argument(std::move(left), left_type, context);
   if (is_untyped) array = coerce_argument(std::move(array), element.array_of(), context);
 
-  const ExprPtr test =
-      resolve_operator(symbol, {make_column(0, left->type), make_column(1, element)}, context);
+  const DerivedCollation collation = common_collation(ExprList{left, array});
+  const ExprPtr test = resolve_operator(symbol,
+                                        {with_collation(make_column(0, left->type), collation),
+                                         with_collation(make_column(1, element), collation)},
+                                        context);
   if (!test->type.is(TypeId::Bool)) {
     throw SqlError(SqlState::WrongObjectType,
                    "op ANY/ALL (array) requires operator to yield boolean");
@@ -113,6 +117,7 @@ ExprPtr resolve_quantified(std::string_view symbol, bool all, ExprPtr left, Expr
                           .kernel = [test, all](const ScalarCall& call) {
                             return evaluate_quantified(test, all, call);
                           }};
+  if (test->function) function.variant = test->function->variant;
   return make_call(std::make_shared<const ScalarFunction>(std::move(function)), TypeId::Bool,
                    {std::move(left), std::move(array)});
 }

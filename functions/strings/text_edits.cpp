@@ -5,31 +5,21 @@
 #include <memory>
 
 #include "common/types/ascii.h"
+#include "functions/locale/character_classes.h"
+#include "functions/locale/expr_collation.h"
 #include "functions/registry/function_registry.h"
 #include "functions/strings/characters.h"
 #include "functions/strings/string_groups.h"
 
-// Functions that make new text from old. As in the C locale, only ASCII letters have a case.
+// Functions that make new text from old.
 namespace asofdb {
 namespace {
 
 using std::string_view;
 
-template <char (*Convert)(char)>
-string_view convert_case(string_view text) {
-  std::string& result = result_buffer().assign(text);
-  for (char& c : std::span(result)) c = Convert(c);
-  return result;
-}
-
-string_view capitalize_words(string_view text) {
-  std::string& result = result_buffer().assign(text);
-  bool in_word = false;
-  for (char& c : result) {
-    c = in_word ? ascii::to_lower(c) : ascii::to_upper(c);
-    in_word = ascii::is_alphanumeric(c);
-  }
-  return result;
+template <string_view (*Convert)(string_view, Ctype, std::string&)>
+string_view change_case(const ScalarCall& call, string_view text) {
+  return Convert(text, call.context.ctype, result_buffer());
 }
 
 void append_repeated(std::string& out, string_view text, size_t count) {
@@ -138,9 +128,11 @@ string_view normalize_text(string_view text, string_view form) {
 }  // namespace
 
 void register_text_edits(FunctionRegistry& registry) {
-  registry.add_scalar("lower", convert_case<ascii::to_lower>).never_fails();
-  registry.add_scalar("upper", convert_case<ascii::to_upper>).never_fails();
-  registry.add_scalar("initcap", capitalize_words).never_fails();
+  registry.add_scalar("lower", change_case<in_lower_case>).never_fails().on_bind(use_collation);
+  registry.add_scalar("upper", change_case<in_upper_case>).never_fails().on_bind(use_collation);
+  registry.add_scalar("initcap", change_case<with_capitalized_words>)
+      .never_fails()
+      .on_bind(use_collation);
   registry.add_scalar("repeat", repeat_text);
   registry.add_scalar("lpad", pad_text<true>).with_defaults({Value::text(" ")});
   registry.add_scalar("rpad", pad_text<false>).with_defaults({Value::text(" ")});

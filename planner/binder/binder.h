@@ -13,8 +13,9 @@
 #include "planner/plan/table_function.h"
 
 namespace pg_query {
+class CollateClause;
 class TypeName;
-}
+}  // namespace pg_query
 
 // From parse trees to plans. Nothing here waits or keeps state between calls. Errors are SqlErrors
 // whose offsets are into the statement's whole text.
@@ -83,6 +84,8 @@ Plan bind_insert_from(const TablePtr& table, Plan query, const BindContext& cont
 
 // Throws 42704 for an unknown name, and 0A000 for a type of PostgreSQL's that is not supported.
 Type resolve_type_name(const pg_query::TypeName& name);
+// Throws 42704 for an unknown name, and 42804 if `type` has no collation.
+Collation resolve_collation(const pg_query::CollateClause& clause, Type type);
 
 // An expression that reads no relation, such as an argument of EXECUTE, assigned to `type`.
 ExprPtr bind_standalone_expression(const Statement& expression, Type type,

@@ -6,6 +6,7 @@
 #include "common/types/datetime/datetime_decoder.h"
 #include "common/types/text_form.h"
 #include "functions/check_cancellation.h"
+#include "functions/locale/expr_collation.h"
 #include "pg_query.pb.h"
 #include "planner/binder/sql_notes.h"
 #include "planner/parser/depth_guard.h"
@@ -98,7 +99,8 @@ void Binding::describe_like(ColumnId column, const Expr& expr) {
 }
 
 ColumnId Binding::add_column_for(const ExprPtr& expr, std::string name, std::string relation) {
-  const ColumnId column = columns.add(expr->type, std::move(name), std::move(relation));
+  const ColumnId column = columns.add(expr->type, std::move(name), std::move(relation),
+                                      column_collation(expr->type, {&expr, 1}));
   describe_like(column, *expr);
   return column;
 }

@@ -79,7 +79,8 @@ ColumnList add_row_columns(Binding& binding, const RelationDefinition& table,
                            const std::string& alias) {
   ColumnList columns;
   for (const ColumnDefinition& column : table.columns) {
-    columns.push_back(binding.columns.add(column.type, column.name, alias));
+    columns.push_back(binding.columns.add(column.type, column.name, alias,
+                                          DerivedCollation::of_column(column.collation)));
     binding.set_origin(columns.back(), {table.oid, column.number});
   }
   return columns;

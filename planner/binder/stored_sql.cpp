@@ -27,7 +27,8 @@ struct NotedBinding {
     std::vector<NamedType> columns;
     BoundQuery query = bind_query(binding, nullptr, binding.source->tree().select_stmt());
     for (const QueryColumn& column : query.columns) {
-      columns.push_back({column.name, binding.columns[column.id].type});
+      const ColumnInfo& info = binding.columns[column.id];
+      columns.push_back({column.name, info.type, info.collation.id});
     }
     return columns;
   }

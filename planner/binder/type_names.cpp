@@ -118,4 +118,19 @@ Type resolve_type_name(const pg::TypeName& name) {
   }
 }
 
+Collation resolve_collation(const pg::CollateClause& clause, Type type) {
+  if (!is_collatable(type) && !type.is(TypeId::Unknown)) {
+    throw SqlError(SqlState::DatatypeMismatch, "collations are not supported by type {}",
+                   type.sql_name())
+        .at(clause.location());
+  }
+  if (const std::optional<Collation> found = find_collation(builtin_name(clause.collname()))) {
+    return *found;
+  }
+  throw SqlError(SqlState::UndefinedObject, "collation \"{}\" for encoding \"UTF8\" does not exist",
+                 dotted_name(clause.collname()))
+      .with_hint("The table pg_collation lists the collations.")
+      .at(clause.location());
+}
+
 }  // namespace asofdb

@@ -152,7 +152,7 @@ void rename_columns(PlanNode& root, const ColumnMap& renamed) {
 
 ColumnId add_column_like(ColumnId model, ColumnTable& columns) {
   ColumnInfo info = columns[model];
-  return columns.add(info.type, std::move(info.name), std::move(info.relation));
+  return columns.add(info.type, std::move(info.name), std::move(info.relation), info.collation);
 }
 
 PlanPtr copy_plan(const PlanNode& root) {

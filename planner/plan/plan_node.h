@@ -7,6 +7,7 @@
 
 #include "functions/expr/column_set.h"
 #include "functions/expr/expr.h"
+#include "functions/locale/expr_collation.h"
 
 namespace asofdb {
 
@@ -16,17 +17,21 @@ struct ColumnInfo {
   Type type;
   std::string name;
   std::string relation;  // the alias that qualifies it in EXPLAIN, if any
+  DerivedCollation collation;
 };
 
 // Every column of one plan. One node defines each; nodes above pass it on under the same id.
 class ColumnTable {
  public:
-  ColumnId add(Type type, std::string name, std::string relation = {}) {
-    columns_.push_back({type, std::move(name), std::move(relation)});
+  ColumnId add(Type type, std::string name, std::string relation = {},
+               DerivedCollation collation = {}) {
+    columns_.push_back({type, std::move(name), std::move(relation), collation});
     return static_cast<ColumnId>(columns_.size() - 1);
   }
   const ColumnInfo& operator[](ColumnId id) const { return columns_[id]; }
-  ExprPtr ref(ColumnId id) const { return make_column(id, columns_[id].type); }
+  ExprPtr ref(ColumnId id) const {
+    return with_collation(make_column(id, columns_[id].type), columns_[id].collation);
+  }
   size_t size() const { return columns_.size(); }
 
  private:

@@ -37,9 +37,10 @@ void ColumnChanges::prepare_type_change(const pg::AlterTableCmd& command) {
   const ColumnDefinition& column = old_rows_->table().columns[position];
   column_type(written);
   const Type type = resolve_type_name(written.type_name());
+  const Collation collation = declared_collation(written, type);
   TableDefinition scratch;
-  append_column(scratch, column.name, type);
-  type_changes_.push_back({column, type, bind_conversion(written, position, type)});
+  append_column(scratch, column.name, type, collation);
+  type_changes_.push_back({column, type, collation, bind_conversion(written, position, type)});
 }
 
 ExprPtr ColumnChanges::bind_conversion(const pg::ColumnDef& written, size_t position,
@@ -82,6 +83,7 @@ void ColumnChanges::change_types() {
       throw unsupported("changing the type of an identity column");
     }
     column.type = change.type;
+    column.collation = change.collation;
     bind_default(column, ddl_.host().bind_context());
     require_no_view_of(ddl_.catalog(), {table_, column.number});
     require_indexable(*table, column);

@@ -26,6 +26,7 @@ class ColumnChanges {
   struct TypeChange {
     ColumnDefinition old_column;
     Type type;
+    Collation collation;
     ExprPtr value;
   };
 

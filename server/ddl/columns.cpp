@@ -93,19 +93,18 @@ Type column_type(const pg::ColumnDef& column) {
     throw SqlError(SqlState::InvalidTableDefinition, "column \"{}\" cannot be declared SETOF",
                    column.colname());
   }
-  if (column.has_coll_clause()) {
-    const std::string_view collation = builtin_name(column.coll_clause().collname());
-    if (collation != "C" && collation != "POSIX" && collation != "default") {
-      throw unsupported("a collation other than \"C\"").at(column.coll_clause().location());
-    }
-  }
   if (!column.compression().empty()) throw unsupported("COMPRESSION").at(column.location());
   const std::optional<TypeId> serial = serial_type(name);
   if (serial && !name.array_bounds().empty()) throw unsupported("an array of serial");
   return serial ? Type(*serial) : resolve_type_name(name);
 }
 
-void append_column(TableDefinition& table, std::string name, Type type) {
+Collation declared_collation(const pg::ColumnDef& column, Type type) {
+  return column.has_coll_clause() ? resolve_collation(column.coll_clause(), type)
+                                  : Collation::Default;
+}
+
+void append_column(TableDefinition& table, std::string name, Type type, Collation collation) {
   if (table.find_column(name)) {
     throw SqlError(SqlState::DuplicateColumn, "column \"{}\" specified more than once", name);
   }
@@ -118,12 +117,14 @@ void append_column(TableDefinition& table, std::string name, Type type) {
                    max_table_columns);
   }
   table.columns.push_back({std::move(name), type, table.next_column_number++});
+  table.columns.back().collation = collation;
 }
 
 Task<ColumnConstraints> add_column(Ddl& ddl, Oid oid, const pg::ColumnDef& column) {
   const auto table = ddl.copy_of<TableDefinition>(oid);
   const ColumnTraits traits = ColumnTraitsReader(column, table->name).read();
-  append_column(*table, column.colname(), column_type(column));
+  const Type type = column_type(column);
+  append_column(*table, column.colname(), type, declared_collation(column, type));
   ddl.put(table);
   if (traits.identity) {
     const bool is_always = traits.identity->generated_when() == "a";

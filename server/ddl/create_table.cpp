@@ -44,6 +44,14 @@ Type storable_type(Type type) {
                                   : Type::declared(type.id, type.typmod, type.is_array);
 }
 
+Collation storable_collation(const ColumnInfo& column) {
+  if (column.collation.strength != DerivedCollation::Strength::Conflict) return column.collation.id;
+  throw SqlError(SqlState::IndeterminateCollation,
+                 "no collation was derived for column \"{}\" with collatable type {}", column.name,
+                 column.type.sql_name())
+      .with_hint("Use the COLLATE clause to set the collation explicitly.");
+}
+
 Task<void> copy_constraints_like(Ddl& ddl, Oid oid, const TableDefinition& model,
                                  uint32_t options) {
   const auto renumber = [&](AttributeNumber& number) {
@@ -91,7 +99,7 @@ Task<void> add_columns_like(Ddl& ddl, Oid oid, const pg::TableLikeClause& like) 
   require_privilege(ddl.catalog(), ddl.role(), *model, Privilege::Select);
   for (const ColumnDefinition& original : model->columns) {
     const auto table = ddl.copy_of<TableDefinition>(oid);
-    append_column(*table, original.name, storable_type(original.type));
+    append_column(*table, original.name, storable_type(original.type), original.collation);
     ColumnDefinition& column = table->columns.back();
     column.not_null = original.not_null;
     if (like.options() & like_comments) column.comment = original.comment;
@@ -156,8 +164,9 @@ Task<std::string> create_table_as(Ddl& ddl, const pg::Node& query, const pg::Int
     throw SqlError(SqlState::SyntaxError, "too many column names were specified");
   }
   for (int i = 0; std::cmp_less(i, result.size()); ++i) {
+    const ColumnInfo& column = source.plan.columns[result[i].column];
     append_column(*table, i < into.col_names_size() ? string_of(into.col_names(i)) : result[i].name,
-                  storable_type(source.plan.columns[result[i].column].type));
+                  storable_type(column.type), storable_collation(column));
   }
   ddl.put(table);
   if (into.skip_data()) co_return "CREATE TABLE AS";

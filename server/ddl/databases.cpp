@@ -19,6 +19,26 @@ bool is_one_of(std::string text, std::initializer_list<std::string_view> lower_c
   return std::ranges::count(lower_case_choices, text) > 0;
 }
 
+std::string locale_named(const pg::DefElem& option) {
+  const std::string name = option_text(option);
+  if (const LocaleInfo* locale = find_locale(name)) return std::string(locale->name);
+  throw unsupported(fmt::format("locale \"{}\"", name))
+      .with_hint("The locales are \"C.UTF-8\" and \"C\".")
+      .at(option.location());
+}
+
+// LC_COLLATE and LC_CTYPE override LOCALE, wherever they stand.
+void apply_locale_options(DatabaseDefinition& database, const NodeList& options) {
+  for (const std::string_view name : {"locale", "lc_collate", "lc_ctype"}) {
+    for (const pg::Node& node : options) {
+      const pg::DefElem& option = node.def_elem();
+      if (option.defname() != name || !option.has_arg()) continue;
+      if (name != "lc_ctype") database.lc_collate = locale_named(option);
+      if (name != "lc_collate") database.lc_ctype = locale_named(option);
+    }
+  }
+}
+
 void apply_database_option(const Ddl& ddl, DatabaseDefinition& database,
                            const pg::DefElem& option) {
   if (!option.has_arg()) return;  // DEFAULT
@@ -36,10 +56,9 @@ void apply_database_option(const Ddl& ddl, DatabaseDefinition& database,
   } else if (name == "allow_connections") {
     database.allows_connections = option_truth(option);
   } else {
-    const bool is_locale = name == "locale" || name == "lc_collate" || name == "lc_ctype";
     if ((name == "encoding" && is_one_of(text, {"utf8", "utf-8", "unicode"})) ||
         (name == "template" && is_one_of(text, {"template0", "template1"})) ||
-        (is_locale && is_one_of(text, {"c", "posix", "c.utf-8", "c.utf8"})) ||
+        is_one_of(name, {"locale", "lc_collate", "lc_ctype"}) ||
         (name == "locale_provider" && text == "libc") ||
         (name == "tablespace" && text == "pg_default")) {
       return;
@@ -92,6 +111,7 @@ Task<void> create_database(Ddl& ddl, const pg::CreatedbStmt& statement) {
   database->owner = ddl.role();
   for (const pg::Node& option : statement.options())
     apply_database_option(ddl, *database, option.def_elem());
+  apply_locale_options(*database, statement.options());
   co_await ddl.transaction().lock_name(0, database->name, ddl.host().lock_wait());
   if (ddl.catalog().find_database(database->name)) {
     throw SqlError(SqlState::DuplicateDatabase, "database \"{}\" already exists", database->name);

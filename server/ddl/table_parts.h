@@ -18,7 +18,7 @@ struct WrittenConstraint {
 };
 
 // Throws for a type or a name that no column may have.
-void append_column(TableDefinition& table, std::string name, Type type);
+void append_column(TableDefinition& table, std::string name, Type type, Collation collation);
 // What a column's definition asks for besides the column and its default.
 struct ColumnConstraints {
   bool not_null = false;
@@ -27,6 +27,7 @@ struct ColumnConstraints {
 // Any rows that the table has read NULL in the new column.
 Task<ColumnConstraints> add_column(Ddl& ddl, Oid table, const pg::ColumnDef& column);
 Type column_type(const pg::ColumnDef& column);
+Collation declared_collation(const pg::ColumnDef& column, Type type);
 // A null expression drops it.
 void set_default(Ddl& ddl, Oid relation, const std::string& column, const pg::Node* expression);
 Task<void> set_not_null(Ddl& ddl, Oid table, std::string column);

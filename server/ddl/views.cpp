@@ -29,6 +29,7 @@ std::vector<ColumnDefinition> view_columns(const StoredQuery& query, const NodeL
       throw SqlError(SqlState::DuplicateColumn, "column \"{}\" specified more than once", name);
     }
     columns.push_back({name, query.columns[i].type, static_cast<AttributeNumber>(i + 1)});
+    columns.back().collation = query.columns[i].collation;
   }
   return columns;
 }

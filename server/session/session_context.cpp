@@ -114,7 +114,7 @@ StatementScope SessionContext::current_scope() {
   return {values,
           catalog,
           {*values, transactions_.start_time(), statement_start_, &cancellation(), catalog.get(),
-           this}};
+           this, values->ctype}};
 }
 
 BindContext SessionContext::bind_context(const StatementScope& scope) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "common/settings.h"
+#include "functions/locale/character_type.h"
 #include "protocol/fields.h"
 
 namespace asofdb {
@@ -25,6 +26,7 @@ struct TransactionMode {
 
 // The settings that statements see, and those that only the session acts on.
 struct SessionValues : Settings {
+  Ctype ctype = Ctype::Ascii;
   TransactionMode default_mode;
   TransactionMode mode;
   Severity min_client_severity = Severity::Notice;

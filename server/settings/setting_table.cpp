@@ -2,6 +2,7 @@
 #include <type_traits>
 
 #include "common/types/ascii.h"
+#include "functions/locale/collation.h"
 #include "server/settings/setting_definition.h"
 #include "server/settings/setting_parsers.h"
 
@@ -16,6 +17,10 @@ template <auto... Members>
 void store(SettingValue& value, SessionValues& values) {
   auto& field = (values.*....*Members);
   field = static_cast<std::remove_reference_t<decltype(field)>>(value.number);
+}
+
+void apply_ctype(SettingValue& value, SessionValues& values) {
+  values.ctype = find_locale(value.text)->ctype;
 }
 
 // One line of the table, refined by chained calls.
@@ -154,8 +159,10 @@ constexpr SettingDefinition server_settings[] = {
     Entry(String, "server_version", "15.0", "The dialect of PostgreSQL.").in(Fixed).reported(),
     Entry(Integer, "server_version_num", "150000", "The dialect, as a number.").in(Fixed),
     Entry(String, "server_encoding", "UTF8", "The character set of text.").in(Fixed).reported(),
-    Entry(String, "lc_collate", "C", "Text is ordered by its bytes.").in(Fixed),
-    Entry(String, "lc_ctype", "C", "The locale that classifies characters.").in(Fixed),
+    Entry(String, "lc_collate", "C", "The locale that orders text.").in(Fixed),
+    Entry(String, "lc_ctype", "C", "The locale that classifies characters.")
+        .in(Fixed)
+        .sets(apply_ctype),
     Entry(Bool, "integer_datetimes", "on", "Times count microseconds.").in(Fixed).reported(),
     Entry(Bool, "in_hot_standby", "off", "There are no standbys.").in(Fixed).reported(),
     Entry(Integer, "max_identifier_length", "63", "The most bytes in a name.").in(Fixed),

@@ -19,8 +19,9 @@ def free_port() -> int:
 
 
 @contextlib.contextmanager
-def postgres_server(port: int | None = None, is_durable: bool = False) -> Iterator[int]:
-    """Yields the port of a PostgreSQL with the C locale and UTC: `port`, or else a new one."""
+def postgres_server(port: int | None = None, is_durable: bool = False,
+                    locale: str = "C.UTF-8") -> Iterator[int]:
+    """Yields the port of a PostgreSQL in UTC: `port`, or else a new one."""
     if port:
         yield port
         return
@@ -34,7 +35,8 @@ def postgres_server(port: int | None = None, is_durable: bool = False) -> Iterat
             subprocess.run([POSTGRES_BIN / program, "-D", f"{folder}/data", *args], user=user,
                            cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
-        run("initdb", "-U", "postgres", "-A", "trust", "--locale=C", "-E", "UTF8", "--no-sync")
+        run("initdb", "-U", "postgres", "-A", "trust", f"--locale={locale}", "-E", "UTF8",
+            "--no-sync")
         options = f"-p {port} -k {folder} -c listen_addresses=127.0.0.1 -c timezone=UTC"
         if not is_durable:
             options += " -c fsync=off -c jit=off -c max_parallel_workers_per_gather=0"

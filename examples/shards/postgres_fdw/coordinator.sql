@@ -1,4 +1,4 @@
--- Run once on PostgreSQL, in a database with the C locale:
+-- Run once on PostgreSQL, in a database with the locale C.UTF-8:
 --   psql -v host0=db0 -v port0=5433 -v host1=db1 -v port1=5433 \
 --     -v user=postgres -v password=... -f coordinator.sql
 

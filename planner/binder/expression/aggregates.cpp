@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "functions/expr/expr_analysis.h"
+#include "functions/locale/expr_collation.h"
 #include "functions/registry/function_registry.h"
 #include "planner/binder/expression/expression.h"
 
@@ -169,15 +170,16 @@ ExprPtr bind_aggregate(QueryScope& scope, const pg::FuncCall& call, std::string_
     owner.direct_arguments.insert(owner.direct_arguments.end(), written.begin(), written.end());
   }
   ColumnTable& columns = scope.binding.columns;
+  const DerivedCollation collation = common_collation(aggregate.args);
   // An ordered-set aggregate holds its direction out of sight, so it is never taken for another.
   for (const AggregateCall& earlier : owner.aggregates) {
     if (!call.agg_within_group() && computes_the_same(earlier, aggregate)) {
-      return columns.ref(earlier.column);
+      return with_collation(columns.ref(earlier.column), collation);
     }
   }
   aggregate.column = columns.add(aggregate.function->result_type(), std::string(name));
   owner.aggregates.push_back(std::move(aggregate));
-  return columns.ref(owner.aggregates.back().column);
+  return with_collation(columns.ref(owner.aggregates.back().column), collation);
 }
 
 ExprPtr bind_grouping(QueryScope& scope, const pg::GroupingFunc& call) {

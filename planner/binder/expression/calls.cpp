@@ -1,4 +1,5 @@
 #include "catalog/transaction/catalog_context.h"
+#include "functions/locale/expr_collation.h"
 #include "planner/binder/expression/expression.h"
 
 namespace asofdb {
@@ -100,7 +101,8 @@ SetCall make_set_call(Binding& binding, std::string_view name, ExprList args) {
   ResolvedSetFunction resolved = resolve_set_function(name, std::move(args), binding.resolve);
   SetCall call{.function = std::move(resolved.function), .args = std::move(resolved.args)};
   for (const NamedType& column : call.function->columns) {
-    call.columns.push_back(binding.columns.add(column.type, column.name));
+    call.columns.push_back(binding.columns.add(column.type, column.name, {},
+                                               column_collation(column.type, call.args)));
   }
   return call;
 }

@@ -8,6 +8,7 @@
 #include "common/types/numeric/numeric.h"
 #include "functions/check_cancellation.h"
 #include "functions/expr/expr_analysis.h"
+#include "functions/locale/expr_collation.h"
 #include "planner/binder/expression/deferred.h"
 #include "planner/binder/expression/names.h"
 #include "planner/binder/sql_notes.h"
@@ -157,24 +158,10 @@ ExprPtr bind_cast(QueryScope& scope, const pg::TypeCast& node) {
   }
 }
 
-// Text compares by its bytes, which is what each of these collations means here.
 ExprPtr bind_collate(QueryScope& scope, const pg::CollateClause& node) {
   ExprPtr operand = bind_expr(scope, node.arg());
-  const Type type = operand->type.id;
-  if (!type.is_text_like() && !type.is(TypeId::Unknown)) {
-    throw SqlError(SqlState::DatatypeMismatch, "collations are not supported by type {}",
-                   operand->type.sql_name())
-        .at(node.location());
-  }
-  const std::string_view name = builtin_name(node.collname());
-  if (name != "default" && name != "C" && name != "POSIX" && name != "ucs_basic") {
-    throw SqlError(SqlState::UndefinedObject,
-                   "collation \"{}\" for encoding \"UTF8\" does not exist",
-                   dotted_name(node.collname()))
-        .with_hint("Text is always ordered as under the collation \"C\".")
-        .at(node.location());
-  }
-  return operand;
+  const Collation collation = resolve_collation(node, operand->type);
+  return with_collation(std::move(operand), {collation, DerivedCollation::Strength::Explicit});
 }
 
 ExprPtr bind_node(QueryScope& scope, const pg::Node& node) {

@@ -1,4 +1,5 @@
 #include "functions/expr/expr_analysis.h"
+#include "functions/locale/expr_collation.h"
 #include "planner/binder/expression/deferred.h"
 #include "planner/binder/expression/expression.h"
 #include "planner/binder/query/query.h"
@@ -92,7 +93,8 @@ ExprPtr bind_array_subquery(QueryScope& scope, const pg::SubLink& link) {
   ResolvedAggregate collect =
       resolve_aggregate("array_agg", column_refs(binding, query), binding.resolve);
   const Type type = collect.function->result_type();
-  const ColumnId array = binding.columns.add(type, "array");
+  const ColumnId array =
+      binding.columns.add(type, "array", {}, column_collation(type, collect.args));
   auto aggregate = make_node<Aggregate>(std::move(query.plan));
   aggregate->calls.push_back({.column = array,
                               .function = collect.function,

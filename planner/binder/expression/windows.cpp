@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "functions/locale/expr_collation.h"
 #include "planner/binder/expression/expression.h"
 #include "planner/plan/window_node.h"
 
@@ -289,10 +290,11 @@ ExprPtr bind_window_call(QueryScope& scope, const pg::FuncCall& call, std::strin
   bind_window_keys(scope, definition, *window);
   bound.frame = bind_frame(scope, definition, window->order);
   const ColumnId column = bound.column;
+  const DerivedCollation collation = common_collation(bound.args);
   window->calls.push_back(std::move(bound));
   scope.binding.defer(std::move(window), {column});
   scope.window_calls.add(call.location());
-  return scope.binding.columns.ref(column);
+  return with_collation(scope.binding.columns.ref(column), collation);
 }
 
 void declare_windows(QueryScope& scope, const NodeList& definitions) {

@@ -174,7 +174,9 @@ void begin_recursive_term(Binding& binding, CommonTable& cte, const BoundQuery& 
     // Later rounds may need more digits, or another scale, than the first term's values.
     const Type first = binding.columns[column.id].type;
     const Type type = Type::declared(first.id, first.typmod, first.is_array);
-    cte.query.columns.push_back({binding.columns.add(type, column.name), column.name});
+    const DerivedCollation collation = binding.columns[column.id].collation;
+    cte.query.columns.push_back(
+        {binding.columns.add(type, column.name, {}, collation), column.name});
   }
   apply_column_names(*cte.definition, cte.query.columns);
 }

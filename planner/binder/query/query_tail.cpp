@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "functions/expr/expr_analysis.h"
+#include "functions/locale/expr_collation.h"
 #include "planner/binder/expression/deferred.h"
 #include "planner/binder/expression/expression.h"
 #include "planner/plan/plan_analysis.h"
@@ -108,10 +109,12 @@ std::vector<Assignment> project_targets(Binding& binding, PlanPtr& plan, SelectL
   ColumnSet read_later;
   std::vector<Assignment> later;
   for (size_t i = 0; i < exprs.size(); ++i) {
-    const bool is_passed = exprs[i]->is(ExprKind::Column) && passable.contains(exprs[i]->column);
+    const ExprPtr& written = list.targets()[i].expr;
+    const bool is_passed = exprs[i]->is(ExprKind::Column) && passable.contains(exprs[i]->column) &&
+                           binding.columns[exprs[i]->column].collation ==
+                               column_collation(written->type, {&written, 1});
     if (is_passed) passable.remove(exprs[i]->column);
-    columns[i].id = is_passed ? exprs[i]->column
-                              : binding.add_column_for(list.targets()[i].expr, columns[i].name);
+    columns[i].id = is_passed ? exprs[i]->column : binding.add_column_for(written, columns[i].name);
     (postponed[i] ? later : project->assignments).push_back({columns[i].id, exprs[i]});
     if (postponed[i]) read_later.add_all(columns_behind(binding, exprs[i]));
   }

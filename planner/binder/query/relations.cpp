@@ -32,7 +32,8 @@ BoundQuery scan_table(Binding& binding, const TablePtr& table, const std::string
   scan->alias = alias;
   BoundQuery query;
   for (const ColumnDefinition& column : table->columns) {
-    const ColumnId id = binding.columns.add(column.type, column.name, alias);
+    const ColumnId id = binding.columns.add(column.type, column.name, alias,
+                                            DerivedCollation::of_column(column.collation));
     scan->columns.push_back({id, static_cast<uint32_t>(scan->columns.size())});
     query.columns.push_back({id, column.name});
   }

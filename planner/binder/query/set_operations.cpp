@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "functions/locale/expr_collation.h"
 #include "planner/binder/expression/expression.h"
 #include "planner/binder/query/query.h"
 #include "planner/plan/plan_edit.h"
@@ -205,7 +206,8 @@ BoundQuery bind_set_operation(QueryScope& scope, const pg::SelectStmt& query,
     ExprList values = unified_column(binding, query, first, right.columns[i]);
     if (cte) keep_working_type(binding, *cte, i, values, first.offset);
     for (size_t side = 0; side < 2; ++side) operands[side].values.push_back(values[side]);
-    columns.push_back(binding.columns.add(values[0]->type, first.name));
+    columns.push_back(binding.columns.add(values[0]->type, first.name, {},
+                                          column_collation(values[0]->type, values)));
     if (!cte && have_same_fields(binding, *values[0], *values[1])) {
       binding.describe_like(columns.back(), *values[0]);
     }

@@ -1,3 +1,4 @@
+#include "functions/locale/expr_collation.h"
 #include "planner/binder/expression/deferred.h"
 #include "planner/binder/expression/expression.h"
 #include "planner/binder/query/query.h"
@@ -71,9 +72,10 @@ BoundQuery bind_values(QueryScope& scope, const NodeList& rows) {
   for (size_t column = 0; column < bound[0].size(); ++column) {
     for (size_t row = 0; row < bound.size(); ++row) items[row] = std::move(bound[row][column]);
     const Type type = unify_types(binding, items, "VALUES");
+    const DerivedCollation collation = column_collation(type, items);
     for (size_t row = 0; row < bound.size(); ++row) bound[row][column] = std::move(items[row]);
     std::string name = fmt::format("column{}", column + 1);
-    columns.push_back(binding.columns.add(type, name));
+    columns.push_back(binding.columns.add(type, name, {}, collation));
     query.columns.push_back({columns.back(), std::move(name)});
   }
   query.plan = make_values(binding, columns, std::move(bound));

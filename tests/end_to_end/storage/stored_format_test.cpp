@@ -30,6 +30,8 @@ TEST(StoredFormat, VersionOneStillOpens) {
   const ScratchDirectory scratch;
   const std::string directory = scratch.path() + "/data";
   expect_kept_answers("tests/data/format_1", directory);
+  EXPECT_EQ(run("-c", "SELECT upper('é'), current_setting('lc_ctype')").output,
+            "upper,current_setting\né,C\n");
   const std::vector<std::pair<std::string, std::string>> refusals = {
       {"INSERT INTO market.trades (id, ts) VALUES (4, now())", "trades_pkey"},
       {"INSERT INTO market.trades (ts, sym) VALUES (now(), '')", "trades_sym_check"},
