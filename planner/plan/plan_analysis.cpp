@@ -36,8 +36,21 @@ bool yields_input(const PlanNode& node, size_t index) {
       if (index == 1) return yields_right_side(type);
       return type != JoinType::RightSemi && type != JoinType::RightAnti;
     }
-    default: return true;
+    case PlanKind::Scan:
+    case PlanKind::FunctionScan:
+    case PlanKind::Values:
+    case PlanKind::Filter:
+    case PlanKind::ExpandSets:
+    case PlanKind::AssignUniqueId:
+    case PlanKind::Window:
+    case PlanKind::Sort:
+    case PlanKind::Limit:
+    case PlanKind::DistinctOn:
+    case PlanKind::AsofJoin:
+    case PlanKind::CteScan:
+    case PlanKind::Modify: return true;
   }
+  ASOFDB_UNREACHABLE();
 }
 
 void append_outputs(const PlanNode& node, ColumnList& out) {

@@ -83,8 +83,14 @@ class FactGatherer {
       case PlanKind::Sort:
       case PlanKind::Limit:
       case PlanKind::DistinctOn: return std::move(inputs[0]);
-      default: return {};
+      case PlanKind::FunctionScan:
+      case PlanKind::Values:
+      case PlanKind::JoinGraph:
+      case PlanKind::WithCte:
+      case PlanKind::RecursiveUnion:
+      case PlanKind::Modify: return {};
     }
+    ASOFDB_UNREACHABLE();
   }
 
  private:

@@ -62,8 +62,15 @@ bool column_is_never_null(ColumnId column, const PlanNode& node) {
     case PlanKind::Sort:
     case PlanKind::Limit:
     case PlanKind::DistinctOn: return column_is_never_null(column, node.input());
-    default: return false;
+    case PlanKind::FunctionScan:
+    case PlanKind::Values:
+    case PlanKind::JoinGraph:
+    case PlanKind::UnionAll:
+    case PlanKind::CteScan:
+    case PlanKind::RecursiveUnion:
+    case PlanKind::Modify: return false;
   }
+  ASOFDB_UNREACHABLE();
 }
 
 const Expr& without_widening(const Expr& expr) {
@@ -165,8 +172,15 @@ bool is_unique_on(const PlanNode& node, const ColumnSet& columns, NullKeys nulls
     case PlanKind::Window:
     case PlanKind::Sort:
     case PlanKind::DistinctOn: return is_unique_on(node.input(), columns, nulls);
-    default: return false;
+    case PlanKind::FunctionScan:
+    case PlanKind::ExpandSets:
+    case PlanKind::JoinGraph:
+    case PlanKind::UnionAll:
+    case PlanKind::CteScan:
+    case PlanKind::RecursiveUnion:
+    case PlanKind::Modify: return false;
   }
+  ASOFDB_UNREACHABLE();
 }
 
 bool matches_at_most_once(const PlanNode& side, const ExprList& conjuncts) {

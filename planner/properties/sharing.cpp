@@ -33,8 +33,23 @@ bool is_cheap_to_repeat(const PlanNode& node) {
     case PlanKind::Values: return node.as<Values>()->rows.size() <= 1;
     case PlanKind::Filter:
     case PlanKind::Project: return is_cheap_to_repeat(node.input());
-    default: return false;
+    case PlanKind::FunctionScan:
+    case PlanKind::ExpandSets:
+    case PlanKind::AssignUniqueId:
+    case PlanKind::Aggregate:
+    case PlanKind::Window:
+    case PlanKind::Sort:
+    case PlanKind::Limit:
+    case PlanKind::DistinctOn:
+    case PlanKind::Join:
+    case PlanKind::AsofJoin:
+    case PlanKind::JoinGraph:
+    case PlanKind::UnionAll:
+    case PlanKind::WithCte:
+    case PlanKind::RecursiveUnion:
+    case PlanKind::Modify: return false;
   }
+  ASOFDB_UNREACHABLE();
 }
 
 }  // namespace asofdb

@@ -62,8 +62,21 @@ ExprPtr predicate_below(const PlanNode& node, const ExprPtr& predicate) {
     case PlanKind::AssignUniqueId:
       return columns_of(*predicate).intersects(ColumnSet(columns_defined(node))) ? nullptr
                                                                                  : predicate;
-    default: return nullptr;
+    case PlanKind::Scan:
+    case PlanKind::FunctionScan:
+    case PlanKind::Values:
+    case PlanKind::Limit:
+    case PlanKind::DistinctOn:
+    case PlanKind::Join:
+    case PlanKind::AsofJoin:
+    case PlanKind::JoinGraph:
+    case PlanKind::UnionAll:
+    case PlanKind::WithCte:
+    case PlanKind::CteScan:
+    case PlanKind::RecursiveUnion:
+    case PlanKind::Modify: return nullptr;
   }
+  ASOFDB_UNREACHABLE();
 }
 
 ExprPtr predicate_below(const UnionAll& all, size_t input, const ExprPtr& predicate) {

@@ -72,8 +72,22 @@ class Pusher {
         push(node->left(), {});
         for (Pending& each : pending) each.has_moved = true;
         return push(node->right(), std::move(pending));
-      default: return into_other(node, std::move(pending));
+      case PlanKind::FunctionScan:
+      case PlanKind::Values:
+      case PlanKind::Project:
+      case PlanKind::ExpandSets:
+      case PlanKind::AssignUniqueId:
+      case PlanKind::Aggregate:
+      case PlanKind::Window:
+      case PlanKind::Sort:
+      case PlanKind::Limit:
+      case PlanKind::DistinctOn:
+      case PlanKind::JoinGraph:
+      case PlanKind::CteScan:
+      case PlanKind::RecursiveUnion:
+      case PlanKind::Modify: return into_other(node, std::move(pending));
     }
+    ASOFDB_UNREACHABLE();
   }
 
  private:

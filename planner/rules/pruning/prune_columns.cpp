@@ -124,8 +124,17 @@ bool prune_node(PlanPtr& node, const UsedColumns& used) {
       if (used.contains(node->as<AssignUniqueId>()->column)) return false;
       node = std::move(node->input());
       return true;
-    default: return false;
+    case PlanKind::Filter:
+    case PlanKind::Sort:
+    case PlanKind::Limit:
+    case PlanKind::DistinctOn:
+    case PlanKind::Join:
+    case PlanKind::AsofJoin:
+    case PlanKind::JoinGraph:
+    case PlanKind::RecursiveUnion:
+    case PlanKind::Modify: return false;
   }
+  ASOFDB_UNREACHABLE();
 }
 
 }  // namespace

@@ -59,8 +59,13 @@ bool yields_nothing(const PlanNode& node) {
     case PlanKind::Sort:
     case PlanKind::DistinctOn:
     case PlanKind::RecursiveUnion: return is_empty(node.inputs[0]);
-    default: return false;
+    case PlanKind::FunctionScan:
+    case PlanKind::Values:
+    case PlanKind::JoinGraph:
+    case PlanKind::CteScan:
+    case PlanKind::Modify: return false;
   }
+  ASOFDB_UNREACHABLE();
 }
 
 // Replaces a join by one of its sides, with NULL for the other's columns and false for a mark.
@@ -116,8 +121,25 @@ bool remove_empty_inputs(PlanPtr& node, RuleContext& context) {
     case PlanKind::Join:
     case PlanKind::AsofJoin: return remove_empty_side(node, context.columns);
     case PlanKind::UnionAll: return remove_empty_branches(node, context.columns);
-    default: return false;
+    case PlanKind::Scan:
+    case PlanKind::FunctionScan:
+    case PlanKind::Values:
+    case PlanKind::Filter:
+    case PlanKind::Project:
+    case PlanKind::ExpandSets:
+    case PlanKind::AssignUniqueId:
+    case PlanKind::Aggregate:
+    case PlanKind::Window:
+    case PlanKind::Sort:
+    case PlanKind::Limit:
+    case PlanKind::DistinctOn:
+    case PlanKind::JoinGraph:
+    case PlanKind::WithCte:
+    case PlanKind::CteScan:
+    case PlanKind::RecursiveUnion:
+    case PlanKind::Modify: return false;
   }
+  ASOFDB_UNREACHABLE();
 }
 
 }  // namespace asofdb

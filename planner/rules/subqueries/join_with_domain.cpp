@@ -49,8 +49,19 @@ class DomainPusher {
       case PlanKind::RecursiveUnion: return into_recursion(*node->as<RecursiveUnion>());
       case PlanKind::WithCte: return into_with(*node->as<WithCte>());
       case PlanKind::CteScan: return into_cte_scan(*node->as<CteScan>());
-      default: return into_unary(node);
+      case PlanKind::FunctionScan:
+      case PlanKind::Filter:
+      case PlanKind::Project:
+      case PlanKind::ExpandSets:
+      case PlanKind::AssignUniqueId:
+      case PlanKind::Window:
+      case PlanKind::Sort:
+      case PlanKind::Limit:
+      case PlanKind::DistinctOn:
+      case PlanKind::JoinGraph:
+      case PlanKind::Modify: return into_unary(node);
     }
+    ASOFDB_UNREACHABLE();
   }
 
   // The conjuncts that pair rows of the same value.

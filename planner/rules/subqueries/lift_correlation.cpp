@@ -67,7 +67,16 @@ class Lifter {
       case PlanKind::Window:
       case PlanKind::Limit:
       case PlanKind::DistinctOn: return lift_grouped(node);
-      default: break;
+      case PlanKind::Scan:
+      case PlanKind::FunctionScan:
+      case PlanKind::Values:
+      case PlanKind::ExpandSets:
+      case PlanKind::JoinGraph:
+      case PlanKind::UnionAll:
+      case PlanKind::WithCte:
+      case PlanKind::CteScan:
+      case PlanKind::RecursiveUnion:
+      case PlanKind::Modify: break;
     }
     fail();
     return {};
