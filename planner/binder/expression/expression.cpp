@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cmath>
-#include <cstdlib>
 
 #include "common/types/numeric/numeric.h"
 #include "functions/check_cancellation.h"
@@ -125,22 +123,9 @@ ExprPtr bind_array(QueryScope& scope, const pg::A_ArrayExpr& node, std::optional
   return make_array(element, std::move(elements));
 }
 
-bool is_literal_beyond_numeric(const pg::Node& node) {
-  constexpr double numeric_limit = 1e38;
-  return node.a_const().has_fval() &&
-         std::abs(std::strtod(node.a_const().fval().fval().c_str(), nullptr)) >= numeric_limit;
-}
-
 ExprPtr bind_cast_operand(QueryScope& scope, const pg::Node& operand, Type target) {
   if (operand.has_a_array_expr() && target.is_array) {
     return bind_array(scope, operand.a_array_expr(), target.element());
-  }
-  // 1e300 is a numeric literal, but only a float can hold it.
-  if ((target.is(TypeId::Float4) || target.is(TypeId::Float8)) &&
-      is_literal_beyond_numeric(operand)) {
-    const pg::A_Const& literal = operand.a_const();
-    return make_constant(Value::of_bytes(TypeId::Unknown, literal.fval().fval()),
-                         literal.location());
   }
   return bind_expr(scope, operand);
 }
