@@ -22,15 +22,15 @@ void expect_kept_answers(const std::string& kept, const std::string& directory) 
   EXPECT_EQ(queried.output, answers.str());
 }
 
-std::string errors_of(const std::string& directory, const std::string& sql) {
-  return run_asofdb({"query", "--data-dir", directory, "-c", sql}).errors;
+Finished query_in(const std::string& directory, const std::string& sql) {
+  return run_asofdb({"query", "--data-dir", directory, "--format", "csv", "-c", sql});
 }
 
 TEST(StoredFormat, VersionOneStillOpens) {
   const ScratchDirectory scratch;
   const std::string directory = scratch.path() + "/data";
   expect_kept_answers("tests/data/format_1", directory);
-  EXPECT_EQ(run("-c", "SELECT upper('é'), current_setting('lc_ctype')").output,
+  EXPECT_EQ(query_in(directory, "SELECT upper('é'), current_setting('lc_ctype')").output,
             "upper,current_setting\né,C\n");
   const std::vector<std::pair<std::string, std::string>> refusals = {
       {"INSERT INTO market.trades (id, ts) VALUES (4, now())", "trades_pkey"},
@@ -40,7 +40,7 @@ TEST(StoredFormat, VersionOneStillOpens) {
       {"DROP TABLE market.trades", "depend"},
   };
   for (const auto& [sql, words] : refusals) {
-    EXPECT_NE(errors_of(directory, sql).find(words), std::string::npos) << sql;
+    EXPECT_NE(query_in(directory, sql).errors.find(words), std::string::npos) << sql;
   }
 }
 
@@ -48,8 +48,9 @@ TEST(StoredFormat, VersionTwoStillOpens) {
   const ScratchDirectory scratch;
   const std::string directory = scratch.path() + "/data";
   expect_kept_answers("tests/data/format_2", directory);
-  EXPECT_NE(errors_of(directory, "INSERT INTO wallet (wei) VALUES (1e70 + 1)").find("wallet_pkey"),
-            std::string::npos);
+  EXPECT_NE(
+      query_in(directory, "INSERT INTO wallet (wei) VALUES (1e70 + 1)").errors.find("wallet_pkey"),
+      std::string::npos);
 }
 
 }  // namespace
