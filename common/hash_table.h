@@ -15,13 +15,19 @@ namespace asofdb {
 // grow, without reading a key.
 //
 // Keys that arrive in the order of their home slots pile up in one corner of a table, and every
-// insertion then walks the pile. Two rules keep such input from arising. A home depends on all the
-// bits of a hash, so the keys of one hash partition still spread over the whole table. And the
-// order of the slots is never shown: rows leave a table in the order of their numbers.
+// insertion then walks the pile. Two rules keep such input from arising. A home comes from the top
+// bits of a hash and a partition from the bottom ones, so the keys of one partition spread over
+// the whole table. And the order of the slots is never shown: rows leave in the order of their
+// numbers.
 class HashTable {
  public:
   // How far ahead a loop over a batch should prefetch.
   static constexpr uint32_t look_ahead = 16;
+
+  // The half of a 64-bit hash that a table uses. Not the upper one, by which stored results of
+  // GROUP BY may be ordered.
+  static uint32_t short_hash(uint64_t hash) { return static_cast<uint32_t>(hash); }
+  static uint32_t partition_of(uint32_t hash, uint32_t bits) { return hash & ((1U << bits) - 1); }
 
   // A place for one key, which may be empty.
   class Slot {
@@ -94,16 +100,12 @@ class HashTable {
   }
 
  private:
-  // Fibonacci hashing. Homes keep their order when the table doubles, so growth is sequential.
-  size_t home(uint32_t hash) const {
-    const uint32_t mixed = hash * 0x9e3779b1U;
-    return uint64_t{mixed} >> shift_;
-  }
+  // Homes keep their order when the table doubles, so growth is sequential.
+  size_t home(uint32_t hash) const { return uint64_t{hash} >> shift_; }
   size_t after(size_t position) const { return (position + 1) & (slot_count() - 1); }
 
   PodArray<Slot> slots_;
-  // Narrow, so that the compiler knows that storing a row number or a slot leaves it alone.
-  uint16_t shift_ = 32;
+  uint32_t shift_ = 32;
 };
 
 }  // namespace asofdb

@@ -29,7 +29,7 @@ class DistinctValues {
 
   // The same for many values, which may be narrower integers.
   template <typename Source>
-  void find(const Source* values, uint32_t count, uint32_t* numbers) const {
+  void find(const Source* values, uint32_t count, uint32_t* __restrict numbers) const {
     // A loop of its own keeps the multiplications out of the way of the searches.
     for (uint32_t i = 0; i < count; ++i) numbers[i] = hash_of(values[i]);
     const uint32_t prefetched =
@@ -63,7 +63,7 @@ class DistinctValues {
   }
 
  private:
-  static uint32_t hash_of(const T& value) { return hash_value(value) >> 32; }
+  static uint32_t hash_of(const T& value) { return HashTable::short_hash(hash_value(value)); }
 
   HashTable::Slot& slot_of(const T& value, uint32_t hash) const {
     return table_.find(hash, [&](uint32_t number) { return values_[number] == value; });

@@ -4,6 +4,8 @@
 #include <numeric>
 #include <vector>
 
+#include "common/hash_table.h"
+
 namespace asofdb {
 
 KeyPartitions::KeyPartitions(PodArray<uint32_t> hashes, uint32_t bits, MemoryPool& pool)
@@ -28,14 +30,14 @@ void KeyPartitions::sort_run(size_t begin, size_t end) {
   const uint32_t bits = bits_;
   std::vector<uint32_t> next(partition_count() + 1);
   next[0] = begin;
-  for (const uint32_t hash : unsorted) ++next[partition_of(hash, bits) + 1];
+  for (const uint32_t hash : unsorted) ++next[HashTable::partition_of(hash, bits) + 1];
   std::partial_sum(next.begin(), next.end(), next.begin());
   std::ranges::copy(next, bounds_of(begin / run_keys));
   uint32_t* hashes = hashes_.data();
   uint32_t* ids = ids_.data();
   uint32_t id = begin;
   for (const uint32_t hash : unsorted) {
-    const uint32_t position = next[partition_of(hash, bits)]++;
+    const uint32_t position = next[HashTable::partition_of(hash, bits)]++;
     hashes[position] = hash;
     ids[position] = id++;
   }

@@ -7,7 +7,7 @@
 
 namespace asofdb {
 
-// Numbered keys, divided into partitions by the top bits of their hashes. Thread-safe once built.
+// Numbered keys, divided into partitions by their hashes. Thread-safe once built.
 class KeyPartitions {
  public:
   // The keys of one partition in ascending order of number, with their hashes.
@@ -16,11 +16,7 @@ class KeyPartitions {
     PodArray<uint32_t> hashes;
   };
 
-  static uint32_t partition_of(uint32_t hash, uint32_t bits) {
-    return uint64_t{hash} << bits >> 32;
-  }
-
-  // `hashes` has the hash of each key.
+  // `hashes` has the hash of each key. There are 2^`bits` partitions.
   static Task<KeyPartitions> build(PodArray<uint32_t> hashes, uint32_t bits,
                                    OperatorContext context);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "common/hash_table.h"
 #include "common/vector/layout_dispatch.h"
 #include "common/vector/vector_builder.h"
 
@@ -101,7 +102,7 @@ std::vector<Vector> RowFormat::unpack(const uint64_t* rows, uint32_t count) cons
 
 void RowFormat::hash(const uint64_t* rows, uint32_t count, uint32_t* hashes) const {
   if (words_ == 1) {
-    for (uint32_t i = 0; i < count; ++i) hashes[i] = hash_integer(rows[i]) >> 32;
+    for (uint32_t i = 0; i < count; ++i) hashes[i] = HashTable::short_hash(hash_integer(rows[i]));
     return;
   }
   for (uint32_t i = 0; i < count; ++i, rows += words_) {
@@ -112,7 +113,7 @@ void RowFormat::hash(const uint64_t* rows, uint32_t count, uint32_t* hashes) con
     for (; word < words_; ++word) {
       if (rows[word] != 0) hash = hash_integer(hash ^ rows[word]);
     }
-    hashes[i] = hash >> 32;
+    hashes[i] = HashTable::short_hash(hash);
   }
 }
 

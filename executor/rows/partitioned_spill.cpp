@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
+#include "common/hash_table.h"
+#include "common/memory/memory_budget.h"
 #include "common/vector/vector_builder.h"
 #include "executor/rows/extent_source.h"
-#include "executor/rows/key_partitions.h"
 
 namespace asofdb {
 namespace {
@@ -59,7 +60,8 @@ PartitionedSpill::PartitionedSpill(std::vector<Type> types, Positions keys, Oper
 
 size_t PartitionedSpill::write_bytes() const {
   const QueryContext& query = context_.query;
-  return std::min(size_t{8} << 20, query.memory_share() / 32 / query.scheduler.worker_count());
+  return std::min(size_t{8} << 20,
+                  budget::spill_buffers.of(query.memory_share()) / query.scheduler.worker_count());
 }
 
 std::vector<std::vector<Batch>> PartitionedSpill::split(const Batch& rows) const {
@@ -72,7 +74,7 @@ std::vector<std::vector<Batch>> PartitionedSpill::split(const Batch& rows) const
     key_format_.pack(keys.columns, begin, count, packed.data());
     key_format_.hash(packed.data(), count, hashes.data());
     for (uint32_t i = 0; i < count; ++i) {
-      members[KeyPartitions::partition_of(hashes[i], partition_bits)].push_back(begin + i);
+      members[HashTable::partition_of(hashes[i], partition_bits)].push_back(begin + i);
     }
   }
   std::vector<std::vector<Batch>> groups(partition_count);

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <random>
 #include <vector>
@@ -30,15 +31,27 @@ size_t longest_run_after_adding(const std::vector<uint32_t>& hashes) {
   return longest;
 }
 
-TEST(HashTableTest, SpreadsTheKeysOfOneHashPartition) {
-  std::mt19937 random(1);
-  for (const uint32_t bits : {0, 1, 4, 8, 12}) {
-    std::vector<uint32_t> hashes(5000);
-    for (uint32_t& hash : hashes) hash = random() >> bits;
-    EXPECT_LT(longest_run_after_adding(hashes), 150U) << bits << " top bits in common";
-    for (uint32_t& hash : hashes) hash = random() << bits;
-    EXPECT_LT(longest_run_after_adding(hashes), 150U) << bits << " bottom bits in common";
+// Of consecutive integers, which differ in few bits.
+std::vector<uint32_t> hashes_where(const std::function<bool(uint64_t hash)>& is_wanted) {
+  std::vector<uint32_t> hashes;
+  for (uint64_t key = 0; hashes.size() < 5000; ++key) {
+    if (is_wanted(hash_integer(key))) hashes.push_back(HashTable::short_hash(hash_integer(key)));
   }
+  return hashes;
+}
+
+TEST(HashTableTest, SpreadsTheKeysOfOneHashPartition) {
+  for (const uint32_t bits : {0, 1, 4, 8}) {
+    const auto is_in_partition = [bits](uint64_t hash) {
+      return HashTable::partition_of(HashTable::short_hash(hash), bits) == 0;
+    };
+    EXPECT_LT(longest_run_after_adding(hashes_where(is_in_partition)), 150U) << bits;
+  }
+}
+
+TEST(HashTableTest, SpreadsKeysThatWereStoredInOrderOfTheirWholeHashes) {
+  EXPECT_LT(longest_run_after_adding(hashes_where([](uint64_t hash) { return hash >> 58 == 0; })),
+            150U);
 }
 
 TEST(HashTableTest, ExchangeChainsTheRowsOfAKey) {

@@ -143,12 +143,12 @@ TEST_F(RowsTest, PartitionsListEachKeyOnceInOrderOfArrival) {
     const KeyPartitions partitions = sync_wait(table.partition(bits, {query, node}));
     std::vector<std::vector<uint32_t>> expected(1 << bits);
     for (uint32_t id = 0; id < size; ++id)
-      expected[hash_integer(id) >> 32 >> (32 - bits)].push_back(id);
+      expected[hash_integer(id) % expected.size()].push_back(id);
     for (uint32_t partition = 0; partition < expected.size(); ++partition) {
       const KeyPartitions::Members members = partitions.members_of(partition);
       ASSERT_TRUE(std::ranges::equal(members.ids, expected[partition])) << partition;
       for (size_t i = 0; i < members.ids.size(); ++i) {
-        ASSERT_EQ(members.hashes[i], hash_integer(members.ids[i]) >> 32);
+        ASSERT_EQ(members.hashes[i], HashTable::short_hash(hash_integer(members.ids[i])));
       }
     }
   }
