@@ -1,5 +1,6 @@
 """Runs a sort, an aggregation, a join, a window and an ASOF join that each need far more than the
-memory limit. Fails if an answer differs from NumPy's, or if resident memory passes its bound."""
+memory limit, and then statements that cannot spill and may be refused. Fails if an answer is wrong,
+or if resident memory passes its bound."""
 
 import argparse
 import re
@@ -12,6 +13,7 @@ from typing import Any
 
 import harness
 import numpy as np
+import oversized
 import pyarrow.parquet
 
 MAX_RESIDENT_RATIO = 1.25
@@ -113,14 +115,7 @@ def misses_of(outcome: Outcome, expected: Any, limit: int) -> list[str]:
     return [miss for miss, is_met in checks.items() if not is_met]
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, default=harness.DEFAULT_BINARY)
-    parser.add_argument("--rows", type=int, default=100_000_000)
-    parser.add_argument("--limit", type=int, default=512, help="the memory limit, in MB")
-    arguments = parser.parse_args()
-    if arguments.rows % SYMBOLS != 0:
-        parser.error(f"--rows must be a multiple of {SYMBOLS}")
+def run_spilling(arguments: argparse.Namespace) -> list[str]:
     limit = arguments.limit * MB
     events = Events(arguments.rows)
     table, misses = [], []
@@ -136,6 +131,42 @@ def main() -> int:
                           f"{outcome.resident_bytes / MB:,.0f}",
                           f"{outcome.resident_bytes / limit:.2f}"])
     harness.print_table(["Query", "Spilled, MB", "Peak resident, MB", "Of the limit"], table)
+    return misses
+
+
+def run_oversized(arguments: argparse.Namespace) -> list[str]:
+    table, misses = [], []
+    for work in oversized.WORKLOADS:
+        with tempfile.TemporaryDirectory(prefix="asofdb-bench-") as name:
+            flags = ["--memory-limit", f"{oversized.LIMIT_MB}MB", "--file-dir", name]
+            with harness.asofdb_process(arguments.binary, Path(name) / "data", harness.THREADS,
+                                        *flags) as (pid, client):
+                answer = work.run(client)
+                resident = process_figure(pid, "status", "VmHWM") * 1024 / MB
+        if answer != work.expected and not (work.may_be_refused and answer == oversized.REFUSED):
+            misses.append(f"{work.name}: the answer is {answer}")
+        if resident >= MAX_RESIDENT_RATIO * oversized.LIMIT_MB:
+            misses.append(f"{work.name}: too much was resident")
+        table.append([work.name, "53200" if answer == oversized.REFUSED else "done",
+                      f"{resident:,.0f}", f"{resident / oversized.LIMIT_MB:.2f}"])
+    harness.print_table(["Statement", "Outcome", "Peak resident, MB", "Of the limit"], table)
+    return misses
+
+
+PARTS = {"spilling": run_spilling, "oversized": run_oversized}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--binary", type=Path, default=harness.DEFAULT_BINARY)
+    parser.add_argument("--rows", type=int, default=100_000_000)
+    parser.add_argument("--limit", type=int, default=512,
+                        help="the memory limit for spilling, in MB")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    arguments = parser.parse_args()
+    if arguments.rows % SYMBOLS != 0:
+        parser.error(f"--rows must be a multiple of {SYMBOLS}")
+    misses = [miss for part in arguments.parts for miss in PARTS[part](arguments)]
     for miss in misses:
         print(miss, file=sys.stderr)
     return 1 if misses else 0

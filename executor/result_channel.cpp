@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "common/memory/memory_budget.h"
+
 namespace asofdb {
 namespace {
 
@@ -71,7 +73,7 @@ void ResultChannel::end_morsel(MorselIndex morsel) {
 bool ResultChannel::is_full_for(MorselIndex morsel) {
   const std::lock_guard lock(mutex_);
   // Once all channels together hold their part of memory, each worker may leave only one chunk.
-  const bool is_short = memory_.used() > memory_.limit() / 8;
+  const bool is_short = memory_.used() > budget::unread_results.of(memory_.limit());
   // The first morsel's worker never waits for later morsels, which cannot be read before it ends.
   if (morsel == first_morsel_) return chunks_of(morsel).bytes > (is_short ? 0 : first_morsel_bytes);
   return held_.bytes() > (is_short ? 0 : max_bytes_);

@@ -11,13 +11,15 @@ namespace {
 constexpr size_t long_row_bytes = size_t{1} << 20;
 
 // Counts the text that is still to come, so that a row is refused before it has been built.
-void check_row_size(size_t bytes, std::span<const Vector> unwritten, uint32_t row) {
+size_t checked_row_size(size_t bytes, std::span<const Vector> unwritten, uint32_t row) {
   for (const Vector& column : unwritten) {
+    bytes += sizeof(int32_t);
     if (column.type().is_text_like() && !column.is_null(row)) bytes += column.string_at(row).size();
   }
   if (bytes > max_message_bytes) {
     throw SqlError(SqlState::ProgramLimitExceeded, "result row is larger than 1 GB");
   }
+  return bytes;
 }
 
 }  // namespace
@@ -53,7 +55,9 @@ void DataRowWriter::append(const Batch& batch, std::string& out,
       }
       store_big_endian(out.data() + start - 4, static_cast<uint32_t>(out.size() - start));
       if (const size_t written = out.size() - row_start; written > long_row_bytes) {
-        check_row_size(written, std::span(batch.columns).subspan(i + 1), row);
+        // Doubling its way there would take up to three times the row.
+        out.reserve(row_start +
+                    checked_row_size(written, std::span(batch.columns).subspan(i + 1), row));
       }
     }
     row_ends.push_back(out.size());

@@ -57,7 +57,7 @@ void require_room_in(const Catalog& catalog, size_t more_bytes, size_t limit) {
     bytes += definition_bytes(*entry->second);
   }
   if (bytes <= limit) return;
-  throw SqlError(SqlState::OutOfMemory, "the catalog would pass a quarter of memory_limit")
+  throw SqlError(SqlState::OutOfMemory, "the catalog would pass its share of memory_limit")
       .with_hint("Drop some tables or views, or raise memory_limit.");
 }
 

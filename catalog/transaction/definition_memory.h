@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "catalog/schema/catalog.h"
+#include "common/memory/memory_budget.h"
 #include "common/memory/memory_pool.h"
 
 namespace asofdb {
@@ -12,10 +13,11 @@ namespace asofdb {
 class DefinitionMemory {
  public:
   explicit DefinitionMemory(MemoryPool& memory)
-      : uncommitted_(std::make_shared<MemoryPool>(memory, memory.limit() / 4)) {}
+      : uncommitted_(std::make_shared<MemoryPool>(memory, budget::definitions.of(memory.limit()))) {
+  }
 
   // The same object, charged for as long as it is held this way. Throws 53200 if it would take
-  // either the catalog or all uncommitted definitions past a quarter of the memory limit.
+  // either the catalog or all uncommitted definitions past their share of the memory limit.
   ObjectPtr admit(const ObjectPtr& object, const Catalog& catalog) const;
 
  private:

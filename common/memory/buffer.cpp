@@ -1,5 +1,6 @@
 #include "common/memory/buffer.h"
 
+#include <cstdlib>
 #include <new>
 
 #include "common/memory/heap.h"
@@ -28,6 +29,20 @@ void release_buffer(MemoryPool* pool, size_t size) {
   pool == &watched_buffers ? release_watched(size) : pool->release(size);
 }
 
+// What a pool pays for must not pass through `new`, where a HeapWatch would charge it again.
+void* allocate_buffer(size_t size, bool is_charged) {
+  const size_t padded = size + buffer_padding;
+  if (is_large_buffer(size)) return allocate_large(padded);
+  void* memory = is_charged ? std::malloc(padded) : ::operator new(padded);
+  if (memory == nullptr) throw std::bad_alloc();
+  return memory;
+}
+
+void free_buffer(void* memory, size_t size, bool is_charged) {
+  if (is_large_buffer(size)) return free_large(memory, size + buffer_padding);
+  is_charged ? std::free(memory) : ::operator delete(memory);
+}
+
 }  // namespace
 
 Buffer::Buffer(size_t size, MemoryPool* pool) : size_(size), pool_(pool) {
@@ -39,10 +54,7 @@ Buffer::Buffer(size_t size, MemoryPool* pool) : size_(size), pool_(pool) {
   }
   note_allocation(size);
   try {
-    const size_t padded = size + buffer_padding;
-    data_ = static_cast<std::byte*>(is_large_buffer(size) ? allocate_large(padded)
-                                                          : ::operator new(padded));
-    mark_unwritten(data_, padded);
+    data_ = static_cast<std::byte*>(allocate_buffer(size, pool_ != nullptr));
   } catch (...) {
     release_buffer(pool_, size);
     throw;
@@ -51,11 +63,7 @@ Buffer::Buffer(size_t size, MemoryPool* pool) : size_(size), pool_(pool) {
 
 Buffer::~Buffer() {
   if (data_ == nullptr) return;
-  if (is_large_buffer(size_)) {
-    free_large(data_, size_ + buffer_padding);
-  } else {
-    ::operator delete(data_);
-  }
+  free_buffer(data_, size_, pool_ != nullptr);
   release_buffer(pool_, size_);
 }
 

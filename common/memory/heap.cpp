@@ -9,8 +9,10 @@
 #include <atomic>
 #include <cstdlib>
 #include <new>
+#include <utility>
 
 #include "common/memory/large_allocator.h"
+#include "common/memory/memory_budget.h"
 
 // These are null in a program that has another allocator.
 #pragma weak mi_collect
@@ -22,9 +24,13 @@ namespace {
 
 std::atomic<MemoryPool*> process_pool = nullptr;
 constinit thread_local int heap_watches = 0;
-constinit thread_local size_t bytes_since_look = 0;
-constinit thread_local HeapMeter* heap_meter = nullptr;
-constinit thread_local int64_t metered_bytes = 0;
+constinit thread_local size_t bytes_since_check = 0;
+// What the thread has allocated under its watch and not freed, and how much of that is charged.
+constinit thread_local size_t watched_bytes = 0;
+constinit thread_local size_t charged_bytes = 0;
+
+// Ordinary statements stay below this, and so are planned and run however full memory is.
+constexpr size_t charge_step = size_t{2} << 20;
 
 MemoryPool* watched_pool() {
   return heap_watches > 0 ? process_pool.load(std::memory_order_acquire) : nullptr;
@@ -44,25 +50,51 @@ size_t resident_bytes() {
 // page faults, so it ends only while memory is short. A thread can return only its own pages.
 void return_freed_memory(size_t limit) {
   const bool is_short = resident_bytes() > limit;
-  set_large_allocation_reserve(is_short ? limit / 32 : limit / 8);
+  set_large_allocation_reserve(
+      (is_short ? budget::freed_buffers_when_short : budget::freed_buffers).of(limit));
   static const long usual_delay = mi_option_get(mi_option_decommit_delay);
   mi_option_set(mi_option_decommit_delay, is_short ? 0 : usual_delay);
   if (is_short) mi_collect(true);
 }
 
-// Twice over, since what a function builds is then copied into a vector.
-[[maybe_unused]] void require_room(size_t bytes) {
+void lower_charge_to(size_t bytes) {
+  release_watched(charged_bytes - bytes);
+  charged_bytes = bytes;
+}
+
+void raise_charge_to(size_t bytes) {
   MemoryPool* pool = watched_pool();
   if (pool == nullptr) return;
-  if (bytes > MemoryPool::unlimited || !pool->try_charge(2 * bytes)) throw std::bad_alloc();
-  pool->release(2 * bytes);
+  const UnwatchedHeap unwatched;
+  const size_t more = bytes - charged_bytes;
+  if (!pool->try_charge(more)) throw std::bad_alloc();
+  charged_bytes = bytes;
+  note_allocation(more);
+}
+
+[[maybe_unused]] void* allocate_watched(size_t size) {
+  if (size > MemoryPool::unlimited) throw std::bad_alloc();
+  // A small allocation is the likelier to come from code that cannot handle a failure, such as a
+  // destructor. So it is charged only if no larger one has come along for a further step.
+  constexpr size_t small_bytes = 4096;
+  const size_t tolerated = size < small_bytes ? 2 * charge_step : charge_step;
+  if (watched_bytes + size >= charged_bytes + tolerated) raise_charge_to(watched_bytes + size);
+  void* memory = std::malloc(size);
+  watched_bytes += malloc_usable_size(memory);
+  return memory;
+}
+
+// The memory may be older than the watch, and freeing that earns no credit.
+[[maybe_unused]] void note_watched_free(void* memory) {
+  watched_bytes -= std::min(watched_bytes, malloc_usable_size(memory));
+  if (charged_bytes >= watched_bytes + charge_step) lower_charge_to(watched_bytes);
 }
 
 }  // namespace
 
 void set_process_pool(MemoryPool* pool) {
   process_pool = pool;
-  set_large_allocation_reserve(pool != nullptr ? pool->limit() / 8 : 0);
+  set_large_allocation_reserve(pool != nullptr ? budget::freed_buffers.of(pool->limit()) : 0);
 }
 
 HeapWatch::HeapWatch() {
@@ -70,28 +102,33 @@ HeapWatch::HeapWatch() {
 }
 
 HeapWatch::~HeapWatch() {
-  --heap_watches;
+  if (--heap_watches > 0) return;
+  watched_bytes = 0;
+  if (charged_bytes == 0) return;
+  std::string().swap(thread_scratch());
+  lower_charge_to(0);
 }
 
-HeapMeter::HeapMeter() {
+MemoryCharge HeapWatch::take_charge() {
   MemoryPool* pool = process_pool;
-  if (heap_meter != nullptr || pool == nullptr) return;
-  charge_ = MemoryCharge(*pool);
-  heap_meter = this;
-  metered_bytes = 0;
+  if (charged_bytes == 0 || pool == nullptr) return {};
+  std::string().swap(thread_scratch());
+  const size_t bytes = std::exchange(watched_bytes, 0);
+  lower_charge_to(0);
+  MemoryCharge charge(*pool);
+  charge.add(bytes);
+  return charge;
 }
 
-HeapMeter::~HeapMeter() {
-  if (heap_meter == this) heap_meter = nullptr;
+UnwatchedHeap::UnwatchedHeap() : watches_(std::exchange(heap_watches, 0)) {}
+
+UnwatchedHeap::~UnwatchedHeap() {
+  heap_watches = watches_;
 }
 
-void HeapMeter::settle() {
-  // Ordinary statements stay below this, and so are planned however full memory is.
-  constexpr int64_t step = int64_t{2} << 20;
-  if (heap_meter == nullptr) return;
-  const int64_t bytes = std::max<int64_t>(metered_bytes, 0);
-  MemoryCharge& charge = heap_meter->charge_;
-  if (std::abs(bytes - static_cast<int64_t>(charge.bytes())) >= step) charge.resize(bytes);
+std::string& thread_scratch() {
+  thread_local std::string scratch;
+  return scratch;
 }
 
 void collect_thread_heap() {
@@ -110,11 +147,11 @@ void release_watched(size_t bytes) {
 
 void note_allocation(size_t bytes) {
   constexpr size_t least_interval = size_t{2} << 20;
-  bytes_since_look += bytes;
-  if (bytes_since_look < least_interval || mi_collect == nullptr) return;
+  bytes_since_check += bytes;
+  if (bytes_since_check < least_interval || mi_collect == nullptr) return;
   const MemoryPool* pool = process_pool;
-  if (pool == nullptr || bytes_since_look < pool->limit() / 128) return;
-  bytes_since_look = 0;
+  if (pool == nullptr || bytes_since_check < budget::between_size_checks.of(pool->limit())) return;
+  bytes_since_check = 0;
   return_freed_memory(pool->limit());
 }
 
@@ -124,23 +161,14 @@ void note_allocation(size_t bytes) {
 #ifndef ASOFDB_SANITIZED
 
 void* operator new(size_t size) {
-  constexpr size_t very_large_bytes = size_t{4} << 20;
-  if (size >= very_large_bytes) [[unlikely]] {
-    asofdb::require_room(size);
-    asofdb::note_allocation(size);
-  }
-  void* memory = std::malloc(size);
+  if (size >= asofdb::charge_step && asofdb::heap_watches == 0) asofdb::note_allocation(size);
+  void* memory = asofdb::heap_watches > 0 ? asofdb::allocate_watched(size) : std::malloc(size);
   if (memory == nullptr) throw std::bad_alloc();
-  if (asofdb::heap_meter != nullptr) {
-    asofdb::metered_bytes += static_cast<int64_t>(malloc_usable_size(memory));
-  }
   return memory;
 }
 
 void operator delete(void* memory) noexcept {
-  if (asofdb::heap_meter != nullptr) {
-    asofdb::metered_bytes -= static_cast<int64_t>(malloc_usable_size(memory));
-  }
+  if (asofdb::heap_watches > 0) asofdb::note_watched_free(memory);
   std::free(memory);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 
 #include "common/memory/memory_pool.h"
 
@@ -12,33 +13,38 @@ namespace asofdb {
 void set_process_pool(MemoryPool* pool);
 
 // Marks work on this thread whose memory is up to the user, and that can fail at any allocation.
-// While one lives, a large Buffer with no pool is charged to the process's, and a very large `new`
-// throws std::bad_alloc unless it would fit. It must not be held across a suspension.
+// While one lives, the process's pool is charged for:
+// - a large Buffer with no pool, for as long as the buffer lives;
+// - whatever else the thread has allocated and not freed, in steps of 2 MB, until the outermost
+//   watch ends. `new` throws std::bad_alloc if that does not fit.
+// It must not be held across a suspension.
 class HeapWatch {
  public:
   HeapWatch();
   HeapWatch(const HeapWatch&) = delete;
   HeapWatch& operator=(const HeapWatch&) = delete;
   ~HeapWatch();
+
+  // Hands over what has been charged so far, for a result that outlives the watch.
+  MemoryCharge take_charge();
 };
 
-// Counts what this thread allocates and has not freed, for work such as planning that can build any
-// amount out of small pieces. One within another does nothing. It must not be held across a
-// suspension.
-class HeapMeter {
+// Suspends this thread's watch. A charge may evict from the block cache, so the cache needs this
+// to allocate under its lock.
+class UnwatchedHeap {
  public:
-  HeapMeter();
-  HeapMeter(const HeapMeter&) = delete;
-  HeapMeter& operator=(const HeapMeter&) = delete;
-  ~HeapMeter();
-
-  // Charges the count to the process's pool until the meter ends, if there is one and it has moved
-  // far enough. Throws 53200. `new` cannot do it, since its caller may hold the block cache's lock.
-  static void settle();
+  UnwatchedHeap();
+  UnwatchedHeap(const UnwatchedHeap&) = delete;
+  UnwatchedHeap& operator=(const UnwatchedHeap&) = delete;
+  ~UnwatchedHeap();
 
  private:
-  MemoryCharge charge_;
+  int watches_;
 };
+
+// A string of this thread's for temporary use. If a watch was charged for it, it is freed with the
+// outermost watch.
+std::string& thread_scratch();
 
 // Lets other threads use the memory that this one allocated and they have since freed. The
 // allocator does so by itself only for a thread that keeps allocating.

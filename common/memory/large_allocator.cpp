@@ -9,6 +9,8 @@
 #include <mutex>
 #include <new>
 
+#include "common/memory/heap.h"
+
 namespace asofdb {
 namespace {
 
@@ -46,6 +48,7 @@ class MappingReserve {
   }
 
   void give(void* memory, size_t size) {
+    const UnwatchedHeap unwatched;  // a charge would come back here, for the lock
     std::unique_lock lock(mutex_);
     kept_.insert(size > limit_ ? kept_.begin() : kept_.end(), {memory, size});
     bytes_ += size;

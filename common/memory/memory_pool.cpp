@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/error.h"
+#include "common/memory/memory_budget.h"
 
 namespace asofdb {
 
@@ -16,9 +17,7 @@ void MemoryPool::charge(size_t bytes) {
 
 bool MemoryPool::try_charge(size_t bytes) {
   if (parent_ != nullptr && !parent_->try_charge(bytes)) return false;
-  // The process holds more than is charged, such as the reserve of large buffers, and a cache must
-  // not be what fills the room for that.
-  const size_t comfortable = limit_ - limit_ / 8;
+  const size_t comfortable = budget::cache_gives_way.of(limit_);
   if (reclaim_ && bytes <= limit_) {
     if (const size_t wanted = used() + bytes; wanted > comfortable) reclaim_(wanted - comfortable);
   }

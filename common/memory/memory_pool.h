@@ -25,7 +25,7 @@ class MemoryPool {
   bool try_charge(size_t bytes);
   void release(size_t bytes);
 
-  // Called with the excess over 7/8 of the limit, on the charging thread: a cache gives
+  // Called with the excess over `budget::cache_gives_way`, on the charging thread: a cache gives
   // memory back here. Set it while no other thread uses the pool.
   void set_reclaimer(std::function<void(size_t bytes)> reclaim) { reclaim_ = std::move(reclaim); }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "common/memory/memory_budget.h"
+
 namespace asofdb {
 namespace {
 
@@ -33,12 +35,12 @@ MemoryQueue::MemoryQueue(MemoryPool& server, size_t workers, std::function<size_
       result_memory_(server),
       cached_bytes_(std::move(cached_bytes)),
       limit_(server.limit()),
-      least_share_(std::min(limit_ / 4, ample_share_per_worker * workers)) {}
+      least_share_(std::min(budget::least_claim.of(limit_), ample_share_per_worker * workers)) {}
 
-// All the allowances together are an eighth of the limit.
 bool MemoryQueue::is_within_allowance(size_t bytes) const {
   if (bytes <= least_allowance) return true;
-  return bytes <= limit_ / 8 / std::max<size_t>(tickets_.load(std::memory_order_relaxed), 4);
+  return bytes <= budget::allowances.of(limit_) /
+                      std::max<size_t>(tickets_.load(std::memory_order_relaxed), 4);
 }
 
 void MemoryQueue::enter(Ticket& ticket) {
@@ -74,8 +76,8 @@ bool MemoryQueue::is_stalled(const Ticket& ticket) const {
 size_t MemoryQueue::claim_of(const Ticket& ticket) const {
   if (is_stalled(ticket)) return ticket.memory_.used();
   const size_t peak = ticket.memory_.peak();
-  // Nothing spills below an eighth of a share, so a query that stays there has all that it wants.
-  const bool is_content = now_ - ticket.last_growth_ > patience_micros && peak < least_share_ / 8;
+  const bool is_content =
+      now_ - ticket.last_growth_ > patience_micros && peak < budget::content_query.of(least_share_);
   return is_content ? 2 * peak : std::max(peak, least_share_);
 }
 
@@ -111,7 +113,8 @@ void MemoryQueue::rebalance() {
   for (Ticket* ticket : admitted_) {
     const int64_t share =
         static_cast<int64_t>(ticket->claim_) + spare / std::max<int64_t>(moving, 1);
-    ticket->share_ = std::max(share, static_cast<int64_t>(least_share_ / 4));
+    ticket->share_ =
+        std::max(share, static_cast<int64_t>(budget::least_query_share.of(least_share_)));
     if (!ticket->is_admitted_.exchange(true)) ticket->admission_.notify_all();
   }
 }

@@ -1,5 +1,7 @@
 #include "common/vector/vector.h"
 
+#include <algorithm>
+
 #include "common/memory/buffer.h"
 #include "common/memory/unwritten.h"
 #include "common/vector/layout_dispatch.h"
@@ -13,7 +15,7 @@ constexpr uint64_t no_valid_slot = 0;
 struct ConstantSlot {
   Int128 slot = 0;
   std::byte padding[buffer_padding] = {};
-  std::string bytes;
+  Buffer bytes;
 };
 
 // A bitmap that had to be shifted, for values that stay where they are.
@@ -63,8 +65,13 @@ Vector Vector::flat(Type type, uint32_t size, const void* values, const uint64_t
 Vector Vector::constant(const Value& value, uint32_t size) {
   auto storage = std::make_shared<ConstantSlot>();
   if (value.type().layout() == Layout::String) {
-    storage->bytes = value.bytes();
-    *reinterpret_cast<StringRef*>(&storage->slot) = StringRef(storage->bytes);
+    std::string_view text = value.bytes();
+    if (text.size() > StringRef::max_inline) {
+      storage->bytes = Buffer(text.size());
+      std::ranges::copy(text, storage->bytes.as<char>());
+      text = {storage->bytes.as<char>(), text.size()};
+    }
+    *reinterpret_cast<StringRef*>(&storage->slot) = StringRef(text);
   } else {
     storage->slot = value.as<Int128>();
   }

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "common/memory/heap.h"
 #include "common/vector/vector_builder.h"
 #include "executor/operators/basic_operators.h"
 #include "executor/operators/input_columns.h"
@@ -135,6 +136,7 @@ class SetSource final : public Source {
   explicit SetSource(ExpandSpec spec) : spec_(std::move(spec)), expander_(spec_) {}
 
   Task<void> prepare() override {
+    const HeapWatch watch;
     expander_.push({{}, 1});
     ahead_ = read_batches(2);
     co_return;
@@ -180,6 +182,7 @@ class SetSource final : public Source {
   }
 
   std::optional<MorselIndex> claim(std::vector<Batch>& batches) {
+    const HeapWatch watch;
     const std::lock_guard lock(mutex_);
     batches = next_morsel_ == 0 ? std::move(ahead_) : read_batches(morsel_batches);
     if (batches.empty()) return std::nullopt;

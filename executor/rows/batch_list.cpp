@@ -73,14 +73,13 @@ class ListSource final : public Source {
   std::atomic<MorselIndex> next_morsel_ = 0;
 };
 
-// Makes the vector fit to be kept, and returns what it takes. A dictionary of strings stays one
-// unless it is large beside its rows; `last_entries` is the last that was kept and paid for.
-size_t prepare_to_keep(Vector& vector, std::shared_ptr<const Vector>& last_entries) {
+// What the vector will take once it is kept. A dictionary of strings stays one unless it is large
+// beside its rows; `last_entries` is the last that was kept and paid for.
+size_t bytes_to_keep(const Vector& vector, std::shared_ptr<const Vector>& last_entries) {
   const bool is_string = vector.layout() == Layout::String;
   if (vector.is_constant()) {
-    const Value value = vector.value_at(0);
-    vector = Vector::constant(value, vector.size());
-    return value.bytes().size() + vector.size() * layout_width(vector.layout());
+    const size_t text_bytes = is_string && !vector.is_null(0) ? vector.string_at(0).size() : 0;
+    return text_bytes + vector.size() * layout_width(vector.layout());
   }
   if (vector.is_dictionary() && is_string) {
     const size_t code_bytes = vector.size() * sizeof(uint32_t);
@@ -90,8 +89,14 @@ size_t prepare_to_keep(Vector& vector, std::shared_ptr<const Vector>& last_entri
       return code_bytes + last_entries->byte_size();
     }
   }
-  vector = is_string ? vector.compacted() : vector.flattened();
   return vector.byte_size();
+}
+
+// A copy that keeps nothing else alive, except for a dictionary whose entries are paid for.
+Vector copy_to_keep(const Vector& vector, const std::shared_ptr<const Vector>& paid_entries) {
+  if (vector.is_constant()) return Vector::constant(vector.value_at(0), vector.size());
+  if (vector.layout() != Layout::String) return vector.flattened();
+  return vector.is_dictionary() && vector.entries() == paid_entries ? vector : vector.compacted();
 }
 
 }  // namespace
@@ -101,11 +106,15 @@ void BatchList::add(Batch batch, MorselIndex morsel) {
   size_t total = sizeof(Entry);
   for (size_t i = 0; i < columns_.size(); ++i) {
     const size_t bytes =
-        allocated_for_vector(prepare_to_keep(batch.columns[i], columns_[i].last_entries));
+        allocated_for_vector(bytes_to_keep(batch.columns[i], columns_[i].last_entries));
     columns_[i].bytes += bytes;
     total += bytes;
   }
+  // Charged before it is copied, since any number of values may be sharing one string.
   charge_.add(total);
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    batch.columns[i] = copy_to_keep(batch.columns[i], columns_[i].last_entries);
+  }
   rows_ += batch.size;
   entries_.push_back({std::move(batch), morsel});
 }

@@ -17,7 +17,8 @@ class KeyCache {
   // Writes a number, which may be `null_row`, for each of `count` rows. A key always gets the same.
   using Lookup = std::function<void(std::span<const Vector> keys, uint32_t count, uint32_t* ids)>;
 
-  explicit KeyCache(MemoryPool& pool) : ids_(&pool) {}
+  explicit KeyCache(MemoryPool& pool)
+      : ids_(&pool), codes_(&pool), missed_(&pool), missed_ids_(&pool) {}
 
   // Has the effect of `lookup`, which it calls at most once: on all the rows, or on `missed_rows`.
   void find(std::span<const Vector> keys, uint32_t count, uint32_t* ids, const Lookup& lookup);

@@ -11,7 +11,12 @@ constexpr size_t slots_per_step = growth_step_bytes / sizeof(HashTable::Slot);
 }  // namespace
 
 KeyTable::KeyTable(std::span<const Type> types, MemoryPool& pool)
-    : pool_(pool), keys_(types, &pool), strings_(&pool), pending_(types, nullptr) {}
+    : pool_(pool),
+      keys_(types, &pool),
+      strings_(&pool),
+      pending_(types, &pool),
+      pending_hashes_(&pool),
+      new_rows_(&pool) {}
 
 void KeyTable::reserve(size_t size) {
   if (size <= capacity()) return;

@@ -1,5 +1,6 @@
 #include "executor/rows/spill_budget.h"
 
+#include "common/memory/memory_budget.h"
 #include "executor/spill/spill_file.h"
 
 namespace asofdb {
@@ -7,7 +8,9 @@ namespace asofdb {
 size_t spill_budget(const QueryContext& query) {
   if (query.spill_space == nullptr) return MemoryPool::unlimited;
   if (query.settings().debug_force_spill) return 0;
-  return query.memory_share() / (should_spill(query) ? 16 : 4);
+  const budget::Share share =
+      should_spill(query) ? budget::one_operator_when_short : budget::one_operator;
+  return share.of(query.memory_share());
 }
 
 }  // namespace asofdb

@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include "common/hash.h"
+#include "common/memory/memory_budget.h"
 #include "executor/spill/batch_bytes.h"
 #include "executor/spill/spill_space.h"
 
@@ -126,7 +127,8 @@ Task<std::vector<Batch>> SpillFile::read(SpillExtent extent) const {
 
 bool should_spill(const QueryContext& query) {
   if (query.spill_space == nullptr) return false;
-  return query.settings().debug_force_spill || query.memory.used() > query.memory_share() / 2;
+  return query.settings().debug_force_spill ||
+         query.memory.used() > budget::query_is_short.of(query.memory_share());
 }
 
 }  // namespace asofdb

@@ -2,15 +2,16 @@
 
 #include <algorithm>
 
+#include "common/memory/memory_budget.h"
+
 namespace asofdb {
 namespace {
 
 constexpr size_t waiting_bytes_per_worker = size_t{16} << 20;
-constexpr size_t waiting_share_of_memory = 8;
 
 size_t max_waiting_bytes(const QueryContext& query) {
   return std::min(waiting_bytes_per_worker * query.scheduler.worker_count(),
-                  query.memory_share() / waiting_share_of_memory);
+                  budget::rows_awaiting_order.of(query.memory_share()));
 }
 
 // Rows wait here and then for their block, and must not keep the columns that they came from.
@@ -58,10 +59,13 @@ std::unique_ptr<SinkState> OrderedSink::open() {
 }
 
 void OrderedSink::add(Batch batch, MorselIndex morsel) {
-  detach_from_source(batch);
+  // Charged before it is copied, since any number of values may be sharing one string.
   const size_t bytes = batch.byte_size();
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   waiting_bytes_.add(bytes);
+  lock.unlock();
+  detach_from_source(batch);
+  lock.lock();
   morsels_[morsel].batches.push_back({std::move(batch), bytes});
 }
 

@@ -1,54 +1,60 @@
 #include "functions/arrays/array_rows.h"
 
+#include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "common/types/nested/array.h"
 #include "functions/arrays/array_groups.h"
+#include "functions/registry/streamed_rows.h"
 
 namespace asofdb {
 namespace {
 
-decltype(SetFunction::open) open_computed(ComputeRows compute, Type result, bool is_strict) {
-  return [=, compute = std::move(compute)](std::span<const Vector> args, uint32_t row,
-                                           const FunctionContext& context) {
-    std::vector<Vector> one_row;
-    for (const Vector& arg : args) {
-      if (is_strict && arg.is_null(row)) return batch_cursor({});
-      one_row.push_back(arg.repeated(row, 1));
-    }
-    return batch_cursor(compute({one_row, 1, result, context}));
+// Rows numbered from 0 to `size`, which `read(begin, count)` makes a stretch at a time.
+template <typename Read>
+NextRows rows_by_index(uint32_t size, Read read) {
+  return [size, read = std::move(read), next = uint32_t{0}](uint32_t max_rows) mutable {
+    const uint32_t count = std::min(max_rows, size - next);
+    return count == 0 ? Batch() : Batch{read(std::exchange(next, next + count), count), count};
   };
 }
 
-Batch elements_of(const Vector& array) {
-  if (array.is_null(0)) return {};
-  const Vector elements = ArrayReader(array, 0).elements();
-  return {{elements}, elements.size()};
+NextRows elements_of(const Vector& array) {
+  const ArrayReader reader(array, 0);
+  // The vector is captured to keep the reader's bytes alive.
+  return rows_by_index(array.is_null(0) ? 0 : reader.size(),
+                       [array, reader](uint32_t begin, uint32_t count) {
+                         return std::vector{reader.elements(begin, count)};
+                       });
 }
 
-Batch subscripts_of(const ScalarCall& call) {
-  if (call.args[1].at<int32_t>(0) != 1) return {};
+NextRows subscripts_of(const ScalarCall& call) {
   const ArrayReader array(call.args[0], 0);
+  const uint32_t size = call.args[1].at<int32_t>(0) == 1 ? array.size() : 0;
   const bool is_reversed = call.args[2].at<int8_t>(0) != 0;
-  VectorBuilder out(TypeId::Int4, array.size());
-  for (uint32_t i = 0; i < array.size(); ++i) {
-    out.set<int32_t>(is_reversed ? array.size() - 1 - i : i, array.lower_bound() + i);
-  }
-  return {{out.finish()}, array.size()};
+  return rows_by_index(size, [=](uint32_t begin, uint32_t count) {
+    VectorBuilder out(TypeId::Int4, count);
+    for (uint32_t i = begin; i < begin + count; ++i) {
+      out.set<int32_t>(i - begin, array.lower_bound() + (is_reversed ? size - 1 - i : i));
+    }
+    return std::vector{out.finish()};
+  });
 }
 
-Batch numbered_elements(const ScalarCall& call) {
-  Batch rows = elements_of(call.args[0]);
-  VectorBuilder numbers(TypeId::Int4, rows.size);
-  std::iota(numbers.values<int32_t>(), numbers.values<int32_t>() + rows.size, 1);
-  rows.columns.push_back(numbers.finish());
-  return rows;
+NextRows numbered_elements(const ScalarCall& call) {
+  const ArrayReader array(call.args[0], 0);
+  return rows_by_index(array.size(), [array](uint32_t begin, uint32_t count) {
+    VectorBuilder numbers(TypeId::Int4, count);
+    std::iota(numbers.values<int32_t>(), numbers.values<int32_t>() + count, begin + 1);
+    return std::vector{array.elements(begin, count), numbers.finish()};
+  });
 }
 
 // information_schema's helper, which JDBC calls.
 void bind_expand_array(BoundCall& call, SetFunction& function) {
   const Type element = array_element_type(call.args[0]->type).without_typmod();
-  computed_rows(numbered_elements, {{"x", element}, {"n", TypeId::Int4}})(call, function);
+  streamed_rows(numbered_elements, {{"x", element}, {"n", TypeId::Int4}})(call, function);
 }
 
 double estimate_elements(std::span<const Value* const> args) {
@@ -60,11 +66,13 @@ double estimate_elements(std::span<const Value* const> args) {
 }  // namespace
 
 decltype(SetDefinition::bind) computed_rows(ComputeRows compute, std::vector<NamedType> columns) {
-  return [compute = std::move(compute), columns = std::move(columns)](BoundCall& call,
-                                                                      SetFunction& function) {
-    if (!columns.empty()) function.columns = columns;
-    function.open = open_computed(compute, call.result, true);
+  const auto open = [compute = std::move(compute)](const ScalarCall& call) {
+    const Batch rows = compute(call);
+    return rows_by_index(rows.size, [rows](uint32_t begin, uint32_t count) {
+      return rows.slice(begin, count).columns;
+    });
   };
+  return streamed_rows(open, std::move(columns));
 }
 
 void add_unnested_form(FunctionRegistry& registry, std::string_view name,
@@ -75,7 +83,7 @@ void add_unnested_form(FunctionRegistry& registry, std::string_view name,
     const auto bind = [scalar](BoundCall& call, SetFunction& set) {
       ScalarFunction function = scalar.function;
       if (scalar.bind) scalar.bind(call, function);
-      set.open = open_computed(
+      set.open = open_streamed(
           [kernel = function.kernel](const ScalarCall& one) { return elements_of(kernel(one)); },
           scalar.signature.result.type, function.is_strict);
     };
@@ -88,7 +96,7 @@ void register_array_rows(FunctionRegistry& registry) {
   registry.add_set_function(
       "unnest",
       {{{Pseudo::AnyArray}, Pseudo::AnyElement}, [](BoundCall& call, SetFunction& function) {
-         function.open = open_computed(
+         function.open = open_streamed(
              [](const ScalarCall& one) { return elements_of(one.args[0]); }, call.result, true);
          function.estimate_rows = estimate_elements;
        }});
@@ -96,7 +104,7 @@ void register_array_rows(FunctionRegistry& registry) {
   registry.add_set_function("generate_subscripts", {{.params = {Pseudo::AnyArray, Int4, Bool},
                                                      .result = Int4,
                                                      .defaults = {Value::boolean(false)}},
-                                                    computed_rows(subscripts_of)});
+                                                    streamed_rows(subscripts_of)});
 }
 
 }  // namespace asofdb

@@ -5,13 +5,13 @@
 
 #include "functions/registry/function_registry.h"
 
-// Set-returning functions whose rows all come from one value, and so can be computed at once.
+// Set-returning functions whose rows all come from one value.
 namespace asofdb {
 
 // Gets a call of one row, in which no argument is NULL.
 using ComputeRows = std::function<Batch(const ScalarCall& call)>;
 
-// For SetDefinition::bind. Without `columns`, there is the usual single one.
+// Like `streamed_rows`, for a function that computes all its rows at once.
 decltype(SetDefinition::bind) computed_rows(ComputeRows compute,
                                             std::vector<NamedType> columns = {});
 

@@ -1,7 +1,7 @@
 #include "common/types/nested/array.h"
 #include "common/types/text_form.h"
 #include "functions/arrays/array_groups.h"
-#include "functions/arrays/array_rows.h"
+#include "functions/registry/streamed_rows.h"
 #include "functions/strings/characters.h"
 #include "functions/strings/printed_arguments.h"
 
@@ -30,25 +30,58 @@ void set_joined_text(const ScalarCall& call, uint32_t row, VectorBuilder& out) {
 }
 
 // A NULL delimiter splits into characters, and an empty one not at all.
+class TextSplitter {
+ public:
+  TextSplitter(const ScalarCall& call, uint32_t row)
+      : rest_(optional_text(call.args[0], row).value_or("")),
+        delimiter_(optional_text(call.args[1], row)),
+        null_text_(optional_text(call.args[2], row)),
+        is_done_(rest_.empty()) {}
+
+  bool is_done() const { return is_done_; }
+
+  // Nothing for a part that stands for NULL.
+  std::optional<std::string_view> next() {
+    const std::string_view part = delimiter_ ? take_delimited() : take_character(rest_);
+    if (!delimiter_) is_done_ = rest_.empty();
+    return part == null_text_ ? std::nullopt : std::optional(part);
+  }
+
+ private:
+  std::string_view take_delimited() {
+    const size_t at = delimiter_->empty() ? rest_.npos : find_bytes(rest_, *delimiter_);
+    const std::string_view part = rest_.substr(0, at);
+    is_done_ = at == rest_.npos;
+    if (!is_done_) rest_.remove_prefix(at + delimiter_->size());
+    return part;
+  }
+
+  std::string_view rest_;
+  std::optional<std::string_view> delimiter_;
+  std::optional<std::string_view> null_text_;
+  bool is_done_;
+};
+
 void set_split_text(const ScalarCall& call, uint32_t row, VectorBuilder& out) {
   if (call.args[0].is_null(row)) return out.set_null(row);
-  std::string_view text = call.args[0].string_at(row);
-  const std::optional<std::string_view> delimiter = optional_text(call.args[1], row);
-  const std::optional<std::string_view> null_text = optional_text(call.args[2], row);
   ArrayWriter writer(TypeId::Text);
-  const auto add = [&](std::string_view part) {
-    part == null_text ? writer.add_null() : writer.add_string(part);
-  };
-  if (!delimiter) {
-    while (!text.empty()) add(take_character(text));
-  } else if (!text.empty()) {
-    for (size_t at; !delimiter->empty() && (at = find_bytes(text, *delimiter)) != text.npos;) {
-      add(text.substr(0, at));
-      text.remove_prefix(at + delimiter->size());
-    }
-    add(text);
+  for (TextSplitter splitter(call, row); !splitter.is_done();) {
+    const std::optional<std::string_view> part = splitter.next();
+    part ? writer.add_string(*part) : writer.add_null();
   }
   out.set_string(row, writer.finish());
+}
+
+NextRows split_text_rows(const ScalarCall& call) {
+  return [splitter = TextSplitter(call, 0)](uint32_t max_rows) mutable {
+    std::vector<std::optional<std::string_view>> parts;
+    while (parts.size() < max_rows && !splitter.is_done()) parts.push_back(splitter.next());
+    if (parts.empty()) return Batch();
+    VectorBuilder out(TypeId::Text, parts.size());
+    for (uint32_t i = 0; i < parts.size(); ++i)
+      parts[i] ? out.set_string(i, *parts[i]) : out.set_null(i);
+    return Batch{{out.finish()}, static_cast<uint32_t>(parts.size())};
+  };
 }
 
 }  // namespace
@@ -67,7 +100,10 @@ void register_array_text(FunctionRegistry& registry) {
                   generic_kernel(set_split_text))
       .accepts_nulls()
       .with_defaults({Value::null(Text)});
-  add_unnested_form(registry, "string_to_table", "string_to_array");
+  registry.add_set_function(
+      "string_to_table",
+      {{.params = {Text, Text, Text}, .result = Text, .defaults = {Value::null(Text)}},
+       streamed_rows(split_text_rows, {}, false)});
 }
 
 }  // namespace asofdb

@@ -39,7 +39,7 @@ class TimestampSeries final : public SetCursor {
 std::unique_ptr<SetCursor> open_timestamp_series(std::span<const Vector> args, uint32_t row,
                                                  const FunctionContext& context) {
   if (std::ranges::any_of(args, [row](const Vector& arg) { return arg.is_null(row); })) {
-    return batch_cursor({});
+    return empty_cursor();
   }
   const auto step = args[2].at<Interval>(row);
   if (interval_span(step) == 0) {

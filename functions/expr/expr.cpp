@@ -2,14 +2,10 @@
 
 #include <algorithm>
 
-#include "common/memory/heap.h"
-
 namespace asofdb {
 namespace {
 
-// Whatever makes a plan large also makes expressions, so this is where its size is checked.
 ExprPtr shared(Expr expr) {
-  HeapMeter::settle();
   return std::make_shared<const Expr>(std::move(expr));
 }
 

@@ -1,7 +1,7 @@
 #include "common/types/nested/array.h"
-#include "functions/arrays/array_rows.h"
 #include "functions/json/json_form.h"
 #include "functions/json/json_groups.h"
+#include "functions/registry/streamed_rows.h"
 
 // Reading parts of json and jsonb. A function whose result is text gives the part as text.
 namespace asofdb {
@@ -70,28 +70,48 @@ void require_kind(const JsonForm& form, std::string_view value, JsonKind wanted,
   throw SqlError(SqlState::InvalidParameterValue, "cannot {} {}", action, found);
 }
 
-Batch element_rows(const JsonForm& form, const ScalarCall& call) {
+Vector vector_of_parts(const JsonForm& form, Type type, std::span<const std::string_view> parts) {
+  VectorBuilder values(type, parts.size());
+  for (uint32_t i = 0; i < parts.size(); ++i) set_part(form, parts[i], values, i);
+  return values.finish();
+}
+
+NextRows element_rows(const JsonForm& form, const ScalarCall& call) {
   const std::string_view array = call.args[0].string_at(0);
   require_kind(form, array, JsonKind::Array, "extract elements from");
-  const std::vector<std::string_view> elements = form.elements(array);
-  VectorBuilder values(call.result, elements.size());
-  for (uint32_t i = 0; i < elements.size(); ++i) set_part(form, elements[i], values, i);
-  return {{values.finish()}, static_cast<uint32_t>(elements.size())};
+  return [&form, array, type = call.result, position = size_t{0}](uint32_t max_rows) mutable {
+    std::vector<std::string_view> elements;
+    while (elements.size() < max_rows) {
+      const Part element = form.next_element(array, position);
+      if (!element) break;
+      elements.push_back(*element);
+    }
+    if (elements.empty()) return Batch();
+    return Batch{{vector_of_parts(form, type, elements)}, static_cast<uint32_t>(elements.size())};
+  };
 }
 
 // The keys, and the values too if they have a type.
-Batch member_rows(const JsonForm& form, std::optional<TypeId> value_type, const ScalarCall& call) {
+NextRows member_rows(const JsonForm& form, std::optional<TypeId> value_type,
+                     const ScalarCall& call) {
   const std::string_view object = call.args[0].string_at(0);
   require_kind(form, object, JsonKind::Object, "extract keys from");
-  const std::vector<JsonMember> members = form.members(object);
-  VectorBuilder keys(TypeId::Text, members.size());
-  for (uint32_t i = 0; i < members.size(); ++i) keys.set_string(i, members[i].key);
-  Batch rows{{keys.finish()}, static_cast<uint32_t>(members.size())};
-  if (!value_type) return rows;
-  VectorBuilder values(*value_type, members.size());
-  for (uint32_t i = 0; i < members.size(); ++i) set_part(form, members[i].value, values, i);
-  rows.columns.push_back(values.finish());
-  return rows;
+  return [&form, object, value_type, position = size_t{0}](uint32_t max_rows) mutable {
+    std::vector<std::string> keys;
+    std::vector<std::string_view> values;
+    while (keys.size() < max_rows) {
+      std::optional<JsonMember> member = form.next_member(object, position);
+      if (!member) break;
+      keys.push_back(std::move(member->key));
+      values.push_back(member->value);
+    }
+    if (keys.empty()) return Batch();
+    VectorBuilder key_column(TypeId::Text, keys.size());
+    for (uint32_t i = 0; i < keys.size(); ++i) key_column.set_string(i, keys[i]);
+    Batch rows{{key_column.finish()}, static_cast<uint32_t>(keys.size())};
+    if (value_type) rows.columns.push_back(vector_of_parts(form, *value_type, values));
+    return rows;
+  };
 }
 
 // The functions that come in two forms, of which the one that gives text ends in `_text`.
@@ -112,10 +132,10 @@ void add_part_functions(FunctionRegistry& registry, const JsonForm& form, bool a
   registry.add_set_function(
       name("_array_elements"),
       {{{json}, result},
-       computed_rows(std::bind_front(element_rows, std::cref(form)), {{"value", result}})});
+       streamed_rows(std::bind_front(element_rows, std::cref(form)), {{"value", result}})});
   registry.add_set_function(name("_each"),
                             {{{json}, Record},
-                             computed_rows(std::bind_front(member_rows, std::cref(form), result),
+                             streamed_rows(std::bind_front(member_rows, std::cref(form), result),
                                            {{"key", Text}, {"value", result}})});
 }
 
@@ -128,7 +148,7 @@ void register_json_access(FunctionRegistry& registry, const JsonForm& form) {
   const TypeId json = form.type();
   registry.add_set_function(
       form.name() + "_object_keys",
-      {{{json}, Text}, computed_rows(std::bind_front(member_rows, std::cref(form), std::nullopt))});
+      {{{json}, Text}, streamed_rows(std::bind_front(member_rows, std::cref(form), std::nullopt))});
   registry
       .add_scalar(form.name() + "_typeof", {{json}, Text},
                   [&form](std::string_view value) { return json_kind_name(form.kind(value)); })
@@ -136,7 +156,7 @@ void register_json_access(FunctionRegistry& registry, const JsonForm& form) {
   registry.add_scalar(form.name() + "_array_length", {{json}, Int4},
                       [&form](std::string_view value) -> int32_t {
                         require_kind(form, value, JsonKind::Array, "get array length of");
-                        return form.elements(value).size();
+                        return form.element_count(value);
                       });
 }
 

@@ -121,14 +121,14 @@ void append_without_null_fields(const JsonForm& form, std::string_view value, st
   std::string_view separator;
   out += kind == JsonKind::Array ? '[' : '{';
   if (kind == JsonKind::Array) {
-    for (const std::string_view element : form.elements(value)) {
-      append_without_null_fields(form, element, out += std::exchange(separator, ","));
+    for (size_t position = 0; const auto element = form.next_element(value, position);) {
+      append_without_null_fields(form, *element, out += std::exchange(separator, ","));
     }
   } else {
-    for (const JsonMember& member : form.members(value)) {
-      if (form.kind(member.value) == JsonKind::Null) continue;
-      append_json_string(member.key, out += std::exchange(separator, ","));
-      append_without_null_fields(form, member.value, out += ':');
+    for (size_t position = 0; const auto member = form.next_member(value, position);) {
+      if (form.kind(member->value) == JsonKind::Null) continue;
+      append_json_string(member->key, out += std::exchange(separator, ","));
+      append_without_null_fields(form, member->value, out += ':');
     }
   }
   out += kind == JsonKind::Array ? ']' : '}';

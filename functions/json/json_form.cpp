@@ -20,27 +20,39 @@ class TextForm final : public JsonForm {
  public:
   TypeId type() const override { return TypeId::Json; }
   JsonKind kind(std::string_view value) const override { return json_kind(value); }
-  std::vector<std::string_view> elements(std::string_view array) const override {
-    return json_elements(array);
+
+  Part next_element(std::string_view array, size_t& position) const override {
+    return next_json_part(array, position);
   }
-  std::vector<JsonMember> members(std::string_view object) const override {
-    return json_members(object);
+
+  std::optional<JsonMember> next_member(std::string_view object, size_t& position) const override {
+    const Part key = next_json_part(object, position);
+    if (!key) return std::nullopt;
+    return JsonMember{json_unquote(*key), *next_json_part(object, position)};
+  }
+
+  size_t element_count(std::string_view array) const override {
+    size_t count = 0;
+    for (size_t position = 0; next_json_part(array, position);) ++count;
+    return count;
   }
 
   Part field(std::string_view value, std::string_view key) const override {
     if (kind(value) != JsonKind::Object) return std::nullopt;
     Part last;
-    for (const JsonMember& member : members(value)) {
-      if (member.key == key) last = member.value;
+    for (size_t position = 0; const auto member = next_member(value, position);) {
+      if (member->key == key) last = member->value;
     }
     return last;
   }
 
   Part element(std::string_view value, int64_t index) const override {
     if (kind(value) != JsonKind::Array) return std::nullopt;
-    const std::vector<std::string_view> all = elements(value);
-    const std::optional<size_t> position = position_from_either_end(index, all.size());
-    return position ? Part(all[*position]) : std::nullopt;
+    if (index < 0) index += static_cast<int64_t>(element_count(value));
+    for (size_t position = 0; const Part part = next_json_part(value, position);) {
+      if (index-- == 0) return part;
+    }
+    return std::nullopt;
   }
 
   std::optional<std::string> as_text(std::string_view value) const override {
@@ -57,21 +69,19 @@ class BinaryForm final : public JsonForm {
   TypeId type() const override { return TypeId::Jsonb; }
   JsonKind kind(std::string_view value) const override { return Jsonb(value).kind(); }
 
-  std::vector<std::string_view> elements(std::string_view bytes) const override {
+  Part next_element(std::string_view bytes, size_t& position) const override {
     const Jsonb array(bytes);
-    std::vector<std::string_view> all(array.size());
-    for (uint32_t i = 0; i < all.size(); ++i) all[i] = array.at(i).bytes();
-    return all;
+    return position < array.size() ? Part(array.at(position++).bytes()) : std::nullopt;
   }
 
-  std::vector<JsonMember> members(std::string_view bytes) const override {
+  std::optional<JsonMember> next_member(std::string_view bytes, size_t& position) const override {
     const Jsonb object(bytes);
-    std::vector<JsonMember> all(object.size());
-    for (uint32_t i = 0; i < all.size(); ++i) {
-      all[i] = {std::string(object.key_at(i)), object.at(i).bytes()};
-    }
-    return all;
+    if (position == object.size()) return std::nullopt;
+    const uint32_t index = position++;
+    return JsonMember{std::string(object.key_at(index)), object.at(index).bytes()};
   }
+
+  size_t element_count(std::string_view bytes) const override { return Jsonb(bytes).size(); }
 
   Part field(std::string_view value, std::string_view key) const override {
     const std::optional<Jsonb> found = Jsonb(value).find(key);

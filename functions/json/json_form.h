@@ -3,7 +3,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "common/type.h"
 #include "common/types/nested/json.h"
@@ -21,9 +20,12 @@ class JsonForm {
   std::string name() const { return Type(type()).name(); }
 
   virtual JsonKind kind(std::string_view value) const = 0;
-  // Of an array, and of an object.
-  virtual std::vector<std::string_view> elements(std::string_view array) const = 0;
-  virtual std::vector<JsonMember> members(std::string_view object) const = 0;
+  // The parts of an array, and of an object, one by one. `position` starts at zero.
+  virtual std::optional<std::string_view> next_element(std::string_view array,
+                                                       size_t& position) const = 0;
+  virtual std::optional<JsonMember> next_member(std::string_view object,
+                                                size_t& position) const = 0;
+  virtual size_t element_count(std::string_view array) const = 0;
   // Empty if the value is of another kind, or has no such part. A negative index counts from the
   // end.
   virtual std::optional<std::string_view> field(std::string_view value,

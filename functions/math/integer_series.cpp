@@ -41,7 +41,7 @@ template <typename T>
 std::unique_ptr<SetCursor> open_integer_series(std::span<const Vector> args, uint32_t row,
                                                const FunctionContext&) {
   if (std::ranges::any_of(args, [row](const Vector& arg) { return arg.is_null(row); })) {
-    return batch_cursor({});
+    return empty_cursor();
   }
   const T step = args[2].at<T>(row);
   if (step == 0) throw SqlError(SqlState::InvalidParameterValue, "step size cannot equal zero");

@@ -38,7 +38,7 @@ class NumericSeries final : public SetCursor {
 std::unique_ptr<SetCursor> open_numeric_series(std::span<const Vector> args, uint32_t row,
                                                const FunctionContext& context) {
   if (std::ranges::any_of(args, [row](const Vector& arg) { return arg.is_null(row); })) {
-    return batch_cursor({});
+    return empty_cursor();
   }
   const auto finite = [&](size_t arg, std::string_view role) {
     Numeric value = numeric_at(args[arg], row);

@@ -24,20 +24,9 @@ Definition& add_overload(FunctionRegistry::Overloads<Definition>& overloads, std
   return list.emplace_back(std::move(definition));
 }
 
-class BatchCursor final : public SetCursor {
+class EmptyCursor final : public SetCursor {
  public:
-  explicit BatchCursor(Batch rows) : rows_(std::move(rows)) {}
-
-  Batch next(uint32_t max_rows) override {
-    const uint32_t count = std::min(max_rows, rows_.size - position_);
-    if (count == 0) return {};
-    position_ += count;
-    return rows_.slice(position_ - count, count);
-  }
-
- private:
-  Batch rows_;
-  uint32_t position_ = 0;
+  Batch next(uint32_t /*max_rows*/) override { return {}; }
 };
 
 }  // namespace
@@ -159,8 +148,8 @@ const CastDefinition* FunctionRegistry::find_cast(TypeId from, TypeId to) const 
   return found == casts_.end() ? nullptr : &found->second;
 }
 
-std::unique_ptr<SetCursor> batch_cursor(Batch rows) {
-  return std::make_unique<BatchCursor>(std::move(rows));
+std::unique_ptr<SetCursor> empty_cursor() {
+  return std::make_unique<EmptyCursor>();
 }
 
 }  // namespace asofdb

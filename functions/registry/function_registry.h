@@ -149,7 +149,7 @@ class FunctionRegistry {
   Casts casts_;
 };
 
-// A cursor over rows that are already computed. An empty batch gives no rows.
-std::unique_ptr<SetCursor> batch_cursor(Batch rows);
+// A cursor that gives no rows.
+std::unique_ptr<SetCursor> empty_cursor();
 
 }  // namespace asofdb

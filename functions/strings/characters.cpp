@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "common/error.h"
+#include "common/memory/heap.h"
 #include "common/types/bytes.h"
 #include "common/vector/string_ref.h"
 
@@ -70,7 +71,7 @@ size_t find_bytes(std::string_view text, std::string_view wanted, size_t from) {
 
 std::string& result_buffer() {
   constexpr size_t max_kept_bytes = 1 << 20;
-  thread_local std::string buffer;
+  std::string& buffer = thread_scratch();
   if (buffer.capacity() > max_kept_bytes) std::string().swap(buffer);
   buffer.clear();
   return buffer;

@@ -89,7 +89,7 @@ class Binding {
   void infer_parameter(uint32_t number, Type type);
   Value read_time_literal(const Expr& literal, Type type);
 
-  HeapMeter meter_;
+  HeapWatch watch_;
   BindParameters parameters_;
   const Settings time_settings_;
   std::shared_ptr<CatalogContext> stored_text_catalog_;

@@ -111,11 +111,13 @@ Task<StatementScope> begin_writing(SessionContext& session, const pg_query::Rang
 PlannedQuery finish_planning(SessionContext& session, BoundStatement bound, StatementScope scope,
                              PlanningOptions options) {
   const QueryEnvironment environment = environment_for(session, bound, scope, options.will_run);
-  const HeapWatch watch;
-  const HeapMeter meter;
+  HeapWatch watch;
   optimize(bound.plan,
            {session.engine().functions(), scope.functions, options.trace, options.is_for_explain});
-  return {std::make_shared<const Plan>(std::move(bound.plan)), std::move(scope), environment};
+  // Folded constants can make a plan as large as the rows that it yields.
+  const auto charged =
+      std::make_shared<std::pair<Plan, MemoryCharge>>(std::move(bound.plan), watch.take_charge());
+  return {{charged, &charged->first}, std::move(scope), environment};
 }
 
 Task<PlannedQuery> plan_statement(Invocation call, PlanningOptions options) {

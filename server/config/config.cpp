@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "common/error.h"
+#include "common/memory/memory_budget.h"
 #include "common/types/ascii.h"
 #include "server/config/config_file.h"
 #include "server/config/machine.h"
@@ -161,7 +162,10 @@ Config load_config(const ConfigSources& sources) {
   assign_keys(config, sources.flags, "the command line");
   check_tls_keys(config);
   if (config.threads == 0) config.threads = usable_cores();
-  if (config.memory_limit == 0) config.memory_limit = (usable_memory() / 5 * 4) >> 20 << 20;
+  if (config.memory_limit == 0) {
+    config.memory_limit =
+        static_cast<int64_t>(budget::default_limit.of(usable_memory()) >> 20 << 20);
+  }
   return config;
 }
 

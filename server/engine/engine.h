@@ -5,6 +5,7 @@
 
 #include "catalog/transaction/instance.h"
 #include "common/async/thread_pool.h"
+#include "common/memory/memory_budget.h"
 #include "common/memory/memory_queue.h"
 #include "executor/formats/file_access.h"
 #include "executor/spill/spill_space.h"
@@ -58,7 +59,7 @@ class Engine {
   const int64_t start_time_;
   EngineCounters counters_;
   MemoryPool memory_;
-  MemoryPool named_object_memory_{memory_, memory_.limit() / 4};
+  MemoryPool named_object_memory_{memory_, budget::named_objects.of(memory_.limit())};
   MemoryQueue memory_queue_;
   SpillSpace spill_space_;
   ThreadPool workers_;

@@ -41,6 +41,10 @@ Task<uint64_t> Cursor::read(uint64_t limit, std::shared_ptr<const RowEncoder> en
       is_past_end_ = !chunk;
       if (!chunk) break;
       position_ += chunk->rows;
+      // A slow client may keep the chunk here for any time. A small one is not worth failing for.
+      constexpr size_t least_charged_bytes = size_t{1} << 20;
+      MemoryCharge charge(session_.engine().memory());
+      if (chunk->bytes.size() >= least_charged_bytes) charge.add(chunk->bytes.capacity());
       co_await consume(*chunk);
     }
     co_return position_ - start;

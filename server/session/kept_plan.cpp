@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/memory/memory_budget.h"
 #include "functions/expr/expr_analysis.h"
 #include "planner/plan/plan_analysis.h"
 #include "planner/plan/plan_edit.h"
@@ -47,10 +48,9 @@ std::shared_ptr<const BoundStatement> KeptPlan::get(Circumstances now,
   return bound;
 }
 
-// Plans are only a saving, so they leave half of the pool to the statements themselves.
 void KeptPlan::keep(std::shared_ptr<const BoundStatement> bound, Circumstances now) {
   const size_t bytes = plan_bytes(bound->plan);
-  if (memory_.used() + bytes > memory_.limit() / 2) return;
+  if (memory_.used() + bytes > budget::kept_plans.of(memory_.limit())) return;
   const auto charge = std::make_shared<MemoryCharge>(memory_);
   try {
     charge->add(bytes);

@@ -6,6 +6,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "common/memory/heap.h"
+
 namespace asofdb {
 
 struct BlockCache::State {
@@ -76,6 +78,7 @@ std::shared_ptr<const ColumnData> BlockCache::find(Key key) {
 std::shared_ptr<const ColumnData> BlockCache::insert(Key key, OpenedColumn column) {
   const size_t bytes = column.memory_bytes;
   if (bytes > state_->capacity) return column.data;
+  const UnwatchedHeap unwatched;
   State::Entries added = {{key, column}};
   State::Entries removed;
   const std::lock_guard lock(state_->mutex);

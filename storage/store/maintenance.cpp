@@ -2,7 +2,12 @@
 
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
 #include <chrono>
+#include <utility>
+#include <vector>
+
+#include "common/memory/memory_budget.h"
 
 namespace asofdb {
 namespace {
@@ -19,13 +24,31 @@ void log_failure(const std::exception_ptr& failure) {
 
 }  // namespace
 
-Maintenance::Maintenance(const StoreOptions& options, DataDirectory& directory, BlockFiles& files,
-                         Committer& committer, const std::atomic<uint64_t>& next_id)
+std::set<Oid> tails_to_seal(const StoreState& state, uint64_t max_bytes) {
+  std::vector<std::pair<uint64_t, Oid>> tails;
+  uint64_t total = 0;
+  for (const auto& [id, table] : state.tables) {
+    total += tails.emplace_back(unsealed_bytes(*table.version), id).first;
+  }
+  std::set<Oid> largest;
+  if (total <= max_bytes) return largest;
+  for (std::ranges::sort(tails); total > max_bytes / 2; tails.pop_back()) {
+    total -= tails.back().first;
+    largest.insert(tails.back().second);
+  }
+  return largest;
+}
+
+Maintenance::Maintenance(const StoreOptions& options, size_t memory_limit, DataDirectory& directory,
+                         BlockFiles& files, Committer& committer,
+                         const std::atomic<uint64_t>& next_id)
     : directory_(directory),
       files_(files),
       committer_(committer),
       next_id_(next_id),
-      checkpoint_log_bytes_(options.checkpoint_log_bytes) {
+      checkpoint_log_bytes_(
+          std::min<uint64_t>(options.checkpoint_log_bytes, budget::log_to_replay.of(memory_limit))),
+      max_unsealed_bytes_(budget::unsealed_rows.of(memory_limit)) {
   if (options.background_maintenance) thread_ = std::thread([this] { run(); });
 }
 
@@ -70,7 +93,9 @@ void Maintenance::do_what_is_due() {
   const CompactionLevel level = is_log_long       ? CompactionLevel::AllTails
                                 : is_routine_pass ? CompactionLevel::Routine
                                                   : CompactionLevel::LongTails;
-  const std::exception_ptr failure = compact_tables(level);
+  const std::set<Oid> sealed = tails_to_seal(*committer_.state(), max_unsealed_bytes_);
+  const std::exception_ptr failure = compact_tables(
+      [&](Oid id) { return sealed.contains(id) ? CompactionLevel::AllTails : level; });
   if (is_log_long || is_checkpoint_unfinished_ ||
       (is_routine_pass && committer_.holds_unused_blocks())) {
     write_checkpoint();
@@ -81,7 +106,9 @@ void Maintenance::do_what_is_due() {
 void Maintenance::checkpoint(const std::set<Oid>& vacuumed) {
   const std::lock_guard lock(work_mutex_);
   files_.remove_discarded();
-  const std::exception_ptr failure = compact_tables(CompactionLevel::AllTails, vacuumed);
+  const std::exception_ptr failure = compact_tables([&](Oid id) {
+    return vacuumed.contains(id) ? CompactionLevel::Vacuum : CompactionLevel::AllTails;
+  });
   write_checkpoint();
   if (failure) std::rethrow_exception(failure);
 }
@@ -103,8 +130,8 @@ void Maintenance::close() {
 
 // A table that cannot be compacted, being damaged or too large for the space left, must not keep
 // the others from it, nor the checkpoint that frees space. So the first failure is returned.
-std::exception_ptr Maintenance::compact_tables(CompactionLevel level,
-                                               const std::set<Oid>& vacuumed) {
+std::exception_ptr Maintenance::compact_tables(
+    const std::function<CompactionLevel(Oid)>& level_of) {
   std::vector<Oid> ids;
   for (const auto state = committer_.state(); const auto& [id, table] : state->tables) {
     ids.push_back(id);
@@ -112,7 +139,7 @@ std::exception_ptr Maintenance::compact_tables(CompactionLevel level,
   std::exception_ptr failure;
   for (const Oid id : ids) {
     try {
-      compact_table(id, vacuumed.contains(id) ? CompactionLevel::Vacuum : level);
+      compact_table(id, level_of(id));
     } catch (...) {
       if (!failure) failure = std::current_exception();
     }

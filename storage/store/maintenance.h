@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <condition_variable>
+#include <functional>
 #include <mutex>
 #include <set>
 #include <thread>
@@ -12,12 +13,16 @@
 
 namespace asofdb {
 
+// None while all tails together take at most `max_bytes`. Otherwise the tables with the largest,
+// until half of that is left, so that sealing does not fall due again with the next commit.
+std::set<Oid> tails_to_seal(const StoreState& state, uint64_t max_bytes);
+
 // Compaction, checkpoints and the removal of files, one at a time: when asked, and on a thread of
 // its own as they fall due. Thread-safe.
 class Maintenance {
  public:
-  Maintenance(const StoreOptions& options, DataDirectory& directory, BlockFiles& files,
-              Committer& committer, const std::atomic<uint64_t>& next_id);
+  Maintenance(const StoreOptions& options, size_t memory_limit, DataDirectory& directory,
+              BlockFiles& files, Committer& committer, const std::atomic<uint64_t>& next_id);
   Maintenance(const Maintenance&) = delete;
   Maintenance& operator=(const Maintenance&) = delete;
   ~Maintenance();
@@ -33,7 +38,8 @@ class Maintenance {
   void run();
   void stop_thread();
   void do_what_is_due();
-  std::exception_ptr compact_tables(CompactionLevel level, const std::set<Oid>& vacuumed = {});
+  // Each table at the level that `level_of` gives for it.
+  std::exception_ptr compact_tables(const std::function<CompactionLevel(Oid)>& level_of);
   void compact_table(Oid id, CompactionLevel level);
   void write_checkpoint();
 
@@ -42,6 +48,7 @@ class Maintenance {
   Committer& committer_;
   const std::atomic<uint64_t>& next_id_;
   uint64_t checkpoint_log_bytes_;
+  uint64_t max_unsealed_bytes_;
   std::atomic<uint64_t> checkpoint_count_ = 0;
 
   std::mutex work_mutex_;

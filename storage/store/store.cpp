@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "common/memory/memory_budget.h"
 #include "storage/records/commit_codec.h"
 
 namespace asofdb {
@@ -49,9 +50,10 @@ Store::Store(const StoreOptions& options, const MetadataSeed& seed, Scheduler& s
       lock_(create_and_lock(directory_)),
       backup_files_(real_file_system(options)),
       memory_(memory),
-      files_(directory_, &scheduler, memory,
-             options.cache_bytes != 0 ? options.cache_bytes : memory.limit() / 4 * 3,
-             options.debug_block_rows != 0 ? options.debug_block_rows : max_block_rows),
+      files_(
+          directory_, &scheduler, memory,
+          options.cache_bytes != 0 ? options.cache_bytes : budget::block_cache.of(memory.limit()),
+          options.debug_block_rows != 0 ? options.debug_block_rows : max_block_rows),
       is_in_memory_(options.directory.empty()) {
   was_created_ = !holds_store(directory_);
   if (was_created_) {
@@ -67,7 +69,7 @@ Store::Store(const StoreOptions& options, const MetadataSeed& seed, Scheduler& s
   directory_.create_folders();
   committer_.emplace(directory_, std::move(recovered), memory_);
   files_.remove_unknown();
-  maintenance_.emplace(options, directory_, files_, *committer_, next_id_);
+  maintenance_.emplace(options, memory.limit(), directory_, files_, *committer_, next_id_);
   memory_.set_reclaimer([this](size_t bytes) { files_.cache().reclaim(bytes); });
 }
 

@@ -15,10 +15,10 @@ struct StoreOptions {
   std::string directory;
   // Null for the operating system's.
   std::shared_ptr<FileSystem> file_system;
-  // The most that cached columns may take. Zero means three quarters of the memory limit; they
+  // The most that cached columns may take. Zero means their share of the memory limit; they
   // give way to queries in any case.
   size_t cache_bytes = 0;
-  // A checkpoint starts once the log has grown by this much.
+  // A checkpoint starts once the log has grown by this much, or by its share of the memory limit.
   uint64_t checkpoint_log_bytes = uint64_t{32} << 20;
   // Without it, checkpoints and compaction run only when asked for, and at a clean stop.
   bool background_maintenance = true;

@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <array>
 
+#include "common/memory/memory_budget.h"
+
 namespace asofdb {
 namespace {
-
-// Several workers must be able to hold a block each.
-constexpr size_t block_share_of_memory = 16;
 
 std::string_view bytes_of(const Buffer& buffer) {
   return {buffer.as<char>(), buffer.size()};
@@ -128,7 +127,7 @@ BlockFiles::BlockFiles(DataDirectory& directory, Scheduler* scheduler, MemoryPoo
       scheduler_(scheduler),
       cache_(memory, cache_bytes),
       cache_bytes_(cache_bytes),
-      limits_{block_rows, std::min(max_block_raw_bytes, memory.limit() / block_share_of_memory)} {}
+      limits_{block_rows, std::min(max_block_raw_bytes, budget::one_block.of(memory.limit()))} {}
 
 StoredBlockPtr BlockFiles::write(EncodedBlock block, bool is_temporary) {
   directory_.require_writable();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/memory/memory_budget.h"
 #include "common/vector/vector_builder.h"
 #include "storage/table/compaction.h"
 
@@ -11,8 +12,6 @@ namespace {
 // Fewer rows than this share of a block cost less in the log than in a file of their own.
 constexpr uint32_t tail_share_of_block = 8;
 constexpr uint32_t sparse_batch_rows = 256;
-// Of the statement's memory limit, for all the blocks that are under way.
-constexpr size_t running_share_of_memory = 8;
 
 }  // namespace
 
@@ -50,7 +49,7 @@ Task<void> BulkAppender::append(Batch rows) {
 
 Task<void> BulkAppender::start_block() {
   if (!progress_) progress_ = std::make_shared<Progress>(files_.scheduler());
-  const size_t affordable = statement_memory_.limit() / running_share_of_memory /
+  const size_t affordable = budget::blocks_being_written.of(statement_memory_.limit()) /
                             std::max<size_t>(pending_.charge.bytes(), 1);
   // More than one for each worker, as some are waiting for the disk.
   const size_t wanted = files_.scheduler().worker_count() + 2;

@@ -63,6 +63,14 @@ TableSegmentPtr write_pieces(const std::vector<BlockPiece>& pieces, const TableV
 
 }  // namespace
 
+uint64_t unsealed_bytes(const TableVersion& table) {
+  uint64_t bytes = 0;
+  for (const TableSegmentPtr& segment : table.segments()) {
+    if (segment->tail()) bytes += segment->tail()->memory_bytes();
+  }
+  return bytes;
+}
+
 std::vector<TableSegments> plan_compaction(const TableVersion& table, CompactionLevel level,
                                            BlockLimits limits) {
   const TableSegments segments = table.segments();

@@ -15,6 +15,9 @@ enum class CompactionLevel : uint8_t {
   Vacuum,     // rewrite every block that has a deleted row
 };
 
+// The memory that sealing the table's tail would free.
+uint64_t unsealed_bytes(const TableVersion& table);
+
 // The runs of adjacent segments that are worth rewriting.
 std::vector<TableSegments> plan_compaction(const TableVersion& table, CompactionLevel level,
                                            BlockLimits limits);

@@ -81,6 +81,13 @@ std::shared_ptr<const TailRows> TailRows::extended(const Batch& rows) const {
   return std::make_shared<TailRows>(chunk_, chunk_->size, raw_bytes() + bytes);
 }
 
+uint64_t TailRows::memory_bytes() const {
+  uint64_t row_width = 0;
+  for (const StoredColumn& column : *columns()) row_width += column.type.width();
+  const uint64_t null_flags = uint64_t{chunk_->capacity} * columns()->size();
+  return raw_bytes() + (chunk_->capacity - row_count()) * row_width + null_flags;
+}
+
 Vector TailRows::values(size_t column) const {
   const Chunk::Column& stored = chunk_->columns[column];
   const Type type = (*columns())[column].type;

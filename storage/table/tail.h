@@ -29,6 +29,8 @@ class TailRows final : public RowSource {
   std::shared_ptr<const TailRows> extended(const Batch& rows) const;
 
   Vector values(size_t column) const;
+  // Includes the room for further rows.
+  uint64_t memory_bytes() const;
 
   uint64_t stored_bytes() const override { return raw_bytes(); }
   const ColumnStats& stats(size_t column) const override;

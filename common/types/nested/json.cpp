@@ -7,31 +7,6 @@
 namespace asofdb {
 namespace {
 
-// The text between a valid container's own commas and colons.
-std::vector<std::string_view> split_json_container(std::string_view json) {
-  json = json_trimmed(json);
-  const std::string_view body = json_trimmed(json.substr(1, json.size() - 2));
-  std::vector<std::string_view> parts;
-  if (body.empty()) return parts;
-  size_t start = 0;
-  int depth = 0;
-  for (size_t i = 0; i < body.size(); ++i) {
-    const char c = body[i];
-    if (c == '"') {
-      for (++i; body[i] != '"'; ++i) i += body[i] == '\\' ? 1 : 0;
-    } else if (c == '[' || c == '{') {
-      ++depth;
-    } else if (c == ']' || c == '}') {
-      --depth;
-    } else if (depth == 0 && (c == ',' || c == ':')) {
-      parts.push_back(json_trimmed(body.substr(start, i - start)));
-      start = i + 1;
-    }
-  }
-  parts.push_back(json_trimmed(body.substr(start)));
-  return parts;
-}
-
 struct JsonStringCatcher final : JsonVisitor {
   void scalar(JsonKind, std::string_view characters) override { text = characters; }
   void begin_container() override { ASOFDB_UNREACHABLE(); }
@@ -67,18 +42,26 @@ JsonKind json_kind(std::string_view json) {
   }
 }
 
-std::vector<std::string_view> json_elements(std::string_view array) {
-  return split_json_container(array);
-}
-
-std::vector<JsonMember> json_members(std::string_view object) {
-  const std::vector<std::string_view> parts = split_json_container(object);
-  std::vector<JsonMember> members;
-  members.reserve(parts.size() / 2);
-  for (size_t i = 0; i + 1 < parts.size(); i += 2) {
-    members.push_back({json_unquote(parts[i]), parts[i + 1]});
+std::optional<std::string_view> next_json_part(std::string_view container, size_t& position) {
+  if (position == container.size()) return std::nullopt;
+  const size_t start = position > 0 ? position : container.find_first_of("[{") + 1;
+  size_t end = start;
+  for (int depth = 0;; ++end) {
+    const char c = container[end];
+    if (c == '"') {
+      for (++end; container[end] != '"'; ++end) end += container[end] == '\\' ? 1 : 0;
+    } else if (c == '[' || c == '{') {
+      ++depth;
+    } else if ((c == ']' || c == '}') && depth-- == 0) {
+      position = container.size();
+      break;
+    } else if (depth == 0 && (c == ',' || c == ':')) {
+      position = end + 1;
+      break;
+    }
   }
-  return members;
+  const std::string_view part = json_trimmed(container.substr(start, end - start));
+  return part.empty() ? std::nullopt : std::optional(part);
 }
 
 std::string json_unquote(std::string_view string) {

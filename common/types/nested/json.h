@@ -1,9 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 // A json value is its text, exactly as it was written.
 namespace asofdb {
@@ -27,9 +27,9 @@ struct JsonMember {
 // These take valid JSON, and return views of it without the white space around them.
 std::string_view json_trimmed(std::string_view json);
 JsonKind json_kind(std::string_view json);
-std::vector<std::string_view> json_elements(std::string_view array);
-// In the order written, repeated keys included.
-std::vector<JsonMember> json_members(std::string_view object);
+// An array's elements one by one, or an object's keys and values in turn, repeated keys included.
+// `position` starts at zero.
+std::optional<std::string_view> next_json_part(std::string_view container, size_t& position);
 // The text of a JSON string. Throws 22P05 for \u0000.
 std::string json_unquote(std::string_view string);
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "common/memory/heap.h"
 #include "common/types/ascii.h"
 #include "common/types/binary_form.h"
 #include "common/types/text_form.h"
@@ -178,13 +179,15 @@ class BinaryCopyEncoder final : public CopyEncoder {
 
 class EncodedRowWriter final : public BatchWriter {
  public:
-  EncodedRowWriter(std::unique_ptr<CopyEncoder> encoder, ByteOutput& output)
-      : encoder_(std::move(encoder)), output_(output), pending_(encoder_->header()) {}
+  EncodedRowWriter(std::unique_ptr<CopyEncoder> encoder, ByteOutput& output, MemoryPool& memory)
+      : encoder_(std::move(encoder)),
+        output_(output),
+        pending_(encoder_->header()),
+        charge_(memory) {}
 
   Task<void> write(Batch batch) override {
     constexpr size_t write_bytes = size_t{1} << 20;
-    row_ends_.clear();
-    encoder_->encode(batch, 0, pending_, row_ends_);
+    encode(batch);
     if (pending_.size() < write_bytes) co_return;
     co_await output_.write(pending_);
     pending_.clear();
@@ -197,10 +200,20 @@ class EncodedRowWriter final : public BatchWriter {
   }
 
  private:
+  void encode(const Batch& batch) {
+    row_ends_.clear();
+    {
+      const HeapWatch watch;
+      encoder_->encode(batch, 0, pending_, row_ends_);
+    }
+    charge_.resize(pending_.capacity());
+  }
+
   std::unique_ptr<CopyEncoder> encoder_;
   ByteOutput& output_;
   std::string pending_;
   std::vector<size_t> row_ends_;
+  MemoryCharge charge_;
 };
 
 }  // namespace
@@ -221,7 +234,8 @@ std::unique_ptr<BatchWriter> make_batch_writer(std::vector<NamedType> columns, C
                                 output, scheduler, memory);
   }
   return std::make_unique<EncodedRowWriter>(
-      make_copy_encoder(std::move(columns), std::move(options), std::move(settings)), output);
+      make_copy_encoder(std::move(columns), std::move(options), std::move(settings)), output,
+      memory);
 }
 
 }  // namespace asofdb

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "common/memory/memory_budget.h"
 #include "common/types/bytes.h"
 #include "common/vector/vector_builder.h"
 #include "executor/formats/function_arguments.h"
@@ -45,7 +46,8 @@ class FileWriter final : public BatchWriter {
       pending_[i].push_back(batch.columns[i].compacted());
     pending_rows_ += batch.size;
     if (pending_rows_ >= batches_in_group * settings_.debug_batch_rows ||
-        charge_.bytes() >= std::min(3 * max_group_bytes, memory_.limit() / 4)) {
+        charge_.bytes() >=
+            std::min(3 * max_group_bytes, budget::parquet_row_group.of(memory_.limit()))) {
       co_await write_row_group();
     }
   }

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "common/async/wait_list.h"
+#include "common/memory/heap.h"
 
 namespace asofdb {
 namespace {
@@ -113,6 +114,7 @@ class ChunkSource final : public Source {
     is_feed_in_use_ = false;
     waiters_.notify_all();
     try {
+      const HeapWatch watch;
       if (chunk) batches = parse_(*chunk);
     } catch (...) {
       error = std::current_exception();

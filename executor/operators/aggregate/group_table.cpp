@@ -16,7 +16,9 @@ GroupTable::GroupTable(const GroupShape& shape, OperatorContext context)
       cache_(memory_),
       carried_(shape.carried, &memory_),
       states_(&memory_),
-      arena_(&memory_) {
+      arena_(&memory_),
+      ids_(&memory_),
+      selected_(&memory_) {
   for (const auto& function : shape.functions) {
     offsets_.push_back(offsets_.back() + function->state_size());
   }
@@ -62,6 +64,12 @@ void GroupTable::prefetch_states(Rows ids) const {
 }
 
 void GroupTable::add(const Batch& batch, const GroupFeed& feed) {
+  if (batch.size > step_rows_) {
+    for (uint32_t begin = 0; begin < batch.size; begin += step_rows_) {
+      add(batch.slice(begin, std::min(step_rows_, batch.size - begin)), feed);
+    }
+    return;
+  }
   if (!feed.filter) return add_rows(batch, feed);
   selected_.resize(batch.size);
   const uint32_t count = true_rows(batch.columns[*feed.filter], selected_.data());

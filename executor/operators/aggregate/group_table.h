@@ -55,13 +55,15 @@ class GroupTable {
   const std::optional<AscendingKeys>& ascending_keys() const { return ascending_; }
   Task<void> hash_keys();
 
+  // Makes `add` work on this many rows at a time, and so keep smaller working arrays.
+  void set_step_rows(uint32_t rows) { step_rows_ = rows; }
   void add(const Batch& batch, const GroupFeed& feed);
   // Whether the table is so large that the caller should `grow` it rather than let `add` do so.
   bool needs_growth() const {
     return size() > context_.task_rows() && size() + context_.query.batch_rows() > capacity();
   }
   Task<void> grow();
-  // Divides the groups by the top `bits` bits of their hashes. The table then takes no more rows.
+  // Divides the groups into 2^`bits` hash partitions. The table then takes no more rows.
   Task<void> partition(uint32_t bits);
   // Adds one partition of each table, as if their rows came in this order. They must have been
   // partitioned alike, and must outlive this.
@@ -86,6 +88,7 @@ class GroupTable {
 
   const GroupShape& shape_;
   const OperatorContext context_;
+  uint32_t step_rows_ = max_batch_rows;
   std::vector<size_t> offsets_;  // of each function's state within a group's, and then their size
   mutable MemoryPool memory_;
   std::optional<AscendingKeys> ascending_;  // in place of `keys_`

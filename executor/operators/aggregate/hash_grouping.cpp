@@ -4,6 +4,7 @@
 #include <atomic>
 #include <bit>
 
+#include "common/memory/memory_budget.h"
 #include "executor/operators/aggregate/range_merge.h"
 #include "executor/pipeline/range_source.h"
 #include "executor/rows/spill_budget.h"
@@ -31,6 +32,16 @@ HashGrouping::Writer::Writer(HashGrouping& grouping, Inlet& inlet)
       table_(grouping.add_table()),
       waiting_(grouping.context_.memory()) {
   table_.expect_ascending_keys();
+}
+
+void HashGrouping::Writer::set_writer_count(size_t count) {
+  // Packed keys, hashes and numbers, and room in the table in case every key is new.
+  const size_t bytes_per_row = 64 + 16 * inlet_.feed.keys.size();
+  constexpr size_t least_rows = 64;
+  const QueryContext& query = grouping_.context_.query;
+  const size_t bytes =
+      budget::grouping_scratch.of(query.memory_share()) / query.scheduler.worker_count() / count;
+  table_.set_step_rows(std::clamp<size_t>(bytes / bytes_per_row, least_rows, max_batch_rows));
 }
 
 void HashGrouping::Writer::add(const Batch& batch) {

@@ -27,6 +27,8 @@ class HashGrouping : public std::enable_shared_from_this<HashGrouping> {
    public:
     Writer(HashGrouping& grouping, Inlet& inlet);
 
+    // For a worker that has this many writers, which must share its room for working arrays.
+    void set_writer_count(size_t count);
     void add(const Batch& batch);
     bool needs_pause() const {
       if (spill_ != nullptr) return waiting_.bytes() >= write_bytes_;

@@ -26,6 +26,7 @@ class GroupingSink final : public Sink {
   struct State final : SinkState {
     explicit State(GroupingSink& sink) : keeps_rows(sink.keeps_rows_), rows(sink.pool_) {
       sink.add_writers_(writers);
+      for (HashGrouping::Writer& writer : writers) writer.set_writer_count(writers.size());
     }
     void consume(Batch batch, MorselIndex morsel) override {
       for (HashGrouping::Writer& writer : writers) writer.add(batch);

@@ -1,5 +1,6 @@
 #include "executor/operators/asof/asof_join.h"
 
+#include "common/memory/memory_budget.h"
 #include "executor/operators/asof/strategy.h"
 #include "executor/operators/asof/walk_join.h"
 
@@ -8,9 +9,10 @@ namespace {
 
 // Fewer than usual where a slice for each worker would not fit in a query's least share of memory.
 uint64_t rows_per_slice(const JoinContext& context) {
-  constexpr size_t limit_per_row = 1024;
+  constexpr size_t bytes_per_row = 64;
   const QueryContext& query = context.query;
-  const size_t affordable = query.memory.limit() / limit_per_row / query.scheduler.worker_count();
+  const size_t affordable =
+      budget::asof_slices.of(query.memory.limit()) / bytes_per_row / query.scheduler.worker_count();
   return std::clamp<uint64_t>(affordable, context.slice_rows() / 8, context.slice_rows());
 }
 

@@ -21,6 +21,11 @@ void describe_times(GatheredRows::Chunk& chunk, uint32_t batch_rows) {
   }
 }
 
+// A few rows must not keep all the strings of their block.
+void own_gathered_strings(Vector& column) {
+  if (column.layout() == Layout::String) column = column.compacted();
+}
+
 class GatherState final : public SinkState {
  public:
   GatherState(GatheredRows& whole, const SideColumns& columns, KeySpace& keys)
@@ -36,7 +41,6 @@ class GatherState final : public SinkState {
     if (is_wide) rows.columns.push_back(to_comparable(match[0]));
     if (!columns_.is_left) drop_unwanted(rows);
     if (rows.size == 0) return;
-    for (Vector& column : rows.columns) column = without_foreign_strings(column);
     Vector wide_times;
     if (is_wide) {
       wide_times = std::move(rows.columns.back());
@@ -123,10 +127,6 @@ std::span<const Ordinal> gathered_times(const Batch& batch) {
   return {batch.columns[gathered_time_column].values<Ordinal>(), batch.size};
 }
 
-Vector without_foreign_strings(const Vector& column) {
-  return column.layout() == Layout::String ? column.compacted() : column;
-}
-
 std::span<const KeyId> gathered_keys(const Batch& batch) {
   return {batch.columns[gathered_key_column].values<KeyId>(), batch.size};
 }
@@ -141,7 +141,10 @@ void GatheredRows::Part::add(Batch rows, MorselIndex morsel, Vector wide_times) 
   Chunk chunk{morsel, std::move(rows)};
   chunk.bytes = chunk.rows.byte_size() + wide_times.byte_size();
   chunk.charge = MemoryCharge(whole_.join_.memory());
+  // Charged before it is copied, since any number of values may be sharing one string.
   chunk.charge.add(chunk.bytes);
+  for (Vector& column : chunk.rows.columns) own_gathered_strings(column);
+  if (wide_times.size() > 0) own_gathered_strings(wide_times);
   // Ranks are made from all the times at once, so those rows stay in memory.
   if (wide_times.size() == 0) unspilled_rows_ += chunk.rows.size;
   chunk.wide_times = std::move(wide_times);

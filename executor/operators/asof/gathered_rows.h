@@ -18,8 +18,6 @@ constexpr size_t gathered_payload_column = 2;
 
 std::span<const Ordinal> gathered_times(const Batch& batch);
 std::span<const KeyId> gathered_keys(const Batch& batch);
-// For a column to be gathered: a few rows must not keep all the strings of their block.
-Vector without_foreign_strings(const Vector& column);
 
 // A spill file that is made when it is first wanted. Thread-safe.
 class LazySpillFile {

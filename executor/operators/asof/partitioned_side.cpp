@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "common/memory/memory_budget.h"
 #include "common/vector/indexed_loop.h"
 #include "common/vector/vector_builder.h"
 
@@ -78,9 +79,10 @@ void PartitionedSide::plan_runs(size_t slice_count) {
   for (const ChunkSize& size : sizes) all_bytes += size.bytes;
   const size_t limit = join_.query.memory_share();
   const size_t batch_rows = join_.query.batch_rows();
-  const size_t piece_rows = all_bytes > limit / 2 ? batch_rows * 2 : batch_rows / 2;
+  const size_t piece_rows =
+      all_bytes > budget::query_is_short.of(limit) ? batch_rows * 2 : batch_rows / 2;
   const size_t max_rows = std::max(batch_rows * 32, slice_count * piece_rows);
-  const size_t max_bytes = limit / 16 / join_.query.scheduler.worker_count();
+  const size_t max_bytes = budget::asof_runs.of(limit) / join_.query.scheduler.worker_count();
   ChunkSize run_size{};
   for (size_t index = 0; index < sizes.size(); ++index) {
     if (index == 0 || run_size.rows >= max_rows || run_size.bytes >= max_bytes) {

@@ -181,7 +181,7 @@ class Seeker {
       }
       Batch batch{{times.finish(), keys.finish()}, count};
       for (const Vector& column : reader_.payload(0, {0, count, hits.data()}).columns) {
-        batch.columns.push_back(without_foreign_strings(column));
+        batch.columns.push_back(column);
       }
       found.add(std::move(batch), 0);
       hits = hits.subspan(count);
