@@ -20,9 +20,10 @@ asofdb_layer(storage
   PUBLIC asofdb_common protobuf::libprotobuf spdlog::spdlog
   PRIVATE PkgConfig::hwy PkgConfig::xxhash PkgConfig::lz4 PkgConfig::zstd)
 asofdb_layer(catalog PUBLIC asofdb_storage asofdb_functions)
+asofdb_layer(transaction PUBLIC asofdb_catalog)
 asofdb_layer(planner PUBLIC asofdb_catalog asofdb_parse_tree)
 asofdb_layer(executor
-  PUBLIC asofdb_planner
+  PUBLIC asofdb_planner asofdb_transaction
   PRIVATE PkgConfig::hwy PkgConfig::xxhash PkgConfig::lz4 PkgConfig::snappy PkgConfig::zlib
     PkgConfig::zstd asofdb_parquet_metadata)
 asofdb_layer(protocol PUBLIC asofdb_common PRIVATE OpenSSL::Crypto PkgConfig::idn)

@@ -23,10 +23,6 @@ struct OpenContext {
   OpenContext for_input(ColumnSet input_needed) const {
     return {query, std::move(input_needed), {}, ctes};
   }
-  // For an input whose order this node passes on.
-  OpenContext for_streamed_input(ColumnSet input_needed) const {
-    return {query, std::move(input_needed), {}, ctes};
-  }
 };
 
 // Does whatever must precede the node's first row, such as building a join's hash table, and

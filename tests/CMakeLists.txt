@@ -12,6 +12,7 @@ foreach(folder IN LISTS unit_folders)
   target_link_libraries(${name}_test PRIVATE asofdb_${layer} GTest::gtest_main)
   add_test(NAME ${name} COMMAND ${name}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
+target_link_libraries(planner_sql_test PRIVATE asofdb_transaction) # for a snapshot to bind in
 
 add_executable(end_to_end_test)
 asofdb_add_sources(end_to_end_test ${CMAKE_CURRENT_SOURCE_DIR}/end_to_end)

@@ -8,7 +8,7 @@
 #include "common/error.h"
 #include "common/settings.h"
 #include "common/vector/vector_builder.h"
-#include "storage/block/column_codec.h"
+#include "storage/encoding/column_codec.h"
 
 namespace asofdb {
 namespace {

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "catalog/context/catalog_context.h"
 #include "catalog/system/system_table.h"
-#include "catalog/transaction/catalog_context.h"
 
 namespace asofdb {
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "catalog/transaction/catalog_context.h"
+#include "catalog/context/catalog_context.h"
 
 // Names inside strings, as regclass has them.
 namespace asofdb {

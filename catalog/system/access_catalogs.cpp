@@ -2,11 +2,11 @@
 
 #include "catalog/access/passwords.h"
 #include "catalog/access/privileges.h"
+#include "catalog/context/catalog_context.h"
 #include "catalog/system/acl_text.h"
 #include "catalog/system/system_catalogs.h"
 #include "catalog/system/system_oids.h"
 #include "catalog/system/system_table.h"
-#include "catalog/transaction/catalog_context.h"
 
 // The catalogs of roles, databases and schemas.
 namespace asofdb {

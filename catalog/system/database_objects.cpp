@@ -34,13 +34,6 @@ std::vector<TablePtr> tables_in(const FunctionContext& context) {
   return tables;
 }
 
-bool is_in_other_database(const CatalogContext& context, Oid oid) {
-  const std::optional<FoundIndex> index = context.catalog().find_index(oid);
-  ObjectPtr object = index ? index->table : context.catalog().find(oid);
-  if (object && object->as<RelationDefinition>()) object = context.catalog().find(object->parent);
-  return object && object->parent != 0 && object->parent != context.database();
-}
-
 std::vector<AttributeNumber> TableConstraint::columns() const {
   return check ? check->columns : index ? key_columns(*index) : foreign_key->columns;
 }

@@ -5,16 +5,13 @@
 #include <string_view>
 #include <vector>
 
-#include "catalog/transaction/catalog_context.h"
+#include "catalog/context/catalog_context.h"
 
 // The objects of the current database, as pg_catalog divides them.
 namespace asofdb {
 
 std::vector<RelationPtr> relations_in(const FunctionContext& context);
 std::vector<TablePtr> tables_in(const FunctionContext& context);
-
-// Oids are unique across databases, but a session must not learn of another's objects by them.
-bool is_in_other_database(const CatalogContext& context, Oid oid);
 
 // A row of pg_constraint. It points into the catalog, and one of its last three members is set.
 struct TableConstraint {

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "catalog/transaction/catalog_context.h"
+#include "catalog/context/catalog_context.h"
 #include "common/settings.h"
 
 namespace asofdb {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "common/memory/buffer.h"
-#include "common/vector/string_ref.h"
+#include "common/string_ref.h"
 
 namespace asofdb {
 

@@ -3,8 +3,8 @@
 #include <cstdint>
 
 #include "common/error.h"
+#include "common/string_ref.h"
 #include "common/type.h"
-#include "common/vector/string_ref.h"
 
 namespace asofdb {
 

@@ -4,7 +4,7 @@
 #include <type_traits>
 
 #include "common/hash.h"
-#include "common/vector/string_ref.h"
+#include "common/string_ref.h"
 
 namespace asofdb {
 

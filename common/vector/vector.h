@@ -5,9 +5,9 @@
 #include <span>
 #include <vector>
 
+#include "common/string_ref.h"
 #include "common/type.h"
 #include "common/vector/bits.h"
-#include "common/vector/string_ref.h"
 #include "common/vector/value.h"
 
 namespace asofdb {

@@ -215,7 +215,7 @@ Task<Stream> open_expand_sets(const ExpandSets& expand, OpenContext context) {
                            &query.stats.of(expand));
   }
 
-  OpenContext input = context.for_streamed_input(context.needed);
+  OpenContext input = context.for_input(context.needed);
   input.needed.remove_all(ColumnSet(added));
   input.filters = filters_on(context.filters, input.needed);
   for (const SetCall& call : expand.calls) {

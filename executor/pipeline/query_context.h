@@ -3,8 +3,8 @@
 #include <atomic>
 
 #include "common/async/cancellation.h"
+#include "common/async/memory_queue.h"
 #include "common/async/scheduler.h"
-#include "common/memory/memory_queue.h"
 #include "functions/function_context.h"
 #include "planner/plan/operator_stats.h"
 

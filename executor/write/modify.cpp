@@ -4,12 +4,12 @@
 #include <numeric>
 #include <unordered_set>
 
-#include "catalog/write/table_writer.h"
 #include "common/vector/vector_builder.h"
 #include "executor/rows/batch_list.h"
 #include "executor/write/ordered_sink.h"
 #include "executor/write/row_checker.h"
 #include "functions/expr/expr_analysis.h"
+#include "transaction/write/table_writer.h"
 
 namespace asofdb {
 namespace {

@@ -1,7 +1,7 @@
 #include "executor/write/row_checker.h"
 
 #include "catalog/access/privileges.h"
-#include "catalog/transaction/catalog_context.h"
+#include "catalog/context/catalog_context.h"
 #include "common/types/text_form.h"
 
 namespace asofdb {

@@ -1,11 +1,11 @@
 #include <optional>
 
 #include "functions/check_cancellation.h"
-#include "functions/locale/character_classes.h"
-#include "functions/locale/expr_collation.h"
 #include "functions/patterns/like_pattern.h"
 #include "functions/patterns/pattern_groups.h"
 #include "functions/registry/function_registry.h"
+#include "functions/resolve/expr_collation.h"
+#include "functions/strings/character_classes.h"
 #include "functions/strings/characters.h"
 
 namespace asofdb {

@@ -1,9 +1,9 @@
-#include "functions/locale/expr_collation.h"
 #include "functions/patterns/like_pattern.h"
 #include "functions/patterns/pattern_groups.h"
 #include "functions/patterns/regex_options.h"
 #include "functions/regex/regex.h"
 #include "functions/registry/function_registry.h"
+#include "functions/resolve/expr_collation.h"
 #include "functions/strings/characters.h"
 
 namespace asofdb {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "functions/locale/character_classes.h"
+#include "functions/strings/character_classes.h"
 
 namespace asofdb::regex {
 

@@ -10,7 +10,7 @@
 #include "functions/check_cancellation.h"
 #include "functions/expr/evaluator.h"
 #include "functions/expr/expr_analysis.h"
-#include "functions/locale/expr_collation.h"
+#include "functions/resolve/expr_collation.h"
 
 namespace asofdb {
 namespace {

@@ -5,10 +5,10 @@
 #include "functions/expr/expr_analysis.h"
 #include "functions/expr/truth.h"
 #include "functions/expr/value_set.h"
-#include "functions/locale/expr_collation.h"
 #include "functions/resolve.h"
 #include "functions/resolve/coercion.h"
 #include "functions/resolve/comparison.h"
+#include "functions/resolve/expr_collation.h"
 
 namespace asofdb {
 namespace {

@@ -8,8 +8,8 @@
 
 #include "common/error.h"
 #include "common/memory/heap.h"
+#include "common/string_ref.h"
 #include "common/types/bytes.h"
-#include "common/vector/string_ref.h"
 
 namespace asofdb {
 namespace {

@@ -5,9 +5,9 @@
 #include <memory>
 
 #include "common/types/ascii.h"
-#include "functions/locale/character_classes.h"
-#include "functions/locale/expr_collation.h"
 #include "functions/registry/function_registry.h"
+#include "functions/resolve/expr_collation.h"
+#include "functions/strings/character_classes.h"
 #include "functions/strings/characters.h"
 #include "functions/strings/string_groups.h"
 

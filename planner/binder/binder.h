@@ -22,13 +22,12 @@ class TypeName;
 namespace asofdb {
 
 class FunctionRegistry;
-class Transaction;
+class Snapshot;
 struct VirtualTable;
 
 // What it refers to must outlast the call that it is passed to.
 struct BindContext {
-  // After begin_statement. Names are looked up in its context(), and scans get its rows.
-  const Transaction& transaction;
+  const Snapshot& snapshot;
   const FunctionRegistry& functions;
   const FunctionContext& function_context;
   // May be empty, for no table functions.

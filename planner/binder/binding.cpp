@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "catalog/transaction/transaction.h"
+#include "catalog/context/snapshot.h"
 #include "common/types/datetime/datetime_decoder.h"
 #include "common/types/text_form.h"
 #include "functions/check_cancellation.h"
-#include "functions/locale/expr_collation.h"
+#include "functions/resolve/expr_collation.h"
 #include "pg_query.pb.h"
 #include "planner/binder/sql_notes.h"
 #include "planner/parser/depth_guard.h"
@@ -44,7 +44,7 @@ Binding::Binding(const Statement* statement, const BindContext& bind_context,
 }
 
 const CatalogContext& Binding::catalog() const {
-  return *context.transaction.context();
+  return *context.snapshot.context();
 }
 
 CatalogContext* Binding::catalog_for_stored_text() {
@@ -52,7 +52,7 @@ CatalogContext* Binding::catalog_for_stored_text() {
     NameScope scope = catalog().scope();
     scope.role = postgres_role_oid;
     stored_text_catalog_ = std::make_shared<CatalogContext>(
-        context.transaction.catalog(), std::move(scope), nullptr, nullptr, true);
+        context.snapshot.catalog(), std::move(scope), nullptr, nullptr, true);
   }
   return stored_text_catalog_.get();
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "catalog/transaction/catalog_context.h"
+#include "catalog/context/catalog_context.h"
 #include "planner/binder/time_literals.h"
 #include "planner/parser/asof_syntax.h"
 #include "planner/parser/text_edits.h"

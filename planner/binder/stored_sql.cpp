@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "catalog/transaction/catalog_context.h"
+#include "catalog/context/catalog_context.h"
 #include "functions/check_cancellation.h"
 #include "functions/expr/expr_analysis.h"
 #include "planner/binder/expression/expression.h"

@@ -7,7 +7,7 @@
 
 #include "functions/expr/column_set.h"
 #include "functions/expr/expr.h"
-#include "functions/locale/expr_collation.h"
+#include "functions/resolve/expr_collation.h"
 
 namespace asofdb {
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "functions/expr/expr.h"
-#include "storage/block/column_data.h"
+#include "storage/encoding/column_data.h"
 
 namespace asofdb {
 

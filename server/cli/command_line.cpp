@@ -15,6 +15,7 @@
 #include "server/network/listener.h"
 #include "server/network/signal_watcher.h"
 #include "server/network/socket_limits.h"
+#include "server/system/session_builtins.h"
 
 namespace asofdb {
 
@@ -87,8 +88,10 @@ int serve(const ConfigSources& sources, SignalWatcher& signals) {
   configure_logging(config.log_level, config.log_format == "json");
   fit_max_connections(config);
   {
-    Engine engine(config, config.file_dir.empty() ? FileAccess::none()
-                                                  : FileAccess::confined_to(config.file_dir));
+    Engine engine(
+        config,
+        config.file_dir.empty() ? FileAccess::none() : FileAccess::confined_to(config.file_dir),
+        session_builtins);
     spdlog::info("AsofDB {} {} {} with {} threads and {} MB of memory", ASOFDB_VERSION,
                  engine.instance().was_created() ? "created" : "opened", config.data_dir,
                  config.threads, config.memory_limit >> 20);

@@ -10,6 +10,7 @@
 #include "server/cli/terminal_client.h"
 #include "server/engine/engine.h"
 #include "server/session/session.h"
+#include "server/system/session_builtins.h"
 
 namespace asofdb {
 
@@ -77,7 +78,7 @@ int run_query_command(const Config& config, const QueryRequest& request) {
   ScriptReader reader(file.is_open() ? file : std::cin);
   ScriptReader* script = request.commands.empty() ? &reader : nullptr;
 
-  Engine engine(config, FileAccess::anything());
+  Engine engine(config, FileAccess::anything(), session_builtins);
   if (!config.data_dir.empty() && engine.instance().was_created()) {
     print_report(Severity::Notice, {SqlState::SuccessfulCompletion,
                                     "created a new database in \"{}\"", config.data_dir});

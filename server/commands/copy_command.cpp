@@ -6,8 +6,8 @@
 #include "pg_query.pb.h"
 #include "server/commands/commands.h"
 #include "server/commands/copy_streams.h"
-#include "server/commands/option_text.h"
 #include "server/commands/planning.h"
+#include "server/ddl/option_text.h"
 #include "server/session/session_context.h"
 
 namespace asofdb {

@@ -3,8 +3,8 @@
 #include "planner/explain/explain.h"
 #include "server/commands/commands.h"
 #include "server/commands/execute_target.h"
-#include "server/commands/option_text.h"
 #include "server/commands/planning.h"
+#include "server/ddl/option_text.h"
 #include "server/engine/clock.h"
 #include "server/session/session_context.h"
 

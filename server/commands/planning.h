@@ -1,8 +1,8 @@
 #pragma once
 
-#include "catalog/transaction/transaction.h"
 #include "planner/optimizer.h"
 #include "server/session/command.h"
+#include "transaction/transaction.h"
 
 namespace pg_query {
 class RangeVar;

@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "catalog/write/unique_keys.h"
 #include "server/ddl/statements.h"
 #include "server/ddl/table_parts.h"
+#include "transaction/write/unique_keys.h"
 
 namespace asofdb {
 namespace {

@@ -155,10 +155,7 @@ Task<std::string> create_table_as(Ddl& ddl, const pg::Node& query, const pg::Int
       co_await begin_table(ddl, into.rel(), into.on_commit(), into.access_method(), if_not_exists);
   if (!table) co_return "CREATE TABLE AS";
   BoundStatement source = bind_source_query(ddl.part(query), ddl.host().bind_context());
-  for (const RelationUse& use : source.uses) {
-    if (use.role == ddl.role()) require_schema_usage(ddl.catalog(), use.role, *use.relation);
-    require_privilege(ddl.catalog(), use.role, *use.relation, use.privilege);
-  }
+  ddl.host().check_uses(source.uses);
   const std::vector<ResultColumn>& result = source.plan.result;
   if (std::cmp_greater(into.col_names_size(), result.size())) {
     throw SqlError(SqlState::SyntaxError, "too many column names were specified");

@@ -1,18 +1,11 @@
 #include <algorithm>
-#include <chrono>
-#include <thread>
 
 #include "catalog/records/catalog_metadata.h"
-#include "catalog/transaction/transaction_state.h"
 #include "server/ddl/statements.h"
 
 // Databases and schemas.
 namespace asofdb {
 namespace {
-
-// A client that has just disconnected may still be counted, so its session is given time to end.
-constexpr std::chrono::milliseconds session_poll_interval{20};
-constexpr int session_polls = 100;
 
 bool is_one_of(std::string text, std::initializer_list<std::string_view> lower_case_choices) {
   for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
@@ -124,19 +117,11 @@ Task<void> create_database(Ddl& ddl, const pg::CreatedbStmt& statement) {
 }
 
 Task<void> keep_sessions_out(Ddl& ddl, const CatalogObject& database) {
-  TransactionState& transaction = ddl.transaction().state();
-  for (int poll = 0; !transaction.close_database(database.oid); ++poll) {
-    if (poll == session_polls) {
-      throw SqlError(SqlState::ObjectInUse, "database \"{}\" is being accessed by other users",
-                     database.name)
-          .with_hint("End their sessions first, as pg_terminate_backend does.");
-    }
-    if (Cancellation* cancellation = ddl.host().lock_wait().cancellation) cancellation->check();
-    co_await run_blocking(transaction.shared.store.block_files().scheduler(),
-                          [] { std::this_thread::sleep_for(session_poll_interval); });
-  }
-  // Those sessions may have committed while this waited.
-  transaction.renew_snapshot();
+  Cancellation* cancellation = ddl.host().lock_wait().cancellation;
+  if (co_await ddl.transaction().close_database(database.oid, cancellation)) co_return;
+  throw SqlError(SqlState::ObjectInUse, "database \"{}\" is being accessed by other users",
+                 database.name)
+      .with_hint("End their sessions first, as pg_terminate_backend does.");
 }
 
 Task<void> drop_database(Ddl& ddl, const pg::DropdbStmt& statement) {

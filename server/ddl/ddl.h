@@ -4,11 +4,11 @@
 #include <span>
 #include <string>
 
-#include "catalog/transaction/transaction.h"
 #include "common/async/task.h"
 #include "common/error.h"
 #include "planner/parser/parser.h"
 #include "planner/plan/plan_node.h"
+#include "transaction/transaction.h"
 
 // CREATE, ALTER and DROP of databases, schemas, tables, views, indexes and sequences; CREATE TABLE
 // AS and SELECT INTO; TRUNCATE, COMMENT, LOCK, CHECKPOINT, VACUUM, ANALYZE and CALL backup.

@@ -8,11 +8,11 @@
 
 #include "catalog/access/privileges.h"
 #include "catalog/schema/copy_object.h"
-#include "catalog/transaction/instance.h"
 #include "planner/binder/stored_sql.h"
 #include "planner/binder/syntax.h"
-#include "server/commands/option_text.h"
 #include "server/ddl/ddl.h"
+#include "server/ddl/option_text.h"
+#include "transaction/instance.h"
 
 namespace asofdb {
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "catalog/transaction/transaction_state.h"
 #include "functions/expr/expr_analysis.h"
 #include "planner/plan/modify_node.h"
 #include "planner/plan/plan_edit.h"
@@ -41,7 +40,7 @@ Plan converted_rows(const TableDefinition& table, ExistingRows old_rows,
 }  // namespace
 
 ExistingRows::ExistingRows(Ddl& ddl, TablePtr table) : table_(std::move(table)) {
-  ddl.transaction().state().require_latest_rows(*table_);
+  ddl.transaction().require_latest_rows(*table_);
   std::vector<size_t> positions(table_->columns.size());
   std::iota(positions.begin(), positions.end(), 0);
   plan_ = bind_table_read(table_, positions, ddl.host().bind_context()).plan;
@@ -55,7 +54,7 @@ ExprPtr ExistingRows::over_plan(const ExprPtr& expr) const {
 }
 
 bool has_rows(Ddl& ddl, const TableDefinition& table) {
-  ddl.transaction().state().require_latest_rows(table);
+  ddl.transaction().require_latest_rows(table);
   return ddl.transaction().rows(table)->live_rows > 0;
 }
 

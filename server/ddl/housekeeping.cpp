@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "catalog/transaction/transaction_state.h"
 #include "executor/formats/file_access.h"
 #include "functions/expr/evaluator.h"
 #include "server/ddl/statements.h"
@@ -69,7 +68,7 @@ Task<void> lock_tables(Ddl& ddl, const pg::LockStmt& statement) {
   }
   LockWait wait = ddl.host().lock_wait();
   wait.no_wait = statement.nowait();
-  ddl.transaction().state().adopt_scope(ddl.host().settings());
+  ddl.transaction().renew_scope(ddl.host().settings());
   for (const pg::Node& node : statement.relations()) {
     const RelationName name = ddl.name_of(node.range_var());
     require_may_lock(ddl, *ddl.names().relation(name), mode);

@@ -13,8 +13,6 @@
 #include "functions/resolve.h"
 #include "server/engine/clock.h"
 #include "server/settings/setting_definition.h"
-#include "server/system/session_functions.h"
-#include "server/system/system_views.h"
 
 namespace asofdb {
 
@@ -51,35 +49,37 @@ StoreOptions store_options(const Config& config) {
           .debug_block_rows = static_cast<uint32_t>(config.debug_block_rows)};
 }
 
-std::unique_ptr<const FunctionRegistry> all_functions() {
+std::unique_ptr<const FunctionRegistry> all_functions(SessionBuiltins builtins) {
   auto functions = std::make_unique<FunctionRegistry>(builtin_functions());
-  add_session_functions(*functions);
+  builtins.add_functions(*functions);
   add_relation_functions(*functions);
   add_system_functions(*functions);
   return functions;
 }
 
-VirtualTableRegistry all_virtual_tables(const FunctionRegistry& functions) {
+VirtualTableRegistry all_virtual_tables(const FunctionRegistry& functions,
+                                        SessionBuiltins builtins) {
   VirtualTableRegistry tables;
   add_system_catalogs(tables, functions);
-  add_system_views(tables);
+  builtins.add_views(tables);
   add_information_schema(tables);
   return tables;
 }
 
 }  // namespace
 
-Engine::Engine(Config config, FileAccess files)
+Engine::Engine(Config config, FileAccess files, SessionBuiltins builtins)
     : config_(std::move(config)),
       files_(std::move(files)),
       default_settings_(configured_settings(config_)),
-      functions_(all_functions()),
+      functions_(all_functions(builtins)),
       start_time_(wall_clock_now()),
       memory_(config_.memory_limit),
       memory_queue_(memory_, config_.threads, [this] { return instance_.metrics().cached_bytes; }),
       spill_space_(spill_directory(config_), config_.spill_limit),
       workers_(config_.threads),
-      instance_(store_options(config_), workers_, memory_, all_virtual_tables(*functions_)),
+      instance_(store_options(config_), workers_, memory_,
+                all_virtual_tables(*functions_, builtins)),
       activities_([this](int64_t now) { memory_queue_.patrol(now); }) {
   set_process_pool(&memory_);
 }

@@ -3,15 +3,15 @@
 #include <atomic>
 #include <memory>
 
-#include "catalog/transaction/instance.h"
+#include "common/async/memory_queue.h"
 #include "common/async/thread_pool.h"
 #include "common/memory/memory_budget.h"
-#include "common/memory/memory_queue.h"
 #include "executor/formats/file_access.h"
 #include "executor/spill/spill_space.h"
 #include "server/config/config.h"
 #include "server/engine/activity_registry.h"
 #include "server/settings/session_values.h"
+#include "transaction/instance.h"
 
 namespace asofdb {
 
@@ -26,13 +26,19 @@ struct EngineCounters {
   std::atomic<uint64_t> errors = 0;
 };
 
+// The functions and views that read sessions, which lie above the engine.
+struct SessionBuiltins {
+  void (*add_functions)(FunctionRegistry& registry);
+  void (*add_views)(VirtualTableRegistry& registry);
+};
+
 // What all sessions of the process share. Thread-safe. It must outlive them, and is made and
 // destroyed on a thread that may block.
 class Engine {
  public:
   // Opens the data directory, or works in memory if there is none. `files` is what superusers' SQL
   // may name. Throws SqlError if the directory cannot be used or a default setting is not valid.
-  Engine(Config config, FileAccess files);
+  Engine(Config config, FileAccess files, SessionBuiltins builtins);
   ~Engine();
 
   const Config& config() const { return config_; }

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "catalog/transaction/catalog_context.h"
+#include "catalog/context/catalog_context.h"
 #include "executor/query.h"
 #include "server/settings/session_settings.h"
 

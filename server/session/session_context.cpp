@@ -11,8 +11,8 @@
 #include "server/session/admission.h"
 #include "server/session/kept_plan.h"
 #include "server/session/session_memory.h"
+#include "server/session/virtual_table_function.h"
 #include "server/settings/setting_text.h"
-#include "server/system/virtual_table_function.h"
 
 namespace asofdb {
 

@@ -1,6 +1,5 @@
 #include "server/session/transaction_control.h"
 
-#include "catalog/transaction/transaction_state.h"
 #include "server/session/session_context.h"
 
 namespace asofdb {
@@ -25,7 +24,7 @@ void TransactionControl::require_healthy() const {
 
 void TransactionControl::ensure_started() {
   // Statements that take no snapshot, such as SET ROLE, must see the latest rights too.
-  if (transaction_ && may_have_written_) transaction_->state().renew_snapshot();
+  if (transaction_ && may_have_written_) transaction_->renew_snapshot();
   if (!restarts_.empty()) return;
   start_time_ = session_.statement_start();
   restarts_.push_back(

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "catalog/transaction/transaction.h"
 #include "protocol/fields.h"
 #include "server/settings/session_settings.h"
+#include "transaction/transaction.h"
 
 namespace asofdb {
 

@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "common/memory/memory_pool.h"
-#include "storage/block/column_codec.h"
+#include "storage/encoding/column_codec.h"
 
 namespace asofdb {
 

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "storage/block/column_codec.h"
 #include "storage/encoding/byte_io.h"
+#include "storage/encoding/column_codec.h"
 
 // What the encodings of whole columns share.
 namespace asofdb::encoding {

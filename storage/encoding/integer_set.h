@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "storage/block/column_data.h"
+#include "storage/encoding/column_data.h"
 
 namespace asofdb::encoding {
 

@@ -5,8 +5,8 @@
 #include <optional>
 #include <span>
 
-#include "storage/block/column_codec.h"
 #include "storage/encoding/byte_io.h"
+#include "storage/encoding/column_codec.h"
 #include "storage/encoding/integer_set.h"
 
 // A sequence of up to max_block_rows integers, truncated, bit-packed or in runs. The other

@@ -4,7 +4,7 @@
 #include <span>
 #include <string_view>
 
-#include "storage/block/column_codec.h"
+#include "storage/encoding/column_codec.h"
 
 namespace asofdb::encoding {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "common/vector/vector_builder.h"
-#include "storage/block/vector_column.h"
+#include "storage/encoding/vector_column.h"
 
 namespace asofdb {
 namespace {

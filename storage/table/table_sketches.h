@@ -4,7 +4,7 @@
 #include <map>
 #include <mutex>
 
-#include "storage/block/distinct_sketch.h"
+#include "storage/table/distinct_sketch.h"
 
 namespace asofdb {
 

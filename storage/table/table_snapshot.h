@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "common/async/task.h"
-#include "storage/block/column_data.h"
+#include "storage/encoding/column_data.h"
 
 namespace asofdb {
 

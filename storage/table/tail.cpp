@@ -4,7 +4,7 @@
 
 #include "common/memory/arena.h"
 #include "common/vector/layout_dispatch.h"
-#include "storage/block/vector_column.h"
+#include "storage/encoding/vector_column.h"
 
 namespace asofdb {
 

@@ -6,7 +6,7 @@
 #include "common/vector/distinct_values.h"
 #include "executor/formats/parquet/compression.h"
 #include "executor/formats/parquet/value_encodings.h"
-#include "storage/block/vector_column.h"
+#include "storage/encoding/vector_column.h"
 
 namespace asofdb::parquet {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "executor/formats/parquet/file_column.h"
-#include "storage/block/column_data.h"
+#include "storage/encoding/column_data.h"
 
 namespace asofdb::parquet {
 

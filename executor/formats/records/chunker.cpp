@@ -1,6 +1,6 @@
 #include "executor/formats/records/chunker.h"
 
-#include "common/vector/string_ref.h"
+#include "common/string_ref.h"
 #include "executor/formats/records/byte_finder.h"
 
 namespace asofdb {

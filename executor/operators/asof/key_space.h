@@ -8,7 +8,7 @@
 
 #include "common/async/cancellation.h"
 #include "common/memory/buffer.h"
-#include "storage/block/column_data.h"
+#include "storage/encoding/column_data.h"
 
 namespace asofdb {
 

@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "functions/expr/expr_analysis.h"
-#include "functions/locale/expr_collation.h"
 #include "functions/registry/function_registry.h"
+#include "functions/resolve/expr_collation.h"
 #include "planner/binder/expression/expression.h"
 
 namespace asofdb {

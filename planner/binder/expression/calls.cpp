@@ -1,5 +1,5 @@
-#include "catalog/transaction/catalog_context.h"
-#include "functions/locale/expr_collation.h"
+#include "catalog/context/catalog_context.h"
+#include "functions/resolve/expr_collation.h"
 #include "planner/binder/expression/expression.h"
 
 namespace asofdb {

@@ -6,7 +6,7 @@
 #include "common/types/numeric/numeric.h"
 #include "functions/check_cancellation.h"
 #include "functions/expr/expr_analysis.h"
-#include "functions/locale/expr_collation.h"
+#include "functions/resolve/expr_collation.h"
 #include "planner/binder/expression/deferred.h"
 #include "planner/binder/expression/names.h"
 #include "planner/binder/sql_notes.h"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "catalog/transaction/catalog_context.h"
+#include "catalog/context/catalog_context.h"
 
 namespace asofdb {
 namespace {

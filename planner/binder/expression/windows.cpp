@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <array>
 
-#include "functions/locale/expr_collation.h"
+#include "functions/resolve/expr_collation.h"
 #include "planner/binder/expression/expression.h"
 #include "planner/plan/window_node.h"
 

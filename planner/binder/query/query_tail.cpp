@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "functions/expr/expr_analysis.h"
-#include "functions/locale/expr_collation.h"
+#include "functions/resolve/expr_collation.h"
 #include "planner/binder/expression/deferred.h"
 #include "planner/binder/expression/expression.h"
 #include "planner/plan/plan_analysis.h"

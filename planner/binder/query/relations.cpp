@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "catalog/access/privileges.h"
-#include "catalog/transaction/transaction.h"
+#include "catalog/context/snapshot.h"
 #include "planner/binder/expression/expression.h"
 #include "planner/binder/query/from.h"
 #include "planner/binder/query/query.h"
@@ -12,13 +12,9 @@
 namespace asofdb {
 namespace {
 
-// A fixed snapshot goes on showing a row that another has deleted, even once this transaction has
-// given its key to a new row. So the rules must not rely on the keys of a table that it writes.
-TablePtr with_reliable_keys(const Transaction& transaction, const TablePtr& table) {
-  if (transaction.isolation() == IsolationLevel::ReadCommitted ||
-      !transaction.holds_lock(table->oid, LockMode::Insert)) {
-    return table;
-  }
+// The rules must not rely on a key that the rows may hold twice.
+TablePtr with_reliable_keys(const Snapshot& snapshot, const TablePtr& table) {
+  if (snapshot.has_reliable_keys(*table)) return table;
   auto keyless = std::make_shared<TableDefinition>(*table);
   keyless->indexes.clear();
   return keyless;
@@ -26,8 +22,8 @@ TablePtr with_reliable_keys(const Transaction& transaction, const TablePtr& tabl
 
 BoundQuery scan_table(Binding& binding, const TablePtr& table, const std::string& alias) {
   auto scan = make_node<Scan>();
-  scan->table = with_reliable_keys(binding.context.transaction, table);
-  scan->rows = binding.context.transaction.rows(*table);
+  scan->table = with_reliable_keys(binding.context.snapshot, table);
+  scan->rows = binding.context.snapshot.rows(*table);
   scan->name = table->name;
   scan->alias = alias;
   BoundQuery query;

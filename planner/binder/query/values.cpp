@@ -1,4 +1,4 @@
-#include "functions/locale/expr_collation.h"
+#include "functions/resolve/expr_collation.h"
 #include "planner/binder/expression/deferred.h"
 #include "planner/binder/expression/expression.h"
 #include "planner/binder/query/query.h"

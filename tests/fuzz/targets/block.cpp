@@ -5,10 +5,10 @@
 
 #include "common/types/comparable.h"
 #include "common/vector/vector_builder.h"
-#include "storage/block/column_codec.h"
+#include "storage/encoding/column_codec.h"
 #include "tests/fuzz/harness/fuzz_target.h"
 #include "tests/unit/common_types/random_values.h"
-#include "tests/unit/storage_block/sample_columns.h"
+#include "tests/unit/storage_encoding/sample_columns.h"
 
 namespace asofdb::fuzz {
 namespace {

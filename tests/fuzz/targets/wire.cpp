@@ -10,6 +10,7 @@
 #include "protocol/scram.h"
 #include "server/connection/connection.h"
 #include "server/engine/engine.h"
+#include "server/system/session_builtins.h"
 #include "tests/fuzz/harness/fuzz_target.h"
 
 namespace asofdb::fuzz {
@@ -131,7 +132,8 @@ Engine& engine() {
   // Never destroyed, since its threads would outlive other statics.
   static Engine* const made = [] {
     spdlog::set_level(spdlog::level::off);
-    auto* fresh = new Engine({.threads = 2, .memory_limit = 256 << 20}, FileAccess::none());
+    auto* fresh =
+        new Engine({.threads = 2, .memory_limit = 256 << 20}, FileAccess::none(), session_builtins);
     const std::string setup =
         "CREATE TABLE sink (n int, s text); CREATE ROLE ann LOGIN PASSWORD 'secret'\0"s;
     const std::string replies =

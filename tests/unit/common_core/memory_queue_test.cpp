@@ -1,4 +1,4 @@
-#include "common/memory/memory_queue.h"
+#include "common/async/memory_queue.h"
 
 #include <gtest/gtest.h>
 

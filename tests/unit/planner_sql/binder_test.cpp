@@ -4,12 +4,12 @@
 
 #include <string>
 
-#include "catalog/transaction/instance.h"
-#include "catalog/transaction/transaction.h"
 #include "common/async/thread_pool.h"
 #include "functions/resolve.h"
 #include "planner/plan/join_nodes.h"
 #include "planner/plan/plan_analysis.h"
+#include "transaction/instance.h"
+#include "transaction/transaction.h"
 
 namespace asofdb {
 namespace {

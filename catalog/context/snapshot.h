@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+
+#include "catalog/context/catalog_context.h"
+#include "storage/table/table_snapshot.h"
+
+namespace asofdb {
+
+// The database as one statement sees it: all that the planner knows of transactions.
+class Snapshot {
+ public:
+  virtual ~Snapshot() = default;
+
+  // For name look-up, and for FunctionContext::catalog. Keep it for as long as the statement runs.
+  virtual const std::shared_ptr<CatalogContext>& context() const = 0;
+  virtual const std::shared_ptr<const Catalog>& catalog() const = 0;
+  // Cheap to ask again. The result never changes.
+  virtual std::shared_ptr<const TableSnapshot> rows(const TableDefinition& table) const = 0;
+  // False if `rows` may show one unique key twice.
+  virtual bool has_reliable_keys(const TableDefinition& table) const = 0;
+};
+
+}  // namespace asofdb

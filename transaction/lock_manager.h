@@ -1,0 +1,89 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <cstdint>
+#include <list>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <thread>
+#include <unordered_map>
+#include <vector>
+
+#include "common/async/wait_list.h"
+#include "transaction/transaction.h"
+
+namespace asofdb {
+
+using TransactionId = uint64_t;
+// An oid, or one of the keys below.
+using LockKey = uint64_t;
+
+// Two names may share a key, which only makes one creator wait for the other.
+LockKey name_lock_key(Oid parent, std::string_view name);
+// Held by a transaction for each of its key owners, for those who need the outcome of their claims.
+constexpr LockKey key_owner_lock_key(uint64_t owner) {
+  return LockKey{1} << 63 | owner;
+}
+
+// A bit for each LockMode.
+using LockModes = uint8_t;
+constexpr LockModes mode_bit(LockMode mode) {
+  return 1 << static_cast<int>(mode);
+}
+// Whether holding these modes excludes all that `mode` does.
+bool covers(LockModes held, LockMode mode);
+
+// Grants locks in the order asked for, and refuses the request that would close a cycle of waits.
+// Thread-safe. A transaction waits for one lock at a time.
+class LockManager {
+ public:
+  explicit LockManager(Scheduler& scheduler) : changed_(scheduler) {}
+  LockManager(const LockManager&) = delete;
+  LockManager& operator=(const LockManager&) = delete;
+  ~LockManager();
+
+  // Throws 40P01, 55P03 or the cancellation's reason.
+  Task<void> acquire(TransactionId transaction, LockKey key, LockMode mode, LockWait wait);
+  // An exclusive lock on an object that nobody else can know of yet.
+  void claim_new(TransactionId transaction, LockKey key);
+  // Of each key, only the modes given.
+  void release(TransactionId transaction, const std::map<LockKey, LockModes>& held);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct Request {
+    TransactionId transaction;
+    LockKey key;
+    LockMode mode;
+    std::optional<Clock::time_point> deadline;
+    bool jumps_queue = false;
+    bool is_granted = false;
+    bool has_timed_out = false;
+  };
+  using Holders = std::vector<std::pair<TransactionId, LockModes>>;
+
+  // These need the mutex.
+  std::vector<TransactionId> blockers_of(const Request& request, bool counts_queue) const;
+  bool try_grant(Request& request);
+  bool closes_cycle(const Request& request, bool counts_queue) const;
+
+  // Returns whether the request has to wait.
+  bool grant_or_enqueue(Request& request, const LockWait& wait);
+  void dequeue(Request& request);
+  void watch_deadlines();
+
+  std::mutex mutex_;
+  std::unordered_map<LockKey, Holders> holders_;
+  std::list<Request*> queue_;
+  WaitList changed_;
+
+  // Started by the first wait that has a timeout.
+  std::thread timer_;
+  std::condition_variable deadlines_changed_;
+  bool is_closing_ = false;
+};
+
+}  // namespace asofdb

@@ -1,0 +1,245 @@
+#include "transaction/transaction.h"
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+#include "catalog/records/catalog_metadata.h"
+#include "transaction/transaction_state.h"
+
+namespace asofdb {
+namespace {
+
+// A client that has just disconnected may still be counted, so its session is given time to end.
+constexpr std::chrono::milliseconds session_poll_interval{20};
+constexpr int session_polls = 100;
+
+auto find_savepoint(TransactionState& state, std::string_view name) {
+  const auto found = std::find_if(state.savepoints.rbegin(), state.savepoints.rend(),
+                                  [&](const auto& savepoint) { return savepoint.name == name; });
+  if (found == state.savepoints.rend()) {
+    throw SqlError(SqlState::InvalidSavepointSpecification, "savepoint \"{}\" does not exist",
+                   name);
+  }
+  return std::prev(found.base());
+}
+
+}  // namespace
+
+Transaction::Transaction(CatalogSession& session, IsolationLevel isolation)
+    : state_(std::make_unique<TransactionState>(session, isolation)) {}
+
+Transaction::~Transaction() {
+  rollback();
+}
+
+CatalogSession& Transaction::session() const {
+  return state_->session;
+}
+
+uint64_t Transaction::id() const {
+  return state_->id;
+}
+
+IsolationLevel Transaction::isolation() const {
+  return state_->isolation;
+}
+
+bool Transaction::is_read_only() const {
+  return state_->is_read_only;
+}
+
+void Transaction::set_isolation(IsolationLevel isolation) {
+  if (isolation == state_->isolation) return;
+  if (state_->has_run_statement) {
+    throw SqlError(SqlState::ActiveSqlTransaction,
+                   "SET TRANSACTION ISOLATION LEVEL must be called before any query");
+  }
+  if (!state_->savepoints.empty()) {
+    throw SqlError(SqlState::ActiveSqlTransaction,
+                   "SET TRANSACTION ISOLATION LEVEL must not be called in a subtransaction");
+  }
+  state_->isolation = isolation;
+}
+
+void Transaction::set_read_only(bool is_read_only) {
+  if (state_->is_read_only && !is_read_only &&
+      (state_->has_run_statement || !state_->savepoints.empty())) {
+    throw SqlError(SqlState::ActiveSqlTransaction,
+                   "transaction read-write mode must be set before any query");
+  }
+  state_->is_read_only = is_read_only;
+  state_->context = nullptr;
+}
+
+void Transaction::require_writable(std::string_view command) const {
+  if (state_->is_read_only) {
+    throw SqlError(SqlState::ReadOnlySqlTransaction, "cannot execute {} in a read-only transaction",
+                   command);
+  }
+  if (state_->isolation == IsolationLevel::Serializable) {
+    throw unsupported("writing in a SERIALIZABLE transaction")
+        .with_hint("Use REPEATABLE READ, with LOCK TABLE for the tables that it only reads.");
+  }
+}
+
+void Transaction::begin_statement(const Settings& settings) {
+  state_->adopt_scope(settings);
+  state_->has_run_statement = true;
+}
+
+void Transaction::renew_snapshot() {
+  state_->renew_snapshot();
+}
+
+void Transaction::renew_scope(const Settings& settings) {
+  state_->adopt_scope(settings);
+}
+
+Task<void> Transaction::begin_writing(RelationName table, LockMode mode, const Settings& settings,
+                                      LockWait wait) {
+  // This leaves a snapshot from after the lock. In a newer one, the name could mean a new table.
+  co_await lock_relation(std::move(table), mode, settings, wait);
+  state_->has_run_statement = true;
+}
+
+const std::shared_ptr<const Catalog>& Transaction::catalog() const {
+  return state_->catalog;
+}
+
+const std::shared_ptr<CatalogContext>& Transaction::context() const {
+  if (!state_->context) {
+    const CatalogSession& owner = session();
+    state_->context = std::make_shared<CatalogContext>(
+        state_->catalog,
+        NameScope{owner.database(), owner.role(), owner.temporary_schema(), state_->search_path},
+        state_->snapshot, owner.sequences(), state_->is_read_only);
+  }
+  return state_->context;
+}
+
+std::shared_ptr<const TableSnapshot> Transaction::rows(const TableDefinition& table) const {
+  return state_->rows(table.storage_id);
+}
+
+// A fixed snapshot goes on showing a row that another has deleted, even once this transaction has
+// given its key to a new row.
+bool Transaction::has_reliable_keys(const TableDefinition& table) const {
+  return isolation() == IsolationLevel::ReadCommitted || !holds_lock(table.oid, LockMode::Insert);
+}
+
+void Transaction::require_latest_rows(const TableDefinition& table) const {
+  state_->require_latest_rows(table);
+}
+
+Task<RelationPtr> Transaction::lock_relation(RelationName name, LockMode mode,
+                                             const Settings& settings, LockWait wait) {
+  state_->adopt_scope(settings);
+  const size_t earlier_grants = state_->lock_grants.size();
+  // While this waits, the name may come to mean another relation.
+  while (true) {
+    RelationPtr relation = context()->find_relation(name);
+    if (!relation || holds_lock(relation->oid, mode)) co_return relation;
+    if (state_->lock_grants.size() > earlier_grants) {
+      // Keeping the lock on what it meant before could deadlock.
+      state_->release_since(
+          {.key_changes = state_->key_journal.size(), .lock_grants = earlier_grants});
+    }
+    try {
+      co_await lock(relation->oid, mode, wait);
+    } catch (const SqlError& error) {
+      if (!wait.no_wait || error.state() != SqlState::LockNotAvailable) throw;
+      throw SqlError(error.state(), "could not obtain lock on relation \"{}\"", name.to_string());
+    }
+  }
+}
+
+Task<void> Transaction::lock(Oid object, LockMode mode, LockWait wait) {
+  co_await state_->acquire(object, mode, wait);
+  state_->renew_snapshot();
+  if (!state_->is_snapshot_fixed()) co_return;
+  if (catalog_of(*state_->snapshot)->find(object) != session().instance().catalog()->find(object)) {
+    throw concurrent_update().with_detail("Its definition has changed since the snapshot.");
+  }
+}
+
+Task<void> Transaction::lock_name(Oid parent, std::string name, LockWait wait) {
+  if (parent != 0) co_await state_->acquire(parent, LockMode::Reference, wait);
+  co_await state_->acquire(name_lock_key(parent, name), LockMode::Exclusive, wait);
+  state_->renew_snapshot();
+}
+
+bool Transaction::holds_lock(Oid object, LockMode mode) const {
+  return state_->holds(object, mode);
+}
+
+Task<bool> Transaction::close_database(Oid database, Cancellation* cancellation) {
+  for (int poll = 0; !state_->close_database(database); ++poll) {
+    if (poll == session_polls) co_return false;
+    if (cancellation != nullptr) cancellation->check();
+    co_await run_blocking(state_->shared.store.block_files().scheduler(),
+                          [] { std::this_thread::sleep_for(session_poll_interval); });
+  }
+  // Those sessions may have committed while this waited.
+  state_->renew_snapshot();
+  co_return true;
+}
+
+Oid Transaction::allocate_oid() {
+  return state_->shared.store.allocate_id();
+}
+
+void Transaction::put(const ObjectPtr& object) {
+  const ObjectPtr admitted = state_->shared.definitions.admit(object, *state_->catalog);
+  if (!state_->catalog->find(object->oid)) state_->claim_new(object->oid);
+  state_->change_object(object->oid, admitted);
+}
+
+void Transaction::drop(Oid object) {
+  state_->change_object(object, nullptr);
+}
+
+void Transaction::savepoint(std::string name) {
+  state_->savepoints.push_back({std::move(name), state_->changes, state_->key_journal.size(),
+                                state_->lock_grants.size(), state_->is_read_only});
+  state_->key_journal.set_owner(0);
+}
+
+void Transaction::release_savepoint(std::string_view name) {
+  state_->savepoints.erase(find_savepoint(*state_, name), state_->savepoints.end());
+}
+
+void Transaction::rollback_to_savepoint(std::string_view name) {
+  const auto savepoint = find_savepoint(*state_, name);
+  state_->changes = savepoint->changes;
+  state_->is_read_only = savepoint->is_read_only;
+  state_->savepoints.erase(savepoint + 1, state_->savepoints.end());
+  state_->views.clear();
+  state_->rebuild_catalog();
+  state_->release_since(*savepoint);
+}
+
+Task<void> Transaction::commit() {
+  ASOFDB_CHECK(!state_->has_ended);
+  try {
+    state_->apply_on_commit_actions();
+    StoreCommit commit = state_->make_commit();
+    std::map<Oid, RowId> first_row_ids;
+    for (const TableChange& change : commit.tables) first_row_ids[change.id] = 0;
+    if (!commit.empty()) {
+      const std::vector<RowId> assigned = co_await state_->shared.store.commit(std::move(commit));
+      for (size_t i = 0; auto& [storage_id, first] : first_row_ids) first = assigned[i++];
+    }
+    state_->key_journal.settle(first_row_ids);
+  } catch (...) {
+    state_->end();
+    throw;
+  }
+  state_->end();
+}
+
+void Transaction::rollback() {
+  state_->end();
+}
+
+}  // namespace asofdb

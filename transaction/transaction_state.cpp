@@ -1,0 +1,323 @@
+#include "transaction/transaction_state.h"
+
+#include <algorithm>
+
+#include "catalog/access/current_rights.h"
+#include "catalog/records/catalog_metadata.h"
+#include "catalog/records/object_codec.h"
+
+namespace asofdb {
+namespace {
+
+StoredColumnsPtr stored_columns_of(const TableDefinition& table) {
+  auto columns = std::make_shared<StoredColumns>();
+  for (const ColumnDefinition& column : table.columns) {
+    columns->push_back({static_cast<uint32_t>(column.number), column.type, column.missing_value});
+  }
+  return columns;
+}
+
+std::shared_ptr<const TableVersion> version_in(const StoreState& state, Oid storage_id) {
+  const auto found = state.tables.find(storage_id);
+  return found == state.tables.end() ? nullptr : found->second.version;
+}
+
+const PendingTable* find_pending(const PendingChanges& changes, Oid storage_id) {
+  const auto found = changes.tables.find(storage_id);
+  return found == changes.tables.end() ? nullptr : &found->second;
+}
+
+SqlError table_is_gone() {
+  return {SqlState::UndefinedTable, "the table has been dropped or truncated"};
+}
+
+void complete_view(TransactionState::TableView& view, const PendingTable* pending) {
+  if (view.snapshot) return;
+  if (!view.base && !(pending && pending->is_new)) throw table_is_gone();
+  if (view.base && pending && !view.changed_base) {
+    TableVersion changed = *view.base;
+    changed.set_columns(pending->appended.columns());
+    for (const auto& ids : pending->deleted) changed.delete_rows(*ids);
+    view.changed_base = std::move(changed);
+  }
+  view.snapshot = std::make_shared<TableSnapshot>(
+      make_snapshot(view.changed_base ? &*view.changed_base : view.base.get(),
+                    pending ? &pending->appended : nullptr));
+}
+
+RowIdSet committed_among(const RowIdSet& ids) {
+  RowIdSet committed;
+  for (RowIdSet::Cursor run(ids); !run.done() && run.first() < first_uncommitted_row_id;
+       run.next_run()) {
+    committed.add(run.first(), run.count());
+  }
+  return committed;
+}
+
+void add_deleted(PendingTable& pending, RowIdSet ids) {
+  auto& sets = pending.deleted;
+  for (; !sets.empty() && sets.back()->byte_size() <= 2 * ids.byte_size(); sets.pop_back()) {
+    ids = RowIdSet::unite(*sets.back(), ids);
+  }
+  sets.push_back(std::make_shared<RowIdSet>(std::move(ids)));
+}
+
+// Frees the keys and the counter that DDL has left behind for an object that is now as given.
+void forget_if_obsolete(InstanceState& shared, Oid storage_id, const ObjectPtr& object) {
+  if (storage_id_of(object.get()) != storage_id) {
+    shared.keys.forget(storage_id);
+    shared.sequences.forget(storage_id);
+  } else if (const auto* table = object->as<TableDefinition>()) {
+    shared.keys.keep_only_indexes_of(*table);
+  }
+}
+
+}  // namespace
+
+SqlError concurrent_update() {
+  return {SqlState::SerializationFailure, "could not serialize access due to concurrent update"};
+}
+
+Oid storage_id_of(const CatalogObject* object) {
+  if (!object) return 0;
+  if (const auto* table = object->as<TableDefinition>()) return table->storage_id;
+  const auto* sequence = object->as<SequenceDefinition>();
+  return sequence ? sequence->storage_id : 0;
+}
+
+TransactionState::TransactionState(CatalogSession& catalog_session, IsolationLevel level)
+    : session(catalog_session),
+      shared(session.instance().state()),
+      id(shared.next_transaction_id++),
+      isolation(level),
+      snapshot(shared.store.state()),
+      catalog(catalog_of(*snapshot)),
+      key_journal(shared.store.memory()) {}
+
+void TransactionState::renew_snapshot() {
+  std::shared_ptr<const StoreState> latest = shared.store.state();
+  if (latest == snapshot) return;
+  const bool has_same_catalog = latest->metadata == snapshot->metadata;
+  if (is_snapshot_fixed()) {
+    if (has_same_catalog || latest->metadata == rights_source) return;
+    rights_source = latest->metadata;
+    latest =
+        with_catalog(*snapshot, with_current_rights(*catalog_of(*snapshot), *catalog_of(*latest)));
+  }
+  snapshot = std::move(latest);
+  context = nullptr;
+  if (!has_same_catalog) rebuild_catalog();
+}
+
+void TransactionState::adopt_scope(const Settings& settings) {
+  renew_snapshot();
+  if (context && context->role() == session.role() && search_path == settings.search_path) return;
+  search_path = settings.search_path;
+  context = nullptr;
+}
+
+void TransactionState::rebuild_catalog() {
+  context = nullptr;
+  catalog = catalog_of(*snapshot);
+  if (changes.objects.empty()) return;
+  auto own = std::make_shared<Catalog>(*catalog);
+  for (const auto& [oid, object] : changes.objects) object ? own->put(object) : own->erase(oid);
+  catalog = std::move(own);
+}
+
+Task<void> TransactionState::acquire(LockKey key, LockMode mode, LockWait wait) {
+  ASOFDB_CHECK(!has_ended);
+  if (holds(key, mode)) co_return;
+  LockModes& held = locks[key];
+  co_await shared.locks.acquire(id, key, mode, wait);
+  held |= mode_bit(mode);
+  lock_grants.emplace_back(key, mode);
+}
+
+void TransactionState::claim_new(LockKey key) {
+  if (holds(key, LockMode::Exclusive)) return;
+  locks[key] |= mode_bit(LockMode::Exclusive);
+  lock_grants.emplace_back(key, LockMode::Exclusive);
+  shared.locks.claim_new(id, key);
+}
+
+bool TransactionState::holds(LockKey key, LockMode mode) const {
+  const auto found = locks.find(key);
+  return found != locks.end() && covers(found->second, mode);
+}
+
+void TransactionState::begin_claiming_keys() {
+  if (key_journal.owner() != 0) return;
+  const uint64_t owner = shared.next_transaction_id++;
+  claim_new(key_owner_lock_key(owner));
+  key_journal.set_owner(owner);
+}
+
+void TransactionState::release_since(const Savepoint& savepoint) {
+  key_journal.undo_to(savepoint.key_changes);
+  key_journal.set_owner(0);
+  std::map<LockKey, LockModes> released;
+  for (; lock_grants.size() > savepoint.lock_grants; lock_grants.pop_back()) {
+    const auto [key, mode] = lock_grants.back();
+    released[key] |= mode_bit(mode);
+    locks[key] &= ~mode_bit(mode);
+    if (locks[key] == 0) locks.erase(key);
+  }
+  // Once an object is unlocked, what is in memory for it may be another transaction's.
+  std::erase_if(touched_storage, [&](const auto& touched) {
+    const auto [storage_id, oid] = touched;
+    if (!released.contains(oid) || holds(oid, LockMode::Exclusive)) return false;
+    forget_if_obsolete(shared, storage_id, catalog->find(oid));
+    return true;
+  });
+  shared.locks.release(id, released);
+}
+
+std::shared_ptr<const TableSnapshot> TransactionState::rows(Oid storage_id) {
+  TableView& view = views[storage_id];
+  if (auto base = version_in(*snapshot, storage_id); base != view.base) view = {std::move(base)};
+  complete_view(view, find_pending(changes, storage_id));
+  return view.snapshot;
+}
+
+std::shared_ptr<const TableSnapshot> TransactionState::latest_rows(Oid storage_id) {
+  TableView view{version_in(*shared.store.state(), storage_id)};
+  if (view.base == version_in(*snapshot, storage_id)) return rows(storage_id);
+  complete_view(view, find_pending(changes, storage_id));
+  return view.snapshot;
+}
+
+void TransactionState::require_latest_rows(const TableDefinition& table) const {
+  const auto change_count = [&](const StoreState& state) {
+    const auto found = state.tables.find(table.storage_id);
+    return found == state.tables.end() ? 0 : found->second.change_count;
+  };
+  if (change_count(*snapshot) != change_count(*shared.store.state())) throw concurrent_update();
+}
+
+TableVersion TransactionState::appended_to(Oid storage_id) const {
+  if (const PendingTable* pending = find_pending(changes, storage_id)) return pending->appended;
+  const TableVersion* base = snapshot->find_table(storage_id);
+  if (!base) throw table_is_gone();
+  return {base->columns(), first_uncommitted_row_id, base->is_temporary()};
+}
+
+void TransactionState::record_write(Oid storage_id, TableVersion appended,
+                                    const RowIdSet& deleted) {
+  if (deleted.empty() && appended.next_row_id() == first_uncommitted_row_id) return;
+  TableView view = std::exchange(views[storage_id], {});
+  appended.delete_rows(deleted);
+  PendingTable& pending = changes.tables.try_emplace(storage_id, appended).first->second;
+  pending.appended = std::move(appended);
+  if (RowIdSet committed = committed_among(deleted); !committed.empty()) {
+    if (view.changed_base) view.changed_base->delete_rows(committed);
+    add_deleted(pending, std::move(committed));
+  }
+  view.snapshot = nullptr;
+  views[storage_id] = std::move(view);
+}
+
+void TransactionState::change_object(Oid oid, const ObjectPtr& object) {
+  ASOFDB_CHECK(!has_ended);
+  const Oid old_storage = storage_id_of(catalog->find(oid).get());
+  const Oid new_storage = storage_id_of(object.get());
+  for (const Oid storage_id : {old_storage, new_storage}) {
+    if (storage_id != 0) touched_storage[storage_id] = oid;
+    views.erase(storage_id);
+  }
+  if (old_storage != new_storage) changes.tables.erase(old_storage);
+  if (const TablePtr table = object_cast<TableDefinition>(object)) {
+    const StoredColumnsPtr columns = stored_columns_of(*table);
+    if (old_storage != new_storage) {
+      changes.tables.try_emplace(
+          new_storage, TableVersion(columns, first_uncommitted_row_id, table->is_temporary), true);
+    } else if (TableVersion appended = appended_to(new_storage); *appended.columns() != *columns) {
+      PendingTable& pending = changes.tables.try_emplace(new_storage, appended).first->second;
+      pending.appended.set_columns(columns);
+      pending.changes_columns = true;
+    }
+  }
+  changes.objects[oid] = object;
+  auto own = std::make_shared<Catalog>(*catalog);
+  object ? own->put(object) : own->erase(oid);
+  catalog = std::move(own);
+  context = nullptr;
+}
+
+bool TransactionState::close_database(Oid database) {
+  if (!shared.users.close(database)) return false;
+  closed_databases.push_back(database);
+  return true;
+}
+
+void TransactionState::apply_on_commit_actions() {
+  if (session.temporary_schema() == 0 || (changes.tables.empty() && changes.objects.empty()))
+    return;
+  std::vector<ObjectPtr> temporaries = catalog->children(session.temporary_schema());
+  for (const ObjectPtr& object : temporaries) {
+    const auto* table = object->as<TableDefinition>();
+    if (!table || table->on_commit == OnCommit::PreserveRows) continue;
+    const PendingTable* pending = find_pending(changes, table->storage_id);
+    if (table->on_commit == OnCommit::Drop) {
+      change_object(table->oid, nullptr);
+    } else if (pending && pending->appended.live_rows() > 0) {
+      auto emptied = std::make_shared<TableDefinition>(*table);
+      emptied->storage_id = shared.store.allocate_id();
+      change_object(table->oid, emptied);
+    }
+  }
+  const auto is_dropped = [&](Dependency used) {
+    const auto found = changes.objects.find(used.object);
+    return found != changes.objects.end() && !found->second;
+  };
+  for (size_t dropped = 1; dropped > 0;) {
+    dropped = std::erase_if(temporaries, [&](const ObjectPtr& object) {
+      if (object->kind == ObjectKind::Table) return false;
+      if (std::ranges::none_of(dependencies_of(*object), is_dropped)) return false;
+      change_object(object->oid, nullptr);
+      return true;
+    });
+  }
+}
+
+StoreCommit TransactionState::make_commit() {
+  StoreCommit commit;
+  for (const auto& [storage_id, pending] : changes.tables) {
+    TableChange change{storage_id, pending.is_new, pending.changes_columns, pending.appended};
+    for (const auto& ids : pending.deleted) change.deleted = RowIdSet::unite(change.deleted, *ids);
+    commit.tables.push_back(std::move(change));
+  }
+  for (const auto& [oid, object] : changes.objects) {
+    const ObjectPtr before = catalog_of(*snapshot)->find(oid);
+    if (object) commit.records.push_back(encode_object(*object));
+    if (!object && before) commit.records.push_back({oid, std::nullopt, before->is_temporary});
+    const Oid old_storage = storage_id_of(before.get());
+    if (old_storage == storage_id_of(object.get())) continue;
+    if (old_storage != 0) commit.dropped.push_back(old_storage);
+    if (const auto sequence = object_cast<SequenceDefinition>(object)) {
+      commit.counters.push_back({sequence->storage_id, true, shared.sequences.current(*sequence)});
+    }
+  }
+  if (session.sequences()->take_has_moved() || !commit.empty()) {
+    std::ranges::copy(shared.sequences.unsaved(), std::back_inserter(commit.counters));
+  }
+  return commit;
+}
+
+// Whoever gets one of the locks next must find the keys settled.
+void TransactionState::end() {
+  if (std::exchange(has_ended, true)) return;
+  key_journal.undo_to(0);
+  changes = {};
+  savepoints.clear();
+  views.clear();
+  snapshot = shared.store.state();
+  rebuild_catalog();
+  for (const auto& [storage_id, oid] : touched_storage) {
+    forget_if_obsolete(shared, storage_id, catalog->find(oid));
+  }
+  for (const Oid database : closed_databases) shared.users.reopen(database);
+  shared.locks.release(id, std::exchange(locks, {}));
+}
+
+}  // namespace asofdb

@@ -1,0 +1,117 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "transaction/instance.h"
+#include "transaction/instance_state.h"
+#include "transaction/transaction.h"
+
+namespace asofdb {
+
+// Zero for an object that has no storage, or for null.
+Oid storage_id_of(const CatalogObject* object);
+
+// 40001.
+SqlError concurrent_update();
+
+// What a transaction has done to one stored table.
+struct PendingTable {
+  // Its own rows, under the table's columns as it sees them.
+  TableVersion appended;
+  bool is_new = false;
+  bool changes_columns = false;
+  // Committed rows, in a few sets of falling size, so that one more statement copies little.
+  std::vector<std::shared_ptr<const RowIdSet>> deleted;
+};
+
+// Cheap to copy, which is what a savepoint does.
+struct PendingChanges {
+  std::map<Oid, ObjectPtr> objects;    // null for one that is dropped
+  std::map<Oid, PendingTable> tables;  // by storage id
+};
+
+// The inside of a Transaction.
+struct TransactionState {
+  struct Savepoint {
+    std::string name;
+    PendingChanges changes;
+    size_t key_changes = 0;
+    size_t lock_grants = 0;
+    bool is_read_only = false;
+  };
+  // A table as the transaction sees it, kept from one statement to the next.
+  struct TableView {
+    std::shared_ptr<const TableVersion> base;
+    std::optional<TableVersion> changed_base;
+    std::shared_ptr<const TableSnapshot> snapshot;
+  };
+
+  TransactionState(CatalogSession& catalog_session, IsolationLevel level);
+
+  bool is_snapshot_fixed() const {
+    return has_run_statement && isolation != IsolationLevel::ReadCommitted;
+  }
+  // Of a fixed snapshot, it renews only the roles and privileges.
+  void renew_snapshot();
+  // Also notes the search path and the role.
+  void adopt_scope(const Settings& settings);
+  void rebuild_catalog();
+  Task<void> acquire(LockKey key, LockMode mode, LockWait wait);
+  // An exclusive lock on something that nobody else can know of yet.
+  void claim_new(LockKey key);
+  bool holds(LockKey key, LockMode mode) const;
+  // Gives the key journal an owner, unless it has one.
+  void begin_claiming_keys();
+  // Undoes the keys and lets go of the locks taken since. `catalog` must be as it was then.
+  void release_since(const Savepoint& savepoint);
+
+  std::shared_ptr<const TableSnapshot> rows(Oid storage_id);
+  // The same over the last commit, whatever the snapshot.
+  std::shared_ptr<const TableSnapshot> latest_rows(Oid storage_id);
+  // Throws 40001 if the snapshot lacks some commit to the table.
+  void require_latest_rows(const TableDefinition& table) const;
+
+  // The transaction's own rows so far.
+  TableVersion appended_to(Oid storage_id) const;
+  // Takes in a statement's work: `appended` holds all the transaction's rows, and `deleted` may
+  // name some of them.
+  void record_write(Oid storage_id, TableVersion appended, const RowIdSet& deleted);
+  void change_object(Oid oid, const ObjectPtr& object);
+
+  // Keeps sessions out of a database until the transaction ends. False if it has one.
+  bool close_database(Oid database);
+
+  void apply_on_commit_actions();
+  StoreCommit make_commit();
+  void end();
+
+  CatalogSession& session;
+  InstanceState& shared;
+  TransactionId id;
+  IsolationLevel isolation;
+  bool is_read_only = false;
+  bool has_run_statement = false;
+  bool has_ended = false;
+  std::vector<std::string> search_path;
+
+  std::shared_ptr<const StoreState> snapshot;
+  std::shared_ptr<const Metadata> rights_source;  // of a fixed snapshot, once they are renewed
+  std::shared_ptr<const Catalog> catalog;
+  std::shared_ptr<CatalogContext> context;  // made when it is asked for
+  std::map<Oid, TableView> views;
+
+  PendingChanges changes;
+  KeyJournal key_journal;
+  std::vector<Savepoint> savepoints;
+  std::map<LockKey, LockModes> locks;
+  std::vector<std::pair<LockKey, LockMode>> lock_grants;  // in order
+  // Every storage id that DDL has touched, with its object: at the end each may be obsolete.
+  std::map<Oid, Oid> touched_storage;
+  std::vector<Oid> closed_databases;
+};
+
+}  // namespace asofdb

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "common/memory/memory_pool.h"
+#include "storage/table/row_id_set.h"
+#include "transaction/transaction.h"
+
+namespace asofdb {
+
+// One statement's changes to one table, which its transaction has locked. It enforces unique keys;
+// other constraints are the caller's. Batches have all the table's columns.
+//
+// One coroutine at a time may call it, and the transaction must not be used meanwhile. `finish` or
+// `abandon` must be the last call.
+class TableWriter {
+ public:
+  static Task<std::unique_ptr<TableWriter>> open(Transaction& transaction, TablePtr table,
+                                                 const Settings& settings, LockWait wait,
+                                                 MemoryPool& memory);
+  ~TableWriter();
+
+  Task<void> insert(Batch rows);
+  // Leaves out each row whose key is taken in one of `arbiters`, which are positions among the
+  // table's indexes. Returns, for each row, the row that has its key or else `no_row_id`. Above
+  // READ COMMITTED, a holder that the snapshot lacks is 40001.
+  Task<std::vector<RowId>> insert_unless_taken(Batch rows, std::span<const uint32_t> arbiters);
+
+  // Whether this statement wrote the row, or has updated or deleted it.
+  bool has_touched(RowId id) const;
+  // Rows that the statement has not touched, as of the last commit.
+  Task<Batch> fetch(std::span<const RowId> ids);
+
+  // The ids are distinct, and of rows that the statement has not touched. A row that another
+  // transaction has changed since the snapshot is 40001.
+  Task<void> update(std::span<const RowId> ids, Batch rows);
+  Task<void> remove(std::span<const RowId> ids);
+
+  // Makes the changes part of the transaction, for its later statements to see.
+  Task<void> finish();
+  Task<void> abandon();
+
+ private:
+  struct State;
+  explicit TableWriter(std::unique_ptr<State> state);
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace asofdb
