@@ -124,6 +124,12 @@ void require_reaches_end_mark(const DataDirectory& directory, LogPosition end) {
                              directory.end_mark_path()));
 }
 
+bool has_current_format(File& segment) {
+  std::string header(file_header_bytes, '\0');
+  segment.read(0, std::as_writable_bytes(std::span(header)));
+  return header == file_header(FileKind::Log);
+}
+
 }  // namespace
 
 LogPosition read_log(const DataDirectory& directory, uint64_t first_segment,
@@ -171,7 +177,8 @@ LogWriter::LogWriter(DataDirectory& directory, LogPosition end)
     : directory_(directory),
       end_(end),
       file_(
-          directory.files().open(directory.path_of(FileKind::Log, end.segment), OpenMode::Update)) {
+          directory.files().open(directory.path_of(FileKind::Log, end.segment), OpenMode::Update)),
+      has_current_format_(has_current_format(*file_)) {
   discard_after_end();
   directory_.require_writable();
   end_mark_.write(end_);
@@ -179,6 +186,8 @@ LogWriter::LogWriter(DataDirectory& directory, LogPosition end)
 
 void LogWriter::append(std::span<const std::string_view> records) {
   directory_.require_writable();
+  // Under an older header, the release that wrote it would misread these rather than refuse them.
+  if (!has_current_format_) start_next_segment();
   std::string group;
   for (const std::string_view record : records) append_frame(group, record, end_);
   try {
@@ -205,6 +214,7 @@ void LogWriter::start_next_segment() {
   }
   end_ = start;
   file_size_ = start.offset;
+  has_current_format_ = true;
 }
 
 void LogWriter::discard_after_end() {

@@ -1,10 +1,13 @@
 #include <gtest/gtest.h>
 
+#include <csignal>
 #include <filesystem>
 #include <fstream>
 #include <sstream>
 
+#include "tests/end_to_end/harness/pq_connection.h"
 #include "tests/end_to_end/harness/process.h"
+#include "tests/end_to_end/harness/test_server.h"
 
 namespace asofdb {
 namespace {
@@ -42,6 +45,33 @@ TEST(StoredFormat, VersionOneStillOpens) {
   for (const auto& [sql, words] : refusals) {
     EXPECT_NE(query_in(directory, sql).errors.find(words), std::string::npos) << sql;
   }
+}
+
+// The older release would open such a file, and overlook that the view is a barrier.
+TEST(StoredFormat, NewCommitsNeverJoinAFileOfVersionOne) {
+  namespace fs = std::filesystem;
+  TestServer server;
+  server.stop(SIGTERM);
+  fs::remove_all(server.data_dir());
+  fs::copy("tests/data/format_1/directory", server.data_dir(), fs::copy_options::recursive);
+  server.start();
+  PqConnection(server).run("CREATE VIEW made_later WITH (security_barrier) AS SELECT 7");
+  server.stop(SIGKILL);
+
+  constexpr size_t version_at = 8;
+  int holders = 0;
+  for (const fs::directory_entry& file : fs::recursive_directory_iterator(server.data_dir())) {
+    if (!file.is_regular_file()) continue;
+    std::ostringstream contents;
+    contents << std::ifstream(file.path()).rdbuf();
+    if (contents.view().find("made_later") == std::string_view::npos) continue;
+    ++holders;
+    EXPECT_GT(contents.view()[version_at], 1) << file.path();
+  }
+  EXPECT_GT(holders, 0);
+
+  server.start();
+  EXPECT_EQ(PqConnection(server).run("SELECT count(*) FROM made_later, bulk"), "10000");
 }
 
 TEST(StoredFormat, VersionTwoStillOpens) {
