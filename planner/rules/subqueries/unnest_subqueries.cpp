@@ -5,6 +5,7 @@
 
 #include "functions/expr/expr_analysis.h"
 #include "planner/plan/plan_analysis.h"
+#include "planner/plan/plan_effects.h"
 #include "planner/properties/failures.h"
 #include "planner/properties/sharing.h"
 #include "planner/rules/subqueries/unnesting.h"
@@ -39,8 +40,13 @@ bool strip_exists(Join& join) {
   return strips;
 }
 
+// Such a join neither adds nor removes rows.
+bool only_adds_columns(const Join& join) {
+  return join.type == JoinType::Single || join.type == JoinType::Mark;
+}
+
 bool is_subquery(const Join& join) {
-  return join.is_dependent || join.type == JoinType::Single || join.type == JoinType::Mark;
+  return join.is_dependent || only_adds_columns(join);
 }
 
 // A subquery must not raise an error for a row that another conjunct has removed. That
@@ -76,14 +82,11 @@ bool guard_tested_operands(Join& join) {
   return true;
 }
 
-// An uncorrelated subquery runs before any outer row is read. If it can fail, it becomes the probe
-// side of a semi join with one outer row that passes the guards, and so does not run without one.
-void run_only_if_reached(PlanPtr& node, ColumnTable& columns) {
-  Join& join = *node->as<Join>();
-  std::unique_ptr<WithCte> with;
-  if (!is_cheap_to_repeat(*join.left())) with = store_rows(join.left(), columns);
+// An uncorrelated subquery runs before any outer row is read. This makes it the probe side of a
+// semi join with one of `outer` that passes the guards, so that it does not run without one.
+void await_outer_row(Join& join, const PlanNode& outer, ColumnTable& columns) {
   ColumnMap renamed;
-  PlanPtr outer_rows = clone_plan(*join.left(), columns, renamed);
+  PlanPtr outer_rows = clone_plan(outer, columns, renamed);
   ExprList guards = guards_of(join);
   for (ExprPtr& guard : guards) guard = rename_columns(guard, renamed);
   auto first = make_node<Limit>(make_filter(std::move(outer_rows), std::move(guards)));
@@ -91,13 +94,37 @@ void run_only_if_reached(PlanPtr& node, ColumnTable& columns) {
   auto gate = make_join(JoinType::Semi, std::move(join.right()), std::move(first), {});
   gate->keeps_left_order = true;
   join.right() = std::move(gate);
+}
+
+void run_only_if_reached(PlanPtr& node, ColumnTable& columns) {
+  Join& join = *node->as<Join>();
+  std::unique_ptr<WithCte> with;
+  if (!is_cheap_to_repeat(*join.left())) with = store_rows(join.left(), columns);
+  await_outer_row(join, *join.left(), columns);
   node = complete_with(std::move(with), std::move(node));
+}
+
+const PlanNode& without_subqueries(const PlanNode& node) {
+  const auto* join = node.as<Join>();
+  return join && only_adds_columns(*join) ? without_subqueries(*node.inputs[0]) : node;
+}
+
+// Other outer rows would have to be stored whole, though a LIMIT may need few of them.
+bool keep_effects_from_empty_input(Join& join, ColumnTable& columns) {
+  if (!effects_of_plan(*join.right()).changes_state()) return false;
+  const PlanNode& outer = without_subqueries(*join.left());
+  if (is_one_row(outer) || !is_cheap_to_repeat(outer)) return false;
+  await_outer_row(join, outer, columns);
+  return true;
 }
 
 bool guard_uncorrelated(PlanPtr& node, RuleContext& context) {
   Join& join = *node->as<Join>();
   const PlanNode& subquery = *join.right();
-  if (!any_node(subquery, node_may_raise) || guards_of(join).empty()) return false;
+  if (guards_of(join).empty()) {
+    return only_adds_columns(join) && keep_effects_from_empty_input(join, context.columns);
+  }
+  if (!any_node(subquery, node_may_raise)) return false;
   const bool only_list_fails = subquery.kind == PlanKind::Project && !is_barrier(subquery) &&
                                !any_node(subquery.input(), node_may_raise);
   if (!only_list_fails || !lift_correlation(node, {}, context)) {
