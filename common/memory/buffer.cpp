@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <new>
 
+#include "common/memory/freed_pages.h"
 #include "common/memory/heap.h"
 #include "common/memory/large_allocator.h"
 #include "common/memory/unwritten.h"
@@ -40,6 +41,7 @@ void* allocate_buffer(size_t size, bool is_charged) {
 
 void free_buffer(void* memory, size_t size, bool is_charged) {
   if (is_large_buffer(size)) return free_large(memory, size + buffer_padding);
+  note_freeing(memory, size);
   is_charged ? std::free(memory) : ::operator delete(memory);
 }
 

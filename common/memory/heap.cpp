@@ -3,14 +3,17 @@
 #include <fcntl.h>
 #include <malloc.h>
 #include <mimalloc.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
+#include <cstdint>
 #include <cstdlib>
 #include <new>
 #include <utility>
 
+#include "common/memory/freed_pages.h"
 #include "common/memory/large_allocator.h"
 #include "common/memory/memory_budget.h"
 
@@ -153,6 +156,24 @@ void note_allocation(size_t bytes) {
   if (pool == nullptr || bytes_since_check < budget::between_size_checks.of(pool->limit())) return;
   bytes_since_check = 0;
   return_freed_memory(pool->limit());
+}
+
+void note_freeing(void* memory, size_t bytes) {
+  constexpr size_t least_bytes = size_t{256} << 10;
+  constinit static thread_local size_t freed_since_check = 0;
+  constinit static thread_local bool holds_too_much = false;
+  if (bytes < least_bytes || mi_collect == nullptr) return;
+  const MemoryPool* pool = process_pool;
+  if (pool == nullptr) return;
+  freed_since_check += bytes;
+  if (freed_since_check >= budget::between_size_checks.of(pool->limit())) {
+    freed_since_check = 0;
+    holds_too_much = resident_bytes() > pool->used() + budget::uncharged.of(pool->limit());
+  }
+  if (!holds_too_much) return;
+  const size_t page = sysconf(_SC_PAGESIZE);
+  const size_t head = -reinterpret_cast<uintptr_t>(memory) % page;
+  madvise(static_cast<char*>(memory) + head, (bytes - head) / page * page, MADV_DONTNEED);
 }
 
 }  // namespace asofdb

@@ -107,6 +107,8 @@ std::string_view ArrayWriter::finish(int32_t lower_bound) {
                    lower_bound);
   }
   result_.clear();
+  result_.reserve(array_header_bytes + nulls_.size() + ends_.size() * sizeof(uint32_t) +
+                  data_.size());
   unaligned::append(result_, size_);
   // All empty arrays are the same array.
   unaligned::append(result_, size_ == 0 ? 1 : lower_bound);
