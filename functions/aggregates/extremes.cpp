@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <vector>
 
 #include "common/types/comparable.h"
 #include "common/types/numeric/inline_numeric.h"
@@ -9,6 +10,12 @@
 // The aggregates that keep one of their inputs: min, max, first, last and any_value.
 namespace asofdb {
 namespace {
+
+// As dispatch_width, but strings are told apart, as their bytes must be copied.
+template <typename Body>
+void dispatch_slot(Layout layout, const Body& body) {
+  layout == Layout::String ? body(StringRef{}) : dispatch_width(layout, body);
+}
 
 // A copy of one slot of any layout. A long string's buffer is reused by later values.
 class HeldValue {
@@ -30,14 +37,11 @@ class HeldValue {
     content_ = Content::Value;
   }
 
+  void hold_null() { content_ = Content::Null; }
+
   void hold(const Vector& values, uint32_t row, Arena& arena) {
-    if (values.is_null(row)) {
-      content_ = Content::Null;
-    } else if (values.layout() == Layout::String) {
-      hold(values.at<StringRef>(row), arena);
-    } else {
-      dispatch_width(values.layout(), [&]<typename T>(T) { hold(values.at<T>(row), arena); });
-    }
+    if (values.is_null(row)) return hold_null();
+    dispatch_slot(values.layout(), [&]<typename T>(T) { hold(values.at<T>(row), arena); });
   }
 
   void hold(const HeldValue& other, Layout layout, Arena& arena) {
@@ -109,14 +113,16 @@ class ValueAtExtreme final : public StrictAggregate {
         key_index_(call.args.size() - 1),
         value_layout_(call.result.layout()),
         key_layout_(comparable_type(call.args.back()->type).layout()),
-        greatest_(greatest) {}
+        rule_{greatest} {}
 
-  size_t state_size() const override { return sizeof(State) + tie_breakers_ * sizeof(int64_t); }
+  size_t state_size() const override {
+    return sizeof(State) + rule_.tie_breakers * sizeof(int64_t);
+  }
 
-  bool takes_tie_breakers() const override { return key_index_ == 1 && tie_breakers_ == 0; }
+  bool takes_tie_breakers() const override { return key_index_ == 1 && rule_.tie_breakers == 0; }
   AggregateFunctionPtr with_tie_breakers(size_t count) const override {
     auto function = std::make_shared<ValueAtExtreme>(*this);
-    function->tie_breakers_ = count;
+    function->rule_.tie_breakers = count;
     return function;
   }
 
@@ -128,7 +134,7 @@ class ValueAtExtreme final : public StrictAggregate {
         auto& source = sources.at<State>(source_groups[i]);
         const auto position = [&](size_t index) { return source.position()[index]; };
         if (!source.key.is_empty() &&
-            take_key(target, source.key.as<Key>(), position, context.arena)) {
+            rule_.take_key(target, source.key.as<Key>(), position, context.arena)) {
           target.value.hold(source.value, value_layout_, context.arena);
         }
       }
@@ -144,39 +150,60 @@ class ValueAtExtreme final : public StrictAggregate {
     int64_t* position() { return reinterpret_cast<int64_t*>(this + 1); }
   };
 
-  // Where no tie breaker differs, the row that is fed later is the later.
-  template <typename Position>
-  bool is_earlier(const Position& position, const int64_t* held) const {
-    for (size_t i = 0; i < tie_breakers_; ++i) {
-      if (position(i) != held[i]) return position(i) < held[i];
-    }
-    return false;
-  }
+  struct Rule {
+    bool greatest;
+    size_t tie_breakers = 0;
 
-  template <typename Key, typename Position>
-  bool take_key(State& state, const Key& key, const Position& position, Arena& arena) const {
-    if (!state.key.is_empty()) {
-      const Key held = state.key.as<Key>();
-      const bool is_less = key == held ? is_earlier(position, state.position()) : key < held;
-      if (is_less == greatest_) return false;
+    // Where no tie breaker differs, the row that is fed later is the later.
+    template <typename Position>
+    bool is_earlier(const Position& position, const int64_t* held) const {
+      for (size_t i = 0; i < tie_breakers; ++i) {
+        if (position(i) != held[i]) return position(i) < held[i];
+      }
+      return false;
     }
-    state.key.hold(key, arena);
-    for (size_t i = 0; i < tie_breakers_; ++i) state.position()[i] = position(i);
-    return true;
+
+    template <typename Key, typename Position>
+    [[gnu::always_inline]] bool take_key(State& state, const Key& key, const Position& position,
+                                         Arena& arena) const {
+      if (!state.key.is_empty()) {
+        const Key held = state.key.as<Key>();
+        const bool is_less = key == held ? is_earlier(position, state.position()) : key < held;
+        if (is_less == greatest) return false;
+      }
+      state.key.hold(key, arena);
+      for (size_t i = 0; i < tie_breakers; ++i) state.position()[i] = position(i);
+      return true;
+    }
+  };
+
+  // Takes everything by value, so that its stores force nothing to be loaded again.
+  template <typename Key, typename T>
+  static void add_typed(Rule rule, AggregateStates states, Rows groups, const Key* keys,
+                        const Vector& values, const int64_t* const* tie_breakers, Arena& arena) {
+    const T* slots = values.values<T>();
+    const bool may_have_nulls = values.may_have_nulls();
+    for (uint32_t row = 0; row < groups.size(); ++row) {
+      auto& state = states.at<State>(groups[row]);
+      const auto position = [=](size_t i) { return tie_breakers[i][row]; };
+      if (!rule.take_key(state, keys[row], position, arena)) continue;
+      may_have_nulls&& values.is_null(row) ? state.value.hold_null()
+                                           : state.value.hold(slots[row], arena);
+    }
   }
 
   void add_rows(AggregateStates states, Rows groups, std::span<const Vector> args,
                 AggregateContext& context) const override {
     const Vector keys = to_comparable(args[key_index_]);
-    const std::span<const Vector> tie_breakers = args.last(tie_breakers_);
+    std::vector<const int64_t*> tie_breakers;
+    for (const Vector& arg : args.last(rule_.tie_breakers)) {
+      tie_breakers.push_back(arg.values<int64_t>());
+    }
     dispatch_comparable(key_layout_, [&]<typename Key>(Key) {
-      for (uint32_t row = 0; row < groups.size(); ++row) {
-        auto& state = states.at<State>(groups[row]);
-        const auto position = [&](size_t i) { return tie_breakers[i].values<int64_t>()[row]; };
-        if (take_key(state, keys.values<Key>()[row], position, context.arena)) {
-          state.value.hold(args[0], row, context.arena);
-        }
-      }
+      dispatch_slot(value_layout_, [&]<typename T>(T) {
+        add_typed<Key, T>(rule_, states, groups, keys.values<Key>(), args[0], tie_breakers.data(),
+                          context.arena);
+      });
     });
   }
 
@@ -186,10 +213,9 @@ class ValueAtExtreme final : public StrictAggregate {
   }
 
   size_t key_index_;
-  size_t tie_breakers_ = 0;
   Layout value_layout_;
   Layout key_layout_;
-  bool greatest_;
+  Rule rule_;
 };
 
 // The first value that is not NULL.
