@@ -129,6 +129,8 @@ struct Query::State {
                 environment.transaction,
                 environment.is_timed} {
     settings.transaction_start = caller.transaction_start;
+    functions.clock = &environment.scheduler.clock();
+    functions.sleep = &sleep;
   }
 
   ColumnList result_columns() const {
@@ -164,7 +166,8 @@ struct Query::State {
   std::shared_ptr<const RowEncoder> encoder;
   Settings settings;
   Cancellation cancellation;
-  const FunctionContext functions;
+  PendingSleep sleep;
+  FunctionContext functions;
   MemoryQueue* const queue;
   const int32_t process_id;
   MemoryPool memory;

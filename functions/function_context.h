@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "common/async/cancellation.h"
+#include "common/async/clock.h"
 #include "common/settings.h"
 #include "functions/locale/character_type.h"
 
@@ -14,6 +15,8 @@ namespace asofdb {
 // them. Those layers define these classes.
 class CatalogContext;
 class SessionContext;
+
+class PendingSleep;
 
 // What a function may know of the statement that calls it. Workers share one.
 struct FunctionContext {
@@ -30,6 +33,9 @@ struct FunctionContext {
   // How many errors ExprKind::Prefilter and ExprKind::OrNull have set aside. Copies share it.
   std::shared_ptr<std::atomic<uint64_t>> postponed_errors =
       std::make_shared<std::atomic<uint64_t>>(0);
+  Clock* clock = &system_clock();
+  // Null outside a running query.
+  PendingSleep* sleep = nullptr;
 };
 
 }  // namespace asofdb

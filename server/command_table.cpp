@@ -48,7 +48,7 @@ Command command_for(const Statement& statement) {
   switch (node.node_case()) {
     case Node::kSelectStmt: {
       const bool is_constant = is_constant_query(statement);
-      return {run_query, describe_query, is_constant, true, is_constant};
+      return {run_query, describe_query, true, is_constant};
     }
     case Node::kInsertStmt:
       return {.run = run_query, .describe = describe_query, .may_keep_plan = true};
@@ -58,27 +58,22 @@ Command command_for(const Statement& statement) {
     case Node::kCopyStmt: return {run_copy};
     case Node::kTransactionStmt:
       return {.run = run_transaction_statement,
-              .is_quick = true,
               .ends_failed_transaction = leaves_failed_state(node.transaction_stmt())};
-    case Node::kVariableSetStmt: return {.run = run_set, .is_quick = true};
-    case Node::kVariableShowStmt:
-      return {.run = run_show, .describe = describe_show, .is_quick = true};
+    case Node::kVariableSetStmt: return {.run = run_set};
+    case Node::kVariableShowStmt: return {.run = run_show, .describe = describe_show};
     case Node::kPrepareStmt: return {run_prepare};
     case Node::kExecuteStmt:
       return {.run = run_execute, .describe = describe_execute, .has_borrowed_result = true};
-    case Node::kDeallocateStmt: return {.run = run_deallocate, .is_quick = true};
+    case Node::kDeallocateStmt: return {.run = run_deallocate};
     case Node::kDiscardStmt: return {run_discard};
     case Node::kDeclareCursorStmt: return {run_declare, describe_declare};
     case Node::kFetchStmt:
-      return {.run = run_fetch,
-              .describe = describe_fetch,
-              .is_quick = true,
-              .has_borrowed_result = true};
-    case Node::kClosePortalStmt: return {.run = run_close, .is_quick = true};
-    case Node::kUnlistenStmt: return {.run = run_unlisten, .is_quick = true};
+      return {.run = run_fetch, .describe = describe_fetch, .has_borrowed_result = true};
+    case Node::kClosePortalStmt: return {.run = run_close};
+    case Node::kUnlistenStmt: return {.run = run_unlisten};
     case Node::kConstraintsSetStmt:
       if (node.constraints_set_stmt().deferred()) throw unsupported("deferring constraints");
-      return {.run = run_set_constraints, .is_quick = true};
+      return {.run = run_set_constraints};
     default: throw unsupported(statement_kind_name(node));
   }
 }

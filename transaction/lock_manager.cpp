@@ -1,6 +1,7 @@
 #include "transaction/lock_manager.h"
 
 #include <algorithm>
+#include <chrono>
 #include <set>
 
 #include "common/hash.h"
@@ -35,16 +36,6 @@ bool covers(LockModes held, LockMode mode) {
     if (held & mode_bit(other)) excluded |= conflicts_of(other);
   }
   return (conflicts_of(mode) & ~excluded) == 0;
-}
-
-LockManager::~LockManager() {
-  if (!timer_.joinable()) return;
-  {
-    const std::lock_guard lock(mutex_);
-    is_closing_ = true;
-  }
-  deadlines_changed_.notify_one();
-  timer_.join();
 }
 
 std::vector<TransactionId> LockManager::blockers_of(const Request& request,
@@ -100,11 +91,6 @@ bool LockManager::grant_or_enqueue(Request& request, const LockWait& wait) {
         .with_detail("This transaction would wait for one that is waiting for it.")
         .with_hint("Retry the transaction. Writing tables in a fixed order avoids this.");
   }
-  if (wait.timeout_ms > 0) {
-    request.deadline = Clock::now() + std::chrono::milliseconds(wait.timeout_ms);
-    if (!timer_.joinable()) timer_ = std::thread([this] { watch_deadlines(); });
-    deadlines_changed_.notify_one();
-  }
   queue_.push_back(&request);
   // A cycle that exists only because of the order of the queue is ended by giving that up.
   if (closes_cycle(request, true)) {
@@ -130,6 +116,8 @@ Task<void> LockManager::acquire(TransactionId transaction, LockKey key, LockMode
   if (!grant_or_enqueue(request, wait)) co_return;
   std::exception_ptr cancelled;
   try {
+    Timer timeout(clock_, [this, &request] { time_out(request); });
+    if (wait.timeout_ms > 0) timeout.start(std::chrono::milliseconds(wait.timeout_ms));
     co_await changed_.wait_until(
         [&] {
           const std::lock_guard lock(mutex_);
@@ -166,27 +154,12 @@ void LockManager::release(TransactionId transaction, const std::map<LockKey, Loc
   changed_.notify_all();
 }
 
-void LockManager::watch_deadlines() {
-  std::unique_lock lock(mutex_);
-  while (!is_closing_) {
-    Request* soonest = nullptr;
-    for (Request* request : queue_) {
-      if (request->deadline && (!soonest || *request->deadline < *soonest->deadline)) {
-        soonest = request;
-      }
-    }
-    if (!soonest) {
-      deadlines_changed_.wait(lock);
-    } else if (const Clock::time_point deadline = *soonest->deadline; Clock::now() < deadline) {
-      deadlines_changed_.wait_until(lock, deadline);
-    } else {
-      soonest->deadline.reset();
-      soonest->has_timed_out = true;
-      lock.unlock();
-      changed_.notify_all();
-      lock.lock();
-    }
+void LockManager::time_out(Request& request) {
+  {
+    const std::lock_guard lock(mutex_);
+    request.has_timed_out = true;
   }
+  changed_.notify_all();
 }
 
 }  // namespace asofdb

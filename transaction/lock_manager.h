@@ -1,13 +1,9 @@
 #pragma once
 
-#include <chrono>
-#include <condition_variable>
 #include <cstdint>
 #include <list>
 #include <map>
 #include <mutex>
-#include <optional>
-#include <thread>
 #include <unordered_map>
 #include <vector>
 
@@ -39,10 +35,9 @@ bool covers(LockModes held, LockMode mode);
 // Thread-safe. A transaction waits for one lock at a time.
 class LockManager {
  public:
-  explicit LockManager(Scheduler& scheduler) : changed_(scheduler) {}
+  explicit LockManager(Scheduler& scheduler) : clock_(scheduler.clock()), changed_(scheduler) {}
   LockManager(const LockManager&) = delete;
   LockManager& operator=(const LockManager&) = delete;
-  ~LockManager();
 
   // Throws 40P01, 55P03 or the cancellation's reason.
   Task<void> acquire(TransactionId transaction, LockKey key, LockMode mode, LockWait wait);
@@ -52,13 +47,10 @@ class LockManager {
   void release(TransactionId transaction, const std::map<LockKey, LockModes>& held);
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   struct Request {
     TransactionId transaction;
     LockKey key;
     LockMode mode;
-    std::optional<Clock::time_point> deadline;
     bool jumps_queue = false;
     bool is_granted = false;
     bool has_timed_out = false;
@@ -73,17 +65,13 @@ class LockManager {
   // Returns whether the request has to wait.
   bool grant_or_enqueue(Request& request, const LockWait& wait);
   void dequeue(Request& request);
-  void watch_deadlines();
+  void time_out(Request& request);
 
+  Clock& clock_;
   std::mutex mutex_;
   std::unordered_map<LockKey, Holders> holders_;
   std::list<Request*> queue_;
   WaitList changed_;
-
-  // Started by the first wait that has a timeout.
-  std::thread timer_;
-  std::condition_variable deadlines_changed_;
-  bool is_closing_ = false;
 };
 
 }  // namespace asofdb

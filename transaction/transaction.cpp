@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <chrono>
-#include <thread>
 
 #include "catalog/records/catalog_metadata.h"
+#include "common/async/sleep.h"
 #include "transaction/transaction_state.h"
 
 namespace asofdb {
@@ -174,11 +174,10 @@ bool Transaction::holds_lock(Oid object, LockMode mode) const {
 }
 
 Task<bool> Transaction::close_database(Oid database, Cancellation* cancellation) {
+  Scheduler& scheduler = state_->shared.store.block_files().scheduler();
   for (int poll = 0; !state_->close_database(database); ++poll) {
     if (poll == session_polls) co_return false;
-    if (cancellation != nullptr) cancellation->check();
-    co_await run_blocking(state_->shared.store.block_files().scheduler(),
-                          [] { std::this_thread::sleep_for(session_poll_interval); });
+    co_await sleep_until(scheduler, scheduler.clock().now() + session_poll_interval, cancellation);
   }
   // Those sessions may have committed while this waited.
   state_->renew_snapshot();

@@ -11,6 +11,7 @@ namespace {
 constexpr size_t least_allowance = size_t{256} << 10;
 // With less, spill files are cut so fine that reading them back takes more than was saved.
 constexpr size_t ample_share_per_worker = size_t{256} << 20;
+constexpr Duration review_interval = std::chrono::milliseconds(15);
 
 }  // namespace
 
@@ -30,8 +31,10 @@ Task<void> MemoryQueue::Ticket::wait(Cancellation& cancellation) {
   return admission_.wait_until([this] { return is_admitted_.load(); }, &cancellation);
 }
 
-MemoryQueue::MemoryQueue(MemoryPool& server, size_t workers, std::function<size_t()> cached_bytes)
-    : server_(server),
+MemoryQueue::MemoryQueue(MemoryPool& server, size_t workers, std::function<size_t()> cached_bytes,
+                         Clock& clock)
+    : clock_(clock),
+      server_(server),
       result_memory_(server),
       cached_bytes_(std::move(cached_bytes)),
       limit_(server.limit()),
@@ -56,19 +59,20 @@ void MemoryQueue::leave(Ticket& ticket) {
   rebalance();
 }
 
-void MemoryQueue::patrol(int64_t now_micros) {
+void MemoryQueue::review() {
   const std::lock_guard lock(mutex_);
-  now_ = now_micros;
+  is_review_scheduled_ = false;
+  last_review_ = clock_.now();
   for (Ticket* ticket : admitted_) {
-    if (ticket->has_moved_.exchange(false)) ticket->last_move_ = now_;
+    if (ticket->has_moved_.exchange(false)) ticket->last_move_ = last_review_;
     const size_t peak = ticket->memory_.peak();
-    if (std::exchange(ticket->last_peak_, peak) < peak) ticket->last_growth_ = now_;
+    if (std::exchange(ticket->last_peak_, peak) < peak) ticket->last_growth_ = last_review_;
   }
   rebalance();
 }
 
 bool MemoryQueue::is_stalled(const Ticket& ticket) const {
-  return now_ - ticket.last_move_ > patience_micros;
+  return last_review_ - ticket.last_move_ > settling_time;
 }
 
 // What must be set aside for an admitted query. It may need its peak again, for the next slab of a
@@ -76,43 +80,44 @@ bool MemoryQueue::is_stalled(const Ticket& ticket) const {
 size_t MemoryQueue::claim_of(const Ticket& ticket) const {
   if (is_stalled(ticket)) return ticket.memory_.used();
   const size_t peak = ticket.memory_.peak();
-  const bool is_content =
-      now_ - ticket.last_growth_ > patience_micros && peak < budget::content_query.of(least_share_);
+  const bool is_content = last_review_ - ticket.last_growth_ > settling_time &&
+                          peak < budget::content_query.of(least_share_);
   return is_content ? 2 * peak : std::max(peak, least_share_);
 }
 
 // Returns the bytes that nothing holds or claims, which are negative if too many are claimed.
 int64_t MemoryQueue::update_claims() {
   auto held_by_others = static_cast<int64_t>(server_.used() - cached_bytes_());
-  auto spare = static_cast<int64_t>(limit_);
+  auto unclaimed = static_cast<int64_t>(limit_);
   for (Ticket* ticket : admitted_) {
     ticket->claim_ = claim_of(*ticket);
     held_by_others -= static_cast<int64_t>(ticket->memory_.used());
-    spare -= static_cast<int64_t>(ticket->claim_);
+    unclaimed -= static_cast<int64_t>(ticket->claim_);
   }
-  return spare - std::max<int64_t>(held_by_others, 0);
+  return unclaimed - std::max<int64_t>(held_by_others, 0);
 }
 
 void MemoryQueue::rebalance() {
   if (waiting_.empty() && admitted_.empty()) return;
-  int64_t spare = update_claims();
+  if (!std::exchange(is_review_scheduled_, true)) review_timer_.start(review_interval);
+  int64_t unclaimed = update_claims();
   int64_t moving =
       std::ranges::count_if(admitted_, [&](const Ticket* ticket) { return !is_stalled(*ticket); });
   while (!waiting_.empty()) {
     Ticket& next = *waiting_.front();
     const bool fits =
-        spare + static_cast<int64_t>(next.memory_.used()) >= static_cast<int64_t>(least_share_);
+        unclaimed + static_cast<int64_t>(next.memory_.used()) >= static_cast<int64_t>(least_share_);
     // A stalled query may itself be waiting for one in the queue, so nothing waits for those alone.
     if (!fits && moving > 0) break;
     admitted_.splice(admitted_.end(), waiting_, waiting_.begin());
-    next.last_move_ = next.last_growth_ = now_;
+    next.last_move_ = next.last_growth_ = clock_.now();
     next.has_moved_ = true;
-    spare = update_claims();
+    unclaimed = update_claims();
     ++moving;
   }
   for (Ticket* ticket : admitted_) {
     const int64_t share =
-        static_cast<int64_t>(ticket->claim_) + spare / std::max<int64_t>(moving, 1);
+        static_cast<int64_t>(ticket->claim_) + unclaimed / std::max<int64_t>(moving, 1);
     ticket->share_ =
         std::max(share, static_cast<int64_t>(budget::least_query_share.of(least_share_)));
     if (!ticket->is_admitted_.exchange(true)) ticket->admission_.notify_all();

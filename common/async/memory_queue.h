@@ -17,7 +17,7 @@ namespace asofdb {
 class MemoryQueue {
  public:
   // How long an admitted query must stay as it is before others stop counting on it to change.
-  static constexpr int64_t patience_micros = 1'000'000;
+  static constexpr Duration settling_time = std::chrono::seconds(1);
 
   // One running query's place. Thread-safe.
   class Ticket {
@@ -54,8 +54,8 @@ class MemoryQueue {
     std::atomic<bool> has_moved_ = false;
     std::atomic<size_t> share_;
     // These are under the queue's lock.
-    int64_t last_move_ = 0;
-    int64_t last_growth_ = 0;
+    Instant last_move_;
+    Instant last_growth_;
     size_t last_peak_ = 0;
     size_t claim_ = 0;
   };
@@ -67,14 +67,12 @@ class MemoryQueue {
   };
 
   // `cached_bytes` tells how much of `server` would be given back on demand.
-  MemoryQueue(MemoryPool& server, size_t workers, std::function<size_t()> cached_bytes);
+  MemoryQueue(MemoryPool& server, size_t workers, std::function<size_t()> cached_bytes,
+              Clock& clock);
 
   // For rows that await their readers. Those do not count against a query's allowance, so that a
   // slow client takes no place in the queue.
   MemoryPool& result_memory() { return result_memory_; }
-
-  // Notices which queries have grown or stalled. Call it every few milliseconds.
-  void patrol(int64_t now_micros);
 
   Load load() const;
   bool is_waiting(int32_t owner) const;
@@ -83,6 +81,8 @@ class MemoryQueue {
   bool is_within_allowance(size_t bytes) const;
   void enter(Ticket& ticket);
   void leave(Ticket& ticket);
+  // Notices which admitted queries have grown or stalled.
+  void review();
 
   // These need the lock.
   bool is_stalled(const Ticket& ticket) const;
@@ -90,6 +90,7 @@ class MemoryQueue {
   int64_t update_claims();
   void rebalance();
 
+  Clock& clock_;
   MemoryPool& server_;
   MemoryPool result_memory_;
   const std::function<size_t()> cached_bytes_;
@@ -101,7 +102,9 @@ class MemoryQueue {
   std::list<Ticket*> waiting_;
   std::list<Ticket*> admitted_;
   uint64_t waits_ = 0;
-  int64_t now_ = 0;
+  Instant last_review_;
+  bool is_review_scheduled_ = false;
+  Timer review_timer_{clock_, [this] { review(); }};
 };
 
 }  // namespace asofdb

@@ -4,9 +4,15 @@
 #include <atomic>
 #include <condition_variable>
 #include <mutex>
+#include <utility>
+
+#include "common/async/job.h"
+#include "common/async/scheduling_policy.h"
 
 namespace asofdb {
 namespace {
+
+constinit thread_local std::optional<Instant> starter_waits_since;
 
 struct Detached {
   struct promise_type {
@@ -69,9 +75,9 @@ class AllTasks {
       if (running_.fetch_sub(1) == 1) awaiting.resume();
     };
     for (size_t i = 1; i < tasks_.size(); ++i) {
-      start_detached(on_worker(scheduler_, std::move(tasks_[i])), done);
+      run_detached(on_worker(scheduler_, std::move(tasks_[i])), done);
     }
-    start_detached(std::move(tasks_[0]), done);
+    run_detached(std::move(tasks_[0]), done);
     return running_.fetch_sub(1) != 1;
   }
   void await_resume() const {
@@ -95,7 +101,7 @@ Task<void> claim_indexes(Scheduler& scheduler, std::atomic<size_t>& next, size_t
       next = count;
       throw;
     }
-    if (next < count && scheduler.has_waiting_work()) co_await Reschedule{scheduler};
+    if (next < count) co_await YieldPoint{scheduler};
   }
 }
 
@@ -120,7 +126,17 @@ Task<void> parallel_for(Scheduler& scheduler, size_t count, std::function<void(s
 }
 
 void start_detached(Task<void> task, std::function<void(std::exception_ptr)> done) {
+  const ThreadBound::Exemption exemption;
+  const std::optional<Instant> outer = starter_waits_since;
+  if (!outer) starter_waits_since = system_clock().now();
   run_detached(std::move(task), std::move(done));
+  starter_waits_since = outer;
+}
+
+// Never inlined: a coroutine must not keep one thread's answer after moving to another.
+[[gnu::noinline]] bool is_starter_overdue() {
+  return starter_waits_since &&
+         system_clock().now() - *starter_waits_since >= scheduling::time_slice;
 }
 
 void sync_wait(Task<void> task) {
@@ -128,6 +144,7 @@ void sync_wait(Task<void> task) {
   std::condition_variable changed;
   bool ended = false;
   std::exception_ptr failure;
+  begin_job({});
   start_detached(std::move(task), [&](std::exception_ptr error) {
     const std::lock_guard lock(mutex);
     failure = std::move(error);

@@ -5,6 +5,8 @@
 #include <optional>
 #include <utility>
 
+#include "common/memory/thread_bound.h"
+
 namespace asofdb {
 
 namespace task_detail {
@@ -20,6 +22,11 @@ struct PromiseBase {
   std::suspend_always initial_suspend() const noexcept { return {}; }
   ResumeAwaiter final_suspend() const noexcept { return {continuation}; }
   void unhandled_exception() noexcept { error = std::current_exception(); }
+  template <typename Awaitable>
+  Awaitable&& await_transform(Awaitable&& awaitable) const {
+    if constexpr (ThreadBound::is_checked) ThreadBound::check_none();
+    return std::forward<Awaitable>(awaitable);
+  }
 
   std::coroutine_handle<> continuation;
   std::exception_ptr error;

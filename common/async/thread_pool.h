@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <vector>
 
 #include "common/async/scheduler.h"
 
@@ -22,22 +23,25 @@ class DeepStackThread {
   std::unique_ptr<State> state_;
 };
 
-// A set of deep-stack workers, and a few more threads for blocking calls. Each set exists twice,
-// for young work and for old. Work that keeps every thread from its queue for some milliseconds is
-// left to finish beside fresh ones. The destructor waits for all work that has been posted.
+// The threads of scheduling_policy.h: the event loop's, and a fast and a slow lane of workers.
+// Blocking calls have two such lanes of their own. The destructor waits for all posted work.
 class ThreadPool final : public Scheduler {
  public:
-  // Has another thread take this worker's place at once. It is for the rare wait that cannot
-  // suspend, such as pg_sleep within an expression. Does nothing on other threads.
-  static void step_aside();
+  // Waits for events, and appends the coroutines that they make ready. Returns false to stop.
+  using Poll = std::function<bool(std::vector<std::coroutine_handle<>>& ready)>;
 
-  explicit ThreadPool(size_t workers);
+  explicit ThreadPool(size_t workers, Clock& clock = system_clock());
   ~ThreadPool() override;
+
+  // Blocks until `poll` stops the loop, and passes on what it throws. Calls of `poll` never
+  // overlap, but are not all on one thread. A pool runs one loop in its life.
+  void run_event_loop(Poll poll);
 
   void post(std::coroutine_handle<> coroutine) override;
   void post_blocking(std::function<void()> call) override;
   size_t worker_count() const override;
-  bool has_waiting_work() const override;
+  bool should_yield() const override;
+  Clock& clock() const override;
 
  private:
   struct State;

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "common/memory/memory_pool.h"
+#include "common/memory/thread_bound.h"
 
 // Holds to the memory limit what no operator accounts for: values on their way through a function
 // or a pipeline, and the freed memory that the allocator keeps. Thread-safe.
@@ -27,6 +28,9 @@ class HeapWatch {
 
   // Hands over what has been charged so far, for a result that outlives the watch.
   MemoryCharge take_charge();
+
+ private:
+  ThreadBound thread_bound_;
 };
 
 // Suspends this thread's watch. A charge may evict from the block cache, so the cache needs this
@@ -39,6 +43,7 @@ class UnwatchedHeap {
   ~UnwatchedHeap();
 
  private:
+  ThreadBound thread_bound_;
   int watches_;
 };
 

@@ -34,23 +34,20 @@ struct OperatorContext {
 class NodeTimer {
  public:
   NodeTimer(const QueryContext& query, OperatorStats* stats)
-      : stats_(query.is_timed ? stats : nullptr), start_(stats_ != nullptr ? now() : 0) {}
+      : stats_(query.is_timed ? stats : nullptr), scheduler_(query.scheduler) {
+    if (stats_ != nullptr) start_ = scheduler_.clock().now();
+  }
   NodeTimer(const NodeTimer&) = delete;
   NodeTimer& operator=(const NodeTimer&) = delete;
   ~NodeTimer() {
-    if (stats_ != nullptr) stats_->nanoseconds += now() - start_;
+    if (stats_ != nullptr) stats_->nanoseconds += (scheduler_.clock().now() - start_).count();
   }
-
-  // Nanoseconds on a steady clock.
-  static uint64_t now();
 
  private:
   OperatorStats* stats_;
-  uint64_t start_;
+  const Scheduler& scheduler_;
+  Instant start_;
 };
-
-// Continues on a worker, unless the query has already left the thread that started it.
-Task<void> move_to_workers(QueryContext& query);
 
 constexpr size_t divide_up(size_t size, size_t step) {
   return (size + step - 1) / step;

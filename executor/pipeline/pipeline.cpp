@@ -14,31 +14,6 @@
 namespace asofdb {
 namespace {
 
-// Decides when a worker lets others have its thread.
-class Pacer {
- public:
-  explicit Pacer(QueryContext& query) : query_(query) {}
-
-  bool should_yield() {
-    if (query_.steps_on_caller.load(std::memory_order_relaxed) > 0) {
-      return --query_.steps_on_caller == 0;
-    }
-    if (!query_.scheduler.has_waiting_work()) return false;
-    const uint64_t now = NodeTimer::now();
-    if (turn_start_ == 0) turn_start_ = now;
-    if (now - turn_start_ < turn_nanoseconds) return false;
-    turn_start_ = 0;
-    return true;
-  }
-
- private:
-  // Long enough that taking turns costs little, short enough that dozens of queries can.
-  static constexpr uint64_t turn_nanoseconds = 100'000;
-
-  QueryContext& query_;
-  uint64_t turn_start_ = 0;
-};
-
 // What the workers of one pipeline share.
 struct PipelineRun {
   const Pipeline& pipeline;
@@ -79,7 +54,6 @@ class PipelineWorker {
 
   // Keeps `current` at the morsel whose rows it is working on, if any.
   Task<void> run(std::optional<MorselIndex>& current) {
-    Pacer pacer(run_.query);
     while (!wants_no_more(run_.pipeline, 0, run_.sink)) {
       const std::optional<MorselIndex> claimed = co_await reader_->next_morsel();
       if (!claimed) break;
@@ -93,12 +67,13 @@ class PipelineWorker {
         current = morsel_;
         has_more = step();
         current.reset();
+        if (run_.query.owes_sleep()) co_await sleep();
         if (!has_more) consume_gathered();
         if (!has_more) sink_state_.end_morsel(morsel_);
         if ((std::exchange(has_consumed_, false) || !has_more) && sink_state_.needs_pause()) {
           co_await sink_state_.pause();
         }
-        if (pacer.should_yield()) co_await Reschedule{run_.query.scheduler};
+        co_await YieldPoint{run_.query.scheduler};
       }
     }
   }
@@ -113,7 +88,11 @@ class PipelineWorker {
   // Moves one batch one stage on. Returns false at the end of the morsel.
   bool step() {
     if (wants_no_more(run_.pipeline, depth_, run_.sink)) return false;
-    std::optional<Batch> batch = pull();
+    std::optional<Batch> batch = delayed_ ? std::exchange(delayed_, std::nullopt) : pull();
+    if (batch && run_.query.owes_sleep()) {
+      delayed_ = std::move(batch);
+      return true;
+    }
     if (batch) {
       if (batch->size > 0) pass_on(std::move(*batch));
       return true;
@@ -121,6 +100,14 @@ class PipelineWorker {
     if (depth_ == 0) return false;
     --depth_;
     return true;
+  }
+
+  // The time counts towards the stage that has just run.
+  Task<void> sleep() {
+    const Pipeline& pipeline = run_.pipeline;
+    const NodeTimer timer(
+        run_.query, depth_ == 0 ? pipeline.source.stats : pipeline.operators[depth_ - 1].stats);
+    co_await run_.query.sleep();
   }
 
   std::optional<Batch> pull() {
@@ -182,6 +169,8 @@ class PipelineWorker {
   std::vector<std::unique_ptr<OperatorState>> operators_;
   // How many operators, from the first, hold input that they have not finished.
   size_t depth_ = 0;
+  // The output of a stage that called pg_sleep, until the sleep is over.
+  std::optional<Batch> delayed_;
   MorselIndex morsel_ = 0;
   bool has_consumed_ = false;
   std::vector<Batch> gathered_;
@@ -202,6 +191,7 @@ Task<void> run_worker(PipelineRun& run, SinkState& sink_state) {
   const SqlError error = to_sql_error(failure);
   // This worker may have run ahead of all that will be read.
   if (morsel && is_row_error(error, run.query.functions)) {
+    if (run.query.owes_sleep()) co_await run.query.sleep();
     if (!co_await run.sink.reaches(*morsel)) co_return;
   }
   run.query.cancellation.cancel(error);
@@ -268,7 +258,6 @@ Task<void> drain(Stream stream, Sink& sink, QueryContext& query, OperatorStats* 
     const size_t worker_count =
         metering.is_row_by_row() ? 1
                                  : std::min(pipeline.max_workers(), query.scheduler.worker_count());
-    if (worker_count > 1) co_await move_to_workers(query);
     while (states.size() < worker_count) states.push_back(sink.open());
     PipelineRun run{pipeline, sink, sink_stats, query, metering, first_morsel};
     std::vector<Task<void>> workers;
@@ -277,6 +266,7 @@ Task<void> drain(Stream stream, Sink& sink, QueryContext& query, OperatorStats* 
     first_morsel += run.morsels_claimed;
   }
   co_await sink.finish(std::move(states));
+  if (query.owes_sleep()) co_await query.sleep();
 }
 
 }  // namespace asofdb

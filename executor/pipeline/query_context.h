@@ -1,11 +1,10 @@
 #pragma once
 
-#include <atomic>
-
 #include "common/async/cancellation.h"
 #include "common/async/memory_queue.h"
 #include "common/async/scheduler.h"
 #include "functions/function_context.h"
+#include "functions/pending_sleep.h"
 #include "planner/plan/operator_stats.h"
 
 namespace asofdb {
@@ -28,9 +27,6 @@ struct QueryContext {
   Transaction* transaction = nullptr;
   // Whether to time operators, for EXPLAIN ANALYZE.
   bool is_timed = false;
-  // How many more steps the query may take on the thread that started it, before it moves to the
-  // workers.
-  std::atomic<int> steps_on_caller = 64;
   // Null where no other query competes for memory.
   MemoryQueue::Ticket* ticket = nullptr;
 
@@ -45,6 +41,9 @@ struct QueryContext {
     return ticket != nullptr && ticket->needs_admission(more_bytes);
   }
   Task<void> admission() const { return ticket->wait(cancellation); }
+  // Whether to await `sleep` before any row goes further.
+  bool owes_sleep() const { return functions.sleep != nullptr && functions.sleep->is_pending(); }
+  Task<void> sleep() const { return functions.sleep->serve(scheduler, cancellation); }
   // Call between steps of any long work. Throws the reason, if the query has been cancelled.
   void check_in() const {
     if (ticket != nullptr) ticket->note_progress();

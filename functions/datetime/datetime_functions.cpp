@@ -3,6 +3,7 @@
 #include "functions/datetime/datetime_groups.h"
 #include "functions/datetime/text_memo.h"
 #include "functions/datetime/zones.h"
+#include "functions/pending_sleep.h"
 #include "functions/registry/builtins.h"
 
 // Clocks, AT TIME ZONE and isfinite.
@@ -20,7 +21,9 @@ void register_clocks(FunctionRegistry& registry) {
   add_fixed_clock("now", &FunctionContext::transaction_start);
   add_fixed_clock("transaction_timestamp", &FunctionContext::transaction_start);
   add_fixed_clock("statement_timestamp", &FunctionContext::statement_start);
-  registry.add_scalar("clock_timestamp", signature, current_timestamp)
+  registry
+      .add_scalar("clock_timestamp", signature,
+                  [](const ScalarCall& call) { return time_of_day_after_sleep(call.context); })
       .volatile_per_row()
       .reads(SharedState::Clock);
 }

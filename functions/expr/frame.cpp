@@ -10,6 +10,7 @@
 #include "functions/check_cancellation.h"
 #include "functions/expr/compare.h"
 #include "functions/expr/truth.h"
+#include "functions/pending_sleep.h"
 
 namespace asofdb {
 namespace {
@@ -66,6 +67,11 @@ uint32_t undecided_rows(const Truth* truths, uint32_t size, Truth decided, uint3
     count += truths[row] != decided;
   }
   return count;
+}
+
+bool has_lasting_effect(const Expr& call) {
+  return call.function && call.function->changes_state &&
+         call.function->state != SharedState::Clock;
 }
 
 }  // namespace
@@ -185,6 +191,7 @@ Vector Frame::compute_call(Step& step) {
   for (size_t i = 0; once && i < args.size(); ++i) args[i] = args[i].repeated(0, 1);
 
   const Expr& expr = *step.expr;
+  if (step.is_volatile && has_lasting_effect(expr)) block_for_pending_sleep(context_);
   Vector result = [&] {
     switch (expr.kind) {
       case ExprKind::Compare: return compare_vectors(expr.op, args[0], args[1]);

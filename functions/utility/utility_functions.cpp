@@ -1,15 +1,13 @@
 #include <openssl/rand.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
-#include <semaphore>
 
-#include "common/async/thread_pool.h"
 #include "common/types/ascii.h"
 #include "common/types/datetime/arithmetic.h"
 #include "common/types/numeric/numeric.h"
 #include "functions/math/math_errors.h"
+#include "functions/pending_sleep.h"
 #include "functions/registry/builtins.h"
 #include "functions/registry/function_registry.h"
 
@@ -66,16 +64,7 @@ int64_t parse_size(std::string_view text) {
 
 // Returns the value of void.
 int8_t sleep_seconds(const ScalarCall& call, double seconds) {
-  constexpr double longest_sleep = 1e9;
-  if (!(seconds > 0)) return 0;
-  Cancellation never;
-  Cancellation& cancellation = call.context.cancellation ? *call.context.cancellation : never;
-  ThreadPool::step_aside();
-  std::binary_semaphore cancelled(0);
-  const Cancellation::Listener listener(cancellation, [&] { cancelled.release(); });
-  if (cancelled.try_acquire_for(std::chrono::duration<double>(std::min(seconds, longest_sleep)))) {
-    cancellation.check();
-  }
+  sleep_for_seconds(call.context, seconds);
   return 0;
 }
 

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <condition_variable>
 #include <mutex>
+#include <optional>
 #include <string>
-#include <thread>
 
+#include "common/async/periodic_job.h"
 #include "server/engine/engine.h"
 
 namespace asofdb {
@@ -22,17 +22,15 @@ class ProgressLine {
   void erase();
 
  private:
-  void draw_until_stopped();
+  void draw();
   std::string describe(const ActivityStatus& status) const;
 
   Engine& engine_;
   Activity& activity_;
   std::mutex mutex_;
-  std::condition_variable stopping_;
-  bool is_stopping_ = false;
   bool is_drawn_ = false;
   int64_t last_output_ = 0;
-  std::thread thread_;
+  std::optional<PeriodicJob> drawing_;
 };
 
 }  // namespace asofdb

@@ -45,7 +45,7 @@ class ClientCopyOutput final : public ByteOutput {
     constexpr size_t piece_bytes = 1 << 20;
     for (size_t at = 0; at < bytes.size(); at += piece_bytes) {
       co_await session_.client().send_copy_data(bytes.substr(at, piece_bytes));
-      co_await session_.take_turn();
+      co_await session_.yield_point();
     }
   }
   Task<void> close() override { co_return; }

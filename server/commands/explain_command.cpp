@@ -5,7 +5,6 @@
 #include "server/commands/execute_target.h"
 #include "server/commands/planning.h"
 #include "server/ddl/option_text.h"
-#include "server/engine/clock.h"
 #include "server/session/session_context.h"
 
 namespace asofdb {
@@ -90,8 +89,8 @@ Task<PlannedQuery> plan_explained(Invocation call, PlanningOptions options) {
   }
 }
 
-double milliseconds_since(int64_t start) {
-  return static_cast<double>(steady_clock_now() - start) / 1000;
+double milliseconds_since(Instant start, const Clock& clock) {
+  return static_cast<double>(whole_micros(clock.now() - start)) / 1000;
 }
 
 Batch explain_rows(const PlannedQuery& query, const ExplainRequest& request,
@@ -128,18 +127,19 @@ Task<Outcome> run_explain(Invocation call) {
   RuleTrace* wanted_trace = options.shows_rules ? &trace : nullptr;
   ExplainRequest request{options.shows_costs, options.timing.value_or(true), nullptr, wanted_trace};
 
-  const int64_t planning_start = steady_clock_now();
+  const Clock& clock = call.session.engine().clock();
+  const Instant planning_start = clock.now();
   PlannedQuery query = co_await plan_explained({call.session, statement, call.parameters},
                                                {true, options.analyzes, wanted_trace});
-  if (summarizes) request.planning_ms = milliseconds_since(planning_start);
+  if (summarizes) request.planning_ms = milliseconds_since(planning_start, clock);
 
   std::optional<Query> running;
   if (options.analyzes) {
     query.environment.is_timed = request.timing;
-    const int64_t start = steady_clock_now();
+    const Instant start = clock.now();
     running.emplace(query.plan, query.scope.functions, query.environment);
     co_await running->run(&call.session.cancellation());
-    if (summarizes) request.execution_ms = milliseconds_since(start);
+    if (summarizes) request.execution_ms = milliseconds_since(start, clock);
     request.stats = &running->stats();
   }
   co_return Outcome{"EXPLAIN", std::make_shared<Cursor>(call.session, std::vector{options.field()},

@@ -5,7 +5,6 @@
 #include "pg_query.pb.h"
 #include "planner/plan/modify_node.h"
 #include "server/commands/commands.h"
-#include "server/engine/network_thread.h"
 #include "server/session/kept_plan.h"
 #include "server/session/session_context.h"
 
@@ -61,10 +60,6 @@ std::optional<PlannedQuery> use_kept_plan(Invocation call, const StatementScope&
   const QueryEnvironment environment = environment_for(session, *bound, scope, true);
   const HeapWatch watch;
   return PlannedQuery{plan_with_values(bound, call.parameters.values), scope, environment};
-}
-
-bool is_short_value(const Value& value) {
-  return value.bytes().size() <= quick_message_bytes;
 }
 
 bool is_literal_or_parameter(const pg_query::Node& target) {
@@ -137,8 +132,9 @@ Task<uint64_t> run_to_end(SessionContext& session, PlannedQuery query) {
 }
 
 bool is_constant_query(const Statement& statement) {
+  constexpr size_t max_bytes = 1024;
   const pg_query::SelectStmt& select = statement.tree().select_stmt();
-  if (statement.source().size() > quick_message_bytes || select.target_list().empty() ||
+  if (statement.source().size() > max_bytes || select.target_list().empty() ||
       !std::ranges::all_of(select.target_list(), is_literal_or_parameter)) {
     return false;
   }
@@ -172,9 +168,7 @@ Task<Outcome> run_query(Invocation call) {
   if (outcome.writes && query.plan->result.empty()) {
     co_return Outcome{outcome.tag_for(co_await run_to_end(call.session, std::move(query)))};
   }
-  const bool is_quick = is_constant_query(call.statement) &&
-                        std::ranges::all_of(call.parameters.values, is_short_value);
-  outcome.rows = std::make_shared<Cursor>(call.session, std::move(query), is_quick);
+  outcome.rows = std::make_shared<Cursor>(call.session, std::move(query));
   co_return outcome;
 }
 

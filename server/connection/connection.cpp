@@ -5,14 +5,10 @@
 #include "protocol/server_messages.h"
 #include "server/connection/login.h"
 #include "server/connection/wire_client.h"
-#include "server/engine/network_thread.h"
 
 namespace asofdb {
 
 namespace {
-
-// Making room for more of a message copies what has come, which past this size is slow.
-constexpr size_t quickly_copied_bytes = size_t{1} << 20;
 
 // The protocol's states after login: ready for a message, or skipping to a Sync after an error.
 class Conversation {
@@ -26,7 +22,6 @@ class Conversation {
     while (true) {
       std::optional<Message> message = wire_.buffered_message();
       if (!message) {
-        if (wire_.unread_bytes() > quickly_copied_bytes) co_await LeaveNetworkThread{scheduler_};
         co_await wire_.read_more();
         continue;
       }
@@ -61,7 +56,7 @@ class Conversation {
   }
 
   Task<void> handle(Message message) {
-    if (message.body.size() > quick_message_bytes) co_await LeaveNetworkThread{scheduler_};
+    co_await YieldPoint{scheduler_};
     switch (message.type) {
       case 'Q': co_await session_.run(decode_text_message(message.body)); break;
       case 'P':
@@ -137,7 +132,7 @@ void log_ending(Engine& engine, const ClientAddress& peer, const SqlError& reaso
 Task<void> serve_connection(Engine& engine, std::shared_ptr<Transport> transport) {
   Activity activity(engine.activities(), transport.get(), transport->peer());
   Wire wire(*transport, activity, engine.memory());
-  WireClient client(wire, engine.scheduler());
+  WireClient client(wire);
   std::optional<Session> session;
   std::optional<SqlError> ending;
   try {

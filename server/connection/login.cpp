@@ -6,7 +6,6 @@
 #include "protocol/scram.h"
 #include "protocol/server_messages.h"
 #include "server/connection/decoy_secret.h"
-#include "server/engine/clock.h"
 
 namespace asofdb {
 
@@ -60,7 +59,8 @@ ScramVerifier verifier_for(const Engine& engine, const RoleDefinition* role,
                            std::string_view user) {
   static const std::string decoy_secret = load_decoy_secret(engine.config().data_dir);
   ScramVerifier decoy = ScramVerifier::decoy(user, decoy_secret);
-  if (role == nullptr || (role->valid_until && *role->valid_until < wall_clock_now())) return decoy;
+  if (role == nullptr || (role->valid_until && *role->valid_until < engine.clock().time_of_day()))
+    return decoy;
   return ScramVerifier::from_text(role->password_verifier).value_or(std::move(decoy));
 }
 

@@ -13,7 +13,7 @@
 namespace asofdb {
 
 // The byte stream to one client. Calls never overlap, apart from ClientLink's, but may come from
-// any thread. A task that had to wait continues on the network thread.
+// any thread. A task that had to wait is resumed by the event loop.
 class Transport : public ClientLink {
  public:
   virtual ClientAddress peer() const = 0;

@@ -3,7 +3,6 @@
 #include "protocol/big_endian.h"
 #include "protocol/data_rows.h"
 #include "protocol/server_messages.h"
-#include "server/engine/network_thread.h"
 
 namespace asofdb {
 
@@ -27,23 +26,9 @@ class DataRowEncoder final : public RowEncoder {
 // The data of COPY FROM STDIN.
 class CopyDataInput final : public ByteInput {
  public:
-  CopyDataInput(Wire& wire, Scheduler& scheduler) : wire_(wire), scheduler_(scheduler) {}
+  explicit CopyDataInput(Wire& wire) : wire_(wire) {}
 
   Task<std::string_view> read(Cancellation& cancellation) override {
-    std::string_view data;
-    std::exception_ptr failure;
-    try {
-      data = co_await receive(cancellation);
-    } catch (...) {
-      failure = std::current_exception();
-    }
-    co_await LeaveNetworkThread{scheduler_};
-    if (failure) std::rethrow_exception(failure);
-    co_return data;
-  }
-
- private:
-  Task<std::string_view> receive(Cancellation& cancellation) {
     if (!wire_.output().empty()) co_await wire_.flush();
     while (true) {
       const std::optional<Message> message = wire_.buffered_message();
@@ -55,6 +40,7 @@ class CopyDataInput final : public ByteInput {
     }
   }
 
+ private:
   // Empty at the end, and nothing for a message to pass over.
   std::optional<std::string_view> data_of(const Message& message) {
     switch (message.type) {
@@ -73,7 +59,6 @@ class CopyDataInput final : public ByteInput {
   }
 
   Wire& wire_;
-  Scheduler& scheduler_;
 };
 
 void fill_copy_data_header(char* row, size_t row_bytes) {
@@ -116,7 +101,7 @@ void WireClient::report_setting(std::string_view name, std::string_view value) {
 
 std::shared_ptr<ByteInput> WireClient::begin_copy_in(ValueFormat format, size_t column_count) {
   write_copy_in_response(wire_.output(), format, column_count);
-  return std::make_shared<CopyDataInput>(wire_, scheduler_);
+  return std::make_shared<CopyDataInput>(wire_);
 }
 
 CopyRowPrefix WireClient::begin_copy_out(ValueFormat format, size_t column_count) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "common/async/scheduler.h"
 #include "server/connection/wire.h"
 #include "server/session/client.h"
 
@@ -9,7 +8,7 @@ namespace asofdb {
 // Turns what a session says into protocol messages.
 class WireClient final : public Client {
  public:
-  WireClient(Wire& wire, Scheduler& scheduler) : wire_(wire), scheduler_(scheduler) {}
+  explicit WireClient(Wire& wire) : wire_(wire) {}
 
   void describe_rows(std::span<const Field> fields, std::span<const ValueFormat> formats) override;
   std::shared_ptr<const RowEncoder> row_encoder(std::span<const Field> fields,
@@ -31,7 +30,6 @@ class WireClient final : public Client {
 
  private:
   Wire& wire_;
-  Scheduler& scheduler_;
 };
 
 }  // namespace asofdb

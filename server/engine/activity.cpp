@@ -1,20 +1,19 @@
 #include "server/engine/activity.h"
 
+#include <chrono>
+#include <utility>
+
 #include "protocol/big_endian.h"
 #include "protocol/scram.h"
 #include "server/engine/activity_registry.h"
-#include "server/engine/clock.h"
 
 namespace asofdb {
 
 namespace {
 
 // How long a terminated session may take to send its last message.
-constexpr int64_t farewell_micros = micros_per_second;
-
-int64_t deadline_after(int64_t milliseconds) {
-  return milliseconds == 0 ? 0 : steady_clock_now() + milliseconds * 1000;
-}
+constexpr int64_t farewell_ms = 1000;
+constexpr Duration client_check_interval = std::chrono::milliseconds(15);
 
 SqlError deadline_error(SqlState reason) {
   switch (reason) {
@@ -39,27 +38,28 @@ Activity::Work::Work(Activity& activity) : activity_(activity) {
   if (activity.termination_) {
     cancellation_.cancel(*activity.termination_);
   } else {
-    activity.deadline_ = 0;
+    activity.set_deadline(0);
+    activity.schedule_client_check();
   }
 }
 
 Activity::Work::~Work() {
   const std::lock_guard lock(activity_.mutex_);
   activity_.work_ = nullptr;
-  if (!activity_.termination_) activity_.deadline_ = 0;
+  if (!activity_.termination_) activity_.set_deadline(0);
 }
 
 void Activity::Work::set_timeout(int64_t milliseconds) {
   if (milliseconds == 0 && !has_timeout_) return;
   has_timeout_ = true;
   const std::lock_guard lock(activity_.mutex_);
-  if (!activity_.termination_) activity_.deadline_ = deadline_after(milliseconds);
+  if (!activity_.termination_) activity_.set_deadline(milliseconds);
 }
 
 Activity::Activity(ActivityRegistry& registry, ClientLink* link, ClientAddress address)
-    : registry_(registry), link_(link) {
+    : registry_(registry), clock_(registry.clock()), link_(link) {
   status_.client = std::move(address);
-  status_.session_start = wall_clock_now();
+  status_.session_start = clock_.time_of_day();
   key_ = {registry.next_process_id(), load_big_endian<uint32_t>(random_bytes(4).data())};
   registry.add(*this);
 }
@@ -88,7 +88,7 @@ void Activity::terminate_locked(const SqlError& reason) {
   if (termination_) return;
   termination_ = reason;
   is_terminated_ = true;
-  deadline_ = steady_clock_now() + farewell_micros;
+  set_deadline(farewell_ms);
   if (work_ != nullptr) work_->cancel(reason);
   if (link_ != nullptr) link_->stop_reading();
 }
@@ -96,7 +96,7 @@ void Activity::terminate_locked(const SqlError& reason) {
 void Activity::terminate_after(int64_t milliseconds, SqlState reason) {
   const std::lock_guard lock(mutex_);
   if (termination_ || link_ == nullptr) return;
-  deadline_ = deadline_after(milliseconds);
+  set_deadline(milliseconds);
   deadline_reason_ = reason;
 }
 
@@ -109,21 +109,45 @@ bool Activity::is_work_abandoned() const {
   return !hang_up->sent_terminate || !(may_commit_ || has_more_requests);
 }
 
-void Activity::patrol(int64_t now) {
-  const std::lock_guard lock(mutex_);
-  if (deadline_ != 0 && now >= deadline_) {
-    deadline_ = 0;
-    if (termination_) {
-      if (link_ != nullptr) link_->sever();
-    } else if (work_ != nullptr) {
-      work_->cancel({SqlState::QueryCanceled, "canceling statement due to statement timeout"});
-    } else {
-      terminate_locked(deadline_error(deadline_reason_));
-    }
+// Zero means none.
+void Activity::set_deadline(int64_t milliseconds) {
+  if (milliseconds != 0) {
+    deadline_ = clock_.now() + std::chrono::milliseconds(milliseconds);
+    deadline_timer_.start_at(*deadline_);
+  } else if (std::exchange(deadline_, std::nullopt)) {
+    deadline_timer_.cancel();
   }
+}
+
+void Activity::enforce_deadline() {
+  const std::lock_guard lock(mutex_);
+  if (!deadline_ || clock_.now() < *deadline_) return;  // it was changed as the timer fired
+  deadline_.reset();
+  if (termination_) {
+    if (link_ != nullptr) link_->sever();
+  } else if (work_ != nullptr) {
+    work_->cancel({SqlState::QueryCanceled, "canceling statement due to statement timeout"});
+  } else {
+    terminate_locked(deadline_error(deadline_reason_));
+  }
+}
+
+// On a beat that all sessions share, so that the clock's thread wakes once for all of them.
+void Activity::schedule_client_check() {
+  if (link_ == nullptr || std::exchange(is_client_check_scheduled_, true)) return;
+  const int64_t beats = clock_.now().time_since_epoch() / client_check_interval;
+  client_timer_.start_at(Instant((beats + 1) * client_check_interval));
+}
+
+void Activity::check_client() {
+  const std::lock_guard lock(mutex_);
+  is_client_check_scheduled_ = false;
+  if (work_ == nullptr) return;
   // Brief work is spared the system call, and finishes even for a client that did not wait.
-  if (work_ != nullptr && std::exchange(was_working_, true) && is_work_abandoned()) {
+  if (std::exchange(was_working_, true) && is_work_abandoned()) {
     terminate_locked({SqlState::ConnectionFailure, "connection to client lost"});
+  } else {
+    schedule_client_check();
   }
 }
 

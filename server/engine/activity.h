@@ -7,6 +7,7 @@
 #include <string>
 
 #include "common/async/cancellation.h"
+#include "common/async/clock.h"
 #include "protocol/fields.h"
 
 namespace asofdb {
@@ -120,27 +121,36 @@ class Activity {
   void set_may_commit(bool may_commit) { may_commit_.store(may_commit, std::memory_order_relaxed); }
   void set_buffered_bytes(size_t bytes) { buffered_bytes_.store(bytes, std::memory_order_relaxed); }
 
-  // Enforces deadlines and notices a client that has gone. The registry calls it now and then.
-  void patrol(int64_t now);
-
  private:
+  // The timers' callbacks.
+  void enforce_deadline();
+  void check_client();
+
+  // These need the lock.
   void terminate_locked(const SqlError& reason);
+  void set_deadline(int64_t milliseconds);
+  void schedule_client_check();
   bool is_work_abandoned() const;
 
   ActivityRegistry& registry_;
+  Clock& clock_;
   ClientLink* link_;
   CancelKey key_;
 
   mutable std::mutex mutex_;
   ActivityStatus status_;
   Cancellation* work_ = nullptr;
-  bool was_working_ = false;  // at the last patrol, on the same message
-  int64_t deadline_ = 0;
+  bool was_working_ = false;  // at the last check of the client, on the same message
+  bool is_client_check_scheduled_ = false;
+  std::optional<Instant> deadline_;
   SqlState deadline_reason_ = SqlState::QueryCanceled;
   std::optional<SqlError> termination_;
   std::atomic<bool> is_terminated_ = false;
   std::atomic<bool> may_commit_ = true;
   std::atomic<size_t> buffered_bytes_ = 0;
+  // In this order, since the second's callback may start the first.
+  Timer deadline_timer_{clock_, [this] { enforce_deadline(); }};
+  Timer client_timer_{clock_, [this] { check_client(); }};
 };
 
 }  // namespace asofdb

@@ -1,30 +1,6 @@
 #include "server/engine/activity_registry.h"
 
-#include <chrono>
-
-#include "server/engine/clock.h"
-
 namespace asofdb {
-
-namespace {
-
-// One slow beat for all deadlines costs a statement nothing, where a timer of its own would cost it
-// system calls.
-constexpr std::chrono::milliseconds patrol_interval{15};
-
-}  // namespace
-
-ActivityRegistry::ActivityRegistry(std::function<void(int64_t)> on_patrol)
-    : on_patrol_(std::move(on_patrol)), patrol_([this] { patrol_until_stopped(); }) {}
-
-ActivityRegistry::~ActivityRegistry() {
-  {
-    const std::lock_guard lock(mutex_);
-    is_stopping_ = true;
-  }
-  changed_.notify_one();
-  patrol_.join();
-}
 
 void ActivityRegistry::for_each(const std::function<void(Activity&)>& visit) const {
   const std::lock_guard lock(mutex_);
@@ -50,27 +26,12 @@ int32_t ActivityRegistry::next_process_id() {
 
 void ActivityRegistry::add(Activity& activity) {
   const std::lock_guard lock(mutex_);
-  if (activities_.empty()) changed_.notify_one();
   activities_.emplace(activity.key().process_id, &activity);
 }
 
 void ActivityRegistry::remove(Activity& activity) {
   const std::lock_guard lock(mutex_);
   activities_.erase(activity.key().process_id);
-}
-
-void ActivityRegistry::patrol_until_stopped() {
-  std::unique_lock lock(mutex_);
-  while (!is_stopping_) {
-    if (activities_.empty()) {
-      changed_.wait(lock);
-    } else {
-      changed_.wait_for(lock, patrol_interval);
-    }
-    const int64_t now = steady_clock_now();
-    for (const auto& [process_id, activity] : activities_) activity->patrol(now);
-    on_patrol_(now);
-  }
 }
 
 }  // namespace asofdb

@@ -11,7 +11,6 @@
 #include "common/memory/heap.h"
 #include "functions/registry/function_registry.h"
 #include "functions/resolve.h"
-#include "server/engine/clock.h"
 #include "server/settings/setting_definition.h"
 
 namespace asofdb {
@@ -68,19 +67,20 @@ VirtualTableRegistry all_virtual_tables(const FunctionRegistry& functions,
 
 }  // namespace
 
-Engine::Engine(Config config, FileAccess files, SessionBuiltins builtins)
+Engine::Engine(Config config, FileAccess files, SessionBuiltins builtins, Clock& clock)
     : config_(std::move(config)),
       files_(std::move(files)),
       default_settings_(configured_settings(config_)),
       functions_(all_functions(builtins)),
-      start_time_(wall_clock_now()),
+      start_time_(clock.time_of_day()),
       memory_(config_.memory_limit),
-      memory_queue_(memory_, config_.threads, [this] { return instance_.metrics().cached_bytes; }),
+      memory_queue_(
+          memory_, config_.threads, [this] { return instance_.metrics().cached_bytes; }, clock),
       spill_space_(spill_directory(config_), config_.spill_limit),
-      workers_(config_.threads),
+      workers_(config_.threads, clock),
       instance_(store_options(config_), workers_, memory_,
                 all_virtual_tables(*functions_, builtins)),
-      activities_([this](int64_t now) { memory_queue_.patrol(now); }) {
+      activities_(clock) {
   set_process_pool(&memory_);
 }
 

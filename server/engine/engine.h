@@ -38,7 +38,7 @@ class Engine {
  public:
   // Opens the data directory, or works in memory if there is none. `files` is what superusers' SQL
   // may name. Throws SqlError if the directory cannot be used or a default setting is not valid.
-  Engine(Config config, FileAccess files, SessionBuiltins builtins);
+  Engine(Config config, FileAccess files, SessionBuiltins builtins, Clock& clock = system_clock());
   ~Engine();
 
   const Config& config() const { return config_; }
@@ -51,7 +51,8 @@ class Engine {
   // For all sessions' named statements and portals, which may not crowd out queries.
   MemoryPool& named_object_memory() { return named_object_memory_; }
   MemoryQueue& memory_queue() { return memory_queue_; }
-  Scheduler& scheduler() { return workers_; }
+  ThreadPool& scheduler() { return workers_; }
+  Clock& clock() const { return workers_.clock(); }
   Instance& instance() { return instance_; }
   SpillSpace& spill_space() { return spill_space_; }
   ActivityRegistry& activities() { return activities_; }

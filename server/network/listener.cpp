@@ -7,7 +7,6 @@
 #include <asio/executor_work_guard.hpp>
 #include <asio/post.hpp>
 #include <asio/read_until.hpp>
-#include <asio/steady_timer.hpp>
 #include <asio/use_awaitable.hpp>
 #include <asio/write.hpp>
 #include <csignal>
@@ -16,7 +15,6 @@
 #include "server/config/logging.h"
 #include "server/connection/connection.h"
 #include "server/connection/login.h"
-#include "server/engine/network_thread.h"
 #include "server/network/signal_watcher.h"
 #include "server/network/socket_limits.h"
 #include "server/network/socket_transport.h"
@@ -32,6 +30,7 @@ using Acceptor = asio::basic_socket_acceptor<tcp, asio::io_context::executor_typ
 
 constexpr size_t max_http_request_bytes = 8 << 10;
 constexpr std::chrono::seconds http_timeout{5};
+constexpr std::chrono::milliseconds pause_after_failed_accept{50};
 
 std::string endpoint_text(const tcp::endpoint& endpoint) {
   const std::string host = endpoint.address().to_string();
@@ -54,7 +53,7 @@ std::shared_ptr<asio::ssl::context> tls_context_for(const Config& config) {
   return load_tls_context(config.tls_certificate, config.tls_key);
 }
 
-// Everything here runs on the network thread.
+// Once `run` has started the event loop, everything here runs in it.
 class Listener {
  public:
   Listener(Engine& engine, const ConfigSources& sources, SignalWatcher& signals)
@@ -80,52 +79,72 @@ class Listener {
               "Set one first: asofdb query --data-dir DIR -c \"ALTER ROLE postgres "
               "PASSWORD '...'\"");
     }
-    start(clients_, address, config.port, &Listener::serve_client);
+    start(clients_, address, config.port);
     if (config.metrics_port >= 0) {
-      start(monitors_, address, config.metrics_port, &Listener::serve_monitor);
-      spdlog::info("serving metrics on {}", endpoint_text(monitors_.local_endpoint()));
+      start(monitors_, address, config.metrics_port);
+      spdlog::info("serving metrics on {}", endpoint_text(monitors_.acceptor.local_endpoint()));
     }
-    spdlog::info("listening on {}", endpoint_text(clients_.local_endpoint()));
+    spdlog::info("listening on {}", endpoint_text(clients_.acceptor.local_endpoint()));
     // Sessions that are on workers have nothing pending here.
     const auto until_stopped = asio::make_work_guard(io_);
-    io_.run();
+    engine_.scheduler().run_event_loop([this](ReadyCoroutines& ready) { return poll(ready); });
   }
 
  private:
   using Serve = void (Listener::*)(Socket);
 
-  void start(Acceptor& acceptor, const asio::ip::address& address, int64_t port, Serve serve) {
-    const tcp::endpoint endpoint(address, static_cast<uint16_t>(port));
+  struct Port {
+    Port(Listener& listener, Serve serve_socket)
+        : acceptor(listener.io_),
+          serve(serve_socket),
+          retry(listener.engine_.clock(), [this, &listener] { listener.start_accepting(*this); }) {}
+
+    Acceptor acceptor;
+    Serve serve;
+    bool has_warned = false;
+    Timer retry;
+  };
+
+  // Waits for one event, and takes in some others that have come, so that workers can share them.
+  bool poll(ReadyCoroutines& ready) {
+    constexpr int max_events = 64;
+    io_.run_one();
+    for (int events = 1; events < max_events && io_.poll_one() > 0;) ++events;
+    ready.swap(ready_);
+    return !io_.stopped();
+  }
+
+  void start(Port& port, const asio::ip::address& address, int64_t number) {
+    const tcp::endpoint endpoint(address, static_cast<uint16_t>(number));
     try {
-      acceptor = Acceptor(io_, endpoint);
+      port.acceptor = Acceptor(io_, endpoint);
     } catch (const std::system_error& error) {
       throw SqlError(SqlState::IoError, "could not listen on {}: {}", endpoint_text(endpoint),
                      error.code().message());
     }
-    asio::co_spawn(io_, accept_all(acceptor, serve), asio::detached);
+    start_accepting(port);
   }
 
-  asio::awaitable<void> accept_all(Acceptor& acceptor, Serve serve) {
-    asio::steady_timer pause(io_);
-    std::string failure;
-    bool has_warned = false;
-    while (acceptor.is_open()) {
-      try {
+  // Thread-safe.
+  void start_accepting(Port& port) {
+    asio::post(io_, [this, &port] { asio::co_spawn(io_, accept_all(port), asio::detached); });
+  }
+
+  asio::awaitable<void> accept_all(Port& port) {
+    try {
+      while (port.acceptor.is_open()) {
         Socket socket(io_);
-        co_await acceptor.async_accept(socket, asio::use_awaitable);
-        if (acceptor.is_open()) (this->*serve)(std::move(socket));
-        has_warned = false;
-        continue;
-      } catch (const std::exception& error) {
-        failure = error.what();
+        co_await port.acceptor.async_accept(socket, asio::use_awaitable);
+        if (port.acceptor.is_open()) (this->*port.serve)(std::move(socket));
+        port.has_warned = false;
       }
-      if (!acceptor.is_open()) break;
+    } catch (const std::exception& error) {
+      if (!port.acceptor.is_open()) co_return;
       // Descriptors or memory have run out, and trying again at once would spin.
-      if (!std::exchange(has_warned, true)) {
-        spdlog::warn("could not accept a connection: {}", failure);
+      if (!std::exchange(port.has_warned, true)) {
+        spdlog::warn("could not accept a connection: {}", error.what());
       }
-      pause.expires_after(std::chrono::milliseconds(50));
-      co_await pause.async_wait(asio::use_awaitable);
+      port.retry.start(pause_after_failed_accept);
     }
   }
 
@@ -143,7 +162,7 @@ class Listener {
     if (open_sockets_ >= max_open_sockets_) return refuse_client(socket);
     std::shared_ptr<Transport> transport;
     try {
-      transport = make_socket_transport(std::move(socket), tls_);
+      transport = make_socket_transport(std::move(socket), tls_, ready_);
     } catch (const std::system_error&) {
       return;  // the client has already gone
     }
@@ -163,8 +182,13 @@ class Listener {
   }
 
   asio::awaitable<void> answer_http(std::shared_ptr<Socket> socket) {
-    asio::steady_timer deadline(io_, http_timeout);
-    deadline.async_wait([socket](asio::error_code error) { error = socket->close(error); });
+    Timer deadline(engine_.clock(), [this, socket] {
+      asio::post(io_, [socket] {
+        asio::error_code ignored;
+        ignored = socket->close(ignored);
+      });
+    });
+    deadline.start(http_timeout);
     std::string request;
     co_await asio::async_read_until(*socket, asio::dynamic_buffer(request, max_http_request_bytes),
                                     "\r\n\r\n", asio::use_awaitable);
@@ -173,13 +197,13 @@ class Listener {
   }
 
   void forget_socket() {
-    if (--open_sockets_ == 0 && !clients_.is_open()) io_.stop();
+    if (--open_sockets_ == 0 && !clients_.acceptor.is_open()) io_.stop();
   }
 
   void handle(int signal) {
     if (signal == SIGHUP) {
       reload();
-    } else if (clients_.is_open()) {
+    } else if (clients_.acceptor.is_open()) {
       stop();
     }
   }
@@ -204,8 +228,8 @@ class Listener {
 
   void stop() {
     spdlog::info("stopping");
-    clients_.close();
-    monitors_.close();
+    clients_.acceptor.close();
+    monitors_.acceptor.close();
     engine_.activities().for_each([](Activity& activity) { activity.terminate(admin_shutdown()); });
     if (open_sockets_ == 0) io_.stop();
   }
@@ -215,8 +239,9 @@ class Listener {
   SignalWatcher& signals_;
   std::shared_ptr<asio::ssl::context> tls_;
   asio::io_context io_{1};
-  Acceptor clients_{io_};
-  Acceptor monitors_{io_};
+  ReadyCoroutines ready_;
+  Port clients_{*this, &Listener::serve_client};
+  Port monitors_{*this, &Listener::serve_monitor};
   const int64_t max_open_sockets_ = max_open_sockets(engine_.config());
   int64_t open_sockets_ = 0;
 };
@@ -224,7 +249,6 @@ class Listener {
 }  // namespace
 
 void listen_until_stopped(Engine& engine, const ConfigSources& sources, SignalWatcher& signals) {
-  become_network_thread();
   Listener(engine, sources, signals).run();
 }
 

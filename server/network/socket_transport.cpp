@@ -22,29 +22,33 @@ struct IoResult {
   size_t bytes = 0;
 };
 
-// The handler of every operation: resumes the coroutine that awaits it.
+// The handler of every operation: makes ready the coroutine that awaits it.
 struct Resumer {
+  ReadyCoroutines* ready;
   IoResult* result;
   std::coroutine_handle<> coroutine;
 
   void operator()(asio::error_code error, size_t bytes = 0) const {
     *result = {error, bytes};
-    coroutine.resume();
+    ready->push_back(coroutine);
   }
 };
 
 // Awaits the Asio operation that `start` begins: through the executor if there is one, or else on
-// the calling thread. It always ends on the network thread.
+// the calling thread. It always ends in the event loop.
 template <typename Start>
 struct Operation {
   std::optional<asio::io_context::executor_type> executor;
+  ReadyCoroutines* ready;
   Start start;
   IoResult result;
 
   bool await_ready() const { return false; }
   void await_suspend(std::coroutine_handle<> coroutine) {
     // Copies, since the coroutine may go on and destroy this before the call returns.
-    const auto run = [begin = start, resumer = Resumer{&result, coroutine}] { begin(resumer); };
+    const auto run = [begin = start, resumer = Resumer{ready, &result, coroutine}] {
+      begin(resumer);
+    };
     if (!executor) return run();
     asio::dispatch(asio::io_context::executor_type(*executor), run);
   }
@@ -56,14 +60,16 @@ asio::ip::address without_mapping(const asio::ip::address& address) {
   return asio::ip::make_address_v4(asio::ip::v4_mapped, address.to_v6());
 }
 
-// Asio's objects are used on the network thread, but for the start of a plain read and the reading
+// Asio's objects are used in the event loop, but for the start of a plain read and the reading
 // of the final input. Other threads make system calls on the descriptor, which stays open for as
 // long as this object lives.
 class SocketTransport final : public Transport,
                               public std::enable_shared_from_this<SocketTransport> {
  public:
-  SocketTransport(Socket socket, std::shared_ptr<asio::ssl::context> tls_context)
-      : socket_(std::move(socket)),
+  SocketTransport(Socket socket, std::shared_ptr<asio::ssl::context> tls_context,
+                  ReadyCoroutines& ready)
+      : ready_(ready),
+        socket_(std::move(socket)),
         descriptor_(socket_.native_handle()),
         peer_(socket_.remote_endpoint()),
         tls_context_(std::move(tls_context)) {
@@ -112,7 +118,7 @@ class SocketTransport final : public Transport,
       count = co_await read_unless(space, *cancellation);
     } else {
       auto reading = perform([this, space](Resumer done) { start_read(space, done); });
-      // Nothing else touches the socket now, so the network thread can sleep until input comes.
+      // Nothing else touches the socket now, so the event loop can sleep until input comes.
       if (!tls_) reading.executor.reset();
       count = (co_await reading).bytes;
     }
@@ -172,10 +178,11 @@ class SocketTransport final : public Transport,
  private:
   template <typename Start>
   Operation<Start> perform(Start start) {
-    return {socket_.get_executor(), start};
+    return {socket_.get_executor(), &ready_, start};
   }
 
-  void start_read(std::span<char> space, Resumer done) {
+  template <typename Handler>
+  void start_read(std::span<char> space, Handler done) {
     if (tls_) {
       tls_->async_read_some(asio::buffer(space.data(), space.size()), done);
     } else {
@@ -184,7 +191,7 @@ class SocketTransport final : public Transport,
   }
 
   Task<size_t> read_unless(std::span<char> space, Cancellation& cancellation) {
-    // A worker that finds input waiting need not visit the network thread.
+    // A worker that finds input waiting need not visit the event loop.
     if (!tls_) {
       const ssize_t received = recv(descriptor_, space.data(), space.size(), MSG_DONTWAIT);
       if (received >= 0) co_return received;
@@ -196,9 +203,11 @@ class SocketTransport final : public Transport,
       const IoResult result = co_await perform([&, space](Resumer done) {
         if (cancellation.is_cancelled()) return done(asio::error::operation_aborted);
         is_read_abortable_ = true;
-        start_read(space, done);
+        start_read(space, [this, done](asio::error_code error, size_t bytes) {
+          is_read_abortable_ = false;
+          done(error, bytes);
+        });
       });
-      is_read_abortable_ = false;
       if (result.error != asio::error::operation_aborted) co_return result.bytes;
       cancellation.check();
     }
@@ -209,6 +218,7 @@ class SocketTransport final : public Transport,
     if (is_read_abortable_) ignored = socket_.cancel(ignored);
   }
 
+  ReadyCoroutines& ready_;
   Socket socket_;
   const int descriptor_;
   const asio::ip::tcp::endpoint peer_;
@@ -222,8 +232,9 @@ class SocketTransport final : public Transport,
 }  // namespace
 
 std::shared_ptr<Transport> make_socket_transport(Socket socket,
-                                                 std::shared_ptr<asio::ssl::context> tls) {
-  return std::make_shared<SocketTransport>(std::move(socket), std::move(tls));
+                                                 std::shared_ptr<asio::ssl::context> tls,
+                                                 ReadyCoroutines& ready) {
+  return std::make_shared<SocketTransport>(std::move(socket), std::move(tls), ready);
 }
 
 bool is_loopback_address(const asio::ip::address& address) {

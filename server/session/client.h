@@ -21,8 +21,8 @@ struct CopyRowPrefix {
 };
 
 // Whoever a session answers: a connection or the command line. Calls never overlap, but may come
-// from any thread. A task may continue on the network thread, and throws SqlError if the client has
-// gone. Views are valid only during the call.
+// from any thread. A task throws SqlError if the client has gone. Views are valid only during the
+// call.
 class Client {
  public:
   virtual ~Client() = default;

@@ -51,8 +51,6 @@ struct Command {
   // nor anything to infer.
   Description (*describe)(Invocation call) = nullptr;
 
-  // Takes so little time that it may stay on the network thread.
-  bool is_quick = false;
   // Changes nothing, and takes its snapshot at Bind.
   bool is_query = false;
   // Selects only literals and parameters.

@@ -12,12 +12,11 @@ Cursor::Cursor(SessionContext& session, std::vector<Field> fields, Batch rows)
   if (rows.size > 0) buffered_.push_back(std::move(rows));
 }
 
-Cursor::Cursor(SessionContext& session, PlannedQuery query, bool is_quick)
+Cursor::Cursor(SessionContext& session, PlannedQuery query)
     : session_(session),
       fields_(result_fields(*query.plan)),
       planned_(std::move(query)),
-      buffered_memory_(session.engine().memory()),
-      is_quick_(is_quick) {
+      buffered_memory_(session.engine().memory()) {
   planned_->scope.functions.cancellation = nullptr;  // it ends with the statement that planned
 }
 
@@ -34,7 +33,7 @@ Task<uint64_t> Cursor::read(uint64_t limit, std::shared_ptr<const RowEncoder> en
   std::exception_ptr failure;
   try {
     while (position_ - start < limit && !is_past_end_) {
-      if (!is_quick_) co_await session_.take_turn();
+      co_await session_.yield_point();
       session_.cancellation().check();
       const uint64_t wanted = limit == all_rows ? all_rows : limit - (position_ - start);
       std::optional<ResultChunk> chunk = co_await next(wanted, encoder);
@@ -110,7 +109,7 @@ Batch Cursor::take_buffered(uint64_t limit) {
 
 Task<void> Cursor::finish_query() {
   while (planned_) {
-    co_await session_.take_turn();
+    co_await session_.yield_point();
     if (std::optional<ResultChunk> chunk = co_await next_of_query(all_rows, nullptr)) {
       buffered_memory_.add(chunk->batch.byte_size());
       buffered_.push_back(std::move(chunk->batch));
@@ -125,7 +124,7 @@ Task<void> Cursor::prepare_to_hold() {
     co_await finish_query();
   } else if (plan_may_raise(root)) {
     // A trial run keeps no rows. The cursor's own goes on reading the same snapshot.
-    co_await session_.take_turn();
+    co_await session_.yield_point();
     Query trial(planned_->plan, planned_->scope.functions, planned_->environment);
     co_await trial.run(&session_.cancellation());
   }
@@ -134,7 +133,7 @@ Task<void> Cursor::prepare_to_hold() {
 Task<void> Cursor::close() {
   is_closed_ = true;
   if (query_) {
-    co_await session_.take_turn();
+    co_await session_.yield_point();
     co_await query_->close();
   }
   query_.reset();

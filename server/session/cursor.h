@@ -19,8 +19,7 @@ class Cursor {
   using Consumer = std::function<Task<void>(ResultChunk& chunk)>;
 
   Cursor(SessionContext& session, std::vector<Field> fields, Batch rows);
-  // A quick query may run on the network thread.
-  Cursor(SessionContext& session, PlannedQuery query, bool is_quick = false);
+  Cursor(SessionContext& session, PlannedQuery query);
 
   const std::vector<Field>& fields() const { return fields_; }
   // The rows read so far, and whether a read has found no more.
@@ -55,7 +54,6 @@ class Cursor {
   std::deque<Batch> buffered_;
   MemoryCharge buffered_memory_;
   uint64_t position_ = 0;
-  bool is_quick_ = true;
   bool is_past_end_ = false;
   bool is_closed_ = false;
   bool is_held_ = false;

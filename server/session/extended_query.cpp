@@ -2,7 +2,6 @@
 
 #include "common/memory/heap.h"
 #include "protocol/data_rows.h"
-#include "server/engine/clock.h"
 #include "server/session/run_statement.h"
 #include "server/session/session_context.h"
 
@@ -178,7 +177,7 @@ Task<ResultShape> describe_portal(SessionContext& session, std::string_view name
 
 Task<void> execute_portal(SessionContext& session, ExecuteMessage message) {
   const SessionContext::Step step(session);
-  const int64_t start = steady_clock_now();
+  const Instant start = session.engine().clock().now();
   // The portals that a failure has closed should answer as everything else then does.
   if (!session.portals().named().find(message.portal)) session.transactions().require_healthy();
   const std::shared_ptr<Portal> portal = session.portals().get(message.portal, "portal");

@@ -2,10 +2,9 @@
 
 #include <optional>
 
-#include "common/async/call_age.h"
+#include "common/async/job.h"
 #include "pg_query.pb.h"
 #include "planner/parser/long_names.h"
-#include "server/engine/clock.h"
 #include "server/session/session_context.h"
 #include "server/session/session_memory.h"
 #include "server/session/statement_log.h"
@@ -14,7 +13,7 @@ namespace asofdb {
 
 namespace {
 
-constexpr size_t slowly_parsed_bytes = size_t{64} << 10;
+constexpr Duration parse_time_per_byte{80};
 
 // Whether anything could be committed if the client sent no statement after this message.
 bool may_commit(const TransactionControl& transactions, const Statement& statement) {
@@ -48,7 +47,7 @@ Task<std::vector<Statement>> begin_parsing_long(SessionContext& session, std::st
   co_await session.long_parses().wait_until_idle(session.cancellation());
   const SqlMemory memory(sql);
   if (sql.size() <= max_statement_bytes) resize_text_charge(text, memory.peak_bytes);
-  if (sql.size() > slowly_parsed_bytes) make_this_call_old();
+  add_job_cpu_time(parse_time_per_byte * static_cast<int64_t>(sql.size()));
   const auto parsed = std::make_shared<std::optional<ParsedSql>>();
   co_await session.long_parses().run([text, parsed] { parsed->emplace(*text); },
                                      session.cancellation());
@@ -73,21 +72,21 @@ void require_runnable(SessionContext& session, const Command& command) {
 Task<Description> describe_command(Command command, Invocation call) {
   require_runnable(call.session, command);
   if (command.describe == nullptr) co_return Description{std::nullopt, call.parameters.types};
-  if (!command.is_quick) co_await call.session.take_turn();
+  co_await call.session.yield_point();
   co_return command.describe(call);
 }
 
 Task<Outcome> start_statement(Command command, Invocation call) {
   require_runnable(call.session, command);
   call.session.activity().set_may_commit(may_commit(call.session.transactions(), call.statement));
-  if (!command.is_quick) co_await call.session.take_turn();
+  co_await call.session.yield_point();
   call.session.cancellation().check();
   co_return co_await command.run(call);
 }
 
-void record_statement(SessionContext& session, const Statement& statement, int64_t start) {
-  const int64_t micros = steady_clock_now() - start;
+void record_statement(SessionContext& session, const Statement& statement, Instant start) {
   Engine& engine = session.engine();
+  const int64_t micros = whole_micros(engine.clock().now() - start);
   engine.counters().statements.fetch_add(1, std::memory_order_relaxed);
   engine.counters().statement_micros.fetch_add(micros, std::memory_order_relaxed);
   const int64_t threshold_ms = engine.config().slow_query_time;

@@ -1,6 +1,5 @@
 #include "server/session/session.h"
 
-#include "server/engine/clock.h"
 #include "server/session/extended_query.h"
 #include "server/session/run_statement.h"
 #include "server/session/session_context.h"
@@ -48,7 +47,7 @@ Task<void> Session::run(std::string_view sql) {
     session.client().complete_empty();
   }
   for (const Statement& statement : statements) {
-    const int64_t start = steady_clock_now();
+    const Instant start = session.engine().clock().now();
     if (statements.size() > 1) {
       session.transactions().ensure_started();
       session.transactions().mark_shared();
@@ -136,7 +135,7 @@ TransactionStatus Session::become_idle() {
   activity.update([&](ActivityStatus& status) {
     status.is_active = false;
     status.transaction = transaction;
-    status.state_change = wall_clock_now();
+    status.state_change = context_->engine().clock().time_of_day();
     if (!is_in_block) status.transaction_start = 0;
   });
   if (is_in_block) {

@@ -32,8 +32,7 @@ struct ResultShape {
 };
 
 // Runs one client's statements. It knows nothing of sockets. One coroutine at a time may use it, on
-// a thread with a deep stack. On the network thread, give it only messages of up to
-// quick_message_bytes. After any call throws, await `recover` before the next.
+// a thread with a deep stack. After any call throws, await `recover` before the next.
 class Session {
  public:
   // The references must outlive it. Throws SqlError if the role may not use the database, a limit

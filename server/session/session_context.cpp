@@ -6,8 +6,6 @@
 #include "catalog/system_functions/catalog_names.h"
 #include "common/types/object_reference.h"
 #include "executor/formats/file_functions.h"
-#include "server/engine/clock.h"
-#include "server/engine/network_thread.h"
 #include "server/session/admission.h"
 #include "server/session/kept_plan.h"
 #include "server/session/session_memory.h"
@@ -18,7 +16,6 @@ namespace asofdb {
 
 namespace {
 
-constexpr int64_t turn_micros = 2000;
 constexpr size_t named_object_bytes = 2048;
 
 }  // namespace
@@ -75,18 +72,9 @@ void SessionContext::add_portal(std::string_view name, std::shared_ptr<Portal> p
   portals_.add(name, std::move(portal));
 }
 
-SessionContext::Turn SessionContext::take_turn() {
-  Scheduler& scheduler = engine_.scheduler();
-  const int64_t now = steady_clock_now();
-  const bool is_due =
-      is_network_thread() || (now - turn_start_ > turn_micros && scheduler.has_waiting_work());
-  if (is_due) turn_start_ = now;
-  return {{scheduler}, is_due};
-}
-
 void SessionContext::begin_work(std::shared_ptr<const std::string> sql) {
   sql_ = std::move(sql);
-  statement_start_ = wall_clock_now();
+  statement_start_ = engine_.clock().time_of_day();
   transactions_.ensure_started();
   auto shown = sql_->size() <= long_sql_bytes
                    ? sql_
@@ -111,10 +99,12 @@ StatementScope SessionContext::begin_statement() {
 StatementScope SessionContext::current_scope() {
   const SessionValuesPtr values = settings_.current();
   const std::shared_ptr<CatalogContext>& catalog = transactions_.transaction().context();
-  return {values,
-          catalog,
-          {*values, transactions_.start_time(), statement_start_, &cancellation(), catalog.get(),
-           this, values->ctype}};
+  StatementScope scope{values,
+                       catalog,
+                       {*values, transactions_.start_time(), statement_start_, &cancellation(),
+                        catalog.get(), this, values->ctype}};
+  scope.functions.clock = &engine_.clock();
+  return scope;
 }
 
 BindContext SessionContext::bind_context(const StatementScope& scope) {

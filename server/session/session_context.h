@@ -26,13 +26,6 @@ class SessionContext {
     Activity::Work work_;
   };
 
-  // `co_await take_turn()` before work that is not quick. It leaves the network thread, and gives
-  // way to waiting work once the session has had a worker for a while.
-  struct Turn : Reschedule {
-    bool is_due;
-    bool await_ready() const { return !is_due; }
-  };
-
   SessionContext(Engine& engine, Activity& activity, Client& client, const Login& login);
 
   // These are thread-safe, as is what they return.
@@ -55,7 +48,7 @@ class SessionContext {
 
   // The rest is for use during a Step.
   Cancellation& cancellation() const { return work_->cancellation(); }
-  Turn take_turn();
+  YieldPoint yield_point() const { return {{engine_.scheduler()}}; }
   // Shows the session as working on this text, in a transaction.
   void begin_work(std::shared_ptr<const std::string> sql);
   void restart_statement_timeout();
@@ -93,7 +86,6 @@ class SessionContext {
   Activity::Work* work_ = nullptr;
   std::shared_ptr<const std::string> sql_;
   int64_t statement_start_ = 0;
-  int64_t turn_start_ = 0;
 };
 
 }  // namespace asofdb

@@ -14,7 +14,7 @@ namespace asofdb {
 namespace {
 
 constexpr size_t max_logged_bytes = 4096;
-// Searching more would hold up the network thread, so longer text is taken to hold a password.
+// The search cannot yield, so longer text is taken to hold a password.
 constexpr size_t max_searched_bytes = size_t{256} << 10;
 
 // The position of the first character from `at` on that is no blank and in no comment.

@@ -64,7 +64,7 @@ Task<void> TransactionControl::commit() {
   try {
     co_await session_.portals().prepare_to_hold();
     if (transaction_) {
-      if (may_have_written_) co_await session_.take_turn();
+      if (may_have_written_) co_await session_.yield_point();
       co_await transaction_->commit();
     }
   } catch (...) {
@@ -104,7 +104,7 @@ Task<void> TransactionControl::fail() {
 Task<void> TransactionControl::undo_since(const Restart& point) {
   co_await session_.portals().close_since(point.first_portal);
   session_.settings().restore(point.settings);
-  if (may_have_written_) co_await session_.take_turn();
+  if (may_have_written_) co_await session_.yield_point();
 }
 
 void TransactionControl::forget() {

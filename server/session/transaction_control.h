@@ -31,7 +31,7 @@ class TransactionControl {
   void ensure_started();
   // The catalog's transaction, which is begun on first use and follows the settings' mode.
   Transaction& transaction();
-  // The same for a statement that may write, after which ending the transaction is not quick.
+  // The same for a statement that may write.
   Transaction& writing_transaction();
   // Throws 25001 if it is too late for the mode that the settings now have.
   void apply_mode();

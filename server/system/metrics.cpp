@@ -1,6 +1,6 @@
 #include "server/system/metrics.h"
 
-#include "server/engine/clock.h"
+#include "common/types/datetime/calendar.h"
 #include "server/engine/engine.h"
 
 namespace asofdb {
@@ -35,7 +35,7 @@ void add_session_metrics(Engine& engine, MetricsPage& page) {
     });
   });
   const EngineCounters& counters = engine.counters();
-  page.add("uptime_seconds", as_seconds(wall_clock_now() - engine.start_time()),
+  page.add("uptime_seconds", as_seconds(engine.clock().time_of_day() - engine.start_time()),
            "Time since the server started.");
   page.add("sessions", sessions, "Open sessions.");
   page.add("active_sessions", active, "Sessions that are running a statement.");

@@ -49,40 +49,31 @@ Maintenance::Maintenance(const StoreOptions& options, size_t memory_limit, DataD
       checkpoint_log_bytes_(
           std::min<uint64_t>(options.checkpoint_log_bytes, budget::log_to_replay.of(memory_limit))),
       max_unsealed_bytes_(budget::unsealed_rows.of(memory_limit)) {
-  if (options.background_maintenance) thread_ = std::thread([this] { run(); });
+  if (options.background_maintenance) {
+    ticker_.emplace(files.scheduler().clock(), tick_length, [this] { tick(); });
+  }
 }
 
 Maintenance::~Maintenance() {
-  stop_thread();
+  stop_ticking();
 }
 
-void Maintenance::stop_thread() {
-  if (!thread_.joinable()) return;
-  {
-    const std::lock_guard lock(stop_mutex_);
-    is_stopping_ = true;
-  }
-  stop_requested_.notify_one();
-  thread_.join();
+void Maintenance::stop_ticking() {
+  is_stopping_ = true;
+  ticker_.reset();
   is_stopping_ = false;
 }
 
-void Maintenance::run() {
-  uint64_t idle_ticks = 0;
-  while (!directory_.is_stopped()) {
-    {
-      std::unique_lock lock(stop_mutex_);
-      if (stop_requested_.wait_for(lock, tick_length, [&] { return is_stopping_.load(); })) return;
-    }
-    try {
-      // Even after a failure, which may have been for want of the space that this frees.
-      files_.remove_discarded();
-      if (idle_ticks > 0) --idle_ticks;
-      if (idle_ticks == 0) do_what_is_due();
-    } catch (...) {
-      log_failure(std::current_exception());
-      idle_ticks = ticks_after_failure;
-    }
+void Maintenance::tick() {
+  if (directory_.is_stopped()) return;
+  try {
+    // Even after a failure, which may have been for want of the space that this frees.
+    files_.remove_discarded();
+    if (idle_ticks_ > 0) --idle_ticks_;
+    if (idle_ticks_ == 0) do_what_is_due();
+  } catch (...) {
+    log_failure(std::current_exception());
+    idle_ticks_ = ticks_after_failure;
   }
 }
 
@@ -114,7 +105,7 @@ void Maintenance::checkpoint(const std::set<Oid>& vacuumed) {
 }
 
 void Maintenance::close() {
-  stop_thread();
+  stop_ticking();
   try {
     if (directory_.is_stopped()) return;
     const std::lock_guard lock(work_mutex_);

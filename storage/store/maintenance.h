@@ -1,12 +1,12 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <set>
-#include <thread>
 
+#include "common/async/periodic_job.h"
 #include "storage/store/committer.h"
 #include "storage/store/store_options.h"
 #include "storage/table/compaction.h"
@@ -35,8 +35,8 @@ class Maintenance {
   uint64_t checkpoint_count() const { return checkpoint_count_; }
 
  private:
-  void run();
-  void stop_thread();
+  void tick();
+  void stop_ticking();
   void do_what_is_due();
   // Each table at the level that `level_of` gives for it.
   std::exception_ptr compact_tables(const std::function<CompactionLevel(Oid)>& level_of);
@@ -55,10 +55,9 @@ class Maintenance {
   bool is_checkpoint_unfinished_ = false;
   uint64_t ticks_ = 0;
 
-  std::mutex stop_mutex_;
-  std::condition_variable stop_requested_;
+  uint64_t idle_ticks_ = 0;  // left to wait after a failure
   std::atomic<bool> is_stopping_ = false;
-  std::thread thread_;
+  std::optional<PeriodicJob> ticker_;
 };
 
 }  // namespace asofdb

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ctime>
 
 #include "common/error.h"
 #include "common/types/datetime/interval_typmod.h"
@@ -107,12 +106,6 @@ Int128 round_micros(Int128 micros, int precision) {
 }
 
 }  // namespace
-
-int64_t current_timestamp() {
-  timespec now{};
-  clock_gettime(CLOCK_REALTIME, &now);
-  return unix_epoch_micros + now.tv_sec * micros_per_second + now.tv_nsec / 1000;
-}
 
 void throw_date_out_of_range() {
   throw SqlError(SqlState::DatetimeFieldOverflow, "date out of range");

@@ -10,9 +10,6 @@ namespace asofdb {
 
 class TimeZone;
 
-// The system clock, as a timestamptz.
-int64_t current_timestamp();
-
 [[noreturn]] void throw_date_out_of_range();
 [[noreturn]] void throw_timestamp_out_of_range();
 [[noreturn]] void throw_interval_out_of_range();

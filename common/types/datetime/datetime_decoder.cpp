@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "common/async/clock.h"
 #include "common/error.h"
 #include "common/types/ascii.h"
 #include "common/types/datetime/arithmetic.h"
@@ -57,7 +58,8 @@ class DateTimeDecoder {
   bool has_date() const { return year_ && month_ && day_; }
   bool has_no_date_field() const { return !year_ && !month_ && !day_; }
   int64_t present() const {
-    return settings_.transaction_start ? *settings_.transaction_start : current_timestamp();
+    return settings_.transaction_start ? *settings_.transaction_start
+                                       : system_clock().time_of_day();
   }
 
   template <typename T, typename U>

@@ -58,7 +58,7 @@ Task<void> KeyHistory::group_by_key(GatheredRows& rows, std::span<const Type> ty
       columns[column].own_strings(first_row, batch.size);
     }
     first_row += batch.size;
-    if (join_.query.scheduler.has_waiting_work()) co_await Reschedule{join_.query.scheduler};
+    co_await YieldPoint{join_.query.scheduler};
   }
   for (VectorBuilder& column : columns) payload_.columns.push_back(column.finish());
 }

@@ -106,7 +106,7 @@ Task<void> PartitionedSide::partition_runs(const TimeSlices& slices) {
       partition(chunks, slices, run);
     }
     if (should_spill(join_.query)) co_await spill(run);
-    if (join_.query.scheduler.has_waiting_work()) co_await Reschedule{join_.query.scheduler};
+    co_await YieldPoint{join_.query.scheduler};
   }
 }
 

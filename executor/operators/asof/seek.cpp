@@ -50,7 +50,7 @@ class Seeker {
       }
       step = std::min(step * 2, max_block_rows);
       if (found.wants_to_spill()) co_await found.spill();
-      if (join_.query.scheduler.has_waiting_work()) co_await Reschedule{join_.query.scheduler};
+      co_await YieldPoint{join_.query.scheduler};
     }
   }
 

@@ -9,10 +9,9 @@ namespace {
 // A turn usually comes sooner than a sleeping thread could be woken, so wait for it awake for a
 // while, unless other work could use the thread.
 void spin_for_turn(const SlicedJoin& join, size_t turn) {
-  constexpr uint64_t max_nanoseconds = 300'000;
-  const uint64_t start = NodeTimer::now();
-  while (join.current_turn != turn && !join.context.query.scheduler.has_waiting_work() &&
-         NodeTimer::now() - start < max_nanoseconds) {
+  const Instant end = system_clock().now() + std::chrono::microseconds(300);
+  while (join.current_turn != turn && !join.context.query.scheduler.should_yield() &&
+         system_clock().now() < end) {
     std::this_thread::yield();
   }
 }
@@ -23,7 +22,7 @@ Task<void> foresee_slices(SlicedJoin& join, size_t look, std::atomic<size_t>& ne
   for (size_t slice = next_slice++; slice < join.slice_count; slice = next_slice++) {
     join.context.query.cancellation.check();
     co_await joiner.foresee(slice, look);
-    if (scheduler.has_waiting_work()) co_await Reschedule{scheduler};
+    co_await YieldPoint{scheduler};
   }
 }
 

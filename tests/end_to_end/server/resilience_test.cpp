@@ -2,7 +2,9 @@
 #include <gtest/gtest.h>
 
 #include <csignal>
+#include <filesystem>
 #include <fstream>
+#include <list>
 
 #include "tests/end_to_end/harness/pq_connection.h"
 #include "tests/end_to_end/harness/raw_client.h"
@@ -54,6 +56,24 @@ TEST(Resilience, AcknowledgedWorkSurvivesKill) {
   server.stop(SIGKILL);
   server.start();
   EXPECT_EQ(PqConnection(server).run("SELECT count(*), min(a) FROM t"), "70003|-3");
+}
+
+TEST(Resilience, SleepingSessionsHoldNoThread) {
+  constexpr int count = 200;
+  TestServer server({"--threads", "1"});
+  std::list<PqConnection> sleepers;
+  for (int i = 0; i < count; ++i) {
+    sleepers.emplace_back(server).send(i % 2 == 0 ? "SELECT pg_sleep(1000)"
+                                                  : "SELECT 1 FROM pg_sleep(1000)");
+  }
+  const PqConnection observer(server);
+  EXPECT_TRUE(active_sessions_reach(observer, count));
+  const std::filesystem::directory_iterator threads(
+      fmt::format("/proc/{}/task", server.process().id()));
+  // A crowded machine adds some, as each stalled lane starts standby threads.
+  EXPECT_LT(std::distance(threads, {}), count / 3);
+  observer.run("SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE pid <> pg_backend_pid()");
+  for (const PqConnection& sleeper : sleepers) EXPECT_EQ(sleeper.finish(), "ERROR 57014");
 }
 
 TEST(Resilience, CancelStopsTheStatementAndKeepsTheSession) {

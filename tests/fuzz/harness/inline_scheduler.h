@@ -16,7 +16,7 @@ class InlineScheduler final : public Scheduler {
   }
   void post_blocking(std::function<void()> call) override { call(); }
   size_t worker_count() const override { return 2; }
-  bool has_waiting_work() const override { return false; }
+  bool should_yield() const override { return false; }
 
  private:
   // The first is running.

@@ -8,9 +8,12 @@
 #include <vector>
 
 #include "common/async/abandonable.h"
-#include "common/async/call_age.h"
+#include "common/async/job.h"
+#include "common/async/lane.h"
+#include "common/async/scheduling_policy.h"
 #include "common/async/thread_pool.h"
 #include "common/async/wait_list.h"
+#include "common/memory/heap.h"
 
 namespace asofdb {
 namespace {
@@ -44,7 +47,7 @@ Task<void> call_on_worker(Scheduler& scheduler, std::function<void()> call) {
 
 // Each call blocks until all have begun, so none ends unless the pool finds a thread for each.
 void expect_all_to_meet(int count, Task<void> (*start)(Scheduler&, std::function<void()>),
-                        bool steps_aside) {
+                        bool replaces_itself) {
   ThreadPool pool(1);
   for (int round = 0; round < 3; ++round) {
     std::latch all(count);
@@ -52,7 +55,7 @@ void expect_all_to_meet(int count, Task<void> (*start)(Scheduler&, std::function
     std::vector<Task<void>> tasks;
     for (int i = 0; i < count; ++i) {
       tasks.push_back(start(pool, [&] {
-        if (steps_aside) ThreadPool::step_aside();
+        if (replaces_itself) Lane::replace_this_thread();
         all.arrive_and_wait();
         ++done;
       }));
@@ -62,7 +65,7 @@ void expect_all_to_meet(int count, Task<void> (*start)(Scheduler&, std::function
   }
 }
 
-TEST(Async, AnyNumberOfWorkersMayStepAside) {
+TEST(Async, AnyNumberOfWorkersMayReplaceThemselves) {
   expect_all_to_meet(24, call_on_worker, true);
 }
 
@@ -75,8 +78,8 @@ int niceness_of_this_thread() {
   return getpriority(PRIO_PROCESS, 0);
 }
 
-void work_until_old() {
-  while (age_of_this_call() < end_of_youth) {
+void work_until_long() {
+  while (job_cpu_time() < scheduling::long_work) {
   }
 }
 
@@ -94,34 +97,50 @@ std::pair<bool, bool> is_slow_after(const std::function<void()>& step) {
   return {on_worker > niceness_of_this_thread(), when_blocking > niceness_of_this_thread()};
 }
 
-TEST(Async, WorkAgesByProcessorTimeAlone) {
+TEST(Async, WorkBecomesLongByProcessorTimeAlone) {
   if (niceness_of_this_thread() == 19) GTEST_SKIP() << "no thread can be nicer than this one";
-  EXPECT_EQ(is_slow_after(work_until_old), std::pair(true, true));
-  EXPECT_EQ(is_slow_after([] { std::this_thread::sleep_for(4 * end_of_youth); }),
+  EXPECT_EQ(is_slow_after(work_until_long), std::pair(true, true));
+  EXPECT_EQ(is_slow_after([] { std::this_thread::sleep_for(4 * scheduling::long_work); }),
             std::pair(false, false));
 }
 
-TEST(Async, OldWorkLeavesTheFastLaneToYoungWork) {
+TEST(Async, LongWorkLeavesTheFastLaneToShortWork) {
   constexpr int count = 20;  // more than the slow lane will start threads for
   std::latch ended(count);
   std::atomic<bool> is_over = false;
-  std::latch all_old(count);
-  std::promise<void> young_call_ended;
+  std::latch all_long(count);
+  std::promise<void> short_call_ended;
   ThreadPool pool(1);
-  const auto old_work = [&]() -> Task<void> {
-    co_await call_on_worker(pool, work_until_old);
-    all_old.count_down();
+  const auto long_work = [&]() -> Task<void> {
+    co_await call_on_worker(pool, work_until_long);
+    all_long.count_down();
     co_await Reschedule{pool};
     is_over.wait(false);
   };
-  for (int i = 0; i < count; ++i) start_detached(old_work(), [&](auto) { ended.count_down(); });
-  all_old.wait();
-  start_detached(call_on_worker(pool, [] {}), [&](auto) { young_call_ended.set_value(); });
-  EXPECT_EQ(young_call_ended.get_future().wait_for(std::chrono::minutes(1)),
+  for (int i = 0; i < count; ++i) start_detached(long_work(), [&](auto) { ended.count_down(); });
+  all_long.wait();
+  start_detached(call_on_worker(pool, [] {}), [&](auto) { short_call_ended.set_value(); });
+  EXPECT_EQ(short_call_ended.get_future().wait_for(std::chrono::minutes(1)),
             std::future_status::ready);
   is_over = true;
   is_over.notify_all();
   ended.wait();
+}
+
+template <typename Guard>
+Task<void> await_under_guard(Scheduler& scheduler) {
+  const Guard guard;
+  co_await YieldPoint{scheduler};
+}
+
+TEST(Async, AThreadLocalGuardMayNotCrossCoAwait) {
+  if (!ThreadBound::is_checked) GTEST_SKIP() << "only debug builds check";
+  ThreadPool pool(1);
+  EXPECT_THROW(sync_wait(await_under_guard<HeapWatch>(pool)), SqlError);
+  EXPECT_THROW(sync_wait(await_under_guard<UnwatchedHeap>(pool)), SqlError);
+  // This one stays on the thread, whatever the coroutine does.
+  const HeapWatch watch;
+  EXPECT_NO_THROW(sync_wait(call_on_worker(pool, [] {})));
 }
 
 TEST(Async, BlockingCallPassesOnItsException) {

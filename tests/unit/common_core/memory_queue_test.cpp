@@ -4,6 +4,8 @@
 
 #include <list>
 
+#include "tests/support/manual_clock.h"
+
 namespace asofdb {
 namespace {
 
@@ -18,7 +20,7 @@ class MemoryQueueTest : public testing::Test {
     void post(std::coroutine_handle<> coroutine) override { woken.push_back(coroutine); }
     void post_blocking(std::function<void()> call) override { call(); }
     size_t worker_count() const override { return 2; }
-    bool has_waiting_work() const override { return false; }
+    bool should_yield() const override { return false; }
     std::vector<std::coroutine_handle<>> woken;
   };
 
@@ -62,22 +64,23 @@ class MemoryQueueTest : public testing::Test {
     return letters;
   }
 
-  void outlast_patience() {
-    for (const int64_t step : {int64_t{1}, MemoryQueue::patience_micros + 1}) {
+  void outlast_settling_time() {
+    for (const Duration step :
+         {MemoryQueue::settling_time / 10, MemoryQueue::settling_time + Duration(1)}) {
       for (FakeQuery& query : queries) {
         if (query.is_busy) query.ticket.note_progress();
       }
-      queue.patrol(now += step);
+      clock.advance(step);
     }
   }
 
+  ManualClock clock;
   Wakeups wakeups;
   MemoryPool server{limit};
   size_t cached = 0;
-  MemoryQueue queue{server, 2, [this] { return cached; }};
+  MemoryQueue queue{server, 2, [this] { return cached; }, clock};
   std::list<FakeQuery> queries;
   int32_t last_owner = 0;
-  int64_t now = 0;
 };
 
 TEST_F(MemoryQueueTest, AdmitsInOrderAsOthersEnd) {
@@ -112,7 +115,7 @@ TEST_F(MemoryQueueTest, OnlySmallQueriesPassAQueryThatCannotSpill) {
   start(200 * megabyte);
   start_large(1);
   start(megabyte);
-  outlast_patience();
+  outlast_settling_time();
   EXPECT_EQ(states(), "rwr");
 }
 
@@ -133,10 +136,10 @@ TEST_F(MemoryQueueTest, CancellingEndsTheWait) {
 TEST_F(MemoryQueueTest, NothingWaitsForStalledQueriesAlone) {
   FakeQuery& cursor = start(210 * megabyte);
   start_large(2);
-  outlast_patience();
+  outlast_settling_time();
   EXPECT_EQ(states(), "rww");
   cursor.is_busy = false;
-  outlast_patience();
+  outlast_settling_time();
   EXPECT_EQ(states(), "rrw");
   EXPECT_EQ(std::next(queries.begin())->ticket.share(), (256 - 210 - 9) * megabyte);
 }
@@ -145,7 +148,7 @@ TEST_F(MemoryQueueTest, LongQueriesThatHoldLittleMakeRoom) {
   for (int i = 0; i < 16; ++i) start(0);
   for (int i = 0; i < 5; ++i) start(3 * megabyte);
   EXPECT_EQ(states().substr(16), "rrrrw");
-  outlast_patience();
+  outlast_settling_time();
   EXPECT_EQ(states().substr(16), "rrrrr");
 }
 

@@ -21,7 +21,8 @@ class ManualScheduler final : public Scheduler {
   void post(std::coroutine_handle<> coroutine) override { waiting_.push_back(coroutine); }
   void post_blocking(std::function<void()> call) override { call(); }
   size_t worker_count() const override { return 3; }
-  bool has_waiting_work() const override { return !waiting_.empty(); }
+  // A time slice is a number of steps.
+  bool should_yield() const override { return ++steps_ % 64 == 0; }
 
   bool run_one() {
     if (waiting_.empty()) return false;
@@ -45,6 +46,7 @@ class ManualScheduler final : public Scheduler {
 
  private:
   std::deque<std::coroutine_handle<>> waiting_;
+  mutable size_t steps_ = 0;
 };
 
 // Reads until the end, or until there are `enough` values.
@@ -96,7 +98,7 @@ TEST_F(QueryTest, ShortQueryNeedsNoWorker) {
               {manual, memory});
   start_detached(read_values(query, values), [](const std::exception_ptr&) {});
   EXPECT_EQ(values.size(), 100U);
-  EXPECT_FALSE(manual.has_waiting_work());
+  EXPECT_FALSE(manual.run_one());
 }
 
 TEST_F(QueryTest, StoppedReaderHoldsBoundedMemoryAndNoWorker) {

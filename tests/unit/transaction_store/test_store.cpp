@@ -14,7 +14,7 @@ class OrderlyScheduler final : public Scheduler {
   void post(std::coroutine_handle<> coroutine) override { pool_.post(coroutine); }
   void post_blocking(std::function<void()> call) override { call(); }
   size_t worker_count() const override { return 1; }
-  bool has_waiting_work() const override { return false; }
+  bool should_yield() const override { return false; }
 
  private:
   ThreadPool pool_{1};
