@@ -94,7 +94,11 @@ def expect_no_growth(samples):
 def stop_and_check(server, binary):
     expect("the exit status", server.stop(), 0)
     log = (server.folder / "log").read_text(errors="replace")
-    expect("the log's complaints", re.findall(r"^.*\b(?:error|warning)\b.*$", log, re.M), [])
+    complaints = re.findall(r"^.*\b(?:error|warning)\b.*$", log, re.M)
+    # Clients make statements fail on purpose, and check the errors themselves.
+    failed_statement = re.compile(r"\S+ warning: session \d+, .* \(\w{5}\)(, in statement: |$)")
+    expect("the log's complaints",
+           [line for line in complaints if not failed_statement.match(line)], [])
     subprocess.run([binary, "check", "--data-dir", server.folder / "data"], check=True)
 
 
