@@ -96,12 +96,11 @@ TEST_F(Binder, ExplainsBadAsofConditions) {
 
 std::string summary(const AsofJoin& join) {
   constexpr std::string_view directions[] = {"backward", "forward", "nearest"};
-  return fmt::format("{}{} keys={} left={} right={} both={}{}{}", join.is_strict ? "strictly " : "",
+  return fmt::format("{}{} keys={} left={} right={} both={}{}", join.is_strict ? "strictly " : "",
                      directions[static_cast<int>(join.direction)], join.keys.size(),
                      join.left_conjuncts.size(), join.right().kind == PlanKind::Filter ? 1 : 0,
                      join.extra_conjuncts.size(),
-                     join.tolerance ? " " + join.tolerance->type.name() : "",
-                     join.right_has_order ? "" : " unordered");
+                     join.tolerance ? " " + join.tolerance->type.name() : "");
 }
 
 TEST_F(Binder, ClassifiesAsofConjuncts) {
@@ -119,7 +118,7 @@ TEST_F(Binder, ClassifiesAsofConjuncts) {
       {"r ON l.key = r.key AND l.ts >= r.ts AND (l.price < r.price) IS TRUE",
        "backward keys=1 left=0 right=0 both=1"},
       {"(SELECT DISTINCT key, ts FROM r) r USING (key, ts)",
-       "backward keys=1 left=0 right=0 both=0 unordered"},
+       "backward keys=1 left=0 right=0 both=0"},
       {"(SELECT DISTINCT key, ts FROM r ORDER BY 1) r USING (key, ts)",
        "backward keys=1 left=0 right=0 both=0"},
   };
