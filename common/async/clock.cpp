@@ -8,14 +8,8 @@ namespace {
 
 class SystemClock final : public Clock {
  public:
-  SystemClock() : thread_([this] { fire_until_stopped(); }) {}
-  ~SystemClock() override {
-    {
-      const Lock lock = lock_timers();
-      is_stopping_ = true;
-    }
-    woken_.notify_one();
-    thread_.join();
+  SystemClock() {
+    std::thread([this] { fire_forever(); }).detach();
   }
 
   Instant now() const override { return std::chrono::steady_clock::now(); }
@@ -32,9 +26,9 @@ class SystemClock final : public Clock {
     woken_.notify_one();
   }
 
-  void fire_until_stopped() {
+  [[noreturn]] void fire_forever() {
     Lock lock = lock_timers();
-    while (!is_stopping_) {
+    while (true) {
       const Instant deadline = first_deadline().value_or(Instant::max());
       if (deadline <= now()) {
         fire_first(lock);
@@ -47,14 +41,12 @@ class SystemClock final : public Clock {
   // The time stands even if its timer is cancelled, so that the next need not wake this thread.
   void sleep(Lock& lock, Instant deadline) {
     sleeps_until_ = deadline;
-    while (!is_stopping_ && now() < sleeps_until_) woken_.wait_until(lock, Instant(sleeps_until_));
+    while (now() < sleeps_until_) woken_.wait_until(lock, Instant(sleeps_until_));
     sleeps_until_ = Instant::min();
   }
 
   std::condition_variable woken_;
   Instant sleeps_until_ = Instant::min();
-  bool is_stopping_ = false;
-  std::thread thread_;
 };
 
 }  // namespace
@@ -109,8 +101,9 @@ void Timer::leave_queue() {
 }
 
 Clock& system_clock() {
-  static SystemClock clock;
-  return clock;
+  // Never destroyed, since other threads may still use it as the process exits.
+  static auto* const clock = new SystemClock();
+  return *clock;
 }
 
 Duration thread_cpu_time() {
