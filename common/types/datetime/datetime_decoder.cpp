@@ -140,9 +140,7 @@ class DateTimeDecoder {
       month_is_named_ = true;
     }
     for (std::string_view digits : numbers) read_date_field(digits);
-    // Only a zone may come before such a date.
-    const bool follows_other_field = clock_ || is_afternoon_ || is_before_christ_ || has_weekday_;
-    if (!has_date() || follows_other_field) input_.fail_syntax();
+    if (!has_date()) input_.fail_syntax();
   }
 
   // hhmm or hhmmss, with any fraction of a second.
