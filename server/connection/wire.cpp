@@ -62,19 +62,28 @@ Task<Message> Wire::receive_startup_packet() {
 Task<void> Wire::send(std::string_view messages) {
   if (messages.size() < full_output_bytes) {
     output_ += messages;
-    if (is_output_full()) co_await flush();
+    if (is_output_full()) co_await write_output(Output::Rows);
     co_return;
   }
-  co_await flush();
-  if (!co_await transport_.write(messages)) lose_client();
+  co_await write_output(Output::Rows);
+  if (!co_await transport_.write(messages)) drop_or_give_up(Output::Rows);
 }
 
-Task<void> Wire::flush() {
+Task<void> Wire::write_output(Output kind) {
   if (output_.empty()) co_return;
   const bool is_written = co_await transport_.write(output_);
   output_.clear();
   if (output_.capacity() > 8 * full_output_bytes) output_.shrink_to_fit();
-  if (!is_written) lose_client();
+  if (!is_written) drop_or_give_up(kind);
+}
+
+// A client that left with Terminate wants what it sent to run, though it reads no replies. A query
+// whose rows nobody takes is still stopped, since those may never end.
+void Wire::drop_or_give_up(Output undelivered) {
+  if (undelivered == Output::Rows && !activity_.is_writing()) lose_client();
+  if (activity_.termination() != nullptr) lose_client();
+  const std::optional<HangUp> hang_up = transport_.hang_up();
+  if (!hang_up || !hang_up->sent_terminate) lose_client();
 }
 
 void Wire::give_up(const SqlError& reason) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 #include "protocol/frame_buffer.h"
@@ -28,7 +29,8 @@ class Wire {
   std::string& output() { return output_; }
   bool is_output_full() const { return output_.size() >= full_output_bytes; }
   Task<void> send(std::string_view messages);
-  Task<void> flush();
+  // If the client has left with Terminate, what cannot be delivered is dropped.
+  Task<void> flush() { return write_output(Output::Replies); }
 
   // Ends the session with a FATAL error.
   [[noreturn]] void give_up(const SqlError& reason);
@@ -36,6 +38,10 @@ class Wire {
  private:
   static constexpr size_t full_output_bytes = 8 << 10;
 
+  enum class Output : uint8_t { Replies, Rows };
+
+  Task<void> write_output(Output kind);
+  void drop_or_give_up(Output undelivered);
   [[noreturn]] void lose_client();
 
   Transport& transport_;

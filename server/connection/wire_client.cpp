@@ -110,8 +110,9 @@ CopyRowPrefix WireClient::begin_copy_out(ValueFormat format, size_t column_count
 }
 
 Task<void> WireClient::send_copy_data(std::string_view bytes) {
-  write_copy_data(wire_.output(), bytes);
-  if (wire_.is_output_full()) co_await wire_.flush();
+  std::string message;
+  write_copy_data(message, bytes);
+  co_await wire_.send(message);
 }
 
 void WireClient::end_copy_out() {

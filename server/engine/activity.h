@@ -120,6 +120,9 @@ class Activity {
   // say whether the current message could, and how much that follows it has been read.
   void set_may_commit(bool may_commit) { may_commit_.store(may_commit, std::memory_order_relaxed); }
   void set_buffered_bytes(size_t bytes) { buffered_bytes_.store(bytes, std::memory_order_relaxed); }
+  // Whether the rows that the current statement sends are those of a RETURNING list.
+  void set_is_writing(bool is_writing) { is_writing_.store(is_writing, std::memory_order_relaxed); }
+  bool is_writing() const { return is_writing_.load(std::memory_order_relaxed); }
 
  private:
   // The timers' callbacks.
@@ -147,6 +150,7 @@ class Activity {
   std::optional<SqlError> termination_;
   std::atomic<bool> is_terminated_ = false;
   std::atomic<bool> may_commit_ = true;
+  std::atomic<bool> is_writing_ = false;
   std::atomic<size_t> buffered_bytes_ = 0;
   // In this order, since the second's callback may start the first.
   Timer deadline_timer_{clock_, [this] { enforce_deadline(); }};

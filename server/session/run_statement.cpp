@@ -27,6 +27,10 @@ bool may_commit(const TransactionControl& transactions, const Statement& stateme
          node.select_stmt().has_into_clause();
 }
 
+bool is_write(const pg_query::Node& node) {
+  return node.has_insert_stmt() || node.has_update_stmt() || node.has_delete_stmt();
+}
+
 struct ParsedSql {
   explicit ParsedSql(const std::string& sql)
       : statements(parse_statements(sql)), notices(truncation_notices(sql)) {}
@@ -79,6 +83,7 @@ Task<Description> describe_command(Command command, Invocation call) {
 Task<Outcome> start_statement(Command command, Invocation call) {
   require_runnable(call.session, command);
   call.session.activity().set_may_commit(may_commit(call.session.transactions(), call.statement));
+  call.session.activity().set_is_writing(is_write(call.statement.tree()));
   co_await call.session.yield_point();
   call.session.cancellation().check();
   co_return co_await command.run(call);

@@ -135,6 +135,15 @@ TEST(Resilience, WorkBeforeTerminateIsFinishedIfItCanCommit) {
       {wire::query(wait + "; " + quick) + terminate, "1"},
       {wire::query(wait) + wire::query(quick) + terminate, "1"},
       {wire::run(slow) + wire::run(wait) + wire::sync + terminate, "1"},
+      {wire::query("BEGIN") + wire::query(slow) + wire::query("COMMIT") + terminate, "1"},
+      {wire::query(slow) + wire::query(slow) + wire::query(slow) + terminate, "3"},
+      {wire::query("INSERT INTO t SELECT generate_series(1, 9000) FROM pg_sleep(0.3) "
+                   "RETURNING repeat('x', 200)") +
+           terminate,
+       "9000"},
+      {wire::query("COPY (SELECT generate_series(1, 1e15::int8)) TO STDOUT") + terminate, "0"},
+      {wire::query("SELECT generate_series(1, 1e15::int8); " + quick) + terminate, "0"},
+      {wire::query("BEGIN") + wire::query(endless) + wire::query("COMMIT"), "0"},
       {wire::run(slow) + terminate, "0"},
       {wire::query("BEGIN; " + endless) + terminate, "0"},
       {wire::run(endless_query) + wire::sync + terminate, "0"},
