@@ -128,8 +128,10 @@ void add_column(StandardRows& rows, const RelationDefinition& relation,
       .set("is_generated", "NEVER")
       .set_yes_or_no("is_updatable", is_base_table(relation));
   set_type_facets(rows, type);
-  if (column.collation != Collation::Default) {
-    rows.set_qualified("collation", pg_catalog_oid, collation_info(column.collation).name);
+  const Collation collation =
+      column.collation == Collation::Default ? collation_of_type(type) : column.collation;
+  if (collation != Collation::Default) {
+    rows.set_qualified("collation", pg_catalog_oid, collation_info(collation).name);
   }
   if (column.identity != Identity::None) {
     set_identity(rows, relation, column);

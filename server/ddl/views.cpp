@@ -51,6 +51,12 @@ void carry_over_columns(const ViewDefinition& view, std::vector<ColumnDefinition
                      "cannot change data type of view column \"{}\" from {} to {}", old.name,
                      old.type.declaration(), columns[i].type.declaration());
     }
+    if (columns[i].collation != old.collation) {
+      throw SqlError(SqlState::InvalidTableDefinition,
+                     "cannot change collation of view column \"{}\" from \"{}\" to \"{}\"",
+                     old.name, collation_info(old.collation).name,
+                     collation_info(columns[i].collation).name);
+    }
     columns[i].comment = old.comment;
   }
 }
