@@ -8,6 +8,7 @@
 #include "planner/binder/expression/expression.h"
 #include "planner/plan/plan_analysis.h"
 #include "planner/plan/plan_edit.h"
+#include "planner/plan/plan_effects.h"
 
 namespace asofdb {
 namespace {
@@ -74,8 +75,25 @@ bool returns_set(const Binding& binding, const ExprPtr& expr) {
   });
 }
 
+// Whether the node is a subquery that has a FROM clause and side effects.
+bool is_query_with_effects(const DeferredNode* deferred) {
+  const auto* join = deferred->node->as<Join>();
+  if (!join) return false;
+  const auto is_source = [](const PlanNode& node) {
+    return node.inputs.empty() && !is_one_row(node);
+  };
+  const PlanNode& query = *join->inputs.back();
+  return any_node(query, is_source) && effects_of_plan(query).changes_state();
+}
+
+bool waits_for_sort(const Binding& binding, const ExprPtr& expr, const QueryTail& tail) {
+  return is_volatile(*expr) || (tail.count && std::ranges::any_of(needed_deferred(binding, {expr}),
+                                                                  is_query_with_effects));
+}
+
 // Volatile and set-returning results that are no sort keys are computed after the sort, as in
-// PostgreSQL. So nextval numbers the rows in their order, and DISTINCT ON keeps whole sets.
+// PostgreSQL. So nextval numbers the rows in their order, and DISTINCT ON keeps whole sets. So are
+// subqueries with side effects that a LIMIT can spare.
 std::vector<bool> postponed_targets(const Binding& binding, const ExprList& exprs,
                                     const QueryTail& tail) {
   std::vector<bool> postponed(exprs.size());
@@ -83,8 +101,9 @@ std::vector<bool> postponed_targets(const Binding& binding, const ExprList& expr
   const bool sorts_sets = std::ranges::any_of(
       tail.order, [&](const TargetOrder& key) { return returns_set(binding, exprs[key.target]); });
   for (size_t i = 0; i < exprs.size(); ++i) {
-    postponed[i] = std::ranges::count(tail.order, i, &TargetOrder::target) == 0 &&
-                   (returns_set(binding, exprs[i]) ? !sorts_sets : is_volatile(*exprs[i]));
+    postponed[i] =
+        std::ranges::count(tail.order, i, &TargetOrder::target) == 0 &&
+        (returns_set(binding, exprs[i]) ? !sorts_sets : waits_for_sort(binding, exprs[i], tail));
   }
   return postponed;
 }

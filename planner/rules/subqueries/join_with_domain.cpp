@@ -8,6 +8,7 @@
 #include "functions/check_cancellation.h"
 #include "functions/expr/expr_analysis.h"
 #include "planner/plan/plan_analysis.h"
+#include "planner/plan/plan_effects.h"
 #include "planner/plan/window_node.h"
 #include "planner/properties/row_order.h"
 #include "planner/properties/sharing.h"
@@ -26,6 +27,8 @@ struct Domain {
   ColumnList columns;
   // If set, the first column numbers the outer rows, and it alone tells them apart.
   bool is_by_row = false;
+  // Whether the subquery has side effects, which must follow the order of the outer rows.
+  bool is_in_order = false;
 };
 
 // Each `push` takes a subtree that reads the domain's columns as constants, and leaves one that
@@ -128,6 +131,7 @@ class DomainPusher {
     }
     std::vector<SortKey> order;
     if (row_order(*node).shows_order_by) order = {{number_rows(node, "position", columns_)}};
+    if (domain_.is_in_order) order.insert(order.begin(), {keys(value).front()});
     node = make_sort(make_join(JoinType::Inner, std::move(node), std::move(domain), {}), order);
     return value;
   }
@@ -378,10 +382,15 @@ void join_with_domain(PlanPtr& node, const ColumnSet& outer, RuleContext& contex
   std::unique_ptr<WithCte> with;
   if (!is_cheap_to_repeat(*join.left())) with = store_rows(join.left(), context.columns);
 
-  const Domain domain{*join.left(), guards_of(join), columns, is_by_row};
+  const bool has_effects = effects_of_plan(*join.right()).changes_state();
+  const Domain domain{*join.left(), guards_of(join), columns, is_by_row, has_effects};
   DomainPusher pusher(domain, context);
   for (ExprPtr& conjunct : pusher.same_value(columns, pusher.push(join.right()))) {
     join.conjuncts.push_back(std::move(conjunct));
+  }
+  // Such a subquery may run after its query's own sort, whose order a join that spills would lose.
+  if (has_effects && join.keeps_left_order) {
+    node = make_sort(std::move(node), {{context.columns.ref(columns.front())}});
   }
   node = make_project(std::move(node), pass_through(outputs, context.columns));
   node = complete_with(std::move(with), std::move(node));
