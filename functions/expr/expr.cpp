@@ -112,6 +112,16 @@ ExprPtr make_prefilter(ExprPtr predicate) {
   return make_predicate(ExprKind::Prefilter, {std::move(predicate)});
 }
 
+ExprPtr make_exact_prefilter(ExprPtr predicate) {
+  Expr prefilter = *make_prefilter(std::move(predicate));
+  prefilter.value = Value::boolean(true);
+  return shared(std::move(prefilter));
+}
+
+bool is_exact_prefilter(const Expr& expr) {
+  return expr.is(ExprKind::Prefilter) && !expr.value.is_null();
+}
+
 ExprPtr make_recheck(ExprPtr predicate) {
   return make_predicate(ExprKind::Recheck, {std::move(predicate)});
 }

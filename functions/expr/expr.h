@@ -29,7 +29,8 @@ enum class ExprKind : uint8_t {
   Case,      // WHEN args[0] THEN args[1] ..., and last the ELSE; evaluates only the branch taken
   Coalesce,  // evaluates only as far as the first value
   // The optimizer makes these, to keep errors from rows that are rejected later.
-  Prefilter,  // true where args[0] is, and for any row once that has failed on it or on very many
+  Prefilter,  // true where args[0] is or fails; unless exact, for any row once very many have
+              // failed
   Recheck,    // args[0], for rows that passed its Prefilter; as a conjunct, skipped if none failed
   OrNull,     // args[0], or NULL where that fails
 };
@@ -83,6 +84,8 @@ ExprPtr make_in(ExprPtr tested, ExprList constants);
 ExprPtr make_case(ExprList args);
 ExprPtr make_coalesce(ExprList args);
 ExprPtr make_prefilter(ExprPtr predicate);
+ExprPtr make_exact_prefilter(ExprPtr predicate);
+bool is_exact_prefilter(const Expr& expr);
 ExprPtr make_recheck(ExprPtr predicate);
 ExprPtr make_or_null(ExprPtr arg);
 ExprPtr with_args(const Expr& expr, ExprList args);

@@ -15,8 +15,8 @@
 namespace asofdb {
 namespace {
 
-// Finding a row that fails costs microseconds. Past this many, a prefilter passes a failing batch
-// whole and leaves the work to its recheck.
+// Finding a row that fails costs microseconds. Past this many, a prefilter that is not exact passes
+// a failing batch whole and leaves the work to its recheck.
 constexpr uint64_t max_isolated_failures = 10'000;
 
 // The rows that the branches of a CASE or COALESCE have yet to claim.
@@ -279,8 +279,9 @@ Vector Frame::compute_postponing_errors(Step& step) {
   if (runs_without_row_error(context_, [&] { values = evaluate(arg); })) return values;
   const bool is_prefilter = step.expr->is(ExprKind::Prefilter);
   const Value fallback = is_prefilter ? Value::boolean(true) : Value::null(step.expr->type);
+  const bool may_give_up = is_prefilter && !is_exact_prefilter(*step.expr);
   const auto gives_up = [&] {
-    return ++*context_.postponed_errors > max_isolated_failures && is_prefilter;
+    return ++*context_.postponed_errors > max_isolated_failures && may_give_up;
   };
   if (gives_up()) return Vector::constant(fallback, size_);
   return isolate_failures(arg, PendingRows(size_).rows(), fallback, gives_up);

@@ -37,6 +37,15 @@ struct Join : PlanNodeOf<PlanKind::Join> {
   std::optional<double> planned_rows;
 };
 
+// Such a join neither adds nor removes rows.
+inline bool only_adds_columns(const Join& join) {
+  return join.type == JoinType::Single || join.type == JoinType::Mark;
+}
+
+inline bool joins_subquery(const Join& join) {
+  return join.is_dependent || only_adds_columns(join);
+}
+
 enum class AsofDirection : uint8_t {
   Backward,  // the greatest right time that is not after the left time
   Forward,   // the least that is not before it

@@ -6,8 +6,20 @@
 #include "planner/plan/plan_analysis.h"
 #include "planner/properties/keys.h"
 #include "planner/simplify/expr_traits.h"
+#include "planner/simplify/simplify.h"
 
 namespace asofdb {
+namespace {
+
+bool may_raise_on_padding(const ExprPtr& expr, const ColumnSet& columns,
+                          const ResolveContext& context) {
+  if (!may_raise(*expr)) return false;
+  if (expr->function && !is_null_for_nulls(expr, columns, context)) return true;
+  return std::ranges::any_of(
+      expr->args, [&](const ExprPtr& arg) { return may_raise_on_padding(arg, columns, context); });
+}
+
+}  // namespace
 
 bool may_raise_as_conjunct(const Expr& conjunct) {
   return !conjunct.is(ExprKind::Prefilter) && may_raise(conjunct);
@@ -28,6 +40,11 @@ ExprList take_rechecks(ExprList& conjuncts) {
     return is_recheck(conjunct);
   });
   return rechecks;
+}
+
+bool is_null_on_padding(const ExprPtr& expr, const ColumnSet& columns,
+                        const ResolveContext& context) {
+  return is_null_for_nulls(expr, columns, context) && !may_raise_on_padding(expr, columns, context);
 }
 
 bool node_may_raise(const PlanNode& node) {

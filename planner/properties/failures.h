@@ -1,5 +1,6 @@
 #pragma once
 
+#include "functions/resolve.h"
 #include "planner/plan/join_nodes.h"
 #include "planner/plan/nodes.h"
 
@@ -14,6 +15,11 @@ bool is_recheck(const ExprPtr& conjunct);
 const ExprPtr& without_prefilter(const ExprPtr& conjunct);
 // Removes the rechecks, and returns them.
 ExprList take_rechecks(ExprList& conjuncts);
+
+// Whether the expression gives NULL, and no error, where an outer join has made all of `columns`
+// NULL. `a + 1 / coalesce(b, 0)` does not.
+bool is_null_on_padding(const ExprPtr& expr, const ColumnSet& columns,
+                        const ResolveContext& context);
 
 // Whether the node's own expressions can fail, or it checks that a subquery finds only one row.
 bool node_may_raise(const PlanNode& node);

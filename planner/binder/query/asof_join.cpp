@@ -6,6 +6,7 @@
 #include "planner/binder/query/from.h"
 #include "planner/plan/plan_analysis.h"
 #include "planner/plan/plan_edit.h"
+#include "planner/simplify/expr_traits.h"
 
 namespace asofdb {
 namespace {
@@ -207,6 +208,18 @@ void AsofCondition::add_conjunct(const ExprPtr& conjunct, SourceOffset offset) {
   }
 }
 
+// The operator computes every left row's keys and time, even if a conjunct leaves it unmatched.
+void guard_left_operands(AsofJoin& join) {
+  const ExprPtr condition = make_and(join.left_conjuncts);
+  if (join.left_conjuncts.empty() || is_volatile(*condition)) return;
+  const auto guard = [&](ExprPtr& operand) {
+    if (!may_raise(*operand)) return;
+    operand = make_case({condition, operand, make_constant(Value::null(operand->type))});
+  };
+  for (AsofKey& key : join.keys) guard(key.left);
+  guard(join.left_time);
+}
+
 void AsofCondition::finish(SourceOffset offset) {
   if (join_.keys.empty() && binding_.settings().asof_require_equality && is_from_client()) {
     throw SqlError(SqlState::SyntaxError, "ASOF join requires at least one equi-join criterion")
@@ -222,6 +235,7 @@ void AsofCondition::finish(SourceOffset offset) {
             "Compare an expression of each side with one of <, <=, >, >= and <->, as in "
             "left.time >= right.time, and join it to the rest with AND.");
   }
+  guard_left_operands(join_);
   join_.right() = filter_with_deferred(binding_, std::move(join_.right()), right_conjuncts_);
   join_.left() = attach_deferred(binding_, std::move(join_.left()), join_.left_conjuncts);
   const auto attach = [&](PlanPtr& side, const ExprPtr& expr) {

@@ -7,9 +7,14 @@
 //
 // An equality that a join can hash on stays whole. Join ordering places it late, and the executor
 // lets the join's other conjuncts guard it.
+//
+// Once very many rows have failed, a prefilter saves time by passing whole batches. It is made
+// exact where the extra rows could show: as matches of an ASOF join, or in another error.
 
 #include <algorithm>
+#include <unordered_set>
 #include <utility>
+#include <vector>
 
 #include "functions/expr/expr_analysis.h"
 #include "planner/plan/plan_analysis.h"
@@ -30,6 +35,10 @@ struct Postponed {
   std::vector<Assignment> definitions;
 
   bool empty() const { return rechecks.empty() && definitions.empty(); }
+  void add(const Postponed& other) {
+    rechecks.insert(rechecks.end(), other.rechecks.begin(), other.rechecks.end());
+    definitions.insert(definitions.end(), other.definitions.begin(), other.definitions.end());
+  }
   ColumnSet columns_read() const {
     ColumnSet read = columns_of(*make_and(rechecks));
     for (const Assignment& definition : definitions) add_columns_of(*definition.expr, read);
@@ -45,9 +54,63 @@ bool inline_definitions(PlanNode& node, const std::vector<Assignment>& definitio
   return substitute_in_node(node, replacements);
 }
 
+void make_prefilters_exact(PlanNode& node) {
+  rewrite_exprs(node, [](ExprPtr& expr) {
+    if (expr->is(ExprKind::Prefilter)) expr = make_exact_prefilter(expr->args[0]);
+  });
+}
+
+// Whether the node is a join that can fail before the rechecks above it have run.
+bool fails_before_rechecks(const PlanNode& node) {
+  const auto* join = node.as<Join>();
+  if (!join) return false;
+  const auto is_fallible_key = [](const Expr& each) {
+    return is_equality(each) && may_raise(each);
+  };
+  return any_expr(node, is_fallible_key) || (joins_subquery(*join) && subquery_may_raise(*join));
+}
+
+// Joins will be reordered, so one that can fail may come to lie above any prefilter, except those
+// of its own subquery.
+void protect_fallible_joins(PlanNode& root) {
+  std::vector<const Join*> fallible;
+  for_each_node(root, [&](const PlanNode& node) {
+    if (fails_before_rechecks(node)) fallible.push_back(node.as<Join>());
+  });
+  if (fallible.empty()) return;
+  std::unordered_set<const PlanNode*> spared;
+  if (fallible.size() == 1 && joins_subquery(*fallible[0])) {
+    for_each_node(fallible[0]->right(), [&](const PlanNode& node) { spared.insert(&node); });
+  }
+  edit_each_node(root, [&](PlanNode& node) {
+    if (!spared.contains(&node)) make_prefilters_exact(node);
+  });
+}
+
+// Whether the node computes with the input's columns in a way that can fail, or reads one that is
+// so computed. Nothing can then be postponed from that input until after the node.
+bool reads_fallibly(const PlanNode& node, const PlanNode& input) {
+  const ColumnSet own = output_set(input);
+  bool is_fallible = false;
+  for_each_expr(node, [&](const ExprPtr& expr) {
+    is_fallible |= may_raise(*expr) && columns_of(*expr).intersects(own);
+  });
+  ColumnSet sources = columns_read(node);
+  for_each_node(input, [&](const PlanNode& below) {
+    const auto* project = below.as<Project>();
+    if (!project) return;
+    for (const auto& [column, expr] : project->assignments) {
+      if (!sources.contains(column)) continue;
+      is_fallible |= may_raise(*expr);
+      add_columns_of(*expr, sources);
+    }
+  });
+  return is_fallible;
+}
+
 class Postponer {
  public:
-  explicit Postponer(ColumnTable& columns) : columns_(columns) {}
+  explicit Postponer(RuleContext& context) : columns_(context.columns), resolve_(context.resolve) {}
 
   bool changed() const { return changed_; }
 
@@ -59,6 +122,11 @@ class Postponer {
       if (node->as<Filter>()->conjuncts.empty()) node = std::move(node->input());
     } else if (node->kind == PlanKind::Join) {
       work = visit_join(*node->as<Join>());
+    } else if (node->kind == PlanKind::AsofJoin && !is_volatile_node(*node)) {
+      work = visit_asof_join(*node->as<AsofJoin>(), above);
+    } else if (node->kind == PlanKind::Sort && above == Rejecter::JoinOrCorrelation) {
+      const bool is_passable = !is_volatile_node(*node) && !reads_fallibly(*node, *node->input());
+      work = visit(node->input(), is_passable ? above : Rejecter::None);
     } else if (node->kind == PlanKind::Project && is_passable(*node->as<Project>(), above)) {
       work = visit_project(*node->as<Project>(), above);
     } else if (node->kind == PlanKind::Scan && above == Rejecter::JoinOrCorrelation) {
@@ -176,10 +244,7 @@ class Postponer {
         is_volatile_node(join) || (join.is_dependent && is_volatile_plan(*join.right()));
     const bool is_inner = join.type == JoinType::Inner && !has_effects;
     Postponed work = visit_side(join, 0, join.type != JoinType::Full && !has_effects);
-    Postponed right = visit_side(join, 1, is_inner && !join.is_dependent);
-    work.rechecks.insert(work.rechecks.end(), right.rechecks.begin(), right.rechecks.end());
-    work.definitions.insert(work.definitions.end(), right.definitions.begin(),
-                            right.definitions.end());
+    work.add(visit_side(join, 1, is_inner && !join.is_dependent));
     split(join.conjuncts,
           [&](const Expr& conjunct) { return stays_whole_in(join, conjunct, is_inner); });
     if (!is_inner) return work;
@@ -212,7 +277,39 @@ class Postponer {
     return work;
   }
 
+  // A right row on which a conjunct fails stays a candidate, and raises its error if it is matched.
+  Postponed visit_asof_join(AsofJoin& join, Rejecter above) {
+    const auto visit_input = [&](PlanPtr& input, bool is_passable) {
+      is_passable = is_passable && !reads_fallibly(join, *input);
+      return visit(input, is_passable ? Rejecter::JoinOrCorrelation : Rejecter::None);
+    };
+    Postponed work = visit_input(join.left(), !join.keeps_unmatched || above != Rejecter::None);
+    // A group tends to be matched many times, so its expressions are better computed once.
+    const bool is_grouped = any_node(
+        *join.right(), [](const PlanNode& node) { return node.kind == PlanKind::Aggregate; });
+    const bool shows_padding =
+        is_null_on_padding(join.right_time, output_set(*join.right()), resolve_);
+    Postponed right = visit_input(join.right(), !is_grouped && shows_padding);
+    if (!right.rechecks.empty()) edit_each_node(*join.right(), make_prefilters_exact);
+    if (join.keeps_unmatched) restrict_to_matches(right, join);
+    work.add(right);
+    return work;
+  }
+
+  void restrict_to_matches(Postponed& work, const AsofJoin& join) const {
+    const ExprPtr is_matched = make_is_not_null(join.right_time);
+    for (ExprPtr& recheck : work.rechecks) {
+      recheck = make_recheck(make_case({is_matched, recheck->args[0], make_bool(true)}));
+    }
+    const ColumnSet padded = output_set(join.right());
+    for (auto& [column, expr] : work.definitions) {
+      if (is_null_on_padding(expr, padded, resolve_)) continue;
+      expr = make_case({is_matched, expr, make_constant(Value::null(expr->type))});
+    }
+  }
+
   ColumnTable& columns_;
+  const ResolveContext& resolve_;
   bool changed_ = false;
 };
 
@@ -221,8 +318,9 @@ class Postponer {
 bool postpone_errors(RuleContext& context) {
   const auto can_raise = [](const PlanNode& node) { return any_expr(node, may_raise); };
   if (!any_node(*context.plan.root, can_raise)) return false;
-  Postponer postponer(context.columns);
+  Postponer postponer(context);
   postponer.visit(context.plan.root, Rejecter::None);
+  protect_fallible_joins(*context.plan.root);
   return postponer.changed();
 }
 

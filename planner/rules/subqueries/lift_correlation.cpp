@@ -11,7 +11,6 @@
 #include "planner/properties/keys.h"
 #include "planner/rules/subqueries/unnesting.h"
 #include "planner/simplify/expr_traits.h"
-#include "planner/simplify/simplify.h"
 
 namespace asofdb {
 namespace {
@@ -107,8 +106,11 @@ class Lifter {
   ExprList lift_filter(PlanPtr& node) {
     ExprList predicates = lift(node->input());
     ExprList kept = split_off(node->as<Filter>()->conjuncts, predicates);
+    // An inner subquery's select list, once expanded here, has had no prefilter made of it.
+    const bool keeps_fallible =
+        std::ranges::any_of(kept, [](const ExprPtr& each) { return may_raise_as_conjunct(*each); });
     node = make_filter(std::move(node->input()), std::move(kept));
-    if (!predicates.empty() && has_fallible_join(*node)) fail();
+    if (!predicates.empty() && (keeps_fallible || has_fallible_join(*node))) fail();
     return predicates;
   }
 
@@ -266,7 +268,8 @@ class LiftAttempt {
     const ColumnSet right = output_set(*right_);
     ExprPtr marker;
     for (auto& [column, expr] : outputs) {
-      if (!lifter_.reads_outer(*expr) && is_null_for_nulls(expr, right, context_.resolve)) continue;
+      if (!lifter_.reads_outer(*expr) && is_null_on_padding(expr, right, context_.resolve))
+        continue;
       if (!marker) marker = add_presence_marker(right_, context_.columns);
       expr = only_if({marker}, expr, make_constant(Value::null(expr->type)));
     }

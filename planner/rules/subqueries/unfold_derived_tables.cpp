@@ -9,7 +9,6 @@
 #include "planner/properties/failures.h"
 #include "planner/rules/rules.h"
 #include "planner/simplify/expr_traits.h"
-#include "planner/simplify/simplify.h"
 
 namespace asofdb {
 namespace {
@@ -51,7 +50,7 @@ bool may_lift(const Join& join, size_t side, const Project& project, const RuleC
   }
   const ColumnSet padded = output_set(project.input());
   return std::ranges::all_of(project.assignments, [&](const Assignment& assignment) {
-    return is_null_for_nulls(assignment.expr, padded, context.resolve);
+    return is_null_on_padding(assignment.expr, padded, context.resolve);
   });
 }
 

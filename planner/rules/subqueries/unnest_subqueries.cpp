@@ -40,27 +40,23 @@ bool strip_exists(Join& join) {
   return strips;
 }
 
-// Such a join neither adds nor removes rows.
-bool only_adds_columns(const Join& join) {
-  return join.type == JoinType::Single || join.type == JoinType::Mark;
-}
-
-bool is_subquery(const Join& join) {
-  return join.is_dependent || only_adds_columns(join);
-}
-
 // A subquery must not raise an error for a row that another conjunct has removed. That
 // should not depend on an optional rule, so such conjuncts sink below the join here.
 bool filter_before_subquery(PlanPtr& node) {
   auto* filter = node->as<Filter>();
   auto* join = filter ? node->input()->as<Join>() : nullptr;
-  if (!join || !is_subquery(*join)) return false;
+  if (!join || !joins_subquery(*join)) return false;
   const ColumnSet left = output_set(*join->left());
+  ColumnSet added = output_set(*join);
+  added.remove_all(left);
+  // A correlation is easier to unnest from above the join, so it sinks only to avert an error.
+  const bool needs_guard = join->is_dependent && subquery_may_raise(*join);
   ExprList before;
   ExprList after;
   for (const ExprPtr& conjunct : conjuncts_of(make_and(filter->conjuncts))) {
+    const ColumnSet read = columns_of(*conjunct);
     const bool sinks = !is_volatile(*conjunct) && !is_recheck(conjunct) &&
-                       left.contains_all(columns_of(*conjunct));
+                       (needs_guard ? !read.intersects(added) : left.contains_all(read));
     (sinks ? before : after).push_back(conjunct);
   }
   if (before.empty()) return false;
@@ -135,7 +131,7 @@ bool guard_uncorrelated(PlanPtr& node, RuleContext& context) {
 
 bool unnest(PlanPtr& node, RuleContext& context) {
   Join& join = *node->as<Join>();
-  if (!is_subquery(join)) return false;
+  if (!joins_subquery(join)) return false;
   const bool was_dependent = std::exchange(join.is_dependent, false);
   bool changed = strip_exists(join) || was_dependent;
   changed |= guard_tested_operands(join);
