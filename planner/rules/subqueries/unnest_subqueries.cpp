@@ -105,11 +105,12 @@ const PlanNode& without_subqueries(const PlanNode& node) {
   return join && only_adds_columns(*join) ? without_subqueries(*node.inputs[0]) : node;
 }
 
-// Other outer rows would have to be stored whole, though a LIMIT may need few of them.
+// The first outer row is computed twice. Storing the rows instead would compute them all, though a
+// LIMIT may need few.
 bool keep_effects_from_empty_input(Join& join, ColumnTable& columns) {
   if (!effects_of_plan(*join.right()).changes_state()) return false;
   const PlanNode& outer = without_subqueries(*join.left());
-  if (is_one_row(outer) || !is_cheap_to_repeat(outer)) return false;
+  if (is_one_row(outer) || is_volatile_plan(outer)) return false;
   await_outer_row(join, outer, columns);
   return true;
 }
