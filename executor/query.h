@@ -10,6 +10,7 @@
 #include "common/async/scheduler.h"
 #include "common/vector/vector.h"
 #include "executor/all_rows.h"
+#include "executor/pipeline/transaction_access.h"
 #include "functions/function_context.h"
 #include "planner/plan/operator_stats.h"
 
@@ -17,7 +18,6 @@ namespace asofdb {
 
 class MemoryQueue;
 class SpillSpace;
-class Transaction;
 
 // Consecutive rows of a result, at least one. It owns its memory and may outlive its query.
 struct ResultChunk {
@@ -44,7 +44,7 @@ struct QueryEnvironment {
   Scheduler& scheduler;
   MemoryPool& memory;
   SpillSpace* spill_space = nullptr;
-  Transaction* transaction = nullptr;
+  TransactionAccess transaction;
   // Null where no other query competes for `memory`.
   MemoryQueue* queue = nullptr;
   int32_t process_id = 0;  // the session's

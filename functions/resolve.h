@@ -24,6 +24,8 @@ struct ResolveContext {
   std::function<void(uint32_t number, Type type)> infer_parameter;
   // If set, reads the constants of unknown type that turn out to be dates, times or intervals.
   std::function<Value(const Expr& literal, Type type)> read_time_literal;
+  // False where the result must hold for later statements too.
+  bool folds_stable_calls = true;
 };
 
 enum class Coercion : uint8_t { Implicit, Assignment, Explicit };

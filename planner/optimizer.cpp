@@ -110,6 +110,12 @@ constexpr Rule finishing_rules[] = {
     ASOFDB_RULE(prune_columns, any_kind),
 };
 
+constexpr Rule constant_rules[] = {
+    ASOFDB_RULE(simplify_expressions, any_kind),
+    ASOFDB_RULE(remove_empty_inputs, ~kinds(PlanKind::Project, PlanKind::Values)),
+    ASOFDB_RULE(use_top_n, kinds(PlanKind::Limit)),
+};
+
 #undef ASOFDB_RULE
 
 // Each round leaves a correct plan, so stopping early costs only speed.
@@ -125,9 +131,9 @@ class Driver {
  public:
   Driver(Plan& plan, const OptimizerContext& context)
       : options_(context),
-        resolve_{context.functions, context.function_context, {}},
+        resolve_{context.functions, context.function_context, {}, {}, context.folds_stable_calls},
         present_(kinds_in(*plan.root)),
-        estimator_(resolve_, context.is_for_explain || (present_ & joins) != 0),
+        estimator_(resolve_, context.rows, context.is_for_explain || (present_ & joins) != 0),
         context_{plan, plan.columns, resolve_, estimator_} {}
 
   void run() {
@@ -140,7 +146,6 @@ class Driver {
     for (RuleStep& step : *options_.trace) estimator_.estimate_all(step.plan);
   }
 
- private:
   bool apply_all(std::span<const Rule> rules) {
     bool changed = false;
     for (const Rule& rule : rules) {
@@ -149,6 +154,7 @@ class Driver {
     return changed;
   }
 
+ private:
   bool is_enabled(const Rule& rule) const {
     return rule.need == Need::Required || is_rule_enabled(rule.name, context_.settings());
   }
@@ -195,6 +201,10 @@ class Driver {
 
 void optimize(Plan& plan, const OptimizerContext& context) {
   Driver(plan, context).run();
+}
+
+void exploit_constants(Plan& plan, const OptimizerContext& context) {
+  Driver(plan, context).apply_all(constant_rules);
 }
 
 bool is_rule_enabled(std::string_view name, const Settings& settings) {

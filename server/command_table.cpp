@@ -46,12 +46,8 @@ Command command_for(const Statement& statement) {
   if (const auto run = access_command(statement)) return {run};
   if (is_ddl(statement)) return {run_ddl};
   switch (node.node_case()) {
-    case Node::kSelectStmt: {
-      const bool is_constant = is_constant_query(statement);
-      return {run_query, describe_query, true, is_constant};
-    }
+    case Node::kSelectStmt: return {.run = run_query, .describe = describe_query, .is_query = true};
     case Node::kInsertStmt:
-      return {.run = run_query, .describe = describe_query, .may_keep_plan = true};
     case Node::kUpdateStmt:
     case Node::kDeleteStmt: return {run_query, describe_query};
     case Node::kExplainStmt: return {run_explain, describe_explain};

@@ -30,7 +30,7 @@ function(asofdb_script_test name)
 endfunction()
 
 asofdb_script_test(sql_default tests/sql/run_cases.py --binary $<TARGET_FILE:asofdb>)
-foreach(mode no-optimizer tiny-batches one-thread spill restart)
+foreach(mode no-optimizer tiny-batches one-thread spill restart cached-plans)
   asofdb_script_test(sql_${mode} tests/sql/run_cases.py --binary $<TARGET_FILE:asofdb> --mode ${mode})
   set_tests_properties(sql_${mode} PROPERTIES LABELS repeat)
 endforeach()

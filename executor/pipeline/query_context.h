@@ -3,6 +3,7 @@
 #include "common/async/cancellation.h"
 #include "common/async/memory_queue.h"
 #include "common/async/scheduler.h"
+#include "executor/pipeline/transaction_access.h"
 #include "functions/function_context.h"
 #include "functions/pending_sleep.h"
 #include "planner/plan/operator_stats.h"
@@ -10,7 +11,6 @@
 namespace asofdb {
 
 class SpillSpace;
-class Transaction;
 
 // What the operators of one query share. All of it outlives them.
 struct QueryContext {
@@ -23,8 +23,7 @@ struct QueryContext {
   PlanStats& stats;
   // Null where there is nowhere to spill.
   SpillSpace* spill_space = nullptr;
-  // Null for a plan that writes nothing.
-  Transaction* transaction = nullptr;
+  TransactionAccess transaction;
   // Whether to time operators, for EXPLAIN ANALYZE.
   bool is_timed = false;
   // Null where no other query competes for memory.

@@ -9,6 +9,10 @@
 namespace asofdb {
 namespace {
 
+// A look-up finds few rows, by testing encoded values, and so has little to do for each that it
+// reads.
+constexpr double max_look_up_rows = 16;
+
 struct ScanMorsel {
   size_t segment;
   uint32_t begin;
@@ -20,10 +24,12 @@ class ScanSource final : public Source {
   ScanSource(const Scan& scan, const OpenContext& context)
       : query_(context.query),
         stats_(query_.stats.of(scan)),
-        table_(scan.rows),
+        table_(query_.transaction.rows.of(scan)),
         filters_(scan, {}, context.filters, query_.functions),
         columns_(scan_columns_in(scan.columns, context.needed)),
-        yields_row_id_(scan.row_id.has_value()) {
+        yields_row_id_(scan.row_id.has_value()),
+        is_look_up_(scan.estimated_rows <= max_look_up_rows && !filters_.stored.empty() &&
+                    filters_.residual.empty()) {
     plan_morsels();
   }
 
@@ -68,7 +74,7 @@ class ScanSource final : public Source {
   };
 
   // The fewest rows that are worth another worker.
-  uint32_t worker_rows() const { return query_.batch_rows() * 2; }
+  uint32_t worker_rows() const { return query_.batch_rows() * (is_look_up_ ? 32 : 2); }
 
   // A morsel is a segment, or part of one where there are too few for the workers to share evenly.
   void plan_morsels() {
@@ -96,6 +102,7 @@ class ScanSource final : public Source {
   ScanFilters filters_;
   std::vector<ScanColumn> columns_;
   bool yields_row_id_;
+  bool is_look_up_;
   uint64_t matching_rows_ = 0;
   std::vector<ScanMorsel> morsels_;
   std::atomic<MorselIndex> next_morsel_ = 0;

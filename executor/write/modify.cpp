@@ -262,10 +262,10 @@ void require_right_to_modify(const Modify& node, const Transaction& transaction)
 
 Task<Stream> open_modify(const Modify& node, OpenContext context) {
   QueryContext& query = context.query;
-  require_right_to_modify(node, *query.transaction);
+  require_right_to_modify(node, *query.transaction.writer);
   const LockWait wait{&query.cancellation, query.settings().lock_timeout_ms};
   const std::unique_ptr<TableWriter> writer = co_await TableWriter::open(
-      *query.transaction, node.table, query.settings(), wait, query.memory);
+      *query.transaction.writer, node.table, query.settings(), wait, query.memory);
   Modification modification(node, *writer, query);
   OrderedSink sink([&](Batch batch) { return modification.apply(std::move(batch)); },
                    effects_of_writing(node), query);

@@ -77,22 +77,6 @@ ScalarKernel with_integer_distance(Type type, Make make) {
   }
 }
 
-void check_tolerance(const Value& tolerance) {
-  const Type type = tolerance.type();
-  const auto refuse = [](std::string_view what) {
-    return SqlError(SqlState::InvalidParameterValue, "ASOF join tolerance must not be {}", what);
-  };
-  if (tolerance.is_null()) throw refuse("null");
-  if (type.is(TypeId::Interval)) {
-    if (interval_span(tolerance.as<Interval>()) < 0) throw refuse("negative");
-    return;
-  }
-  const double number = type.is(TypeId::Float8) ? tolerance.as<double>() : 0;
-  const Numeric exact = type.is(TypeId::Float8) ? Numeric{} : numeric_of(tolerance);
-  if (std::isnan(number) || exact.is_nan()) throw refuse("NaN");
-  if (number < 0 || exact.sign() < 0) throw refuse("negative");
-}
-
 // Calendar intervals are not the same length on both sides, so these test the bounds themselves.
 bool timestamp_within(int64_t left, int64_t right, Interval tolerance, ToleranceSides sides,
                       const TimeZone* zone) {
@@ -219,6 +203,22 @@ ScalarKernel float_distance_kernel() {
 }
 
 }  // namespace
+
+void check_tolerance(const Value& tolerance) {
+  const Type type = tolerance.type();
+  const auto refuse = [](std::string_view what) {
+    return SqlError(SqlState::InvalidParameterValue, "ASOF join tolerance must not be {}", what);
+  };
+  if (tolerance.is_null()) throw refuse("null");
+  if (type.is(TypeId::Interval)) {
+    if (interval_span(tolerance.as<Interval>()) < 0) throw refuse("negative");
+    return;
+  }
+  const double number = type.is(TypeId::Float8) ? tolerance.as<double>() : 0;
+  const Numeric exact = type.is(TypeId::Float8) ? Numeric{} : numeric_of(tolerance);
+  if (std::isnan(number) || exact.is_nan()) throw refuse("NaN");
+  if (number < 0 || exact.sign() < 0) throw refuse("negative");
+}
 
 ExprPtr make_within_tolerance(ExprPtr left, ExprPtr right, ToleranceSides sides,
                               const ExprPtr& tolerance, const FunctionContext& context) {

@@ -11,9 +11,11 @@ namespace asofdb {
 // Which side of the left time the tolerance limits.
 enum class ToleranceSides : uint8_t { Before, After, Both };
 
+// Throws 22023 if it is NULL, negative or NaN.
+void check_tolerance(const Value& tolerance);
+
 // Whether right >= left - tolerance (Before), right <= left + tolerance (After), or both. Equal
-// times always pass. `tolerance` reads no column and is evaluated now: throws 22023 if it is NULL,
-// negative or NaN.
+// times always pass. `tolerance` reads no column and is evaluated and checked now.
 ExprPtr make_within_tolerance(ExprPtr left, ExprPtr right, ToleranceSides sides,
                               const ExprPtr& tolerance, const FunctionContext& context);
 

@@ -94,16 +94,20 @@ void Estimator::assume_distinct(const PlanNode& node, double rows) {
   }
 }
 
+double Estimator::stored_rows(const Scan& scan) const {
+  return rows_.of(scan)->live_rows;
+}
+
 Estimator::Outcome Estimator::of_scan(const Scan& scan) {
-  const double stored = scan.rows->live_rows;
+  const TableSnapshot* table = rows_.of(scan).get();
+  const double stored = table->live_rows;
   assume_distinct(scan, stored);
   const ColumnSet tested = columns_read(scan);
   for (const auto* list : {&scan.columns, &scan.filter_columns}) {
     for (const auto& [id, index] : *list) {
-      const auto [known, is_new] = stored_columns_.try_emplace({scan.rows.get(), index});
+      const auto [known, is_new] = stored_columns_.try_emplace({table, index});
       if (is_new) {
-        known->second =
-            estimate_stored_column(*scan.rows, index, in_detail_ || tested.contains(id));
+        known->second = estimate_stored_column(*table, index, in_detail_ || tested.contains(id));
       }
       known->second.stored = &known->second;
       known->second.source = columns_[id].source;
@@ -127,11 +131,12 @@ Estimator::Outcome Estimator::of_scan(const Scan& scan) {
 }
 
 RowBounds Estimator::bounds_of(const Scan& scan) {
+  const TableSnapshot* table = rows_.of(scan).get();
   for (const KnownScan& known : known_scans_) {
-    if (known.table == scan.rows.get() && known.filters == scan.filters) return known.bounds;
+    if (known.table == table && known.filters == scan.filters) return known.bounds;
   }
-  known_scans_.push_back({scan.rows.get(), scan.filters,
-                          bound_scan_rows(scan, in_detail_, context_.function_context)});
+  known_scans_.push_back(
+      {table, scan.filters, bound_scan_rows(scan, *table, in_detail_, context_.function_context)});
   return known_scans_.back().bounds;
 }
 

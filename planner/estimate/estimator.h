@@ -9,6 +9,7 @@
 #include "planner/estimate/table_statistics.h"
 #include "planner/plan/join_nodes.h"
 #include "planner/plan/nodes.h"
+#include "planner/plan/scanned_rows.h"
 
 namespace asofdb {
 
@@ -16,8 +17,8 @@ namespace asofdb {
 class Estimator {
  public:
   // Unless `in_detail`, it draws no samples, and looks only at the columns that scans filter by.
-  Estimator(const ResolveContext& context, bool in_detail)
-      : context_(context), in_detail_(in_detail) {}
+  Estimator(const ResolveContext& context, const ScannedRows& rows, bool in_detail)
+      : context_(context), rows_(rows), in_detail_(in_detail) {}
 
   // Offered each node when its inputs are estimated. Returns true if it has replaced the node with
   // one that is estimated.
@@ -27,6 +28,8 @@ class Estimator {
   void estimate(PlanNode& node);
 
   const ColumnEstimates& columns() const { return columns_; }
+  // Those of the scan's table, before any filter.
+  double stored_rows(const Scan& scan) const;
 
  private:
   struct Outcome {
@@ -60,6 +63,7 @@ class Estimator {
   void assume_distinct(const PlanNode& node, double rows);
 
   const ResolveContext& context_;
+  const ScannedRows& rows_;
   bool in_detail_;
   ColumnEstimates columns_;
   std::map<CteId, StoredRows> ctes_;

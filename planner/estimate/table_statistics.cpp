@@ -5,6 +5,7 @@
 
 #include "common/hash.h"
 #include "functions/expr/evaluator.h"
+#include "functions/expr/expr_analysis.h"
 #include "planner/plan/plan_analysis.h"
 #include "planner/simplify/value_range.h"
 #include "storage/table/table_snapshot.h"
@@ -19,6 +20,10 @@ constexpr double decisive_hits = 12;
 
 using Segments = std::vector<const Segment*>;
 
+bool has_parameter(const Expr& expr) {
+  return any_part(expr, [](const Expr& part) { return part.is(ExprKind::Parameter); });
+}
+
 std::vector<ScanColumn> tested_columns(const Scan& scan) {
   std::vector<ScanColumn> columns = scan.columns;
   columns.insert(columns.end(), scan.filter_columns.begin(), scan.filter_columns.end());
@@ -27,9 +32,10 @@ std::vector<ScanColumn> tested_columns(const Scan& scan) {
   return columns;
 }
 
-Segments possible_segments(const Scan& scan, const std::vector<ScanColumn>& columns) {
+Segments possible_segments(const Scan& scan, const TableSnapshot& table,
+                           const std::vector<ScanColumn>& columns) {
   Segments segments;
-  for (const auto& segment : scan.rows->segments) segments.push_back(segment.get());
+  for (const auto& segment : table.segments) segments.push_back(segment.get());
   for (const ExprPtr& filter : scan.filters) {
     const ExprPtr tested = tested_expr(*filter);
     if (!tested || !tested->is(ExprKind::Column)) continue;
@@ -123,15 +129,16 @@ ColumnEstimate estimate_stored_column(const TableSnapshot& table, size_t index, 
   return column;
 }
 
-RowBounds bound_scan_rows(const Scan& scan, bool may_sample, const FunctionContext& context) {
+RowBounds bound_scan_rows(const Scan& scan, const TableSnapshot& table, bool may_sample,
+                          const FunctionContext& context) {
   const std::vector<ScanColumn> columns = tested_columns(scan);
-  const Segments segments = possible_segments(scan, columns);
+  const Segments segments = possible_segments(scan, table, columns);
   double stored = 0;
   double possible = 0;
-  for (const auto& segment : scan.rows->segments) stored += segment->row_count();
+  for (const auto& segment : table.segments) stored += segment->row_count();
   for (const Segment* segment : segments) possible += segment->row_count();
-  const double live = possible > 0 ? possible * scan.rows->live_rows / stored : 0;
-  if (!may_sample || segments.empty()) return {0, live};
+  const double live = possible > 0 ? possible * table.live_rows / stored : 0;
+  if (!may_sample || segments.empty() || any_expr(scan, has_parameter)) return {0, live};
   const Sample sample = draw_sample(scan, columns, segments, context);
   if (sample.rows == 0) return {0, live};
   const double expected = live * sample.represented_hits / sample.represented_rows;

@@ -9,6 +9,8 @@
 // What storage can tell of a scan without reading a file.
 namespace asofdb {
 
+struct TableSnapshot;
+
 // Its distinct count, and with `in_detail` the span and NULLs of all its segments.
 ColumnEstimate estimate_stored_column(const TableSnapshot& table, size_t index, bool in_detail);
 
@@ -19,7 +21,8 @@ struct RowBounds {
 };
 
 // From the segments that min and max do not rule out. With `may_sample`, the filters are also tried
-// on some rows of those, as far as their columns are in memory.
-RowBounds bound_scan_rows(const Scan& scan, bool may_sample, const FunctionContext& context);
+// on some rows of those, as far as their columns are in memory and they have no parameter.
+RowBounds bound_scan_rows(const Scan& scan, const TableSnapshot& table, bool may_sample,
+                          const FunctionContext& context);
 
 }  // namespace asofdb

@@ -12,7 +12,6 @@
 namespace asofdb {
 
 struct TableDefinition;
-struct TableSnapshot;
 class TableFunction;
 
 struct ScanColumn {
@@ -26,10 +25,9 @@ struct TableSample {
   ExprPtr seed;       // float8, or null without REPEATABLE
 };
 
-// A stored table, in the order written.
+// A stored table, in the order written. Its rows are in the statement's ScannedRows.
 struct Scan : PlanNodeOf<PlanKind::Scan> {
   std::shared_ptr<const TableDefinition> table;
-  std::shared_ptr<const TableSnapshot> rows;
   std::string name;
   std::string alias;
   std::vector<ScanColumn> columns;

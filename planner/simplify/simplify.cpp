@@ -60,19 +60,29 @@ ExprPtr simplify_coalesce(const ExprPtr& expr) {
   return kept.size() == expr->args.size() ? expr : with_args(*expr, std::move(kept));
 }
 
-ExprPtr simplify_call(const ExprPtr& expr) {
+// Resolved again for an array that has become a constant, `= ANY` gives a list that scans can test.
+ExprPtr simplify_quantified(const ExprPtr& expr, const ResolveContext& context) {
+  const bool is_all = expr->function->name == "<> ALL";
+  if (!is_all && expr->function->name != "= ANY") return expr;
+  if (!expr->args[1]->is(ExprKind::Constant)) return expr;
+  const ExprPtr test =
+      resolve_quantified(is_all ? "<>" : "=", is_all, expr->args[0], expr->args[1], context);
+  return test->is(ExprKind::Call) ? expr : simplify_value(test, context);
+}
+
+ExprPtr simplify_call(const ExprPtr& expr, const ResolveContext& context) {
   const auto is_null = [](const ExprPtr& arg) { return is_null_constant(*arg); };
   if (expr->function->is_strict && std::ranges::any_of(expr->args, is_null) &&
       !is_volatile(*expr)) {
     return make_constant(Value::null(expr->type));
   }
-  return expr;
+  return simplify_quantified(expr, context);
 }
 
 ExprPtr simplify_node(const ExprPtr& expr, ExprUse use, const ResolveContext& context) {
   switch (expr->kind) {
     case ExprKind::Call:
-    case ExprKind::Cast: return simplify_call(expr);
+    case ExprKind::Cast: return simplify_call(expr, context);
     case ExprKind::Compare: return simplify_comparison(expr, use, context);
     case ExprKind::In: return simplify_in_list(expr, context);
     case ExprKind::And: return simplify_and(expr, use);
@@ -127,8 +137,10 @@ ExprList simplify_conjuncts(const ExprList& conjuncts, const ResolveContext& con
 
 std::optional<Value> try_evaluate(const ExprPtr& expr, const ResolveContext& context) {
   if (expr->is(ExprKind::Constant)) return expr->value;
-  const auto is_unknown = [](const Expr& part) {
-    return part.is(ExprKind::Column) || part.is(ExprKind::Parameter);
+  const auto is_unknown = [&](const Expr& part) {
+    const bool is_stable = part.function && part.function->volatility == Volatility::Stable;
+    return part.is(ExprKind::Column) || part.is(ExprKind::Parameter) ||
+           (is_stable && !context.folds_stable_calls);
   };
   if (any_part(*expr, is_unknown) || is_volatile(*expr)) return std::nullopt;
   try {

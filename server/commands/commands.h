@@ -8,7 +8,6 @@ namespace asofdb {
 // SELECT, VALUES, INSERT, UPDATE and DELETE.
 Description describe_query(Invocation call);
 Task<Outcome> run_query(Invocation call);
-bool is_constant_query(const Statement& statement);
 
 Description describe_explain(Invocation call);
 Task<Outcome> run_explain(Invocation call);

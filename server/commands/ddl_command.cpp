@@ -28,9 +28,9 @@ class SessionDdlHost final : public DdlHost {
     check_relation_uses(session_.current_scope(), uses);
   }
 
-  Task<uint64_t> run(Plan plan) override {
-    return run_to_end(session_,
-                      finish_planning(session_, {std::move(plan)}, session_.current_scope()));
+  Task<uint64_t> run(Plan plan, ScannedRows rows) override {
+    return run_to_end(session_, finish_planning(session_, {std::move(plan)}, std::move(rows),
+                                                session_.current_scope()));
   }
 
   void notify(NoticeLevel level, const SqlError& notice) override {

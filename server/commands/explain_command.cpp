@@ -80,10 +80,10 @@ Task<PlannedQuery> plan_explained(Invocation call, PlanningOptions options) {
   }
   const ExecuteTarget target = resolve_execute(call);
   const BindParameters parameters = target.parameters();
-  const Statement& statement = *target.prepared->statement;
-  require_explainable(statement);
+  require_explainable(*target.prepared->statement);
   try {
-    co_return co_await plan_statement({call.session, statement, parameters}, options);
+    co_return co_await plan_statement(target.prepared->invocation(call.session, parameters),
+                                      options);
   } catch (const SqlError& error) {
     throw without_offset(error);
   }

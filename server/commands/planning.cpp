@@ -5,7 +5,7 @@
 #include "pg_query.pb.h"
 #include "planner/plan/modify_node.h"
 #include "server/commands/commands.h"
-#include "server/session/kept_plan.h"
+#include "server/session/plan_cache.h"
 #include "server/session/session_context.h"
 
 namespace asofdb {
@@ -36,35 +36,73 @@ std::string_view action_name(ModifyAction action) {
 }
 
 // Checks that the session may run the statement.
-QueryEnvironment environment_for(SessionContext& session, const BoundStatement& bound,
+QueryEnvironment environment_for(SessionContext& session, const Plan& plan,
+                                 std::span<const RelationUse> uses, ScannedRows rows,
                                  const StatementScope& scope, bool will_run) {
-  check_relation_uses(scope, bound.uses);
+  check_relation_uses(scope, uses);
   Transaction* writer = nullptr;
-  if (const auto* modify = bound.plan.root->as<Modify>(); modify && will_run) {
+  if (const auto* modify = plan.root->as<Modify>(); modify && will_run) {
     writer = &session.transactions().writing_transaction();
     if (!modify->table->is_temporary) writer->require_writable(action_name(modify->action));
   }
   Engine& engine = session.engine();
-  return {engine.scheduler(),     engine.memory(),
-          &engine.spill_space(),  writer,
-          &engine.memory_queue(), session.activity().key().process_id};
+  return {engine.scheduler(),        engine.memory(),        &engine.spill_space(),
+          {std::move(rows), writer}, &engine.memory_queue(), session.activity().key().process_id};
 }
 
-std::optional<PlannedQuery> use_kept_plan(Invocation call, const StatementScope& scope) {
-  if (call.kept_plan == nullptr) return std::nullopt;
+// Folded constants can make a plan as large as the rows that it yields.
+std::shared_ptr<const Plan> charged_plan(Plan plan, HeapWatch& watch) {
+  const auto charged =
+      std::make_shared<std::pair<Plan, MemoryCharge>>(std::move(plan), watch.take_charge());
+  return {charged, &charged->first};
+}
+
+PlanCache::Entry plan_for_any_values(Invocation call, const StatementScope& scope) {
   SessionContext& session = call.session;
-  const auto bound = call.kept_plan->get(
-      {session.transactions().transaction().catalog(), scope.settings},
-      [&] { return bind_watched({session, call.statement, {call.parameters.types}}, scope); });
-  if (!bound) return std::nullopt;
-  const QueryEnvironment environment = environment_for(session, *bound, scope, true);
-  const HeapWatch watch;
-  return PlannedQuery{plan_with_values(bound, call.parameters.values), scope, environment};
+  const Snapshot& snapshot = session.transactions().transaction();
+  BoundStatement bound = bind_watched({session, call.statement, {call.parameters.types}}, scope);
+  if (bound.is_momentary) return {};
+  PlanCache::Entry entry{.uses = std::move(bound.uses),
+                         .tables = PlanCache::tables_of(*bound.plan.root, snapshot)};
+  const ScannedRows rows(*bound.plan.root, snapshot);
+  try {
+    const HeapWatch watch;
+    entry.generic = make_generic_plan(std::move(bound.plan),
+                                      {session.engine().functions(), scope.functions, rows});
+  } catch (const SqlError& error) {
+    // The values may make the plan simple enough. If not, the custom plan reports the error.
+    session.cancellation().check();
+    if (error.state() == SqlState::InternalError) throw;
+  }
+  return entry;
 }
 
-bool is_literal_or_parameter(const pg_query::Node& target) {
-  const pg_query::Node& value = target.res_target().val();
-  return value.has_a_const() || value.has_param_ref();
+// Nothing if this execution is to have a custom plan.
+std::optional<PlannedQuery> use_generic_plan(Invocation call, const StatementScope& scope,
+                                             bool will_run) {
+  SessionContext& session = call.session;
+  PlanCache& cache = *call.plan_cache;
+  const PlanCacheMode mode = scope.settings->plan_cache_mode;
+  if (!cache.considers_generic(mode)) return std::nullopt;
+  const Snapshot& snapshot = session.transactions().transaction();
+  const PlanCache::Circumstances now{snapshot, scope.settings};
+  const PlanCache::EntryPtr found = cache.find(now);
+  const PlanCache::EntryPtr entry =
+      found ? found : cache.keep(plan_for_any_values(call, scope), now);
+  if (!entry->generic || !cache.accepts(*entry->generic, mode)) return std::nullopt;
+
+  const GenericPlan& generic = *entry->generic;
+  QueryEnvironment environment =
+      environment_for(session, generic.plan, entry->uses, ScannedRows(*generic.plan.root, snapshot),
+                      scope, will_run);
+  HeapWatch watch;
+  std::optional<Plan> plan =
+      instantiate(generic, call.parameters.values,
+                  {session.engine().functions(), scope.functions, environment.transaction.rows});
+  if (!plan || !cache.accepts(generic, *plan, mode)) return std::nullopt;
+  cache.count_generic();
+  if (found) session.engine().counters().reused_plans.fetch_add(1, std::memory_order_relaxed);
+  return PlannedQuery{charged_plan(*std::move(plan), watch), scope, std::move(environment)};
 }
 
 }  // namespace
@@ -103,16 +141,20 @@ Task<StatementScope> begin_writing(SessionContext& session, const pg_query::Rang
   co_return session.current_scope();
 }
 
+PlannedQuery finish_planning(SessionContext& session, BoundStatement bound, ScannedRows rows,
+                             StatementScope scope, PlanningOptions options) {
+  QueryEnvironment environment =
+      environment_for(session, bound.plan, bound.uses, std::move(rows), scope, options.will_run);
+  HeapWatch watch;
+  optimize(bound.plan, {session.engine().functions(), scope.functions, environment.transaction.rows,
+                        options.trace, options.is_for_explain});
+  return {charged_plan(std::move(bound.plan), watch), std::move(scope), std::move(environment)};
+}
+
 PlannedQuery finish_planning(SessionContext& session, BoundStatement bound, StatementScope scope,
                              PlanningOptions options) {
-  const QueryEnvironment environment = environment_for(session, bound, scope, options.will_run);
-  HeapWatch watch;
-  optimize(bound.plan,
-           {session.engine().functions(), scope.functions, options.trace, options.is_for_explain});
-  // Folded constants can make a plan as large as the rows that it yields.
-  const auto charged =
-      std::make_shared<std::pair<Plan, MemoryCharge>>(std::move(bound.plan), watch.take_charge());
-  return {{charged, &charged->first}, std::move(scope), environment};
+  ScannedRows rows(*bound.plan.root, session.transactions().transaction());
+  return finish_planning(session, std::move(bound), std::move(rows), std::move(scope), options);
 }
 
 Task<PlannedQuery> plan_statement(Invocation call, PlanningOptions options) {
@@ -121,28 +163,18 @@ Task<PlannedQuery> plan_statement(Invocation call, PlanningOptions options) {
   const bool writes = options.will_run && !node.has_select_stmt();
   StatementScope scope =
       writes ? co_await begin_modifying(session, node) : session.begin_statement();
-  if (std::optional<PlannedQuery> kept = use_kept_plan(call, scope)) co_return std::move(*kept);
+  if (call.plan_cache != nullptr && options.trace == nullptr) {
+    if (auto query = use_generic_plan(call, scope, options.will_run)) co_return *std::move(query);
+  }
   BoundStatement bound = bind_watched(call, scope);
-  co_return finish_planning(session, std::move(bound), std::move(scope), options);
+  PlannedQuery query = finish_planning(session, std::move(bound), std::move(scope), options);
+  if (call.plan_cache != nullptr) call.plan_cache->count_custom(*query.plan);
+  co_return query;
 }
 
 Task<uint64_t> run_to_end(SessionContext& session, PlannedQuery query) {
   Query running(query.plan, query.scope.functions, query.environment);
   co_return co_await running.run(&session.cancellation());
-}
-
-bool is_constant_query(const Statement& statement) {
-  constexpr size_t max_bytes = 1024;
-  const pg_query::SelectStmt& select = statement.tree().select_stmt();
-  if (statement.source().size() > max_bytes || select.target_list().empty() ||
-      !std::ranges::all_of(select.target_list(), is_literal_or_parameter)) {
-    return false;
-  }
-  return select.from_clause().empty() && select.distinct_clause().empty() &&
-         select.group_clause().empty() && select.window_clause().empty() &&
-         select.sort_clause().empty() && !select.has_where_clause() &&
-         !select.has_having_clause() && !select.has_limit_count() && !select.has_limit_offset() &&
-         !select.has_with_clause();
 }
 
 Description describe_query(Invocation call) {

@@ -20,7 +20,9 @@ struct PlanningOptions {
 
 // For SELECT, VALUES, INSERT, UPDATE and DELETE.
 Task<PlannedQuery> plan_statement(Invocation call, PlanningOptions options = {});
-// The steps after binding.
+// The steps after binding, for the rows that the statement's tables now have, or for others.
+PlannedQuery finish_planning(SessionContext& session, BoundStatement bound, ScannedRows rows,
+                             StatementScope scope, PlanningOptions options = {});
 PlannedQuery finish_planning(SessionContext& session, BoundStatement bound, StatementScope scope,
                              PlanningOptions options = {});
 

@@ -3,6 +3,7 @@
 #include "server/commands/commands.h"
 #include "server/commands/execute_target.h"
 #include "server/ddl/ddl.h"
+#include "server/session/plan_cache.h"
 #include "server/session/session_context.h"
 #include "server/settings/setting_changes.h"
 
@@ -127,7 +128,11 @@ Task<Outcome> run_discard(Invocation call) {
     case pg_query::DISCARD_TEMP:
       discard_temporary_objects(call.session);
       co_return Outcome{"DISCARD TEMP"};
-    default: co_return Outcome{"DISCARD PLANS"};  // a kept one is never out of date
+    default:
+      for (const auto& [name, prepared] : call.session.statements().all()) {
+        prepared->plan_cache->discard();
+      }
+      co_return Outcome{"DISCARD PLANS"};
   }
 }
 

@@ -168,7 +168,8 @@ Task<std::string> create_table_as(Ddl& ddl, const pg::Node& query, const pg::Int
   ddl.put(table);
   if (into.skip_data()) co_return "CREATE TABLE AS";
   Plan insert = bind_insert_from(table, std::move(source.plan), ddl.host().bind_context());
-  co_return fmt::format("SELECT {}", co_await ddl.host().run(std::move(insert)));
+  ScannedRows rows(*insert.root, ddl.transaction());
+  co_return fmt::format("SELECT {}", co_await ddl.host().run(std::move(insert), std::move(rows)));
 }
 
 }  // namespace asofdb

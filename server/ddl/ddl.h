@@ -8,6 +8,7 @@
 #include "common/error.h"
 #include "planner/parser/parser.h"
 #include "planner/plan/plan_node.h"
+#include "planner/plan/scanned_rows.h"
 #include "transaction/transaction.h"
 
 // CREATE, ALTER and DROP of databases, schemas, tables, views, indexes and sequences; CREATE TABLE
@@ -37,7 +38,7 @@ class DdlHost {
   // Throws unless the session may use the relations so.
   virtual void check_uses(std::span<const RelationUse> uses) = 0;
   // Optimizes the plan and runs it to its end. Returns the number of rows that it gave.
-  virtual Task<uint64_t> run(Plan plan) = 0;
+  virtual Task<uint64_t> run(Plan plan, ScannedRows rows) = 0;
 
   // Where a backup may go.
   virtual const FileAccess& files() = 0;

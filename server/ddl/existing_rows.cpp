@@ -44,6 +44,7 @@ ExistingRows::ExistingRows(Ddl& ddl, TablePtr table) : table_(std::move(table)) 
   std::vector<size_t> positions(table_->columns.size());
   std::iota(positions.begin(), positions.end(), 0);
   plan_ = bind_table_read(table_, positions, ddl.host().bind_context()).plan;
+  rows_ = ScannedRows(*plan_.root, ddl.transaction());
 }
 
 ExprPtr ExistingRows::over_plan(const ExprPtr& expr) const {
@@ -67,7 +68,7 @@ Task<bool> has_row_where(Ddl& ddl, TablePtr table, ExprPtr condition) {
   first->count = make_constant(Value::int8(1));
   plan.root = std::move(first);
   plan.result.clear();
-  co_return co_await ddl.host().run(std::move(plan)) > 0;
+  co_return co_await ddl.host().run(std::move(plan), rows.rows()) > 0;
 }
 
 void give_empty_storage(Ddl& ddl, TableDefinition& table) {
@@ -81,6 +82,7 @@ Task<void> rewrite_table(Ddl& ddl, ExistingRows old_rows, std::vector<NewValue> 
     give_empty_storage(ddl, *table);
     ddl.put(table);
   }
+  ScannedRows rows = old_rows.rows();
   Plan insert =
       bind_insert_from(ddl.table(table->oid), converted_rows(*table, std::move(old_rows), values),
                        ddl.host().bind_context());
@@ -88,7 +90,7 @@ Task<void> rewrite_table(Ddl& ddl, ExistingRows old_rows, std::vector<NewValue> 
   std::erase_if(insert.root->as<Modify>()->checks, [&](const BoundCheck& check) {
     return !std::ranges::find(table->checks, check.name, &CheckConstraint::name)->is_validated;
   });
-  co_await ddl.host().run(std::move(insert));
+  co_await ddl.host().run(std::move(insert), std::move(rows));
 }
 
 }  // namespace asofdb

@@ -6,7 +6,7 @@
 
 namespace asofdb {
 
-// A plan that yields every column of a table, as the table was when the plan was made.
+// A plan that yields every column of a table, and the rows that the table had when it was made.
 class ExistingRows {
  public:
   ExistingRows(Ddl& ddl, TablePtr table);
@@ -14,11 +14,13 @@ class ExistingRows {
   const TableDefinition& table() const { return *table_; }
   // An expression that reads the table's columns by position, as it reads the plan's.
   ExprPtr over_plan(const ExprPtr& expr) const;
+  const ScannedRows& rows() const { return rows_; }
   Plan take_plan() { return std::move(plan_); }
 
  private:
   TablePtr table_;
   Plan plan_;
+  ScannedRows rows_;
 };
 
 struct NewValue {

@@ -24,6 +24,7 @@ struct EngineCounters {
   std::atomic<uint64_t> statements = 0;
   std::atomic<uint64_t> statement_micros = 0;
   std::atomic<uint64_t> errors = 0;
+  std::atomic<uint64_t> reused_plans = 0;
 };
 
 // The functions and views that read sessions, which lie above the engine.

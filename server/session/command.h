@@ -10,14 +10,14 @@
 
 namespace asofdb {
 
-class KeptPlan;
+class PlanCache;
 
 // A statement to describe or run. What it refers to outlasts that.
 struct Invocation {
   SessionContext& session;
   const Statement& statement;
   const BindParameters& parameters;
-  KeptPlan* kept_plan = nullptr;  // of a prepared statement that may have one
+  PlanCache* plan_cache = nullptr;  // of a prepared statement
 };
 
 struct Description {
@@ -53,10 +53,6 @@ struct Command {
 
   // Changes nothing, and takes its snapshot at Bind.
   bool is_query = false;
-  // Selects only literals and parameters.
-  bool is_constant = false;
-  // If it is prepared under a name, its plan may serve many executions.
-  bool may_keep_plan = false;
   // Its result is that of the cursor or prepared statement that it names at the time.
   bool has_borrowed_result = false;
   bool ends_failed_transaction = false;

@@ -21,16 +21,6 @@ std::vector<Type> declared_types(const std::vector<Oid>& oids) {
   return types;
 }
 
-Task<Batch> compute_constant_rows(Command command, Invocation call) {
-  const Outcome outcome = co_await start_statement(command, call);
-  Batch rows;
-  co_await outcome.rows->read(all_rows, nullptr, [&rows](ResultChunk& chunk) -> Task<void> {
-    rows = std::move(chunk.batch);
-    co_return;
-  });
-  co_return rows;
-}
-
 // The statement's result as the catalog and the session now make it.
 Task<Fields> current_fields(SessionContext& session, const PreparedStatement& prepared) {
   const BindParameters parameters{prepared.description.parameter_types};
@@ -70,20 +60,8 @@ std::vector<ValueFormat> formats_for(std::vector<ValueFormat> requested, const F
                  fields->size());
 }
 
-// Above READ COMMITTED even a constant query must run, since it fixes the snapshot.
-bool can_reuse_rows(SessionContext& session, const PreparedStatement& prepared) {
-  return prepared.constant_rows &&
-         session.settings().current()->mode.isolation == IsolationChoice::ReadCommitted;
-}
-
 Task<void> start_portal(SessionContext& session, Portal& portal) {
   const PreparedStatement& prepared = *portal.source;
-  if (can_reuse_rows(session, prepared)) {
-    auto rows =
-        std::make_shared<Cursor>(session, *prepared.description.fields, *prepared.constant_rows);
-    portal.outcome = Outcome{"SELECT", std::move(rows), true};
-    co_return;
-  }
   const BindParameters parameters{prepared.description.parameter_types, false, portal.parameters};
   Outcome outcome =
       co_await start_statement(prepared.command, prepared.invocation(session, parameters));
@@ -120,12 +98,7 @@ Task<void> prepare_statement(SessionContext& session, ParseMessage message) {
   if (!statements.empty()) {
     prepared->define(statements[0], session);
     const Invocation call{session, *prepared->statement, parameters};
-    const Command& command = prepared->command;
-    prepared->description = co_await describe_command(command, call);
-    const bool is_reused = !message.statement.empty();
-    if (is_reused && command.is_constant && prepared->description.parameter_types.empty()) {
-      prepared->constant_rows = co_await compute_constant_rows(command, call);
-    }
+    prepared->description = co_await describe_command(prepared->command, call);
   }
   session.add_statement(message.statement, std::move(prepared));
 }

@@ -4,16 +4,13 @@
 
 namespace asofdb {
 
-// A parse tree and the types that were settled for it. Unless it has a kept plan, each execution
-// binds and plans it anew, with the parameters' values, so that filters can skip blocks.
+// A parse tree, the types that were settled for it, and its plans.
 struct PreparedStatement {
   std::shared_ptr<const std::string> sql;
   std::optional<Statement> statement;  // nothing for an empty one
   Command command;
   Description description;
-  // The result, where neither parameters nor data can change it.
-  std::optional<Batch> constant_rows;
-  std::shared_ptr<KeptPlan> kept_plan;  // may be null
+  std::shared_ptr<PlanCache> plan_cache;  // set when a session adds the statement
   int64_t prepare_time = 0;
   bool is_from_sql = false;
 
@@ -22,7 +19,7 @@ struct PreparedStatement {
   void define(const Statement& parsed, SessionContext& session);
 
   Invocation invocation(SessionContext& session, const BindParameters& parameters) const {
-    return {session, *statement, parameters, kept_plan.get()};
+    return {session, *statement, parameters, plan_cache.get()};
   }
   // Throws 0A000, in the form that makes drivers prepare again, unless these are the fields that
   // the client was told of.

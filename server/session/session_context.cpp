@@ -7,7 +7,7 @@
 #include "common/types/object_reference.h"
 #include "executor/formats/file_functions.h"
 #include "server/session/admission.h"
-#include "server/session/kept_plan.h"
+#include "server/session/plan_cache.h"
 #include "server/session/session_memory.h"
 #include "server/session/virtual_table_function.h"
 #include "server/settings/setting_text.h"
@@ -46,15 +46,16 @@ void SessionContext::add_statement(std::string_view name,
     throw SqlError(SqlState::DuplicatePreparedStatement, "prepared statement \"{}\" already exists",
                    name);
   }
+  // An unnamed statement seldom runs twice.
+  const bool tries_custom_plans = name.empty() || !statement->description.parameter_types.empty();
+  statement->plan_cache =
+      std::make_shared<PlanCache>(engine_.named_object_memory(), tries_custom_plans);
   if (!name.empty()) {
     // A long text carries its own charge.
     move_text_charge(statement->sql, engine_.named_object_memory());
     const std::string& sql = *statement->sql;
     const auto charge = std::make_shared<MemoryCharge>(engine_.named_object_memory());
     charge->add(named_object_bytes + (sql.size() > long_sql_bytes ? 0 : SqlMemory(sql).kept_bytes));
-    if (statement->command.may_keep_plan) {
-      statement->kept_plan = std::make_shared<KeptPlan>(engine_.named_object_memory());
-    }
     statement = with_charge(std::move(statement), charge);
   }
   statements_.put(name, std::move(statement));

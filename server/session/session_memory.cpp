@@ -1,7 +1,6 @@
 #include "server/session/session_memory.h"
 
 #include "common/types/ascii.h"
-#include "functions/expr/expr_analysis.h"
 #include "planner/plan/plan_analysis.h"
 
 namespace asofdb {
@@ -69,17 +68,18 @@ SqlMemory::SqlMemory(std::string_view sql) {
   kept_bytes = 3 * sql.size() + 100 * tokens;
 }
 
+size_t expr_bytes(const Expr& expr) {
+  size_t bytes = sizeof(Expr) + expr.value.bytes().size();
+  for (const ExprPtr& arg : expr.args) bytes += expr_bytes(*arg);
+  return bytes;
+}
+
 size_t plan_bytes(const Plan& plan) {
   constexpr size_t node_bytes = 1024;
   size_t bytes = plan.columns.size() * sizeof(ColumnInfo);
   for_each_node(*plan.root, [&](const PlanNode& node) {
     bytes += node_bytes;
-    for_each_expr(node, [&](const ExprPtr& expr) {
-      any_part(*expr, [&](const Expr& part) {
-        bytes += sizeof(Expr) + part.value.bytes().size();
-        return false;
-      });
-    });
+    for_each_expr(node, [&](const ExprPtr& expr) { bytes += expr_bytes(*expr); });
   });
   return bytes;
 }

@@ -28,6 +28,7 @@ std::shared_ptr<const std::string> charged_text(std::string_view sql, MemoryPool
 void resize_text_charge(const std::shared_ptr<const std::string>& text, size_t bytes);
 void move_text_charge(const std::shared_ptr<const std::string>& text, MemoryPool& pool);
 
+size_t expr_bytes(const Expr& expr);
 size_t plan_bytes(const Plan& plan);
 
 // The same object, with a charge that lasts as long as any copy of the result.

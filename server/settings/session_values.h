@@ -16,6 +16,9 @@ enum class IsolationChoice : uint8_t {
   ReadUncommitted
 };
 
+// In the order of the choices of plan_cache_mode.
+enum class PlanCacheMode : uint8_t { Auto, ForceGeneric, ForceCustom };
+
 struct TransactionMode {
   IsolationChoice isolation = IsolationChoice::ReadCommitted;
   bool read_only = false;
@@ -33,6 +36,7 @@ struct SessionValues : Settings {
   int64_t idle_in_transaction_timeout_ms = 0;
   int64_t idle_session_timeout_ms = 0;
   bool restricts_views = false;
+  PlanCacheMode plan_cache_mode = PlanCacheMode::Auto;
   // Roles are held by id, so that renaming one changes nobody's rights.
   Oid session_user = 0;
   Oid role = 0;  // zero unless SET ROLE is in force

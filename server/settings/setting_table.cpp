@@ -60,6 +60,10 @@ constexpr SettingDefinition query_settings[] = {
     Entry(String, "disabled_rules", "", "Optimizer rules to skip.")
         .list(false)
         .sets(apply_disabled_rules),
+    Entry(Enum, "plan_cache_mode", "auto",
+          "Whether prepared statements keep one plan for all values.")
+        .of("auto, force_generic_plan, force_custom_plan")
+        .sets(store<&Values::plan_cache_mode>),
     Entry(Integer, "debug_batch_rows", "2048", "The most rows in a batch.")
         .range(1, max_batch_rows)
         .sets(store<&Values::debug_batch_rows>),
@@ -205,8 +209,6 @@ constexpr SettingDefinition compatibility_settings[] = {
     Entry(Bool, "synchronize_seqscans", "on", no_effect),
     Entry(String, "lc_messages", "C", no_effect),
     Entry(Enum, "default_toast_compression", "pglz", no_effect).of("pglz, lz4"),
-    Entry(Enum, "plan_cache_mode", "auto", no_effect)
-        .of("auto, force_generic_plan, force_custom_plan"),
     Entry(Enum, "synchronous_commit", "on", no_effect)
         .of("local, remote_write, remote_apply, on, off"),
     Entry(Enum, "xmloption", "content", no_effect).of("content, document"),

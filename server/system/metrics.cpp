@@ -43,6 +43,7 @@ void add_session_metrics(Engine& engine, MetricsPage& page) {
   page.add("refused_logins_total", counters.refused_logins, "Connections refused at login.");
   page.add("statements_total", counters.statements, "Statements that succeeded.");
   page.add("statement_seconds_total", as_seconds(counters.statement_micros), "Time spent in them.");
+  page.add("reused_plans_total", counters.reused_plans, "Executions that needed no planning.");
   page.add("errors_total", counters.errors, "Errors sent to clients.");
 }
 

@@ -3,6 +3,7 @@
 #include "catalog/access/privileges.h"
 #include "catalog/system/system_table.h"
 #include "common/types/nested/array.h"
+#include "server/session/plan_cache.h"
 #include "server/session/session_context.h"
 #include "server/settings/setting_definition.h"
 
@@ -158,10 +159,10 @@ void fill_prepared_statements(const FunctionContext& context, RowCollector& rows
     for (const Type type : prepared->description.parameter_types) {
       types.push_back(Value::of_integer(TypeId::RegType, type.oid()));
     }
-    const RowCell none;
+    const PlanCache& plans = *prepared->plan_cache;
     rows.add({name, *prepared->sql, prepared->prepare_time,
-              array_value(Type(TypeId::RegType).array_of(), types), prepared->is_from_sql, none,
-              none});
+              array_value(Type(TypeId::RegType).array_of(), types), prepared->is_from_sql,
+              plans.generic_plans(), plans.custom_plans()});
   }
 }
 

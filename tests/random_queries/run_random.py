@@ -159,7 +159,8 @@ def parse_arguments():
     parser.add_argument("--count", type=int, default=500, help="how many seeds")
     parser.add_argument("--rows", type=int, default=0,
                         help=f"the size of the large table: at least {large_table.LEAST_ROWS}")
-    parser.add_argument("--mode", default="default", choices=[m for m in MODES if m != "restart"])
+    parser.add_argument("--mode", default="default",
+                        choices=[m for m in MODES if m not in ("restart", "cached-plans")])
     parser.add_argument("--max-differences", type=int, default=10, help="stop after this many")
     parser.add_argument("--postgres-port", type=int, help="use a running PostgreSQL on loopback")
     return parser.parse_args()

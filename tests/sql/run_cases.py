@@ -13,6 +13,7 @@ from pathlib import Path
 
 import psycopg2
 
+import cached_plans
 import case_file
 from postgres_server import postgres_server
 from servers import AsofServer, PostgresDatabase
@@ -26,6 +27,8 @@ MODES = {
     "spill": ([], ["debug_force_spill = on"]),
     # Also kills and restarts the server before the file's first query.
     "restart": ([], []),
+    # Also prepares each statement, and runs it through a plan that was made for other values.
+    "cached-plans": (cached_plans.FLAGS, cached_plans.SETTINGS),
 }
 
 TYPE_NAMES = {
@@ -122,8 +125,9 @@ def record_outcome(record, outcome):
 class FileRun:
     """One file on one new database. `target` is postgres or a mode."""
 
-    def __init__(self, path, server, target, recording=False):
+    def __init__(self, path, server, target, recording=False, plans=None):
         self.path, self.server, self.target, self.recording = path, server, target, recording
+        self.plans = plans
         self.connections = {}
         self.may_restart = target == "restart"
         self.passed = self.failed = 0
@@ -139,7 +143,7 @@ class FileRun:
         sql = record.sql(for_postgres=self.target == "postgres")
         self.consider_restart(record, sql)
         try:
-            outcome = execute(self.connection(record), sql, record)
+            outcome = self.outcome_of(record, sql)
         except psycopg2.Error:
             print(f"{self.path}:{record.line}: lost the connection in\n{sql}")
             if self.target != "postgres":
@@ -152,6 +156,14 @@ class FileRun:
             print(f"{self.path}:{record.line} [{self.target}]\n{sql[:600]}\n{problem}\n")
         else:
             self.passed += 1
+
+    def outcome_of(self, record, sql):
+        connection = self.connection(record)
+        if not self.plans:
+            return execute(connection, sql, record)
+        may_fail = record.words[:2] == ["statement", "error"]
+        with self.plans.prepared(self.server, connection, sql, may_fail) as prepared:
+            return execute(connection, prepared, record)
 
     def consider_restart(self, record, sql):
         is_durable = re.match(r"\s*(CREATE (TABLE|VIEW|SCHEMA)|INSERT|COPY|UPDATE|DELETE)\b", sql)
@@ -174,13 +186,14 @@ class FileRun:
 
 def run_files(paths, target, new_server, recording=False):
     passed = failed = 0
+    plans = cached_plans.CachedPlans() if target == "cached-plans" else None
     for path in paths:
         records = case_file.read_records(path)
         if any(target in record.option("skipfile") for record in records):
             continue
         try:
             with new_server() as server:
-                run = FileRun(path, server, target, recording)
+                run = FileRun(path, server, target, recording, plans)
                 run.run(records)
         except (psycopg2.Error, RuntimeError) as error:
             print(f"{path} [{target}]: {error}")
@@ -190,7 +203,7 @@ def run_files(paths, target, new_server, recording=False):
             case_file.write_records(path, records)
         passed, failed = passed + run.passed, failed + run.failed
     print(f"{target}: {passed} passed, {failed} failed")
-    return failed == 0 and passed > 0
+    return (not plans or plans.report()) and failed == 0 and passed > 0
 
 
 def parse_arguments():

@@ -35,6 +35,7 @@ class AsofServer:
 
     process: subprocess.Popen[bytes]
     port: int
+    metrics_port: int | None
 
     def __init__(self, binary: Path, *flags: str) -> None:
         self.command = [*LAUNCHER, str(binary), "serve", "--port", "0", *flags]
@@ -63,6 +64,8 @@ class AsofServer:
                 raise RuntimeError(f"the server did not start:\n{self.log()}")
             time.sleep(0.005)
         self.port = int(found.group(1))
+        found = re.search(r"serving metrics on \S+:(\d+)\D", self.log())
+        self.metrics_port = int(found.group(1)) if found else None
 
     def stop(self, how: int = signal.SIGTERM) -> int:
         self.process.send_signal(how)

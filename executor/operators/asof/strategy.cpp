@@ -23,21 +23,23 @@ bool is_few_probes(double left_rows, double right_rows) {
 
 // The bounds of an integer key in the right table, if an array over them wastes little.
 std::optional<std::pair<int64_t, int64_t>> dense_key_range(const InputChain& input,
-                                                           const ExprPtr& key) {
+                                                           const ExprPtr& key,
+                                                           const ScannedRows& rows) {
   const auto* scan = input.base().as<Scan>();
   const ExprPtr stored = input.resolve(key);
   if (scan == nullptr || !stored->is(ExprKind::Column) || !key->type.is_integer())
     return std::nullopt;
   const auto columns = scan_columns_in(scan->columns, {stored->column});
   if (columns.empty()) return std::nullopt;
+  const TableSnapshot& table = *rows.of(*scan);
   OrdinalRange range;
-  for (const auto& segment : scan->rows->segments) {
+  for (const auto& segment : table.segments) {
     const ColumnStats& stats = segment->stats(columns[0].index);
     if (stats.null_count == segment->row_count()) continue;
     if (stats.min.is_null() || stats.max.is_null()) return std::nullopt;
     range.include({to_ordinal(stats.min), to_ordinal(stats.max)});
   }
-  const double max_span = std::min(scan->rows->distinct_counts[columns[0].index] * 4 + 1024, 1e9);
+  const double max_span = std::min(table.distinct_counts[columns[0].index] * 4 + 1024, 1e9);
   if (range.empty() || static_cast<double>(Int128{range.last} - range.first) > max_span) {
     return std::nullopt;
   }
@@ -69,7 +71,8 @@ class JoinPreparer {
     if (forced_ != AsofStrategy::Auto) return forced_ == AsofStrategy::Seek;
     const auto* scan = right_input_.base().as<Scan>();
     const double right_rows =
-        scan != nullptr ? static_cast<double>(scan->rows->live_rows) : node_.right().estimated_rows;
+        scan != nullptr ? static_cast<double>(context_.query.transaction.rows.of(*scan)->live_rows)
+                        : node_.right().estimated_rows;
     return is_few_probes(node_.left().estimated_rows, right_rows);
   }
 
@@ -77,7 +80,8 @@ class JoinPreparer {
   std::vector<KeyColumn> key_columns(bool expects_few) const {
     std::vector<KeyColumn> columns = hashed_key_columns(node_);
     for (size_t index = 0; !expects_few && index < columns.size(); ++index) {
-      columns[index].range = dense_key_range(right_input_, node_.keys[index].right);
+      columns[index].range =
+          dense_key_range(right_input_, node_.keys[index].right, context_.query.transaction.rows);
     }
     return columns;
   }

@@ -68,7 +68,7 @@ std::unique_ptr<TableSide> TableSide::try_open(const InputChain& input, const Si
 TableSide::TableSide(const InputChain& input, SideColumns columns, const RuntimeFilters& filters,
                      const JoinContext& join)
     : join_(join),
-      table_(input.base().as<Scan>()->rows),
+      table_(join.query.transaction.rows.of(*input.base().as<Scan>())),
       columns_(std::move(columns)),
       filters_(*input.base().as<Scan>(), input.conjuncts(), input.resolve(filters),
                join.query.functions),

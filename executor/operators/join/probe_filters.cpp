@@ -111,9 +111,11 @@ void add_inequality_filter(const Expr& column, CompareOp op, const ExprPtr& boun
 }  // namespace
 
 Task<RuntimeFilters> make_probe_filters(const JoinTable& table, const PlanNode& probe_input) {
+  const ScannedRows& rows = table.context.query.transaction.rows;
   uint64_t most_rows = 0;
   any_node(probe_input, [&](const PlanNode& node) {
-    if (const auto* scan = node.as<Scan>()) most_rows = std::max(most_rows, scan->rows->live_rows);
+    if (const auto* scan = node.as<Scan>())
+      most_rows = std::max(most_rows, rows.of(*scan)->live_rows);
     return false;
   });
   RuntimeFilters filters;

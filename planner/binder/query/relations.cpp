@@ -23,7 +23,6 @@ TablePtr with_reliable_keys(const Snapshot& snapshot, const TablePtr& table) {
 BoundQuery scan_table(Binding& binding, const TablePtr& table, const std::string& alias) {
   auto scan = make_node<Scan>();
   scan->table = with_reliable_keys(binding.context.snapshot, table);
-  scan->rows = binding.context.snapshot.rows(*table);
   scan->name = table->name;
   scan->alias = alias;
   BoundQuery query;

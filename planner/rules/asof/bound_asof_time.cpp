@@ -18,7 +18,7 @@ namespace {
 
 // Whether moving by the tolerance keeps times in their order, and never wraps around.
 bool has_fixed_length(const AsofJoin& join, const Settings& settings) {
-  if (!join.tolerance) return false;
+  if (!join.tolerance || !join.tolerance->is(ExprKind::Constant)) return false;
   const Value& tolerance = join.tolerance->value;
   const Type time = join.right_time->type;
   if (time.is(TypeId::Time)) return false;

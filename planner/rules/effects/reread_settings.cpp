@@ -5,17 +5,11 @@
 
 #include "functions/expr/expr_analysis.h"
 #include "planner/plan/plan_analysis.h"
+#include "planner/plan/plan_effects.h"
 #include "planner/rules/rules.h"
 
 namespace asofdb {
 namespace {
-
-bool changes_settings(const Expr& expr) {
-  return any_part(expr, [](const Expr& part) {
-    return part.function && part.function->state == SharedState::Settings &&
-           part.function->changes_state;
-  });
-}
 
 ExprPtr with_volatile_reads(const ExprPtr& expr) {
   return replace_parts(expr, [](const ExprPtr& part) -> ExprPtr {
@@ -35,9 +29,7 @@ ExprPtr with_volatile_reads(const ExprPtr& expr) {
 
 bool reread_settings(RuleContext& context) {
   PlanNode& root = *context.plan.root;
-  if (!any_node(root, [](const PlanNode& node) { return any_expr(node, changes_settings); })) {
-    return false;
-  }
+  if (!plan_changes_settings(root)) return false;
   bool changed = false;
   edit_each_node(root, [&](PlanNode& node) {
     rewrite_exprs(node, [&](ExprPtr& expr) {

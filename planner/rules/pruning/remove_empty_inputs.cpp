@@ -20,6 +20,13 @@ bool is_zero(const ExprPtr& count) {
          count->value.as_integer() == 0;
 }
 
+// These appear only once the build sides are chosen.
+bool is_flipped_join(const PlanNode& node) {
+  const auto* join = node.as<Join>();
+  return join && (join->type == JoinType::Right || join->type == JoinType::RightSemi ||
+                  join->type == JoinType::RightAnti);
+}
+
 bool has_no_match(const PlanNode& join) {
   return is_empty_relation(join.right()) ||
          (join.kind == PlanKind::Join && has_false(join.as<Join>()->conjuncts));
@@ -113,6 +120,7 @@ bool remove_empty_branches(PlanPtr& node, const ColumnTable& columns) {
 }  // namespace
 
 bool remove_empty_inputs(PlanPtr& node, RuleContext& context) {
+  if (is_flipped_join(*node)) return false;
   if (yields_nothing(*node)) {
     node = make_empty(output_columns(*node));
     return true;

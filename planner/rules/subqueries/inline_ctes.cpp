@@ -6,7 +6,6 @@
 #include "planner/plan/plan_edit.h"
 #include "planner/properties/sharing.h"
 #include "planner/rules/rules.h"
-#include "storage/table/table_snapshot.h"
 
 namespace asofdb {
 namespace {
@@ -26,7 +25,7 @@ bool is_expanding_join(PlanPtr& definition, Estimator& estimator) {
   estimator.estimate_all(definition);
   double read = 0;
   for_each_node(*definition, [&](const PlanNode& node) {
-    if (const auto* scan = node.as<Scan>()) read += scan->rows->live_rows;
+    if (const auto* scan = node.as<Scan>()) read += estimator.stored_rows(*scan);
   });
   return definition->estimated_rows > read;
 }

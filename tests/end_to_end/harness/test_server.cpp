@@ -4,6 +4,8 @@
 
 #include <csignal>
 
+#include "tests/end_to_end/harness/raw_client.h"
+
 namespace asofdb {
 
 TestServer::TestServer(std::vector<std::string> flags, std::vector<std::string> launcher)
@@ -36,6 +38,14 @@ int TestServer::logged_port(const std::string& words) const {
   const std::string text = log();
   const size_t line_end = text.find('\n', text.find(words));
   return line_end == std::string::npos ? 0 : std::stoi(text.substr(text.rfind(':', line_end) + 1));
+}
+
+int64_t TestServer::metric(const std::string& name) const {
+  const RawClient client(logged_port("serving metrics on"));
+  client.send("GET /metrics HTTP/1.1\r\n\r\n");
+  const std::string page = client.receive_bytes(1 << 16);
+  const std::string label = "\nasofdb_" + name + " ";
+  return std::stoll(page.substr(page.find(label) + label.size()));
 }
 
 }  // namespace asofdb

@@ -27,6 +27,8 @@ class TestServer {
   std::string log() const { return process_->errors(); }
   // The port in the log line that starts with these words, or zero.
   int logged_port(const std::string& words) const;
+  // By its name after `asofdb_`. The server must have a metrics port.
+  int64_t metric(const std::string& name) const;
 
  private:
   ScratchDirectory home_;

@@ -28,13 +28,7 @@ class Memory : public testing::Test {
  protected:
   void SetUp() override { ASSERT_EQ(observer.run(create_shuffled), "SELECT 100000"); }
 
-  int64_t metric(const std::string& name) const {
-    const RawClient client(server.logged_port("serving metrics on"));
-    client.send("GET /metrics HTTP/1.1\r\n\r\n");
-    const std::string page = client.receive_bytes(1 << 16);
-    const std::string label = fmt::format("\nasofdb_{} ", name);
-    return std::stoll(page.substr(page.find(label) + label.size()));
-  }
+  int64_t metric(const std::string& name) const { return server.metric(name); }
 
   // The input of string_agg cannot spill. This holds over three quarters of the limit for good.
   void start_hoarding(const PqConnection& hoarder) const {
@@ -198,6 +192,7 @@ TEST_F(Memory, KeptPlansLeaveRoomForNamedStatements) {
   std::string columns = "c0 int";
   for (int i = 1; i < 1000; ++i) columns += fmt::format(", c{} int", i);
   ASSERT_EQ(observer.run("CREATE TEMP TABLE w (" + columns + ")"), "CREATE TABLE");
+  ASSERT_EQ(observer.run("SET plan_cache_mode = force_generic_plan"), "SET");
   const int64_t before = metric("memory_bytes") - metric("cache_bytes");
   for (int i = 0; i < 60; ++i) {
     ASSERT_EQ(observer.run(fmt::format("BEGIN; PREPARE p{0} AS INSERT INTO w VALUES ($1); "

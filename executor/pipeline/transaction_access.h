@@ -1,0 +1,17 @@
+#pragma once
+
+#include "planner/plan/scanned_rows.h"
+
+namespace asofdb {
+
+class Transaction;
+
+// What a query has of its transaction.
+struct TransactionAccess {
+  // A query that only reads needs no more, so a cursor may outlive the transaction.
+  ScannedRows rows;
+  // Null for a plan that writes nothing.
+  Transaction* writer = nullptr;
+};
+
+}  // namespace asofdb

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "common/type.h"
+
+namespace asofdb {
+
+struct PlanNode;
+struct Scan;
+class Snapshot;
+struct TableSnapshot;
+
+// The rows of each table that a plan scans, all taken at one moment. The optimizer reads their
+// statistics, and a query its input, which neither its own writes nor later ones change.
+class ScannedRows {
+ public:
+  // For a plan that scans no table.
+  ScannedRows() = default;
+  ScannedRows(const PlanNode& root, const Snapshot& snapshot);
+
+  // For a scan of any of those tables.
+  const std::shared_ptr<const TableSnapshot>& of(const Scan& scan) const;
+
+ private:
+  struct Table {
+    Oid storage_id;
+    std::shared_ptr<const TableSnapshot> rows;
+  };
+  std::vector<Table> tables_;
+};
+
+}  // namespace asofdb
