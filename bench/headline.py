@@ -41,7 +41,7 @@ class Ratios:
         self.disk = server.pop("Disk, kB")
         self.copy_in = server["`COPY` in, rows/s"]
         self.stream_out = server["Stream out, rows/s"]
-        self.select_one = server["Prepared `SELECT 1`, per s"]
+        self.short_query = server["Short query, per s"]
         self.writers = server["8 writers, commits/s"]
         self.short_query_ms = column("sharing", "p99, ms")
 
@@ -63,7 +63,7 @@ class Ratios:
             at_most("TPC-H, scale factor 10: mean time over DuckDB's", self.tpch_10[MEAN], 1),
             at_least("`COPY` in: rate over PostgreSQL's", self.copy_in, 3),
             at_least("Stream out: rate over PostgreSQL's", self.stream_out, 1.5),
-            at_least("`SELECT 1`: rate over PostgreSQL's", self.select_one, 0.8),
+            at_least("Short query: rate over PostgreSQL's", self.short_query, 1),
             at_least("8 writers: rate over PostgreSQL's", self.writers, 0.8),
             at_most("Disk: size over PostgreSQL's", self.disk, 1 / 6),
             at_most("A short query beside long ones: worst p99, ms",
@@ -91,4 +91,4 @@ class Ratios:
                 "TPC-H, scale factor 10": 1 / self.tpch_10[MEAN]},
             "As a server, beside PostgreSQL": {
                 "COPY in": self.copy_in, "stream out": self.stream_out,
-                "SELECT 1": self.select_one, "8 writers": self.writers}}
+                "short query": self.short_query, "8 writers": self.writers}}

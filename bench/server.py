@@ -19,6 +19,8 @@ sys.path.append(str(Path(__file__).resolve().parent.parent / "tests/sql"))
 
 from postgres_server import POSTGRES_BIN, postgres_server  # noqa: E402
 
+SMALL_TABLE_ROWS = 10_000
+
 
 class Server:
     def __init__(self, port: int, folder: Path, seconds: int) -> None:
@@ -58,8 +60,9 @@ class Server:
         return (float(re.findall(r"tps = ([\d.]+)", report)[0]),
                 int(re.findall(r"actually processed: (\d+)", report)[0]))
 
-    def select_one(self) -> float:
-        return self.pgbench("SELECT 1", 1)[0]
+    def short_query(self) -> float:
+        return self.pgbench(f"\\set id random(1, {SMALL_TABLE_ROWS})\n"
+                            "SELECT * FROM latest WHERE id = :id", 1)[0]
 
     def eight_writers(self) -> float:
         rate, commits = self.pgbench("INSERT INTO events VALUES ('ACME', now(), 1.25)", 8)
@@ -92,8 +95,16 @@ def run(servers: list[Server], data_dir: Path, rows: int, repeats: int) -> None:
     table.append(row("Disk, kB", [size / 1000 for size in sizes]))
     for server in servers:
         server.psql("CREATE TABLE events (k text, ts timestamp, v float8)")
+        server.psql("CREATE TABLE latest (id int PRIMARY KEY, k text, ts timestamp, v float8);"
+                    " INSERT INTO latest SELECT n, 'S' || n, timestamp '2024-01-01'"
+                    " + n * interval '1 s', n / 4.0"
+                    f" FROM generate_series(1, {SMALL_TABLE_ROWS}) n; ANALYZE latest")
+    look_up = "PREPARE by_key AS SELECT * FROM latest WHERE id = $1;" + "".join(
+        f"EXECUTE by_key ({key});" for key in range(1, SMALL_TABLE_ROWS, 500))
+    if len({server.psql(look_up) for server in servers}) != 1:
+        raise SystemExit("the servers find different rows by key")
     os.sync()  # or commits wait behind what the loads left for the disk
-    table.append(row("Prepared `SELECT 1`, per s", compare(Server.select_one, servers, repeats)))
+    table.append(row("Short query, per s", compare(Server.short_query, servers, repeats)))
     table.append(row("8 writers, commits/s", compare(Server.eight_writers, servers, repeats)))
     harness.print_table(["Work", "AsofDB", "PostgreSQL", "Ratio"], table)
 
