@@ -41,6 +41,9 @@ asofdb_script_test(rejected_rows_property tests/sql/rejected_rows_property.py
   --binary $<TARGET_FILE:asofdb>)
 asofdb_script_test(ties_property tests/sql/ties_property.py --binary $<TARGET_FILE:asofdb>)
 asofdb_script_test(random_queries tests/random_queries/run_random.py --binary $<TARGET_FILE:asofdb>)
+asofdb_script_test(random_queries_cached tests/random_queries/run_random.py
+  --binary $<TARGET_FILE:asofdb> --mode cached-plans --count 200)
+set_tests_properties(random_queries_cached PROPERTIES LABELS repeat)
 asofdb_script_test(random_queries_large tests/random_queries/run_random.py
   --binary $<TARGET_FILE:asofdb> --rows 9000 --count 60)
 asofdb_script_test(pattern_property tests/sql/pattern_property.py --binary $<TARGET_FILE:asofdb>)

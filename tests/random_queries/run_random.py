@@ -17,6 +17,7 @@ import psycopg2
 sys.path.append(str(Path(__file__).resolve().parents[1] / "sql"))
 
 import large_table  # noqa: E402
+from cached_plans import CachedPlans  # noqa: E402
 from choices import Choices  # noqa: E402
 from queries import Queries  # noqa: E402
 from run_cases import MODES  # noqa: E402
@@ -76,9 +77,9 @@ def all_setup_statements(seed, rows, for_postgres):
 
 
 class Comparison:
-    def __init__(self, postgres, server, settings, rows):
+    def __init__(self, postgres, server, settings, rows, plans):
         self.postgres, self.server, self.settings = postgres.connect(), server, settings
-        self.rows = rows
+        self.rows, self.plans = rows, plans
         self.time_factor = 1 + rows // ROWS_PER_TIMEOUT
         self.tables = None
         self.connect()
@@ -103,6 +104,12 @@ class Comparison:
         if self.rows:
             large_table.check_storage(self.asofdb.cursor())
 
+    def ask_asofdb(self, sql, is_ordered):
+        if not self.plans:
+            return ask(self.asofdb, sql, is_ordered)
+        with self.plans.prepared(self.server, self.asofdb, sql, may_fail=False) as prepared:
+            return ask(self.asofdb, prepared, is_ordered)
+
     def compare(self, choices):
         """The query, whether PostgreSQL answered it, and the difference if there is one."""
         sql, is_ordered = Queries(is_large=self.rows > 0).statement(choices)
@@ -110,7 +117,7 @@ class Comparison:
         if expected.error:
             return sql, False, None
         try:
-            actual = ask(self.asofdb, sql, is_ordered)
+            actual = self.ask_asofdb(sql, is_ordered)
         except psycopg2.Error:
             actual = Answer(error="the server ended the connection")
             self.server.stop()
@@ -159,8 +166,7 @@ def parse_arguments():
     parser.add_argument("--count", type=int, default=500, help="how many seeds")
     parser.add_argument("--rows", type=int, default=0,
                         help=f"the size of the large table: at least {large_table.LEAST_ROWS}")
-    parser.add_argument("--mode", default="default",
-                        choices=[m for m in MODES if m not in ("restart", "cached-plans")])
+    parser.add_argument("--mode", default="default", choices=[m for m in MODES if m != "restart"])
     parser.add_argument("--max-differences", type=int, default=10, help="stop after this many")
     parser.add_argument("--postgres-port", type=int, help="use a running PostgreSQL on loopback")
     return parser.parse_args()
@@ -182,8 +188,10 @@ def main():
     flags, settings = MODES[arguments.mode]
     with (postgres_server(arguments.postgres_port) as port, PostgresDatabase(port) as postgres,
           AsofServer(arguments.binary, *flags) as server):
-        comparison = Comparison(postgres, server, settings, arguments.rows)
-        return 0 if run(comparison, seeds, arguments.max_differences) else 1
+        plans = CachedPlans() if arguments.mode == "cached-plans" else None
+        comparison = Comparison(postgres, server, settings, arguments.rows, plans)
+        agrees = run(comparison, seeds, arguments.max_differences)
+        return 0 if (not plans or plans.report()) and agrees else 1
 
 
 if __name__ == "__main__":
