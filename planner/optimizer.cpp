@@ -69,7 +69,7 @@ constexpr Rule preparing_rules[] = {
 constexpr Rule rewriting_rules[] = {
     ASOFDB_RULE(simplify_expressions, any_kind),
     ASOFDB_RULE(remove_empty_inputs, ~kinds(PlanKind::Project, PlanKind::Values)),
-    ASOFDB_RULE(postpone_errors, kinds(PlanKind::Filter, PlanKind::Join), Need::Required),
+    ASOFDB_RULE(postpone_errors, kinds(PlanKind::Filter) | joins | asof_joins, Need::Required),
     // The next four look for a filter directly above a join, which is where this leaves one.
     ASOFDB_RULE(push_predicates_down, kinds(PlanKind::Filter, PlanKind::Join)),
     ASOFDB_RULE(mark_join_to_semi, joins),
