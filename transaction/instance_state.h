@@ -43,7 +43,7 @@ struct InstanceState {
   Store store;
   LockManager locks;
   SequenceCounters sequences;
-  KeyRegistry keys;
+  UniqueIndexRegistry keys;
   DatabaseUsers users;
   std::atomic<TransactionId> next_transaction_id = 1;
 };

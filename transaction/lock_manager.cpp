@@ -25,8 +25,8 @@ constexpr LockModes conflicts_of(LockMode mode) {
 
 }  // namespace
 
-LockKey name_lock_key(Oid parent, std::string_view name) {
-  return LockKey{1} << 62 | hash_combine(parent, hash_bytes(name)) >> 2;
+LockTag name_lock_tag(Oid parent, std::string_view name) {
+  return LockTag{1} << 62 | hash_combine(parent, hash_bytes(name)) >> 2;
 }
 
 bool covers(LockModes held, LockMode mode) {
@@ -42,7 +42,7 @@ std::vector<TransactionId> LockManager::blockers_of(const Request& request,
                                                     bool counts_queue) const {
   std::vector<TransactionId> blockers;
   const LockModes conflicts = conflicts_of(request.mode);
-  if (const auto found = holders_.find(request.key); found != holders_.end()) {
+  if (const auto found = holders_.find(request.tag); found != holders_.end()) {
     for (const auto& [holder, modes] : found->second) {
       // Those in the queue may be waiting for what the transaction holds already.
       if (holder == request.transaction) counts_queue = false;
@@ -52,7 +52,7 @@ std::vector<TransactionId> LockManager::blockers_of(const Request& request,
   if (!counts_queue || request.jumps_queue) return blockers;
   for (const Request* earlier : queue_) {
     if (earlier == &request) break;
-    if (earlier->key == request.key && (mode_bit(earlier->mode) & conflicts)) {
+    if (earlier->tag == request.tag && (mode_bit(earlier->mode) & conflicts)) {
       blockers.push_back(earlier->transaction);
     }
   }
@@ -61,7 +61,7 @@ std::vector<TransactionId> LockManager::blockers_of(const Request& request,
 
 bool LockManager::try_grant(Request& request) {
   if (!blockers_of(request, true).empty()) return false;
-  holders_[request.key].emplace_back(request.transaction, mode_bit(request.mode));
+  holders_[request.tag].emplace_back(request.transaction, mode_bit(request.mode));
   request.is_granted = true;
   return true;
 }
@@ -110,9 +110,9 @@ void LockManager::dequeue(Request& request) {
   changed_.notify_all();
 }
 
-Task<void> LockManager::acquire(TransactionId transaction, LockKey key, LockMode mode,
+Task<void> LockManager::acquire(TransactionId transaction, LockTag tag, LockMode mode,
                                 LockWait wait) {
-  Request request{transaction, key, mode};
+  Request request{transaction, tag, mode};
   if (!grant_or_enqueue(request, wait)) co_return;
   std::exception_ptr cancelled;
   try {
@@ -133,21 +133,21 @@ Task<void> LockManager::acquire(TransactionId transaction, LockKey key, LockMode
   throw SqlError(SqlState::LockNotAvailable, "canceling statement due to lock timeout");
 }
 
-void LockManager::claim_new(TransactionId transaction, LockKey key) {
+void LockManager::claim_new(TransactionId transaction, LockTag tag) {
   const std::lock_guard lock(mutex_);
-  holders_[key].emplace_back(transaction, mode_bit(LockMode::Exclusive));
+  holders_[tag].emplace_back(transaction, mode_bit(LockMode::Exclusive));
 }
 
-void LockManager::release(TransactionId transaction, const std::map<LockKey, LockModes>& held) {
+void LockManager::release(TransactionId transaction, const std::map<LockTag, LockModes>& held) {
   if (held.empty()) return;
   {
     const std::lock_guard lock(mutex_);
-    for (const auto& [key, modes] : held) {
-      Holders& holders = holders_[key];
+    for (const auto& [tag, modes] : held) {
+      Holders& holders = holders_[tag];
       std::erase_if(holders, [&](const auto& holder) {
         return holder.first == transaction && (holder.second & modes) != 0;
       });
-      if (holders.empty()) holders_.erase(key);
+      if (holders.empty()) holders_.erase(tag);
     }
     if (queue_.empty()) return;
   }

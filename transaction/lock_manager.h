@@ -13,14 +13,14 @@
 namespace asofdb {
 
 using TransactionId = uint64_t;
-// An oid, or one of the keys below.
-using LockKey = uint64_t;
+// An oid, or one of the tags below.
+using LockTag = uint64_t;
 
-// Two names may share a key, which only makes one creator wait for the other.
-LockKey name_lock_key(Oid parent, std::string_view name);
+// Two names may share a tag, which only makes one creator wait for the other.
+LockTag name_lock_tag(Oid parent, std::string_view name);
 // Held by a transaction for each of its key owners, for those who need the outcome of their claims.
-constexpr LockKey key_owner_lock_key(uint64_t owner) {
-  return LockKey{1} << 63 | owner;
+constexpr LockTag key_owner_lock_tag(uint64_t owner) {
+  return LockTag{1} << 63 | owner;
 }
 
 // A bit for each LockMode.
@@ -40,16 +40,16 @@ class LockManager {
   LockManager& operator=(const LockManager&) = delete;
 
   // Throws 40P01, 55P03 or the cancellation's reason.
-  Task<void> acquire(TransactionId transaction, LockKey key, LockMode mode, LockWait wait);
+  Task<void> acquire(TransactionId transaction, LockTag tag, LockMode mode, LockWait wait);
   // An exclusive lock on an object that nobody else can know of yet.
-  void claim_new(TransactionId transaction, LockKey key);
-  // Of each key, only the modes given.
-  void release(TransactionId transaction, const std::map<LockKey, LockModes>& held);
+  void claim_new(TransactionId transaction, LockTag tag);
+  // Of each tag, only the modes given.
+  void release(TransactionId transaction, const std::map<LockTag, LockModes>& held);
 
  private:
   struct Request {
     TransactionId transaction;
-    LockKey key;
+    LockTag tag;
     LockMode mode;
     bool jumps_queue = false;
     bool is_granted = false;
@@ -69,7 +69,7 @@ class LockManager {
 
   Clock& clock_;
   std::mutex mutex_;
-  std::unordered_map<LockKey, Holders> holders_;
+  std::unordered_map<LockTag, Holders> holders_;
   std::list<Request*> queue_;
   WaitList changed_;
 };

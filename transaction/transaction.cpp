@@ -165,7 +165,7 @@ Task<void> Transaction::lock(Oid object, LockMode mode, LockWait wait) {
 
 Task<void> Transaction::lock_name(Oid parent, std::string name, LockWait wait) {
   if (parent != 0) co_await state_->acquire(parent, LockMode::Reference, wait);
-  co_await state_->acquire(name_lock_key(parent, name), LockMode::Exclusive, wait);
+  co_await state_->acquire(name_lock_tag(parent, name), LockMode::Exclusive, wait);
   state_->renew_snapshot();
 }
 

@@ -125,43 +125,43 @@ void TransactionState::rebuild_catalog() {
   catalog = std::move(own);
 }
 
-Task<void> TransactionState::acquire(LockKey key, LockMode mode, LockWait wait) {
+Task<void> TransactionState::acquire(LockTag tag, LockMode mode, LockWait wait) {
   ASOFDB_CHECK(!has_ended);
-  if (holds(key, mode)) co_return;
-  LockModes& held = locks[key];
-  co_await shared.locks.acquire(id, key, mode, wait);
+  if (holds(tag, mode)) co_return;
+  LockModes& held = locks[tag];
+  co_await shared.locks.acquire(id, tag, mode, wait);
   held |= mode_bit(mode);
-  lock_grants.emplace_back(key, mode);
+  lock_grants.emplace_back(tag, mode);
 }
 
-void TransactionState::claim_new(LockKey key) {
-  if (holds(key, LockMode::Exclusive)) return;
-  locks[key] |= mode_bit(LockMode::Exclusive);
-  lock_grants.emplace_back(key, LockMode::Exclusive);
-  shared.locks.claim_new(id, key);
+void TransactionState::claim_new(LockTag tag) {
+  if (holds(tag, LockMode::Exclusive)) return;
+  locks[tag] |= mode_bit(LockMode::Exclusive);
+  lock_grants.emplace_back(tag, LockMode::Exclusive);
+  shared.locks.claim_new(id, tag);
 }
 
-bool TransactionState::holds(LockKey key, LockMode mode) const {
-  const auto found = locks.find(key);
+bool TransactionState::holds(LockTag tag, LockMode mode) const {
+  const auto found = locks.find(tag);
   return found != locks.end() && covers(found->second, mode);
 }
 
 void TransactionState::begin_claiming_keys() {
   if (key_journal.owner() != 0) return;
   const uint64_t owner = shared.next_transaction_id++;
-  claim_new(key_owner_lock_key(owner));
+  claim_new(key_owner_lock_tag(owner));
   key_journal.set_owner(owner);
 }
 
 void TransactionState::release_since(const Savepoint& savepoint) {
   key_journal.undo_to(savepoint.key_changes);
   key_journal.set_owner(0);
-  std::map<LockKey, LockModes> released;
+  std::map<LockTag, LockModes> released;
   for (; lock_grants.size() > savepoint.lock_grants; lock_grants.pop_back()) {
-    const auto [key, mode] = lock_grants.back();
-    released[key] |= mode_bit(mode);
-    locks[key] &= ~mode_bit(mode);
-    if (locks[key] == 0) locks.erase(key);
+    const auto [tag, mode] = lock_grants.back();
+    released[tag] |= mode_bit(mode);
+    locks[tag] &= ~mode_bit(mode);
+    if (locks[tag] == 0) locks.erase(tag);
   }
   // Once an object is unlocked, what is in memory for it may be another transaction's.
   std::erase_if(touched_storage, [&](const auto& touched) {

@@ -60,10 +60,10 @@ struct TransactionState {
   // Also notes the search path and the role.
   void adopt_scope(const Settings& settings);
   void rebuild_catalog();
-  Task<void> acquire(LockKey key, LockMode mode, LockWait wait);
+  Task<void> acquire(LockTag tag, LockMode mode, LockWait wait);
   // An exclusive lock on something that nobody else can know of yet.
-  void claim_new(LockKey key);
-  bool holds(LockKey key, LockMode mode) const;
+  void claim_new(LockTag tag);
+  bool holds(LockTag tag, LockMode mode) const;
   // Gives the key journal an owner, unless it has one.
   void begin_claiming_keys();
   // Undoes the keys and lets go of the locks taken since. `catalog` must be as it was then.
@@ -105,10 +105,10 @@ struct TransactionState {
   std::map<Oid, TableView> views;
 
   PendingChanges changes;
-  KeyJournal key_journal;
+  UniqueKeyJournal key_journal;
   std::vector<Savepoint> savepoints;
-  std::map<LockKey, LockModes> locks;
-  std::vector<std::pair<LockKey, LockMode>> lock_grants;  // in order
+  std::map<LockTag, LockModes> locks;
+  std::vector<std::pair<LockTag, LockMode>> lock_grants;  // in order
   // Every storage id that DDL has touched, with its object: at the end each may be obsolete.
   std::map<Oid, Oid> touched_storage;
   std::vector<Oid> closed_databases;

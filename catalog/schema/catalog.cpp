@@ -98,12 +98,12 @@ std::vector<ObjectPtr> Catalog::children(Oid parent) const {
       *this, [&](const CatalogObject& object) { return object.parent == parent; });
 }
 
-std::vector<Catalog::NameKey> Catalog::names_of(const CatalogObject& object) {
+std::vector<Catalog::ScopedName> Catalog::names_of(const CatalogObject& object) {
   const NameSpace space = object.kind == ObjectKind::Role       ? NameSpace::Role
                           : object.kind == ObjectKind::Database ? NameSpace::Database
                           : object.kind == ObjectKind::Schema   ? NameSpace::Schema
                                                                 : NameSpace::Relation;
-  std::vector<NameKey> names = {{space, object.parent, object.name}};
+  std::vector<ScopedName> names = {{space, object.parent, object.name}};
   if (const auto* table = object.as<TableDefinition>()) {
     for (const IndexDefinition& index : table->indexes) {
       names.emplace_back(NameSpace::Index, object.parent, index.name);
@@ -115,7 +115,7 @@ std::vector<Catalog::NameKey> Catalog::names_of(const CatalogObject& object) {
 void Catalog::put(const ObjectPtr& object) {
   erase(object->oid);
   objects_[object->oid] = object;
-  for (NameKey& name : names_of(*object)) names_[std::move(name)] = object->oid;
+  for (ScopedName& name : names_of(*object)) names_[std::move(name)] = object->oid;
   if (const auto* table = object->as<TableDefinition>()) {
     for (const IndexDefinition& index : table->indexes) index_tables_[index.oid] = table->oid;
   }
@@ -124,7 +124,7 @@ void Catalog::put(const ObjectPtr& object) {
 void Catalog::erase(Oid oid) {
   const ObjectPtr object = find(oid);
   if (!object) return;
-  for (const NameKey& name : names_of(*object)) {
+  for (const ScopedName& name : names_of(*object)) {
     // Another object may have taken the name already, in the middle of a swap.
     const auto found = names_.find(name);
     if (found != names_.end() && found->second == oid) names_.erase(found);

@@ -51,13 +51,13 @@ class Catalog {
 
  private:
   enum class NameSpace : uint8_t { Role, Database, Schema, Relation, Index };
-  using NameKey = std::tuple<NameSpace, Oid, std::string>;
+  using ScopedName = std::tuple<NameSpace, Oid, std::string>;
 
-  static std::vector<NameKey> names_of(const CatalogObject& object);
+  static std::vector<ScopedName> names_of(const CatalogObject& object);
   ObjectPtr find_named(NameSpace space, Oid parent, std::string_view name) const;
 
   std::map<Oid, ObjectPtr> objects_;
-  std::map<NameKey, Oid> names_;  // an index's name leads to its table
+  std::map<ScopedName, Oid> names_;  // an index's name leads to its table
   std::map<Oid, Oid> index_tables_;
 };
 

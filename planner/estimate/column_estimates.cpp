@@ -205,13 +205,13 @@ void ColumnEstimates::thin_out(const ColumnList& columns, double rows_before, do
 // One side's combinations of keys are taken to be among the other's. That other is the side whose
 // domains are larger; or, if they are alike, the one with fewer rows, which is the referenced
 // table.
-double ColumnEstimates::key_selectivity(const std::vector<KeyPair>& keys) const {
+double ColumnEstimates::key_selectivity(const std::vector<EquatedColumns>& keys) const {
   std::vector<ColumnEstimate> left;
   std::vector<ColumnEstimate> right;
   double non_null = 1;
   double widest = 1;
   double log_ratio = 0;
-  for (const KeyPair& key : keys) {
+  for (const EquatedColumns& key : keys) {
     ColumnEstimate a = of(*key.left);
     ColumnEstimate b = of(*key.right);
     // A null-safe join pairs a subquery with the very values that it was run for.
@@ -235,10 +235,10 @@ double ColumnEstimates::key_selectivity(const std::vector<KeyPair>& keys) const 
   return non_null / std::max(size, widest);
 }
 
-double ColumnEstimates::share_with_match(const std::vector<KeyPair>& keys,
+double ColumnEstimates::share_with_match(const std::vector<EquatedColumns>& keys,
                                          double right_rows) const {
   ExprList right;
-  for (const KeyPair& key : keys) right.push_back(key.right);
+  for (const EquatedColumns& key : keys) right.push_back(key.right);
   return std::min(1.0, combinations(right, right_rows) * key_selectivity(keys));
 }
 

@@ -30,7 +30,7 @@ struct ColumnEstimate {
 std::optional<double> position_of(const Value& value);
 
 // An equality between the two inputs of a join.
-struct KeyPair {
+struct EquatedColumns {
   ExprPtr left;
   ExprPtr right;
   bool matches_nulls = false;
@@ -50,9 +50,9 @@ class ColumnEstimates {
   void thin_out(const ColumnList& columns, double rows_before, double rows_after);
 
   // The share of all pairs of rows whose keys are equal.
-  double key_selectivity(const std::vector<KeyPair>& keys) const;
+  double key_selectivity(const std::vector<EquatedColumns>& keys) const;
   // The share of left rows that find a right row with equal keys.
-  double share_with_match(const std::vector<KeyPair>& keys, double right_rows) const;
+  double share_with_match(const std::vector<EquatedColumns>& keys, double right_rows) const;
   // How many different combinations of the expressions there are in `rows` rows.
   double combinations(const ExprList& exprs, double rows) const;
 

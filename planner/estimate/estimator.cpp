@@ -219,14 +219,14 @@ Estimator::Outcome Estimator::of_limit(const Limit& limit) {
   return {rows, 0};
 }
 
-void Estimator::narrow_keys(const std::vector<KeyPair>& keys, JoinType type) {
+void Estimator::narrow_keys(const std::vector<EquatedColumns>& keys, JoinType type) {
   const auto narrow = [&](const Expr& key, const ColumnEstimate& other, bool is_semi_joined) {
     if (!key.is(ExprKind::Column)) return;
     ColumnEstimate& column = columns_[key.column];
     column.distinct = std::min(column.distinct, other.distinct);
     if (is_semi_joined) column.matched_with = other.stored;
   };
-  for (const KeyPair& key : keys) {
+  for (const EquatedColumns& key : keys) {
     const ColumnEstimate left = columns_.of(*key.left);
     narrow(*key.left, columns_.of(*key.right), type == JoinType::Semi);
     narrow(*key.right, left, type == JoinType::RightSemi);
@@ -238,7 +238,7 @@ Estimator::Outcome Estimator::of_join(const Join& join) {
   const double right = join.right().estimated_rows;
   const JoinCondition condition(join);
   JoinCondition reversed = condition;
-  for (KeyPair& key : reversed.keys) std::swap(key.left, key.right);
+  for (EquatedColumns& key : reversed.keys) std::swap(key.left, key.right);
   const auto from_left = [&](JoinType type) {
     return left * rows_per_left_row(type, condition, right, columns_);
   };

@@ -58,7 +58,7 @@ class Estimator {
   Outcome of_join(const Join& join);
   Outcome of_union(const UnionAll& all);
   // Both sides of a key keep only the values that they share.
-  void narrow_keys(const std::vector<KeyPair>& keys, JoinType type);
+  void narrow_keys(const std::vector<EquatedColumns>& keys, JoinType type);
   // For the columns that the node defines, of which nothing more is known.
   void assume_distinct(const PlanNode& node, double rows);
 

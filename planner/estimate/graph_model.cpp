@@ -277,7 +277,7 @@ void GraphModel::add_corrections() {
   for (const auto& [pair, keys] : keys_by_pair_) {
     if (keys.size() < 2) continue;
     double independent = 1;
-    for (const KeyPair& key : keys) independent *= columns_.key_selectivity({key});
+    for (const EquatedColumns& key : keys) independent *= columns_.key_selectivity({key});
     if (independent <= 0) continue;
     hypergraph_.add_correction(pair.first, pair.second,
                                columns_.key_selectivity(keys) / independent);

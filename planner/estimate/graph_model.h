@@ -73,7 +73,7 @@ class GraphModel {
   std::vector<ExprList> within_;
   std::vector<Predicate> predicates_;
   std::vector<std::vector<Member>> key_classes_;  // one member for each relation, largest first
-  std::map<std::pair<size_t, size_t>, std::vector<KeyPair>> keys_by_pair_;
+  std::map<std::pair<size_t, size_t>, std::vector<EquatedColumns>> keys_by_pair_;
 };
 
 }  // namespace asofdb

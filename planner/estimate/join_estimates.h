@@ -10,7 +10,7 @@ struct JoinCondition {
   JoinCondition(const ExprList& conjuncts, const ExprPtr& mark_test, const ColumnSet& right);
   explicit JoinCondition(const Join& join);
 
-  std::vector<KeyPair> keys;
+  std::vector<EquatedColumns> keys;
   ExprList others;
 };
 

@@ -244,7 +244,7 @@ class Describer {
   void join(const Join& node) {
     const JoinCondition parts(node.conjuncts, nullptr, output_set(node.right()));
     ExprList keys;
-    for (const KeyPair& key : parts.keys) {
+    for (const EquatedColumns& key : parts.keys) {
       const CompareOp op = key.matches_nulls ? CompareOp::NotDistinct : CompareOp::Equal;
       keys.push_back(make_compare(op, key.left, key.right));
     }

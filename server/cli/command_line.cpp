@@ -28,10 +28,10 @@ std::string refuse_empty_name(const std::string& name) {
   return name.empty() ? "the file name is empty" : "";
 }
 
-void add_config_flag(CLI::App& command, const ConfigKey& key, ConfigSources& sources) {
+void add_config_flag(CLI::App& command, const ConfigOption& key, ConfigSources& sources) {
   const std::string name(key.name);
   const std::string help(key.help);
-  if (key.kind == ConfigKey::Kind::Switch) {
+  if (key.kind == ConfigOption::Kind::Switch) {
     command.add_flag_function(
         key.flag(),
         [&sources, name](int64_t count) { sources.flags[name] = count > 0 ? "true" : "false"; },
@@ -54,7 +54,7 @@ void add_config_flags(CLI::App& command, ConfigSources& sources,
       ->envname("ASOFDB_CONFIG")
       ->check(refuse_empty_name)
       ->type_name("FILE");
-  for (const ConfigKey& key : config_keys()) {
+  for (const ConfigOption& key : config_keys()) {
     if (names.size() == 0 || std::find(names.begin(), names.end(), key.name) != names.end()) {
       add_config_flag(command, key, sources);
     }

@@ -15,9 +15,9 @@ namespace asofdb {
 
 namespace {
 
-using Kind = ConfigKey::Kind;
+using Kind = ConfigOption::Kind;
 
-constexpr ConfigKey keys[] = {
+constexpr ConfigOption keys[] = {
     {"data_dir", Kind::Path, &Config::data_dir, "The data directory, created if needed"},
     {"listen", Kind::Text, &Config::listen, "The address to listen on (127.0.0.1)"},
     {"port", Kind::Count, &Config::port, "The port (5433); 0 picks a free one", 0, 65535},
@@ -47,7 +47,7 @@ constexpr ConfigKey keys[] = {
     {"debug_block_rows", Kind::Count, &Config::debug_block_rows, "", 1, 65536},
 };
 
-SqlError bad_config_value(const ConfigKey& key, std::string_view text, std::string_view source,
+SqlError bad_config_value(const ConfigOption& key, std::string_view text, std::string_view source,
                           std::string_view expected) {
   return {SqlState::ConfigFileError,
           "invalid value \"{}\" for {} in {}: expected {}",
@@ -57,7 +57,7 @@ SqlError bad_config_value(const ConfigKey& key, std::string_view text, std::stri
           expected};
 }
 
-int64_t config_number(const ConfigKey& key, std::string_view text, std::string_view source) {
+int64_t config_number(const ConfigOption& key, std::string_view text, std::string_view source) {
   const SettingUnit unit = key.kind == Kind::Bytes      ? SettingUnit::Bytes
                            : key.kind == Kind::Duration ? SettingUnit::Milliseconds
                                                         : SettingUnit::None;
@@ -72,7 +72,7 @@ int64_t config_number(const ConfigKey& key, std::string_view text, std::string_v
                                    : fmt::format("an integer from {} to {}", min, key.max));
 }
 
-std::string config_choice(const ConfigKey& key, std::string_view text, std::string_view source) {
+std::string config_choice(const ConfigOption& key, std::string_view text, std::string_view source) {
   std::string choice = ascii::lowered(text);
   if (choice.find('|') != std::string::npos ||
       fmt::format("|{}|", key.choices).find("|" + choice + "|") == std::string::npos) {
@@ -82,7 +82,7 @@ std::string config_choice(const ConfigKey& key, std::string_view text, std::stri
 }
 
 // Taken literally, either mistake would put the data where nobody looks for it.
-void check_path(const ConfigKey& key, std::string_view text, std::string_view source) {
+void check_path(const ConfigOption& key, std::string_view text, std::string_view source) {
   if (text.starts_with('~')) {
     throw bad_config_value(key, text, source, "a path that does not start with ~")
         .with_hint(
@@ -94,7 +94,7 @@ void check_path(const ConfigKey& key, std::string_view text, std::string_view so
   }
 }
 
-void assign_key(Config& config, const ConfigKey& key, const std::string& text,
+void assign_key(Config& config, const ConfigOption& key, const std::string& text,
                 std::string_view source) {
   if (key.kind == Kind::Path) check_path(key, text, source);
   if (key.kind == Kind::Text || key.kind == Kind::Path) {
@@ -113,7 +113,7 @@ void assign_keys(Config& config, const std::map<std::string, std::string>& value
                  std::string_view source) {
   for (const auto& [name, text] : values) {
     const auto* key = std::find_if(std::begin(keys), std::end(keys),
-                                   [&](const ConfigKey& known) { return known.name == name; });
+                                   [&](const ConfigOption& known) { return known.name == name; });
     if (key == std::end(keys)) {
       throw SqlError(SqlState::ConfigFileError, "unknown key \"{}\" in {}", name, source);
     }
@@ -132,19 +132,19 @@ void check_tls_keys(const Config& config) {
 
 }  // namespace
 
-std::string ConfigKey::flag() const {
+std::string ConfigOption::flag() const {
   std::string spelled(name);
   std::replace(spelled.begin(), spelled.end(), '_', '-');
   return "--" + spelled;
 }
 
-std::string ConfigKey::variable() const {
+std::string ConfigOption::variable() const {
   std::string spelled = "ASOFDB_";
   for (const char c : name) spelled += static_cast<char>(std::toupper(c));
   return spelled;
 }
 
-std::span<const ConfigKey> config_keys() {
+std::span<const ConfigOption> config_keys() {
   return keys;
 }
 
@@ -155,7 +155,7 @@ Config load_config(const ConfigSources& sources) {
     assign_keys(config, file.keys, sources.file);
     config.settings = std::move(file.settings);
   }
-  for (const ConfigKey& key : keys) {
+  for (const ConfigOption& key : keys) {
     const std::string variable = key.variable();
     if (const char* text = std::getenv(variable.c_str())) assign_key(config, key, text, variable);
   }
@@ -171,7 +171,7 @@ Config load_config(const ConfigSources& sources) {
 
 std::vector<std::string> changed_keys(const Config& before, const Config& after) {
   std::vector<std::string> names;
-  for (const ConfigKey& key : keys) {
+  for (const ConfigOption& key : keys) {
     const auto differs = [&](auto field) { return before.*field != after.*field; };
     if (std::visit(differs, key.field)) names.emplace_back(key.name);
   }

@@ -36,7 +36,7 @@ struct Config {
   std::map<std::string, std::string> settings;
 };
 
-struct ConfigKey {
+struct ConfigOption {
   enum class Kind : uint8_t { Text, Path, Switch, Count, Bytes, Duration };
 
   std::string_view name;
@@ -51,7 +51,7 @@ struct ConfigKey {
   std::string variable() const;  // ASOFDB_DATA_DIR
 };
 
-std::span<const ConfigKey> config_keys();
+std::span<const ConfigOption> config_keys();
 
 // Where a configuration comes from, apart from the environment.
 struct ConfigSources {

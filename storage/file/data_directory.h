@@ -27,7 +27,7 @@ class DataDirectory {
   std::string manifest_path() const { return path_ + "/manifest"; }
   std::string end_mark_path() const { return path_ + "/log.end"; }
   std::string folder_of(FileKind kind) const;
-  // Of a log segment or a block.
+  // Of a log file or a block.
   std::string path_of(FileKind kind, uint64_t number) const;
   // Ascending.
   std::vector<uint64_t> numbers_of(FileKind kind) const;

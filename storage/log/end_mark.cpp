@@ -10,7 +10,7 @@ namespace {
 
 std::string encode_end_mark(LogPosition end) {
   std::string payload;
-  append_number(payload, end.segment);
+  append_number(payload, end.file);
   append_number(payload, end.offset);
   return wrap_in_envelope(FileKind::Log, payload);
 }

@@ -7,14 +7,14 @@
 
 #include "storage/file/data_directory.h"
 
-// A log that was cut short, or has lost its last segment, looks like one that ended there. So a
+// A log that was cut short, or has lost its last file, looks like one that ended there. So a
 // small file outside it says how far it has been synced. That file is never synced itself: after
 // power loss it may be behind or unreadable, but it is never ahead.
 namespace asofdb {
 
 // Where the next record goes.
 struct LogPosition {
-  uint64_t segment = 0;
+  uint64_t file = 0;
   uint64_t offset = 0;
 
   friend auto operator<=>(const LogPosition&, const LogPosition&) = default;

@@ -21,7 +21,7 @@ constexpr uint64_t min_reserved_bytes = uint64_t{4} << 10;
 constexpr uint64_t max_reserved_bytes = uint64_t{1} << 20;
 
 uint64_t frame_seed(LogPosition position) {
-  return position.segment << 40 ^ position.offset;
+  return position.file << 40 ^ position.offset;
 }
 
 void append_frame(std::string& group, std::string_view record, LogPosition group_start) {
@@ -29,19 +29,19 @@ void append_frame(std::string& group, std::string_view record, LogPosition group
   append_number(header, static_cast<uint32_t>(record.size()));
   append_number(header, group_start.offset);
   append_number(header, file_checksum(record));
-  const LogPosition position{group_start.segment, group_start.offset + group.size()};
+  const LogPosition position{group_start.file, group_start.offset + group.size()};
   append_number(group, file_checksum(header, frame_seed(position)));
   group += header;
   group += record;
 }
 
-struct LogSegment {
+struct LogFile {
   std::string path;
   uint64_t number = 0;
   std::string bytes;
   uint64_t previous_end = 0;
 
-  // How much of the segment was durable when the frame at `offset` was written, if there is one.
+  // How much of the file was durable when the frame at `offset` was written, if there is one.
   std::optional<uint64_t> synced_offset_at(uint64_t offset) const {
     if (offset + frame_header_bytes > bytes.size()) return std::nullopt;
     const std::string_view header = std::string_view(bytes).substr(offset, frame_header_bytes);
@@ -82,33 +82,32 @@ struct LogSegment {
   }
 };
 
-LogSegment read_log_segment(const DataDirectory& directory, uint64_t number) {
-  LogSegment segment{directory.path_of(FileKind::Log, number), number};
-  if (!directory.files().exists(segment.path)) throw damaged_file(segment.path, "It is missing.");
-  segment.bytes = read_whole_file(directory.files(), segment.path);
+LogFile read_log_file(const DataDirectory& directory, uint64_t number) {
+  LogFile file{directory.path_of(FileKind::Log, number), number};
+  if (!directory.files().exists(file.path)) throw damaged_file(file.path, "It is missing.");
+  file.bytes = read_whole_file(directory.files(), file.path);
   const std::string_view header = open_envelope(
-      FileKind::Log, std::string_view(segment.bytes).substr(0, log_header_bytes), segment.path);
+      FileKind::Log, std::string_view(file.bytes).substr(0, log_header_bytes), file.path);
   if (header.size() != 2 * sizeof(uint64_t) || number_at<uint64_t>(header, 0) != number) {
-    throw damaged_file(segment.path, "Its header is that of another segment.");
+    throw damaged_file(file.path, "Its header is that of another file.");
   }
-  segment.previous_end = number_at<uint64_t>(header, sizeof(uint64_t));
-  return segment;
+  file.previous_end = number_at<uint64_t>(header, sizeof(uint64_t));
+  return file;
 }
 
-uint64_t replay_segment(const LogSegment& segment,
-                        const std::function<void(std::string_view)>& replay) {
+uint64_t replay_file(const LogFile& file, const std::function<void(std::string_view)>& replay) {
   uint64_t offset = log_header_bytes;
-  while (const auto record = segment.record_at(offset)) {
+  while (const auto record = file.record_at(offset)) {
     try {
       replay(*record);
     } catch (const SqlError& error) {
       if (error.state() == SqlState::OutOfMemory) throw;
-      throw damaged_file(segment.path, fmt::format("The record at offset {} cannot be applied: {}.",
-                                                   offset, error.message()));
+      throw damaged_file(file.path, fmt::format("The record at offset {} cannot be applied: {}.",
+                                                offset, error.message()));
     }
     offset += frame_header_bytes + record->size();
   }
-  if (segment.was_synced_past(offset)) throw segment.unreadable_at(offset);
+  if (file.was_synced_past(offset)) throw file.unreadable_at(offset);
   return offset;
 }
 
@@ -116,54 +115,54 @@ void require_reaches_end_mark(const DataDirectory& directory, LogPosition end) {
   const std::optional<LogPosition> mark = read_end_mark(directory);
   if (!mark || end >= *mark) return;
   throw damaged_file(
-      directory.path_of(FileKind::Log, mark->segment),
-      mark->segment > end.segment
+      directory.path_of(FileKind::Log, mark->file),
+      mark->file > end.file
           ? "It is missing, with the commits that it held."
           : fmt::format("Its commits from offset {} to {} are lost.", end.offset, mark->offset))
       .with_hint(fmt::format("Restore a backup, or remove \"{}\" to go on without those commits.",
                              directory.end_mark_path()));
 }
 
-bool has_current_format(File& segment) {
+bool has_current_format(File& file) {
   std::string header(file_header_bytes, '\0');
-  segment.read(0, std::as_writable_bytes(std::span(header)));
+  file.read(0, std::as_writable_bytes(std::span(header)));
   return header == file_header(FileKind::Log);
 }
 
 }  // namespace
 
-LogPosition read_log(const DataDirectory& directory, uint64_t first_segment,
+LogPosition read_log(const DataDirectory& directory, uint64_t first_file,
                      const std::function<void(std::string_view record)>& replay) {
   const std::vector<uint64_t> numbers = directory.numbers_of(FileKind::Log);
-  const uint64_t last_segment = std::max(first_segment, numbers.empty() ? 0 : numbers.back());
-  LogSegment segment = read_log_segment(directory, first_segment);
+  const uint64_t last_file = std::max(first_file, numbers.empty() ? 0 : numbers.back());
+  LogFile file = read_log_file(directory, first_file);
   while (true) {
-    const uint64_t end = replay_segment(segment, replay);
-    if (segment.number == last_segment) {
-      require_reaches_end_mark(directory, {last_segment, end});
-      if (segment.has_bytes_after(end)) {
-        spdlog::warn("the log \"{}\" has a torn end: all from offset {} is left out", segment.path,
+    const uint64_t end = replay_file(file, replay);
+    if (file.number == last_file) {
+      require_reaches_end_mark(directory, {last_file, end});
+      if (file.has_bytes_after(end)) {
+        spdlog::warn("the log \"{}\" has a torn end: all from offset {} is left out", file.path,
                      end);
       }
-      return {last_segment, end};
+      return {last_file, end};
     }
-    LogSegment next = read_log_segment(directory, segment.number + 1);
-    if (next.previous_end != end) throw segment.unreadable_at(end);
-    segment = std::move(next);
+    LogFile next = read_log_file(directory, file.number + 1);
+    if (next.previous_end != end) throw file.unreadable_at(end);
+    file = std::move(next);
   }
 }
 
 void require_no_commit_dropped(const DataDirectory& directory, LogPosition end) {
   if (read_end_mark(directory)) return;
-  const LogSegment segment = read_log_segment(directory, end.segment);
-  if (!segment.has_bytes_after(end.offset)) return;
+  const LogFile file = read_log_file(directory, end.file);
+  if (!file.has_bytes_after(end.offset)) return;
   throw damaged_file(
-      segment.path,
+      file.path,
       fmt::format("Its end is torn at offset {}, and may have held commits.", end.offset));
 }
 
-LogPosition create_log_segment(DataDirectory& directory, LogPosition previous) {
-  const uint64_t number = previous.segment + 1;
+LogPosition create_log_file(DataDirectory& directory, LogPosition previous) {
+  const uint64_t number = previous.file + 1;
   std::string header;
   append_number(header, number);
   append_number(header, previous.offset);
@@ -176,8 +175,7 @@ LogPosition create_log_segment(DataDirectory& directory, LogPosition previous) {
 LogWriter::LogWriter(DataDirectory& directory, LogPosition end)
     : directory_(directory),
       end_(end),
-      file_(
-          directory.files().open(directory.path_of(FileKind::Log, end.segment), OpenMode::Update)),
+      file_(directory.files().open(directory.path_of(FileKind::Log, end.file), OpenMode::Update)),
       has_current_format_(has_current_format(*file_)) {
   discard_after_end();
   directory_.require_writable();
@@ -187,7 +185,7 @@ LogWriter::LogWriter(DataDirectory& directory, LogPosition end)
 void LogWriter::append(std::span<const std::string_view> records) {
   directory_.require_writable();
   // Under an older header, the release that wrote it would misread these rather than refuse them.
-  if (!has_current_format_) start_next_segment();
+  if (!has_current_format_) start_next_file();
   std::string group;
   for (const std::string_view record : records) append_frame(group, record, end_);
   try {
@@ -202,13 +200,13 @@ void LogWriter::append(std::span<const std::string_view> records) {
   end_mark_.write(end_);
 }
 
-void LogWriter::start_next_segment() {
-  const LogPosition start = create_log_segment(directory_, end_);
+void LogWriter::start_next_file() {
+  const LogPosition start = create_log_file(directory_, end_);
   try {
     file_ =
-        directory_.files().open(directory_.path_of(FileKind::Log, start.segment), OpenMode::Update);
+        directory_.files().open(directory_.path_of(FileKind::Log, start.file), OpenMode::Update);
   } catch (const SqlError& error) {
-    // The new header records where the old segment ends, so that one can take no more.
+    // The new header records where the old file ends, so that one can take no more.
     directory_.stop_writes(error);
     throw;
   }

@@ -10,23 +10,23 @@
 #include "storage/file/data_directory.h"
 #include "storage/log/end_mark.h"
 
-// The log: numbered segment files of checksummed records, whose contents are the caller's.
+// The log: numbered files of checksummed records, whose contents are the caller's.
 namespace asofdb {
 
 constexpr size_t max_log_record_bytes = (size_t{1} << 31) - 1;
 constexpr size_t log_header_bytes = envelope_bytes + 2 * sizeof(uint64_t);
 
-// Calls `replay` with each record of the segments from `first_segment` on. Stops quietly at a group
+// Calls `replay` with each record of the files from `first_file` on. Stops quietly at a group
 // that a crash tore, and throws XX001 for any other damage. Changes no file.
-LogPosition read_log(const DataDirectory& directory, uint64_t first_segment,
+LogPosition read_log(const DataDirectory& directory, uint64_t first_file,
                      const std::function<void(std::string_view record)>& replay);
 
 // For a log that `read_log` read up to `end`. Throws XX001 if it dropped a torn group and has no
 // end mark to show that the group was never acknowledged.
 void require_no_commit_dropped(const DataDirectory& directory, LogPosition end);
 
-// Durably creates the empty segment that follows `previous`, and returns its start.
-LogPosition create_log_segment(DataDirectory& directory, LogPosition previous);
+// Durably creates the empty file that follows `previous`, and returns its start.
+LogPosition create_log_file(DataDirectory& directory, LogPosition previous);
 
 // Not thread-safe.
 class LogWriter {
@@ -37,7 +37,7 @@ class LogWriter {
   // Writes the records with one sync. If it throws, none of them will be recovered, unless the
   // directory has stopped writing: then any first few may be.
   void append(std::span<const std::string_view> records);
-  void start_next_segment();
+  void start_next_file();
 
   LogPosition end() const { return end_; }
 

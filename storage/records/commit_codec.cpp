@@ -216,9 +216,9 @@ std::string encode_commit(const StoreCommit& commit, uint64_t next_id) {
   return serialize_record(record);
 }
 
-std::string encode_manifest(const StoreState& state, uint64_t next_id, uint64_t first_log_segment) {
+std::string encode_manifest(const StoreState& state, uint64_t next_id, uint64_t first_log_file) {
   stored::Manifest manifest;
-  manifest.set_first_log_segment(first_log_segment);
+  manifest.set_first_log_file(first_log_file);
   encode_changes(state.as_commit(), *manifest.mutable_state());
   manifest.mutable_state()->set_next_id(next_id);
   return serialize_record(manifest);
@@ -234,7 +234,7 @@ DecodedCommit decode_manifest(std::string_view bytes, BlockFiles& files) {
   stored::Manifest manifest;
   require_sense(manifest.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())));
   DecodedCommit decoded = decode_changes(manifest.state(), StoreState(), files);
-  decoded.first_log_segment = manifest.first_log_segment();
+  decoded.first_log_file = manifest.first_log_file();
   return decoded;
 }
 

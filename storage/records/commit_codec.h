@@ -12,12 +12,12 @@ namespace asofdb {
 
 // Empty if the commit has nothing to write down.
 std::string encode_commit(const StoreCommit& commit, uint64_t next_id);
-std::string encode_manifest(const StoreState& state, uint64_t next_id, uint64_t first_log_segment);
+std::string encode_manifest(const StoreState& state, uint64_t next_id, uint64_t first_log_file);
 
 struct DecodedCommit {
   StoreCommit commit;
   uint64_t next_id = 0;
-  uint64_t first_log_segment = 0;  // of a manifest
+  uint64_t first_log_file = 0;  // of a manifest
 };
 
 // `state` is the one that the commit applies to.

@@ -148,9 +148,9 @@ std::shared_ptr<const TableVersion> Committer::rearrange(
 Committer::Boundary Committer::begin_checkpoint() {
   Boundary boundary;
   run_between_groups([&] {
-    log_.start_next_segment();
+    log_.start_next_file();
     bytes_since_checkpoint_ = 0;
-    boundary = {state(), log_.end().segment, held_blocks_.size()};
+    boundary = {state(), log_.end().file, held_blocks_.size()};
     // Held from now on, since a checkpoint that fails may still have replaced the manifest.
     std::ranges::move(boundary.state->blocks(), std::back_inserter(held_blocks_));
   });

@@ -23,10 +23,10 @@ struct CommitOutcome {
 // are waiting, logs them with one sync, and only then lets readers see them. Thread-safe.
 class Committer {
  public:
-  // What a checkpoint covers: the state as of the end of the segment before `first_log_segment`.
+  // What a checkpoint covers: the state as of the end of the log file before `first_log_file`.
   struct Boundary {
     std::shared_ptr<const StoreState> state;
-    uint64_t first_log_segment = 0;
+    uint64_t first_log_file = 0;
     size_t older_held_blocks = 0;
   };
 

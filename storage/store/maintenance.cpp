@@ -154,13 +154,13 @@ void Maintenance::compact_table(Oid id, CompactionLevel level) {
 void Maintenance::write_checkpoint() {
   is_checkpoint_unfinished_ = true;
   Committer::Boundary boundary = committer_.begin_checkpoint();
-  write_manifest(directory_, *boundary.state, next_id_, boundary.first_log_segment);
+  write_manifest(directory_, *boundary.state, next_id_, boundary.first_log_file);
   committer_.end_checkpoint(boundary);
   is_checkpoint_unfinished_ = false;
   ++checkpoint_count_;
-  for (const uint64_t segment : directory_.numbers_of(FileKind::Log)) {
-    if (segment >= boundary.first_log_segment) break;
-    directory_.files().remove(directory_.path_of(FileKind::Log, segment));
+  for (const uint64_t number : directory_.numbers_of(FileKind::Log)) {
+    if (number >= boundary.first_log_file) break;
+    directory_.files().remove(directory_.path_of(FileKind::Log, number));
   }
   files_.remove_discarded();
 }

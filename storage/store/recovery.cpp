@@ -46,12 +46,12 @@ void write_store(DataDirectory& directory, const StoreState& state, uint64_t nex
     file->write(0, contents);
     directory.sync(*file);
   }
-  write_manifest(directory, state, next_id, create_log_segment(directory, {}).segment);
+  write_manifest(directory, state, next_id, create_log_file(directory, {}).file);
 }
 
 void write_manifest(DataDirectory& directory, const StoreState& state, uint64_t next_id,
-                    uint64_t first_log_segment) {
-  const std::string manifest = encode_manifest(state, next_id, first_log_segment);
+                    uint64_t first_log_file) {
+  const std::string manifest = encode_manifest(state, next_id, first_log_file);
   directory.sync_folder(FileKind::Block);
   directory.prepare(directory.manifest_path(), wrap_in_envelope(FileKind::Manifest, manifest));
   directory.publish(directory.manifest_path());
@@ -76,13 +76,13 @@ RecoveredStore recover_store(const DataDirectory& directory,
   try {
     const DecodedCommit manifest = decode_manifest(payload, files);
     apply(manifest);
-    store.first_log_segment = manifest.first_log_segment;
+    store.first_log_file = manifest.first_log_file;
   } catch (const SqlError& error) {
     if (error.state() == SqlState::OutOfMemory) throw;
     throw damaged_file(path, fmt::format("It cannot be applied: {}.", error.message()));
   }
 
-  store.log_end = read_log(directory, store.first_log_segment, [&](std::string_view record) {
+  store.log_end = read_log(directory, store.first_log_file, [&](std::string_view record) {
     apply(decode_commit(record, store.state, files));
     store.log_bytes += record.size();
   });

@@ -13,7 +13,7 @@ namespace asofdb {
 struct RecoveredStore {
   StoreState state;
   uint64_t next_id = 0;
-  uint64_t first_log_segment = 0;
+  uint64_t first_log_file = 0;
   LogPosition log_end;
   uint64_t log_bytes = 0;
   // All that the manifest and the log name, even if later records drop them.
@@ -35,7 +35,7 @@ void write_store(DataDirectory& directory, const StoreState& state, uint64_t nex
                  const std::function<void()>& check = {});
 
 void write_manifest(DataDirectory& directory, const StoreState& state, uint64_t next_id,
-                    uint64_t first_log_segment);
+                    uint64_t first_log_file);
 
 // Reads the manifest and replays the log, starting from `empty_metadata`. Changes no file.
 RecoveredStore recover_store(const DataDirectory& directory,

@@ -23,7 +23,7 @@ void append_key_part(const Vector& column, uint32_t row, bool is_last, std::stri
 
 }  // namespace
 
-EncodedKeys::EncodedKeys(std::span<const Vector> columns, bool nulls_are_distinct)
+EncodedUniqueKeys::EncodedUniqueKeys(std::span<const Vector> columns, bool nulls_are_distinct)
     : keys_(columns[0].size()), has_key_(columns[0].size(), 1) {
   std::vector<Vector> comparable;
   for (const Vector& column : columns) comparable.push_back(to_comparable(column));
@@ -40,22 +40,22 @@ EncodedKeys::EncodedKeys(std::span<const Vector> columns, bool nulls_are_distinc
   }
 }
 
-std::shared_ptr<TableKeys> KeyRegistry::keys_of(Oid storage_id) {
+std::shared_ptr<UniqueIndexes> UniqueIndexRegistry::keys_of(Oid storage_id) {
   const std::lock_guard lock(mutex_);
-  std::shared_ptr<TableKeys>& keys = tables_[storage_id];
+  std::shared_ptr<UniqueIndexes>& keys = tables_[storage_id];
   if (!keys) {
-    keys = std::make_shared<TableKeys>();
+    keys = std::make_shared<UniqueIndexes>();
     keys->storage_id = storage_id;
   }
   return keys;
 }
 
-void KeyRegistry::forget(Oid storage_id) {
+void UniqueIndexRegistry::forget(Oid storage_id) {
   const std::lock_guard lock(mutex_);
   tables_.erase(storage_id);
 }
 
-void KeyRegistry::keep_only_indexes_of(const TableDefinition& table) {
+void UniqueIndexRegistry::keep_only_indexes_of(const TableDefinition& table) {
   const std::lock_guard lock(mutex_);
   const auto found = tables_.find(table.storage_id);
   if (found == tables_.end()) return;
@@ -64,15 +64,16 @@ void KeyRegistry::keep_only_indexes_of(const TableDefinition& table) {
                 [&](const auto& entry) { return !table.find_index(entry.first); });
 }
 
-uint32_t KeyJournal::enroll(const std::shared_ptr<TableKeys>& table,
-                            const std::shared_ptr<KeyMap>& index) {
+uint32_t UniqueKeyJournal::enroll(const std::shared_ptr<UniqueIndexes>& table,
+                                  const std::shared_ptr<UniqueKeyMap>& index) {
   const auto found = std::ranges::find(indexes_, index, &Enrolled::index);
   if (found != indexes_.end()) return found - indexes_.begin();
   indexes_.push_back({table, index});
   return indexes_.size() - 1;
 }
 
-void KeyJournal::claim(uint32_t index, const StringRef& key, KeyState before, RowId row) {
+void UniqueKeyJournal::claim(uint32_t index, const StringRef& key, UniqueKeyState before,
+                             RowId row) {
   entries_.push_back({long_keys_.copy(key.view()), before.row, index, before.owner != 0});
   try {
     indexes_[index].index->set(key, {row, before.owner != 0 ? before.owner : owner_});
@@ -83,10 +84,10 @@ void KeyJournal::claim(uint32_t index, const StringRef& key, KeyState before, Ro
 }
 
 template <typename Visit>
-void KeyJournal::pop_entries(size_t size, Visit visit) {
+void UniqueKeyJournal::pop_entries(size_t size, Visit visit) {
   constexpr size_t prefetch_distance = 8;
   for (size_t end = entries_.size(); end > size; entries_.resize(end)) {
-    TableKeys& table = *indexes_[entries_[end - 1].index].table;
+    UniqueIndexes& table = *indexes_[entries_[end - 1].index].table;
     const std::lock_guard lock(table.mutex);
     const auto is_of_table = [&](size_t at) {
       return indexes_[entries_[at].index].table.get() == &table;
@@ -103,14 +104,14 @@ void KeyJournal::pop_entries(size_t size, Visit visit) {
   }
 }
 
-void KeyJournal::undo_to(size_t size) {
-  pop_entries(size, [&](const Entry& entry, KeyMap& index, Oid) {
+void UniqueKeyJournal::undo_to(size_t size) {
+  pop_entries(size, [&](const Entry& entry, UniqueKeyMap& index, Oid) {
     index.set(entry.key, {entry.row_before, entry.was_owned ? index.find(entry.key).owner : 0});
   });
 }
 
-void KeyJournal::settle(const std::map<Oid, RowId>& first_row_ids) {
-  pop_entries(0, [&](const Entry& entry, KeyMap& index, Oid storage_id) {
+void UniqueKeyJournal::settle(const std::map<Oid, RowId>& first_row_ids) {
+  pop_entries(0, [&](const Entry& entry, UniqueKeyMap& index, Oid storage_id) {
     if (entry.was_owned) return;
     RowId row = index.find(entry.key).row;
     if (row != no_row_id && row >= first_uncommitted_row_id) {

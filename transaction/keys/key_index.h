@@ -17,9 +17,9 @@
 namespace asofdb {
 
 // Each row's key as bytes that are equal exactly when the keys are.
-class EncodedKeys {
+class EncodedUniqueKeys {
  public:
-  EncodedKeys(std::span<const Vector> columns, bool nulls_are_distinct);
+  EncodedUniqueKeys(std::span<const Vector> columns, bool nulls_are_distinct);
 
   // False where a NULL exempts the row.
   bool has_key(uint32_t row) const { return has_key_[row] != 0; }
@@ -33,38 +33,39 @@ class EncodedKeys {
 
 // The unique indexes of one stored table. The mutex guards them all, so that a row takes its keys
 // together or not at all.
-struct TableKeys {
+struct UniqueIndexes {
   Oid storage_id = 0;
   std::mutex mutex;
-  std::map<Oid, std::shared_ptr<KeyMap>> indexes;
+  std::map<Oid, std::shared_ptr<UniqueKeyMap>> indexes;
 };
 
 // Thread-safe.
-class KeyRegistry {
+class UniqueIndexRegistry {
  public:
-  std::shared_ptr<TableKeys> keys_of(Oid storage_id);
+  std::shared_ptr<UniqueIndexes> keys_of(Oid storage_id);
   void forget(Oid storage_id);
   void keep_only_indexes_of(const TableDefinition& table);
 
  private:
   std::mutex mutex_;
-  std::map<Oid, std::shared_ptr<TableKeys>> tables_;
+  std::map<Oid, std::shared_ptr<UniqueIndexes>> tables_;
 };
 
 // The changes that one transaction has made to keys, so that it can undo or settle them.
-class KeyJournal {
+class UniqueKeyJournal {
  public:
-  explicit KeyJournal(MemoryPool& memory) : entries_(&memory), long_keys_(&memory) {}
+  explicit UniqueKeyJournal(MemoryPool& memory) : entries_(&memory), long_keys_(&memory) {}
 
   // Who gets the keys that have no owner yet. It must not be zero when one is claimed.
   uint64_t owner() const { return owner_; }
   void set_owner(uint64_t owner) { owner_ = owner; }
 
   // Returns the number by which `claim` knows the index.
-  uint32_t enroll(const std::shared_ptr<TableKeys>& table, const std::shared_ptr<KeyMap>& index);
+  uint32_t enroll(const std::shared_ptr<UniqueIndexes>& table,
+                  const std::shared_ptr<UniqueKeyMap>& index);
   // Gives the key to `row`, or to none. The caller holds the table's mutex, and has found the key
   // in the state `before`, and no other transaction its owner.
-  void claim(uint32_t index, const StringRef& key, KeyState before, RowId row);
+  void claim(uint32_t index, const StringRef& key, UniqueKeyState before, RowId row);
 
   size_t size() const { return entries_.size(); }
   // These take the tables' mutexes, and do not fail.
@@ -80,8 +81,8 @@ class KeyJournal {
     bool was_owned;
   };
   struct Enrolled {
-    std::shared_ptr<TableKeys> table;
-    std::shared_ptr<KeyMap> index;
+    std::shared_ptr<UniqueIndexes> table;
+    std::shared_ptr<UniqueKeyMap> index;
   };
 
   template <typename Visit>

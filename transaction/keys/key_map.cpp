@@ -15,12 +15,12 @@ size_t key_part_of(uint64_t hash, size_t part_count) {
 
 }  // namespace
 
-KeyMap::Part::Part(MemoryPool& memory, size_t slot_count)
+UniqueKeyMap::Part::Part(MemoryPool& memory, size_t slot_count)
     : memory_(&memory), slots_(&memory), long_keys_(&memory) {
   slots_.resize(slot_count, Slot{});
 }
 
-size_t KeyMap::Part::slot_for(const StringRef& key, uint64_t hash) const {
+size_t UniqueKeyMap::Part::slot_for(const StringRef& key, uint64_t hash) const {
   size_t slot = home_of(hash);
   while (!slots_[slot].state.is_vacant() && slots_[slot].key != key) {
     slot = (slot + 1) & (slots_.size() - 1);
@@ -28,7 +28,7 @@ size_t KeyMap::Part::slot_for(const StringRef& key, uint64_t hash) const {
   return slot;
 }
 
-void KeyMap::Part::add(const StringRef& key, uint64_t hash, KeyState state) {
+void UniqueKeyMap::Part::add(const StringRef& key, uint64_t hash, UniqueKeyState state) {
   // Rebuilding visits every slot, so it waits until there is a byte to win for each.
   const size_t tolerated = tolerated_erased_key_bytes + slots_.size();
   if (size_ >= slots_.size() / 4 * 3) {
@@ -41,13 +41,13 @@ void KeyMap::Part::add(const StringRef& key, uint64_t hash, KeyState state) {
   ++size_;
 }
 
-void KeyMap::Part::change(size_t slot, KeyState state) {
+void UniqueKeyMap::Part::change(size_t slot, UniqueKeyState state) {
   slots_[slot].state = state;
   if (state.is_vacant()) erase(slot);
 }
 
 // Moves later keys back into the gap, so that look-ups need no tombstones.
-void KeyMap::Part::erase(size_t slot) {
+void UniqueKeyMap::Part::erase(size_t slot) {
   if (!slots_[slot].key.is_inline()) erased_key_bytes_ += slots_[slot].key.size();
   --size_;
   const size_t mask = slots_.size() - 1;
@@ -59,7 +59,7 @@ void KeyMap::Part::erase(size_t slot) {
   }
 }
 
-void KeyMap::Part::rebuild(size_t slot_count) {
+void UniqueKeyMap::Part::rebuild(size_t slot_count) {
   Part rebuilt(*memory_, slot_count);
   for (const Slot& slot : slots_) {
     if (!slot.state.is_vacant()) rebuilt.add(slot.key, slot.key.hash(), slot.state);
@@ -67,23 +67,23 @@ void KeyMap::Part::rebuild(size_t slot_count) {
   *this = std::move(rebuilt);
 }
 
-KeyMap::KeyMap(MemoryPool& memory) : memory_(memory) {
+UniqueKeyMap::UniqueKeyMap(MemoryPool& memory) : memory_(memory) {
   parts_.emplace_back(memory, min_key_slots);
 }
 
-KeyState KeyMap::find(const StringRef& key) const {
+UniqueKeyState UniqueKeyMap::find(const StringRef& key) const {
   const uint64_t hash = key.hash();
   const Part& part = parts_[key_part_of(hash, parts_.size())];
   return part.slots()[part.slot_for(key, hash)].state;
 }
 
-void KeyMap::prefetch(const StringRef& key) const {
+void UniqueKeyMap::prefetch(const StringRef& key) const {
   const uint64_t hash = key.hash();
   const Part& part = parts_[key_part_of(hash, parts_.size())];
   __builtin_prefetch(&part.slots()[part.home_of(hash)]);
 }
 
-void KeyMap::set(const StringRef& key, KeyState state) {
+void UniqueKeyMap::set(const StringRef& key, UniqueKeyState state) {
   const uint64_t hash = key.hash();
   Part& part = parts_[key_part_of(hash, parts_.size())];
   const size_t slot = part.slot_for(key, hash);
@@ -93,7 +93,7 @@ void KeyMap::set(const StringRef& key, KeyState state) {
   parts_[key_part_of(hash, parts_.size())].add(key, hash, state);
 }
 
-void KeyMap::split() {
+void UniqueKeyMap::split() {
   constexpr size_t count = size_t{1} << key_part_bits;
   std::vector<Part> parts;
   parts.reserve(count);

@@ -10,7 +10,7 @@ namespace asofdb {
 
 // A transaction that adds, moves or removes a key owns it until it ends or undoes that. It takes a
 // new number as owner after each savepoint, so that others can wait for just that part of it.
-struct KeyState {
+struct UniqueKeyState {
   // The row that has the key, as its owner sees it; `no_row_id` if none has.
   RowId row = no_row_id;
   uint64_t owner = 0;
@@ -20,19 +20,19 @@ struct KeyState {
 
 // The states of a unique index's keys. A large map is split into parts that grow one at a time,
 // since other writers and a cancel wait while one grows. Not thread-safe.
-class KeyMap {
+class UniqueKeyMap {
  public:
-  explicit KeyMap(MemoryPool& memory);
+  explicit UniqueKeyMap(MemoryPool& memory);
 
-  KeyState find(const StringRef& key) const;
+  UniqueKeyState find(const StringRef& key) const;
   void prefetch(const StringRef& key) const;
   // Changes nothing if it fails, which it cannot if the key is there already.
-  void set(const StringRef& key, KeyState state);
+  void set(const StringRef& key, UniqueKeyState state);
 
  private:
   struct Slot {
     StringRef key;
-    KeyState state;
+    UniqueKeyState state;
   };
 
   // A hash table with linear probing.
@@ -46,8 +46,8 @@ class KeyMap {
     // The key's slot, or the vacant one where it would go.
     size_t slot_for(const StringRef& key, uint64_t hash) const;
 
-    void add(const StringRef& key, uint64_t hash, KeyState state);
-    void change(size_t slot, KeyState state);
+    void add(const StringRef& key, uint64_t hash, UniqueKeyState state);
+    void change(size_t slot, UniqueKeyState state);
 
    private:
     void erase(size_t slot);

@@ -11,7 +11,8 @@ namespace {
 
 constexpr uint32_t key_prefetch_distance = 8;
 
-void prefetch_ahead(const KeyMap& index, const EncodedKeys& keys, uint32_t row, uint32_t count) {
+void prefetch_ahead(const UniqueKeyMap& index, const EncodedUniqueKeys& keys, uint32_t row,
+                    uint32_t count) {
   if (row + key_prefetch_distance < count) index.prefetch(keys.key(row + key_prefetch_distance));
 }
 
@@ -68,8 +69,8 @@ Task<void> UniqueKeys::attach(Index& index) {
 
 Task<void> UniqueKeys::build(Index& index) {
   Store& store = transaction_->shared.store;
-  KeyJournal& journal = transaction_->key_journal;
-  index.keys = std::make_shared<KeyMap>(store.memory());
+  UniqueKeyJournal& journal = transaction_->key_journal;
+  index.keys = std::make_shared<UniqueKeyMap>(store.memory());
   const auto rows = transaction_->latest_rows(table_->storage_id);
   for (const auto& segment : rows->segments) {
     if (wait_.cancellation) wait_.cancellation->check();
@@ -78,7 +79,7 @@ Task<void> UniqueKeys::build(Index& index) {
     for (const size_t column : index.columns) {
       values.push_back((co_await segment->load(column))->gather(live));
     }
-    const EncodedKeys keys(values, definition(index).nulls_are_distinct);
+    const EncodedUniqueKeys keys(values, definition(index).nulls_are_distinct);
     const Vector ids = segment->row_ids(live);
     const bool is_uncommitted = ids.at<RowId>(0) >= first_uncommitted_row_id;
     const uint32_t number = is_uncommitted ? journal.enroll(shared_, index.keys) : 0;
@@ -97,8 +98,9 @@ Task<void> UniqueKeys::build(Index& index) {
   }
 }
 
-std::vector<EncodedKeys> UniqueKeys::encode(const Batch& rows, bool has_only_key_columns) const {
-  std::vector<EncodedKeys> encoded;
+std::vector<EncodedUniqueKeys> UniqueKeys::encode(const Batch& rows,
+                                                  bool has_only_key_columns) const {
+  std::vector<EncodedUniqueKeys> encoded;
   auto next = rows.columns.begin();
   for (const Index& index : indexes_) {
     const std::vector<Vector> values = has_only_key_columns
@@ -131,7 +133,7 @@ Task<void> UniqueKeys::apply(Change& change) {
   change.holders.assign(change.row_count, no_row_id);
   uint32_t row = 0;
   while (const auto owner = apply_from(change, row)) {
-    co_await transaction_->acquire(key_owner_lock_key(*owner), LockMode::Reference, wait_);
+    co_await transaction_->acquire(key_owner_lock_tag(*owner), LockMode::Reference, wait_);
   }
 }
 
@@ -145,13 +147,13 @@ std::optional<uint64_t> UniqueKeys::apply_from(Change& change, uint32_t& row) {
 }
 
 std::optional<uint64_t> UniqueKeys::other_owner(const Change& change, uint32_t row) const {
-  for (const std::vector<EncodedKeys>* side : {&change.old_keys, &change.new_keys}) {
+  for (const std::vector<EncodedUniqueKeys>* side : {&change.old_keys, &change.new_keys}) {
     for (size_t i = 0; i < side->size(); ++i) {
-      const EncodedKeys& keys = (*side)[i];
+      const EncodedUniqueKeys& keys = (*side)[i];
       prefetch_ahead(*indexes_[i].keys, keys, row, change.row_count);
       if (!keys.has_key(row)) continue;
       const uint64_t owner = indexes_[i].keys->find(keys.key(row)).owner;
-      if (owner != 0 && !transaction_->holds(key_owner_lock_key(owner), LockMode::Exclusive)) {
+      if (owner != 0 && !transaction_->holds(key_owner_lock_tag(owner), LockMode::Exclusive)) {
         return owner;
       }
     }
@@ -160,7 +162,7 @@ std::optional<uint64_t> UniqueKeys::other_owner(const Change& change, uint32_t r
 }
 
 void UniqueKeys::apply_row(Change& change, uint32_t row) {
-  KeyJournal& journal = transaction_->key_journal;
+  UniqueKeyJournal& journal = transaction_->key_journal;
   for (size_t i = 0; i < change.old_keys.size(); ++i) {
     if (!change.old_keys[i].has_key(row)) continue;
     const StringRef& key = change.old_keys[i].key(row);
@@ -177,7 +179,7 @@ void UniqueKeys::apply_row(Change& change, uint32_t row) {
     if (!change.new_keys[i].has_key(row)) continue;
     const Index& index = indexes_[i];
     const StringRef& key = change.new_keys[i].key(row);
-    const KeyState before = index.keys->find(key);
+    const UniqueKeyState before = index.keys->find(key);
     if (before.row != no_row_id) {
       const std::vector<Vector> values = pick_columns(*change.new_rows, index.columns);
       throw SqlError(SqlState::UniqueViolation,

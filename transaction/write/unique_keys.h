@@ -35,15 +35,15 @@ class UniqueKeys {
   struct Index {
     uint32_t position;
     std::vector<size_t> columns;
-    std::shared_ptr<KeyMap> keys;
+    std::shared_ptr<UniqueKeyMap> keys;
     uint32_t journal_number = 0;
   };
   // The keys that a batch of rows gives up and takes, for each index.
   struct Change {
     uint32_t row_count = 0;
     const Batch* new_rows = nullptr;
-    std::vector<EncodedKeys> old_keys;
-    std::vector<EncodedKeys> new_keys;
+    std::vector<EncodedUniqueKeys> old_keys;
+    std::vector<EncodedUniqueKeys> new_keys;
     std::span<const uint32_t> arbiters;
     RowId next_id = 0;
     std::vector<RowId> holders;
@@ -57,7 +57,7 @@ class UniqueKeys {
   }
   Task<void> attach(Index& index);
   Task<void> build(Index& index);
-  std::vector<EncodedKeys> encode(const Batch& rows, bool has_only_key_columns) const;
+  std::vector<EncodedUniqueKeys> encode(const Batch& rows, bool has_only_key_columns) const;
   Task<void> apply(Change& change);
   // Returns the owner to wait for, if it had to stop at `row`.
   std::optional<uint64_t> apply_from(Change& change, uint32_t& row);
@@ -72,7 +72,7 @@ class UniqueKeys {
   const Settings* settings_;
   LockWait wait_;
   bool shows_keys_ = false;
-  std::shared_ptr<TableKeys> shared_;
+  std::shared_ptr<UniqueIndexes> shared_;
   std::vector<Index> indexes_;
   std::vector<size_t> key_columns_;
 };

@@ -70,7 +70,7 @@ class AggregateRun {
   Task<Stream> run(const OpenContext& context) {
     std::vector<SetAggregation> sets;
     for (const auto& set : sets_) {
-      std::vector<KeyedColumn> keys;
+      std::vector<ComparedColumn> keys;
       for (const uint32_t key : set) keys.push_back(keys_[key]);
       sets.emplace_back(keys, calls_, columns_.types(), work_);
     }
@@ -138,7 +138,7 @@ class AggregateRun {
   const OperatorContext work_;
   InputColumns columns_;
   std::vector<std::vector<uint32_t>> sets_;
-  std::vector<KeyedColumn> keys_;
+  std::vector<ComparedColumn> keys_;
   std::vector<PlacedCall> calls_;
   ColumnList output_;
 };

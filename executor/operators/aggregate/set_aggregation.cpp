@@ -54,7 +54,7 @@ class GroupingSink final : public Sink {
 
 GroupFeed::Call feed_call(uint32_t index, const PlacedCall& call) {
   GroupFeed::Call fed{index, {}, call.filter};
-  for (const KeyedColumn& arg : call.args) fed.args.push_back(arg.value);
+  for (const ComparedColumn& arg : call.args) fed.args.push_back(arg.value);
   return fed;
 }
 
@@ -86,10 +86,11 @@ Task<BatchList> drain_into_groups(Stream stream, AddWriters add_writers, bool ke
   co_return sink.take_rows();
 }
 
-SetAggregation::SetAggregation(const std::vector<KeyedColumn>& keys, std::vector<PlacedCall> calls,
-                               const std::vector<Type>& input_types, OperatorContext context)
+SetAggregation::SetAggregation(const std::vector<ComparedColumn>& keys,
+                               std::vector<PlacedCall> calls, const std::vector<Type>& input_types,
+                               OperatorContext context)
     : context_(context), calls_(std::move(calls)), feed_{input_types} {
-  for (const KeyedColumn& key : keys) {
+  for (const ComparedColumn& key : keys) {
     const bool is_carried = key.value != key.comparable;
     key_positions_.push_back(is_carried ? keys.size() + feed_.carried.size() : feed_.keys.size());
     feed_.keys.push_back(key.comparable);
@@ -126,7 +127,7 @@ void SetAggregation::add_distinct_call(uint32_t index) {
   GroupFeed feed = feed_;
   feed.filter = call.filter;
   std::vector<SortBy> order = call.order;
-  for (const KeyedColumn& arg : call.args) {
+  for (const ComparedColumn& arg : call.args) {
     order.push_back({arg.comparable});
     if (arg.value != arg.comparable) add_position(feed.carried, arg.value);
   }

@@ -10,16 +10,16 @@
 namespace asofdb {
 
 // A column as it is, and as it is compared. For most types the two are one.
-struct KeyedColumn {
+struct ComparedColumn {
   uint32_t value;
   uint32_t comparable;
-  friend bool operator==(KeyedColumn, KeyedColumn) = default;
+  friend bool operator==(ComparedColumn, ComparedColumn) = default;
 };
 
 // An AggregateCall, in positions of the input.
 struct PlacedCall {
   AggregateFunctionPtr function;
-  std::vector<KeyedColumn> args;  // comparable only for DISTINCT
+  std::vector<ComparedColumn> args;  // comparable only for DISTINCT
   bool distinct = false;
   std::optional<uint32_t> filter;
   std::vector<SortBy> order;
@@ -31,7 +31,7 @@ struct PlacedCall {
 // DISTINCT ones are fed afterwards from groupings of their own, and ordered ones from sorted rows.
 class SetAggregation {
  public:
-  SetAggregation(const std::vector<KeyedColumn>& keys, std::vector<PlacedCall> calls,
+  SetAggregation(const std::vector<ComparedColumn>& keys, std::vector<PlacedCall> calls,
                  const std::vector<Type>& input_types, OperatorContext context);
 
   // Thread-safe. Each batch of the input goes to all the writers of one worker.

@@ -28,8 +28,9 @@ class AsofSource final : public Source {
   AsofSource(std::unique_ptr<SlicedJoin> join, bool keeps_time_order)
       : slices_(slices_for(*join)),
         join_(std::move(join)),
-        // A look against the travel needs no first pass, so travel backwards if the order is free.
-        travel_(keeps_time_order || join_->looks_back() ? Travel::WithTime : Travel::AgainstTime) {}
+        // A forward search needs no first pass if the latest slice goes first.
+        slice_order_(keeps_time_order || join_->searches_backward() ? SliceOrder::Ascending
+                                                                    : SliceOrder::Descending) {}
 
   // A worker takes the memory for a whole slice in one step, so the query queues beforehand.
   Task<void> prepare() override {
@@ -42,7 +43,7 @@ class AsofSource final : public Source {
     if (query.needs_admission(held_slices * rows_per_slice(join_->context) * bytes_per_row)) {
       co_await query.admission();
     }
-    co_await join_->divide(slices_, travel_);
+    co_await join_->divide(slices_, slice_order_);
   }
   size_t max_workers() const override { return slices_.count(); }
   std::unique_ptr<SourceReader> open() override { return std::make_unique<Reader>(*this); }
@@ -69,7 +70,7 @@ class AsofSource final : public Source {
 
   TimeSlices slices_;
   std::unique_ptr<SlicedJoin> join_;
-  Travel travel_;
+  SliceOrder slice_order_;
   std::atomic<size_t> next_turn_ = 0;
 };
 

@@ -21,7 +21,7 @@ void Carry::replace(std::span<const KeyId> keys, const Batch& payload, Rows rows
   for_each_index(keys, [has_key = has_key_.data()](size_t, KeyId key) { bits::set(has_key, key); });
 }
 
-void Carry::foresee(size_t turn, std::span<const KeyId> keys, const Batch& payload, Rows rows) {
+void Carry::offer(size_t turn, std::span<const KeyId> keys, const Batch& payload, Rows rows) {
   if (keys.empty()) return;
   const std::lock_guard lock(foresight_mutex_);
   if (key_of_entry_.size() + keys.size() >= null_row) {

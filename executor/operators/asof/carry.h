@@ -8,22 +8,23 @@
 
 namespace asofdb {
 
-// For one direction of looking: the closest right row of each key outside the current slice.
-// Slices take turns with it, in the order of travel.
+// For one search: the closest right row of each key outside the current slice. Slices take turns
+// with it, in the order in which they are joined.
 //
-// Looking where the travel has been, each slice leaves its rows here for the next ones, and memory
-// follows the number of keys. Looking where it has yet to go, the rows come from a first pass over
-// the right side, which keeps one for each key of each slice.
+// When slices are joined in time order and the search is backward, a match outside the slice lies
+// in one that came earlier, so each slice leaves its rows here for the next, and memory follows
+// the number of keys. The same holds with both reversed. Otherwise the match lies in a slice that
+// is still to come, so a first pass over the right side keeps one row for each key of each slice.
 class Carry {
  public:
   Carry(std::span<const Type> types, MemoryPool& memory);
 
-  // Looking behind: row rows[i] of `payload` is now the closest for keys[i].
+  // With no first pass: row rows[i] of `payload` is now the closest for keys[i].
   void replace(std::span<const KeyId> keys, const Batch& payload, Rows rows, KeyId key_count);
 
-  // Looking ahead. `foresee` is thread-safe, and takes what each slice offers to those before it,
-  // by its turn in the travel. Then come `link`, and `pass` for each turn in order.
-  void foresee(size_t turn, std::span<const KeyId> keys, const Batch& payload, Rows rows);
+  // With a first pass. `offer` is thread-safe, and takes what the slice of each turn offers to
+  // those before it. Then come `link`, and `pass` for each turn in order.
+  void offer(size_t turn, std::span<const KeyId> keys, const Batch& payload, Rows rows);
   void link(KeyId key_count);
   void pass(size_t turn);
 

@@ -5,7 +5,7 @@
 namespace asofdb {
 namespace {
 
-std::vector<Look> looks_of(const AsofJoin& node) {
+std::vector<Search> searches_of(const AsofJoin& node) {
   if (node.direction == AsofDirection::Nearest) return {{false, false}, {true, false}};
   return {{node.direction == AsofDirection::Forward, node.is_strict}};
 }
@@ -32,7 +32,7 @@ void add_time_tests(const AsofJoin& node, const FunctionContext& context, JoinSh
 }  // namespace
 
 JoinShape::JoinShape(const AsofJoin& node, const ColumnSet& needed, const QueryContext& query)
-    : looks(looks_of(node)),
+    : searches(searches_of(node)),
       keeps_unmatched(node.keeps_unmatched),
       left{true, node.left_time},
       right{false, node.right_time} {

@@ -8,8 +8,8 @@
 
 namespace asofdb {
 
-// One direction in which a left row looks for its match.
-struct Look {
+// One direction in which a left row's match is sought.
+struct Search {
   bool is_forward = false;
   bool is_strict = false;
 };
@@ -26,7 +26,7 @@ struct JoinShape {
   // If so, the times come last in each payload, and are not yielded.
   bool tests_times() const { return later_is_closer || within_tolerance; }
 
-  std::vector<Look> looks;  // two for nearest, the backward one first
+  std::vector<Search> searches;  // two for nearest, the backward one first
   bool keeps_unmatched;
   ExprPtr later_is_closer;
   ExprPtr within_tolerance;

@@ -63,9 +63,9 @@ JoinedSide::JoinedSide(std::unique_ptr<SlicedJoin> inner, const InputChain& inpu
       join_(join),
       stats_above_(input.stats_above_base(join.query)) {}
 
-Task<void> JoinedSide::divide(const TimeSlices& slices, Travel travel) {
+Task<void> JoinedSide::divide(const TimeSlices& slices, SliceOrder slice_order) {
   slices_ = &slices;
-  return inner_->divide(slices, travel);
+  return inner_->divide(slices, slice_order);
 }
 
 std::unique_ptr<SideReader> JoinedSide::open() {

@@ -20,8 +20,8 @@ class JoinedSide final : public Side {
   }
   OrdinalRange time_range() const override { return inner_->left->time_range(); }
   bool needs_sort() const override { return inner_->left->needs_sort(); }
-  bool looks_back() const override { return inner_->looks_back(); }
-  Task<void> divide(const TimeSlices& slices, Travel travel) override;
+  bool searches_backward() const override { return inner_->searches_backward(); }
+  Task<void> divide(const TimeSlices& slices, SliceOrder slice_order) override;
   std::unique_ptr<SideReader> open() override;
 
  private:

@@ -20,7 +20,7 @@ Task<void> KeyHistory::build(GatheredRows& rows, const JoinShape& shape) {
                    "ASOF join with a condition on both sides has more than 2^32 right rows");
   }
   co_await group_by_key(rows, shape.right.payload_types());
-  if (shape.looks.back().is_forward) forward_rows_.resize(rows_.size());
+  if (shape.searches.back().is_forward) forward_rows_.resize(rows_.size());
   const size_t key_count = key_starts_.size() - 1;
   co_await join_.for_ranges(key_count, divide_up(key_count, 1024),
                             [&](size_t begin, size_t end) { sort_keys(begin, end); });
@@ -82,16 +82,17 @@ void KeyHistory::sort_keys(size_t begin, size_t end) {
   }
 }
 
-KeyHistory::Candidates KeyHistory::candidates(KeyId key, Ordinal time, Look look,
+KeyHistory::Candidates KeyHistory::candidates(KeyId key, Ordinal time, Search search,
                                               std::optional<Int128> reach) const {
   const Ordinal* first = times_.data() + key_starts_[key];
   const Ordinal* last = times_.data() + key_starts_[key + 1];
-  const Ordinal* closest = look.is_forward == look.is_strict ? std::upper_bound(first, last, time)
-                                                             : std::lower_bound(first, last, time);
-  if (reach && look.is_forward) last = std::upper_bound(closest, last, time + *reach);
-  if (reach && !look.is_forward) first = std::lower_bound(first, closest, time - *reach);
+  const Ordinal* closest = search.is_forward == search.is_strict
+                               ? std::upper_bound(first, last, time)
+                               : std::lower_bound(first, last, time);
+  if (reach && search.is_forward) last = std::upper_bound(closest, last, time + *reach);
+  if (reach && !search.is_forward) first = std::lower_bound(first, closest, time - *reach);
   return {static_cast<uint32_t>(closest - times_.data()),
-          static_cast<uint32_t>(look.is_forward ? last - closest : closest - first)};
+          static_cast<uint32_t>(search.is_forward ? last - closest : closest - first)};
 }
 
 }  // namespace asofdb

@@ -20,11 +20,11 @@ class KeyHistory {
   Task<void> build(GatheredRows& rows, const JoinShape& shape);
 
   const Batch& payload() const { return payload_; }
-  Candidates candidates(KeyId key, Ordinal time, Look look, std::optional<Int128> reach) const;
+  Candidates candidates(KeyId key, Ordinal time, Search search, std::optional<Int128> reach) const;
   // Removes the closest candidate, and returns it as a row of the payload.
-  uint32_t take(Candidates& candidates, Look look) const {
+  uint32_t take(Candidates& candidates, Search search) const {
     --candidates.count;
-    return look.is_forward ? forward_rows_[candidates.next++] : rows_[--candidates.next];
+    return search.is_forward ? forward_rows_[candidates.next++] : rows_[--candidates.next];
   }
 
  private:

@@ -48,7 +48,7 @@ bool KeyRuns::find(const SliceRows& right, KeyId key_count) {
   return true;
 }
 
-void KeyRuns::match(const SliceRows& left, const SliceRows& right, Look look,
+void KeyRuns::match(const SliceRows& left, const SliceRows& right, Search search,
                     PodArray<uint32_t>& matches, PodArray<KeyId>& outer_keys,
                     PodArray<uint32_t>& outer_rows) const {
   const Ordinal* times = right.times.data();
@@ -59,21 +59,21 @@ void KeyRuns::match(const SliceRows& left, const SliceRows& right, Look look,
       const Run run = runs_[keys[row]];
       const bool goes_on = row > 0 && keys[row - 1] == keys[row] && probes[row - 1] <= probes[row];
       next = first_not_preceding(times, goes_on ? next : run.begin, run.end, probes[row], precedes);
-      if (look.is_forward) {
+      if (search.is_forward) {
         matches[row] = next == run.end ? null_row : last_tie(times, next, run.end);
       } else {
         matches[row] = next == run.begin ? null_row : next - 1;
       }
     }
   };
-  look.is_forward == look.is_strict ? match_rows(std::less_equal()) : match_rows(std::less());
+  search.is_forward == search.is_strict ? match_rows(std::less_equal()) : match_rows(std::less());
 
   outer_keys.clear();
   outer_keys.append(keys_);
   outer_rows.clear();
   for (const KeyId key : keys_) {
     const Run run = runs_[key];
-    outer_rows.push_back(look.is_forward ? last_tie(times, run.begin, run.end) : run.end - 1);
+    outer_rows.push_back(search.is_forward ? last_tie(times, run.begin, run.end) : run.end - 1);
   }
 }
 

@@ -14,8 +14,9 @@ class KeyRuns {
   // `key_count`.
   bool find(const SliceRows& right, KeyId key_count);
   // As Sweep::run, for the rows last given to `find`. Rows are numbered in input order.
-  void match(const SliceRows& left, const SliceRows& right, Look look, PodArray<uint32_t>& matches,
-             PodArray<KeyId>& outer_keys, PodArray<uint32_t>& outer_rows) const;
+  void match(const SliceRows& left, const SliceRows& right, Search search,
+             PodArray<uint32_t>& matches, PodArray<KeyId>& outer_keys,
+             PodArray<uint32_t>& outer_rows) const;
 
  private:
   struct Run {

@@ -66,7 +66,7 @@ PartitionedSide::PartitionedSide(const SideColumns& columns, const JoinContext& 
   types_.insert(types_.begin(), {TypeId::Int8, TypeId::Int4});
 }
 
-Task<void> PartitionedSide::divide(const TimeSlices& slices, Travel) {
+Task<void> PartitionedSide::divide(const TimeSlices& slices, SliceOrder) {
   plan_runs(slices.count());
   co_await join_.run_workers(runs_.size(), [&] { return partition_runs(slices); });
 }

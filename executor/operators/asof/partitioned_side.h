@@ -15,7 +15,7 @@ class PartitionedSide : public Side {
  public:
   PartitionedSide(const SideColumns& columns, const JoinContext& join);
 
-  Task<void> divide(const TimeSlices& slices, Travel travel) final;
+  Task<void> divide(const TimeSlices& slices, SliceOrder slice_order) final;
   std::unique_ptr<SideReader> open() final;
 
  protected:

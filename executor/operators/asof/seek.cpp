@@ -13,17 +13,17 @@ struct Probe {
   KeyId key;
 };
 
-// Walks a sorted table away from the probes' times, in the direction of the look. A probe waits
+// Walks a sorted table away from the probes' times, in the direction of the search. A probe waits
 // from the moment that the walk passes its time until its key is met. While none waits, the walk
 // jumps to the next probe, so no row is read twice and most are not read at all.
 class Seeker {
  public:
   // `probes` ascend in time.
-  Seeker(std::span<const Probe> probes, Look look, std::optional<Int128> reach, TableSide& table,
-         const JoinContext& join, GatheredRows& candidates)
+  Seeker(std::span<const Probe> probes, Search search, std::optional<Int128> reach,
+         TableSide& table, const JoinContext& join, GatheredRows& candidates)
       : found(candidates),
         probes_(probes),
-        look_(look),
+        search_(search),
         reach_(reach),
         table_(table),
         join_(join),
@@ -31,8 +31,8 @@ class Seeker {
         rows_(join.memory()),
         keys_(&join.memory()) {
     keys_.resize(join.keys.size(), KeyState{});
-    segment_ = look.is_forward ? 0 : table.segments().size() - 1;
-    row_ = look.is_forward ? 0 : segment_rows();
+    segment_ = search.is_forward ? 0 : table.segments().size() - 1;
+    row_ = search.is_forward ? 0 : segment_rows();
   }
 
   Task<void> run() {
@@ -66,18 +66,18 @@ class Seeker {
   uint32_t segment_rows() const { return table_.segments()[segment_].segment->row_count(); }
 
   const Probe& probe_in_turn(size_t turn) const {
-    return probes_[look_.is_forward ? turn : probes_.size() - 1 - turn];
+    return probes_[search_.is_forward ? turn : probes_.size() - 1 - turn];
   }
   const Probe& next_probe() const { return probe_in_turn(started_); }
 
   // Whether a right row at `time` lies where the probe looks.
   bool can_match(const Probe& probe, Ordinal time) const {
-    return time == probe.time ? !look_.is_strict : (time > probe.time) == look_.is_forward;
+    return time == probe.time ? !search_.is_strict : (time > probe.time) == search_.is_forward;
   }
 
   // Moves to the closest row that a probe at `time` could match, unless the walk is past it.
   Task<bool> jump_to(Ordinal time) {
-    const bool or_equal = look_.is_forward == look_.is_strict;
+    const bool or_equal = search_.is_forward == search_.is_strict;
     const auto& segments = table_.segments();
     const auto after =
         std::partition_point(segments.begin(), segments.end() - 1, [&](const auto& timed) {
@@ -86,25 +86,25 @@ class Seeker {
     const size_t segment = after - segments.begin();
     const std::pair target(segment, co_await reader_.count_before(segment, time, or_equal));
     const std::pair current(segment_, row_);
-    if (look_.is_forward ? target <= current : target >= current) co_return false;
+    if (search_.is_forward ? target <= current : target >= current) co_return false;
     std::tie(segment_, row_) = target;
     co_return true;
   }
 
   // False at the end of the table.
   bool enter_unread_segment() {
-    if (row_ != (look_.is_forward ? segment_rows() : 0)) return true;
-    if (segment_ == (look_.is_forward ? table_.segments().size() - 1 : 0)) return false;
-    segment_ += look_.is_forward ? 1 : -1;
-    row_ = look_.is_forward ? 0 : segment_rows();
+    if (row_ != (search_.is_forward ? segment_rows() : 0)) return true;
+    if (segment_ == (search_.is_forward ? table_.segments().size() - 1 : 0)) return false;
+    segment_ += search_.is_forward ? 1 : -1;
+    row_ = search_.is_forward ? 0 : segment_rows();
     return true;
   }
 
   Task<void> read_step(uint32_t step) {
-    const uint32_t begin = look_.is_forward ? row_ : row_ - std::min(row_, step);
-    const uint32_t end = look_.is_forward ? std::min(segment_rows(), row_ + step) : row_;
-    row_ = look_.is_forward ? end : begin;
-    const uint32_t far_row = look_.is_forward ? end - 1 : begin;
+    const uint32_t begin = search_.is_forward ? row_ : row_ - std::min(row_, step);
+    const uint32_t end = search_.is_forward ? std::min(segment_rows(), row_ + step) : row_;
+    row_ = search_.is_forward ? end : begin;
+    const uint32_t far_row = search_.is_forward ? end - 1 : begin;
     Ordinal far_time = 0;
     co_await reader_.read_times(segment_, {&far_row, 1}, &far_time);
     const std::vector<ScanFilters::Stored> key_test = test_for_wanted_keys(far_time);
@@ -113,7 +113,7 @@ class Seeker {
     keep(find_hits());
     start_probes(far_time);
     // Looking forward, the last of equal times wins, so a hit is not final until the time moves on.
-    is_within_tie_ = look_.is_forward && last_hit_time_ == far_time;
+    is_within_tie_ = search_.is_forward && last_hit_time_ == far_time;
     std::erase_if(wanted_, [&](KeyId key) {
       KeyState& state = keys_[key];
       state.is_listed = state.is_waiting || (is_within_tie_ && state.found_time == far_time);
@@ -151,17 +151,17 @@ class Seeker {
   std::vector<uint32_t> find_hits() {
     std::vector<uint32_t> hits;
     for (uint32_t i = 0; i < rows_.size(); ++i) {
-      const uint32_t row = look_.is_forward ? i : rows_.size() - 1 - i;
+      const uint32_t row = search_.is_forward ? i : rows_.size() - 1 - i;
       const Ordinal time = rows_.times[row];
       start_probes(time);
       KeyState& state = keys_[key_of(row)];
-      const bool is_tie = look_.is_forward && state.is_listed && state.found_time == time;
+      const bool is_tie = search_.is_forward && state.is_listed && state.found_time == time;
       if (!state.is_waiting && !is_tie) continue;
       waiting_count_ -= std::exchange(state.is_waiting, false) ? 1 : 0;
       last_hit_time_ = state.found_time = time;
       hits.push_back(row);
     }
-    if (!look_.is_forward) std::reverse(hits.begin(), hits.end());
+    if (!search_.is_forward) std::reverse(hits.begin(), hits.end());
     return hits;
   }
 
@@ -191,13 +191,13 @@ class Seeker {
   void give_up_beyond_reach(Ordinal time) {
     if (!reach_ || waiting_count_ == 0) return;
     const Int128 distance = Int128{time} - probe_in_turn(started_ - 1).time;
-    if ((look_.is_forward ? distance : -distance) <= *reach_) return;
+    if ((search_.is_forward ? distance : -distance) <= *reach_) return;
     for (const KeyId key : wanted_) keys_[key].is_waiting = false;
     waiting_count_ = 0;
   }
 
   std::span<const Probe> probes_;
-  Look look_;
+  Search search_;
   std::optional<Int128> reach_;
   TableSide& table_;
   JoinContext join_;
@@ -245,11 +245,11 @@ Task<void> seek_candidates(GatheredRows& left, TableSide& right, const JoinShape
   std::list<Seeker> seekers;
   std::vector<Task<void>> tasks;
   std::vector<GatheredRows::Part*> parts;
-  for (const Look look : shape.looks) {
+  for (const Search search : shape.searches) {
     for (size_t group = 0; group < groups; ++group) {
       const std::span<const Probe> share(probes.begin() + probes.size() * group / groups,
                                          probes.begin() + probes.size() * (group + 1) / groups);
-      Seeker& seeker = seekers.emplace_back(share, look, shape.reach, right, join, candidates);
+      Seeker& seeker = seekers.emplace_back(share, search, shape.reach, right, join, candidates);
       tasks.push_back(seeker.run());
       parts.push_back(&seeker.found);
     }

@@ -82,7 +82,7 @@ class SideReader {
 };
 
 // The order in which workers claim slices.
-enum class Travel : uint8_t { WithTime, AgainstTime };
+enum class SliceOrder : uint8_t { Ascending, Descending };
 
 // An input of an ASOF join that can be read a slice of time at a time.
 class Side {
@@ -94,11 +94,11 @@ class Side {
   virtual OrdinalRange time_range() const = 0;
   // Whether slices have to be sorted.
   virtual bool needs_sort() const = 0;
-  // Whether it is an ASOF join that would rather travel with time.
-  virtual bool looks_back() const { return false; }
+  // Whether it is an ASOF join that is better joined in time order.
+  virtual bool searches_backward() const { return false; }
 
   // Runs once, before `open`. The slices outlive the side.
-  virtual Task<void> divide(const TimeSlices& slices, Travel travel) = 0;
+  virtual Task<void> divide(const TimeSlices& slices, SliceOrder slice_order) = 0;
   // Thread-safe.
   virtual std::unique_ptr<SideReader> open() = 0;
 };

@@ -16,12 +16,12 @@ void spin_for_turn(const SlicedJoin& join, size_t turn) {
   }
 }
 
-Task<void> foresee_slices(SlicedJoin& join, size_t look, std::atomic<size_t>& next_slice) {
+Task<void> run_first_pass(SlicedJoin& join, size_t search, std::atomic<size_t>& next_slice) {
   SliceJoiner joiner(join);
   Scheduler& scheduler = join.context.query.scheduler;
   for (size_t slice = next_slice++; slice < join.slice_count; slice = next_slice++) {
     join.context.query.cancellation.check();
-    co_await joiner.foresee(slice, look);
+    co_await joiner.offer_to_carry(slice, search);
     co_await YieldPoint{scheduler};
   }
 }
@@ -40,22 +40,22 @@ void SlicedJoin::add_samples(std::vector<TimeSample>& samples) const {
   right->add_samples(samples);
 }
 
-bool SlicedJoin::looks_back() const {
-  return !shape.looks[0].is_forward || left->looks_back();
+bool SlicedJoin::searches_backward() const {
+  return !shape.searches[0].is_forward || left->searches_backward();
 }
 
-Task<void> SlicedJoin::divide(const TimeSlices& slices, Travel direction) {
+Task<void> SlicedJoin::divide(const TimeSlices& slices, SliceOrder order) {
   slice_count = slices.count();
-  travel = direction;
-  co_await left->divide(slices, travel);
-  co_await right->divide(slices, travel);
-  for (size_t look = 0; look < shape.looks.size(); ++look) {
+  slice_order = order;
+  co_await left->divide(slices, slice_order);
+  co_await right->divide(slices, slice_order);
+  for (size_t search = 0; search < shape.searches.size(); ++search) {
     carries.push_back(std::make_unique<Carry>(shape.right.payload_types(), context.memory()));
-    if (!looks_ahead(shape.looks[look]) || slice_count == 1) continue;
+    if (!needs_first_pass(shape.searches[search]) || slice_count == 1) continue;
     std::atomic<size_t> next_slice = 0;
     co_await context.run_workers(slice_count,
-                                 [&] { return foresee_slices(*this, look, next_slice); });
-    carries[look]->link(keys.size());
+                                 [&] { return run_first_pass(*this, search, next_slice); });
+    carries[search]->link(keys.size());
   }
 }
 
@@ -79,7 +79,7 @@ SliceJoiner::SliceJoiner(SlicedJoin& join)
       scratch_(&join.context.memory()),
       payload_builder_(join.shape.right.payload_types(), join.context),
       chooser_(join.shape, join.context.query.functions) {
-  for (size_t i = 0; i < join.shape.looks.size(); ++i)
+  for (size_t i = 0; i < join.shape.searches.size(); ++i)
     candidates_.emplace_back(join.context.memory());
 }
 
@@ -94,12 +94,12 @@ Task<void> SliceJoiner::start(size_t slice) {
   cancellation.check();
   order_rows();
   const size_t turn = join_.slice_of_turn(slice);
-  for (size_t look = 0; look < join_.shape.looks.size(); ++look) {
+  for (size_t search = 0; search < join_.shape.searches.size(); ++search) {
     cancellation.check();
-    sweep(look);
-    if (join_.looks_ahead(join_.shape.looks[look]) || turn + 1 == join_.slice_count) {
-      candidates_[look].outer_keys.clear();
-      candidates_[look].outer_rows.clear();
+    sweep(search);
+    if (join_.needs_first_pass(join_.shape.searches[search]) || turn + 1 == join_.slice_count) {
+      candidates_[search].outer_keys.clear();
+      candidates_[search].outer_rows.clear();
     }
   }
   decode_payload();
@@ -111,14 +111,14 @@ Task<void> SliceJoiner::start(size_t slice) {
   join_.turn_changed.notify_all();
 }
 
-Task<void> SliceJoiner::foresee(size_t slice, size_t look) {
+Task<void> SliceJoiner::offer_to_carry(size_t slice, size_t search) {
   co_await right_reader_->read(slice, right_);
   order_rows();
-  sweep(look);
-  Candidates& found = candidates_[look];
+  sweep(search);
+  Candidates& found = candidates_[search];
   const std::span<uint32_t> references[] = {found.outer_rows};
   payload_builder_.decode(*right_reader_, right_, references, 0);
-  join_.carries[look]->foresee(join_.slice_of_turn(slice), found.outer_keys,
+  join_.carries[search]->offer(join_.slice_of_turn(slice), found.outer_keys,
                                payload_builder_.finish(), found.outer_rows);
 }
 
@@ -130,14 +130,14 @@ void SliceJoiner::order_rows() {
 }
 
 // Leaves every row number in input order.
-void SliceJoiner::sweep(size_t look) {
-  Candidates& found = candidates_[look];
+void SliceJoiner::sweep(size_t search) {
+  Candidates& found = candidates_[search];
   if (has_key_runs_) {
-    key_runs_.match(left_, right_, join_.shape.looks[look], found.matches, found.outer_keys,
+    key_runs_.match(left_, right_, join_.shape.searches[search], found.matches, found.outer_keys,
                     found.outer_rows);
     return list_missing(found);
   }
-  sweep_.run(left_, right_, join_.shape.looks[look], join_.keys.size(), found.matches,
+  sweep_.run(left_, right_, join_.shape.searches[search], join_.keys.size(), found.matches,
              found.outer_keys, found.outer_rows);
   list_missing(found);
   renumber_rows(found.matches, right_order_.order());
@@ -188,14 +188,14 @@ void SliceJoiner::decode_payload() {
 }
 
 void SliceJoiner::exchange_with_carries(size_t turn) {
-  for (size_t look = 0; look < candidates_.size(); ++look) {
-    join_.carries[look]->pass(turn);
-    borrow(*join_.carries[look], candidates_[look]);
+  for (size_t search = 0; search < candidates_.size(); ++search) {
+    join_.carries[search]->pass(turn);
+    borrow(*join_.carries[search], candidates_[search]);
   }
   payload_ = payload_builder_.finish();
-  for (size_t look = 0; look < candidates_.size(); ++look) {
-    const Candidates& found = candidates_[look];
-    join_.carries[look]->replace(found.outer_keys, payload_, found.outer_rows, join_.keys.size());
+  for (size_t search = 0; search < candidates_.size(); ++search) {
+    const Candidates& found = candidates_[search];
+    join_.carries[search]->replace(found.outer_keys, payload_, found.outer_rows, join_.keys.size());
   }
 }
 

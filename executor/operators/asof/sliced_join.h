@@ -20,15 +20,17 @@ struct SlicedJoin {
   SlicedJoin(const AsofJoin& node, std::vector<KeyColumn> key_columns, const OpenContext& open);
 
   void add_samples(std::vector<TimeSample>& samples) const;
-  bool looks_back() const;
+  bool searches_backward() const;
   // Runs once, after the sides are set and before any worker. The slices outlive the join.
-  Task<void> divide(const TimeSlices& slices, Travel travel);
+  Task<void> divide(const TimeSlices& slices, SliceOrder slice_order);
 
   // Slices by the order in which they must be started, and the other way round.
   size_t slice_of_turn(size_t turn) const {
-    return travel == Travel::WithTime ? turn : slice_count - 1 - turn;
+    return slice_order == SliceOrder::Ascending ? turn : slice_count - 1 - turn;
   }
-  bool looks_ahead(Look look) const { return look.is_forward == (travel == Travel::WithTime); }
+  bool needs_first_pass(Search search) const {
+    return search.is_forward == (slice_order == SliceOrder::Ascending);
+  }
 
   KeySpace keys;
   JoinContext context;
@@ -37,13 +39,13 @@ struct SlicedJoin {
   std::unique_ptr<Side> right;
 
   size_t slice_count = 0;
-  Travel travel = Travel::WithTime;
-  std::vector<std::unique_ptr<Carry>> carries;  // for each look
+  SliceOrder slice_order = SliceOrder::Ascending;
+  std::vector<std::unique_ptr<Carry>> carries;  // for each search
   std::atomic<size_t> current_turn = 0;
   WaitList turn_changed;
 };
 
-// One worker of a SlicedJoin. Between them, workers must start every slice in the order of travel.
+// One worker of a SlicedJoin. Between them, workers must start every slice in `slice_order`.
 class SliceJoiner {
  public:
   explicit SliceJoiner(SlicedJoin& join);
@@ -52,8 +54,8 @@ class SliceJoiner {
   // The slice's left rows in input order, with their matches.
   std::optional<Batch> next();
 
-  // For the first pass, which gives the carry what this slice offers to looks ahead.
-  Task<void> foresee(size_t slice, size_t look);
+  // For the first pass, which gives the carry what this slice offers to those before it.
+  Task<void> offer_to_carry(size_t slice, size_t search);
 
  private:
   // One direction's view of the slice.
@@ -68,7 +70,7 @@ class SliceJoiner {
   };
 
   void order_rows();
-  void sweep(size_t look);
+  void sweep(size_t search);
   void list_missing(Candidates& candidates) const;
   void decode_payload();
   void exchange_with_carries(size_t turn);

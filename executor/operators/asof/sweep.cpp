@@ -18,10 +18,10 @@ void fill_overrun(PodArray<T>& values, T filler) {
 }
 
 // Without keys the match is the neighbour. For no preceding row, 0 - 1 is null_row.
-void match_neighbours(const SliceRows& left, uint32_t right_size, Look look,
+void match_neighbours(const SliceRows& left, uint32_t right_size, Search search,
                       uint32_t* __restrict matches) {
   const KeyId* keys = left.keys.data();
-  const uint32_t back = look.is_forward ? 0 : 1;
+  const uint32_t back = search.is_forward ? 0 : 1;
   for (uint32_t row = 0, size = left.size(); row < size; ++row) {
     const uint32_t neighbour = matches[row] - back;
     const bool is_unmatched = static_cast<int>(keys[row] == unmatched_left_key) |
@@ -55,7 +55,7 @@ void SortedRows::sort(SliceRows& rows) {
   fill_overrun(rows.keys, unwanted_right_key);
 }
 
-void Sweep::run(const SliceRows& left, const SliceRows& right, Look look, KeyId key_count,
+void Sweep::run(const SliceRows& left, const SliceRows& right, Search search, KeyId key_count,
                 PodArray<uint32_t>& matches, PodArray<KeyId>& outer_keys,
                 PodArray<uint32_t>& outer_rows) {
   outer_keys.clear();
@@ -63,16 +63,16 @@ void Sweep::run(const SliceRows& left, const SliceRows& right, Look look, KeyId 
   matches.clear();
   if (right.size() == 0) return matches.resize(left.size(), null_row);
   matches.resize(left.size());
-  count_preceding(left.times, right.times, look.is_forward == look.is_strict, matches.data());
-  const bool has_reversed_ties = look.is_forward && reverse_ties(right);
+  count_preceding(left.times, right.times, search.is_forward == search.is_strict, matches.data());
+  const bool has_reversed_ties = search.is_forward && reverse_ties(right);
   if (right.keys.empty()) {
-    match_neighbours(left, right.size(), look, matches.data());
+    match_neighbours(left, right.size(), search, matches.data());
     outer_keys.push_back(first_matching_key);
-    outer_rows.push_back(look.is_forward ? 0 : right.size() - 1);
+    outer_rows.push_back(search.is_forward ? 0 : right.size() - 1);
   } else {
     closest_.resize(std::max<size_t>(closest_.size(), key_count), null_row);
     const std::span<const KeyId> keys = has_reversed_ties ? reversed_keys_ : right.keys;
-    (look.is_forward ? match_forward : match_backward)(left.keys, keys, closest_, matches.data());
+    (search.is_forward ? match_forward : match_backward)(left.keys, keys, closest_, matches.data());
     collect_outer_rows(right, outer_keys, outer_rows);
   }
   if (!has_reversed_ties) return;
@@ -80,7 +80,8 @@ void Sweep::run(const SliceRows& left, const SliceRows& right, Look look, KeyId 
   renumber_rows(outer_rows, reversed_rows_.data());
 }
 
-// Of equal times the last row wins, so a look forward must meet it first. False if there are none.
+// Of equal times the last row wins, so a forward search must meet it first. False if there are
+// none.
 bool Sweep::reverse_ties(const SliceRows& right) {
   const size_t size = right.size();
   size_t first = find_tie(right.times, 0);

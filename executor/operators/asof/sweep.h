@@ -34,7 +34,7 @@ class Sweep {
 
   // Sets each left row's match, or null_row. Every key is below `key_count`.
   // Also lists each right key with the row that left rows beyond this slice would match.
-  void run(const SliceRows& left, const SliceRows& right, Look look, KeyId key_count,
+  void run(const SliceRows& left, const SliceRows& right, Search search, KeyId key_count,
            PodArray<uint32_t>& matches, PodArray<KeyId>& outer_keys,
            PodArray<uint32_t>& outer_rows);
 

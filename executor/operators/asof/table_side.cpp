@@ -164,7 +164,7 @@ bool TableSide::needs_sort() const {
   });
 }
 
-Task<void> TableSide::divide(const TimeSlices& slices, Travel) {
+Task<void> TableSide::divide(const TimeSlices& slices, SliceOrder) {
   slices_ = &slices;
   segments_of_slice_.resize(slices.count());
   for (uint32_t segment = 0; segment < segments_.size(); ++segment) {

@@ -40,7 +40,7 @@ class TableSide final : public Side {
   void add_samples(std::vector<TimeSample>& samples) const override;
   OrdinalRange time_range() const override;
   bool needs_sort() const override;
-  Task<void> divide(const TimeSlices& slices, Travel travel) override;
+  Task<void> divide(const TimeSlices& slices, SliceOrder slice_order) override;
   std::unique_ptr<SideReader> open() override;
 
   TableSide(const InputChain& input, SideColumns columns, const RuntimeFilters& filters,

@@ -64,15 +64,15 @@ class Walker final : public OperatorState {
     if (join_.ranks) join_.ranks->to_ordinals(to_comparable(batch.columns[0]), rows_.times.data());
     batch.columns.erase(batch.columns.begin(), payload);
     left_ = std::move(batch);
-    start_look(0);
+    start_search(0);
   }
 
   std::optional<Batch> next() override {
     if (!left_) return std::nullopt;
     if (!walks_.empty()) {
       test_next_candidates();
-    } else if (look_ + 1 < join_.shape.looks.size()) {
-      start_look(look_ + 1);
+    } else if (search_ + 1 < join_.shape.searches.size()) {
+      start_search(search_ + 1);
     } else {
       return chooser_.join(*std::exchange(left_, std::nullopt), join_.history.payload(),
                            matches_[0].data(), matches_[1].data());
@@ -99,13 +99,13 @@ class Walker final : public OperatorState {
     return ids;
   }
 
-  void start_look(size_t look) {
-    look_ = look;
+  void start_search(size_t search) {
+    search_ = search;
     stride_ = 1;
-    matches_[look].assign(rows_.size(), null_row);
+    matches_[search].assign(rows_.size(), null_row);
     for (uint32_t row = 0; row < rows_.size(); ++row) {
-      const auto candidates = join_.history.candidates(rows_.keys[row], rows_.times[row],
-                                                       join_.shape.looks[look], join_.shape.reach);
+      const auto candidates = join_.history.candidates(
+          rows_.keys[row], rows_.times[row], join_.shape.searches[search], join_.shape.reach);
       if (candidates.count > 0) walks_.push_back({row, candidates});
     }
   }
@@ -119,7 +119,7 @@ class Walker final : public OperatorState {
     for (Walk& walk : walks_) {
       for (uint32_t i = std::min(stride_, walk.candidates.count); i > 0; --i) {
         pair_left_.push_back(walk.left_row);
-        pair_right_.push_back(join_.history.take(walk.candidates, join_.shape.looks[look_]));
+        pair_right_.push_back(join_.history.take(walk.candidates, join_.shape.searches[search_]));
       }
     }
     Batch pairs{{}, static_cast<uint32_t>(pair_left_.size())};
@@ -129,7 +129,7 @@ class Walker final : public OperatorState {
       pairs.columns.push_back(join_.history.payload().columns[index].take(pair_right_));
     }
     passed_.resize(pairs.size);
-    std::vector<uint32_t>& matches = matches_[look_];
+    std::vector<uint32_t>& matches = matches_[search_];
     // Backwards, so that each left row ends up with the closest pair that passed.
     for (uint32_t i = test_.select(pairs, passed_.data()); i-- > 0;) {
       matches[pair_left_[passed_[i]]] = pair_right_[passed_[i]];
@@ -149,7 +149,7 @@ class Walker final : public OperatorState {
 
   std::optional<Batch> left_;
   SliceRows rows_;
-  size_t look_ = 0;
+  size_t search_ = 0;
   uint32_t stride_ = 1;
   std::vector<Walk> walks_;
   std::vector<uint32_t> matches_[2];

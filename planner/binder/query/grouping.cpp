@@ -38,11 +38,11 @@ QueryGrouping::QueryGrouping(QueryScope& scope, const pg::SelectStmt& query,
     : scope_(scope), sets_(1) {
   has_grouping_sets_ = std::ranges::any_of(query.group_clause(), &pg::Node::has_grouping_set);
   for (const pg::Node& item : query.group_clause()) {
-    const KeySets factor = bind_sets(item, select_list);
+    const GroupingSets factor = bind_sets(item, select_list);
     check_set_count(sets_.size() * factor.size());
-    KeySets product;
-    for (const KeySet& earlier : sets_) {
-      for (const KeySet& added : factor) product.push_back(united(earlier, added));
+    GroupingSets product;
+    for (const GroupingSet& earlier : sets_) {
+      for (const GroupingSet& added : factor) product.push_back(united(earlier, added));
     }
     sets_ = std::move(product);
   }
@@ -53,9 +53,9 @@ QueryGrouping::QueryGrouping(QueryScope& scope, const pg::SelectStmt& query,
 }
 
 // An expression, or a list of them in parentheses.
-QueryGrouping::KeySet QueryGrouping::bind_keys(const pg::Node& item, SelectList& select_list) {
+QueryGrouping::GroupingSet QueryGrouping::bind_keys(const pg::Node& item, SelectList& select_list) {
   if (item.row_expr().row_format() == pg::COERCE_IMPLICIT_CAST) {
-    KeySet keys;
+    GroupingSet keys;
     for (const pg::Node& inner : item.row_expr().args()) {
       keys = united(std::move(keys), bind_keys(inner, select_list));
     }
@@ -82,23 +82,24 @@ uint32_t QueryGrouping::place_key(const GroupingKey& key) {
   return keys_.size() - 1;
 }
 
-QueryGrouping::KeySets QueryGrouping::bind_sets(const pg::Node& item, SelectList& select_list) {
+QueryGrouping::GroupingSets QueryGrouping::bind_sets(const pg::Node& item,
+                                                     SelectList& select_list) {
   if (!item.has_grouping_set()) return {bind_keys(item, select_list)};
   const pg::GroupingSet& group = item.grouping_set();
   if (group.kind() == pg::GROUPING_SET_CUBE && group.content_size() > max_cube_items) {
     throw SqlError(SqlState::TooManyColumns, "CUBE is limited to {} elements", max_cube_items)
         .at(group.location());
   }
-  KeySets sets(group.kind() == pg::GROUPING_SET_SETS ? 0 : 1);
+  GroupingSets sets(group.kind() == pg::GROUPING_SET_SETS ? 0 : 1);
   for (const pg::Node& element : group.content()) {
-    const KeySets inner = bind_sets(element, select_list);
+    const GroupingSets inner = bind_sets(element, select_list);
     if (group.kind() == pg::GROUPING_SET_SETS) {
       sets.insert(sets.end(), inner.begin(), inner.end());
     } else if (group.kind() == pg::GROUPING_SET_ROLLUP) {
       sets.insert(sets.begin(), united(sets[0], inner[0]));
     } else {
-      const KeySets without = sets;
-      for (KeySet& set : sets) set = united(set, inner[0]);
+      const GroupingSets without = sets;
+      for (GroupingSet& set : sets) set = united(set, inner[0]);
       sets.insert(sets.end(), without.begin(), without.end());
     }
     check_set_count(sets.size());
@@ -227,7 +228,7 @@ bool QueryGrouping::is_primary_key_grouped(const FromRange& range) const {
   const IndexDefinition* primary_key = table ? table->primary_key() : nullptr;
   return primary_key && std::ranges::all_of(primary_key->keys, [&](const IndexKey& part) {
            const auto key = find_key(*range.columns[table->position_of(part.column)].expr);
-           return key && std::ranges::all_of(sets_, [&](const KeySet& set) {
+           return key && std::ranges::all_of(sets_, [&](const GroupingSet& set) {
                     return std::ranges::binary_search(set, *key);
                   });
          });
@@ -243,7 +244,7 @@ ExprPtr QueryGrouping::dependent_column(const ExprPtr& column, bool in_subquery)
     if (found == range.columns.end()) continue;
     name = fmt::format("{}.{}", range.alias, found->name);
     if (!is_primary_key_grouped(range)) break;
-    for (KeySet& set : node_->grouping_sets) set.push_back(keys_.size());
+    for (GroupingSet& set : node_->grouping_sets) set.push_back(keys_.size());
     keys_.push_back(column);
     return add_key_column(column);
   }

@@ -23,11 +23,11 @@ class QueryGrouping {
   ExprPtr regrouped_target(size_t target, const ExprPtr& expr);
 
  private:
-  using KeySet = std::vector<uint32_t>;
-  using KeySets = std::vector<KeySet>;
+  using GroupingSet = std::vector<uint32_t>;
+  using GroupingSets = std::vector<GroupingSet>;
 
-  KeySet bind_keys(const pg::Node& item, SelectList& select_list);
-  KeySets bind_sets(const pg::Node& item, SelectList& select_list);
+  GroupingSet bind_keys(const pg::Node& item, SelectList& select_list);
+  GroupingSets bind_sets(const pg::Node& item, SelectList& select_list);
   uint32_t place_key(const GroupingKey& key);
   // Of several equal keys, the first in GROUP BY, and the first in the select list.
   std::optional<uint32_t> find_key(const Expr& expr) const;
@@ -44,7 +44,7 @@ class QueryGrouping {
   ExprList keys_;
   std::map<size_t, uint32_t> key_of_target_;
   bool has_grouping_sets_ = false;
-  KeySets sets_;
+  GroupingSets sets_;
   Aggregate* node_ = nullptr;
   ColumnSet input_columns_;
   std::unordered_set<const DeferredNode*> regrouped_nodes_;

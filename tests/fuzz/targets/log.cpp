@@ -66,7 +66,7 @@ bool accepts_files(const Call& call) {
 
 // Each record is a group of its own.
 void write_log(DataDirectory& directory, const std::vector<std::string_view>& records) {
-  LogWriter writer(directory, create_log_segment(directory, {}));
+  LogWriter writer(directory, create_log_file(directory, {}));
   for (const std::string_view& record : records) writer.append({&record, 1});
 }
 
@@ -180,7 +180,7 @@ std::vector<std::string> seeds() {
   ASOFDB_CHECK(manifest.ParseFromString(
       std::string(open_envelope(FileKind::Manifest, read_whole_file(sample.files(), path), path))));
   std::vector<stored::Commit> commits = {manifest.state()};
-  read_log(sample, manifest.first_log_segment(), [&](std::string_view record) {
+  read_log(sample, manifest.first_log_file(), [&](std::string_view record) {
     ASOFDB_CHECK(commits.emplace_back().ParseFromString(std::string(record)));
   });
   std::set<Oid> tables = {0};
@@ -188,7 +188,7 @@ std::vector<std::string> seeds() {
     for (const stored::TableChange& change : commit.tables()) tables.insert(change.table());
   }
 
-  manifest.set_first_log_segment(1);
+  manifest.set_first_log_file(1);
   std::vector<std::string> seeds;
   for (const Oid table : tables) {
     *manifest.mutable_state() = part_of(commits[0], table);

@@ -112,12 +112,12 @@ TEST_F(DamagedDirectory, ALogCutShortIsNamedUntilTheLossIsAccepted) {
   EXPECT_EQ(TestStore(test_options(disk)).tables()["a"], numbered_rows(0, 16));
 }
 
-TEST_F(DamagedDirectory, AMissingLastSegmentIsNamed) {
+TEST_F(DamagedDirectory, AMissingLastLogFileIsNamed) {
   DataDirectory directory(disk, "/data");
   LogWriter writer(directory, read_log(directory, 2, [](std::string_view) {}));
-  writer.start_next_segment();
+  writer.start_next_file();
   writer.append(std::vector<std::string_view>{"a commit"});
-  const std::string last_log = directory.path_of(FileKind::Log, writer.end().segment);
+  const std::string last_log = directory.path_of(FileKind::Log, writer.end().file);
   disk->remove(last_log);
   expect_named(test_options(disk), last_log);
 }
