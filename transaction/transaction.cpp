@@ -14,6 +14,7 @@ namespace {
 constexpr std::chrono::milliseconds session_poll_interval{20};
 constexpr int session_polls = 100;
 
+// Names may repeat, and the newest hides the others.
 auto find_savepoint(TransactionState& state, std::string_view name) {
   const auto found = std::find_if(state.savepoints.rbegin(), state.savepoints.rend(),
                                   [&](const auto& savepoint) { return savepoint.name == name; });
@@ -154,6 +155,7 @@ Task<RelationPtr> Transaction::lock_relation(RelationName name, LockMode mode,
   }
 }
 
+// The last holder may have changed the object, so the snapshot is renewed once the lock is held.
 Task<void> Transaction::lock(Oid object, LockMode mode, LockWait wait) {
   co_await state_->acquire(object, mode, wait);
   state_->renew_snapshot();
@@ -229,6 +231,7 @@ Task<void> Transaction::commit() {
       const std::vector<RowId> assigned = co_await state_->shared.store.commit(std::move(commit));
       for (size_t i = 0; auto& [storage_id, first] : first_row_ids) first = assigned[i++];
     }
+    // Unique keys still name the rows by the ids that they had before the commit.
     state_->key_journal.settle(first_row_ids);
   } catch (...) {
     state_->end();

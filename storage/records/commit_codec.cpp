@@ -9,6 +9,8 @@
 namespace asofdb {
 namespace {
 
+// A checksum shows only that a record is as it was written. These checks keep a wrong one from
+// corrupting memory.
 void require_sense(bool condition) {
   if (!condition) throw SqlError(SqlState::DataCorrupted, "a stored record is malformed");
 }
@@ -90,6 +92,8 @@ StoredBlockPtr decode_block(const stored::Block& source, const StoredColumnsPtr&
                                        row_count, source.raw_bytes(), std::move(extents));
 }
 
+// Row ids are stored relative to the first appended row, whose id is known only once the commit is
+// applied. Tail rows go into the record, and blocks are named by their files' numbers.
 void encode_table(const TableChange& change, stored::TableChange& target) {
   const StoredColumns& columns = *change.appended.columns();
   target.set_table(change.id);
@@ -163,6 +167,7 @@ TableChange decode_table(const stored::TableChange& source, const StoreState& st
           RowIdSet::deserialize(source.deleted_row_ids())};
 }
 
+// Temporary objects end with their session, so nothing of them is logged.
 void encode_changes(const StoreCommit& commit, stored::Commit& target) {
   for (const TableChange& change : commit.tables) {
     if (!change.appended.is_temporary()) encode_table(change, *target.add_tables());

@@ -67,6 +67,8 @@ Task<void> UniqueKeys::attach(Index& index) {
   index.journal_number = transaction_->key_journal.enroll(shared_, index.keys);
 }
 
+// Reads the last commit rather than the snapshot, since other writers will share the index. The
+// transaction's own rows go through its journal, so that a rollback takes them out again.
 Task<void> UniqueKeys::build(Index& index) {
   Store& store = transaction_->shared.store;
   UniqueKeyJournal& journal = transaction_->key_journal;
@@ -129,6 +131,8 @@ Task<void> UniqueKeys::remove(const Batch& old_keys) {
   co_await apply(change);
 }
 
+// A key that another transaction has claimed may yet be committed or undone. Its owner holds a lock
+// until then, so waiting for that lock also finds deadlocks.
 Task<void> UniqueKeys::apply(Change& change) {
   change.holders.assign(change.row_count, no_row_id);
   uint32_t row = 0;
@@ -161,6 +165,8 @@ std::optional<uint64_t> UniqueKeys::other_owner(const Change& change, uint32_t r
   return std::nullopt;
 }
 
+// Frees the old keys first, so that an update may keep its own. A conflict on an arbiter of ON
+// CONFLICT only notes the row that holds the key, and claims nothing.
 void UniqueKeys::apply_row(Change& change, uint32_t row) {
   UniqueKeyJournal& journal = transaction_->key_journal;
   for (size_t i = 0; i < change.old_keys.size(); ++i) {
