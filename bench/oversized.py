@@ -40,6 +40,16 @@ class Workload:
         return int(cursor.fetchone()[0] if self.sql.startswith("SELECT count") else cursor.rowcount)
 
 
+class GrowingRow(Workload):
+    """Each UPDATE fills ten more columns of one row, and frees the version before it."""
+
+    def count(self, cursor: Any) -> int:
+        cursor.execute(self.sql)
+        for ten in range(1, 100):
+            cursor.execute(f"UPDATE wide SET {listed(f'c{ten}{{}} = c0', 10)}")
+        return int(cursor.rowcount)
+
+
 def listed(item: str, count: int) -> str:
     return ", ".join(item.format(i) for i in range(count))
 
@@ -84,6 +94,7 @@ WORKLOADS = [
     *wide_rows(40),
     *wide_rows(130),
     *wide_rows(1000),
+    GrowingRow("`UPDATE`s that grow a row", "INSERT INTO wide (c0) TABLE one", 1),
     set_of("unnest(string_to_array(repeat('a,', 9999999), ','))", 10_000_000),
     set_of("string_to_table(repeat('a,', 19999999), ',')", 20_000_000),
     set_of("regexp_split_to_table(repeat('a,', 7999999), ',')", 8_000_000, True),

@@ -3,7 +3,6 @@
 #include <cstdlib>
 #include <new>
 
-#include "common/memory/freed_pages.h"
 #include "common/memory/heap.h"
 #include "common/memory/large_allocator.h"
 #include "common/memory/unwritten.h"

@@ -13,7 +13,6 @@
 #include <new>
 #include <utility>
 
-#include "common/memory/freed_pages.h"
 #include "common/memory/large_allocator.h"
 #include "common/memory/memory_budget.h"
 
@@ -26,6 +25,7 @@ namespace asofdb {
 namespace {
 
 std::atomic<MemoryPool*> process_pool = nullptr;
+std::atomic<bool> returns_freed_pages = false;
 constinit thread_local int heap_watches = 0;
 constinit thread_local size_t bytes_since_check = 0;
 // What the thread has allocated under its watch and not freed, and how much of that is charged.
@@ -34,6 +34,8 @@ constinit thread_local size_t charged_bytes = 0;
 
 // Ordinary statements stay below this, and so are planned and run however full memory is.
 constexpr size_t charge_step = size_t{2} << 20;
+// Less is not worth a system call.
+constexpr size_t least_returned_bytes = size_t{256} << 10;
 
 MemoryPool* watched_pool() {
   return heap_watches > 0 ? process_pool.load(std::memory_order_acquire) : nullptr;
@@ -49,15 +51,31 @@ size_t resident_bytes() {
   return std::strtoull(second_field, nullptr, 10) * sysconf(_SC_PAGESIZE);
 }
 
-// mimalloc keeps freed pages for small allocations, as the reserve does for large ones. That saves
-// page faults, so it ends only while memory is short. A thread can return only its own pages.
-void return_freed_memory(size_t limit) {
-  const bool is_short = resident_bytes() > limit;
+// mimalloc keeps freed pages for small allocations, as the reserve does for large ones, which saves
+// page faults. But a thread can return only its own pages, and an idle one never does. So the
+// keeping must end before the limit is reached: as soon as much is resident that is not charged.
+void check_process_size(const MemoryPool& pool) {
+  const size_t limit = pool.limit();
+  const size_t resident = resident_bytes();
+  const bool is_short = resident > limit;
+  const bool holds_excess =
+      resident > pool.used() + large_allocation_reserve_bytes() + budget::uncharged.of(limit);
+  returns_freed_pages.store(holds_excess, std::memory_order_relaxed);
   set_large_allocation_reserve(
       (is_short ? budget::freed_buffers_when_short : budget::freed_buffers).of(limit));
   static const long usual_delay = mi_option_get(mi_option_decommit_delay);
-  mi_option_set(mi_option_decommit_delay, is_short ? 0 : usual_delay);
+  mi_option_set(mi_option_decommit_delay, is_short || holds_excess ? 0 : usual_delay);
   if (is_short) mi_collect(true);
+}
+
+void count_towards_size_check(size_t bytes) {
+  constexpr size_t least_interval = size_t{2} << 20;
+  bytes_since_check += bytes;
+  if (bytes_since_check < least_interval || mi_collect == nullptr) return;
+  const MemoryPool* pool = process_pool;
+  if (pool == nullptr || bytes_since_check < budget::between_size_checks.of(pool->limit())) return;
+  bytes_since_check = 0;
+  check_process_size(*pool);
 }
 
 void lower_charge_to(size_t bytes) {
@@ -149,28 +167,12 @@ void release_watched(size_t bytes) {
 }
 
 void note_allocation(size_t bytes) {
-  constexpr size_t least_interval = size_t{2} << 20;
-  bytes_since_check += bytes;
-  if (bytes_since_check < least_interval || mi_collect == nullptr) return;
-  const MemoryPool* pool = process_pool;
-  if (pool == nullptr || bytes_since_check < budget::between_size_checks.of(pool->limit())) return;
-  bytes_since_check = 0;
-  return_freed_memory(pool->limit());
+  count_towards_size_check(bytes);
 }
 
 void note_freeing(void* memory, size_t bytes) {
-  constexpr size_t least_bytes = size_t{256} << 10;
-  constinit static thread_local size_t freed_since_check = 0;
-  constinit static thread_local bool holds_too_much = false;
-  if (bytes < least_bytes || mi_collect == nullptr) return;
-  const MemoryPool* pool = process_pool;
-  if (pool == nullptr) return;
-  freed_since_check += bytes;
-  if (freed_since_check >= budget::between_size_checks.of(pool->limit())) {
-    freed_since_check = 0;
-    holds_too_much = resident_bytes() > pool->used() + budget::uncharged.of(pool->limit());
-  }
-  if (!holds_too_much) return;
+  count_towards_size_check(bytes);
+  if (bytes < least_returned_bytes || !returns_freed_pages.load(std::memory_order_relaxed)) return;
   const size_t page = sysconf(_SC_PAGESIZE);
   const size_t head = -reinterpret_cast<uintptr_t>(memory) % page;
   madvise(static_cast<char*>(memory) + head, (bytes - head) / page * page, MADV_DONTNEED);
@@ -193,7 +195,8 @@ void operator delete(void* memory) noexcept {
   std::free(memory);
 }
 
-void operator delete(void* memory, size_t /*size*/) noexcept {
+void operator delete(void* memory, size_t size) noexcept {
+  if (size >= asofdb::least_returned_bytes) asofdb::note_freeing(memory, size);
   operator delete(memory);
 }
 

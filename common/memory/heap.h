@@ -60,5 +60,8 @@ bool charge_if_watched(size_t bytes);
 void release_watched(size_t bytes);
 // Now and then, has the allocator return freed memory if the process has outgrown its limit.
 void note_allocation(size_t bytes);
+// Call before freeing. While the process holds much more than is charged, this gives a sizable
+// buffer's pages to the kernel: the allocator would keep them for the thread that first had them.
+void note_freeing(void* memory, size_t bytes);
 
 }  // namespace asofdb

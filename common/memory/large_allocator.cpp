@@ -61,6 +61,11 @@ class MappingReserve {
     trim(lock);
   }
 
+  size_t bytes() {
+    const std::lock_guard lock(mutex_);
+    return bytes_;
+  }
+
  private:
   struct Mapping {
     void* memory;
@@ -103,6 +108,10 @@ void free_large(void* memory, size_t size) {
 
 void set_large_allocation_reserve(size_t bytes) {
   mapping_reserve().set_limit(bytes);
+}
+
+size_t large_allocation_reserve_bytes() {
+  return mapping_reserve().bytes();
 }
 
 }  // namespace asofdb

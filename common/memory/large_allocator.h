@@ -15,5 +15,7 @@ void free_large(void* memory, size_t size);
 // How much freed memory may be kept. No pool is charged for it, so keep it to a fraction of the
 // memory limit. It starts at zero.
 void set_large_allocation_reserve(size_t bytes);
+// How much is kept now.
+size_t large_allocation_reserve_bytes();
 
 }  // namespace asofdb

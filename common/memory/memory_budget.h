@@ -84,8 +84,9 @@ constexpr Share rows_awaiting_order{1, 8};
 constexpr Share freed_buffers{1, 8};
 // and the same while the process is larger than the limit.
 constexpr Share freed_buffers_when_short{1, 32};
-// All that is resident and not charged. Past it, freed buffers go straight back to the kernel.
-constexpr Share uncharged{1, 4};
+// All else that is resident and not charged, with the program itself. Past it, freed memory goes
+// straight back to the kernel.
+constexpr Share uncharged{1, 8};
 // What a thread allocates or frees between two checks of the process's size.
 constexpr Share between_size_checks{1, 128};
 

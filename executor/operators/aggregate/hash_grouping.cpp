@@ -24,7 +24,18 @@ class TableSource final : public RangeSource {
   std::shared_ptr<const GroupTable> table_;
 };
 
+// Roughly what a grouping, and each of its tables, takes apart from its groups: the object, and its
+// lists of types, positions and offsets. A CUBE has thousands of both.
+size_t overhead_bytes(const GroupShape& shape) {
+  return 1536 + 128 * (shape.keys.size() + shape.carried.size() + shape.functions.size());
+}
+
 }  // namespace
+
+HashGrouping::HashGrouping(GroupShape shape, OperatorContext context)
+    : shape_(std::move(shape)), context_(context), overhead_(context.memory()) {
+  overhead_.add(overhead_bytes(shape_));
+}
 
 HashGrouping::Writer::Writer(HashGrouping& grouping, Inlet& inlet)
     : grouping_(grouping),
@@ -81,6 +92,7 @@ Task<void> HashGrouping::Writer::flush() {
 
 GroupTable& HashGrouping::add_table() {
   const std::lock_guard lock(mutex_);
+  overhead_.add(overhead_bytes(shape_));
   return *tables_.emplace_back(std::make_unique<GroupTable>(shape_, context_));
 }
 

@@ -47,8 +47,7 @@ class HashGrouping : public std::enable_shared_from_this<HashGrouping> {
     std::optional<Batch> awaiting_hashing_;  // the first that the table cannot take in order
   };
 
-  HashGrouping(GroupShape shape, OperatorContext context)
-      : shape_(std::move(shape)), context_(context) {}
+  HashGrouping(GroupShape shape, OperatorContext context);
 
   Inlet& add_inlet(GroupFeed feed) { return inlets_.emplace_back(std::move(feed), nullptr); }
   // Thread-safe. Its rows count as coming after those of earlier tables.
@@ -67,6 +66,7 @@ class HashGrouping : public std::enable_shared_from_this<HashGrouping> {
   const OperatorContext context_;
   std::list<Inlet> inlets_;
   std::mutex mutex_;
+  MemoryCharge overhead_;
   std::vector<std::unique_ptr<GroupTable>> tables_;
 };
 
