@@ -1,6 +1,7 @@
 #include "storage/store/committer.h"
 
 #include <algorithm>
+#include <exception>
 #include <future>
 
 namespace asofdb {
@@ -120,7 +121,16 @@ void Committer::log_group(const std::vector<Request>& group) {
 }
 
 void Committer::run_between_groups(const std::function<void()>& call) {
-  const auto task = std::make_shared<std::packaged_task<void()>>(call);
+  // Not in the future, whose last owner may be the other thread: ThreadSanitizer cannot see the
+  // reference count of an exception, and would report its destruction there as a race.
+  std::exception_ptr failure;
+  const auto task = std::make_shared<std::packaged_task<void()>>([&] {
+    try {
+      call();
+    } catch (...) {
+      failure = std::current_exception();
+    }
+  });
   std::future<void> result = task->get_future();
   {
     const std::lock_guard lock(queue_mutex_);
@@ -128,6 +138,7 @@ void Committer::run_between_groups(const std::function<void()>& call) {
   }
   has_work_.notify_one();
   result.get();
+  if (failure) std::rethrow_exception(failure);
 }
 
 std::shared_ptr<const TableVersion> Committer::rearrange(
