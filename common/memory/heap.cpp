@@ -41,14 +41,21 @@ MemoryPool* watched_pool() {
   return heap_watches > 0 ? process_pool.load(std::memory_order_acquire) : nullptr;
 }
 
+struct ResidentBytes {
+  size_t total = 0;
+  size_t anonymous = 0;  // without the program's code and other mapped files
+};
+
 // Zero if it cannot be told.
-size_t resident_bytes() {
+ResidentBytes resident_bytes() {
   static const int descriptor = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
   char text[128] = {};
-  if (pread(descriptor, text, sizeof(text) - 1, 0) <= 0) return 0;
-  char* second_field = nullptr;
-  std::strtoull(text, &second_field, 10);
-  return std::strtoull(second_field, nullptr, 10) * sysconf(_SC_PAGESIZE);
+  if (pread(descriptor, text, sizeof(text) - 1, 0) <= 0) return {};
+  char* field = text;
+  const auto next_bytes = [&] { return std::strtoull(field, &field, 10) * sysconf(_SC_PAGESIZE); };
+  next_bytes();  // the address space
+  const size_t total = next_bytes();
+  return {total, total - next_bytes()};
 }
 
 // mimalloc keeps freed pages for small allocations, as the reserve does for large ones, which saves
@@ -56,10 +63,10 @@ size_t resident_bytes() {
 // keeping must end before the limit is reached: as soon as much is resident that is not charged.
 void check_process_size(const MemoryPool& pool) {
   const size_t limit = pool.limit();
-  const size_t resident = resident_bytes();
-  const bool is_short = resident > limit;
-  const bool holds_excess =
-      resident > pool.used() + large_allocation_reserve_bytes() + budget::uncharged.of(limit);
+  const ResidentBytes resident = resident_bytes();
+  const bool is_short = resident.total > limit;
+  const bool holds_excess = resident.anonymous > pool.used() + large_allocation_reserve_bytes() +
+                                                     budget::uncharged.of(limit);
   returns_freed_pages.store(holds_excess, std::memory_order_relaxed);
   set_large_allocation_reserve(
       (is_short ? budget::freed_buffers_when_short : budget::freed_buffers).of(limit));

@@ -84,8 +84,8 @@ constexpr Share rows_awaiting_order{1, 8};
 constexpr Share freed_buffers{1, 8};
 // and the same while the process is larger than the limit.
 constexpr Share freed_buffers_when_short{1, 32};
-// All else that is resident and not charged, with the program itself. Past it, freed memory goes
-// straight back to the kernel.
+// The rest of the heap that is resident and not charged. Past it, freed memory goes straight back
+// to the kernel.
 constexpr Share uncharged{1, 8};
 // What a thread allocates or frees between two checks of the process's size.
 constexpr Share between_size_checks{1, 128};
