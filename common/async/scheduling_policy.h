@@ -23,6 +23,9 @@ constexpr Duration time_slice = std::chrono::microseconds(250);
 
 constexpr Duration long_work = std::chrono::milliseconds(5);
 
+// How long the event loop polls for the next message before it sleeps, while no other work runs.
+constexpr Duration busy_poll_time = std::chrono::microseconds(50);
+
 // Added to the nice value. On a shared core, that leaves a slow thread about a sixth of the time.
 constexpr int slow_lane_nice = 7;
 

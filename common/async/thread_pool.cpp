@@ -148,6 +148,10 @@ void ThreadPool::run_event_loop(Poll poll) {
   state_->event_loop.run(std::move(poll));
 }
 
+bool ThreadPool::has_spare_core() const {
+  return state_->worker_count > 1 && state_->shared.unfinished == 1;
+}
+
 void ThreadPool::post(std::coroutine_handle<> coroutine) {
   state_->workers.push(coroutine);
 }

@@ -37,6 +37,9 @@ class ThreadPool final : public Scheduler {
   // overlap, but are not all on one thread. A pool runs one loop in its life.
   void run_event_loop(Poll poll);
 
+  // For `poll`: whether it is all that runs, and so may keep a core busy at nobody's cost.
+  bool has_spare_core() const;
+
   void post(std::coroutine_handle<> coroutine) override;
   void post_blocking(std::function<void()> call) override;
   size_t worker_count() const override;

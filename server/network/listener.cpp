@@ -11,6 +11,7 @@
 #include <asio/write.hpp>
 #include <csignal>
 
+#include "common/async/busy_poll.h"
 #include "protocol/server_messages.h"
 #include "server/config/logging.h"
 #include "server/connection/connection.h"
@@ -108,8 +109,9 @@ class Listener {
   // Waits for one event, and takes in some others that have come, so that workers can share them.
   bool poll(ReadyCoroutines& ready) {
     constexpr int max_events = 64;
-    io_.run_one();
-    for (int events = 1; events < max_events && io_.poll_one() > 0;) ++events;
+    const auto handle_one = [this] { return io_.poll_one() > 0; };
+    if (!engine_.scheduler().has_spare_core() || !busy_poll_.finds_event(handle_one)) io_.run_one();
+    for (int events = 1; events < max_events && handle_one();) ++events;
     ready.swap(ready_);
     return !io_.stopped();
   }
@@ -240,6 +242,7 @@ class Listener {
   std::shared_ptr<asio::ssl::context> tls_;
   asio::io_context io_{1};
   ReadyCoroutines ready_;
+  BusyPoll busy_poll_;
   Port clients_{*this, &Listener::serve_client};
   Port monitors_{*this, &Listener::serve_monitor};
   const int64_t max_open_sockets_ = max_open_sockets(engine_.config());
