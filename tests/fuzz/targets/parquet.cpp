@@ -107,9 +107,9 @@ std::vector<std::string> seeds() {
   }
   std::mt19937_64 random(1);
   for (const Type type : sample_types()) {
-    // A plain numeric is written as the declared ones are, and only if one decimal fits them all.
-    const bool is_plain_numeric = type.is(TypeId::Numeric) && !type.is_fixed_numeric();
-    if (!type.is_array && !is_plain_numeric) files.push_back(file_of(type, "none", random));
+    // The writer refuses some values, such as a numeric's NaN, and then others are drawn.
+    const auto add_file = [&] { files.push_back(file_of(type, "none", random)); };
+    for (bool is_done = type.is_array; !is_done;) is_done = accepts(add_file);
   }
   for (const char* compression : {"snappy", "gzip", "zstd"}) {
     files.push_back(file_of(TypeId::Text, compression, random));
