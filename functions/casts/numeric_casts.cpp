@@ -1,6 +1,9 @@
+#include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "common/types/numeric/fixed_numeric.h"
+#include "common/types/numeric/inline_numeric.h"
 #include "common/types/scalars/number_text.h"
 #include "functions/casts/cast_groups.h"
 #include "functions/math/math_errors.h"
@@ -53,20 +56,35 @@ double numeric_to_double(const ScalarCall& call, uint32_t row) {
   return is_out_of_range ? parse_float<double>(value.to_string()) : result;
 }
 
+// Correctly rounded, unless the dividend is too large for a double to hold exactly.
+template <typename T>
+double exact_quotient(T scaled, double divisor, bool& suspect) {
+  constexpr int64_t exact_limit = int64_t{1} << std::numeric_limits<double>::digits;
+  suspect = (scaled > exact_limit) | (scaled < -exact_limit);
+  return static_cast<double>(static_cast<int64_t>(scaled)) / divisor;
+}
+
+constexpr auto inline_to_double = [](const StringRef& slot, bool& suspect) {
+  const int scale = std::min(inline_scale(slot), max_int64_numeric_digits);
+  const auto divisor = static_cast<double>(static_cast<int64_t>(powers_of_ten[scale]));
+  const double result = exact_quotient(inline_coefficient(slot), divisor, suspect);
+  suspect |= !is_inline_numeric(slot, scale);
+  return result;
+};
+
 void bind_numeric_to_double(Type from, Type, Coercion, ScalarFunction& cast) {
   cast.kernel = numeric_row_kernel(numeric_to_double);
   cast.can_fail = !from.is_fixed_numeric();
-  if (!from.is_fixed_numeric() || from.scale > max_int64_numeric_digits) return;
-  const auto divisor = static_cast<double>(powers_of_ten[from.scale]);
-  cast.kernel = dispatch_fixed(from, [&]<typename T>(T) {
-    return fast_unary_kernel<T>(
-        [divisor](T scaled, bool& suspect) {
-          constexpr int64_t exact_limit = int64_t{1} << std::numeric_limits<double>::digits;
-          suspect = (scaled > exact_limit) | (scaled < -exact_limit);
-          return static_cast<double>(static_cast<int64_t>(scaled)) / divisor;
-        },
-        cast.kernel);
-  });
+  if (!from.is_fixed_numeric()) {
+    cast.kernel = fast_unary_kernel<StringRef>(inline_to_double, cast.kernel);
+  } else if (from.scale <= max_int64_numeric_digits) {
+    const auto divisor = static_cast<double>(powers_of_ten[from.scale]);
+    cast.kernel = dispatch_fixed(from, [&]<typename T>(T) {
+      return fast_unary_kernel<T>(
+          [divisor](T scaled, bool& suspect) { return exact_quotient(scaled, divisor, suspect); },
+          cast.kernel);
+    });
+  }
 }
 
 }  // namespace

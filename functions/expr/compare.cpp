@@ -43,6 +43,15 @@ Vector as_operand(const Vector& values) {
   return plain.type().is_number() ? plain : to_comparable(plain);
 }
 
+// Plain numerics of one scale compare fastest, so a constant is padded to that of the first row.
+Vector at_scale_of(const Vector& left, const Vector& right) {
+  if (!right.is_constant() || left.size() == 0 || left.is_null(0) || right.is_null(0)) return right;
+  const Numeric constant = numeric_at(right, 0);
+  const int scale = numeric_at(left, 0).scale;
+  if (scale <= constant.scale || scale > max_numeric_digits) return right;
+  return Vector::constant(numeric_value(constant.rounded(scale), right.type()), right.size());
+}
+
 void compare_operands(CompareOp op, const Vector& left, const Vector& right, int8_t* out) {
   if (op == CompareOp::NotDistinct) op = CompareOp::Equal;
   if (op == CompareOp::Distinct) op = CompareOp::NotEqual;
@@ -52,7 +61,7 @@ void compare_operands(CompareOp op, const Vector& left, const Vector& right, int
   if (left.layout() == Layout::F64) return compare_slots<double>(op, inverted, left, right, out);
   if (left.layout() == Layout::F32) return compare_slots<float>(op, inverted, left, right, out);
   if (left.layout() == Layout::String && left.type().is(TypeId::Numeric)) {
-    return compare_slots<NumericSlot>(op, inverted, left, right, out);
+    return compare_slots<NumericSlot>(op, inverted, left, at_scale_of(left, right), out);
   }
   dispatch_comparable(left.layout(),
                       [&]<typename T>(T) { compare_slots<T>(op, inverted, left, right, out); });

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "common/types/numeric/inline_numeric.h"
+
 namespace asofdb {
 namespace {
 
@@ -29,22 +31,40 @@ ScalarKernel scale_up_kernel(int places, int digits, ScalarKernel exact) {
       std::move(exact));
 }
 
+// Drops up to 18 digits from values of up to 18.
+class DigitDropper {
+ public:
+  DigitDropper(int places, Rounding rounding)
+      : divisor_(static_cast<int64_t>(powers_of_ten[places])),
+        up_(push(rounding, Rounding::Up)),
+        down_(-push(rounding, Rounding::Down)) {}
+
+  template <typename T>
+  int64_t drop(T value, bool& suspect) const {
+    suspect = exceeds(value, fast_magnitude_limit(max_int64_numeric_digits));
+    const int64_t narrow = suspect ? 0 : static_cast<int64_t>(value);
+    return (narrow + (narrow < 0 ? down_ : up_)) / divisor_;
+  }
+
+ private:
+  // Division truncates, so each rounding is a push away from zero beforehand.
+  int64_t push(Rounding rounding, Rounding outward) const {
+    if (rounding == Rounding::HalfAwayFromZero) return divisor_ / 2;
+    return rounding == outward ? divisor_ - 1 : 0;
+  }
+
+  int64_t divisor_;
+  int64_t up_;
+  int64_t down_;
+};
+
 template <typename From, typename To>
 ScalarKernel scale_down_kernel(int places, int digits, Rounding rounding, ScalarKernel exact) {
-  const auto divisor = static_cast<int64_t>(powers_of_ten[places]);
-  // Division truncates, so each rounding is a push away from zero beforehand.
-  const auto push = [&](Rounding outward) {
-    return rounding == Rounding::HalfAwayFromZero ? divisor / 2
-           : rounding == outward                  ? divisor - 1
-                                                  : 0;
-  };
   return fast_unary_kernel<From>(
-      [=, up = push(Rounding::Up), down = -push(Rounding::Down),
-       input_limit = fast_magnitude_limit(max_int64_numeric_digits),
-       limit = fast_magnitude_limit(digits)](From value, bool& suspect) {
-        const int64_t narrow = exceeds(value, input_limit) ? 0 : static_cast<int64_t>(value);
-        const int64_t result = (narrow + (narrow < 0 ? down : up)) / divisor;
-        suspect = narrow != value || exceeds(result, limit);
+      [dropper = DigitDropper(places, rounding), limit = fast_magnitude_limit(digits)](
+          From value, bool& suspect) {
+        const int64_t result = dropper.drop(value, suspect);
+        suspect |= exceeds(result, limit);
         return To{result};
       },
       std::move(exact));
@@ -62,6 +82,18 @@ ScalarKernel numeric_kernel(BinaryNumericFunction function) {
   return numeric_row_kernel([function](const ScalarCall& call, uint32_t row) {
     return function(numeric_at(call.args[0], row), numeric_at(call.args[1], row));
   });
+}
+
+ScalarKernel plain_rounding_kernel(int places, Rounding rounding, ScalarKernel exact) {
+  return fast_unary_kernel<StringRef>(
+      [places, rounding](const StringRef& slot, bool& suspect) {
+        const int dropped = std::clamp(inline_scale(slot) - places, 0, max_int64_numeric_digits);
+        const int64_t kept =
+            DigitDropper(dropped, rounding).drop(inline_coefficient(slot), suspect);
+        suspect |= !is_inline_numeric(slot) || inline_scale(slot) != places + dropped;
+        return inline_numeric(kept, places);
+      },
+      std::move(exact));
 }
 
 ScalarKernel rescale_kernel(Type from, Type to, Rounding rounding, ScalarKernel exact) {

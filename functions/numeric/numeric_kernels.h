@@ -49,6 +49,8 @@ decltype(auto) dispatch_fixed(Type type, Visitor&& visit) {
   return type.layout() == Layout::I64 ? visit(int64_t{}) : visit(Int128{});
 }
 
+// For a plain numeric, which is the first argument. `places` is from 0 to max_numeric_digits.
+ScalarKernel plain_rounding_kernel(int places, Rounding rounding, ScalarKernel exact);
 // From an integer or a fixed numeric, which is the first argument, to the fixed numeric `to`.
 ScalarKernel rescale_kernel(Type from, Type to, Rounding rounding, ScalarKernel exact);
 

@@ -6,13 +6,17 @@
 namespace asofdb {
 namespace {
 
-// A fixed numeric stays fixed when rounded to a constant number of places.
-void bind_fixed_rounding(BoundCall& call, ScalarFunction& function, Rounding rounding) {
+// Rounding to a constant number of places needs only integers, and a fixed numeric stays fixed.
+void bind_rounding(BoundCall& call, ScalarFunction& function, Rounding rounding) {
   const Type from = call.args[0]->type;
   const bool has_places = call.args.size() > 1;
-  if (!from.is_fixed_numeric() || (has_places && !call.constant(1))) return;
+  if (has_places && !call.constant(1)) return;
   const int places = has_places ? call.constant(1)->as<int32_t>() : 0;
   if (places < 0 || places > max_numeric_digits) return;
+  if (from.layout() == Layout::String) {
+    function.kernel = plain_rounding_kernel(places, rounding, function.kernel);
+  }
+  if (!from.is_fixed_numeric()) return;
   const int carry = places < from.scale ? 1 : 0;
   const int digits = from.digits - from.scale + carry + places;
   if (digits > max_numeric_digits) return;
@@ -29,7 +33,7 @@ void add_rounding(FunctionRegistry& registry, std::string_view name, Rounding ro
   });
   registry.add_kernel(name, std::move(signature), kernel)
       .on_bind([rounding](BoundCall& call, ScalarFunction& function) {
-        bind_fixed_rounding(call, function, rounding);
+        bind_rounding(call, function, rounding);
       });
 }
 

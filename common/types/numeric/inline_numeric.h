@@ -4,7 +4,6 @@
 #include <bit>
 #include <compare>
 #include <cstdint>
-#include <cstdlib>
 
 #include "common/types/numeric/numeric.h"
 
@@ -52,21 +51,28 @@ inline Int128 inline_coefficient(const StringRef& numeric) {
   return Int128{static_cast<int64_t>(numeric.tail())} << 16 | numeric.head() >> 48;
 }
 
+// For slots of any kind. By value, so that its callers can keep theirs in registers.
+std::weak_ordering compare_numeric_slots(StringRef a, StringRef b);
+
 // A slot of the string layout that compares by value, with no need for a sort key.
 struct NumericSlot {
   StringRef bytes;
 
-  friend std::weak_ordering operator<=>(const NumericSlot& a, const NumericSlot& b) {
-    constexpr int max_gap = max_numeric_digits - 24;  // an inline coefficient has up to 24 digits
-    const int gap = inline_scale(b.bytes) - inline_scale(a.bytes);
-    if (!is_inline_numeric(a.bytes) || !is_inline_numeric(b.bytes) || std::abs(gap) > max_gap) {
-      return decode_numeric(a.bytes.view()) <=> decode_numeric(b.bytes.view());
-    }
-    const Int128 x = inline_coefficient(a.bytes);
-    const Int128 y = inline_coefficient(b.bytes);
-    return gap > 0 ? x * powers_of_ten[gap] <=> y : x <=> y * powers_of_ten[-gap];
+  // Small enough to be inlined, as the usual case is values of one scale.
+  friend bool operator<(const NumericSlot& a, const NumericSlot& b) {
+    if (!a.is_alike(b)) [[unlikely]]
+      return compare_numeric_slots(a.bytes, b.bytes) < 0;
+    return inline_coefficient(a.bytes) < inline_coefficient(b.bytes);
   }
-  friend bool operator==(const NumericSlot& a, const NumericSlot& b) { return (a <=> b) == 0; }
+  friend bool operator==(const NumericSlot& a, const NumericSlot& b) {
+    if (!a.is_alike(b)) [[unlikely]]
+      return compare_numeric_slots(a.bytes, b.bytes) == 0;
+    return inline_coefficient(a.bytes) == inline_coefficient(b.bytes);
+  }
+
+  bool is_alike(const NumericSlot& other) const {
+    return is_inline_numeric(bytes) && (bytes.head() ^ other.bytes.head()) << 16 == 0;
+  }
 };
 
 }  // namespace asofdb

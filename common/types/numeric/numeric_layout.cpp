@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 
 #include "common/error.h"
@@ -60,6 +61,17 @@ Numeric decode_numeric(std::string_view bytes) {
           ? unaligned::load<Int128>(digits)
           : Int128{unaligned::load<int16_t>(digits, 8)} << 64 | unaligned::load<uint64_t>(digits);
   return {coefficient, scale_in_tag(tag), static_cast<Numeric::Kind>(tag >> numeric_scale_bits)};
+}
+
+std::weak_ordering compare_numeric_slots(StringRef a, StringRef b) {
+  constexpr int max_gap = max_numeric_digits - 24;  // an inline coefficient has up to 24 digits
+  const int gap = inline_scale(b) - inline_scale(a);
+  if (!is_inline_numeric(a) || !is_inline_numeric(b) || std::abs(gap) > max_gap) {
+    return decode_numeric(a.view()) <=> decode_numeric(b.view());
+  }
+  const Int128 x = inline_coefficient(a);
+  const Int128 y = inline_coefficient(b);
+  return gap > 0 ? x * powers_of_ten[gap] <=> y : x <=> y * powers_of_ten[-gap];
 }
 
 bool is_encoded_numeric(std::string_view bytes) {

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 
 #include "common/error.h"
@@ -72,14 +73,13 @@ Numeric Numeric::of_digits(bool negative, std::string_view digits, int64_t scale
 
 std::string_view Numeric::digits(DigitBuffer& buffer) const {
   if (is_long()) return *long_digits;
-  char* const end = buffer.data() + buffer.size();
-  char* begin = end;
-  auto magnitude = static_cast<UInt128>(coefficient * sign());
-  for (; magnitude >> 64 != 0; magnitude /= 10) *--begin = static_cast<char>('0' + magnitude % 10);
-  for (auto low = static_cast<uint64_t>(magnitude); low != 0; low /= 10) {
-    *--begin = static_cast<char>('0' + low % 10);
-  }
-  return {begin, end};
+  if (coefficient == 0) return {};
+  const auto magnitude = static_cast<UInt128>(coefficient * sign());
+  const auto print = [&](auto value) {
+    return std::to_chars(buffer.data(), buffer.data() + buffer.size(), value).ptr;
+  };
+  return {buffer.data(),
+          magnitude >> 64 == 0 ? print(static_cast<uint64_t>(magnitude)) : print(magnitude)};
 }
 
 Numeric Numeric::parse(std::string_view text) {
