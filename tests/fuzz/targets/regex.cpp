@@ -17,8 +17,8 @@ namespace {
 constexpr size_t max_text_bytes = 16;
 constexpr size_t max_pattern_bytes = 48;
 
-bool starts_character(std::string_view text, const char* position) {
-  return position == text.data() + text.size() || !continues_character(*position);
+bool starts_character(std::string_view text, size_t offset) {
+  return offset == text.size() || !continues_character(text[offset]);
 }
 
 void check_groups(Regex& regex, std::string_view text) {
@@ -29,7 +29,8 @@ void check_groups(Regex& regex, std::string_view text) {
     const char* const end = group->data() + group->size();
     require(group->data() >= match.data() && end <= match.data() + match.size(),
             "a group lies within the match");
-    require(starts_character(text, group->data()) && starts_character(text, end),
+    const size_t offset = group->data() - text.data();
+    require(starts_character(text, offset) && starts_character(text, offset + group->size()),
             "a group holds whole characters");
   }
 }
