@@ -83,7 +83,6 @@ void map_numerics(const Vector& slots, VectorBuilder& out) {
   constexpr size_t remembered = 64;
   uint32_t last_rows[remembered] = {};
   const auto* values = slots.values<StringRef>();
-  std::string key;
   for (uint32_t i = 0; i < slots.size(); ++i) {
     if (slots.is_null(i)) continue;
     const uint32_t last = std::exchange(last_rows[values[i].hash() % remembered], i);
@@ -91,9 +90,7 @@ void map_numerics(const Vector& slots, VectorBuilder& out) {
       out.set(i, out.values<StringRef>()[last]);
       continue;
     }
-    key.clear();
-    append_numeric_key(decode_numeric(values[i].view()), key);
-    out.set_string(i, key);
+    out.set(i, numeric_key(values[i], out.arena()));
   }
 }
 

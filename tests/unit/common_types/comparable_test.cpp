@@ -9,6 +9,7 @@
 #include "common/types/datetime/arithmetic.h"
 #include "common/types/nested/array.h"
 #include "common/types/numeric/numeric.h"
+#include "common/types/sort_key.h"
 #include "common/types/text_form.h"
 #include "common/types/value_list.h"
 #include "tests/unit/common_types/random_values.h"
@@ -59,6 +60,21 @@ TEST(Comparable, KeysSortAsValuesDo) {
             << print_value(values[i], {}) << " and " << print_value(values[j], {});
       }
     }
+  }
+}
+
+// Stored sketches hash these keys, so the shortcut must give the very same bytes.
+TEST(Comparable, ShortNumericsGetTheGeneralKey) {
+  std::mt19937_64 random(5);
+  Arena arena;
+  for (int i = 0; i < 20'000; ++i) {
+    const Int128 digits = random() % powers_of_ten[random() % 19] * powers_of_ten[random() % 4];
+    const int scale = static_cast<int>(random() % (i % 10 == 0 ? max_numeric_scale + 1 : 20));
+    const Numeric value = Numeric::of(i % 2 == 0 ? digits : -digits, scale);
+    std::string expected;
+    append_numeric_key(value, expected);
+    ASSERT_TRUE(numeric_key(encode_numeric(value, arena), arena) == StringRef(expected))
+        << value.to_string();
   }
 }
 
