@@ -1,8 +1,10 @@
 """Measures how AsofDB shares its cores, how soon it stops a statement, and long lists."""
 
 import argparse
+import os
 import random
 import select
+import socket
 import statistics
 import tempfile
 import threading
@@ -154,6 +156,9 @@ def disconnect(server: Server, sql: str, seconds: float) -> float:
         process = connection.info.backend_pid
         start(connection, sql)
         ends_within(connection, seconds)
+        # As a client that dies: after libpq's Terminate, a write would run on and commit.
+        with socket.socket(fileno=os.dup(connection.fileno())) as link:
+            link.shutdown(socket.SHUT_RDWR)
     left = time.perf_counter()
     while server.has_session(process):
         time.sleep(0.002)

@@ -62,7 +62,7 @@ class Server:
 
     def short_query(self) -> float:
         return self.pgbench(f"\\set id random(1, {SMALL_TABLE_ROWS})\n"
-                            "SELECT * FROM latest WHERE id = :id", 1)[0]
+                            "SELECT * FROM latest WHERE id = :id;", 1)[0]
 
     def eight_writers(self) -> float:
         rate, commits = self.pgbench("INSERT INTO events VALUES ('ACME', now(), 1.25)", 8)
