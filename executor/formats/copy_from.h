@@ -1,6 +1,8 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -18,14 +20,22 @@ struct CopyTarget {
   std::string table_name;
   std::vector<NamedType> columns;
   CopyOptions options;
+
+  // The column that each name stands for, if any, and none twice. SQL folds names to lower case and
+  // files do not, so case counts only between two candidates.
+  std::vector<std::optional<size_t>> find_columns(std::span<const std::string> names) const;
+  CopyTarget with_columns(std::span<const size_t> positions) const;
 };
+using CopyTargetPtr = std::shared_ptr<const CopyTarget>;
 
 // May be opened once. Unless the statement fails, it reads `input` to its end, even past an
 // end-of-data marker.
 std::shared_ptr<const TableFunction> copy_from_input(CopyTarget target,
                                                      std::shared_ptr<ByteInput> input);
 
-std::shared_ptr<const TableFunction> copy_from_file(CopyTarget target, const FileAccess& access,
-                                                    const std::string& path);
+// Blocks, to list the files and match their columns to the target's.
+std::shared_ptr<const TableFunction> copy_from_files(CopyTarget target, const FileAccess& access,
+                                                     const std::string& path,
+                                                     const Cancellation* cancellation);
 
 }  // namespace asofdb

@@ -29,6 +29,14 @@ struct CopyOption {
   SourceOffset offset = no_offset;
 };
 
+// Which columns come from a file's path.
+struct PathOptions {
+  // Whether every key=value folder does, or none. By default, those that a listing has found.
+  std::optional<bool> hive_partitioning;
+  // The column for the path itself, or empty.
+  std::string filename_column;
+};
+
 struct CopyOptions {
   CopyFormat format = CopyFormat::Text;
   char delimiter = '\t';
@@ -39,6 +47,7 @@ struct CopyOptions {
   TextEncoding encoding = TextEncoding::Utf8;
   ParquetCompression compression = ParquetCompression::Snappy;
   Nanoseconds nanoseconds = Nanoseconds::Refuse;
+  PathOptions paths;
   // One flag for each copied column.
   std::vector<bool> force_quote;
   std::vector<bool> force_not_null;

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <memory>
 #include <string>
-#include <vector>
 
 #include "common/async/scheduler.h"
 #include "executor/formats/byte_stream.h"
@@ -21,8 +20,6 @@ class FileAccess {
 
   // The path to open. The file need not exist.
   std::string resolve(const std::string& path) const;
-  // The files that a path with wildcards names, sorted and resolved. Throws 58P01 if there is none.
-  std::vector<std::string> expand(const std::string& pattern) const;
 
  private:
   enum class Scope : uint8_t { None, Directory, Anything };

@@ -6,6 +6,7 @@
 #include <zlib.h>
 
 #include <cerrno>
+#include <filesystem>
 #include <system_error>
 
 namespace asofdb {
@@ -29,26 +30,24 @@ SqlState state_of_errno(int code) {
   }
 }
 
-// Calls `read_some(done)` until `size` bytes are read or it returns 0.
-template <typename ReadSome>
-size_t read_fully(const std::string& path, size_t size, ReadSome read_some) {
-  size_t done = 0;
-  while (done < size) {
-    const ssize_t count = read_some(done);
-    if (count == 0) break;
-    if (count > 0) {
-      done += count;
-    } else if (errno != EINTR) {
-      throw file_error(fmt::format("read file \"{}\"", path));
-    }
-  }
-  return done;
+FileVersion version_of(const struct stat& status) {
+  return {status.st_dev, status.st_ino, static_cast<uint64_t>(status.st_size),
+          status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
+}
+
+SqlError could_not_open(const std::string& path) {
+  const int code = errno;
+  return file_error(fmt::format("open file \"{}\" for reading", path), code);
+}
+
+SqlError changed_while_read(const std::string& path) {
+  return SqlError(SqlState::IoError, "file \"{}\" changed while it was being read", path)
+      .with_hint("Run the statement again.");
 }
 
 }  // namespace
 
-SqlError file_error(std::string_view action) {
-  const int code = errno;
+SqlError file_error(std::string_view action, int code) {
   return {state_of_errno(code), "could not {}: {}", action, std::generic_category().message(code)};
 }
 
@@ -56,11 +55,12 @@ InputFile::InputFile(std::string path, Kind kind) : path_(std::move(path)) {
   // Opening a pipe would otherwise wait for a writer, only for it to be refused.
   descriptor_ =
       open(path_.c_str(), O_RDONLY | O_CLOEXEC | (kind == Kind::Regular ? O_NONBLOCK : 0));
-  if (descriptor_ < 0) throw file_error(fmt::format("open file \"{}\" for reading", path_));
+  if (descriptor_ < 0) throw could_not_open(path_);
   struct stat status{};
   fstat(descriptor_, &status);
-  size_ = status.st_size;
-  if (S_ISDIR(status.st_mode) || (kind == Kind::Regular && !S_ISREG(status.st_mode))) {
+  is_regular_ = S_ISREG(status.st_mode);
+  version_ = version_of(status);
+  if (S_ISDIR(status.st_mode) || (kind == Kind::Regular && !is_regular_)) {
     close(descriptor_);
     throw SqlError(SqlState::WrongObjectType, "\"{}\" is {}", path_,
                    S_ISDIR(status.st_mode) ? "a directory" : "not a regular file");
@@ -71,17 +71,58 @@ InputFile::~InputFile() {
   close(descriptor_);
 }
 
-size_t InputFile::read(std::span<char> out) {
-  return read_fully(path_, out.size(), [&](size_t done) {
-    return ::read(descriptor_, out.data() + done, out.size() - done);
-  });
+size_t InputFile::read(uint64_t offset, std::span<char> out) const {
+  size_t done = 0;
+  while (done < out.size()) {
+    const std::span<char> rest = out.subspan(done);
+    const ssize_t count = is_regular_ ? pread(descriptor_, rest.data(), rest.size(), offset + done)
+                                      : ::read(descriptor_, rest.data(), rest.size());
+    if (count == 0) break;
+    if (count > 0) {
+      done += count;
+    } else if (errno != EINTR) {
+      throw file_error(fmt::format("read file \"{}\"", path_));
+    }
+  }
+  struct stat status{};
+  if (is_regular_ && (fstat(descriptor_, &status) != 0 || version_of(status) != version_)) {
+    throw changed_while_read(path_);
+  }
+  return done;
 }
 
 void InputFile::read_at(uint64_t offset, std::span<char> out) const {
-  const size_t size = read_fully(path_, out.size(), [&](size_t done) {
-    return pread(descriptor_, out.data() + done, out.size() - done, offset + done);
-  });
-  if (size < out.size()) throw SqlError(SqlState::IoError, "file \"{}\" ends too soon", path_);
+  if (read(offset, out) < out.size()) {
+    throw SqlError(SqlState::IoError, "file \"{}\" ends too soon", path_);
+  }
+}
+
+DataFile::DataFile(std::string path) : path_(std::move(path)) {
+  struct stat status{};
+  if (stat(path_.c_str(), &status) != 0) throw could_not_open(path_);
+  version_ = version_of(status);
+}
+
+DataFile DataFile::kept_open(std::string path, InputFile::Kind kind) {
+  DataFile file(std::move(path));
+  std::error_code error;
+  if (kind == InputFile::Kind::RegularOrPipe &&
+      !std::filesystem::is_regular_file(file.path_, error)) {
+    file.kind_ = kind;  // opening a pipe waits for its writer, so that is left to the reader
+    return file;
+  }
+  file.kept_ = std::make_shared<InputFile>(file.path_, InputFile::Kind::Regular);
+  file.version_ = file.kept_->version();
+  return file;
+}
+
+std::shared_ptr<const InputFile> DataFile::open() const {
+  if (kept_) return kept_;
+  auto file = std::make_shared<const InputFile>(path_, kind_);
+  if (kind_ == InputFile::Kind::Regular && file->version() != version_) {
+    throw changed_while_read(path_);
+  }
+  return file;
 }
 
 class FileContents::Inflater {
@@ -107,7 +148,7 @@ class FileContents::Inflater {
       status_ = inflate(&stream_, Z_NO_FLUSH);
       if (status_ != Z_OK && status_ != Z_STREAM_END) {
         throw SqlError(SqlState::BadCopyFileFormat, "could not decompress file \"{}\": {}",
-                       contents.file_.path(), stream_.msg ? stream_.msg : "it ends too soon");
+                       contents.file_->path(), stream_.msg ? stream_.msg : "it ends too soon");
       }
     }
     return {out_.data(), out_.size() - stream_.avail_out};
@@ -126,13 +167,13 @@ class FileContents::Inflater {
   std::string out_;
 };
 
-FileContents::FileContents(std::string path, InputFile::Kind kind, const Cancellation* cancellation)
-    : file_(std::move(path), kind), cancellation_(cancellation), buffer_(file_read_bytes, '\0') {}
+FileContents::FileContents(const DataFile& file, const Cancellation* cancellation)
+    : file_(file.open()), cancellation_(cancellation), buffer_(file_read_bytes, '\0') {}
 
 FileContents::~FileContents() = default;
 
 std::string_view FileContents::next_stored() {
-  const size_t size = file_.read(buffer_);
+  const size_t size = file_->read(stored_bytes_read_, buffer_);
   stored_bytes_read_ += size;
   return {buffer_.data(), size};
 }
@@ -149,7 +190,7 @@ std::string_view FileContents::next() {
 
 double FileContents::progress() const {
   const uint64_t used = stored_bytes_read_ - (inflater_ ? inflater_->unread_bytes() : 0);
-  return used >= file_.size() ? 1 : static_cast<double>(used) / static_cast<double>(file_.size());
+  return used >= file_->size() ? 1 : static_cast<double>(used) / static_cast<double>(file_->size());
 }
 
 }  // namespace asofdb

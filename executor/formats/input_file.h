@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cerrno>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -12,38 +13,73 @@
 // Blocking reads of users' files, by paths that FileAccess has resolved.
 namespace asofdb {
 
-// From errno, as: could not <action>: <the system's words>.
-SqlError file_error(std::string_view action);
+// As: could not <action>: <the system's words>.
+SqlError file_error(std::string_view action, int code = errno);
 
+// Tells a file from another that takes its place, and from itself once it has been written to.
+struct FileVersion {
+  uint64_t device = 0;
+  uint64_t inode = 0;
+  uint64_t size = 0;
+  int64_t modified_seconds = 0;
+  int64_t modified_nanos = 0;
+
+  friend bool operator==(const FileVersion&, const FileVersion&) = default;
+};
+
+// An open file. Reads throw 58030 rather than return bytes that were written after it was opened.
+// Thread-safe, unless it is a pipe.
 class InputFile {
  public:
   // A pipe will do only for a file that is read once, from start to end.
   enum class Kind : uint8_t { Regular, RegularOrPipe };
 
-  explicit InputFile(std::string path, Kind kind = Kind::Regular);
+  InputFile(std::string path, Kind kind);
   InputFile(const InputFile&) = delete;
   InputFile& operator=(const InputFile&) = delete;
   ~InputFile();
 
   const std::string& path() const { return path_; }
-  uint64_t size() const { return size_; }
+  const FileVersion& version() const { return version_; }
+  uint64_t size() const { return version_.size; }
 
   // Fills `out` unless the file ends, and returns how many bytes it read.
-  size_t read(std::span<char> out);
-  // Thread-safe. Throws if the file ends first.
+  size_t read(uint64_t offset, std::span<char> out) const;
+  // Throws if the file ends first.
   void read_at(uint64_t offset, std::span<char> out) const;
 
  private:
   std::string path_;
   int descriptor_;
-  uint64_t size_ = 0;
+  bool is_regular_;
+  FileVersion version_;
+};
+
+// A file as it was when a statement first saw it. However often the statement opens it, it gets
+// those contents or an error, never a mixture. Copies are cheap. Thread-safe.
+class DataFile {
+ public:
+  // Holds no descriptor, so it cannot be opened once it has been replaced.
+  explicit DataFile(std::string path);
+  // This one can.
+  static DataFile kept_open(std::string path, InputFile::Kind kind = InputFile::Kind::Regular);
+
+  const std::string& path() const { return path_; }
+  uint64_t size() const { return version_.size; }
+  std::shared_ptr<const InputFile> open() const;
+
+ private:
+  std::string path_;
+  FileVersion version_;
+  InputFile::Kind kind_ = InputFile::Kind::Regular;
+  std::shared_ptr<const InputFile> kept_;
 };
 
 // A file's bytes in order, decompressed if it starts as gzip does. Not thread-safe.
 class FileContents {
  public:
   // `next` heeds the cancellation, if there is one.
-  FileContents(std::string path, InputFile::Kind kind, const Cancellation* cancellation = nullptr);
+  explicit FileContents(const DataFile& file, const Cancellation* cancellation = nullptr);
   ~FileContents();
 
   // Valid until the next call, and empty at the end.
@@ -56,7 +92,7 @@ class FileContents {
 
   std::string_view next_stored();
 
-  InputFile file_;
+  std::shared_ptr<const InputFile> file_;
   const Cancellation* cancellation_;
   std::string buffer_;
   uint64_t stored_bytes_read_ = 0;

@@ -11,6 +11,11 @@ std::optional<bool> boolean_from_name(std::string_view name) {
   return std::nullopt;
 }
 
+std::string filename_column(std::string_view value) {
+  const std::optional<bool> is_wanted = boolean_from_name(value);
+  return std::string(!is_wanted ? value : *is_wanted ? "filename" : "");
+}
+
 std::optional<TextEncoding> text_encoding_from_name(std::string_view name) {
   std::string word = ascii::lowered(name);
   std::erase_if(word, [](char c) { return !ascii::is_alphanumeric(c); });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "executor/formats/copy_options.h"
@@ -10,6 +11,8 @@ namespace asofdb {
 
 // true, on or 1; false, off or 0.
 std::optional<bool> boolean_from_name(std::string_view name);
+// The column that the option `filename` asks for: it takes a boolean or a name.
+std::string filename_column(std::string_view value);
 // Punctuation does not matter either.
 std::optional<TextEncoding> text_encoding_from_name(std::string_view name);
 // Throws 22023.

@@ -101,7 +101,7 @@ Task<uint64_t> copy_in(SessionContext& session, const CopyStmt& copy) {
   const bool is_file = !copy.filename().empty();
   const ShownCopy shown(session.activity(), table->oid, true, is_file);
   std::shared_ptr<const TableFunction> source =
-      is_file ? copy_from_file(target, session.files(), copy.filename())
+      is_file ? copy_from_files(target, session.files(), copy.filename(), &session.cancellation())
               : copy_from_input(target, client_copy_input(session, target.options, positions.size(),
                                                           shown.progress()));
   BoundStatement bound =

@@ -1,7 +1,9 @@
 #include "executor/formats/copy/text_rows.h"
 
+#include "common/types/ascii.h"
 #include "common/types/text_form.h"
 #include "executor/formats/copy/hints.h"
+#include "executor/formats/records/chunk_source.h"
 #include "executor/formats/records/parsed_rows.h"
 #include "executor/formats/records/record_reader.h"
 
@@ -119,6 +121,20 @@ class TextRowParser {
 Dialect dialect_of(const CopyOptions& options) {
   return {options.format == CopyFormat::Csv ? Dialect::Style::CopyCsv : Dialect::Style::CopyText,
           options.delimiter, options.quote, options.escape};
+}
+
+std::vector<std::string> read_header(const DataFile& file, const CopyOptions& options,
+                                     const Cancellation* cancellation) {
+  const Dialect dialect = dialect_of(options);
+  FileContents contents(file, cancellation);
+  Chunker chunker(make_line_scanner(dialect, nullptr), options.encoding, 1, nullptr);
+  const std::optional<Chunk> chunk = read_chunk(contents, chunker);
+  if (!chunk) return {};
+  RecordReader records(*chunk, dialect, nullptr);
+  if (!records.next()) return {};
+  std::vector<std::string> names;
+  for (const TextField& field : records.fields()) names.emplace_back(ascii::trimmed(field.text));
+  return names;
 }
 
 std::vector<Batch> parse_text_rows(const Chunk& chunk, const CopyTarget& target,

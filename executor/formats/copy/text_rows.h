@@ -1,8 +1,10 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "executor/formats/copy_from.h"
+#include "executor/formats/input_file.h"
 #include "executor/formats/records/chunker.h"
 #include "executor/pipeline/query_context.h"
 
@@ -10,6 +12,10 @@
 namespace asofdb {
 
 Dialect dialect_of(const CopyOptions& options);
+
+// Blocks. The names on the first line, or none if the file is empty.
+std::vector<std::string> read_header(const DataFile& file, const CopyOptions& options,
+                                     const Cancellation* cancellation);
 
 // Every column of the target.
 std::vector<Batch> parse_text_rows(const Chunk& chunk, const CopyTarget& target,

@@ -112,12 +112,12 @@ class LayoutDetector {
   LayoutDetector(CsvLayout layout, const CsvOptions& options)
       : layout_(std::move(layout)), options_(options) {}
 
-  CsvLayout detect() {
+  CsvLayout detect(const DataFile& file) {
     layout_.first_data_line = options_.skip.value_or(0) + 1;
     layout_.dialect.quote = options_.quote;
     layout_.dialect.escape = options_.escape.value_or(options_.quote);
     layout_.dialect.delimiter = options_.delimiter.value_or(',');
-    const Chunk chunk = read_start();
+    const Chunk chunk = read_start(file);
     choose_delimiter(chunk);
     if (rows_.empty()) return layout_;
     rows_.erase(rows_.begin(), find_table_start());
@@ -127,8 +127,8 @@ class LayoutDetector {
 
  private:
   // The chunk in which the table starts, and the next, as the first may hold little of it.
-  Chunk read_start() const {
-    FileContents contents(layout_.path, InputFile::Kind::Regular);
+  Chunk read_start(const DataFile& file) const {
+    FileContents contents(file);
     const auto chunker = layout_.make_chunker(layout_sample_bytes, nullptr);
     Chunk start;
     while (std::optional<Chunk> chunk = read_chunk(contents, *chunker)) {
@@ -345,10 +345,10 @@ std::string CsvLayout::place(uint64_t line) const {
   return fmt::format("file \"{}\", line {}", path, line);
 }
 
-CsvLayout detect_layout(std::string path, const CsvOptions& options, uint64_t sample_bytes,
+CsvLayout detect_layout(const DataFile& file, const CsvOptions& options, uint64_t sample_bytes,
                         const Cancellation* cancellation) {
-  const TextEncoding encoding = detect_encoding(path, options.encoding, sample_bytes, cancellation);
-  return LayoutDetector({std::move(path), encoding}, options).detect();
+  const TextEncoding encoding = detect_encoding(file, options.encoding, sample_bytes, cancellation);
+  return LayoutDetector({file.path(), encoding}, options).detect(file);
 }
 
 }  // namespace asofdb

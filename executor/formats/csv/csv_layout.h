@@ -7,6 +7,7 @@
 
 #include "common/async/cancellation.h"
 #include "executor/formats/csv/csv_options.h"
+#include "executor/formats/input_file.h"
 #include "executor/formats/records/chunker.h"
 
 namespace asofdb {
@@ -29,7 +30,7 @@ struct CsvLayout {
 };
 
 // Blocks. The encoding is judged from the first `sample_bytes`, and the rest from the first lines.
-CsvLayout detect_layout(std::string path, const CsvOptions& options, uint64_t sample_bytes,
+CsvLayout detect_layout(const DataFile& file, const CsvOptions& options, uint64_t sample_bytes,
                         const Cancellation* cancellation);
 
 }  // namespace asofdb

@@ -50,11 +50,11 @@ bool is_all_ascii(std::string_view bytes) {
 
 }  // namespace
 
-TextEncoding detect_encoding(const std::string& path, std::optional<TextEncoding> stated,
+TextEncoding detect_encoding(const DataFile& file, std::optional<TextEncoding> stated,
                              uint64_t sample_bytes, const Cancellation* cancellation) {
-  FileContents contents(path, InputFile::Kind::Regular, cancellation);
+  FileContents contents(file, cancellation);
   std::string_view bytes = contents.next();
-  refuse_other_formats(path, bytes);
+  refuse_other_formats(file.path(), bytes);
   if (bytes.starts_with("\xff\xfe")) return TextEncoding::Utf16Le;
   if (bytes.starts_with("\xfe\xff")) return TextEncoding::Utf16Be;
   if (stated) return *stated;

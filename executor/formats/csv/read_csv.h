@@ -2,15 +2,12 @@
 
 #include <memory>
 
-#include "common/async/cancellation.h"
-#include "executor/formats/file_access.h"
+#include "executor/formats/file_format.h"
 #include "executor/formats/function_arguments.h"
 
 namespace asofdb {
 
-// Reads a sample of the files to learn their layout and columns.
-std::shared_ptr<const TableFunction> bind_read_csv(FunctionArguments arguments,
-                                                   const FileAccess& access,
-                                                   const Cancellation* cancellation);
+// Describes a file from a sample of it. The samples of all files decide the types together.
+std::unique_ptr<FileFormat> make_csv_format(FunctionArguments& arguments);
 
 }  // namespace asofdb

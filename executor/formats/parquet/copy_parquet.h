@@ -6,16 +6,16 @@
 
 #include "executor/formats/copy_from.h"
 #include "executor/formats/copy_to.h"
-#include "planner/plan/nodes.h"
+#include "executor/formats/file_format.h"
 
 // COPY with FORMAT parquet.
 namespace asofdb::parquet {
 
-// The `wanted` columns of the target, from `input` or, if that is null, the file at `path`. The
-// footer comes last, so all of an input is held in memory.
-std::shared_ptr<Source> open_copy_source(CopyTarget target, std::vector<ScanColumn> wanted,
-                                         std::shared_ptr<ByteInput> input, std::string path,
-                                         QueryContext& query);
+// Blocks. Those of the target's columns that the file fills, in the target's types. Throws 22P04
+// if that is not all of them, unless the file `may_lack` some because others may have them.
+FileTable describe_for_copy(const CopyTargetPtr& target, const DataFile& file, bool may_lack);
+// Reads all the target's columns. The footer comes last, so all of `input` is held in memory.
+FileReader reader_for_copy(CopyTargetPtr target, std::shared_ptr<ByteInput> input);
 
 std::unique_ptr<BatchWriter> make_writer(std::vector<NamedType> columns,
                                          ParquetCompression compression, Settings settings,

@@ -1,151 +1,136 @@
 #include <algorithm>
 
-#include "common/types/ascii.h"
 #include "executor/formats/parquet/copy_parquet.h"
 #include "executor/formats/parquet/row_group_source.h"
-#include "functions/expr/evaluator.h"
 #include "functions/resolve.h"
 
 namespace asofdb::parquet {
 namespace {
 
-class CastingReader final : public SourceReader {
- public:
-  CastingReader(std::unique_ptr<SourceReader> input, Evaluator casts)
-      : input_(std::move(input)), casts_(std::move(casts)) {}
-
-  Task<std::optional<MorselIndex>> next_morsel() override { return input_->next_morsel(); }
-  std::optional<Batch> next_batch() override {
-    std::optional<Batch> batch = input_->next_batch();
-    if (batch) batch->columns = casts_.evaluate(*batch);
-    return batch;
-  }
-
- private:
-  std::unique_ptr<SourceReader> input_;
-  Evaluator casts_;
+// A column of the target, and the file's column that fills it.
+struct CopiedColumn {
+  NamedType target;
+  size_t source;
 };
 
-class CopySource final : public Source {
+SqlError missing_column(const ParquetFile& file, const std::string& name) {
+  return SqlError(SqlState::BadCopyFileFormat, "{} has no column \"{}\"", file.description(), name)
+      .with_hint("List the columns to copy, or use INSERT with a SELECT from read_parquet.");
+}
+
+// By name or, if no name matches and the counts do, by position. A file that has only some of the
+// names is refused, unless it `may_lack` some and has no column that might be one of them renamed.
+std::vector<CopiedColumn> match_columns(const CopyTarget& target, const ParquetFile& file,
+                                        bool may_lack) {
+  std::vector<std::string> names;
+  for (const FileColumn& column : file.columns()) names.push_back(column.name());
+  const std::vector<std::optional<size_t>> positions = target.find_columns(names);
+  const bool is_positional =
+      names.size() == target.columns.size() &&
+      std::ranges::count(positions, std::optional<size_t>()) == std::ssize(names);
+  std::vector<CopiedColumn> matched;
+  const NamedType* missing = nullptr;
+  for (size_t i = 0; i < target.columns.size(); ++i) {
+    const size_t source = is_positional ? i : std::ranges::find(positions, i) - positions.begin();
+    if (source < names.size()) {
+      matched.push_back({target.columns[i], source});
+    } else if (missing == nullptr) {
+      missing = &target.columns[i];
+    }
+  }
+  if (missing != nullptr && (!may_lack || matched.size() < names.size())) {
+    throw missing_column(file, missing->name);
+  }
+  return matched;
+}
+
+// Text is read as COPY would read it.
+ExprPtr cast_for_copy(const FileColumn& from, ColumnId id, const NamedType& to,
+                      const FunctionContext& functions) {
+  from.check_supported();
+  const bool is_assignable = can_coerce(from.type(), to.type, Coercion::Assignment);
+  if (!is_assignable && !from.type().is(TypeId::Text)) {
+    throw SqlError(SqlState::DatatypeMismatch,
+                   "column \"{}\" is of type {} but the file's column \"{}\" is of type {}",
+                   to.name, to.type.sql_name(), from.name(), from.type().sql_name())
+        .with_hint("Use INSERT with a SELECT from read_parquet, and cast the column.");
+  }
+  return coerce(make_column(id, from.type()), to.type,
+                is_assignable ? Coercion::Assignment : Coercion::Explicit,
+                {builtin_functions(), functions, {}});
+}
+
+std::unique_ptr<PartFeed> read_for_copy(const std::shared_ptr<const ParquetFile>& file,
+                                        const std::vector<CopiedColumn>& matched,
+                                        const FileScan& scan, QueryContext& query) {
+  std::vector<const FileColumn*> columns;
+  ExprList casts;
+  for (const FileScan::Column& wanted : scan.columns) {
+    const CopiedColumn& column = matched[wanted.index];
+    columns.push_back(&file->columns()[column.source]);
+    casts.push_back(cast_for_copy(*columns.back(), casts.size(), column.target, query.functions));
+  }
+  std::vector<WantedGroup> groups;
+  for (const RowGroup& group : file->row_groups()) groups.push_back({file, &group, columns});
+  return projected(feed_of_row_groups(std::move(groups), query), std::move(casts),
+                   file->description(), query);
+}
+
+class ReceivedFileFeed final : public PartFeed {
  public:
-  CopySource(CopyTarget target, std::vector<ScanColumn> wanted, std::shared_ptr<ByteInput> input,
-             std::string path, QueryContext& query)
+  ReceivedFileFeed(CopyTargetPtr target, std::shared_ptr<ByteInput> input, FileScan scan,
+                   QueryContext& query)
       : target_(std::move(target)),
-        wanted_(std::move(wanted)),
         input_(std::move(input)),
-        path_(std::move(path)),
+        scan_(std::move(scan)),
         query_(query) {}
 
-  Task<void> prepare() override {
-    const std::shared_ptr<const ParquetFile> file = co_await load();
-    const std::vector<const FileColumn*> matched = match_columns(*file);
-    std::vector<const FileColumn*> columns;
-    for (const ScanColumn& column : wanted_) {
-      columns.push_back(matched[column.index]);
-      ids_.push_back(column.id);
-      casts_.push_back(cast(*columns.back(), column.id, target_.columns[column.index]));
-    }
-    std::vector<WantedGroup> groups;
-    for (const RowGroup& group : file->row_groups()) groups.push_back({file, &group, columns});
-    groups_ = make_row_group_source(std::move(groups), query_);
+  Task<std::unique_ptr<FilePart>> next() override {
+    if (!groups_) co_await receive();
+    co_return co_await groups_->next();
   }
-
-  size_t max_workers() const override { return query_.scheduler.worker_count(); }
-
-  std::unique_ptr<SourceReader> open() override {
-    return std::make_unique<CastingReader>(groups_->open(),
-                                           Evaluator(casts_, ids_, query_.functions));
-  }
+  double progress() const override { return 0; }
 
  private:
-  Task<std::shared_ptr<const ParquetFile>> load() {
-    const Nanoseconds nanoseconds = target_.options.nanoseconds;
-    std::shared_ptr<const ParquetFile> file;
-    if (!input_) {
-      co_await run_blocking(query_.scheduler,
-                            [&] { file = std::make_shared<ParquetFile>(path_, nanoseconds); });
-      co_return file;
-    }
+  Task<void> receive() {
     PodArray<char> contents(&query_.memory);
     while (true) {
       const std::string_view bytes = co_await input_->read(query_.cancellation);
-      if (bytes.empty()) co_return std::make_shared<ParquetFile>(std::move(contents), nanoseconds);
+      if (bytes.empty()) break;
       contents.append(bytes);
     }
+    const auto file =
+        std::make_shared<const ParquetFile>(std::move(contents), target_->options.nanoseconds);
+    groups_ = read_for_copy(file, match_columns(*target_, *file, false), scan_, query_);
   }
 
-  // SQL folds names to lower case and files do not, so case counts only between two candidates.
-  const FileColumn* find_column(const ParquetFile& file, const std::string& name) const {
-    const FileColumn* alike = nullptr;
-    for (const FileColumn& column : file.columns()) {
-      if (column.name() == name) return &column;
-      const bool is_taken =
-          std::ranges::count(target_.columns, column.name(), &NamedType::name) > 0;
-      if (!alike && !is_taken && ascii::equal_ignoring_case(column.name(), name)) alike = &column;
-    }
-    return alike;
-  }
-
-  // By name if the file has every name, and otherwise by position.
-  std::vector<const FileColumn*> match_columns(const ParquetFile& file) const {
-    std::vector<const FileColumn*> matched;
-    for (const NamedType& column : target_.columns) {
-      if (const FileColumn* found = find_column(file, column.name)) {
-        matched.push_back(found);
-      } else if (file.columns().size() != target_.columns.size()) {
-        throw SqlError(SqlState::BadCopyFileFormat, "{} has no column \"{}\"", file.description(),
-                       column.name)
-            .with_hint("List the columns to copy, or give the file as many columns as the table.");
-      }
-    }
-    if (matched.size() == target_.columns.size()) return matched;
-    const std::vector<const FileColumn*> named = std::exchange(matched, {});
-    for (const FileColumn& column : file.columns()) {
-      if (std::ranges::count(named, &column) > 0 &&
-          find_column(file, target_.columns[matched.size()].name) != &column) {
-        throw SqlError(SqlState::BadCopyFileFormat,
-                       "the columns of {} match the table's neither by name nor by position",
-                       file.description())
-            .with_detail(fmt::format("Column \"{}\" is in another place.", column.name()))
-            .with_hint("Use INSERT with a SELECT from read_parquet.");
-      }
-      matched.push_back(&column);
-    }
-    return matched;
-  }
-
-  // Text is read as COPY would read it.
-  ExprPtr cast(const FileColumn& from, ColumnId id, const NamedType& to) const {
-    from.check_supported();
-    const bool is_assignable = can_coerce(from.type(), to.type, Coercion::Assignment);
-    if (!is_assignable && !from.type().is(TypeId::Text)) {
-      throw SqlError(SqlState::DatatypeMismatch,
-                     "column \"{}\" is of type {} but the file's column \"{}\" is of type {}",
-                     to.name, to.type.sql_name(), from.name(), from.type().sql_name())
-          .with_hint("Use INSERT with a SELECT from read_parquet, and cast the column.");
-    }
-    return coerce(make_column(id, from.type()), to.type,
-                  is_assignable ? Coercion::Assignment : Coercion::Explicit,
-                  {builtin_functions(), query_.functions, {}});
-  }
-
-  CopyTarget target_;
-  std::vector<ScanColumn> wanted_;
+  CopyTargetPtr target_;
   std::shared_ptr<ByteInput> input_;
-  std::string path_;
+  FileScan scan_;
   QueryContext& query_;
-  std::vector<ColumnId> ids_;
-  ExprList casts_;
-  std::shared_ptr<Source> groups_;
+  std::unique_ptr<PartFeed> groups_;
 };
 
 }  // namespace
 
-std::shared_ptr<Source> open_copy_source(CopyTarget target, std::vector<ScanColumn> wanted,
-                                         std::shared_ptr<ByteInput> input, std::string path,
-                                         QueryContext& query) {
-  return std::make_shared<CopySource>(std::move(target), std::move(wanted), std::move(input),
-                                      std::move(path), query);
+FileTable describe_for_copy(const CopyTargetPtr& target, const DataFile& file, bool may_lack) {
+  const Nanoseconds nanoseconds = target->options.nanoseconds;
+  FileTable table;
+  for (CopiedColumn& column : match_columns(*target, ParquetFile(file, nanoseconds), may_lack)) {
+    table.columns.push_back(std::move(column.target));
+  }
+  table.read = [target, file, nanoseconds, may_lack](const FileScan& scan, QueryContext& query) {
+    const auto opened = std::make_shared<const ParquetFile>(file, nanoseconds);
+    return read_for_copy(opened, match_columns(*target, *opened, may_lack), scan, query);
+  };
+  return table;
+}
+
+FileReader reader_for_copy(CopyTargetPtr target, std::shared_ptr<ByteInput> input) {
+  return [target = std::move(target), input = std::move(input)](const FileScan& scan,
+                                                                QueryContext& query) {
+    return std::make_unique<ReceivedFileFeed>(target, input, scan, query);
+  };
 }
 
 }  // namespace asofdb::parquet

@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "executor/formats/input_file.h"
-
 namespace asofdb::parquet {
 namespace {
 
@@ -34,8 +32,8 @@ void allow_for_nan(ColumnStats& stats) {
 
 }  // namespace
 
-ParquetFile::ParquetFile(std::string path, Nanoseconds nanoseconds)
-    : path_(std::move(path)), size_(InputFile(*path_).size()) {
+ParquetFile::ParquetFile(const DataFile& file, Nanoseconds nanoseconds)
+    : file_(file.open()), size_(file_->size()) {
   read_footer(nanoseconds);
 }
 
@@ -45,21 +43,17 @@ ParquetFile::ParquetFile(PodArray<char> contents, Nanoseconds nanoseconds)
 }
 
 std::string ParquetFile::description() const {
-  return path_ ? fmt::format("file \"{}\"", *path_) : "the COPY data";
+  return file_ ? fmt::format("file \"{}\"", file_->path()) : "the COPY data";
 }
 
 PodArray<char> ParquetFile::read(uint64_t offset, uint64_t size, MemoryPool* pool) const {
   expect_valid(offset <= size_ && size <= size_ - offset, "it refers to bytes past its end");
   PodArray<char> bytes(pool, size);
-  if (!path_) {
+  if (!file_) {
     std::copy_n(contents_.data() + offset, size, bytes.data());
     return bytes;
   }
-  const InputFile file(*path_);
-  if (file.size() != size_) {
-    throw SqlError(SqlState::IoError, "{} changed while it was being read", description());
-  }
-  file.read_at(offset, bytes);
+  file_->read_at(offset, bytes);
   return bytes;
 }
 

@@ -1,21 +1,22 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
+#include <memory>
 #include <string>
 #include <vector>
 
+#include "executor/formats/input_file.h"
 #include "executor/formats/parquet/file_column.h"
 #include "storage/encoding/column_data.h"
 
 namespace asofdb::parquet {
 
-// A Parquet file whose footer has been read and checked. Immutable and thread-safe. It keeps no
+// A Parquet file whose footer has been read and checked. Immutable and thread-safe. It keeps the
 // file open.
 class ParquetFile {
  public:
   // Blocks.
-  ParquetFile(std::string path, Nanoseconds nanoseconds);
+  ParquetFile(const DataFile& file, Nanoseconds nanoseconds);
   // For a file that a client has sent.
   ParquetFile(PodArray<char> contents, Nanoseconds nanoseconds);
 
@@ -35,7 +36,8 @@ class ParquetFile {
   void read_footer(Nanoseconds nanoseconds);
   size_t read_schema(Nanoseconds nanoseconds);
 
-  std::optional<std::string> path_;
+  // Null if `contents_` has the bytes.
+  std::shared_ptr<const InputFile> file_;
   PodArray<char> contents_;
   uint64_t size_;
   Footer footer_;

@@ -2,15 +2,12 @@
 
 #include <memory>
 
-#include "common/async/cancellation.h"
-#include "executor/formats/file_access.h"
+#include "executor/formats/file_format.h"
 #include "executor/formats/function_arguments.h"
 
 namespace asofdb {
 
-// Reads the files' footers.
-std::shared_ptr<const TableFunction> bind_read_parquet(FunctionArguments arguments,
-                                                       const FileAccess& access,
-                                                       const Cancellation* cancellation);
+// Describes a file from its footer.
+std::unique_ptr<FileFormat> make_parquet_format(FunctionArguments& arguments);
 
 }  // namespace asofdb

@@ -1,39 +1,26 @@
 #include "executor/formats/parquet/row_group_source.h"
 
 #include <algorithm>
-#include <atomic>
 
 #include "executor/formats/parquet/chunk_reader.h"
 
 namespace asofdb::parquet {
 namespace {
 
-struct RowGroupQueue {
-  std::vector<WantedGroup> groups;
-  QueryContext& query;
-  std::atomic<size_t> next = 0;
-};
-
-class RowGroupReader final : public SourceReader {
+class RowGroupPart final : public FilePart {
  public:
-  explicit RowGroupReader(RowGroupQueue& queue) : queue_(queue) {}
+  RowGroupPart(WantedGroup wanted, QueryContext& query)
+      : wanted_(std::move(wanted)), query_(query), rows_left_(wanted_.group->row_count) {}
 
-  Task<std::optional<MorselIndex>> next_morsel() override {
-    chunks_.clear();
-    const size_t index = queue_.next++;
-    if (index >= queue_.groups.size()) co_return std::nullopt;
-    wanted_ = &queue_.groups[index];
-    rows_left_ = wanted_->group->row_count;
-    if (!wanted_->columns.empty()) {
-      co_await run_blocking(queue_.query.scheduler, [this] { read_chunks(); });
-    }
-    co_return index;
+  Task<void> load() override {
+    if (wanted_.columns.empty()) co_return;
+    co_await run_blocking(query_.scheduler, [this] { read_chunks(); });
   }
 
   std::optional<Batch> next_batch() override {
     if (rows_left_ == 0) return std::nullopt;
     Batch batch;
-    batch.size = std::min<int64_t>(rows_left_, queue_.query.batch_rows());
+    batch.size = std::min<int64_t>(rows_left_, query_.batch_rows());
     for_each_column([&](size_t i) { batch.size = std::min(batch.size, chunks_[i].ready_rows()); });
     for (ChunkReader& chunk : chunks_) batch.columns.push_back(chunk.take(batch.size));
     rows_left_ -= batch.size;
@@ -43,49 +30,55 @@ class RowGroupReader final : public SourceReader {
  private:
   template <typename Visitor>
   void for_each_column(Visitor visit) const {
-    for (size_t i = 0; i < wanted_->columns.size(); ++i) {
+    for (size_t i = 0; i < wanted_.columns.size(); ++i) {
       try {
         visit(i);
       } catch (const SqlError& error) {
-        throw error.with_context(fmt::format("{}, column {}", wanted_->file->description(),
-                                             wanted_->columns[i]->name()));
+        throw error.with_context(
+            fmt::format("{}, column {}", wanted_.file->description(), wanted_.columns[i]->name()));
       }
     }
   }
 
   void read_chunks() {
-    MemoryPool* pool = &queue_.query.memory;
+    MemoryPool* pool = &query_.memory;
     for_each_column([&](size_t i) {
-      const FileColumn& column = *wanted_->columns[i];
-      chunks_.emplace_back(column, wanted_->group->columns[column.leaf()].metadata,
-                           wanted_->file->read_chunk(*wanted_->group, column, pool), pool);
+      const FileColumn& column = *wanted_.columns[i];
+      chunks_.emplace_back(column, wanted_.group->columns[column.leaf()].metadata,
+                           wanted_.file->read_chunk(*wanted_.group, column, pool), pool);
     });
   }
 
-  RowGroupQueue& queue_;
-  const WantedGroup* wanted_ = nullptr;
+  WantedGroup wanted_;
+  QueryContext& query_;
   std::vector<ChunkReader> chunks_;
-  int64_t rows_left_ = 0;
+  int64_t rows_left_;
 };
 
-class RowGroupSource final : public Source {
+class RowGroupFeed final : public PartFeed {
  public:
-  RowGroupSource(std::vector<WantedGroup> groups, QueryContext& query)
-      : queue_{std::move(groups), query} {}
+  RowGroupFeed(std::vector<WantedGroup> groups, QueryContext& query)
+      : groups_(std::move(groups)), query_(query) {}
 
-  size_t max_workers() const override { return std::max<size_t>(queue_.groups.size(), 1); }
-  std::unique_ptr<SourceReader> open() override { return std::make_unique<RowGroupReader>(queue_); }
+  Task<std::unique_ptr<FilePart>> next() override {
+    if (next_ == groups_.size()) co_return nullptr;
+    co_return std::make_unique<RowGroupPart>(std::move(groups_[next_++]), query_);
+  }
+  double progress() const override {
+    return groups_.empty() ? 1 : static_cast<double>(next_) / static_cast<double>(groups_.size());
+  }
 
  private:
-  RowGroupQueue queue_;
+  std::vector<WantedGroup> groups_;
+  QueryContext& query_;
+  size_t next_ = 0;
 };
 
 }  // namespace
 
-std::shared_ptr<Source> make_row_group_source(std::vector<WantedGroup> groups,
-                                              QueryContext& query) {
+std::unique_ptr<PartFeed> feed_of_row_groups(std::vector<WantedGroup> groups, QueryContext& query) {
   std::erase_if(groups, [](const WantedGroup& wanted) { return wanted.group->row_count == 0; });
-  return std::make_shared<RowGroupSource>(std::move(groups), query);
+  return std::make_unique<RowGroupFeed>(std::move(groups), query);
 }
 
 }  // namespace asofdb::parquet

@@ -4,8 +4,8 @@
 #include <memory>
 #include <vector>
 
+#include "executor/formats/file_format.h"
 #include "executor/formats/parquet/parquet_file.h"
-#include "executor/pipeline/pipeline.h"
 
 namespace asofdb::parquet {
 
@@ -16,7 +16,7 @@ struct WantedGroup {
   std::vector<const FileColumn*> columns;
 };
 
-// Each row group is a morsel.
-std::shared_ptr<Source> make_row_group_source(std::vector<WantedGroup> groups, QueryContext& query);
+// Each row group is a part.
+std::unique_ptr<PartFeed> feed_of_row_groups(std::vector<WantedGroup> groups, QueryContext& query);
 
 }  // namespace asofdb::parquet

@@ -1,10 +1,19 @@
 #include <gtest/gtest.h>
 
 #include "common/async/thread_pool.h"
+#include "executor/formats/folders/file_listing.h"
 #include "tests/unit/executor_formats/harness.h"
 
 namespace asofdb::formats_test {
 namespace {
+
+std::vector<std::string> listed_paths(const FileAccess& access, const std::string& path) {
+  std::vector<std::string> paths;
+  for (const ListedFile& listed : list_files(access, path, InputFile::Kind::Regular, nullptr)) {
+    paths.push_back(listed.file.path());
+  }
+  return paths;
+}
 
 TEST(FileAccess, ConfinesPathsToItsDirectory) {
   const TemporaryFolder folder;
@@ -20,7 +29,7 @@ TEST(FileAccess, ConfinesPathsToItsDirectory) {
     EXPECT_EQ(access.resolve(path), inside);
   }
   EXPECT_EQ(access.resolve("sub/new.csv"), folder.path("files/sub/new.csv"));
-  EXPECT_EQ(access.expand("s*/*.csv"), std::vector{inside});
+  EXPECT_EQ(listed_paths(access, "s*/*.csv"), std::vector{inside});
   for (const std::string& path : {outside,
                                   {"../files2/out.csv"},
                                   {"../files2/missing"},
@@ -32,7 +41,7 @@ TEST(FileAccess, ConfinesPathsToItsDirectory) {
                                   {"s*/../../files2/*"},
                                   {"to_o*"},
                                   {"to_f*/*"}}) {
-    const std::string result = text_or_error([&] { return access.expand(path)[0]; });
+    const std::string result = text_or_error([&] { return listed_paths(access, path)[0]; });
     EXPECT_TRUE(result.starts_with("42501")) << path << ": " << result;
   }
   EXPECT_TRUE(
@@ -50,7 +59,7 @@ TEST(FileAccess, ReplacesAFileOnlyWhenItsOutputIsClosed) {
       if (succeeds) sync_wait(output->close());
     }
     EXPECT_EQ(read_file(path), succeeds ? "new" : "old");
-    EXPECT_EQ(FileAccess::anything().expand(folder.path("*")), std::vector{path});
+    EXPECT_EQ(listed_paths(FileAccess::anything(), folder.path("*")), std::vector{path});
   }
 }
 

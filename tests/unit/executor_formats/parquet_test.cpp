@@ -117,7 +117,7 @@ TEST(Parquet, CopyMatchesColumnsByNameInAnyCaseOrElseByPosition) {
   EXPECT_EQ(copy("bid", "ask"), "2|1\n");
   EXPECT_EQ(copy("Bid", "ASK"), "2|1\n");
   EXPECT_EQ(copy("x", "y"), "1|2\n");
-  EXPECT_EQ(copy("Ask", "y"), "1|2\n");
+  EXPECT_TRUE(copy("Ask", "y").starts_with("22P04"));
   EXPECT_TRUE(copy("Bid", "y").starts_with("22P04"));
 }
 

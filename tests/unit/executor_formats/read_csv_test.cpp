@@ -184,7 +184,7 @@ TEST(ReadCsv, MatchesTheColumnsOfSeveralFilesByName) {
                "\xa9\xe2\x02\x00\xb5\x4f\x88\xc7\x04\x00\x00\x00"s);
   EXPECT_EQ(read_csv_at(folder.path("*.csv*")), "a float8, b text\n1|x\n2.5|y\n3|z\n");
   folder.write("5.csv", "a,c\n1,2\n");
-  EXPECT_NE(read_csv_at(folder.path("*.csv")).find("have different columns"), std::string::npos);
+  EXPECT_EQ(read_csv_at(folder.path("*.csv")), "a float8, b text, c int8\n1|x|~\n2.5|y|~\n1|~|2\n");
   EXPECT_TRUE(read_csv_at(folder.path("*.tsv")).starts_with("58P01"));
 }
 
