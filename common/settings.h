@@ -38,6 +38,8 @@ struct Settings {
   // The timestamptz from which 'now' and 'today' are read. Without it they read the clock.
   std::optional<int64_t> transaction_start;
   int extra_float_digits = 1;
+  // Nanosecond times print rounded down to so many digits. Only result columns get fewer than nine.
+  int printed_second_digits = 9;
   bool bytea_as_escapes = false;
   std::vector<std::string> search_path = {"$user", "public"};
   // Where it is null, reg* values are read and printed as numbers.

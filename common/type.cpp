@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <utility>
 
 namespace asofdb {
 namespace {
@@ -50,8 +51,31 @@ constexpr TypeInfo type_table[] = {
     {TypeId::Void, Layout::I8, 2278, 0, 4, 'P', false, "void", "void"},
     {TypeId::Int2Vector, Layout::String, 22, 1006, -1, 'A', false, "int2vector", "int2vector"},
     {TypeId::OidVector, Layout::String, 30, 1013, -1, 'A', false, "oidvector", "oidvector"},
+    {TypeId::TimestampNs, Layout::I64, 1114, 1115, 8, 'D', false, "timestamp",
+     "timestamp(9) without time zone"},
+    {TypeId::TimestampTzNs, Layout::I64, 1184, 1185, 8, 'D', true, "timestamptz",
+     "timestamp(9) with time zone"},
+    {TypeId::IntervalNs, Layout::Span, 1186, 1187, 16, 'T', true, "interval", "interval(9)"},
 };
-static_assert(std::size(type_table) == static_cast<size_t>(TypeId::OidVector) + 1);
+static_assert(std::size(type_table) == static_cast<size_t>(TypeId::IntervalNs) + 1);
+
+constexpr std::pair<TypeId, TypeId> micro_and_nano_types[] = {
+    {TypeId::Timestamp, TypeId::TimestampNs},
+    {TypeId::TimestampTz, TypeId::TimestampTzNs},
+    {TypeId::Interval, TypeId::IntervalNs}};
+
+// An interval's modifier has a bit for each field above a 16-bit precision.
+constexpr int all_interval_fields = 0x7fff;
+constexpr int full_interval_precision = 0xffff;
+
+bool asks_for_nanoseconds(int32_t typmod) {
+  const int digits = typmod & full_interval_precision;
+  return typmod >= 0 && digits > 6 && digits <= 9;
+}
+
+int32_t nine_digit_typmod(TypeId id) {
+  return id == TypeId::IntervalNs ? all_interval_fields << 16 | 9 : 9;
+}
 
 // Modifiers of character and numeric types count a four-byte header.
 constexpr int32_t typmod_header = 4;
@@ -65,23 +89,21 @@ int numeric_scale(int32_t typmod) {
   return (((typmod - typmod_header) & 0x7ff) ^ 0x400) - 0x400;
 }
 
-// An interval's modifier has a bit for each field above a 16-bit precision.
 std::string interval_declaration(int32_t typmod) {
   constexpr std::pair<int, std::string_view> fields[] = {
       {2, "year"}, {1, "month"}, {3, "day"}, {10, "hour"}, {11, "minute"}, {12, "second"}};
-  constexpr int all_fields = 0x7fff;
-  constexpr int full_precision = 0xffff;
   const int mask = typmod >> 16;
   std::string_view first;
   std::string_view last;
   for (const auto& [bit, name] : fields) {
-    if (mask != all_fields && (mask >> bit & 1) != 0) (first.empty() ? first : last) = name;
+    if (mask != all_interval_fields && (mask >> bit & 1) != 0)
+      (first.empty() ? first : last) = name;
   }
   std::string text = "interval";
   if (!first.empty()) text += fmt::format(" {}", first);
   if (!last.empty()) text += fmt::format(" to {}", last);
-  if ((typmod & full_precision) != full_precision) {
-    text += fmt::format("({})", typmod & full_precision);
+  if ((typmod & full_interval_precision) != full_interval_precision) {
+    text += fmt::format("({})", typmod & full_interval_precision);
   }
   return text;
 }
@@ -112,12 +134,14 @@ const TypeInfo& type_info(TypeId id) {
 }
 
 std::span<const TypeInfo> all_types() {
-  return type_table;
+  return std::span(type_table).first(static_cast<size_t>(TypeId::TimestampNs));
 }
 
 Type Type::declared(TypeId id, int32_t typmod, bool is_array) {
   Type type(id, typmod);
   type.is_array = is_array;
+  if (asks_for_nanoseconds(typmod)) type.id = type.in_nanoseconds().id;
+  if (type.has_nanoseconds() && typmod == nine_digit_typmod(type.id)) type.typmod = no_typmod;
   if (type.is(TypeId::Numeric) && typmod >= typmod_header) {
     // A negative scale rounds to tens or more, which leaves integers with that many more digits.
     const int scale = numeric_scale(typmod);
@@ -132,7 +156,7 @@ Type Type::declared(TypeId id, int32_t typmod, bool is_array) {
 
 std::optional<Type> Type::from_oid(Oid oid, int32_t typmod) {
   if (oid == 0) return std::nullopt;
-  for (const TypeInfo& info : type_table) {
+  for (const TypeInfo& info : all_types()) {
     if (info.oid == oid || info.array_oid == oid) return declared(info.id, typmod, info.oid != oid);
   }
   return std::nullopt;
@@ -141,7 +165,7 @@ std::optional<Type> Type::from_oid(Oid oid, int32_t typmod) {
 std::optional<Type> Type::from_name(std::string_view name) {
   const bool is_array = name.starts_with('_');
   if (is_array) name.remove_prefix(1);
-  for (const TypeInfo& info : type_table) {
+  for (const TypeInfo& info : all_types()) {
     if (info.name == name && (!is_array || info.array_oid != 0)) {
       return declared(info.id, no_typmod, is_array);
     }
@@ -159,6 +183,20 @@ Type Type::element() const {
   return is_array ? Type(id, typmod) : *this;
 }
 
+Type Type::in_microseconds() const {
+  for (const auto& [micro, nano] : micro_and_nano_types) {
+    if (id == nano) return declared(micro, no_typmod, is_array);
+  }
+  return *this;
+}
+
+Type Type::in_nanoseconds() const {
+  for (const auto& [micro, nano] : micro_and_nano_types) {
+    if (id == micro) return declared(nano, no_typmod, is_array);
+  }
+  return *this;
+}
+
 Layout Type::layout() const {
   if (is_array) return Layout::String;
   if (is_fixed_numeric()) return digits <= max_int64_numeric_digits ? Layout::I64 : Layout::I128;
@@ -167,6 +205,10 @@ Layout Type::layout() const {
 
 Oid Type::oid() const {
   return is_array ? type_info(id).array_oid : type_info(id).oid;
+}
+
+int32_t Type::declared_typmod() const {
+  return has_nanoseconds() && typmod == no_typmod ? nine_digit_typmod(id) : typmod;
 }
 
 std::string Type::name() const {
@@ -178,7 +220,7 @@ std::string Type::sql_name() const {
 }
 
 std::string Type::declaration() const {
-  return element_declaration(id, typmod) + (is_array ? "[]" : "");
+  return element_declaration(in_microseconds().id, declared_typmod()) + (is_array ? "[]" : "");
 }
 
 }  // namespace asofdb

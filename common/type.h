@@ -13,7 +13,7 @@ using Int128 = __int128;
 using UInt128 = unsigned __int128;
 using Oid = uint32_t;
 
-// The numbers are not stable: files name a type by its oid.
+// The numbers are not stable: files name a type by its oid and its declared modifier.
 enum class TypeId : uint8_t {
   Unknown,  // a string literal, NULL or parameter whose use has not yet given it a type
   Bool,
@@ -53,6 +53,11 @@ enum class TypeId : uint8_t {
   Void,
   Int2Vector,
   OidVector,
+  // timestamp, timestamptz and interval with 7 to 9 digits, of which no modifier means 9. They
+  // share the oids of the plain types, so clients tell them apart only by Type::declared_typmod.
+  TimestampNs,
+  TimestampTzNs,
+  IntervalNs,
 };
 
 // How values lie in a vector.
@@ -61,7 +66,8 @@ enum class Layout : uint8_t {
   I16,  // int2
   I32,  // int4; date as days from 2000-01-01, the extreme values being the infinities
   // int8; oid, xid and reg*; time as microseconds from midnight; timestamps as microseconds from
-  // 2000-01-01, the extreme values being the infinities; fixed numerics of up to 18 digits
+  // 2000-01-01 or nanoseconds from 1970-01-01, the extreme values being the infinities; fixed
+  // numerics of up to 18 digits
   I64,
   I128,  // wider fixed numerics; uuid, big-endian with the top bit flipped so that it orders signed
   F32,
@@ -95,7 +101,7 @@ struct Type {
   // includes every array element.
   uint8_t digits = 0;
   uint8_t scale = 0;
-  // The modifier as clients see it. It has no bearing on the layout.
+  // The modifier, in PostgreSQL's encoding. It has no bearing on the layout.
   int32_t typmod = no_typmod;
 
   constexpr Type() = default;
@@ -123,6 +129,16 @@ struct Type {
   constexpr bool is_text_like() const {
     return is(TypeId::Text) || is(TypeId::Varchar) || is(TypeId::Bpchar) || is(TypeId::Name);
   }
+  // These three hold for either precision, and the first with or without a zone.
+  constexpr bool is_timestamp() const {
+    return is(TypeId::Timestamp) || is(TypeId::TimestampNs) || is_timestamptz();
+  }
+  constexpr bool is_timestamptz() const {
+    return is(TypeId::TimestampTz) || is(TypeId::TimestampTzNs);
+  }
+  constexpr bool is_interval() const { return is(TypeId::Interval) || is(TypeId::IntervalNs); }
+  // Whether the type, or its element, counts nanoseconds.
+  constexpr bool has_nanoseconds() const { return id >= TypeId::TimestampNs; }
   // Whether the type has `=` and `<`, which everything has but json and void.
   constexpr bool is_orderable() const { return id != TypeId::Json && id != TypeId::Void; }
 
@@ -134,12 +150,20 @@ struct Type {
     return type;
   }
 
+  // The counterpart in that precision, which has no modifier. The type itself if it has that
+  // precision already, or has no counterpart.
+  Type in_microseconds() const;
+  Type in_nanoseconds() const;
+
   Layout layout() const;
   size_t width() const { return layout_width(layout()); }
   Oid oid() const;
+  // The modifier as clients and files see it: from_oid(oid(), declared_typmod()) is the type again.
+  int32_t declared_typmod() const;
   // As in pg_type: "int4", "_int4".
   std::string name() const;
-  // As format_type and error messages spell it, without the modifier: "integer", "integer[]".
+  // As format_type and error messages spell it: "integer", "integer[]". It has a modifier only
+  // where that takes one to name the type: "interval(9)".
   std::string sql_name() const;
   // With the modifier: "numeric(12,2)".
   std::string declaration() const;
@@ -161,10 +185,11 @@ struct TypeInfo {
 };
 
 const TypeInfo& type_info(TypeId id);
+// Those with an oid of their own, which the nanosecond types lack.
 std::span<const TypeInfo> all_types();
 
 struct Interval {
-  int64_t micros;
+  int64_t ticks;  // microseconds, or for IntervalNs nanoseconds
   int32_t days;
   int32_t months;
 };

@@ -36,6 +36,8 @@ ExprPtr coerce(ExprPtr expr, Type to, Coercion coercion, const ResolveContext& c
 // The numeric that holds every value of an integer or numeric expression, fixed where it can be.
 // Plain numeric for any other expression.
 Type numeric_type_for(const Expr& expr);
+// `type`, in nanoseconds if it is a plain interval and `expr` a literal that names that unit.
+Type type_for_literal(const Expr& expr, Type type);
 // The type for the branches of `construct` ("CASE", "UNION", ...). Text if all are unknown.
 // Numerics stay fixed only if every branch that is not a NULL constant has the same scale.
 Type common_type(std::span<const ExprPtr> exprs, std::string_view construct);

@@ -74,7 +74,7 @@ void write_row_description(std::string& out, std::span<const Field> fields,
     message.int16(field.attribute_number);
     message.int32(field.type.oid());
     message.int16(field.type.is_array ? -1 : type_info(field.type.id).length);
-    message.int32(field.type.typmod);
+    message.int32(field.type.declared_typmod());
     message.int16(formats.empty() ? 0 : static_cast<int>(formats[i]));
   }
 }

@@ -86,8 +86,12 @@ void set_type_facets(StandardRows& rows, Type type) {
     case TypeId::Time:
     case TypeId::Timestamp:
     case TypeId::TimestampTz: rows.set("datetime_precision", has_typmod ? type.typmod : 6); break;
-    case TypeId::Interval: {
-      rows.set("datetime_precision", IntervalTypmod(type.typmod).precision());
+    case TypeId::TimestampNs:
+    case TypeId::TimestampTzNs: rows.set("datetime_precision", type.declared_typmod()); break;
+    case TypeId::Interval:
+    case TypeId::IntervalNs: {
+      rows.set("datetime_precision",
+               IntervalTypmod(type.typmod).precision(type.has_nanoseconds() ? 9 : 6));
       const std::string declaration = ascii::uppered(type.declaration());
       const size_t blank = declaration.find(' ');
       if (blank != std::string::npos) rows.set("interval_type", declaration.substr(blank + 1));
@@ -119,7 +123,7 @@ void add_column(StandardRows& rows, const RelationDefinition& relation,
       .set("column_name", column.name)
       .set("ordinal_position", column.number)
       .set_yes_or_no("is_nullable", !column.not_null)
-      .set("data_type", type.is_array ? "ARRAY" : type.sql_name())
+      .set("data_type", type.is_array ? "ARRAY" : type.in_microseconds().sql_name())
       .set_qualified("udt", pg_catalog_oid, type.name())
       .set("dtd_identifier", column.number)
       .set_yes_or_no("is_self_referencing", false)

@@ -1,3 +1,4 @@
+#include "catalog/records/microsecond_sql.h"
 #include "catalog/records/object_codec.h"
 #include "catalog/records/objects.pb.h"
 #include "catalog/schema/virtual_table.h"
@@ -204,6 +205,25 @@ std::shared_ptr<CatalogObject> decode_sequence(const stored::Sequence& source) {
   return sequence;
 }
 
+// The columns' own types need nothing, since format 1 stored no more than six digits for them.
+void keep_microseconds(stored::Object& object) {
+  if (object.has_view())
+    limit_to_microseconds(*object.mutable_view()->mutable_query()->mutable_sql());
+  if (!object.has_table()) return;
+  stored::Table& table = *object.mutable_table();
+  for (stored::Attribute& column : *table.mutable_columns()) {
+    if (!column.has_default_value()) continue;
+    limit_to_microseconds(*column.mutable_default_value()->mutable_sql());
+  }
+  for (stored::Check& check : *table.mutable_checks()) {
+    limit_to_microseconds(*check.mutable_condition()->mutable_sql());
+  }
+  for (stored::Index& index : *table.mutable_indexes()) {
+    limit_to_microseconds(*index.mutable_predicate());
+    for (auto& key : *index.mutable_keys()) limit_to_microseconds(*key.mutable_expression());
+  }
+}
+
 std::shared_ptr<CatalogObject> decode_kind(const stored::Object& source) {
   switch (source.kind_case()) {
     case stored::Object::kRole: return decode_role(source.role());
@@ -222,6 +242,7 @@ std::shared_ptr<CatalogObject> decode_kind(const stored::Object& source) {
 ObjectPtr decode_object(const RecordChange& record) {
   stored::Object source;
   if (!source.ParseFromString(*record.contents)) throw malformed_object();
+  if (!source.knows_nanoseconds()) keep_microseconds(source);
   std::shared_ptr<CatalogObject> object = decode_kind(source);
   object->oid = record.key;
   object->parent = source.parent();

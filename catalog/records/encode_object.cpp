@@ -172,6 +172,7 @@ RecordChange encode_object(const CatalogObject& object) {
   target.set_parent(object.parent);
   target.set_name(object.name);
   target.set_owner(object.owner);
+  target.set_knows_nanoseconds(true);
   if (object.acl) encode_acl(*object.acl, *target.mutable_acl());
   if (object.comment) target.set_comment(*object.comment);
   switch (object.kind) {

@@ -42,6 +42,8 @@ std::vector<ProcedureEntry> list_procedures(const FunctionRegistry& functions) {
   const auto add_all = [&](const auto& overloads, char kind, bool returns_set) {
     for (const auto& [name, definitions] : overloads) {
       for (const auto& definition : definitions) {
+        // By oids it is the same as its counterpart in microseconds.
+        if (definition.signature.takes_nanoseconds()) continue;
         entries.push_back({oid++, name, &definition.signature, kind, returns_set});
         if constexpr (requires { definition.function; }) {
           entries.back().is_strict = definition.function.is_strict;

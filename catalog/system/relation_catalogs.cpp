@@ -106,7 +106,7 @@ void add_attribute(Oid relation, const ColumnDefinition& column, SystemRows& row
                   {"attlen", storage.length},
                   {"attnum", column.number},
                   {"attndims", column.type.is_array},
-                  {"atttypmod", column.type.typmod},
+                  {"atttypmod", column.type.declared_typmod()},
                   {"attbyval", storage.is_by_value},
                   {"attalign", letter_cell(storage.alignment)},
                   {"attstorage", letter_cell(storage.strategy)},
@@ -160,7 +160,8 @@ void add_index(const TableDefinition& table, const IndexDefinition& index, Syste
     const ColumnDefinition& column = indexed_column(table, key.column);
     const Type type = column.type;
     collations.emplace_back(system_oid::collation_of(type, column.collation));
-    classes.emplace_back(system_oid::operator_class(type.is_array ? TypeId::Unknown : type.id));
+    classes.emplace_back(
+        system_oid::operator_class(type.is_array ? TypeId::Unknown : type.in_microseconds().id));
     options.emplace_back((key.descending ? 1 : 0) | (key.nulls_first ? 2 : 0));
     if (key.column == 0) expressions += (expressions.empty() ? "" : ", ") + key.expression;
   }

@@ -16,7 +16,7 @@ struct TypeStorage {
     length = type.is_array ? -1 : own_length;
     is_by_value = length > 0 && length <= 8;
     const bool is_wide =
-        own_length == 8 || type.id == TypeId::Interval || type.id == TypeId::Record;
+        own_length == 8 || type.element().is_interval() || type.id == TypeId::Record;
     const bool is_bytes = length == 1 || type.is(TypeId::Name) || type.is(TypeId::Uuid);
     alignment = is_wide ? 'd' : is_bytes ? 'c' : length == 2 ? 's' : 'i';
     const bool is_plain = length != -1 || type.is(TypeId::Int2Vector) || type.is(TypeId::OidVector);

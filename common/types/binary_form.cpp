@@ -117,20 +117,29 @@ void receive_time(BinaryInput& in, VectorBuilder& out, uint32_t row) {
   out.set(row, round_to_precision(time, out.type().typmod));
 }
 
+// Under their oids, timestamps and intervals of either precision travel as microseconds.
+template <typename P>
 void receive_timestamp(BinaryInput& in, VectorBuilder& out, uint32_t row) {
-  const auto timestamp = in.take<int64_t>();
-  if (is_finite_timestamp(timestamp)) checked_timestamp(timestamp);
-  out.set(row, round_to_precision(timestamp, out.type().typmod));
+  const auto micros = in.take<int64_t>();
+  if (is_finite_timestamp(micros)) checked_timestamp(micros);
+  out.set(row, round_to_precision<P>(timestamp_from_micros<P>(micros), out.type().typmod));
 }
 
+template <typename P>
+void send_timestamp(const Vector& values, uint32_t row, std::string& out) {
+  append_big_endian(out, P::micros_of(values.at<int64_t>(row)));
+}
+
+template <typename P>
 void receive_interval(BinaryInput& in, VectorBuilder& out, uint32_t row) {
   const Interval interval{in.take<int64_t>(), in.take<int32_t>(), in.take<int32_t>()};
-  out.set(row, with_typmod(interval, out.type().typmod));
+  out.set(row, with_typmod<P>(interval_from_micros<P>(interval), out.type().typmod));
 }
 
+template <typename P>
 void send_interval(const Vector& values, uint32_t row, std::string& out) {
-  const auto& interval = values.at<Interval>(row);
-  append_big_endian(out, interval.micros);
+  const Interval interval = interval_floored_to_micros<P>(values.at<Interval>(row));
+  append_big_endian(out, interval.ticks);
   append_big_endian(out, interval.days);
   append_big_endian(out, interval.months);
 }
@@ -291,8 +300,13 @@ BinaryForm binary_form(Type type) {
     case TypeId::Date: return {receive_all<receive_date>, send_number<int32_t>};
     case TypeId::Time: return {receive_all<receive_time>, send_number<int64_t>};
     case TypeId::Timestamp:
-    case TypeId::TimestampTz: return {receive_all<receive_timestamp>, send_number<int64_t>};
-    case TypeId::Interval: return {receive_all<receive_interval>, send_interval};
+    case TypeId::TimestampTz:
+      return {receive_all<receive_timestamp<Micros>>, send_timestamp<Micros>};
+    case TypeId::TimestampNs:
+    case TypeId::TimestampTzNs:
+      return {receive_all<receive_timestamp<Nanos>>, send_timestamp<Nanos>};
+    case TypeId::Interval: return {receive_all<receive_interval<Micros>>, send_interval<Micros>};
+    case TypeId::IntervalNs: return {receive_all<receive_interval<Nanos>>, send_interval<Nanos>};
     case TypeId::Uuid: return {receive_all<receive_uuid>, send_uuid};
     case TypeId::Jsonb: return {receive_all<receive_jsonb>, send_jsonb};
     case TypeId::Record: return {receive_all<receive_record>, send_record};

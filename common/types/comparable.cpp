@@ -123,7 +123,9 @@ Vector flat_comparable(const Vector& slots) {
       map_slots<double>(slots, out, [](double x) { return float_key<int64_t>(x); });
       break;
     case Layout::Span:
-      map_slots<Interval>(slots, out, [](Interval x) { return interval_span(x); });
+      dispatch_precision(slots.type(), [&]<typename P>(P) {
+        map_slots<Interval>(slots, out, [](Interval x) { return interval_span<P>(x); });
+      });
       break;
     case Layout::I8: map_slots<uint8_t>(slots, out, [](uint8_t c) { return int16_t{c}; }); break;
     default: map_strings(slots, out);
@@ -144,7 +146,8 @@ Type comparable_type(Type type) {
     case TypeId::Float4: return TypeId::Int4;
     case TypeId::Float8: return TypeId::Int8;
     case TypeId::Char: return TypeId::Int2;
-    case TypeId::Interval: return Type::fixed_numeric(max_numeric_digits, 0);
+    case TypeId::Interval:
+    case TypeId::IntervalNs: return Type::fixed_numeric(max_numeric_digits, 0);
     case TypeId::Numeric: return type.is_fixed_numeric() ? type : TypeId::Bytea;
     case TypeId::Bpchar:
     case TypeId::Jsonb:

@@ -28,10 +28,16 @@ void parse_to_bytes(std::string_view text, const Settings&, VectorBuilder& out, 
   out.set_string(row, Parse(text));
 }
 
-template <auto Parse>
-void parse_micros(std::string_view text, const Settings& settings, VectorBuilder& out,
-                  uint32_t row) {
-  out.set(row, round_to_precision(Parse(text, settings), out.type().typmod));
+template <typename P, auto Parse>
+void parse_ticks(std::string_view text, const Settings& settings, VectorBuilder& out,
+                 uint32_t row) {
+  out.set(row, round_to_precision<P>(Parse(text, settings), out.type().typmod));
+}
+
+template <typename P>
+void parse_any_interval(std::string_view text, const Settings& settings, VectorBuilder& out,
+                        uint32_t row) {
+  out.set(row, parse_interval<P>(text, out.type().typmod, settings.interval_style));
 }
 
 std::string_view unchanged_text(std::string_view text) {
@@ -94,10 +100,28 @@ void print_float(const Vector& values, uint32_t row, const Settings& settings, s
   append_float(values.at<T>(row), settings.extra_float_digits, out);
 }
 
-template <bool HasZone>
+// Rounded down to the digits that the settings print. The extremes stay, as infinities must.
+template <typename P>
+int64_t printed_ticks(int64_t ticks, const Settings& settings) {
+  if (P::per_micro == 1) return ticks;
+  const int64_t unit = ticks_per_last_digit<P>(settings.printed_second_digits);
+  const bool is_extreme = ticks == timestamp_infinity || ticks < timestamp_minus_infinity + unit;
+  return is_extreme ? ticks : ticks - floor_mod(ticks, unit);
+}
+
+template <typename P, bool HasZone>
 void print_timestamp(const Vector& values, uint32_t row, const Settings& settings,
                      std::string& out) {
-  append_timestamp(values.at<int64_t>(row), HasZone ? settings.time_zone.get() : nullptr, out);
+  append_timestamp<P>(printed_ticks<P>(values.at<int64_t>(row), settings),
+                      HasZone ? settings.time_zone.get() : nullptr, out);
+}
+
+template <typename P>
+void print_interval(const Vector& values, uint32_t row, const Settings& settings,
+                    std::string& out) {
+  auto interval = values.at<Interval>(row);
+  interval.ticks = printed_ticks<P>(interval.ticks, settings);
+  append_interval<P>(interval, settings.interval_style, out);
 }
 
 void append_bool(int8_t value, std::string& out) {
@@ -152,13 +176,13 @@ TextParser text_parser(Type type) {
       return [](Text text, const Settings& settings, VectorBuilder& out, uint32_t row) {
         out.set(row, parse_date(text, settings));
       };
-    case TypeId::Time: return parse_micros<parse_time>;
-    case TypeId::Timestamp: return parse_micros<parse_timestamp>;
-    case TypeId::TimestampTz: return parse_micros<parse_timestamptz>;
-    case TypeId::Interval:
-      return [](Text text, const Settings& settings, VectorBuilder& out, uint32_t row) {
-        out.set(row, parse_interval(text, out.type().typmod, settings.interval_style));
-      };
+    case TypeId::Time: return parse_ticks<Micros, parse_time>;
+    case TypeId::Timestamp: return parse_ticks<Micros, parse_timestamp<Micros>>;
+    case TypeId::TimestampNs: return parse_ticks<Nanos, parse_timestamp<Nanos>>;
+    case TypeId::TimestampTz: return parse_ticks<Micros, parse_timestamptz<Micros>>;
+    case TypeId::TimestampTzNs: return parse_ticks<Nanos, parse_timestamptz<Nanos>>;
+    case TypeId::Interval: return parse_any_interval<Micros>;
+    case TypeId::IntervalNs: return parse_any_interval<Nanos>;
     case TypeId::Uuid: return parse_plain<parse_uuid>;
     case TypeId::Json: return parse_to_bytes<checked_json>;
     case TypeId::Jsonb: return parse_to_bytes<parse_jsonb>;
@@ -198,12 +222,12 @@ TextPrinter text_printer(Type type) {
       };
     case TypeId::Date: return print_plain<int32_t, append_date>;
     case TypeId::Time: return print_plain<int64_t, append_time>;
-    case TypeId::Timestamp: return print_timestamp<false>;
-    case TypeId::TimestampTz: return print_timestamp<true>;
-    case TypeId::Interval:
-      return [](const Vector& values, uint32_t row, const Settings& settings, std::string& out) {
-        append_interval(values.at<Interval>(row), settings.interval_style, out);
-      };
+    case TypeId::Timestamp: return print_timestamp<Micros, false>;
+    case TypeId::TimestampNs: return print_timestamp<Nanos, false>;
+    case TypeId::TimestampTz: return print_timestamp<Micros, true>;
+    case TypeId::TimestampTzNs: return print_timestamp<Nanos, true>;
+    case TypeId::Interval: return print_interval<Micros>;
+    case TypeId::IntervalNs: return print_interval<Nanos>;
     case TypeId::Uuid: return print_plain<Int128, append_uuid>;
     case TypeId::Jsonb: return print_plain<StringRef, append_jsonb>;
     case TypeId::Record:

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "common/types/datetime/arithmetic.h"
+
 // The parts of register_aggregates.
 namespace asofdb {
 
@@ -12,5 +14,9 @@ void register_extremes(FunctionRegistry& registry);
 void register_statistics(FunctionRegistry& registry);
 void register_lists(FunctionRegistry& registry);
 void register_ordered_sets(FunctionRegistry& registry);
+
+inline Interval operator*(Interval interval, double factor) {
+  return multiply_interval<Micros>(interval, factor);
+}
 
 }  // namespace asofdb

@@ -296,6 +296,9 @@ void register_extremes(FunctionRegistry& registry) {
                                      Timestamp,
                                      TimestampTz,
                                      Interval,
+                                     TimestampNs,
+                                     TimestampTzNs,
+                                     IntervalNs,
                                      ObjectId,
                                      Pseudo::AnyNumeric,
                                      Pseudo::AnyArray};

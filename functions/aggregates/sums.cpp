@@ -236,24 +236,39 @@ struct FloatSum {
   }
 };
 
+template <typename P>
 struct IntervalSum {
   using Input = Interval;
   struct State {
-    Interval sum;
+    Unaligned<Int128> ticks;
+    int64_t days;
+    int64_t months;
     int64_t count;
   };
 
   bool averages;
 
+  static void increase(State& state, Int128 ticks, int64_t days, int64_t months, int64_t count) {
+    state.ticks.set(state.ticks.get() + ticks);
+    state.days += days;
+    state.months += months;
+    state.count += count;
+  }
   void add(State& state, Interval value, Arena&) const {
-    state = {state.sum + value, state.count + 1};
+    increase(state, value.ticks, value.days, value.months, 1);
   }
   void merge(State& state, const State& other, Arena&) const {
-    state = {state.sum + other.sum, state.count + other.count};
+    increase(state, other.ticks.get(), other.days, other.months, other.count);
   }
   void finish(const State& state, VectorBuilder& out, uint32_t row) const {
     if (state.count == 0) return out.set_null(row);
-    out.set(row, averages ? state.sum / static_cast<double>(state.count) : state.sum);
+    const Int128 ticks = state.ticks.get();
+    // Nanoseconds fill 64 bits in 292 years, which a large table's differences may add up to.
+    const bool overflows = P::per_micro > 1 && ticks != static_cast<int64_t>(ticks);
+    const Int128 carried = overflows ? ticks / P::per_day : 0;
+    const Interval sum =
+        checked_interval(state.months, state.days + carried, ticks - carried * P::per_day);
+    out.set(row, averages ? divide_interval<P>(sum, static_cast<double>(state.count)) : sum);
   }
 };
 
@@ -283,7 +298,9 @@ void add_totals(FunctionRegistry& registry, std::string_view name, bool averages
                    IntegerSum<int64_t, false>{averages});
   add_op_aggregate(registry, name, {{TypeId::Float8}, TypeId::Float8},
                    FloatSum<double, double>{averages});
-  add_op_aggregate(registry, name, {{TypeId::Interval}, TypeId::Interval}, IntervalSum{averages});
+  for_each_precision([&]<typename P>(P) {
+    add_op_aggregate(registry, name, {{P::interval}, P::interval}, IntervalSum<P>{averages});
+  });
   registry.add_aggregate(name, {{{Pseudo::AnyNumeric}, TypeId::Numeric},
                                 std::bind_front(bind_numeric_total, averages)});
 }

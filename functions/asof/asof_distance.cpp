@@ -59,6 +59,20 @@ Int128 instant_distance(T left, T right) {
                                                   : integer_distance(left, right);
 }
 
+// A function object, so that kernels inline it.
+template <typename P>
+constexpr auto interval_distance = [](Interval a, Interval b) {
+  return integer_distance(interval_span<P>(a), interval_span<P>(b));
+};
+
+// Calls `make(L{}, R{})` with the precisions of two timestamps.
+template <typename Make>
+ScalarKernel with_precisions(Type left, Type right, Make make) {
+  return dispatch_precision(left, [&]<typename L>(L) {
+    return dispatch_precision(right, [&]<typename R>(R) { return make(L{}, R{}); });
+  });
+}
+
 // Calls `make(distance)` with the function that measures two values of an integer-like type.
 template <typename Make>
 ScalarKernel with_integer_distance(Type type, Make make) {
@@ -66,66 +80,102 @@ ScalarKernel with_integer_distance(Type type, Make make) {
     case TypeId::Date: return make([](int32_t a, int32_t b) { return instant_distance(a, b); }, 0);
     case TypeId::Timestamp:
     case TypeId::TimestampTz:
+    case TypeId::TimestampNs:
+    case TypeId::TimestampTzNs:
       return make([](int64_t a, int64_t b) { return instant_distance(a, b); }, int64_t{});
-    case TypeId::Interval:
-      return make([](Interval a,
-                     Interval b) { return integer_distance(interval_span(a), interval_span(b)); },
-                  Interval{});
+    case TypeId::Interval: return make(interval_distance<Micros>, Interval{});
+    case TypeId::IntervalNs: return make(interval_distance<Nanos>, Interval{});
     case TypeId::Int2: return make(integer_distance, int16_t{});
     case TypeId::Int4: return make(integer_distance, int32_t{});
     default: return make(integer_distance, int64_t{});
   }
 }
 
-// Calendar intervals are not the same length on both sides, so these test the bounds themselves.
-bool timestamp_within(int64_t left, int64_t right, Interval tolerance, ToleranceSides sides,
-                      const TimeZone* zone) {
-  if (left == right) return true;
-  return (sides == ToleranceSides::After ||
-          right >= subtract_interval_saturating(left, tolerance, zone)) &&
-         (sides == ToleranceSides::Before ||
-          right <= add_interval_saturating(left, tolerance, zone));
+// Only a right time on the limited side can be too far.
+bool is_limited_side(bool right_is_before, ToleranceSides sides) {
+  return sides != (right_is_before ? ToleranceSides::After : ToleranceSides::Before);
 }
 
-ScalarKernel calendar_tolerance_kernel(Type type, Interval tolerance, ToleranceSides sides) {
-  if (type.is(TypeId::Date)) {
-    return row_kernel([=](int32_t left, int32_t right) {
-      // Dates reach further than timestamps, but the calendar repeats every 400 years.
-      if (!is_finite_date(left) || !is_finite_date(right)) return left == right;
-      const int64_t shift = floor_div(left, days_per_400_years) * days_per_400_years;
-      const auto shifted = [&](int32_t date) {
-        return date_to_timestamp_saturating(static_cast<int32_t>(
-            std::clamp<int64_t>(date - shift, date_minus_infinity + 1, date_infinity - 1)));
-      };
-      return timestamp_within(shifted(left), shifted(right), tolerance, sides, nullptr);
+// A tolerance as its whole microseconds and the nanoseconds beyond them.
+struct SplitTolerance {
+  explicit SplitTolerance(const Value& tolerance) {
+    dispatch_precision(tolerance.type(), [&]<typename P>(P) {
+      micros = interval_floored_to_micros<P>(tolerance.as<Interval>());
+      rest = P::rest_of(tolerance.as<Interval>().ticks);
     });
   }
-  const bool has_zone = type.is(TypeId::TimestampTz);
-  return row_kernel([=](const ScalarCall& call, int64_t left, int64_t right) {
-    const TimeZone* zone = has_zone ? call.context.settings.time_zone.get() : nullptr;
-    return timestamp_within(left, right, tolerance, sides, zone);
+
+  Interval micros{};
+  int64_t rest = 0;
+};
+
+// Calendar intervals are not the same length on both sides, so this tests the bounds themselves.
+template <typename L, typename R>
+bool timestamp_within(int64_t left, int64_t right, SplitTolerance tolerance, ToleranceSides sides,
+                      const TimeZone* zone) {
+  if (!is_finite_timestamp(left) || !is_finite_timestamp(right)) {
+    const bool is_before = right == timestamp_minus_infinity || left == timestamp_infinity;
+    return left == right || !is_limited_side(is_before, sides);
+  }
+  const Int128 time = R::unix_nanos_of(right);
+  if (time == L::unix_nanos_of(left)) return true;
+  const auto bound = [&](auto shift) {
+    return Micros::unix_nanos_of(shift(L::micros_of(left), tolerance.micros, zone)) +
+           L::rest_of(left);
+  };
+  return (sides == ToleranceSides::After ||
+          time >= bound(subtract_interval_saturating<Micros>) - tolerance.rest) &&
+         (sides == ToleranceSides::Before ||
+          time <= bound(add_interval_saturating<Micros>) + tolerance.rest);
+}
+
+ScalarKernel date_tolerance_kernel(SplitTolerance tolerance, ToleranceSides sides) {
+  return row_kernel([=](int32_t left, int32_t right) {
+    // Dates reach further than timestamps, but the calendar repeats every 400 years.
+    if (!is_finite_date(left) || !is_finite_date(right)) return left == right;
+    const int64_t shift = floor_div(left, days_per_400_years) * days_per_400_years;
+    const auto shifted = [&](int32_t date) {
+      return date_to_timestamp_saturating(static_cast<int32_t>(
+          std::clamp<int64_t>(date - shift, date_minus_infinity + 1, date_infinity - 1)));
+    };
+    return timestamp_within<Micros, Micros>(shifted(left), shifted(right), tolerance, sides,
+                                            nullptr);
   });
 }
 
-// The tolerance in the units of an integer-like time.
-Int128 integer_tolerance(const Value& tolerance) {
-  if (tolerance.type().is(TypeId::Interval)) return interval_span(tolerance.as<Interval>());
+ScalarKernel timestamp_tolerance_kernel(Type left_type, Type right_type, SplitTolerance tolerance,
+                                        ToleranceSides sides) {
+  const bool has_zone = left_type.is_timestamptz();
+  return with_precisions(left_type, right_type, [=]<typename L, typename R>(L, R) {
+    return row_kernel([=](const ScalarCall& call, int64_t left, int64_t right) {
+      const TimeZone* zone = has_zone ? call.context.settings.time_zone.get() : nullptr;
+      return timestamp_within<L, R>(left, right, tolerance, sides, zone);
+    });
+  });
+}
+
+Int128 nanos_in(const Value& interval) {
+  return dispatch_precision(interval.type(), [&]<typename P>(P) {
+    return interval_span<P>(interval.as<Interval>()) * P::nanos_per_tick;
+  });
+}
+
+// The tolerance in the units of an integer-like time, rounded down.
+Int128 integer_tolerance(Type time, const Value& tolerance) {
+  if (tolerance.type().is_interval()) {
+    return nanos_in(tolerance) / (time.has_nanoseconds() ? 1 : Micros::nanos_per_tick);
+  }
   const Numeric amount = numeric_of(tolerance);
   if (amount >= Numeric::of(endless_distance)) return endless_distance - 1;
   return amount.rounded(0, Rounding::Down).coefficient;
 }
 
 bool is_fixed_length(Type time, const Value& tolerance) {
-  if (!tolerance.type().is(TypeId::Interval)) return true;
+  if (!tolerance.type().is_interval()) return true;
   const auto interval = tolerance.as<Interval>();
-  if (time.is(TypeId::Timestamp)) return interval.months == 0;
-  if (time.is(TypeId::TimestampTz)) return interval.months == 0 && interval.days == 0;
+  if (time.is_timestamptz()) return interval.months == 0 && interval.days == 0;
+  if (time.is_timestamp()) return interval.months == 0;
   return !time.is(TypeId::Date);
-}
-
-// Only a right time on the limited side can be too far.
-bool is_limited_side(bool right_is_before, ToleranceSides sides) {
-  return sides != (right_is_before ? ToleranceSides::After : ToleranceSides::Before);
 }
 
 template <typename Float>
@@ -141,13 +191,14 @@ ScalarKernel float_tolerance_kernel(double tolerance, ToleranceSides sides) {
 }
 
 ScalarKernel integer_tolerance_kernel(Type type, Int128 limit, ToleranceSides sides) {
-  const bool has_infinities =
-      type.is(TypeId::Date) || type.is(TypeId::Timestamp) || type.is(TypeId::TimestampTz);
+  const bool has_infinities = type.is(TypeId::Date) || type.is_timestamp();
   return with_integer_distance(type, [=]<typename T>(auto distance, T) {
     return row_kernel([=](T left, T right) {
       bool is_before = false;
       if constexpr (std::is_same_v<T, Interval>) {
-        is_before = interval_span(right) < interval_span(left);
+        is_before = type.has_nanoseconds()
+                        ? interval_span<Nanos>(right) < interval_span<Nanos>(left)
+                        : interval_span(right) < interval_span(left);
       } else {
         is_before = right < left;
       }
@@ -175,7 +226,8 @@ ScalarKernel int64_tolerance_kernel(Int128 limit, ToleranceSides sides, ScalarKe
   return fast_kernel<int64_t, int64_t>(within, std::move(exact));
 }
 
-ScalarKernel tolerance_kernel(Type type, const Value& tolerance, ToleranceSides sides) {
+ScalarKernel tolerance_kernel(Type type, Type right_type, const Value& tolerance,
+                              ToleranceSides sides) {
   if (type.is(TypeId::Float4)) return float_tolerance_kernel<float>(tolerance.as<double>(), sides);
   if (type.is(TypeId::Float8)) return float_tolerance_kernel<double>(tolerance.as<double>(), sides);
   if (type.is(TypeId::Numeric)) {
@@ -186,10 +238,12 @@ ScalarKernel tolerance_kernel(Type type, const Value& tolerance, ToleranceSides 
               row, !is_limited_side(right < left, sides) || numeric_distance(left, right) <= limit);
         });
   }
-  if (!is_fixed_length(type, tolerance)) {
-    return calendar_tolerance_kernel(type, tolerance.as<Interval>(), sides);
+  if (!is_fixed_length(type, tolerance) || type.has_nanoseconds() != right_type.has_nanoseconds()) {
+    const SplitTolerance split(tolerance);
+    return type.is(TypeId::Date) ? date_tolerance_kernel(split, sides)
+                                 : timestamp_tolerance_kernel(type, right_type, split, sides);
   }
-  const Int128 limit = integer_tolerance(tolerance);
+  const Int128 limit = integer_tolerance(type, tolerance);
   ScalarKernel exact = integer_tolerance_kernel(type, limit, sides);
   return type.layout() == Layout::I64 ? int64_tolerance_kernel(limit, sides, std::move(exact))
                                       : exact;
@@ -202,6 +256,18 @@ ScalarKernel float_distance_kernel() {
   });
 }
 
+// In nanoseconds, where both times are finite.
+ScalarKernel mixed_distance_kernel(Type left_type, Type right_type) {
+  return with_precisions(left_type, right_type, []<typename L, typename R>(L, R) {
+    return row_kernel([](int64_t left, int64_t right) {
+      if (is_finite_timestamp(left) && is_finite_timestamp(right)) {
+        return integer_distance(L::unix_nanos_of(left), R::unix_nanos_of(right));
+      }
+      return instant_distance(left, right);
+    });
+  });
+}
+
 }  // namespace
 
 void check_tolerance(const Value& tolerance) {
@@ -210,8 +276,8 @@ void check_tolerance(const Value& tolerance) {
     return SqlError(SqlState::InvalidParameterValue, "ASOF join tolerance must not be {}", what);
   };
   if (tolerance.is_null()) throw refuse("null");
-  if (type.is(TypeId::Interval)) {
-    if (interval_span(tolerance.as<Interval>()) < 0) throw refuse("negative");
+  if (type.is_interval()) {
+    if (nanos_in(tolerance) < 0) throw refuse("negative");
     return;
   }
   const double number = type.is(TypeId::Float8) ? tolerance.as<double>() : 0;
@@ -226,22 +292,25 @@ ExprPtr make_within_tolerance(ExprPtr left, ExprPtr right, ToleranceSides sides,
   check_tolerance(amount);
   // The name tells the three apart wherever expressions are compared.
   constexpr const char* names[] = {"within_before", "within_after", "within"};
-  ScalarKernel kernel = tolerance_kernel(left->type, amount, sides);
+  ScalarKernel kernel = tolerance_kernel(left->type, right->type, amount, sides);
   return make_time_function(names[static_cast<size_t>(sides)], std::move(kernel), TypeId::Bool,
                             {std::move(left), std::move(right), make_constant(amount)});
 }
 
 std::optional<Int128> tolerance_reach(Type time, const ExprPtr& tolerance,
                                       const FunctionContext& context) {
-  if (time.is_float() || time.is(TypeId::Numeric) || time.is(TypeId::Interval)) return std::nullopt;
+  if (time.is_float() || time.is(TypeId::Numeric) || time.is_interval()) return std::nullopt;
   const Value amount = evaluate_constant(tolerance, context);
-  if (is_fixed_length(time, amount)) return integer_tolerance(amount);
+  if (is_fixed_length(time, amount)) {
+    return integer_tolerance(time, amount) + (amount.type().has_nanoseconds() ? 1 : 0);
+  }
   // The longest months, and room for a change of the zone's offset.
-  const auto interval = amount.as<Interval>();
+  const Interval interval = SplitTolerance(amount).micros;
   const int64_t days =
       std::abs(int64_t{interval.months}) * 31 + std::abs(int64_t{interval.days}) + 2;
-  const Int128 micros = Int128{days} * micros_per_day + integer_distance(interval.micros, 0);
-  return time.is(TypeId::Date) ? micros / micros_per_day : micros;
+  const Int128 micros = Int128{days} * micros_per_day + integer_distance(interval.ticks, 0);
+  if (time.is(TypeId::Date)) return micros / micros_per_day;
+  return time.has_nanoseconds() ? micros * Nanos::per_micro : micros;
 }
 
 ExprPtr make_time_distance(ExprPtr left, ExprPtr right) {
@@ -257,6 +326,8 @@ ExprPtr make_time_distance(ExprPtr left, ExprPtr right) {
     kernel =
         numeric_time_kernel([](const Numeric& a, const Numeric& b, VectorBuilder& out,
                                uint32_t row) { set_numeric(out, row, numeric_distance(a, b)); });
+  } else if (type.has_nanoseconds() != right->type.has_nanoseconds()) {
+    kernel = mixed_distance_kernel(type, right->type);
   } else {
     kernel = with_integer_distance(type, []<typename T>(auto distance, T) {
       return row_kernel([distance](T a, T b) -> Int128 { return distance(a, b); });

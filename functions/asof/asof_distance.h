@@ -5,7 +5,8 @@
 #include "functions/expr/expr.h"
 
 // How far apart an ASOF join's two times are. The operator and the reference plan share these, so
-// they agree at the extremes. Neither overflows, and both are NULL if a time is.
+// they agree at the extremes. Neither overflows, and both are NULL if a time is. The times have
+// one type, except that timestamps may differ in precision.
 namespace asofdb {
 
 // Which side of the left time the tolerance limits.
@@ -20,7 +21,7 @@ ExprPtr make_within_tolerance(ExprPtr left, ExprPtr right, ToleranceSides sides,
                               const ExprPtr& tolerance, const FunctionContext& context);
 
 // A bound on the difference between the stored integers of two times that are within the tolerance,
-// if the type is stored as integers that count its units.
+// if the type is stored as integers that count its units. It allows for the rounding of either.
 std::optional<Int128> tolerance_reach(Type time, const ExprPtr& tolerance,
                                       const FunctionContext& context);
 

@@ -28,25 +28,27 @@ void register_clocks(FunctionRegistry& registry) {
       .reads(SharedState::Clock);
 }
 
+template <typename P>
 Vector at_named_zone(const ScalarCall& call) {
-  const bool to_local = call.result.is(TypeId::Timestamp);
+  const bool to_local = call.result.is(P::timestamp);
   TextMemo<TimeZonePtr> zones;
   return map_rows(call, [&](std::string_view name, int64_t timestamp) {
     if (!is_finite_timestamp(timestamp)) return timestamp;
     const TimeZone& zone = *zones.get(name, time_zone_for_conversion);
-    return to_local ? local_in_zone(timestamp, zone) : instant_in_zone(timestamp, zone);
+    return to_local ? local_in_zone<P>(timestamp, zone) : instant_in_zone<P>(timestamp, zone);
   });
 }
 
+template <typename P>
 int64_t at_zone_offset(const ScalarCall& call, Interval offset, int64_t timestamp) {
   if (!is_finite_timestamp(timestamp)) return timestamp;
   if (offset.months != 0 || offset.days != 0) {
     throw SqlError(SqlState::InvalidParameterValue,
                    "interval time zone \"{}\" must not include months or days",
-                   print_value(Value::of(TypeId::Interval, offset), call.context.settings));
+                   print_value(Value::of(P::interval, offset), call.context.settings));
   }
-  const Int128 east = offset.micros - offset.micros % micros_per_second;
-  return checked_timestamp(call.result.is(TypeId::Timestamp) ? timestamp + east : timestamp - east);
+  const Int128 east = offset.ticks - offset.ticks % P::per_second;
+  return checked_timestamp<P>(call.result.is(P::timestamp) ? timestamp + east : timestamp - east);
 }
 
 }  // namespace
@@ -65,20 +67,24 @@ void register_datetime_functions(FunctionRegistry& registry) {
   register_clocks(registry);
   register_datetime_operators(registry);
   register_datetime_constructors(registry);
+  register_epoch_counts(registry);
   register_extraction(registry);
   register_truncation(registry);
   register_time_buckets(registry);
   register_interval_functions(registry);
   register_timestamp_series(registry);
 
-  for (const TypeId type : {TypeId::Timestamp, TypeId::TimestampTz}) {
-    const TypeId other = type == TypeId::Timestamp ? TypeId::TimestampTz : TypeId::Timestamp;
-    registry.add_kernel("timezone", {{TypeId::Text, type}, other}, at_named_zone);
-    registry.add_scalar("timezone", {{TypeId::Interval, type}, other}, at_zone_offset);
-    registry.add_scalar("isfinite", {{type}, TypeId::Bool}, is_finite_timestamp).never_fails();
-  }
+  for_each_precision([&]<typename P>(P) {
+    for (const TypeId type : {P::timestamp, P::timestamptz}) {
+      const TypeId other = type == P::timestamp ? P::timestamptz : P::timestamp;
+      registry.add_kernel("timezone", {{TypeId::Text, type}, other}, at_named_zone<P>);
+      registry.add_scalar("timezone", {{P::interval, type}, other}, at_zone_offset<P>);
+      registry.add_scalar("isfinite", {{type}, TypeId::Bool}, is_finite_timestamp).never_fails();
+    }
+    registry.add_scalar("isfinite", {{P::interval}, TypeId::Bool}, [](Interval) { return true; })
+        .never_fails();
+  });
   registry.add_scalar("isfinite", {{TypeId::Date}, TypeId::Bool}, is_finite_date).never_fails();
-  registry.add_scalar("isfinite", [](Interval) { return true; }).never_fails();
 }
 
 }  // namespace asofdb

@@ -9,6 +9,7 @@ namespace asofdb {
 
 void register_datetime_operators(FunctionRegistry& registry);
 void register_datetime_constructors(FunctionRegistry& registry);
+void register_epoch_counts(FunctionRegistry& registry);
 void register_extraction(FunctionRegistry& registry);
 void register_truncation(FunctionRegistry& registry);
 void register_time_buckets(FunctionRegistry& registry);

@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "functions/datetime/datetime_groups.h"
 #include "functions/datetime/text_memo.h"
@@ -23,7 +25,7 @@ bool has_field(TypeId type, TimeUnit unit) {
 TimeUnit field_named(std::string_view name, Type type) {
   const std::optional<TimeUnit> unit = find_time_unit(name);
   if (!unit) throw_unknown_unit(name, type);
-  if (!has_field(type.id, *unit)) throw_unsupported_unit(name, type);
+  if (!has_field(type.in_microseconds().id, *unit)) throw_unsupported_unit(name, type);
   return *unit;
 }
 
@@ -33,8 +35,20 @@ bool grows_with_time(TimeUnit unit) {
   return (unit >= Year && unit <= Millennium) || (unit >= IsoYear && unit <= Epoch);
 }
 
+// For the fields that count the seconds of a minute, the power of ten by which each does.
+std::optional<int> second_exponent(TimeUnit unit) {
+  switch (unit) {
+    case TimeUnit::Second: return 0;
+    case TimeUnit::Millisecond: return 3;
+    case TimeUnit::Microsecond: return 6;
+    case TimeUnit::Nanosecond: return 9;
+    default: return std::nullopt;
+  }
+}
+
+template <typename P>
 int field_scale(TimeUnit unit) {
-  return unit == TimeUnit::Second ? 6 : unit == TimeUnit::Millisecond ? 3 : 0;
+  return std::max(P::digits - second_exponent(unit).value_or(P::digits), 0);
 }
 
 // There is no year 0, nor a century or millennium 0.
@@ -65,12 +79,14 @@ int64_t calendar_field(TimeUnit unit, int64_t days) {
   }
 }
 
-Numeric time_field(TimeUnit unit, int64_t micros) {
+template <typename P>
+Numeric time_field(TimeUnit unit, int64_t ticks) {
   switch (unit) {
-    case TimeUnit::Epoch: return Numeric::of(micros, 6);
-    case TimeUnit::Hour: return Numeric::of(micros / micros_per_hour);
-    case TimeUnit::Minute: return Numeric::of(micros / micros_per_minute % 60);
-    default: return Numeric::of(micros % micros_per_minute, field_scale(unit));
+    case TimeUnit::Epoch: return Numeric::of(ticks, P::digits);
+    case TimeUnit::Hour: return Numeric::of(ticks / P::per_hour);
+    case TimeUnit::Minute: return Numeric::of(ticks / P::per_minute % 60);
+    case TimeUnit::Nanosecond: return Numeric::of(ticks % P::per_minute * P::nanos_per_tick);
+    default: return Numeric::of(ticks % P::per_minute, field_scale<P>(unit));
   }
 }
 
@@ -78,47 +94,45 @@ std::optional<Numeric> infinite_field(TimeUnit unit, bool negative) {
   return grows_with_time(unit) ? std::optional(Numeric::infinity(negative)) : std::nullopt;
 }
 
+template <typename P>
 std::optional<Numeric> field_of(TimeUnit unit, int32_t date, TypeId, const TimeZone*) {
   if (!is_finite_date(date)) return infinite_field(unit, date < 0);
   return Numeric::of(calendar_field(unit, date));
 }
 
 // Of a time or a timestamp.
-std::optional<Numeric> field_of(TimeUnit unit, int64_t micros, TypeId type, const TimeZone* zone) {
-  if (type == TypeId::Time) return time_field(unit, micros);
+template <typename P>
+std::optional<Numeric> field_of(TimeUnit unit, int64_t ticks, TypeId type, const TimeZone* zone) {
+  if (type == TypeId::Time) return time_field<P>(unit, ticks);
+  const int64_t micros = P::micros_of(ticks);
   if (!is_finite_timestamp(micros)) return infinite_field(unit, micros < 0);
   const int64_t offset = zone ? zone->offset_at(micros) : 0;
   const int64_t local = micros + offset * micros_per_second;
   const int64_t days = floor_div(local, micros_per_day);
-  const int64_t time = local - days * micros_per_day;
+  const int64_t time = (local - days * micros_per_day) * P::per_micro + P::rest_of(ticks);
   switch (unit) {
-    case TimeUnit::Epoch: return Numeric::of(Int128{micros} - unix_epoch_micros, 6);
+    case TimeUnit::Epoch: return Numeric::of(ticks - P::ticks_of(unix_epoch_micros), P::digits);
     case TimeUnit::Zone: return Numeric::of(offset);
     case TimeUnit::ZoneHour: return Numeric::of(offset / 3600);
     case TimeUnit::ZoneMinute: return Numeric::of(offset / 60 % 60);
     case TimeUnit::Julian:
-      return Numeric::of(calendar_field(unit, days)) +
-             Numeric::of(time) / Numeric::of(micros_per_day);
+      return Numeric::of(calendar_field(unit, days)) + Numeric::of(time) / Numeric::of(P::per_day);
     default:
-      return unit < TimeUnit::Day ? time_field(unit, time)
+      return unit < TimeUnit::Day ? time_field<P>(unit, time)
                                   : Numeric::of(calendar_field(unit, days));
   }
 }
 
+template <typename P>
 std::optional<Numeric> field_of(TimeUnit unit, Interval interval, TypeId, const TimeZone*) {
   const int months = interval.months % 12;
   switch (unit) {
     case TimeUnit::Day: return Numeric::of(interval.days);
     case TimeUnit::Month: return Numeric::of(months);
     case TimeUnit::Quarter: return Numeric::of(months / 3 + 1);
-    case TimeUnit::Epoch: {
-      constexpr Int128 micros_per_year = micros_per_day * 1461 / 4;
-      return Numeric::of(interval.months / 12 * micros_per_year +
-                             interval_span({interval.micros, interval.days, months}),
-                         6);
-    }
+    case TimeUnit::Epoch: return Numeric::of(interval_epoch_ticks<P>(interval), P::digits);
     default:
-      return unit < TimeUnit::Day ? time_field(unit, interval.micros)
+      return unit < TimeUnit::Day ? time_field<P>(unit, interval.ticks)
                                   : Numeric::of(interval.months / months_per_unit(unit));
   }
 }
@@ -132,7 +146,7 @@ void set_field(VectorBuilder& out, uint32_t row, const Numeric& field) {
   out.set(row, is_whole ? static_cast<double>(scaled) : field.to_double());
 }
 
-template <typename T>
+template <typename P, typename T>
 Vector extract_fields(const ScalarCall& call) {
   const Vector& names = call.args[0];
   const Vector& values = call.args[1];
@@ -144,38 +158,44 @@ Vector extract_fields(const ScalarCall& call) {
     if (strict.validity() && !bits::get(strict.validity(), row)) continue;
     const TimeUnit unit = units.get(names.string_at(row),
                                     [&](std::string_view name) { return field_named(name, type); });
-    const std::optional<Numeric> field = field_of(unit, values.at<T>(row), type.id, zone);
+    const std::optional<Numeric> field = field_of<P>(unit, values.at<T>(row), type.id, zone);
     field ? set_field(strict.out(), row, *field) : strict.out().set_null(row);
   }
   return strict.finish();
 }
 
 // A field that is named by a constant, and cannot be infinite, is a fixed numeric.
+template <typename P>
 void bind_extract(BoundCall& call, ScalarFunction&) {
   const auto unit = call.constant(0) ? find_time_unit(call.constant(0)->bytes()) : std::nullopt;
   if (!unit || grows_with_time(*unit)) return;
-  call.result = Type::fixed_numeric(10, field_scale(*unit));
+  const bool counts_nanos = P::per_micro > 1 || unit == TimeUnit::Nanosecond;
+  call.result = Type::fixed_numeric(counts_nanos ? 11 : 10, field_scale<P>(*unit));
+}
+
+template <typename P, typename T>
+void add_extraction(FunctionRegistry& registry, TypeId type) {
+  registry.add_kernel("extract", {{TypeId::Text, type}, TypeId::Numeric}, extract_fields<P, T>)
+      .on_bind(bind_extract<P>)
+      .function.volatility = volatility_of(type);
+  registry.add_kernel("date_part", {{TypeId::Text, type}, TypeId::Float8}, extract_fields<P, T>)
+      .function.volatility = volatility_of(type);
 }
 
 }  // namespace
 
 void register_extraction(FunctionRegistry& registry) {
-  const std::pair<TypeId, ScalarKernel> kernels[] = {
-      {TypeId::Date, extract_fields<int32_t>},      {TypeId::Time, extract_fields<int64_t>},
-      {TypeId::Timestamp, extract_fields<int64_t>}, {TypeId::TimestampTz, extract_fields<int64_t>},
-      {TypeId::Interval, extract_fields<Interval>},
-  };
-  for (const auto& [type, kernel] : kernels) {
-    registry.add_kernel("extract", {{TypeId::Text, type}, TypeId::Numeric}, kernel)
-        .on_bind(bind_extract)
-        .function.volatility = volatility_of(type);
-    registry.add_kernel("date_part", {{TypeId::Text, type}, TypeId::Float8}, kernel)
-        .function.volatility = volatility_of(type);
-  }
+  add_extraction<Micros, int32_t>(registry, TypeId::Date);
+  add_extraction<Micros, int64_t>(registry, TypeId::Time);
+  for_each_precision([&]<typename P>(P) {
+    add_extraction<P, int64_t>(registry, P::timestamp);
+    add_extraction<P, int64_t>(registry, P::timestamptz);
+    add_extraction<P, Interval>(registry, P::interval);
+  });
   // Unlike extract, date_part gives a date the fields of its midnight.
   registry
       .add_kernel("date_part", {{TypeId::Text, TypeId::Date}, TypeId::Float8},
-                  extract_fields<int64_t>)
+                  extract_fields<Micros, int64_t>)
       .on_bind([](BoundCall& call, ScalarFunction&) {
         call.args[1] = coerce(call.args[1], TypeId::Timestamp, Coercion::Implicit, call.context);
       });

@@ -8,18 +8,22 @@ namespace asofdb {
 namespace {
 
 // Field by field on the wall clock. A borrowed month is as long as the earlier time's.
+template <typename P>
 Interval age_between(const ScalarCall& call, int64_t end, int64_t start) {
   if (!is_finite_timestamp(end) || !is_finite_timestamp(start)) throw_timestamp_out_of_range();
-  if (end < start) return -age_between(call, start, end);
+  if (end < start) return -age_between<P>(call, start, end);
   const TimeZone* zone = zone_for(call.args[0].type(), call);
-  end = wall_clock(end, zone);
-  start = wall_clock(start, zone);
-  const CivilDate to = civil_from_days(floor_div(end, micros_per_day));
-  const CivilDate from = civil_from_days(floor_div(start, micros_per_day));
-  Interval age{floor_mod(end, micros_per_day) - floor_mod(start, micros_per_day), to.day - from.day,
+  const auto date_and_time = [zone](int64_t ticks) {
+    const int64_t local = wall_clock(P::micros_of(ticks), zone);
+    return std::pair(civil_from_days(floor_div(local, micros_per_day)),
+                     floor_mod(local, micros_per_day) * P::per_micro + P::rest_of(ticks));
+  };
+  const auto [to, to_time] = date_and_time(end);
+  const auto [from, from_time] = date_and_time(start);
+  Interval age{to_time - from_time, to.day - from.day,
                (to.year - from.year) * 12 + to.month - from.month};
-  if (age.micros < 0) {
-    age.micros += micros_per_day;
+  if (age.ticks < 0) {
+    age.ticks += P::per_day;
     --age.days;
   }
   if (age.days < 0) {
@@ -29,26 +33,30 @@ Interval age_between(const ScalarCall& call, int64_t end, int64_t start) {
   return age;
 }
 
+template <typename P>
 Interval age_today(const ScalarCall& call, int64_t start) {
   const int32_t today = timestamp_to_date(call.context.transaction_start, &session_zone(call));
-  return age_between(call, date_to_timestamp(today, zone_for(call.args[0].type(), call)), start);
+  const int64_t midnight = date_to_timestamp(today, zone_for(call.args[0].type(), call));
+  return age_between<P>(call, timestamp_from_micros<P>(midnight), start);
 }
 
+template <typename P>
 Interval justify_hours(Interval interval) {
-  const Int128 micros = interval_span({interval.micros, interval.days, 0});
-  return checked_interval(interval.months, micros / micros_per_day, micros % micros_per_day);
+  const Int128 ticks = interval_span<P>({interval.ticks, interval.days, 0});
+  return checked_interval(interval.months, ticks / P::per_day, ticks % P::per_day);
 }
 
 Interval justify_days(Interval interval) {
   const int64_t days = int64_t{interval.months} * days_per_interval_month + interval.days;
   return checked_interval(days / days_per_interval_month, days % days_per_interval_month,
-                          interval.micros);
+                          interval.ticks);
 }
 
+template <typename P>
 Interval justify_interval(Interval interval) {
-  const Int128 days = interval_span(interval) / micros_per_day;
+  const Int128 days = interval_span<P>(interval) / P::per_day;
   return checked_interval(days / days_per_interval_month, days % days_per_interval_month,
-                          interval_span(interval) % micros_per_day);
+                          interval_span<P>(interval) % P::per_day);
 }
 
 struct Period {
@@ -74,7 +82,7 @@ std::optional<bool> periods_overlap(Period a, Period b) {
   return a.start == b.start;
 }
 
-void add_overlaps(FunctionRegistry& registry, TypeId type) {
+void add_overlaps(FunctionRegistry& registry, TypeId type, TypeId interval) {
   const ScalarKernel kernel =
       generic_kernel([](const ScalarCall& call, uint32_t row, VectorBuilder& out) {
         RowType<std::optional<bool>>::write(
@@ -83,12 +91,12 @@ void add_overlaps(FunctionRegistry& registry, TypeId type) {
       });
   const auto lengths_to_ends = [](BoundCall& call, ScalarFunction&) {
     for (const size_t end : {1, 3}) {
-      if (!call.args[end]->type.is(TypeId::Interval)) continue;
+      if (!call.args[end]->type.is_interval()) continue;
       call.args[end] = resolve_operator("+", {call.args[end - 1], call.args[end]}, call.context);
     }
   };
-  for (const TypeId first_end : {type, TypeId::Interval}) {
-    for (const TypeId second_end : {type, TypeId::Interval}) {
+  for (const TypeId first_end : {type, interval}) {
+    for (const TypeId second_end : {type, interval}) {
       registry.add_kernel("overlaps", {{type, first_end, type, second_end}, TypeId::Bool}, kernel)
           .accepts_nulls()
           .never_fails()
@@ -100,16 +108,19 @@ void add_overlaps(FunctionRegistry& registry, TypeId type) {
 }  // namespace
 
 void register_interval_functions(FunctionRegistry& registry) {
-  for (const TypeId type : {TypeId::Timestamp, TypeId::TimestampTz}) {
-    registry.add_scalar("age", {{type, type}, TypeId::Interval}, age_between).function.volatility =
-        volatility_of(type);
-    registry.add_scalar("age", {{type}, TypeId::Interval}, age_today).stable();
-    add_overlaps(registry, type);
-  }
-  add_overlaps(registry, TypeId::Time);
-  registry.add_scalar("justify_hours", justify_hours);
-  registry.add_scalar("justify_days", justify_days);
-  registry.add_scalar("justify_interval", justify_interval);
+  for_each_precision([&]<typename P>(P) {
+    for (const TypeId type : {P::timestamp, P::timestamptz}) {
+      registry.add_scalar("age", {{type, type}, P::interval}, age_between<P>).function.volatility =
+          volatility_of(type);
+      registry.add_scalar("age", {{type}, P::interval}, age_today<P>).stable();
+      add_overlaps(registry, type, P::interval);
+    }
+    const Signature of_interval{{P::interval}, P::interval};
+    registry.add_scalar("justify_hours", of_interval, justify_hours<P>);
+    registry.add_scalar("justify_days", of_interval, justify_days);
+    registry.add_scalar("justify_interval", of_interval, justify_interval<P>);
+  });
+  add_overlaps(registry, TypeId::Time, TypeId::Interval);
 }
 
 }  // namespace asofdb

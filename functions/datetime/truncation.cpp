@@ -11,7 +11,7 @@ TimeUnit truncation_unit(std::string_view name, Type type) {
   const std::optional<TimeUnit> unit = find_time_unit(name);
   if (!unit || (*unit > TimeUnit::Millennium && *unit < TimeUnit::Zone))
     throw_unknown_unit(name, type);
-  if (*unit >= TimeUnit::Zone || (unit == TimeUnit::Week && type.is(TypeId::Interval))) {
+  if (*unit >= TimeUnit::Zone || (unit == TimeUnit::Week && type.is_interval())) {
     throw_unsupported_unit(name, type);
   }
   return *unit;
@@ -37,7 +37,7 @@ int64_t truncate_below_day(int64_t timestamp, const TimeZone* zone) {
                                 : floor(timestamp));
 }
 
-int64_t truncate_timestamp(TimeUnit unit, int64_t timestamp, const TimeZone* zone) {
+int64_t truncate_micros(TimeUnit unit, int64_t timestamp, const TimeZone* zone) {
   if (!is_finite_timestamp(timestamp)) return timestamp;
   switch (unit) {
     case TimeUnit::Microsecond: return timestamp;
@@ -53,6 +53,12 @@ int64_t truncate_timestamp(TimeUnit unit, int64_t timestamp, const TimeZone* zon
   return checked_timestamp(zone ? first_instant_from(midnight, *zone) : midnight);
 }
 
+template <typename P>
+int64_t truncate_timestamp(TimeUnit unit, int64_t ticks, const TimeZone* zone) {
+  if (unit == TimeUnit::Nanosecond) return ticks;
+  return timestamp_from_micros<P>(truncate_micros(unit, P::micros_of(ticks), zone));
+}
+
 // Here, as in PostgreSQL, an abbreviation that has a history stands for its whole zone.
 TimeZonePtr zone_for_truncation(std::string_view name) {
   const ZoneAbbreviation* abbreviation = find_zone_abbreviation(name);
@@ -60,11 +66,14 @@ TimeZonePtr zone_for_truncation(std::string_view name) {
                                                                               : name);
 }
 
+template <typename P>
 Interval truncate_interval(TimeUnit unit, Interval interval) {
+  if (unit == TimeUnit::Nanosecond) return interval;
   if (unit > TimeUnit::Day)
     return {0, 0, interval.months - interval.months % months_per_unit(unit)};
-  interval.micros =
-      unit == TimeUnit::Day ? 0 : interval.micros - interval.micros % micros_per_unit(unit);
+  interval.ticks = unit == TimeUnit::Day
+                       ? 0
+                       : interval.ticks - interval.ticks % (P::per_micro * micros_per_unit(unit));
   return interval;
 }
 
@@ -81,38 +90,44 @@ class TruncationUnits {
   TextMemo<TimeUnit> memo_;
 };
 
+template <typename P>
 Vector truncate_timestamps(const ScalarCall& call) {
   const TimeZone* zone = zone_for(call.result, call);
   TruncationUnits units(call.result);
   return map_rows(call, [&](std::string_view unit, int64_t timestamp) {
-    return truncate_timestamp(units[unit], timestamp, zone);
+    return truncate_timestamp<P>(units[unit], timestamp, zone);
   });
 }
 
+template <typename P>
 Vector truncate_in_zones(const ScalarCall& call) {
   TruncationUnits units(call.result);
   TextMemo<TimeZonePtr> zones;
   return map_rows(call, [&](std::string_view unit, int64_t timestamp, std::string_view zone) {
-    return truncate_timestamp(units[unit], timestamp, zones.get(zone, zone_for_truncation).get());
+    return truncate_timestamp<P>(units[unit], timestamp,
+                                 zones.get(zone, zone_for_truncation).get());
   });
 }
 
+template <typename P>
 Vector truncate_intervals(const ScalarCall& call) {
   TruncationUnits units(call.result);
   return map_rows(call, [&](std::string_view unit, Interval interval) {
-    return truncate_interval(units[unit], interval);
+    return truncate_interval<P>(units[unit], interval);
   });
 }
 
 }  // namespace
 
 void register_truncation(FunctionRegistry& registry) {
-  using enum TypeId;
-  registry.add_kernel("date_trunc", {{Text, Timestamp}, Timestamp}, truncate_timestamps);
-  registry.add_kernel("date_trunc", {{Text, TimestampTz}, TimestampTz}, truncate_timestamps)
-      .stable();
-  registry.add_kernel("date_trunc", {{Text, TimestampTz, Text}, TimestampTz}, truncate_in_zones);
-  registry.add_kernel("date_trunc", {{Text, Interval}, Interval}, truncate_intervals);
+  for_each_precision([&]<typename P>(P) {
+    constexpr TypeId text = TypeId::Text;
+    constexpr TypeId instant = P::timestamptz;
+    registry.add_kernel("date_trunc", {{text, P::timestamp}, P::timestamp}, truncate_timestamps<P>);
+    registry.add_kernel("date_trunc", {{text, instant}, instant}, truncate_timestamps<P>).stable();
+    registry.add_kernel("date_trunc", {{text, instant, text}, instant}, truncate_in_zones<P>);
+    registry.add_kernel("date_trunc", {{text, P::interval}, P::interval}, truncate_intervals<P>);
+  });
 }
 
 }  // namespace asofdb

@@ -13,12 +13,12 @@ inline const TimeZone& session_zone(const ScalarCall& call) {
 
 // Null unless the type is timestamptz.
 inline const TimeZone* zone_for(Type type, const ScalarCall& call) {
-  return type.id == TypeId::TimestampTz ? &session_zone(call) : nullptr;
+  return type.is_timestamptz() ? &session_zone(call) : nullptr;
 }
 
 // Of a function that takes or returns the type, and so may depend on the session's zone.
 inline Volatility volatility_of(TypeId type) {
-  return type == TypeId::TimestampTz ? Volatility::Stable : Volatility::Immutable;
+  return Type(type).is_timestamptz() ? Volatility::Stable : Volatility::Immutable;
 }
 
 // For a finite timestamp, with no check of the range.
@@ -27,11 +27,15 @@ inline int64_t wall_clock(int64_t timestamp, const TimeZone* zone) {
 }
 
 // These two pass infinities on, and throw 22008 for a result out of range.
-inline int64_t local_in_zone(int64_t instant, const TimeZone& zone) {
-  return is_finite_timestamp(instant) ? checked_timestamp(zone.to_local(instant)) : instant;
+template <typename P = Micros>
+int64_t local_in_zone(int64_t instant, const TimeZone& zone) {
+  if (!is_finite_timestamp(instant)) return instant;
+  return checked_timestamp<P>(instant + zone.offset_at(P::micros_of(instant)) * P::per_second);
 }
-inline int64_t instant_in_zone(int64_t local, const TimeZone& zone) {
-  return is_finite_timestamp(local) ? checked_timestamp(zone.to_instant(local)) : local;
+template <typename P = Micros>
+int64_t instant_in_zone(int64_t local, const TimeZone& zone) {
+  if (!is_finite_timestamp(local)) return local;
+  return checked_timestamp<P>(local - zone.offset_for_local(P::micros_of(local)) * P::per_second);
 }
 
 }  // namespace asofdb

@@ -17,9 +17,9 @@ namespace {
 // Prints a timestamp's fields, or an interval's, which may be negative and have no calendar.
 class TimeFormatter {
  public:
-  TimeFormatter(CivilDate date, std::optional<int64_t> days, int64_t time, TimeZone::Period zone,
-                std::string& out)
-      : date_(date), days_(days), time_(time), zone_(zone), out_(out) {}
+  TimeFormatter(CivilDate date, std::optional<int64_t> days, int64_t time, int64_t nanos,
+                TimeZone::Period zone, std::string& out)
+      : date_(date), days_(days), time_(time), nanos_(nanos), zone_(zone), out_(out) {}
 
   void print(const TimePicture& picture) {
     for (const TimePictureItem& item : picture) {
@@ -60,7 +60,8 @@ class TimeFormatter {
       case TimeField::Second: return time_ / micros_per_second % 60;
       case TimeField::SecondOfDay: return time_ / micros_per_second;
       case TimeField::Fraction:
-        return time_ % micros_per_second / static_cast<int64_t>(powers_of_ten[6 - item.width]);
+        return (time_ % micros_per_second * Nanos::per_micro + nanos_) /
+               static_cast<int64_t>(powers_of_ten[Nanos::digits - item.width]);
       case TimeField::ZoneMinute: return std::abs(zone_.offset) / 60 % 60;
       case TimeField::Century: return century();
       case TimeField::Quarter: return (date_.month - 1) / 3 + 1;
@@ -153,24 +154,36 @@ class TimeFormatter {
   CivilDate date_;
   std::optional<int64_t> days_;  // empty for an interval
   int64_t time_;
+  int64_t nanos_;  // beyond the time's microseconds, and of their sign
   TimeZone::Period zone_;
   std::string& out_;
 };
 
 }  // namespace
 
-void format_timestamp(const TimePicture& picture, int64_t timestamp, const TimeZone* zone,
+template <typename P>
+void format_timestamp(const TimePicture& picture, int64_t ticks, const TimeZone* zone,
                       std::string& out) {
+  const int64_t timestamp = P::micros_of(ticks);
   const TimeZone::Period period = zone ? zone->period_at(timestamp) : TimeZone::Period{};
   const int64_t local = timestamp + period.offset * micros_per_second;
   const int64_t days = floor_div(local, micros_per_day);
-  TimeFormatter(civil_from_days(days), days, floor_mod(local, micros_per_day), period, out)
+  TimeFormatter(civil_from_days(days), days, floor_mod(local, micros_per_day), P::rest_of(ticks),
+                period, out)
       .print(picture);
 }
 
+template <typename P>
 void format_interval(const TimePicture& picture, Interval interval, std::string& out) {
   const CivilDate fields{interval.months / 12, interval.months % 12, interval.days};
-  TimeFormatter(fields, std::nullopt, interval.micros, {}, out).print(picture);
+  TimeFormatter(fields, std::nullopt, interval.ticks / P::per_micro, interval.ticks % P::per_micro,
+                {}, out)
+      .print(picture);
 }
+
+template void format_timestamp<Micros>(const TimePicture&, int64_t, const TimeZone*, std::string&);
+template void format_interval<Micros>(const TimePicture&, Interval, std::string&);
+template void format_timestamp<Nanos>(const TimePicture&, int64_t, const TimeZone*, std::string&);
+template void format_interval<Nanos>(const TimePicture&, Interval, std::string&);
 
 }  // namespace asofdb

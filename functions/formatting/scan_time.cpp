@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <span>
 #include <tuple>
@@ -9,6 +10,7 @@
 #include "common/types/datetime/datetime_tokens.h"
 #include "common/types/datetime/time_zone.h"
 #include "common/types/numeric/numeric.h"
+#include "functions/datetime/zones.h"
 #include "functions/formatting/picture_text.h"
 #include "functions/formatting/time_picture.h"
 
@@ -24,10 +26,11 @@ class ScannedFields {
     set(values_[static_cast<size_t>(field)], value, item);
   }
   // These add to the fraction that US or FF gives.
-  void set_milliseconds(int64_t micros, const TimePictureItem& item) {
-    set(millisecond_micros_, micros, item);
+  void set_milliseconds(int64_t nanos, const TimePictureItem& item) {
+    set(millisecond_nanos_, nanos, item);
   }
-  int64_t fraction() const { return (*this)[TimeField::Fraction] + millisecond_micros_; }
+  // In nanoseconds.
+  int64_t fraction() const { return (*this)[TimeField::Fraction] + millisecond_nanos_; }
 
   bool has_twelve_hour_clock = false;
   bool has_short_year = false;
@@ -45,7 +48,7 @@ class ScannedFields {
     slot = value;
   }
 
-  int64_t millisecond_micros_ = 0;
+  int64_t millisecond_nanos_ = 0;
   std::array<int64_t, static_cast<size_t>(TimeField::IsoDayOfWeek) + 1> values_{};
 };
 
@@ -157,9 +160,15 @@ class TimeScanner {
     const size_t width = item.width == 0 ? item.text.size() : item.width;
     auto [value, size] = take_number(item, width, is_fixed_width(item));
     TimeField field = item.field;
-    if (field == Fraction && size < 6) value *= static_cast<int64_t>(powers_of_ten[6 - size]);
+    if (field == Fraction) {
+      // Unless the field is wider, digits past the sixth count microseconds and so are out of
+      // range.
+      const size_t digits =
+          std::min<size_t>(size, width > Micros::digits ? Nanos::digits : Micros::digits);
+      value *= static_cast<int64_t>(powers_of_ten[Nanos::digits - digits]);
+    }
     if (field == Fraction && item.text[1] != 'F' && item.text[1] != 'f' && size > width) {
-      value = micros_per_second;  // too many milliseconds, which the range check reports
+      value = Nanos::per_second;  // too many milliseconds, which the range check reports
     }
     if (ascii::equal_ignoring_case(item.text, "MS")) return fields_.set_milliseconds(value, item);
     if (field == Year || field == IsoYear) {
@@ -297,6 +306,7 @@ int64_t scanned_days(const ScannedFields& fields, const DateTimeInput& input) {
   return days_from_civil(year, static_cast<int>(month), static_cast<int>(day));
 }
 
+// In nanoseconds.
 int64_t scanned_time(const ScannedFields& fields, const DateTimeInput& input) {
   using enum TimeField;
   const auto given_or = [&](TimeField field, int64_t other) {
@@ -316,10 +326,10 @@ int64_t scanned_time(const ScannedFields& fields, const DateTimeInput& input) {
   for (const auto& [value, end] : {std::pair<int64_t, int64_t>{hour, 24},
                                    {minute, 60},
                                    {second, 60},
-                                   {fields.fraction(), micros_per_second}}) {
+                                   {fields.fraction(), Nanos::per_second}}) {
     if (value < 0 || value >= end) input.fail_field_range();
   }
-  return ((hour * 60 + minute) * 60 + second) * micros_per_second + fields.fraction();
+  return ((hour * 60 + minute) * 60 + second) * Nanos::per_second + fields.fraction();
 }
 
 }  // namespace
@@ -331,23 +341,33 @@ int32_t scan_date(const TimePicture& picture, std::string_view text) {
   return checked_date(scanned_days(fields, input));
 }
 
+template <typename P>
 int64_t scan_timestamp(const TimePicture& picture, std::string_view text, const TimeZone& zone) {
   const ScannedFields fields = TimeScanner(picture, text).scan();
   const DateTimeInput input{text, TypeId::Timestamp};
-  int64_t local = checked_timestamp(Int128{scanned_days(fields, input)} * micros_per_day +
-                                    scanned_time(fields, input));
+  const Int128 midnight = P::ticks_of(Int128{scanned_days(fields, input)} * micros_per_day);
+  const int64_t time = scanned_time(fields, input);
+  if (time % P::nanos_per_tick != 0) {
+    throw SqlError(SqlState::DatetimeFieldOverflow,
+                   "to_timestamp cannot keep the nanoseconds of \"{}\"", text)
+        .with_hint("Only a constant format makes its result a timestamptz(9).");
+  }
+  int64_t local = checked_timestamp<P>(midnight + time / P::nanos_per_tick);
   for (const TimePictureItem& item : picture) {
     const bool limits_precision = item.field == TimeField::Fraction && item.text.size() == 3;
-    if (limits_precision) local = round_to_precision(local, item.width);
+    if (limits_precision) local = round_to_precision<P>(local, item.width);
   }
-  if (fields.zone_sign == 0) return checked_timestamp(zone.to_instant(local));
+  if (fields.zone_sign == 0) return instant_in_zone<P>(local, zone);
   const int64_t hours = fields[TimeField::ZoneHour];
   const int64_t minutes = fields[TimeField::ZoneMinute];
   if (hours < 0 || hours > 15 || minutes < 0 || minutes > 59) {
     throw SqlError(SqlState::InvalidTimeZoneDisplacement,
                    "time zone displacement out of range: \"{}\"", text);
   }
-  return checked_timestamp(local - fields.zone_sign * (hours * 60 + minutes) * micros_per_minute);
+  return checked_timestamp<P>(local - fields.zone_sign * (hours * 60 + minutes) * P::per_minute);
 }
+
+template int64_t scan_timestamp<Micros>(const TimePicture&, std::string_view, const TimeZone&);
+template int64_t scan_timestamp<Nanos>(const TimePicture&, std::string_view, const TimeZone&);
 
 }  // namespace asofdb

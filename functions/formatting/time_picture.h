@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "common/type.h"
+#include "common/types/datetime/precision.h"
 
 // The format strings of to_char, to_timestamp and to_date.
 namespace asofdb {
@@ -65,14 +65,19 @@ struct TimePictureItem {
 using TimePicture = std::vector<TimePictureItem>;
 
 TimePicture parse_time_picture(std::string_view picture);
+// FF7, FF8 or FF9.
+bool has_nanosecond_field(const TimePicture& picture);
 
 // The timestamp is finite. The zone is null for one without a zone.
+template <typename P = Micros>
 void format_timestamp(const TimePicture& picture, int64_t timestamp, const TimeZone* zone,
                       std::string& out);
+template <typename P = Micros>
 void format_interval(const TimePicture& picture, Interval interval, std::string& out);
 
 // These throw 22007 for text that does not fit the picture, and 22008 for a field out of range.
 int32_t scan_date(const TimePicture& picture, std::string_view text);
+template <typename P = Micros>
 int64_t scan_timestamp(const TimePicture& picture, std::string_view text, const TimeZone& zone);
 
 }  // namespace asofdb

@@ -39,9 +39,11 @@ std::string scalar_text(const Vector& values, uint32_t row, const Settings& sett
   const Type type = values.type();
   if (type.is(TypeId::Bool)) return values.at<int8_t>(row) != 0 ? "true" : "false";
   std::string text;
-  if (type.is(TypeId::Timestamp) || type.is(TypeId::TimestampTz)) {
-    const TimeZone* zone = type.is(TypeId::TimestampTz) ? settings.time_zone.get() : nullptr;
-    append_iso8601_timestamp(values.at<int64_t>(row), zone, text);
+  if (type.is_timestamp()) {
+    const TimeZone* zone = type.is_timestamptz() ? settings.time_zone.get() : nullptr;
+    dispatch_precision(type, [&]<typename P>(P) {
+      append_iso8601_timestamp<P>(values.at<int64_t>(row), zone, text);
+    });
   } else {
     text_printer(type)(values, row, settings, text);
   }

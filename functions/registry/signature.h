@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -45,6 +46,11 @@ struct Signature {
   std::vector<std::string> names;
   // Of the last parameters, which a call may then leave out.
   std::vector<Value> defaults;
+
+  // If so, it must have a counterpart in microseconds, through which calls find it.
+  bool takes_nanoseconds() const {
+    return std::ranges::any_of(params, [](const ParamType& p) { return p.type.has_nanoseconds(); });
+  }
 };
 
 }  // namespace asofdb

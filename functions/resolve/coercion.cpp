@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "common/types/datetime/time_unit.h"
 #include "common/types/nested/array.h"
 #include "common/types/numeric/numeric.h"
 #include "common/types/object_reference.h"
@@ -147,7 +148,7 @@ ExprPtr give_type(ExprPtr expr, Type to, const ResolveContext& context) {
   if (expr->value.is_null()) return make_constant(Value::null(type), expr->offset);
   try {
     // An interval's modifier decides what a bare number counts.
-    const Type read_as = to.is(TypeId::Interval) ? to : type;
+    const Type read_as = to.is_interval() ? to : type;
     return make_constant(read_literal(*expr, read_as, context), expr->offset);
   } catch (const SqlError& error) {
     throw error.at(expr->offset);
@@ -247,10 +248,17 @@ Type numeric_type_for(const Expr& expr) {
   return Type::fixed_numeric(type.is(TypeId::Int2) ? 5 : type.is(TypeId::Int4) ? 10 : 19, 0);
 }
 
+Type type_for_literal(const Expr& expr, Type type) {
+  const bool names_nanoseconds = type.id == TypeId::Interval && type.typmod == no_typmod &&
+                                 expr.is(ExprKind::Constant) && expr.type.is(TypeId::Unknown) &&
+                                 mentions_nanoseconds(expr.value.bytes());
+  return names_nanoseconds ? type.in_nanoseconds() : type;
+}
+
 std::optional<Type> leading_type(std::span<const Type> types, std::string_view construct) {
   Type leader;
   for (Type type : types) {
-    type = base_type(type);
+    type = base_type(type).in_microseconds();
     if (type.is(TypeId::Unknown) || type == leader) continue;
     if (leader.is(TypeId::Unknown)) {
       leader = type;
@@ -263,6 +271,7 @@ std::optional<Type> leading_type(std::span<const Type> types, std::string_view c
       leader = type;
     }
   }
+  if (std::ranges::any_of(types, &Type::has_nanoseconds)) return leader.in_nanoseconds();
   return leader.is(TypeId::Unknown) ? TypeId::Text : leader;
 }
 
@@ -270,7 +279,8 @@ Type common_type(std::span<const ExprPtr> exprs, std::string_view construct) {
   std::vector<Type> types;
   types.reserve(exprs.size());
   for (const ExprPtr& expr : exprs) types.push_back(expr->type);
-  const Type leader = leading_type(types, construct).value();
+  Type leader = leading_type(types, construct).value();
+  for (const ExprPtr& expr : exprs) leader = type_for_literal(*expr, leader);
   if (types.empty()) return leader;
   const bool all_same = std::ranges::all_of(types, [&](Type type) { return type == types[0]; });
   if (all_same && !types[0].is(TypeId::Unknown)) return types[0];

@@ -21,6 +21,7 @@ ExprPtr coerce_argument(ExprPtr expr, Type to, const ResolveContext& context);
 
 // The base type that the others would be cast to, which they may not allow. Text if all are
 // unknown. Throws 42804 for types of different categories, or returns nothing without `construct`.
+// It has nanoseconds if any of them does.
 std::optional<Type> leading_type(std::span<const Type> types, std::string_view construct = {});
 
 // The value of an expression that has the same one in every statement and does not fail.

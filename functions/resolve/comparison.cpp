@@ -24,6 +24,10 @@ bool is_string_or_char(Type type) {
 std::optional<Type> comparison_type(Type a, Type b) {
   if (!a.is_orderable() || !b.is_orderable()) return std::nullopt;
   if (a == b) return a;
+  if (a.has_nanoseconds() || b.has_nanoseconds()) {
+    const std::optional<Type> plain = comparison_type(a.in_microseconds(), b.in_microseconds());
+    return plain ? std::optional(plain->in_nanoseconds()) : std::nullopt;
+  }
   if (a.is_array && b.is_array) return std::nullopt;
   if (a.is_number() && b.is_number() && (a.is_float() || b.is_float())) return TypeId::Float8;
   if (is_string_or_char(a) && is_string_or_char(b)) {
@@ -41,6 +45,7 @@ std::optional<Type> comparison_type(Type a, Type b) {
 // Whether the cast keeps different values apart, and in their order, in every session.
 bool keeps_order(Type from, Type to) {
   if (from == to) return true;
+  if (to.has_nanoseconds()) return keeps_order(from.in_microseconds(), to.in_microseconds());
   if (to.is(TypeId::Float8)) {
     return from.is(TypeId::Int2) || from.is(TypeId::Int4) || from.is(TypeId::Float4);
   }
@@ -63,17 +68,18 @@ ExprPtr as_operand_of(Type type, ExprPtr expr, const ResolveContext& context) {
       own.scale == type.scale) {
     return expr;
   }
-  if (type.is(TypeId::Timestamp) || type.is(TypeId::TimestampTz)) {
-    return as_compared_timestamp(std::move(expr), type.id, context);
+  if (type.is_timestamp() || type.is_interval()) {
+    return as_compared_time(std::move(expr), type.id, context);
   }
   return coerce(std::move(expr), type, Coercion::Implicit, context);
 }
 
 ExprPtr typed_like(ExprPtr expr, Type other, const ResolveContext& context) {
   if (!expr->type.is(TypeId::Unknown)) return expr;
+  if (other.is_timestamp()) return as_compared_time(std::move(expr), other.id, context);
   const bool as_text = other.is(TypeId::Unknown) || other.is(TypeId::Varchar);
-  return coerce(std::move(expr), as_text ? TypeId::Text : base_type(other), Coercion::Implicit,
-                context);
+  const Type type = as_text ? TypeId::Text : type_for_literal(*expr, base_type(other));
+  return coerce(std::move(expr), type, Coercion::Implicit, context);
 }
 
 // `expr` as a constant of the type of `other`, where that changes no answer.

@@ -199,6 +199,33 @@ Candidate best_candidate(Candidates candidates, const Types& types, const CallSy
   return candidates[0];
 }
 
+bool would_drop_nanoseconds(const Candidate& candidate, const ExprList& args) {
+  for (size_t i = 0; i < args.size(); ++i) {
+    const ParamType& param = candidate.param(i);
+    if (param.is_polymorphic()) continue;
+    if (args[i]->type.has_nanoseconds() || type_for_literal(*args[i], param.type) != param.type) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// The overload that differs from the candidate only in counting nanoseconds.
+Candidate in_nanoseconds(Candidate candidate, std::span<const Signature* const> signatures,
+                         const CallSyntax& syntax) {
+  const auto is_counterpart = [](const ParamType& nano, const ParamType& micro) {
+    return nano.pseudo == micro.pseudo && nano.type.in_microseconds() == micro.type;
+  };
+  for (size_t i = 0; i < signatures.size(); ++i) {
+    if (signatures[i]->takes_nanoseconds() &&
+        std::ranges::equal(signatures[i]->params, candidate.signature->params, is_counterpart)) {
+      return {i, signatures[i], std::move(candidate.positions)};
+    }
+  }
+  throw unsupported(fmt::format("{} with nanoseconds", describe_call(syntax)))
+      .with_hint("Round the argument to microseconds with a cast, such as ::interval(6).");
+}
+
 Type array_type_of(Type element) {
   if (element.is_array) throw unsupported("a multidimensional array");
   if (type_info(element.id).array_oid == 0) {
@@ -253,15 +280,22 @@ ChosenOverload choose_overload(std::span<const Signature* const> signatures,
                                const CallSyntax& syntax, const ResolveContext& context) {
   Candidates candidates;
   for (size_t i = 0; i < signatures.size(); ++i) {
+    if (signatures[i]->takes_nanoseconds()) continue;
     if (auto positions = line_up(*signatures[i], syntax)) {
       candidates.push_back({i, signatures[i], *std::move(positions)});
     }
   }
   Types types;
-  for (const ExprPtr& arg : syntax.args) types.push_back(base_type(arg->type));
-  const Candidate chosen = best_candidate(std::move(candidates), types, syntax, context.functions);
+  for (const ExprPtr& arg : syntax.args) types.push_back(base_type(arg->type).in_microseconds());
+  Candidate chosen = best_candidate(std::move(candidates), types, syntax, context.functions);
+  if (would_drop_nanoseconds(chosen, syntax.args)) {
+    chosen = in_nanoseconds(std::move(chosen), signatures, syntax);
+  }
+  for (size_t i = 0; i < types.size(); ++i) types[i] = base_type(syntax.args[i]->type);
   const Signature& signature = *chosen.signature;
-  Substitution substitution = substitute(chosen, types).value();
+  const std::optional<Substitution> found = substitute(chosen, types);
+  if (!found) throw no_such_overload(syntax);
+  Substitution substitution = *found;
   keep_fixed_numeric(chosen, syntax.args, substitution.element);
 
   ExprList args(std::max(signature.params.size(), syntax.args.size()));

@@ -23,6 +23,9 @@ struct ChosenOverload {
 };
 
 // Picks among `signatures` as PostgreSQL does, and casts the arguments. Throws 42883 or 42725.
+// Precision plays no part in that choice. If an argument has nanoseconds, the call then goes to the
+// overload that has nanosecond types in place of the chosen one's, and throws 0A000 if there is
+// none.
 ChosenOverload choose_overload(std::span<const Signature* const> signatures,
                                const CallSyntax& syntax, const ResolveContext& context);
 

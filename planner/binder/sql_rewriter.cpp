@@ -258,7 +258,7 @@ void SqlRewriter::fix_time_literals(bool shows_types) {
         string_literal(fixed_time_literal(literal.written, literal.values, settings_));
     const Type type = literal.values[0].type();
     // An interval's text may be meant for its column's modifier, as '1' is for interval year.
-    if (shows_types && literal.values.size() == 1 && type.id != TypeId::Interval &&
+    if (shows_types && literal.values.size() == 1 && !type.element().is_interval() &&
         !already_cast.contains(offset)) {
       text += "::" + type.sql_name();
     }

@@ -4,7 +4,8 @@
 #include <array>
 
 #include "common/error.h"
-#include "common/types/datetime/calendar.h"
+#include "common/types/datetime/precision.h"
+#include "common/types/datetime/time_unit.h"
 #include "common/types/datetime/time_zone.h"
 #include "common/types/text_form.h"
 
@@ -33,6 +34,16 @@ bool always_reads_as(const std::string& text, const Value& value) {
   }
 }
 
+// A plain interval literal has nanoseconds only if it names them.
+std::string literal_text(const Value& value, const TimeZonePtr& zone, bool names_nanoseconds) {
+  if (!names_nanoseconds || !value.type().is_interval())
+    return print_value(value, {.time_zone = zone});
+  auto interval = value.as<Interval>();
+  const int64_t nanos = value.type().has_nanoseconds() ? interval.ticks % Nanos::per_micro : 0;
+  interval.ticks -= nanos;
+  return fmt::format("{} {:+} ns", print_value(Value::of(value.type(), interval), {}), nanos);
+}
+
 }  // namespace
 
 std::string fixed_time_literal(const std::string& written, std::span<const Value> values,
@@ -45,7 +56,7 @@ std::string fixed_time_literal(const std::string& written, std::span<const Value
   // The session's zone keeps the time as it was written, but input refuses offsets past 15 hours.
   for (const TimeZonePtr& zone : {settings.time_zone, utc_time_zone()}) {
     for (const Value& value : values) {
-      std::string printed = print_value(value, {.time_zone = zone});
+      std::string printed = literal_text(value, zone, mentions_nanoseconds(written));
       if (will_do(printed)) return printed;
     }
   }

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "common/types/datetime/precision.h"
 #include "planner/binder/binder.h"
 #include "planner/binder/syntax.h"
 
@@ -11,7 +12,6 @@ namespace {
 constexpr int32_t length_header = 4;
 constexpr int max_declared_length = 10'485'760;
 constexpr int max_declared_precision = 1000;
-constexpr int max_second_digits = 6;
 
 constexpr auto unsupported_types = std::to_array<std::string_view>(
     {"bit",          "box",       "cid",          "cidr",     "circle", "daterange",
@@ -56,11 +56,11 @@ int32_t length_modifier(int length, std::string_view type) {
   return length + length_header;
 }
 
-int32_t second_digits(int precision) {
+int32_t second_digits(int precision, int most = Nanos::digits) {
   if (precision < 0) {
     throw SqlError(SqlState::InvalidParameterValue, "precision {} must not be negative", precision);
   }
-  return std::min(precision, max_second_digits);
+  return std::min(precision, most);
 }
 
 // The first number has a bit for each field.
@@ -82,7 +82,7 @@ int32_t type_modifier(Type type, const std::vector<int>& numbers) {
     case TypeId::Numeric: return numeric_modifier(numbers[0], numbers.size() == 2 ? numbers[1] : 0);
     case TypeId::Varchar: return length_modifier(numbers[0], "varchar");
     case TypeId::Bpchar: return length_modifier(numbers[0], "char");
-    case TypeId::Time:
+    case TypeId::Time: return second_digits(numbers[0], Micros::digits);
     case TypeId::Timestamp:
     case TypeId::TimestampTz: return second_digits(numbers[0]);
     case TypeId::Interval: return interval_modifier(numbers);

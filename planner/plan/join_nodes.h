@@ -66,6 +66,8 @@ struct AsofJoin : PlanNodeOf<PlanKind::AsofJoin> {
   std::vector<AsofKey> keys;
   ExprPtr left_time;
   ExprPtr right_time;  // of the left's type, as for ExprKind::Compare
+  // Set where the timestamps differ in precision, and `left_time` is this one in the right's.
+  ExprPtr exact_left_time;
   AsofDirection direction = AsofDirection::Backward;
   bool is_strict = false;  // an equal time does not match
   // Null, or an expression of no columns: an interval for times, timestamps and intervals, int8 or
@@ -77,6 +79,11 @@ struct AsofJoin : PlanNodeOf<PlanKind::AsofJoin> {
   ExprList extra_conjuncts;
   // Otherwise nothing above can see the order of its rows.
   bool keeps_time_order = true;
+
+  // The time from which distances count.
+  const ExprPtr& measured_left_time() const {
+    return exact_left_time ? exact_left_time : left_time;
+  }
 };
 
 }  // namespace asofdb

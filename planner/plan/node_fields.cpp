@@ -99,8 +99,8 @@ void rewrite_exprs(PlanNode& node, const std::function<void(ExprPtr&)>& rewrite)
     case PlanKind::Join: return fields(node.as<Join>()->conjuncts, node.as<Join>()->mark_test);
     case PlanKind::AsofJoin: {
       AsofJoin& join = *node.as<AsofJoin>();
-      return fields(join.keys, join.left_time, join.right_time, join.tolerance, join.left_conjuncts,
-                    join.extra_conjuncts);
+      return fields(join.keys, join.left_time, join.right_time, join.exact_left_time,
+                    join.tolerance, join.left_conjuncts, join.extra_conjuncts);
     }
     case PlanKind::JoinGraph:
       return fields(node.as<JoinGraph>()->relations, node.as<JoinGraph>()->conjuncts);

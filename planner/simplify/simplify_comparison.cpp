@@ -1,5 +1,6 @@
 #include "common/types/comparable.h"
 #include "functions/expr/expr_analysis.h"
+#include "functions/resolve/time_comparison.h"
 #include "planner/simplify/expr_traits.h"
 #include "planner/simplify/simplify_parts.h"
 
@@ -13,9 +14,13 @@ bool is_null_safe(CompareOp op) {
 // In a zone that changes its offset, two days or local times may meet in one instant.
 bool can_see_through(const Expr& cast, const ResolveContext& context) {
   if (is_widening_cast(cast)) return true;
-  if (!cast.is(ExprKind::Cast) || cast.type != Type(TypeId::TimestampTz)) return false;
+  if (cast.type.has_nanoseconds() && changes_only_precision(cast)) return true;
+  if (!cast.is(ExprKind::Cast) || !cast.type.is_timestamptz() || cast.type.typmod != no_typmod) {
+    return false;
+  }
   const Type from = cast.args[0]->type;
-  return (from.is(TypeId::Date) || from.is(TypeId::Timestamp)) &&
+  const bool is_local = from.is(TypeId::Date) || (from.is_timestamp() && !from.is_timestamptz());
+  return is_local && from.has_nanoseconds() == cast.type.has_nanoseconds() &&
          context.function_context.settings.time_zone == utc_time_zone();
 }
 

@@ -1,5 +1,8 @@
 #include "server/connection/wire_client.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "protocol/big_endian.h"
 #include "protocol/data_rows.h"
 #include "protocol/server_messages.h"
@@ -22,6 +25,20 @@ class DataRowEncoder final : public RowEncoder {
   SessionValuesPtr settings_;
   DataRowWriter writer_;
 };
+
+// Drivers refuse or misread more than six digits of a second. pg_dump asks for lossless text with
+// extra_float_digits = 3. So does JDBC, which cannot read it, but in the extended protocol.
+SessionValuesPtr for_result_columns(SessionValuesPtr settings, std::span<const Field> fields,
+                                    bool is_simple_query) {
+  const auto may_have_nanoseconds = [](const Field& field) {
+    return field.type.has_nanoseconds() || field.type.id == TypeId::Record;
+  };
+  const bool is_lossless = is_simple_query && settings->extra_float_digits == 3;
+  if (is_lossless || std::ranges::none_of(fields, may_have_nanoseconds)) return settings;
+  auto limited = std::make_shared<SessionValues>(*settings);
+  limited->printed_second_digits = settings->timestamp_digits;
+  return limited;
+}
 
 // The data of COPY FROM STDIN.
 class CopyDataInput final : public ByteInput {
@@ -71,12 +88,15 @@ void fill_copy_data_header(char* row, size_t row_bytes) {
 void WireClient::describe_rows(std::span<const Field> fields,
                                std::span<const ValueFormat> formats) {
   write_row_description(wire_.output(), fields, formats);
+  is_simple_query_ = true;
 }
 
 std::shared_ptr<const RowEncoder> WireClient::row_encoder(std::span<const Field> fields,
                                                           std::span<const ValueFormat> formats,
                                                           SessionValuesPtr settings) {
-  return std::make_shared<DataRowEncoder>(fields, formats, std::move(settings));
+  const bool is_simple_query = std::exchange(is_simple_query_, false);
+  return std::make_shared<DataRowEncoder>(
+      fields, formats, for_result_columns(std::move(settings), fields, is_simple_query));
 }
 
 void WireClient::complete(std::string_view tag) {

@@ -30,6 +30,8 @@ class WireClient final : public Client {
 
  private:
   Wire& wire_;
+  // From describe_rows, which only the simple protocol calls, until those rows have their encoder.
+  bool is_simple_query_ = false;
 };
 
 }  // namespace asofdb

@@ -112,6 +112,9 @@ constexpr SettingDefinition client_settings[] = {
     Entry(Integer, "extra_float_digits", "1", "Above zero, floats are printed exactly.")
         .range(-15, 3)
         .sets(store<&Values::extra_float_digits>),
+    Entry(Integer, "timestamp_digits", "6", "The digits of nanosecond times in result columns.")
+        .range(6, 9)
+        .sets(store<&Values::timestamp_digits>),
     Entry(Enum, "bytea_output", "hex", "How bytea is printed.")
         .of("hex, escape")
         .sets(store<&Values::bytea_as_escapes>),

@@ -23,7 +23,7 @@ std::string_view take_bytes(std::string_view& bytes, size_t count) {
 
 void encode_type(Type type, stored::Type& target) {
   target.set_oid(type.oid());
-  target.set_typmod(type.typmod);
+  target.set_typmod(type.declared_typmod());
   target.set_digits(type.digits);
   target.set_scale(type.scale);
 }

@@ -296,7 +296,7 @@ class DateTimeDecoder {
   }
 
   int64_t finish_time() const {
-    auto [hours, micros] = clock_.value_or(ClockReading{});
+    auto [hours, micros, nanos] = clock_.value_or(ClockReading{});
     if (hours > (is_afternoon_ ? 12 : 24)) input_.fail_field_range();
     if (is_afternoon_) hours = hours % 12 + (*is_afternoon_ ? 12 : 0);
     const int64_t time = hours * micros_per_hour + micros;
@@ -305,14 +305,18 @@ class DateTimeDecoder {
   }
 
   DateTimeReading finish() const {
-    DateTimeReading reading{.time = finish_time(), .offset = offset_};
+    DateTimeReading reading{
+        .time = finish_time(), .nanos = clock_ ? clock_->nanos : 0, .offset = offset_};
     if (!wants_only_time() || !has_no_date_field()) reading.days = finish_date();
     if (expects_time_ && !clock_) input_.fail_syntax();
     if (wants_only_time() && (!clock_ || (zone_ && !zone_->has_fixed_offset() && !has_date()))) {
       input_.fail_syntax();
     }
     if (zone_ && is_timestamp_in_range(Int128{reading.days} * micros_per_day)) {
-      reading.offset = zone_->offset_for_local(reading.days * micros_per_day + reading.time);
+      // A time that keeps its nanoseconds is not rounded up across a transition.
+      const bool is_earlier = input_.keeps_nanoseconds && reading.nanos < 0;
+      reading.offset = zone_->offset_for_local(reading.days * micros_per_day + reading.time -
+                                               (is_earlier ? 1 : 0));
     }
     return reading;
   }

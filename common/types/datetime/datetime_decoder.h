@@ -13,7 +13,8 @@ namespace asofdb {
 struct DateTimeReading {
   int infinity = 0;  // or its sign
   int64_t days = 0;
-  int64_t time = 0;               // up to 24:00:00
+  int64_t time = 0;               // up to 24:00:00, rounded to microseconds
+  int32_t nanos = 0;              // what that rounding left over, of either sign
   std::optional<int32_t> offset;  // seconds east, if a zone was given
 };
 

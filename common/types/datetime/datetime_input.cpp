@@ -29,18 +29,18 @@ bool take_iso_date(std::string_view& text, int64_t& days) {
   return true;
 }
 
-// hh:mm:ss[.ffffff]
-bool take_iso_time(std::string_view& text, int64_t& time) {
+// hh:mm:ss[.fffffffff]
+template <typename P>
+bool take_iso_time(std::string_view& text, DateTimeReading& reading) {
   if (text.size() < 8 || text[2] != ':' || text[5] != ':') return false;
   const unsigned hours = digit_pair(&text[0]);
   const unsigned minutes = digit_pair(&text[3]);
   const unsigned seconds = digit_pair(&text[6]);
   if (hours > 23 || minutes > 59 || seconds > 59) return false;
-  time = (hours * 3600 + minutes * 60 + seconds) * micros_per_second;
+  reading.time = (hours * 3600 + minutes * 60 + seconds) * micros_per_second;
   text.remove_prefix(8);
   if (!ascii::take(text, '.')) return true;
 
-  // Nanoseconds are common enough to be read here, but for a tie, which rounds as a float does.
   constexpr int nanos_per_digit[] = {0,      100'000'000, 10'000'000, 1'000'000, 100'000,
                                      10'000, 1000,        100,        10,        1};
   const std::string_view digits = ascii::take_digits(text);
@@ -48,8 +48,11 @@ bool take_iso_time(std::string_view& text, int64_t& time) {
   int nanos = 0;
   for (char c : digits) nanos = nanos * 10 + (c - '0');
   nanos *= nanos_per_digit[digits.size()];
-  time += (nanos + 500) / 1000;
-  return nanos % 1000 != 500;
+  const int micros = (nanos + 500) / 1000;
+  reading.time += micros;
+  reading.nanos = nanos - micros * 1000;
+  // A tie between microseconds is left to the decoder, since it rounds as a float does.
+  return P::per_micro > 1 || reading.nanos != -500;
 }
 
 // Z, +hh or +hh:mm
@@ -66,24 +69,32 @@ bool read_iso_offset(std::string_view text, std::optional<int32_t>& offset) {
   return hours <= 15 && minutes <= 59;
 }
 
+template <typename P>
 bool read_iso_datetime(std::string_view text, DateTimeReading& reading) {
   if (!take_iso_date(text, reading.days)) return false;
   if (text.empty()) return true;
   if (!ascii::take(text, ' ') && !ascii::take(text, 'T')) return false;
-  return take_iso_time(text, reading.time) &&
-         (text.empty() || read_iso_offset(text, reading.offset));
+  return take_iso_time<P>(text, reading) && (text.empty() || read_iso_offset(text, reading.offset));
 }
 
+template <typename P>
 DateTimeReading read_datetime(std::string_view text, TypeId type, const Settings& settings) {
   DateTimeReading reading;
-  return read_iso_datetime(text, reading) ? reading : decode_datetime({text, type}, settings);
+  return read_iso_datetime<P>(text, reading)
+             ? reading
+             : decode_datetime({text, type, P::per_micro > 1}, settings);
 }
 
+// `type` is the one in microseconds.
+template <typename P>
 int64_t read_timestamp(std::string_view text, TypeId type, const Settings& settings) {
-  const DateTimeReading reading = read_datetime(text, type, settings);
+  DateTimeReading reading = read_datetime<P>(text, type, settings);
   if (reading.infinity != 0) {
     return reading.infinity < 0 ? timestamp_minus_infinity : timestamp_infinity;
   }
+  const int32_t nanos = P::per_micro > 1 ? reading.nanos : 0;
+  // The zone must be asked about the time before a transition, not one that was rounded up to it.
+  reading.time += floor_div(nanos, P::per_micro);
   Int128 micros = Int128{reading.days} * micros_per_day + reading.time;
   if (type == TypeId::TimestampTz) {
     if (reading.offset) {
@@ -92,16 +103,18 @@ int64_t read_timestamp(std::string_view text, TypeId type, const Settings& setti
       micros = settings.time_zone->to_instant(static_cast<int64_t>(micros));
     }
   }
-  if (!is_timestamp_in_range(micros)) {
-    throw SqlError(SqlState::DatetimeFieldOverflow, "timestamp out of range: \"{}\"", text);
+  const Int128 ticks = P::ticks_of(micros) + P::rest_of(nanos);
+  if (!P::is_in_range(ticks)) {
+    throw SqlError(SqlState::DatetimeFieldOverflow, "timestamp out of range: \"{}\"", text)
+        .with_detail(P::per_micro > 1 ? "Nanosecond timestamps cover the years 1678 to 2261." : "");
   }
-  return static_cast<int64_t>(micros);
+  return static_cast<int64_t>(ticks);
 }
 
 }  // namespace
 
 int32_t parse_date(std::string_view text, const Settings& settings) {
-  const DateTimeReading reading = read_datetime(text, TypeId::Date, settings);
+  const DateTimeReading reading = read_datetime<Micros>(text, TypeId::Date, settings);
   if (reading.infinity != 0) return reading.infinity < 0 ? date_minus_infinity : date_infinity;
   if (!is_date_in_range(reading.days)) {
     throw SqlError(SqlState::DatetimeFieldOverflow, "date out of range: \"{}\"", text);
@@ -111,17 +124,24 @@ int32_t parse_date(std::string_view text, const Settings& settings) {
 
 int64_t parse_time(std::string_view text, const Settings& settings) {
   std::string_view rest = text;
-  int64_t time = 0;
-  if (take_iso_time(rest, time) && rest.empty()) return time;
+  DateTimeReading reading;
+  if (take_iso_time<Micros>(rest, reading) && rest.empty()) return reading.time;
   return decode_datetime({text, TypeId::Time}, settings).time;
 }
 
+template <typename P>
 int64_t parse_timestamp(std::string_view text, const Settings& settings) {
-  return read_timestamp(text, TypeId::Timestamp, settings);
+  return read_timestamp<P>(text, TypeId::Timestamp, settings);
 }
 
+template <typename P>
 int64_t parse_timestamptz(std::string_view text, const Settings& settings) {
-  return read_timestamp(text, TypeId::TimestampTz, settings);
+  return read_timestamp<P>(text, TypeId::TimestampTz, settings);
 }
+
+template int64_t parse_timestamp<Micros>(std::string_view, const Settings&);
+template int64_t parse_timestamp<Nanos>(std::string_view, const Settings&);
+template int64_t parse_timestamptz<Micros>(std::string_view, const Settings&);
+template int64_t parse_timestamptz<Nanos>(std::string_view, const Settings&);
 
 }  // namespace asofdb

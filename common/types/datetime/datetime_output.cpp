@@ -30,22 +30,26 @@ class DigitWriter {
     put_pair(date.day);
   }
 
-  void put_time(int64_t time) {
+  void put_time(int64_t time, int64_t nanos = 0) {
     const auto seconds = static_cast<uint32_t>(time / micros_per_second);
     put_pair(seconds / 3600);
     put(':');
     put_pair(seconds / 60 % 60);
     put(':');
     put_pair(seconds % 60);
-    put_fraction(time % micros_per_second);
+    put_fraction(time % micros_per_second, nanos);
   }
 
-  void put_fraction(uint32_t micros) {
-    if (micros == 0) return;
+  void put_fraction(uint32_t micros, uint32_t nanos) {
+    if (micros == 0 && nanos == 0) return;
     put('.');
     put_pair(micros / 10000);
     put_pair(micros / 100 % 100);
     put_pair(micros % 100);
+    if (nanos != 0) {
+      put_pair(nanos / 10);
+      put(static_cast<char>('0' + nanos % 10));
+    }
     while (end_[-1] == '0') --end_;
   }
 
@@ -73,7 +77,9 @@ void append_infinity(bool negative, std::string& out) {
   out += negative ? "-infinity" : "infinity";
 }
 
-void append_date_and_time(int64_t timestamp, const TimeZone* zone, bool iso8601, std::string& out) {
+template <typename P>
+void append_date_and_time(int64_t ticks, const TimeZone* zone, bool iso8601, std::string& out) {
+  const int64_t timestamp = P::micros_of(ticks);
   if (!is_finite_timestamp(timestamp)) return append_infinity(timestamp < 0, out);
   const int32_t offset = zone ? zone->offset_at(timestamp) : 0;
   const int64_t local = timestamp + offset * micros_per_second;
@@ -81,7 +87,7 @@ void append_date_and_time(int64_t timestamp, const TimeZone* zone, bool iso8601,
   DigitWriter writer;
   writer.put_date(date);
   writer.put(iso8601 ? 'T' : ' ');
-  writer.put_time(floor_mod(local, micros_per_day));
+  writer.put_time(floor_mod(local, micros_per_day), P::rest_of(ticks));
   if (zone) writer.put_offset(offset, iso8601);
   writer.append_to(out);
   if (date.year <= 0) out += " BC";
@@ -104,13 +110,20 @@ void append_time(int64_t time, std::string& out) {
   writer.append_to(out);
 }
 
+template <typename P>
 void append_timestamp(int64_t timestamp, const TimeZone* zone, std::string& out) {
-  append_date_and_time(timestamp, zone, false, out);
+  append_date_and_time<P>(timestamp, zone, false, out);
 }
 
+template <typename P>
 void append_iso8601_timestamp(int64_t timestamp, const TimeZone* zone, std::string& out) {
-  append_date_and_time(timestamp, zone, true, out);
+  append_date_and_time<P>(timestamp, zone, true, out);
 }
+
+template void append_timestamp<Micros>(int64_t, const TimeZone*, std::string&);
+template void append_timestamp<Nanos>(int64_t, const TimeZone*, std::string&);
+template void append_iso8601_timestamp<Micros>(int64_t, const TimeZone*, std::string&);
+template void append_iso8601_timestamp<Nanos>(int64_t, const TimeZone*, std::string&);
 
 void append_zone_offset(int32_t seconds_east, std::string& out) {
   DigitWriter writer;
@@ -118,9 +131,9 @@ void append_zone_offset(int32_t seconds_east, std::string& out) {
   writer.append_to(out);
 }
 
-void append_second_fraction(int64_t micros, std::string& out) {
+void append_second_fraction(int64_t nanos, std::string& out) {
   DigitWriter writer;
-  writer.put_fraction(micros);
+  writer.put_fraction(nanos / Nanos::per_micro, nanos % Nanos::per_micro);
   writer.append_to(out);
 }
 

@@ -151,8 +151,10 @@ ClockReading read_clock(std::string_view text, bool minutes_first, const DateTim
   if (count == 2 && (minutes_first || !text.empty())) std::rotate(parts, parts + 2, parts + 3);
   const auto [hours, minutes, seconds] = parts;
   if (minutes > 59 || seconds > 60) input.fail_field_range();
-  return {hours, minutes * micros_per_minute + seconds * micros_per_second +
-                     std::llrint(fraction * micros_per_second)};
+  const int64_t micros = std::llrint(fraction * micros_per_second);
+  return {
+      hours, minutes * micros_per_minute + seconds * micros_per_second + micros,
+      static_cast<int32_t>(std::llrint(fraction * Nanos::per_second) - micros * Nanos::per_micro)};
 }
 
 }  // namespace asofdb

@@ -14,7 +14,8 @@ namespace asofdb {
 // The text being read, for its errors.
 struct DateTimeInput {
   std::string_view text;
-  TypeId type;
+  TypeId type;  // in microseconds
+  bool keeps_nanoseconds = false;
 
   [[noreturn]] void fail_syntax() const;
   // `may_be_misordered` adds a hint about DateStyle.
@@ -44,7 +45,8 @@ double read_fraction(std::string_view text, const DateTimeInput& input);
 
 struct ClockReading {
   int64_t hours = 0;
-  int64_t micros = 0;  // past the hour
+  int64_t micros = 0;  // past the hour, rounded
+  int32_t nanos = 0;   // what that rounding left over, of either sign
 };
 
 // h:m, h:m:s[.f] or m:s.f. With `minutes_first`, two numbers are minutes and seconds.

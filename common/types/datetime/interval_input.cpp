@@ -2,6 +2,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "common/error.h"
 #include "common/types/ascii.h"
 #include "common/types/datetime/arithmetic.h"
 #include "common/types/datetime/datetime_text.h"
@@ -21,13 +22,19 @@ struct Quantity {
 // Adds up quantities of any unit, spilling fractions into smaller units.
 class IntervalSum {
  public:
-  explicit IntervalSum(const DateTimeInput& input) : input_(input) {}
+  IntervalSum(const DateTimeInput& input, IntervalTypmod modifier)
+      : input_(input),
+        per_micro_(input.keeps_nanoseconds ? Nanos::per_micro : Micros::per_micro),
+        may_round_nanoseconds_(input.keeps_nanoseconds || modifier.has_precision()) {}
 
   void add(Quantity quantity, TimeUnit unit) {
     const auto [whole, fraction] = quantity;
-    if (unit < TimeUnit::Day) {
-      micros_ += Int128{whole} * micros_per_unit(unit);
-      add_micros(fraction * static_cast<double>(micros_per_unit(unit)));
+    if (unit == TimeUnit::Nanosecond) {
+      add_nanoseconds(quantity);
+    } else if (unit < TimeUnit::Day) {
+      const int64_t per_unit = per_micro_ * micros_per_unit(unit);
+      ticks_ += Int128{whole} * per_unit;
+      add_ticks(fraction * static_cast<double>(per_unit));
     } else if (unit < TimeUnit::Month) {
       const int days = unit == TimeUnit::Week ? 7 : 1;
       days_ += Int128{whole} * days;
@@ -39,32 +46,56 @@ class IntervalSum {
       years_ += Int128{whole} * (months_per_unit(unit) / 12);
       months_ += std::llrint(fraction * months_per_unit(unit));
     }
+    check_range();
+  }
+
+  void add(ClockReading clock, int sign) {
+    const Int128 micros = Int128{clock.hours} * micros_per_hour + clock.micros;
+    ticks_ += sign * (micros * per_micro_ + (input_.keeps_nanoseconds ? clock.nanos : 0));
+    check_range();
+  }
+
+  Interval total() const { return checked_interval(years_ * 12 + months_, days_, ticks_); }
+
+ private:
+  void check_range() const {
     const auto fits_int32 = [](Int128 value) { return value == static_cast<int32_t>(value); };
     if (!fits_int32(years_) || !fits_int32(months_) || !fits_int32(days_) ||
-        micros_ != static_cast<int64_t>(micros_)) {
+        ticks_ != static_cast<int64_t>(ticks_)) {
       input_.fail_field_range();
     }
   }
 
-  Interval total() const { return checked_interval(years_ * 12 + months_, days_, micros_); }
-
- private:
   void add_days(double days) {
     days_ += static_cast<int64_t>(days);
-    add_micros((days - std::trunc(days)) * micros_per_day);
+    add_ticks((days - std::trunc(days)) * static_cast<double>(per_micro_ * micros_per_day));
+  }
+
+  void add_nanoseconds(Quantity nanos) {
+    const int64_t per_tick = Nanos::per_micro / per_micro_;
+    const double rest = static_cast<double>(nanos.whole % per_tick) + nanos.fraction;
+    if (rest != 0 && !may_round_nanoseconds_) {
+      throw SqlError(SqlState::DatetimeFieldOverflow,
+                     "type interval cannot hold the nanoseconds of \"{}\"", input_.text)
+          .with_hint("Use the type interval(9), or interval(6) to round them.");
+    }
+    ticks_ += nanos.whole / per_tick;
+    add_ticks(rest / static_cast<double>(per_tick));
   }
 
   // A tie rounds toward zero.
-  void add_micros(double micros) {
-    const double rest = micros - std::trunc(micros);
-    micros_ += static_cast<int64_t>(micros) + (rest > 0.5 ? 1 : 0) - (rest < -0.5 ? 1 : 0);
+  void add_ticks(double ticks) {
+    const double rest = ticks - std::trunc(ticks);
+    ticks_ += static_cast<int64_t>(ticks) + (rest > 0.5 ? 1 : 0) - (rest < -0.5 ? 1 : 0);
   }
 
   const DateTimeInput& input_;
+  int64_t per_micro_;
+  bool may_round_nanoseconds_;
   Int128 years_ = 0;
   Int128 months_ = 0;
   Int128 days_ = 0;
-  Int128 micros_ = 0;
+  Int128 ticks_ = 0;
 };
 
 TimeUnit unit_of(IntervalField field) {
@@ -82,7 +113,10 @@ TimeUnit unit_of(IntervalField field) {
 class IntervalDecoder {
  public:
   IntervalDecoder(const DateTimeInput& input, IntervalTypmod modifier)
-      : input_(input), modifier_(modifier), sum_(input), unit_(unit_of(modifier.last_field())) {}
+      : input_(input),
+        modifier_(modifier),
+        sum_(input, modifier),
+        unit_(unit_of(modifier.last_field())) {}
 
   Interval decode(IntervalStyle style) {
     const std::vector<DateTimeToken> tokens = tokenize_datetime(input_);
@@ -108,9 +142,7 @@ class IntervalDecoder {
     }
     const int sign = ascii::take_sign(text) || all_negative_ ? -1 : 1;
     if (text.find(':') == std::string_view::npos) return read_quantity(text, sign);
-    const ClockReading clock = read_clock(text, modifier_.is_minute_to_second(), input_);
-    sum_.add({sign * clock.hours}, TimeUnit::Hour);
-    sum_.add({sign * clock.micros}, TimeUnit::Microsecond);
+    sum_.add(read_clock(text, modifier_.is_minute_to_second(), input_), sign);
     claim(TimeUnit::Microsecond, TimeUnit::Hour);
     unit_ = TimeUnit::Day;
   }
@@ -200,11 +232,11 @@ void read_duration_part(std::string_view text, const DurationPart& part, Interva
   if (!text.empty()) input.fail_syntax();
 }
 
-Interval read_iso8601_duration(const DateTimeInput& input) {
+Interval read_iso8601_duration(const DateTimeInput& input, IntervalTypmod modifier) {
   using enum TimeUnit;
   std::string_view text = input.text.substr(1);
   if (text.empty()) input.fail_syntax();
-  IntervalSum sum(input);
+  IntervalSum sum(input, modifier);
   const std::string_view date = ascii::take_while(text, [](char c) { return c != 'T'; });
   read_duration_part(date, {"YMDW", {Year, Month, Day, Week}, '-', 8}, sum, input);
   ascii::take(text, 'T');
@@ -214,12 +246,16 @@ Interval read_iso8601_duration(const DateTimeInput& input) {
 
 }  // namespace
 
+template <typename P>
 Interval parse_interval(std::string_view text, int32_t typmod, IntervalStyle style) {
-  const DateTimeInput input{text, TypeId::Interval};
-  return with_typmod(text.starts_with('P')
-                         ? read_iso8601_duration(input)
-                         : IntervalDecoder(input, IntervalTypmod(typmod)).decode(style),
-                     typmod);
+  const DateTimeInput input{text, TypeId::Interval, P::per_micro > 1};
+  const IntervalTypmod modifier(typmod);
+  return with_typmod<P>(text.starts_with('P') ? read_iso8601_duration(input, modifier)
+                                              : IntervalDecoder(input, modifier).decode(style),
+                        typmod);
 }
+
+template Interval parse_interval<Micros>(std::string_view, int32_t, IntervalStyle);
+template Interval parse_interval<Nanos>(std::string_view, int32_t, IntervalStyle);
 
 }  // namespace asofdb

@@ -11,14 +11,15 @@ namespace {
 // Prints an interval in each IntervalStyle.
 class IntervalPrinter {
  public:
-  IntervalPrinter(Interval interval, std::string& out)
+  template <typename P>
+  IntervalPrinter(P, Interval interval, std::string& out)
       : interval_(interval),
         years_(interval.months / 12),
         months_(interval.months % 12),
         days_(interval.days),
-        hours_(interval.micros / micros_per_hour),
-        minutes_(interval.micros / micros_per_minute % 60),
-        micros_(interval.micros % micros_per_minute),
+        hours_(interval.ticks / P::per_hour),
+        minutes_(interval.ticks / P::per_minute % 60),
+        nanos_(interval.ticks % P::per_minute * P::nanos_per_tick),
         out_(out) {}
 
   void print_postgres() {
@@ -34,9 +35,9 @@ class IntervalPrinter {
       separate(value);
       put_count(value, unit);
     }
-    if (interval_.micros == 0 && out_.size() > start) return;
-    separate(interval_.micros);
-    if (interval_.micros < 0) out_ += '-';
+    if (interval_.ticks == 0 && out_.size() > start) return;
+    separate(interval_.ticks);
+    if (interval_.ticks < 0) out_ += '-';
     put_clock(2);
   }
 
@@ -44,7 +45,7 @@ class IntervalPrinter {
     out_ += is_zero() ? "@ 0" : "@";
     const bool is_ago = interval_.months != 0 ? interval_.months < 0
                         : days_ != 0          ? days_ < 0
-                                              : interval_.micros < 0;
+                                              : interval_.ticks < 0;
     const int sign = is_ago ? -1 : 1;
     for (const auto& [value, unit] : {Part{years_, "year"},
                                       {months_, "mon"},
@@ -55,25 +56,25 @@ class IntervalPrinter {
       out_ += ' ';
       put_count(sign * value, unit);
     }
-    if (micros_ != 0) {
-      out_ += sign * micros_ < 0 ? " -" : " ";
+    if (nanos_ != 0) {
+      out_ += sign * nanos_ < 0 ? " -" : " ";
       put_seconds(1);
-      out_ += std::abs(micros_) == micros_per_second ? " sec" : " secs";
+      out_ += std::abs(nanos_) == Nanos::per_second ? " sec" : " secs";
     }
     if (is_ago) out_ += " ago";
   }
 
   void print_sql_standard() {
-    const bool has_negative = interval_.months < 0 || days_ < 0 || interval_.micros < 0;
-    const bool has_positive = interval_.months > 0 || days_ > 0 || interval_.micros > 0;
-    const bool has_day_or_time = days_ != 0 || interval_.micros != 0;
+    const bool has_negative = interval_.months < 0 || days_ < 0 || interval_.ticks < 0;
+    const bool has_positive = interval_.months > 0 || days_ > 0 || interval_.ticks > 0;
+    const bool has_day_or_time = days_ != 0 || interval_.ticks != 0;
     const auto sign = [](int64_t value) { return value < 0 ? '-' : '+'; };
     if (is_zero()) {
       out_ += '0';
     } else if ((has_negative && has_positive) || (interval_.months != 0 && has_day_or_time)) {
       // The standard has no form for this, so every part gets a sign.
       put("{}{}-{} {:+} {}", sign(interval_.months), std::abs(years_), std::abs(months_), days_,
-          sign(interval_.micros));
+          sign(interval_.ticks));
       put_clock(1);
     } else {
       if (has_negative) out_ += '-';
@@ -88,11 +89,11 @@ class IntervalPrinter {
     for (const auto& [value, unit] : {Part{years_, "Y"}, {months_, "M"}, {days_, "D"}}) {
       if (value != 0) put("{}{}", value, unit);
     }
-    if (interval_.micros != 0) out_ += 'T';
+    if (interval_.ticks != 0) out_ += 'T';
     if (hours_ != 0) put("{}H", hours_);
     if (minutes_ != 0) put("{}M", minutes_);
-    if (micros_ == 0) return;
-    if (micros_ < 0) out_ += '-';
+    if (nanos_ == 0) return;
+    if (nanos_ < 0) out_ += '-';
     put_seconds(1);
     out_ += 'S';
   }
@@ -103,7 +104,7 @@ class IntervalPrinter {
     const char* unit;
   };
 
-  bool is_zero() const { return interval_.months == 0 && days_ == 0 && interval_.micros == 0; }
+  bool is_zero() const { return interval_.months == 0 && days_ == 0 && interval_.ticks == 0; }
 
   template <typename... Args>
   void put(fmt::format_string<Args...> format, Args&&... args) {
@@ -116,8 +117,8 @@ class IntervalPrinter {
 
   // These two print no sign.
   void put_seconds(int width) {
-    put("{:0{}}", std::abs(micros_) / micros_per_second, width);
-    append_second_fraction(std::abs(micros_) % micros_per_second, out_);
+    put("{:0{}}", std::abs(nanos_) / Nanos::per_second, width);
+    append_second_fraction(std::abs(nanos_) % Nanos::per_second, out_);
   }
   void put_clock(int hour_width) {
     put("{:0{}}:{:02}:", std::abs(hours_), hour_width, std::abs(minutes_));
@@ -130,14 +131,15 @@ class IntervalPrinter {
   int64_t days_;
   int64_t hours_;
   int64_t minutes_;
-  int64_t micros_;
+  int64_t nanos_;
   std::string& out_;
 };
 
 }  // namespace
 
+template <typename P>
 void append_interval(Interval interval, IntervalStyle style, std::string& out) {
-  IntervalPrinter printer(interval, out);
+  IntervalPrinter printer(P{}, interval, out);
   switch (style) {
     case IntervalStyle::Postgres: return printer.print_postgres();
     case IntervalStyle::PostgresVerbose: return printer.print_verbose();
@@ -145,5 +147,8 @@ void append_interval(Interval interval, IntervalStyle style, std::string& out) {
     case IntervalStyle::Iso8601: return printer.print_iso8601();
   }
 }
+
+template void append_interval<Micros>(Interval, IntervalStyle, std::string&);
+template void append_interval<Nanos>(Interval, IntervalStyle, std::string&);
 
 }  // namespace asofdb

@@ -21,7 +21,8 @@ class IntervalTypmod {
  public:
   explicit constexpr IntervalTypmod(int32_t typmod) : typmod_(typmod) {}
 
-  constexpr int precision() const { return std::min(typmod_ & 0xffff, 6); }
+  constexpr bool has_precision() const { return (typmod_ & 0xffff) != 0xffff; }
+  constexpr int precision(int most = 6) const { return std::min(typmod_ & 0xffff, most); }
   constexpr bool has(IntervalField field) const {
     return (typmod_ >> (16 + static_cast<int>(field)) & 1) != 0;
   }

@@ -15,6 +15,7 @@ constexpr size_t significant_unit_letters = 10;
 std::map<std::string_view, TimeUnit> units_by_spelling() {
   using enum TimeUnit;
   constexpr std::pair<TimeUnit, std::string_view> spellings[] = {
+      {Nanosecond, "nanosecond ns nsec nsecs nsecond nseconds"},
       {Microsecond, "microsecond us usec usecs usecond useconds"},
       {Millisecond, "millisecond ms msec msecs msecond mseconds"},
       {Second, "second seconds s sec secs"},
@@ -54,6 +55,16 @@ std::optional<TimeUnit> find_time_unit(std::string_view name) {
   static const auto units = units_by_spelling();
   const auto found = units.find(ascii::lowered(name.substr(0, significant_unit_letters)));
   return found == units.end() ? std::nullopt : std::optional(found->second);
+}
+
+bool mentions_nanoseconds(std::string_view text) {
+  while (!text.empty()) {
+    ascii::take_while(text, [](char c) { return !ascii::is_letter(c); });
+    if (find_time_unit(ascii::take_while(text, ascii::is_letter)) == TimeUnit::Nanosecond) {
+      return true;
+    }
+  }
+  return false;
 }
 
 int64_t micros_per_unit(TimeUnit unit) {

@@ -8,6 +8,7 @@ namespace asofdb {
 
 enum class TimeUnit : uint8_t {
   // Lengths of time, shortest first.
+  Nanosecond,
   Microsecond,
   Millisecond,
   Second,
@@ -35,6 +36,9 @@ enum class TimeUnit : uint8_t {
 
 // By any of its spellings, in any case.
 std::optional<TimeUnit> find_time_unit(std::string_view name);
+
+// Whether a word of the text is a spelling of Nanosecond.
+bool mentions_nanoseconds(std::string_view text);
 
 // For Microsecond to Week, with a day as 24 hours.
 int64_t micros_per_unit(TimeUnit unit);

@@ -127,7 +127,7 @@ TimeZonePtr find_setting_zone(std::string_view value) {
     quoted.remove_suffix(1);
     const Interval offset = parse_interval(quoted, no_typmod, IntervalStyle::Postgres);
     if (offset.months != 0 || offset.days != 0) return nullptr;
-    return zone_east_by(static_cast<double>(offset.micros) / micros_per_second);
+    return zone_east_by(static_cast<double>(offset.ticks) / micros_per_second);
   }
   const std::string text(value);
   char* end = nullptr;

@@ -16,7 +16,7 @@ ToleranceSides sides_of(AsofDirection direction) {
 }
 
 void add_time_tests(const AsofJoin& node, const FunctionContext& context, JoinShape& shape) {
-  const ExprPtr left = make_column(JoinShape::tested_times[0], node.left_time->type);
+  const ExprPtr left = make_column(JoinShape::tested_times[0], node.measured_left_time()->type);
   const ExprPtr right = make_column(JoinShape::tested_times[1], node.right_time->type);
   if (node.direction == AsofDirection::Nearest) {
     const ExprPtr later = make_column(JoinShape::tested_times[2], node.right_time->type);
@@ -26,7 +26,7 @@ void add_time_tests(const AsofJoin& node, const FunctionContext& context, JoinSh
   if (!node.tolerance) return;
   shape.within_tolerance =
       make_within_tolerance(left, right, sides_of(node.direction), node.tolerance, context);
-  shape.reach = tolerance_reach(left->type, node.tolerance, context);
+  shape.reach = tolerance_reach(right->type, node.tolerance, context);
 }
 
 }  // namespace
@@ -48,7 +48,8 @@ JoinShape::JoinShape(const AsofJoin& node, const ColumnSet& needed, const QueryC
       side->payload.push_back(query.columns.ref(column));
       output.push_back(column);
     }
-    if (tests_times()) side->payload.push_back(side->time);
+    if (tests_times())
+      side->payload.push_back(side->is_left ? node.measured_left_time() : side->time);
   }
 }
 

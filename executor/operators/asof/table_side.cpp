@@ -4,6 +4,7 @@
 
 #include "executor/scan/row_ids.h"
 #include "functions/expr/expr_analysis.h"
+#include "functions/resolve/time_comparison.h"
 
 namespace asofdb {
 namespace {
@@ -23,8 +24,14 @@ bool decides_match(ColumnId column, const InputChain& input, const SideColumns& 
   return is_read_by(input.conjuncts(), column) || is_read_by(columns.match_exprs(), column);
 }
 
+// A change of precision keeps the order, which is all that bounds and binary search need.
+const Expr* stored_time_column(const Expr& time, const Settings& settings) {
+  return column_with_same_ordinals(changes_only_precision(time) ? *time.args[0] : time, settings);
+}
+
 // Narrows the range by probing several rows at a time, since each call of `gather` has a cost.
-uint32_t search_sorted(const ColumnData& column, uint32_t size, Ordinal time, bool or_equal) {
+template <typename ReadTimes>
+uint32_t search_sorted(ReadTimes read_times, uint32_t size, Ordinal time, bool or_equal) {
   constexpr uint32_t max_probes = 16;
   uint32_t low = 0;
   uint32_t high = size;
@@ -33,7 +40,7 @@ uint32_t search_sorted(const ColumnData& column, uint32_t size, Ordinal time, bo
     uint32_t rows[max_probes];
     Ordinal times[max_probes];
     for (uint32_t i = 0; i < count; ++i) rows[i] = low + (high - low) * (2 * i + 1) / (2 * count);
-    to_ordinals(column.gather({rows, count}), times);
+    read_times(Rows(rows, count), times);
     const auto before =
         static_cast<uint32_t>(std::count_if(times, times + count, [&](Ordinal found) {
           return or_equal ? found <= time : found < time;
@@ -56,7 +63,7 @@ std::unique_ptr<TableSide> TableSide::try_open(const InputChain& input, const Si
   const auto any_volatile = [](const ExprList& exprs) {
     return std::ranges::any_of(exprs, [](const ExprPtr& expr) { return is_volatile(*expr); });
   };
-  if (column_with_same_ordinals(*resolved.time, join.query.settings()) == nullptr ||
+  if (stored_time_column(*resolved.time, join.query.settings()) == nullptr ||
       any_volatile(scan->filters) || any_volatile(resolved.match_exprs())) {
     return nullptr;
   }
@@ -82,9 +89,24 @@ TableSide::TableSide(const InputChain& input, SideColumns columns, const Runtime
   stats_.insert(stats_.begin(), &join.query.stats.of(input.base()));
   if (!columns_.is_left) {
     filters_.add(
-        {column_with_same_ordinals(*columns_.time, join.query.settings())->column,
+        {stored_time_column(*columns_.time, join.query.settings())->column,
          std::make_shared<const ColumnFilter>(ColumnFilter{ColumnFilter::Kind::IsNotNull})});
   }
+}
+
+void TableSide::to_time_ordinals(const Vector& stored, Ordinal* ordinals) const {
+  const Expr& time = *columns_.time;
+  if (!changes_only_precision(time)) return to_ordinals(stored, ordinals);
+  to_ordinals(
+      time.function->kernel({{&stored, 1}, stored.size(), time.type, join_.query.functions}),
+      ordinals);
+}
+
+Ordinal TableSide::to_time_ordinal(const Value& stored) const {
+  Ordinal ordinal = to_ordinal(stored);
+  if (changes_only_precision(*columns_.time))
+    to_time_ordinals(Vector::constant(stored, 1), &ordinal);
+  return ordinal;
 }
 
 // False if some block has no bounds.
@@ -98,9 +120,9 @@ bool TableSide::find_segments() {
     if (!is_all_null && (stats.min.is_null() || stats.max.is_null())) return false;
     // Blocks without times go just after one another, so that slices can be cut between them.
     if (is_all_null && previous < latest_ordinal) ++previous;
-    const OrdinalRange times = is_all_null
-                                   ? OrdinalRange{previous, previous}
-                                   : OrdinalRange{to_ordinal(stats.min), to_ordinal(stats.max)};
+    const OrdinalRange times =
+        is_all_null ? OrdinalRange{previous, previous}
+                    : OrdinalRange{to_time_ordinal(stats.min), to_time_ordinal(stats.max)};
     segments_.push_back({&segment, index, times, stats.is_sorted});
     previous = times.last;
   }
@@ -298,12 +320,15 @@ Task<uint32_t> TableReader::count_before(size_t segment, Ordinal time, bool or_e
   if (or_equal ? timed.times.last <= time : timed.times.last < time) co_return size;
   if (or_equal ? timed.times.first > time : timed.times.first >= time) co_return 0;
   const ColumnDataPtr column = co_await load_column(*timed.segment, side_.time_column_);
-  co_return search_sorted(*column, size, time, or_equal);
+  const auto read = [&](Rows rows, Ordinal* times) {
+    side_.to_time_ordinals(column->gather(rows), times);
+  };
+  co_return search_sorted(read, size, time, or_equal);
 }
 
 Task<void> TableReader::read_times(size_t segment, Rows rows, Ordinal* times) {
   const Segment& stored = *side_.segments_[segment].segment;
-  to_ordinals((co_await load_column(stored, side_.time_column_))->gather(rows), times);
+  side_.to_time_ordinals((co_await load_column(stored, side_.time_column_))->gather(rows), times);
 }
 
 }  // namespace asofdb

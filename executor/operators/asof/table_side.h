@@ -22,7 +22,7 @@ class TableSide final : public Side {
     bool is_sorted;
   };
 
-  // Null unless the input is a table and the time is one of its columns.
+  // Null unless the input is a table and the time is one of its columns, in either precision.
   static std::unique_ptr<TableSide> try_open(const InputChain& input, const SideColumns& columns,
                                              const RuntimeFilters& filters,
                                              const JoinContext& join);
@@ -49,6 +49,9 @@ class TableSide final : public Side {
  private:
   friend class TableReader;
 
+  // Of the join's time, from values of the column that it is made of.
+  void to_time_ordinals(const Vector& stored, Ordinal* ordinals) const;
+  Ordinal to_time_ordinal(const Value& stored) const;
   bool find_segments();
   ColumnList payload_inputs() const;
   void count_read(size_t segment, uint32_t rows);

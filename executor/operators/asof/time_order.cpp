@@ -68,9 +68,10 @@ const Expr* column_with_same_ordinals(const Expr& time, const Settings& settings
   const Type from = time.args[0]->type;
   const bool widens =
       from.is_integer() && time.type.is_integer() && from.width() < time.type.width();
-  const bool adds_utc = from.is(TypeId::Timestamp) && time.type == Type(TypeId::TimestampTz) &&
-                        settings.time_zone->has_fixed_offset() &&
-                        settings.time_zone->to_local(0) == 0;
+  const bool adds_utc =
+      from.is_timestamp() && time.type.is_timestamptz() && time.type.typmod == no_typmod &&
+      from.has_nanoseconds() == time.type.has_nanoseconds() &&
+      settings.time_zone->has_fixed_offset() && settings.time_zone->to_local(0) == 0;
   return widens || adds_utc ? column_with_same_ordinals(*time.args[0], settings) : nullptr;
 }
 

@@ -1,10 +1,13 @@
 #include "executor/operators/join/probe_filters.h"
 
+#include <optional>
 #include <set>
 
 #include "common/types/comparable.h"
+#include "common/types/datetime/precision.h"
 #include "executor/operators/join/failed_keys.h"
 #include "functions/expr/expr_analysis.h"
+#include "functions/resolve/time_comparison.h"
 #include "planner/plan/plan_analysis.h"
 #include "planner/properties/failures.h"
 #include "storage/table/table_snapshot.h"
@@ -28,6 +31,27 @@ std::shared_ptr<const ColumnFilter> range_filter(Type type, const IntegerRange& 
   filter->lower = {Value::of_integer(type, range.min)};
   filter->upper = {Value::of_integer(type, range.max)};
   return filter;
+}
+
+// The column of microseconds that a key compares with nanoseconds, if any.
+const Expr* micros_column_under(const ExprPtr& key) {
+  const ExprPtr& inner = without_added_digits(key);
+  return inner != key && inner->is(ExprKind::Column) ? inner.get() : nullptr;
+}
+
+// For such a column. Beyond the range of nanoseconds a key stands for many times, and bounds none.
+std::optional<ColumnFilter::Bound> micros_bound(Type type, Int128 nanos) {
+  if (!Nanos::is_in_range(nanos)) return std::nullopt;
+  return ColumnFilter::Bound{Value::of(type, Nanos::micros_of(static_cast<int64_t>(nanos)))};
+}
+
+Task<RuntimeFilter> micros_filter_for(const Expr& column, Vector nanos, OperatorContext context) {
+  const IntegerRange range = co_await find_range(nanos, context);
+  if (range.is_empty()) co_return RuntimeFilter{column.column};
+  auto filter = std::make_shared<ColumnFilter>();
+  filter->lower = micros_bound(column.type, range.min);
+  filter->upper = micros_bound(column.type, range.max);
+  co_return RuntimeFilter{column.column, std::move(filter)};
 }
 
 std::shared_ptr<const ColumnFilter> string_list_filter(Type type, const Vector& values) {
@@ -91,8 +115,9 @@ Value extreme_of(const ExprPtr& expr, bool greatest, const JoinTable& table) {
 }
 
 // For `column op bound`, where the bound is from the build side, as in `ts > (SELECT ...)`.
-void add_inequality_filter(const Expr& column, CompareOp op, const ExprPtr& bound,
+void add_inequality_filter(const ExprPtr& operand, CompareOp op, const ExprPtr& bound,
                            const JoinTable& table, RuntimeFilters& filters) {
+  const Expr& column = *without_added_digits(operand);
   const bool is_upper = op == CompareOp::Less || op == CompareOp::LessEqual;
   if (!is_upper && op != CompareOp::Greater && op != CompareOp::GreaterEqual) return;
   if (!column.is(ExprKind::Column) || column.type.layout() == Layout::String) return;
@@ -104,7 +129,9 @@ void add_inequality_filter(const Expr& column, CompareOp op, const ExprPtr& boun
   const Value extreme = extreme_of(bound, is_upper, table);
   if (extreme.is_null()) return;
   auto range = std::make_shared<ColumnFilter>();
-  (is_upper ? range->upper : range->lower) = {extreme.retyped(column.type)};
+  (is_upper ? range->upper : range->lower) =
+      micros_column_under(operand) ? micros_bound(column.type, extreme.as_integer())
+                                   : ColumnFilter::Bound{extreme.retyped(column.type)};
   filters.push_back({column.column, std::move(range)});
 }
 
@@ -126,9 +153,14 @@ Task<RuntimeFilters> make_probe_filters(const JoinTable& table, const PlanNode& 
   for (size_t i = 0; most_rows > 0 && i < match.build_keys.size(); ++i) {
     const Expr* column = column_under(*match.probe_key_exprs[i]);
     const Vector& values = table.rows.batch.columns[match.build_keys[i]];
-    if (column == nullptr || (match.matches_nulls[i] && values.may_have_nulls())) continue;
-    RuntimeFilter filter = co_await filter_for(*column, values, table.indexes[0]->bitmap(),
-                                               is_selective, table.context);
+    if (match.matches_nulls[i] && values.may_have_nulls()) continue;
+    RuntimeFilter filter{};
+    if (column != nullptr) {
+      filter = co_await filter_for(*column, values, table.indexes[0]->bitmap(), is_selective,
+                                   table.context);
+    } else if (const Expr* micros = micros_column_under(match.probe_key_exprs[i])) {
+      filter = co_await micros_filter_for(*micros, values, table.context);
+    }
     if (filter.range_or_list || filter.keys) filters.push_back(std::move(filter));
   }
   if (most_rows == 0 || table.rows.batch.size > max_batch_rows) co_return filters;
@@ -136,8 +168,8 @@ Task<RuntimeFilters> make_probe_filters(const JoinTable& table, const PlanNode& 
     const ExprPtr& conjunct = without_prefilter(residual);
     if (!conjunct->is(ExprKind::Compare)) continue;
     const ExprList& args = conjunct->args;
-    add_inequality_filter(*args[0], conjunct->op, args[1], table, filters);
-    add_inequality_filter(*args[1], mirror(conjunct->op), args[0], table, filters);
+    add_inequality_filter(args[0], conjunct->op, args[1], table, filters);
+    add_inequality_filter(args[1], mirror(conjunct->op), args[0], table, filters);
   }
   co_return filters;
 }

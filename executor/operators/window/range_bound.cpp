@@ -3,6 +3,8 @@
 #include <cmath>
 
 #include "common/types/comparable.h"
+#include "common/types/datetime/arithmetic.h"
+#include "common/types/datetime/time_zone.h"
 #include "common/types/numeric/numeric.h"
 #include "common/vector/vector_builder.h"
 #include "executor/rows/integer_range.h"
@@ -74,6 +76,27 @@ BoundExprs infinite_numeric_bound(const ExprPtr& key, const Numeric& offset, boo
   return {key, make_shift(key, TypeId::Numeric, fill), offset.sign() > 0};
 }
 
+// A frame may well reach beyond the few centuries that nanoseconds cover.
+BoundExprs nano_timestamp_bound(const ExprPtr& key, Interval offset, bool adds,
+                                const Settings& settings) {
+  const auto shift = adds ? add_interval_saturating<Nanos> : subtract_interval_saturating<Nanos>;
+  const TimeZonePtr zone = key->type.is_timestamptz() ? settings.time_zone : nullptr;
+  const auto fill = [=](const Vector& keys, VectorBuilder& shifted) {
+    for (uint32_t row = 0; row < keys.size(); ++row) {
+      shifted.set(row, shift(keys.at<int64_t>(row), offset, zone.get()));
+    }
+  };
+  return {key, make_shift(key, key->type, fill), interval_span<Nanos>(offset) >= 0};
+}
+
+// The offset in microseconds that takes in the same rows, for a key that has no finer ticks.
+Value offset_in_micros(Interval nanos, bool rounds_up) {
+  Interval micros = interval_floored_to_micros<Nanos>(nanos);
+  const bool is_valid = interval_span<Nanos>(nanos) >= 0;
+  if (rounds_up && is_valid && Nanos::rest_of(nanos.ticks) != 0) ++micros.ticks;
+  return Value::of(TypeId::Interval, micros);
+}
+
 BoundExprs operator_bound(const ExprPtr& key, const Value& offset, bool adds,
                           const ResolveContext& context) {
   const ExprPtr amount = make_constant(offset);
@@ -92,8 +115,15 @@ BoundExprs operator_bound(const ExprPtr& key, const Value& offset, bool adds,
 BoundExprs bound_exprs(const ExprPtr& key, const Value& offset, bool adds, bool is_lower,
                        const FunctionContext& functions) {
   const ResolveContext context{builtin_functions(), functions, {}};
+  if (offset.type().has_nanoseconds() && !key->type.has_nanoseconds()) {
+    const Value micros = offset_in_micros(offset.as<Interval>(), adds == is_lower);
+    return bound_exprs(key, micros, adds, is_lower, functions);
+  }
+  if (key->type.is_timestamp() && key->type.has_nanoseconds()) {
+    return nano_timestamp_bound(key, offset.as<Interval>(), adds, functions.settings);
+  }
   if (key->type.is_integer()) return integer_bound(key, offset.as<int64_t>(), adds);
-  if (key->type.is(TypeId::Time)) return integer_bound(key, offset.as<Interval>().micros, adds);
+  if (key->type.is(TypeId::Time)) return integer_bound(key, offset.as<Interval>().ticks, adds);
   if (key->type.is(TypeId::Numeric) && numeric_of(offset).is_infinite()) {
     return infinite_numeric_bound(coerce(key, TypeId::Numeric, Coercion::Implicit, context),
                                   numeric_of(offset), adds, is_lower);

@@ -134,6 +134,7 @@ ExprPtr bind_cast(QueryScope& scope, const pg::TypeCast& node) {
   Type type = resolve_type_name(node.type_name());
   const ExprPtr operand = bind_cast_operand(scope, node.arg(), type);
   if (type == Type(TypeId::Numeric)) type = numeric_type_for(*operand);
+  type = type_for_literal(*operand, type);
   try {
     ExprPtr result = coerce(operand, type, Coercion::Explicit, scope.binding.resolve);
     if (scope.binding.notes) note_relation_literals(scope.binding, {operand}, {result});

@@ -178,18 +178,17 @@ ExprPtr test_constants_together(QueryScope& scope, ExprPtr tested, ExprList& ite
   const std::optional<Type> type = operands.size() > 2 ? list_type(operands) : std::nullopt;
   if (!type) return nullptr;
   const ResolveContext& resolve = scope.binding.resolve;
-  if (tested->type.without_typmod() != *type) {
-    const bool widens_time =
-        (tested->type.is(TypeId::Date) || tested->type.is(TypeId::Timestamp)) &&
-        tested->type.id != type->id;
-    tested = widens_time ? as_compared_timestamp(tested, type->id, resolve)
-                         : coerce(tested, *type, Coercion::Implicit, resolve);
-  }
+  const bool is_time = type->is_timestamp() || type->is_interval();
+  const auto as_list_type = [&](const ExprPtr& operand) {
+    return is_time ? as_compared_time(operand, type->id, resolve)
+                   : coerce(operand, *type, Coercion::Implicit, resolve);
+  };
+  if (tested->type.without_typmod() != *type) tested = as_list_type(tested);
   ExprList constants;
   ExprList others;
   for (ExprPtr& item : items) {
     check_cancellation(resolve.function_context);
-    if (reads_no_column(item)) item = coerce(item, *type, Coercion::Implicit, resolve);
+    if (reads_no_column(item)) item = as_list_type(item);
     if (item->is(ExprKind::Constant)) {
       constants.push_back(make_constant(item->value.retyped(tested->type)));
     } else {

@@ -154,7 +154,8 @@ ExprPtr range_offset(Binding& binding, ExprPtr offset, const std::vector<SortKey
                    "RANGE with offset PRECEDING/FOLLOWING is not supported for column type {}",
                    key.sql_name());
   }
-  Type type = TypeId::Interval;
+  const bool has_nanoseconds = key.has_nanoseconds() || offset->type.has_nanoseconds();
+  Type type = type_for_literal(*offset, has_nanoseconds ? TypeId::IntervalNs : TypeId::Interval);
   if (key.is_number()) type = key.is_float() ? TypeId::Float8 : TypeId::Numeric;
   if (key.is_integer()) type = TypeId::Int8;
   if (!can_coerce(offset->type, type, Coercion::Implicit)) {

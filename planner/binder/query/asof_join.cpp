@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "functions/expr/expr_analysis.h"
+#include "functions/resolve/time_comparison.h"
 #include "planner/binder/expression/deferred.h"
 #include "planner/binder/expression/expression.h"
 #include "planner/binder/query/from.h"
@@ -19,8 +20,8 @@ bool is_inequality(CompareOp op) {
 }
 
 bool is_point_or_span_of_time(Type type) {
-  return type.is(TypeId::Date) || type.is(TypeId::Time) || type.is(TypeId::Timestamp) ||
-         type.is(TypeId::TimestampTz) || type.is(TypeId::Interval);
+  return type.is(TypeId::Date) || type.is(TypeId::Time) || type.is_timestamp() ||
+         type.is_interval();
 }
 
 SqlError inequality_error(std::string detail, SourceOffset offset) {
@@ -218,6 +219,23 @@ void guard_left_operands(AsofJoin& join) {
   };
   for (AsofKey& key : join.keys) guard(key.left);
   guard(join.left_time);
+  if (join.exact_left_time) guard(join.exact_left_time);
+}
+
+// No 64-bit scale holds the times of both precisions. So the right time keeps its own, which keeps
+// its rows apart and in place, and the left time is converted so that it finds the same rows.
+void match_precisions(AsofJoin& join) {
+  const ExprPtr left = without_added_digits(join.left_time);
+  const ExprPtr right = without_added_digits(join.right_time);
+  if (left == join.left_time && right == join.right_time) return;
+  join.exact_left_time = left;
+  if (right == join.right_time) return;
+  const bool is_backward = join.direction == AsofDirection::Backward;
+  const Toward toward = join.direction == AsofDirection::Nearest ? Toward::NearerOrEarlier
+                        : is_backward != join.is_strict          ? Toward::Earlier
+                                                                 : Toward::Later;
+  join.left_time = as_rounded_micros(left, toward);
+  join.right_time = right;
 }
 
 void AsofCondition::finish(SourceOffset offset) {
@@ -235,6 +253,7 @@ void AsofCondition::finish(SourceOffset offset) {
             "Compare an expression of each side with one of <, <=, >, >= and <->, as in "
             "left.time >= right.time, and join it to the rest with AND.");
   }
+  match_precisions(join_);
   guard_left_operands(join_);
   join_.right() = filter_with_deferred(binding_, std::move(join_.right()), right_conjuncts_);
   join_.left() = attach_deferred(binding_, std::move(join_.left()), join_.left_conjuncts);
@@ -265,7 +284,11 @@ Type tolerance_type(Type time, const Expr& tolerance) {
       tolerance.type.is(TypeId::Unknown) && tolerance.is(ExprKind::Constant) &&
       tolerance.value.bytes().find_first_not_of("+- 0123456789") == std::string::npos;
   const bool counts_days = time.is(TypeId::Date) && (tolerance.type.is_number() || is_digits);
-  if (!counts_days) return TypeId::Interval;
+  if (!counts_days) {
+    const bool is_untyped = tolerance.type.is(TypeId::Unknown);
+    const bool has_nanoseconds = (is_untyped ? time : tolerance.type).has_nanoseconds();
+    return type_for_literal(tolerance, has_nanoseconds ? TypeId::IntervalNs : TypeId::Interval);
+  }
   return is_digits || tolerance.type.is_integer() ? TypeId::Int8 : TypeId::Numeric;
 }
 
@@ -302,8 +325,11 @@ PlanPtr bind_asof_join(QueryScope& scope, const pg::JoinExpr& join, const AsofCl
   if (join.has_quals()) condition.add_on(join.quals());
   condition.add_using(using_pairs, asof.condition_offset);
   condition.finish(asof.condition_offset);
-  if (asof.tolerance)
-    node->tolerance = bind_tolerance(scope, *asof.tolerance, node->right_time->type);
+  if (asof.tolerance) {
+    const Type left_type = node->measured_left_time()->type;
+    node->tolerance = bind_tolerance(
+        scope, *asof.tolerance, left_type.has_nanoseconds() ? left_type : node->right_time->type);
+  }
   return node;
 }
 

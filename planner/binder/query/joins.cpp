@@ -78,7 +78,9 @@ ExprPtr merged_value(Binding& binding, JoinType type, const ColumnPair& pair) {
   const Type common = unify_types(binding, values, "JOIN/USING");
   if (type == JoinType::Full) return make_coalesce(std::move(values));
   const auto is_uncast = [&](const ExprPtr& value) {
-    return value->type.oid() == common.oid() && value->type.typmod == common.typmod;
+    // Microseconds reach further than nanoseconds, so such a time keeps its type.
+    if (value->type.id != common.id) return value->type.oid() == common.oid();
+    return value->type.is_array == common.is_array && value->type.typmod == common.typmod;
   };
   const bool takes_right =
       type == JoinType::Right ||

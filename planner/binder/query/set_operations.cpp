@@ -139,7 +139,7 @@ ExprList unified_column(Binding& binding, const pg::SelectStmt& query, const Que
 void keep_working_type(Binding& binding, const CommonTable& cte, size_t index, ExprList& values,
                        SourceOffset offset) {
   const Type type = binding.columns[cte.query.columns[index].id].type;
-  if (values[0]->type.oid() != type.oid() ||
+  if (values[0]->type.id != type.id || values[0]->type.is_array != type.is_array ||
       (type.typmod != no_typmod && values[0]->type.typmod != type.typmod)) {
     throw SqlError(SqlState::DatatypeMismatch,
                    "recursive query \"{}\" column {} has type {} in non-recursive term but type {} "

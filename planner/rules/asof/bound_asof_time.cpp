@@ -23,9 +23,9 @@ bool has_fixed_length(const AsofJoin& join, const Settings& settings) {
   const Type time = join.right_time->type;
   if (time.is(TypeId::Time)) return false;
   if (tolerance.type().is(TypeId::Float8)) return std::isfinite(tolerance.as<double>());
-  if (!tolerance.type().is(TypeId::Interval)) return numeric_of(tolerance).is_finite();
+  if (!tolerance.type().is_interval()) return numeric_of(tolerance).is_finite();
   const auto span = tolerance.as<Interval>();
-  const bool days_vary = time.is(TypeId::TimestampTz) && settings.time_zone != utc_time_zone();
+  const bool days_vary = time.is_timestamptz() && settings.time_zone != utc_time_zone();
   return span.months == 0 && (span.days == 0 || !days_vary);
 }
 

@@ -44,7 +44,7 @@ std::vector<SortKey> closest_first(const AsofJoin& join) {
   // latest that is not after the left time, and then the earliest that is.
   const ExprPtr is_after = make_compare(CompareOp::Greater, join.right_time, join.left_time);
   const ExprPtr no_time = make_constant(Value::null(join.right_time->type));
-  return {{make_time_distance(join.left_time, join.right_time)},
+  return {{make_time_distance(join.measured_left_time(), join.right_time)},
           {is_after},
           {make_case({is_after, join.right_time, no_time})},
           {join.right_time, true}};

@@ -10,7 +10,8 @@ inline ExprPtr tolerance_test(const AsofJoin& join, const FunctionContext& conte
   const ToleranceSides sides = join.direction == AsofDirection::Backward  ? ToleranceSides::Before
                                : join.direction == AsofDirection::Forward ? ToleranceSides::After
                                                                           : ToleranceSides::Both;
-  return make_within_tolerance(join.left_time, join.right_time, sides, join.tolerance, context);
+  return make_within_tolerance(join.measured_left_time(), join.right_time, sides, join.tolerance,
+                               context);
 }
 
 }  // namespace asofdb
