@@ -16,7 +16,10 @@ void MemoryPool::charge(size_t bytes) {
 }
 
 bool MemoryPool::try_charge(size_t bytes) {
-  if (parent_ != nullptr && !parent_->try_charge(bytes)) return false;
+  if (parent_ != nullptr && !parent_->try_charge(bytes)) {
+    if (!never_refuses_) return false;
+    parent_->overdraw(bytes);
+  }
   const size_t comfortable = budget::cache_gives_way.of(limit_);
   if (reclaim_ && bytes <= limit_) {
     if (const size_t wanted = used() + bytes; wanted > comfortable) reclaim_(wanted - comfortable);
@@ -36,13 +39,19 @@ bool MemoryPool::try_charge(size_t bytes) {
 bool MemoryPool::try_add(size_t bytes) {
   size_t before = used();
   do {
-    if (bytes > limit_ - before) return false;
+    if (bytes > limit_ - std::min(before, limit_)) return false;
   } while (!used_.compare_exchange_weak(before, before + bytes, std::memory_order_relaxed));
   size_t highest = peak();
   while (highest < before + bytes &&
          !peak_.compare_exchange_weak(highest, before + bytes, std::memory_order_relaxed)) {
   }
   return true;
+}
+
+void MemoryPool::overdraw(size_t bytes) {
+  for (MemoryPool* pool = this; pool != nullptr; pool = pool->parent_) {
+    pool->used_.fetch_add(bytes, std::memory_order_relaxed);
+  }
 }
 
 void MemoryPool::release(size_t bytes) {

@@ -17,6 +17,11 @@ class MemoryPool {
   explicit MemoryPool(size_t limit = unlimited) : limit_(limit) {}
   explicit MemoryPool(MemoryPool& parent, size_t limit = unlimited)
       : parent_(&parent), limit_(limit) {}
+  // For work that must go on, and bounds its memory itself. Such a pool refuses nothing, but its
+  // charges leave less of the parent's limit to others.
+  struct NeverRefuses {};
+  MemoryPool(MemoryPool& parent, NeverRefuses)
+      : parent_(&parent), limit_(unlimited), never_refuses_(true) {}
   MemoryPool(const MemoryPool&) = delete;
   MemoryPool& operator=(const MemoryPool&) = delete;
 
@@ -36,9 +41,11 @@ class MemoryPool {
 
  private:
   bool try_add(size_t bytes);
+  void overdraw(size_t bytes);
 
   MemoryPool* parent_ = nullptr;
   size_t limit_;
+  bool never_refuses_ = false;
   std::atomic<size_t> used_ = 0;
   std::atomic<size_t> peak_ = 0;
   std::function<void(size_t)> reclaim_;

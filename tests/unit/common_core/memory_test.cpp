@@ -7,6 +7,17 @@
 namespace asofdb {
 namespace {
 
+TEST(MemoryPools, OneThatNeverRefusesLeavesOthersNothing) {
+  MemoryPool server(1000);
+  MemoryPool sealing(server, MemoryPool::NeverRefuses{});
+  server.charge(900);
+  sealing.charge(300);
+  EXPECT_EQ(server.used(), 1200U);
+  EXPECT_FALSE(server.try_charge(1));
+  sealing.release(300);
+  EXPECT_TRUE(server.try_charge(100));
+}
+
 TEST(MemoryPool, RefusedChargeLeavesEveryPoolAsItWas) {
   MemoryPool server(1000);
   MemoryPool query(server, 600);
