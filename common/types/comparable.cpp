@@ -50,6 +50,19 @@ void append_member_key(const Value& value, std::string& out) {
   }
 }
 
+// Equal fields of two records may differ in precision, so times compare as counts of nanoseconds.
+Value as_compared_field(Value value) {
+  constexpr int64_t beyond_finite = 1'000'000;
+  const Type type = value.type();
+  if (value.is_null() || (!type.is_timestamp() && !type.is_interval())) return value;
+  const Int128 nanos = dispatch_precision(type, [&]<typename P>(P) {
+    if (type.is_interval()) return interval_span<P>(value.as<Interval>()) * P::nanos_per_tick;
+    const auto ticks = value.as<int64_t>();
+    return is_finite_timestamp(ticks) ? P::unix_nanos_of(ticks) : Int128{ticks} * beyond_finite;
+  });
+  return Value::of(Type::fixed_numeric(max_numeric_digits, 0), nanos);
+}
+
 void append_serialized_key(Type type, std::string_view bytes, std::string& out) {
   if (has_array_form(type)) {
     const ArrayReader array(bytes, type.element());
@@ -59,7 +72,9 @@ void append_serialized_key(Type type, std::string_view bytes, std::string& out) 
     out += no_more_members;
     unaligned::append_big_endian(out, static_cast<uint32_t>(array.lower_bound()) ^ 0x8000'0000U);
   } else if (type.id == TypeId::Record) {
-    for (const RecordField& field : read_record(bytes)) append_member_key(field.value, out);
+    for (RecordField& field : read_record(bytes)) {
+      append_member_key(as_compared_field(std::move(field.value)), out);
+    }
     out += no_more_members;
   } else if (type.id == TypeId::Jsonb) {
     Jsonb(bytes).append_sort_key(out);

@@ -44,6 +44,7 @@ class CopyOptionParser {
     options_.force_null = column_flags("force_null", "force null", CopyDirection::From);
     check_null_text();
     parse_encoding();
+    parse_nanoseconds();
     parse_parquet_options();
     // Rows are always written as FREEZE would leave them.
     if (const CopyOption* freeze = find("freeze"); freeze && !boolean_of(*freeze)) {
@@ -209,21 +210,22 @@ class CopyOptionParser {
     options_.encoding = *encoding;
   }
 
-  const CopyOption* parquet_option(std::string_view name, CopyDirection direction) const {
-    const CopyOption* option = find(name);
-    if (option && (options_.format != CopyFormat::Parquet || direction != direction_)) {
-      throw unavailable_option(fmt::format("COPY {} available only for {} Parquet", name,
-                                           direction == CopyDirection::To ? "writing" : "reading"));
+  void parse_nanoseconds() {
+    const CopyOption* option = find("nanoseconds");
+    if (!option) return;
+    if (direction_ != CopyDirection::From ||
+        (!is_csv() && options_.format != CopyFormat::Parquet)) {
+      throw unavailable_option("COPY nanoseconds available only for reading CSV or Parquet");
     }
-    return option;
+    options_.nanoseconds = parse_nanoseconds_option(text_of(*option));
   }
 
   void parse_parquet_options() {
-    if (const CopyOption* option = parquet_option("nanoseconds", CopyDirection::From)) {
-      options_.nanoseconds = parse_nanoseconds_option(text_of(*option));
-    }
-    const CopyOption* option = parquet_option("compression", CopyDirection::To);
+    const CopyOption* option = find("compression");
     if (!option) return;
+    if (options_.format != CopyFormat::Parquet || direction_ != CopyDirection::To) {
+      throw unavailable_option("COPY compression available only for writing Parquet");
+    }
     constexpr std::array<std::string_view, 4> names = {"none", "snappy", "gzip", "zstd"};
     const auto found = std::ranges::find(names, ascii::lowered(text_of(*option)));
     if (found == names.end()) {

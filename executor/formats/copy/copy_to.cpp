@@ -76,8 +76,8 @@ class TextCopyEncoder final : public CopyEncoder {
       return ascii::is_alphanumeric(c) ||
              std::string_view(" +-.:").find(c) != std::string_view::npos;
     };
-    const bool is_plain = type.is_number() || type.is(TypeId::Bool) || type.is(TypeId::Date) ||
-                          type.is(TypeId::Timestamp) || type.is(TypeId::TimestampTz);
+    const bool is_plain =
+        type.is_number() || type.is(TypeId::Bool) || type.is(TypeId::Date) || type.is_timestamp();
     return !is_plain || is_in_numbers(options_.delimiter) ||
            (is_csv() && (is_in_numbers(options_.quote) || !options_.null_text.empty()));
   }

@@ -90,8 +90,7 @@ std::string hint_for_value(const CopyTarget& target, BadLine line, Type type,
   if (type.is_number() && has_digits && value.find(',') != std::string_view::npos) {
     return "COPY reads no commas in numbers. read_csv does.";
   }
-  const bool has_date =
-      type.is(TypeId::Date) || type.is(TypeId::Timestamp) || type.is(TypeId::TimestampTz);
+  const bool has_date = type.is(TypeId::Date) || type.is_timestamp();
   if (has_date && starts_with_day_or_month(value)) {
     return "SET DateStyle to 'ISO, DMY' or 'ISO, MDY' to say whether the day or month comes first.";
   }

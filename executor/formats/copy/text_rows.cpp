@@ -3,6 +3,7 @@
 #include "common/types/ascii.h"
 #include "common/types/text_form.h"
 #include "executor/formats/copy/hints.h"
+#include "executor/formats/copy/nanosecond_rule.h"
 #include "executor/formats/records/chunk_source.h"
 #include "executor/formats/records/parsed_rows.h"
 #include "executor/formats/records/record_reader.h"
@@ -20,8 +21,10 @@ class TextRowParser {
         records_(chunk, dialect_of(options_), &query.memory),
         rows_(target.columns, chunk.max_records, query.batch_rows()) {
     for (size_t i = 0; i < target.columns.size(); ++i) {
-      columns_.push_back({text_parser(target.columns[i].type), options_.force_not_null[i],
-                          options_.force_null[i]});
+      const Type type = target.columns[i].type;
+      const bool is_csv = options_.format == CopyFormat::Csv;
+      columns_.push_back({is_csv ? csv_field_parser(type, options_.nanoseconds) : text_parser(type),
+                          options_.force_not_null[i], options_.force_null[i]});
     }
   }
 

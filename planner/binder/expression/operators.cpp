@@ -183,13 +183,16 @@ ExprPtr test_constants_together(QueryScope& scope, ExprPtr tested, ExprList& ite
     return is_time ? as_compared_time(operand, type->id, resolve)
                    : coerce(operand, *type, Coercion::Implicit, resolve);
   };
+  // Two microsecond times beyond the range of nanoseconds would look equal there.
+  const bool adds_digits = type->has_nanoseconds() && !tested->type.has_nanoseconds();
   if (tested->type.without_typmod() != *type) tested = as_list_type(tested);
   ExprList constants;
   ExprList others;
   for (ExprPtr& item : items) {
     check_cancellation(resolve.function_context);
-    if (reads_no_column(item)) item = as_list_type(item);
-    if (item->is(ExprKind::Constant)) {
+    const bool joins_list = reads_no_column(item) && (!adds_digits || item->type.has_nanoseconds());
+    if (joins_list) item = as_list_type(item);
+    if (joins_list && item->is(ExprKind::Constant)) {
       constants.push_back(make_constant(item->value.retyped(tested->type)));
     } else {
       others.push_back(std::move(item));

@@ -47,6 +47,23 @@ TEST(StoredFormat, VersionOneStillOpens) {
   }
 }
 
+// That release took timestamp(9) for timestamp(6), and stored SQL as it was written.
+TEST(StoredFormat, NineDigitsOfVersionOneStayMicroseconds) {
+  const ScratchDirectory scratch;
+  const std::string directory = scratch.path() + "/data";
+  expect_kept_answers("tests/data/format_1_nine_digits", directory);
+  EXPECT_EQ(query_in(directory, "ALTER TABLE ticks ADD exact timestamp(9); CHECKPOINT").status, 0);
+  const Finished indexes =
+      query_in(directory, "SELECT indexdef FROM pg_indexes WHERE indexname = 'by_time'");
+  EXPECT_NE(indexes.output.find("(6)"), std::string::npos) << indexes.output;
+  EXPECT_EQ(indexes.output.find("(9)"), std::string::npos) << indexes.output;
+  EXPECT_EQ(query_in(directory,
+                     "INSERT INTO ticks (exact) VALUES ('2025-01-01 00:00:00.0000007') "
+                     "RETURNING spelled, exact")
+                .output,
+            "spelled,exact\n2025-01-01 00:00:00.000001,2025-01-01 00:00:00.0000007\n");
+}
+
 // The older release would open such a file, and overlook that the view is a barrier.
 TEST(StoredFormat, NewCommitsNeverJoinAFileOfVersionOne) {
   namespace fs = std::filesystem;

@@ -1,0 +1,5 @@
+SELECT * FROM ticks;
+SELECT * FROM spellings;
+BEGIN;
+INSERT INTO ticks (raw) VALUES ('2025-01-01 00:00:00.0000007') RETURNING spelled, raw;
+ROLLBACK;
