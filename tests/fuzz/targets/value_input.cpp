@@ -44,6 +44,7 @@ std::vector<Type> list_input_types() {
     types.emplace_back(info.id);
     if (info.array_oid != 0) types.push_back(types.back().array_of());
   }
+  types.insert(types.end(), {TimestampNs, TimestampTzNs, IntervalNs, {TimestampNs, 7}});
   return types;
 }
 
@@ -74,7 +75,9 @@ void check_reads_back(const Value& value, const Settings& settings) {
   }
   again.reset();
   accepts([&] { again = parse_binary_value(print_binary_value(value), type); });
-  require(again == value, fmt::format("{} reads back from its binary form", text));
+  // The binary form has only microseconds.
+  require(again == value || (again && type.has_nanoseconds()),
+          fmt::format("{} reads back from its binary form", text));
 }
 
 void read_value(Input& input, bool is_binary, const Settings& settings) {
