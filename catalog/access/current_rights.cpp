@@ -7,11 +7,14 @@ namespace asofdb {
 
 Catalog with_current_rights(const Catalog& old, const Catalog& latest) {
   Catalog merged = old;
-  for (const auto& role : old.roles()) merged.erase(role->oid);
-  for (const auto& role : latest.roles()) merged.put(role);
-  for (const auto& [oid, object] : old.objects()) {
+  for (const Oid oid : old.differences(latest)) {
+    const ObjectPtr object = old.find(oid);
     const ObjectPtr current = latest.find(oid);
-    if (!current || current == object || object->kind == ObjectKind::Role) continue;
+    if ((object ? object : current)->kind == ObjectKind::Role) {
+      current ? merged.put(current) : merged.erase(oid);
+      continue;
+    }
+    if (!object || !current) continue;
     const std::shared_ptr<CatalogObject> updated = copy_object(*object);
     updated->owner = current->owner;
     updated->acl = current->acl;

@@ -68,6 +68,15 @@ bool belongs_to(const Catalog& catalog, Oid role, Oid group) {
   return contains_role(reachable_roles(catalog, role, false), group);
 }
 
+bool has_admin_option(const Catalog& catalog, Oid role, Oid group) {
+  return std::ranges::any_of(reachable_roles(catalog, role, false), [&](Oid oid) {
+    const auto member = catalog.find<RoleDefinition>(oid);
+    return member && std::ranges::any_of(member->member_of, [&](const RoleMembership& membership) {
+             return membership.role == group && membership.with_admin_option;
+           });
+  });
+}
+
 bool can_act_as(const Catalog& catalog, Oid role, Oid group) {
   return is_superuser(catalog, role) || belongs_to(catalog, role, group);
 }

@@ -20,6 +20,8 @@ uint32_t all_privileges(ObjectKind kind);
 bool is_superuser(const Catalog& catalog, Oid role);
 // Whether `role` is `group` or belongs to it at any depth. Being a superuser does not count.
 bool belongs_to(const Catalog& catalog, Oid role, Oid group);
+// Whether the role, or one that it belongs to, was granted the group WITH ADMIN OPTION.
+bool has_admin_option(const Catalog& catalog, Oid role, Oid group);
 // Whether it may SET ROLE to `group`, or give it an object.
 bool can_act_as(const Catalog& catalog, Oid role, Oid group);
 // Whether it has the rights of `group` without SET ROLE. A superuser has everyone's.

@@ -67,6 +67,22 @@ void check_references(const Catalog& catalog, const CatalogObject& object) {
   }
 }
 
+// Checks what relied on `old`, which `catalog` has dropped or replaced.
+void check_dependents(const Catalog& catalog, const CatalogObject& old) {
+  const auto check_each = [&](const std::vector<ObjectPtr>& objects) {
+    for (const ObjectPtr& object : objects) check_references(catalog, *object);
+  };
+  const bool is_dropped = !catalog.find(old.oid);
+  if (is_dropped) check_each(catalog.children(old.oid));
+  // Of what stays, only a relation can lose something that others need.
+  if (is_dropped || old.as<RelationDefinition>()) check_each(catalog.dependents(old.oid));
+  if (const auto* table = old.as<TableDefinition>()) {
+    for (const IndexDefinition& index : table->indexes) {
+      if (!catalog.find_index(index.oid)) check_each(catalog.dependents(index.oid));
+    }
+  }
+}
+
 class CatalogMetadata final : public Metadata {
  public:
   explicit CatalogMetadata(std::shared_ptr<const Catalog> catalog) : catalog_(std::move(catalog)) {}
@@ -79,7 +95,6 @@ class CatalogMetadata final : public Metadata {
       refuse_built_in(next->find(change.key));
       next->erase(change.key);
     }
-    const bool only_adds = next->objects().size() == catalog_->objects().size();
     std::vector<ObjectPtr> added;
     for (const RecordChange& change : changes) {
       if (!change.contents) continue;
@@ -89,10 +104,9 @@ class CatalogMetadata final : public Metadata {
         throw catalog_conflict(*object, "has a name that is taken");
       next->put(object);
     }
-    if (only_adds) {
-      for (const ObjectPtr& object : added) check_references(*next, *object);
-    } else {
-      for (const auto& [oid, object] : next->objects()) check_references(*next, *object);
+    for (const ObjectPtr& object : added) check_references(*next, *object);
+    for (const RecordChange& change : changes) {
+      if (const ObjectPtr old = catalog_->find(change.key)) check_dependents(*next, *old);
     }
     return std::make_shared<CatalogMetadata>(std::move(next));
   }

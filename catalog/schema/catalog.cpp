@@ -1,34 +1,101 @@
 #include "catalog/schema/catalog.h"
 
+#include <algorithm>
+#include <iterator>
+#include <set>
+
+#include "catalog/schema/definition_bytes.h"
 #include "catalog/schema/virtual_table.h"
 
 namespace asofdb {
 namespace {
 
-template <typename Definition, typename Predicate>
-std::vector<std::shared_ptr<const Definition>> select_objects(const Catalog& catalog,
-                                                              Predicate is_wanted) {
-  std::vector<std::shared_ptr<const Definition>> selected;
-  for (const auto& [oid, object] : catalog.objects()) {
-    if (is_wanted(*object)) selected.push_back(std::static_pointer_cast<const Definition>(object));
+using ObjectNode = PersistentMap<Oid, ObjectPtr>::Node;
+
+// The oids of a table's indexes and constraints.
+std::vector<Oid> parts_of(const CatalogObject& object) {
+  std::vector<Oid> parts;
+  const auto* table = object.as<TableDefinition>();
+  if (!table) return parts;
+  for (const IndexDefinition& index : table->indexes) {
+    parts.push_back(index.oid);
+    if (index.constraint != KeyConstraint::None) parts.push_back(index.constraint_oid);
   }
-  return selected;
+  for (const CheckConstraint& check : table->checks) parts.push_back(check.oid);
+  for (const ForeignKey& key : table->foreign_keys) parts.push_back(key.oid);
+  return parts;
 }
 
-bool is_schema_of(const CatalogObject& object, Oid database) {
-  return object.kind == ObjectKind::Schema && (object.parent == database || object.parent == 0);
+void add_roles_in(const std::vector<AclEntry>& acl, std::set<Oid>& roles) {
+  for (const AclEntry& entry : acl) roles.insert({entry.grantee, entry.grantor});
+}
+
+void add_roles_in(const std::vector<DefaultAcl>& defaults, std::set<Oid>& roles) {
+  for (const DefaultAcl& each : defaults) {
+    roles.insert(each.creator);
+    add_roles_in(each.acl, roles);
+  }
+}
+
+// Everything among whose dependents the object is listed.
+std::set<Oid> used_by(const CatalogObject& object) {
+  std::set<Oid> used;
+  for (const Dependency dependency : dependencies_of(object)) used.insert(dependency.object);
+  if (object.acl) add_roles_in(*object.acl, used);
+  if (const auto* role = object.as<RoleDefinition>()) {
+    for (const RoleMembership& membership : role->member_of) used.insert(membership.role);
+  } else {
+    used.insert(object.owner);
+  }
+  if (const auto* table = object.as<TableDefinition>()) {
+    for (const ForeignKey& key : table->foreign_keys) used.insert(key.referenced_index);
+  } else if (const auto* schema = object.as<SchemaDefinition>()) {
+    add_roles_in(schema->default_acls, used);
+  } else if (const auto* database = object.as<DatabaseDefinition>()) {
+    add_roles_in(database->default_acls, used);
+  }
+  used.erase(0);
+  return used;
+}
+
+size_t user_bytes_of(const CatalogObject& object) {
+  return object.oid < first_user_oid ? 0 : definition_bytes(object);
+}
+
+template <typename Pointer>
+std::vector<Pointer> in_oid_order(std::vector<Pointer> objects) {
+  std::ranges::sort(objects, {}, &CatalogObject::oid);
+  return objects;
+}
+
+bool has_subtree(const ObjectNode* tree, const ObjectNode& subtree) {
+  while (tree != nullptr && tree != &subtree && !tree->is_leaf()) {
+    const auto after = std::ranges::upper_bound(tree->children, subtree.least_key(), {},
+                                                [](const auto& child) { return child.first; });
+    tree = after == tree->children.begin() ? nullptr : std::prev(after)->second.get();
+  }
+  return tree == &subtree;
+}
+
+// Adds the objects under `node` that `other` lacks or has in another version.
+void add_unshared(const ObjectNode* node, const Catalog& other, std::set<Oid>& oids) {
+  if (node == nullptr || has_subtree(other.objects().root().get(), *node)) return;
+  for (const auto& [oid, object] : node->entries) {
+    if (other.find(oid) != object) oids.insert(oid);
+  }
+  for (const auto& [least, child] : node->children) add_unshared(child.get(), other, oids);
 }
 
 }  // namespace
 
 ObjectPtr Catalog::find(Oid oid) const {
-  const auto found = objects_.find(oid);
-  return found == objects_.end() ? nullptr : found->second;
+  const ObjectPtr* found = objects_.find(oid);
+  return found ? *found : nullptr;
 }
 
 ObjectPtr Catalog::find_named(NameSpace space, Oid parent, std::string_view name) const {
-  const auto found = names_.find({space, parent, std::string(name)});
-  return found == names_.end() ? nullptr : find(found->second);
+  const Oid* found = names_.find({space, parent, std::string(name)});
+  return found ? find(*found) : nullptr;
 }
 
 std::shared_ptr<const RoleDefinition> Catalog::find_role(std::string_view name) const {
@@ -60,10 +127,14 @@ std::optional<FoundIndex> Catalog::find_index(Oid schema, std::string_view name)
 }
 
 std::optional<FoundIndex> Catalog::find_index(Oid index) const {
-  const auto found = index_tables_.find(index);
-  if (found == index_tables_.end()) return std::nullopt;
-  const TablePtr table = find<TableDefinition>(found->second);
-  return FoundIndex{table, table->find_index(index)};
+  const TablePtr table = find_table_with(index);
+  const IndexDefinition* found = table ? table->find_index(index) : nullptr;
+  return found ? std::optional(FoundIndex{table, found}) : std::nullopt;
+}
+
+TablePtr Catalog::find_table_with(Oid part) const {
+  const Oid* table = part_tables_.find(part);
+  return table ? find<TableDefinition>(*table) : nullptr;
 }
 
 bool Catalog::is_name_taken(Oid schema, std::string_view name) const {
@@ -71,31 +142,67 @@ bool Catalog::is_name_taken(Oid schema, std::string_view name) const {
          find_named(NameSpace::Index, schema, name);
 }
 
+template <typename Definition>
+std::vector<std::shared_ptr<const Definition>> Catalog::children_of_kind(Oid parent,
+                                                                         ObjectKind kind) const {
+  std::vector<std::shared_ptr<const Definition>> found;
+  for (auto entry = children_.lower_bound({parent, kind, 0}); entry != children_.end(); ++entry) {
+    const auto& [its_parent, its_kind, child] = entry->first;
+    if (its_parent != parent || its_kind != kind) break;
+    found.push_back(std::static_pointer_cast<const Definition>(find(child)));
+  }
+  return found;
+}
+
 std::vector<std::shared_ptr<const RoleDefinition>> Catalog::roles() const {
-  return select_objects<RoleDefinition>(
-      *this, [](const CatalogObject& object) { return object.kind == ObjectKind::Role; });
+  return children_of_kind<RoleDefinition>(0, ObjectKind::Role);
 }
 
 std::vector<std::shared_ptr<const DatabaseDefinition>> Catalog::databases() const {
-  return select_objects<DatabaseDefinition>(
-      *this, [](const CatalogObject& object) { return object.kind == ObjectKind::Database; });
+  return children_of_kind<DatabaseDefinition>(0, ObjectKind::Database);
 }
 
 std::vector<std::shared_ptr<const SchemaDefinition>> Catalog::schemas(Oid database) const {
-  return select_objects<SchemaDefinition>(
-      *this, [&](const CatalogObject& object) { return is_schema_of(object, database); });
+  auto all = children_of_kind<SchemaDefinition>(0, ObjectKind::Schema);
+  if (database == 0) return all;
+  std::ranges::move(children_of_kind<SchemaDefinition>(database, ObjectKind::Schema),
+                    std::back_inserter(all));
+  return in_oid_order(std::move(all));
 }
 
 std::vector<RelationPtr> Catalog::relations(Oid database) const {
-  return select_objects<RelationDefinition>(*this, [&](const CatalogObject& object) {
-    const ObjectPtr parent = find(object.parent);
-    return parent && is_schema_of(*parent, database);
-  });
+  std::vector<RelationPtr> all;
+  for (const auto& schema : schemas(database)) {
+    for (const ObjectPtr& child : children(schema->oid)) {
+      all.push_back(std::static_pointer_cast<const RelationDefinition>(child));
+    }
+  }
+  return in_oid_order(std::move(all));
 }
 
 std::vector<ObjectPtr> Catalog::children(Oid parent) const {
-  return select_objects<CatalogObject>(
-      *this, [&](const CatalogObject& object) { return object.parent == parent; });
+  std::vector<ObjectPtr> found;
+  for (auto entry = children_.lower_bound({parent, ObjectKind{}, 0});
+       entry != children_.end() && std::get<0>(entry->first) == parent; ++entry) {
+    found.push_back(find(std::get<2>(entry->first)));
+  }
+  return in_oid_order(std::move(found));
+}
+
+std::vector<ObjectPtr> Catalog::dependents(Oid used) const {
+  std::vector<ObjectPtr> found;
+  for (auto use = uses_.lower_bound({used, 0}); use != uses_.end() && use->first.first == used;
+       ++use) {
+    found.push_back(find(use->first.second));
+  }
+  return found;
+}
+
+std::vector<Oid> Catalog::differences(const Catalog& other) const {
+  std::set<Oid> oids;
+  add_unshared(objects_.root().get(), other, oids);
+  add_unshared(other.objects_.root().get(), *this, oids);
+  return {oids.begin(), oids.end()};
 }
 
 std::vector<Catalog::ScopedName> Catalog::names_of(const CatalogObject& object) {
@@ -113,12 +220,14 @@ std::vector<Catalog::ScopedName> Catalog::names_of(const CatalogObject& object) 
 }
 
 void Catalog::put(const ObjectPtr& object) {
-  erase(object->oid);
-  objects_[object->oid] = object;
-  for (ScopedName& name : names_of(*object)) names_[std::move(name)] = object->oid;
-  if (const auto* table = object->as<TableDefinition>()) {
-    for (const IndexDefinition& index : table->indexes) index_tables_[index.oid] = table->oid;
-  }
+  const Oid oid = object->oid;
+  erase(oid);
+  objects_.put(oid, object);
+  for (ScopedName& name : names_of(*object)) names_.put(std::move(name), oid);
+  for (const Oid part : parts_of(*object)) part_tables_.put(part, oid);
+  children_.put({object->parent, object->kind, oid}, {});
+  for (const Oid used : used_by(*object)) uses_.put({used, oid}, {});
+  user_bytes_ += user_bytes_of(*object);
 }
 
 void Catalog::erase(Oid oid) {
@@ -126,22 +235,23 @@ void Catalog::erase(Oid oid) {
   if (!object) return;
   for (const ScopedName& name : names_of(*object)) {
     // Another object may have taken the name already, in the middle of a swap.
-    const auto found = names_.find(name);
-    if (found != names_.end() && found->second == oid) names_.erase(found);
+    const Oid* holder = names_.find(name);
+    if (holder && *holder == oid) names_.erase(name);
   }
-  if (const auto* table = object->as<TableDefinition>()) {
-    for (const IndexDefinition& index : table->indexes) index_tables_.erase(index.oid);
-  }
+  for (const Oid part : parts_of(*object)) part_tables_.erase(part);
+  children_.erase({object->parent, object->kind, oid});
+  for (const Oid used : used_by(*object)) uses_.erase({used, oid});
+  user_bytes_ -= user_bytes_of(*object);
   objects_.erase(oid);
 }
 
 std::vector<Oid> owned_sequences(const Catalog& catalog, Dependency owner) {
   std::vector<Oid> owned;
-  for (const auto& [oid, object] : catalog.objects()) {
+  for (const ObjectPtr& object : catalog.dependents(owner.object)) {
     if (object->kind != ObjectKind::Sequence) continue;
     const Dependency by = object->as<SequenceDefinition>()->owned_by;
     if (by.object == owner.object && (owner.column == 0 || by.column == owner.column)) {
-      owned.push_back(oid);
+      owned.push_back(object->oid);
     }
   }
   return owned;

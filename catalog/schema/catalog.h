@@ -1,14 +1,15 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <tuple>
+#include <variant>
 #include <vector>
 
 #include "catalog/schema/definitions.h"
+#include "common/persistent_map.h"
 
 namespace asofdb {
 
@@ -19,6 +20,9 @@ struct FoundIndex {
 
 // Every role, database, schema and relation at one moment. Immutable once shared, and then
 // thread-safe. Look-ups return null for what does not exist, and lists are in order of oid.
+//
+// Copies share structure, so a copy takes constant time. Every question has an index: its cost
+// follows the size of its answer, and only the logarithm of the number of objects.
 class Catalog {
  public:
   ObjectPtr find(Oid oid) const;
@@ -33,10 +37,12 @@ class Catalog {
   RelationPtr find_relation(Oid schema, std::string_view name) const;
   std::optional<FoundIndex> find_index(Oid schema, std::string_view name) const;
   std::optional<FoundIndex> find_index(Oid index) const;
+  // The table that has this index or constraint.
+  TablePtr find_table_with(Oid part) const;
   // Whether a relation or an index has the name.
   bool is_name_taken(Oid schema, std::string_view name) const;
 
-  const std::map<Oid, ObjectPtr>& objects() const { return objects_; }
+  const PersistentMap<Oid, ObjectPtr>& objects() const { return objects_; }
   std::vector<std::shared_ptr<const RoleDefinition>> roles() const;
   std::vector<std::shared_ptr<const DatabaseDefinition>> databases() const;
   // With pg_catalog, information_schema and every session's temporary schema.
@@ -44,6 +50,15 @@ class Catalog {
   // Of all those schemas.
   std::vector<RelationPtr> relations(Oid database) const;
   std::vector<ObjectPtr> children(Oid parent) const;
+  // What depends on an object, on a column of it or on an index. For a role, that is what it owns,
+  // what names it in an access list, and its members.
+  std::vector<ObjectPtr> dependents(Oid used) const;
+
+  // The objects that only one of the two has, or that are not the very same in both. It is quick if
+  // they are a few changes away from a common ancestor.
+  std::vector<Oid> differences(const Catalog& other) const;
+  // The sum of definition_bytes over what users have created.
+  size_t user_bytes() const { return user_bytes_; }
 
   // Adds the object, or replaces the one with its oid.
   void put(const ObjectPtr& object);
@@ -53,12 +68,20 @@ class Catalog {
   enum class NameSpace : uint8_t { Role, Database, Schema, Relation, Index };
   using ScopedName = std::tuple<NameSpace, Oid, std::string>;
 
+  using ChildKey = std::tuple<Oid, ObjectKind, Oid>;  // parent, kind, child
+
   static std::vector<ScopedName> names_of(const CatalogObject& object);
   ObjectPtr find_named(NameSpace space, Oid parent, std::string_view name) const;
+  template <typename Definition>
+  std::vector<std::shared_ptr<const Definition>> children_of_kind(Oid parent,
+                                                                  ObjectKind kind) const;
 
-  std::map<Oid, ObjectPtr> objects_;
-  std::map<ScopedName, Oid> names_;  // an index's name leads to its table
-  std::map<Oid, Oid> index_tables_;
+  PersistentMap<Oid, ObjectPtr> objects_;
+  PersistentMap<ScopedName, Oid> names_;  // an index's name leads to its table
+  PersistentMap<Oid, Oid> part_tables_;
+  PersistentMap<ChildKey, std::monostate> children_;
+  PersistentMap<std::pair<Oid, Oid>, std::monostate> uses_;  // used, dependent
+  size_t user_bytes_ = 0;
 };
 
 // The sequences that are dropped with the table, or with one column of it.

@@ -99,8 +99,9 @@ void fill_descriptions(const FunctionContext& context, SystemRows& rows) {
 }
 
 void fill_shared_descriptions(const FunctionContext& context, SystemRows& rows) {
-  for (const auto& [oid, object] : context.catalog->catalog().objects()) {
+  for (const ObjectPtr& object : context.catalog->catalog().children(0)) {
     if (!object->comment) continue;
+    const Oid oid = object->oid;
     if (object->kind == ObjectKind::Role) rows.add({oid, system_oid::pg_authid, *object->comment});
     if (object->kind == ObjectKind::Database)
       rows.add({oid, system_oid::pg_database, *object->comment});

@@ -47,21 +47,12 @@ std::vector<TableConstraint> constraints_in(const CatalogContext& context) {
 }
 
 std::optional<TableConstraint> find_table_constraint(const CatalogContext& context, Oid oid) {
-  // A table gets its oid before its constraints do, and most often just before.
-  const auto& objects = context.catalog().objects();
+  const TablePtr table = context.catalog().find_table_with(oid);
+  if (!table || is_in_other_database(context, table->oid)) return std::nullopt;
   std::vector<TableConstraint> candidates;
-  for (auto object = std::make_reverse_iterator(objects.upper_bound(oid)); object != objects.rend();
-       ++object) {
-    const auto* table = object->second->as<TableDefinition>();
-    if (!table) continue;
-    candidates.clear();
-    add_constraints_of(*table, candidates);
-    const auto found = std::ranges::find(candidates, oid, &TableConstraint::oid);
-    if (found == candidates.end()) continue;
-    if (is_in_other_database(context, table->oid)) break;
-    return *found;
-  }
-  return std::nullopt;
+  add_constraints_of(*table, candidates);
+  const auto found = std::ranges::find(candidates, oid, &TableConstraint::oid);
+  return found == candidates.end() ? std::nullopt : std::optional(*found);
 }
 
 std::vector<AttributeNumber> key_columns(const IndexDefinition& index) {

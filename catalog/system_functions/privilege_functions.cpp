@@ -91,13 +91,7 @@ SqlError unknown_privilege(std::string_view name) {
 }
 
 bool administers(const Catalog& catalog, Oid role, Oid group) {
-  return is_superuser(catalog, role) ||
-         std::ranges::any_of(catalog.roles(), [&](const auto& member) {
-           return belongs_to(catalog, role, member->oid) &&
-                  std::ranges::any_of(member->member_of, [&](const RoleMembership& membership) {
-                    return membership.role == group && membership.with_admin_option;
-                  });
-         });
+  return is_superuser(catalog, role) || has_admin_option(catalog, role, group);
 }
 
 // `spelled` is one item of the list, such as "select with grant option".

@@ -18,14 +18,6 @@ auto find_membership(auto& role, Oid group) {
   return std::ranges::find(role.member_of, group, &RoleMembership::role);
 }
 
-bool has_admin_option(const Catalog& catalog, Oid actor, Oid group) {
-  return std::ranges::any_of(catalog.roles(), [&](const auto& role) {
-    const auto membership = find_membership(*role, group);
-    return membership != role->member_of.end() && membership->with_admin_option &&
-           belongs_to(catalog, actor, role->oid);
-  });
-}
-
 // Returns the group's name.
 Task<std::string> begin_membership_change(const AccessChange& change, Oid group) {
   const Catalog& catalog = change.catalog();

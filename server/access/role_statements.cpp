@@ -112,7 +112,7 @@ bool is_own_role(const AccessChange& change, Oid role) {
 }
 
 void require_nothing_depends_on(const Catalog& catalog, const RoleDefinition& role) {
-  for (const auto& [oid, object] : catalog.objects()) {
+  for (const ObjectPtr& object : catalog.dependents(role.oid)) {
     const bool is_owned = object->owner == role.oid;
     if (object->kind == ObjectKind::Role || (!is_owned && !grants_involve(*object, role.oid)) ||
         (object->kind == ObjectKind::Schema && object->is_temporary)) {
@@ -133,8 +133,8 @@ Task<void> drop_role(const AccessChange& change, std::shared_ptr<const RoleDefin
   }
   co_await change.edit_role(role->oid);
   require_nothing_depends_on(change.catalog(), *role);
-  for (const auto& other : change.catalog().roles()) {
-    if (std::ranges::count(other->member_of, role->oid, &RoleMembership::role) == 0) continue;
+  for (const ObjectPtr& other : change.catalog().dependents(role->oid)) {
+    if (other->kind != ObjectKind::Role) continue;
     co_await remove_member(change, role->oid, other->oid, false);
   }
   change.transaction().drop(role->oid);

@@ -11,7 +11,7 @@ namespace asofdb {
 namespace {
 
 void require_no_view_of(const Catalog& catalog, Dependency column) {
-  for (const auto& [oid, object] : catalog.objects()) {
+  for (const ObjectPtr& object : catalog.dependents(column.object)) {
     const auto* view = object->as<ViewDefinition>();
     if (!view || std::ranges::count(view->dependencies, column) == 0) continue;
     throw SqlError(SqlState::FeatureNotSupported, "cannot alter type of a column used by a view")

@@ -1,18 +1,32 @@
 #include "server/ddl/dependents.h"
 
 #include <algorithm>
+#include <functional>
+#include <map>
 
 namespace asofdb {
 namespace {
 
-// Locks every object that passes the test, and returns them as they then are.
-Task<std::vector<ObjectPtr>> lock_objects_where(Ddl& ddl,
-                                                std::function<bool(const CatalogObject&)> test) {
+// The targets, what they contain, and what depends on them.
+std::map<Oid, ObjectPtr> neighbours_of(const Catalog& catalog,
+                                       const std::set<Dependency>& targets) {
+  std::map<Oid, ObjectPtr> found;
+  for (const Dependency target : targets) {
+    if (ObjectPtr object = catalog.find(target.object)) found[target.object] = std::move(object);
+    for (const ObjectPtr& child : catalog.children(target.object)) found[child->oid] = child;
+    for (const ObjectPtr& user : catalog.dependents(target.object)) found[user->oid] = user;
+  }
+  return found;
+}
+
+// Locks each of the targets' neighbours that passes the test, and returns them as they then are.
+Task<std::vector<ObjectPtr>> lock_neighbours_where(Ddl& ddl,
+                                                   std::function<std::set<Dependency>()> targets,
+                                                   std::function<bool(const CatalogObject&)> test) {
   while (true) {
-    const std::shared_ptr<const Catalog> catalog = ddl.transaction().catalog();
     std::vector<ObjectPtr> found;
     bool were_locked = true;
-    for (const auto& [oid, object] : catalog->objects()) {
+    for (const auto& [oid, object] : neighbours_of(ddl.catalog(), targets())) {
       if (!test(*object)) continue;
       found.push_back(object);
       were_locked = were_locked && ddl.transaction().holds_lock(oid, LockMode::Exclusive);
@@ -144,14 +158,15 @@ void visit_sql_naming(const Catalog& catalog, Table& table, Dependency target, V
 Task<void> drop_with_dependents(Ddl& ddl, std::set<Dependency> doomed, bool cascades,
                                 std::string description) {
   DropPlan plan(std::move(doomed));
+  const auto targets = [&] { return plan.doomed(); };
   for (bool has_grown = true; has_grown;) {
-    const std::vector<ObjectPtr> found = co_await lock_objects_where(
-        ddl, [&](const CatalogObject& object) { return plan.must_go(object); });
+    const std::vector<ObjectPtr> found = co_await lock_neighbours_where(
+        ddl, targets, [&](const CatalogObject& object) { return plan.must_go(object); });
     for (const ObjectPtr& object : found) plan.add(*object);
     has_grown = !found.empty();
   }
   const std::vector<ObjectPtr> stripped =
-      co_await lock_objects_where(ddl, [&](const CatalogObject& object) {
+      co_await lock_neighbours_where(ddl, targets, [&](const CatalogObject& object) {
         if (object.kind != ObjectKind::Table || dependencies_of(object).empty()) return false;
         TableDefinition table = *object.as<TableDefinition>();
         return !plan.strip(table).empty();
@@ -168,8 +183,16 @@ Task<void> drop_with_dependents(Ddl& ddl, std::set<Dependency> doomed, bool casc
 }
 
 Task<void> rename_in_dependents(Ddl& ddl, Renaming renaming) {
+  const auto targets = [&] {
+    // A schema's name is written wherever something in it is named.
+    std::set<Dependency> named = {renaming.target};
+    for (const ObjectPtr& child : ddl.catalog().children(renaming.target.object)) {
+      named.insert({child->oid});
+    }
+    return named;
+  };
   const std::vector<ObjectPtr> dependents =
-      co_await lock_objects_where(ddl, [&](const CatalogObject& object) {
+      co_await lock_neighbours_where(ddl, targets, [&](const CatalogObject& object) {
         if (const auto* view = object.as<ViewDefinition>()) {
           return names_target(ddl.catalog(), view->dependencies, renaming.target);
         }

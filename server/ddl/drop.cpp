@@ -64,8 +64,8 @@ Task<void> drop_index(Ddl& ddl, const NodeList& parts, const pg::DropStmt& state
 // Adds the tables whose foreign keys refer to these.
 Task<void> add_referencing_tables(Ddl& ddl, std::vector<Oid>& tables, bool cascades) {
   for (size_t i = 0; i < tables.size(); ++i) {
-    for (const RelationPtr& relation : ddl.catalog().relations(ddl.database())) {
-      const auto* table = relation->as<TableDefinition>();
+    for (const ObjectPtr& dependent : ddl.catalog().dependents(tables[i])) {
+      const auto* table = dependent->as<TableDefinition>();
       if (!table || std::ranges::count(tables, table->oid) > 0 ||
           std::ranges::count(table->foreign_keys, tables[i], &ForeignKey::referenced_table) == 0) {
         continue;

@@ -1,0 +1,52 @@
+#include "catalog/schema/definition_bytes.h"
+
+namespace asofdb {
+namespace {
+
+size_t comment_bytes(const std::optional<std::string>& comment) {
+  return comment ? comment->size() : 0;
+}
+
+size_t setting_bytes(const std::map<std::string, std::string>& settings) {
+  size_t bytes = 0;
+  for (const auto& [name, value] : settings) bytes += name.size() + value.size();
+  return bytes;
+}
+
+size_t constraint_bytes(const TableDefinition& table) {
+  size_t bytes = 0;
+  for (const CheckConstraint& check : table.checks) {
+    bytes += sizeof(check) + check.condition.sql.size() + comment_bytes(check.comment);
+  }
+  for (const IndexDefinition& index : table.indexes) {
+    bytes += sizeof(index) + index.predicate.size() + comment_bytes(index.comment) +
+             comment_bytes(index.constraint_comment);
+    for (const IndexKey& key : index.keys) bytes += sizeof(key) + key.expression.size();
+  }
+  for (const ForeignKey& key : table.foreign_keys) {
+    bytes += sizeof(key) + comment_bytes(key.comment);
+  }
+  return bytes;
+}
+
+size_t column_bytes(const ColumnDefinition& column) {
+  return sizeof(column) + comment_bytes(column.comment) + column.missing_value.bytes().size() +
+         (column.default_value ? column.default_value->sql.size() : 0);
+}
+
+}  // namespace
+
+size_t definition_bytes(const CatalogObject& object) {
+  constexpr size_t fixed_bytes = 1024;
+  size_t bytes = fixed_bytes + comment_bytes(object.comment);
+  if (const auto* relation = object.as<RelationDefinition>()) {
+    for (const ColumnDefinition& column : relation->columns) bytes += column_bytes(column);
+  }
+  if (const auto* table = object.as<TableDefinition>()) return bytes + constraint_bytes(*table);
+  if (const auto* view = object.as<ViewDefinition>()) return bytes + view->sql.size();
+  if (const auto* role = object.as<RoleDefinition>()) return bytes + setting_bytes(role->settings);
+  const auto* database = object.as<DatabaseDefinition>();
+  return bytes + (database != nullptr ? setting_bytes(database->settings) : 0);
+}
+
+}  // namespace asofdb
