@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include "common/vector/vector.h"
+#include "storage/encoding/near_order.h"
 
 namespace asofdb {
 
@@ -17,10 +19,17 @@ struct ColumnStats {
   // values that occur.
   Value min;
   Value max;
-  uint32_t null_count = 0;
+  uint64_t null_count = 0;
   // No NULLs, and no value less than the one before it.
   bool is_sorted = false;
+  // Where the values lie between the bounds. Empty unless they leave a wide gap.
+  ValueSpans spans;
+  // For one block's column that is nearly sorted, or that is sorted but has outliers at its ends.
+  std::shared_ptr<const NearOrder> near_order;
 };
+
+// The spans of the rows of both, which have bounds and one type.
+ValueSpans merged_spans(const ColumnStats& a, const ColumnStats& b);
 
 // A test that storage can run on encoded values. The constants have the column's type and are not
 // NULL, and the order is SQL's.
@@ -38,7 +47,7 @@ struct ColumnFilter {
 };
 
 enum class FilterOutcome : uint8_t { NoRows, SomeRows, AllRows };
-FilterOutcome test_stats(const ColumnFilter& filter, const ColumnStats& stats, uint32_t row_count);
+FilterOutcome test_stats(const ColumnFilter& filter, const ColumnStats& stats, uint64_t row_count);
 
 // One column of one block, in memory and still encoded. Immutable and thread-safe. The vectors
 // that it returns stay valid without it; those of a dictionary-encoded column all share one set of

@@ -66,7 +66,47 @@ FilterOutcome test_bounds(const ColumnFilter& filter, const Value& min, const Va
   return compare_values(min, max) == 0 ? FilterOutcome::AllRows : FilterOutcome::SomeRows;
 }
 
+bool passes_within(const ColumnFilter& filter, const ValueSpans& spans) {
+  const auto reaches_span = [&](Int128 first, Int128 last) {
+    const auto span = std::ranges::lower_bound(spans, first, {}, &ValueSpan::last);
+    return span != spans.end() && span->first <= last;
+  };
+  if (filter.kind == ColumnFilter::Kind::In) {
+    return std::ranges::any_of(filter.values, [&](const Value& value) {
+      const int64_t integer = comparable_integer(value);
+      return reaches_span(integer, integer);
+    });
+  }
+  const auto included = [](const ColumnFilter::Bound& bound, int inward) {
+    return Int128{comparable_integer(bound.value)} + (bound.inclusive ? 0 : inward);
+  };
+  return reaches_span(filter.lower ? included(*filter.lower, 1) : spans.front().first,
+                      filter.upper ? included(*filter.upper, -1) : spans.back().last);
+}
+
+ValueSpan bounding_span(const ColumnStats& stats) {
+  return {comparable_integer(stats.min), comparable_integer(stats.max)};
+}
+
+void add_near_order(const Vector& keys, ColumnStats& stats) {
+  std::optional<NearOrder> order = find_near_order(keys, bounding_span(stats), stats.is_sorted);
+  if (!order) return;
+  stats.spans = order->spans();
+  stats.near_order = std::make_shared<const NearOrder>(std::move(*order));
+}
+
 }  // namespace
+
+ValueSpans merged_spans(const ColumnStats& a, const ColumnStats& b) {
+  // Floats are slow to convert, and every commit merges.
+  const Type type = a.min.type();
+  if (a.spans.empty() && b.spans.empty() && !(is_own_comparable(type) && has_spans(type)))
+    return {};
+  const ValueSpan whole_a = bounding_span(a);
+  const ValueSpan whole_b = bounding_span(b);
+  return unite_spans(a.spans.empty() ? std::span(&whole_a, 1) : a.spans,
+                     b.spans.empty() ? std::span(&whole_b, 1) : b.spans);
+}
 
 ColumnStats compute_stats(const Vector& values) {
   if (values.is_constant() && values.size() > 0) {
@@ -90,10 +130,11 @@ ColumnStats compute_stats(const Vector& values) {
     stats.min = flat.value_at(rows.least);
     stats.max = flat.value_at(rows.greatest);
   }
+  if (has_spans(flat.type())) add_near_order(keys, stats);
   return stats;
 }
 
-FilterOutcome test_stats(const ColumnFilter& filter, const ColumnStats& stats, uint32_t row_count) {
+FilterOutcome test_stats(const ColumnFilter& filter, const ColumnStats& stats, uint64_t row_count) {
   const bool has_nulls = stats.null_count > 0;
   const bool has_values = stats.null_count < row_count;
   if (filter.kind == ColumnFilter::Kind::IsNull) {
@@ -105,6 +146,10 @@ FilterOutcome test_stats(const ColumnFilter& filter, const ColumnStats& stats, u
   if (filter.kind != ColumnFilter::Kind::IsNotNull) {
     if (stats.min.is_null()) return FilterOutcome::SomeRows;
     outcome = test_bounds(filter, stats.min, stats.max);
+    if (outcome == FilterOutcome::SomeRows && !stats.spans.empty() &&
+        !passes_within(filter, stats.spans)) {
+      return FilterOutcome::NoRows;
+    }
   }
   return outcome == FilterOutcome::AllRows && has_nulls ? FilterOutcome::SomeRows : outcome;
 }

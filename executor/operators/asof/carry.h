@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "executor/operators/asof/payload_store.h"
-#include "executor/operators/asof/side.h"
+#include "executor/temporal/side.h"
 
 namespace asofdb {
 

@@ -65,15 +65,4 @@ RuntimeFilters filters_for_left(const AsofJoin& node, RuntimeFilters filters) {
   return filters;
 }
 
-Task<Stream> open_side(const PlanNode& input, const SideColumns& columns, OpenContext context,
-                       RuntimeFilters filters) {
-  context.needed = columns.columns_read();
-  context.filters = std::move(filters);
-  Stream stream = co_await open_stream(input, context);
-  ExprList exprs = columns.match_exprs();
-  exprs.insert(exprs.end(), columns.payload.begin(), columns.payload.end());
-  append_expressions(stream, exprs, context.query);
-  co_return stream;
-}
-
 }  // namespace asofdb

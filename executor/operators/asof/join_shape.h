@@ -3,16 +3,10 @@
 #include <vector>
 
 #include "executor/open_stream.h"
-#include "executor/operators/asof/side.h"
+#include "executor/temporal/side.h"
 #include "planner/plan/join_nodes.h"
 
 namespace asofdb {
-
-// One direction in which a left row's match is sought.
-struct Search {
-  bool is_forward = false;
-  bool is_strict = false;
-};
 
 // What an ASOF join reads, tests and yields, whichever way it runs.
 struct JoinShape {
@@ -44,9 +38,5 @@ std::vector<KeyColumn> hashed_key_columns(const AsofJoin& node);
 // Those of the filters from above that may move into the left input. One on a right column may not
 // move at all, since removing the closest row would let a more distant one match.
 RuntimeFilters filters_for_left(const AsofJoin& node, RuntimeFilters filters);
-
-// The input as the side's match_exprs followed by its payload, in its order.
-Task<Stream> open_side(const PlanNode& input, const SideColumns& columns, OpenContext context,
-                       RuntimeFilters filters);
 
 }  // namespace asofdb

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "executor/operators/asof/input_chain.h"
 #include "executor/operators/asof/sliced_join.h"
+#include "executor/temporal/input_chain.h"
 
 namespace asofdb {
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "executor/operators/asof/gathered_rows.h"
 #include "executor/operators/asof/join_shape.h"
-#include "executor/operators/asof/table_side.h"
+#include "executor/temporal/gathered_rows.h"
+#include "executor/temporal/table_side.h"
 
 namespace asofdb {
 

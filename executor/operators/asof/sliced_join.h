@@ -8,9 +8,9 @@
 #include "executor/operators/asof/carry.h"
 #include "executor/operators/asof/key_runs.h"
 #include "executor/operators/asof/match_chooser.h"
-#include "executor/operators/asof/side.h"
-#include "executor/operators/asof/slice_payload.h"
 #include "executor/operators/asof/sweep.h"
+#include "executor/temporal/side.h"
+#include "executor/temporal/slice_payload.h"
 
 namespace asofdb {
 

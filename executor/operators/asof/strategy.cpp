@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "common/types/comparable.h"
-#include "executor/operators/asof/gathered_side.h"
 #include "executor/operators/asof/joined_side.h"
 #include "executor/operators/asof/seek.h"
-#include "executor/operators/asof/table_side.h"
-#include "executor/operators/asof/unordered_table_side.h"
+#include "executor/temporal/gathered_side.h"
+#include "executor/temporal/table_side.h"
+#include "executor/temporal/unordered_table_side.h"
 #include "functions/expr/expr_analysis.h"
 
 namespace asofdb {

@@ -2,8 +2,8 @@
 
 #include <span>
 
-#include "executor/operators/asof/key_space.h"
-#include "executor/operators/asof/time_order.h"
+#include "executor/temporal/key_space.h"
+#include "executor/temporal/time_order.h"
 
 // The inner loops of a sweep. A plain merge of two irregular series mispredicts a branch for every
 // left row, so these compare many right rows at once instead. Times ascend.

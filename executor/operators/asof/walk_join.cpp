@@ -4,8 +4,8 @@
 
 #include "common/types/comparable.h"
 #include "common/vector/vector_builder.h"
-#include "executor/operators/asof/key_history.h"
 #include "executor/operators/asof/match_chooser.h"
+#include "executor/temporal/key_history.h"
 #include "functions/expr/expr_analysis.h"
 
 namespace asofdb {
@@ -34,7 +34,7 @@ class WalkingJoin final : public Operator {
       ranks.emplace(rows.wide_times(), context.memory(), context.query.cancellation);
       co_await rows.assign_ranks(*ranks);
     }
-    co_await history.build(rows, shape);
+    co_await history.build(rows, shape.right, shape.searches.back().is_forward);
   }
 
   std::unique_ptr<OperatorState> open() override;

@@ -3,8 +3,8 @@
 #include <memory>
 #include <vector>
 
-#include "executor/operators/asof/partitioned_side.h"
-#include "executor/operators/asof/table_side.h"
+#include "executor/temporal/partitioned_side.h"
+#include "executor/temporal/table_side.h"
 
 namespace asofdb {
 

@@ -1,4 +1,4 @@
-#include "executor/operators/asof/partitioned_side.h"
+#include "executor/temporal/partitioned_side.h"
 
 #include <algorithm>
 #include <numeric>

@@ -3,8 +3,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "executor/operators/asof/side.h"
 #include "executor/pipeline/runtime_filter.h"
+#include "executor/temporal/side.h"
 #include "planner/plan/plan_node.h"
 
 namespace asofdb {

@@ -1,4 +1,4 @@
-#include "executor/operators/asof/time_slices.h"
+#include "executor/temporal/time_slices.h"
 
 #include <algorithm>
 #include <bit>

@@ -1,4 +1,4 @@
-#include "executor/operators/asof/input_chain.h"
+#include "executor/temporal/input_chain.h"
 
 #include <algorithm>
 

@@ -2,8 +2,7 @@
 
 #include <vector>
 
-#include "executor/operators/asof/gathered_rows.h"
-#include "executor/operators/asof/join_shape.h"
+#include "executor/temporal/gathered_rows.h"
 
 namespace asofdb {
 
@@ -17,7 +16,8 @@ class KeyHistory {
   };
 
   explicit KeyHistory(const JoinContext& join);
-  Task<void> build(GatheredRows& rows, const JoinShape& shape);
+  // Only with `searches_forward` can candidates be taken in that direction.
+  Task<void> build(GatheredRows& rows, const SideColumns& columns, bool searches_forward);
 
   const Batch& payload() const { return payload_; }
   Candidates candidates(KeyId key, Ordinal time, Search search, std::optional<Int128> reach) const;

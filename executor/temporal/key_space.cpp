@@ -1,4 +1,4 @@
-#include "executor/operators/asof/key_space.h"
+#include "executor/temporal/key_space.h"
 
 #include <algorithm>
 #include <bit>
@@ -7,7 +7,7 @@
 #include "common/types/comparable.h"
 #include "common/types/value_list.h"
 #include "common/vector/layout_dispatch.h"
-#include "executor/operators/asof/key_interner.h"
+#include "executor/temporal/key_interner.h"
 
 namespace asofdb {
 namespace {

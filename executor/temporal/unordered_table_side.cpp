@@ -1,4 +1,4 @@
-#include "executor/operators/asof/unordered_table_side.h"
+#include "executor/temporal/unordered_table_side.h"
 
 namespace asofdb {
 

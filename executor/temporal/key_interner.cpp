@@ -1,4 +1,4 @@
-#include "executor/operators/asof/key_interner.h"
+#include "executor/temporal/key_interner.h"
 
 #include <mutex>
 #include <shared_mutex>

@@ -1,4 +1,4 @@
-#include "executor/operators/asof/gathered_rows.h"
+#include "executor/temporal/gathered_rows.h"
 
 #include <algorithm>
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "common/vector/vector_builder.h"
-#include "executor/operators/asof/side.h"
+#include "executor/temporal/side.h"
 
 namespace asofdb {
 

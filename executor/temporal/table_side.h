@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "executor/operators/asof/input_chain.h"
-#include "executor/operators/asof/side.h"
+#include "executor/temporal/input_chain.h"
+#include "executor/temporal/side.h"
 #include "functions/expr/evaluator.h"
 
 namespace asofdb {

@@ -1,4 +1,4 @@
-#include "executor/operators/asof/side.h"
+#include "executor/temporal/side.h"
 
 #include "common/vector/vector_builder.h"
 #include "functions/expr/expr_analysis.h"
@@ -32,6 +32,17 @@ ColumnSet SideColumns::columns_read() const {
   for (const ExprPtr& expr : match_exprs()) add_columns_of(*expr, columns);
   for (const ExprPtr& expr : payload) add_columns_of(*expr, columns);
   return columns;
+}
+
+Task<Stream> open_side(const PlanNode& input, const SideColumns& columns, OpenContext context,
+                       RuntimeFilters filters) {
+  context.needed = columns.columns_read();
+  context.filters = std::move(filters);
+  Stream stream = co_await open_stream(input, context);
+  ExprList exprs = columns.match_exprs();
+  exprs.insert(exprs.end(), columns.payload.begin(), columns.payload.end());
+  append_expressions(stream, exprs, context.query);
+  co_return stream;
 }
 
 void SliceRows::clear() {

@@ -1,4 +1,4 @@
-#include "executor/operators/asof/time_order.h"
+#include "executor/temporal/time_order.h"
 
 #include <hwy/contrib/sort/vqsort.h>
 

@@ -5,9 +5,9 @@
 #include <optional>
 #include <vector>
 
-#include "executor/operators/asof/side.h"
 #include "executor/pipeline/pipeline.h"
 #include "executor/spill/spill_file.h"
+#include "executor/temporal/side.h"
 
 namespace asofdb {
 

@@ -1,4 +1,4 @@
-#include "executor/operators/asof/slice_payload.h"
+#include "executor/temporal/slice_payload.h"
 
 #include <algorithm>
 #include <bit>

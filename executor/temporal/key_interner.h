@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "executor/operators/asof/key_space.h"
+#include "executor/temporal/key_space.h"
 
 namespace asofdb {
 

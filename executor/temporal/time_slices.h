@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "executor/operators/asof/time_order.h"
+#include "executor/temporal/time_order.h"
 
 namespace asofdb {
 

@@ -4,14 +4,15 @@
 #include <memory>
 #include <vector>
 
-#include "executor/operators/asof/key_space.h"
-#include "executor/operators/asof/time_slices.h"
+#include "executor/open_stream.h"
 #include "executor/pipeline/operator_context.h"
 #include "executor/scan/row_selector.h"
+#include "executor/temporal/key_space.h"
+#include "executor/temporal/time_slices.h"
 
 namespace asofdb {
 
-// What the parts of one ASOF join share. It outlives them.
+// What the parts of one time join share. It outlives them.
 struct JoinContext : OperatorContext {
   JoinContext(QueryContext& query_context, const PlanNode& node, KeySpace& key_space)
       : OperatorContext(query_context, node), keys(key_space) {}
@@ -38,6 +39,10 @@ struct SideColumns {
   std::vector<Type> payload_types() const;
   ColumnSet columns_read() const;
 };
+
+// The input as the side's match_exprs followed by its payload, in its order.
+Task<Stream> open_side(const PlanNode& input, const SideColumns& columns, OpenContext context,
+                       RuntimeFilters filters);
 
 // One side's rows within a slice of time, in input order.
 struct SliceRows {
@@ -84,7 +89,7 @@ class SideReader {
 // The order in which workers claim slices.
 enum class SliceOrder : uint8_t { Ascending, Descending };
 
-// An input of an ASOF join that can be read a slice of time at a time.
+// An input of a time join that can be read a slice of time at a time.
 class Side {
  public:
   virtual ~Side() = default;

@@ -34,6 +34,12 @@ struct OrdinalRange {
 
 constexpr OrdinalRange all_ordinals{earliest_ordinal, latest_ordinal};
 
+// One direction in which a left row's match is sought.
+struct Search {
+  bool is_forward = false;
+  bool is_strict = false;
+};
+
 OrdinalRange range_of(std::span<const Ordinal> times);
 bool is_ascending(std::span<const Ordinal> times);
 

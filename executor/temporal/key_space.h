@@ -12,7 +12,7 @@
 
 namespace asofdb {
 
-// A dense number for one combination of an ASOF join's equality keys.
+// A dense number for one combination of a time join's equality keys.
 using KeyId = uint32_t;
 
 // Rows that can match nothing have these ids. No left row reads what right rows write under theirs,

@@ -1,4 +1,4 @@
-#include "executor/operators/asof/gathered_side.h"
+#include "executor/temporal/gathered_side.h"
 
 #include <algorithm>
 

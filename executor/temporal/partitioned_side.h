@@ -4,8 +4,8 @@
 #include <memory>
 #include <vector>
 
-#include "executor/operators/asof/gathered_rows.h"
-#include "executor/operators/asof/side.h"
+#include "executor/temporal/gathered_rows.h"
+#include "executor/temporal/side.h"
 
 namespace asofdb {
 

@@ -1,4 +1,4 @@
-#include "executor/operators/asof/key_history.h"
+#include "executor/temporal/key_history.h"
 
 #include <algorithm>
 #include <numeric>
@@ -14,13 +14,14 @@ KeyHistory::KeyHistory(const JoinContext& join)
       rows_(&join.memory()),
       forward_rows_(&join.memory()) {}
 
-Task<void> KeyHistory::build(GatheredRows& rows, const JoinShape& shape) {
+Task<void> KeyHistory::build(GatheredRows& rows, const SideColumns& columns,
+                             bool searches_forward) {
   if (rows.row_count() >= null_row) {
     throw SqlError(SqlState::ProgramLimitExceeded,
                    "ASOF join with a condition on both sides has more than 2^32 right rows");
   }
-  co_await group_by_key(rows, shape.right.payload_types());
-  if (shape.searches.back().is_forward) forward_rows_.resize(rows_.size());
+  co_await group_by_key(rows, columns.payload_types());
+  if (searches_forward) forward_rows_.resize(rows_.size());
   const size_t key_count = key_starts_.size() - 1;
   co_await join_.for_ranges(key_count, divide_up(key_count, 1024),
                             [&](size_t begin, size_t end) { sort_keys(begin, end); });

@@ -1,4 +1,4 @@
-#include "executor/operators/asof/table_side.h"
+#include "executor/temporal/table_side.h"
 
 #include <algorithm>
 

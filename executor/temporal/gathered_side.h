@@ -1,6 +1,6 @@
 #pragma once
 
-#include "executor/operators/asof/partitioned_side.h"
+#include "executor/temporal/partitioned_side.h"
 
 namespace asofdb {
 
