@@ -68,8 +68,8 @@ FilterOutcome test_bounds(const ColumnFilter& filter, const Value& min, const Va
 
 bool passes_within(const ColumnFilter& filter, const ValueSpans& spans) {
   const auto reaches_span = [&](Int128 first, Int128 last) {
-    const auto span = std::ranges::lower_bound(spans, first, {}, &ValueSpan::last);
-    return span != spans.end() && span->first <= last;
+    const auto span = std::ranges::lower_bound(spans, first, {}, &ComparableSpan::high);
+    return span != spans.end() && span->low <= last;
   };
   if (filter.kind == ColumnFilter::Kind::In) {
     return std::ranges::any_of(filter.values, [&](const Value& value) {
@@ -80,11 +80,11 @@ bool passes_within(const ColumnFilter& filter, const ValueSpans& spans) {
   const auto included = [](const ColumnFilter::Bound& bound, int inward) {
     return Int128{comparable_integer(bound.value)} + (bound.inclusive ? 0 : inward);
   };
-  return reaches_span(filter.lower ? included(*filter.lower, 1) : spans.front().first,
-                      filter.upper ? included(*filter.upper, -1) : spans.back().last);
+  return reaches_span(filter.lower ? included(*filter.lower, 1) : spans.front().low,
+                      filter.upper ? included(*filter.upper, -1) : spans.back().high);
 }
 
-ValueSpan bounding_span(const ColumnStats& stats) {
+ComparableSpan bounding_span(const ColumnStats& stats) {
   return {comparable_integer(stats.min), comparable_integer(stats.max)};
 }
 
@@ -102,8 +102,8 @@ ValueSpans merged_spans(const ColumnStats& a, const ColumnStats& b) {
   const Type type = a.min.type();
   if (a.spans.empty() && b.spans.empty() && !(is_own_comparable(type) && has_spans(type)))
     return {};
-  const ValueSpan whole_a = bounding_span(a);
-  const ValueSpan whole_b = bounding_span(b);
+  const ComparableSpan whole_a = bounding_span(a);
+  const ComparableSpan whole_b = bounding_span(b);
   return unite_spans(a.spans.empty() ? std::span(&whole_a, 1) : a.spans,
                      b.spans.empty() ? std::span(&whole_b, 1) : b.spans);
 }

@@ -40,21 +40,24 @@ Trend longest_ascending_subsequence(std::span<const Outlier> samples) {
 // middle is wide. Returns the indexes that remain, if at most `margin` go at each end.
 template <typename ValueAt>
 std::pair<size_t, size_t> without_distant_ends(size_t size, size_t margin, ValueAt value_at) {
-  const ValueSpan middle{value_at(margin), value_at(size - 1 - margin)};
+  const ComparableSpan middle{value_at(margin), value_at(size - 1 - margin)};
   // Where the middle is one value, its neighbours are not distant.
-  const Int128 reach = Int128{middle.width()} + 1;
+  const Int128 reach = Int128{middle.extent()} + 1;
   size_t begin = 0;
   size_t end = size;
-  while (value_at(begin) < middle.first - reach) ++begin;
-  while (value_at(end - 1) > middle.last + reach) --end;
+  while (value_at(begin) < middle.low - reach) ++begin;
+  while (value_at(end - 1) > middle.high + reach) --end;
   return {begin, end};
 }
 
 template <typename T>
 class OrderFinder {
  public:
-  OrderFinder(const Vector& keys, ValueSpan bounds)
-      : values_(keys.values<T>()), validity_(keys.validity()), size_(keys.size()), bounds_(bounds) {}
+  OrderFinder(const Vector& keys, ComparableSpan bounds)
+      : values_(keys.values<T>()),
+        validity_(keys.validity()),
+        size_(keys.size()),
+        bounds_(bounds) {}
 
   std::optional<NearOrder> for_sorted() const {
     const auto [begin, end] = without_distant_ends(size_, std::min(size_ / 8, 16U),
@@ -69,14 +72,14 @@ class OrderFinder {
   std::optional<NearOrder> for_unsorted() const {
     const Trend trend = find_trend();
     if (trend.empty()) return std::nullopt;
-    const ValueSpan span{trend.front().value, trend.back().value};
-    if (auto order = follow(trend, span.width() / 128)) return order;
+    const ComparableSpan span{trend.front().value, trend.back().value};
+    if (auto order = follow(trend, span.extent() / 128)) return order;
     // Too much jitter to search by, but bad clocks can still be kept out of the bounds.
-    if (bounds_.first >= span.first - Int128{span.width()} &&
-        bounds_.last <= span.last + Int128{span.width()}) {
+    if (bounds_.low >= span.low - Int128{span.extent()} &&
+        bounds_.high <= span.high + Int128{span.extent()}) {
       return std::nullopt;
     }
-    return follow(trend, span.width());
+    return follow(trend, span.extent());
   }
 
  private:
@@ -105,7 +108,7 @@ class OrderFinder {
     const bool is_level = trend.front().value == trend.back().value;
     const size_t limit = std::min<size_t>(size_ / 4, is_level ? max_value_spans : max_outliers);
     std::vector<Outlier> outliers;
-    ValueSpan core{trend.front().value, std::numeric_limits<int64_t>::min()};
+    ComparableSpan core{trend.front().value, std::numeric_limits<int64_t>::min()};
     uint64_t lag = 0;
     uint32_t row = 0;
     for (size_t next = 0; next <= trend.size(); ++next) {
@@ -120,8 +123,8 @@ class OrderFinder {
           outliers.push_back({value, row});
           continue;
         }
-        core = {std::min(core.first, value), std::max(core.last, value)};
-        lag = std::max(lag, ValueSpan{value, core.last}.width());
+        core = {std::min(core.low, value), std::max(core.high, value)};
+        lag = std::max(lag, ComparableSpan{value, core.high}.extent());
       }
     }
     return NearOrder(core, lag, std::move(outliers));
@@ -130,12 +133,12 @@ class OrderFinder {
   const T* values_;
   const uint64_t* validity_;
   uint32_t size_;
-  ValueSpan bounds_;
+  ComparableSpan bounds_;
 };
 
 }  // namespace
 
-NearOrder::NearOrder(ValueSpan core_bounds, uint64_t core_lag, std::vector<Outlier> found)
+NearOrder::NearOrder(ComparableSpan core_bounds, uint64_t core_lag, std::vector<Outlier> found)
     : core(core_bounds), lag(core_lag), outliers(std::move(found)) {
   for (const Outlier& outlier : outliers) outlier_rows.push_back(outlier.row);
   if (!std::ranges::is_sorted(outlier_rows)) std::ranges::sort(outlier_rows);
@@ -149,9 +152,10 @@ ValueSpans NearOrder::spans() const {
   return unite_spans({&core, 1}, points);
 }
 
-std::optional<NearOrder> find_near_order(const Vector& keys, ValueSpan bounds, bool is_sorted) {
+std::optional<NearOrder> find_near_order(const Vector& keys, ComparableSpan bounds,
+                                         bool is_sorted) {
   constexpr uint32_t min_rows = 8;
-  if (keys.size() < min_rows || bounds.width() == 0) return std::nullopt;
+  if (keys.size() < min_rows || bounds.extent() == 0) return std::nullopt;
   const auto find = [&]<typename T>(T) {
     const OrderFinder<T> finder(keys, bounds);
     return is_sorted ? finder.for_sorted() : finder.for_unsorted();

@@ -22,19 +22,19 @@ struct Outlier {
 // NULL nor outliers. Values are comparable integers.
 struct NearOrder {
   // The outliers may come in any order.
-  NearOrder(ValueSpan core_bounds, uint64_t core_lag, std::vector<Outlier> found);
+  NearOrder(ComparableSpan core_bounds, uint64_t core_lag, std::vector<Outlier> found);
 
   ValueSpans spans() const;
 
-  ValueSpan core;
+  ComparableSpan core;
   // The most by which a value of the core is less than an earlier one. Zero if the core is sorted.
   uint64_t lag;
   std::vector<Outlier> outliers;       // by value, then by row
   std::vector<uint32_t> outlier_rows;  // ascending
 };
 
-// `keys` is a flat vector of comparable integers, with these bounds. Nothing, and soon, if it is far
-// from sorted; nothing either if it is sorted and has no outliers.
-std::optional<NearOrder> find_near_order(const Vector& keys, ValueSpan bounds, bool is_sorted);
+// `keys` is a flat vector of comparable integers, with these bounds. Nothing, and soon, if it is
+// far from sorted; nothing either if it is sorted and has no outliers.
+std::optional<NearOrder> find_near_order(const Vector& keys, ComparableSpan bounds, bool is_sorted);
 
 }  // namespace asofdb

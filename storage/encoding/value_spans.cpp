@@ -9,19 +9,19 @@ namespace asofdb {
 namespace {
 
 // `later` does not start before `earlier`. Zero if no integer lies between them.
-uint64_t gap_between(ValueSpan earlier, ValueSpan later) {
-  return later.first <= earlier.last ? 0 : ValueSpan{earlier.last, later.first}.width() - 1;
+uint64_t gap_between(ComparableSpan earlier, ComparableSpan later) {
+  return later.low <= earlier.high ? 0 : ComparableSpan{earlier.high, later.low}.extent() - 1;
 }
 
-uint64_t widest_useless_gap(std::span<const ValueSpan> spans) {
-  return std::ranges::max(spans, {}, &ValueSpan::width).width() / 8;
+uint64_t widest_useless_gap(std::span<const ComparableSpan> spans) {
+  return std::ranges::max(spans, {}, &ComparableSpan::extent).extent() / 8;
 }
 
 void close_gaps(ValueSpans& spans, uint64_t widest_closed) {
   size_t kept = 0;
-  for (const ValueSpan span : spans) {
+  for (const ComparableSpan span : spans) {
     if (kept > 0 && gap_between(spans[kept - 1], span) <= widest_closed) {
-      spans[kept - 1].last = std::max(spans[kept - 1].last, span.last);
+      spans[kept - 1].high = std::max(spans[kept - 1].high, span.high);
     } else {
       spans[kept++] = span;
     }
@@ -51,14 +51,14 @@ int64_t comparable_integer(const Value& value) {
                                                               : to_comparable(value).as_integer());
 }
 
-ValueSpans unite_spans(std::span<const ValueSpan> a, std::span<const ValueSpan> b) {
+ValueSpans unite_spans(std::span<const ComparableSpan> a, std::span<const ComparableSpan> b) {
   const uint64_t useless = std::max(widest_useless_gap(a), widest_useless_gap(b));
   if (a.size() == 1 && b.size() == 1 &&
       std::max(gap_between(a[0], b[0]), gap_between(b[0], a[0])) <= useless) {
     return {};
   }
   ValueSpans spans(a.size() + b.size());
-  std::ranges::merge(a, b, spans.begin(), {}, &ValueSpan::first, &ValueSpan::first);
+  std::ranges::merge(a, b, spans.begin(), {}, &ComparableSpan::low, &ComparableSpan::low);
   close_gaps(spans, useless);
   if (spans.size() > max_value_spans) close_gaps(spans, widest_surplus_gap(spans));
   if (spans.size() == 1) return {};

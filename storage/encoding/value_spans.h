@@ -15,20 +15,20 @@ bool has_spans(Type type);
 int64_t comparable_integer(const Value& value);
 
 // Both ends are included.
-struct ValueSpan {
-  int64_t first;
-  int64_t last;
+struct ComparableSpan {
+  int64_t low;
+  int64_t high;
 
-  uint64_t width() const { return static_cast<uint64_t>(last) - static_cast<uint64_t>(first); }
-  bool operator==(const ValueSpan&) const = default;
+  uint64_t extent() const { return static_cast<uint64_t>(high) - static_cast<uint64_t>(low); }
+  bool operator==(const ComparableSpan&) const = default;
 };
 
 // Ascending and disjoint: 2 to max_value_spans of them, or none in place of a single one.
-using ValueSpans = std::vector<ValueSpan>;
+using ValueSpans = std::vector<ComparableSpan>;
 constexpr size_t max_value_spans = 64;
 
 // Covers both lists, which ascend. Closes the gaps that are too narrow to be of use, and then the
 // narrowest until the list is short enough.
-ValueSpans unite_spans(std::span<const ValueSpan> a, std::span<const ValueSpan> b);
+ValueSpans unite_spans(std::span<const ComparableSpan> a, std::span<const ComparableSpan> b);
 
 }  // namespace asofdb

@@ -39,12 +39,12 @@ ColumnStats united(const ColumnStats& a, const ColumnStats& b) {
 
 void expect_true_order(const NearOrder& order, const std::vector<int64_t>& ticks) {
   for (const Outlier& outlier : order.outliers) EXPECT_EQ(ticks[outlier.row], outlier.value);
-  ValueSpan core{INT64_MAX, INT64_MIN};
+  ComparableSpan core{INT64_MAX, INT64_MIN};
   uint64_t lag = 0;
   for (uint32_t row = 0; row < ticks.size(); ++row) {
     if (std::ranges::binary_search(order.outlier_rows, row)) continue;
-    core = {std::min(core.first, ticks[row]), std::max(core.last, ticks[row])};
-    lag = std::max(lag, ValueSpan{ticks[row], core.last}.width());
+    core = {std::min(core.low, ticks[row]), std::max(core.high, ticks[row])};
+    lag = std::max(lag, ComparableSpan{ticks[row], core.high}.extent());
   }
   EXPECT_EQ(order.core, core);
   EXPECT_EQ(order.lag, lag);
@@ -78,11 +78,11 @@ TEST(NearOrder, BadClocksAreOutliersWhereverTheyStand) {
 TEST(NearOrder, ABatchOfLateRowsLeavesTheCoreNarrow) {
   for (const uint32_t begin : {0U, 7'000U, 19'000U}) {
     std::vector<int64_t> ticks = steady_ticks(20'000);
-    for (uint32_t i = 0; i < 1'000; ++i) ticks[begin + i] = int64_t{i} * 900'000;
+    for (uint32_t i = 0; i < 1'000; ++i) ticks[begin + i] = int64_t{i ^ 1} * 900'000;
     const ColumnStats stats = stats_of_ticks(ticks);
     ASSERT_NE(stats.near_order, nullptr);
     EXPECT_EQ(stats.near_order->outliers.size(), 1'000);
-    EXPECT_GE(stats.near_order->core.first, first_tick);
+    EXPECT_GE(stats.near_order->core.low, first_tick);
   }
 }
 
