@@ -83,6 +83,17 @@ void ArrayWriter::add(const ArrayReader& source, uint32_t index) {
   source.is_null(index) ? add_null() : add_string(source.string_at(index));
 }
 
+void ArrayWriter::add_rows(const Vector& values, uint32_t begin, uint32_t count) {
+  if (width_ == 0 || !values.is_flat() || values.may_have_nulls()) {
+    for (uint32_t i = 0; i < count; ++i) add(values, begin + i);
+    return;
+  }
+  check_room(size_t{count} * width_);
+  data_.append(values.values<char>() + size_t{begin} * width_, size_t{count} * width_);
+  size_ += count;
+  nulls_.resize((size_ + 7) / 8);
+}
+
 void ArrayWriter::add_null() {
   constexpr char zeros[sizeof(Int128)] = {};
   const uint32_t index = size_;
@@ -90,12 +101,15 @@ void ArrayWriter::add_null() {
   nulls_.back() = static_cast<char>(nulls_.back() | 1 << index % 8);
 }
 
+void ArrayWriter::check_room(size_t more_bytes) const {
+  if (data_.size() + more_bytes + ends_.size() * sizeof(uint32_t) <= max_value_bytes) return;
+  throw SqlError(SqlState::ProgramLimitExceeded, "array size exceeds the maximum allowed ({})",
+                 max_value_bytes);
+}
+
 void ArrayWriter::add_string(std::string_view bytes) {
   ASOFDB_CHECK(width_ == 0 || bytes.size() == width_);
-  if (data_.size() + bytes.size() + ends_.size() * sizeof(uint32_t) > max_value_bytes) {
-    throw SqlError(SqlState::ProgramLimitExceeded, "array size exceeds the maximum allowed ({})",
-                   max_value_bytes);
-  }
+  check_room(bytes.size());
   if (size_++ % 8 == 0) nulls_ += '\0';
   data_ += bytes;
   if (width_ == 0) ends_.push_back(static_cast<uint32_t>(data_.size()));

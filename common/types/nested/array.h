@@ -66,6 +66,8 @@ class ArrayWriter {
   void add(const Vector& values, uint32_t row);
   void add(const Value& value);
   void add(const ArrayReader& source, uint32_t index);
+  // As the first, for `count` rows from `begin` on.
+  void add_rows(const Vector& values, uint32_t begin, uint32_t count);
   void add_null();
   // The bytes of a string, or of a value of any other layout.
   void add_string(std::string_view bytes);
@@ -79,6 +81,8 @@ class ArrayWriter {
   std::string_view finish(int32_t lower_bound = 1);
 
  private:
+  void check_room(size_t more_bytes) const;
+
   uint32_t width_;  // zero for strings
   uint32_t size_ = 0;
   std::string nulls_;
