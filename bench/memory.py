@@ -1,6 +1,6 @@
-"""Runs a sort, an aggregation, a join, a window and an ASOF join that each need far more than the
-memory limit, and then statements that cannot spill and may be refused. Fails if an answer is wrong,
-or if resident memory passes its bound."""
+"""Runs sorts, aggregations, joins and windows that each need far more than the memory limit, and
+then statements that cannot spill and may be refused. Fails if an answer is wrong, or if resident
+memory passes its bound."""
 
 import argparse
 import re
@@ -56,6 +56,8 @@ class Workload:
     name: str
     sql: str
     expected: Callable[[Events], Any]
+    # Without the optimizer, a join builds on its right input however large that is.
+    is_optimized: bool = True
 
 
 WORKLOADS = [
@@ -75,6 +77,26 @@ WORKLOADS = [
              checksum_sql("a.v", "b.v",
                           "events a ASOF INNER JOIN events b ON a.sym = b.sym AND a.k > b.k"),
              lambda e: checksum(e.v_by_k[SYMBOLS:], e.v_by_k[:-SYMBOLS])),
+    Workload("median and mode",
+             "SELECT percentile_disc(0.5) WITHIN GROUP (ORDER BY v), "
+             "mode() WITHIN GROUP (ORDER BY v) FROM events",
+             lambda e: (np.quantile(e.v, 0.5, method="inverted_cdf"), np.bincount(e.v).argmax())),
+    Workload("ordered array_agg",
+             checksum_sql("run", "list[2]", "(SELECT k / 100 AS run, array_agg(v ORDER BY k DESC) "
+                          "AS list FROM events GROUP BY 1) g"),
+             lambda e: checksum(e.id[:e.id.size // 100], e.v_by_k[98::100])),
+    Workload("NOT IN", checksum_sql("k", "v", "events WHERE k NOT IN (SELECT id * 2 FROM events)"),
+             lambda e: checksum(e.id[1::2], e.v_by_k[1::2])),
+    Workload("window of one partition",
+             checksum_sql("k", "rest", "(SELECT k, sum(v) OVER (ORDER BY k ROWS BETWEEN "
+                          "CURRENT ROW AND UNBOUNDED FOLLOWING) AS rest FROM events) w"),
+             lambda e: checksum(e.id, e.v_by_k[::-1].cumsum()[::-1])),
+    Workload("join with no equality",
+             checksum_sql("k", "v", "generate_series(2, 3) n LEFT JOIN events ON k % n < n - 2"),
+             lambda e: np.add(checksum(e.id[::3], e.v_by_k[::3]), (1, 0)), is_optimized=False),
+    Workload("outer join on one key",
+             checksum_sql("k", "v", "generate_series(0, 1) n LEFT JOIN events ON n = least(k, 1)"),
+             lambda e: checksum(e.k, e.v), is_optimized=False),
 ]
 
 
@@ -95,6 +117,7 @@ def run(work: Workload, binary: Path, folder: Path, limit_mb: int) -> Outcome:
     """On a server of its own, so that the peak is this query's."""
     flags = ["--memory-limit", f"{limit_mb}MB", "--file-dir", str(folder)]
     with harness.asofdb_process(binary, folder / "data", harness.THREADS, *flags) as (pid, client):
+        client.execute(f"SET enable_optimizer = {work.is_optimized}")
         written_before = process_figure(pid, "io", "wchar")
         result = client.execute(work.sql)
         resident = process_figure(pid, "status", "VmHWM") * 1024

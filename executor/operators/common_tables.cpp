@@ -1,8 +1,8 @@
 #include "executor/operators/common_tables.h"
 
 #include "executor/operators/input_columns.h"
+#include "executor/operators/seen_rows.h"
 #include "executor/rows/kept_rows.h"
-#include "executor/rows/key_table.h"
 #include "planner/plan/plan_analysis.h"
 
 namespace asofdb {
@@ -10,7 +10,7 @@ namespace asofdb {
 // What the CteScans of one table read. Nodes are opened one at a time, so it needs no lock.
 class CteRows {
  public:
-  explicit CteRows(std::shared_ptr<const BatchList> rows) : rows_(KeptRows{std::move(rows)}) {}
+  explicit CteRows(KeptRows rows) : rows_(std::move(rows)) {}
   // Nothing is computed until a scan is opened, and nothing stored if each scan streams.
   CteRows(const WithCte& with, OpenContext context, bool streams)
       : with_(&with), context_(std::move(context)), streams_(streams) {}
@@ -95,26 +95,31 @@ class RecursiveSource final : public Source {
     explicit Reader(RecursiveSource& source) : source_(source) {}
 
     Task<std::optional<MorselIndex>> next_morsel() override {
-      co_await source_.run_round();
-      next_ = 0;
-      co_return source_.last_round_->rows() > 0 ? std::optional(round_++) : std::nullopt;
+      while (!reader_ || !co_await reader_->next_morsel()) {
+        reader_.reset();
+        round_.reset();
+        co_await source_.run_round();
+        if (source_.last_round_->rows == 0) co_return std::nullopt;
+        round_ = source_.last_round_->open(first_positions(source_.recursion_.columns.size()));
+        reader_ = round_->open();
+      }
+      co_return next_morsel_++;
     }
-    std::optional<Batch> next_batch() override {
-      const auto& entries = source_.last_round_->entries();
-      if (next_ == entries.size()) return std::nullopt;
-      return pick(entries[next_++].batch, first_positions(source_.recursion_.columns.size()));
-    }
+    std::optional<Batch> next_batch() override { return reader_->next_batch(); }
 
    private:
     RecursiveSource& source_;
-    MorselIndex round_ = 0;
-    size_t next_ = 0;
+    std::shared_ptr<Source> round_;
+    std::unique_ptr<SourceReader> reader_;
+    MorselIndex next_morsel_ = 0;
   };
 
   Task<void> run_round() {
     const size_t input = last_round_ ? 1 : 0;
     OpenContext context = context_;
-    if (last_round_) context.ctes[recursion_.cte] = std::make_shared<CteRows>(last_round_);
+    if (last_round_) {
+      context.ctes[recursion_.cte] = std::make_shared<CteRows>(*std::move(last_round_));
+    }
     InputColumns columns(context.query);
     ExprList values;
     for (const ColumnId column : recursion_.input_columns[input]) {
@@ -123,43 +128,18 @@ class RecursiveSource final : public Source {
     const Positions keys = recursion_.distinct ? columns.add_all_comparable(values) : Positions();
     Stream stream =
         co_await columns.open(*recursion_.inputs[input], std::move(context), work_.stats);
-    BatchList rows = co_await collect(std::move(stream), work_);
-    if (recursion_.distinct) rows = co_await keep_unseen(std::move(rows), keys, columns.types());
-    last_round_ = std::make_shared<BatchList>(std::move(rows));
-  }
-
-  Task<BatchList> keep_unseen(BatchList rows, Positions keys, std::vector<Type> types) {
-    // Rows with no columns are all equal, as are those of one constant column.
-    const Vector filler = Vector::constant(Value::int4(0), max_batch_rows);
-    if (!seen_) {
-      seen_.emplace(keys.empty() ? std::vector{filler.type()} : pick(types, keys), work_.memory());
-    }
-    BatchList unseen(work_.memory());
-    PodArray<uint32_t> ids;
-    const auto add = [&](const Batch& batch) {
-      ids.resize(batch.size);
-      seen_->add(keys.empty() ? std::vector{filler} : pick(batch, keys).columns, batch.size,
-                 ids.data());
-      if (!seen_->new_rows().empty()) unseen.add(batch.take(seen_->new_rows()));
-    };
-    constexpr size_t batches_at_once = 32;
-    for (std::span rest(rows.entries()); !rest.empty();) {
-      const std::span entries = rest.first(std::min(rest.size(), batches_at_once));
-      size_t room = seen_->size();
-      for (const auto& entry : entries) room += entry.batch.size;
-      while (seen_->capacity() < room) co_await seen_->grow(work_);
-      co_await work_.in_steps(entries.size(), 1,
-                              [&](size_t index, size_t) { add(entries[index].batch); });
-      rest = rest.subspan(entries.size());
-    }
-    co_return unseen;
+    // Rounds may be many, and one batch is not worth a file.
+    last_round_ = co_await keep_rows(std::move(stream), work_, work_.query.batch_rows());
+    if (!recursion_.distinct) co_return;
+    if (!seen_) seen_.emplace(columns.types(), keys, work_);
+    last_round_ = co_await seen_->keep_unseen(*std::move(last_round_));
   }
 
   const RecursiveUnion& recursion_;
   const OpenContext context_;
   const OperatorContext work_;
-  std::shared_ptr<const BatchList> last_round_;
-  std::optional<KeyTable> seen_;
+  std::optional<KeptRows> last_round_;
+  std::optional<SeenRows> seen_;
 };
 
 }  // namespace

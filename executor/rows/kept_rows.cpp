@@ -15,11 +15,13 @@ constexpr size_t kept_extent_bytes = size_t{512} << 10;
 
 class KeepingSink final : public Sink {
  public:
-  explicit KeepingSink(OperatorContext context) : context_(context) {}
+  KeepingSink(KeptRows& kept, size_t least_rows, OperatorContext context)
+      : context_(context), kept_(kept), least_rows_(least_rows) {}
 
   std::unique_ptr<SinkState> open() override { return std::make_unique<State>(*this); }
 
   Task<void> finish(std::vector<std::unique_ptr<SinkState>> states) override {
+    kept_.rows = row_count_;
     BatchList rows(context_.memory());
     for (const auto& state : states) rows.merge(static_cast<State&>(*state).rows.take());
     if (!is_spilling_) {
@@ -32,8 +34,6 @@ class KeepingSink final : public Sink {
     for (const Written& part : written_) kept_.extents.push_back(part.extent);
   }
 
-  KeptRows take() { return std::move(kept_); }
-
  private:
   struct Written {
     MorselIndex morsel;
@@ -44,8 +44,9 @@ class KeepingSink final : public Sink {
     explicit State(KeepingSink& owner) : sink(owner), rows(owner.context_.memory()) {}
 
     void consume(Batch batch, MorselIndex morsel) override {
+      const size_t count = sink.row_count_ += batch.size;
       rows.add(std::move(batch), morsel);
-      sink.spill_if_full();
+      if (count > sink.least_rows_) sink.spill_if_full();
     }
     bool needs_pause() const override {
       return sink.is_spilling_ && rows.bytes() >= kept_extent_bytes;
@@ -79,7 +80,9 @@ class KeepingSink final : public Sink {
   }
 
   const OperatorContext context_;
-  KeptRows kept_;
+  KeptRows& kept_;
+  const size_t least_rows_;
+  std::atomic<size_t> row_count_ = 0;
   std::atomic<bool> is_spilling_ = false;
   std::mutex mutex_;
   std::vector<Written> written_;
@@ -88,7 +91,7 @@ class KeepingSink final : public Sink {
 Task<std::vector<Batch>> read_kept_columns(const SpillFile& file, SpillExtent extent,
                                            const Positions& positions) {
   std::vector<Batch> batches = co_await file.read(extent);
-  for (Batch& batch : batches) batch = pick(batch, positions);
+  for (Batch& batch : batches) batch = detached_from_extent(pick(batch, positions));
   co_return batches;
 }
 
@@ -102,10 +105,15 @@ std::shared_ptr<Source> KeptRows::open(Positions positions) const {
                             });
 }
 
-Task<KeptRows> keep_rows(Stream stream, OperatorContext context) {
-  KeepingSink sink(context);
+Task<KeptRows> keep_rows(Stream stream, OperatorContext context, size_t least_rows) {
+  KeptRows kept;
+  KeepingSink sink(kept, least_rows, context);
   co_await drain(std::move(stream), sink, context.query, &context.stats);
-  co_return sink.take();
+  co_return kept;
+}
+
+std::unique_ptr<Sink> make_keeping_sink(KeptRows& kept, OperatorContext context) {
+  return std::make_unique<KeepingSink>(kept, 0, context);
 }
 
 }  // namespace asofdb

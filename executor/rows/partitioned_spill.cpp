@@ -65,6 +65,11 @@ size_t PartitionedSpill::write_bytes() const {
 }
 
 std::vector<std::vector<Batch>> PartitionedSpill::split(const Batch& rows) const {
+  std::vector<std::vector<Batch>> groups(partition_count);
+  if (keys_.empty()) {
+    groups[0].push_back(rows);
+    return groups;
+  }
   const Batch keys = pick(rows, keys_);
   std::vector<std::vector<uint32_t>> members(partition_count);
   std::vector<uint64_t> packed(size_t{max_batch_rows} * key_format_.words());
@@ -77,7 +82,6 @@ std::vector<std::vector<Batch>> PartitionedSpill::split(const Batch& rows) const
       members[HashTable::partition_of(hashes[i], partition_bits)].push_back(begin + i);
     }
   }
-  std::vector<std::vector<Batch>> groups(partition_count);
   for (uint32_t partition = 0; partition < partition_count; ++partition) {
     if (!members[partition].empty()) groups[partition].push_back(rows.take(members[partition]));
   }
@@ -92,6 +96,7 @@ Task<void> PartitionedSpill::write_slice(Batch rows) {
     if (groups[partition].empty()) continue;
     partitions_[partition].extents.push_back(extents[partition]);
     partitions_[partition].rows += groups[partition][0].size;
+    partitions_[partition].bytes += extents[partition].bytes;
   }
 }
 
@@ -112,29 +117,30 @@ Task<void> PartitionedSpill::write(Stream stream) {
 
 Task<std::vector<Batch>> PartitionedSpill::read(SpillExtent extent) const {
   context_.query.cancellation.check();
-  const uint32_t batch_rows = context_.query.batch_rows();
   std::vector<Batch> batches;
   for (const Batch& stored : co_await file_.read(extent)) {
-    for (uint32_t begin = 0; begin < stored.size; begin += batch_rows) {
-      batches.push_back(stored.slice(begin, std::min(batch_rows, stored.size - begin)));
-    }
+    append_slices(stored, context_.query.batch_rows(), batches);
   }
   co_return batches;
 }
 
-std::vector<SpillExtent> PartitionedSpill::extents_of(uint32_t begin, uint32_t end) const {
-  std::vector<SpillExtent> extents;
-  for (uint32_t partition = begin; partition < end; ++partition) {
-    std::ranges::copy(extents_of(partition), std::back_inserter(extents));
-  }
-  return extents;
+size_t PartitionRun::rows() const {
+  size_t count = 0;
+  for (uint32_t partition = begin; partition < end; ++partition) count += spill->rows_of(partition);
+  return count;
 }
 
-std::shared_ptr<Source> make_spill_source(std::shared_ptr<const PartitionedSpill> spill,
-                                          std::vector<SpillExtent> extents) {
-  return make_extent_source(std::move(extents), [from = std::move(spill)](SpillExtent extent) {
-    return from->read(extent);
-  });
+std::vector<SpillExtent> PartitionRun::extents() const {
+  std::vector<SpillExtent> all;
+  for (uint32_t partition = begin; partition < end; ++partition) {
+    std::ranges::copy(spill->extents_of(partition), std::back_inserter(all));
+  }
+  return all;
+}
+
+Stream PartitionRun::open() const {
+  const auto read = [from = spill](SpillExtent extent) { return from->read(extent); };
+  return Stream::from(make_extent_source(extents(), read), {}, nullptr);
 }
 
 }  // namespace asofdb

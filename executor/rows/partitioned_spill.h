@@ -11,13 +11,14 @@
 
 namespace asofdb {
 
-// Rows on disk, divided as KeyPartitions divides their keys, in no particular order. Thread-safe.
+// Rows on disk, divided as KeyPartitions divides their keys. A partition has its rows in the order
+// of the writes. Thread-safe.
 class PartitionedSpill {
  public:
   static constexpr uint32_t partition_bits = 8;
   static constexpr uint32_t partition_count = 1 << partition_bits;
 
-  // `keys` are comparable columns, at least one.
+  // `keys` are comparable columns. With none, all rows go to the first partition.
   PartitionedSpill(std::vector<Type> types, Positions keys, OperatorContext context);
 
   // How many bytes of batches are worth a `write`.
@@ -30,8 +31,8 @@ class PartitionedSpill {
   const std::vector<SpillExtent>& extents_of(uint32_t partition) const {
     return partitions_[partition].extents;
   }
-  std::vector<SpillExtent> extents_of(uint32_t begin, uint32_t end) const;
   size_t rows_of(uint32_t partition) const { return partitions_[partition].rows; }
+  size_t bytes_of(uint32_t partition) const { return partitions_[partition].bytes; }
   // Batches of at most the query's batch size.
   Task<std::vector<Batch>> read(SpillExtent extent) const;
 
@@ -39,6 +40,7 @@ class PartitionedSpill {
   struct Partition {
     std::vector<SpillExtent> extents;
     size_t rows = 0;
+    size_t bytes = 0;
   };
 
   std::vector<std::vector<Batch>> split(const Batch& rows) const;
@@ -53,7 +55,15 @@ class PartitionedSpill {
   std::vector<Partition> partitions_;
 };
 
-std::shared_ptr<Source> make_spill_source(std::shared_ptr<const PartitionedSpill> spill,
-                                          std::vector<SpillExtent> extents);
+// The partitions [begin, end), which can be read any number of times.
+struct PartitionRun {
+  std::shared_ptr<const PartitionedSpill> spill;
+  uint32_t begin = 0;
+  uint32_t end = PartitionedSpill::partition_count;
+
+  size_t rows() const;
+  std::vector<SpillExtent> extents() const;
+  Stream open() const;
+};
 
 }  // namespace asofdb

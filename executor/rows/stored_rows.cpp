@@ -11,7 +11,6 @@
 namespace asofdb {
 namespace {
 
-constexpr size_t max_stored_rows = 4'000'000'000;
 constexpr size_t max_shared_entries = 65536;
 
 // The parts of one column, and how they are divided among tasks.

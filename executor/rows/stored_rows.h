@@ -6,6 +6,9 @@
 
 namespace asofdb {
 
+// Rows are numbered in 32 bits.
+constexpr size_t max_stored_rows = 4'000'000'000;
+
 // Any number of rows as one batch, for reading by row number. Columns are flat, but for strings
 // with few distinct values, which are dictionaries. Vectors taken from them may outlive the charge.
 struct StoredRows {

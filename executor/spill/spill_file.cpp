@@ -66,18 +66,25 @@ size_t spilled_size_bound(std::span<const Batch> batches) {
 }  // namespace
 
 SpillFile::SpillFile(QueryContext& query, OperatorStats& stats)
-    : query_(query),
-      stats_(stats),
-      descriptor_(open_nameless_file(query.spill_space->directory())) {}
+    : SpillFile(query.scheduler, *query.spill_space, stats.memory) {
+  query_ = &query;
+  stats_ = &stats;
+}
+
+SpillFile::SpillFile(Scheduler& scheduler, SpillSpace& space, MemoryPool& memory)
+    : scheduler_(scheduler),
+      space_(space),
+      memory_(memory),
+      descriptor_(open_nameless_file(space.directory())) {}
 
 SpillFile::~SpillFile() {
   // Closing frees every page of the file, which would hold up the query's end or its error.
-  query_.scheduler.post_blocking([descriptor = descriptor_] { close(descriptor); });
-  query_.spill_space->release(size_);
+  scheduler_.post_blocking([descriptor = descriptor_] { close(descriptor); });
+  space_.release(size_);
 }
 
 Task<SpillExtent> SpillFile::write(std::span<const Batch> batches) {
-  PodArray<std::byte> bytes(&stats_.memory);
+  PodArray<std::byte> bytes(&memory_);
   bytes.reserve(spilled_size_bound(batches));
   SpillExtent extent = append_group(batches, bytes);
   extent.offset = co_await append(bytes);
@@ -87,7 +94,7 @@ Task<SpillExtent> SpillFile::write(std::span<const Batch> batches) {
 Task<std::vector<SpillExtent>> SpillFile::write_groups(std::span<const std::vector<Batch>> groups) {
   size_t bound = 0;
   for (const auto& group : groups) bound += spilled_size_bound(group);
-  PodArray<std::byte> bytes(&stats_.memory);
+  PodArray<std::byte> bytes(&memory_);
   bytes.reserve(bound);
   std::vector<SpillExtent> extents;
   for (const auto& group : groups) extents.push_back(append_group(group, bytes));
@@ -97,30 +104,30 @@ Task<std::vector<SpillExtent>> SpillFile::write_groups(std::span<const std::vect
 }
 
 Task<uint64_t> SpillFile::append(std::span<const std::byte> bytes) {
-  query_.check_in();
-  query_.spill_space->reserve(bytes.size());
+  if (query_ != nullptr) query_->check_in();
+  space_.reserve(bytes.size());
   const uint64_t offset = size_.fetch_add(bytes.size());
-  co_await run_blocking(query_.scheduler, [&] {
+  co_await run_blocking(scheduler_, [&] {
     transfer_all("write", bytes.size(), [&](size_t done) {
       return pwrite(descriptor_, bytes.data() + done, bytes.size() - done, offset + done);
     });
   });
-  stats_.bytes_spilled += bytes.size();
+  if (stats_ != nullptr) stats_->bytes_spilled += bytes.size();
   co_return offset;
 }
 
 Task<std::vector<Batch>> SpillFile::read(SpillExtent extent) const {
-  query_.check_in();
+  if (query_ != nullptr) query_->check_in();
   if (extent.bytes == 0) co_return {};
-  Buffer bytes(extent.bytes, &stats_.memory);
-  co_await run_blocking(query_.scheduler, [&] {
+  Buffer bytes(extent.bytes, &memory_);
+  co_await run_blocking(scheduler_, [&] {
     transfer_all("read", bytes.size(), [&](size_t done) {
       return pread(descriptor_, bytes.data() + done, bytes.size() - done, extent.offset + done);
     });
   });
   if (spill_checksum(bytes.data(), bytes.size()) != extent.checksum) {
     throw SqlError(SqlState::DataCorrupted, "a spill file in \"{}\" is damaged",
-                   query_.spill_space->directory());
+                   space_.directory());
   }
   co_return batches_from_bytes(std::move(bytes));
 }

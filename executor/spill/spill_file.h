@@ -25,6 +25,8 @@ class SpillFile {
   // The query must have a spill space. Bytes written count towards `stats`, and what is read back
   // is charged to its pool.
   SpillFile(QueryContext& query, OperatorStats& stats);
+  // For rows that outlive their query. Its reads and writes cannot be cancelled.
+  SpillFile(Scheduler& scheduler, SpillSpace& space, MemoryPool& memory);
   SpillFile(const SpillFile&) = delete;
   SpillFile& operator=(const SpillFile&) = delete;
   ~SpillFile();
@@ -39,8 +41,12 @@ class SpillFile {
  private:
   Task<uint64_t> append(std::span<const std::byte> bytes);
 
-  QueryContext& query_;
-  OperatorStats& stats_;
+  Scheduler& scheduler_;
+  SpillSpace& space_;
+  MemoryPool& memory_;
+  // Both null, or neither.
+  const QueryContext* query_ = nullptr;
+  OperatorStats* stats_ = nullptr;
   int descriptor_;
   std::atomic<uint64_t> size_ = 0;
 };

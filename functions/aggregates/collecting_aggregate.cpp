@@ -65,7 +65,7 @@ void CollectingAggregate::combine(AggregateStates targets, Rows target_groups,
   }
 }
 
-// The strings stay where they are, so the vector must not outlive the state.
+// The strings stay where they are.
 Vector CollectingAggregate::decode(const Column& column, Type type,
                                    const FunctionContext& context) const {
   if (column.size > std::numeric_limits<int32_t>::max()) {
@@ -92,15 +92,22 @@ Vector CollectingAggregate::decode(const Column& column, Type type,
   return out.finish();
 }
 
+std::vector<Vector> CollectingAggregate::collected(const std::byte* state,
+                                                   const FunctionContext& context) const {
+  const auto* columns = reinterpret_cast<const Column*>(state);
+  std::vector<Vector> vectors;
+  if (columns[0].size == 0) return vectors;
+  vectors.reserve(types_.size());
+  for (size_t arg = 0; arg < types_.size(); ++arg) {
+    vectors.push_back(decode(columns[arg], types_[arg], context));
+  }
+  return vectors;
+}
+
 void CollectingAggregate::set_result(const std::byte* state, VectorBuilder& out, uint32_t row,
                                      AggregateContext& context) const {
-  const auto* columns = reinterpret_cast<const Column*>(state);
-  if (columns[0].size == 0) return out.set_null(row);
-  std::vector<Vector> vectors;
-  vectors.reserve(types_.size());
-  for (size_t arg = 0; arg < types_.size(); ++arg)
-    vectors.push_back(decode(columns[arg], types_[arg], context.function));
-  finish_(vectors, out, row, context.function);
+  const std::vector<Vector> columns = collected(state, context.function);
+  columns.empty() ? out.set_null(row) : finish_(columns, out, row, context.function);
 }
 
 decltype(AggregateDefinition::bind) collect_into(CollectingAggregate::Finish finish) {

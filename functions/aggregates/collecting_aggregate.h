@@ -26,7 +26,7 @@ class ArenaBytes {
 };
 
 // Keeps all its input, in order, and computes the result from that. No rows give NULL.
-class CollectingAggregate final : public StrictAggregate {
+class CollectingAggregate : public StrictAggregate {
  public:
   struct Options {
     // The first arguments, which are the same throughout a group, so that one row of them is kept.
@@ -45,6 +45,8 @@ class CollectingAggregate final : public StrictAggregate {
   bool is_order_sensitive() const override { return options_.is_order_sensitive; }
   void combine(AggregateStates targets, Rows target_groups, AggregateStates sources,
                Rows source_groups, AggregateContext& context) const override;
+  // A flat vector for each argument, or none if the state is empty. They must not outlive it.
+  std::vector<Vector> collected(const std::byte* state, const FunctionContext& context) const;
 
  private:
   // Each value is a byte that says whether it is NULL, then its slot, or a length and a string.

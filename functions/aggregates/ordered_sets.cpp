@@ -1,12 +1,13 @@
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "common/types/comparable.h"
 #include "common/types/datetime/arithmetic.h"
 #include "common/types/nested/array.h"
 #include "common/vector/layout_dispatch.h"
 #include "functions/aggregates/aggregate_groups.h"
-#include "functions/aggregates/collecting_aggregate.h"
+#include "functions/aggregates/ordered_set_aggregate.h"
 #include "functions/check_cancellation.h"
 
 // Percentiles and the mode.
@@ -102,18 +103,24 @@ class RankedValues {
   int selections_ = 0;
 };
 
-using Percentile = Value (*)(RankedValues& values, double fraction);
+// A percentile lies this far from the value at one rank towards that at the next.
+struct PercentilePlace {
+  uint64_t rank;
+  double weight = 0;
+};
 
-Value discrete_percentile(RankedValues& values, double fraction) {
-  return values.at_rank(std::max(std::ceil(fraction * values.size()), 1.0) - 1);
+using LocatePercentile = PercentilePlace (*)(double fraction, uint64_t count);
+
+PercentilePlace discrete_percentile(double fraction, uint64_t count) {
+  return {static_cast<uint64_t>(std::max(std::ceil(fraction * count), 1.0)) - 1};
 }
 
-Value continuous_percentile(RankedValues& values, double fraction) {
-  const double position = fraction * (values.size() - 1);
-  const double weight = position - std::floor(position);
-  Value low = values.at_rank(std::floor(position));
-  if (weight == 0) return low;
-  const Value high = values.at_rank(std::ceil(position));
+PercentilePlace continuous_percentile(double fraction, uint64_t count) {
+  const double position = fraction * (count - 1);
+  return {static_cast<uint64_t>(position), position - std::floor(position)};
+}
+
+Value interpolate(const Value& low, const Value& high, double weight) {
   if (low.type().is(TypeId::Float8)) {
     return Value::float8(low.as<double>() + weight * (high.as<double>() - low.as<double>()));
   }
@@ -127,25 +134,108 @@ double checked_fraction(double fraction) {
                  fraction);
 }
 
-void set_percentiles(Percentile percentile, bool descending, std::span<const Vector> columns,
-                     VectorBuilder& out, uint32_t row, const FunctionContext& context) {
-  const Vector& fractions = columns[0];
+// `values` has `size` and `at_rank`. The first of the `fractions` is one, or an array of them.
+template <typename Values>
+void set_percentiles(LocatePercentile locate, const Vector& fractions, Values& values,
+                     VectorBuilder& out, uint32_t row) {
   if (fractions.is_null(0)) return out.set_null(row);
-  RankedValues values(columns[1], descending, context);
-  if (!fractions.type().is_array) {
-    return out.set_value(row, percentile(values, checked_fraction(fractions.at<double>(0))));
-  }
+  const auto percentile = [&](double fraction) {
+    const auto [rank, weight] = locate(checked_fraction(fraction), values.size());
+    Value low = values.at_rank(rank);
+    if (weight == 0) return low;
+    return interpolate(low, values.at_rank(rank + 1), weight);
+  };
+  if (!fractions.type().is_array) return out.set_value(row, percentile(fractions.at<double>(0)));
   const ArrayReader list(fractions, 0);
   ArrayWriter writer(out.type().element());
   for (uint32_t i = 0; i < list.size(); ++i) {
     if (list.is_null(i)) {
       writer.add_null();
     } else {
-      writer.add(percentile(values, checked_fraction(list.at<double>(i))));
+      writer.add(percentile(list.at<double>(i)));
     }
   }
   out.set_string(row, writer.finish(list.lower_bound()));
 }
+
+void set_collected_percentiles(LocatePercentile locate, bool descending,
+                               std::span<const Vector> columns, VectorBuilder& out, uint32_t row,
+                               const FunctionContext& context) {
+  RankedValues values(columns[1], descending, context);
+  set_percentiles(locate, columns[0], values, out, row);
+}
+
+// Keeps the values at the ranks that the percentiles lie between.
+class PercentileReader final : public SortedValueReader {
+ public:
+  PercentileReader(LocatePercentile locate, const Value& fractions, uint64_t count)
+      : locate_(locate), fractions_(Vector::constant(fractions, 1)), count_(count) {
+    if (fractions.is_null()) return;
+    if (!fractions.type().is_array) {
+      want(fractions.as<double>());
+      return;
+    }
+    const ArrayReader list(fractions_, 0);
+    for (uint32_t i = 0; i < list.size(); ++i) {
+      if (!list.is_null(i)) want(list.at<double>(i));
+    }
+  }
+
+  void add(const Vector& values, uint32_t begin, uint32_t end, Rows /*run_starts*/) override {
+    const uint64_t first = std::exchange(next_rank_, next_rank_ + (end - begin));
+    for (auto it = wanted_.lower_bound(first); it != wanted_.end() && it->first < next_rank_;
+         ++it) {
+      it->second = values.value_at(begin + (it->first - first));
+    }
+  }
+  void set_result(VectorBuilder& out, uint32_t row) const override {
+    set_percentiles(locate_, fractions_, *this, out, row);
+  }
+
+  uint64_t size() const { return count_; }
+  const Value& at_rank(uint64_t rank) const { return wanted_.at(rank); }
+
+ private:
+  void want(double fraction) {
+    const auto [rank, weight] = locate_(checked_fraction(fraction), count_);
+    wanted_.try_emplace(rank);
+    if (weight != 0) wanted_.try_emplace(rank + 1);
+  }
+
+  LocatePercentile locate_;
+  Vector fractions_;
+  uint64_t count_;
+  uint64_t next_rank_ = 0;
+  std::map<uint64_t, Value> wanted_;
+};
+
+// Keeps a value of the first of the longest runs.
+class ModeReader final : public SortedValueReader {
+ public:
+  void add(const Vector& values, uint32_t begin, uint32_t end, Rows run_starts) override {
+    uint32_t best_row = null_row;
+    const auto extend_run = [&](uint32_t run_end) {
+      run_length_ += run_end - begin;
+      if (run_length_ > best_length_) {
+        best_length_ = run_length_;
+        best_row = begin;
+      }
+      begin = run_end;
+    };
+    for (const uint32_t start : run_starts) {
+      extend_run(start);
+      run_length_ = 0;
+    }
+    extend_run(end);
+    if (best_row != null_row) best_ = values.value_at(best_row);
+  }
+  void set_result(VectorBuilder& out, uint32_t row) const override { out.set_value(row, best_); }
+
+ private:
+  uint64_t run_length_ = 0;
+  uint64_t best_length_ = 0;
+  Value best_;
+};
 
 void set_mode(bool descending, std::span<const Vector> columns, VectorBuilder& out, uint32_t row,
               const FunctionContext& context) {
@@ -153,20 +243,24 @@ void set_mode(bool descending, std::span<const Vector> columns, VectorBuilder& o
 }
 
 AggregateFunctionPtr make_ordered_set(const std::string& name, const BoundCall& call,
-                                      CollectingAggregate::Finish finish) {
+                                      bool descending, CollectingAggregate::Finish finish,
+                                      OrderedSetAggregate::OpenReader open_reader) {
   if (const Type type = call.args.back()->type; !type.is_orderable()) {
     throw SqlError(SqlState::UndefinedFunction,
                    "could not identify an ordering operator for type {}", type.sql_name());
   }
-  const CollectingAggregate::Options options{
-      .direct_args = call.args.size() - 1, .skips_nulls = true, .is_order_sensitive = false};
-  return std::make_shared<CollectingAggregate>(name, call, options, std::move(finish));
+  return std::make_shared<OrderedSetAggregate>(name, call, descending, std::move(finish),
+                                               std::move(open_reader));
 }
 
-void add_percentile(FunctionRegistry& registry, std::string_view name, Percentile percentile,
+void add_percentile(FunctionRegistry& registry, std::string_view name, LocatePercentile locate,
                     ParamType input, ParamType list) {
-  const auto bind = [percentile](const std::string& as, BoundCall& call, bool descending) {
-    return make_ordered_set(as, call, std::bind_front(set_percentiles, percentile, descending));
+  const auto bind = [locate](const std::string& as, BoundCall& call, bool descending) {
+    return make_ordered_set(as, call, descending,
+                            std::bind_front(set_collected_percentiles, locate, descending),
+                            [locate](const Value& fractions, uint64_t count) {
+                              return std::make_unique<PercentileReader>(locate, fractions, count);
+                            });
   };
   const Type fraction = TypeId::Float8;
   registry.add_ordered_set_aggregate(name, {{{fraction, input}, input}, bind});
@@ -184,7 +278,9 @@ void register_ordered_sets(FunctionRegistry& registry) {
   registry.add_ordered_set_aggregate(
       "mode", {{{Pseudo::AnyElement}, Pseudo::AnyElement},
                [](const std::string& name, BoundCall& call, bool descending) {
-                 return make_ordered_set(name, call, std::bind_front(set_mode, descending));
+                 return make_ordered_set(
+                     name, call, descending, std::bind_front(set_mode, descending),
+                     [](const Value&, uint64_t) { return std::make_unique<ModeReader>(); });
                }});
 }
 

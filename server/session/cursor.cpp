@@ -1,6 +1,7 @@
 #include "server/session/cursor.h"
 
 #include "common/memory/heap.h"
+#include "common/memory/memory_budget.h"
 #include "planner/plan/plan_effects.h"
 #include "server/session/session_context.h"
 #include "server/session/session_memory.h"
@@ -66,6 +67,7 @@ Task<uint64_t> Cursor::skip(uint64_t limit) {
 
 Task<std::optional<ResultChunk>> Cursor::next(uint64_t limit,
                                               std::shared_ptr<const RowEncoder> encoder) {
+  if (buffered_.empty() && !spilled_.empty()) co_await read_spilled();
   if (buffered_.empty()) {
     if (!planned_) co_return std::nullopt;
     // The workers can encode only if this read takes every row: a later one may want other formats.
@@ -111,10 +113,32 @@ Task<void> Cursor::finish_query() {
   while (planned_) {
     co_await session_.yield_point();
     if (std::optional<ResultChunk> chunk = co_await next_of_query(all_rows, nullptr)) {
-      buffered_memory_.add(chunk->batch.byte_size());
-      buffered_.push_back(std::move(chunk->batch));
+      co_await keep(std::move(chunk->batch));
     }
   }
+}
+
+Task<void> Cursor::keep(Batch rows) {
+  const QueryEnvironment& environment = planned_->environment;
+  MemoryPool& memory = session_.engine().memory();
+  const size_t bytes = rows.byte_size();
+  if (!file_ && environment.spill_space != nullptr &&
+      (planned_->scope.functions.settings.debug_force_spill ||
+       buffered_memory_.bytes() + bytes > budget::one_operator_when_short.of(memory.limit()))) {
+    file_ = std::make_unique<SpillFile>(environment.scheduler, *environment.spill_space, memory);
+  }
+  if (file_) {
+    spilled_.push_back(co_await file_->write({&rows, 1}));
+  } else {
+    buffered_memory_.add(bytes);
+    buffered_.push_back(std::move(rows));
+  }
+}
+
+Task<void> Cursor::read_spilled() {
+  std::ranges::move(co_await file_->read(spilled_.front()), std::back_inserter(buffered_));
+  spilled_.pop_front();
+  if (spilled_.empty()) file_.reset();
 }
 
 Task<void> Cursor::prepare_to_hold() {
@@ -139,6 +163,8 @@ Task<void> Cursor::close() {
   query_.reset();
   planned_.reset();
   buffered_.clear();
+  spilled_.clear();
+  file_.reset();
 }
 
 }  // namespace asofdb

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "executor/spill/spill_file.h"
 #include "server/session/planned_query.h"
 
 namespace asofdb {
@@ -35,7 +36,8 @@ class Cursor {
   Task<uint64_t> send(uint64_t limit, std::span<const ValueFormat> formats);
   Task<uint64_t> skip(uint64_t limit);
 
-  // Runs the query to its end, and keeps the rows in memory for later reads.
+  // Runs the query to its end, and keeps the rows for later reads: the first in memory, and the
+  // rest on disk.
   Task<void> finish_query();
   // For WITH HOLD, before the first commit: has all the query's side effects and errors now.
   Task<void> prepare_to_hold();
@@ -45,6 +47,8 @@ class Cursor {
   Task<std::optional<ResultChunk>> next(uint64_t limit, std::shared_ptr<const RowEncoder> encoder);
   Task<std::optional<ResultChunk>> next_of_query(uint64_t limit,
                                                  std::shared_ptr<const RowEncoder> encoder);
+  Task<void> keep(Batch rows);
+  Task<void> read_spilled();
   Batch take_buffered(uint64_t limit);
 
   SessionContext& session_;
@@ -53,6 +57,8 @@ class Cursor {
   std::unique_ptr<Query> query_;
   std::deque<Batch> buffered_;
   MemoryCharge buffered_memory_;
+  std::unique_ptr<SpillFile> file_;
+  std::deque<SpillExtent> spilled_;  // the rows that follow those in `buffered_`
   uint64_t position_ = 0;
   bool is_past_end_ = false;
   bool is_closed_ = false;

@@ -91,7 +91,7 @@ class AggregateRun {
   }
 
   Task<void> read_input(std::vector<SetAggregation>& sets, const OpenContext& context) {
-    const bool keeps_rows = std::ranges::any_of(calls_, is_fed_in_order);
+    const size_t ordered_calls = std::ranges::count_if(calls_, is_fed_in_order);
     OpenContext input = context.for_input({});
     if (node_.grouping_sets.empty()) {
       for (const auto& [column, expr] : node_.keys) {
@@ -102,8 +102,21 @@ class AggregateRun {
     const auto add_writers = [&](std::vector<HashGrouping::Writer>& writers) {
       for (SetAggregation& set : sets) set.add_writers(writers);
     };
-    BatchList rows = co_await drain_into_groups(std::move(stream), add_writers, keeps_rows, work_);
-    if (!keeps_rows) co_return;
+    KeptRows rows;
+    const std::unique_ptr<Sink> keeper =
+        ordered_calls > 0 ? make_keeping_sink(rows, work_) : nullptr;
+    co_await drain_into_groups(std::move(stream), add_writers, keeper.get(), work_);
+    if (ordered_calls == 0) co_return;
+    if (can_feed_from_memory(rows, ordered_calls * sets.size(), work_.query)) {
+      co_return co_await feed_from_memory(sets, rows.list->take());
+    }
+    for (uint32_t i = 0; i < calls_.size(); ++i) {
+      if (!is_fed_in_order(calls_[i])) continue;
+      for (SetAggregation& set : sets) co_await set.add_in_order(i, rows);
+    }
+  }
+
+  Task<void> feed_from_memory(std::vector<SetAggregation>& sets, BatchList rows) {
     const StoredRows stored = co_await store_rows(std::move(rows), columns_.types(), work_);
     for (uint32_t i = 0; i < calls_.size(); ++i) {
       if (!is_fed_in_order(calls_[i])) continue;

@@ -81,6 +81,16 @@ void GroupTable::add_rows(const Batch& batch, const GroupFeed& feed) {
   for (const GroupFeed::Call& call : feed.calls) update(call, batch);
 }
 
+Rows GroupTable::find(const Batch& batch, const GroupFeed& feed) {
+  if (shape_.keys.empty()) {
+    ids_.clear();
+    ids_.resize(batch.size, 0);
+  } else {
+    find_groups(batch, feed);
+  }
+  return {ids_.data(), batch.size};
+}
+
 void GroupTable::find_groups(const Batch& batch, const GroupFeed& feed) {
   const uint32_t old_size = size();
   ids_.resize(batch.size);
@@ -195,7 +205,10 @@ Batch GroupTable::read(uint32_t begin, uint32_t count) const {
   Arena scratch(&memory_);
   AggregateContext context{scratch, context_.query.functions};
   for (size_t i = 0; i < shape_.functions.size(); ++i) {
-    batch.columns.push_back(shape_.functions[i]->finalize(states_of(i), begin, count, context));
+    const auto given = results_.find(i);
+    batch.columns.push_back(given != results_.end()
+                                ? given->second.slice(begin, count)
+                                : function(i).finalize(states_of(i), begin, count, context));
   }
   return batch;
 }

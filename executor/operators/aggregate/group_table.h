@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -72,6 +73,16 @@ class GroupTable {
   void merge(const GroupTable& source, uint32_t begin, uint32_t count);
   Batch read(uint32_t begin, uint32_t count) const;
 
+  // These serve a caller that computes one function itself, once the table has all its groups.
+  const AggregateFunction& function(size_t index) const { return *shape_.functions[index]; }
+  const std::byte* state_of(size_t function, uint32_t group) const {
+    return &states_of(function).at<std::byte>(group);
+  }
+  // The group of each row, valid until the next call.
+  Rows find(const Batch& batch, const GroupFeed& feed);
+  // One for each group, which `read` yields in place of the states' own.
+  void set_results(size_t function, Vector results) { results_[function] = std::move(results); }
+
  private:
   size_t capacity() const { return ascending_ ? ascending_->capacity() : keys_.capacity(); }
   void add_rows(const Batch& batch, const GroupFeed& feed);
@@ -100,6 +111,7 @@ class GroupTable {
   Arena arena_;
   PodArray<uint32_t> ids_;
   PodArray<uint32_t> selected_;
+  std::map<size_t, Vector> results_;
 };
 
 }  // namespace asofdb

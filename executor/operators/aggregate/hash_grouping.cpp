@@ -6,8 +6,10 @@
 
 #include "common/memory/memory_budget.h"
 #include "executor/operators/aggregate/range_merge.h"
+#include "executor/operators/aggregate/sorted_ordered_set.h"
 #include "executor/pipeline/range_source.h"
 #include "executor/rows/spill_budget.h"
+#include "functions/aggregates/ordered_set_aggregate.h"
 
 namespace asofdb {
 namespace {
@@ -30,11 +32,25 @@ size_t overhead_bytes(const GroupShape& shape) {
   return 1536 + 128 * (shape.keys.size() + shape.carried.size() + shape.functions.size());
 }
 
+bool is_ordered_set(const GroupShape& shape, const GroupFeed::Call& call) {
+  return OrderedSetAggregate::of(*shape.functions[call.function]) != nullptr;
+}
+
+bool collects_input(const GroupShape& shape, const GroupFeed::Call& call) {
+  return is_ordered_set(shape, call) || shape.functions[call.function]->is_order_sensitive();
+}
+
 }  // namespace
 
 HashGrouping::HashGrouping(GroupShape shape, OperatorContext context)
     : shape_(std::move(shape)), context_(context), overhead_(context.memory()) {
   overhead_.add(overhead_bytes(shape_));
+}
+
+HashGrouping::Inlet& HashGrouping::add_inlet(GroupFeed feed) {
+  const bool collects = std::ranges::any_of(
+      feed.calls, [&](const GroupFeed::Call& call) { return collects_input(shape_, call); });
+  return inlets_.emplace_back(std::move(feed), collects, nullptr);
 }
 
 HashGrouping::Writer::Writer(HashGrouping& grouping, Inlet& inlet)
@@ -57,7 +73,7 @@ void HashGrouping::Writer::set_writer_count(size_t count) {
 
 void HashGrouping::Writer::add(const Batch& batch) {
   if (spill_ != nullptr) return waiting_.add(batch);
-  if (inlet_.feed.keys.empty()) return table_.add(batch, inlet_.feed);
+  if (inlet_.feed.keys.empty() && !inlet_.collects) return table_.add(batch, inlet_.feed);
   const OperatorContext& context = grouping_.context_;
   // Half, because the next batch could make a table double. A small table is never the cause.
   const size_t budget = spill_budget(context.query) / 2;
@@ -99,20 +115,64 @@ GroupTable& HashGrouping::add_table() {
 PartitionedSpill& HashGrouping::spill_of(Inlet& inlet) {
   const std::lock_guard lock(mutex_);
   if (!inlet.spill) {
-    inlet.spill = std::make_unique<PartitionedSpill>(inlet.feed.types, inlet.feed.keys, context_);
+    inlet.spill = std::make_shared<PartitionedSpill>(inlet.feed.types, inlet.feed.keys, context_);
   }
   return *inlet.spill;
+}
+
+// At most, for the partition's spilled rows. A state doubles as it grows and frees nothing, and its
+// values are then listed to be sorted.
+size_t HashGrouping::bytes_to_collect(uint32_t partition) const {
+  size_t bytes = 0;
+  for (const Inlet& inlet : inlets_) {
+    if (!inlet.spill || !inlet.collects) continue;
+    bytes += (4 * inlet.spill->bytes_of(partition) + 32 * inlet.spill->rows_of(partition)) *
+             std::ranges::count_if(inlet.feed.calls, [&](const GroupFeed::Call& call) {
+               return collects_input(shape_, call);
+             });
+  }
+  return bytes;
+}
+
+size_t HashGrouping::merge_workers(uint32_t partition_bits) const {
+  const size_t partitions = size_t{1} << partition_bits;
+  size_t largest = 0;
+  for (uint32_t i = 0; i < std::min<size_t>(partitions, PartitionedSpill::partition_count); ++i) {
+    largest = std::max(largest, bytes_to_collect(i));
+  }
+  return largest == 0 ? partitions : std::clamp<size_t>(merge_budget_ / largest, 1, partitions);
+}
+
+Task<void> HashGrouping::add_spilled(const PartitionedSpill& spill, uint32_t partition,
+                                     const GroupFeed& feed, GroupTable& table) const {
+  for (const SpillExtent& extent : spill.extents_of(partition)) {
+    const std::vector<Batch> batches = co_await spill.read(extent);
+    const NodeTimer timer(context_.query, &context_.stats);
+    for (const Batch& batch : batches) table.add(batch, feed);
+  }
 }
 
 Task<std::unique_ptr<GroupTable>> HashGrouping::merge(uint32_t partition) const {
   auto merged = std::make_unique<GroupTable>(shape_, context_);
   co_await context_.for_each(1, [&](size_t) { merged->merge(tables_, partition); });
+  // Forced spilling sorts for some of the keys.
+  const bool sorts = merge_budget_ == 0 ? partition < PartitionedSpill::partition_count / 8
+                                        : bytes_to_collect(partition) > merge_budget_;
+  const auto is_sorted = [&](const GroupFeed::Call& call) {
+    return sorts && is_ordered_set(shape_, call);
+  };
   for (const Inlet& inlet : inlets_) {
     if (!inlet.spill) continue;
-    for (const SpillExtent& extent : inlet.spill->extents_of(partition)) {
-      const std::vector<Batch> batches = co_await inlet.spill->read(extent);
-      const NodeTimer timer(context_.query, &context_.stats);
-      for (const Batch& batch : batches) merged->add(batch, inlet.feed);
+    GroupFeed feed = inlet.feed;
+    std::erase_if(feed.calls, is_sorted);
+    co_await add_spilled(*inlet.spill, partition, feed, *merged);
+  }
+  for (const Inlet& inlet : inlets_) {
+    if (!inlet.spill || merged->size() == 0) continue;
+    for (const GroupFeed::Call& call : inlet.feed.calls) {
+      if (!is_sorted(call)) continue;
+      const PartitionRun rows{inlet.spill, partition, partition + 1};
+      co_await sort_ordered_set(*merged, inlet.feed, call, rows.open(), context_);
     }
   }
   co_return merged;
@@ -124,7 +184,7 @@ class HashGrouping::MergeSource final : public Source {
   MergeSource(std::shared_ptr<const HashGrouping> grouping, uint32_t partition_bits)
       : grouping_(std::move(grouping)), partition_bits_(partition_bits) {}
 
-  size_t max_workers() const override { return size_t{1} << partition_bits_; }
+  size_t max_workers() const override { return grouping_->merge_workers(partition_bits_); }
   std::unique_ptr<SourceReader> open() override { return std::make_unique<Reader>(*this); }
 
  private:
@@ -171,7 +231,9 @@ Task<std::shared_ptr<Source>> HashGrouping::open_groups() {
   if (!has_spilled && !tables_.empty() && std::ranges::all_of(tables_, is_ascending)) {
     co_return merge_by_range(shape_, tables_, shared_from_this(), context_);
   }
-  const uint32_t bits = has_spilled ? PartitionedSpill::partition_bits : cached_partition_bits();
+  const uint32_t bits = has_spilled && !shape_.keys.empty() ? PartitionedSpill::partition_bits
+                                                            : cached_partition_bits();
+  merge_budget_ = spill_budget(context_.query);
   for (const auto& table : tables_) co_await table->partition(bits);
   co_return std::make_shared<MergeSource>(shared_from_this(), bits);
 }

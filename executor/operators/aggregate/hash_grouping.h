@@ -19,10 +19,13 @@ class HashGrouping : public std::enable_shared_from_this<HashGrouping> {
   // One kind of input.
   struct Inlet {
     GroupFeed feed;
-    std::unique_ptr<PartitionedSpill> spill;
+    // Whether some of the calls keep their input in their states.
+    bool collects;
+    std::shared_ptr<PartitionedSpill> spill;
   };
 
-  // One worker's way in. Its last call must be `flush`.
+  // One worker's way in. Its last call must be `flush`. If it is the inlet's only writer, each
+  // group takes its rows in order.
   class Writer {
    public:
     Writer(HashGrouping& grouping, Inlet& inlet);
@@ -49,7 +52,7 @@ class HashGrouping : public std::enable_shared_from_this<HashGrouping> {
 
   HashGrouping(GroupShape shape, OperatorContext context);
 
-  Inlet& add_inlet(GroupFeed feed) { return inlets_.emplace_back(std::move(feed), nullptr); }
+  Inlet& add_inlet(GroupFeed feed);
   // Thread-safe. Its rows count as coming after those of earlier tables.
   GroupTable& add_table();
   // The groups, after the last row has been added.
@@ -60,11 +63,16 @@ class HashGrouping : public std::enable_shared_from_this<HashGrouping> {
 
   PartitionedSpill& spill_of(Inlet& inlet);
   uint32_t cached_partition_bits() const;
+  size_t bytes_to_collect(uint32_t partition) const;
+  size_t merge_workers(uint32_t partition_bits) const;
   Task<std::unique_ptr<GroupTable>> merge(uint32_t partition) const;
+  Task<void> add_spilled(const PartitionedSpill& spill, uint32_t partition, const GroupFeed& feed,
+                         GroupTable& table) const;
 
   const GroupShape shape_;
   const OperatorContext context_;
   std::list<Inlet> inlets_;
+  size_t merge_budget_ = 0;  // for what the partitions that are being merged collect
   std::mutex mutex_;
   MemoryCharge overhead_;
   std::vector<std::unique_ptr<GroupTable>> tables_;

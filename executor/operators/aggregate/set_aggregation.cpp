@@ -2,6 +2,10 @@
 
 #include <algorithm>
 
+#include "executor/operators/sort/spilled_runs.h"
+#include "executor/rows/batch_step.h"
+#include "executor/rows/spill_budget.h"
+
 namespace asofdb {
 namespace {
 
@@ -9,47 +13,47 @@ using AddWriters = std::function<void(std::vector<HashGrouping::Writer>&)>;
 
 class GroupingSink final : public Sink {
  public:
-  GroupingSink(AddWriters add_writers, bool keeps_rows, MemoryPool& pool)
-      : add_writers_(std::move(add_writers)), keeps_rows_(keeps_rows), pool_(pool), rows_(pool) {}
+  GroupingSink(AddWriters add_writers, Sink* other)
+      : add_writers_(std::move(add_writers)), other_(other) {}
 
   std::unique_ptr<SinkState> open() override { return std::make_unique<State>(*this); }
   Task<void> finish(std::vector<std::unique_ptr<SinkState>> states) override {
-    for (const auto& base : states) {
+    for (auto& base : states) {
       auto& state = static_cast<State&>(*base);
       for (HashGrouping::Writer& writer : state.writers) co_await writer.flush();
-      rows_.merge(state.rows.take());
+      base = std::exchange(state.other, nullptr);
     }
+    if (other_ != nullptr) co_await other_->finish(std::move(states));
   }
-  BatchList take_rows() { return rows_.take(); }
 
  private:
   struct State final : SinkState {
-    explicit State(GroupingSink& sink) : keeps_rows(sink.keeps_rows_), rows(sink.pool_) {
+    explicit State(GroupingSink& sink) {
       sink.add_writers_(writers);
       for (HashGrouping::Writer& writer : writers) writer.set_writer_count(writers.size());
+      if (sink.other_ != nullptr) other = sink.other_->open();
     }
     void consume(Batch batch, MorselIndex morsel) override {
       for (HashGrouping::Writer& writer : writers) writer.add(batch);
-      if (keeps_rows) rows.add(std::move(batch), morsel);
+      if (other) other->consume(std::move(batch), morsel);
     }
     bool needs_pause() const override {
-      return std::ranges::any_of(writers, &HashGrouping::Writer::needs_pause);
+      return std::ranges::any_of(writers, &HashGrouping::Writer::needs_pause) ||
+             (other && other->needs_pause());
     }
     Task<void> pause() override {
       for (HashGrouping::Writer& writer : writers) {
         if (writer.needs_pause()) co_await writer.pause();
       }
+      if (other && other->needs_pause()) co_await other->pause();
     }
 
-    bool keeps_rows;
-    BatchList rows;
     std::vector<HashGrouping::Writer> writers;
+    std::unique_ptr<SinkState> other;
   };
 
   AddWriters add_writers_;
-  bool keeps_rows_;
-  MemoryPool& pool_;
-  BatchList rows_;
+  Sink* other_;
 };
 
 GroupFeed::Call feed_call(uint32_t index, const PlacedCall& call) {
@@ -77,13 +81,36 @@ Positions positions_read_by(const GroupFeed& feed) {
   return read;
 }
 
+uint32_t position_among(uint32_t position, const Positions& columns) {
+  return positions_of({&position, 1}, columns)[0];
+}
+
+// The same feed, for batches that have only these columns of the input.
+GroupFeed narrowed_to(const Positions& columns, GroupFeed feed) {
+  feed.types = pick(feed.types, columns);
+  feed.keys = positions_of(feed.keys, columns);
+  feed.carried = positions_of(feed.carried, columns);
+  for (GroupFeed::Call& call : feed.calls) {
+    call.args = positions_of(call.args, columns);
+    if (call.filter) call.filter = position_among(*call.filter, columns);
+  }
+  return feed;
+}
+
 }  // namespace
 
-Task<BatchList> drain_into_groups(Stream stream, AddWriters add_writers, bool keeps_rows,
-                                  OperatorContext context) {
-  GroupingSink sink(std::move(add_writers), keeps_rows, context.memory());
+Task<void> drain_into_groups(Stream stream, AddWriters add_writers, Sink* other,
+                             OperatorContext context) {
+  GroupingSink sink(std::move(add_writers), other);
   co_await drain(std::move(stream), sink, context.query, &context.stats);
-  co_return sink.take_rows();
+}
+
+// The estimate is for the worst case, so it may take three operators' budgets.
+bool can_feed_from_memory(const KeptRows& rows, size_t states, const QueryContext& query) {
+  if (!rows.list) return false;
+  constexpr size_t bytes_per_group = 64;
+  const size_t state_bytes = 3 * rows.list->bytes() + bytes_per_group * rows.rows;
+  return (bytes_to_sort(*rows.list) + states * state_bytes) / 3 <= spill_budget(query);
 }
 
 SetAggregation::SetAggregation(const std::vector<ComparedColumn>& keys,
@@ -145,7 +172,7 @@ void SetAggregation::add_distinct_call(uint32_t index) {
                     index};
   rows.inlet = &rows.grouping->add_inlet(std::move(feed));
   if (call.needs_order()) {
-    for (SortBy& key : order) key.position = positions_of({&key.position, 1}, columns)[0];
+    for (SortBy& key : order) key.position = position_among(key.position, columns);
     rows.order = std::move(order);
   }
   distinct_.push_back(std::move(rows));
@@ -156,10 +183,44 @@ void SetAggregation::add_writers(std::vector<HashGrouping::Writer>& writers) {
   for (const DistinctRows& rows : distinct_) writers.emplace_back(*rows.grouping, *rows.inlet);
 }
 
-Task<void> SetAggregation::add_in_order(uint32_t call, const Batch& input, Rows order) {
+GroupFeed SetAggregation::feed_of(uint32_t call) const {
   GroupFeed feed = feed_;
   feed.calls.push_back(feed_call(call, calls_[call]));
-  return feed_in_order(std::move(feed), input, order);
+  return feed;
+}
+
+Task<void> SetAggregation::add_in_order(uint32_t call, const Batch& input, Rows order) {
+  return feed_in_order(feed_of(call), input, order);
+}
+
+Task<void> SetAggregation::add_in_order(uint32_t call, const KeptRows& input) {
+  return feed_in_order(feed_of(call), input, calls_[call].order);
+}
+
+// One writer takes all the rows, which keeps their order even if the groups spill.
+Task<void> SetAggregation::feed_in_order(GroupFeed feed, const KeptRows& input,
+                                         std::vector<SortBy> order) {
+  const Positions fed = positions_read_by(feed);
+  Positions read = fed;
+  for (SortBy& key : order) {
+    add_position(read, key.position);
+    key.position = position_among(key.position, read);
+  }
+  Stream stream = Stream::from(input.open(read), {}, nullptr);
+  if (!order.empty()) {
+    SortSpec spec{pick(feed.types, read), std::move(order)};
+    stream = read_slabs(co_await sort_stream(std::move(stream), std::move(spec), context_),
+                        first_positions(fed.size()), context_.query, nullptr);
+  }
+  append_step(stream, [](Batch batch) { return batch; }, true);
+  co_await drain_into_inlet(std::move(stream), narrowed_to(fed, std::move(feed)));
+}
+
+Task<void> SetAggregation::drain_into_inlet(Stream stream, GroupFeed feed) {
+  HashGrouping::Inlet& inlet = grouping_->add_inlet(std::move(feed));
+  co_await drain_into_groups(
+      std::move(stream), [&](auto& writers) { writers.emplace_back(*grouping_, inlet); }, nullptr,
+      context_);
 }
 
 // Consecutive stretches of the order go to consecutive tables, so merging keeps the order.
@@ -188,16 +249,13 @@ Task<void> SetAggregation::feed_in_order(GroupFeed feed, const Batch& input, Row
 Task<void> SetAggregation::feed_distinct(DistinctRows rows) {
   Stream stream = Stream::from(co_await rows.grouping->open_groups(), {}, nullptr);
   rows.grouping.reset();  // so that it is freed with the stream
-  if (!rows.order) {
-    HashGrouping::Inlet& inlet = grouping_->add_inlet(std::move(rows.result_feed));
-    co_await drain_into_groups(
-        std::move(stream), [&](auto& writers) { writers.emplace_back(*grouping_, inlet); }, false,
-        context_);
-    co_return;
+  if (!rows.order) co_return co_await drain_into_inlet(std::move(stream), rows.result_feed);
+  const KeptRows kept = co_await keep_rows(std::move(stream), context_);
+  if (!can_feed_from_memory(kept, 1, context_.query)) {
+    co_return co_await feed_in_order(rows.result_feed, kept, *rows.order);
   }
-  BatchList list = co_await collect(std::move(stream), context_);
   const SortedBatch sorted =
-      co_await sort_rows(std::move(list), rows.result_feed.types, *rows.order, context_);
+      co_await sort_rows(kept.list->take(), rows.result_feed.types, *rows.order, context_);
   co_await feed_in_order(rows.result_feed, sorted.stored.batch, sorted.rows(0, sorted.size()));
 }
 

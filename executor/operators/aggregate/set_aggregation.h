@@ -6,6 +6,7 @@
 
 #include "executor/operators/aggregate/hash_grouping.h"
 #include "executor/operators/sort/sorted_batch.h"
+#include "executor/rows/kept_rows.h"
 
 namespace asofdb {
 
@@ -38,6 +39,8 @@ class SetAggregation {
   void add_writers(std::vector<HashGrouping::Writer>& writers);
   // For a call that needs order and is not DISTINCT, once the input has ended.
   Task<void> add_in_order(uint32_t call, const Batch& input, Rows order);
+  // The same, for an input that cannot be fed from memory.
+  Task<void> add_in_order(uint32_t call, const KeptRows& input);
   Task<std::shared_ptr<Source>> finish();
 
   // Where things are in the batches of that source.
@@ -58,7 +61,10 @@ class SetAggregation {
 
   void add_distinct_call(uint32_t index);
   Task<void> feed_distinct(DistinctRows rows);
+  Task<void> drain_into_inlet(Stream stream, GroupFeed feed);
+  GroupFeed feed_of(uint32_t call) const;
   Task<void> feed_in_order(GroupFeed feed, const Batch& input, Rows order);
+  Task<void> feed_in_order(GroupFeed feed, const KeptRows& input, std::vector<SortBy> order);
 
   const OperatorContext context_;
   const std::vector<PlacedCall> calls_;
@@ -69,10 +75,13 @@ class SetAggregation {
   std::vector<DistinctRows> distinct_;
 };
 
-// Hands every batch to the writers that `add_writers` makes for each worker, and keeps the batches
-// too if asked.
-Task<BatchList> drain_into_groups(
-    Stream stream, std::function<void(std::vector<HashGrouping::Writer>&)> add_writers,
-    bool keeps_rows, OperatorContext context);
+// Hands every batch to the writers that `add_writers` makes for each worker, and to the other sink
+// if that is not null.
+Task<void> drain_into_groups(Stream stream,
+                             std::function<void(std::vector<HashGrouping::Writer>&)> add_writers,
+                             Sink* other, OperatorContext context);
+
+// Whether memory has room to sort the rows, and for this many states of each group to collect them.
+bool can_feed_from_memory(const KeptRows& rows, size_t states, const QueryContext& query);
 
 }  // namespace asofdb

@@ -8,6 +8,13 @@
 namespace asofdb {
 namespace {
 
+constexpr size_t rows_too_few_to_force = 4;
+
+size_t bytes_to_index(size_t bytes, size_t rows) {
+  constexpr size_t index_bytes_per_row = 32;
+  return bytes + rows * index_bytes_per_row;
+}
+
 class BuildSink final : public Sink {
  public:
   BuildSink(const JoinLayout& layout, OperatorContext context)
@@ -30,7 +37,7 @@ class BuildSink final : public Sink {
       const size_t bytes_before = rows.bytes();
       const uint32_t size = batch.size;
       rows.add(std::move(batch), morsel);
-      sink.count(bytes_to_index(rows.bytes() - bytes_before, size));
+      sink.count(rows.bytes() - bytes_before, size);
     }
     bool needs_pause() const override {
       return sink.is_spilling_ && rows.bytes() >= sink.side_.spill->write_bytes();
@@ -41,12 +48,16 @@ class BuildSink final : public Sink {
     BatchList rows;
   };
 
-  void count(size_t bytes) {
-    const size_t total = bytes_ += bytes;
-    if (layout_.shared_keys == 0 || total <= spill_budget(context_.query)) return;
+  void count(size_t bytes, size_t rows) {
+    const size_t total_rows = rows_ += rows;
+    const size_t budget = spill_budget(context_.query);
+    if (bytes_to_index(bytes_ += bytes, total_rows) <= budget) return;
+    // With no key, spilling only serves to take the rows in chunks, and one row cannot be divided.
+    const Positions& keys = layout_.matches[0].build_keys;
+    if (keys.empty() && total_rows <= (budget == 0 ? rows_too_few_to_force : 1)) return;
     const std::lock_guard lock(mutex_);
     if (is_spilling_) return;
-    side_.spill = make_side_spill(layout_.build, layout_.matches[0].build_keys, layout_, context_);
+    side_.spill = std::make_shared<PartitionedSpill>(layout_.build.types(), keys, context_);
     is_spilling_ = true;
   }
 
@@ -54,22 +65,16 @@ class BuildSink final : public Sink {
   const OperatorContext context_;
   BuildSide side_;
   std::atomic<size_t> bytes_ = 0;
+  std::atomic<size_t> rows_ = 0;
   std::mutex mutex_;
   std::atomic<bool> is_spilling_ = false;
 };
 
 }  // namespace
 
-size_t bytes_to_index(size_t bytes, size_t rows) {
-  constexpr size_t index_bytes_per_row = 32;
-  return bytes + rows * index_bytes_per_row;
-}
-
-std::shared_ptr<PartitionedSpill> make_side_spill(const InputColumns& columns, Positions keys,
-                                                  const JoinLayout& layout,
-                                                  OperatorContext context) {
-  keys.resize(layout.shared_keys);
-  return std::make_shared<PartitionedSpill>(columns.types(), std::move(keys), context);
+// The rows are charged both as read and as kept.
+size_t bytes_to_index_spilled(size_t bytes, size_t rows) {
+  return bytes_to_index(2 * bytes, rows);
 }
 
 Task<BuildSide> read_build_side(Stream stream, const JoinLayout& layout, OperatorContext context) {

@@ -13,15 +13,10 @@ struct BuildSide {
   std::shared_ptr<PartitionedSpill> spill;
 };
 
-// Spills only a join whose matches share a key.
+// If it spills, it is divided by the keys of the layout's first match.
 Task<BuildSide> read_build_side(Stream stream, const JoinLayout& layout, OperatorContext context);
 
-// A file for one side's rows, divided so that rows that can match are in the same partition.
-std::shared_ptr<PartitionedSpill> make_side_spill(const InputColumns& columns, Positions keys,
-                                                  const JoinLayout& layout,
-                                                  OperatorContext context);
-
-// The memory that a table of such rows takes at most, while it is built.
-size_t bytes_to_index(size_t bytes, size_t rows);
+// The most memory that a table takes while it is built, of rows that are read back from disk.
+size_t bytes_to_index_spilled(size_t bytes, size_t rows);
 
 }  // namespace asofdb

@@ -1,7 +1,6 @@
 #include "executor/operators/join/failed_keys.h"
 
 #include <algorithm>
-#include <functional>
 #include <mutex>
 #include <numeric>
 #include <span>
@@ -9,7 +8,7 @@
 #include <vector>
 
 #include "common/hash.h"
-#include "executor/pipeline/transform.h"
+#include "executor/rows/batch_step.h"
 
 namespace asofdb {
 namespace {
@@ -104,19 +103,6 @@ class Partners {
   PodArray<Entry> entries_;
 };
 
-// Makes one step of a pipeline from a function that workers share.
-using BatchStep = std::function<Batch(Batch)>;
-
-class BatchStepState final : public TransformState {
- public:
-  explicit BatchStepState(const BatchStep& step) : step_(step) {}
-
- private:
-  Batch transform(Batch batch) override { return step_(std::move(batch)); }
-
-  const BatchStep& step_;
-};
-
 Batch failed_rows(const Batch& batch, const Side& side, const JoinLayout& layout) {
   Evaluator has_failed = failure_test(side, layout);
   const RowList rows = rows_passing(has_failed, batch);
@@ -125,9 +111,8 @@ Batch failed_rows(const Batch& batch, const Side& side, const JoinLayout& layout
 
 Task<BatchList> collect_spilled(std::shared_ptr<const PartitionedSpill> spill, BatchStep step,
                                 OperatorContext context) {
-  auto extents = spill->extents_of(0, PartitionedSpill::partition_count);
-  Stream stream = Stream::from(make_spill_source(spill, std::move(extents)), {}, nullptr);
-  stream.append(make_operator<BatchStepState>(std::move(step)), {}, nullptr);
+  Stream stream = PartitionRun{std::move(spill)}.open();
+  append_step(stream, std::move(step));
   return collect(std::move(stream), context);
 }
 
@@ -152,7 +137,7 @@ void check_failed_keys(Stream& probe, std::shared_ptr<const JoinTable> table) {
     all->test_pairs(failed_rows(batch, side, layout), side);
     return batch;
   };
-  probe.append(make_operator<BatchStepState>(std::move(step)), probe.columns, nullptr);
+  append_step(probe, std::move(step));
 }
 
 Task<void> check_failed_keys(std::shared_ptr<const PartitionedSpill> probe,

@@ -5,8 +5,8 @@
 
 namespace asofdb {
 
-// Stores and indexes the right input, and probes it with the left. Unless it spills, the rows that
-// come from the left input keep their order.
+// Stores and indexes the right input, and probes it with the left. The rows that come from the left
+// input keep their order, unless the join spills and nothing above relies on that.
 Task<Stream> open_join(const Join& join, OpenContext context);
 
 }  // namespace asofdb

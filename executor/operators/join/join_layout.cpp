@@ -176,7 +176,6 @@ JoinLayout::JoinLayout(const Join& join, const ColumnSet& needed, QueryContext& 
   if (has_guarded_fallible_key(join, condition)) {
     fallible_keys = condition.tolerate_key_errors(join.conjuncts, probe, build);
   }
-  shared_keys = condition.keys().size();
   const bool has_test = type == JoinType::Mark && join.mark_test;
   for (const MatchBuilder& match :
        has_test ? mark_matches(condition, join.mark_test) : std::vector{condition}) {
@@ -185,6 +184,24 @@ JoinLayout::JoinLayout(const Join& join, const ColumnSet& needed, QueryContext& 
   if (!fallible_keys) return;
   fallible_keys->probe.ids = probe.ids();
   fallible_keys->build.ids = build.ids();
+}
+
+JoinLayout JoinLayout::marking(size_t match) const {
+  JoinLayout marks = *this;
+  marks.type = JoinType::Mark;
+  marks.matches = {matches[match]};
+  marks.probe_output = first_positions(probe.types().size());
+  return marks;
+}
+
+uint32_t JoinLayout::add_probe_column(Type column_type) {
+  probe.append(make_constant(Value::null(column_type)));
+  if (fallible_keys) fallible_keys->probe.ids.push_back(no_column);
+  return probe.types().size() - 1;
+}
+
+uint32_t JoinLayout::number_probe_rows() {
+  return *probe_output.insert(probe_output.begin(), add_probe_column(TypeId::Int8));
 }
 
 }  // namespace asofdb

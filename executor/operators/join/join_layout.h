@@ -60,6 +60,13 @@ struct JoinLayout {
     return type == JoinType::Semi || type == JoinType::Anti || type == JoinType::Mark;
   }
 
+  // A mark join on just one of the matches, which yields every probe column.
+  JoinLayout marking(size_t match) const;
+  // For a column that the caller adds to the end of the probe batches. Returns its position.
+  uint32_t add_probe_column(Type column_type);
+  // Likewise for an int8, which the result gains as a first column that `output` does not list.
+  uint32_t number_probe_rows();
+
   JoinType type;
   const QueryContext& query;
   InputColumns probe;
@@ -68,8 +75,6 @@ struct JoinLayout {
   std::vector<JoinMatch> matches;
   // Set if a key can fail and other conjuncts may reject its row.
   std::optional<FallibleKeys> fallible_keys;
-  // How many leading keys all the matches share.
-  size_t shared_keys = 0;
   // The result is these, and then the mark.
   Positions probe_output;
   Positions build_output;

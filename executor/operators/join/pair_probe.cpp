@@ -129,10 +129,7 @@ class PairProbeState final : public OperatorState {
     uint32_t next_row = first_row + (last_matched_row_ == first_row ? 1 : 0);
     for (uint32_t i = 0; i < pairs_.count; ++i) {
       const uint32_t row = pairs_.probe[i];
-      if (is_single && row < next_row) {
-        throw SqlError(SqlState::CardinalityViolation,
-                       "more than one row returned by a subquery used as an expression");
-      }
+      if (is_single && row < next_row) throw second_match_error();
       for (; next_row < row; ++next_row) add(next_row, null_row);
       add(row, pairs_.build[i]);
       next_row = row + 1;

@@ -6,6 +6,13 @@
 
 namespace asofdb {
 
+// Joins the rows with the table. They count as the node's result only if `yields_result`.
+Stream probe_table(Stream stream, const std::shared_ptr<const JoinTable>& table,
+                   bool yields_result);
+
+// For a Single join.
+SqlError second_match_error();
+
 // For joins that yield only probe rows, which ask no more than whether each has a match.
 std::shared_ptr<Operator> make_exists_probe(std::shared_ptr<const JoinTable> table);
 

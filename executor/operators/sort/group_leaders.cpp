@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "common/memory/memory_budget.h"
 #include "common/vector/indexed_loop.h"
 #include "executor/rows/integer_range.h"
 #include "executor/rows/select_rows.h"
@@ -15,13 +16,16 @@ using StandingLimits = std::numeric_limits<int64_t>;
 }  // namespace
 
 GroupLeaders::GroupLeaders(const SortSpec& spec, OperatorContext context)
-    : cache_(context.memory()),
-      best_(&context.memory()),
+    : memory_(context.memory()),
+      max_bytes_(budget::one_operator_when_short.of(context.query.memory_share()) /
+                 context.query.scheduler.worker_count()),
+      cache_(context.memory()),
+      best_(&memory_),
       min_rows_to_prune_(context.task_rows() / 4) {
   for (size_t i = 0; i < spec.first_of_groups; ++i) group_keys_.push_back(spec.keys[i].position);
   if (spec.keys.size() > group_keys_.size()) next_key_ = spec.keys[group_keys_.size()];
   if (!next_key_ || is_word_integer(spec.types[next_key_->position].layout())) {
-    groups_.emplace(pick(spec.types, group_keys_), context.memory());
+    groups_.emplace(pick(spec.types, group_keys_), memory_);
   }
 }
 
@@ -67,7 +71,7 @@ void GroupLeaders::keep_leaders(const Batch& batch, MorselIndex morsel, BatchLis
 }
 
 void GroupLeaders::add(const Batch& batch, MorselIndex morsel, BatchList& kept) {
-  if (groups_ && groups_->size() > max_led_groups) groups_.reset();
+  if (groups_ && (groups_->size() > max_led_groups || memory_.used() > max_bytes_)) groups_.reset();
   if (!groups_) return kept.add(batch, morsel);
   keep_leaders(batch, morsel, kept);
   // With no next key the first row seen leads for good.

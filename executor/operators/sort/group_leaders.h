@@ -10,7 +10,7 @@ namespace asofdb {
 
 // Drops rows that cannot come first in their group, by remembering each group's best value of the
 // key that follows the group's own. So "the latest row of each" sorts few rows. It gives up, and
-// drops nothing more, when there are too many groups. One for each worker.
+// drops nothing more, when there are too many groups for time or memory. One for each worker.
 class GroupLeaders {
  public:
   GroupLeaders(const SortSpec& spec, OperatorContext context);
@@ -22,6 +22,8 @@ class GroupLeaders {
   void keep_leaders(const Batch& batch, MorselIndex morsel, BatchList& kept);
   void compute_standings(const Batch& batch);
 
+  MemoryPool memory_;
+  size_t max_bytes_;
   Positions group_keys_;
   std::optional<SortBy> next_key_;
   std::optional<KeyTable> groups_;  // none once given up

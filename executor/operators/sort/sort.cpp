@@ -2,31 +2,12 @@
 
 #include "executor/operators/sort/sorter.h"
 #include "executor/operators/sort/top_rows.h"
-#include "executor/pipeline/range_source.h"
 
 namespace asofdb {
 namespace {
 
 // Beyond this many, keeping the best rows saves little, and a full sort can spill.
 constexpr uint64_t max_top_rows = 100'000;
-
-class SlabSource final : public RangeSource {
- public:
-  SlabSource(std::shared_ptr<SortedSlabs> slabs, Positions output, const QueryContext& query)
-      : RangeSource(query), slabs_(std::move(slabs)), output_(std::move(output)) {}
-
-  Task<void> prepare() override { rows_ = co_await slabs_->next(); }
-
- private:
-  size_t size() const override { return rows_.size(); }
-  Batch read(size_t begin, uint32_t count) const override {
-    return rows_.read(output_, begin, count);
-  }
-
-  std::shared_ptr<SortedSlabs> slabs_;
-  Positions output_;
-  SortedBatch rows_;
-};
 
 }  // namespace
 
@@ -45,10 +26,7 @@ Task<Stream> open_sort_for_first_rows(const Sort& sort, size_t group_keys, OpenC
   const auto slabs = co_await (sort.top && *sort.top <= max_top_rows
                                    ? top_rows(std::move(input), std::move(spec), *sort.top, work)
                                    : sort_stream(std::move(input), std::move(spec), work));
-  for (size_t i = 0; i < slabs->count(); ++i) {
-    stream.append_rows_of(
-        Stream::from(std::make_shared<SlabSource>(slabs, output, context.query), {}, &work.stats));
-  }
+  stream.append_rows_of(read_slabs(slabs, output, context.query, &work.stats));
   co_return stream;
 }
 

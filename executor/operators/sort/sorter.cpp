@@ -5,6 +5,7 @@
 
 #include "executor/operators/sort/group_leaders.h"
 #include "executor/operators/sort/spilled_runs.h"
+#include "executor/pipeline/range_source.h"
 #include "executor/rows/spill_budget.h"
 
 namespace asofdb {
@@ -67,10 +68,9 @@ class SortSink final : public Sink {
     // Only a worker that holds its share spills, so that runs are long.
     bool needs_pause() const override {
       const QueryContext& query = sink_.context_.query;
-      const size_t total = sink_.bytes_;
       const size_t budget = spill_budget(query);
       if (budget == 0) return rows_.rows() >= size_t{16} * query.batch_rows();
-      return total > budget && bytes_ * query.scheduler.worker_count() >= total;
+      return sink_.bytes_ > budget && bytes_ * query.scheduler.worker_count() >= budget;
     }
 
     Task<void> pause() override {
@@ -103,7 +103,35 @@ class SortSink final : public Sink {
   std::shared_ptr<SortedSlabs> slabs_;
 };
 
+class SlabSource final : public RangeSource {
+ public:
+  SlabSource(std::shared_ptr<SortedSlabs> slabs, Positions output, const QueryContext& query)
+      : RangeSource(query), slabs_(std::move(slabs)), output_(std::move(output)) {}
+
+  Task<void> prepare() override { rows_ = co_await slabs_->next(); }
+
+ private:
+  size_t size() const override { return rows_.size(); }
+  Batch read(size_t begin, uint32_t count) const override {
+    return rows_.read(output_, begin, count);
+  }
+
+  std::shared_ptr<SortedSlabs> slabs_;
+  Positions output_;
+  SortedBatch rows_;
+};
+
 }  // namespace
+
+Stream read_slabs(const std::shared_ptr<SortedSlabs>& slabs, const Positions& output,
+                  const QueryContext& query, OperatorStats* stats) {
+  Stream stream;
+  for (size_t i = 0; i < slabs->count(); ++i) {
+    stream.append_rows_of(
+        Stream::from(std::make_shared<SlabSource>(slabs, output, query), {}, stats));
+  }
+  return stream;
+}
 
 Task<std::shared_ptr<SortedSlabs>> sort_stream(Stream stream, SortSpec spec,
                                                OperatorContext context) {

@@ -23,12 +23,14 @@ class SortedSlabs {
   virtual size_t count() const = 0;
   // Call `count` times at most, one call at a time.
   virtual Task<SortedBatch> next() = 0;
-  // Starts again after the last slab. Only where there are several.
-  virtual void rewind() { ASOFDB_UNREACHABLE(); }
 };
 
 // Stable.
 Task<std::shared_ptr<SortedSlabs>> sort_stream(Stream stream, SortSpec spec,
                                                OperatorContext context);
+
+// Some of the columns, in order. Each slab is made when its turn comes.
+Stream read_slabs(const std::shared_ptr<SortedSlabs>& slabs, const Positions& output,
+                  const QueryContext& query, OperatorStats* stats);
 
 }  // namespace asofdb

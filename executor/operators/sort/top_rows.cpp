@@ -1,10 +1,13 @@
 #include "executor/operators/sort/top_rows.h"
 
 #include <algorithm>
+#include <mutex>
 
 #include "common/vector/layout_dispatch.h"
 #include "executor/operators/basic_operators.h"
+#include "executor/operators/sort/spilled_runs.h"
 #include "executor/rows/select_rows.h"
+#include "executor/rows/spill_budget.h"
 
 namespace asofdb {
 namespace {
@@ -83,8 +86,11 @@ class TopSink final : public Sink, public SortedSlabs {
   std::unique_ptr<SinkState> open() override { return std::make_unique<State>(*this); }
   Task<void> finish(std::vector<std::unique_ptr<SinkState>> states) override {
     for (const auto& state : states) rows_.merge(static_cast<State&>(*state).rows.take());
-    co_return;
+    uint64_t rows_spilled = 0;
+    if (runs_ && rows_.rows() > 0) co_await runs_->write_run(rows_.take(), rows_spilled);
   }
+  // Null unless the best rows have outgrown memory.
+  std::unique_ptr<SpilledRuns> take_runs() { return std::move(runs_); }
 
   size_t count() const override { return 1; }
   Task<SortedBatch> next() override { return first_rows_of(rows_.take()); }
@@ -107,10 +113,23 @@ class TopSink final : public Sink, public SortedSlabs {
 
     bool needs_pause() const override {
       return rows.rows() >= 2 * sink.count_ + sink.context_.query.batch_rows() ||
-             (rows.rows() >= 2 * sink.count_ && rows.entries().size() >= 64);
+             (rows.rows() >= 2 * sink.count_ && rows.entries().size() >= 64) || is_over(1);
     }
 
     Task<void> pause() override {
+      if (rows.rows() >= sink.count_) co_await drop_worst_rows();
+      // At half, or else the next few rows would call for another sort.
+      if (is_over(2)) co_await sink.runs().write_run(rows.take(), rows_spilled);
+    }
+
+    // Whether the rows take more than this part of the worker's budget.
+    bool is_over(size_t divisor) const {
+      const QueryContext& query = sink.context_.query;
+      return rows.rows() > query.batch_rows() &&
+             bytes_to_sort(rows) > spill_budget(query) / query.scheduler.worker_count() / divisor;
+    }
+
+    Task<void> drop_worst_rows() {
       const SortedBatch sorted = co_await sink.first_rows_of(rows.take());
       Batch best = sorted.stored.batch.take(sorted.rows(0, sorted.size()));
       // With no other key to beat them on, later rows lose ties.
@@ -123,7 +142,14 @@ class TopSink final : public Sink, public SortedSlabs {
     Cutoff cutoff;
     BatchList rows;
     PodArray<uint32_t> selected;
+    uint64_t rows_spilled = 0;
   };
+
+  SpilledRuns& runs() {
+    const std::lock_guard lock(mutex_);
+    if (!runs_) runs_ = std::make_unique<SpilledRuns>(spec_, context_);
+    return *runs_;
+  }
 
   Task<SortedBatch> first_rows_of(BatchList rows) const {
     SortedBatch sorted = co_await sort_rows(std::move(rows), spec_.types, spec_.keys, context_);
@@ -135,6 +161,8 @@ class TopSink final : public Sink, public SortedSlabs {
   const uint32_t count_;
   const OperatorContext context_;
   BatchList rows_;
+  std::mutex mutex_;
+  std::unique_ptr<SpilledRuns> runs_;
 };
 
 }  // namespace
@@ -146,6 +174,7 @@ Task<std::shared_ptr<SortedSlabs>> top_rows(Stream stream, SortSpec spec, uint32
   spec.types.emplace_back(TypeId::Int8);
   auto sink = std::make_shared<TopSink>(std::move(spec), count, context);
   co_await drain(std::move(stream), *sink, context.query, &context.stats);
+  if (auto runs = sink->take_runs()) co_return co_await merge_runs(std::move(runs));
   co_return sink;
 }
 

@@ -23,10 +23,7 @@ class SlidingStates {
     results_ = states_.add(count);
     pieces_.resize(size_t{2} * count);
     next_piece_ = pieces_.data();
-    size_t total_rows = 0;
-    for (uint32_t i = 0; i < count; ++i) total_rows += ends_[i] - begins_[i];
-    // Few rows are simply added one by one, which also rounds floats as PostgreSQL does.
-    if (total_rows <= size_t{4} * count + 4096) {
+    if (have_few_rows(frames, count)) {
       for (uint32_t i = 0; i < count; ++i) add_piece(results_ + i, begins_[i], ends_[i]);
       ranges_.add_rows(pieces(), states_.states(), context_);
       return results_;
@@ -100,7 +97,8 @@ class SlidingStates {
   size_t merge_count_ = 0;
 };
 
-// Keeps one of each run of rows with the same frame, and gives each row the index of its own.
+}  // namespace
+
 uint32_t keep_distinct_frames(std::vector<PlaceRanges>& parts, const PlaceContext& places,
                               uint32_t* frame_of_row) {
   const uint32_t count = places.count;
@@ -124,13 +122,21 @@ uint32_t keep_distinct_frames(std::vector<PlaceRanges>& parts, const PlaceContex
   return distinct;
 }
 
-}  // namespace
+bool have_few_rows(const PlaceRanges& frames, uint32_t count) {
+  size_t total_rows = 0;
+  for (uint32_t i = 0; i < count; ++i) total_rows += frames.end[i] - frames.begin[i];
+  return total_rows <= size_t{4} * count + 4096;
+}
 
-Vector aggregate_frames(const PlacedWindowCall& call, const RangeAggregator& ranges,
-                        const WindowRows& rows, const PlaceContext& places,
-                        const StateArray* dropped, OperatorContext context) {
-  const AggregateFunction& function = *call.aggregate;
-  std::vector<PlaceRanges> parts = call.frames.find_parts(rows, places);
+uint32_t aggregate_ranges(const AggregateFunction& function, const RangeAggregator& ranges,
+                          const PlaceRanges& frames, uint32_t count, StateArray& states,
+                          AggregateContext& context) {
+  return SlidingStates(function, ranges, states, context).compute(frames, count);
+}
+
+Vector aggregate_frames(const AggregateFunction& function, const RangeAggregator& ranges,
+                        std::vector<PlaceRanges> parts, const PlaceContext& places,
+                        OperatorContext context) {
   const PodArray<uint32_t> frame_of_row(nullptr, places.count);
   const uint32_t count = keep_distinct_frames(parts, places, frame_of_row.data());
 
@@ -138,16 +144,8 @@ Vector aggregate_frames(const PlacedWindowCall& call, const RangeAggregator& ran
   AggregateContext aggregate{arena, context.query.functions};
   StateArray states(function, context.memory());
   std::optional<uint32_t> results;
-  if (dropped != nullptr && places.partition_begin[0] == 0) {
-    results = states.add(count);
-    const uint32_t last_row = std::min(places.partition_end[0] - places.first, places.count) - 1;
-    StateMerges merges;
-    for (uint32_t frame = 0; frame <= frame_of_row[last_row]; ++frame) merges.add(frame, 0);
-    merges.apply(function, states.states(), dropped->states(), aggregate);
-  }
-  SlidingStates sliding(function, ranges, states, aggregate);
   for (const PlaceRanges& part : parts) {
-    const uint32_t first = sliding.compute(part, count);
+    const uint32_t first = aggregate_ranges(function, ranges, part, count, states, aggregate);
     if (!results) {
       results = first;
       continue;

@@ -13,10 +13,10 @@ FrameFinder::FrameFinder(const WindowFrame& frame, const std::vector<SortKey>& o
       start_(make_bound(frame.start, true, order, columns, functions)),
       end_(make_bound(frame.end, false, order, columns, functions)) {}
 
-FrameFinder::Bound FrameFinder::make_bound(const FrameBound& bound, bool is_start,
-                                           const std::vector<SortKey>& order, InputColumns& columns,
-                                           const FunctionContext& functions) const {
-  Bound made{bound.kind};
+FrameEdge FrameFinder::make_bound(const FrameBound& bound, bool is_start,
+                                  const std::vector<SortKey>& order, InputColumns& columns,
+                                  const FunctionContext& functions) const {
+  FrameEdge made{bound.kind, is_start, unit_ == WindowFrame::Unit::Rows};
   if (order.empty() && unit_ == WindowFrame::Unit::Range) {
     // All the rows are peers.
     made.kind =
@@ -57,42 +57,48 @@ std::optional<uint64_t> FrameFinder::max_rows() const {
   return std::max<int64_t>(end_.distance - start_.distance + 1, 0);
 }
 
-void FrameFinder::find_bound(const Bound& bound, bool is_start, const WindowRows& rows,
-                             const PlaceContext& places, uint32_t* __restrict found) const {
+void FrameEdge::find(const WindowRows& rows, const PlaceContext& places, uint32_t* found) const {
+  if (by_value) return by_value->find(rows.sorted(), places, found);
+  if (!is_in_other_group()) return find_nearby(places, found);
+  const int64_t groups = step();
+  for (size_t i = 0; i < places.count; ++i) {
+    found[i] = std::clamp(rows.start_of_group(places.peer_group[i] + groups),
+                          places.partition_begin[i], places.partition_end[i]);
+  }
+}
+
+void FrameEdge::find_nearby(const PlaceContext& places, uint32_t* __restrict found) const {
   const uint32_t* begins = places.partition_begin.data();
   const uint32_t* ends = places.partition_end.data();
   const size_t count = places.count;
-  const int64_t distance = bound.distance + (is_start ? 0 : 1);
-  if (bound.is_unbounded()) {
+  if (is_unbounded()) {
     std::copy_n(is_start ? begins : ends, count, found);
-  } else if (bound.by_value) {
-    bound.by_value->find(rows, places, found);
-  } else if (unit_ == WindowFrame::Unit::Rows) {
-    const int64_t first = places.first + distance;
+  } else if (counts_rows) {
+    const int64_t first = places.first + step();
     for (size_t i = 0; i < count; ++i) {
       found[i] = std::clamp<int64_t>(first + static_cast<int64_t>(i), begins[i], ends[i]);
     }
   } else {
     for (size_t i = 0; i < count; ++i) {
-      found[i] =
-          std::clamp(rows.start_of_group(places.peer_group[i] + distance), begins[i], ends[i]);
+      found[i] = is_start ? places.peers_begin(i) : places.peers_end(i);
     }
   }
 }
 
-PlaceRanges FrameFinder::find(const WindowRows& rows, const PlaceContext& places) const {
-  PlaceRanges frames(places.count);
-  find_bound(start_, true, rows, places, frames.begin.data());
-  find_bound(end_, false, rows, places, frames.end.data());
-  std::ranges::transform(frames.begin, frames.end, frames.end.begin(),
-                         [](uint32_t begin, uint32_t end) { return std::max(begin, end); });
-  return frames;
-}
-
 std::vector<PlaceRanges> FrameFinder::find_parts(const WindowRows& rows,
                                                  const PlaceContext& places) const {
+  PlaceRanges frames(places.count);
+  start_.find(rows, places, frames.begin.data());
+  end_.find(rows, places, frames.end.data());
+  return parts_of(std::move(frames), places);
+}
+
+std::vector<PlaceRanges> FrameFinder::parts_of(PlaceRanges frames,
+                                               const PlaceContext& places) const {
+  std::ranges::transform(frames.begin, frames.end, frames.end.begin(),
+                         [](uint32_t begin, uint32_t end) { return std::max(begin, end); });
   std::vector<PlaceRanges> parts;
-  parts.push_back(find(rows, places));
+  parts.push_back(std::move(frames));
   if (exclusion_ == WindowFrame::Exclusion::None) return parts;
   const bool keeps_current = exclusion_ == WindowFrame::Exclusion::Ties;
   if (keeps_current) parts.emplace_back(places.count);
@@ -104,9 +110,8 @@ std::vector<PlaceRanges> FrameFinder::find_parts(const WindowRows& rows,
     const uint32_t place = places.first + i;
     const bool is_one_row = exclusion_ == WindowFrame::Exclusion::CurrentRow;
     parts.back().end[i] = parts[0].end[i];
-    parts[0].end[i] = within(is_one_row ? place : rows.start_of_group(places.peer_group[i]));
-    parts.back().begin[i] =
-        within(is_one_row ? place + 1 : rows.start_of_group(places.peer_group[i] + 1));
+    parts[0].end[i] = within(is_one_row ? place : places.peers_begin(i));
+    parts.back().begin[i] = within(is_one_row ? place + 1 : places.peers_end(i));
     if (!keeps_current) continue;
     parts[1].begin[i] = within(place);
     parts[1].end[i] = within(place + 1);

@@ -1,7 +1,5 @@
 #include "executor/operators/window/placed_window_call.h"
 
-#include <algorithm>
-
 namespace asofdb {
 
 PlacedWindowCall::PlacedWindowCall(const WindowCall& call, const Window& window,
@@ -29,38 +27,17 @@ bool PlacedWindowCall::needs_peer_groups() const {
   }
 }
 
-bool PlacedWindowCall::needs_totals() const {
-  return is_total() || function == WindowFunction::PercentRank ||
-         function == WindowFunction::CumeDist || function == WindowFunction::Ntile;
+bool PlacedWindowCall::uses_frame() const {
+  return function == WindowFunction::Aggregate || function == WindowFunction::FirstValue ||
+         function == WindowFunction::LastValue || function == WindowFunction::NthValue;
 }
 
-std::pair<int64_t, int64_t> PlacedWindowCall::reach(const WindowRows& rows, uint32_t place) const {
-  const PlaceContext places = rows.context_of(place, 1);
-  const std::pair<int64_t, int64_t> partition(places.partition_begin[0], places.partition_end[0]);
-  const auto with_place = [place](int64_t begin, int64_t end) {
-    return std::pair(std::min<int64_t>(begin, place), std::max<int64_t>(end, place + 1));
-  };
-  switch (function) {
-    case WindowFunction::RowNumber:
-    case WindowFunction::Rank:
-    case WindowFunction::DenseRank:
-    case WindowFunction::PercentRank: return with_place(place, place);
-    case WindowFunction::CumeDist: return {place, rows.start_of_group(places.peer_group[0] + 1)};
-    case WindowFunction::Ntile: return args[0].constant ? with_place(place, place) : partition;
-    case WindowFunction::Lag:
-    case WindowFunction::Lead: {
-      const std::optional<Value>& offset = args[1].constant;
-      if (!offset || offset->is_null()) return partition;
-      const int64_t sign = function == WindowFunction::Lag ? -1 : 1;
-      const int64_t other = place + sign * offset->as<int32_t>();
-      return with_place(other, other + 1);
-    }
-    default: {
-      if (is_total()) return with_place(place, place);
-      const PlaceRanges frame = frames.find(rows, places);
-      return with_place(is_running_aggregate() ? frame.end[0] : frame.begin[0], frame.end[0]);
-    }
-  }
+bool PlacedWindowCall::has_source() const {
+  return function != WindowFunction::Aggregate && !args.empty();
+}
+
+bool PlacedWindowCall::has_scattered_sources() const {
+  return has_source() && args.size() > 1 && !args[0].constant && !args[1].constant;
 }
 
 }  // namespace asofdb

@@ -12,9 +12,9 @@ constexpr size_t tree_fanout = 8;
 
 }  // namespace
 
-Task<void> RangeAggregator::build_tree(OperatorContext context) {
+Task<void> RangeAggregator::build_tree(uint32_t largest_partition, OperatorContext context) {
   const size_t longest =
-      std::min<size_t>(rows_.largest_partition(), call_.frames.max_rows().value_or(rows_.size()));
+      std::min<size_t>(largest_partition, call_.frames.max_rows().value_or(rows_.size()));
   if (longest <= context.query.batch_rows()) co_return;
   const size_t step = context.query.batch_rows();
   for (size_t span = tree_block_rows; span <= longest; span *= tree_fanout) {
@@ -81,8 +81,7 @@ void RangeAggregator::add_rows(std::span<const Range> ranges, AggregateStates st
   if (count == 0) return;
   PodArray<uint32_t> rows(nullptr, count);
   PodArray<uint32_t> targets(nullptr, count);
-  const SortedBatch& sorted = rows_.sorted();
-  const uint32_t* order = sorted.order.data();
+  const uint32_t* order = rows_.order.data();
   uint32_t* next_row = rows.data();
   uint32_t* next_target = targets.data();
   for (const Range range : ranges) {
@@ -94,7 +93,7 @@ void RangeAggregator::add_rows(std::span<const Range> ranges, AggregateStates st
   }
   const auto read = [&](const Operand& operand) {
     if (operand.constant) return Vector::constant(*operand.constant, count);
-    return sorted.stored.batch.columns[operand.position].take({rows.data(), count});
+    return rows_.stored.batch.columns[operand.position].take({rows.data(), count});
   };
   if (call_.filter) {
     const PodArray<uint32_t> passed(nullptr, count);

@@ -53,11 +53,11 @@ class RangeAggregator {
   };
 
   // Both must outlive this.
-  RangeAggregator(const PlacedWindowCall& call, const WindowRows& rows, MemoryPool& pool)
+  RangeAggregator(const PlacedWindowCall& call, const SortedBatch& rows, MemoryPool& pool)
       : call_(call), rows_(rows), tree_(*call.aggregate, pool) {}
 
   // Does nothing if the call's frames are all short.
-  Task<void> build_tree(OperatorContext context);
+  Task<void> build_tree(uint32_t largest_partition, OperatorContext context);
 
   // Each state may appear once. What it gains may refer to memory of this object.
   void add(std::span<const Range> ranges, AggregateStates states, AggregateContext& context) const;
@@ -69,7 +69,7 @@ class RangeAggregator {
   void add_nodes(uint32_t state, size_t level, size_t begin, size_t end, StateMerges& merges) const;
 
   const PlacedWindowCall& call_;
-  const WindowRows& rows_;
+  const SortedBatch& rows_;
   StateArray tree_;
   std::vector<uint32_t> level_starts_;  // the first node of each, from the blocks up
   std::vector<std::vector<Arena>> arenas_;

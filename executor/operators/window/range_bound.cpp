@@ -173,47 +173,56 @@ RangeBound::RangeBound(const SortKey& key, const Value& offset, bool is_precedin
       exprs.searched, [&](const ExprPtr& part) { return part == column ? key.expr : nullptr; }));
 }
 
-template <typename Key, typename TargetAt>
-void RangeBound::search(const WindowRows& rows, const PlaceContext& places, const Vector& targets,
-                        TargetAt target_at, uint32_t* bounds) const {
-  const Vector& keys = rows.sorted().stored.batch.columns[searched_position_];
-  const uint32_t* order = rows.sorted().order.data();
-  uint32_t hint = 0;
-  for (uint32_t i = 0; i < places.count; ++i) {
-    if (targets.is_null(i)) {
-      bounds[i] = rows.start_of_group(places.peer_group[i] + (is_start_ ? 0 : 1));
-      continue;
-    }
-    if (!is_offset_valid_) {
-      throw SqlError(SqlState::InvalidPrecedingOrFollowingSize,
-                     "invalid preceding or following size in window function");
-    }
-    const auto target = target_at(i);
-    const auto is_before = [&](uint32_t place) {
-      if (keys.is_null(order[place])) return nulls_first_;
-      const Key& key = keys.at<Key>(order[place]);
-      return key == target ? !is_start_ : (key < target) != descending_;
-    };
-    hint = bounds[i] = gallop(places.partition_begin[i], places.partition_end[i], hint, is_before);
-  }
-}
-
-void RangeBound::find(const WindowRows& rows, const PlaceContext& places, uint32_t* bounds) const {
+Vector RangeBound::targets_of(const SortedBatch& rows, uint32_t first, uint32_t count) const {
   const ColumnId input[] = {0};
   Evaluator evaluator({target_}, input, functions_);
-  const Batch keys = rows.sorted().read(Positions{key_position_}, places.first, places.count);
-  const Vector targets = to_comparable(evaluator.evaluate(keys)[0].flattened());
-  const Layout layout = rows.sorted().stored.batch.columns[searched_position_].layout();
-  if (layout == Layout::String) {
-    return search<StringRef>(
-        rows, places, targets, [&](uint32_t i) { return targets.at<StringRef>(i); }, bounds);
+  const Batch keys = rows.read(Positions{key_position_}, first, count);
+  return to_comparable(evaluator.evaluate(keys)[0].flattened());
+}
+
+void RangeBound::search(const SortedBatch& rows, const Vector& targets, const uint32_t* begins,
+                        const uint32_t* ends, uint32_t* bounds) const {
+  const Vector& keys = rows.stored.batch.columns[searched_position_];
+  const uint32_t* order = rows.order.data();
+  const auto search_all = [&]<typename Key>(Key, auto target_at) {
+    uint32_t hint = 0;
+    for (uint32_t i = 0; i < targets.size(); ++i) {
+      if (targets.is_null(i)) continue;
+      if (!is_offset_valid_) {
+        throw SqlError(SqlState::InvalidPrecedingOrFollowingSize,
+                       "invalid preceding or following size in window function");
+      }
+      const auto target = target_at(i);
+      const auto is_before = [&](uint32_t place) {
+        if (keys.is_null(order[place])) return nulls_first_;
+        const Key& key = keys.at<Key>(order[place]);
+        return key == target ? !is_start_ : (key < target) != descending_;
+      };
+      hint = bounds[i] = gallop(begins[i], ends[i], hint, is_before);
+    }
+  };
+  if (keys.layout() == Layout::String) {
+    return search_all(StringRef{}, [&](uint32_t i) { return targets.at<StringRef>(i); });
   }
   const bool is_wide = targets.layout() == Layout::I128;
   const auto target_at = [&](uint32_t i) -> Int128 {
     return is_wide ? targets.at<Int128>(i) : targets.at<int64_t>(i);
   };
-  dispatch_integer(layout,
-                   [&]<typename T>(T) { search<T>(rows, places, targets, target_at, bounds); });
+  dispatch_integer(keys.layout(), [&](auto key) { search_all(key, target_at); });
+}
+
+// The frame of a row whose key is NULL is its peers.
+void RangeBound::set_for_null_targets(const Vector& targets, const PlaceContext& places,
+                                      uint32_t* bounds) const {
+  for (uint32_t i = 0; targets.may_have_nulls() && i < places.count; ++i) {
+    if (targets.is_null(i)) bounds[i] = is_start_ ? places.peers_begin(i) : places.peers_end(i);
+  }
+}
+
+void RangeBound::find(const SortedBatch& rows, const PlaceContext& places, uint32_t* bounds) const {
+  const Vector targets = targets_of(rows, places.first, places.count);
+  search(rows, targets, places.partition_begin.data(), places.partition_end.data(), bounds);
+  set_for_null_targets(targets, places, bounds);
 }
 
 }  // namespace asofdb

@@ -14,13 +14,21 @@ class RangeBound {
 
   // Writes the frame's first place, or the place past its last, for each row. Throws 22013 if the
   // offset is negative or NaN.
-  void find(const WindowRows& rows, const PlaceContext& places, uint32_t* bounds) const;
+  void find(const SortedBatch& rows, const PlaceContext& places, uint32_t* bounds) const;
+
+  // The steps of that follow, for a caller whose rows are not all in hand.
+
+  // The value at the bound, for each of some places.
+  Vector targets_of(const SortedBatch& rows, uint32_t first, uint32_t count) const;
+  // Finds the bound of each target that is not NULL, within [begins[i], ends[i]). Of the rows, it
+  // reads only the column at `searched_position`.
+  void search(const SortedBatch& rows, const Vector& targets, const uint32_t* begins,
+              const uint32_t* ends, uint32_t* bounds) const;
+  uint32_t searched_position() const { return searched_position_; }
+  void set_for_null_targets(const Vector& targets, const PlaceContext& places,
+                            uint32_t* bounds) const;
 
  private:
-  template <typename Key, typename TargetAt>
-  void search(const WindowRows& rows, const PlaceContext& places, const Vector& targets,
-              TargetAt target_at, uint32_t* bounds) const;
-
   const FunctionContext& functions_;
   bool descending_;
   bool nulls_first_;

@@ -99,6 +99,7 @@ PlaceContext WindowRows::context_of(uint32_t first, uint32_t count) const {
     context.partition_end.resize(filled, start[1]);
   }
   if (group_starts_.empty()) return context;
+  context.group_starts = group_starts_.data();
   context.peer_group.resize(count);
   context.partition_first_group.resize(count);
   uint32_t group = run_at(group_starts_, first);
@@ -110,11 +111,6 @@ PlaceContext WindowRows::context_of(uint32_t first, uint32_t count) const {
     context.partition_first_group[i] = first_group;
   }
   return context;
-}
-
-Vector WindowRows::read(const Operand& operand, uint32_t first, uint32_t count) const {
-  if (operand.constant) return Vector::constant(*operand.constant, count);
-  return sorted_.read(operand.position, first, count);
 }
 
 Vector WindowRows::gather(const Operand& operand, std::span<uint32_t> places) const {

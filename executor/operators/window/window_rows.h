@@ -12,6 +12,10 @@ namespace asofdb {
 struct Operand {
   Operand(const ExprPtr& expr, InputColumns& columns, const FunctionContext& functions);
 
+  Vector read(const SortedBatch& rows, uint32_t first, uint32_t count) const {
+    return constant ? Vector::constant(*constant, count) : rows.read(position, first, count);
+  }
+
   std::optional<Value> constant;
   uint32_t position = 0;
 };
@@ -25,6 +29,12 @@ struct PlaceContext {
   // These two number peer groups, and are filled only if those were found.
   PodArray<uint32_t> peer_group;
   PodArray<uint32_t> partition_first_group;
+  // The first place of each peer group from `first_group` on. It belongs to the rows.
+  const uint32_t* group_starts = nullptr;
+  uint32_t first_group = 0;
+
+  uint32_t peers_begin(size_t i) const { return group_starts[peer_group[i] - first_group]; }
+  uint32_t peers_end(size_t i) const { return group_starts[peer_group[i] - first_group + 1]; }
 };
 
 // Sorted rows, divided into partitions and peer groups. Thread-safe once made.
@@ -43,7 +53,6 @@ class WindowRows {
   }
   PlaceContext context_of(uint32_t first, uint32_t count) const;
 
-  Vector read(const Operand& operand, uint32_t first, uint32_t count) const;
   // NULL wherever the place is `null_row`. Overwrites `places`.
   Vector gather(const Operand& operand, std::span<uint32_t> places) const;
 

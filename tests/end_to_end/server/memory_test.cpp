@@ -30,12 +30,14 @@ class Memory : public testing::Test {
 
   int64_t metric(const std::string& name) const { return server.metric(name); }
 
-  // The input of string_agg cannot spill. This holds over three quarters of the limit for good.
+  // The states of one group cannot spill. These hold over three quarters of the limit for good.
   void start_hoarding(const PqConnection& hoarder) const {
-    hoarder.send(
-        "SELECT string_agg(t, '') FROM ("
-        "SELECT lpad(g::text, 200) AS t FROM generate_series(1, 96000) g UNION ALL "
-        "SELECT 'x' FROM generate_series(1, 1000000000000) g WHERE g % 7 = 9) u");
+    std::string copies = "count(*)";
+    for (int i = 0; i < 25; ++i) copies += fmt::format(", max(t) FILTER (WHERE n > {})", i);
+    hoarder.send("SELECT " + copies +
+                 " FROM (SELECT lpad(g::text, 1 << 20) AS t, 99::bigint AS n "
+                 "FROM generate_series(1, 1) g UNION ALL "
+                 "SELECT 'x', g FROM generate_series(1, 1000000000000) g WHERE g % 7 = 9) u");
     ASSERT_TRUE(
         eventually([&] { return metric("memory_bytes") - metric("cache_bytes") > 24 << 20; }));
   }
