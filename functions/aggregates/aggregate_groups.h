@@ -1,7 +1,5 @@
 #pragma once
 
-#include "common/types/datetime/arithmetic.h"
-
 // The parts of register_aggregates.
 namespace asofdb {
 
@@ -14,9 +12,5 @@ void register_extremes(FunctionRegistry& registry);
 void register_statistics(FunctionRegistry& registry);
 void register_lists(FunctionRegistry& registry);
 void register_ordered_sets(FunctionRegistry& registry);
-
-inline Interval operator*(Interval interval, double factor) {
-  return multiply_interval<Micros>(interval, factor);
-}
 
 }  // namespace asofdb

@@ -125,7 +125,10 @@ Value interpolate(const Value& low, const Value& high, double weight) {
     return Value::float8(low.as<double>() + weight * (high.as<double>() - low.as<double>()));
   }
   const auto start = low.as<Interval>();
-  return Value::of(TypeId::Interval, start + (high.as<Interval>() - start) * weight);
+  return dispatch_precision(low.type(), [&]<typename P>(P) {
+    return Value::of(P::interval,
+                     start + multiply_interval<P>(high.as<Interval>() - start, weight));
+  });
 }
 
 double checked_fraction(double fraction) {
@@ -270,7 +273,7 @@ void add_percentile(FunctionRegistry& registry, std::string_view name, LocatePer
 }  // namespace
 
 void register_ordered_sets(FunctionRegistry& registry) {
-  for (const Type type : {Type(TypeId::Float8), Type(TypeId::Interval)}) {
+  for (const Type type : {Type(TypeId::Float8), Type(TypeId::Interval), Type(TypeId::IntervalNs)}) {
     add_percentile(registry, "percentile_cont", continuous_percentile, type, type.array_of());
   }
   add_percentile(registry, "percentile_disc", discrete_percentile, Pseudo::AnyElement,
