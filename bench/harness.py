@@ -46,6 +46,12 @@ def asofdb(binary: Path, data_dir: Path, threads: int = THREADS, *flags: str) ->
         yield connection
 
 
+def process_figure(pid: int, file: str, name: str) -> int:
+    found = re.search(rf"^{name}:\s+(\d+)", Path(f"/proc/{pid}/{file}").read_text(), re.MULTILINE)
+    assert found
+    return int(found.group(1))
+
+
 def copy_frame(connection: Any, table: str, frame: Any) -> None:
     """Appends the rows of a Polars frame."""
     with connection.cursor().copy(f"COPY {table} FROM STDIN (FORMAT csv)") as copy:

@@ -6,6 +6,7 @@ find_package(spdlog REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
 find_package(Protobuf REQUIRED)
 
+pkg_check_modules(archive REQUIRED IMPORTED_TARGET libarchive)
 pkg_check_modules(hwy REQUIRED IMPORTED_TARGET libhwy libhwy-contrib)
 pkg_check_modules(idn REQUIRED IMPORTED_TARGET libidn)
 pkg_check_modules(lz4 REQUIRED IMPORTED_TARGET liblz4)

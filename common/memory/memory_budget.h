@@ -60,6 +60,8 @@ constexpr Share unread_results{1, 8};
 constexpr Share asof_slices{1, 16};
 // The row group that a Parquet writer is gathering and encoding.
 constexpr Share parquet_row_group{1, 4};
+// The rows that COPY with PARTITION_BY gathers before it writes a file for each partition.
+constexpr Share partitioned_export{1, 4};
 
 // ---- Of one query's share, which the MemoryQueue sets
 

@@ -8,7 +8,9 @@
 
 #include "executor/formats/byte_stream.h"
 #include "executor/formats/copy_options.h"
-#include "executor/formats/file_access.h"
+#include "executor/formats/copy_progress.h"
+#include "executor/formats/folders/file_listing.h"
+#include "executor/formats/skipped_rows.h"
 #include "planner/plan/table_function.h"
 
 // The rows of COPY FROM, to go under an INSERT. They have exactly the types of `columns`, modifiers
@@ -20,6 +22,9 @@ struct CopyTarget {
   std::string table_name;
   std::vector<NamedType> columns;
   CopyOptions options;
+  // Copies of the target share these.
+  std::shared_ptr<CopyProgress> progress = std::make_shared<CopyProgress>();
+  std::shared_ptr<SkippedRows> skipped = std::make_shared<SkippedRows>();
 
   // The column that each name stands for, if any, and none twice. SQL folds names to lower case and
   // files do not, so case counts only between two candidates.
@@ -33,9 +38,9 @@ using CopyTargetPtr = std::shared_ptr<const CopyTarget>;
 std::shared_ptr<const TableFunction> copy_from_input(CopyTarget target,
                                                      std::shared_ptr<ByteInput> input);
 
-// Blocks, to list the files and match their columns to the target's.
-std::shared_ptr<const TableFunction> copy_from_files(CopyTarget target, const FileAccess& access,
-                                                     const std::string& path,
+// Blocks, to match the files' columns to the target's.
+std::shared_ptr<const TableFunction> copy_from_files(CopyTarget target,
+                                                     const std::vector<ListedFile>& files,
                                                      const Cancellation* cancellation);
 
 }  // namespace asofdb

@@ -4,15 +4,18 @@
 #include <array>
 
 #include "common/types/ascii.h"
+#include "executor/formats/compression/codecs.h"
 #include "executor/formats/option_values.h"
 
 namespace asofdb {
 namespace {
 
-constexpr std::array<std::string_view, 13> copy_option_names = {
-    "format",   "freeze",      "delimiter",   "null",           "header",
-    "quote",    "escape",      "force_quote", "force_not_null", "force_null",
-    "encoding", "compression", "nanoseconds"};
+constexpr std::string_view copy_option_names[] = {
+    "format",         "freeze",       "delimiter",     "null",
+    "header",         "quote",        "escape",        "force_quote",
+    "force_not_null", "force_null",   "encoding",      "compression",
+    "nanoseconds",    "on_error",     "log_verbosity", "hive_partitioning",
+    "filename",       "partition_by", "overwrite"};
 
 SqlError invalid_option(std::string message) {
   return {SqlState::InvalidParameterValue, std::move(message)};
@@ -45,11 +48,11 @@ class CopyOptionParser {
     check_null_text();
     parse_encoding();
     parse_nanoseconds();
-    parse_parquet_options();
-    // Rows are always written as FREEZE would leave them.
-    if (const CopyOption* freeze = find("freeze"); freeze && !boolean_of(*freeze)) {
-      throw SqlError(SqlState::SyntaxError, "freeze requires a Boolean value");
-    }
+    parse_compression();
+    parse_error_handling();
+    parse_path_options();
+    parse_partitioning();
+    flag(find("freeze"));  // rows are always written as FREEZE would leave them
     return options_;
   }
 
@@ -64,6 +67,47 @@ class CopyOptionParser {
     return option.value ? boolean_from_name(*option.value) : true;
   }
 
+  static std::optional<bool> flag(const CopyOption* option) {
+    if (!option) return std::nullopt;
+    if (const std::optional<bool> value = boolean_of(*option)) return value;
+    throw SqlError(SqlState::SyntaxError, "{} requires a Boolean value", option->name);
+  }
+
+  const CopyOption* find_for(CopyDirection direction, std::string_view name) const {
+    const CopyOption* option = find(name);
+    if (!option || direction == direction_) return option;
+    throw invalid_option(fmt::format("COPY {} cannot be used with COPY {}", ascii::uppered(name),
+                                     direction_ == CopyDirection::To ? "TO" : "FROM"))
+        .at(option->offset);
+  }
+
+  // Whether the option is given and says `chosen`, rather than `usual`.
+  static bool chooses(const CopyOption* option, std::string_view usual, std::string_view chosen) {
+    const std::string word = option ? ascii::lowered(text_of(*option)) : std::string(usual);
+    if (word == usual || word == chosen) return word == chosen;
+    throw invalid_option(
+        fmt::format("COPY {} \"{}\" not recognized", ascii::uppered(option->name), *option->value))
+        .at(option->offset);
+  }
+
+  size_t position_of(const std::string& column) const {
+    const auto found = std::ranges::find(columns_, column, &NamedType::name);
+    if (found != columns_.end()) return found - columns_.begin();
+    throw SqlError(SqlState::UndefinedColumn, "column \"{}\" is not among those copied", column);
+  }
+
+  std::vector<size_t> positions_of(std::span<const std::string> names) const {
+    std::vector<size_t> positions;
+    for (const std::string& name : names) {
+      const size_t position = position_of(name);
+      if (std::ranges::count(positions, position) > 0) {
+        throw SqlError(SqlState::DuplicateColumn, "column \"{}\" specified more than once", name);
+      }
+      positions.push_back(position);
+    }
+    return positions;
+  }
+
   bool is_csv() const { return options_.format == CopyFormat::Csv; }
   const char* mode_name() const {
     return options_.format == CopyFormat::Binary ? "BINARY" : "PARQUET";
@@ -71,7 +115,7 @@ class CopyOptionParser {
 
   void check_names() const {
     for (const CopyOption& option : given_) {
-      if (std::ranges::find(copy_option_names, option.name) == copy_option_names.end()) {
+      if (std::ranges::find(copy_option_names, option.name) == std::end(copy_option_names)) {
         throw SqlError(SqlState::SyntaxError, "option \"{}\" not recognized", option.name)
             .at(option.offset);
       }
@@ -175,17 +219,7 @@ class CopyOptionParser {
                                            direction == CopyDirection::To ? "TO" : "FROM"));
     }
     if (option->is_star) return flags;
-    for (const std::string& column : *option->column_names) {
-      const auto found = std::ranges::find(columns_, column, &NamedType::name);
-      if (found == columns_.end()) {
-        throw SqlError(SqlState::UndefinedColumn, "column \"{}\" is not among those copied",
-                       column);
-      }
-      if (flags[found - columns_.begin()]) {
-        throw SqlError(SqlState::DuplicateColumn, "column \"{}\" specified more than once", column);
-      }
-      flags[found - columns_.begin()] = true;
-    }
+    for (const size_t position : positions_of(*option->column_names)) flags[position] = true;
     return flags;
   }
 
@@ -220,20 +254,57 @@ class CopyOptionParser {
     options_.nanoseconds = parse_nanoseconds_option(text_of(*option));
   }
 
-  void parse_parquet_options() {
+  void parse_compression() {
     const CopyOption* option = find("compression");
     if (!option) return;
-    if (options_.format != CopyFormat::Parquet || direction_ != CopyDirection::To) {
-      throw unavailable_option("COPY compression available only for writing Parquet");
+    if (direction_ != CopyDirection::To) {
+      throw unavailable_option("COPY compression available only using COPY TO")
+          .with_hint("COPY FROM recognizes a compressed file by its contents.");
+    }
+    const std::string name = ascii::lowered(text_of(*option));
+    const auto unknown = [&](const char* hint) {
+      return invalid_option(fmt::format("COPY compression \"{}\" not recognized", *option->value))
+          .with_hint(hint)
+          .at(option->offset);
+    };
+    if (options_.format != CopyFormat::Parquet) {
+      options_.file_codec = codec_named(name);
+      if (*options_.file_codec != nullptr || name == "none") return;
+      throw unknown("Use none, gzip, zstd, bzip2, xz or zip.");
     }
     constexpr std::array<std::string_view, 4> names = {"none", "snappy", "gzip", "zstd"};
-    const auto found = std::ranges::find(names, ascii::lowered(text_of(*option)));
-    if (found == names.end()) {
-      throw invalid_option(fmt::format("COPY compression \"{}\" not recognized", *option->value))
-          .with_hint("Use none, snappy, gzip or zstd.")
+    const auto found = std::ranges::find(names, name);
+    if (found == names.end()) throw unknown("Use none, snappy, gzip or zstd.");
+    options_.compression = static_cast<ParquetCompression>(found - names.begin());
+  }
+
+  void parse_error_handling() {
+    options_.skips_bad_rows = chooses(find_for(CopyDirection::From, "on_error"), "stop", "ignore");
+    options_.logs_skipped_rows = chooses(find("log_verbosity"), "default", "verbose");
+    if (options_.skips_bad_rows && options_.is_binary()) {
+      throw SqlError(SqlState::SyntaxError, "only ON_ERROR STOP is allowed in {} mode",
+                     mode_name());
+    }
+  }
+
+  void parse_path_options() {
+    options_.paths.hive_partitioning = flag(find_for(CopyDirection::From, "hive_partitioning"));
+    const CopyOption* option = find_for(CopyDirection::From, "filename");
+    if (!option) return;
+    options_.paths.filename_column = filename_column(option->value.value_or("true"));
+    if (!options_.paths.filename_column.empty()) position_of(options_.paths.filename_column);
+  }
+
+  void parse_partitioning() {
+    options_.overwrite = flag(find_for(CopyDirection::To, "overwrite")).value_or(false);
+    const CopyOption* option = find_for(CopyDirection::To, "partition_by");
+    if (!option) return;
+    options_.partition_by =
+        positions_of(option->column_names ? *option->column_names : std::vector{text_of(*option)});
+    if (options_.partition_by.size() == columns_.size()) {
+      throw invalid_option("COPY PARTITION_BY must leave a column for the files")
           .at(option->offset);
     }
-    options_.compression = static_cast<ParquetCompression>(found - names.begin());
   }
 
   std::span<const CopyOption> given_;

@@ -11,6 +11,8 @@
 
 namespace asofdb {
 
+struct FileCodec;
+
 enum class CopyDirection : uint8_t { From, To };
 enum class CopyFormat : uint8_t { Text, Csv, Binary, Parquet };
 enum class CopyHeader : uint8_t { None, Present, Match };
@@ -46,8 +48,16 @@ struct CopyOptions {
   CopyHeader header = CopyHeader::None;
   TextEncoding encoding = TextEncoding::Utf8;
   ParquetCompression compression = ParquetCompression::Snappy;
+  // For the other formats, if it is not left to the file's name. Null for none.
+  std::optional<const FileCodec*> file_codec;
   Nanoseconds nanoseconds = Nanoseconds::Refuse;
   PathOptions paths;
+  // ON_ERROR ignore, and LOG_VERBOSITY verbose.
+  bool skips_bad_rows = false;
+  bool logs_skipped_rows = false;
+  // Positions among the copied columns, outermost folder first.
+  std::vector<size_t> partition_by;
+  bool overwrite = false;
   // One flag for each copied column.
   std::vector<bool> force_quote;
   std::vector<bool> force_not_null;

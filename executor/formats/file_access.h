@@ -1,11 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <string>
-
-#include "common/async/scheduler.h"
-#include "executor/formats/byte_stream.h"
 
 namespace asofdb {
 
@@ -30,10 +26,5 @@ class FileAccess {
   Scope scope_;
   std::string directory_;
 };
-
-// Writes beside `path`, and on `close` renames the result into place, so that a failed statement
-// leaves an existing file as it was. Writes run off the workers.
-std::unique_ptr<ByteOutput> create_file(const FileAccess& access, const std::string& path,
-                                        Scheduler& scheduler);
 
 }  // namespace asofdb

@@ -22,28 +22,29 @@ constexpr FileFunction file_functions[] = {
     {"read_parquet", make_parquet_format},
 };
 
-std::shared_ptr<const TableFunction> bind_file_function(const FileFunction& function,
-                                                        FunctionArguments arguments,
-                                                        const FileAccess& access,
-                                                        const Cancellation* cancellation) {
+FileSet bind_file_function(const FileFunction& function, FunctionArguments arguments,
+                           const FileAccess& access, const Cancellation* cancellation) {
   const PathOptions options{arguments.flag("hive_partitioning"),
                             filename_column(arguments.text("filename").value_or("false"))};
   std::unique_ptr<FileFormat> format = function.make_format(arguments);
   arguments.refuse_others();
   const std::vector<ListedFile> files =
       list_files(access, arguments.path(), InputFile::Kind::Regular, cancellation);
-  return as_table_function(unite_files(files, std::move(format), options, cancellation));
+  return unite_files(files, std::move(format), options, cancellation);
 }
 
 }  // namespace
 
-TableFunctionBinder file_function_binder(FileAccess access, const Cancellation* cancellation) {
-  return [access = std::move(access), cancellation](std::string_view name,
-                                                    std::span<const TableFunctionArgument> args) {
+TableFunctionBinder file_function_binder(FileAccess access, const Cancellation* cancellation,
+                                         ProgressWatcher watch) {
+  return [access = std::move(access), cancellation, watch = std::move(watch)](
+             std::string_view name,
+             std::span<const TableFunctionArgument> args) -> std::shared_ptr<const TableFunction> {
     const auto* found = std::ranges::find(file_functions, name, &FileFunction::name);
-    return found == std::end(file_functions)
-               ? nullptr
-               : bind_file_function(*found, {name, args}, access, cancellation);
+    if (found == std::end(file_functions)) return nullptr;
+    FileSet files = bind_file_function(*found, {name, args}, access, cancellation);
+    if (watch) watch(files.progress);
+    return as_table_function(std::move(files));
   };
 }
 

@@ -1,15 +1,23 @@
 #pragma once
 
+#include <functional>
+#include <memory>
+
 #include "common/async/cancellation.h"
+#include "executor/formats/copy_progress.h"
 #include "executor/formats/file_access.h"
 #include "planner/plan/table_function.h"
 
 namespace asofdb {
 
+// Told of the counts that a function's scans will keep, which live as long as its plan.
+using ProgressWatcher = std::function<void(std::weak_ptr<const CopyProgress>)>;
+
 // Binds read_csv and read_parquet. Binding reads the files, on the calling thread, to learn their
 // columns, so a plan that has one of them must not be reused by a later statement.
 // The cancellation, if any, must outlive the binder.
 TableFunctionBinder file_function_binder(FileAccess access,
-                                         const Cancellation* cancellation = nullptr);
+                                         const Cancellation* cancellation = nullptr,
+                                         ProgressWatcher watch = {});
 
 }  // namespace asofdb

@@ -3,16 +3,21 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <filesystem>
 #include <system_error>
+
+#include "common/hash.h"
+#include "executor/formats/compression/decompressor.h"
 
 namespace asofdb {
 namespace {
 
 constexpr size_t file_read_bytes = size_t{128} << 10;
+constexpr size_t hashed_end_bytes = size_t{4} << 10;
 
 SqlState state_of_errno(int code) {
   switch (code) {
@@ -30,14 +35,11 @@ SqlState state_of_errno(int code) {
   }
 }
 
-FileVersion version_of(const struct stat& status) {
+FileVersion version_of(int descriptor) {
+  struct stat status{};
+  fstat(descriptor, &status);
   return {status.st_dev, status.st_ino, static_cast<uint64_t>(status.st_size),
           status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
-}
-
-SqlError could_not_open(const std::string& path) {
-  const int code = errno;
-  return file_error(fmt::format("open file \"{}\" for reading", path), code);
 }
 
 SqlError changed_while_read(const std::string& path) {
@@ -51,19 +53,27 @@ SqlError file_error(std::string_view action, int code) {
   return {state_of_errno(code), "could not {}: {}", action, std::generic_category().message(code)};
 }
 
-InputFile::InputFile(std::string path, Kind kind) : path_(std::move(path)) {
+InputFile::InputFile(std::string path, Kind kind, const FileVersion* version)
+    : path_(std::move(path)) {
   // Opening a pipe would otherwise wait for a writer, only for it to be refused.
   descriptor_ =
       open(path_.c_str(), O_RDONLY | O_CLOEXEC | (kind == Kind::Regular ? O_NONBLOCK : 0));
-  if (descriptor_ < 0) throw could_not_open(path_);
-  struct stat status{};
-  fstat(descriptor_, &status);
-  is_regular_ = S_ISREG(status.st_mode);
-  version_ = version_of(status);
-  if (S_ISDIR(status.st_mode) || (kind == Kind::Regular && !is_regular_)) {
+  if (descriptor_ < 0) throw file_error(fmt::format("open file \"{}\" for reading", path_));
+  try {
+    struct stat status{};
+    fstat(descriptor_, &status);
+    is_regular_ = S_ISREG(status.st_mode);
+    if (S_ISDIR(status.st_mode) || (kind == Kind::Regular && !is_regular_)) {
+      throw SqlError(SqlState::WrongObjectType, "\"{}\" is {}", path_,
+                     S_ISDIR(status.st_mode) ? "a directory" : "not a regular file");
+    }
+    if (!is_regular_) return;
+    version_ = version != nullptr ? *version : version_of(descriptor_);
+    if (version == nullptr) version_.ends_hash = hash_ends();
+    check_version();
+  } catch (...) {
     close(descriptor_);
-    throw SqlError(SqlState::WrongObjectType, "\"{}\" is {}", path_,
-                   S_ISDIR(status.st_mode) ? "a directory" : "not a regular file");
+    throw;
   }
 }
 
@@ -72,6 +82,15 @@ InputFile::~InputFile() {
 }
 
 size_t InputFile::read(uint64_t offset, std::span<char> out) const {
+  // Pipes, and the files of /proc, have no size to go by.
+  if (size() > 0)
+    out = out.first(std::min<uint64_t>(out.size(), size() - std::min(offset, size())));
+  const size_t done = read_unchecked(offset, out);
+  if (is_regular_) check_version();
+  return done;
+}
+
+size_t InputFile::read_unchecked(uint64_t offset, std::span<char> out) const {
   size_t done = 0;
   while (done < out.size()) {
     const std::span<char> rest = out.subspan(done);
@@ -84,11 +103,31 @@ size_t InputFile::read(uint64_t offset, std::span<char> out) const {
       throw file_error(fmt::format("read file \"{}\"", path_));
     }
   }
-  struct stat status{};
-  if (is_regular_ && (fstat(descriptor_, &status) != 0 || version_of(status) != version_)) {
-    throw changed_while_read(path_);
-  }
   return done;
+}
+
+uint64_t InputFile::hash_ends() const {
+  std::array<char, 2 * hashed_end_bytes> ends{};
+  const size_t count = std::min<uint64_t>(size(), hashed_end_bytes);
+  read_unchecked(0, std::span(ends).first(count));
+  read_unchecked(size() - count, std::span(ends).last(count));
+  return hash_bytes({ends.data(), ends.size()});
+}
+
+void InputFile::check_version() const {
+  const FileVersion now = version_of(descriptor_);
+  const bool is_untouched = now.size == size() &&
+                            now.modified_seconds == version_.modified_seconds &&
+                            now.modified_nanos == version_.modified_nanos;
+  if (now.device == version_.device && now.inode == version_.inode &&
+      (is_untouched || (now.size > size() && hash_ends() == version_.ends_hash))) {
+    return;
+  }
+  throw changed_while_read(path_);
+}
+
+bool InputFile::has_grown() const {
+  return is_regular_ && version_of(descriptor_).size > size();
 }
 
 void InputFile::read_at(uint64_t offset, std::span<char> out) const {
@@ -97,75 +136,26 @@ void InputFile::read_at(uint64_t offset, std::span<char> out) const {
   }
 }
 
-DataFile::DataFile(std::string path) : path_(std::move(path)) {
-  struct stat status{};
-  if (stat(path_.c_str(), &status) != 0) throw could_not_open(path_);
-  version_ = version_of(status);
+DataFile::DataFile(std::string path) : DataFile(std::move(path), InputFile::Kind::Regular) {
+  // One that cannot be read fails when it is opened, which a filter on its path may prevent.
+  if (access(path_.c_str(), R_OK) == 0) version_ = InputFile(path_, kind_).version();
 }
 
 DataFile DataFile::kept_open(std::string path, InputFile::Kind kind) {
-  DataFile file(std::move(path));
   std::error_code error;
-  if (kind == InputFile::Kind::RegularOrPipe &&
-      !std::filesystem::is_regular_file(file.path_, error)) {
-    file.kind_ = kind;  // opening a pipe waits for its writer, so that is left to the reader
-    return file;
+  // Opening a pipe waits for its writer, so that is left to the reader.
+  if (kind == InputFile::Kind::RegularOrPipe && std::filesystem::is_other(path, error)) {
+    return {std::move(path), kind};
   }
-  file.kept_ = std::make_shared<InputFile>(file.path_, InputFile::Kind::Regular);
+  DataFile file(std::move(path), InputFile::Kind::Regular);
+  file.kept_ = std::make_shared<InputFile>(file.path_, file.kind_);
   file.version_ = file.kept_->version();
   return file;
 }
 
 std::shared_ptr<const InputFile> DataFile::open() const {
-  if (kept_) return kept_;
-  auto file = std::make_shared<const InputFile>(path_, kind_);
-  if (kind_ == InputFile::Kind::Regular && file->version() != version_) {
-    throw changed_while_read(path_);
-  }
-  return file;
+  return kept_ ? kept_ : std::make_shared<InputFile>(path_, kind_, is_pipe() ? nullptr : &version_);
 }
-
-class FileContents::Inflater {
- public:
-  explicit Inflater(std::string_view start) : out_(file_read_bytes, '\0') {
-    constexpr int gzip_window_bits = MAX_WBITS + 16;
-    if (inflateInit2(&stream_, gzip_window_bits) != Z_OK) throw std::bad_alloc();
-    feed(start);
-  }
-  Inflater(const Inflater&) = delete;
-  Inflater& operator=(const Inflater&) = delete;
-  ~Inflater() { inflateEnd(&stream_); }
-
-  std::string_view next(FileContents& contents) {
-    stream_.next_out = reinterpret_cast<Bytef*>(out_.data());
-    stream_.avail_out = out_.size();
-    while (stream_.avail_out == out_.size()) {
-      if (stream_.avail_in == 0) feed(contents.next_stored());
-      if (status_ == Z_STREAM_END) {
-        if (stream_.avail_in == 0) break;
-        inflateReset(&stream_);  // gzip files may be joined end to end
-      }
-      status_ = inflate(&stream_, Z_NO_FLUSH);
-      if (status_ != Z_OK && status_ != Z_STREAM_END) {
-        throw SqlError(SqlState::BadCopyFileFormat, "could not decompress file \"{}\": {}",
-                       contents.file_->path(), stream_.msg ? stream_.msg : "it ends too soon");
-      }
-    }
-    return {out_.data(), out_.size() - stream_.avail_out};
-  }
-
-  size_t unread_bytes() const { return stream_.avail_in; }
-
- private:
-  void feed(std::string_view bytes) {
-    stream_.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(bytes.data()));
-    stream_.avail_in = bytes.size();
-  }
-
-  z_stream stream_{};
-  int status_ = Z_OK;
-  std::string out_;
-};
 
 FileContents::FileContents(const DataFile& file, const Cancellation* cancellation)
     : file_(file.open()), cancellation_(cancellation), buffer_(file_read_bytes, '\0') {}
@@ -173,23 +163,42 @@ FileContents::FileContents(const DataFile& file, const Cancellation* cancellatio
 FileContents::~FileContents() = default;
 
 std::string_view FileContents::next_stored() {
-  const size_t size = file_->read(stored_bytes_read_, buffer_);
-  stored_bytes_read_ += size;
-  return {buffer_.data(), size};
+  if (cancellation_ != nullptr) cancellation_->check();
+  const std::string_view bytes(buffer_.data(), file_->read(stored_bytes_read_, buffer_));
+  stored_bytes_read_ += bytes.size();
+  if (!bytes.empty()) {
+    stored_hash_ = hash_combine(stored_hash_, hash_bytes(bytes));
+  } else if (file_->size() > 0 && file_->has_grown()) {
+    check_what_was_read();
+  }
+  return bytes;
+}
+
+// A file that has grown and kept its ends may still have been rewritten in between.
+void FileContents::check_what_was_read() {
+  uint64_t hash = 0;
+  for (uint64_t offset = 0; offset < stored_bytes_read_; offset += buffer_.size()) {
+    if (cancellation_ != nullptr) cancellation_->check();
+    hash = hash_combine(hash, hash_bytes({buffer_.data(), file_->read(offset, buffer_)}));
+  }
+  if (hash != stored_hash_) throw changed_while_read(file_->path());
 }
 
 std::string_view FileContents::next() {
+  if (!decompressor_) {
+    const bool is_start = stored_bytes_read_ == 0;
+    const std::string_view bytes = next_stored();
+    const FileCodec* codec = is_start ? codec_of_contents(bytes) : nullptr;
+    if (codec == nullptr) return bytes;
+    decompressor_ = std::make_unique<Decompressor>(*codec, file_->path(), bytes,
+                                                   [this] { return next_stored(); });
+  }
   if (cancellation_ != nullptr) cancellation_->check();
-  if (inflater_) return inflater_->next(*this);
-  const bool is_start = stored_bytes_read_ == 0;
-  const std::string_view bytes = next_stored();
-  if (!is_start || !bytes.starts_with("\x1f\x8b")) return bytes;
-  inflater_ = std::make_unique<Inflater>(bytes);
-  return inflater_->next(*this);
+  return decompressor_->next();
 }
 
 double FileContents::progress() const {
-  const uint64_t used = stored_bytes_read_ - (inflater_ ? inflater_->unread_bytes() : 0);
+  const uint64_t used = decompressor_ ? decompressor_->stored_bytes_used() : stored_bytes_read_;
   return used >= file_->size() ? 1 : static_cast<double>(used) / static_cast<double>(file_->size());
 }
 

@@ -6,12 +6,15 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "common/async/cancellation.h"
 #include "common/error.h"
 
 // Blocking reads of users' files, by paths that FileAccess has resolved.
 namespace asofdb {
+
+class Decompressor;
 
 // As: could not <action>: <the system's words>.
 SqlError file_error(std::string_view action, int code = errno);
@@ -23,18 +26,19 @@ struct FileVersion {
   uint64_t size = 0;
   int64_t modified_seconds = 0;
   int64_t modified_nanos = 0;
-
-  friend bool operator==(const FileVersion&, const FileVersion&) = default;
+  // Of the first and last few kilobytes, which tell a log that has grown from a longer rewrite.
+  uint64_t ends_hash = 0;
 };
 
-// An open file. Reads throw 58030 rather than return bytes that were written after it was opened.
-// Thread-safe, unless it is a pipe.
+// One version of an open file. Bytes appended since are left unread, and any other change makes
+// reads throw 58030. Thread-safe, unless it is a pipe.
 class InputFile {
  public:
   // A pipe will do only for a file that is read once, from start to end.
   enum class Kind : uint8_t { Regular, RegularOrPipe };
 
-  InputFile(std::string path, Kind kind);
+  // Without a version, it takes the file as it is now.
+  InputFile(std::string path, Kind kind, const FileVersion* version = nullptr);
   InputFile(const InputFile&) = delete;
   InputFile& operator=(const InputFile&) = delete;
   ~InputFile();
@@ -47,8 +51,13 @@ class InputFile {
   size_t read(uint64_t offset, std::span<char> out) const;
   // Throws if the file ends first.
   void read_at(uint64_t offset, std::span<char> out) const;
+  bool has_grown() const;
 
  private:
+  size_t read_unchecked(uint64_t offset, std::span<char> out) const;
+  uint64_t hash_ends() const;
+  void check_version() const;
+
   std::string path_;
   int descriptor_;
   bool is_regular_;
@@ -66,16 +75,19 @@ class DataFile {
 
   const std::string& path() const { return path_; }
   uint64_t size() const { return version_.size; }
+  bool is_pipe() const { return kind_ == InputFile::Kind::RegularOrPipe; }
   std::shared_ptr<const InputFile> open() const;
 
  private:
+  DataFile(std::string path, InputFile::Kind kind) : path_(std::move(path)), kind_(kind) {}
+
   std::string path_;
   FileVersion version_;
-  InputFile::Kind kind_ = InputFile::Kind::Regular;
+  InputFile::Kind kind_;
   std::shared_ptr<const InputFile> kept_;
 };
 
-// A file's bytes in order, decompressed if it starts as gzip does. Not thread-safe.
+// A file's bytes in order, decompressed if they start as a compressed file does. Not thread-safe.
 class FileContents {
  public:
   // `next` heeds the cancellation, if there is one.
@@ -88,15 +100,15 @@ class FileContents {
   double progress() const;
 
  private:
-  class Inflater;
-
   std::string_view next_stored();
+  void check_what_was_read();
 
   std::shared_ptr<const InputFile> file_;
   const Cancellation* cancellation_;
   std::string buffer_;
   uint64_t stored_bytes_read_ = 0;
-  std::unique_ptr<Inflater> inflater_;
+  uint64_t stored_hash_ = 0;
+  std::unique_ptr<Decompressor> decompressor_;
 };
 
 }  // namespace asofdb

@@ -10,7 +10,8 @@
 namespace asofdb {
 
 // While a statement has been silent for a second, keeps one line of standard error up to date with
-// its time, memory and copied rows. Does nothing unless that is a terminal. Thread-safe.
+// its time, memory and copied rows, and a bar for the files that it reads. Does nothing unless that
+// is a terminal. Thread-safe.
 class ProgressLine {
  public:
   ProgressLine(Engine& engine, Activity& activity);

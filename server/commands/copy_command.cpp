@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "common/types/ascii.h"
 #include "executor/formats/copy_from.h"
+#include "executor/formats/file_names.h"
 #include "pg_query.pb.h"
 #include "server/commands/commands.h"
 #include "server/commands/copy_streams.h"
@@ -16,12 +16,6 @@ namespace {
 
 using pg_query::CopyStmt;
 
-// With or without ".gz" after it.
-bool names_file_of_type(const CopyStmt& copy, const std::string& extension) {
-  const std::string name = ascii::lowered(copy.filename());
-  return name.ends_with(extension) || name.ends_with(extension + ".gz");
-}
-
 bool has_copy_option(const CopyStmt& copy, std::string_view name) {
   return std::ranges::any_of(copy.options(), [name](const pg_query::Node& node) {
     return node.def_elem().defname() == name;
@@ -30,7 +24,7 @@ bool has_copy_option(const CopyStmt& copy, std::string_view name) {
 
 // PostgreSQL's users count on the text format whatever the name, so this is only a notice.
 void note_unexpected_text(SessionContext& session, const CopyStmt& copy) {
-  if (!names_file_of_type(copy, ".csv")) return;
+  if (!has_extension(copy.filename(), ".csv")) return;
   if (has_copy_option(copy, "format") || has_copy_option(copy, "delimiter")) return;
   session.notify(Severity::Notice,
                  SqlError(SqlState::SuccessfulCompletion,
@@ -38,7 +32,19 @@ void note_unexpected_text(SessionContext& session, const CopyStmt& copy) {
                      .with_hint("For CSV, add (FORMAT csv, HEADER)."));
 }
 
-CopyOptions copy_options_of(const CopyStmt& copy, std::span<const NamedType> columns) {
+void refuse_options_for_files(const CopyOptions& options) {
+  const std::pair<const char*, bool> uses[] = {
+      {"PARTITION_BY", !options.partition_by.empty()},
+      {"COMPRESSION", options.file_codec.value_or(nullptr) != nullptr},
+      {"FILENAME", !options.paths.filename_column.empty()}};
+  for (const auto& [name, is_used] : uses) {
+    if (is_used) throw unsupported(fmt::format("COPY {} with STDIN or STDOUT", name));
+  }
+}
+
+// `files` are those to be read, if any.
+CopyOptions copy_options_of(const CopyStmt& copy, std::span<const NamedType> columns,
+                            std::span<const ListedFile> files = {}) {
   std::vector<CopyOption> options;
   for (const pg_query::Node& node : copy.options()) {
     const pg_query::DefElem& written = node.def_elem();
@@ -53,11 +59,14 @@ CopyOptions copy_options_of(const CopyStmt& copy, std::span<const NamedType> col
       option.column_names->push_back(name.string().sval());
     }
   }
-  if (!has_copy_option(copy, "format") && names_file_of_type(copy, ".parquet")) {
-    options.push_back({"format", "parquet"});
-  }
-  return parse_copy_options(options, copy.is_from() ? CopyDirection::From : CopyDirection::To,
-                            columns);
+  const auto is_parquet = [](const ListedFile& it) { return has_extension(it.name, ".parquet"); };
+  const bool names_parquet = has_extension(copy.filename(), ".parquet") ||
+                             (!files.empty() && std::ranges::all_of(files, is_parquet));
+  if (names_parquet && !has_copy_option(copy, "format")) options.push_back({"format", "parquet"});
+  CopyOptions parsed = parse_copy_options(
+      options, copy.is_from() ? CopyDirection::From : CopyDirection::To, columns);
+  if (copy.filename().empty()) refuse_options_for_files(parsed);
+  return parsed;
 }
 
 TablePtr copied_table(SessionContext& session, const CopyStmt& copy, const StatementScope& scope) {
@@ -86,6 +95,13 @@ std::vector<size_t> copied_positions(const CopyStmt& copy, const TableDefinition
   return positions;
 }
 
+void report_skipped_rows(SessionContext& session, const CopyTarget& target) {
+  for (const SqlError& notice : target.skipped->notices()) session.notify(Severity::Notice, notice);
+  if (const int64_t count = target.progress->skipped_rows) {
+    session.notify(Severity::Notice, skipped_rows_notice(count));
+  }
+}
+
 Task<uint64_t> copy_in(SessionContext& session, const CopyStmt& copy) {
   if (copy.has_where_clause()) throw unsupported("COPY with WHERE");
   StatementScope scope = co_await begin_writing(session, copy.relation(), LockMode::Insert);
@@ -96,19 +112,26 @@ Task<uint64_t> copy_in(SessionContext& session, const CopyStmt& copy) {
   for (const size_t position : positions) {
     target.columns.push_back({table->columns[position].name, table->columns[position].type});
   }
-  target.options = copy_options_of(copy, target.columns);
-
   const bool is_file = !copy.filename().empty();
+  std::vector<ListedFile> files;
+  if (is_file) {
+    files = list_files(session.files(), copy.filename(), InputFile::Kind::RegularOrPipe,
+                       &session.cancellation());
+  }
+  target.options = copy_options_of(copy, target.columns, files);
+
   const ShownCopy shown(session.activity(), table->oid, true, is_file);
+  target.progress = shown.progress();
   std::shared_ptr<const TableFunction> source =
-      is_file ? copy_from_files(target, session.files(), copy.filename(), &session.cancellation())
+      is_file ? copy_from_files(target, files, &session.cancellation())
               : copy_from_input(target, client_copy_input(session, target.options, positions.size(),
                                                           shown.progress()));
   BoundStatement bound =
-      bind_insert_from(table, positions, with_row_count(std::move(source), shown.progress()),
-                       session.bind_context(scope));
-  co_return co_await run_to_end(session,
-                                finish_planning(session, std::move(bound), std::move(scope)));
+      bind_insert_from(table, positions, std::move(source), session.bind_context(scope));
+  const uint64_t count =
+      co_await run_to_end(session, finish_planning(session, std::move(bound), std::move(scope)));
+  report_skipped_rows(session, target);
+  co_return count;
 }
 
 Task<PlannedQuery> plan_copied_query(Invocation call, const CopyStmt& copy) {

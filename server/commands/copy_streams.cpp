@@ -1,8 +1,7 @@
 #include "server/commands/copy_streams.h"
 
-#include "common/types/ascii.h"
 #include "executor/formats/copy_to.h"
-#include "executor/formats/gzip_output.h"
+#include "executor/formats/export/file_export.h"
 #include "server/session/session_context.h"
 
 namespace asofdb {
@@ -54,22 +53,6 @@ class ClientCopyOutput final : public ByteOutput {
   SessionContext& session_;
 };
 
-class CountingOutput final : public ByteOutput {
- public:
-  CountingOutput(ByteOutput& output, CopyProgress& progress)
-      : output_(output), progress_(progress) {}
-
-  Task<void> write(std::string_view bytes) override {
-    progress_.bytes += std::ssize(bytes);
-    return output_.write(bytes);
-  }
-  Task<void> close() override { return output_.close(); }
-
- private:
-  ByteOutput& output_;
-  CopyProgress& progress_;
-};
-
 class PrefixedRowEncoder final : public RowEncoder {
  public:
   PrefixedRowEncoder(std::shared_ptr<const CopyEncoder> format, CopyRowPrefix prefix)
@@ -89,18 +72,23 @@ class PrefixedRowEncoder final : public RowEncoder {
   CopyRowPrefix prefix_;
 };
 
-Task<uint64_t> write_batches(const CopyOut& copy, ByteOutput& output) {
+Task<uint64_t> write_batches(const CopyOut& copy, BatchWriter& writer) {
+  const uint64_t count = co_await copy.rows.read(all_rows, nullptr, [&](ResultChunk& chunk) {
+    copy.progress.rows += chunk.rows;
+    return writer.write(std::move(chunk.batch));
+  });
+  co_await writer.finish();
+  co_return count;
+}
+
+Task<uint64_t> send_whole_file(const CopyOut& copy) {
   Engine& engine = copy.session.engine();
+  ClientCopyOutput output(copy.session);
   CountingOutput counted(output, copy.progress);
   const std::unique_ptr<BatchWriter> writer =
       make_batch_writer(copy.columns, copy.options, *copy.session.settings_for(copy.rows.fields()),
                         counted, engine.scheduler(), engine.memory());
-  const uint64_t count = co_await copy.rows.read(all_rows, nullptr, [&](ResultChunk& chunk) {
-    copy.progress.rows += chunk.rows;
-    return writer->write(std::move(chunk.batch));
-  });
-  co_await writer->finish();
-  co_return count;
+  co_return co_await write_batches(copy, *writer);
 }
 
 // Each row is a message. So is a line of column names, but the binary header joins what follows it.
@@ -156,22 +144,21 @@ Task<uint64_t> copy_to_client(const CopyOut& copy) {
   Client& client = copy.session.client();
   const CopyRowPrefix prefix =
       client.begin_copy_out(wire_format_of(copy.options), copy.columns.size());
-  ClientCopyOutput output(copy.session);
   const uint64_t count =
-      co_await (copy.options.format == CopyFormat::Parquet ? write_batches(copy, output)
+      co_await (copy.options.format == CopyFormat::Parquet ? send_whole_file(copy)
                                                            : send_row_messages(copy, prefix));
   client.end_copy_out();
   co_return count;
 }
 
 Task<uint64_t> copy_to_file(const CopyOut& copy, std::string path) {
-  Scheduler& scheduler = copy.session.engine().scheduler();
-  std::unique_ptr<ByteOutput> file = create_file(copy.session.files(), path, scheduler);
-  // Parquet compresses its own pages, and no reader expects more.
-  if (ascii::lowered(path).ends_with(".gz") && copy.options.format != CopyFormat::Parquet) {
-    file = gzipped(std::move(file), scheduler);
-  }
-  co_return co_await write_batches(copy, *file);
+  SessionContext& session = copy.session;
+  const std::unique_ptr<BatchWriter> writer =
+      make_export_writer({copy.columns, copy.options, *session.settings_for(copy.rows.fields()),
+                          session.engine().scheduler(), session.engine().memory(),
+                          session.cancellation(), copy.progress},
+                         session.files(), path);
+  co_return co_await write_batches(copy, *writer);
 }
 
 }  // namespace asofdb

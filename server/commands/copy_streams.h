@@ -1,7 +1,7 @@
 #pragma once
 
 #include "executor/formats/copy_options.h"
-#include "planner/plan/table_function.h"
+#include "executor/formats/copy_progress.h"
 #include "server/engine/activity.h"
 #include "server/session/cursor.h"
 
@@ -27,10 +27,6 @@ class ShownCopy {
 std::shared_ptr<ByteInput> client_copy_input(SessionContext& session, const CopyOptions& options,
                                              size_t column_count,
                                              std::shared_ptr<CopyProgress> progress);
-
-// The same rows, counted as they are read.
-std::shared_ptr<const TableFunction> with_row_count(std::shared_ptr<const TableFunction> rows,
-                                                    std::shared_ptr<CopyProgress> progress);
 
 struct CopyOut {
   SessionContext& session;

@@ -13,6 +13,7 @@
 namespace asofdb {
 
 class ActivityRegistry;
+struct CopyProgress;
 
 // How a client that has closed its sending side left.
 struct HangUp {
@@ -43,14 +44,6 @@ struct TlsDetails {
   int bits = 0;
 };
 
-struct CopyProgress {
-  Oid table = 0;
-  bool is_from = false;
-  bool is_file = false;
-  std::atomic<int64_t> bytes = 0;
-  std::atomic<int64_t> rows = 0;
-};
-
 // What the system views show of a session. Times are timestamptz values, or zero for none.
 struct ActivityStatus {
   Oid database = 0;
@@ -66,6 +59,8 @@ struct ActivityStatus {
   TransactionStatus transaction = TransactionStatus::Idle;
   std::shared_ptr<const std::string> query;
   std::shared_ptr<const CopyProgress> copy;
+  // Of the file function that was bound last.
+  std::weak_ptr<const CopyProgress> file_scan;
 };
 
 // Why a session is terminated by pg_terminate_backend or a stop of the server.

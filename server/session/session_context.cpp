@@ -109,8 +109,12 @@ StatementScope SessionContext::current_scope() {
 }
 
 BindContext SessionContext::bind_context(const StatementScope& scope) {
+  const auto show = [this](const std::weak_ptr<const CopyProgress>& progress) {
+    activity().update([&](ActivityStatus& status) { status.file_scan = progress; });
+  };
   return {transactions_.transaction(), engine_.functions(), scope.functions,
-          file_function_binder(files(), scope.functions.cancellation), virtual_table_function};
+          file_function_binder(files(), scope.functions.cancellation, show),
+          virtual_table_function};
 }
 
 SessionValuesPtr SessionContext::settings_for(std::span<const Type> types) {

@@ -1,4 +1,5 @@
 #include "server/system/system_views.h"
+#include "executor/formats/copy_progress.h"
 
 #include "catalog/access/privileges.h"
 #include "catalog/system/system_table.h"
@@ -109,7 +110,8 @@ void fill_copy_progress(const FunctionContext& context, RowCollector& rows) {
     const CopyProgress& copy = *seen.status.copy;
     rows.add({seen.process_id, seen.status.database, name_cell(context, seen.status.database),
               copy.table, copy.is_from ? "COPY FROM" : "COPY TO", copy.is_file ? "FILE" : "PIPE",
-              copy.bytes.load(), 0, copy.rows.load(), 0});
+              copy.bytes.load(), copy.total_bytes.load(), copy.rows.load(), 0,
+              copy.skipped_rows.load()});
   }
 }
 
@@ -206,7 +208,8 @@ constexpr SessionViewShape session_views[] = {
      "client_serial numeric, issuer_dn text"},
     {"pg_stat_progress_copy", fill_copy_progress,
      "pid int4, datid oid, datname name, relid oid, command text, type text, "
-     "bytes_processed int8, bytes_total int8, tuples_processed int8, tuples_excluded int8"},
+     "bytes_processed int8, bytes_total int8, tuples_processed int8, tuples_excluded int8, "
+     "tuples_skipped int8"},
     {"pg_settings", fill_settings,
      "name text, setting text, unit text, category text, short_desc text, extra_desc text, "
      "context text, vartype text, source text, min_val text, max_val text, enumvals _text, "

@@ -20,6 +20,8 @@ These lines may precede a record:
 
 Where PostgreSQL needs other SQL for the same answer, as for ASOF JOIN, that SQL follows the
 record's own, after a line `-- postgres:`.
+
+SQL may read the files that lie beside its case file, and write others, by relative paths.
 """
 
 from dataclasses import dataclass, field

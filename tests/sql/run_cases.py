@@ -2,12 +2,16 @@
 """Runs SQL case files against AsofDB, or checks or records their answers on PostgreSQL."""
 
 import argparse
+import contextlib
 import difflib
+import functools
 import io
 import math
 import re
+import shutil
 import signal
 import sys
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -192,7 +196,7 @@ def run_files(paths, target, new_server, recording=False):
         if any(target in record.option("skipfile") for record in records):
             continue
         try:
-            with new_server() as server:
+            with new_server(path) as server:
                 run = FileRun(path, server, target, recording, plans)
                 run.run(records)
         except (psycopg2.Error, RuntimeError) as error:
@@ -204,6 +208,16 @@ def run_files(paths, target, new_server, recording=False):
         passed, failed = passed + run.passed, failed + run.failed
     print(f"{target}: {passed} passed, {failed} failed")
     return (not plans or plans.report()) and failed == 0 and passed > 0
+
+
+@contextlib.contextmanager
+def server_for(binary, mode, path):
+    """Its file directory starts as a copy of the data files beside the case file."""
+    with tempfile.TemporaryDirectory(prefix="asofdb-files-") as files:
+        shutil.copytree(path.parent, files, dirs_exist_ok=True,
+                        ignore=shutil.ignore_patterns("*.slt"))
+        with AsofServer(binary, "--file-dir", files, *MODES[mode][0]) as server:
+            yield server
 
 
 def parse_arguments():
@@ -226,9 +240,10 @@ def main():
              for file in (sorted(path.rglob("*.slt")) if path.is_dir() else [path])]
     if not arguments.binary:
         with postgres_server(arguments.postgres_port) as port:
-            return run_files(paths, "postgres", lambda: PostgresDatabase(port), arguments.record)
+            return run_files(paths, "postgres", lambda _: PostgresDatabase(port),
+                             arguments.record)
     modes = arguments.mode or ["default"]
-    results = [run_files(paths, mode, lambda: AsofServer(arguments.binary, *MODES[mode][0]))
+    results = [run_files(paths, mode, functools.partial(server_for, arguments.binary, mode))
                for mode in (MODES if "all" in modes else modes)]
     return all(results)
 

@@ -24,27 +24,27 @@ std::unique_ptr<Chunker> make_copy_chunker(const CopyTarget& target, QueryContex
       is_binary ? TextEncoding::Utf8 : options.encoding, chunk_bytes_for(query), &query.memory);
 }
 
-ChunkParser make_copy_parser(CopyTargetPtr target, const FileScan& scan, QueryContext& query) {
-  return [target = std::move(target), wanted = scan.columns, &query](const Chunk& chunk) {
-    std::vector<Batch> batches = target->options.is_binary()
-                                     ? parse_binary_rows(chunk, *target, query)
-                                     : parse_text_rows(chunk, *target, query);
+// `file` is empty unless there are several, when a line alone does not say where an error is.
+std::vector<Batch> parse_copy_rows(const Chunk& chunk, const CopyTarget& target,
+                                   const std::string& file, QueryContext& query) {
+  try {
+    return target.options.is_binary() ? parse_binary_rows(chunk, target, query)
+                                      : parse_text_rows(chunk, target, file, query);
+  } catch (const SqlError& error) {
+    if (file.empty()) throw;
+    throw error.with_context(fmt::format("{}, in file \"{}\"", error.context(), file));
+  }
+}
+
+ChunkParser make_copy_parser(const CopyTargetPtr& target, const std::string& file,
+                             const FileScan& scan, QueryContext& query) {
+  return [target, file, wanted = scan.columns, &query](const Chunk& chunk) {
+    std::vector<Batch> batches = parse_copy_rows(chunk, *target, file, query);
     for (Batch& batch : batches) {
       const std::vector<Vector> all = std::exchange(batch.columns, {});
       for (const FileScan::Column& column : wanted) batch.columns.push_back(all[column.index]);
     }
     return batches;
-  };
-}
-
-// With several files, the line alone does not say where an error is.
-ChunkParser naming_file(ChunkParser parse, std::string name) {
-  return [parse = std::move(parse), name = std::move(name)](const Chunk& chunk) {
-    try {
-      return parse(chunk);
-    } catch (const SqlError& error) {
-      throw error.with_context(fmt::format("{}, in file \"{}\"", error.context(), name));
-    }
   };
 }
 
@@ -60,6 +60,7 @@ class CopiedFiles {
   CopiedFiles(CopyTarget target, const Cancellation* cancellation)
       : target_(std::move(target)), cancellation_(cancellation) {
     set_.columns = target_.columns;
+    set_.progress = target_.progress;
     set_.estimated_rows = assumed_copy_rows;
   }
 
@@ -78,10 +79,11 @@ class CopiedFiles {
     for (const std::optional<size_t> position : target_.find_columns(names)) {
       positions.push_back(*position);
     }
-    set_.add(file.name, std::move(table), positions).path_values = std::move(path_values);
+    set_.add(file.name, file.file.size(), std::move(table), positions).path_values =
+        std::move(path_values);
   }
 
-  FileSet finish(const std::string& path) {
+  FileSet finish() {
     std::vector<bool> is_filled(set_.columns.size());
     for (const FileSet::Member& member : set_.members) {
       for (const FileSet::HeldColumn& column : *member.held) is_filled[column.position] = true;
@@ -89,7 +91,7 @@ class CopiedFiles {
     }
     for (size_t i = 0; i < is_filled.size(); ++i) {
       if (is_filled[i]) continue;
-      throw SqlError(SqlState::BadCopyFileFormat, "no file in \"{}\" has a column \"{}\"", path,
+      throw SqlError(SqlState::BadCopyFileFormat, "none of the files has a column \"{}\"",
                      set_.columns[i].name)
           .with_hint("List the columns to copy.");
     }
@@ -123,11 +125,11 @@ class CopiedFiles {
       positions = positions_by_header(listed, std::move(positions));
     }
     const CopyTargetPtr target = narrowed(positions);
-    const auto read = [target, listed, is_one_of_many](const FileScan& scan, QueryContext& query) {
-      ChunkParser parse = make_copy_parser(target, scan, query);
-      if (is_one_of_many) parse = naming_file(std::move(parse), listed.name);
-      return feed_from_file(listed.file, make_copy_chunker(*target, query), std::move(parse),
-                            query);
+    const std::string name = is_one_of_many ? listed.name : "";
+    const auto read = [target, file = listed.file, name](const FileScan& scan,
+                                                         QueryContext& query) {
+      return feed_from_file(file, make_copy_chunker(*target, query),
+                            make_copy_parser(target, name, scan, query), query);
     };
     return {target->columns, 0, read};
   }
@@ -170,25 +172,25 @@ std::shared_ptr<const TableFunction> copy_from_input(CopyTarget whole_target,
   } else {
     table.read = [target, input = std::move(input)](const FileScan& scan, QueryContext& query) {
       return feed_from_input(input, make_copy_chunker(*target, query),
-                             make_copy_parser(target, scan, query), query);
+                             make_copy_parser(target, "", scan, query), query);
     };
   }
   FileSet set;
   set.columns = target->columns;
-  set.add("STDIN", std::move(table), all_positions(*target));
+  set.progress = target->progress;
+  set.add("STDIN", 0, std::move(table), all_positions(*target));
   return as_table_function(std::move(set));
 }
 
-std::shared_ptr<const TableFunction> copy_from_files(CopyTarget target, const FileAccess& access,
-                                                     const std::string& path,
+std::shared_ptr<const TableFunction> copy_from_files(CopyTarget target,
+                                                     const std::vector<ListedFile>& files,
                                                      const Cancellation* cancellation) {
-  const bool may_be_pipe = target.options.format != CopyFormat::Parquet;
-  const std::vector<ListedFile> files = list_files(
-      access, path, may_be_pipe ? InputFile::Kind::RegularOrPipe : InputFile::Kind::Regular,
-      cancellation);
+  if (target.options.format == CopyFormat::Parquet && files[0].file.is_pipe()) {
+    throw SqlError(SqlState::WrongObjectType, "\"{}\" is not a regular file", files[0].name);
+  }
   CopiedFiles copied(std::move(target), cancellation);
   for (const ListedFile& file : files) copied.add(file, files.size() > 1);
-  return as_table_function(copied.finish(path));
+  return as_table_function(copied.finish());
 }
 
 }  // namespace asofdb

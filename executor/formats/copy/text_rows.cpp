@@ -1,5 +1,8 @@
 #include "executor/formats/copy/text_rows.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "common/types/ascii.h"
 #include "common/types/text_form.h"
 #include "executor/formats/copy/hints.h"
@@ -11,11 +14,18 @@
 namespace asofdb {
 namespace {
 
+// Class 22 is that of data exceptions.
+bool is_bad_value(const SqlError& error) {
+  return sql_state_code(error.state()).starts_with("22");
+}
+
 class TextRowParser {
  public:
-  TextRowParser(const Chunk& chunk, const CopyTarget& target, QueryContext& query)
+  TextRowParser(const Chunk& chunk, const CopyTarget& target, const std::string& file,
+                QueryContext& query)
       : chunk_(chunk),
         target_(target),
+        file_(file),
         options_(target.options),
         settings_(query.settings()),
         records_(chunk, dialect_of(options_), &query.memory),
@@ -31,11 +41,11 @@ class TextRowParser {
   std::vector<Batch> parse() {
     try {
       if (chunk_.first_line == 1 && options_.header != CopyHeader::None) read_header();
-      while (records_.next()) add_row();
+      while (records_.next()) options_.skips_bad_rows ? add_or_skip_row() : add_row();
     } catch (const SqlError& error) {
       throw explained(error);
     }
-    return rows_.finish();
+    return without_skipped(rows_.finish());
   }
 
  private:
@@ -69,7 +79,7 @@ class TextRowParser {
     if (fields.size() > columns_.size() && !records_.record().empty()) {
       throw SqlError(SqlState::BadCopyFileFormat, "extra data after last expected column");
     }
-    const uint32_t row = rows_.add_row();
+    const uint32_t row = last_row_ = rows_.add_row();
     const std::string_view null_text = options_.null_text;
     for (size_t i = 0; i < columns_.size(); ++i) {
       if (i == fields.size()) {
@@ -87,6 +97,39 @@ class TextRowParser {
       column.parse(field.text, settings_, rows_.column(i), row);
       parsing_column_.reset();
     }
+  }
+
+  // As in PostgreSQL, only a value that its type refuses is forgiven.
+  void add_or_skip_row() {
+    is_skipped_.push_back(false);
+    try {
+      add_row();
+    } catch (const SqlError& error) {
+      if (!parsing_column_ || !is_bad_value(error)) throw;
+      const size_t bad = *std::exchange(parsing_column_, std::nullopt);
+      for (size_t i = bad; i < columns_.size(); ++i) rows_.column(i).set_null(last_row_);
+      is_skipped_.back() = true;
+      if (options_.logs_skipped_rows) {
+        target_.skipped->add(file_, records_.line(), target_.columns[bad].name,
+                             excerpt(records_.fields()[bad].text));
+      }
+    }
+  }
+
+  std::vector<Batch> without_skipped(std::vector<Batch> batches) const {
+    const int64_t count = std::ranges::count(is_skipped_, true);
+    if (count == 0) return batches;
+    target_.progress->skipped_rows += count;
+    auto is_skipped = is_skipped_.begin();
+    for (Batch& batch : batches) {
+      std::vector<uint32_t> kept;
+      for (uint32_t row = 0; row < batch.size; ++row) {
+        if (!*is_skipped++) kept.push_back(row);
+      }
+      batch = kept.empty() ? Batch{} : batch.take(kept);
+    }
+    std::erase_if(batches, [](const Batch& batch) { return batch.size == 0; });
+    return batches;
   }
 
   SqlError explained(const SqlError& error) const {
@@ -111,12 +154,16 @@ class TextRowParser {
 
   const Chunk& chunk_;
   const CopyTarget& target_;
+  const std::string& file_;
   const CopyOptions& options_;
   const Settings& settings_;
   RecordReader records_;
   ParsedRows rows_;
   std::vector<Column> columns_;
   std::optional<size_t> parsing_column_;
+  uint32_t last_row_ = 0;
+  // For each row, under ON_ERROR ignore.
+  std::vector<bool> is_skipped_;
 };
 
 }  // namespace
@@ -141,8 +188,8 @@ std::vector<std::string> read_header(const DataFile& file, const CopyOptions& op
 }
 
 std::vector<Batch> parse_text_rows(const Chunk& chunk, const CopyTarget& target,
-                                   QueryContext& query) {
-  return TextRowParser(chunk, target, query).parse();
+                                   const std::string& file, QueryContext& query) {
+  return TextRowParser(chunk, target, file, query).parse();
 }
 
 }  // namespace asofdb

@@ -17,8 +17,8 @@ Dialect dialect_of(const CopyOptions& options);
 std::vector<std::string> read_header(const DataFile& file, const CopyOptions& options,
                                      const Cancellation* cancellation);
 
-// Every column of the target.
+// Every column of the target. `file` is for the log of skipped rows.
 std::vector<Batch> parse_text_rows(const Chunk& chunk, const CopyTarget& target,
-                                   QueryContext& query);
+                                   const std::string& file, QueryContext& query);
 
 }  // namespace asofdb

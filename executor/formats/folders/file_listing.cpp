@@ -6,24 +6,13 @@
 #include <deque>
 #include <filesystem>
 #include <set>
-#include <string_view>
 
-#include "common/types/ascii.h"
+#include "executor/formats/file_names.h"
 
 namespace asofdb {
 namespace {
 
 namespace fs = std::filesystem;
-
-// What writers leave beside their data: _SUCCESS, _temporary/, notes and checksums.
-bool is_companion(const std::string& name) {
-  if (name.starts_with('_')) return name.find('=') == std::string::npos;
-  const std::string lowered = ascii::lowered(name);
-  if (fs::path(lowered).stem() == "readme") return true;
-  constexpr std::string_view endings[] = {".md", ".crc", ".md5", ".sha1", ".sha256", "_$folder$"};
-  return name.find('=') == std::string::npos &&
-         std::ranges::any_of(endings, [&](std::string_view it) { return lowered.ends_with(it); });
-}
 
 bool step_matches(const std::string& step, const std::string& name) {
   if (fnmatch(step.c_str(), name.c_str(), FNM_PERIOD) != 0) return false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/types/text_form.h"
+#include "executor/formats/folders/counted_feed.h"
 #include "executor/formats/folders/part_source.h"
 #include "executor/formats/folders/widening.h"
 #include "executor/pipeline/row_error.h"
@@ -32,7 +33,9 @@ class SetScan {
     for (const Member& member : files_->members) {
       query.cancellation.check();
       const auto passes = [&](const ExprPtr& hint) { return may_pass(member, hint); };
-      if (std::ranges::all_of(hints, passes)) members_.push_back(&member);
+      if (!std::ranges::all_of(hints, passes)) continue;
+      members_.push_back(&member);
+      files_->progress->total_bytes += static_cast<int64_t>(member.size);
     }
   }
 
@@ -48,7 +51,8 @@ class SetScan {
       exprs.push_back(index ? read_column(member, *index, column, scan)
                             : make_constant(path_value(member, column.index)));
     }
-    std::unique_ptr<PartFeed> feed = member.read(scan, query_);
+    std::unique_ptr<PartFeed> feed =
+        counted(member.read(scan, query_), member.size, *files_->progress);
     const auto is_as_read = [](const ExprPtr& expr) { return expr->is(ExprKind::Column); };
     if (std::ranges::all_of(exprs, is_as_read)) return feed;
     return projected(std::move(feed), std::move(exprs), place_of(member), query_);
@@ -153,13 +157,13 @@ std::vector<FolderKey> path_columns(const ListedFile& file, const PathOptions& o
   return keys;
 }
 
-FileSet::Member& FileSet::add(std::string name, FileTable table,
+FileSet::Member& FileSet::add(std::string name, uint64_t size, FileTable table,
                               const std::vector<size_t>& positions) {
   auto held = std::make_shared<std::vector<HeldColumn>>();
   for (size_t i = 0; i < positions.size(); ++i) {
     held->push_back({positions[i], table.columns[i].type});
   }
-  Member member{std::move(name), held, {}, std::move(table.read), nullptr};
+  Member member{std::move(name), size, held, {}, std::move(table.read), nullptr};
   // Most files have the columns of the one before.
   if (!members.empty() && *members.back().held == *held) member.held = members.back().held;
   estimated_rows += table.estimated_rows;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "executor/formats/copy_options.h"
+#include "executor/formats/copy_progress.h"
 #include "executor/formats/file_format.h"
 #include "executor/formats/folders/file_listing.h"
 #include "executor/formats/folders/hive_folders.h"
@@ -33,6 +34,7 @@ struct FileSet {
   };
   struct Member {
     std::string name;
+    uint64_t size;
     // In the file's order.
     std::shared_ptr<const std::vector<HeldColumn>> held;
     std::vector<PathValue> path_values;
@@ -42,11 +44,14 @@ struct FileSet {
   };
 
   // `positions` has the place in `columns` of each of the table's.
-  Member& add(std::string name, FileTable table, const std::vector<size_t>& positions);
+  Member& add(std::string name, uint64_t size, FileTable table,
+              const std::vector<size_t>& positions);
 
   std::vector<NamedType> columns;
   std::vector<Member> members;
   double estimated_rows = 0;
+  // Scans add to it.
+  std::shared_ptr<CopyProgress> progress = std::make_shared<CopyProgress>();
   // Kept for the members' readers.
   std::unique_ptr<FileFormat> format;
 };

@@ -53,7 +53,7 @@ class FileUniter {
     for (size_t i = 0; i < positions.size(); ++i) {
       widen_column(positions[i], table.columns[i].type, file.name);
     }
-    set_.add(file.name, std::move(table), positions).failure = failure;
+    set_.add(file.name, file.file.size(), std::move(table), positions).failure = failure;
     keys_.push_back(std::move(keys));
   }
 

@@ -28,7 +28,7 @@ Type widened_number(Type a, Type b) {
 }
 
 bool has_calendar_day(Type type) {
-  return type_info(type.id).category == 'D' && !type.is(TypeId::Time);
+  return type.is(TypeId::Date) || type.is_timestamp();
 }
 
 bool is_any_json(Type type) {
@@ -47,7 +47,9 @@ std::optional<Type> widened_type(Type a, Type b) {
   }
   if (a.is_number() && b.is_number()) return widened_number(a, b);
   if (is_any_json(a) && is_any_json(b)) return TypeId::Jsonb;
-  if (a.id != b.id && !(has_calendar_day(a) && has_calendar_day(b))) return std::nullopt;
+  const bool are_alike = a.in_microseconds().id == b.in_microseconds().id ||
+                         (has_calendar_day(a) && has_calendar_day(b));
+  if (!are_alike) return std::nullopt;
   const ExprPtr branches[] = {make_column(0, a), make_column(1, b)};
   return common_type(branches, "UNION");
 }

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "common/async/thread_pool.h"
+#include "executor/formats/export/output_file.h"
 #include "executor/formats/folders/file_listing.h"
 #include "tests/unit/executor_formats/harness.h"
 
@@ -54,7 +55,7 @@ TEST(FileAccess, ReplacesAFileOnlyWhenItsOutputIsClosed) {
   ThreadPool workers(1);
   for (const bool succeeds : {false, true}) {
     {
-      const auto output = create_file(FileAccess::anything(), path, workers);
+      const auto output = create_file(path, workers);
       sync_wait(output->write("new"));
       if (succeeds) sync_wait(output->close());
     }

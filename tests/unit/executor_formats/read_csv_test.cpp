@@ -156,7 +156,7 @@ TEST(ReadCsv, NamesTheCauseAndTheOptionRatherThanGuess) {
       {"t\n2024-01-01 00:00:01.000000009\n", {"22008", "line 2", "nanoseconds"}},
       {"a,b\né,1\n\xe9,2\n", {"22021", "line 3", "encoding"}},
       {"\n \n", {"22P04", "is empty"}},
-      {"PK\x03\x04", {"22P04", "workbook"}},
+      {"PK\x03\x04", {"22P04", "zip"}},
       {"\x1f\x8b\x08", {"22P04", "could not decompress"}},
   };
   for (const Refusal& refusal : refusals) {

@@ -1,0 +1,107 @@
+"""Times each file reader beside DuckDB on a narrow and a wide file, and checks that its memory
+stays level on a file ten times as large."""
+
+import argparse
+import functools
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import beside_duckdb
+import harness
+
+MAX_TIME_RATIO = 1.0
+MAX_MEMORY_GROWTH = 1.25
+WIDE_COLUMNS = 200
+# The extension for each read_ function, by which DuckDB chooses what to write.
+FORMATS = {"csv": "csv", "parquet": "parquet", "json": "jsonl"}
+# Of the row number i and a column's number, as DuckDB spells them.
+VALUES = ["timestamp '2025-01-06' + to_microseconds(i * 1009 + {0})",
+          "'S' || hash(i, {0}) % 500",
+          "(hash(i, {0}) % 1000000)::double / 100",
+          "(hash(i, {0}) % 10000)::bigint"]
+
+
+@dataclass
+class Sample:
+    reader: str
+    columns: int
+    values: int
+
+    def file(self, database: Any, folder: Path, scale: int = 1) -> Path:
+        rows = self.values * scale // self.columns
+        path = folder / f"{self.columns}x{rows}.{FORMATS[self.reader]}"
+        if not path.exists():
+            columns = ", ".join(f"{VALUES[n % len(VALUES)].format(n)} AS c{n}"
+                                for n in range(self.columns))
+            database.execute(f"COPY (SELECT {columns} FROM range({rows}) t(i)) TO '{path}'")
+        return path
+
+    def query(self, path: Path) -> str:
+        """Needs every value, so that neither engine can answer from statistics."""
+        summaries = ["sum(extract(minute FROM c{0}))::bigint", "sum(length(c{0}))::bigint",
+                     "sum(c{0})::float8", "sum(c{0})::bigint"]
+        columns = ", ".join(summaries[n % len(summaries)].format(n) for n in range(self.columns))
+        return f"SELECT count(*), {columns} FROM read_{self.reader}('{path}')"
+
+
+def answer(connection: Any, sql: str) -> Any:
+    return connection.execute(sql).fetchall()
+
+
+def peak_megabytes(binary: Path, folder: Path, sql: str) -> float:
+    """Of a new server that runs only this."""
+    with harness.asofdb_process(binary, folder / "data", harness.THREADS,
+                                "--file-dir", str(folder)) as (pid, client):
+        answer(client, sql)
+        return harness.process_figure(pid, "status", "VmHWM") / 1024
+
+
+def measure(sample: Sample, folder: Path, arguments: argparse.Namespace) -> tuple[list[str], bool]:
+    """A row of the table, and whether it meets the targets."""
+    database = beside_duckdb.connect_duckdb()
+    files = [sample.file(database, folder, scale) for scale in (1, 10)]
+    sql = sample.query(files[0])
+    with harness.asofdb(arguments.binary, folder / "data", harness.THREADS,
+                        "--file-dir", str(folder)) as client:
+        runs = {"ours": functools.partial(answer, client, sql),
+                "theirs": functools.partial(answer, database, sql)}
+        results = harness.measure_in_turns(runs, list(runs), arguments.repeats)
+    (ours, our_rows), (theirs, their_rows) = results["ours"], results["theirs"]
+    if not harness.same_rows(our_rows, their_rows):
+        raise SystemExit(f"the answers differ for {files[0].name}")
+    small, large = (peak_megabytes(arguments.binary, folder, sample.query(path)) for path in files)
+    row = [f"`read_{sample.reader}`, {sample.columns} columns",
+           f"{files[0].stat().st_size / 1e6:,.0f}", f"{ours * 1e3:,.0f}", f"{theirs * 1e3:,.0f}",
+           f"{ours / theirs:.2f}", f"{small:,.0f}", f"{large:,.0f}"]
+    return row, ours <= MAX_TIME_RATIO * theirs and large <= MAX_MEMORY_GROWTH * small
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--binary", type=Path, default=harness.DEFAULT_BINARY)
+    parser.add_argument("--only", nargs="+", choices=FORMATS, default=list(FORMATS))
+    parser.add_argument("--values", type=int, default=10_000_000,
+                        help="rows times columns, in each timed file")
+    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--work-dir", type=Path, help="keep the files here, and reuse them")
+    arguments = parser.parse_args()
+    table, misses = [], []
+    for reader in arguments.only:
+        for columns in (len(VALUES), WIDE_COLUMNS):
+            with beside_duckdb.work_folder(arguments.work_dir, "readers") as folder:
+                row, is_met = measure(Sample(reader, columns, arguments.values), folder.resolve(),
+                                      arguments)
+            table.append(row)
+            if not is_met:
+                misses.append(row[0])
+    harness.print_table(["Reader", "File, MB", "AsofDB ms", "DuckDB ms", "AsofDB / DuckDB",
+                         "Peak MB", "Peak MB at 10x"], table)
+    for name in misses:
+        print(f"{name} misses a target", file=sys.stderr)
+    return 1 if misses else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
