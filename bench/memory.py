@@ -3,7 +3,6 @@ then statements that cannot spill and may be refused. Fails if an answer is wron
 memory passes its bound."""
 
 import argparse
-import re
 import sys
 import tempfile
 from collections.abc import Callable
@@ -100,12 +99,6 @@ WORKLOADS = [
 ]
 
 
-def process_figure(pid: int, file: str, name: str) -> int:
-    found = re.search(rf"^{name}:\s+(\d+)", Path(f"/proc/{pid}/{file}").read_text(), re.MULTILINE)
-    assert found
-    return int(found.group(1))
-
-
 @dataclass
 class Outcome:
     answer: Any
@@ -118,10 +111,10 @@ def run(work: Workload, binary: Path, folder: Path, limit_mb: int) -> Outcome:
     flags = ["--memory-limit", f"{limit_mb}MB", "--file-dir", str(folder)]
     with harness.asofdb_process(binary, folder / "data", harness.THREADS, *flags) as (pid, client):
         client.execute(f"SET enable_optimizer = {work.is_optimized}")
-        written_before = process_figure(pid, "io", "wchar")
+        written_before = harness.process_figure(pid, "io", "wchar")
         result = client.execute(work.sql)
-        resident = process_figure(pid, "status", "VmHWM") * 1024
-        written = process_figure(pid, "io", "wchar") - written_before
+        resident = harness.process_figure(pid, "status", "VmHWM") * 1024
+        written = harness.process_figure(pid, "io", "wchar") - written_before
         if result.description:
             return Outcome([int(value) for value in result.fetchone()], resident, written)
     file = folder / SORTED_FILE
@@ -165,7 +158,7 @@ def run_oversized(arguments: argparse.Namespace) -> list[str]:
             with harness.asofdb_process(arguments.binary, Path(name) / "data", harness.THREADS,
                                         *flags) as (pid, client):
                 answer = work.run(client)
-                resident = process_figure(pid, "status", "VmHWM") * 1024 / MB
+                resident = harness.process_figure(pid, "status", "VmHWM") * 1024 / MB
         if answer != work.expected and not (work.may_be_refused and answer == oversized.REFUSED):
             misses.append(f"{work.name}: the answer is {answer}")
         if resident >= MAX_RESIDENT_RATIO * oversized.LIMIT_MB:

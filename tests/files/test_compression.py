@@ -119,4 +119,4 @@ class Compression(FileTest):
                         "CREATE TABLE t (a text, b text); COPY t FROM 'd/f' CSV",
                         "CREATE TABLE t (a text, b text); COPY t FROM 'd' CSV HEADER"]:
                 with self.subTest(start=start, sql=sql):
-                    self.assertRegex(self.error(sql, "--memory-limit", "256MB"), "memory")
+                    self.assertRegex(self.error(sql, "--memory-limit", "256MB"), "53200")

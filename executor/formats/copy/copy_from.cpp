@@ -4,6 +4,7 @@
 #include <map>
 #include <numeric>
 
+#include "common/memory/heap.h"
 #include "executor/formats/copy/binary_rows.h"
 #include "executor/formats/copy/text_rows.h"
 #include "executor/formats/folders/file_set.h"
@@ -66,6 +67,7 @@ class CopiedFiles {
 
   void add(const ListedFile& file, bool is_one_of_many) {
     if (cancellation_ != nullptr) cancellation_->check();
+    const HeapWatch watch;  // a small compressed file may hold an endless header
     std::vector<FileSet::PathValue> path_values = values_in_path(file);
     std::vector<size_t> expected = all_positions(target_);
     for (const FileSet::PathValue& value : path_values) std::erase(expected, value.position);

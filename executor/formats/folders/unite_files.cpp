@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "common/memory/heap.h"
 #include "executor/formats/folders/widening.h"
 
 namespace asofdb {
@@ -42,6 +43,7 @@ class FileUniter {
     FileTable table;
     std::exception_ptr failure;
     try {
+      const HeapWatch watch;  // a small compressed file may hold an endless line
       table = set_.format->describe(file.file, survey_);
       if (!table.read) return;
     } catch (const SqlError&) {
