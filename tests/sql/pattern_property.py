@@ -4,15 +4,12 @@
 Each seed gives one pattern and a few texts. A difference is printed with its seed.
 """
 
-import argparse
 import random
 import sys
-from pathlib import Path
 
 import psycopg2
 
-from postgres_server import postgres_server
-from servers import AsofServer, PostgresDatabase
+import beside_postgres
 
 QUERY_CANCELED = "57014"
 TEXTS_PER_PATTERN = 8
@@ -148,18 +145,5 @@ def compare(postgres, asofdb, seeds):
     return differences == 0 and unanswered <= len(seeds) // 100
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, required=True, help="the asofdb to test")
-    parser.add_argument("--seed", type=int, default=0, help="the first seed")
-    parser.add_argument("--count", type=int, default=1000, help="how many seeds")
-    parser.add_argument("--postgres-port", type=int, help="use a running PostgreSQL on loopback")
-    arguments = parser.parse_args()
-    with (postgres_server(arguments.postgres_port) as port, PostgresDatabase(port) as postgres,
-          AsofServer(arguments.binary) as server):
-        seeds = range(arguments.seed, arguments.seed + arguments.count)
-        return 0 if compare(postgres.connect().cursor(), server.connect().cursor(), seeds) else 1
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(beside_postgres.run(__doc__, compare, 1000))

@@ -5,15 +5,12 @@ Batches are tiny, so a few rows make many runs, pages and chunks. A difference i
 seed.
 """
 
-import argparse
 import random
 import sys
-from pathlib import Path
 
 import psycopg2
 
-from postgres_server import postgres_server
-from servers import AsofServer, PostgresDatabase
+import beside_postgres
 
 # Most rows share one p, and one k is frequent.
 TABLES = """
@@ -148,18 +145,5 @@ def compare(postgres, asofdb, seeds):
     return agrees
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, required=True, help="the asofdb to test")
-    parser.add_argument("--seed", type=int, default=0, help="the first seed")
-    parser.add_argument("--count", type=int, default=300, help="how many seeds")
-    parser.add_argument("--postgres-port", type=int, help="use a running PostgreSQL on loopback")
-    arguments = parser.parse_args()
-    with (postgres_server(arguments.postgres_port) as port, PostgresDatabase(port) as postgres,
-          AsofServer(arguments.binary, "--threads", "3") as server):
-        seeds = range(arguments.seed, arguments.seed + arguments.count)
-        return 0 if compare(postgres.connect().cursor(), server.connect().cursor(), seeds) else 1
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(beside_postgres.run(__doc__, compare, 300, "--threads", "3"))

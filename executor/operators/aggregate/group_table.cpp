@@ -189,6 +189,13 @@ void GroupTable::merge_groups(const GroupTable& source, Rows source_ids, const u
 void GroupTable::combine(const GroupTable& source, Rows source_ids) {
   AggregateContext context{arena_, context_.query.functions};
   for (size_t i = 0; i < shape_.functions.size(); ++i) {
+    if (const auto external = external_.find(i); external != external_.end()) {
+      for (size_t j = 0; j < source_ids.size(); ++j) {
+        external->second.states.push_back(
+            {&source.states_of(i).at<std::byte>(source_ids[j]), ids_[j]});
+      }
+      continue;
+    }
     shape_.functions[i]->combine(states_of(i), {ids_.data(), ids_.size()}, source.states_of(i),
                                  source_ids, context);
   }
@@ -205,9 +212,9 @@ Batch GroupTable::read(uint32_t begin, uint32_t count) const {
   Arena scratch(&memory_);
   AggregateContext context{scratch, context_.query.functions};
   for (size_t i = 0; i < shape_.functions.size(); ++i) {
-    const auto given = results_.find(i);
-    batch.columns.push_back(given != results_.end()
-                                ? given->second.slice(begin, count)
+    const auto given = external_.find(i);
+    batch.columns.push_back(given != external_.end()
+                                ? given->second.results.slice(begin, count)
                                 : function(i).finalize(states_of(i), begin, count, context));
   }
   return batch;

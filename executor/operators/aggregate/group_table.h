@@ -73,17 +73,33 @@ class GroupTable {
   void merge(const GroupTable& source, uint32_t begin, uint32_t count);
   Batch read(uint32_t begin, uint32_t count) const;
 
-  // These serve a caller that computes one function itself, once the table has all its groups.
+  // The rest serve a caller that computes one function itself.
   const AggregateFunction& function(size_t index) const { return *shape_.functions[index]; }
-  const std::byte* state_of(size_t function, uint32_t group) const {
-    return &states_of(function).at<std::byte>(group);
+  // A state of another table, and the group here that it belongs to.
+  struct SourceState {
+    const std::byte* state;
+    uint32_t group;
+  };
+  // Makes `merge` list the function's states, rather than copy what they hold.
+  void leave_to_caller(size_t function) {
+    external_[function].states = PodArray<SourceState>(&memory_);
+  }
+  std::span<const SourceState> source_states(size_t function) const {
+    return external_.at(function).states;
   }
   // The group of each row, valid until the next call.
   Rows find(const Batch& batch, const GroupFeed& feed);
-  // One for each group, which `read` yields in place of the states' own.
-  void set_results(size_t function, Vector results) { results_[function] = std::move(results); }
+  // One for each group.
+  void set_results(size_t function, Vector results) {
+    external_.at(function).results = std::move(results);
+  }
 
  private:
+  struct ExternalFunction {
+    PodArray<SourceState> states;
+    Vector results;
+  };
+
   size_t capacity() const { return ascending_ ? ascending_->capacity() : keys_.capacity(); }
   void add_rows(const Batch& batch, const GroupFeed& feed);
   void find_groups(const Batch& batch, const GroupFeed& feed);
@@ -111,7 +127,7 @@ class GroupTable {
   Arena arena_;
   PodArray<uint32_t> ids_;
   PodArray<uint32_t> selected_;
-  std::map<size_t, Vector> results_;
+  std::map<size_t, ExternalFunction> external_;
 };
 
 }  // namespace asofdb

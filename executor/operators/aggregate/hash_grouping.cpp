@@ -154,26 +154,31 @@ Task<void> HashGrouping::add_spilled(const PartitionedSpill& spill, uint32_t par
 
 Task<std::unique_ptr<GroupTable>> HashGrouping::merge(uint32_t partition) const {
   auto merged = std::make_unique<GroupTable>(shape_, context_);
-  co_await context_.for_each(1, [&](size_t) { merged->merge(tables_, partition); });
   // Forced spilling sorts for some of the keys.
   const bool sorts = merge_budget_ == 0 ? partition < PartitionedSpill::partition_count / 8
                                         : bytes_to_collect(partition) > merge_budget_;
   const auto is_sorted = [&](const GroupFeed::Call& call) {
     return sorts && is_ordered_set(shape_, call);
   };
+  std::vector<std::pair<const Inlet*, GroupFeed::Call>> sorted_calls;
+  for (const Inlet& inlet : inlets_) {
+    for (const GroupFeed::Call& call : inlet.feed.calls) {
+      if (!inlet.spill || !is_sorted(call)) continue;
+      merged->leave_to_caller(call.function);
+      sorted_calls.emplace_back(&inlet, call);
+    }
+  }
+  co_await context_.for_each(1, [&](size_t) { merged->merge(tables_, partition); });
   for (const Inlet& inlet : inlets_) {
     if (!inlet.spill) continue;
     GroupFeed feed = inlet.feed;
     std::erase_if(feed.calls, is_sorted);
     co_await add_spilled(*inlet.spill, partition, feed, *merged);
   }
-  for (const Inlet& inlet : inlets_) {
-    if (!inlet.spill || merged->size() == 0) continue;
-    for (const GroupFeed::Call& call : inlet.feed.calls) {
-      if (!is_sorted(call)) continue;
-      const PartitionRun rows{inlet.spill, partition, partition + 1};
-      co_await sort_ordered_set(*merged, inlet.feed, call, rows.open(), context_);
-    }
+  if (merged->size() == 0) co_return merged;
+  for (const auto& [inlet, call] : sorted_calls) {
+    const PartitionRun rows{inlet->spill, partition, partition + 1};
+    co_await sort_ordered_set(*merged, inlet->feed, call, rows.open(), context_);
   }
   co_return merged;
 }

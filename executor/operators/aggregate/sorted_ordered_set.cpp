@@ -6,6 +6,7 @@
 #include "common/vector/vector_builder.h"
 #include "executor/operators/sort/sorter.h"
 #include "executor/rows/batch_step.h"
+#include "executor/rows/extent_source.h"
 #include "executor/rows/key_changes.h"
 #include "executor/rows/select_rows.h"
 #include "functions/aggregates/ordered_set_aggregate.h"
@@ -31,10 +32,12 @@ class OrderedSetSort {
   }
 
   Task<void> run(Stream spilled) {
-    Stream rows =
-        Stream::from(make_list_source(std::make_shared<BatchList>(co_await rows_of_states()),
-                                      first_positions(types_.size())),
-                     {}, nullptr);
+    const auto read = [this](MorselIndex i) {
+      return read_state(table_.source_states(call_.function)[i]);
+    };
+    Stream rows = Stream::from(
+        make_morsel_source(table_.source_states(call_.function).size(), read), {}, nullptr);
+    append_step(rows, [this](Batch batch) { return rows_of_state(std::move(batch)); }, true);
     append_step(spilled, [this](const Batch& batch) { return rows_of_input(batch); }, true);
     rows.append_rows_of(std::move(spilled));
     SortSpec spec{types_, {SortBy{0}, SortBy{key_position(), function_.is_descending()}}};
@@ -50,22 +53,22 @@ class OrderedSetSort {
 
   uint32_t key_position() const { return types_.size() - 1; }
 
-  Task<BatchList> rows_of_states() {
-    BatchList rows(context_.memory());
-    for (uint32_t group = 0; group < groups_.size(); ++group) {
-      const std::vector<Vector> columns =
-          function_.collected(table_.state_of(call_.function, group), context_.query.functions);
-      if (columns.empty()) continue;
-      const size_t step = context_.query.batch_rows();
-      co_await context_.in_steps(columns.back().size(), step, [&](size_t begin, size_t end) {
-        const uint32_t count = end - begin;
-        Batch args{{columns.back().slice(begin, count)}, count};
-        if (columns.size() > 1)
-          args.columns.insert(args.columns.begin(), columns[0].repeated(0, count));
-        rows.add(count_rows(std::vector<uint32_t>(count, group), args));
-      });
-    }
-    co_return rows;
+  // The call's arguments, and then the group's number.
+  Task<std::vector<Batch>> read_state(GroupTable::SourceState source) const {
+    std::vector<Batch> batches;
+    std::vector<Vector> columns = function_.collected(source.state, context_.query.functions);
+    if (columns.empty()) co_return batches;
+    const uint32_t count = columns.back().size();
+    if (columns.size() > 1) columns[0] = columns[0].repeated(0, count);
+    columns.push_back(Vector::constant(Value::of(TypeId::Int4, source.group), count));
+    append_slices({std::move(columns), count}, context_.query.batch_rows(), batches);
+    co_return batches;
+  }
+
+  Batch rows_of_state(Batch batch) {
+    const std::vector<uint32_t> groups(batch.size, batch.columns.back().at<uint32_t>(0));
+    batch.columns.pop_back();
+    return count_rows(groups, batch);
   }
 
   Batch rows_of_input(const Batch& batch) {

@@ -5,9 +5,9 @@
 
 namespace asofdb {
 
-// Gives the table the results of one ordered-set call whose values do not fit in memory: those in
-// its states, and those in `rows`, whose groups it must have already. They are sorted by group and
-// value, on disk if need be, and read once.
+// Gives the table the results of an ordered-set call that it has left to its caller. The values are
+// those of its source states, and those in `rows`, whose groups it must have already. They are
+// sorted by group and value, on disk if need be, and read once.
 Task<void> sort_ordered_set(GroupTable& table, const GroupFeed& feed, const GroupFeed::Call& call,
                             Stream rows, OperatorContext context);
 

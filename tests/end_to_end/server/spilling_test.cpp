@@ -71,16 +71,18 @@ TEST_F(Spilling, JoinsWithNoEquality) {
 }
 
 TEST_F(Spilling, JoinsThatBuildOnOneKey) {
+  // Otherwise the join would keep only the number that pad is computed from.
+  client.run("CREATE VIEW wide AS SELECT * FROM w OFFSET 0");
   // This keeps the large input on the build side.
   client.run("SET enable_optimizer = off");
   EXPECT_EQ(
       client.run("SELECT count(*), sum(ascii(pad)) FROM generate_series(0::bigint, 9) n LEFT JOIN "
                  "w ON n = least(k, 1)"),
       "100008|5299995");
-  EXPECT_EQ(
-      client.run("SELECT count(*) FROM w a WHERE NOT EXISTS (SELECT FROM w b WHERE b.k / 99999 = "
-                 "a.k / 99990 AND b.pad <> a.pad)"),
-      "1");
+  EXPECT_EQ(client.run(
+                "SELECT count(*) FROM w a WHERE NOT EXISTS (SELECT FROM wide b WHERE b.k / 99999 = "
+                "a.k / 99990 AND b.pad <> a.pad)"),
+            "1");
 }
 
 TEST_F(Spilling, AWindowOverOneHugePartition) {
