@@ -235,10 +235,10 @@ class CopyOptionParser {
   void parse_encoding() {
     const CopyOption* option = find("encoding");
     if (!option) return;
-    const std::optional<TextEncoding> encoding = text_encoding_from_name(text_of(*option));
-    if (!encoding || encoding == TextEncoding::Utf16Le || encoding == TextEncoding::Utf16Be) {
+    const std::optional<Charset> encoding = Charset::named(text_of(*option));
+    if (!encoding || encoding->is_wide()) {
       throw invalid_option("argument to option \"encoding\" must be a valid encoding name")
-          .with_hint("COPY knows UTF8, LATIN1 and WIN1252.")
+          .with_hint("COPY takes the names that iconv knows. Read UTF-16 with read_csv.")
           .at(option->offset);
     }
     options_.encoding = *encoding;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "common/error.h"
+#include "executor/formats/charset.h"
 #include "functions/set_function.h"
 
 namespace asofdb {
@@ -16,7 +17,6 @@ struct FileCodec;
 enum class CopyDirection : uint8_t { From, To };
 enum class CopyFormat : uint8_t { Text, Csv, Binary, Parquet };
 enum class CopyHeader : uint8_t { None, Present, Match };
-enum class TextEncoding : uint8_t { Utf8, Latin1, Windows1252, Utf16Le, Utf16Be };
 enum class ParquetCompression : uint8_t { None, Snappy, Gzip, Zstd };
 // What to do with a timestamp in a file that has digits below the microsecond.
 enum class Nanoseconds : uint8_t { Refuse, Truncate, Bigint };
@@ -46,7 +46,7 @@ struct CopyOptions {
   char escape = '"';
   std::string null_text = "\\N";
   CopyHeader header = CopyHeader::None;
-  TextEncoding encoding = TextEncoding::Utf8;
+  Charset encoding;
   ParquetCompression compression = ParquetCompression::Snappy;
   // For the other formats, if it is not left to the file's name. Null for none.
   std::optional<const FileCodec*> file_codec;

@@ -90,6 +90,9 @@ class FileFormat {
   // Called after the last file, with the columns of all of them. A format that infers types from
   // values sets them here. A type that stays unknown becomes text.
   virtual void settle_types(std::span<NamedType> /*columns*/) {}
+
+  // Where its readers send notices. Thread-safe, and may be null.
+  std::function<void(const SqlError&)> notify;
 };
 
 // The rows of `feed` as `exprs`, in which column id i stands for the feed's i-th column. `place` is

@@ -5,6 +5,7 @@
 #include "executor/formats/csv/read_csv.h"
 #include "executor/formats/folders/unite_files.h"
 #include "executor/formats/function_arguments.h"
+#include "executor/formats/json/read_json.h"
 #include "executor/formats/option_values.h"
 #include "executor/formats/parquet/read_parquet.h"
 
@@ -19,6 +20,7 @@ struct FileFunction {
 
 constexpr FileFunction file_functions[] = {
     {"read_csv", make_csv_format},
+    {"read_json", make_json_format},
     {"read_parquet", make_parquet_format},
 };
 
@@ -36,13 +38,15 @@ FileSet bind_file_function(const FileFunction& function, FunctionArguments argum
 }  // namespace
 
 TableFunctionBinder file_function_binder(FileAccess access, const Cancellation* cancellation,
-                                         ProgressWatcher watch) {
-  return [access = std::move(access), cancellation, watch = std::move(watch)](
+                                         ProgressWatcher watch, NoticeSink notify) {
+  return [access = std::move(access), cancellation, watch = std::move(watch),
+          notify = std::move(notify)](
              std::string_view name,
              std::span<const TableFunctionArgument> args) -> std::shared_ptr<const TableFunction> {
     const auto* found = std::ranges::find(file_functions, name, &FileFunction::name);
     if (found == std::end(file_functions)) return nullptr;
     FileSet files = bind_file_function(*found, {name, args}, access, cancellation);
+    files.format->notify = notify;
     if (watch) watch(files.progress);
     return as_table_function(std::move(files));
   };

@@ -12,12 +12,14 @@ namespace asofdb {
 
 // Told of the counts that a function's scans will keep, which live as long as its plan.
 using ProgressWatcher = std::function<void(std::weak_ptr<const CopyProgress>)>;
+// Told of what a scan skips, by its workers.
+using NoticeSink = std::function<void(const SqlError&)>;
 
-// Binds read_csv and read_parquet. Binding reads the files, on the calling thread, to learn their
-// columns, so a plan that has one of them must not be reused by a later statement.
-// The cancellation, if any, must outlive the binder.
+// Binds read_csv, read_json and read_parquet. Binding reads the files, on the calling thread, to
+// learn their columns, so a plan that has one of them must not be reused by a later statement. The
+// cancellation, if any, must outlive the binder.
 TableFunctionBinder file_function_binder(FileAccess access,
                                          const Cancellation* cancellation = nullptr,
-                                         ProgressWatcher watch = {});
+                                         ProgressWatcher watch = {}, NoticeSink notify = {});
 
 }  // namespace asofdb

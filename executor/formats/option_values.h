@@ -13,8 +13,6 @@ namespace asofdb {
 std::optional<bool> boolean_from_name(std::string_view name);
 // The column that the option `filename` asks for: it takes a boolean or a name.
 std::string filename_column(std::string_view value);
-// Punctuation does not matter either.
-std::optional<TextEncoding> text_encoding_from_name(std::string_view name);
 // Throws 22023.
 Nanoseconds parse_nanoseconds_option(std::string_view name);
 

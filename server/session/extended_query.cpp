@@ -167,6 +167,7 @@ Task<void> execute_portal(SessionContext& session, ExecuteMessage message) {
   }
   std::optional<std::string> tag = portal->outcome->tag;
   if (portal->outcome->rows) tag = co_await send_portal_rows(*portal, message.max_rows);
+  session.send_pending_notices();
   if (tag) {
     session.client().complete(*tag);
   } else {

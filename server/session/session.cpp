@@ -56,6 +56,7 @@ Task<void> Session::run(std::string_view sql) {
     const std::string tag = co_await run_whole_statement(session, statement);
     // The last tag must not reach the client before a failure of the commit could.
     if (&statement == &statements.back()) co_await session.transactions().commit_if_implicit();
+    session.send_pending_notices();
     session.client().complete(tag);
     record_statement(session, statement, start);
   }
@@ -95,6 +96,7 @@ Task<void> Session::sync() {
 Task<void> Session::recover(const SqlError& error) {
   ++context_->engine().counters().errors;
   log_failure(error);
+  context_->send_pending_notices();
   return context_->transactions().fail();
 }
 

@@ -112,8 +112,9 @@ BindContext SessionContext::bind_context(const StatementScope& scope) {
   const auto show = [this](const std::weak_ptr<const CopyProgress>& progress) {
     activity().update([&](ActivityStatus& status) { status.file_scan = progress; });
   };
+  const auto post = [this](const SqlError& notice) { pending_notices_.add(notice); };
   return {transactions_.transaction(), engine_.functions(), scope.functions,
-          file_function_binder(files(), scope.functions.cancellation, show),
+          file_function_binder(files(), scope.functions.cancellation, show, post),
           virtual_table_function};
 }
 
@@ -145,6 +146,10 @@ const FileAccess& SessionContext::files() {
 
 void SessionContext::notify(Severity severity, const SqlError& notice) {
   if (severity >= settings_.current()->min_client_severity) client_.notify(severity, notice);
+}
+
+void SessionContext::send_pending_notices() {
+  for (const SqlError& notice : pending_notices_.take()) notify(Severity::Notice, notice);
 }
 
 }  // namespace asofdb

@@ -5,6 +5,7 @@
 
 #include "common/async/abandonable.h"
 #include "server/engine/engine.h"
+#include "server/session/pending_notices.h"
 #include "server/session/portals.h"
 #include "server/session/session.h"
 #include "server/session/transaction_control.h"
@@ -71,6 +72,8 @@ class SessionContext {
 
   // Sends a notice, unless client_min_messages holds it back.
   void notify(Severity severity, const SqlError& notice);
+  // Sends what the workers of queries have had to say since the last call.
+  void send_pending_notices();
 
  private:
   Engine& engine_;
@@ -79,6 +82,7 @@ class SessionContext {
   CatalogSession catalog_session_;
   SessionSettings settings_;
   NamedObjects<const PreparedStatement> statements_;
+  PendingNotices pending_notices_;  // outlives the portals, whose workers add to it
   Portals portals_;
   TransactionControl transactions_{*this};
   AbandonableCalls long_parses_{engine_.scheduler()};

@@ -22,7 +22,7 @@ std::unique_ptr<Chunker> make_copy_chunker(const CopyTarget& target, QueryContex
   return std::make_unique<Chunker>(
       is_binary ? make_binary_scanner(target.columns.size())
                 : make_line_scanner(dialect_of(options), &query.memory),
-      is_binary ? TextEncoding::Utf8 : options.encoding, chunk_bytes_for(query), &query.memory);
+      is_binary ? Charset() : options.encoding, chunk_bytes_for(query), &query.memory);
 }
 
 // `file` is empty unless there are several, when a line alone does not say where an error is.

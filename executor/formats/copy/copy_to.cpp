@@ -37,8 +37,8 @@ class TextCopyEncoder final : public CopyEncoder {
       escape_from(start, false, out);
     }
     out += '\n';
-    if (options_.encoding == TextEncoding::Utf8) return out;
-    return std::string(Transcoder(TextEncoding::Utf8, options_.encoding).convert(out));
+    if (options_.encoding.is_utf8()) return out;
+    return std::string(Transcoder(Charset(), options_.encoding).convert(out));
   }
 
   std::string trailer() const override { return {}; }
@@ -46,8 +46,8 @@ class TextCopyEncoder final : public CopyEncoder {
   void encode(const Batch& batch, size_t gap, std::string& out,
               std::vector<size_t>& row_ends) const override {
     std::optional<Transcoder> transcoder;
-    if (options_.encoding != TextEncoding::Utf8) {
-      transcoder.emplace(TextEncoding::Utf8, options_.encoding);
+    if (!options_.encoding.is_utf8()) {
+      transcoder.emplace(Charset(), options_.encoding);
     }
     for (uint32_t row = 0; row < batch.size; ++row) {
       out.append(gap, '\0');

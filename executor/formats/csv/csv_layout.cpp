@@ -1,354 +1,318 @@
 #include "executor/formats/csv/csv_layout.h"
 
 #include <algorithm>
-#include <map>
+#include <set>
+#include <utility>
 
 #include "common/types/ascii.h"
-#include "executor/formats/csv/encoding_detection.h"
-#include "executor/formats/records/chunk_source.h"
-#include "executor/formats/records/record_reader.h"
+#include "executor/formats/csv/dialect_detection.h"
+#include "executor/formats/records/text_file.h"
 
 namespace asofdb {
 namespace {
 
-constexpr size_t layout_sample_bytes = size_t{128} << 10;
-constexpr size_t layout_sample_rows = 200;
-constexpr size_t max_csv_columns = 1600;
-
-// A record that is not blank.
-struct SampleRow {
-  uint64_t first_line;
-  uint64_t last_line;
-  // Trimmed.
-  std::vector<std::string> fields;
-  bool has_space_after_separators;
-
-  size_t filled() const { return fields.size() - std::ranges::count(fields, ""); }
-  // Up to the last field that is filled.
-  size_t reach() const {
-    size_t size = fields.size();
-    while (size > 0 && fields[size - 1].empty()) --size;
-    return size;
-  }
-  bool has_typed_value() const { return std::ranges::any_of(fields, is_typed_value); }
-  bool is_remark() const { return fields[0].starts_with('#') || fields[0].starts_with("```"); }
-};
-using SampleRows = std::vector<SampleRow>;
-
-SampleRow sample_row(const RecordReader& records, uint64_t first_line) {
-  SampleRow row{first_line, records.line(), {}, records.fields().size() > 1};
-  for (const TextField& field : records.fields()) {
-    if (!row.fields.empty() && !field.raw.starts_with(' ')) row.has_space_after_separators = false;
-    row.fields.emplace_back(ascii::trimmed(field.text));
-  }
-  return row;
+bool is_bracketed(const Cell& cell) {
+  return cell.text.starts_with('(') || cell.text.starts_with('[');
 }
 
-// Stops at a record that it cannot read, and leaves the error in `failure`.
-SampleRows sample_rows(const Chunk& chunk, const CsvLayout& layout, const CsvOptions& options,
-                       std::optional<SqlError>& failure) {
-  SampleRows rows;
-  RecordReader records(chunk, layout.dialect, nullptr);
-  const std::string comment = options.comment.value_or("");
-  try {
-    for (uint64_t line = chunk.first_line; rows.size() < layout_sample_rows && records.next();
-         line = records.line() + 1) {
-      if (line < layout.first_data_line) continue;
-      if (!comment.empty() && records.record().starts_with(comment)) continue;
-      if (SampleRow row = sample_row(records, line); row.filled() > 0)
-        rows.push_back(std::move(row));
-    }
-  } catch (const SqlError& error) {
-    failure = error.with_context(layout.place(records.line()));
-  }
-  return rows;
+// A title has its few cells at the left. The columns of a data frame's index have no names.
+bool spans(const SampleRow& row, size_t width) {
+  return row.filled * 2 > width || row.reach == width;
 }
 
-struct CommonWidth {
-  size_t fields = 1;
-  size_t rows = 0;
-};
-
-// Of the rows that have several fields, unless so few do that their delimiter is only punctuation.
-CommonWidth common_width(const SampleRows& rows) {
-  std::map<size_t, size_t> rows_by_width;
-  size_t divided = 0;
-  size_t undivided_since = 0;
-  for (const SampleRow& row : rows) {
-    if (row.fields.size() > 1) {
-      ++divided;
-      if (!row.is_remark() || &row == &rows.back()) ++rows_by_width[row.fields.size()];
-    } else if (divided > 0 && !row.is_remark()) {
-      ++undivided_since;
-    }
-  }
-  CommonWidth common;
-  if (divided < undivided_since || (divided == 1 && rows[0].fields.size() == 1)) return common;
-  for (const auto& [fields, count] : rows_by_width) {
-    if (count > common.rows) common = {fields, count};
-  }
-  return common;
+// Its commas can make a sentence as wide as the table, but a space follows them.
+bool is_prose(const SampleRow& row, const SampleRow& data) {
+  return (row.cells.size() > 1 && row.cells[1].is_padded && !data.cells.back().is_padded) ||
+         row.cells[0].text.ends_with(':') ||
+         (row.text.starts_with('#') && row.cells[0].text != "#");
 }
 
-// \" ends a field in a file that doubles its quotes, or is followed by a second quote.
-bool has_backslash_escapes(std::string_view text, const Dialect& dialect) {
-  const std::string escaped = {'\\', dialect.quote};
-  const std::string harmless = {dialect.delimiter, dialect.quote, '\n', '\r', ' '};
-  for (size_t at = text.find(escaped); at != std::string_view::npos && at + 2 < text.size();
-       at = text.find(escaped, at + 1)) {
-    if (harmless.find(text[at + 2]) == std::string::npos) return true;
+// Names differ from each other, as units and groups do not.
+size_t distinct_names(const SampleRow& row) {
+  std::set<std::string_view> names;
+  for (const Cell& cell : row.cells) {
+    if (cell.kind == CellKind::Word && !is_bracketed(cell)) names.insert(cell.text);
   }
-  return false;
+  return names.size() + (row.cells[0].text.empty() ? 1 : 0);
 }
 
-std::optional<int> as_year(const std::string& field) {
-  const bool is_year = field.size() == 4 && (field.starts_with("19") || field.starts_with("20")) &&
-                       field.find_first_not_of("0123456789") == std::string::npos;
-  return is_year ? std::optional(std::stoi(field)) : std::nullopt;
+// The row's first number, if it has several that count up as 0,1,2 and 2020,2021 do.
+std::optional<long> counts_from(const SampleRow& row) {
+  std::optional<long> first;
+  size_t count = 0;
+  for (const Cell& cell : row.cells) {
+    if (cell.kind != CellKind::Number) continue;
+    std::string_view rest = cell.text;
+    const long value = ascii::saturated_number(ascii::take_digits(rest));
+    if (!first) first = value;
+    if (!rest.empty() || std::abs(value - *first) != static_cast<long>(count++))
+      return std::nullopt;
+  }
+  return count > 1 ? first : std::nullopt;
 }
 
-class LayoutDetector {
+class TableFinder {
  public:
-  LayoutDetector(CsvLayout layout, const CsvOptions& options)
-      : layout_(std::move(layout)), options_(options) {}
+  TableFinder(CsvLayout& layout, const SampleRows& rows, const CsvOptions& options)
+      : layout_(layout), shape_(layout.shape), options_(options), rows_(rows) {}
 
-  CsvLayout detect(const DataFile& file) {
-    layout_.first_data_line = options_.skip.value_or(0) + 1;
-    layout_.dialect.quote = options_.quote;
-    layout_.dialect.escape = options_.escape.value_or(options_.quote);
-    layout_.dialect.delimiter = options_.delimiter.value_or(',');
-    const Chunk chunk = read_start(file);
-    choose_delimiter(chunk);
-    if (rows_.empty()) return layout_;
-    rows_.erase(rows_.begin(), find_table_start());
-    read_header();
-    return layout_;
+  void find() {
+    const std::span<const SampleRow> run = longest_run(rows_);
+    layout_.shape = TableShape::of(run);
+    data_ = shape_.lead ? find_typed_rows(run.data() - rows_.data()) : find_text_rows();
+    if (options_.header != false) find_header();
+    if (!header_) include_rows_above();
+    if (!header_ && options_.header.value_or(!shape_.lead)) header_ = data_++;
+    if (!header_ && !options_.header) refuse_numbered_names();
+    if (header_) refuse_earlier_table();
+    if (header_) find_end_of_header();
+    fill_layout();
   }
 
  private:
-  // The chunk in which the table starts, and the next, as the first may hold little of it.
-  Chunk read_start(const DataFile& file) const {
-    FileContents contents(file);
-    const auto chunker = layout_.make_chunker(layout_sample_bytes, nullptr);
-    Chunk start;
-    while (std::optional<Chunk> chunk = read_chunk(contents, *chunker)) {
-      if (chunk->first_line <= layout_.first_data_line) {
-        start = std::move(*chunk);
-      } else {
-        start.bytes.append(chunk->bytes);
+  size_t width() const { return shape_.kinds.size(); }
+  bool is_full(const SampleRow& row) const { return shape_.has_width(row) && spans(row, width()); }
+
+  bool may_be_names(const SampleRow& row) const {
+    const bool has_index = row.typed == 0 && row.cells[0].text.empty();
+    return is_full(row) && !shape_.leads_alike(row) && (shape_.fit(row).conflicts > 0 || has_index);
+  }
+
+  SqlError doubt(const SampleRow& row, std::string_view what, std::string hint) const {
+    return SqlError(SqlState::BadCopyFileFormat, "line {} {}", row.first_line, what)
+        .with_hint(std::move(hint))
+        .with_context(place_in_file(layout_.path, row.first_line));
+  }
+
+  // A block about the site may have rows like the table's. New names end it, after a gap or its
+  // only row. But rows that start with a time are never taken for such a block.
+  size_t find_typed_rows(size_t run) const {
+    size_t top = 0;
+    for (size_t i = 1; i <= run && shape_.kinds[*shape_.lead] != CellKind::Time; ++i) {
+      const SampleRow& row = rows_[i];
+      const bool follows_one_row = i > 1 && rows_[i - 2].typed == 0 &&
+                                   shape_.fit(row).conflicts > 2 && distinct_names(row) == width();
+      const bool is_apart = row.follows_gap || follows_one_row || !shape_.has_width(rows_[i - 1]) ||
+                            is_prose(rows_[i - 1], rows_.back());
+      const auto* first_use = &*std::ranges::find(rows_, row.text, &SampleRow::text);
+      if (is_apart && row.typed == 0 && may_be_names(row) && first_use == &row) top = i;
+    }
+    size_t first = options_.skip ? 0 : top;
+    for (; first + 1 < rows_.size(); ++first) {
+      const SampleRow& row = rows_[first];
+      const TableShape::Fit fit = shape_.fit(row);
+      const bool is_like = is_full(row) && fit.matches > 0 && fit.conflicts == 0;
+      if (first >= run ? shape_.leads_alike(row) || is_like : is_like && !is_remark(row.text))
         break;
+    }
+    while (first > top && shape_.leads_alike(rows_[first - 1]) &&
+           !is_remark(rows_[first - 1].text)) {
+      --first;
+    }
+    return first;
+  }
+
+  size_t find_text_rows() const {
+    const auto found = std::ranges::find_if(rows_, [this](const SampleRow& row) {
+      return is_full(row) && !is_remark(row.text) && !row.cells[0].text.ends_with(':');
+    });
+    return found == rows_.end() || options_.skip ? 0 : found - rows_.begin();
+  }
+
+  // Of the stacked lines above the rows, the one that is most like names.
+  void find_header() {
+    std::vector<size_t> stack;
+    bool ends_in_values = false;
+    for (size_t i = data_; shape_.lead && i-- > 0;) {
+      if (!stack.empty() && (rows_[i + 1].follows_gap || !shape_.has_width(rows_[i]))) break;
+      if (may_be_names(rows_[i])) stack.insert(stack.begin(), i);
+      ends_in_values |= !stack.empty() && rows_[i].typed > 0;
+      if (ends_in_values && stack[0] != i) break;
+      if (stack.empty() && is_uneven_header(i)) {
+        header_ = i;
+        return;
       }
     }
-    return start;
+    if (stack.empty()) return;
+    // Above a table of two columns, a block of keys and values has its width too.
+    const bool has_keys = width() == 2 && (stack.size() > 2 || ends_in_values) &&
+                          shape_.fit(rows_[stack.back()]).conflicts == 2;
+    if (has_keys) std::ranges::reverse(stack);
+    header_ = std::ranges::max(stack, {}, [this](size_t i) {
+      // Of several remarks, the last has the names.
+      return std::pair(is_prose(rows_[i], rows_[data_]) ? 0 : distinct_names(rows_[i]),
+                       is_remark(rows_[i].text) ? i : 0);
+    });
+    if (options_.skip && (options_.header || stack[0] == 0) && !has_keys) header_ = 0;
   }
 
-  // The one that divides the most rows alike. Commas lose a tie, since text and numbers hold them.
-  void choose_delimiter(const Chunk& chunk) {
-    std::string candidates = ",|;\t";
-    const std::string_view text = chunk.text();
-    if (text.starts_with("sep=") && text.find_first_of("\r\n") == 5 && !options_.skip) {
-      candidates = text[4];
-      layout_.first_data_line = 2;
-    }
-    if (options_.delimiter) candidates = *options_.delimiter;
-    std::optional<SqlError> failure;
-    CsvLayout trial = layout_;
-    for (const char delimiter : candidates) {
-      trial.dialect.delimiter = delimiter;
-      trial.dialect.escape = options_.escape.value_or(
-          has_backslash_escapes(text, trial.dialect) ? '\\' : options_.quote);
-      std::optional<SqlError> trial_failure;
-      SampleRows rows = sample_rows(chunk, trial, options_, trial_failure);
-      const CommonWidth width = common_width(rows);
-      if (delimiter != candidates[0] && (width.rows == 0 || width.rows < width_.rows)) continue;
-      layout_.dialect = trial.dialect;
-      rows_ = std::move(rows);
-      width_ = width;
-      failure = trial_failure;
-    }
-    if (rows_.empty() && failure) throw SqlError(*failure);
+  // Rows may leave out their last fields, and R and pandas give the rows' labels no name.
+  bool is_uneven_header(size_t i) const {
+    const SampleRow& row = rows_[i];
+    if (row.typed > 0 || row.filled < row.reach || is_remark(row.text) || i + 1 != data_)
+      return false;
+    if (i > 0 && may_be_names(rows_[i - 1])) return false;
+    const bool is_labelled = row.cells[0].is_quoted || row.text.starts_with(' ');
+    return !rows_[data_].follows_gap &&
+           (row.reach > shape_.fields ||
+            (row.cells.size() + 1 == width() && is_labelled && width() > 2));
   }
 
-  // Passes over a title, remarks and the like. They are narrower than the table, or mostly empty.
-  SampleRows::iterator find_table_start() {
-    if (options_.skip) return rows_.begin();
-    size_t width = 1;
-    for (const SampleRow& row : rows_) {
-      if (row.fields.size() == width_.fields) width = std::max(width, row.reach());
-    }
-    const auto is_wide = [&](const SampleRow& row) { return row.fields.size() >= width; };
-    const auto is_full = [&](const SampleRow& row) {
-      // The column of a data frame's index has no name.
-      return row.filled() * 2 > width || (width == 2 && row.reach() == 2);
-    };
-    auto start = std::ranges::find_if(
-        rows_, [&](const SampleRow& row) { return is_wide(row) && is_full(row); });
-    if (start == rows_.end() || start->has_typed_value())
-      start = std::ranges::find_if(rows_, is_wide);
-    if (start == rows_.begin() || start == rows_.end()) return rows_.begin();
-    const SampleRow& above = *(start - 1);
-    const bool is_adjacent = above.last_line + 1 == start->first_line;
-    if (is_adjacent && !above.is_remark() && (is_full(above) || !is_header(start))) {
-      throw SqlError(SqlState::BadCopyFileFormat,
-                     "line {} has {} field{}, but the lines below it have {}", above.first_line,
-                     above.fields.size(), above.fields.size() == 1 ? "" : "s", width)
-          .with_hint(fmt::format("If it is not part of the table, add skip => {}. If \"{}\" is not "
-                                 "the separator, give the right one as delimiter => ';'.",
-                                 above.last_line, layout_.dialect.delimiter))
-          .with_context(layout_.place(above.first_line));
-    }
-    return start;
-  }
-
-  static bool is_word(const std::string& field) {
-    return !field.empty() && !is_null_word(field) && !is_typed_value(field) &&
-           !ascii::equal_ignoring_case(field, "nan");
-  }
-
-  // Whether one of the row's fields that `accepts` stands above a column of numbers or dates.
-  bool has_above_typed_column(SampleRows::const_iterator row,
-                              bool (*accepts)(const std::string&)) const {
-    for (size_t i = 0; i < row->fields.size(); ++i) {
-      if (!accepts(row->fields[i])) continue;
-      size_t typed = 0;
-      size_t words = 0;
-      for (auto below = row + 1; below != rows_.end(); ++below) {
-        if (i >= below->fields.size()) continue;
-        typed += is_typed_value(below->fields[i]) ? 1 : 0;
-        words += is_word(below->fields[i]) ? 1 : 0;
-      }
-      if (typed > 0 && words == 0) return true;
-    }
-    return false;
-  }
-
-  // A row of words is a header, and so is one with a word above a column of numbers or dates.
-  bool is_header(SampleRows::const_iterator row) const {
-    if (options_.header) return *options_.header;
-    return !row->has_typed_value() || has_above_typed_column(row, is_word);
-  }
-
-  // As in "country,2020,2021", above columns that hold no years.
-  bool starts_with_run_of_years() const {
-    const std::vector<std::string>& fields = rows_[0].fields;
-    for (size_t i = 1; i < fields.size() && rows_.size() > 1; ++i) {
-      const std::optional<int> year = as_year(fields[i]);
-      const std::optional<int> before = as_year(fields[i - 1]);
-      if (!year || !before || std::abs(*year - *before) != 1) continue;
-      const auto has_years = [i](const SampleRow& row) {
-        return i < row.fields.size() && as_year(row.fields[i]) && as_year(row.fields[i - 1]);
-      };
-      if (std::none_of(rows_.begin() + 1, rows_.end(), has_years)) return true;
-    }
-    return false;
-  }
-
-  // A wrong guess would silently lose a row, or add one.
-  void refuse_doubtful_header() const {
-    if (options_.header || has_above_typed_column(rows_.begin(), is_word)) return;
-    const auto is_missing = [](const std::string& field) {
-      return !field.empty() && is_null_word(field);
-    };
-    const bool is_doubtful = layout_.has_header ? has_above_typed_column(rows_.begin(), is_missing)
-                                                : starts_with_run_of_years();
-    if (!is_doubtful) return;
-    throw SqlError(SqlState::BadCopyFileFormat, "line {} may hold column names or data",
-                   rows_[0].first_line)
-        .with_hint("Add header => true or header => false.")
-        .with_context(layout_.place(rows_[0].first_line));
-  }
-
-  // Its commas can make a sentence as wide as the table, but a space follows them.
-  void refuse_divided_title() const {
-    if (rows_.size() < 3 || !rows_[0].has_space_after_separators ||
-        rows_[1].has_space_after_separators || !std::ranges::all_of(rows_[1].fields, is_word) ||
-        !has_above_typed_column(rows_.begin() + 1, is_word)) {
-      return;
-    }
-    throw SqlError(SqlState::BadCopyFileFormat, "line {} may be a title or the column names",
-                   rows_[0].first_line)
-        .with_hint(fmt::format("If it is a title, add skip => {}; otherwise header_rows => 1, or 2 "
-                               "if the next line holds units.",
-                               rows_[0].last_line))
-        .with_context(layout_.place(rows_[0].first_line));
-  }
-
-  void read_header() {
-    const SampleRow& first = rows_[0];
-    layout_.has_header = is_header(rows_.begin());
-    if (!options_.skip && !options_.header_rows) refuse_divided_title();
-    refuse_doubtful_header();
-    layout_.trims = options_.trim.value_or(first.has_space_after_separators);
-    layout_.first_data_line = first.first_line;
-    // A separator at the end of each line makes no column.
-    size_t width = 0;
-    for (const SampleRow& row : rows_) width = std::max(width, row.reach());
-    if (layout_.has_header) {
-      width = std::min(width, first.fields.size());
-      layout_.names = first.fields;
-      layout_.first_data_line = first.last_line + options_.header_rows.value_or(1);
-    } else if (!options_.null_padding) {
-      width = std::min(width, first.fields.size());
-    }
-    if (width > max_csv_columns) {
-      throw SqlError(SqlState::TooManyColumns, "file \"{}\" has more than {} columns", layout_.path,
-                     max_csv_columns);
-    }
-    layout_.names.resize(width);
-    mend_column_names(layout_.names);
-    if (layout_.has_header && !options_.header_rows) refuse_row_of_units();
-  }
-
-  // It would silently turn columns of numbers into text.
-  void refuse_row_of_units() const {
-    if (rows_.size() < 4 || options_.all_text || rows_[1].has_typed_value()) return;
-    const SampleRow& suspect = rows_[1];
-    size_t typed_columns = 0;
-    size_t spoilt_columns = 0;
-    for (size_t i = 0; i < suspect.fields.size(); ++i) {
-      if (!std::all_of(rows_.begin() + 2, rows_.end(), [i](const SampleRow& row) {
-            return i < row.fields.size() && is_typed_value(row.fields[i]);
-          })) {
+  // With no header, a row of the table's width is data. A narrower one may be the names after all.
+  void include_rows_above() {
+    for (; data_ > 0 && !is_remark(rows_[data_ - 1].text); --data_) {
+      const SampleRow& above = rows_[data_ - 1];
+      if (rows_[data_].follows_gap && !options_.skip && options_.header != false) return;
+      if (shape_.has_width(above)) {
+        const bool is_title = !shape_.lead || shape_.fit(above).conflicts > 0;
+        if (is_title && options_.header != false && !options_.skip) return;
         continue;
       }
-      const std::string& field = suspect.fields[i];
-      std::string plain;
-      ++typed_columns;
-      if (!field.empty() && !is_null_word(field) && field != options_.null_text &&
-          !read_number(field, DecimalMark::Point, plain)) {
-        ++spoilt_columns;
-      }
+      if (rows_[data_].follows_gap || (!shape_.lead && !spans(above, width()))) return;
+      throw doubt(
+          above,
+          fmt::format("has {} field{}, but the lines below it have {}", above.cells.size(),
+                      above.cells.size() == 1 ? "" : "s", width()),
+          fmt::format("If it is not part of the table, add skip => {}. If \"{}\" is not the "
+                      "separator, give the right one as delimiter => ';'.",
+                      above.last_line, layout_.dialect.delimiter));
     }
-    if (typed_columns < 2 || spoilt_columns == 0) return;
-    throw SqlError(SqlState::BadCopyFileFormat,
-                   "line {} has words where the lines below it have numbers or dates",
-                   suspect.first_line)
-        .with_hint(fmt::format("If it holds units, add header_rows => 2; if it holds the column "
-                               "names, skip => {}; if it is data, header_rows => 1.",
-                               suspect.first_line - 1))
-        .with_context(layout_.place(suspect.first_line));
   }
 
-  CsvLayout layout_;
+  // As in "country,2020,2021" and a data frame's ",0,1". A wrong guess would lose a row, or add
+  // one.
+  void refuse_numbered_names() const {
+    const SampleRow& row = rows_[data_];
+    const std::optional<long> first = counts_from(row);
+    if (!first || data_ + 1 == rows_.size()) return;
+    const std::string& below = rows_[data_ + 1].cells.back().text;
+    const bool has_year_below = below.size() == 4 && below >= "1900" && below < "2100";
+    const bool has_years = *first >= 1900 && *first < 2100 && !has_year_below;
+    const bool has_positions =
+        *first == 0 && row.cells.size() > 2 && !counts_from(rows_[data_ + 1]);
+    if (!has_years && !has_positions) return;
+    throw doubt(row, "may hold column names or data", "Add header => true or header => false.");
+  }
+
+  // A logger that gains a column starts a new table, and the old one is no title.
+  void refuse_earlier_table() const {
+    const SampleRow& header = rows_[*header_];
+    bool is_table = shape_.lead && shape_.kinds[*shape_.lead] == CellKind::Time;
+    for (const SampleRow& row : std::span(rows_).first(*header_)) {
+      is_table |= row.typed == 0 && row.filled > 1 && row.cells[0].text == header.cells[0].text;
+      if (!is_table || row.typed < 2 || !shape_.leads_alike(row)) continue;
+      throw doubt(
+          row,
+          fmt::format("is like the rows of the table that starts on line {}", header.first_line),
+          fmt::format("Split the file. If only that table is wanted, add skip => {}.",
+                      header.first_line - 1));
+    }
+  }
+
+  // Below stacked names, pandas gives the name of its index a line of its own.
+  bool names_index(size_t i) const {
+    if (i <= *header_ || i < 2 || rows_[i].reach != 1 || !shape_.has_width(rows_[i])) return false;
+    const bool is_unnamed = rows_[*header_].cells[0].text.empty();
+    return is_full(rows_[i - 2]) && (is_unnamed || shape_.fit(rows_[i]).conflicts > 0);
+  }
+
+  // Below the names come units and further levels of names, or a first row with odd values.
+  void find_end_of_header() {
+    for (size_t i = *header_ + 1; i < data_ && !options_.header_rows; ++i) {
+      const SampleRow& row = rows_[i];
+      if (is_remark(row.text) || names_index(i) || std::ranges::any_of(row.cells, is_bracketed))
+        continue;
+      bool replaces_time = false;
+      bool has_text = false;
+      for (size_t j = 0; j < std::min(row.cells.size(), width()); ++j) {
+        if (row.cells[j].kind != CellKind::Word) continue;
+        replaces_time |= shape_.kinds[j] == CellKind::Time;
+        has_text |= !shape_.is_typed(j);
+      }
+      const auto [matches, conflicts] = shape_.fit(row);
+      const bool is_sure =
+          replaces_time || (!has_text && (conflicts > 1 || row.cells[0].kind == CellKind::Blank));
+      if (conflicts <= matches || width() == 1 || (!is_sure && conflicts == 1)) {
+        data_ = i;
+      } else if (!is_sure) {
+        throw doubt(row, "has words where the lines below it have numbers",
+                    fmt::format("If it holds units, add header_rows => {}; if it holds the column "
+                                "names, skip => {}; if it is data, header_rows => 1.",
+                                row.last_line - rows_[*header_].last_line + 1, row.first_line - 1));
+      }
+    }
+  }
+
+  void read_names() {
+    const SampleRow& header = rows_[*header_];
+    std::vector<std::string>& names = layout_.names;
+    if (header.cells.size() < width()) names.emplace_back();
+    for (const Cell& cell : header.cells) {
+      names.push_back(cell.text);
+      if (layout_.dialect.alignment == Dialect::Alignment::None) continue;
+      layout_.extents.push_back(extent_in(header.text, cell.raw));
+    }
+    if (names[0].starts_with("# ") && names.size() > 1) names[0].erase(0, 2);
+    if (names_index(data_ - 1)) names[0] = rows_[data_ - 1].cells[0].text;
+    layout_.header_line = header.last_line;
+    // Blank lines below the header are rows if the table has one column.
+    layout_.first_data_line = options_.header_rows ? header.last_line + *options_.header_rows
+                                                   : rows_[data_ - 1].last_line + 1;
+  }
+
+  void fill_layout() {
+    // A separator at the end of each line makes no column.
+    size_t columns = header_ ? std::max(width(), rows_[*header_].reach) : width();
+    for (const SampleRow& row : std::span(rows_).subspan(data_)) {
+      const bool counts = shape_.has_width(row) || (options_.null_padding && !header_);
+      if (counts) columns = std::max(columns, row.reach);
+      layout_.quotes_all = (layout_.quotes_all || &row == &rows_[data_]) &&
+                           (!counts || std::ranges::all_of(row.cells, &Cell::is_quoted));
+    }
+    if (header_) {
+      read_names();
+      columns = std::min(columns, layout_.names.size());
+      layout_.quotes_all &= rows_[*header_].cells[0].is_quoted;
+    } else {
+      layout_.first_data_line = rows_[data_].first_line;
+    }
+    check_column_count(layout_.path, columns);
+    layout_.names.resize(columns);
+    mend_column_names(layout_.names);
+    // Text may have blanks of its own, but names, numbers and times have none.
+    for (size_t i = header_.value_or(data_); i < std::min(data_ + 1, rows_.size()); ++i) {
+      for (const Cell& cell : rows_[i].cells) {
+        layout_.trims |= cell.is_padded && (i == header_ || cell.is_typed());
+      }
+    }
+    layout_.trims = options_.trim.value_or(layout_.trims);
+    for (size_t i = 0; i < data_ && (shape_.lead || columns > 1); ++i) {
+      const SampleRow& row = rows_[i];
+      const bool is_unlike = !shape_.has_width(row) || shape_.fit(row).conflicts > 0;
+      if (row.last_line < layout_.first_data_line && (is_unlike || i == header_)) {
+        layout_.heading.emplace_back(row.text);
+      }
+    }
+    std::ranges::sort(layout_.heading);
+  }
+
+  CsvLayout& layout_;
+  const TableShape& shape_;
   const CsvOptions& options_;
-  SampleRows rows_;
-  CommonWidth width_;
+  const SampleRows& rows_;
+  // Positions in rows_.
+  std::optional<size_t> header_;
+  size_t data_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Chunker> CsvLayout::make_chunker(size_t chunk_bytes, MemoryPool* pool) const {
-  return std::make_unique<Chunker>(make_line_scanner(dialect, pool), encoding, chunk_bytes, pool);
-}
-
-std::string CsvLayout::place(uint64_t line) const {
-  return fmt::format("file \"{}\", line {}", path, line);
-}
-
-CsvLayout detect_layout(const DataFile& file, const CsvOptions& options, uint64_t sample_bytes,
-                        const Cancellation* cancellation) {
-  const TextEncoding encoding = detect_encoding(file, options.encoding, sample_bytes, cancellation);
-  return LayoutDetector({file.path(), encoding}, options).detect(file);
+CsvLayout detect_layout(std::string path, std::string_view start, uint64_t first_line,
+                        const CsvOptions& options) {
+  const DialectSample sample = detect_dialect(path, start, first_line, options);
+  CsvLayout layout{std::move(path), sample.dialect};
+  if (!sample.rows.empty()) TableFinder(layout, sample.rows, options).find();
+  return layout;
 }
 
 }  // namespace asofdb

@@ -1,13 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "common/async/cancellation.h"
 #include "executor/formats/csv/csv_options.h"
-#include "executor/formats/input_file.h"
+#include "executor/formats/csv/row_shapes.h"
 #include "executor/formats/records/chunker.h"
 
 namespace asofdb {
@@ -15,22 +14,25 @@ namespace asofdb {
 // Where the table lies in one file.
 struct CsvLayout {
   std::string path;
-  TextEncoding encoding = TextEncoding::Utf8;
   Dialect dialect;
   // Whether blanks around text that is not quoted are padding.
   bool trims = false;
-  bool has_header = false;
+  // Whether the writer quotes every field, and so has only "" for NULL.
+  bool quotes_all = false;
+  // Where the names end, or zero.
+  uint64_t header_line = 0;
   uint64_t first_data_line = 1;
   // Of the fields in order. None if the file has no rows at all.
   std::vector<std::string> names;
-
-  std::unique_ptr<Chunker> make_chunker(size_t chunk_bytes, MemoryPool* pool) const;
-  // For the context of an error.
-  std::string place(uint64_t line) const;
+  TableShape shape;
+  // The lines above the table, sorted. They recur where a logger restarted or files were joined.
+  std::vector<std::string> heading;
+  // Where each name lies in its line, if spaces align the columns.
+  std::vector<Extent> extents;
 };
 
-// Blocks. The encoding is judged from the first `sample_bytes`, and the rest from the first lines.
-CsvLayout detect_layout(const DataFile& file, const CsvOptions& options, uint64_t sample_bytes,
-                        const Cancellation* cancellation);
+// `start` is the text of the file from `first_line` on.
+CsvLayout detect_layout(std::string path, std::string_view start, uint64_t first_line,
+                        const CsvOptions& options);
 
 }  // namespace asofdb

@@ -2,15 +2,18 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "executor/formats/csv/csv_layout.h"
 #include "executor/formats/records/record_reader.h"
 
 namespace asofdb {
 
-// The records of a chunk that are rows of the file's table, and not its header, blank lines or
-// comments. It refers to its arguments. Not thread-safe.
+// The records of a chunk that are rows of the file's table. It refers to its arguments. Not
+// thread-safe.
 class TableRows {
  public:
   TableRows(const Chunk& chunk, const CsvLayout& layout, const CsvOptions& options,
@@ -18,23 +21,41 @@ class TableRows {
 
   // Throws, naming the line, for a record that is broken or does not have the table's fields.
   bool next();
-  uint64_t line() const { return records_.line(); }
-
-  // These give nothing for a NULL. A value, unlike text, has no blanks around it, and is also NULL
-  // if it is a word such as NA.
+  // Nothing for a NULL.
   std::optional<std::string_view> text(size_t field) const;
-  std::optional<std::string_view> value(size_t field) const;
+  // For the context of an error.
+  std::string place() const;
+  // About the lines so far that were left out without an option saying so.
+  std::optional<SqlError> notice() const;
 
  private:
-  bool read_record();
-  bool is_blank_from(size_t field) const;
-  bool is_skipped();
-  void check_width() const;
+  enum class Role : uint8_t { Row, Ignored, Skipped };
 
+  Role role();
+  Role role_above_table() const;
+  bool is_annotation() const;
+  bool is_in_footer();
+  void find_footer();
+  bool is_blank_from(size_t field) const;
+  bool has_width() const;
+  bool place_under_names();
+  void check_width();
+  void check_quotes() const;
+  SqlError misfit(std::string_view what, std::string hint) const;
+
+  const Chunk& chunk_;
   const CsvLayout& layout_;
   const CsvOptions& options_;
+  MemoryPool* pool_;
   RecordReader records_;
+  std::span<const TextField> fields_;
+  std::vector<TextField> placed_;
   bool is_past_header_;
+  bool follows_gap_ = false;
+  // Where the footer starts, once that has been looked for.
+  const char* footer_ = nullptr;
+  uint64_t skipped_ = 0;
+  std::string skipped_lines_;
 };
 
 }  // namespace asofdb

@@ -1,19 +1,22 @@
 #include "executor/formats/records/chunker.h"
 
+#include <algorithm>
+
 #include "common/string_ref.h"
 #include "executor/formats/records/byte_finder.h"
 
 namespace asofdb {
 namespace {
 
-constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-
 class LineScanner final : public RecordScanner {
  public:
   LineScanner(Dialect dialect, MemoryPool* pool) : dialect_(dialect), pool_(pool) {}
 
   Cut scan(std::string_view bytes, bool at_end) override {
-    const size_t skipped = is_start_ && bytes.starts_with(byte_order_mark) ? 3 : 0;
+    if (dialect_.style == Dialect::Style::EverydayCsv && !at_end) {
+      bytes.remove_suffix(std::min(bytes.size(), max_footer_bytes));
+    }
+    const size_t skipped = is_start_ && bytes.starts_with(utf8_byte_order_mark) ? 3 : 0;
     Cut cut = scan_text(bytes.substr(skipped), at_end);
     cut.begin += skipped;
     cut.end += skipped;
@@ -28,6 +31,8 @@ class LineScanner final : public RecordScanner {
     Cut cut;
     uint64_t lines = 0;
     bool in_quotes = false;
+    size_t opening = 0;
+    uint64_t opening_line = 0;
     for (size_t at = finder.find(0); at < text.size(); at = finder.find(at + 1)) {
       const bool is_final_byte = at + 1 == text.size();
       if (text[at] == '\n' || text[at] == '\r') {
@@ -45,6 +50,11 @@ class LineScanner final : public RecordScanner {
           ++at;
         } else if (text[at] == dialect_.quote) {
           in_quotes = false;
+          if (lines > opening_line && dialect_.style == Dialect::Style::EverydayCsv &&
+              !dialect_.ends_field_after(text, at)) {
+            at = opening;
+            lines = opening_line;
+          }
         }
       } else if (is_end_marker(text, at, cut.end)) {
         return {.end = at, .lines = lines + 1, .is_last = true};
@@ -52,6 +62,8 @@ class LineScanner final : public RecordScanner {
         if (text[at] == '\\' && !is_final_byte) ++at;
       } else {
         in_quotes = dialect_.opens_quotes(text, at);
+        opening = at;
+        opening_line = lines;
       }
     }
     return at_end ? Cut{.end = text.size(), .lines = lines + 1} : cut;
@@ -77,14 +89,14 @@ std::unique_ptr<RecordScanner> make_line_scanner(Dialect dialect, MemoryPool* po
   return std::make_unique<LineScanner>(dialect, pool);
 }
 
-Chunker::Chunker(std::unique_ptr<RecordScanner> scanner, TextEncoding encoding, size_t chunk_bytes,
-                 MemoryPool* pool)
+Chunker::Chunker(std::unique_ptr<RecordScanner> scanner, const Charset& encoding,
+                 size_t chunk_bytes, MemoryPool* pool)
     : scanner_(std::move(scanner)),
       chunk_bytes_(chunk_bytes),
       wanted_bytes_(chunk_bytes),
       pool_(pool),
       pending_(pool) {
-  if (encoding != TextEncoding::Utf8) transcoder_.emplace(encoding, TextEncoding::Utf8);
+  if (!encoding.is_utf8()) transcoder_.emplace(encoding, Charset());
 }
 
 void Chunker::append(std::string_view bytes) {
@@ -93,9 +105,8 @@ void Chunker::append(std::string_view bytes) {
   if (!transcoder_) return pending_.append(bytes);
   try {
     transcoder_->convert(bytes);
-    if (at_end_) transcoder_->finish();
-  } catch (const SqlError&) {
-    bad_text_ = std::current_exception();
+  } catch (const SqlError& error) {
+    bad_text_ = error;
   }
   pending_.append(transcoder_->converted());
 }
@@ -105,7 +116,11 @@ std::optional<Chunk> Chunker::take() {
     return std::nullopt;
   const std::string_view bytes(pending_.data(), pending_.size());
   const RecordScanner::Cut cut = scanner_->scan(bytes, at_end_);
-  if (bad_text_ && !cut.is_last) std::rethrow_exception(bad_text_);
+  if (bad_text_ && !cut.is_last) {
+    throw bad_text_
+        ->with_context(fmt::format("line {}", next_line_ + std::ranges::count(bytes, '\n')))
+        .with_hint("Name the right encoding in the option encoding.");
+  }
   is_past_data_ = at_end_ || cut.is_last;
   if (cut.end == 0 && !is_past_data_) {
     if (bytes.size() > max_value_bytes) {
@@ -119,10 +134,12 @@ std::optional<Chunk> Chunker::take() {
   wanted_bytes_ = chunk_bytes_;
   PodArray<char> rest(pool_);
   if (!is_past_data_) {
-    rest.reserve(chunk_bytes_ + chunk_bytes_ / 4);
+    rest.reserve(chunk_bytes_ + chunk_bytes_ / 4 + max_footer_bytes);
     rest.append(bytes.substr(cut.end));
   }
-  Chunk chunk{std::exchange(pending_, std::move(rest)), next_line_, cut.lines, cut.line_end};
+  Chunk chunk{std::exchange(pending_, std::move(rest)), next_line_,
+              std::max(cut.lines, cut.records), cut.line_end};
+  chunk.is_last = is_past_data_;
   next_line_ += cut.lines;
   if (cut.begin == cut.end) return std::nullopt;
   if (cut.begin > 0) std::copy(&bytes[cut.begin], bytes.data() + cut.end, chunk.bytes.data());

@@ -1,19 +1,23 @@
 #pragma once
 
 #include <cstdint>
-#include <exception>
 #include <memory>
 #include <optional>
 #include <string_view>
 
+#include "common/error.h"
 #include "common/memory/buffer.h"
-#include "executor/formats/copy_options.h"
+#include "executor/formats/charset.h"
 #include "executor/formats/records/dialect.h"
 #include "executor/formats/records/transcoder.h"
 
 // Cutting a stream into chunks of whole records is the serial part of reading it. Workers then
 // parse the chunks side by side.
 namespace asofdb {
+
+// The last chunk of a file in the style EverydayCsv has at least this much of it, so that one
+// worker sees the whole of a footer.
+constexpr size_t max_footer_bytes = size_t{16} << 10;
 
 struct Chunk {
   PodArray<char> bytes;
@@ -24,6 +28,8 @@ struct Chunk {
   LineEnd line_end = LineEnd::Any;
   // Which of several files.
   size_t file = 0;
+
+  bool is_last = false;
 
   std::string_view text() const { return {bytes.data(), bytes.size()}; }
 };
@@ -39,6 +45,8 @@ class RecordScanner {
     LineEnd line_end = LineEnd::Any;
     // An end-of-data marker follows them.
     bool is_last = false;
+    // Where a line may hold several.
+    uint64_t records = 0;
   };
 
   virtual ~RecordScanner() = default;
@@ -53,7 +61,7 @@ std::unique_ptr<RecordScanner> make_line_scanner(Dialect dialect, MemoryPool* po
 // Not thread-safe.
 class Chunker {
  public:
-  Chunker(std::unique_ptr<RecordScanner> scanner, TextEncoding encoding, size_t chunk_bytes,
+  Chunker(std::unique_ptr<RecordScanner> scanner, const Charset& encoding, size_t chunk_bytes,
           MemoryPool* pool);
 
   // No bytes mean the end of the stream.
@@ -72,7 +80,7 @@ class Chunker {
   MemoryPool* pool_;
   PodArray<char> pending_;
   // Why the bytes after `pending_` are no text, which does not matter past an end-of-data marker.
-  std::exception_ptr bad_text_;
+  std::optional<SqlError> bad_text_;
   uint64_t next_line_ = 1;
   bool at_end_ = false;
   bool is_past_data_ = false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "common/types/ascii.h"
 #include "common/types/text_form.h"
 
 namespace asofdb {
@@ -45,11 +46,12 @@ SqlError stray_line_end(char byte, Dialect::Style style) {
 
 }  // namespace
 
-RecordReader::RecordReader(const Chunk& chunk, Dialect dialect, MemoryPool* pool)
-    : text_(chunk.text()),
+RecordReader::RecordReader(std::string_view text, uint64_t first_line, LineEnd line_end,
+                           Dialect dialect, MemoryPool* pool)
+    : text_(text),
       dialect_(dialect),
-      line_end_(chunk.line_end),
-      line_(chunk.first_line),
+      line_end_(line_end),
+      line_(first_line),
       finder_(text_, special_bytes(dialect), pool),
       is_valid_utf8_(is_valid_utf8(text_)),
       unescaped_(pool) {}
@@ -57,6 +59,7 @@ RecordReader::RecordReader(const Chunk& chunk, Dialect dialect, MemoryPool* pool
 bool RecordReader::next() {
   if (position_ == text_.size()) return false;
   record_begin_ = record_end_ = position_;
+  spans_lines_ = false;
   size_t count = 0;
   size_t end = position_;
   for (size_t begin = position_;; begin = end + 1) {
@@ -74,6 +77,7 @@ bool RecordReader::next() {
     if (end == text_.size() || text_[end] != dialect_.delimiter) break;
   }
   field_count_ = count;
+  if (dialect_.alignment != Dialect::Alignment::None) join_aligned_fields();
   position_ = record_end_ = end;
   if (!is_valid_utf8_) check_utf8(record());
   skip_line_end();
@@ -117,18 +121,17 @@ size_t RecordReader::read_escaped(size_t begin, TextField& field) {
   return position;
 }
 
+void RecordReader::throw_unterminated() {
+  record_end_ = text_.size();
+  if (!is_valid_utf8_) check_utf8(record());
+  throw SqlError(SqlState::BadCopyFileFormat, "unterminated CSV quoted field");
+}
+
 // From just after an opening quote to just after the closing one.
 size_t RecordReader::copy_quoted_part(size_t position, char*& out) {
   while (true) {
     size_t special = finder_.find(position);
-    if (special == text_.size()) {
-      // Everyday files are better served by the line on which the quote opens.
-      record_end_ = dialect_.style == Dialect::Style::CopyCsv
-                        ? text_.size()
-                        : std::min(text_.find_first_of("\r\n", record_begin_), text_.size());
-      if (!is_valid_utf8_) check_utf8(record());
-      throw SqlError(SqlState::BadCopyFileFormat, "unterminated CSV quoted field");
-    }
+    if (special == text_.size()) throw_unterminated();
     out = std::copy(text_.data() + position, text_.data() + special, out);
     if (dialect_.escapes_next(text_, special)) {
       ++special;
@@ -140,17 +143,63 @@ size_t RecordReader::copy_quoted_part(size_t position, char*& out) {
   }
 }
 
+// Nothing if the opening quote is ordinary text.
+std::optional<size_t> RecordReader::find_closing_quote(size_t opening, bool& has_escapes) {
+  bool spans_lines = false;
+  for (size_t at = finder_.find(opening + 1); at < text_.size(); at = finder_.find(at + 1)) {
+    if (dialect_.escapes_next(text_, at)) {
+      has_escapes = true;
+      ++at;
+    } else if (text_[at] == dialect_.quote) {
+      if (spans_lines && !dialect_.ends_field_after(text_, at)) return std::nullopt;
+      spans_lines_ |= spans_lines;
+      return at;
+    } else {
+      spans_lines |= text_[at] == '\n' || text_[at] == '\r';
+    }
+  }
+  // On a last line with no end, the file has probably been cut short.
+  if (!spans_lines) throw_unterminated();
+  return std::nullopt;
+}
+
 // Quotes that do not enclose the whole field, as in 5" disk or "Weird" Al, are part of it.
 size_t RecordReader::read_everyday(size_t begin, size_t special, TextField& field) {
-  char* const start = unescaped_at(begin);
-  char* out = start;
-  const bool opens = dialect_.opens_quotes(text_, special);
-  const size_t after = opens ? copy_quoted_part(special + 1, out) : special;
-  size_t end = finder_.find(after);
+  bool has_escapes = false;
+  const std::optional<size_t> closing = dialect_.opens_quotes(text_, special)
+                                            ? find_closing_quote(special, has_escapes)
+                                            : std::nullopt;
+  size_t end = finder_.find(closing.value_or(special) + 1);
   while (!ends_field(end)) end = finder_.find(end + 1);
-  const bool is_enclosed = opens && text_.find_first_not_of(' ', after) >= end;
-  field.text = is_enclosed ? std::string_view(start, out) : text_.substr(begin, end - begin);
+  if (!closing || !dialect_.ends_field_after(text_, *closing)) {
+    field.text = text_.substr(begin, end - begin);
+  } else if (has_escapes) {
+    char* const start = unescaped_at(begin);
+    char* out = start;
+    copy_quoted_part(special + 1, out);
+    field.text = {start, out};
+  } else {
+    field.text = text_.substr(special + 1, *closing - special - 1);
+  }
   return end;
+}
+
+void RecordReader::join_aligned_fields() {
+  size_t count = 0;
+  for (const TextField field : fields()) {
+    if (field.raw.empty()) continue;
+    TextField& last = fields_[count == 0 ? 0 : count - 1];
+    const bool is_time = field.raw.find(':') <= 2 && ascii::is_digit(field.raw[0]);
+    const bool may_join = dialect_.alignment == Dialect::Alignment::Always ||
+                          (dialect_.alignment == Dialect::Alignment::BeforeTimes && is_time);
+    if (count > 0 && may_join && last.raw.end() + 1 == field.raw.begin() && last.is_verbatim() &&
+        field.is_verbatim()) {
+      last.text = last.raw = {last.raw.begin(), field.raw.end()};
+    } else {
+      fields_[count++] = field;
+    }
+  }
+  field_count_ = std::max<size_t>(count, 1);
 }
 
 size_t RecordReader::read_quoted(size_t begin, size_t special, TextField& field) {

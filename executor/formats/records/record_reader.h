@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -27,7 +28,10 @@ class RecordReader {
   // Further fields are dropped: no table has so many columns.
   static constexpr size_t max_fields = 20000;
 
-  RecordReader(const Chunk& chunk, Dialect dialect, MemoryPool* pool);
+  RecordReader(const Chunk& chunk, Dialect dialect, MemoryPool* pool)
+      : RecordReader(chunk.text(), chunk.first_line, chunk.line_end, dialect, pool) {}
+  RecordReader(std::string_view text, uint64_t first_line, LineEnd line_end, Dialect dialect,
+               MemoryPool* pool);
 
   // Moves to the next record, if there is one. An empty line has one empty field. Throws 22P04 for
   // broken quoting or line ends, and 22021 for bytes that are not UTF-8.
@@ -40,18 +44,23 @@ class RecordReader {
   }
   // The line on which the record ends. It is counted only when asked for.
   uint64_t line() const;
+  // In the style EverydayCsv, whether a quoted field of the record holds a line end.
+  bool spans_lines() const { return spans_lines_; }
 
  private:
   // These return the end of the field at `begin`.
   size_t read_escaped(size_t begin, TextField& field);
   size_t read_quoted(size_t begin, size_t special, TextField& field);
   size_t read_everyday(size_t begin, size_t special, TextField& field);
+  std::optional<size_t> find_closing_quote(size_t opening, bool& has_escapes);
+  void join_aligned_fields();
   size_t copy_quoted_part(size_t position, char*& out);
   bool ends_field(size_t position) const {
     if (position == text_.size()) return true;
     const char c = text_[position];
     return c == dialect_.delimiter || c == '\n' || c == '\r';
   }
+  [[noreturn]] void throw_unterminated();
   void skip_line_end();
   char* unescaped_at(size_t position);
 
@@ -62,6 +71,7 @@ class RecordReader {
   mutable size_t counted_bytes_ = 0;
   ByteFinder finder_;
   bool is_valid_utf8_;
+  bool spans_lines_ = false;
   // A field's resolved text goes at the offset that the field has in the chunk.
   PodArray<char> unescaped_;
   std::vector<TextField> fields_;

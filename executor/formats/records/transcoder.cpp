@@ -2,30 +2,17 @@
 
 #include <iconv.h>
 
-#include <array>
 #include <cerrno>
 #include <cstdint>
+
+#include "common/error.h"
 
 namespace asofdb {
 namespace {
 
-struct EncodingNames {
-  const char* postgres;
-  const char* system;
-};
-
-EncodingNames names_of(TextEncoding encoding) {
-  constexpr std::array<EncodingNames, 5> names = {{{"UTF8", "UTF-8"},
-                                                   {"LATIN1", "ISO-8859-1"},
-                                                   {"WIN1252", "CP1252"},
-                                                   {"UTF16LE", "UTF-16LE"},
-                                                   {"UTF16BE", "UTF-16BE"}}};
-  return names.at(static_cast<size_t>(encoding));
-}
-
-std::string first_character_in_hex(std::string_view bytes, TextEncoding encoding) {
+std::string first_character_in_hex(std::string_view bytes, const Charset& encoding) {
   std::string hex = fmt::format("0x{:02x}", static_cast<uint8_t>(bytes[0]));
-  if (encoding != TextEncoding::Utf8) return hex;
+  if (!encoding.is_utf8()) return hex;
   for (size_t i = 1; i < bytes.size() && (bytes[i] & 0xc0) == 0x80; ++i) {
     hex += fmt::format(" 0x{:02x}", static_cast<uint8_t>(bytes[i]));
   }
@@ -34,11 +21,12 @@ std::string first_character_in_hex(std::string_view bytes, TextEncoding encoding
 
 }  // namespace
 
-Transcoder::Transcoder(TextEncoding from, TextEncoding to)
-    : from_(from), to_(to), converter_(iconv_open(names_of(to).system, names_of(from).system)) {
+Transcoder::Transcoder(Charset from, Charset to)
+    : from_(std::move(from)),
+      to_(std::move(to)),
+      converter_(iconv_open(to_.iconv_name().c_str(), from_.iconv_name().c_str())) {
   if (reinterpret_cast<intptr_t>(converter_) == -1) {
-    throw unsupported(fmt::format("conversion from {} to {} on this system",
-                                  names_of(from).postgres, names_of(to).postgres));
+    throw unsupported(fmt::format("conversion from {} to {} on this system", from_.name, to_.name));
   }
 }
 
@@ -47,31 +35,33 @@ Transcoder::~Transcoder() {
 }
 
 std::string_view Transcoder::convert(std::string_view bytes) {
-  constexpr size_t most_growth = 3;
+  const bool is_end = bytes.empty();
   pending_ += bytes;
-  converted_.resize(pending_.size() * most_growth);
+  converted_.clear();
   char* in = pending_.data();
   size_t in_left = pending_.size();
-  char* out = converted_.data();
-  size_t out_left = converted_.size();
-  const bool has_failed =
-      iconv(converter_, &in, &in_left, &out, &out_left) == SIZE_MAX && errno == EILSEQ;
-  converted_.resize(converted_.size() - out_left);
-  if (has_failed) {
+  int failure = E2BIG;
+  while (failure == E2BIG) {
+    size_t out_left = 2 * in_left + 64;
+    converted_.resize(converted_.size() + out_left);
+    char* out = converted_.data() + converted_.size() - out_left;
+    // With no input, iconv gives up a letter that it has held back for a possible accent.
+    const size_t result = iconv(converter_, is_end ? nullptr : &in, &in_left, &out, &out_left);
+    failure = result == SIZE_MAX ? errno : 0;
+    converted_.resize(converted_.size() - out_left);
+  }
+  if (failure == EILSEQ) {
     throw SqlError(SqlState::UntranslatableCharacter,
                    "character with byte sequence {} in encoding \"{}\" has no equivalent in "
                    "encoding \"{}\"",
-                   first_character_in_hex({in, in_left}, from_), names_of(from_).postgres,
-                   names_of(to_).postgres);
+                   first_character_in_hex({in, in_left}, from_), from_.name, to_.name);
+  }
+  if (is_end && in_left > 0) {
+    throw SqlError(SqlState::CharacterNotInRepertoire,
+                   "text in encoding \"{}\" ends in mid-character", from_.name);
   }
   pending_.erase(0, pending_.size() - in_left);
   return converted_;
-}
-
-void Transcoder::finish() const {
-  if (pending_.empty()) return;
-  throw SqlError(SqlState::CharacterNotInRepertoire,
-                 "text in encoding \"{}\" ends in mid-character", names_of(from_).postgres);
 }
 
 }  // namespace asofdb

@@ -173,6 +173,15 @@ std::string TemporaryFolder::write(const std::string& name, std::string_view byt
   return path(name);
 }
 
+std::string read_text_file(std::string_view function, std::string_view bytes,
+                           const NamedTexts& options, uint32_t batch_rows) {
+  const TemporaryFolder folder;
+  return text_or_error([&] {
+    const auto table = bind_function(function, folder.write("file", bytes), options);
+    return columns_as_text(*table) + "\n" + rows_as_text(read_batches(*table, {batch_rows}));
+  });
+}
+
 std::string read_file(const std::string& path) {
   std::ostringstream bytes;
   bytes << std::ifstream(path, std::ios::binary).rdbuf();

@@ -60,6 +60,11 @@ class TemporaryFolder {
   std::filesystem::path root_;
 };
 
+// What read_csv or read_json makes of these bytes: its columns, a line end and its rows, or an
+// error.
+std::string read_text_file(std::string_view function, std::string_view bytes,
+                           const NamedTexts& options = {}, uint32_t batch_rows = max_batch_rows);
+
 std::string read_file(const std::string& path);
 
 }  // namespace asofdb::formats_test

@@ -44,11 +44,10 @@ TEST(ReadCsv, GivesOneResultHoweverTheFileWasSaved) {
       "name,day,price\nZoë,2024-01-05,1234.5,\nBob,2024-02-15,-0.25,\n",
       "name, day, price\nZoë, 2024/01/05, 1.2345e3\n \"Bob\" , 2024/02/15, \u22120.25\n",
       "\"name\",\"day\",\"price\"\n\"Zoë\",\"1/5/2024\",\"1,234.5\"\nBob,2/15/24,-.25\n",
-      "name;day;price\nZo\xeb;05.01.2024;1.234,5\nBob;15.02.2024;-0,25\n",
+      "name;day;price\nZoë;05.01.2024;1.234,5\nBob;15.02.2024;-0,25\n",
       "name|day|price\nZoë|5 Jan 2024|1\u00a0234,5\nBob|February 15, 2024|-0,25\n",
       as_utf16(u"\ufeff" + wide, false),
       as_utf16(u"\ufeff" + wide, true),
-      as_utf16(wide, false),
   };
   for (const std::string& bytes : saved) {
     for (const uint32_t batch_rows : {max_batch_rows, 1U}) {
@@ -97,6 +96,13 @@ const CsvCase csv_cases[] = {
     {"c,2020,2021\nDE,1,2\n", {{"header", "true"}}, "c text, 2020 int8, 2021 int8\nDE|1|2\n"},
     {"2020,2021\n1999,2005\n", {}, "column1 int8, column2 int8\n2020|2021\n1999|2005\n"},
     {"Prices, 2024\nsym,px\nA,1.5\n", {{"skip", "1"}}, "sym text, px float8\nA|1.5\n"},
+    {"Prices, 2024\nsym,px\nA,1.5\n", {}, "sym text, px float8\nA|1.5\n"},
+    {"Prices, by day\nsym,px\nA,1.5\n", {}, "sym text, px float8\nA|1.5\n"},
+    {"a,b\nkg,m\n1,2\n3,4\n", {}, "a int8, b int8\n1|2\n3|4\n"},
+    {"a\nZo\xeb\n", {{"encoding", "win1252"}}, "a text\nZoë\n"},
+    {"a\n\x93\x8c\x8b\x9e\n", {{"encoding", "Shift_JIS"}}, "a text\n東京\n"},
+    {"\xef\xbb\xbfZoë\n", {{"encoding", "latin1"}}, "Zoë text\n"},
+    {as_utf16(u"a\nZoë\n", false), {{"encoding", "utf16le"}}, "a text\nZoë\n"},
     {"id,2023\n7,1.5\n", {}, "id int8, 2023 float8\n7|1.5\n"},
     {"v,ip,list\n1.2.10,192.168.100.200,\"1,2\"\n",
      {},
@@ -146,15 +152,12 @@ TEST(ReadCsv, NamesTheCauseAndTheOptionRatherThanGuess) {
       {"price\n1,5\n2,5\n", {"22P04", "line 1", "delimiter"}},
       {"a,b,c\n1,2,3\n4,5\n", {"22P04", "line 3", "null_padding"}},
       {"a,b\n1,2\n3,4,5\n6,7\n", {"22P04", "line 3", "in quotes"}},
-      {"a,b\n1,2\n3,\"x\n4,5\n", {"22P04", "unterminated", "line 3"}},
-      {"a,b\nkg,m\n1,2\n3,4\n", {"22P04", "line 2", "header_rows"}},
-      {"Prices, 2024\nsym,px\nA,1.5\n", {"22P04", "line 1", "skip => 1"}},
-      {"Prices, by day\nsym,px\nA,1.5\n", {"22P04", "line 1", "skip => 1"}},
+      {"a,b\n1,2\n3,\"x", {"22P04", "unterminated", "line 3"}},
       {"country,2020,2021\nDE,1,2\n", {"22P04", "line 1", "header => true"}},
-      {"x,NA\ny,2\n", {"22P04", "line 1", "header => false"}},
-      {"a,b\nx,1\ny,2\nTotal,3\n", {"22P04", "line 4", "comment => 'Total'"}},
-      {"t\n2024-01-01 00:00:01.000000009\n", {"22008", "line 2", "nanoseconds"}},
+      {"a,b\nx,1\ny,2\nTotal,3\n", {"22P04", "line 4", "footer_rows => 1"}},
+      {"t\n00:00:01.000000009\n", {"22008", "line 2", "nanoseconds"}},
       {"a,b\né,1\n\xe9,2\n", {"22021", "line 3", "encoding"}},
+      {as_utf16(u"a,b\n1,2\n", false), {"22021", "line 1", "encoding"}},
       {"\n \n", {"22P04", "is empty"}},
       {"PK\x03\x04", {"22P04", "zip"}},
       {"\x1f\x8b\x08", {"22P04", "could not decompress"}},
@@ -193,7 +196,11 @@ TEST(ReadCsv, RefusesALateValueThatItsTypeWouldChange) {
   const TemporaryFolder folder;
   for (int i = 1; i < 200; ++i) folder.write(fmt::format("{}.csv", i), "value,note\n");
   const std::pair<std::string, std::string> usual_and_late[] = {
-      {"2024-01-05", "2024-01-05 12:00:00"}, {"1.5", "9007199254740993"}};
+      {"2024-01-05", "2024-01-05 12:00:00"},
+      {"1.5", "9007199254740993"},
+      {"10001", "00501"},
+      {"594918104", "12345E10"},
+      {"", "1.5"}};
   for (const auto& [usual, late] : usual_and_late) {
     std::string bytes = "value,note\n";
     for (int i = 0; i < 400; ++i) bytes += usual + "," + std::string(1000, 'x') + "\n";

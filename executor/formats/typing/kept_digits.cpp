@@ -1,4 +1,4 @@
-#include "executor/formats/csv/kept_digits.h"
+#include "executor/formats/typing/kept_digits.h"
 
 #include <algorithm>
 #include <array>

@@ -1,0 +1,125 @@
+#include "executor/formats/typing/column_profile.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "common/types/ascii.h"
+#include "executor/formats/records/record_reader.h"
+#include "executor/formats/typing/kept_digits.h"
+
+namespace asofdb {
+
+void ColumnProfile::add(std::string_view value, Form form, const Place& place) {
+  ++values;
+  has_only_json_strings &= form == Form::JsonString;
+  if (add_plain_number(value)) return;
+  if (std::ranges::any_of(value, ascii::is_digit)) {
+    // No value is both, so the reading that has suited the column so far goes first.
+    const bool expects_date = dates[0].count + dates[1].count > 0;
+    if ((expects_date && add_date(value, place)) || add_number(value, form, place) ||
+        (!expects_date && add_date(value, place)) || add_time(value)) {
+      return;
+    }
+    ++codes;
+    add_stray(value, place);
+  } else if (is_one_of(value, {"true", "false"}) || value == "t" || value == "f") {
+    ++booleans;
+  } else if (is_non_finite(value)) {
+    ++non_finite;
+  } else {
+    add_stray(value, place);
+  }
+}
+
+bool ColumnProfile::prevails(uint64_t count) const {
+  // A sensor may well report one status word for most of a day.
+  return count > 0 && (count * 2 >= values || (count > 1 && count + stray_count == values));
+}
+
+// A short cut for most numbers, which are spelled as in SQL and leave no doubt.
+bool ColumnProfile::add_plain_number(std::string_view value) {
+  std::string_view rest = value;
+  ascii::take(rest, '-');
+  const std::string_view whole = ascii::take_digits(rest);
+  if (whole.empty() || whole.size() > 15 || (whole[0] == '0' && whole.size() > 1)) return false;
+  if (rest.empty()) {
+    ++numbers[1].count;
+  } else {
+    const bool may_be_group = rest.size() == 4 && whole.size() <= 3 && !doubtful_number;
+    if (may_be_group || value.size() > 30 || !ascii::take(rest, '.')) return false;
+    const size_t decimals = ascii::take_digits(rest).size();
+    if (!rest.empty()) return false;
+    if (decimals == 3 && whole.size() <= 3 && whole[0] != '0') ++numbers[1].count;
+    numbers[0].has_decimals = true;
+    numbers[0].fits_float8 = numbers[0].fits_float8 && float8_keeps_digits(value);
+  }
+  ++numbers[0].count;
+  return true;
+}
+
+bool ColumnProfile::add_number(std::string_view value, Form form, const Place& place) {
+  std::string plain;
+  int readings = 0;
+  for (const DecimalMark mark : {DecimalMark::Point, DecimalMark::Comma}) {
+    const std::optional<WrittenNumber> number = read_number(value, mark, plain);
+    if (!number || (number->is_code && form != Form::JsonLiteral)) continue;
+    if (currency.empty()) currency = number->currency;
+    if (!number->currency.empty() && number->currency != currency) return false;
+    Numbers& tally = numbers[static_cast<size_t>(mark)];
+    ++tally.count;
+    tally.has_decimals |= number->kind == WrittenNumber::Kind::Decimal;
+    tally.has_long_integers |= number->kind == WrittenNumber::Kind::LongInteger;
+    tally.fits_float8 = tally.fits_float8 && float8_keeps_digits(plain);
+    ++readings;
+  }
+  if (readings == 2 && !doubtful_number && value.find_first_of(".,") != std::string_view::npos) {
+    doubtful_number = {std::string(value), place()};
+  }
+  return readings > 0;
+}
+
+bool ColumnProfile::add_date(std::string_view value, const Place& place) {
+  bool is_date = false;
+  for (size_t order = 0; order < dates.size(); ++order) {
+    const std::optional<DateTime> found = read_date_time(value, static_cast<DateOrder>(order));
+    if (!found) continue;
+    is_date = true;
+    has_times |= found->time.has_value();
+    has_nanos |= found->time && found->time->has_nanos;
+    has_zones |= found->seconds_east.has_value();
+    if (!found->depends_on_order) {
+      for (Dates& tally : dates) ++tally.count;
+      break;
+    }
+    if (!doubtful_date) doubtful_date = {std::string(value), place()};
+    Dates& tally = dates[order];
+    ++tally.count;
+    tally.travel += std::abs(found->days - tally.last.value_or(found->days));
+    tally.last = found->days;
+  }
+  return is_date;
+}
+
+bool ColumnProfile::add_time(std::string_view value) {
+  if (const std::optional<TimeOfDay> time = read_time_of_day(value)) {
+    ++times_of_day;
+    has_nanos |= time->has_nanos;
+    return true;
+  }
+  if (!is_duration(value)) return false;
+  ++durations;
+  has_nanos |= second_fraction(value).size() > 6;
+  return true;
+}
+
+void ColumnProfile::add_stray(std::string_view value, const Place& place) {
+  if (!stray) stray = {excerpt(value), place()};
+  if (value == stray->value) ++stray_count;
+  if (!ascii::is_digit(value[0]) && value[0] != '-') return;
+  constexpr size_t max_unit_bytes = 6;
+  const std::string_view unit =
+      value.substr(std::min(value.find_first_not_of("-.,0123456789"), value.size()));
+  if (unit == "%" || (unit.starts_with(' ') && unit.size() <= max_unit_bytes)) ++measures;
+}
+
+}  // namespace asofdb

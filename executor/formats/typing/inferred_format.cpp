@@ -1,0 +1,98 @@
+#include "executor/formats/typing/inferred_format.h"
+
+#include <algorithm>
+
+#include "executor/formats/records/chunk_source.h"
+#include "executor/formats/typing/type_choice.h"
+
+namespace asofdb {
+namespace {
+
+// Shared among the files, each of which gives at least one chunk.
+constexpr uint64_t type_sample_bytes = uint64_t{16} << 20;
+constexpr size_t type_sample_chunk_bytes = size_t{128} << 10;
+
+// Whole numbers among words, or numbers with units, are text that may be mistaken for numbers.
+bool passes_for_numbers(const ColumnProfile& profile) {
+  const uint64_t count = profile.numbers[0].count + profile.measures;
+  return profile.stray && !profile.has_only_json_strings && count * 2 > profile.values;
+}
+
+}  // namespace
+
+InferredFormat::ChunkRows::ChunkRows(const InferredFormat& format,
+                                     std::span<const FileScan::Column> wanted, const Chunk& chunk,
+                                     QueryContext& query)
+    : settings(query.settings()),
+      columns(wanted.size()),
+      rows(columns, chunk.max_records, query.batch_rows()) {
+  settings.date_order = format.typing_.date_order.value_or(settings.date_order);
+  for (size_t i = 0; i < wanted.size(); ++i) {
+    columns[i].type = wanted[i].type;
+    parsers.emplace_back(format.readings_[wanted[i].position], format.typing_, settings);
+  }
+}
+
+double InferredFormat::sample(const DataFile& file, const FileSurvey& survey,
+                              const ChunkerMaker& make_chunker,
+                              const std::function<uint64_t(const Chunk&)>& count_rows) const {
+  FileContents contents(file, survey.cancellation);
+  const std::unique_ptr<Chunker> chunker = make_chunker(type_sample_chunk_bytes, nullptr);
+  double rows = 0;
+  uint64_t bytes = 0;
+  while (const std::optional<Chunk> chunk = read_chunk(contents, *chunker)) {
+    rows += static_cast<double>(count_rows(*chunk));
+    bytes += chunk->bytes.size();
+    if (!typing_.detect_all && bytes > type_sample_bytes / survey.file_count) {
+      return rows / contents.progress();
+    }
+  }
+  return rows;
+}
+
+FileTable InferredFormat::table_of(const DataFile& file, std::span<const std::string> names,
+                                   double rows, ChunkerMaker make_chunker, ChunkReader read) const {
+  FileTable table{.estimated_rows = rows};
+  for (const std::string& name : names) table.columns.push_back({name, TypeId::Unknown});
+  table.read = [this, file, make_chunker = std::move(make_chunker), read = std::move(read)](
+                   const FileScan& scan, QueryContext& query) {
+    for (const FileScan::Column& column : scan.columns) {
+      if (const std::optional<SqlError>& caution = cautions_[column.position]) report(*caution);
+    }
+    return feed_from_file(
+        file, make_chunker(chunk_bytes_for(query), &query.memory),
+        [read, wanted = scan.columns, &query](const Chunk& chunk) {
+          return read(chunk, wanted, query);
+        },
+        query);
+  };
+  return table;
+}
+
+void InferredFormat::settle_types(std::span<NamedType> columns) {
+  for (const NamedType& declared : typing_.types) {
+    if (std::ranges::count(columns, declared.name, &NamedType::name) > 0) continue;
+    throw SqlError(SqlState::UndefinedColumn, "the file has no column \"{}\"", declared.name);
+  }
+  profiles_.resize(columns.size());
+  cautions_.resize(columns.size());
+  const TypeChooser chooser(profiles_, typing_, separator_);
+  for (size_t i = 0; i < columns.size(); ++i) {
+    const ColumnProfile& profile = profiles_[i];
+    const ColumnReading& reading = readings_.emplace_back(chooser.choose(profile, columns[i].name));
+    columns[i].type = reading.type;
+    if (!reading.type.is(TypeId::Text) || reading.is_declared || typing_.all_text) continue;
+    if (!passes_for_numbers(profile)) continue;
+    cautions_[i] =
+        SqlError(SqlState::SuccessfulCompletion, "column \"{}\" is text, since it holds \"{}\"",
+                 reading.name, profile.stray->value)
+            .with_context(profile.stray->place);
+  }
+  profiles_ = {};
+}
+
+void InferredFormat::report(const SqlError& notice) const {
+  if (notify) notify(notice);
+}
+
+}  // namespace asofdb
