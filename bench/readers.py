@@ -40,8 +40,8 @@ class Sample:
 
     def query(self, path: Path) -> str:
         """Needs every value, so that neither engine can answer from statistics."""
-        summaries = ["sum(extract(minute FROM c{0}))::bigint", "sum(length(c{0}))::bigint",
-                     "sum(c{0})::float8", "sum(c{0})::bigint"]
+        summaries = ["sum(extract(minute FROM c{0}::timestamp))::bigint",
+                     "sum(length(c{0}))::bigint", "sum(c{0})::float8", "sum(c{0})::bigint"]
         columns = ", ".join(summaries[n % len(summaries)].format(n) for n in range(self.columns))
         return f"SELECT count(*), {columns} FROM read_{self.reader}('{path}')"
 

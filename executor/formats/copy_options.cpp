@@ -296,8 +296,12 @@ class CopyOptionParser {
   }
 
   void parse_partitioning() {
-    options_.overwrite = flag(find_for(CopyDirection::To, "overwrite")).value_or(false);
+    const std::optional<bool> overwrite = flag(find_for(CopyDirection::To, "overwrite"));
     const CopyOption* option = find_for(CopyDirection::To, "partition_by");
+    if (overwrite && !option) {
+      throw unavailable_option("COPY OVERWRITE available only with PARTITION_BY");
+    }
+    options_.overwrite = overwrite.value_or(false);
     if (!option) return;
     options_.partition_by =
         positions_of(option->column_names ? *option->column_names : std::vector{text_of(*option)});

@@ -120,3 +120,5 @@ class Compression(FileTest):
                         "CREATE TABLE t (a text, b text); COPY t FROM 'd' CSV HEADER"]:
                 with self.subTest(start=start, sql=sql):
                     self.assertRegex(self.error(sql, "--memory-limit", "256MB"), "53200")
+        self.write("f", zstd(b'{"a": "') + endless)
+        self.assertIn("53200", self.error("SELECT * FROM read_json('f')", "--memory-limit=256MB"))
