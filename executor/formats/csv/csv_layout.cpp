@@ -12,12 +12,21 @@ namespace asofdb {
 namespace {
 
 bool is_bracketed(const Cell& cell) {
-  return cell.text.starts_with('(') || cell.text.starts_with('[');
+  return cell.kind == CellKind::Word && (cell.text.starts_with('(') || cell.text.starts_with('['));
 }
 
 // A title has its few cells at the left. The columns of a data frame's index have no names.
 bool spans(const SampleRow& row, size_t width) {
   return row.filled * 2 > width || row.reach == width;
+}
+
+// In brackets, or nothing but the dashes that stand for none.
+bool holds_units(const SampleRow& row, const TableShape& shape) {
+  for (size_t i = 0; i < row.cells.size(); ++i) {
+    if (shape.is_typed(i) && is_bracketed(row.cells[i])) return true;
+  }
+  const auto is_dash = [](const Cell& cell) { return cell.text.empty() || cell.text == "-"; };
+  return row.cells.size() > 1 && std::ranges::all_of(row.cells, is_dash);
 }
 
 // Its commas can make a sentence as wide as the table, but a space follows them.
@@ -94,8 +103,9 @@ class TableFinder {
                                    shape_.fit(row).conflicts > 2 && distinct_names(row) == width();
       const bool is_apart = row.follows_gap || follows_one_row || !shape_.has_width(rows_[i - 1]) ||
                             is_prose(rows_[i - 1], rows_.back());
-      const auto* first_use = &*std::ranges::find(rows_, row.text, &SampleRow::text);
-      if (is_apart && row.typed == 0 && may_be_names(row) && first_use == &row) top = i;
+      if (!is_apart || row.typed > 0 || !may_be_names(row)) continue;
+      const bool is_new = &*std::ranges::find(rows_, row.text, &SampleRow::text) == &row;
+      if (is_new) top = i;
     }
     size_t first = options_.skip ? 0 : top;
     for (; first + 1 < rows_.size(); ++first) {
@@ -220,8 +230,7 @@ class TableFinder {
   void find_end_of_header() {
     for (size_t i = *header_ + 1; i < data_ && !options_.header_rows; ++i) {
       const SampleRow& row = rows_[i];
-      if (is_remark(row.text) || names_index(i) || std::ranges::any_of(row.cells, is_bracketed))
-        continue;
+      if (is_remark(row.text) || names_index(i) || holds_units(row, shape_)) continue;
       bool replaces_time = false;
       bool has_text = false;
       for (size_t j = 0; j < std::min(row.cells.size(), width()); ++j) {

@@ -59,14 +59,16 @@ class CsvFormat final : public InferredFormat {
     Chunker chunker(make_line_scanner(dialect, nullptr), encoding, layout_sample_bytes, nullptr);
     Chunk start;
     while (std::optional<Chunk> chunk = read_chunk(contents, chunker)) {
-      if (chunk->first_line > options_.skip.value_or(0) + 1) {
+      const bool has_begun = !ascii::trimmed(start.text()).empty();
+      if (has_begun && chunk->first_line > options_.skip.value_or(0) + 1) {
         start.bytes.append(chunk->bytes);
-        if (!ascii::trimmed(start.text()).empty()) break;
-      } else {
-        start = std::move(*chunk);
+        break;
       }
+      start = std::move(*chunk);
       if (!options_.delimiter && start.first_line == 1) refuse_json(file.path(), start.text());
     }
+    // Or a quote that is open under some wrong delimiter would pass for a file cut short.
+    start.bytes.push_back('\n');
     return detect_layout(file.path(), start.text(), start.first_line, options_);
   }
 

@@ -109,10 +109,12 @@ bool next_record(RecordReader& records, const std::string& path) {
 
 SampleRows sample_rows(RecordReader& records, const std::string& path, const CsvOptions& options,
                        uint64_t skip, size_t enough) {
+  constexpr size_t max_lead_in = 30;  // times the rows that are enough
   SampleRows rows;
   bool follows_gap = false;
   size_t streak = 0;
-  for (uint64_t line = records.line(); streak < enough && next_record(records, path);
+  for (uint64_t line = records.line();
+       streak < enough && rows.size() / max_lead_in < enough && next_record(records, path);
        line = records.line() + 1) {
     if (line <= skip || options.is_comment(records.record()) || is_ruled_line(records.record())) {
       continue;
@@ -121,7 +123,7 @@ SampleRows sample_rows(RecordReader& records, const std::string& path, const Csv
     follows_gap = row.filled == 0;
     if (follows_gap) continue;
     // Lines of prose agree too, and there may be many.
-    const bool is_tabular = row.typed > 0 || row.filled > 1 || rows.size() / 10 > enough;
+    const bool is_tabular = row.typed > 0 || row.filled > 1;
     streak = is_tabular && !rows.empty() && agree(rows.back(), row) ? streak + 1 : 0;
     rows.push_back(std::move(row));
   }

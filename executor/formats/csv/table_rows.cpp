@@ -120,7 +120,7 @@ bool TableRows::is_in_footer() {
 void TableRows::find_footer() {
   const std::string_view record = records_.record();
   footer_ = chunk_.bytes.end();
-  RecordReader rest({record.data(), footer_}, records_.line() - std::ranges::count(record, '\n'),
+  RecordReader rest({record.begin(), footer_}, records_.line() - std::ranges::count(record, '\n'),
                     LineEnd::Any, layout_.dialect, pool_);
   SampleRows rows = sample_rows(rest, layout_.path, options_, 0, SIZE_MAX);
   if (rows.empty()) return;
@@ -226,7 +226,9 @@ void TableRows::check_quotes() const {
         ascii::take_while(rest, [](char c) { return c != '\n' && c != '\r'; });
     const auto delimiters =
         static_cast<size_t>(std::ranges::count(line, layout_.dialect.delimiter));
-    if (delimiters + 1 != fields_.size() || ascii::is_digit(line[0]) != starts_with_digit) return;
+    if (line.empty() || delimiters + 1 != fields_.size() ||
+        ascii::is_digit(line[0]) != starts_with_digit)
+      return;
     ascii::take(rest, '\r');
     ascii::take(rest, '\n');
   }

@@ -14,6 +14,9 @@ namespace {
 struct JsonFile {
   std::string path;
   RecordKeys keys;
+  // For each key, its column's name and its position among those of all files.
+  std::vector<std::string> names;
+  std::vector<size_t> positions;
 };
 
 // Calls `visit` at each record, and gives errors the record's place.
@@ -38,38 +41,41 @@ class JsonFormat final : public InferredFormat {
     const auto make_chunker = [json, encoding](size_t bytes, MemoryPool* pool) {
       return std::make_unique<Chunker>(make_json_scanner(json->path, pool), encoding, bytes, pool);
     };
-    // A key's column depends on the file's other keys, which may differ from it only in case.
-    std::vector<std::string> names;
-    std::vector<size_t> positions;
-    const double rows = sample(file, survey, make_chunker, [&](const Chunk& chunk) {
-      return profile(chunk, *json, [&](size_t key) -> ColumnProfile& {
-        if (key == positions.size()) {
-          names = json->keys.names();
-          mend_column_names(names);
-          positions = survey.names.place(names);
-          profiles_.resize(survey.names.all().size());
-        }
-        return profiles_[positions[key]];
-      });
-    });
+    const double rows = sample(file, survey, make_chunker,
+                               [&](const Chunk& chunk) { return profile(chunk, *json, survey); });
     if (rows == 0) return {};
-    return table_of(file, names, rows, make_chunker,
+    return table_of(file, json->names, rows, make_chunker,
                     [this, json](const Chunk& chunk, auto wanted, QueryContext& query) {
                       return parse(chunk, *json, wanted, query);
                     });
   }
 
  private:
-  template <typename ProfileOf>
-  uint64_t profile(const Chunk& chunk, JsonFile& file, const ProfileOf& profile_of) const {
+  // All of a chunk's at once, since a key's column depends on the keys that differ only in case.
+  void add_keys(const Chunk& chunk, JsonFile& file, FileSurvey& survey) {
+    JsonRecords records(chunk, file.keys, nullptr);
+    for_each_record(records, file.path, [&] {
+      while (records.next_member()) {
+        if (!records.position()) file.keys.add(records.key());
+        check_column_count(file.path, file.keys.names().size());
+      }
+    });
+    file.names = file.keys.names();
+    mend_column_names(file.names);
+    file.positions = survey.names.place(file.names);
+    profiles_.resize(survey.names.all().size());
+  }
+
+  uint64_t profile(const Chunk& chunk, JsonFile& file, FileSurvey& survey) {
     JsonRecords records(chunk, file.keys, nullptr);
     const ColumnProfile::Place place = [&] { return place_in_file(file.path, records.line()); };
     uint64_t count = 0;
     for_each_record(records, file.path, [&] {
       for (++count; records.next_member();) {
-        const size_t key = records.position() ? *records.position() : file.keys.add(records.key());
-        check_column_count(file.path, key + 1);
-        ColumnProfile& profile = profile_of(key);
+        if (!records.position()) add_keys(chunk, file, survey);
+        const size_t key =
+            records.position() ? *records.position() : file.keys.find(records.key()).value();
+        ColumnProfile& profile = profiles_[file.positions[key]];
         const RecordValue value = records.value();
         profile.has_nested_json |= value.kind >= JsonKind::Array;
         const std::string_view text = ascii::trimmed(value.text);

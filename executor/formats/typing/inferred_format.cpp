@@ -43,7 +43,7 @@ double InferredFormat::sample(const DataFile& file, const FileSurvey& survey,
   while (const std::optional<Chunk> chunk = read_chunk(contents, *chunker)) {
     rows += static_cast<double>(count_rows(*chunk));
     bytes += chunk->bytes.size();
-    if (!typing_.detect_all && bytes > type_sample_bytes / survey.file_count) {
+    if (!typing_.detect_all && rows > 0 && bytes > type_sample_bytes / survey.file_count) {
       return rows / contents.progress();
     }
   }

@@ -56,6 +56,7 @@ std::optional<int32_t> read_offset(std::string_view text) {
 
 // Outside POSIX, GMT+1 is east of Greenwich. Browsers add a name in brackets.
 std::optional<int32_t> read_zone(std::string_view text, int64_t local) {
+  if (text == "Z") return 0;
   if (text.ends_with(')')) text = ascii::trimmed(text.substr(0, text.find('(')));
   std::string_view offset = text;
   const std::string_view name = ascii::take_while(offset, ascii::is_letter);
@@ -101,7 +102,8 @@ std::optional<TimeOfDay> take_time(std::string_view& text, bool follows_date) {
   auto [hour, minute, second, fraction] = take_clock(text, follows_date);
   if (hour < 0 || minute < 0 || minute > 59 || second < 0 || second > 60) return std::nullopt;
   if (!text.empty()) skip_blanks(text);
-  if (is_one_of(text.substr(0, text.find(' ')), {"am", "pm"})) {
+  const bool has_half_day = text.size() == 2 || (text.size() > 2 && text[2] == ' ');
+  if (has_half_day && is_one_of(text.substr(0, 2), {"am", "pm"})) {
     if (hour < 1 || hour > 12) return std::nullopt;
     hour = hour % 12 + (ascii::to_lower(text[0]) == 'p' ? 12 : 0);
     text = ascii::trimmed(text.substr(2));

@@ -44,6 +44,7 @@ TEST(CsvLayouts, FindsTheTableAmongOtherLines) {
       ",Trade,\n" + table,
       names + "(UTC),(USD),(lots)\n" + rows,
       names + ",USD,\n" + rows,
+      names + ",-,-\n" + rows,
       names + "Date,Float64,UInt32\n" + rows,
       names + "10d,14n,8n\n" + rows,
       names + "---,---,---\n" + rows,
@@ -80,6 +81,7 @@ TEST(CsvLayouts, FindsTheTableAmongOtherLines) {
 TEST(CsvLayouts, TakesRowsThatAreShapedLikeDataForData) {
   expect_readings({
       {"A,\nB,1.5\n", "column1 text, column2 float8\nA|~\nB|1.5\n"},
+      {"tags,px\n[a],\n[b],1.5\n", "tags text, px float8\n[a]|~\n[b]|1.5\n"},
       {"x,NA\ny,2\n", "column1 text, column2 int8\nx|~\ny|2\n"},
       {"sym,px\nA,\nB,-\nC,1.5\nD,\n", "sym text, px float8\nA|~\nB|~\nC|1.5\nD|~\n"},
       {"code,name\nX9,a\n1,b\n2,c\nY7,d\n", "code text, name text\nX9|a\n1|b\n2|c\nY7|d\n"},
@@ -146,6 +148,7 @@ TEST(CsvLayouts, LetsNoQuoteSwallowRows) {
       {"id,t\n1,\"Dawn\n2,Noon\n", "id int8, t text\n1|\"Dawn\n2|Noon\n"},
       {"id,t\n1,\"Dawn\n2,\"Noon\"\n3,A \"B\" c\n",
        "id int8, t text\n1|\"Dawn\n2|Noon\n3|A \"B\" c\n"},
+      {"id,t\n1,\"a;\"", "id int8, t text\n1|a;\n"},
       {"id,t\n1,\"\"\n2,\n", "id int8, t text\n1|\n2|~\n"},
       {"\"id\",\"t\"\n\"1\",\"\"\n\"2\",\"x\"\n", "id int8, t text\n1|~\n2|x\n"},
   });
