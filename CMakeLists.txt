@@ -25,7 +25,8 @@ asofdb_layer(planner PUBLIC asofdb_catalog asofdb_parse_tree)
 asofdb_layer(executor
   PUBLIC asofdb_planner asofdb_transaction
   PRIVATE PkgConfig::hwy PkgConfig::xxhash PkgConfig::lz4 PkgConfig::snappy PkgConfig::zlib
-    PkgConfig::zstd PkgConfig::archive PkgConfig::simdjson asofdb_parquet_metadata)
+    PkgConfig::zstd PkgConfig::archive PkgConfig::simdjson PkgConfig::brotli absl::strings
+    asofdb_parquet_metadata)
 asofdb_layer(protocol PUBLIC asofdb_common PRIVATE OpenSSL::Crypto PkgConfig::idn)
 asofdb_layer(server
   PUBLIC asofdb_executor asofdb_protocol

@@ -7,6 +7,7 @@ find_package(OpenSSL 3 REQUIRED)
 find_package(Protobuf REQUIRED)
 
 pkg_check_modules(archive REQUIRED IMPORTED_TARGET libarchive)
+pkg_check_modules(brotli REQUIRED IMPORTED_TARGET libbrotlidec)
 pkg_check_modules(hwy REQUIRED IMPORTED_TARGET libhwy libhwy-contrib)
 pkg_check_modules(idn REQUIRED IMPORTED_TARGET libidn)
 pkg_check_modules(lz4 REQUIRED IMPORTED_TARGET liblz4)
@@ -69,6 +70,15 @@ add_custom_command(
   COMMAND ${THRIFT_COMPILER} --gen cpp:no_default_operators,moveable_types -out ${parquet_dir}
     ${parquet_idl}
   DEPENDS ${parquet_idl})
-add_library(asofdb_parquet_metadata STATIC ${parquet_dir}/metadata_types.cpp)
+# The Arrow schema within that metadata.
+find_program(FLATBUFFERS_COMPILER flatc REQUIRED)
+find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
+set(arrow_idl ${PROJECT_SOURCE_DIR}/executor/formats/parquet/arrow_message.fbs)
+add_custom_command(
+  OUTPUT ${parquet_dir}/arrow_message_generated.h
+  COMMAND ${FLATBUFFERS_COMPILER} --cpp --scoped-enums -o ${parquet_dir} ${arrow_idl}
+  DEPENDS ${arrow_idl})
+add_library(asofdb_parquet_metadata STATIC
+  ${parquet_dir}/metadata_types.cpp ${parquet_dir}/arrow_message_generated.h)
 target_include_directories(asofdb_parquet_metadata SYSTEM PUBLIC ${ASOFDB_GENERATED_DIR})
 target_link_libraries(asofdb_parquet_metadata PUBLIC ${THRIFT_LIBRARY})

@@ -10,6 +10,7 @@
 #include "common/settings.h"
 #include "executor/formats/byte_stream.h"
 #include "executor/formats/copy_options.h"
+#include "executor/spill/spill_space.h"
 
 namespace asofdb {
 
@@ -42,6 +43,7 @@ class BatchWriter {
 // For files, and for Parquet to a client. The references must outlive the writer.
 std::unique_ptr<BatchWriter> make_batch_writer(std::vector<NamedType> columns, CopyOptions options,
                                                Settings settings, ByteOutput& output,
-                                               Scheduler& scheduler, MemoryPool& memory);
+                                               Scheduler& scheduler, MemoryPool& memory,
+                                               SpillSpace& spill_space);
 
 }  // namespace asofdb

@@ -87,7 +87,7 @@ Task<uint64_t> send_whole_file(const CopyOut& copy) {
   CountingOutput counted(output, copy.progress);
   const std::unique_ptr<BatchWriter> writer =
       make_batch_writer(copy.columns, copy.options, *copy.session.settings_for(copy.rows.fields()),
-                        counted, engine.scheduler(), engine.memory());
+                        counted, engine.scheduler(), engine.memory(), engine.spill_space());
   co_return co_await write_batches(copy, *writer);
 }
 
@@ -156,7 +156,7 @@ Task<uint64_t> copy_to_file(const CopyOut& copy, std::string path) {
   const std::unique_ptr<BatchWriter> writer =
       make_export_writer({copy.columns, copy.options, *session.settings_for(copy.rows.fields()),
                           session.engine().scheduler(), session.engine().memory(),
-                          session.cancellation(), copy.progress},
+                          session.engine().spill_space(), session.cancellation(), copy.progress},
                          session.files(), path);
   co_return co_await write_batches(copy, *writer);
 }

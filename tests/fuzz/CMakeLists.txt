@@ -32,7 +32,8 @@ asofdb_fuzz_target(block storage storage_encoding/sample_columns.cpp common_type
 asofdb_fuzz_target(csv executor executor_formats/harness.cpp common_types/random_values.cpp)
 asofdb_fuzz_target(json executor executor_formats/harness.cpp)
 asofdb_fuzz_target(log transaction)
-asofdb_fuzz_target(parquet executor executor_formats/harness.cpp common_types/random_values.cpp)
+asofdb_fuzz_target(parquet executor executor_formats/harness.cpp
+  executor_formats/crafted_parquet.cpp common_types/random_values.cpp)
 asofdb_fuzz_target(regex functions)
 asofdb_fuzz_target(value_input functions common_types/random_values.cpp)
 asofdb_fuzz_target(wire server)

@@ -228,10 +228,11 @@ std::unique_ptr<CopyEncoder> make_copy_encoder(std::vector<NamedType> columns, C
 
 std::unique_ptr<BatchWriter> make_batch_writer(std::vector<NamedType> columns, CopyOptions options,
                                                Settings settings, ByteOutput& output,
-                                               Scheduler& scheduler, MemoryPool& memory) {
+                                               Scheduler& scheduler, MemoryPool& memory,
+                                               SpillSpace& spill_space) {
   if (options.format == CopyFormat::Parquet) {
     return parquet::make_writer(std::move(columns), options.compression, std::move(settings),
-                                output, scheduler, memory);
+                                output, scheduler, memory, spill_space);
   }
   return std::make_unique<EncodedRowWriter>(
       make_copy_encoder(std::move(columns), std::move(options), std::move(settings)), output,

@@ -6,7 +6,7 @@
 #include "common/types/ascii.h"
 #include "common/types/text_form.h"
 #include "executor/formats/copy/hints.h"
-#include "executor/formats/copy/nanosecond_rule.h"
+#include "executor/formats/nanosecond_rule.h"
 #include "executor/formats/records/chunk_source.h"
 #include "executor/formats/records/parsed_rows.h"
 #include "executor/formats/records/record_reader.h"

@@ -13,7 +13,7 @@ class OwningWriter final : public BatchWriter {
       : file_(std::move(file)),
         counted_(*file_, what.progress),
         writer_(make_batch_writer(what.columns, what.options, what.settings, counted_,
-                                  what.scheduler, what.memory)) {}
+                                  what.scheduler, what.memory, what.spill_space)) {}
 
   Task<void> write(Batch batch) override { return writer_->write(std::move(batch)); }
   Task<void> finish() override { return writer_->finish(); }

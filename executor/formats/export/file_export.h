@@ -19,6 +19,7 @@ struct FileExport {
   Settings settings;
   Scheduler& scheduler;
   MemoryPool& memory;
+  SpillSpace& spill_space;
   const Cancellation& cancellation;
   CopyProgress& progress;
 };

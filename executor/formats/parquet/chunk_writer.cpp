@@ -3,15 +3,16 @@
 #include <bit>
 #include <cmath>
 
+#include "common/types/bytes.h"
 #include "common/vector/distinct_values.h"
 #include "executor/formats/parquet/compression.h"
-#include "executor/formats/parquet/value_encodings.h"
+#include "executor/formats/parquet/integer_encodings.h"
 #include "storage/encoding/vector_column.h"
 
 namespace asofdb::parquet {
 namespace {
 
-constexpr uint32_t page_rows = 32768;
+constexpr uint32_t page_entries = 32768;
 constexpr size_t page_bytes = size_t{1} << 20;
 
 double float_of(const Value& value) {
@@ -27,20 +28,22 @@ Value with_signed_zero(const Value& bound, double zero) {
 
 class ChunkWriter {
  public:
-  ChunkWriter(const OutputColumn& column, const Vector& values, Codec::type codec)
-      : values_(values), append_(column.appender()) {
+  ChunkWriter(const OutputColumn& column, const StoredEntries& entries, Codec::type codec)
+      : entries_(entries), values_(entries.values), append_(column.appender()) {
     ChunkMetadata& metadata = chunk_.metadata;
-    metadata.type = column.schema().type;
+    for (const SchemaElement& element : column.schema()) {
+      metadata.path.push_back(element.name);
+      metadata.type = element.type;
+    }
     metadata.encodings = {ValueEncoding::Plain, ValueEncoding::Rle};
-    metadata.path = {column.name()};
     metadata.codec = codec;
-    metadata.value_count = values.size();
+    metadata.value_count = values_.size();
   }
 
   WrittenChunk write() {
     if (values_.layout() == Layout::String) write_dictionary();
     chunk_.metadata.data_offset = static_cast<int64_t>(chunk_.pages.size());
-    for (uint32_t row = 0; row < values_.size();) row = write_rows_from(row);
+    for (uint32_t entry = 0; entry < values_.size();) entry = write_page_from(entry);
     chunk_.metadata.compressed_size = static_cast<int64_t>(chunk_.pages.size());
     chunk_.metadata.__set_statistics(statistics());
     return std::move(chunk_);
@@ -78,20 +81,18 @@ class ChunkWriter {
     chunk_.metadata.encodings.push_back(ValueEncoding::RleDictionary);
   }
 
-  // Returns the row after the page's last.
-  uint32_t write_rows_from(uint32_t begin) {
-    std::vector<uint32_t> levels;
+  bool is_list() const { return !entries_.repetitions.empty(); }
+
+  // Returns the entry after the page's last. A page ends where a row does.
+  uint32_t write_page_from(uint32_t begin) {
     std::vector<uint32_t> codes;
     std::string values;
-    uint32_t row = begin;
-    for (; row < values_.size() && row - begin < page_rows && values.size() < page_bytes; ++row) {
-      levels.push_back(values_.is_null(row) ? 0 : 1);
-      if (levels.back() == 0) continue;
-      if (codes_.empty()) {
-        append_plain(row, values);
-      } else {
-        codes.push_back(codes_[row]);
-      }
+    uint32_t end = begin;
+    for (; end < values_.size(); ++end) {
+      const bool is_full = end - begin >= page_entries || values.size() >= page_bytes;
+      if (is_full && (!is_list() || entries_.repetitions[end] == 0)) break;
+      if (values_.is_null(end)) continue;
+      codes_.empty() ? append_plain(end, values) : codes.push_back(codes_[end]);
     }
     if (!codes_.empty()) {
       values += static_cast<char>(code_bits_);
@@ -99,12 +100,28 @@ class ChunkWriter {
     } else if (values_.type().is(TypeId::Bool)) {
       values = packed_booleans(values);
     }
-    std::string packed_levels;
-    append_hybrid(levels, 1, packed_levels);
-    std::string page;
-    unaligned::append<uint32_t>(page, packed_levels.size());
-    write_page(data_header(levels.size()), page.append(packed_levels).append(values));
-    return row;
+    write_page(data_header(end - begin), levels_of(begin, end).append(values));
+    return end;
+  }
+
+  std::string levels_of(uint32_t begin, uint32_t end) const {
+    std::string bytes;
+    std::vector<uint32_t> levels(end - begin);
+    const auto append_levels = [&](uint32_t greatest, auto level_at) {
+      for (uint32_t entry = begin; entry < end; ++entry) levels[entry - begin] = level_at(entry);
+      std::string packed;
+      append_hybrid(levels, std::bit_width(greatest), packed);
+      unaligned::append<uint32_t>(bytes, packed.size());
+      bytes += packed;
+    };
+    if (is_list()) {
+      append_levels(1, [&](uint32_t entry) { return entries_.repetitions[entry]; });
+      append_levels(list_level::element,
+                    [&](uint32_t entry) { return entries_.definitions[entry]; });
+    } else {
+      append_levels(1, [&](uint32_t entry) { return values_.is_null(entry) ? 0 : 1; });
+    }
+    return bytes;
   }
 
   static std::string packed_booleans(std::string_view bytes) {
@@ -113,11 +130,11 @@ class ChunkWriter {
     return packed;
   }
 
-  PageHeader data_header(size_t rows) const {
+  PageHeader data_header(size_t entries) const {
     PageHeader header;
     header.kind = PageKind::Data;
     header.__isset.data = true;
-    header.data.value_count = static_cast<int32_t>(rows);
+    header.data.value_count = static_cast<int32_t>(entries);
     header.data.encoding = codes_.empty() ? ValueEncoding::Plain : ValueEncoding::RleDictionary;
     header.data.definition_encoding = header.data.repetition_encoding = ValueEncoding::Rle;
     return header;
@@ -148,6 +165,7 @@ class ChunkWriter {
     return stored;
   }
 
+  const StoredEntries& entries_;
   const Vector& values_;
   OutputColumn::Appender append_;
   std::vector<uint32_t> codes_;
@@ -157,8 +175,9 @@ class ChunkWriter {
 
 }  // namespace
 
-WrittenChunk write_chunk(const OutputColumn& column, const Vector& stored, Codec::type codec) {
-  return ChunkWriter(column, stored, codec).write();
+WrittenChunk write_chunk(const OutputColumn& column, const StoredEntries& entries,
+                         Codec::type codec) {
+  return ChunkWriter(column, entries, codec).write();
 }
 
 }  // namespace asofdb::parquet

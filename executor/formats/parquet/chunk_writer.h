@@ -13,6 +13,7 @@ struct WrittenChunk {
 };
 
 // One column of one row group, from OutputColumn::to_stored.
-WrittenChunk write_chunk(const OutputColumn& column, const Vector& stored, Codec::type codec);
+WrittenChunk write_chunk(const OutputColumn& column, const StoredEntries& entries,
+                         Codec::type codec);
 
 }  // namespace asofdb::parquet

@@ -17,9 +17,11 @@ FileTable describe_for_copy(const CopyTargetPtr& target, const DataFile& file, b
 // Reads all the target's columns. The footer comes last, so all of `input` is held in memory.
 FileReader reader_for_copy(CopyTargetPtr target, std::shared_ptr<ByteInput> input);
 
+// A column's type may have to change once it has been written in part, so the values of such
+// columns are kept in `spill_space` until the end.
 std::unique_ptr<BatchWriter> make_writer(std::vector<NamedType> columns,
                                          ParquetCompression compression, Settings settings,
                                          ByteOutput& output, Scheduler& scheduler,
-                                         MemoryPool& memory);
+                                         MemoryPool& memory, SpillSpace& spill_space);
 
 }  // namespace asofdb::parquet

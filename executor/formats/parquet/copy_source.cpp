@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "executor/formats/parquet/copy_parquet.h"
+#include "executor/formats/parquet/exact_cast.h"
 #include "executor/formats/parquet/row_group_source.h"
-#include "functions/resolve.h"
 
 namespace asofdb::parquet {
 namespace {
@@ -44,35 +44,30 @@ std::vector<CopiedColumn> match_columns(const CopyTarget& target, const ParquetF
   return matched;
 }
 
-// Text is read as COPY would read it.
-ExprPtr cast_for_copy(const FileColumn& from, ColumnId id, const NamedType& to,
-                      const FunctionContext& functions) {
-  from.check_supported();
-  const bool is_assignable = can_coerce(from.type(), to.type, Coercion::Assignment);
-  if (!is_assignable && !from.type().is(TypeId::Text)) {
-    throw SqlError(SqlState::DatatypeMismatch,
-                   "column \"{}\" is of type {} but the file's column \"{}\" is of type {}",
-                   to.name, to.type.sql_name(), from.name(), from.type().sql_name())
-        .with_hint("Use INSERT with a SELECT from read_parquet, and cast the column.");
-  }
-  return coerce(make_column(id, from.type()), to.type,
-                is_assignable ? Coercion::Assignment : Coercion::Explicit,
-                {builtin_functions(), functions, {}});
-}
-
 std::unique_ptr<PartFeed> read_for_copy(const std::shared_ptr<const ParquetFile>& file,
                                         const std::vector<CopiedColumn>& matched,
-                                        const FileScan& scan, QueryContext& query) {
-  std::vector<const FileColumn*> columns;
+                                        Nanoseconds nanoseconds, const FileScan& scan,
+                                        QueryContext& query) {
+  WantedRows wanted{file};
   ExprList casts;
-  for (const FileScan::Column& wanted : scan.columns) {
-    const CopiedColumn& column = matched[wanted.index];
-    columns.push_back(&file->columns()[column.source]);
-    casts.push_back(cast_for_copy(*columns.back(), casts.size(), column.target, query.functions));
+  for (const FileScan::Column& scanned : scan.columns) {
+    const auto& [target, source] = matched[scanned.index];
+    const FileColumn& column =
+        wanted.columns.emplace_back(file->columns()[source].read_into(target.type));
+    column.check_supported();
+    ExprPtr cast =
+        exact_cast(make_column(casts.size(), column.type()), target, nanoseconds, query.functions);
+    if (!cast) {
+      throw SqlError(SqlState::DatatypeMismatch,
+                     "column \"{}\" is of type {} but the file's column \"{}\" is of type {}",
+                     target.name, target.type.sql_name(), column.name(),
+                     file->columns()[source].type().sql_name())
+          .with_hint("Use INSERT with a SELECT from read_parquet, and cast the column.");
+    }
+    casts.push_back(std::move(cast));
   }
-  std::vector<WantedGroup> groups;
-  for (const RowGroup& group : file->row_groups()) groups.push_back({file, &group, columns});
-  return projected(feed_of_row_groups(std::move(groups), query), std::move(casts),
+  for (const RowGroup& group : file->row_groups()) wanted.groups.push_back(&group);
+  return projected(feed_of_row_groups(std::move(wanted), query), std::move(casts),
                    file->description(), query);
 }
 
@@ -101,7 +96,8 @@ class ReceivedFileFeed final : public PartFeed {
     }
     const auto file =
         std::make_shared<const ParquetFile>(std::move(contents), target_->options.nanoseconds);
-    groups_ = read_for_copy(file, match_columns(*target_, *file, false), scan_, query_);
+    groups_ = read_for_copy(file, match_columns(*target_, *file, false),
+                            target_->options.nanoseconds, scan_, query_);
   }
 
   CopyTargetPtr target_;
@@ -121,7 +117,8 @@ FileTable describe_for_copy(const CopyTargetPtr& target, const DataFile& file, b
   }
   table.read = [target, file, nanoseconds, may_lack](const FileScan& scan, QueryContext& query) {
     const auto opened = std::make_shared<const ParquetFile>(file, nanoseconds);
-    return read_for_copy(opened, match_columns(*target, *opened, may_lack), scan, query);
+    return read_for_copy(opened, match_columns(*target, *opened, may_lack), nanoseconds, scan,
+                         query);
   };
   return table;
 }

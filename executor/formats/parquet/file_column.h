@@ -1,56 +1,66 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <vector>
 
-#include "common/vector/vector_builder.h"
-#include "executor/formats/copy_options.h"
-#include "executor/formats/parquet/value_encodings.h"
+#include "executor/formats/parquet/leaf_type.h"
 
 namespace asofdb::parquet {
 
-// A top-level field of a file's schema, and the SQL values that it is read as.
+// How many fields on a path from the root may be missing, and how many of those repeat.
+struct Levels {
+  uint32_t definition = 0;
+  uint32_t repetition = 0;
+};
+
+// A field that has values. Each row group has one chunk for each leaf.
+struct Leaf {
+  size_t chunk;
+  LeafType type;
+  Levels greatest;
+};
+
+// A column's values, or a part of them, in whichever of the format's shapes the schema spells it.
+struct Field {
+  enum class Kind : uint8_t { Leaf, Struct, List, Map };
+
+  Kind kind;
+  std::string name;
+  // It is NULL where an entry's definition level is lower than this. A list or map is empty where
+  // it is equal, and goes on while the repetition level is one higher.
+  Levels levels;
+  // A struct's fields, a list's element, or a map's key and, unless it has none, its value.
+  std::vector<Field> children;
+  // Which of the column's leaves lie below it.
+  size_t first_leaf = 0;
+  size_t end_leaf = 0;
+};
+
+// A top-level field of a file's schema, and the SQL values that it is read as: a list of leaves is
+// an array, and anything else that nests is jsonb.
 class FileColumn {
  public:
-  // `leaf` is its place among each row group's chunks.
-  FileColumn(const SchemaElement& element, size_t leaf, Nanoseconds nanoseconds);
+  // `unsupported_kind` is null, or says what part of it cannot be read.
+  FileColumn(Field root, std::vector<Leaf> leaves, const char* unsupported_kind);
 
-  const std::string& name() const { return name_; }
+  const std::string& name() const { return root_.name; }
   Type type() const { return type_; }
-  size_t leaf() const { return leaf_; }
-  PhysicalLayout layout() const { return layout_; }
-  bool is_optional() const { return is_optional_; }
-  // Whether the file's statistics order values as SQL does.
-  bool has_sql_order() const;
+  const Field& root() const { return root_; }
+  const std::vector<Leaf>& leaves() const { return leaves_; }
+  bool is_nested() const { return root_.kind != Field::Kind::Leaf; }
 
   // A column of an unsupported kind does no harm until a query needs it. Then this throws 0A000.
   void check_supported() const;
-  // Sets the first values.size() rows. Throws for a value that the type cannot hold exactly.
-  void convert(const PhysicalValues& values, VectorBuilder& out) const;
+  // As COPY reads it into a column of type `target`, which settles what the file leaves open.
+  FileColumn read_into(Type target) const;
 
  private:
-  void choose_type(const LogicalType& logical, bool is_interval);
-  void choose_integer(const LogicalType& logical);
-  void choose_clock(const ClockType& clock, TypeId type);
-  void choose_decimal(const DecimalType& decimal);
-  void choose_bytes(const LogicalType& logical, bool is_interval);
-
-  int64_t integer_at(const PhysicalValues& values, uint32_t index) const;
-  Int128 decimal_at(const PhysicalValues& values, uint32_t index) const;
-  Int128 clock_units_at(const PhysicalValues& values, uint32_t index) const;
-  Int128 to_micros(Int128 units) const;
-  int64_t timestamp_at(const PhysicalValues& values, uint32_t index) const;
-  void convert_bytes(const PhysicalValues& values, VectorBuilder& out) const;
-
-  std::string name_;
-  size_t leaf_;
-  Nanoseconds nanoseconds_;
-  PhysicalLayout layout_;
-  bool is_optional_;
-  Type type_ = TypeId::Text;
-  const char* unsupported_kind_ = nullptr;
-  bool is_unsigned_ = false;
-  int64_t nanos_per_unit_ = 1;
+  Field root_;
+  std::vector<Leaf> leaves_;
+  const char* unsupported_kind_;
+  Type type_;
 };
 
 }  // namespace asofdb::parquet

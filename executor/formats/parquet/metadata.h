@@ -9,6 +9,8 @@
 namespace asofdb::parquet {
 
 constexpr std::string_view magic = "PAR1";
+// The footer's `created_by` in our files.
+constexpr std::string_view own_writer_name = "AsofDB";
 
 // Throws 22P04 unless `condition` holds. Callers further up add the file and column as context.
 inline void expect_valid(bool condition, const char* problem) {

@@ -10,9 +10,10 @@ enum PhysicalType {
 
 // The older form of LogicalType.
 enum ConvertedType {
-  Utf8 = 0, Enum = 4, Decimal = 5, Date = 6, TimeMillis = 7, TimeMicros = 8, TimestampMillis = 9,
-  TimestampMicros = 10, UInt8 = 11, UInt16 = 12, UInt32 = 13, UInt64 = 14, Int8 = 15, Int16 = 16,
-  Int32 = 17, Int64 = 18, Json = 19, Interval = 21, Widest = -2147483647
+  Utf8 = 0, Map = 1, MapKeyValue = 2, List = 3, Enum = 4, Decimal = 5, Date = 6, TimeMillis = 7,
+  TimeMicros = 8, TimestampMillis = 9, TimestampMicros = 10, UInt8 = 11, UInt16 = 12, UInt32 = 13,
+  UInt64 = 14, Int8 = 15, Int16 = 16, Int32 = 17, Int64 = 18, Json = 19, Interval = 21,
+  Widest = -2147483647
 }
 
 enum Repetition {
@@ -59,6 +60,8 @@ struct IntegerType {
 
 union LogicalType {
   1: Marker text
+  2: Marker map_group
+  3: Marker list_group
   4: Marker enumeration
   5: DecimalType decimal
   6: Marker date
@@ -69,6 +72,7 @@ union LogicalType {
   12: Marker json
   14: Marker uuid
   15: Marker half_float
+  16: Marker variant
 }
 
 struct SchemaElement {
@@ -87,6 +91,8 @@ struct Statistics {
   3: optional i64 null_count
   5: optional binary max_value
   6: optional binary min_value
+  7: optional bool is_max_exact = true
+  8: optional bool is_min_exact = true
 }
 
 struct ChunkMetadata {
@@ -118,11 +124,17 @@ union ColumnOrder {
   1: Marker by_type
 }
 
+struct KeyValue {
+  1: required string key
+  2: optional string value
+}
+
 struct Footer {
   1: required i32 version
   2: required list<SchemaElement> schema
   3: required i64 row_count
   4: required list<RowGroup> row_groups
+  5: optional list<KeyValue> key_values
   6: optional string created_by
   7: optional list<ColumnOrder> column_orders
 }

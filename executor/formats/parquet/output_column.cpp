@@ -1,36 +1,18 @@
 #include "executor/formats/parquet/output_column.h"
 
 #include <algorithm>
+#include <limits>
+#include <unordered_map>
 
 #include "common/types/bytes.h"
-#include "common/types/datetime/calendar.h"
+#include "common/types/datetime/arithmetic.h"
+#include "common/types/nested/array.h"
 #include "common/types/numeric/numeric.h"
 #include "common/types/text_form.h"
+#include "executor/formats/parquet/arrow_schema.h"
 
 namespace asofdb::parquet {
 namespace {
-
-Type stored_type_for(Type type) {
-  if (type.is_array) return TypeId::Text;
-  switch (type.id) {
-    case TypeId::Numeric:
-      return type.is_fixed_numeric() ? type : Type::fixed_numeric(max_numeric_digits, 0);
-    case TypeId::ObjectId: return TypeId::Int8;
-    case TypeId::Bool:
-    case TypeId::Int2:
-    case TypeId::Int4:
-    case TypeId::Int8:
-    case TypeId::Float4:
-    case TypeId::Float8:
-    case TypeId::Bytea:
-    case TypeId::Date:
-    case TypeId::Time:
-    case TypeId::Timestamp:
-    case TypeId::TimestampTz:
-    case TypeId::Uuid: return type;
-    default: return TypeId::Text;
-  }
-}
 
 PhysicalType::type physical_type_for(Layout layout) {
   switch (layout) {
@@ -45,10 +27,10 @@ PhysicalType::type physical_type_for(Layout layout) {
   }
 }
 
-ClockType clock_in_micros(bool is_utc) {
+ClockType clock_of(Type type) {
   ClockType clock;
-  clock.is_utc = is_utc;
-  clock.unit.__set_micros({});
+  clock.is_utc = type.is_timestamptz();
+  type.has_nanoseconds() ? clock.unit.__set_nanos({}) : clock.unit.__set_micros({});
   return clock;
 }
 
@@ -73,10 +55,12 @@ void annotate(Type type, SchemaElement& element) {
       element.__set_precision(logical.decimal.precision);
       element.__set_scale(type.scale);
       break;
-    case TypeId::Time: logical.__set_time(clock_in_micros(false)); break;
-    case TypeId::Timestamp: logical.__set_timestamp(clock_in_micros(false)); break;
+    case TypeId::Time: logical.__set_time(clock_of(type)); break;
+    case TypeId::Timestamp:
+    case TypeId::TimestampNs:
+    case TypeId::TimestampTzNs: logical.__set_timestamp(clock_of(type)); break;
     case TypeId::TimestampTz:
-      logical.__set_timestamp(clock_in_micros(true));
+      logical.__set_timestamp(clock_of(type));
       element.__set_converted_type(ConvertedType::TimestampMicros);
       break;
     case TypeId::Uuid: logical.__set_uuid({}); break;
@@ -85,20 +69,80 @@ void annotate(Type type, SchemaElement& element) {
   element.__set_logical_type(logical);
 }
 
-Vector to_text(const Vector& values, const Settings& settings, MemoryPool* pool) {
-  const TextPrinter print = text_printer(values.type());
-  VectorBuilder out(TypeId::Text, values.size(), pool);
-  std::string text;
+SchemaElement schema_element(std::string name, Repetition::type repetition) {
+  SchemaElement element;
+  element.name = std::move(name);
+  element.__set_repetition(repetition);
+  return element;
+}
+
+// Has `set(out, row)` write each row that is not NULL.
+template <typename Set>
+Vector map_values(const Vector& values, Type type, MemoryPool* pool, Set set) {
+  VectorBuilder out(type, values.size(), pool);
   for (uint32_t row = 0; row < values.size(); ++row) {
-    if (values.is_null(row)) {
-      out.set_null(row);
-      continue;
-    }
-    text.clear();
-    print(values, row, settings, text);
-    out.set_string(row, text);
+    values.is_null(row) ? out.set_null(row) : set(out, row);
   }
   return out.finish();
+}
+
+Vector to_text(const Vector& values, const Settings& settings, MemoryPool* pool) {
+  const TextPrinter print = text_printer(values.type());
+  const bool is_interval = values.type().is_interval();
+  std::string text;
+  return map_values(values, TypeId::Text, pool, [&](VectorBuilder& out, uint32_t row) {
+    text.clear();
+    print(values, row, settings, text);
+    // A plus sign says nothing in this style, and DuckDB's cast refuses it.
+    if (is_interval) std::erase(text, '+');
+    out.set_string(row, text);
+  });
+}
+
+Vector to_leaf_type(const Vector& values, const StoredForm& form, const Settings& session,
+                    MemoryPool* pool) {
+  const Type type = values.type();
+  if (form.note.spelled_type) return to_text(values, Settings(), pool);
+  if (form.leaf.is(TypeId::Text) && !type.is_text_like()) return to_text(values, session, pool);
+  if (form.duration_unit) {
+    const int64_t per_day = type.has_nanoseconds() ? Nanos::per_day : Micros::per_day;
+    return map_values(values, form.leaf, pool, [&](VectorBuilder& out, uint32_t row) {
+      const auto interval = values.at<Interval>(row);
+      out.set(row, interval.days * per_day + interval.ticks);
+    });
+  }
+  if (type.is(TypeId::Numeric) && !type.is_fixed_numeric()) {
+    return map_values(values, form.leaf, pool, [&](VectorBuilder& out, uint32_t row) {
+      set_numeric(out, row, numeric_at(values, row));
+    });
+  }
+  return values.retyped(form.leaf);
+}
+
+StoredEntries list_entries(const Vector& arrays, MemoryPool* pool) {
+  StoredEntries entries{{}, PodArray<uint8_t>(pool), PodArray<uint8_t>(pool)};
+  for (uint32_t row = 0; row < arrays.size(); ++row) {
+    const uint32_t size = arrays.is_null(row) ? 0 : ArrayReader(arrays, row).size();
+    entries.repetitions.push_back(0);
+    if (size > 1) std::fill_n(entries.repetitions.extend(size - 1), size - 1, 1);
+  }
+  ASOFDB_CHECK(entries.repetitions.size() < null_row);
+  entries.definitions.resize(entries.repetitions.size());
+  VectorBuilder out(arrays.type().element(), entries.definitions.size(), pool);
+  for (uint32_t row = 0, entry = 0; row < arrays.size(); ++row) {
+    const ArrayReader array(arrays.is_null(row) ? "" : arrays.string_at(row), out.type());
+    for (uint32_t i = 0; i < array.size(); ++i, ++entry) {
+      array.copy_to(out, entry, i);
+      entries.definitions[entry] =
+          array.is_null(i) ? list_level::null_element : list_level::element;
+    }
+    if (array.size() > 0) continue;
+    out.set_null(entry);
+    entries.definitions[entry++] =
+        arrays.is_null(row) ? list_level::null_list : list_level::empty_list;
+  }
+  entries.values = out.finish();
+  return entries;
 }
 
 template <typename T, typename Stored = T>
@@ -119,14 +163,8 @@ void append_since_1970(const Vector& values, uint32_t row, std::string& out) {
   unaligned::append(out, stored);
 }
 
-template <typename T>
-void append_decimal(const Vector& values, uint32_t row, std::string& out) {
-  const T value = values.at<T>(row);
-  if (value == fixed_nan<T>) {
-    throw SqlError(SqlState::NumericValueOutOfRange, "a Parquet decimal cannot hold NaN")
-        .with_hint("Cast the column to float8 or text.");
-  }
-  unaligned::append(out, sizeof(T) == sizeof(Int128) ? unaligned::byte_swapped(value) : value);
+void append_wide_decimal(const Vector& values, uint32_t row, std::string& out) {
+  unaligned::append_big_endian(out, values.at<Int128>(row));
 }
 
 void append_uuid(const Vector& values, uint32_t row, std::string& out) {
@@ -139,57 +177,31 @@ void append_string(const Vector& values, uint32_t row, std::string& out) {
 
 }  // namespace
 
-OutputColumn::OutputColumn(NamedType column)
-    : name_(std::move(column.name)),
-      stored_type_(stored_type_for(column.type)),
-      needs_scale_(column.type.is(TypeId::Numeric) && !column.type.is_fixed_numeric()) {}
-
-SchemaElement OutputColumn::schema() const {
-  SchemaElement element;
-  element.name = name_;
-  element.__set_repetition(Repetition::Optional);
-  element.__set_type(physical_type_for(stored_type_.layout()));
-  if (element.type == PhysicalType::FixedByteArray) element.__set_type_length(sizeof(Int128));
-  annotate(stored_type_, element);
-  return element;
+std::vector<SchemaElement> OutputColumn::schema() const {
+  SchemaElement leaf = schema_element(form.is_list ? "element" : name, Repetition::Optional);
+  leaf.__set_type(physical_type_for(form.leaf.layout()));
+  if (leaf.type == PhysicalType::FixedByteArray) leaf.__set_type_length(sizeof(Int128));
+  annotate(form.leaf, leaf);
+  if (!form.is_list) return {leaf};
+  SchemaElement list = schema_element(name, Repetition::Optional);
+  list.__set_child_count(1);
+  list.__set_converted_type(ConvertedType::List);
+  list.__isset.logical_type = true;
+  list.logical_type.__set_list_group({});
+  SchemaElement repeated = schema_element("list", Repetition::Repeated);
+  repeated.__set_child_count(1);
+  return {list, repeated, leaf};
 }
 
-Vector OutputColumn::to_stored(const Vector& values, const Settings& settings, MemoryPool* pool) {
-  const Type type = values.type();
-  if (type.is(TypeId::Numeric) && !type.is_fixed_numeric()) return to_decimals(values, pool);
-  if (stored_type_.is(TypeId::Text) && !type.is_text_like()) return to_text(values, settings, pool);
-  return values.retyped(stored_type_);
-}
-
-Vector OutputColumn::to_decimals(const Vector& values, MemoryPool* pool) {
-  for (uint32_t row = 0; needs_scale_ && row < values.size(); ++row) {
-    if (values.is_null(row)) continue;
-    const int scale = std::min(numeric_at(values, row).scale, max_numeric_digits);
-    stored_type_.scale = std::max<uint8_t>(stored_type_.scale, scale);
-  }
-  needs_scale_ = false;
-  const int scale = stored_type_.scale;
-  VectorBuilder out(stored_type_, values.size(), pool);
-  for (uint32_t row = 0; row < values.size(); ++row) {
-    if (values.is_null(row)) {
-      out.set_null(row);
-      continue;
-    }
-    const Numeric value = numeric_at(values, row);
-    const Numeric scaled = value.rounded(scale);
-    if (!value.is_finite() || scaled.is_long() || scaled != value) {
-      throw SqlError(SqlState::NumericValueOutOfRange,
-                     "value {} does not fit the Parquet type decimal(38,{})", value.to_string(),
-                     scale)
-          .with_hint("Cast the column to a numeric with a precision and scale, or to float8.");
-    }
-    out.set(row, scaled.coefficient);
-  }
-  return out.finish();
+StoredEntries OutputColumn::to_stored(const Vector& values, const Settings& settings,
+                                      MemoryPool* pool) const {
+  StoredEntries entries = form.is_list ? list_entries(values, pool) : StoredEntries{values};
+  entries.values = to_leaf_type(entries.values, form, settings, pool);
+  return entries;
 }
 
 OutputColumn::Appender OutputColumn::appender() const {
-  switch (stored_type_.id) {
+  switch (form.leaf.id) {
     case TypeId::Bool: return append_number<int8_t>;
     case TypeId::Int2: return append_number<int16_t, int32_t>;
     case TypeId::Int4:
@@ -200,12 +212,29 @@ OutputColumn::Appender OutputColumn::appender() const {
     case TypeId::Date: return append_since_1970<int32_t, unix_epoch_days>;
     case TypeId::Timestamp:
     case TypeId::TimestampTz: return append_since_1970<int64_t, unix_epoch_micros>;
+    case TypeId::TimestampNs:
+    case TypeId::TimestampTzNs: return append_since_1970<int64_t, 0>;
     case TypeId::Numeric:
-      return stored_type_.layout() == Layout::I64 ? append_decimal<int64_t>
-                                                  : append_decimal<Int128>;
+      return form.leaf.layout() == Layout::I64 ? append_number<int64_t> : append_wide_decimal;
     case TypeId::Uuid: return append_uuid;
     default: return append_string;
   }
+}
+
+void describe_columns(std::span<const OutputColumn> columns, Footer& footer) {
+  SchemaElement& root = footer.schema.emplace_back();
+  root.name = "schema";
+  root.__set_child_count(static_cast<int32_t>(columns.size()));
+  std::unordered_map<std::string, ClockUnit> durations;
+  for (const OutputColumn& column : columns) {
+    for (SchemaElement& element : column.schema()) footer.schema.push_back(std::move(element));
+    add_type_note(column.name, column.form.note, footer);
+    if (column.form.duration_unit) durations.emplace(column.name, *column.form.duration_unit);
+  }
+  if (!durations.empty()) add_arrow_schema(durations, footer);
+  ColumnOrder order;
+  order.__set_by_type({});
+  footer.__set_column_orders(std::vector(columns.size(), order));
 }
 
 }  // namespace asofdb::parquet

@@ -1,40 +1,51 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "common/settings.h"
 #include "executor/formats/parquet/metadata.h"
-#include "functions/set_function.h"
+#include "executor/formats/parquet/stored_form.h"
 
 namespace asofdb::parquet {
 
-// How a column of a result is stored in a Parquet file. Types that Parquet cannot hold exactly are
-// stored as their text.
-class OutputColumn {
- public:
-  explicit OutputColumn(NamedType column);
+// The definition levels of a list as we write it.
+namespace list_level {
+constexpr uint8_t null_list = 0;
+constexpr uint8_t empty_list = 1;
+constexpr uint8_t null_element = 2;
+constexpr uint8_t element = 3;
+}  // namespace list_level
 
-  const std::string& name() const { return name_; }
-  // Final once a row group has been converted.
-  SchemaElement schema() const;
+// One column of one row group as it is stored, with an entry for each value, NULL and empty list.
+struct StoredEntries {
+  // Flat, of the form's leaf type, and NULL where an entry has no value.
+  Vector values;
+  // These are empty unless it is a list.
+  PodArray<uint8_t> repetitions;
+  PodArray<uint8_t> definitions;
+};
 
-  // The flat values of one row group, as the type that is stored. A numeric with no declared scale
-  // gets the greatest scale of the first group. Throws 22003 for a value that would be changed.
-  Vector to_stored(const Vector& values, const Settings& settings, MemoryPool* pool);
+// A column of a result, in one form.
+struct OutputColumn {
+  std::string name;
+  StoredForm form;
+
+  // Its part of the schema, which ends with its leaf.
+  std::vector<SchemaElement> schema() const;
+  // `values` are flat, and the form must hold them. `settings` spell the types that do not read
+  // back, such as regclass.
+  StoredEntries to_stored(const Vector& values, const Settings& settings, MemoryPool* pool) const;
 
   // Appends a value of a stored vector, not NULL, as in the plain encoding, but with no length
   // before a string and a whole byte for a boolean.
   using Appender = void (*)(const Vector& stored, uint32_t row, std::string& out);
   Appender appender() const;
-
- private:
-  Vector to_decimals(const Vector& values, MemoryPool* pool);
-
-  std::string name_;
-  Type stored_type_;
-  bool needs_scale_;
 };
+
+// Sets all that a footer says about the columns as a whole.
+void describe_columns(std::span<const OutputColumn> columns, Footer& footer);
 
 }  // namespace asofdb::parquet

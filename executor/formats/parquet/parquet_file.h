@@ -2,12 +2,12 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "executor/formats/input_file.h"
 #include "executor/formats/parquet/file_column.h"
-#include "storage/encoding/column_data.h"
 
 namespace asofdb::parquet {
 
@@ -21,20 +21,17 @@ class ParquetFile {
   ParquetFile(PodArray<char> contents, Nanoseconds nanoseconds);
 
   const std::vector<FileColumn>& columns() const { return columns_; }
+  const Footer& footer() const { return footer_; }
   const std::vector<RowGroup>& row_groups() const { return footer_.row_groups; }
   // For messages.
   std::string description() const;
 
-  // Blocks. The pages of one column in one row group.
-  PodArray<char> read_chunk(const RowGroup& group, const FileColumn& column,
-                            MemoryPool* pool) const;
-  // False if statistics show that no row of the group passes.
-  bool may_match(const RowGroup& group, const FileColumn& column, const ColumnFilter& filter) const;
+  // Blocks. Throws 22P04 past the end of the file.
+  void read_at(uint64_t offset, std::span<char> out) const;
 
  private:
-  PodArray<char> read(uint64_t offset, uint64_t size, MemoryPool* pool) const;
   void read_footer(Nanoseconds nanoseconds);
-  size_t read_schema(Nanoseconds nanoseconds);
+  void check_row_groups() const;
 
   // Null if `contents_` has the bytes.
   std::shared_ptr<const InputFile> file_;

@@ -4,6 +4,7 @@
 
 #include "common/types/text_form.h"
 #include "executor/formats/parquet/row_group_source.h"
+#include "executor/formats/parquet/statistics.h"
 
 namespace asofdb {
 namespace parquet {
@@ -24,19 +25,18 @@ std::vector<NamedType> columns_in(const ParquetFile& file) {
 
 std::unique_ptr<PartFeed> read_matching_groups(const std::shared_ptr<const ParquetFile>& file,
                                                const FileScan& scan, QueryContext& query) {
-  std::vector<const FileColumn*> wanted;
+  WantedRows wanted{file};
   for (const FileScan::Column& column : scan.columns) {
-    wanted.push_back(&file->columns()[column.index]);
-    wanted.back()->check_supported();
+    wanted.columns.push_back(file->columns()[column.index]);
   }
-  std::vector<WantedGroup> groups;
+  const TrustedStatistics statistics(file->footer());
   for (const RowGroup& group : file->row_groups()) {
     const auto may_match = [&](const FileScan::Filter& filter) {
-      return file->may_match(group, *wanted[filter.column], filter.test);
+      return statistics.may_match(group, wanted.columns[filter.column], filter.test);
     };
-    if (std::ranges::all_of(scan.filters, may_match)) groups.push_back({file, &group, wanted});
+    if (std::ranges::all_of(scan.filters, may_match)) wanted.groups.push_back(&group);
   }
-  return feed_of_row_groups(std::move(groups), query);
+  return feed_of_row_groups(std::move(wanted), query);
 }
 
 class ParquetFormat final : public FileFormat {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <memory>
 #include <vector>
 
@@ -9,14 +8,14 @@
 
 namespace asofdb::parquet {
 
-// A row group to read, and the columns of its file that are wanted.
-struct WantedGroup {
+struct WantedRows {
   std::shared_ptr<const ParquetFile> file;
-  const RowGroup* group;
-  std::vector<const FileColumn*> columns;
+  std::vector<FileColumn> columns;
+  std::vector<const RowGroup*> groups;
 };
 
-// Each row group is a part.
-std::unique_ptr<PartFeed> feed_of_row_groups(std::vector<WantedGroup> groups, QueryContext& query);
+// Each row group is a part. Its worker fetches one page of each column at a time, and may wait for
+// the disk to do so. Throws 0A000 if a column is not supported.
+std::unique_ptr<PartFeed> feed_of_row_groups(WantedRows wanted, QueryContext& query);
 
 }  // namespace asofdb::parquet

@@ -1,5 +1,6 @@
 """Writes the Parquet files of this folder with pandas, pyarrow, Polars and DuckDB."""
 from datetime import datetime, timedelta
+from decimal import Decimal
 from pathlib import Path
 
 import duckdb
@@ -46,6 +47,22 @@ def write_special_tables() -> None:
         '1 month 2 days 3 seconds'::interval AS span) TO '{FOLDER}/types.parquet'""")
 
 
+def write_nested_tables() -> None:
+    """These are seeds for the fuzzer."""
+    table = arrow.table({
+        "book": [{"bids": [{"px": 1.5, "at": timedelta(seconds=1)}, None], "venue": "x"}, None],
+        "tags": arrow.array([[("a", [1, None])], []],
+                            arrow.map_(arrow.string(), arrow.list_(arrow.int8()))),
+        "names": [["a", "a", None], None],
+        "half": arrow.array([1.5, None], arrow.float32()).cast(arrow.float16()),
+        "wide": arrow.array([Decimal(-10**60), Decimal(1)], arrow.decimal256(70, 2))})
+    parquet.write_table(table, FOLDER / "nested.parquet", compression="none",
+                        write_statistics=["half", "wide"])
+    parquet.write_table(table, FOLDER / "nested_brotli.parquet", compression="brotli",
+                        data_page_version="2.0", write_statistics=False, store_schema=False)
+
+
 if __name__ == "__main__":
     write_common_table()
     write_special_tables()
+    write_nested_tables()

@@ -6,6 +6,7 @@
 #include "tests/fuzz/harness/fuzz_target.h"
 #include "tests/fuzz/harness/inline_scheduler.h"
 #include "tests/unit/common_types/random_values.h"
+#include "tests/unit/executor_formats/crafted_parquet.h"
 #include "tests/unit/executor_formats/harness.h"
 
 namespace asofdb::fuzz {
@@ -14,6 +15,9 @@ namespace {
 using namespace formats_test;
 
 const std::string nanosecond_rules[] = {"truncate", "bigint", "refuse"};
+const Type copy_targets[] = {TypeId::Text,        TypeId::Jsonb,    TypeId::Int4,
+                             TypeId::Float4,      TypeId::Numeric,  Type(TypeId::TimestampTz, 3),
+                             TypeId::TimestampNs, TypeId::Interval, Type(TypeId::Int2).array_of()};
 
 // A few bytes may rightly stand for any number of rows.
 ReadOptions bounded_read(Scheduler& scheduler) {
@@ -38,10 +42,10 @@ void read_column(const TableFunction& function, uint32_t column, Scheduler& sche
   read_checked(function, options);
 }
 
-void copy_as_text(const std::vector<NamedType>& file_columns, std::string_view bytes,
-                  Scheduler& scheduler) {
+void copy_as(Type type, const std::vector<NamedType>& file_columns, std::string_view bytes,
+             Scheduler& scheduler) {
   std::vector<NamedType> columns = file_columns;
-  for (NamedType& column : columns) column.type = TypeId::Text;
+  for (NamedType& column : columns) column.type = type;
   const CopyTarget target{"t", columns,
                           copy_options({{"format", "parquet"}}, CopyDirection::From, columns)};
   read_checked(*copy_from_input(target, input_of(std::string(bytes), 1000, &scheduler)),
@@ -89,6 +93,7 @@ void run(std::string_view bytes) {
   Input input(bytes);
   const NamedTexts options = {{"nanoseconds", input.pick(nanosecond_rules)}};
   const uint8_t column = input.byte();
+  const Type target = input.pick(copy_targets);
   const std::string path = folder.write("input.parquet", input.rest());
   std::shared_ptr<const TableFunction> function;
   if (!accepts([&] { function = bind_function("read_parquet", path, options); })) return;
@@ -96,7 +101,7 @@ void run(std::string_view bytes) {
   InlineScheduler scheduler;
   const std::vector<NamedType>& columns = function->columns();
   if (column < columns.size()) return read_column(*function, column, scheduler);
-  if (column % 2 == 0) return copy_as_text(columns, input.rest(), scheduler);
+  if (column % 2 == 0) return copy_as(target, columns, input.rest(), scheduler);
   read_checked(*function, bounded_read(scheduler));
 }
 
@@ -107,16 +112,19 @@ std::vector<std::string> seeds() {
   }
   std::mt19937_64 random(1);
   for (const Type type : sample_types()) {
-    // The writer refuses some values, such as a numeric's NaN, and then others are drawn.
+    // The writer refuses the very latest timestamps, and then others are drawn.
     const auto add_file = [&] { files.push_back(file_of(type, "none", random)); };
-    for (bool is_done = type.is_array; !is_done;) is_done = accepts(add_file);
+    for (bool is_done = false; !is_done;) is_done = accepts(add_file);
   }
+  for (const auto& [file, rows] : legacy_nested_files()) files.push_back(file.bytes());
   for (const char* compression : {"snappy", "gzip", "zstd"}) {
     files.push_back(file_of(TypeId::Text, compression, random));
   }
   std::vector<std::string> seeds;
   for (const std::string& file : files) {
-    for (const size_t column : {0, 254, 255}) seeds.push_back(choices({0, column}) + file);
+    for (const size_t column : {0, 254, 255}) {
+      seeds.push_back(choices({random() % 3, column, random() % std::size(copy_targets)}) + file);
+    }
   }
   return seeds;
 }

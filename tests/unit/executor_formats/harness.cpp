@@ -137,7 +137,9 @@ std::string write_batches(const std::vector<NamedType>& columns, const CopyOptio
   settings.debug_batch_rows = batch_rows;
   StringOutput output;
   MemoryPool memory;
-  const auto writer = make_batch_writer(columns, options, settings, output, workers(), memory);
+  SpillSpace spill_space(std::filesystem::temp_directory_path());
+  const auto writer =
+      make_batch_writer(columns, options, settings, output, workers(), memory, spill_space);
   for (const Batch& batch : batches) sync_wait(writer->write(batch));
   sync_wait(writer->finish());
   return output.bytes;

@@ -34,22 +34,23 @@ TEST(Parquet, ReadsEveryWritersEncodings) {
   }
 }
 
-TEST(Parquet, MapsTypesAndRefusesNestedColumnsOnlyWhenRead) {
+TEST(Parquet, MapsTypes) {
   const std::string path = sample_path("types");
   EXPECT_EQ(
       columns_as_text(*bind_function("read_parquet", path)),
-      "tiny int2, list text, u32 int8, u64 numeric, real float4, small numeric, wide numeric, "
+      "tiny int2, list _int4, u32 int8, u64 numeric, real float4, small numeric, wide numeric, "
       "day date, clock time, zoned timestamptz, blob bytea, id uuid, span interval");
-  EXPECT_EQ(read_parquet_at(path, {}, {.columns = {0, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12}}),
-            "-8|4294967295|18446744073709551615|1.5|-1.25|-12345678901234567890.123|-infinity|"
-            "23:59:59.5|1969-12-31 23:00:00+00|\\x00ff|80000000-0000-0000-0000-0000000000ff|"
-            "1 mon 2 days 00:00:03\n");
-  EXPECT_TRUE(read_parquet_at(path).starts_with("0A000 Parquet column \"list\" is a list"));
+  EXPECT_EQ(
+      read_parquet_at(path),
+      "-8|{1,2}|4294967295|18446744073709551615|1.5|-1.25|-12345678901234567890.123|-infinity|"
+      "23:59:59.5|1969-12-31 23:00:00+00|\\x00ff|80000000-0000-0000-0000-0000000000ff|"
+      "1 mon 2 days 00:00:03\n");
 }
 
-TEST(Parquet, KeepsOrRefusesNanoseconds) {
+TEST(Parquet, KeepsNanosecondsUnlessAsked) {
   const std::string path = sample_path("nanoseconds");
-  EXPECT_TRUE(read_parquet_at(path).starts_with("22008 column \"t\" has times with digits below"));
+  EXPECT_EQ(read_parquet_at(path),
+            "1969-12-31 23:59:59.999999999\n1970-01-01 00:00:00.000001999\n");
   EXPECT_EQ(read_parquet_at(path, {{"nanoseconds", "bigint"}}), "-1\n1999\n");
   EXPECT_EQ(read_parquet_at(path, {{"nanoseconds", "truncate"}}),
             "1969-12-31 23:59:59.999999\n1970-01-01 00:00:00.000001\n");
@@ -86,6 +87,20 @@ TEST(Parquet, CopiesEveryTypeOutAndBackIn) {
       {TypeId::Timestamp, {"-infinity", "1969-12-31 23:59:59.999999"}},
       {TypeId::TimestampTz, {"infinity", "2024-01-01 00:00:00+00"}},
       {TypeId::Interval, {"-1 mons +00:00:00.000001"}},
+      {TypeId::TimestampNs, {"-infinity", "1678-01-01 00:00:00.000000001"}},
+      {TypeId::TimestampTzNs, {"infinity", "2261-12-31 23:59:59.999999999+00"}},
+      {TypeId::Interval, {"-26:00:00", "~", "2562047788:00:54.775807"}},
+      {TypeId::Interval, {"-2 days -01:00:00", "23:59:59.999999", "1 day"}},
+      {TypeId::Interval, {"1 day", "24:00:00"}},
+      {TypeId::Interval, {"1 day -00:00:01", "2147483647 days"}},
+      {TypeId::IntervalNs, {"1 day 00:00:00.000000001"}},
+      {TypeId::IntervalNs, {"1 mon 00:00:00.000000001"}},
+      {TypeId::Numeric, {"NaN", "-Infinity", "1.50", "0." + std::string(60, '3')}},
+      {Type::fixed_numeric(5, 2), {"NaN", "0.10"}},
+      {Type(TypeId::Text).array_of(), {"{}", "~", "{\"\",NULL,\"NULL\"}"}},
+      {Type(TypeId::Interval).array_of(), {"{\"1 day\",NULL}", "{-01:00:00}"}},
+      {Type(TypeId::Interval).array_of(), {"{\"1 mon\"}"}},
+      {Type(TypeId::TimestampNs).array_of(), {"[0:0]={\"2024-01-01 00:00:00.000000001\"}"}},
       {TypeId::Uuid, {"ffffffff-0000-0000-0000-000000000001"}},
       {TypeId::Jsonb, {"{\"a\": 1}"}},
       {Type(TypeId::Int4).array_of(), {"{1,NULL}"}},
@@ -121,13 +136,23 @@ TEST(Parquet, CopyMatchesColumnsByNameInAnyCaseOrElseByPosition) {
   EXPECT_TRUE(copy("Bid", "y").starts_with("22P04"));
 }
 
-TEST(Parquet, RefusesToChangeANumeric) {
-  std::vector<std::string> finer_later(64, "1.5");
-  finer_later.emplace_back("1.25");
-  for (const auto& texts : {finer_later, {"NaN"}, {"1e37", "0.001"}}) {
-    EXPECT_TRUE(
-        text_or_error([&] { return parquet_of(TypeId::Numeric, texts); }).starts_with("22003"));
-  }
+TEST(Parquet, WritesEarlierRowGroupsAgainForALateValue) {
+  const TemporaryFolder folder;
+  const auto check = [&](Type type, const char* first, const char* last, const char* first_read) {
+    std::vector<std::string> texts(130, first);
+    texts.emplace_back(last);
+    std::string expected;
+    for (int i = 0; i < 130; ++i) expected += fmt::format("{}\n", first_read);
+    const std::string path = folder.write("f.parquet", parquet_of(type, texts));
+    EXPECT_EQ(read_parquet_at(path), expected + last + "\n");
+    EXPECT_EQ(bind_function("read_parquet", path)->columns()[0].type.oid(), type.oid());
+  };
+  check(TypeId::Numeric, "1.5", "1.25", "1.50");
+  check(TypeId::Numeric, "0.001", "10000000000000000000000000000000000000", "0.001");
+  check(Type::fixed_numeric(20, 1), "1.5", "NaN", "1.5");
+  check(TypeId::Interval, "01:00:00", "1 day", "01:00:00");
+  check(TypeId::Interval, "25:00:00", "1 day", "25:00:00");
+  check(Type(TypeId::Int4).array_of(), "{1}", "[2:2]={1}", "{1}");
 }
 
 TEST(Parquet, SkipsRowGroupsByTheirStatistics) {

@@ -1,4 +1,4 @@
-#include "executor/formats/copy/nanosecond_rule.h"
+#include "executor/formats/nanosecond_rule.h"
 
 #include <string>
 #include <string_view>
