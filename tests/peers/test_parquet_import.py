@@ -93,6 +93,15 @@ class Values(ImportTest):
                                 self.path, use_deprecated_int96_timestamps=True)
             self.assertEqual(self.rows("SELECT v FROM read_parquet('f.parquet')"), [{"v": text}])
 
+    def test_a_column_of_none_takes_any_type(self):
+        parquet.write_table(arrow.table({"v": [None], "w": [[None]]}), self.path)
+        parquet.write_table(arrow.table({"v": ["a"]}), self.folder / "g.parquet")
+        united, loaded = self.results("""
+            SELECT v FROM read_parquet('?.parquet');
+            CREATE TABLE t (v date, w numeric(4,1)[]); COPY t FROM 'f.parquet'; TABLE t""")
+        self.assertEqual(united, [{"v": None}, {"v": "a"}])
+        self.assertEqual(loaded, [{"v": None, "w": "{NULL}"}])
+
     def test_codes_of_every_width(self):
         sizes = {f"c{bits}": 2**bits for bits in range(14)}
         columns = {name: [self.random.randrange(size) for _ in range(9000)]

@@ -34,7 +34,7 @@ FileColumn FileColumn::read_into(Type target) const {
   if (is_nested() && (target.is(TypeId::Jsonb) || target.is(TypeId::Json))) {
     column.type_ = TypeId::Jsonb;
   } else if (!is_nested() || type_.is_array) {
-    column.leaves_[0].type.read_into(is_nested() ? target.element() : target);
+    column.leaves_[0].type.read_into(is_nested() ? Type(target.id, target.typmod) : target);
     column.type_ = sql_type_of(root_, column.leaves_);
   }
   return column;

@@ -51,6 +51,9 @@ class FileColumn {
   const std::vector<Leaf>& leaves() const { return leaves_; }
   bool is_nested() const { return root_.kind != Field::Kind::Leaf; }
 
+  // Whether it has only NULLs, and so may be read into any type.
+  bool is_untyped() const { return !is_nested() && leaves_[0].type.is_always_null(); }
+
   // A column of an unsupported kind does no harm until a query needs it. Then this throws 0A000.
   void check_supported() const;
   // As COPY reads it into a column of type `target`, which settles what the file leaves open.

@@ -77,6 +77,7 @@ LeafType::LeafType(const SchemaElement& element, const LeafHints& hints, Nanosec
     : layout_(layout_of(element)), nanoseconds_(nanoseconds), has_days_(hints.note.has_days) {
   choose_type(logical_type_of(element), hints,
               element.__isset.converted_type && element.converted_type == ConvertedType::Interval);
+  is_always_null_ = element.logical_type.__isset.always_null;
   if (hints.note.spelled_type && type_.is(TypeId::Text)) {
     type_ = *hints.note.spelled_type;
     is_spelled_ = true;
@@ -167,6 +168,10 @@ bool LeafType::has_sql_order() const {
 }
 
 void LeafType::read_into(Type target) {
+  if (is_always_null_) {
+    type_ = target;
+    return;
+  }
   if (type_.is(TypeId::Bytea) && !target.is(TypeId::Bytea)) {
     const bool is_uuid = target.is(TypeId::Uuid) && layout_.width == sizeof(Int128);
     type_ = is_uuid ? TypeId::Uuid : TypeId::Text;

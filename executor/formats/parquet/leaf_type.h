@@ -29,6 +29,8 @@ class LeafType {
   PhysicalLayout layout() const { return layout_; }
   // Null if it can be read.
   const char* unsupported_kind() const { return unsupported_kind_; }
+  // As pandas writes a column of None, whose type it cannot know.
+  bool is_always_null() const { return is_always_null_; }
   // Whether the order that Parquet defines for its values is SQL's.
   bool has_sql_order() const;
   bool is_signed_integer() const { return layout_.is_integer() && !is_unsigned_; }
@@ -64,6 +66,7 @@ class LeafType {
   Nanoseconds nanoseconds_;
   Type type_ = TypeId::Text;
   const char* unsupported_kind_ = nullptr;
+  bool is_always_null_ = false;
   bool is_unsigned_ = false;
   // Whether its strings are values of `type_` as text.
   bool is_spelled_ = false;

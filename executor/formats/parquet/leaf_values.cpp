@@ -250,6 +250,7 @@ void LeafType::convert_bytes(const PhysicalValues& values, VectorBuilder& out) c
 }
 
 void LeafType::convert(const PhysicalValues& values, VectorBuilder& out) const {
+  if (is_always_null_) return expect_valid(values.count == 0, "a column of NULLs has a value");
   if (is_spelled_) return convert_bytes(values, out);
   if (unit_) return convert_clocks(values, out);
   switch (type_.id) {

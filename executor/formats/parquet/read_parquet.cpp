@@ -27,7 +27,8 @@ std::unique_ptr<PartFeed> read_matching_groups(const std::shared_ptr<const Parqu
                                                const FileScan& scan, QueryContext& query) {
   WantedRows wanted{file};
   for (const FileScan::Column& column : scan.columns) {
-    wanted.columns.push_back(file->columns()[column.index]);
+    const FileColumn& stored = file->columns()[column.index];
+    wanted.columns.push_back(stored.is_untyped() ? stored.read_into(column.type) : stored);
   }
   const TrustedStatistics statistics(file->footer());
   for (const RowGroup& group : file->row_groups()) {
@@ -46,6 +47,9 @@ class ParquetFormat final : public FileFormat {
   FileTable describe(const DataFile& file, FileSurvey& survey) override {
     auto opened = std::make_shared<const ParquetFile>(file, nanoseconds_);
     FileTable table{columns_in(*opened)};
+    for (size_t i = 0; survey.file_count > 1 && i < table.columns.size(); ++i) {
+      if (opened->columns()[i].is_untyped()) table.columns[i].type = TypeId::Unknown;
+    }
     for (const RowGroup& group : opened->row_groups()) {
       table.estimated_rows += static_cast<double>(group.row_count);
     }
