@@ -62,6 +62,7 @@ enum class SqlState : uint64_t {
   NoActiveSqlTransaction = pack_sql_state("25P01"),
   InFailedSqlTransaction = pack_sql_state("25P02"),
   IdleInTransactionSessionTimeout = pack_sql_state("25P03"),
+  TransactionTimeout = pack_sql_state("25P04"),
   InvalidSqlStatementName = pack_sql_state("26000"),
   InvalidAuthorizationSpecification = pack_sql_state("28000"),
   InvalidPassword = pack_sql_state("28P01"),

@@ -53,6 +53,10 @@ enum class TypeId : uint8_t {
   Void,
   Int2Vector,
   OidVector,
+  Inet,
+  Cidr,
+  PgLsn,
+  Tid,
   // timestamp, timestamptz and interval with 7 to 9 digits, of which no modifier means 9. They
   // share the oids of the plain types, so clients tell them apart only by Type::declared_typmod.
   TimestampNs,
@@ -67,13 +71,13 @@ enum class Layout : uint8_t {
   I32,  // int4; date as days from 2000-01-01, the extreme values being the infinities
   // int8; oid, xid and reg*; time as microseconds from midnight; timestamps as microseconds from
   // 2000-01-01 or nanoseconds from 1970-01-01, the extreme values being the infinities; fixed
-  // numerics of up to 18 digits
+  // numerics of up to 18 digits; tid; pg_lsn with the top bit flipped so that it orders signed
   I64,
   I128,  // wider fixed numerics; uuid, big-endian with the top bit flipped so that it orders signed
   F32,
   F64,
   Span,    // interval
-  String,  // text-like types, and as serialized bytes: other numerics, jsonb, arrays and records
+  String,  // text-like types, and as serialized bytes: other numerics, jsonb, inet, arrays, records
 };
 
 constexpr size_t layout_width(Layout layout) {

@@ -16,6 +16,7 @@ const FunctionRegistry& builtin_functions() {
     register_pattern_functions(registry);
     register_array_functions(registry);
     register_json_functions(registry);
+    register_network_functions(registry);
     register_utility_functions(registry);
     register_aggregates(registry);
     return registry;

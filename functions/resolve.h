@@ -26,6 +26,8 @@ struct ResolveContext {
   std::function<Value(const Expr& literal, Type type)> read_time_literal;
   // False where the result must hold for later statements too.
   bool folds_stable_calls = true;
+  // For a call of a function with an open result. Null if they are not known.
+  const std::vector<NamedType>* result_columns = nullptr;
 };
 
 enum class Coercion : uint8_t { Implicit, Assignment, Explicit };
@@ -44,11 +46,18 @@ Type common_type(std::span<const ExprPtr> exprs, std::string_view construct);
 
 enum class FunctionKind : uint8_t { None, Scalar, Aggregate, Set };
 FunctionKind function_kind(const FunctionRegistry& functions, std::string_view name);
+// Whether it has a set form, as FROM prefers, though it may be scalar too.
+bool can_return_rows(const FunctionRegistry& functions, std::string_view name);
+// Whether it returns records whose columns each call supplies, as json_to_record does.
+bool has_open_result(const FunctionRegistry& functions, std::string_view name);
 
 ExprPtr resolve_function(std::string_view name, ExprList args, const ResolveContext& context);
 // The last names.size() arguments are passed by those names.
 ExprPtr resolve_named_function(std::string_view name, ExprList args,
                                std::span<const std::string> names, const ResolveContext& context);
+// The last argument was marked VARIADIC.
+ExprPtr resolve_variadic_function(std::string_view name, ExprList args,
+                                  const ResolveContext& context);
 // One operand for a prefix operator. The comparison operators give ExprKind::Compare.
 ExprPtr resolve_operator(std::string_view symbol, ExprList args, const ResolveContext& context);
 ExprPtr resolve_comparison(CompareOp op, ExprPtr left, ExprPtr right,

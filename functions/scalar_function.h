@@ -42,6 +42,9 @@ struct ScalarFunction {
   ScalarKernel kernel;
   // Tells apart functions whose name, arguments and type are the same but whose results are not.
   std::string variant;
+
+  // The variant whose last argument is an array that was marked VARIADIC.
+  static constexpr const char* variadic = "variadic";
 };
 
 using ScalarFunctionPtr = std::shared_ptr<const ScalarFunction>;

@@ -1,14 +1,11 @@
 #include <set>
 
 #include "catalog/information_schema/standard_view.h"
-#include "common/types/ascii.h"
-#include "common/types/datetime/interval_typmod.h"
+#include "catalog/information_schema/type_facets.h"
 
 // Tables, views, sequences and their columns.
 namespace asofdb {
 namespace {
-
-constexpr int32_t typmod_header_bytes = 4;
 
 bool is_base_table(const RelationDefinition& relation) {
   return relation.kind == ObjectKind::Table;
@@ -53,52 +50,12 @@ void fill_view_table_usage(StandardRows& rows) {
   }
 }
 
-void set_number_facets(StandardRows& rows, Type type) {
-  const bool is_decimal = type.is(TypeId::Numeric);
-  rows.set("numeric_precision_radix", is_decimal ? 10 : 2);
-  if (type.is_integer()) {
-    rows.set("numeric_precision", 8 * static_cast<int64_t>(type.width()))
-        .set("numeric_scale", int64_t{0});
-  } else if (!is_decimal) {
-    rows.set("numeric_precision", type.is(TypeId::Float4) ? 24 : 53);
-  } else if (type.typmod != no_typmod) {
-    const int32_t packed = type.typmod - typmod_header_bytes;
-    rows.set("numeric_precision", packed >> 16).set("numeric_scale", packed & 0xffff);
-  }
-}
-
 void set_type_facets(StandardRows& rows, Type type) {
-  const bool has_typmod = type.typmod != no_typmod;
-  if (type.is_array) return;
-  if (type.is_number()) return set_number_facets(rows, type);
-  switch (type.id) {
-    case TypeId::Text:
-    case TypeId::Varchar:
-    case TypeId::Bpchar: {
-      constexpr int64_t max_character_bytes = 4;
-      const int64_t length = type.typmod - typmod_header_bytes;
-      if (has_typmod) rows.set("character_maximum_length", length);
-      rows.set("character_octet_length",
-               has_typmod ? length * max_character_bytes : int64_t{max_value_bytes});
-      break;
-    }
-    case TypeId::Date: rows.set("datetime_precision", int64_t{0}); break;
-    case TypeId::Time:
-    case TypeId::Timestamp:
-    case TypeId::TimestampTz: rows.set("datetime_precision", has_typmod ? type.typmod : 6); break;
-    case TypeId::TimestampNs:
-    case TypeId::TimestampTzNs: rows.set("datetime_precision", type.declared_typmod()); break;
-    case TypeId::Interval:
-    case TypeId::IntervalNs: {
-      rows.set("datetime_precision",
-               IntervalTypmod(type.typmod).precision(type.has_nanoseconds() ? 9 : 6));
-      const std::string declaration = ascii::uppered(type.declaration());
-      const size_t blank = declaration.find(' ');
-      if (blank != std::string::npos) rows.set("interval_type", declaration.substr(blank + 1));
-      break;
-    }
-    default: break;
+  const TypeFacets facets(type);
+  for (const NumberFacet& facet : number_facets) {
+    if (const std::optional<int32_t> number = facets.*facet.member) rows.set(facet.column, *number);
   }
+  if (facets.interval_type) rows.set("interval_type", *facets.interval_type);
 }
 
 void set_identity(StandardRows& rows, const RelationDefinition& table,
@@ -163,7 +120,7 @@ void fill_sequences(StandardRows& rows) {
         .set("maximum_value", sequence->max)
         .set("increment", sequence->increment)
         .set_yes_or_no("cycle_option", sequence->cycles);
-    set_number_facets(rows, sequence->type);
+    set_type_facets(rows, sequence->type);
   }
 }
 

@@ -1,5 +1,6 @@
 #include "catalog/system/procedures.h"
 #include "catalog/system/pseudo_types.h"
+#include "catalog/system/standard_domains.h"
 #include "catalog/system/system_catalogs.h"
 #include "catalog/system/system_oids.h"
 #include "catalog/system/system_table.h"
@@ -38,15 +39,32 @@ void add_type(Type type, SystemRows& rows) {
                   {"typcollation", system_oid::collation_of(type)}});
 }
 
+void add_domain(const StandardDomain& domain, SystemRows& rows) {
+  add_type(domain.base, rows);
+  rows.set("oid", domain.oid);
+  rows.set("typname", domain.name);
+  rows.set("typnamespace", information_schema_oid);
+  rows.set("typtype", letter_cell('d'));
+  rows.set("typispreferred", false);
+  rows.set("typelem", 0);
+  rows.set("typarray", 0);
+  rows.set("typbasetype", domain.base.oid());
+  rows.set("typtypmod", domain.base.typmod);
+}
+
 void fill_types(const FunctionContext&, SystemRows& rows) {
   for (const TypeInfo& info : all_types()) {
     add_type(info.id, rows);
     if (info.array_oid != 0) add_type(Type(info.id).array_of(), rows);
   }
-  for (const auto& [pseudo, name] : pseudo_type_names) {
-    rows.add_named(
-        {{"oid", ParamType(pseudo).oid()}, {"typname", name}, {"typdelim", letter_cell(',')}});
+  for (const PseudoType& pseudo : pseudo_types) {
+    rows.add_named({{"oid", pseudo.oid},
+                    {"typname", pseudo.name},
+                    {"typlen", pseudo.length},
+                    {"typbyval", pseudo.length > 0},
+                    {"typdelim", letter_cell(',')}});
   }
+  for (const StandardDomain& domain : standard_domains()) add_domain(domain, rows);
 }
 
 void fill_procedures(const FunctionRegistry& functions, const FunctionContext&, SystemRows& rows) {

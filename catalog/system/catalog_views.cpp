@@ -1,4 +1,5 @@
-#include "catalog/system/database_objects.h"
+#include <fmt/format.h>
+
 #include "catalog/system/system_catalogs.h"
 #include "catalog/system/system_table.h"
 
@@ -6,48 +7,9 @@
 namespace asofdb {
 namespace {
 
-constexpr std::string_view table_statistics_columns =
-    "relid oid, schemaname name, relname name, seq_scan int8, seq_tup_read int8, idx_scan int8, "
-    "idx_tup_fetch int8, n_tup_ins int8, n_tup_upd int8, n_tup_del int8, n_tup_hot_upd int8, "
-    "n_live_tup int8, n_dead_tup int8, n_mod_since_analyze int8, n_ins_since_vacuum int8, "
-    "last_vacuum timestamptz, last_autovacuum timestamptz, last_analyze timestamptz, "
-    "last_autoanalyze timestamptz, vacuum_count int8, autovacuum_count int8, analyze_count int8, "
-    "autoanalyze_count int8";
-
 constexpr std::string_view user_columns =
     "usename name, usesysid oid, usecreatedb bool, usesuper bool, userepl bool, "
     "usebypassrls bool, passwd text, valuntil timestamptz, useconfig _text";
-
-// What is not counted is NULL.
-void fill_table_statistics(const FunctionContext& context, SystemRows& rows) {
-  const RowCell none;
-  for (const TablePtr& table : tables_in(context)) {
-    const TableSize size = context.catalog->table_size(*table);
-    rows.add({table->oid,
-              context.catalog->catalog().find(table->parent)->name,
-              table->name,
-              none,
-              none,
-              none,
-              none,
-              none,
-              none,
-              none,
-              none,
-              size.live_rows,
-              size.deleted_rows,
-              none,
-              none,
-              none,
-              none,
-              none,
-              none,
-              none,
-              none,
-              none,
-              none});
-  }
-}
 
 std::string users_query(std::string_view source) {
   return fmt::format(
@@ -118,10 +80,6 @@ void add_relation_views(VirtualTableRegistry& registry) {
 void add_catalog_views(VirtualTableRegistry& registry) {
   add_role_views(registry);
   add_relation_views(registry);
-  add_system_table(registry,
-                   {12142, "pg_stat_all_tables", table_statistics_columns, fill_table_statistics});
-  add_system_table(registry,
-                   {12160, "pg_stat_user_tables", table_statistics_columns, fill_table_statistics});
 }
 
 }  // namespace asofdb

@@ -103,10 +103,10 @@ constexpr EmptyCatalog empty_catalogs[] = {
      "histogram_bounds _text, correlation float4, most_common_elems _text, "
      "most_common_elem_freqs _float4, elem_count_histogram _float4"},
     {6100, "pg_subscription",
-     "oid oid, subdbid oid, subskiplsn text, subname name, subowner oid, subenabled bool, "
+     "oid oid, subdbid oid, subskiplsn pg_lsn, subname name, subowner oid, subenabled bool, "
      "subbinary bool, substream bool, subtwophasestate char, subdisableonerr bool, "
      "subconninfo text, subslotname name, subsynccommit text, subpublications _text"},
-    {6102, "pg_subscription_rel", "srsubid oid, srrelid oid, srsubstate char, srsublsn text"},
+    {6102, "pg_subscription_rel", "srsubid oid, srrelid oid, srsubstate char, srsublsn pg_lsn"},
     {3576, "pg_transform",
      "oid oid, trftype oid, trflang oid, trffromsql regproc, trftosql regproc"},
     {2620, "pg_trigger",
@@ -127,6 +127,65 @@ constexpr EmptyCatalog empty_catalogs[] = {
     {1418, "pg_user_mapping", "oid oid, umuser oid, umserver oid, umoptions _text"},
     {12327, "pg_user_mappings",
      "umid oid, srvid oid, srvname name, umuser oid, usename name, umoptions _text"},
+
+    // For monitoring tools.
+    {12332, "pg_replication_origin_status",
+     "local_id oid, external_id text, remote_lsn pg_lsn, local_lsn pg_lsn"},
+    {12257, "pg_replication_slots",
+     "slot_name name, plugin name, slot_type text, datoid oid, database name, temporary bool, "
+     "active bool, active_pid int4, xmin xid, catalog_xmin xid, restart_lsn pg_lsn, "
+     "confirmed_flush_lsn pg_lsn, wal_status text, safe_wal_size int8, two_phase bool"},
+    {12297, "pg_stat_progress_analyze",
+     "pid int4, datid oid, datname name, relid oid, phase text, sample_blks_total int8, "
+     "sample_blks_scanned int8, ext_stats_total int8, ext_stats_computed int8, "
+     "child_tables_total int8, child_tables_done int8, current_child_table_relid oid"},
+    {12317, "pg_stat_progress_basebackup",
+     "pid int4, phase text, backup_total int8, backup_streamed int8, tablespaces_total int8, "
+     "tablespaces_streamed int8"},
+    {12307, "pg_stat_progress_cluster",
+     "pid int4, datid oid, datname name, relid oid, command text, phase text, "
+     "cluster_index_relid oid, heap_tuples_scanned int8, heap_tuples_written int8, "
+     "heap_blks_total int8, heap_blks_scanned int8, index_rebuild_count int8"},
+    {12312, "pg_stat_progress_create_index",
+     "pid int4, datid oid, datname name, relid oid, index_relid oid, command text, phase text, "
+     "lockers_total int8, lockers_done int8, current_locker_pid int8, blocks_total int8, "
+     "blocks_done int8, tuples_total int8, tuples_done int8, partitions_total int8, "
+     "partitions_done int8"},
+    {12302, "pg_stat_progress_vacuum",
+     "pid int4, datid oid, datname name, relid oid, phase text, heap_blks_total int8, "
+     "heap_blks_scanned int8, heap_blks_vacuumed int8, index_vacuum_count int8, "
+     "max_dead_tuples int8, num_dead_tuples int8"},
+    {12227, "pg_stat_replication",
+     "pid int4, usesysid oid, usename name, application_name text, client_addr inet, "
+     "client_hostname text, client_port int4, backend_start timestamptz, backend_xmin xid, "
+     "state text, sent_lsn pg_lsn, write_lsn pg_lsn, flush_lsn pg_lsn, replay_lsn pg_lsn, "
+     "write_lag interval, flush_lag interval, replay_lag interval, sync_priority int4, "
+     "sync_state text, reply_time timestamptz"},
+    {12262, "pg_stat_replication_slots",
+     "slot_name text, spill_txns int8, spill_count int8, spill_bytes int8, stream_txns int8, "
+     "stream_count int8, stream_bytes int8, total_txns int8, total_bytes int8, "
+     "stats_reset timestamptz"},
+    {12232, "pg_stat_slru",
+     "name text, blks_zeroed int8, blks_hit int8, blks_read int8, blks_written int8, "
+     "blks_exists int8, flushes int8, truncates int8, stats_reset timestamptz"},
+    {12244, "pg_stat_subscription",
+     "subid oid, subname name, pid int4, relid oid, received_lsn pg_lsn, "
+     "last_msg_send_time timestamptz, last_msg_receipt_time timestamptz, latest_end_lsn pg_lsn, "
+     "latest_end_time timestamptz"},
+    {12336, "pg_stat_subscription_stats",
+     "subid oid, subname name, apply_error_count int8, sync_error_count int8, "
+     "stats_reset timestamptz"},
+    {12275, "pg_stat_user_functions",
+     "funcid oid, schemaname name, funcname name, calls int8, total_time float8, "
+     "self_time float8"},
+    {12236, "pg_stat_wal_receiver",
+     "pid int4, status text, receive_start_lsn pg_lsn, receive_start_tli int4, "
+     "written_lsn pg_lsn, flushed_lsn pg_lsn, received_tli int4, last_msg_send_time timestamptz, "
+     "last_msg_receipt_time timestamptz, latest_end_lsn pg_lsn, latest_end_time timestamptz, "
+     "slot_name text, sender_host text, sender_port int4, conninfo text"},
+    {12280, "pg_stat_xact_user_functions",
+     "funcid oid, schemaname name, funcname name, calls int8, total_time float8, "
+     "self_time float8"},
 };
 
 }  // namespace

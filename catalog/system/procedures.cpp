@@ -14,7 +14,8 @@ std::string type_function_stem(Type type) {
   using enum TypeId;
   if (type.is_array) return "array_";
   const bool is_newer = type.id == Numeric || (type.id >= Date && type.id <= Jsonb) ||
-                        type.id == PgNodeTree || type.id == Record || type.id == Void;
+                        type.id == PgNodeTree || type.id == Record || type.id == Void ||
+                        (type.id >= Inet && type.id <= PgLsn);
   return type.name() + (is_newer ? "_" : "");
 }
 
@@ -41,6 +42,7 @@ std::vector<ProcedureEntry> list_procedures(const FunctionRegistry& functions) {
   Oid oid = first_registered_oid;
   const auto add_all = [&](const auto& overloads, char kind, bool returns_set) {
     for (const auto& [name, definitions] : overloads) {
+      if (returns_set && functions.scalars().contains(name)) continue;  // its form for FROM
       for (const auto& definition : definitions) {
         // By oids it is the same as its counterpart in microseconds.
         if (definition.signature.takes_nanoseconds()) continue;

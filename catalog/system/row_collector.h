@@ -35,6 +35,8 @@ class RowCollector {
   explicit RowCollector(std::vector<Type> types)
       : types_(std::move(types)), columns_(types_.size()) {}
 
+  size_t column_count() const { return types_.size(); }
+
   void add(std::initializer_list<RowCell> row) { add_cells({row.begin(), row.size()}); }
   void add_cells(std::span<const RowCell> row);
   void set_in_last_row(size_t column, const RowCell& cell);

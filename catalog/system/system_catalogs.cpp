@@ -9,6 +9,7 @@ void add_system_catalogs(VirtualTableRegistry& registry, const FunctionRegistry&
   add_builtin_catalogs(registry, functions);
   add_empty_catalogs(registry);
   add_catalog_views(registry);
+  add_relation_statistics(registry);
 }
 
 }  // namespace asofdb

@@ -16,5 +16,6 @@ void add_access_catalogs(VirtualTableRegistry& registry);
 void add_builtin_catalogs(VirtualTableRegistry& registry, const FunctionRegistry& functions);
 void add_empty_catalogs(VirtualTableRegistry& registry);
 void add_catalog_views(VirtualTableRegistry& registry);
+void add_relation_statistics(VirtualTableRegistry& registry);
 
 }  // namespace asofdb

@@ -6,6 +6,7 @@
 #include "catalog/system/database_objects.h"
 #include "catalog/system/procedures.h"
 #include "catalog/system/pseudo_types.h"
+#include "catalog/system/standard_domains.h"
 #include "catalog/system_functions/system_functions.h"
 #include "common/types/ascii.h"
 #include "common/types/text_form.h"
@@ -18,43 +19,60 @@ constexpr std::pair<std::string_view, TypeId> type_aliases[] = {
     {"int", TypeId::Int4},    {"float", TypeId::Float8}, {"decimal", TypeId::Numeric},
     {"dec", TypeId::Numeric}, {"char", TypeId::Bpchar},  {"char varying", TypeId::Varchar}};
 
-// In lower case, with single blanks, and without a modifier or the schema pg_catalog.
-std::string plain_type_name(std::string_view text) {
-  std::string name;
-  while (!text.empty()) {
-    if (ascii::take(text, '(')) {
-      ascii::take_while(text, [](char c) { return c != ')'; });
-      ascii::take(text, ')');
-    } else if (ascii::take_while(text, ascii::is_space).empty()) {
-      name += ascii::to_lower(text[0]);
-      text.remove_prefix(1);
-    } else if (!name.ends_with(' ')) {
-      name += ' ';
+// A type as text spells it, without its modifier and brackets.
+struct WrittenType {
+  std::string name;  // outside quotes, in lower case and with single blanks
+  bool is_array = false;
+
+  explicit WrittenType(std::string_view text) {
+    for (bool is_quoted = false; !text.empty() && !is_array;) {
+      if (is_quoted || text[0] == '"') {
+        is_quoted = is_quoted != (text[0] == '"');
+        name += text[0];
+        text.remove_prefix(1);
+      } else if (ascii::take(text, '(')) {
+        ascii::take_while(text, [](char c) { return c != ')'; });
+        ascii::take(text, ')');
+      } else if (ascii::take(text, '[')) {
+        is_array = true;
+      } else if (ascii::take_while(text, ascii::is_space).empty()) {
+        name += ascii::to_lower(text[0]);
+        text.remove_prefix(1);
+      } else if (!name.ends_with(' ')) {
+        name += ' ';
+      }
     }
+    name = std::string(ascii::trimmed(name));
   }
-  constexpr std::string_view schema = "pg_catalog.";
-  const std::string_view trimmed = ascii::trimmed(name);
-  return std::string(trimmed.substr(trimmed.starts_with(schema) ? schema.size() : 0));
+};
+
+// The names that the grammar gives types, which take neither quotes nor a schema.
+std::optional<Type> type_of_keywords(std::string_view words) {
+  for (const TypeInfo& info : all_types()) {
+    if (info.sql_name == words) return info.id;
+  }
+  for (const auto& [alias, id] : type_aliases) {
+    if (alias == words) return id;
+  }
+  return std::nullopt;
 }
 
 std::optional<Oid> find_type_oid(std::string_view text) {
-  const size_t bracket = text.find('[');
-  std::string name = plain_type_name(text.substr(0, bracket));
-  std::optional<Type> type;
-  for (const TypeInfo& info : all_types()) {
-    if (info.sql_name == name) type = info.id;
+  const WrittenType written(text);
+  std::optional<Type> type = type_of_keywords(written.name);
+  if (!type) {
+    const bool is_bare = written.name.find_first_of("\".") == std::string::npos;
+    const std::vector<std::string> parts =
+        is_bare ? std::vector{written.name} : split_dotted_name(written.name);
+    const std::string schema = parts.size() > 1 ? parts[parts.size() - 2] : "pg_catalog";
+    const StandardDomain* domain = find_standard_domain(schema, parts.back());
+    if (domain && !written.is_array) return domain->oid;
+    if (schema != "pg_catalog") return std::nullopt;
+    const auto* pseudo = std::ranges::find(pseudo_types, parts.back(), &PseudoType::name);
+    if (pseudo != std::end(pseudo_types) && !written.is_array) return pseudo->oid;
+    type = Type::from_name(parts.back());
   }
-  for (const auto& [alias, id] : type_aliases) {
-    if (alias == name) type = id;
-  }
-  std::erase(name, '"');
-  for (const auto& [pseudo, pseudo_name] : pseudo_type_names) {
-    if (pseudo_name == name) return ParamType(pseudo).oid();
-  }
-  if (!type) type = Type::from_name(name);
-  const Oid oid = !type                               ? 0
-                  : bracket == std::string_view::npos ? type->oid()
-                                                      : type->array_of().oid();
+  const Oid oid = !type ? 0 : written.is_array ? type->array_of().oid() : type->oid();
   return oid == 0 ? std::nullopt : std::optional(oid);
 }
 
@@ -208,8 +226,11 @@ std::optional<std::string> type_spelling(Oid type, std::optional<int32_t> typmod
   if (const std::optional<Type> known = Type::from_oid(type, typmod.value_or(no_typmod))) {
     return typmod ? known->declaration() : known->sql_name();
   }
-  for (const auto& [pseudo, name] : pseudo_type_names) {
-    if (ParamType(pseudo).oid() == type) return quote_identifier(name);
+  for (const PseudoType& pseudo : pseudo_types) {
+    if (pseudo.oid == type) return quote_identifier(pseudo.name);
+  }
+  for (const StandardDomain& domain : standard_domains()) {
+    if (domain.oid == type) return fmt::format("information_schema.{}", domain.name);
   }
   return std::nullopt;
 }

@@ -18,6 +18,7 @@ namespace {
 using CommentText = std::optional<std::string>;
 
 constexpr int32_t utf8_encoding = 6;
+constexpr Oid default_tablespace_oid = 1663;
 
 CommentText object_comment(const ScalarCall& call, int64_t oid, std::string_view catalog_name) {
   if (is_in_other_database(*call.context.catalog, oid)) return std::nullopt;
@@ -111,17 +112,35 @@ std::string role_name_or_oid(const ScalarCall& call, int64_t oid) {
   return role ? role->name : fmt::format("unknown (OID={})", oid);
 }
 
+int64_t bytes_in_database(const CatalogContext& context, Oid database) {
+  int64_t bytes = 0;
+  for (const RelationPtr& relation : context.catalog().relations(database)) {
+    if (const auto* table = relation->as<TableDefinition>())
+      bytes += context.table_size(*table).bytes;
+  }
+  return bytes;
+}
+
 std::optional<int64_t> database_size(const ScalarCall& call, int64_t oid) {
   const CatalogContext& context = *call.context.catalog;
   const auto database = context.catalog().find<DatabaseDefinition>(oid);
   if (!database) return std::nullopt;
   require_privilege(context.catalog(), context.role(), *database, Privilege::Connect);
+  return bytes_in_database(context, oid);
+}
+
+std::optional<int64_t> tablespace_size(const ScalarCall& call, int64_t oid) {
+  if (oid != default_tablespace_oid) return std::nullopt;
   int64_t bytes = 0;
-  for (const RelationPtr& relation : context.catalog().relations(oid)) {
-    if (const auto* table = relation->as<TableDefinition>())
-      bytes += context.table_size(*table).bytes;
+  for (const auto& database : call.context.catalog->catalog().databases()) {
+    bytes += bytes_in_database(*call.context.catalog, database->oid);
   }
   return bytes;
+}
+
+std::optional<int64_t> named_tablespace_size(const ScalarCall& call, std::string_view name) {
+  if (name == "pg_default") return tablespace_size(call, default_tablespace_oid);
+  throw SqlError(SqlState::UndefinedObject, "tablespace \"{}\" does not exist", name);
 }
 
 std::optional<int64_t> named_database_size(const ScalarCall& call, std::string_view name) {
@@ -148,20 +167,27 @@ void add_object_facts(FunctionRegistry& registry) {
   registry.add_scalar("pg_get_userbyid", {{ObjectId}, Name}, role_name_or_oid).stable();
   registry.add_scalar("pg_database_size", {{ObjectId}, Int8}, database_size).stable();
   registry.add_scalar("pg_database_size", {{Name}, Int8}, named_database_size).stable();
+  registry.add_scalar("pg_tablespace_size", {{ObjectId}, Int8}, tablespace_size).stable();
+  registry.add_scalar("pg_tablespace_size", {{Name}, Int8}, named_tablespace_size).stable();
   registry.add_scalar("pg_sequence_last_value", {{RegClass}, Int8}, sequence_last_value)
       .volatile_per_row()
       .reads(SharedState::Sequences);
-  // There are no publications, partitions or other tablespaces, and no index is ever scanned.
+  // There are no publications, partitions, extensions or other tablespaces, and scans are not
+  // counted.
   registry.add_scalar("pg_relation_is_publishable", {{RegClass}, Bool},
                       [](int64_t) { return false; });
   registry.add_scalar("pg_tablespace_location", {{ObjectId}, Text},
                       [](int64_t) { return std::string(); });
   registry.add_scalar("pg_stat_get_numscans", {{ObjectId}, Int8},
                       [](int64_t) { return int64_t{0}; });
+  const auto no_rows = [](const ScalarCall&) { return Batch(); };
   registry.add_set_function(
       "pg_partition_ancestors",
-      {{{RegClass}, RegClass},
-       computed_rows([](const ScalarCall&) { return Batch(); }, {{"relid", RegClass}})});
+      {{{RegClass}, RegClass}, computed_rows(no_rows, {{"relid", RegClass}})});
+  registry.add_set_function(
+      "pg_available_extensions",
+      {{{}, Record},
+       computed_rows(no_rows, {{"name", Name}, {"default_version", Text}, {"comment", Text}})});
 }
 
 void add_encoding_functions(FunctionRegistry& registry) {

@@ -12,5 +12,6 @@ void add_object_name_functions(FunctionRegistry& registry);
 void add_definition_functions(FunctionRegistry& registry);
 void add_privilege_functions(FunctionRegistry& registry);
 void add_information_functions(FunctionRegistry& registry);
+void add_standard_functions(FunctionRegistry& registry);
 
 }  // namespace asofdb

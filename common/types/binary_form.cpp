@@ -10,6 +10,8 @@
 #include "common/types/nested/record.h"
 #include "common/types/numeric/numeric.h"
 #include "common/types/scalars/byte_text.h"
+#include "common/types/scalars/network_address.h"
+#include "common/types/scalars/position_text.h"
 #include "common/types/text_form.h"
 
 namespace asofdb {
@@ -274,6 +276,53 @@ void send_record(const Vector& values, uint32_t row, std::string& out) {
   }
 }
 
+// PostgreSQL's own numbers, whatever the system's are.
+constexpr char wire_ipv4 = 2;
+constexpr char wire_ipv6 = 3;
+
+void receive_address(BinaryInput& in, VectorBuilder& out, uint32_t row) {
+  const auto family = in.take<int8_t>();
+  const auto prefix_length = static_cast<uint8_t>(in.take<int8_t>());
+  in.take<int8_t>();  // whether the sender took it for a cidr
+  const int octets = family == wire_ipv6 ? 16 : 4;
+  const auto refuse = [&](std::string_view part) {
+    throw_bad_binary(fmt::format("invalid {} in external \"{}\" value", part, out.type().name()));
+  };
+  if (family != wire_ipv4 && family != wire_ipv6) refuse("address family");
+  if (prefix_length > 8 * octets) refuse("bits");
+  if (in.take<int8_t>() != octets) refuse("length");
+  NetworkAddress value = NetworkAddress::from_octets(in.take_bytes(octets));
+  value.prefix_length = prefix_length;
+  if (out.type().is(TypeId::Cidr) && value.has_host_bits()) refuse("bits to the right of the mask");
+  out.set_string(row, value.stored());
+}
+
+void send_address(const Vector& values, uint32_t row, std::string& out) {
+  const NetworkAddress value = NetworkAddress::from_stored(values.string_at(row));
+  out +=
+      {value.is_v6 ? wire_ipv6 : wire_ipv4, static_cast<char>(value.prefix_length),
+       static_cast<char>(values.type().is(TypeId::Cidr)), static_cast<char>(value.bit_count() / 8)};
+  out += value.octets();
+}
+
+void receive_lsn(BinaryInput& in, VectorBuilder& out, uint32_t row) {
+  out.set(row, static_cast<int64_t>(in.take<int64_t>() ^ lsn_order_bit));
+}
+
+void send_lsn(const Vector& values, uint32_t row, std::string& out) {
+  append_big_endian(out, static_cast<int64_t>(values.at<int64_t>(row) ^ lsn_order_bit));
+}
+
+void receive_tid(BinaryInput& in, VectorBuilder& out, uint32_t row) {
+  const int64_t block = in.take<uint32_t>();
+  out.set<int64_t>(row, block << tid_offset_bits | static_cast<uint16_t>(in.take<int16_t>()));
+}
+
+void send_tid(const Vector& values, uint32_t row, std::string& out) {
+  append_big_endian(out, static_cast<uint32_t>(values.at<int64_t>(row) >> tid_offset_bits));
+  append_big_endian(out, static_cast<int16_t>(values.at<int64_t>(row)));
+}
+
 void send_void(const Vector&, uint32_t, std::string&) {}
 
 struct BinaryForm {
@@ -308,6 +357,10 @@ BinaryForm binary_form(Type type) {
     case TypeId::Interval: return {receive_all<receive_interval<Micros>>, send_interval<Micros>};
     case TypeId::IntervalNs: return {receive_all<receive_interval<Nanos>>, send_interval<Nanos>};
     case TypeId::Uuid: return {receive_all<receive_uuid>, send_uuid};
+    case TypeId::Inet:
+    case TypeId::Cidr: return {receive_all<receive_address>, send_address};
+    case TypeId::PgLsn: return {receive_all<receive_lsn>, send_lsn};
+    case TypeId::Tid: return {receive_all<receive_tid>, send_tid};
     case TypeId::Jsonb: return {receive_all<receive_jsonb>, send_jsonb};
     case TypeId::Record: return {receive_all<receive_record>, send_record};
     case TypeId::Void: return {receive_all<receive_text>, send_void};

@@ -11,7 +11,9 @@
 #include "common/types/numeric/numeric.h"
 #include "common/types/scalars/byte_text.h"
 #include "common/types/scalars/character.h"
+#include "common/types/scalars/network_address.h"
 #include "common/types/scalars/number_text.h"
+#include "common/types/scalars/position_text.h"
 
 namespace asofdb {
 namespace {
@@ -62,6 +64,10 @@ void parse_object_reference(std::string_view text, const Settings& settings, Vec
                             uint32_t row) {
   if (!settings.object_names) return out.set<int64_t>(row, text == "-" ? 0 : parse_oid(text));
   out.set<int64_t>(row, settings.object_names->oid_of(out.type().id, text));
+}
+
+void parse_address(std::string_view text, const Settings&, VectorBuilder& out, uint32_t row) {
+  out.set_string(row, NetworkAddress::parse(text, out.type().id).stored());
 }
 
 void parse_any_numeric(std::string_view text, const Settings&, VectorBuilder& out, uint32_t row) {
@@ -138,6 +144,13 @@ void append_jsonb(const StringRef& bytes, std::string& out) {
   Jsonb(bytes.view()).print(out);
 }
 
+void print_address(const Vector& values, uint32_t row, const Settings&, std::string& out) {
+  const NetworkAddress value = NetworkAddress::from_stored(values.string_at(row));
+  out += value.host_text();
+  if (values.type().is(TypeId::Inet) && value.prefix_length == value.bit_count()) return;
+  append_integer(value.prefix_length, out += '/');
+}
+
 void print_object_reference(const Vector& values, uint32_t row, const Settings& settings,
                             std::string& out) {
   const auto oid = values.at<int64_t>(row);
@@ -184,6 +197,10 @@ TextParser text_parser(Type type) {
     case TypeId::Interval: return parse_any_interval<Micros>;
     case TypeId::IntervalNs: return parse_any_interval<Nanos>;
     case TypeId::Uuid: return parse_plain<parse_uuid>;
+    case TypeId::Inet:
+    case TypeId::Cidr: return parse_address;
+    case TypeId::PgLsn: return parse_plain<parse_lsn>;
+    case TypeId::Tid: return parse_plain<parse_tid>;
     case TypeId::Json: return parse_to_bytes<checked_json>;
     case TypeId::Jsonb: return parse_to_bytes<parse_jsonb>;
     case TypeId::ObjectId:
@@ -229,6 +246,10 @@ TextPrinter text_printer(Type type) {
     case TypeId::Interval: return print_interval<Micros>;
     case TypeId::IntervalNs: return print_interval<Nanos>;
     case TypeId::Uuid: return print_plain<Int128, append_uuid>;
+    case TypeId::Inet:
+    case TypeId::Cidr: return print_address;
+    case TypeId::PgLsn: return print_plain<int64_t, append_lsn>;
+    case TypeId::Tid: return print_plain<int64_t, append_tid>;
     case TypeId::Jsonb: return print_plain<StringRef, append_jsonb>;
     case TypeId::Record:
       return [](const Vector& values, uint32_t row, const Settings& settings, std::string& out) {

@@ -300,6 +300,9 @@ void register_extremes(FunctionRegistry& registry) {
                                      TimestampTzNs,
                                      IntervalNs,
                                      ObjectId,
+                                     Inet,
+                                     PgLsn,
+                                     Tid,
                                      Pseudo::AnyNumeric,
                                      Pseudo::AnyArray};
   for (const ParamType& type : ordered_types) {

@@ -82,10 +82,11 @@ class SqlWriter {
     }
   }
 
-  void write_list(std::span<const ExprPtr> args) {
+  void write_list(std::span<const ExprPtr> args, bool ends_in_variadic = false) {
     out_ += '(';
     for (const ExprPtr& arg : args) {
       if (&arg != args.data()) out_ += ", ";
+      if (ends_in_variadic && &arg == &args.back()) out_ += "VARIADIC ";
       write(*arg);
     }
     out_ += ')';
@@ -94,7 +95,7 @@ class SqlWriter {
   void write_call(const Expr& call) {
     if (call.function->is_operator) return write_infix(call.args, call.function->name);
     out_ += call.function->name;
-    write_list(call.args);
+    write_list(call.args, call.function->variant == ScalarFunction::variadic);
   }
 
   void write_case(std::span<const ExprPtr> args) {

@@ -9,6 +9,7 @@ void register_json_functions(FunctionRegistry& registry) {
   for (const JsonForm* form : {&json_text_form(), &json_binary_form()}) {
     register_json_access(registry, *form);
     register_json_construction(registry, *form);
+    register_json_records(registry, *form);
   }
   register_jsonb_predicates(registry);
   register_jsonb_edits(registry);

@@ -14,6 +14,7 @@ void register_string_functions(FunctionRegistry& registry);
 void register_pattern_functions(FunctionRegistry& registry);
 void register_array_functions(FunctionRegistry& registry);
 void register_json_functions(FunctionRegistry& registry);
+void register_network_functions(FunctionRegistry& registry);
 void register_utility_functions(FunctionRegistry& registry);
 void register_aggregates(FunctionRegistry& registry);
 

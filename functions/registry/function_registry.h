@@ -37,6 +37,8 @@ struct ScalarDefinition {
   Signature signature;
   ScalarFunction function;
   BindHook bind;
+  // Whether VARIADIC NULL passes no arguments, where most functions give NULL for it.
+  bool spreads_null_array = false;
 
   ScalarDefinition& stable();
   ScalarDefinition& volatile_per_row();
@@ -125,6 +127,7 @@ class FunctionRegistry {
 
   void add_aggregate(std::string_view name, AggregateDefinition definition);
   void add_ordered_set_aggregate(std::string_view name, OrderedSetDefinition definition);
+  // With the name of a scalar function of a record, it is the form that FROM uses: one row.
   void add_set_function(std::string_view name, SetDefinition definition);
 
   // Each replaces an earlier cast between the same types.

@@ -46,6 +46,8 @@ struct Signature {
   std::vector<std::string> names;
   // Of the last parameters, which a call may then leave out.
   std::vector<Value> defaults;
+  // The result is a record whose columns each call supplies, in ResolveContext::result_columns.
+  bool has_open_result = false;
 
   // If so, it must have a counterpart in microseconds, through which calls find it.
   bool takes_nanoseconds() const {

@@ -1,7 +1,10 @@
+#include <forward_list>
 #include <optional>
 
+#include "common/types/nested/array.h"
 #include "functions/expr/expr_node.h"
 #include "functions/registry/function_registry.h"
+#include "functions/registry/variadic.h"
 #include "functions/resolve.h"
 #include "functions/resolve/overloads.h"
 
@@ -10,6 +13,14 @@ namespace {
 
 constexpr double default_set_rows = 100;
 
+// The signature as a call with VARIADIC sees it.
+Signature taking_array(Signature signature) {
+  signature.is_variadic = false;
+  ParamType& last = signature.params.back();
+  if (!last.is_polymorphic()) last = last.type.array_of();
+  return signature;
+}
+
 template <typename Definition>
 std::pair<const Definition&, BoundCall> choose_definition(
     const FunctionRegistry::Overloads<Definition>& overloads, const CallSyntax& syntax,
@@ -17,7 +28,13 @@ std::pair<const Definition&, BoundCall> choose_definition(
   const auto found = overloads.find(syntax.name);
   if (found == overloads.end()) throw no_such_overload(syntax);
   std::vector<const Signature*> signatures;
-  for (const Definition& definition : found->second) signatures.push_back(&definition.signature);
+  std::forward_list<Signature> adapted;
+  for (const Definition& definition : found->second) {
+    const Signature& signature = definition.signature;
+    signatures.push_back(syntax.has_variadic_array && signature.is_variadic
+                             ? &adapted.emplace_front(taking_array(signature))
+                             : &signature);
+  }
   ChosenOverload chosen = choose_overload(signatures, syntax, context);
   return {found->second[chosen.index], std::move(chosen.call)};
 }
@@ -27,6 +44,12 @@ ExprPtr resolve_scalar(const FunctionRegistry::Overloads<ScalarDefinition>& over
   auto [definition, call] = choose_definition(overloads, syntax, context);
   auto function = std::make_shared<ScalarFunction>(definition.function);
   if (definition.bind) definition.bind(call, *function);
+  if (syntax.has_variadic_array && definition.signature.is_variadic) {
+    if (!has_array_form(call.args.back()->type)) {
+      throw SqlError(SqlState::DatatypeMismatch, "VARIADIC argument must be an array");
+    }
+    spread_last_argument(*function, definition.spreads_null_array);
+  }
   return make_call(std::move(function), call.result, std::move(call.args));
 }
 
@@ -51,9 +74,18 @@ FunctionKind function_kind(const FunctionRegistry& functions, std::string_view n
   if (functions.aggregates().contains(name) || functions.ordered_set_aggregates().contains(name)) {
     return FunctionKind::Aggregate;
   }
-  if (functions.set_functions().contains(name)) return FunctionKind::Set;
-  return functions.scalars().contains(name) || Type::from_name(name) ? FunctionKind::Scalar
-                                                                     : FunctionKind::None;
+  if (functions.scalars().contains(name)) return FunctionKind::Scalar;
+  if (can_return_rows(functions, name)) return FunctionKind::Set;
+  return Type::from_name(name) ? FunctionKind::Scalar : FunctionKind::None;
+}
+
+bool can_return_rows(const FunctionRegistry& functions, std::string_view name) {
+  return functions.set_functions().contains(name);
+}
+
+bool has_open_result(const FunctionRegistry& functions, std::string_view name) {
+  const auto found = functions.set_functions().find(name);
+  return found != functions.set_functions().end() && found->second[0].signature.has_open_result;
 }
 
 ExprPtr resolve_function(std::string_view name, ExprList args, const ResolveContext& context) {
@@ -69,6 +101,13 @@ ExprPtr resolve_function(std::string_view name, ExprList args, const ResolveCont
 ExprPtr resolve_named_function(std::string_view name, ExprList args,
                                std::span<const std::string> names, const ResolveContext& context) {
   return resolve_scalar(context.functions.scalars(), {name, std::move(args), names}, context);
+}
+
+ExprPtr resolve_variadic_function(std::string_view name, ExprList args,
+                                  const ResolveContext& context) {
+  return resolve_scalar(context.functions.scalars(),
+                        {.name = name, .args = std::move(args), .has_variadic_array = true},
+                        context);
 }
 
 ExprPtr resolve_operator(std::string_view symbol, ExprList args, const ResolveContext& context) {

@@ -20,7 +20,8 @@ namespace {
 bool has_stable_text(Type type) {
   return !type.is_integer() && !type.is_text_like() && !type.is(TypeId::Numeric) &&
          !type.is(TypeId::Bool) && !type.is(TypeId::Uuid) && !type.is(TypeId::Json) &&
-         !type.is(TypeId::Jsonb) && !type.is(TypeId::Unknown);
+         !type.is(TypeId::Jsonb) && !type.is(TypeId::Unknown) && !type.is(TypeId::Inet) &&
+         !type.is(TypeId::Cidr);
 }
 
 void bind_text_cast(Type from, Type to, ScalarFunction& cast) {

@@ -51,6 +51,7 @@ bool keeps_order(Type from, Type to) {
   }
   if (to.is(TypeId::Text)) return from.is(TypeId::Varchar) || from.is(TypeId::Name);
   if (to.is(TypeId::Timestamp)) return from.is(TypeId::Date);
+  if (to.is(TypeId::Inet)) return from.is(TypeId::Cidr);
   if (to.is(TypeId::ObjectId)) return is_object_id(from);
   return from.is_integer() && to.is_number();
 }
@@ -77,6 +78,7 @@ ExprPtr as_operand_of(Type type, ExprPtr expr, const ResolveContext& context) {
 ExprPtr typed_like(ExprPtr expr, Type other, const ResolveContext& context) {
   if (!expr->type.is(TypeId::Unknown)) return expr;
   if (other.is_timestamp()) return as_compared_time(std::move(expr), other.id, context);
+  if (other.is(TypeId::Cidr)) other = TypeId::Inet;  // which has the operators
   const bool as_text = other.is(TypeId::Unknown) || other.is(TypeId::Varchar);
   const Type type = as_text ? TypeId::Text : type_for_literal(*expr, base_type(other));
   return coerce(std::move(expr), type, Coercion::Implicit, context);

@@ -15,6 +15,8 @@ struct CallSyntax {
   // Of the last arguments.
   std::span<const std::string> arg_names;
   bool is_operator = false;
+  // The last argument is an array of all that a variadic parameter is to take.
+  bool has_variadic_array = false;
 };
 
 struct ChosenOverload {

@@ -146,8 +146,9 @@ void register_concatenation(FunctionRegistry& registry) {
   registry.add_operator_kernel("||", {{Pseudo::AnyNonArray, Text}, Text}, join)
       .on_bind(cast_arguments_to_text);
 
-  const auto add_printing = [&](const char* name, Signature signature, ScalarKernel kernel) {
-    registry.add_kernel(name, std::move(signature), std::move(kernel))
+  const auto add_printing = [&](const char* name, Signature signature,
+                                ScalarKernel kernel) -> ScalarDefinition& {
+    return registry.add_kernel(name, std::move(signature), std::move(kernel))
         .stable()
         .accepts_nulls()
         .on_bind(name_catalog_arguments);
@@ -155,7 +156,7 @@ void register_concatenation(FunctionRegistry& registry) {
   const Signature text_and_values{{Text, Pseudo::Any}, Text, true};
   add_printing("concat", {{Pseudo::Any}, Text, true}, std::bind_front(concatenate_values, false));
   add_printing("concat_ws", text_and_values, std::bind_front(concatenate_values, true));
-  add_printing("format", text_and_values, generic_kernel(set_formatted));
+  add_printing("format", text_and_values, generic_kernel(set_formatted)).spreads_null_array = true;
   add_printing("format", {{Text}, Text}, generic_kernel(set_formatted));
 }
 

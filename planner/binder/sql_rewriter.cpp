@@ -232,7 +232,8 @@ void SqlRewriter::edit_natural_join(const SqlNotes::NaturalJoin& note) {
   do {
     depth += bracket_step(tokens_.kind(++index));
   } while (depth > 0 ||
-           !(tokens_.ends_from_item(index + 1) || is_asof_keyword(tokens_, index + 1)));
+           !(tokens_.ends_from_item(index + 1) || is_asof_keyword(tokens_, index + 1) ||
+             is_as_before_asof(tokens_, index + 1, part_.origin())));
   std::string list;
   for (const std::string& name : note.columns) add_to_list(list, sql_identifier(name));
   append(index, list.empty() ? " ON true" : fmt::format(" USING ({})", list));
@@ -283,6 +284,9 @@ std::string SqlRewriter::query() {
   const Span span = span_of_query();
   for (const SqlNotes::Relation& relation : notes_.relations) edit_relation(relation);
   for (const SqlNotes::NaturalJoin& join : notes_.natural_joins) edit_natural_join(join);
+  for (size_t i = span.first; i < span.last; ++i) {
+    if (is_as_before_asof(tokens_, i, part_.origin())) replace({i, i}, "");
+  }
   edit_columns(true);
   edit_relation_literals();
   fix_time_literals(false);

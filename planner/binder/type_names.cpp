@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "catalog/system/standard_domains.h"
 #include "common/types/datetime/precision.h"
 #include "planner/binder/binder.h"
 #include "planner/binder/syntax.h"
@@ -14,12 +15,11 @@ constexpr int max_declared_length = 10'485'760;
 constexpr int max_declared_precision = 1000;
 
 constexpr auto unsupported_types = std::to_array<std::string_view>(
-    {"bit",          "box",       "cid",          "cidr",     "circle", "daterange",
-     "inet",         "int4range", "int8range",    "jsonpath", "line",   "lseg",
-     "macaddr",      "macaddr8",  "money",        "numrange", "path",   "pg_lsn",
-     "point",        "polygon",   "regconfig",    "tid",      "timetz", "tsquery",
-     "tsrange",      "tstzrange", "tsvector",     "varbit",   "xid8",   "xml",
-     "regcollation", "refcursor", "regdictionary"});
+    {"bit",       "box",      "cid",          "circle",    "daterange",    "int4range",
+     "int8range", "jsonpath", "line",         "lseg",      "macaddr",      "macaddr8",
+     "money",     "numrange", "path",         "point",     "polygon",      "regconfig",
+     "timetz",    "tsquery",  "tsrange",      "tstzrange", "tsvector",     "varbit",
+     "xid8",      "xml",      "regcollation", "refcursor", "regdictionary"});
 
 std::vector<int> modifier_numbers(const pg::TypeName& name) {
   std::vector<int> numbers;
@@ -97,6 +97,10 @@ Type named_type(const pg::TypeName& name) {
   const std::string_view bare = builtin_name(name.names());
   if (std::ranges::count(unsupported_types, bare) != 0) {
     throw unsupported(fmt::format("type {}", bare == "timetz" ? "time with time zone" : bare));
+  }
+  if (name.names_size() == 2 &&
+      find_standard_domain(string_of(name.names(0)), string_of(name.names(1)))) {
+    throw unsupported("a domain anywhere but in a cast");
   }
   const std::optional<Type> type = Type::from_name(bare);
   const bool has_brackets = !name.array_bounds().empty();

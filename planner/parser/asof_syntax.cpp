@@ -1,4 +1,4 @@
-// ASOF JOIN        =>  LEFT JOIN
+// [AS] ASOF JOIN   =>  LEFT JOIN
 // ON c             =>  ON 0 OR c
 // USING (k, t)     =>  ON m (k, t)
 // TOLERANCE x      =>  OR 0 OR x
@@ -145,20 +145,12 @@ bool is_asof_keyword(const TokenList& tokens, size_t index) {
          (completes_operand(tokens, index - 1) || tokens.kind(index - 1) == pg_query::NATURAL);
 }
 
-void refuse_asof_as_alias(const TokenList& tokens) {
-  for (size_t i = 1; i < tokens.size(); ++i) {
-    if (tokens.kind(i - 1) != pg_query::AS || !is_asof_before_join(tokens, i)) continue;
-    throw SqlError(SqlState::SyntaxError,
-                   "ASOF after AS would be a table alias, not a kind of join")
-        .with_detail("Some clients insert this AS when they rewrite a query.")
-        .with_hint(
-            "For an ASOF join, drop the AS or give the left table an alias, as in trades t ASOF "
-            "JOIN quotes. For an alias of that name, quote it: \"asof\".")
-        .at(tokens[i].begin);
-  }
+bool is_as_before_asof(const TokenList& tokens, size_t index, SqlOrigin origin) {
+  return origin == SqlOrigin::Client && tokens.kind(index) == pg_query::AS &&
+         is_asof_before_join(tokens, index + 1);
 }
 
-AsofSyntax::AsofSyntax(const TokenList& tokens) {
+AsofSyntax::AsofSyntax(const TokenList& tokens, SqlOrigin origin) : origin_(origin) {
   std::vector<Level> levels(1);
   for (size_t i = 0; i < tokens.size(); ++i) {
     switch (tokens.kind(i)) {
@@ -177,7 +169,9 @@ AsofSyntax::AsofSyntax(const TokenList& tokens) {
 void AsofSyntax::read_token(const TokenList& tokens, size_t index, Level& level) {
   const pg_query::Token kind = tokens.kind(index);
   if (tokens.ends_from_item(index)) level.open_condition = nullptr;
-  if (is_asof_keyword(tokens, index)) {
+  if (is_as_before_asof(tokens, index, origin_)) {
+    replace(tokens[index], " ");
+  } else if (is_asof_keyword(tokens, index) || is_as_before_asof(tokens, index - 1, origin_)) {
     check_asof_join_type(tokens, index);
     replace(tokens[index], tokens.kind(index + 1) == pg_query::JOIN ? " LEFT " : " ");
     level.next_asof = tokens[index].begin;

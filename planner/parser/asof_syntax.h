@@ -18,15 +18,16 @@ bool may_have_asof(std::string_view sql);
 // Whether the token is the ASOF of a join, rather than a name.
 bool is_asof_keyword(const TokenList& tokens, size_t index);
 // Some clients parse `trades ASOF JOIN quotes` as a table with an alias, and print it back with AS.
-// That is a valid ordinary join, with another answer, so this throws 42601 for it.
-void refuse_asof_as_alias(const TokenList& tokens);
+// Whether the token is such an AS, which means nothing. It is dropped from text that is stored,
+// where AS always begins an alias.
+bool is_as_before_asof(const TokenList& tokens, size_t index, SqlOrigin origin);
 
 // PostgreSQL's grammar has no ASOF join, so the text is edited into ordinary joins whose conditions
 // hold markers. Once that is parsed the markers come out again, and nothing else sees them.
 class AsofSyntax {
  public:
   // Throws for the forms of ASOF join that are refused.
-  explicit AsofSyntax(const TokenList& tokens);
+  AsofSyntax(const TokenList& tokens, SqlOrigin origin);
 
   bool has_joins() const { return !edits_.empty(); }
   std::string edit(std::string_view sql) const;
@@ -57,6 +58,7 @@ class AsofSyntax {
   const MarkedJoin* marked_join(const pg_query::Node& condition) const;
   AsofClause unmark(pg_query::JoinExpr& join, const MarkedJoin& marked) const;
 
+  SqlOrigin origin_;
   size_t keyword_count_ = 0;
   std::vector<TextEdit> edits_;
   std::vector<SourceOffset> edited_begins_;   // of each replacement

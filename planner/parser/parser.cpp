@@ -57,8 +57,7 @@ pg_query::ParseResult& parse_text(ParsedText& text) {
   if (!check_depth && !may_have_asof(text.sql)) return run_grammar(text.sql, text.arena);
   const TokenList tokens(text.sql);
   if (check_depth) check_token_depth(tokens);
-  if (text.origin == SqlOrigin::Client) refuse_asof_as_alias(tokens);
-  const AsofSyntax asof(tokens);
+  const AsofSyntax asof(tokens, text.origin);
   if (!asof.has_joins()) return run_grammar(text.sql, text.arena);
   pg_query::ParseResult& tree = parse_edited(text, asof);
   text.asof_clauses = asof.restore(tree);

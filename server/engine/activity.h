@@ -36,6 +36,9 @@ class ClientLink {
 struct ClientAddress {
   std::string host;  // empty without a connection
   int port = -1;
+  // The server's end of the connection.
+  std::string server_host;
+  int server_port = -1;
 };
 
 struct TlsDetails {

@@ -10,6 +10,7 @@
 #include "executor/spill/spill_space.h"
 #include "server/config/config.h"
 #include "server/engine/activity_registry.h"
+#include "server/engine/database_counters.h"
 #include "server/settings/session_values.h"
 #include "transaction/instance.h"
 
@@ -58,6 +59,7 @@ class Engine {
   SpillSpace& spill_space() { return spill_space_; }
   ActivityRegistry& activities() { return activities_; }
   EngineCounters& counters() { return counters_; }
+  CountersByDatabase& database_counters() { return database_counters_; }
 
  private:
   const Config config_;
@@ -66,6 +68,7 @@ class Engine {
   const std::unique_ptr<const FunctionRegistry> functions_;
   const int64_t start_time_;
   EngineCounters counters_;
+  CountersByDatabase database_counters_;
   MemoryPool memory_;
   MemoryPool named_object_memory_{memory_, budget::named_objects.of(memory_.limit())};
   MemoryQueue memory_queue_;

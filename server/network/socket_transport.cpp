@@ -60,6 +60,12 @@ asio::ip::address without_mapping(const asio::ip::address& address) {
   return asio::ip::make_address_v4(asio::ip::v4_mapped, address.to_v6());
 }
 
+// Without an IPv6 address's zone, which inet cannot hold.
+std::string host_text(const asio::ip::tcp::endpoint& endpoint) {
+  const std::string text = without_mapping(endpoint.address()).to_string();
+  return text.substr(0, text.find('%'));
+}
+
 // Asio's objects are used in the event loop, but for the start of a plain read and the reading
 // of the final input. Other threads make system calls on the descriptor, which stays open for as
 // long as this object lives.
@@ -72,23 +78,23 @@ class SocketTransport final : public Transport,
         socket_(std::move(socket)),
         descriptor_(socket_.native_handle()),
         peer_(socket_.remote_endpoint()),
+        own_(socket_.local_endpoint()),
         tls_context_(std::move(tls_context)) {
     socket_.set_option(asio::ip::tcp::no_delay(true));
     socket_.set_option(asio::socket_base::keep_alive(true));
   }
 
   ClientAddress peer() const override {
-    return {without_mapping(peer_.address()).to_string(), peer_.port()};
+    return {host_text(peer_), peer_.port(), host_text(own_), own_.port()};
   }
 
   std::optional<uid_t> peer_system_user() override {
-    asio::error_code error;
-    const asio::ip::tcp::endpoint own = socket_.local_endpoint(error);
-    if (error || !is_loopback_address(peer_.address())) return std::nullopt;
+    if (!is_loopback_address(peer_.address())) return std::nullopt;
     const std::optional<uid_t> owner =
         socket_owner({without_mapping(peer_.address()), peer_.port()},
-                     {without_mapping(own.address()), own.port()});
+                     {without_mapping(own_.address()), own_.port()});
     // Once this connection has been reset, the same addresses may be those of another.
+    asio::error_code error;
     socket_.remote_endpoint(error);
     return error ? std::nullopt : owner;
   }
@@ -222,6 +228,7 @@ class SocketTransport final : public Transport,
   Socket socket_;
   const int descriptor_;
   const asio::ip::tcp::endpoint peer_;
+  const asio::ip::tcp::endpoint own_;
   const std::shared_ptr<asio::ssl::context> tls_context_;
   std::optional<asio::ssl::stream<Socket&>> tls_;
   FinalInput final_input_;

@@ -94,6 +94,7 @@ void record_statement(SessionContext& session, const Statement& statement, Insta
   const int64_t micros = whole_micros(engine.clock().now() - start);
   engine.counters().statements.fetch_add(1, std::memory_order_relaxed);
   engine.counters().statement_micros.fetch_add(micros, std::memory_order_relaxed);
+  session.transactions().counters().statement_micros.fetch_add(micros, std::memory_order_relaxed);
   const int64_t threshold_ms = engine.config().slow_query_time;
   if (threshold_ms == 0 || micros < threshold_ms * 1000) return;
   log_slow_statement(session, statement.source(), micros);

@@ -26,6 +26,7 @@ Task<std::string> run_whole_statement(SessionContext& session, const Statement& 
 Session::Session(Engine& engine, Activity& activity, Client& client, const Login& login)
     : context_(std::make_unique<SessionContext>(engine, activity, client, login)) {
   ++engine.counters().logins;
+  ++context_->transactions().counters().sessions;
   activity.update([&](ActivityStatus& status) {
     status.database = context_->catalog_session().database();
     status.user = context_->login_role();
@@ -95,6 +96,7 @@ Task<void> Session::sync() {
 
 Task<void> Session::recover(const SqlError& error) {
   ++context_->engine().counters().errors;
+  if (error.state() == SqlState::DeadlockDetected) ++context_->transactions().counters().deadlocks;
   log_failure(error);
   context_->send_pending_notices();
   return context_->transactions().fail();
@@ -141,6 +143,7 @@ TransactionStatus Session::become_idle() {
     if (!is_in_block) status.transaction_start = 0;
   });
   if (is_in_block) {
+    context_->transactions().apply_timeout();
     activity.terminate_after(reported_->idle_in_transaction_timeout_ms,
                              SqlState::IdleInTransactionSessionTimeout);
   } else {

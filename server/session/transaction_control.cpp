@@ -1,5 +1,8 @@
 #include "server/session/transaction_control.h"
 
+#include <chrono>
+#include <utility>
+
 #include "server/session/session_context.h"
 
 namespace asofdb {
@@ -16,6 +19,14 @@ IsolationLevel level_for(IsolationChoice choice) {
 
 }  // namespace
 
+TransactionControl::TransactionControl(SessionContext& session)
+    : session_(session),
+      counters_(session.engine().database_counters().of(session.catalog_session().database())),
+      timeout_(session.engine().clock(), [&activity = session.activity()] {
+        activity.terminate(
+            {SqlState::TransactionTimeout, "terminating connection due to transaction timeout"});
+      }) {}
+
 void TransactionControl::require_healthy() const {
   if (status_ != TransactionStatus::Failed) return;
   throw SqlError(SqlState::InFailedSqlTransaction,
@@ -25,10 +36,19 @@ void TransactionControl::require_healthy() const {
 void TransactionControl::ensure_started() {
   // Statements that take no snapshot, such as SET ROLE, must see the latest rights too.
   if (transaction_ && may_have_written_) transaction_->renew_snapshot();
-  if (!restarts_.empty()) return;
-  start_time_ = session_.statement_start();
-  restarts_.push_back(
-      {{}, session_.settings().begin_transaction(), session_.portals().next_serial()});
+  if (restarts_.empty()) {
+    start_time_ = session_.statement_start();
+    restarts_.push_back(
+        {{}, session_.settings().begin_transaction(), session_.portals().next_serial()});
+  }
+  apply_timeout();
+}
+
+void TransactionControl::apply_timeout() {
+  const int64_t limit =
+      restarts_.empty() ? 0 : session_.settings().current()->transaction_timeout_ms;
+  if (std::exchange(is_timed_, limit != 0) == (limit != 0)) return;
+  is_timed_ ? timeout_.start(std::chrono::milliseconds(limit)) : timeout_.cancel();
 }
 
 Transaction& TransactionControl::transaction() {
@@ -75,6 +95,7 @@ Task<void> TransactionControl::commit() {
     std::rethrow_exception(failure);
   }
   session_.settings().commit();
+  counters_.commits.fetch_add(1, std::memory_order_relaxed);
   forget();
 }
 
@@ -86,6 +107,7 @@ Task<void> TransactionControl::rollback() {
   if (restarts_.empty()) co_return;
   co_await session_.portals().close_unheld();
   co_await undo_since(restarts_.front());
+  counters_.rollbacks.fetch_add(1, std::memory_order_relaxed);
   forget();
 }
 
@@ -113,6 +135,7 @@ void TransactionControl::forget() {
   status_ = TransactionStatus::Idle;
   is_shared_ = false;
   may_have_written_ = false;
+  apply_timeout();
 }
 
 void TransactionControl::savepoint(const std::string& name) {

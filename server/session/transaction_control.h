@@ -4,7 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "common/async/clock.h"
 #include "protocol/fields.h"
+#include "server/engine/database_counters.h"
 #include "server/settings/session_settings.h"
 #include "transaction/transaction.h"
 
@@ -16,7 +18,8 @@ class SessionContext;
 // portals that stand or fall with it.
 class TransactionControl {
  public:
-  explicit TransactionControl(SessionContext& session) : session_(session) {}
+  // The session's engine, activity and catalog session must be there already.
+  explicit TransactionControl(SessionContext& session);
 
   TransactionStatus status() const { return status_; }
   int64_t start_time() const { return start_time_; }
@@ -24,6 +27,8 @@ class TransactionControl {
   bool is_shared() const { return status_ != TransactionStatus::Idle || is_shared_; }
   void mark_shared() { is_shared_ = !restarts_.empty(); }
   bool may_have_written() const { return may_have_written_; }
+  // Those of the session's database.
+  DatabaseCounters& counters() const { return counters_; }
   // Throws 25P02 in a failed block.
   void require_healthy() const;
 
@@ -35,6 +40,8 @@ class TransactionControl {
   Transaction& writing_transaction();
   // Throws 25001 if it is too late for the mode that the settings now have.
   void apply_mode();
+  // Starts timing the transaction once it has a transaction_timeout, and stops once it has none.
+  void apply_timeout();
   // With this transaction's changes, but without taking a snapshot.
   std::shared_ptr<const Catalog> catalog() const;
 
@@ -63,6 +70,7 @@ class TransactionControl {
   void forget();
 
   SessionContext& session_;
+  DatabaseCounters& counters_;
   TransactionStatus status_ = TransactionStatus::Idle;
   // The start of the transaction and then each savepoint. Empty between transactions.
   std::vector<Restart> restarts_;
@@ -70,6 +78,8 @@ class TransactionControl {
   int64_t start_time_ = 0;
   bool is_shared_ = false;
   bool may_have_written_ = false;
+  bool is_timed_ = false;
+  Timer timeout_;
 };
 
 }  // namespace asofdb

@@ -35,6 +35,7 @@ struct SessionValues : Settings {
   Severity min_client_severity = Severity::Notice;
   int64_t idle_in_transaction_timeout_ms = 0;
   int64_t idle_session_timeout_ms = 0;
+  int64_t transaction_timeout_ms = 0;
   int timestamp_digits = 6;
   bool restricts_views = false;
   PlanCacheMode plan_cache_mode = PlanCacheMode::Auto;

@@ -84,6 +84,8 @@ constexpr SettingDefinition query_settings[] = {
             store<&Values::lock_timeout_ms>),
     timeout("idle_in_transaction_session_timeout", "Ends a session that idles in a transaction.",
             store<&Values::idle_in_transaction_timeout_ms>),
+    timeout("transaction_timeout", "Ends a session whose transaction lasts longer.",
+            store<&Values::transaction_timeout_ms>),
     timeout("idle_session_timeout", "Ends a session that idles outside a transaction.",
             store<&Values::idle_session_timeout_ms>),
 };
@@ -215,6 +217,10 @@ constexpr SettingDefinition compatibility_settings[] = {
     Entry(Enum, "synchronous_commit", "on", no_effect)
         .of("local, remote_write, remote_apply, on, off"),
     Entry(Enum, "xmloption", "content", no_effect).of("content, document"),
+    Entry(Integer, "default_statistics_target", "100", no_effect).range(1, 10000),
+    Entry(Integer, "vacuum_cost_delay", "0", no_effect)
+        .counts(SettingUnit::Milliseconds)
+        .range(0, 100),
     Entry(Integer, "maintenance_work_mem", "64MB", no_effect).counts(SettingUnit::Kilobytes),
     Entry(Integer, "work_mem", "4MB", no_effect).counts(SettingUnit::Kilobytes),
     Entry(Integer, "max_parallel_workers_per_gather", "2", no_effect).range(0, 1024),

@@ -2,10 +2,18 @@
 
 #include "server/engine/engine.h"
 #include "server/system/session_functions.h"
+#include "server/system/statistics_views.h"
 #include "server/system/system_views.h"
 
 namespace asofdb {
 
-inline constexpr SessionBuiltins session_builtins{add_session_functions, add_system_views};
+inline constexpr SessionBuiltins session_builtins{[](FunctionRegistry& registry) {
+                                                    add_session_functions(registry);
+                                                    add_log_position_functions(registry);
+                                                  },
+                                                  [](VirtualTableRegistry& registry) {
+                                                    add_system_views(registry);
+                                                    add_statistics_views(registry);
+                                                  }};
 
 }  // namespace asofdb

@@ -2,6 +2,7 @@
 
 #include "catalog/access/privileges.h"
 #include "common/types/nested/array.h"
+#include "common/types/text_form.h"
 #include "functions/registry/function_registry.h"
 #include "server/session/session_context.h"
 #include "server/settings/setting_changes.h"
@@ -110,6 +111,20 @@ bool signal_session(const ScalarCall& call, int32_t process_id, bool terminates)
   return is_session;
 }
 
+void add_address_functions(FunctionRegistry& registry, std::string_view end,
+                           std::string ClientAddress::* host, int ClientAddress::* port) {
+  const auto address = [host](const ScalarCall& call) {
+    return Vector::constant(address_value(session_of(call).activity().status().client.*host),
+                            call.size);
+  };
+  const auto port_number = [port](const ScalarCall& call) {
+    const int32_t number = session_of(call).activity().status().client.*port;
+    return number < 0 ? std::nullopt : std::optional(number);
+  };
+  registry.add_kernel(fmt::format("inet_{}_addr", end), {{}, TypeId::Inet}, address).stable();
+  registry.add_scalar(fmt::format("inet_{}_port", end), port_number).stable();
+}
+
 void add_server_functions(FunctionRegistry& registry) {
   const auto version = [] {
     return std::string_view("PostgreSQL 15.0 (AsofDB " ASOFDB_VERSION "), 64-bit");
@@ -143,6 +158,13 @@ void add_session_functions(FunctionRegistry& registry) {
   add_identity_functions(registry);
   add_setting_functions(registry);
   add_server_functions(registry);
+  add_address_functions(registry, "client", &ClientAddress::host, &ClientAddress::port);
+  add_address_functions(registry, "server", &ClientAddress::server_host,
+                        &ClientAddress::server_port);
+}
+
+Value address_value(const std::string& host) {
+  return host.empty() ? Value::null(TypeId::Inet) : parse_value(host, TypeId::Inet, {});
 }
 
 }  // namespace asofdb

@@ -7,6 +7,7 @@
 #include "server/session/plan_cache.h"
 #include "server/session/session_context.h"
 #include "server/settings/setting_definition.h"
+#include "server/system/session_functions.h"
 
 namespace asofdb {
 
@@ -76,7 +77,7 @@ void fill_activity(const FunctionContext& context, RowCollector& rows) {
               status.user,
               name_cell(context, status.user),
               status.application_name,
-              cell_if(shown && !status.client.host.empty(), status.client.host),
+              cell_if(shown, address_value(status.client.host)),
               none,
               cell_if(shown, status.client.port),
               time(status.session_start),
@@ -199,7 +200,7 @@ struct SessionViewShape {
 constexpr SessionViewShape session_views[] = {
     {"pg_stat_activity", fill_activity,
      "datid oid, datname name, pid int4, leader_pid int4, usesysid oid, usename name, "
-     "application_name text, client_addr text, client_hostname text, client_port int4, "
+     "application_name text, client_addr inet, client_hostname text, client_port int4, "
      "backend_start timestamptz, xact_start timestamptz, query_start timestamptz, "
      "state_change timestamptz, wait_event_type text, wait_event text, state text, "
      "backend_xid xid, backend_xmin xid, query_id int8, query text, backend_type text"},

@@ -15,6 +15,21 @@ ExprPtr as_cast(Binding& binding, std::string_view name, const ExprList& args) {
   return coerce(args[0], *type, Coercion::Explicit, binding.resolve);
 }
 
+// For a function with an open result, whose columns are by default those of its first argument.
+ResolveContext with_result_columns(const Binding& binding, const ExprList& args,
+                                   const RecordShape* defined) {
+  ResolveContext context = binding.resolve;
+  context.result_columns = defined || args.empty() ? defined : binding.shape_of(*args[0]);
+  return context;
+}
+
+ExprPtr bind_open_record_call(Binding& binding, std::string_view name, const ExprList& args) {
+  const ResolveContext context = with_result_columns(binding, args, nullptr);
+  ExprPtr record = resolve_function(name, args, context);
+  binding.set_shape(record, *context.result_columns);
+  return record;
+}
+
 ExprPtr bind_scalar_call(QueryScope& scope, const pg::FuncCall& call, std::string_view name,
                          FunctionKind kind) {
   Binding& binding = scope.binding;
@@ -30,6 +45,10 @@ ExprPtr bind_scalar_call(QueryScope& scope, const pg::FuncCall& call, std::strin
     args.push_back(bind_expr(scope, names.empty() ? arg : arg.named_arg_expr().arg()));
   }
   if (!names.empty()) return resolve_named_function(name, std::move(args), names, binding.resolve);
+  if (call.func_variadic()) return resolve_variadic_function(name, args, binding.resolve);
+  if (has_open_result(binding.context.functions, name)) {
+    return bind_open_record_call(binding, name, args);
+  }
   if (ExprPtr cast = kind == FunctionKind::None ? as_cast(binding, name, args) : nullptr) {
     return cast;
   }
@@ -50,7 +69,9 @@ ExprPtr bind_set_call(QueryScope& scope, const pg::FuncCall& call, std::string_v
   auto node = make_node<ExpandSets>(PlanPtr());
   node->calls.push_back(std::move(set_call));
   binding.defer(std::move(node), defined);
-  if (defined.size() == 1) return binding.columns.ref(defined[0]);
+  if (defined.size() == 1 && !has_open_result(binding.context.functions, name)) {
+    return binding.columns.ref(defined[0]);
+  }
   std::vector<NamedExpr> fields;
   for (const ColumnId column : defined) {
     fields.push_back({binding.columns[column].name, binding.columns.ref(column)});
@@ -97,8 +118,10 @@ void require_plain_call(const pg::FuncCall& call, std::string_view name) {
   }
 }
 
-SetCall make_set_call(Binding& binding, std::string_view name, ExprList args) {
-  ResolvedSetFunction resolved = resolve_set_function(name, std::move(args), binding.resolve);
+SetCall make_set_call(Binding& binding, std::string_view name, ExprList args,
+                      const RecordShape* defined) {
+  const ResolveContext context = with_result_columns(binding, args, defined);
+  ResolvedSetFunction resolved = resolve_set_function(name, std::move(args), context);
   SetCall call{.function = std::move(resolved.function), .args = std::move(resolved.args)};
   for (const NamedType& column : call.function->columns) {
     call.columns.push_back(binding.columns.add(column.type, column.name, {},
@@ -109,7 +132,6 @@ SetCall make_set_call(Binding& binding, std::string_view name, ExprList args) {
 
 ExprPtr bind_call(QueryScope& scope, const pg::FuncCall& call) {
   const std::string_view name = function_name(scope.binding, call);
-  if (call.func_variadic()) throw unsupported("VARIADIC in a function call");
   if (call.args_size() > max_function_arguments) {
     throw SqlError(SqlState::TooManyArguments, "cannot pass more than {} arguments to a function",
                    max_function_arguments);

@@ -131,6 +131,7 @@ ExprPtr bind_cast_operand(QueryScope& scope, const pg::Node& operand, Type targe
 }
 
 ExprPtr bind_cast(QueryScope& scope, const pg::TypeCast& node) {
+  if (ExprPtr derived = bind_cast_to_derived_type(scope, node)) return derived;
   Type type = resolve_type_name(node.type_name());
   const ExprPtr operand = bind_cast_operand(scope, node.arg(), type);
   if (type == Type(TypeId::Numeric)) type = numeric_type_for(*operand);

@@ -68,6 +68,10 @@ ExprList bind_items_or_defaults(QueryScope& scope, const NodeList& items);
 ExprPtr bind_row(QueryScope& scope, const pg::RowExpr& row);
 ExprPtr bind_indirection(QueryScope& scope, const pg::A_Indirection& node);
 
+// derived_types.cpp
+// Null unless the cast names a row type or a domain.
+ExprPtr bind_cast_to_derived_type(QueryScope& scope, const pg::TypeCast& cast);
+
 // subqueries.cpp
 ExprPtr bind_subquery(QueryScope& scope, const pg::SubLink& link);
 // The columns of a subquery that yields at most one row.
@@ -79,7 +83,9 @@ ExprPtr bind_call(QueryScope& scope, const pg::FuncCall& call);
 std::string_view function_name(const Binding& binding, const pg::FuncCall& call);
 // Throws 42809 for DISTINCT, OVER and the like.
 void require_plain_call(const pg::FuncCall& call, std::string_view name);
-SetCall make_set_call(Binding& binding, std::string_view name, ExprList args);
+// `defined` is the call's column definition list, if it has one.
+SetCall make_set_call(Binding& binding, std::string_view name, ExprList args,
+                      const RecordShape* defined = nullptr);
 ExprPtr bind_value_function(QueryScope& scope, const pg::SQLValueFunction& function);
 
 // aggregates.cpp

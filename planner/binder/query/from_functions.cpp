@@ -17,10 +17,89 @@ const pg::Node& function_of(const pg::Node& entry) {
 FunctionKind kind_in_from(const Binding& binding, const pg::Node& function) {
   if (!function.has_func_call()) return FunctionKind::Scalar;
   try {
-    return function_kind(binding.context.functions, function_name(binding, function.func_call()));
+    const std::string_view name = function_name(binding, function.func_call());
+    if (can_return_rows(binding.context.functions, name)) return FunctionKind::Set;
+    return function_kind(binding.context.functions, name);
   } catch (const SqlError& error) {
     throw error.at(start_of(function));
   }
+}
+
+bool is_open_record_call(const Binding& binding, const pg::Node& function) {
+  return kind_in_from(binding, function) == FunctionKind::Set &&
+         has_open_result(binding.context.functions, function_name(binding, function.func_call()));
+}
+
+// The column definition list of one of the item's functions, which may be empty.
+const NodeList& definitions_of(const pg::RangeFunction& item, const pg::Node& entry) {
+  return item.coldeflist().empty() ? entry.list().items(1).list().items() : item.coldeflist();
+}
+
+void check_definition_lists(const Binding& binding, const pg::RangeFunction& item) {
+  for (const pg::Node& entry : item.functions()) {
+    const auto refuse = [&](const char* message) {
+      return SqlError(SqlState::SyntaxError, message).at(start_of(function_of(entry)));
+    };
+    if (!item.coldeflist().empty()) {
+      if (item.functions_size() > 1 || entry.list().items(1).has_list()) {
+        throw refuse("each function of ROWS FROM needs one column definition list of its own");
+      }
+      if (item.ordinality()) {
+        throw refuse("WITH ORDINALITY cannot be used with a column definition list")
+            .with_hint("Put the column definition list inside ROWS FROM().");
+      }
+    }
+    if (!definitions_of(item, entry).empty() && !is_open_record_call(binding, function_of(entry))) {
+      throw refuse("a column definition list is only allowed for functions returning \"record\"");
+    }
+  }
+}
+
+RecordShape defined_columns(const NodeList& definitions) {
+  if (static_cast<size_t>(definitions.size()) > max_table_columns) {
+    throw SqlError(SqlState::TooManyColumns, "column definition lists can have at most {} entries",
+                   max_table_columns);
+  }
+  RecordShape columns;
+  for (const pg::Node& node : definitions) {
+    const pg::ColumnDef& column = node.column_def();
+    if (column.has_coll_clause()) throw unsupported("COLLATE in a column definition list");
+    if (std::ranges::count(columns, column.colname(), &NamedType::name) != 0) {
+      throw SqlError(SqlState::DuplicateColumn, "column name \"{}\" specified more than once",
+                     column.colname());
+    }
+    const Type type = resolve_type_name(column.type_name());
+    if (type.id == TypeId::Record || type.id == TypeId::Void || type.id == TypeId::Unknown) {
+      throw SqlError(SqlState::InvalidTableDefinition, "column \"{}\" has pseudo-type {}",
+                     column.colname(), type.sql_name());
+    }
+    columns.push_back({column.colname(), type});
+  }
+  return columns;
+}
+
+SetCall make_open_record_call(Binding& binding, std::string_view name, const ExprList& args,
+                              const NodeList& definitions) {
+  if (!definitions.empty()) {
+    const RecordShape columns = defined_columns(definitions);
+    // A base record's own names say which members to read, and the list only renames them.
+    RecordShape members = columns;
+    const RecordShape* base = args.empty() ? nullptr : binding.shape_of(*args[0]);
+    for (size_t i = 0; base && i < std::min(base->size(), members.size()); ++i) {
+      members[i].name = (*base)[i].name;
+    }
+    SetCall call = make_set_call(binding, name, args, &members);
+    for (size_t i = 0; i < columns.size(); ++i) {
+      call.columns[i] = binding.columns.add(columns[i].type, columns[i].name);
+    }
+    return call;
+  }
+  if (args.size() == 1 ||
+      (args.size() == 2 && args[0]->type.is(TypeId::Record) && !binding.shape_of(*args[0]))) {
+    throw SqlError(SqlState::SyntaxError,
+                   "a column definition list is required for functions returning \"record\"");
+  }
+  return make_set_call(binding, name, args);
 }
 
 // read_csv and its like. Nothing if the name is not that of one.
@@ -59,12 +138,16 @@ BoundQuery bind_scalar_in_from(QueryScope& scope, const pg::Node& function,
 }
 
 // unnest(a, b) stands for unnest(a), unnest(b).
-void add_set_calls(QueryScope& scope, const pg::FuncCall& call, std::vector<SetCall>& calls) {
+void add_set_calls(QueryScope& scope, const pg::FuncCall& call, const NodeList& definitions,
+                   std::vector<SetCall>& calls) {
   try {
     const std::string_view name = function_name(scope.binding, call);
     require_plain_call(call, name);
-    if (call.func_variadic()) throw unsupported("VARIADIC in a function call");
     const ExprList args = bind_exprs(scope, call.args());
+    if (has_open_result(scope.binding.context.functions, name)) {
+      calls.push_back(make_open_record_call(scope.binding, name, args, definitions));
+      return;
+    }
     if (name != "unnest" || args.size() < 2) {
       calls.push_back(make_set_call(scope.binding, name, args));
       return;
@@ -84,7 +167,7 @@ BoundQuery bind_sets_in_from(QueryScope& scope, const pg::RangeFunction& item) {
       throw unsupported("ROWS FROM with a function that returns no set")
           .at(start_of(function_of(entry)));
     }
-    add_set_calls(scope, function_of(entry).func_call(), calls);
+    add_set_calls(scope, function_of(entry).func_call(), definitions_of(item, entry), calls);
   }
   BoundQuery query;
   ExprList args;
@@ -129,18 +212,14 @@ BoundQuery bind_function_rows(QueryScope& scope, const pg::RangeFunction& item,
 }  // namespace
 
 FromItem bind_from_function(QueryScope& scope, const pg::RangeFunction& item) {
-  const auto has_definitions = [](const pg::Node& entry) {
-    return entry.list().items(1).has_list();
-  };
+  check_definition_lists(scope.binding, item);
   const pg::Node& first = function_of(item.functions(0));
-  if (!item.coldeflist().empty() || std::ranges::any_of(item.functions(), has_definitions)) {
-    throw unsupported("a column definition list for a function").at(start_of(first));
-  }
   const Override in_clause(scope.clause, clause::from_function);
   const std::string name = implied_column_name(first, scope.subquery_names);
   const std::string& alias = item.has_alias() ? item.alias().aliasname() : name;
   BoundQuery rows = bind_function_rows(scope, item, name, alias);
-  const bool is_scalar = rows.columns.size() == 1 && rows.plan->kind != PlanKind::FunctionScan;
+  const bool is_scalar = rows.columns.size() == 1 && rows.plan->kind != PlanKind::FunctionScan &&
+                         !is_open_record_call(scope.binding, first);
   // A result with no name of its own takes the alias.
   if (is_scalar && rows.columns[0].name == name) rows.columns[0].name = alias;
   if (item.ordinality()) add_ordinality(scope.binding, rows);

@@ -184,6 +184,8 @@ void check_statements(const std::string& sql, const std::vector<Statement>& stat
     const bool names_type = tokens.kind(tokens.index_at(clause.offset) + 1) != pg_query::JOIN;
     require(names_type || is_left, "ASOF JOIN is a left join");
     ordinary.replace(clause.offset, 4, "    ");
+    const size_t before = tokens.index_at(clause.offset) - 1;
+    if (tokens.kind(before) == pg_query::AS) ordinary.replace(tokens[before].begin, 2, "  ");
   }
   if (joins.empty() || std::ranges::any_of(joins, [](auto& j) { return j.clause.tolerance; })) {
     return;

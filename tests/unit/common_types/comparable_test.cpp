@@ -9,6 +9,7 @@
 #include "common/types/datetime/arithmetic.h"
 #include "common/types/nested/array.h"
 #include "common/types/numeric/numeric.h"
+#include "common/types/scalars/network_address.h"
 #include "common/types/sort_key.h"
 #include "common/types/text_form.h"
 #include "common/types/value_list.h"
@@ -19,6 +20,15 @@ namespace {
 
 std::partial_ordering float_order(double a, double b) {
   return std::isnan(a) || std::isnan(b) ? std::isnan(a) <=> std::isnan(b) : a <=> b;
+}
+
+// By family, by the bits that both prefixes cover, by prefix length, and by the whole address.
+std::partial_ordering address_order(NetworkAddress a, NetworkAddress b) {
+  const UInt128 ignored = a.host_mask() | b.host_mask();
+  const auto key = [ignored](NetworkAddress x) {
+    return std::tuple(x.is_v6, x.address & ~ignored, x.prefix_length, x.address);
+  };
+  return key(a) <=> key(b);
 }
 
 // The order of each type, written out directly.
@@ -40,6 +50,10 @@ std::partial_ordering plain_order(const Value& a, const Value& b) {
     case TypeId::Interval:
       return interval_span(a.as<Interval>()) <=> interval_span(b.as<Interval>());
     case TypeId::Char: return a.as<uint8_t>() <=> b.as<uint8_t>();
+    case TypeId::Inet:
+    case TypeId::Cidr:
+      return address_order(NetworkAddress::from_stored(a.bytes()),
+                           NetworkAddress::from_stored(b.bytes()));
     case TypeId::Text:
     case TypeId::Bytea: return a.bytes() <=> b.bytes();
     default: return a.as_integer() <=> b.as_integer();

@@ -7,6 +7,7 @@
 #include "common/types/nested/array.h"
 #include "common/types/nested/jsonb.h"
 #include "common/types/numeric/numeric.h"
+#include "common/types/scalars/network_address.h"
 
 namespace asofdb {
 namespace {
@@ -65,13 +66,20 @@ Value random_numeric_value(Type type, std::mt19937_64& random) {
   return numeric_value(value * random_numeric(max_numeric_digits, 0, random));
 }
 
+Value random_address(Type type, std::mt19937_64& random) {
+  NetworkAddress value{.is_v6 = random() % 2 == 0};
+  value.address = (UInt128{random()} << 64 | random()) >> random() % 128 & value.all_bits();
+  value.prefix_length = static_cast<int>(random() % (value.bit_count() + 1));
+  return Value::of_bytes(type, (type.is(TypeId::Cidr) ? value.network() : value).stored());
+}
+
 }  // namespace
 
 std::vector<Type> sample_types() {
   using enum TypeId;
-  std::vector<Type> types = {Bool,        Int2,     Int4,  Int8,  Float4,   Float8,
-                             Numeric,     Text,     Bytea, Date,  Time,     Timestamp,
-                             TimestampTz, Interval, Uuid,  Jsonb, ObjectId, Char};
+  std::vector<Type> types = {Bool,     Int2, Int4, Int8,      Float4,      Float8,   Numeric, Text,
+                             Bytea,    Date, Time, Timestamp, TimestampTz, Interval, Uuid,    Jsonb,
+                             ObjectId, Char, Inet, Cidr,      PgLsn,       Tid};
   for (size_t i = 0, size = types.size(); i < size; ++i) types.push_back(types[i].array_of());
   types.insert(types.end(),
                {Type::fixed_numeric(18, 4), Type::fixed_numeric(38, 9), Type::fixed_numeric(3, 3)});
@@ -106,6 +114,9 @@ Value random_value(Type type, std::mt19937_64& random) {
                                       static_cast<int32_t>(any_magnitude(random) >> 33)});
     case TypeId::Uuid: return Value::of(type, Int128{number} << 64 | random());
     case TypeId::Jsonb: return Value::of_bytes(type, random_jsonb(3, random));
+    case TypeId::Inet:
+    case TypeId::Cidr: return random_address(type, random);
+    case TypeId::Tid: return Value::of_integer(type, number & 0xffff'ffff'ffff);
     case TypeId::ObjectId: return Value::of_integer(type, static_cast<Oid>(number));
     default: return Value::of_integer(type, number);
   }

@@ -196,6 +196,27 @@ TEST_F(Timeouts, IdleTimeIsCountedFromTheLastStatement) {
   EXPECT_EQ(bob.activity.termination()->state(), SqlState::IdleInTransactionSessionTimeout);
 }
 
+TEST_F(Timeouts, ATransactionIsTimedAcrossItsStatements) {
+  ann.run("SET transaction_timeout = '1min'");
+  for (int round = 0; round < 2; ++round) {
+    ann.run("BEGIN");
+    clock.advance(59s);
+    ann.run("COMMIT");
+    clock.advance(2min);
+  }
+  ann.run("BEGIN");
+  bob.run("BEGIN; SET transaction_timeout = '1min'");
+  clock.advance(59s);
+  ann.run("SELECT 1");
+  EXPECT_EQ(ann.activity.termination(), nullptr);
+  bob.run("SET transaction_timeout = 0");
+
+  clock.advance(1s);
+  ASSERT_TRUE(ann.activity.termination());
+  EXPECT_EQ(ann.activity.termination()->state(), SqlState::TransactionTimeout);
+  EXPECT_EQ(bob.activity.termination(), nullptr);
+}
+
 TEST_F(Timeouts, ATerminatedSessionHasASecondForItsLastMessage) {
   ann.activity.terminate(admin_shutdown());
   clock.advance(999ms);
