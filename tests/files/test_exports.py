@@ -101,10 +101,10 @@ class Exports(FileTest):
 
     def test_partitions_larger_than_the_memory_keep_their_order(self):
         self.assertEqual(self.rows(
-            "COPY (SELECT i % 3 AS k, i, repeat('x', 2000) || i AS s"
-            "      FROM generate_series(1, 40000) i) TO 'p' (FORMAT parquet, PARTITION_BY k);"
+            "COPY (SELECT i % 3 AS k, i, repeat('x', 700) || i AS s"
+            "      FROM generate_series(1, 100000) i) TO 'p' (FORMAT parquet, PARTITION_BY k);"
             "SELECT i FROM read_parquet('p') WHERE k = 1", "--memory-limit", "64MB"),
-            [str(i) for i in range(1, 40001, 3)])
+            [str(i) for i in range(1, 100001, 3)])
         self.assertGreater(len(self.names()), 3)
 
 

@@ -12,6 +12,7 @@ namespace asofdb {
 namespace {
 
 constexpr size_t max_gathered_bytes = size_t{256} << 20;
+constexpr size_t written_batch_bytes = size_t{1} << 20;
 // 16 million rows, or few in tests that make batches tiny.
 constexpr size_t max_gathered_batches = 8192;
 
@@ -84,8 +85,10 @@ class PartitionWriter final : public BatchWriter {
   }
 
   void gather(const Batch& batch) {
-    // Joining the pieces copies their slots.
-    charge_.add(2 * (batch.byte_size() + batch.size * sizeof(uint32_t)));
+    // Joining the pieces copies their slots, but not their strings.
+    size_t row_bytes = 2 * sizeof(uint32_t);
+    for (const Vector& values : batch.columns) row_bytes += values.type().width();
+    charge_.add(batch.byte_size() + batch.size * row_bytes);
     for (StoredColumn& column : stored_) {
       column.pieces.push_back(batch.columns[column.position].compacted());
     }
@@ -140,9 +143,12 @@ class PartitionWriter final : public BatchWriter {
     co_await run_blocking(files_.scheduler, [&] { folder = folder_->subfolder(partition.folder); });
     const std::unique_ptr<BatchWriter> writer =
         make_file_writer(files_, folder + name, name, Durability::LeftToCaller);
+    // Small batches of wide rows keep the file's writer within its own share of the memory.
+    const size_t batch_rows = std::clamp<size_t>(written_batch_bytes * rows.size / charge_.bytes(),
+                                                 1, files_.settings.debug_batch_rows);
     for (Rows rest = partition.rows; !rest.empty();) {
       files_.cancellation.check();
-      const size_t count = std::min<size_t>(rest.size(), files_.settings.debug_batch_rows);
+      const size_t count = std::min(rest.size(), batch_rows);
       co_await writer->write(rows.take(rest.first(count)));
       rest = rest.subspan(count);
       co_await YieldPoint{files_.scheduler};
