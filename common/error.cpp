@@ -35,6 +35,18 @@ SqlError SqlError::with_routine(std::string routine) const {
   return error;
 }
 
+SqlError SqlError::about(ErrorSubject subject) const {
+  SqlError error = *this;
+  error.subject_ = std::move(subject);
+  return error;
+}
+
+SqlError SqlError::without_offset() const {
+  SqlError error = *this;
+  error.offset_ = no_offset;
+  return error;
+}
+
 SqlError SqlError::at(SourceOffset offset) const {
   SqlError error = *this;
   if (error.offset_ == no_offset) error.offset_ = offset;

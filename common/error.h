@@ -15,6 +15,14 @@ namespace asofdb {
 using SourceOffset = int32_t;
 constexpr SourceOffset no_offset = -1;
 
+// The objects that an error is about, from which a program can tell which rule its data broke.
+struct ErrorSubject {
+  std::string schema;
+  std::string table;
+  std::string column;
+  std::string constraint;
+};
+
 // An error or notice for the user. The message is one lower-case line with no period; the detail
 // (facts) and the hint (advice) are sentences.
 class SqlError : public std::exception {
@@ -31,8 +39,11 @@ class SqlError : public std::exception {
   SqlError with_context(std::string context) const;
   // The protocol's routine field, which some drivers act on.
   SqlError with_routine(std::string routine) const;
+  SqlError about(ErrorSubject subject) const;
   // Keeps an offset that is already set, since the innermost one is the most exact.
   SqlError at(SourceOffset offset) const;
+  // For an error in some other text than the one that the user sent.
+  SqlError without_offset() const;
 
   const char* what() const noexcept override { return message_.c_str(); }
   SqlState state() const { return state_; }
@@ -41,6 +52,7 @@ class SqlError : public std::exception {
   const std::string& hint() const { return hint_; }
   const std::string& context() const { return context_; }
   const std::string& routine() const { return routine_; }
+  const ErrorSubject& subject() const { return subject_; }
   SourceOffset offset() const { return offset_; }
 
  private:
@@ -50,6 +62,7 @@ class SqlError : public std::exception {
   std::string hint_;
   std::string context_;
   std::string routine_;
+  ErrorSubject subject_;
   SourceOffset offset_ = no_offset;
 };
 

@@ -46,6 +46,7 @@ struct Settings {
   std::shared_ptr<const ObjectNames> object_names;
   int64_t statement_timeout_ms = 0;
   int64_t lock_timeout_ms = 0;
+  bool enforces_foreign_keys = true;  // unless session_replication_role is replica
 
   bool enable_optimizer = true;
   bool enable_asof_operator = true;

@@ -54,6 +54,7 @@ enum class SqlState : uint64_t {
   BadCopyFileFormat = pack_sql_state("22P04"),
   UntranslatableCharacter = pack_sql_state("22P05"),
   NotNullViolation = pack_sql_state("23502"),
+  ForeignKeyViolation = pack_sql_state("23503"),
   UniqueViolation = pack_sql_state("23505"),
   CheckViolation = pack_sql_state("23514"),
   InvalidCursorState = pack_sql_state("24000"),

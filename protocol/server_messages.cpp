@@ -113,6 +113,10 @@ void write_report(std::string& out, Severity severity, const SqlError& error,
     field('P', std::to_string(character_position(sql, error.offset())));
   }
   field('W', error.context());
+  field('s', error.subject().schema);
+  field('t', error.subject().table);
+  field('c', error.subject().column);
+  field('n', error.subject().constraint);
   field('R', error.routine());
   message.byte('\0');
 }

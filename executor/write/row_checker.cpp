@@ -2,6 +2,7 @@
 
 #include "catalog/access/privileges.h"
 #include "catalog/context/catalog_context.h"
+#include "catalog/schema/error_subjects.h"
 #include "common/types/text_form.h"
 
 namespace asofdb {
@@ -50,7 +51,8 @@ void RowChecker::check(const Batch& rows) {
     failure =
         SqlError(SqlState::NotNullViolation,
                  "null value in column \"{}\" of relation \"{}\" violates not-null constraint",
-                 table.columns[i].name, table.name);
+                 table.columns[i].name, table.name)
+            .about(column_subject(catalog_.catalog(), table, table.columns[i].name));
   }
   const std::vector<Vector> outcomes = checks_ ? checks_->evaluate(rows) : std::vector<Vector>();
   for (size_t i = 0; i < outcomes.size(); ++i) {
@@ -58,7 +60,8 @@ void RowChecker::check(const Batch& rows) {
     if (row == std::exchange(failing_row, row)) continue;
     failure = SqlError(SqlState::CheckViolation,
                        "new row for relation \"{}\" violates check constraint \"{}\"", table.name,
-                       node_.checks[i].name);
+                       node_.checks[i].name)
+                  .about(constraint_subject(catalog_.catalog(), table, node_.checks[i].name));
   }
   if (failure) throw with_row(*failure, rows, failing_row);
 }

@@ -203,9 +203,7 @@ void bind_in_stored_text(Binding& binding, const Statement& stored,
   try {
     bind();
   } catch (const SqlError& error) {
-    throw SqlError(error.state(), error.message())
-        .with_detail(error.detail())
-        .with_hint(error.hint());
+    throw error.without_offset();
   }
 }
 

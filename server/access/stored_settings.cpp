@@ -9,12 +9,14 @@ namespace asofdb {
 
 namespace {
 
-void change_stored_settings(SessionContext& session, const pg_query::VariableSetStmt& set,
+void change_stored_settings(SessionContext& session, const AccessChange& change,
+                            const pg_query::VariableSetStmt& set,
                             std::map<std::string, std::string>& stored) {
   if (set.kind() == pg_query::VAR_SET_MULTI) throw unsupported("SET TRANSACTION as a default");
   if (set.kind() == pg_query::VAR_RESET_ALL) {
     stored.clear();
   } else if (const std::optional<std::string> text = assigned_text(session, set)) {
+    if (!is_superuser(change.catalog(), change.actor())) require_ordinary_value(set.name(), *text);
     SessionValues trial;
     assign_default_setting(trial, set.name(), *text);
     stored[ascii::lowered(set.name())] = *text;
@@ -34,7 +36,7 @@ Task<Outcome> run_alter_role_set(Invocation call) {
   const std::shared_ptr<const RoleDefinition> named = change.role(alter.role());
   if (named->oid != change.actor()) require_role_manager(change, *named, "alter");
   const std::shared_ptr<RoleDefinition> role = co_await change.edit_role(named->oid);
-  change_stored_settings(call.session, alter.setstmt(), role->settings);
+  change_stored_settings(call.session, change, alter.setstmt(), role->settings);
   change.transaction().put(role);
   co_return Outcome{"ALTER ROLE"};
 }
@@ -46,7 +48,7 @@ Task<Outcome> run_alter_database_set(Invocation call) {
   require_owner(change.catalog(), change.actor(), *named);
   const auto database =
       std::static_pointer_cast<DatabaseDefinition>(co_await change.edit(named->oid));
-  change_stored_settings(call.session, alter.setstmt(), database->settings);
+  change_stored_settings(call.session, change, alter.setstmt(), database->settings);
   change.transaction().put(database);
   co_return Outcome{"ALTER DATABASE"};
 }

@@ -16,7 +16,4 @@ struct ExecuteTarget {
 
 ExecuteTarget resolve_execute(Invocation call);
 
-// For an error whose offset points into a prepared statement, not into the text being run.
-SqlError without_offset(const SqlError& error);
-
 }  // namespace asofdb

@@ -85,7 +85,7 @@ Task<PlannedQuery> plan_explained(Invocation call, PlanningOptions options) {
     co_return co_await plan_statement(target.prepared->invocation(call.session, parameters),
                                       options);
   } catch (const SqlError& error) {
-    throw without_offset(error);
+    throw error.without_offset();
   }
 }
 

@@ -38,14 +38,6 @@ Task<void> discard_all(SessionContext& session) {
 
 }  // namespace
 
-SqlError without_offset(const SqlError& error) {
-  return SqlError(error.state(), error.message())
-      .with_detail(error.detail())
-      .with_hint(error.hint())
-      .with_context(error.context())
-      .with_routine(error.routine());
-}
-
 Task<Outcome> run_prepare(Invocation call) {
   const pg_query::PrepareStmt& prepare = call.statement.tree().prepare_stmt();
   BindParameters parameters{{}, true};
@@ -102,7 +94,7 @@ Task<Outcome> run_execute(Invocation call) {
     if (outcome.rows) prepared.check_result(outcome.rows->fields());
     co_return outcome;
   } catch (const SqlError& error) {
-    throw without_offset(error);
+    throw error.without_offset();
   }
 }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "catalog/schema/error_subjects.h"
 #include "server/ddl/table_parts.h"
 
 namespace asofdb {
@@ -164,7 +165,8 @@ Task<void> set_not_null(Ddl& ddl, Oid oid, std::string name) {
   if (co_await has_row_where(ddl, ddl.table(oid),
                              make_is_null(make_column(position, column.type)))) {
     throw SqlError(SqlState::NotNullViolation,
-                   "column \"{}\" of relation \"{}\" contains null values", name, table->name);
+                   "column \"{}\" of relation \"{}\" contains null values", name, table->name)
+        .about(column_subject(ddl.catalog(), *table, name));
   }
   column.not_null = true;
   ddl.put(table);

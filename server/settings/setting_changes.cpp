@@ -52,6 +52,7 @@ void change_setting(SessionValues& values, std::string_view name, std::string_vi
   const SettingDefinition* setting = find_setting(name);
   if (setting != nullptr) require_changeable(*setting);
   if (setting == nullptr || setting->scope != SettingScope::Identity) {
+    if (!is_superuser(authority.catalog, values.current_user())) require_ordinary_value(name, text);
     assign_setting(values, name, text);
   } else if (setting->name == "role") {
     change_role(values, text, authority.catalog);

@@ -145,6 +145,14 @@ void require_changeable(const SettingDefinition& setting) {
                  setting.scope == SettingScope::Server ? " without restarting the server" : "");
 }
 
+void require_ordinary_value(std::string_view name, std::string_view text) {
+  const SettingDefinition* setting = find_setting(name);
+  if (setting && setting->needs_superuser && setting->parse(text).text != setting->default_text) {
+    throw SqlError(SqlState::InsufficientPrivilege, "permission denied to set parameter \"{}\"",
+                   setting->name);
+  }
+}
+
 std::optional<std::string_view> setting_text(const Settings& values, std::string_view name) {
   if (const auto found = values.texts.find(ascii::lowered(name)); found != values.texts.end()) {
     return found->second;

@@ -39,6 +39,8 @@ struct SettingDefinition {
   bool quotes_items = false;
   // Whether any other value than the default is refused as unsupported.
   bool only_default = false;
+  // Whether it takes a superuser to give it any other.
+  bool needs_superuser = false;
   SettingUnit unit = SettingUnit::None;
   int64_t min = 0;
   int64_t max = INT32_MAX;
@@ -64,6 +66,9 @@ void assign_setting(SessionValues& values, std::string_view name, std::string_vi
 void assign_default_setting(SessionValues& values, std::string_view name, std::string_view text);
 // Throws 55P02 if the scope is one that no session may change.
 void require_changeable(const SettingDefinition& setting);
+
+// Throws 42501 if it takes a superuser to give the setting this value.
+void require_ordinary_value(std::string_view name, std::string_view text);
 
 // Nothing for a name that is neither defined nor has been assigned.
 std::optional<std::string_view> setting_text(const Settings& values, std::string_view name);

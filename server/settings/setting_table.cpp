@@ -23,6 +23,10 @@ void apply_ctype(SettingValue& value, SessionValues& values) {
   values.ctype = find_locale(value.text)->ctype;
 }
 
+void apply_replication_role(SettingValue& value, SessionValues& values) {
+  values.enforces_foreign_keys = value.text != "replica";
+}
+
 // One line of the table, refined by chained calls.
 struct Entry : SettingDefinition {
   constexpr Entry(SettingKind entry_kind, std::string_view entry_name, std::string_view initial,
@@ -34,6 +38,7 @@ struct Entry : SettingDefinition {
   constexpr Entry& reported() { return is_reported = true, *this; }
   constexpr Entry& list(bool of_names) { return is_list = true, quotes_items = of_names, *this; }
   constexpr Entry& unchangeable() { return only_default = true, *this; }
+  constexpr Entry& for_superusers() { return needs_superuser = true, *this; }
   constexpr Entry& of(std::string_view values) { return choices = values, *this; }
   constexpr Entry& range(int64_t low, int64_t high) { return min = low, max = high, *this; }
   constexpr Entry& counts(SettingUnit what) { return unit = what, *this; }
@@ -78,6 +83,10 @@ constexpr SettingDefinition query_settings[] = {
     Entry(String, "restrict_nonsystem_relation_kind", "", "Kinds of relation that may not be read.")
         .list(false)
         .sets(apply_restricted_relation_kinds),
+    Entry(Enum, "session_replication_role", "origin", "A replica does not enforce foreign keys.")
+        .of("origin, replica, local")
+        .for_superusers()
+        .sets(apply_replication_role),
     timeout("statement_timeout", "Cancels a statement that runs longer.",
             store<&Values::statement_timeout_ms>),
     timeout("lock_timeout", "Cancels a statement that waits longer for a lock.",
@@ -197,9 +206,6 @@ constexpr SettingDefinition compatibility_settings[] = {
     Entry(String, "lc_time", "C", one_value).unchangeable(),
     Entry(Enum, "password_encryption", "scram-sha-256", one_value)
         .of("md5, scram-sha-256")
-        .unchangeable(),
-    Entry(Enum, "session_replication_role", "origin", one_value)
-        .of("origin, replica, local")
         .unchangeable(),
 
     Entry(Bool, "check_function_bodies", "on", no_effect),
