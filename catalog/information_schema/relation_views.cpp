@@ -2,6 +2,7 @@
 
 #include "catalog/information_schema/standard_view.h"
 #include "catalog/information_schema/type_facets.h"
+#include "catalog/relation_functions/relation_names.h"
 
 // Tables, views, sequences and their columns.
 namespace asofdb {
@@ -97,7 +98,7 @@ void add_column(StandardRows& rows, const RelationDefinition& relation,
   if (column.identity != Identity::None) {
     set_identity(rows, relation, column);
   } else if (column.default_value) {
-    rows.set("column_default", column.default_value->sql);
+    rows.set("column_default", shown_default(rows.context(), column.default_value->sql));
   }
 }
 

@@ -16,6 +16,7 @@ class StandardRows {
  public:
   StandardRows(const RelationDefinition& view, const CatalogContext& context);
 
+  const CatalogContext& context() const { return context_; }
   const Catalog& catalog() const { return context_.catalog(); }
   Oid role() const { return context_.role(); }
   Oid database() const { return context_.database(); }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "catalog/access/privileges.h"
+#include "common/types/ascii.h"
 #include "functions/strings/quoting.h"
 
 namespace asofdb {
@@ -37,6 +38,19 @@ std::string take_bare_name(std::string_view& text) {
     if (c >= 'A' && c <= 'Z') c += 'a' - 'A';
   }
   return name;
+}
+
+// The string that is all that the SQL passes to nextval.
+std::optional<std::string> nextval_argument(std::string_view sql) {
+  constexpr std::string_view call = "nextval('";
+  if (!sql.starts_with(call)) return std::nullopt;
+  std::string argument;
+  for (sql.remove_prefix(call.size()); !sql.empty(); sql.remove_prefix(1)) {
+    if (sql == "')" || sql == "'::regclass)") return argument;
+    if (ascii::take(sql, '\'') && !sql.starts_with('\'')) break;
+    argument += sql[0];
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -88,6 +102,18 @@ std::optional<std::string> visible_relation_name(const CatalogContext& context, 
   const std::string& name = index ? index->index->name : relation->name;
   if (find_relation_oid(context, {"", name}) == oid) return quote_identifier(name);
   return quote_identifier(context.qualified_name(*relation).schema) + "." + quote_identifier(name);
+}
+
+std::string shown_default(const CatalogContext& context, std::string_view sql) {
+  const std::optional<std::string> argument = nextval_argument(sql);
+  if (!argument) return std::string(sql);
+  const std::vector<std::string> parts = split_dotted_name(*argument);
+  const auto schema = parts.size() == 2 ? context.find_schema(parts[0]) : nullptr;
+  const RelationPtr sequence =
+      schema ? context.catalog().find_relation(schema->oid, parts[1]) : nullptr;
+  if (!sequence) return std::string(sql);
+  return fmt::format("nextval({}::regclass)",
+                     quote_literal(visible_relation_name(context, sequence->oid).value()));
 }
 
 }  // namespace asofdb

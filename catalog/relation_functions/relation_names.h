@@ -20,5 +20,8 @@ std::optional<Oid> find_relation_oid(const CatalogContext& context, const Relati
 // Quoted where it must be, and qualified unless the search path finds it. Nothing for an oid that
 // is no relation's or index's.
 std::optional<std::string> visible_relation_name(const CatalogContext& context, Oid oid);
+// A stored default as the catalogs show it. One that only calls nextval names its sequence as
+// regclass prints it, since migration tools compare that text to recognize a serial column.
+std::string shown_default(const CatalogContext& context, std::string_view sql);
 
 }  // namespace asofdb

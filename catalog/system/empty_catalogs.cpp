@@ -94,6 +94,16 @@ constexpr EmptyCatalog empty_catalogs[] = {
      "dbid oid, classid oid, objid oid, objsubid int4, refclassid oid, refobjid oid, "
      "deptype char"},
     {3592, "pg_shseclabel", "objoid oid, classoid oid, provider text, label text"},
+    {2619, "pg_statistic",
+     "starelid oid, staattnum int2, stainherit bool, stanullfrac float4, stawidth int4, "
+     "stadistinct float4, stakind1 int2, stakind2 int2, stakind3 int2, stakind4 int2, "
+     "stakind5 int2, staop1 oid, staop2 oid, staop3 oid, staop4 oid, staop5 oid, stacoll1 oid, "
+     "stacoll2 oid, stacoll3 oid, stacoll4 oid, stacoll5 oid, stanumbers1 _float4, "
+     "stanumbers2 _float4, stanumbers3 _float4, stanumbers4 _float4, stanumbers5 _float4, "
+     "stavalues1 _text, stavalues2 _text, stavalues3 _text, stavalues4 _text, stavalues5 _text"},
+    {3429, "pg_statistic_ext_data",
+     "stxoid oid, stxdinherit bool, stxdndistinct bytea, stxddependencies bytea, stxdmcv bytea, "
+     "stxdexpr _text"},
     {3381, "pg_statistic_ext",
      "oid oid, stxrelid oid, stxname name, stxnamespace oid, stxowner oid, stxstattarget int4, "
      "stxkeys int2vector, stxkind _char, stxexprs pg_node_tree"},

@@ -138,9 +138,10 @@ void add_stored_text_functions(FunctionRegistry& registry) {
       });
   registry
       .add_scalar("pg_get_expr", {{PgNodeTree, ObjectId, Bool}, Text},
-                  [](std::string_view sql) { return sql; })
+                  [](const ScalarCall& call, std::string_view sql) {
+                    return shown_default(*call.context.catalog, sql);
+                  })
       .stable()
-      .never_fails()
       .with_defaults({Value::boolean(false)});
 }
 

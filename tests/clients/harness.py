@@ -62,11 +62,7 @@ class ClientTest(unittest.TestCase):
         self.assertTrue(expected)
         if not isinstance(expected, str):
             expected, actual = pprint.pformat(expected), pprint.pformat(actual)
-        self.assert_same_output(expected, actual)
-
-    def assert_same_output(self, expected, actual):
-        # AsofDB shows a stored expression with its schemas, whatever the search path.
-        self.assertEqual(expected, actual.replace("nextval('public.", "nextval('"))
+        self.assertEqual(expected, actual)
 
 
 def like_postgres(observe):

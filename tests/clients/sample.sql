@@ -17,7 +17,7 @@ CREATE TABLE market.quotes (symbol_id integer, ts timestamptz, bid double precis
 CREATE TABLE every_type (
   b boolean, i2 smallint, i4 integer, i8 bigint, f4 real, f8 double precision, n numeric, t text,
   c char(3), bytes bytea, d date, clock time, ts timestamp(3), tz timestamptz, span interval,
-  u uuid, j json, jb jsonb, ints integer[], texts text[]
+  u uuid, j json, jb jsonb, ints integer[], texts text[], ip inet, net cidr
 );
 CREATE VIEW large_trades AS SELECT ts, price FROM trades WHERE price > 90;
 
@@ -30,5 +30,5 @@ INSERT INTO every_type VALUES (
   true, -2, 3, 9007199254740993, 1.5, 0.1, -12345.678, E'tab\t and ä', 'ab', '\x00ff', '2024-02-29',
   '04:05:06.5', '2024-02-29 04:05:06.789', '2024-02-29 04:05:06+07', '2 days 3 seconds',
   'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11', '{"b": 1, "a": [2]}', '{"b": 1, "a": [2]}', '{1,NULL,3}',
-  '{"a b",c}');
+  '{"a b",c}', '2001:db8::1/64', '10.1/16');
 INSERT INTO every_type (b) VALUES (NULL);

@@ -16,7 +16,7 @@ class PgDump(ClientTest):
         dump = run(PROGRAMS / "pg_dump", source.url)
         target = Database(server.port, f"restored_{server.name}").create(self.addCleanup)
         target.psql(dump)
-        self.assert_same_output(self.postgres.psql(CONTENTS), target.psql(CONTENTS))
+        self.assertEqual(self.postgres.psql(CONTENTS), target.psql(CONTENTS))
 
     def test_from_asofdb_to_asofdb(self):
         self.assert_restores(self.asofdb, self.asofdb)
