@@ -82,7 +82,8 @@ class PersistentMap {
   void put(Key key, Mapped mapped) {
     const bool is_new = !contains(key);
     Entry entry(std::move(key), std::move(mapped));
-    std::shared_ptr<Node> top = with_entry(root_ ? *root_ : Node(), std::move(entry));
+    const Node empty_leaf;
+    std::shared_ptr<Node> top = with_entry(root_ ? *root_ : empty_leaf, std::move(entry));
     if (const NodePtr upper = split_if_full(*top)) {
       const NodePtr lower = std::exchange(top, std::make_shared<Node>());
       top->children = {{lower->least_key(), lower}, {upper->least_key(), upper}};

@@ -65,14 +65,14 @@ StoreMetrics Instance::metrics() const {
   return state_->store.metrics();
 }
 
-Task<void> Instance::checkpoint() {
-  return state_->store.checkpoint({});
+Task<void> Instance::checkpoint(Cancellation* cancellation) {
+  return state_->store.checkpoint(cancellation);
 }
 
-Task<void> Instance::vacuum(std::vector<TablePtr> tables) {
-  std::set<Oid> storage_ids;
-  for (const TablePtr& table : tables) storage_ids.insert(table->storage_id);
-  return state_->store.checkpoint(std::move(storage_ids));
+Task<void> Instance::vacuum(std::vector<TablePtr> tables, Cancellation* cancellation) {
+  std::vector<Oid> storage_ids;
+  for (const TablePtr& table : tables) storage_ids.push_back(table->storage_id);
+  return state_->store.vacuum(std::move(storage_ids), cancellation);
 }
 
 Task<void> Instance::backup(std::string directory, Cancellation* cancellation) {

@@ -37,9 +37,9 @@ class Instance {
   std::shared_ptr<const Catalog> catalog() const;
   StoreMetrics metrics() const;
 
-  Task<void> checkpoint();
-  // A checkpoint that first rewrites each block of these tables that has a deleted row.
-  Task<void> vacuum(std::vector<TablePtr> tables);
+  // As in Store.
+  Task<void> checkpoint(Cancellation* cancellation = nullptr);
+  Task<void> vacuum(std::vector<TablePtr> tables, Cancellation* cancellation = nullptr);
   // Writes a data directory that holds every commit so far. The target must be empty or absent.
   Task<void> backup(std::string directory, Cancellation* cancellation = nullptr);
 

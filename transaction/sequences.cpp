@@ -19,7 +19,7 @@ Counter& SequenceCounters::counter_of(const SequenceDefinition& sequence) {
     throw SqlError(SqlState::SerializationFailure, "sequence \"{}\" was restarted concurrently",
                    sequence.name);
   }
-  const Counter* stored = state->find_counter(sequence.storage_id);
+  const Counter* stored = state->counters.find(sequence.storage_id);
   return counters_[sequence.storage_id] =
              stored ? *stored : Counter{0, sequence.first_value, false, sequence.is_temporary};
 }
@@ -77,7 +77,7 @@ std::vector<CounterChange> SequenceCounters::unsaved() {
   const auto state = store_.state();
   // A counter that is not stored yet is saved by the transaction that creates it.
   std::erase_if(moved_, [&](Oid id) {
-    const Counter* stored = state->find_counter(id);
+    const Counter* stored = state->counters.find(id);
     return !stored || stored->version >= counters_[id].version;
   });
   for (const Oid id : moved_) changes.push_back({id, false, counters_[id]});

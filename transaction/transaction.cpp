@@ -114,7 +114,8 @@ const std::shared_ptr<CatalogContext>& Transaction::context() const {
     state_->context = std::make_shared<CatalogContext>(
         state_->catalog,
         NameScope{owner.database(), owner.role(), owner.temporary_schema(), state_->search_path},
-        state_->snapshot, owner.sequences(), state_->is_read_only);
+        CatalogContext::without_rows(*state_->snapshot, state_->shared.store), owner.sequences(),
+        state_->is_read_only);
   }
   return state_->context;
 }
@@ -176,7 +177,7 @@ bool Transaction::holds_lock(Oid object, LockMode mode) const {
 }
 
 Task<bool> Transaction::close_database(Oid database, Cancellation* cancellation) {
-  Scheduler& scheduler = state_->shared.store.block_files().scheduler();
+  Scheduler& scheduler = state_->shared.store.part_files().scheduler();
   for (int poll = 0; !state_->close_database(database); ++poll) {
     if (poll == session_polls) co_return false;
     co_await sleep_until(scheduler, scheduler.clock().now() + session_poll_interval, cancellation);
@@ -224,13 +225,7 @@ Task<void> Transaction::commit() {
   ASOFDB_CHECK(!state_->has_ended);
   try {
     state_->apply_on_commit_actions();
-    StoreCommit commit = state_->make_commit();
-    std::map<Oid, RowId> first_row_ids;
-    for (const TableChange& change : commit.tables) first_row_ids[change.id] = 0;
-    if (!commit.empty()) {
-      const std::vector<RowId> assigned = co_await state_->shared.store.commit(std::move(commit));
-      for (size_t i = 0; auto& [storage_id, first] : first_row_ids) first = assigned[i++];
-    }
+    const std::map<Oid, RowId> first_row_ids = co_await state_->commit_changes();
     // Unique keys still name the rows by the ids that they had before the commit.
     state_->key_journal.settle(first_row_ids);
   } catch (...) {

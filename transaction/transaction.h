@@ -9,7 +9,6 @@
 #include "common/async/cancellation.h"
 #include "common/async/task.h"
 #include "common/settings.h"
-#include "storage/table/table_snapshot.h"
 
 namespace asofdb {
 

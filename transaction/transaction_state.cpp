@@ -5,21 +5,17 @@
 #include "catalog/access/current_rights.h"
 #include "catalog/records/catalog_metadata.h"
 #include "catalog/records/object_codec.h"
+#include "storage/table/row_lookup.h"
 
 namespace asofdb {
 namespace {
 
 StoredColumnsPtr stored_columns_of(const TableDefinition& table) {
-  auto columns = std::make_shared<StoredColumns>();
+  StoredColumns columns;
   for (const ColumnDefinition& column : table.columns) {
-    columns->push_back({static_cast<uint32_t>(column.number), column.type, column.missing_value});
+    columns.push_back({static_cast<uint32_t>(column.number), column.type, column.missing_value});
   }
-  return columns;
-}
-
-std::shared_ptr<const TableVersion> version_in(const StoreState& state, Oid storage_id) {
-  const auto found = state.tables.find(storage_id);
-  return found == state.tables.end() ? nullptr : found->second.version;
+  return with_hidden_columns(std::move(columns));
 }
 
 const PendingTable* find_pending(const PendingChanges& changes, Oid storage_id) {
@@ -31,35 +27,39 @@ SqlError table_is_gone() {
   return {SqlState::UndefinedTable, "the table has been dropped or truncated"};
 }
 
+void delete_from_view(TransactionState::TableView& view, const MarkedParts& deleted) {
+  for (const auto& [id, rows] : deleted) {
+    if (!has_part_of(*view.base, rows)) {
+      add_marks(view.moved, rows);
+    } else if (view.changed_base->parts().contains(id)) {
+      view.changed_base->delete_rows(id, rows.marks);
+    }
+  }
+}
+
 void complete_view(TransactionState::TableView& view, const PendingTable* pending) {
   if (view.snapshot) return;
   if (!view.base && !(pending && pending->is_new)) throw table_is_gone();
   if (view.base && pending && !view.changed_base) {
-    TableVersion changed = *view.base;
-    changed.set_columns(pending->appended.columns());
-    for (const auto& ids : pending->deleted) changed.delete_rows(*ids);
-    view.changed_base = std::move(changed);
+    view.changed_base = *view.base;
+    view.changed_base->set_columns(pending->appended.columns());
+    delete_from_view(view, pending->deleted);
   }
-  view.snapshot = std::make_shared<TableSnapshot>(
-      make_snapshot(view.changed_base ? &*view.changed_base : view.base.get(),
-                    pending ? &pending->appended : nullptr));
+  std::vector<TableVersion> versions;
+  if (view.base) versions.push_back(view.changed_base.value_or(*view.base));
+  if (pending) versions.push_back(pending->appended);
+  view.snapshot = std::make_shared<TableSnapshot>(std::move(versions), view.moved);
 }
 
-RowIdSet committed_among(const RowIdSet& ids) {
-  RowIdSet committed;
-  for (RowIdSet::Cursor run(ids); !run.done() && run.first() < first_uncommitted_row_id;
-       run.next_run()) {
-    committed.add(run.first(), run.count());
+// Brings the marks to the parts as they now lie. The rows are locked, so nobody has changed them.
+Task<void> follow_moved_rows(PendingChanges& changes, std::shared_ptr<const StoreState> latest) {
+  for (auto& [storage_id, pending] : changes.tables) {
+    const TableVersion* table = latest->find_table(storage_id);
+    if (!table || !have_moved(pending.deleted, *table)) continue;
+    RelocatedMarks relocated = co_await relocate(pending.deleted, *table);
+    if (!relocated.is_whole) throw concurrent_update();
+    pending.deleted = std::move(relocated.marks);
   }
-  return committed;
-}
-
-void add_deleted(PendingTable& pending, RowIdSet ids) {
-  auto& sets = pending.deleted;
-  for (; !sets.empty() && sets.back()->byte_size() <= 2 * ids.byte_size(); sets.pop_back()) {
-    ids = RowIdSet::unite(*sets.back(), ids);
-  }
-  sets.push_back(std::make_shared<RowIdSet>(std::move(ids)));
 }
 
 // Frees the keys and the counter that DDL has left behind for an object that is now as given.
@@ -73,10 +73,6 @@ void forget_if_obsolete(InstanceState& shared, Oid storage_id, const ObjectPtr& 
 }
 
 }  // namespace
-
-SqlError concurrent_update() {
-  return {SqlState::SerializationFailure, "could not serialize access due to concurrent update"};
-}
 
 Oid storage_id_of(const CatalogObject* object) {
   if (!object) return 0;
@@ -175,24 +171,24 @@ void TransactionState::release_since(const Savepoint& savepoint) {
 
 std::shared_ptr<const TableSnapshot> TransactionState::rows(Oid storage_id) {
   TableView& view = views[storage_id];
-  if (auto base = version_in(*snapshot, storage_id); base != view.base) view = {std::move(base)};
+  if (auto base = snapshot->share_table(storage_id); base != view.base) view = {std::move(base)};
   complete_view(view, find_pending(changes, storage_id));
   return view.snapshot;
 }
 
 std::shared_ptr<const TableSnapshot> TransactionState::latest_rows(Oid storage_id) {
-  TableView view{version_in(*shared.store.state(), storage_id)};
-  if (view.base == version_in(*snapshot, storage_id)) return rows(storage_id);
+  TableView view{shared.store.state()->share_table(storage_id)};
+  if (view.base == snapshot->share_table(storage_id)) return rows(storage_id);
   complete_view(view, find_pending(changes, storage_id));
   return view.snapshot;
 }
 
 void TransactionState::require_latest_rows(const TableDefinition& table) const {
-  const auto change_count = [&](const StoreState& state) {
-    const auto found = state.tables.find(table.storage_id);
-    return found == state.tables.end() ? 0 : found->second.change_count;
+  const auto last_write = [&](const StoreState& state) {
+    const StoredTable* stored = state.tables.find(table.storage_id);
+    return stored ? stored->last_write : 0;
   };
-  if (change_count(*snapshot) != change_count(*shared.store.state())) throw concurrent_update();
+  if (last_write(*snapshot) != last_write(*shared.store.state())) throw concurrent_update();
 }
 
 TableVersion TransactionState::appended_to(Oid storage_id) const {
@@ -203,16 +199,16 @@ TableVersion TransactionState::appended_to(Oid storage_id) const {
 }
 
 void TransactionState::record_write(Oid storage_id, TableVersion appended,
-                                    const RowIdSet& deleted) {
-  if (deleted.empty() && appended.next_row_id() == first_uncommitted_row_id) return;
+                                    const MarkedParts& deleted) {
+  if (deleted.empty() && appended.next_row_id() == first_uncommitted_row_id &&
+      !changes.tables.contains(storage_id)) {
+    return;
+  }
   TableView view = std::exchange(views[storage_id], {});
-  appended.delete_rows(deleted);
   PendingTable& pending = changes.tables.try_emplace(storage_id, appended).first->second;
   pending.appended = std::move(appended);
-  if (RowIdSet committed = committed_among(deleted); !committed.empty()) {
-    if (view.changed_base) view.changed_base->delete_rows(committed);
-    add_deleted(pending, std::move(committed));
-  }
+  for (const auto& [part, rows] : deleted) add_marks(pending.deleted, rows);
+  if (view.changed_base) delete_from_view(view, deleted);
   view.snapshot = nullptr;
   views[storage_id] = std::move(view);
 }
@@ -280,11 +276,31 @@ void TransactionState::apply_on_commit_actions() {
   }
 }
 
+// A job may replace a part between the look at it and the commit.
+Task<std::map<Oid, RowId>> TransactionState::commit_changes() {
+  while (true) {
+    if (!changes.tables.empty()) co_await follow_moved_rows(changes, shared.store.state());
+    StoreCommit commit = make_commit();
+    std::map<Oid, RowId> first_row_ids;
+    if (commit.empty()) co_return first_row_ids;
+    try {
+      const std::vector<RowId> assigned = co_await shared.store.commit(std::move(commit));
+      for (size_t i = 0; const auto& [storage_id, pending] : changes.tables) {
+        first_row_ids[storage_id] = assigned[i++];
+      }
+      co_return first_row_ids;
+    } catch (const PartsHaveMoved&) {
+      continue;
+    }
+  }
+}
+
 StoreCommit TransactionState::make_commit() {
   StoreCommit commit;
   for (const auto& [storage_id, pending] : changes.tables) {
-    TableChange change{storage_id, pending.is_new, pending.changes_columns, pending.appended};
-    for (const auto& ids : pending.deleted) change.deleted = RowIdSet::unite(change.deleted, *ids);
+    TableChange change = TableChange::of_transaction(storage_id, pending.appended, pending.deleted);
+    change.is_new = pending.is_new;
+    change.changes_columns = pending.changes_columns;
     commit.tables.push_back(std::move(change));
   }
   for (const auto& [oid, object] : changes.objects) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "storage/table/table_snapshot.h"
 #include "transaction/instance.h"
 #include "transaction/instance_state.h"
 #include "transaction/transaction.h"
@@ -15,17 +16,14 @@ namespace asofdb {
 // Zero for an object that has no storage, or for null.
 Oid storage_id_of(const CatalogObject* object);
 
-// 40001.
-SqlError concurrent_update();
-
 // What a transaction has done to one stored table.
 struct PendingTable {
   // Its own rows, under the table's columns as it sees them.
   TableVersion appended;
   bool is_new = false;
   bool changes_columns = false;
-  // Committed rows, in a few sets of falling size, so that one more statement copies little.
-  std::vector<std::shared_ptr<const RowIdSet>> deleted;
+  // Committed rows that it has deleted or updated. A job may have replaced their parts since.
+  MarkedParts deleted;
 };
 
 // Cheap to copy, which is what a savepoint does.
@@ -46,7 +44,9 @@ struct TransactionState {
   // A table as the transaction sees it, kept from one statement to the next.
   struct TableView {
     std::shared_ptr<const TableVersion> base;
+    // With the transaction's columns, and without the rows that it has deleted, except `moved`.
     std::optional<TableVersion> changed_base;
+    MarkedParts moved;
     std::shared_ptr<const TableSnapshot> snapshot;
   };
 
@@ -77,15 +77,17 @@ struct TransactionState {
 
   // The transaction's own rows so far.
   TableVersion appended_to(Oid storage_id) const;
-  // Takes in a statement's work: `appended` holds all the transaction's rows, and `deleted` may
-  // name some of them.
-  void record_write(Oid storage_id, TableVersion appended, const RowIdSet& deleted);
+  // Takes in a statement's work: `appended` holds all the transaction's rows, and `deleted` are
+  // committed ones.
+  void record_write(Oid storage_id, TableVersion appended, const MarkedParts& deleted);
   void change_object(Oid oid, const ObjectPtr& object);
 
   // Keeps sessions out of a database until the transaction ends. False if it has one.
   bool close_database(Oid database);
 
   void apply_on_commit_actions();
+  // Returns, for each stored table that it wrote, the id that its first new row got.
+  Task<std::map<Oid, RowId>> commit_changes();
   StoreCommit make_commit();
   void end();
 

@@ -4,7 +4,8 @@
 
 #include "catalog/access/privileges.h"
 #include "catalog/records/catalog_metadata.h"
-#include "storage/records/store_state.h"
+#include "storage/part/stored_part.h"
+#include "storage/store/store.h"
 
 namespace asofdb {
 namespace {
@@ -18,10 +19,33 @@ std::shared_ptr<const SequenceDefinition> definition_in_force(
   return is_own ? std::move(seen) : sequences.latest_definition(seen->oid);
 }
 
+void report_block(const Segment& block, const TableDefinition& table,
+                  std::vector<BlockColumnReport>& reports) {
+  const Part& part = *block.part();
+  for (size_t column = 0; column < table.columns.size(); ++column) {
+    const auto position = find_column(*part.columns(), table.columns[column].number);
+    if (!position) continue;
+    const ColumnExtent& extent = *block.extent(*position);
+    reports.push_back({part.id() * max_part_blocks + block.block(), part.id(), block.row_count(),
+                       block.deleted().count(), column, encoding_name(extent.encoding),
+                       extent.size});
+  }
+}
+
 }  // namespace
 
+struct CatalogContext::Stored : StoreState {
+  const Store& store;
+};
+
+std::shared_ptr<const CatalogContext::Stored> CatalogContext::without_rows(
+    const StoreState& snapshot, const Store& store) {
+  return std::make_shared<Stored>(
+      StoreState{.counters = snapshot.counters, .metadata = snapshot.metadata}, store);
+}
+
 CatalogContext::CatalogContext(std::shared_ptr<const Catalog> catalog, NameScope scope,
-                               std::shared_ptr<const StoreState> stored,
+                               std::shared_ptr<const Stored> stored,
                                std::shared_ptr<SequenceAccess> sequences, bool is_read_only)
     : catalog_(std::move(catalog)),
       scope_(std::move(scope)),
@@ -89,28 +113,25 @@ RelationName CatalogContext::qualified_name(const RelationDefinition& relation) 
 
 TableSize CatalogContext::table_size(const TableDefinition& table) const {
   TableSize size;
-  const TableVersion* version = stored_->find_table(table.storage_id);
+  const auto version = stored_->store.state()->share_table(table.storage_id);
   if (!version) return size;
   size.live_rows = version->live_rows();
-  for (const TableSegmentPtr& segment : version->segments()) {
-    size.deleted_rows += segment->deleted_count();
-    size.bytes += segment->source().stored_bytes();
-  }
+  size.deleted_rows = version->total(&RunTotals::rows) - size.live_rows;
+  size.bytes = version->total(&RunTotals::file_bytes) + version->total(&RunTotals::unsealed_bytes);
   return size;
 }
 
 std::vector<BlockColumnReport> CatalogContext::block_columns(const TableDefinition& table) const {
   std::vector<BlockColumnReport> reports;
-  const TableVersion* version = stored_->find_table(table.storage_id);
-  for (const TableSegmentPtr& segment : version ? version->segments() : TableSegments()) {
-    const StoredBlockPtr block = segment->block();
-    for (size_t i = 0; block && i < block->columns()->size(); ++i) {
-      const auto number = static_cast<AttributeNumber>((*block->columns())[i].id);
-      const auto column = std::ranges::find(table.columns, number, &ColumnDefinition::number);
-      if (column == table.columns.end()) continue;
-      reports.push_back({block->number(), segment->row_count(), segment->deleted_count(),
-                         static_cast<size_t>(column - table.columns.begin()),
-                         encoding_name(block->extent(i).encoding), block->extent(i).size});
+  const auto version = stored_->store.state()->share_table(table.storage_id);
+  for (size_t run = 0; version && run < run_count; ++run) {
+    for (const auto& [key, part] : version->tree(static_cast<Run>(run))) {
+      if (!part->stored()) continue;
+      const FooterPtr footer = part->stored()->read_footer();
+      for (uint32_t block = 0; block < footer->size(); ++block) {
+        report_block({*version->parts().find(part->id()), footer, block, part->columns()}, table,
+                     reports);
+      }
     }
   }
   return reports;
@@ -172,7 +193,7 @@ SequencePosition CatalogContext::position(const SequenceDefinition& sequence) co
   if (const auto current = definition_in_force(seen, *stored_, *sequences_)) {
     return sequences_->position(*current);
   }
-  const Counter& last = *stored_->find_counter(seen->storage_id);
+  const Counter& last = *stored_->counters.find(seen->storage_id);
   return {last.value, last.is_called};
 }
 

@@ -12,6 +12,7 @@
 
 namespace asofdb {
 
+class Store;
 struct StoreState;
 
 // A relation's name as written.
@@ -40,7 +41,8 @@ struct TableSize {
 
 // One column of one of a table's blocks.
 struct BlockColumnReport {
-  uint64_t block = 0;  // the number in its file's name
+  uint64_t block = 0;  // unique in the data directory
+  uint64_t file = 0;   // the number in its file's name
   uint32_t rows = 0;   // with the deleted ones
   uint32_t deleted_rows = 0;
   size_t column = 0;  // its position in the table
@@ -52,9 +54,15 @@ struct BlockColumnReport {
 // as it is when the transaction moves on or ends, but must not outlive the Instance.
 class CatalogContext {
  public:
+  // A snapshot's definitions and counters without its rows, so that a cursor holds only the tables
+  // that it reads.
+  struct Stored;
+  static std::shared_ptr<const Stored> without_rows(const StoreState& snapshot, const Store& store);
+
+  // A context that only looks names up needs neither `stored` nor `sequences`.
   CatalogContext(std::shared_ptr<const Catalog> catalog, NameScope scope,
-                 std::shared_ptr<const StoreState> stored,
-                 std::shared_ptr<SequenceAccess> sequences, bool is_read_only);
+                 std::shared_ptr<const Stored> stored, std::shared_ptr<SequenceAccess> sequences,
+                 bool is_read_only);
 
   const Catalog& catalog() const { return *catalog_; }
   const NameScope& scope() const { return scope_; }
@@ -74,9 +82,9 @@ class CatalogContext {
   // With "pg_temp" for the session's own schema, so that it can be looked up again.
   RelationName qualified_name(const RelationDefinition& relation) const;
 
-  // As of the last commit that the statement sees.
+  // As of the last commit.
   TableSize table_size(const TableDefinition& table) const;
-  // Likewise, in the order of the rows. The tail is left out.
+  // Likewise, without the tail. It blocks while it reads footers.
   std::vector<BlockColumnReport> block_columns(const TableDefinition& table) const;
 
   // The functions of these names, with their errors. Only lastval checks a privilege.
@@ -93,7 +101,7 @@ class CatalogContext {
 
   std::shared_ptr<const Catalog> catalog_;
   NameScope scope_;
-  std::shared_ptr<const StoreState> stored_;
+  std::shared_ptr<const Stored> stored_;
   std::shared_ptr<SequenceAccess> sequences_;
   bool is_read_only_;
 };

@@ -3,9 +3,10 @@
 #include <memory>
 
 #include "catalog/context/catalog_context.h"
-#include "storage/table/table_snapshot.h"
 
 namespace asofdb {
+
+class TableSnapshot;
 
 // The database as one statement sees it: all that the planner knows of transactions.
 class Snapshot {

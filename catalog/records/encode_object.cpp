@@ -1,8 +1,9 @@
 #include "catalog/records/object_codec.h"
 #include "catalog/records/objects.pb.h"
 #include "catalog/schema/virtual_table.h"
+#include "storage/part/value_codec.h"
 #include "storage/records/records.pb.h"
-#include "storage/records/value_codec.h"
+#include "storage/records/type_codec.h"
 
 namespace asofdb {
 namespace {

@@ -26,12 +26,15 @@ constexpr Share block_cache{3, 4};
 // The cache gives memory back once this much is in use, so that it is never what fills the last
 // of the limit.
 constexpr Share cache_gives_way{7, 8};
-// Committed rows in the tails of all tables. Past it, maintenance seals the largest tails.
+// Committed rows in the tails of all tables. The largest are sealed from half of it on, and past it
+// writers wait.
 constexpr Share unsealed_rows{1, 8};
-// The log between checkpoints, since recovery turns all of it into unsealed rows.
+// The log between checkpoints, since recovery reads each of its files whole.
 constexpr Share log_to_replay{1, 4};
-// The values of one block. Several workers must be able to hold a block each.
-constexpr Share one_block{1, 16};
+// The values of one block. Several workers and jobs must be able to hold a few each.
+constexpr Share one_block{1, 32};
+// The blocks that all seals and merges hold.
+constexpr Share table_jobs{1, 3};
 // All the blocks that one statement is encoding or writing.
 constexpr Share blocks_being_written{1, 8};
 
@@ -61,7 +64,7 @@ constexpr Share asof_slices{1, 16};
 // The row group that a Parquet writer is gathering and encoding.
 constexpr Share parquet_row_group{1, 4};
 // The rows that COPY with PARTITION_BY gathers before it writes a file for each partition.
-constexpr Share partitioned_export{1, 4};
+constexpr Share partitioned_export{1, 8};
 
 // ---- Of one query's share, which the MemoryQueue sets
 

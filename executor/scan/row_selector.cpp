@@ -9,18 +9,25 @@
 #include "executor/rows/select_rows.h"
 
 namespace asofdb {
+namespace {
 
-Task<ColumnDataPtr> load_column(const Segment& segment, uint32_t column) {
-  if (ColumnDataPtr data = segment.cached(column)) co_return data;
-  co_return co_await segment.load(column);
+uint64_t sample_seed(const ScanFilters::Sample& sample, const Segment& segment) {
+  return hash_combine(sample.seed, segment.stats(row_id_column).min.as<RowId>());
 }
+
+bool is_sampled(const ScanFilters::Sample& sample, uint64_t seed, uint32_t row) {
+  // About the rows of one of PostgreSQL's pages. Whole blocks would make small samples useless.
+  constexpr uint32_t run_rows = 128;
+  return hash_combine(seed, sample.by_runs ? row / run_rows : row) >> 11 < sample.threshold;
+}
+
+}  // namespace
 
 Task<std::vector<ColumnDataPtr>> load_columns(const Segment& segment,
                                               std::span<const ScanColumn> columns) {
   std::vector<ColumnDataPtr> loaded;
   loaded.reserve(columns.size());
-  for (const ScanColumn& column : columns)
-    loaded.push_back(co_await load_column(segment, column.index));
+  for (const ScanColumn& column : columns) loaded.push_back(co_await segment.load(column.index));
   co_return loaded;
 }
 
@@ -48,18 +55,18 @@ void RowSelector::compile_residual() {
   residual_.emplace(filters_.residual, ids_of(filters_.residual_columns), context_);
 }
 
-Task<bool> RowSelector::start(const Segment& segment, size_t index, uint32_t begin, uint32_t end,
-                              std::span<const ScanFilters::Stored> also) {
+Task<bool> RowSelector::start(const Segment& segment, uint32_t begin, uint32_t end,
+                              std::span<const ColumnTest> also) {
   begin_ = begin;
   position_ = end_ = end;
   is_masked_ = false;
   for (const auto tests : {also, std::span(filters_.stored)}) {
-    for (const ScanFilters::Stored& test : tests) {
+    for (const ColumnTest& test : tests) {
       if (!co_await apply_stored(segment, test)) co_return false;
     }
   }
-  if (const uint64_t* deleted = segment.deleted()) apply_deletions(deleted);
-  if (filters_.sample) apply_sample(*filters_.sample, index);
+  if (!segment.deleted().empty()) segment.deleted().clear_in(mask(), begin, end - begin);
+  if (filters_.sample) apply_sample(*filters_.sample, segment);
   const size_t marked = is_masked_ ? bits::count(mask_.data(), end - begin) : end - begin;
   if (is_masked_ && marked == 0) co_return false;
 
@@ -69,7 +76,7 @@ Task<bool> RowSelector::start(const Segment& segment, size_t index, uint32_t beg
   });
   // Consecutive keys are much cheaper to read than listed ones.
   is_mask_deferred_ = is_masked_ && !key_tests_.empty() && marked > (end - begin) / 4 * 3;
-  for (KeyTest& test : key_tests_) test.column = co_await load_column(segment, test.filter->column);
+  for (KeyTest& test : key_tests_) test.column = co_await segment.load(test.filter->column);
   if (residual_) residual_columns_ = co_await load_columns(segment, filters_.residual_columns);
   position_ = begin;
   co_return true;
@@ -84,32 +91,41 @@ uint64_t* RowSelector::mask() {
   return mask_.data();
 }
 
-Task<bool> RowSelector::apply_stored(const Segment& segment, const ScanFilters::Stored& test) {
-  const FilterOutcome outcome =
-      test_stats(*test.filter, segment.stats(test.column), segment.row_count());
+Task<bool> RowSelector::apply_stored(const Segment& segment, const ColumnTest& test) {
+  const FilterOutcome outcome = segment.test(test.column, *test.filter);
   if (outcome != FilterOutcome::SomeRows) co_return outcome == FilterOutcome::AllRows;
-  const ColumnDataPtr column = co_await load_column(segment, test.column);
+  const ColumnDataPtr column = co_await segment.load(test.column);
   if (!column->may_match(*test.filter)) co_return false;
   column->filter(*test.filter, begin_, end_ - begin_, mask());
   co_return true;
 }
 
-void RowSelector::apply_deletions(const uint64_t* deleted) {
-  std::vector<uint64_t> words(bits::word_count(end_ - begin_));
-  bits::extract(deleted, begin_, end_ - begin_, words.data());
-  uint64_t* live = mask();
-  for (size_t i = 0; i < words.size(); ++i) live[i] &= ~words[i];
-}
-
-void RowSelector::apply_sample(const ScanFilters::Sample& sample, size_t index) {
-  // About the rows of one of PostgreSQL's pages. Whole blocks would make small samples useless.
-  constexpr uint32_t run_rows = 128;
-  const uint64_t seed = hash_combine(sample.seed, index);
+void RowSelector::apply_sample(const ScanFilters::Sample& sample, const Segment& segment) {
+  const uint64_t seed = sample_seed(sample, segment);
   uint64_t* kept = mask();
   for (uint32_t row = begin_; row < end_; ++row) {
-    const uint64_t hash = hash_combine(seed, sample.by_runs ? row / run_rows : row);
-    if (hash >> 11 >= sample.threshold) bits::clear(kept, row - begin_);
+    if (!is_sampled(sample, seed, row)) bits::clear(kept, row - begin_);
   }
+}
+
+// Run-time filters only save work, so they are left out.
+Task<void> RowSelector::keep_passing(const Segment& segment, std::vector<uint32_t>& rows) {
+  if (const auto& sample = filters_.sample) {
+    const uint64_t seed = sample_seed(*sample, segment);
+    std::erase_if(rows, [&](uint32_t row) { return !is_sampled(*sample, seed, row); });
+  }
+  if (!residual_) co_return;
+  constexpr size_t step = 2048;
+  const auto columns = co_await load_columns(segment, filters_.residual_columns);
+  std::vector<uint32_t> passed(std::min(step, rows.size()));
+  size_t kept = 0;
+  for (size_t begin = 0; begin < rows.size(); begin += step) {
+    const Selection some{0, static_cast<uint32_t>(std::min(step, rows.size() - begin)),
+                         &rows[begin]};
+    const uint32_t count = residual_->select(read_selection(columns, some), passed.data());
+    for (uint32_t i = 0; i < count; ++i) rows[kept++] = some[passed[i]];
+  }
+  rows.resize(kept);
 }
 
 std::optional<Selection> RowSelector::next(uint32_t max_rows) {

@@ -8,10 +8,9 @@
 #include "common/async/task.h"
 #include "executor/scan/scan_filters.h"
 #include "functions/expr/evaluator.h"
+#include "storage/part/segment.h"
 
 namespace asofdb {
-
-using ColumnDataPtr = std::shared_ptr<const ColumnData>;
 
 // Ascending rows of a segment: `count` of them from `begin`, unless `rows` lists them.
 struct Selection {
@@ -24,7 +23,6 @@ struct Selection {
   }
 };
 
-Task<ColumnDataPtr> load_column(const Segment& segment, uint32_t column);
 Task<std::vector<ColumnDataPtr>> load_columns(const Segment& segment,
                                               std::span<const ScanColumn> columns);
 Vector read_selection(const ColumnData& column, Selection selection);
@@ -36,10 +34,12 @@ class RowSelector {
  public:
   RowSelector(const ScanFilters& filters, const FunctionContext& context);
 
-  // Starts on rows [begin, end) of the table's segment number `index`, which must also pass `also`.
-  // False if none can pass.
-  Task<bool> start(const Segment& segment, size_t index, uint32_t begin, uint32_t end,
-                   std::span<const ScanFilters::Stored> also = {});
+  // Starts on rows [begin, end), which must also pass `also`. False if none can pass.
+  Task<bool> start(const Segment& segment, uint32_t begin, uint32_t end,
+                   std::span<const ColumnTest> also = {});
+  // For live rows, in any order, that pass the stored tests: drops those that fail the others. Not
+  // between `start` and the last `next`.
+  Task<void> keep_passing(const Segment& segment, std::vector<uint32_t>& rows);
   // At most `max_rows` more rows, and perhaps none, valid until the next call. Nothing at the end.
   // If a filter fails on a row, the rows before that one come first, since they may satisfy a
   // LIMIT.
@@ -57,9 +57,8 @@ class RowSelector {
   };
 
   uint64_t* mask();
-  Task<bool> apply_stored(const Segment& segment, const ScanFilters::Stored& test);
-  void apply_deletions(const uint64_t* deleted);
-  void apply_sample(const ScanFilters::Sample& sample, size_t index);
+  Task<bool> apply_stored(const Segment& segment, const ColumnTest& test);
+  void apply_sample(const ScanFilters::Sample& sample, const Segment& segment);
   Selection select_next(uint32_t max_rows);
   void compile_residual();
   Selection next_unmasked(uint32_t max_rows);

@@ -1,10 +1,9 @@
 #include "executor/scan/scan.h"
 
-#include <atomic>
-#include <numeric>
-
-#include "executor/scan/row_ids.h"
 #include "executor/scan/row_selector.h"
+#include "executor/scan/scan_morsels.h"
+#include "storage/table/row_splicer.h"
+#include "storage/table/table_snapshot.h"
 
 namespace asofdb {
 namespace {
@@ -13,12 +12,6 @@ namespace {
 // reads.
 constexpr double max_look_up_rows = 16;
 
-struct ScanMorsel {
-  size_t segment;
-  uint32_t begin;
-  uint32_t end;
-};
-
 class ScanSource final : public Source {
  public:
   ScanSource(const Scan& scan, const OpenContext& context)
@@ -26,17 +19,19 @@ class ScanSource final : public Source {
         stats_(query_.stats.of(scan)),
         table_(query_.transaction.rows.of(scan)),
         filters_(scan, {}, context.filters, query_.functions),
-        columns_(scan_columns_in(scan.columns, context.needed)),
-        yields_row_id_(scan.row_id.has_value()),
+        columns_(scan_columns_in(yielded_columns(scan), context.needed)),
         is_look_up_(scan.estimated_rows <= max_look_up_rows && !filters_.stored.empty() &&
-                    filters_.residual.empty()) {
-    plan_morsels();
-  }
+                    filters_.residual.empty()) {}
 
   const std::vector<ScanColumn>& columns() const { return columns_; }
-  size_t max_workers() const override {
-    return std::max<size_t>(1, matching_rows_ / worker_rows());
+
+  Task<void> start() {
+    const uint32_t worker_rows = query_.batch_rows() * (is_look_up_ ? 32 : 2);
+    const std::span<const TableVersion> versions = co_await table_->versions();
+    co_await morsels_.emplace(versions, filters_.stored, worker_rows, query_.scheduler, stats_)
+        .start();
   }
+  size_t max_workers() const override { return morsels_->max_workers(); }
   std::unique_ptr<SourceReader> open() override { return std::make_unique<Reader>(*this); }
 
  private:
@@ -46,74 +41,65 @@ class ScanSource final : public Source {
         : source_(source), selector_(source.filters_, source.query_.functions) {}
 
     Task<std::optional<MorselIndex>> next_morsel() override {
-      const MorselIndex index = source_.next_morsel_++;
-      if (index >= source_.morsels_.size()) co_return std::nullopt;
-      const ScanMorsel morsel = source_.morsels_[index];
-      segment_ = source_.table_->segments[morsel.segment].get();
-      const bool has_rows =
-          co_await selector_.start(*segment_, morsel.segment, morsel.begin, morsel.end);
-      if (has_rows) columns_ = co_await load_columns(*segment_, source_.columns_);
-      co_return index;
+      std::optional<ScanMorsel> morsel = co_await source_.morsels_->claim();
+      if (!morsel) co_return std::nullopt;
+      IdSpan& span = morsel->span;
+      splicer_.reset();
+      if (!span.side.empty()) co_await open_splicer(span.side);
+      has_main_rows_ = span.main && co_await selector_.start(*span.main, span.begin, span.end);
+      if (has_main_rows_) columns_ = co_await load_columns(*span.main, source_.columns_);
+      if (has_main_rows_ && splicer_) columns_.push_back(co_await span.main->load(row_id_column));
+      co_return morsel->index;
     }
 
     std::optional<Batch> next_batch() override {
-      while (const auto selection = selector_.next(source_.query_.batch_rows())) {
-        if (selection->count == 0) continue;
-        Batch batch = read_selection(columns_, *selection);
-        if (source_.yields_row_id_) batch.columns.push_back(read_row_ids(*segment_, *selection));
-        return batch;
+      if (!splicer_) return next_main_batch();
+      std::optional<Batch> batch =
+          splicer_->next(source_.query_.batch_rows(), [this] { return next_main_batch(); });
+      if (batch) batch->columns.pop_back();
+      return batch;
+    }
+
+   private:
+    Task<void> open_splicer(std::vector<SideRows>& side) {
+      for (auto& [segment, rows] : side) co_await selector_.keep_passing(segment, rows);
+      std::vector<uint32_t> columns;
+      for (const ScanColumn& column : source_.columns_) columns.push_back(column.index);
+      columns.push_back(row_id_column);
+      splicer_ = co_await RowSplicer::open(side, columns);
+    }
+
+    std::optional<Batch> next_main_batch() {
+      while (has_main_rows_) {
+        const std::optional<Selection> selection = selector_.next(source_.query_.batch_rows());
+        has_main_rows_ = selection.has_value();
+        if (selection && selection->count > 0) return read_selection(columns_, *selection);
       }
       return std::nullopt;
     }
 
-   private:
     ScanSource& source_;
     RowSelector selector_;
-    const Segment* segment_ = nullptr;
+    bool has_main_rows_ = false;
     std::vector<ColumnDataPtr> columns_;
+    std::optional<RowSplicer> splicer_;
   };
-
-  // The fewest rows that are worth another worker.
-  uint32_t worker_rows() const { return query_.batch_rows() * (is_look_up_ ? 32 : 2); }
-
-  // A morsel is a segment, or part of one where there are too few for the workers to share evenly.
-  void plan_morsels() {
-    std::vector<size_t> matching;
-    for (size_t i = 0; i < table_->segments.size(); ++i) {
-      if (!filters_.may_match(*table_->segments[i])) continue;
-      matching.push_back(i);
-      matching_rows_ += table_->segments[i]->row_count();
-    }
-    stats_.blocks_read += matching.size();
-    stats_.blocks_skipped += table_->segments.size() - matching.size();
-    const uint64_t even_share = matching_rows_ / (query_.scheduler.worker_count() * 8);
-    const uint32_t step = std::clamp<uint64_t>(even_share / worker_rows(), 1, 16) * worker_rows();
-    for (const size_t segment : matching) {
-      const uint32_t rows = table_->segments[segment]->row_count();
-      for (uint32_t begin = 0; begin < rows; begin += step) {
-        morsels_.push_back({segment, begin, std::min(rows, begin + step)});
-      }
-    }
-  }
 
   QueryContext& query_;
   OperatorStats& stats_;
   std::shared_ptr<const TableSnapshot> table_;
   ScanFilters filters_;
   std::vector<ScanColumn> columns_;
-  bool yields_row_id_;
   bool is_look_up_;
-  uint64_t matching_rows_ = 0;
-  std::vector<ScanMorsel> morsels_;
-  std::atomic<MorselIndex> next_morsel_ = 0;
+  std::optional<ScanMorsels> morsels_;
 };
 
 }  // namespace
 
 Task<Stream> open_scan(const Scan& scan, OpenContext context) {
   auto source = std::make_shared<ScanSource>(scan, context);
+  co_await source->start();
   ColumnList columns = ids_of(source->columns());
-  if (scan.row_id) columns.push_back(*scan.row_id);
   co_return Stream::from(std::move(source), std::move(columns), &context.query.stats.of(scan));
 }
 

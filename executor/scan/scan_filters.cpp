@@ -64,10 +64,9 @@ std::optional<ColumnFilter> filter_on(const Expr& conjunct, const Expr& column, 
 }
 
 // Joins `a < x` and `x < b` into one pass over the column.
-bool merge_bounds(std::vector<ScanFilters::Stored>& stored, uint32_t column,
-                  const ColumnFilter& added) {
+bool merge_bounds(ColumnTests& stored, uint32_t column, const ColumnFilter& added) {
   if (added.kind != ColumnFilter::Kind::Range) return false;
-  for (ScanFilters::Stored& known : stored) {
+  for (ColumnTest& known : stored) {
     if (known.column != column || known.filter->kind != ColumnFilter::Kind::Range) continue;
     if ((known.filter->lower && added.lower) || (known.filter->upper && added.upper)) continue;
     ColumnFilter merged = *known.filter;
@@ -125,7 +124,7 @@ std::optional<std::pair<ColumnId, ColumnFilter>> as_column_filter(const Expr& co
 
 ScanFilters::ScanFilters(const Scan& scan, const ExprList& more_conjuncts,
                          const RuntimeFilters& runtime, const FunctionContext& context)
-    : columns(scan.columns) {
+    : columns(yielded_columns(scan)) {
   columns.insert(columns.end(), scan.filter_columns.begin(), scan.filter_columns.end());
   ColumnSet decoded;
   for (const ExprList* conjuncts : {&scan.filters, &more_conjuncts}) {
@@ -152,11 +151,11 @@ void ScanFilters::add(const RuntimeFilter& filter) {
   if (filter.keys) keyed.push_back({column->index, filter.keys});
 }
 
-bool ScanFilters::may_match(const Segment& segment) const {
-  return std::none_of(stored.begin(), stored.end(), [&](const Stored& test) {
-    return test_stats(*test.filter, segment.stats(test.column), segment.row_count()) ==
-           FilterOutcome::NoRows;
-  });
+std::vector<ScanColumn> yielded_columns(const Scan& scan) {
+  std::vector<ScanColumn> columns = scan.columns;
+  if (scan.row_id) columns.push_back({*scan.row_id, row_id_column});
+  if (scan.row_address) columns.push_back({*scan.row_address, row_address_column});
+  return columns;
 }
 
 std::vector<ScanColumn> scan_columns_in(std::span<const ScanColumn> columns,

@@ -7,7 +7,7 @@
 
 #include "executor/pipeline/runtime_filter.h"
 #include "planner/plan/nodes.h"
-#include "storage/table/table_snapshot.h"
+#include "storage/table/part_tree.h"
 
 namespace asofdb {
 
@@ -16,10 +16,6 @@ std::optional<std::pair<ColumnId, ColumnFilter>> as_column_filter(const Expr& co
 
 // The rows that a scan wants, as tests sorted by where they can run. Immutable once built.
 struct ScanFilters {
-  struct Stored {
-    uint32_t column;  // in the table
-    std::shared_ptr<const ColumnFilter> filter;
-  };
   struct Keyed {
     uint32_t column;
     std::shared_ptr<const KeyFilter> keys;
@@ -37,12 +33,10 @@ struct ScanFilters {
 
   // Ignores a filter on a column that the scan lacks.
   void add(const RuntimeFilter& filter);
-  // Judged from statistics alone.
-  bool may_match(const Segment& segment) const;
 
   // Every column that the scan may read.
   std::vector<ScanColumn> columns;
-  std::vector<Stored> stored;
+  ColumnTests stored;
   std::vector<Keyed> keyed;
   // Evaluated on decoded values of `residual_columns`.
   ExprList residual;
@@ -50,6 +44,8 @@ struct ScanFilters {
   std::optional<Sample> sample;
 };
 
+// What the scan can yield: its columns, and the hidden ones that it asks for.
+std::vector<ScanColumn> yielded_columns(const Scan& scan);
 // Those of `columns` that are in `wanted`.
 std::vector<ScanColumn> scan_columns_in(std::span<const ScanColumn> columns,
                                         const ColumnSet& wanted);

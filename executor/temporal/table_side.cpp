@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
-#include "executor/scan/row_ids.h"
 #include "functions/expr/expr_analysis.h"
 #include "functions/resolve/time_comparison.h"
+#include "storage/table/table_cursor.h"
+#include "storage/table/table_snapshot.h"
 
 namespace asofdb {
 namespace {
@@ -13,15 +14,6 @@ std::vector<ScanColumn> columns_read_by(const ExprList& exprs, const ScanFilters
   ColumnSet read;
   for (const ExprPtr& expr : exprs) add_columns_of(*expr, read);
   return scan_columns_in(filters.columns, read);
-}
-
-bool is_read_by(const ExprList& exprs, ColumnId column) {
-  return std::ranges::any_of(
-      exprs, [&](const ExprPtr& expr) { return columns_of(*expr).contains(column); });
-}
-
-bool decides_match(ColumnId column, const InputChain& input, const SideColumns& columns) {
-  return is_read_by(input.conjuncts(), column) || is_read_by(columns.match_exprs(), column);
 }
 
 // A change of precision keeps the order, which is all that bounds and binary search need.
@@ -53,11 +45,12 @@ uint32_t search_sorted(ReadTimes read_times, uint32_t size, Ordinal time, bool o
 
 }  // namespace
 
-std::unique_ptr<TableSide> TableSide::try_open(const InputChain& input, const SideColumns& columns,
-                                               const RuntimeFilters& filters,
-                                               const JoinContext& join) {
+Task<std::unique_ptr<TableSide>> TableSide::try_open(const InputChain& input,
+                                                     const SideColumns& columns,
+                                                     const RuntimeFilters& filters,
+                                                     const JoinContext& join) {
   const auto* scan = input.base().as<Scan>();
-  if (scan == nullptr || !has_ordinals(columns.time->type)) return nullptr;
+  if (scan == nullptr || !has_ordinals(columns.time->type)) co_return nullptr;
   SideColumns resolved = input.resolve(columns);
   // A block that straddles slices is read for each of them.
   const auto any_volatile = [](const ExprList& exprs) {
@@ -65,11 +58,12 @@ std::unique_ptr<TableSide> TableSide::try_open(const InputChain& input, const Si
   };
   if (stored_time_column(*resolved.time, join.query.settings()) == nullptr ||
       any_volatile(scan->filters) || any_volatile(resolved.match_exprs())) {
-    return nullptr;
+    co_return nullptr;
   }
-  if (scan->row_id && decides_match(*scan->row_id, input, resolved)) return nullptr;
+  if (join.query.transaction.rows.of(*scan)->has_side_rows()) co_return nullptr;
   auto side = std::make_unique<TableSide>(input, std::move(resolved), filters, join);
-  return side->find_segments() ? std::move(side) : nullptr;
+  if (!co_await side->find_segments()) co_return nullptr;
+  co_return side;
 }
 
 TableSide::TableSide(const InputChain& input, SideColumns columns, const RuntimeFilters& filters,
@@ -82,10 +76,7 @@ TableSide::TableSide(const InputChain& input, SideColumns columns, const Runtime
       time_column_(columns_read_by({columns_.time}, filters_).at(0).index),
       match_columns_(columns_read_by(columns_.match_exprs(), filters_)),
       payload_columns_(columns_read_by(columns_.payload, filters_)),
-      stats_(input.stats_above_base(join.query)),
-      was_read_(table_->segments.size()) {
-  const std::optional<ColumnId> row_id = input.base().as<Scan>()->row_id;
-  if (row_id && is_read_by(columns_.payload, *row_id)) payload_row_id_ = row_id;
+      stats_(input.stats_above_base(join.query)) {
   stats_.insert(stats_.begin(), &join.query.stats.of(input.base()));
   if (!columns_.is_left) {
     filters_.add(
@@ -110,23 +101,24 @@ Ordinal TableSide::to_time_ordinal(const Value& stored) const {
 }
 
 // False if some block has no bounds.
-bool TableSide::find_segments() {
+Task<bool> TableSide::find_segments() {
+  TableCursor cursor(co_await table_->versions(), Run::Main, filters_.stored);
+  matching_ = co_await cursor.all();
+  was_read_ = std::vector<std::atomic<bool>>(matching_.size());
   Ordinal previous = earliest_ordinal;
-  for (size_t index = 0; index < table_->segments.size(); ++index) {
-    const Segment& segment = *table_->segments[index];
-    if (!filters_.may_match(segment)) continue;
-    const ColumnStats& stats = segment.stats(time_column_);
+  for (const Segment& segment : matching_) {
+    const ColumnStats stats = segment.stats(time_column_);
     const bool is_all_null = stats.null_count == segment.row_count();
-    if (!is_all_null && (stats.min.is_null() || stats.max.is_null())) return false;
+    if (!is_all_null && (stats.min.is_null() || stats.max.is_null())) co_return false;
     // Blocks without times go just after one another, so that slices can be cut between them.
     if (is_all_null && previous < latest_ordinal) ++previous;
     const OrdinalRange times =
         is_all_null ? OrdinalRange{previous, previous}
                     : OrdinalRange{to_time_ordinal(stats.min), to_time_ordinal(stats.max)};
-    segments_.push_back({&segment, index, times, stats.is_sorted});
+    segments_.push_back({&segment, times, stats.is_sorted});
     previous = times.last;
   }
-  return true;
+  co_return true;
 }
 
 bool TableSide::overlaps_little() const {
@@ -204,17 +196,11 @@ std::unique_ptr<SideReader> TableSide::open() {
   return std::make_unique<TableReader>(*this);
 }
 
-ColumnList TableSide::payload_inputs() const {
-  ColumnList ids = ids_of(payload_columns_);
-  if (payload_row_id_) ids.push_back(*payload_row_id_);
-  return ids;
-}
-
 // Blocks count as skipped from the first read on, until they are read themselves.
 void TableSide::count_read(size_t segment, uint32_t rows) {
   for (OperatorStats* stats : stats_) stats->rows += rows;
   if (was_read_[segment].exchange(true)) return;
-  if (blocks_read_++ == 0) stats_[0]->blocks_skipped += was_read_.size();
+  if (blocks_read_++ == 0) stats_[0]->blocks_skipped += table_->total(&RunTotals::blocks);
   ++stats_[0]->blocks_read;
   --stats_[0]->blocks_skipped;
 }
@@ -223,7 +209,7 @@ TableReader::TableReader(TableSide& side)
     : side_(side),
       selector_(side.filters_, side.join_.query.functions),
       match_(side.columns_.match_exprs(), ids_of(side.match_columns_), side.join_.query.functions),
-      payload_(side.columns_.payload, side.payload_inputs(), side.join_.query.functions),
+      payload_(side.columns_.payload, ids_of(side.payload_columns_), side.join_.query.functions),
       encoder_(side.columns_, side.join_.keys),
       listed_rows_(&side.join_.memory()) {}
 
@@ -249,13 +235,13 @@ void TableReader::clear(SliceRows& rows) {
 }
 
 Task<void> TableReader::append(size_t segment, uint32_t begin, uint32_t end, OrdinalRange times,
-                               std::span<const ScanFilters::Stored> also, SliceRows& rows) {
+                               std::span<const ColumnTest> also, SliceRows& rows) {
   const TableSide::TimedSegment& timed = side_.segments_[segment];
   side_.join_.query.cancellation.check();
-  if (!co_await selector_.start(*timed.segment, timed.index, begin, end, also)) co_return;
+  if (!co_await selector_.start(*timed.segment, begin, end, also)) co_return;
   const auto columns = co_await load_columns(*timed.segment, side_.match_columns_);
   const uint32_t first_row = rows.size();
-  Piece piece{timed.segment, {}, begin};
+  Piece piece{{}, begin};
   const bool is_within =
       timed.is_sorted || (times.first <= timed.times.first && timed.times.last <= times.last);
   if (!is_within || !selector_.passes_all()) piece.listed = listed_rows_.size();
@@ -269,7 +255,7 @@ Task<void> TableReader::append(size_t segment, uint32_t begin, uint32_t end, Ord
       for (uint32_t i = 0; i < selection->count; ++i) listed[i] = (*selection)[i];
     }
   }
-  side_.count_read(timed.index, rows.size() - first_row);
+  side_.count_read(segment, rows.size() - first_row);
   if (!rows.end_piece()) co_return;
   rows.is_known_sorted &=
       timed.is_sorted && (first_row == 0 || rows.times[first_row - 1] <= rows.times[first_row]);
@@ -309,8 +295,7 @@ Batch TableReader::payload(size_t piece_index, Selection rows) {
   } else if (listed != nullptr) {
     stored.rows = listed + rows.begin;
   }
-  Batch inputs = read_selection(piece.columns, stored);
-  if (side_.payload_row_id_) inputs.columns.push_back(read_row_ids(*piece.segment, stored));
+  const Batch inputs = read_selection(piece.columns, stored);
   return {payload_.evaluate(inputs), rows.count};
 }
 
@@ -319,7 +304,7 @@ Task<uint32_t> TableReader::count_before(size_t segment, Ordinal time, bool or_e
   const uint32_t size = timed.segment->row_count();
   if (or_equal ? timed.times.last <= time : timed.times.last < time) co_return size;
   if (or_equal ? timed.times.first > time : timed.times.first >= time) co_return 0;
-  const ColumnDataPtr column = co_await load_column(*timed.segment, side_.time_column_);
+  const ColumnDataPtr column = co_await timed.segment->load(side_.time_column_);
   const auto read = [&](Rows rows, Ordinal* times) {
     side_.to_time_ordinals(column->gather(rows), times);
   };
@@ -328,7 +313,7 @@ Task<uint32_t> TableReader::count_before(size_t segment, Ordinal time, bool or_e
 
 Task<void> TableReader::read_times(size_t segment, Rows rows, Ordinal* times) {
   const Segment& stored = *side_.segments_[segment].segment;
-  side_.to_time_ordinals((co_await load_column(stored, side_.time_column_))->gather(rows), times);
+  side_.to_time_ordinals((co_await stored.load(side_.time_column_))->gather(rows), times);
 }
 
 }  // namespace asofdb

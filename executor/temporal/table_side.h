@@ -17,15 +17,15 @@ class TableSide final : public Side {
  public:
   struct TimedSegment {
     const Segment* segment;
-    size_t index;  // in the table
     OrdinalRange times;
     bool is_sorted;
   };
 
   // Null unless the input is a table and the time is one of its columns, in either precision.
-  static std::unique_ptr<TableSide> try_open(const InputChain& input, const SideColumns& columns,
-                                             const RuntimeFilters& filters,
-                                             const JoinContext& join);
+  static Task<std::unique_ptr<TableSide>> try_open(const InputChain& input,
+                                                   const SideColumns& columns,
+                                                   const RuntimeFilters& filters,
+                                                   const JoinContext& join);
 
   // Those that the filters may match, in the table's order.
   const std::vector<TimedSegment>& segments() const { return segments_; }
@@ -52,8 +52,7 @@ class TableSide final : public Side {
   // Of the join's time, from values of the column that it is made of.
   void to_time_ordinals(const Vector& stored, Ordinal* ordinals) const;
   Ordinal to_time_ordinal(const Value& stored) const;
-  bool find_segments();
-  ColumnList payload_inputs() const;
+  Task<bool> find_segments();
   void count_read(size_t segment, uint32_t rows);
 
   JoinContext join_;
@@ -63,7 +62,7 @@ class TableSide final : public Side {
   uint32_t time_column_;
   std::vector<ScanColumn> match_columns_;
   std::vector<ScanColumn> payload_columns_;
-  std::optional<ColumnId> payload_row_id_;  // if the payload reads it
+  std::vector<Segment> matching_;
   std::vector<TimedSegment> segments_;
 
   const TimeSlices* slices_ = nullptr;
@@ -86,7 +85,7 @@ class TableReader final : public SideReader {
   // Adds those of rows [begin, end) that pass the filters and `also`, and whose times are in
   // `times`, as one piece.
   Task<void> append(size_t segment, uint32_t begin, uint32_t end, OrdinalRange times,
-                    std::span<const ScanFilters::Stored> also, SliceRows& rows);
+                    std::span<const ColumnTest> also, SliceRows& rows);
   // How many rows of a sorted segment come before `time`, and with `or_equal` those at it too.
   Task<uint32_t> count_before(size_t segment, Ordinal time, bool or_equal);
   // Whatever the filters say. What is written for a NULL means nothing.
@@ -94,7 +93,6 @@ class TableReader final : public SideReader {
 
  private:
   struct Piece {
-    const Segment* segment;
     std::vector<ColumnDataPtr> columns;
     uint32_t begin;
     // Where the piece's rows start in `listed_rows_`, unless they follow on from `begin`.

@@ -62,7 +62,7 @@ SideEffects effects_of_writing(const Modify& node) {
 }
 
 // Applies a Modify node's input to its table. Its batches hold the new row, the input columns that
-// RETURNING reads and last the id of the row to change, whichever of them there are.
+// RETURNING reads and last the address of the row to change, whichever of them there are.
 class Modification {
  public:
   Modification(const Modify& node, TableWriter& writer, QueryContext& query)
@@ -120,45 +120,45 @@ class Modification {
     }
   }
 
-  // Returns the batch's row ids, having dropped them from it along with any repeated rows.
-  std::vector<RowId> take_row_ids(Batch& batch) const {
+  // Returns the batch's row addresses, having dropped them from it along with any repeated rows.
+  std::vector<RowAddress> take_addresses(Batch& batch) const {
     const Vector column = std::move(batch.columns.back());
     batch.columns.pop_back();
-    std::vector<RowId> ids;
+    std::vector<RowAddress> addresses;
     std::vector<uint32_t> kept;
-    std::unordered_set<RowId> seen;
+    std::unordered_set<RowAddress> seen;
     for (uint32_t row = 0; row < batch.size; ++row) {
-      const RowId id = column.at<RowId>(row);
+      const RowAddress address = column.at<RowAddress>(row);
       if (node_.may_repeat_rows) {
-        if (writer_.has_touched(id) || !seen.insert(id).second) continue;
+        if (writer_.has_touched(address) || !seen.insert(address).second) continue;
         kept.push_back(row);
       }
-      ids.push_back(id);
+      addresses.push_back(address);
     }
-    if (ids.size() < batch.size) batch = batch.take(kept);
-    return ids;
+    if (addresses.size() < batch.size) batch = batch.take(kept);
+    return addresses;
   }
 
   Task<void> change_existing(Batch batch) {
-    const std::vector<RowId> ids = take_row_ids(batch);
-    if (ids.empty()) co_return;
+    const std::vector<RowAddress> addresses = take_addresses(batch);
+    if (addresses.empty()) co_return;
     if (node_.action == ModifyAction::Delete) {
-      co_await writer_.remove(ids);
+      co_await writer_.remove(addresses);
     } else {
       Batch rows = first_columns(batch, node_.new_row.size());
       checker_.check(rows);
-      co_await writer_.update(ids, std::move(rows));
+      co_await writer_.update(addresses, std::move(rows));
     }
     report(batch);
   }
 
   Task<void> insert_or_resolve(Batch proposed) {
-    const std::vector<RowId> holders =
+    const std::vector<RowAddress> holders =
         co_await writer_.insert_unless_taken(proposed, node_.on_conflict->keys);
     std::vector<uint32_t> inserted;
     std::vector<uint32_t> conflicting;
     for (uint32_t row = 0; row < proposed.size; ++row) {
-      (holders[row] == no_row_id ? inserted : conflicting).push_back(row);
+      (holders[row] == no_row_address ? inserted : conflicting).push_back(row);
     }
     if (!updated_row_ || conflicting.empty()) {
       report(proposed.take(inserted));
@@ -173,33 +173,33 @@ class Modification {
   }
 
   // Leaves in `conflicting` the proposed rows whose holders were updated, and returns the new rows.
-  Task<Batch> update_holders(const Batch& proposed, const std::vector<RowId>& holders,
+  Task<Batch> update_holders(const Batch& proposed, const std::vector<RowAddress>& holders,
                              std::vector<uint32_t>& conflicting) {
-    std::vector<RowId> ids;
+    std::vector<RowAddress> addresses;
     for (const uint32_t row : conflicting) {
       if (writer_.has_touched(holders[row])) throw affected_twice();
-      ids.push_back(holders[row]);
+      addresses.push_back(holders[row]);
     }
-    Batch pairs = co_await writer_.fetch(ids);
+    Batch pairs = co_await writer_.fetch(addresses);
     std::ranges::move(proposed.take(conflicting).columns, std::back_inserter(pairs.columns));
     std::vector<uint32_t> chosen(pairs.size);
     chosen.resize(condition_->select(pairs, chosen.data()));
 
-    std::unordered_set<RowId> updated_ids;
+    std::unordered_set<RowAddress> updated_rows;
     size_t count = 0;
     for (uint32_t i = 0; i < pairs.size; ++i) {
-      if (updated_ids.contains(ids[i])) throw affected_twice();
+      if (updated_rows.contains(addresses[i])) throw affected_twice();
       if (count == chosen.size() || chosen[count] != i) continue;
-      updated_ids.insert(ids[i]);
-      ids[count] = ids[i];
+      updated_rows.insert(addresses[i]);
+      addresses[count] = addresses[i];
       conflicting[count++] = conflicting[i];
     }
-    ids.resize(count);
+    addresses.resize(count);
     conflicting.resize(count);
     if (count == 0) co_return Batch();
     const Batch updated{updated_row_->evaluate(pairs.take(chosen)), static_cast<uint32_t>(count)};
     checker_.check(updated);
-    co_await writer_.update(ids, updated);
+    co_await writer_.update(addresses, updated);
     co_return updated;
   }
 
@@ -239,7 +239,7 @@ Task<Stream> open_modify_input(const Modify& node, const OpenContext& context) {
   ExprList exprs = node.new_row;
   for (const ColumnId column : returned_input_columns(node))
     exprs.push_back(query.columns.ref(column));
-  if (node.row_id) exprs.push_back(query.columns.ref(*node.row_id));
+  if (node.row_address) exprs.push_back(query.columns.ref(*node.row_address));
   ColumnSet needed;
   for (const ExprPtr& expr : exprs) add_columns_of(*expr, needed);
   Stream stream = co_await open_stream(node.input(), context.for_input(std::move(needed)));

@@ -52,8 +52,9 @@ std::unique_ptr<Modify> bind_changed_rows(QueryScope& scope, const pg::RangeVar&
   const TablePtr table = find_target(
       binding, name, action == ModifyAction::Update ? Privilege::Update : Privilege::Delete);
   FromItem target = scan_relation(scope, table, name.alias());
-  const ColumnId row_id = binding.columns.add(TypeId::Int8, "row_id", target.range->alias);
-  target.plan->as<Scan>()->row_id = row_id;
+  const ColumnId row_address =
+      binding.columns.add(TypeId::Int8, "row_address", target.range->alias);
+  target.plan->as<Scan>()->row_address = row_address;
 
   scope.names = {{.range = target.range, .is_usable = false}};
   PlanPtr rows = bind_from(scope, from, std::move(target.plan));
@@ -66,7 +67,7 @@ std::unique_ptr<Modify> bind_changed_rows(QueryScope& scope, const pg::RangeVar&
   auto modify = make_node<Modify>(std::move(rows));
   modify->action = action;
   modify->table = table;
-  modify->row_id = row_id;
+  modify->row_address = row_address;
   modify->may_repeat_rows = !from.empty();
   return modify;
 }

@@ -95,12 +95,12 @@ void Estimator::assume_distinct(const PlanNode& node, double rows) {
 }
 
 double Estimator::stored_rows(const Scan& scan) const {
-  return rows_.of(scan)->live_rows;
+  return rows_.of(scan)->live_rows();
 }
 
 Estimator::Outcome Estimator::of_scan(const Scan& scan) {
   const TableSnapshot* table = rows_.of(scan).get();
-  const double stored = table->live_rows;
+  const double stored = table->live_rows();
   assume_distinct(scan, stored);
   const ColumnSet tested = columns_read(scan);
   for (const auto* list : {&scan.columns, &scan.filter_columns}) {

@@ -18,8 +18,6 @@ constexpr size_t max_sampled_segments = 8;
 // With this many hits the sample is trusted over any formula.
 constexpr double decisive_hits = 12;
 
-using Segments = std::vector<const Segment*>;
-
 bool has_parameter(const Expr& expr) {
   return any_part(expr, [](const Expr& part) { return part.is(ExprKind::Parameter); });
 }
@@ -32,10 +30,8 @@ std::vector<ScanColumn> tested_columns(const Scan& scan) {
   return columns;
 }
 
-Segments possible_segments(const Scan& scan, const TableSnapshot& table,
-                           const std::vector<ScanColumn>& columns) {
-  Segments segments;
-  for (const auto& segment : table.segments) segments.push_back(segment.get());
+ColumnTests tests_of(const Scan& scan, const std::vector<ScanColumn>& columns) {
+  ColumnTests tests;
   for (const ExprPtr& filter : scan.filters) {
     const ExprPtr tested = tested_expr(*filter);
     if (!tested || !tested->is(ExprKind::Column)) continue;
@@ -44,12 +40,9 @@ Segments possible_segments(const Scan& scan, const TableSnapshot& table,
     if (column == columns.end() || (!range.values && !range.lower && !range.upper)) continue;
     ColumnFilter test{.lower = range.lower, .upper = range.upper};
     if (range.values) test = {.kind = ColumnFilter::Kind::In, .values = *std::move(range.values)};
-    std::erase_if(segments, [&](const Segment* segment) {
-      return test_stats(test, segment->stats(column->index), segment->row_count()) ==
-             FilterOutcome::NoRows;
-    });
+    tests.push_back({column->index, std::make_shared<ColumnFilter>(std::move(test))});
   }
-  return segments;
+  return tests;
 }
 
 // One from each stretch of the segment, at an offset that no period in the data can follow.
@@ -88,16 +81,14 @@ void sample_segment(const Segment& segment, const std::vector<ScanColumn>& colum
 }
 
 Sample draw_sample(const Scan& scan, const std::vector<ScanColumn>& columns,
-                   const Segments& segments, const FunctionContext& context) {
+                   const std::vector<Segment>& segments, const FunctionContext& context) {
   ColumnList ids;
   for (const ScanColumn& column : columns) ids.push_back(column.id);
-  const size_t count = std::min(segments.size(), max_sampled_segments);
   Sample sample;
   try {
     Evaluator filters(scan.filters, ids, context);
-    for (size_t i = 0; i < count; ++i) {
-      const Segment& segment = *segments[(2 * i + 1) * segments.size() / (2 * count)];
-      sample_segment(segment, columns, sample_rows / count, filters, sample);
+    for (const Segment& segment : segments) {
+      sample_segment(segment, columns, sample_rows / segments.size(), filters, sample);
     }
   } catch (const SqlError&) {
     return {};  // the query may never reach that row
@@ -108,36 +99,25 @@ Sample draw_sample(const Scan& scan, const std::vector<ScanColumn>& columns,
 }  // namespace
 
 ColumnEstimate estimate_stored_column(const TableSnapshot& table, size_t index, bool in_detail) {
-  const double rows = std::max<double>(table.live_rows, 1);
-  const double counted = index < table.distinct_counts.size() ? table.distinct_counts[index] : rows;
+  const double rows = std::max<double>(table.live_rows(), 1);
+  const double counted = table.estimated_distinct_count(index);
   const double distinct = std::clamp(counted, 1.0, rows);
   ColumnEstimate column{.distinct = distinct, .domain = distinct, .source_rows = rows};
   if (!in_detail) return column;
-  double nulls = 0;
-  double stored = 0;
-  for (const auto& segment : table.segments) {
-    const ColumnStats& stats = segment->stats(index);
-    nulls += stats.null_count;
-    stored += segment->row_count();
-    const std::optional<double> low = position_of(stats.min);
-    const std::optional<double> high = position_of(stats.max);
-    if (!low || !high) continue;
-    const ValueSpan known = column.span.value_or(ValueSpan{*low, *high});
-    column.span = {std::min(known.low, *low), std::max(known.high, *high)};
-  }
-  if (stored > 0) column.null_share = nulls / stored;
+  const auto [stats, stored] = table.stats(index);
+  const std::optional<double> low = position_of(stats.min);
+  const std::optional<double> high = position_of(stats.max);
+  if (low && high) column.span = {*low, *high};
+  if (stored > 0) column.null_share = static_cast<double>(stats.null_count) / stored;
   return column;
 }
 
 RowBounds bound_scan_rows(const Scan& scan, const TableSnapshot& table, bool may_sample,
                           const FunctionContext& context) {
   const std::vector<ScanColumn> columns = tested_columns(scan);
-  const Segments segments = possible_segments(scan, table, columns);
-  double stored = 0;
-  double possible = 0;
-  for (const auto& segment : table.segments) stored += segment->row_count();
-  for (const Segment* segment : segments) possible += segment->row_count();
-  const double live = possible > 0 ? possible * table.live_rows / stored : 0;
+  const auto [possible, segments] = table.survey(tests_of(scan, columns), max_sampled_segments);
+  const double stored = table.total(&RunTotals::rows);
+  const double live = possible > 0 ? possible / stored * table.live_rows() : 0;
   if (!may_sample || segments.empty() || any_expr(scan, has_parameter)) return {0, live};
   const Sample sample = draw_sample(scan, columns, segments, context);
   if (sample.rows == 0) return {0, live};

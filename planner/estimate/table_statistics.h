@@ -9,7 +9,7 @@
 // What storage can tell of a scan without reading a file.
 namespace asofdb {
 
-struct TableSnapshot;
+class TableSnapshot;
 
 // Its distinct count, and with `in_detail` the span and NULLs of all its segments.
 ColumnEstimate estimate_stored_column(const TableSnapshot& table, size_t index, bool in_detail);

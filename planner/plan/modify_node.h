@@ -37,8 +37,8 @@ struct OnConflict {
 struct Modify : PlanNodeOf<PlanKind::Modify> {
   ModifyAction action = ModifyAction::Insert;
   std::shared_ptr<const TableDefinition> table;
-  // UPDATE and DELETE: the input column that holds the stable id of the row to change.
-  std::optional<ColumnId> row_id;
+  // UPDATE and DELETE: the input column that holds the address of the row to change.
+  std::optional<ColumnId> row_address;
   // With FROM or USING a row can arrive more than once; only its first arrival counts.
   bool may_repeat_rows = false;
   // INSERT and UPDATE: for each of the table's columns, an expression of the input that has exactly

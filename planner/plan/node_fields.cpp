@@ -122,7 +122,7 @@ void visit_assigned_ids(PlanNode& node, const IdVisitor& visit) {
   switch (node.kind) {
     case PlanKind::Scan: {
       Scan& scan = *node.as<Scan>();
-      return fields(scan.columns, scan.row_id, scan.filter_columns);
+      return fields(scan.columns, scan.row_id, scan.row_address, scan.filter_columns);
     }
     case PlanKind::FunctionScan: return fields(node.as<FunctionScan>()->columns);
     case PlanKind::Values: return fields(node.as<Values>()->columns);
@@ -160,7 +160,7 @@ void visit_input_ids(PlanNode& node, const IdVisitor& visit) {
   if (auto* all = node.as<UnionAll>()) fields(all->input_columns);
   if (auto* recursion = node.as<RecursiveUnion>()) fields(recursion->input_columns);
   if (auto* with = node.as<WithCte>()) fields(with->stored_columns);
-  if (auto* modify = node.as<Modify>()) fields(modify->row_id);
+  if (auto* modify = node.as<Modify>()) fields(modify->row_address);
 }
 
 PlanPtr copy_node(const PlanNode& node) {

@@ -34,8 +34,9 @@ struct Scan : PlanNodeOf<PlanKind::Scan> {
   // Read for `filters` and not yielded.
   std::vector<ScanColumn> filter_columns;
   ExprList filters;
-  // Each row's stable id, as int8.
+  // Each row's lasting id, and where it lies in this snapshot, as int8.
   std::optional<ColumnId> row_id;
+  std::optional<ColumnId> row_address;
   std::optional<TableSample> sample;
 };
 

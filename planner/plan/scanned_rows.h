@@ -10,7 +10,7 @@ namespace asofdb {
 struct PlanNode;
 struct Scan;
 class Snapshot;
-struct TableSnapshot;
+class TableSnapshot;
 
 // The rows of each table that a plan scans, all taken at one moment. The optimizer reads their
 // statistics, and a query its input, which neither its own writes nor later ones change.

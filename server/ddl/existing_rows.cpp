@@ -7,6 +7,7 @@
 #include "planner/plan/modify_node.h"
 #include "planner/plan/plan_edit.h"
 #include "server/ddl/table_parts.h"
+#include "storage/table/table_snapshot.h"
 
 namespace asofdb {
 namespace {
@@ -56,7 +57,7 @@ ExprPtr ExistingRows::over_plan(const ExprPtr& expr) const {
 
 bool has_rows(Ddl& ddl, const TableDefinition& table) {
   ddl.transaction().require_latest_rows(table);
-  return ddl.transaction().rows(table)->live_rows > 0;
+  return ddl.transaction().rows(table)->live_rows() > 0;
 }
 
 Task<bool> has_row_where(Ddl& ddl, TablePtr table, ExprPtr condition) {

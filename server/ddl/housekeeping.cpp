@@ -91,12 +91,13 @@ Task<void> vacuum_tables(Ddl& ddl, const pg::VacuumStmt& statement) {
   }
   std::vector<TablePtr> tables = tables_to_vacuum(ddl, statement);
   if (!statement.is_vacuumcmd() || tables.empty()) co_return;
-  co_await ddl.transaction().session().instance().vacuum(std::move(tables));
+  co_await ddl.transaction().session().instance().vacuum(std::move(tables),
+                                                         ddl.host().lock_wait().cancellation);
 }
 
 Task<void> checkpoint_now(Ddl& ddl) {
   require_superuser(ddl.catalog(), ddl.role(), "do CHECKPOINT");
-  return ddl.transaction().session().instance().checkpoint();
+  return ddl.transaction().session().instance().checkpoint(ddl.host().lock_wait().cancellation);
 }
 
 Task<void> call_procedure(Ddl& ddl, const pg::CallStmt& statement) {

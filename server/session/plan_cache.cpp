@@ -6,6 +6,7 @@
 #include "planner/plan/plan_analysis.h"
 #include "planner/simplify/expr_traits.h"
 #include "server/session/session_memory.h"
+#include "storage/table/table_snapshot.h"
 
 namespace asofdb {
 namespace {
@@ -67,7 +68,7 @@ std::vector<PlanCache::PlannedTable> PlanCache::tables_of(const PlanNode& root,
   for_each_node(root, [&](const PlanNode& node) {
     const auto* scan = node.as<Scan>();
     if (!scan || std::ranges::count(planned, scan->table, &PlannedTable::table) > 0) return;
-    planned.push_back({scan->table, snapshot.rows(*scan->table)->live_rows,
+    planned.push_back({scan->table, snapshot.rows(*scan->table)->live_rows(),
                        snapshot.has_reliable_keys(*scan->table)});
   });
   return planned;
@@ -78,7 +79,7 @@ bool PlanCache::is_current(const Circumstances& now) const {
     return false;
   return std::ranges::all_of(entry_->tables, [&](const PlannedTable& planned) {
     return planned.has_reliable_keys == now.snapshot.has_reliable_keys(*planned.table) &&
-           !has_changed_size(planned.rows, now.snapshot.rows(*planned.table)->live_rows);
+           !has_changed_size(planned.rows, now.snapshot.rows(*planned.table)->live_rows());
   });
 }
 

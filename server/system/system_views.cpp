@@ -186,7 +186,7 @@ void fill_blocks(const FunctionContext& context, RowCollector& rows) {
     const RowCell schema = name_cell(context, table->parent);
     for (const BlockColumnReport& stored : names.block_columns(*table)) {
       rows.add({schema, table->name, stored.block, stored.rows, stored.deleted_rows,
-                table->columns[stored.column].name, stored.encoding, stored.bytes});
+                table->columns[stored.column].name, stored.encoding, stored.bytes, stored.file});
     }
   }
 }
@@ -223,7 +223,7 @@ constexpr SessionViewShape session_views[] = {
      "creation_time timestamptz"},
     {"asofdb_blocks", fill_blocks,
      "schema_name name, table_name name, block int8, row_count int4, deleted_rows int4, "
-     "column_name name, encoding text, bytes int8"},
+     "column_name name, encoding text, bytes int8, file int8"},
 };
 
 }  // namespace

@@ -4,7 +4,6 @@
 #include <list>
 #include <mutex>
 #include <unordered_map>
-#include <vector>
 
 #include "common/memory/heap.h"
 
@@ -13,38 +12,37 @@ namespace asofdb {
 struct BlockCache::State {
   struct Entry {
     Key key;
-    OpenedColumn column;
+    std::shared_ptr<const void> item;
+    size_t bytes;
   };
   // Evicted entries move to a list of the caller's, which frees them after the lock is released.
   using Entries = std::list<Entry>;
 
   State(MemoryPool& parent, size_t limit) : pool(parent), capacity(limit) {}
 
-  std::shared_ptr<const ColumnData> touch(Key key) {
-    const auto block = blocks.find(key.block);
-    if (block == blocks.end()) return nullptr;
-    for (const auto& [column, entry] : block->second) {
-      if (column != key.column) continue;
-      by_age.splice(by_age.end(), by_age, entry);
-      return entry->column.data;
-    }
-    return nullptr;
+  std::shared_ptr<const void> touch(Key key) {
+    const auto file = files.find(key.file);
+    if (file == files.end()) return nullptr;
+    const auto found = file->second.find(key.item);
+    if (found == file->second.end()) return nullptr;
+    by_age.splice(by_age.end(), by_age, found->second);
+    return found->second->item;
   }
 
   void remove(Entries::iterator entry, Entries& removed) {
-    const auto block = blocks.find(entry->key.block);
-    std::erase(block->second, std::pair(entry->key.column, entry));
-    if (block->second.empty()) blocks.erase(block);
-    usage.bytes -= entry->column.memory_bytes;
-    --usage.columns;
+    const auto file = files.find(entry->key.file);
+    file->second.erase(entry->key.item);
+    if (file->second.empty()) files.erase(file);
+    usage.bytes -= entry->bytes;
+    --usage.items;
     removed.splice(removed.end(), by_age, entry);
   }
 
-  // Oldest first. Evicting a column that is being read frees nothing yet.
+  // Oldest first. Evicting an item that is being read frees nothing yet.
   void shrink_to(size_t bytes, bool only_idle, Entries& removed) {
     for (auto next = by_age.begin(); usage.bytes > bytes && next != by_age.end();) {
       const auto entry = next++;
-      if (only_idle && entry->column.data.use_count() > 1) continue;
+      if (only_idle && entry->item.use_count() > 1) continue;
       remove(entry, removed);
       ++usage.evictions;
     }
@@ -55,7 +53,7 @@ struct BlockCache::State {
   // Taken once for a column of a whole block, and only to move a few pointers.
   std::mutex mutex;
   Entries by_age;
-  std::unordered_map<uint64_t, std::vector<std::pair<uint32_t, Entries::iterator>>> blocks;
+  std::unordered_map<uint64_t, std::unordered_map<uint64_t, Entries::iterator>> files;
   Usage usage;
 };
 
@@ -68,34 +66,46 @@ MemoryPool& BlockCache::pool() {
   return state_->pool;
 }
 
-std::shared_ptr<const ColumnData> BlockCache::find(Key key) {
-  const std::lock_guard lock(state_->mutex);
-  auto column = state_->touch(key);
-  ++(column ? state_->usage.hits : state_->usage.misses);
-  return column;
+size_t BlockCache::capacity() const {
+  return state_->capacity;
 }
 
-std::shared_ptr<const ColumnData> BlockCache::insert(Key key, OpenedColumn column) {
-  const size_t bytes = column.memory_bytes;
-  if (bytes > state_->capacity) return column.data;
+std::shared_ptr<const void> BlockCache::find_item(Key key) {
+  const std::lock_guard lock(state_->mutex);
+  auto item = state_->touch(key);
+  ++(item ? state_->usage.hits : state_->usage.misses);
+  return item;
+}
+
+std::shared_ptr<const void> BlockCache::insert_item(Key key, std::shared_ptr<const void> item,
+                                                    size_t bytes) {
+  if (bytes > state_->capacity) return item;
   const UnwatchedHeap unwatched;
-  State::Entries added = {{key, column}};
+  State::Entries added = {{key, item, bytes}};
   State::Entries removed;
   const std::lock_guard lock(state_->mutex);
   if (auto earlier = state_->touch(key)) return earlier;
   state_->shrink_to(state_->capacity - bytes, false, removed);
-  state_->blocks[key.block].emplace_back(key.column, added.begin());
+  state_->files[key.file].emplace(key.item, added.begin());
   state_->by_age.splice(state_->by_age.end(), added);
   state_->usage.bytes += bytes;
-  ++state_->usage.columns;
-  return column.data;
+  ++state_->usage.items;
+  return item;
 }
 
-void BlockCache::erase_block(uint64_t block) {
+void BlockCache::offer(Key key, std::shared_ptr<const void> item, size_t bytes) {
+  if (bytes > capacity() || !pool().try_charge(bytes)) return;
+  const void* contents = item.get();
+  auto release = [pool = &pool(), bytes, owner = std::move(item)](const void*) {
+    pool->release(bytes);
+  };
+  insert_item(key, std::shared_ptr<const void>(contents, std::move(release)), bytes);
+}
+
+void BlockCache::erase_file(uint64_t file) {
   State::Entries removed;
   const std::lock_guard lock(state_->mutex);
-  while (state_->blocks.contains(block))
-    state_->remove(state_->blocks[block].back().second, removed);
+  while (state_->files.contains(file)) state_->remove(state_->files[file].begin()->second, removed);
 }
 
 void BlockCache::reclaim(size_t bytes) {

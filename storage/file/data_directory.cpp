@@ -64,10 +64,10 @@ void DataDirectory::sync_folder(FileKind kind) {
   stop_on_failure([&] { files_->sync_directory(folder_of(kind)); });
 }
 
-void DataDirectory::prepare(const std::string& path, std::string_view bytes) {
+void DataDirectory::prepare(const std::string& path, const std::function<void(File&)>& write) {
   require_writable();
   const auto file = files_->open(draft_of(path), OpenMode::Replace);
-  file->write(0, bytes);
+  write(*file);
   sync(*file);
 }
 

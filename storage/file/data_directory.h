@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -27,7 +28,7 @@ class DataDirectory {
   std::string manifest_path() const { return path_ + "/manifest"; }
   std::string end_mark_path() const { return path_ + "/log.end"; }
   std::string folder_of(FileKind kind) const;
-  // Of a log file or a block.
+  // Of a log file or a part.
   std::string path_of(FileKind kind, uint64_t number) const;
   // Ascending.
   std::vector<uint64_t> numbers_of(FileKind kind) const;
@@ -37,7 +38,7 @@ class DataDirectory {
   void sync(File& file);
   void sync_folder(FileKind kind);
   // Writes and syncs a file for `publish` to give the name `path`.
-  void prepare(const std::string& path, std::string_view bytes);
+  void prepare(const std::string& path, const std::function<void(File&)>& write);
   // Atomically and durably.
   void publish(const std::string& path);
 

@@ -24,7 +24,7 @@ std::string file_header(FileKind kind) {
   return header;
 }
 
-void check_file_header(FileKind kind, std::string_view bytes, const std::string& path) {
+uint32_t check_file_header(FileKind kind, std::string_view bytes, const std::string& path) {
   if (bytes.size() < file_header_bytes || !bytes.starts_with(magic_of(kind))) {
     throw damaged_file(path, "It does not start with the expected magic number.");
   }
@@ -36,6 +36,7 @@ void check_file_header(FileKind kind, std::string_view bytes, const std::string&
                    path, version, storage_format_version)
         .with_hint("Use the release of AsofDB that wrote it, or a later one.");
   }
+  return version;
 }
 
 std::string wrap_in_envelope(FileKind kind, std::string_view payload) {
@@ -63,6 +64,17 @@ SqlError damaged_file(const std::string& path, std::string problem) {
   return SqlError(SqlState::DataCorrupted, "file \"{}\" is damaged", path)
       .with_detail(std::move(problem))
       .with_hint("Restore the data directory from a backup.");
+}
+
+void blame_file(const std::string& path, std::string_view what,
+                const std::function<void()>& apply) {
+  try {
+    apply();
+  } catch (const SqlError& error) {
+    const SqlState state = error.state();
+    if (state == SqlState::OutOfMemory || state == SqlState::FeatureNotSupported) throw;
+    throw damaged_file(path, fmt::format("{} cannot be applied: {}.", what, error.message()));
+  }
 }
 
 }  // namespace asofdb

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -20,8 +21,9 @@ enum class FileKind : uint8_t { Manifest, Log, Block };
 // The kind's magic number and the format version.
 constexpr size_t file_header_bytes = 12;
 std::string file_header(FileKind kind);
-// Throws 0A000 if the bytes start with a newer version's header, and XX001 if with none.
-void check_file_header(FileKind kind, std::string_view bytes, const std::string& path);
+// Returns the version. Throws 0A000 if the bytes start with a newer version's header, and XX001 if
+// with none.
+uint32_t check_file_header(FileKind kind, std::string_view bytes, const std::string& path);
 
 // The header, the payload and a checksum of both.
 constexpr size_t envelope_bytes = file_header_bytes + sizeof(uint64_t);
@@ -32,6 +34,9 @@ uint64_t file_checksum(std::string_view bytes, uint64_t seed = 0);
 
 // XX001, naming the file. `problem` is a sentence.
 SqlError damaged_file(const std::string& path, std::string problem);
+// Calls `apply` for something that was read from the file, and reports a failure as damage to it.
+// `what` starts a sentence.
+void blame_file(const std::string& path, std::string_view what, const std::function<void()>& apply);
 
 template <typename T>
 void append_number(std::string& bytes, T number) {

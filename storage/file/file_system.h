@@ -20,6 +20,8 @@ class File {
   virtual uint64_t size() = 0;
   // Returns fewer bytes only at the end of the file.
   virtual size_t read(uint64_t offset, std::span<std::byte> target) = 0;
+  // A hint, so that the disk can work while the caller does.
+  virtual void expect_read(uint64_t /*offset*/, uint64_t /*size*/) {}
   // Any part of a write that fails may have been made.
   virtual void write(uint64_t offset, std::string_view bytes) = 0;
   virtual void truncate(uint64_t size) = 0;

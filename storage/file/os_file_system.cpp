@@ -60,6 +60,10 @@ class OsFile final : public File, public FileLock {
     return done;
   }
 
+  void expect_read(uint64_t offset, uint64_t size) override {
+    ::posix_fadvise(descriptor_, offset, size, POSIX_FADV_WILLNEED);
+  }
+
   void write(uint64_t offset, std::string_view bytes) override {
     while (!bytes.empty()) {
       const ssize_t count = retry_interrupted(

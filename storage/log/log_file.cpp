@@ -98,13 +98,7 @@ LogFile read_log_file(const DataDirectory& directory, uint64_t number) {
 uint64_t replay_file(const LogFile& file, const std::function<void(std::string_view)>& replay) {
   uint64_t offset = log_header_bytes;
   while (const auto record = file.record_at(offset)) {
-    try {
-      replay(*record);
-    } catch (const SqlError& error) {
-      if (error.state() == SqlState::OutOfMemory) throw;
-      throw damaged_file(file.path, fmt::format("The record at offset {} cannot be applied: {}.",
-                                                offset, error.message()));
-    }
+    blame_file(file.path, fmt::format("The record at offset {}", offset), [&] { replay(*record); });
     offset += frame_header_bytes + record->size();
   }
   if (file.was_synced_past(offset)) throw file.unreadable_at(offset);
@@ -121,12 +115,6 @@ void require_reaches_end_mark(const DataDirectory& directory, LogPosition end) {
           : fmt::format("Its commits from offset {} to {} are lost.", end.offset, mark->offset))
       .with_hint(fmt::format("Restore a backup, or remove \"{}\" to go on without those commits.",
                              directory.end_mark_path()));
-}
-
-bool has_current_format(File& file) {
-  std::string header(file_header_bytes, '\0');
-  file.read(0, std::as_writable_bytes(std::span(header)));
-  return header == file_header(FileKind::Log);
 }
 
 }  // namespace
@@ -167,7 +155,8 @@ LogPosition create_log_file(DataDirectory& directory, LogPosition previous) {
   append_number(header, number);
   append_number(header, previous.offset);
   const std::string path = directory.path_of(FileKind::Log, number);
-  directory.prepare(path, wrap_in_envelope(FileKind::Log, header));
+  directory.prepare(path,
+                    [&](File& file) { file.write(0, wrap_in_envelope(FileKind::Log, header)); });
   directory.publish(path);
   return {number, log_header_bytes};
 }
@@ -175,8 +164,7 @@ LogPosition create_log_file(DataDirectory& directory, LogPosition previous) {
 LogWriter::LogWriter(DataDirectory& directory, LogPosition end)
     : directory_(directory),
       end_(end),
-      file_(directory.files().open(directory.path_of(FileKind::Log, end.file), OpenMode::Update)),
-      has_current_format_(has_current_format(*file_)) {
+      file_(directory.files().open(directory.path_of(FileKind::Log, end.file), OpenMode::Update)) {
   discard_after_end();
   directory_.require_writable();
   end_mark_.write(end_);
@@ -184,8 +172,6 @@ LogWriter::LogWriter(DataDirectory& directory, LogPosition end)
 
 void LogWriter::append(std::span<const std::string_view> records) {
   directory_.require_writable();
-  // Under an older header, the release that wrote it would misread these rather than refuse them.
-  if (!has_current_format_) start_next_file();
   std::string group;
   for (const std::string_view record : records) append_frame(group, record, end_);
   try {
@@ -212,7 +198,6 @@ void LogWriter::start_next_file() {
   }
   end_ = start;
   file_size_ = start.offset;
-  has_current_format_ = true;
 }
 
 void LogWriter::discard_after_end() {

@@ -48,7 +48,6 @@ class LogWriter {
   DataDirectory& directory_;
   LogPosition end_;
   std::unique_ptr<File> file_;
-  bool has_current_format_;
   uint64_t file_size_ = 0;
   EndMarkWriter end_mark_{directory_};
 };

@@ -3,175 +3,187 @@
 #include <algorithm>
 
 #include "storage/log/log_file.h"
+#include "storage/part/chunk.h"
+#include "storage/part/part_codec.h"
+#include "storage/part/value_codec.h"
 #include "storage/records/records.pb.h"
-#include "storage/records/value_codec.h"
+#include "storage/records/type_codec.h"
 
 namespace asofdb {
 namespace {
 
-// A checksum shows only that a record is as it was written. These checks keep a wrong one from
-// corrupting memory.
-void require_sense(bool condition) {
-  if (!condition) throw SqlError(SqlState::DataCorrupted, "a stored record is malformed");
-}
+using EncodedMarks = google::protobuf::RepeatedPtrField<stored::BlockMarks>;
 
-std::string serialize_record(const google::protobuf::MessageLite& message) {
-  if (message.ByteSizeLong() > max_log_record_bytes) {
-    throw SqlError(SqlState::ProgramLimitExceeded, "a log or manifest record would exceed 2 GB");
-  }
-  return message.SerializeAsString();
-}
-
-void encode_columns(const StoredColumns& columns, stored::Columns& target) {
-  for (const StoredColumn& column : columns) {
+void encode_own_columns(const StoredColumns& columns, stored::Columns& target) {
+  for (const StoredColumn& column :
+       std::span(columns).first(columns.size() - hidden_column_count)) {
     stored::Column& encoded = *target.add_columns();
     encoded.set_id(column.id);
     encode_type(column.type, *encoded.mutable_type());
-    if (!column.missing_value.is_null())
+    if (!column.missing_value.is_null()) {
       encoded.set_missing_value(encode_value(column.missing_value));
+    }
   }
 }
 
-StoredColumnsPtr decode_columns(const stored::Columns& source) {
-  auto columns = std::make_shared<StoredColumns>();
+StoredColumnsPtr decode_own_columns(const stored::Columns& source) {
+  StoredColumns columns;
   for (const stored::Column& encoded : source.columns()) {
-    require_sense(columns->empty() || columns->back().id < encoded.id());
+    require_sense((columns.empty() || columns.back().id < encoded.id()) &&
+                  encoded.id() < row_id_column);
     StoredColumn column{encoded.id(), decode_type(encoded.type())};
     if (encoded.has_missing_value()) {
       column.missing_value = decode_value(encoded.missing_value(), column.type);
     }
-    columns->push_back(std::move(column));
+    columns.push_back(std::move(column));
   }
-  return columns;
+  return with_hidden_columns(std::move(columns));
 }
 
-void encode_block(const TableSegment& segment, const StoredColumns& columns,
-                  stored::Block& target) {
-  const StoredBlockPtr block = segment.block();
-  target.set_number(block->number());
-  target.set_raw_bytes(block->raw_bytes());
-  for (size_t i = 0; i < columns.size(); ++i) {
-    const auto position = segment.source_column(i);
-    if (!position) continue;
-    const ColumnExtent& extent = block->extent(*position);
-    stored::BlockColumn& column = *target.add_columns();
-    column.set_id(columns[i].id);
-    column.set_offset(extent.offset);
-    column.set_size(extent.size);
-    column.set_checksum(extent.checksum);
-    if (!extent.stats.min.is_null()) column.set_min(encode_value(extent.stats.min));
-    if (!extent.stats.max.is_null()) column.set_max(encode_value(extent.stats.max));
-    column.set_null_count(extent.stats.null_count);
-    column.set_is_sorted(extent.stats.is_sorted);
-    column.set_encoding(static_cast<uint32_t>(extent.encoding));
-  }
-}
-
-StoredBlockPtr decode_block(const stored::Block& source, const StoredColumnsPtr& table_columns,
-                            uint32_t row_count, BlockFiles& files) {
-  auto columns = std::make_shared<StoredColumns>();
-  std::vector<ColumnExtent> extents;
-  for (const stored::BlockColumn& column : source.columns()) {
-    const auto found = std::ranges::lower_bound(*table_columns, column.id(), {}, &StoredColumn::id);
-    require_sense(found != table_columns->end() && found->id == column.id() &&
-                  column.encoding() < encoding_count);
-    require_sense(columns->empty() || columns->back().id < column.id());
-    require_sense(column.null_count() <= row_count);
-    columns->push_back(*found);
-    const Type type = found->type;
-    extents.push_back({column.offset(),
-                       column.size(),
-                       column.checksum(),
-                       {column.has_min() ? decode_value(column.min(), type) : Value::null(type),
-                        column.has_max() ? decode_value(column.max(), type) : Value::null(type),
-                        column.null_count(), column.is_sorted()},
-                       static_cast<Encoding>(column.encoding())});
-  }
-  const bool has_all = columns->size() == table_columns->size();
-  return std::make_shared<StoredBlock>(files, source.number(), has_all ? table_columns : columns,
-                                       row_count, source.raw_bytes(), std::move(extents));
-}
-
-// Row ids are stored relative to the first appended row, whose id is known only once the commit is
-// applied. Tail rows go into the record, and blocks are named by their files' numbers.
-void encode_table(const TableChange& change, stored::TableChange& target) {
-  const StoredColumns& columns = *change.appended.columns();
-  target.set_table(change.id);
-  target.set_is_new(change.is_new);
-  if (change.is_new || change.changes_columns) encode_columns(columns, *target.mutable_columns());
-  bool has_blocks = false;
-  for (const TableSegmentPtr& segment : change.appended.segments()) {
-    stored::Segment& encoded = *target.add_appended();
-    encoded.set_row_ids(segment->ids().shifted(-change.first_row_id).serialize());
-    encoded.set_deleted_row_ids(segment->deleted_ids().shifted(-change.first_row_id).serialize());
-    if (segment->tail()) {
-      stored::InlineRows& rows = *encoded.mutable_inline_rows();
-      for (const Vector& values : segment->tail_batch().columns)
-        rows.add_columns(encode_vector(values));
-    } else {
-      encode_block(*segment, columns, *encoded.mutable_block());
-      has_blocks = true;
+void encode_marks(const PartMarks& marks, EncodedMarks& target) {
+  for (uint32_t block = 0; block < marks.block_count(); ++block) {
+    const std::vector<uint32_t> rows = marks.of(block).rows();
+    if (rows.empty()) continue;
+    stored::BlockMarks& encoded = *target.Add();
+    encoded.set_block(block);
+    uint32_t end = 0;
+    for (size_t first = 0, next = 1; first < rows.size(); first = next++) {
+      while (next < rows.size() && rows[next] == rows[next - 1] + 1) ++next;
+      encoded.add_runs(rows[first] - std::exchange(end, rows[next - 1] + 1));
+      encoded.add_runs(next - first);
     }
   }
-  target.set_row_id_count(change.appended.next_row_id() - change.first_row_id);
-  target.set_deleted_row_ids(change.deleted.serialize());
-  if (!has_blocks) return;
-  for (const auto& [column, sketch] : change.appended.sketches().all()) {
-    (*target.mutable_sketches())[column] = sketch.serialize();
+}
+
+PartMarks decode_marks(const EncodedMarks& source) {
+  PartMarks marks;
+  for (const stored::BlockMarks& encoded : source) {
+    require_sense(encoded.block() < max_part_blocks && encoded.runs_size() % 2 == 0);
+    std::vector<uint32_t> rows;
+    uint64_t row = 0;
+    for (int i = 0; i < encoded.runs_size(); i += 2) {
+      row += encoded.runs(i);
+      const uint64_t end = row + encoded.runs(i + 1);
+      require_sense(end <= max_block_rows);
+      while (row < end) rows.push_back(row++);
+    }
+    RowMarks block;
+    block.add(rows);
+    marks.add(encoded.block(), block);
+  }
+  return marks;
+}
+
+void encode_chunk(const Chunk& chunk, const TableChange& change, stored::Chunk& target) {
+  const Batch rows = chunk.rows(*change.columns);
+  if (change.kind == ChangeKind::Restore) target.set_id(chunk.id());
+  target.set_run(static_cast<uint32_t>(chunk.run()));
+  target.set_row_count(rows.size);
+  for (size_t i = 0; i < rows.columns.size() - hidden_column_count; ++i) {
+    target.add_columns(encode_vector(rows.columns[i]));
+  }
+  if (are_consecutive(ids_in(rows), chunk.first_id())) {
+    target.set_first_row_id(chunk.first_id());
+  } else {
+    target.set_row_ids(encode_vector(ids_in(rows)));
+  }
+  if (chunk.run() == Run::Side) target.set_row_versions(encode_vector(rows.columns.back()));
+}
+
+Vector decode_hidden_column(const std::string& bytes, uint32_t row_count) {
+  Vector values = decode_vector(bytes, TypeId::Int8, row_count);
+  require_sense(!values.may_have_nulls());
+  return values;
+}
+
+PartPtr decode_chunk(const stored::Chunk& source, const TableChange& change, MemoryPool* pool) {
+  const StoredColumns& columns = *change.columns;
+  const uint32_t size = source.row_count();
+  require_sense(size > 0 && size <= max_chunk_rows && source.run() < run_count &&
+                source.columns_size() + hidden_column_count == columns.size());
+  require_sense(change.kind == ChangeKind::Restore ? source.id() / first_chunk_id == 1
+                                                   : source.id() == 0);
+  Batch rows{{}, size};
+  for (int i = 0; i < source.columns_size(); ++i) {
+    rows.columns.push_back(decode_vector(source.columns(i), columns[i].type, size));
+  }
+  rows.columns.push_back(source.row_ids().empty() ? consecutive_ids(source.first_row_id(), size)
+                                                  : decode_hidden_column(source.row_ids(), size));
+  rows.columns.push_back(source.row_versions().empty()
+                             ? Vector::constant(Value::int8(0), size)
+                             : decode_hidden_column(source.row_versions(), size));
+  return Chunk::create(source.id(), static_cast<Run>(source.run()), change.columns, rows, pool);
+}
+
+void encode_table(const TableChange& change, stored::TableChange& target) {
+  target.set_table(change.id);
+  target.set_kind(static_cast<uint32_t>(change.kind));
+  target.set_is_new(change.is_new);
+  if (change.is_new || change.changes_columns) {
+    encode_own_columns(*change.columns, *target.mutable_columns());
+  }
+  target.mutable_removed()->Add(change.edit.removed.begin(), change.edit.removed.end());
+  for (const auto& [part, rows] : change.edit.deleted) {
+    stored::DeletedRows& encoded = *target.add_deleted();
+    encoded.set_part(part);
+    encode_marks(rows, *encoded.mutable_rows());
+  }
+  for (const auto& [part, deleted] : change.edit.added) {
+    stored::AddedPart& encoded = *target.add_added();
+    if (const Chunk* chunk = part->chunk()) {
+      encode_chunk(*chunk, change, *encoded.mutable_chunk());
+    } else {
+      encoded.set_stored(encode_part(*part->stored(), *change.columns));
+    }
+    encode_marks(deleted, *encoded.mutable_deleted());
+  }
+  target.set_row_id_count(change.row_id_count);
+  target.set_next_chunk_id(change.next_chunk_id);
+  for (const auto& [column, sketch] : change.sketches) {
+    if (find_column(*change.columns, column))
+      (*target.mutable_sketches())[column] = sketch.serialize();
   }
 }
 
-void decode_segment(const stored::Segment& source, TableVersion& table, BlockFiles& files) {
-  const StoredColumnsPtr& columns = table.columns();
-  RowIdSet ids = RowIdSet::deserialize(source.row_ids());
-  require_sense(!ids.empty() && ids.size() <= max_block_rows && ids.first() >= table.next_row_id());
-  const auto row_count = static_cast<uint32_t>(ids.size());
-  const RowIdSet deleted = RowIdSet::deserialize(source.deleted_row_ids());
-  if (source.has_block()) {
-    const auto segment = std::make_shared<TableSegment>(
-        decode_block(source.block(), columns, row_count, files), std::move(ids), columns);
-    RowIdSet::Cursor doomed(deleted);
-    table.append_block(deleted.empty() ? segment : segment->with_rows_deleted(doomed));
-    return;
-  }
-  const auto& encoded = source.inline_rows().columns();
-  require_sense(std::cmp_equal(encoded.size(), columns->size()));
-  Batch rows{{}, row_count};
-  for (int i = 0; i < encoded.size(); ++i) {
-    rows.columns.push_back(decode_vector(encoded[i], (*columns)[i].type, row_count));
-  }
-  table.skip_to_row_id(ids.first());
-  table.append_rows(rows, nullptr);
-  table.delete_rows(deleted);
+MarkedPart decode_added_part(const stored::AddedPart& source, const TableChange& change,
+                             PartFiles& files, MemoryPool* tail_memory) {
+  MarkedPart added{source.has_chunk() ? decode_chunk(source.chunk(), change, tail_memory)
+                                      : decode_part(source.stored(), change.columns, files),
+                   decode_marks(source.deleted())};
+  require_sense(added.marks.count() <= added.part->row_count() &&
+                added.marks.block_count() <= added.part->shape().block_count);
+  return added;
 }
 
 TableChange decode_table(const stored::TableChange& source, const StoreState& state,
-                         BlockFiles& files) {
+                         PartFiles& files, MemoryPool* tail_memory) {
   const TableVersion* current = state.find_table(source.table());
-  require_sense(current || source.has_columns());
-  TableVersion appended(
-      source.has_columns() ? decode_columns(source.columns()) : current->columns(), 0, false);
-  for (const stored::Segment& segment : source.appended()) decode_segment(segment, appended, files);
   const RowId ids_left = first_uncommitted_row_id - (current ? current->next_row_id() : 0);
-  require_sense(source.row_id_count() >= appended.next_row_id() &&
-                source.row_id_count() <= ids_left);
-  appended.skip_to_row_id(source.row_id_count());
-  for (const auto& [column, sketch] : source.sketches()) {
-    appended.sketches().merge(column, DistinctSketch::deserialize(sketch));
+  require_sense((current || source.has_columns()) && source.row_id_count() < ids_left &&
+                source.kind() <= static_cast<uint32_t>(ChangeKind::Restore));
+  TableChange change{
+      .id = source.table(),
+      .kind = static_cast<ChangeKind>(source.kind()),
+      .is_new = source.is_new(),
+      .columns = source.has_columns() ? decode_own_columns(source.columns()) : current->columns(),
+      .changes_columns = source.has_columns(),
+      .edit = {.removed = {source.removed().begin(), source.removed().end()}},
+      .row_id_count = source.row_id_count(),
+      .next_chunk_id = source.next_chunk_id()};
+  require_sense(change.kind != ChangeKind::Restore || change.next_chunk_id / first_chunk_id == 1);
+  for (const stored::DeletedRows& rows : source.deleted()) {
+    change.edit.deleted.emplace_back(rows.part(), decode_marks(rows.rows()));
   }
-  return {source.table(),
-          source.is_new(),
-          source.has_columns(),
-          std::move(appended),
-          0,
-          RowIdSet::deserialize(source.deleted_row_ids())};
+  for (const stored::AddedPart& part : source.added()) {
+    change.edit.added.push_back(decode_added_part(part, change, files, tail_memory));
+  }
+  for (const auto& [column, sketch] : source.sketches()) {
+    change.sketches.emplace(column, DistinctSketch::deserialize(sketch));
+  }
+  return change;
 }
 
-// Temporary objects end with their session, so nothing of them is logged.
-void encode_changes(const StoreCommit& commit, stored::Commit& target) {
-  for (const TableChange& change : commit.tables) {
-    if (!change.appended.is_temporary()) encode_table(change, *target.add_tables());
-  }
+void encode_counters_and_records(const StoreCommit& commit, stored::Commit& target) {
   for (const CounterChange& change : commit.counters) {
     if (change.counter.is_temporary) continue;
     stored::CounterChange& encoded = *target.add_counters();
@@ -192,12 +204,7 @@ void encode_changes(const StoreCommit& commit, stored::Commit& target) {
     target.mutable_dropped()->Add(commit.dropped.begin(), commit.dropped.end());
 }
 
-DecodedCommit decode_changes(const stored::Commit& source, const StoreState& state,
-                             BlockFiles& files) {
-  StoreCommit commit;
-  for (const stored::TableChange& table : source.tables()) {
-    commit.tables.push_back(decode_table(table, state, files));
-  }
+void decode_counters_and_records(const stored::Commit& source, StoreCommit& commit) {
   for (const stored::CounterChange& change : source.counters()) {
     commit.counters.push_back({change.counter(),
                                change.is_new(),
@@ -208,39 +215,62 @@ DecodedCommit decode_changes(const stored::Commit& source, const StoreState& sta
     commit.records.push_back({change.key()});
     if (change.has_contents()) commit.records.back().contents = change.contents();
   }
-  return {std::move(commit), source.next_id()};
 }
 
 }  // namespace
 
+// Temporary objects end with their session, so nothing of them is logged.
 std::string encode_commit(const StoreCommit& commit, uint64_t next_id) {
   stored::Commit record;
-  encode_changes(commit, record);
+  for (const TableChange& change : commit.tables) {
+    if (!change.is_temporary) encode_table(change, *record.add_tables());
+  }
+  encode_counters_and_records(commit, record);
   if (record.tables_size() + record.counters_size() + record.records_size() == 0) return {};
   record.set_next_id(next_id);
-  return serialize_record(record);
+  if (record.ByteSizeLong() > max_log_record_bytes - commit_stamp_bytes) {
+    throw SqlError(SqlState::ProgramLimitExceeded, "a log or manifest record would exceed 2 GB");
+  }
+  return record.SerializeAsString();
 }
 
-std::string encode_manifest(const StoreState& state, uint64_t next_id, uint64_t first_log_file) {
-  stored::Manifest manifest;
-  manifest.set_first_log_file(first_log_file);
-  encode_changes(state.as_commit(), *manifest.mutable_state());
-  manifest.mutable_state()->set_next_id(next_id);
-  return serialize_record(manifest);
-}
-
-DecodedCommit decode_commit(std::string_view bytes, const StoreState& state, BlockFiles& files) {
+DecodedCommit decode_commit(std::string_view bytes, const StoreState& state, PartFiles& files,
+                            MemoryPool* tail_memory) {
   stored::Commit record;
   require_sense(record.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())));
-  return decode_changes(record, state, files);
+  if (record.required_features_size() > 0) {
+    throw SqlError(SqlState::FeatureNotSupported,
+                   "the data directory requires the feature \"{}\", which this release lacks",
+                   record.required_features(0))
+        .with_hint("Use the release of AsofDB that wrote it, or a later one.");
+  }
+  StoreCommit commit;
+  for (const stored::TableChange& table : record.tables()) {
+    commit.tables.push_back(decode_table(table, state, files, tail_memory));
+  }
+  decode_counters_and_records(record, commit);
+  return {std::move(commit), record.next_id()};
 }
 
-DecodedCommit decode_manifest(std::string_view bytes, BlockFiles& files) {
-  stored::Manifest manifest;
-  require_sense(manifest.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())));
-  DecodedCommit decoded = decode_changes(manifest.state(), StoreState(), files);
-  decoded.first_log_file = manifest.first_log_file();
-  return decoded;
+StoredColumnsPtr decode_columns(std::string_view bytes) {
+  stored::Columns columns;
+  require_sense(columns.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())));
+  return decode_own_columns(columns);
+}
+
+std::string encode_stamp(CommitStamp stamp) {
+  std::string bytes;
+  append_number(bytes, stamp.number);
+  append_number(bytes, stamp.unix_microseconds);
+  return bytes;
+}
+
+CommitStamp take_stamp(std::string_view& bytes) {
+  require_sense(bytes.size() >= commit_stamp_bytes);
+  const CommitStamp stamp{number_at<uint64_t>(bytes, 0),
+                          number_at<int64_t>(bytes, sizeof(uint64_t))};
+  bytes.remove_prefix(commit_stamp_bytes);
+  return stamp;
 }
 
 }  // namespace asofdb

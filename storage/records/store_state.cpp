@@ -1,112 +1,128 @@
 #include "storage/records/store_state.h"
 
+#include "storage/part/chunk.h"
+#include "storage/part/stored_part.h"
+
 namespace asofdb {
 namespace {
 
 SqlError conflicting_commit(Oid table) {
-  return SqlError(SqlState::SerializationFailure,
-                  "could not serialize access due to concurrent update")
-      .with_detail(fmt::format("Stored table {} is not as the transaction saw it.", table));
+  return concurrent_update().with_detail(
+      fmt::format("Stored table {} is not as the transaction saw it.", table));
 }
 
-void append_changed_rows(const TableChange& change, TableVersion& table, MemoryPool* tail_memory) {
-  const uint64_t offset = table.next_row_id() - change.first_row_id;
+void add_to_sketches(const Batch& rows, const TableVersion& table) {
   const StoredColumns& columns = *table.columns();
-  bool has_blocks = false;
-  for (const TableSegmentPtr& segment : change.appended.segments()) {
-    if (!segment->tail()) {
-      table.append_block(segment->with_ids_shifted(offset));
-      has_blocks = true;
+  for (size_t i = 0; i < columns.size() - hidden_column_count; ++i) {
+    table.sketches().add(columns[i].id, rows.columns[i]);
+  }
+}
+
+void append_written_rows(const TableChange& change, TableVersion& table, MemoryPool* tail_memory) {
+  const uint64_t shift = table.take_row_ids(change.row_id_count) - first_uncommitted_row_id;
+  for (const auto& [part, deleted] : change.edit.added) {
+    if (const StoredPart* stored = part->stored()) {
+      table.add({stored->committed(shift), deleted});
       continue;
     }
-    const Batch rows = segment->tail_batch();
-    table.skip_to_row_id(segment->ids().first() + offset);
-    table.append_rows(rows, tail_memory);
-    table.delete_rows(segment->deleted_ids().shifted(offset));
-    for (size_t i = 0; i < columns.size(); ++i)
-      table.sketches().add(columns[i].id, rows.columns[i]);
-  }
-  table.skip_to_row_id(change.appended.next_row_id() + offset);
-  if (!has_blocks) return;
-  for (const auto& [column, sketch] : change.appended.sketches().all()) {
-    table.sketches().merge(column, sketch);
+    Batch rows = part->chunk()->rows(*table.columns());
+    Vector& ids = rows.columns[rows.columns.size() - hidden_column_count];
+    ids = committed_ids(ids, shift);
+    table.append_to_tail(part->run(), rows, tail_memory);
+    add_to_sketches(rows, table);
   }
 }
 
-void apply_to_counters(const StoreCommit& commit, std::map<Oid, Counter>& counters) {
-  for (const CounterChange& change : commit.counters) {
-    if (change.is_new) counters.emplace(change.id, change.counter);
-    const auto found = counters.find(change.id);
-    if (found != counters.end() && found->second.version < change.counter.version) {
-      found->second = change.counter;
-    }
+void apply_to_table(const TableChange& change, TableVersion& table, MemoryPool* tail_memory) {
+  if (change.changes_columns) table.set_columns(change.columns);
+  if (!are_same_columns(table.columns(), change.columns)) throw conflicting_commit(change.id);
+  for (const auto& [column, sketch] : change.sketches) table.sketches().merge(column, sketch);
+  if (change.kind == ChangeKind::Write) {
+    table.apply({.deleted = change.edit.deleted});
+    return append_written_rows(change, table, tail_memory);
   }
-  for (const Oid id : commit.dropped) counters.erase(id);
+  table.apply(change.edit);
+  if (change.kind != ChangeKind::Restore) return;
+  table.take_row_ids(change.row_id_count);
+  table.set_next_chunk_id(change.next_chunk_id);
+  for (const auto& [part, deleted] : change.edit.added) {
+    if (part->chunk()) add_to_sketches(part->chunk()->rows(*table.columns()), table);
+  }
+}
+
+void apply_to_counter(const CounterChange& change, PersistentMap<Oid, Counter>& counters) {
+  const Counter* known = counters.find(change.id);
+  if (known ? known->version < change.counter.version : change.is_new) {
+    counters.put(change.id, change.counter);
+  }
+}
+
+uint64_t unsealed_bytes_of(const TableVersion* table) {
+  return table ? table->total(&RunTotals::unsealed_bytes) : 0;
+}
+
+// Rows that a transaction added and deleted again are neither logged nor kept.
+PartPtr without_deleted_rows(const MarkedPart& entry) {
+  const Chunk& chunk = *entry.part->chunk();
+  const Batch rows = chunk.rows(*chunk.columns());
+  return Chunk::create(0, chunk.run(), chunk.columns(),
+                       rows.take(entry.marks.of(0).other_rows(rows.size)), nullptr);
 }
 
 }  // namespace
 
+TableChange TableChange::of_transaction(Oid id, const TableVersion& own,
+                                        const MarkedParts& deleted) {
+  TableChange change{.id = id,
+                     .is_temporary = own.is_temporary(),
+                     .columns = own.columns(),
+                     .row_id_count = own.next_row_id() - first_uncommitted_row_id};
+  for (const auto& [part, rows] : deleted) change.edit.deleted.emplace_back(part, rows.marks);
+  for (const Run run : {Run::Main, Run::Side}) {
+    for (const auto& [key, part] : own.tree(run)) {
+      const MarkedPart& entry = *own.parts().find(part->id());
+      const bool is_thinned = part->chunk() && !entry.marks.empty();
+      change.edit.added.push_back(is_thinned ? MarkedPart{without_deleted_rows(entry)} : entry);
+    }
+  }
+  if (own.total(&RunTotals::file_bytes) > 0) change.sketches = own.sketches().all();
+  return change;
+}
+
 const TableVersion* StoreState::find_table(Oid id) const {
-  const auto found = tables.find(id);
-  return found == tables.end() ? nullptr : found->second.version.get();
+  const StoredTable* table = tables.find(id);
+  return table ? table->version.get() : nullptr;
 }
 
-const Counter* StoreState::find_counter(Oid id) const {
-  const auto found = counters->find(id);
-  return found == counters->end() ? nullptr : &found->second;
+std::shared_ptr<const TableVersion> StoreState::share_table(Oid id) const {
+  const StoredTable* table = tables.find(id);
+  return table ? table->version : nullptr;
 }
 
-std::vector<StoredBlockPtr> StoreState::blocks() const {
-  std::vector<StoredBlockPtr> all;
-  for (const auto& [id, table] : tables) collect_blocks(*table.version, all);
-  return all;
-}
-
-std::vector<RowId> StoreState::apply(const StoreCommit& commit, MemoryPool* tail_memory) {
+std::vector<RowId> StoreState::apply(const StoreCommit& commit, CommitStamp stamp,
+                                     MemoryPool* tail_memory) {
+  last_commit = stamp;
   if (!commit.records.empty()) metadata = metadata->changed(commit.records);
   std::vector<RowId> first_row_ids;
   for (const TableChange& change : commit.tables) {
-    const TableVersion* current = find_table(change.id);
+    const StoredTable* current = tables.find(change.id);
     if (change.is_new == (current != nullptr)) throw conflicting_commit(change.id);
-    const StoredColumnsPtr& columns = change.appended.columns();
-    auto table = current
-                     ? std::make_shared<TableVersion>(*current)
-                     : std::make_shared<TableVersion>(columns, 0, change.appended.is_temporary());
-    if (change.changes_columns) table->set_columns(columns);
-    const bool has_same_columns = table->columns() == columns || *table->columns() == *columns;
-    if (!has_same_columns || table->delete_rows(change.deleted) != change.deleted.size()) {
-      throw conflicting_commit(change.id);
-    }
+    auto table = current ? std::make_shared<TableVersion>(*current->version)
+                         : std::make_shared<TableVersion>(change.columns, 0, change.is_temporary);
     first_row_ids.push_back(table->next_row_id());
-    append_changed_rows(change, *table, tail_memory);
-    StoredTable& stored = tables[change.id];
-    stored = {std::move(table), stored.change_count + 1};
+    unsealed_bytes -= unsealed_bytes_of(table.get());
+    apply_to_table(change, *table, tail_memory);
+    unsealed_bytes += unsealed_bytes_of(table.get());
+    const bool only_moves_rows = current && change.kind == ChangeKind::Merge;
+    tables.put(change.id, {std::move(table), only_moves_rows ? current->last_write : stamp.number});
   }
-  for (const Oid id : commit.dropped) tables.erase(id);
-  if (!commit.counters.empty() || !commit.dropped.empty()) {
-    auto changed = std::make_shared<std::map<Oid, Counter>>(*counters);
-    apply_to_counters(commit, *changed);
-    counters = std::move(changed);
+  for (const CounterChange& change : commit.counters) apply_to_counter(change, counters);
+  for (const Oid id : commit.dropped) {
+    unsealed_bytes -= unsealed_bytes_of(find_table(id));
+    tables.erase(id);
+    counters.erase(id);
   }
   return first_row_ids;
-}
-
-StoreCommit StoreState::as_commit() const {
-  StoreCommit commit;
-  for (const auto& [id, table] : tables) {
-    commit.tables.push_back(
-        {.id = id, .is_new = true, .appended = *table.version, .first_row_id = 0});
-  }
-  for (const auto& [id, counter] : *counters) commit.counters.push_back({id, true, counter});
-  commit.records = metadata->records();
-  return commit;
-}
-
-void collect_blocks(const TableVersion& table, std::vector<StoredBlockPtr>& blocks) {
-  if (table.is_temporary()) return;
-  for (const TableSegmentPtr& segment : table.segments()) {
-    if (StoredBlockPtr block = segment->block()) blocks.push_back(std::move(block));
-  }
 }
 
 }  // namespace asofdb

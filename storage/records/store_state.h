@@ -46,15 +46,32 @@ struct CounterChange {
   Counter counter;
 };
 
+// The numbers are stored.
+enum class ChangeKind : uint8_t {
+  // A transaction's. Its new rows get their ids, and those of its chunks are appended to the tail.
+  Write = 0,
+  // A seal or a merge, which changes where rows lie and nothing else.
+  Merge = 1,
+  // Parts as a manifest lists them.
+  Restore = 2,
+};
+
 struct TableChange {
   Oid id = 0;
+  ChangeKind kind = ChangeKind::Write;
   bool is_new = false;
+  bool is_temporary = false;
+  // The table's after the change.
+  StoredColumnsPtr columns;
   bool changes_columns = false;
-  // The table's columns after the change, and the rows to add, whose ids count from `first_row_id`.
-  TableVersion appended;
-  RowId first_row_id = first_uncommitted_row_id;
-  // Committed rows.
-  RowIdSet deleted;
+  TableEdit edit;
+  uint64_t row_id_count = 0;
+  PartId next_chunk_id = 0;  // for Restore
+  // Of the stored parts that it adds, by column id.
+  std::map<uint32_t, DistinctSketch> sketches;
+
+  // For the rows that a transaction has added, and the committed ones that it has deleted.
+  static TableChange of_transaction(Oid id, const TableVersion& own, const MarkedParts& deleted);
 };
 
 struct StoreCommit {
@@ -68,32 +85,34 @@ struct StoreCommit {
   }
 };
 
-struct StoredTable {
-  std::shared_ptr<const TableVersion> version;
-  // How many commits have changed it. Compaction gives a new version and leaves this alone.
-  uint64_t change_count = 0;
+// Given to each commit, a job's too, once its place in the log is known.
+struct CommitStamp {
+  uint64_t number = 0;
+  int64_t unix_microseconds = 0;
 };
 
+struct StoredTable {
+  std::shared_ptr<const TableVersion> version;
+  // The number of the last commit that changed its rows, rather than where they lie.
+  uint64_t last_write = 0;
+};
+
+// A copy takes constant time.
 struct StoreState {
-  std::map<Oid, StoredTable> tables;
-  std::shared_ptr<const std::map<Oid, Counter>> counters =
-      std::make_shared<std::map<Oid, Counter>>();
+  PersistentMap<Oid, StoredTable> tables;
+  PersistentMap<Oid, Counter> counters;
   std::shared_ptr<const Metadata> metadata;
+  CommitStamp last_commit;
+  // Of all tables' tails.
+  uint64_t unsealed_bytes = 0;
 
   // Null if there is none.
   const TableVersion* find_table(Oid id) const;
-  const Counter* find_counter(Oid id) const;
-  // Of tables that are not temporary.
-  std::vector<StoredBlockPtr> blocks() const;
+  std::shared_ptr<const TableVersion> share_table(Oid id) const;
 
-  // Returns, for each of the commit's tables, the id that `first_row_id` became. If it throws,
-  // this state must be thrown away.
-  std::vector<RowId> apply(const StoreCommit& commit, MemoryPool* tail_memory);
-  // The commit that makes this state out of an empty one.
-  StoreCommit as_commit() const;
+  // Returns, for each of the commit's tables, the id that its first new row got. If it throws, this
+  // state must be thrown away.
+  std::vector<RowId> apply(const StoreCommit& commit, CommitStamp stamp, MemoryPool* tail_memory);
 };
-
-// Adds the blocks of the version, unless it is temporary.
-void collect_blocks(const TableVersion& table, std::vector<StoredBlockPtr>& blocks);
 
 }  // namespace asofdb

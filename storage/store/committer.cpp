@@ -1,17 +1,41 @@
 #include "storage/store/committer.h"
 
 #include <algorithm>
+#include <chrono>
 #include <exception>
 #include <future>
 
+#include "storage/records/commit_codec.h"
+
 namespace asofdb {
 
-Committer::Committer(DataDirectory& directory, RecoveredStore recovered, MemoryPool& tail_memory)
+struct Committer::Awaiter {
+  Committer& committer;
+  Request request;
+  Outcome outcome;
+
+  bool await_ready() const { return false; }
+  void await_suspend(std::coroutine_handle<> coroutine) {
+    request.done = [this, coroutine](Outcome result) {
+      outcome = std::move(result);
+      committer.scheduler_.post(coroutine);
+    };
+    committer.enqueue(std::move(request));
+  }
+  std::vector<RowId> await_resume() {
+    if (outcome.failure) std::rethrow_exception(outcome.failure);
+    return std::move(outcome.first_row_ids);
+  }
+};
+
+Committer::Committer(DataDirectory& directory, RecoveredStore recovered, Scheduler& scheduler,
+                     MemoryPool& tail_memory)
     : directory_(directory),
+      scheduler_(scheduler),
       tail_memory_(tail_memory),
       log_(directory, recovered.log_end),
-      held_blocks_(std::move(recovered.named_blocks)),
-      state_(std::make_shared<StoreState>(std::move(recovered.state))),
+      next_id_(recovered.contents.next_id),
+      state_(std::make_shared<StoreState>(std::move(recovered.contents.state))),
       bytes_since_checkpoint_(recovered.log_bytes),
       thread_([this] { run(); }) {}
 
@@ -34,11 +58,33 @@ void Committer::publish(std::shared_ptr<const StoreState> state) {
   state_.swap(state);
 }
 
-void Committer::submit(StoreCommit commit, std::string record,
-                       std::function<void(CommitOutcome)> done) {
+void Committer::set_commit(Request& request, StoreCommit commit) const {
+  request.record = encode_commit(commit, next_id_);
+  if (!request.record.empty()) request.record.insert(0, commit_stamp_bytes, '\0');
+  request.commit = std::move(commit);
+}
+
+Task<std::vector<RowId>> Committer::commit(StoreCommit commit) {
+  Awaiter awaiter{*this};
+  set_commit(awaiter.request, std::move(commit));
+  co_return co_await awaiter;
+}
+
+Task<std::vector<RowId>> Committer::commit(MakeCommit make) {
+  Awaiter awaiter{*this, {.make = std::move(make)}};
+  co_return co_await awaiter;
+}
+
+void Committer::submit(StoreCommit commit) {
+  Request request{.done = [](const Outcome&) {}};
+  set_commit(request, std::move(commit));
+  enqueue(std::move(request));
+}
+
+void Committer::enqueue(Request request) {
   // Under the lock, as `done` may lead to this object's destruction before the call returns.
   const std::lock_guard lock(queue_mutex_);
-  requests_.push_back({std::move(commit), std::move(record), std::move(done)});
+  requests_.push_back(std::move(request));
   has_work_.notify_one();
 }
 
@@ -70,8 +116,9 @@ void Committer::commit_group(std::vector<Request>& group) {
     }
   }
   for (Request& request : group) {
-    if (!request.outcome.failure) ++commit_count_;
+    if (!request.outcome.failure && !request.make) ++commit_count_;
     request.commit = {};
+    request.make = nullptr;
     request.done(std::move(request.outcome));
   }
 }
@@ -83,7 +130,7 @@ std::shared_ptr<const StoreState> Committer::apply_group(std::vector<Request>& g
     const bool is_applied = std::ranges::all_of(group, [&](Request& request) {
       if (request.outcome.failure) return true;
       try {
-        request.outcome.first_row_ids = next->apply(request.commit, &tail_memory_);
+        apply(request, *next);
         return true;
       } catch (...) {
         request.outcome.failure = std::current_exception();
@@ -94,27 +141,25 @@ std::shared_ptr<const StoreState> Committer::apply_group(std::vector<Request>& g
   }
 }
 
+void Committer::apply(Request& request, StoreState& state) {
+  if (request.make) set_commit(request, request.make(state));
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  const CommitStamp stamp{state.last_commit.number + 1,
+                          std::chrono::duration_cast<std::chrono::microseconds>(now).count()};
+  request.outcome.first_row_ids = state.apply(request.commit, stamp, &tail_memory_);
+  if (!request.record.empty()) request.record.replace(0, commit_stamp_bytes, encode_stamp(stamp));
+}
+
 void Committer::log_group(const std::vector<Request>& group) {
-  const size_t held_before = held_blocks_.size();
   std::vector<std::string_view> records;
   uint64_t bytes = 0;
   for (const Request& request : group) {
     if (request.outcome.failure || request.record.empty()) continue;
     records.push_back(request.record);
     bytes += request.record.size();
-    for (const TableChange& change : request.commit.tables) {
-      collect_blocks(change.appended, held_blocks_);
-    }
   }
   if (records.empty()) return;
-  try {
-    if (held_blocks_.size() > held_before) directory_.sync_folder(FileKind::Block);
-    log_.append(records);
-  } catch (...) {
-    // Once writing has stopped, the records may be in the log after all.
-    if (!directory_.is_stopped()) held_blocks_.resize(held_before);
-    throw;
-  }
+  log_.append(records);
   ++sync_count_;
   log_bytes_ += bytes;
   bytes_since_checkpoint_ += bytes;
@@ -141,47 +186,14 @@ void Committer::run_between_groups(const std::function<void()>& call) {
   if (failure) std::rethrow_exception(failure);
 }
 
-std::shared_ptr<const TableVersion> Committer::rearrange(
-    Oid table, const std::function<void(TableVersion&)>& change) {
-  std::shared_ptr<TableVersion> version;
-  run_between_groups([&] {
-    auto next = std::make_shared<StoreState>(*state());
-    const auto found = next->tables.find(table);
-    if (found == next->tables.end()) return;
-    version = std::make_shared<TableVersion>(*found->second.version);
-    change(*version);
-    found->second.version = version;
-    publish(std::move(next));
-  });
-  return version;
-}
-
-Committer::Boundary Committer::begin_checkpoint() {
-  Boundary boundary;
+Manifest Committer::begin_checkpoint() {
+  Manifest manifest;
   run_between_groups([&] {
     log_.start_next_file();
     bytes_since_checkpoint_ = 0;
-    boundary = {state(), log_.end().file, held_blocks_.size()};
-    // Held from now on, since a checkpoint that fails may still have replaced the manifest.
-    std::ranges::move(boundary.state->blocks(), std::back_inserter(held_blocks_));
+    manifest = {*state(), next_id_, log_.end().file};
   });
-  return boundary;
-}
-
-void Committer::end_checkpoint(const Boundary& boundary) {
-  run_between_groups([&] {
-    held_blocks_.erase(held_blocks_.begin(), held_blocks_.begin() + boundary.older_held_blocks);
-  });
-}
-
-bool Committer::holds_unused_blocks() {
-  bool holds_unused = false;
-  run_between_groups([&] {
-    // A block is held twice only after a failed checkpoint, which is to be tried again anyway.
-    holds_unused = std::ranges::any_of(
-        held_blocks_, [](const StoredBlockPtr& block) { return block.use_count() == 1; });
-  });
-  return holds_unused;
+  return manifest;
 }
 
 }  // namespace asofdb

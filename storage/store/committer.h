@@ -13,72 +13,73 @@
 
 namespace asofdb {
 
-struct CommitOutcome {
-  std::exception_ptr failure;
-  // As StoreState::apply returns them.
-  std::vector<RowId> first_row_ids;
-};
-
 // The thread through which every change of a store's state goes. It takes all the commits that
 // are waiting, logs them with one sync, and only then lets readers see them. Thread-safe.
 class Committer {
  public:
-  // What a checkpoint covers: the state as of the end of the log file before `first_log_file`.
-  struct Boundary {
-    std::shared_ptr<const StoreState> state;
-    uint64_t first_log_file = 0;
-    size_t older_held_blocks = 0;
-  };
+  // Makes a commit for the state that it will be applied to. It runs on the committer's thread,
+  // perhaps more than once, and must not block.
+  using MakeCommit = std::function<StoreCommit(const StoreState&)>;
 
-  Committer(DataDirectory& directory, RecoveredStore recovered, MemoryPool& tail_memory);
+  Committer(DataDirectory& directory, RecoveredStore recovered, Scheduler& scheduler,
+            MemoryPool& tail_memory);
   Committer(const Committer&) = delete;
   Committer& operator=(const Committer&) = delete;
   // Finishes what has been submitted.
   ~Committer();
 
   std::shared_ptr<const StoreState> state() const;
+  // For tables, counters and records. No id in a commit is given out again, even after a crash.
+  uint64_t allocate_id() { return next_id_++; }
+  uint64_t next_id() const { return next_id_; }
 
-  // `record` is the encoded commit. `done` is called on the committer's thread, and must not block.
-  void submit(StoreCommit commit, std::string record, std::function<void(CommitOutcome)> done);
+  // These return what StoreState::apply does. After a failure the commit has no effect, unless
+  // writing has stopped: then a restart may yet recover it.
+  Task<std::vector<RowId>> commit(StoreCommit commit);
+  Task<std::vector<RowId>> commit(MakeCommit make);
+  // Without waiting for the outcome.
+  void submit(StoreCommit commit);
 
-  // These block, and are for one maintenance thread at a time.
-  //
-  // Changes how a table's rows are laid out, which the log need not know. Returns the result, or
-  // null if the table is gone.
-  std::shared_ptr<const TableVersion> rearrange(Oid table,
-                                                const std::function<void(TableVersion&)>& change);
-  Boundary begin_checkpoint();
-  // Once its manifest is durable.
-  void end_checkpoint(const Boundary& boundary);
-  // Whether some block's file is kept only because the manifest or the log names it.
-  bool holds_unused_blocks();
+  // Blocks. Starts a log file, and returns what a manifest must hold for the older ones to go.
+  Manifest begin_checkpoint();
 
   uint64_t bytes_since_checkpoint() const { return bytes_since_checkpoint_; }
+  // Of transactions, and not of jobs.
   uint64_t commit_count() const { return commit_count_; }
   uint64_t sync_count() const { return sync_count_; }
   uint64_t log_bytes() const { return log_bytes_; }
 
  private:
+  struct Outcome {
+    std::exception_ptr failure;
+    std::vector<RowId> first_row_ids;
+  };
   struct Request {
     StoreCommit commit;
+    // After room for its stamp. Empty if there is nothing to log.
     std::string record;
-    std::function<void(CommitOutcome)> done;
-    CommitOutcome outcome;
+    MakeCommit make;
+    // Called on the committer's thread.
+    std::function<void(Outcome)> done;
+    Outcome outcome;
   };
+  struct Awaiter;
 
+  void set_commit(Request& request, StoreCommit commit) const;
+  void enqueue(Request request);
   void run();
   void commit_group(std::vector<Request>& group);
   std::shared_ptr<const StoreState> apply_group(std::vector<Request>& group);
+  void apply(Request& request, StoreState& state);
   void log_group(const std::vector<Request>& group);
   void publish(std::shared_ptr<const StoreState> state);
   void run_between_groups(const std::function<void()>& call);
 
   DataDirectory& directory_;
+  Scheduler& scheduler_;
   MemoryPool& tail_memory_;
-  // Only the thread uses these two.
-  LogWriter log_;
-  // Keeps the file of every block that recovery could come across.
-  std::vector<StoredBlockPtr> held_blocks_;
+  LogWriter log_;  // only the thread uses it
+  std::atomic<uint64_t> next_id_;
 
   mutable std::mutex state_mutex_;
   std::shared_ptr<const StoreState> state_;

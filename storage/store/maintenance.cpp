@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <chrono>
 #include <utility>
-#include <vector>
 
 #include "common/memory/memory_budget.h"
 
@@ -14,7 +13,6 @@ namespace {
 
 constexpr std::chrono::milliseconds tick_length{250};
 constexpr uint64_t ticks_after_failure = 40;
-// Tails are looked at on every tick, and blocks on every so many.
 constexpr uint64_t ticks_between_routine_passes = 20;
 
 void log_failure(const std::exception_ptr& failure) {
@@ -22,147 +20,216 @@ void log_failure(const std::exception_ptr& failure) {
   spdlog::error("storage maintenance failed: {} {}", error.message(), error.detail());
 }
 
+bool is_due_for_sealing(const TableVersion* table, const PartLimits& limits) {
+  return table &&
+         (has_long_tail(*table, Run::Main, limits) || has_long_tail(*table, Run::Side, limits));
+}
+
 }  // namespace
 
-std::set<Oid> tails_to_seal(const StoreState& state, uint64_t max_bytes) {
+std::vector<Oid> tails_to_seal(const StoreState& state, uint64_t max_bytes) {
+  std::vector<Oid> largest;
+  if (state.unsealed_bytes <= max_bytes) return largest;
   std::vector<std::pair<uint64_t, Oid>> tails;
-  uint64_t total = 0;
   for (const auto& [id, table] : state.tables) {
-    total += tails.emplace_back(unsealed_bytes(*table.version), id).first;
+    tails.emplace_back(table.version->total(&RunTotals::unsealed_bytes), id);
   }
-  std::set<Oid> largest;
-  if (total <= max_bytes) return largest;
-  for (std::ranges::sort(tails); total > max_bytes / 2; tails.pop_back()) {
+  std::ranges::sort(tails);
+  for (uint64_t total = state.unsealed_bytes; total > max_bytes / 2; tails.pop_back()) {
     total -= tails.back().first;
-    largest.insert(tails.back().second);
+    largest.push_back(tails.back().second);
   }
   return largest;
 }
 
-Maintenance::Maintenance(const StoreOptions& options, size_t memory_limit, DataDirectory& directory,
-                         BlockFiles& files, Committer& committer,
-                         const std::atomic<uint64_t>& next_id)
-    : directory_(directory),
-      files_(files),
+Maintenance::Maintenance(const StoreOptions& options, PartFiles& files, Committer& committer,
+                         MemoryPool& memory)
+    : files_(files),
       committer_(committer),
-      next_id_(next_id),
-      checkpoint_log_bytes_(
-          std::min<uint64_t>(options.checkpoint_log_bytes, budget::log_to_replay.of(memory_limit))),
-      max_unsealed_bytes_(budget::unsealed_rows.of(memory_limit)) {
-  if (options.background_maintenance) {
-    ticker_.emplace(files.scheduler().clock(), tick_length, [this] { tick(); });
+      jobs_(files, committer, memory),
+      checkpointer_(files, committer,
+                    std::min<uint64_t>(options.checkpoint_log_bytes,
+                                       budget::log_to_replay.of(memory.limit()))),
+      max_unsealed_bytes_(budget::unsealed_rows.of(memory.limit())),
+      runs_unasked_(options.background_maintenance),
+      seal_ended_(files.scheduler()) {
+  if (!runs_unasked_) return;
+  // What was due when the store was last open is due still.
+  for (const auto state = committer.state(); const auto& [id, table] : state->tables) {
+    changed_.insert(id);
+    if (is_due_for_sealing(table.version.get(), files.limits())) long_tails_.insert(id);
   }
+  ticker_.emplace(files.scheduler().clock(), tick_length, [this] { tick(); });
 }
 
 Maintenance::~Maintenance() {
-  stop_ticking();
+  stop();
 }
 
-void Maintenance::stop_ticking() {
-  is_stopping_ = true;
+void Maintenance::stop() {
+  stopping_.cancel({SqlState::AdminShutdown, "the store is closing"});
   ticker_.reset();
-  is_stopping_ = false;
-}
-
-void Maintenance::tick() {
-  if (directory_.is_stopped()) return;
-  try {
-    // Even after a failure, which may have been for want of the space that this frees.
-    files_.remove_discarded();
-    if (idle_ticks_ > 0) --idle_ticks_;
-    if (idle_ticks_ == 0) do_what_is_due();
-  } catch (...) {
-    log_failure(std::current_exception());
-    idle_ticks_ = ticks_after_failure;
-  }
-}
-
-void Maintenance::do_what_is_due() {
-  const std::lock_guard lock(work_mutex_);
-  const bool is_routine_pass = ++ticks_ % ticks_between_routine_passes == 0;
-  const bool is_log_long = committer_.bytes_since_checkpoint() >= checkpoint_log_bytes_;
-  const CompactionLevel level = is_log_long       ? CompactionLevel::AllTails
-                                : is_routine_pass ? CompactionLevel::Routine
-                                                  : CompactionLevel::LongTails;
-  const std::set<Oid> sealed = tails_to_seal(*committer_.state(), max_unsealed_bytes_);
-  const std::exception_ptr failure = compact_tables(
-      [&](Oid id) { return sealed.contains(id) ? CompactionLevel::AllTails : level; });
-  if (is_log_long || is_checkpoint_unfinished_ ||
-      (is_routine_pass && committer_.holds_unused_blocks())) {
-    write_checkpoint();
-  }
-  if (failure) std::rethrow_exception(failure);
-}
-
-void Maintenance::checkpoint(const std::set<Oid>& vacuumed) {
-  const std::lock_guard lock(work_mutex_);
-  files_.remove_discarded();
-  const std::exception_ptr failure = compact_tables([&](Oid id) {
-    return vacuumed.contains(id) ? CompactionLevel::Vacuum : CompactionLevel::AllTails;
-  });
-  write_checkpoint();
-  if (failure) std::rethrow_exception(failure);
+  std::unique_lock lock(mutex_);
+  finished_.wait(lock, [this] { return unfinished_ == 0; });
 }
 
 void Maintenance::close() {
-  stop_ticking();
+  stop();
   try {
-    if (directory_.is_stopped()) return;
-    const std::lock_guard lock(work_mutex_);
-    const bool holds_unused = committer_.holds_unused_blocks();
-    if (holds_unused || is_checkpoint_unfinished_ || committer_.bytes_since_checkpoint() > 0) {
-      write_checkpoint();
-    }
+    if (files_.directory().is_stopped()) return;
+    if (checkpointer_.has_work()) checkpointer_.write();
     files_.remove_discarded();
   } catch (...) {
     log_failure(std::current_exception());
   }
 }
 
-// A table that cannot be compacted, being damaged or too large for the space left, must not keep
-// the others from it, nor the checkpoint that frees space. So the first failure is returned.
-std::exception_ptr Maintenance::compact_tables(
-    const std::function<CompactionLevel(Oid)>& level_of) {
-  std::vector<Oid> ids;
-  for (const auto state = committer_.state(); const auto& [id, table] : state->tables) {
-    ids.push_back(id);
+void Maintenance::tick() {
+  try {
+    files_.remove_discarded();
+  } catch (...) {
+    log_failure(std::current_exception());
   }
+  {
+    const std::lock_guard lock(mutex_);
+    if (++ticks_ % ticks_between_routine_passes == 0) to_merge_.merge(std::exchange(changed_, {}));
+    std::erase_if(paused_until_tick_, [&](const auto& paused) { return paused.second <= ticks_; });
+  }
+  start_due_jobs();
+}
+
+void Maintenance::note_commit(std::span<const Oid> tables) {
+  if (!runs_unasked_) return;
+  const std::shared_ptr<const StoreState> state = committer_.state();
+  bool is_due = state->unsealed_bytes > max_unsealed_bytes_ / 2 || checkpointer_.is_due();
+  {
+    const std::lock_guard lock(mutex_);
+    for (const Oid table : tables) {
+      changed_.insert(table);
+      if (!is_due_for_sealing(state->find_table(table), files_.limits())) continue;
+      is_due = long_tails_.insert(table).second || is_due;
+    }
+  }
+  if (is_due) start_due_jobs();
+}
+
+Task<void> Maintenance::wait_for_room() {
+  const auto has_room = [this] {
+    return committer_.state()->unsealed_bytes <= max_unsealed_bytes_;
+  };
+  while (!has_room()) {
+    files_.directory().require_writable();
+    std::unique_lock lock(mutex_);
+    const uint64_t failures = failed_seals_;
+    lock.unlock();
+    start_due_jobs(true);
+    co_await seal_ended_.wait_until([&] {
+      const std::lock_guard inner(mutex_);
+      const bool is_sealing = !running_.empty() && running_.begin()->first == JobKind::Seal;
+      return has_room() || failed_seals_ != failures || !is_sealing;
+    });
+    lock.lock();
+    if (failed_seals_ != failures && !has_room()) throw SqlError(*last_seal_failure_);
+    stopping_.check();
+  }
+}
+
+bool Maintenance::try_claim(Job job, bool is_awaited) {
+  const auto of_kind = std::ranges::count(running_, job.first, &Job::first);
+  if (std::cmp_greater_equal(of_kind, jobs_.max_steps())) return false;
+  return (is_awaited || !paused_until_tick_.contains(job)) && running_.insert(job).second;
+}
+
+std::vector<Maintenance::Job> Maintenance::claim_due_jobs(bool is_awaited) {
+  std::vector<Job> claimed;
+  const auto claim = [&](JobKind kind, Oid table) {
+    if (!try_claim({kind, table}, is_awaited && kind == JobKind::Seal)) return false;
+    claimed.emplace_back(kind, table);
+    return true;
+  };
+  const std::shared_ptr<const StoreState> state = committer_.state();
+  const auto sealing =
+      static_cast<size_t>(std::ranges::count(running_, JobKind::Seal, &Job::first));
+  // Sealing starts at half the budget, so that writers seldom have to wait.
+  if (sealing < jobs_.max_steps()) {
+    for (const Oid table : tails_to_seal(*state, max_unsealed_bytes_ / 2))
+      claim(JobKind::Seal, table);
+  }
+  std::erase_if(long_tails_, [&](Oid table) {
+    return !is_due_for_sealing(state->find_table(table), files_.limits());
+  });
+  for (const Oid table : long_tails_) claim(JobKind::Seal, table);
+  for (auto table = to_merge_.begin(); table != to_merge_.end();) {
+    if (std::cmp_greater_equal(std::ranges::count(running_, JobKind::Merge, &Job::first),
+                               jobs_.max_steps())) {
+      break;
+    }
+    table = claim(JobKind::Merge, *table) ? to_merge_.erase(table) : std::next(table);
+  }
+  if (runs_unasked_ && checkpointer_.is_due()) claim(JobKind::Checkpoint, 0);
+  return claimed;
+}
+
+void Maintenance::start_due_jobs(bool is_awaited) {
+  std::unique_lock lock(mutex_);
+  if (stopping_.is_cancelled() || files_.directory().is_stopped()) return;
+  const std::vector<Job> claimed = claim_due_jobs(is_awaited);
+  unfinished_ += claimed.size();
+  lock.unlock();
+  for (const Job& job : claimed) {
+    start_detached(run(job), [this, job](const std::exception_ptr& failure) { end(job, failure); });
+  }
+}
+
+Task<void> Maintenance::run(Job job) {
+  co_await Reschedule{files_.scheduler()};
+  switch (job.first) {
+    case JobKind::Seal: co_await jobs_.seal(job.second, stopping_); break;
+    case JobKind::Merge: co_await jobs_.merge(job.second, Thoroughness::Routine, stopping_); break;
+    case JobKind::Checkpoint: co_await checkpointer_.run(); break;
+  }
+}
+
+void Maintenance::end(Job job, const std::exception_ptr& failure) {
+  const auto [kind, table] = job;
+  if (failure && !stopping_.is_cancelled()) log_failure(failure);
+  {
+    const std::lock_guard lock(mutex_);
+    running_.erase(job);
+    if (failure) paused_until_tick_[job] = ticks_ + ticks_after_failure;
+    if (runs_unasked_ && (kind == JobKind::Seal || (failure && kind == JobKind::Merge))) {
+      changed_.insert(table);
+    }
+    if (failure && kind == JobKind::Seal) {
+      ++failed_seals_;
+      last_seal_failure_ = to_sql_error(failure);
+    }
+  }
+  start_due_jobs();
+  if (kind == JobKind::Seal) seal_ended_.notify_all();
+  // Under the lock, as this object may be destroyed as soon as it is released.
+  const std::lock_guard lock(mutex_);
+  --unfinished_;
+  finished_.notify_all();
+}
+
+Task<void> Maintenance::tidy(std::vector<Oid> tables, Thoroughness thoroughness,
+                             Cancellation& cancellation) {
+  co_await run_blocking(files_.scheduler(), [this] { files_.remove_discarded(); });
   std::exception_ptr failure;
-  for (const Oid id : ids) {
+  for (const Oid table : tables) {
     try {
-      compact_table(id, level_of(id));
+      co_await jobs_.seal(table, cancellation);
+      co_await jobs_.merge(table, thoroughness, cancellation);
     } catch (...) {
       if (!failure) failure = std::current_exception();
     }
+    cancellation.check();
+    co_await YieldPoint{files_.scheduler()};
   }
-  return failure;
-}
-
-void Maintenance::compact_table(Oid id, CompactionLevel level) {
-  const auto plan = [&](const TableVersion* table) {
-    return table ? plan_compaction(*table, level, files_.limits()) : std::vector<TableSegments>();
-  };
-  if (plan(committer_.state()->find_table(id)).empty()) return;
-  const auto table = committer_.rearrange(id, [](TableVersion& version) { version.close_tail(); });
-  for (const TableSegments& run : plan(table.get())) {
-    if (is_stopping_) return;
-    const TableSegments rewritten = rewrite_segments(run, *table, files_);
-    if (!committer_.rearrange(id, [&](TableVersion& now) { now.replace(run, rewritten); })) return;
-  }
-}
-
-void Maintenance::write_checkpoint() {
-  is_checkpoint_unfinished_ = true;
-  Committer::Boundary boundary = committer_.begin_checkpoint();
-  write_manifest(directory_, *boundary.state, next_id_, boundary.first_log_file);
-  committer_.end_checkpoint(boundary);
-  is_checkpoint_unfinished_ = false;
-  ++checkpoint_count_;
-  for (const uint64_t number : directory_.numbers_of(FileKind::Log)) {
-    if (number >= boundary.first_log_file) break;
-    directory_.files().remove(directory_.path_of(FileKind::Log, number));
-  }
-  files_.remove_discarded();
+  co_await checkpointer_.run();
+  co_await run_blocking(files_.scheduler(), [this] { files_.remove_discarded(); });
+  if (failure) std::rethrow_exception(failure);
 }
 
 }  // namespace asofdb

@@ -1,62 +1,87 @@
 #pragma once
 
-#include <atomic>
+#include <condition_variable>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <set>
+#include <span>
+#include <vector>
 
 #include "common/async/periodic_job.h"
-#include "storage/store/committer.h"
+#include "storage/store/checkpointer.h"
 #include "storage/store/store_options.h"
-#include "storage/table/compaction.h"
+#include "storage/store/table_jobs.h"
 
 namespace asofdb {
 
 // None while all tails together take at most `max_bytes`. Otherwise the tables with the largest,
-// until half of that is left, so that sealing does not fall due again with the next commit.
-std::set<Oid> tails_to_seal(const StoreState& state, uint64_t max_bytes);
+// largest first, until half of that is left, so that sealing is not due again at the next commit.
+std::vector<Oid> tails_to_seal(const StoreState& state, uint64_t max_bytes);
 
-// Compaction, checkpoints and the removal of files, one at a time: when asked, and on a thread of
-// its own as they fall due. Thread-safe.
+// Decides when tables are sealed and merged and when a checkpoint is written, and starts those
+// jobs. One that fails is tried again later, and holds up no other. Thread-safe.
 class Maintenance {
  public:
-  Maintenance(const StoreOptions& options, size_t memory_limit, DataDirectory& directory,
-              BlockFiles& files, Committer& committer, const std::atomic<uint64_t>& next_id);
+  // `memory` refuses nothing.
+  Maintenance(const StoreOptions& options, PartFiles& files, Committer& committer,
+              MemoryPool& memory);
   Maintenance(const Maintenance&) = delete;
   Maintenance& operator=(const Maintenance&) = delete;
+  // Blocks until its jobs have stopped.
   ~Maintenance();
 
-  // Blocks. The `vacuumed` tables lose all their deleted rows first.
-  void checkpoint(const std::set<Oid>& vacuumed = {});
-  // Blocks. Stops the thread, and leaves no log for the next start to replay.
+  // Before a commit that adds rows to a tail. While the tails are over their budget, it waits for
+  // sealing, and throws if that fails.
+  Task<void> wait_for_room();
+  void note_commit(std::span<const Oid> tables);
+
+  // Seals and merges these tables, and then writes a checkpoint. A table that fails keeps no other
+  // from it, nor the checkpoint; the first failure is thrown at the end.
+  Task<void> tidy(std::vector<Oid> tables, Thoroughness thoroughness, Cancellation& cancellation);
+  // Blocks. Stops the jobs, and leaves no log for the next start to replay.
   void close();
 
-  uint64_t checkpoint_count() const { return checkpoint_count_; }
+  uint64_t checkpoint_count() const { return checkpointer_.count(); }
 
  private:
+  enum class JobKind : uint8_t { Seal, Merge, Checkpoint };
+  using Job = std::pair<JobKind, Oid>;
+
   void tick();
-  void stop_ticking();
-  void do_what_is_due();
-  // Each table at the level that `level_of` gives for it.
-  std::exception_ptr compact_tables(const std::function<CompactionLevel(Oid)>& level_of);
-  void compact_table(Oid id, CompactionLevel level);
-  void write_checkpoint();
+  void stop();
+  // A writer that waits does not also wait for a failed seal's pause to end.
+  void start_due_jobs(bool is_awaited = false);
+  // These two need the mutex.
+  bool try_claim(Job job, bool is_awaited);
+  std::vector<Job> claim_due_jobs(bool is_awaited);
+  Task<void> run(Job job);
+  void end(Job job, const std::exception_ptr& failure);
 
-  DataDirectory& directory_;
-  BlockFiles& files_;
+  PartFiles& files_;
   Committer& committer_;
-  const std::atomic<uint64_t>& next_id_;
-  uint64_t checkpoint_log_bytes_;
+  TableJobs jobs_;
+  Checkpointer checkpointer_;
   uint64_t max_unsealed_bytes_;
-  std::atomic<uint64_t> checkpoint_count_ = 0;
+  bool runs_unasked_;
 
-  std::mutex work_mutex_;
-  bool is_checkpoint_unfinished_ = false;
+  std::mutex mutex_;
+  std::set<Oid> long_tails_;
+  // Since the last routine pass, and those that it has yet to come to.
+  std::set<Oid> changed_;
+  std::set<Oid> to_merge_;
+  std::set<Job> running_;
+  // Jobs that have started and whose `end` has not returned.
+  size_t unfinished_ = 0;
+  std::condition_variable finished_;
+  std::map<Job, uint64_t> paused_until_tick_;
   uint64_t ticks_ = 0;
+  uint64_t failed_seals_ = 0;
+  std::optional<SqlError> last_seal_failure_;
 
-  uint64_t idle_ticks_ = 0;  // left to wait after a failure
-  std::atomic<bool> is_stopping_ = false;
+  WaitList seal_ended_;
+  Cancellation stopping_;
   std::optional<PeriodicJob> ticker_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "storage/part/stored_part.h"
 #include "storage/records/commit_codec.h"
 
 namespace asofdb {
@@ -35,56 +36,43 @@ void end_creation(DataDirectory& directory) {
   if (directory.files().exists(flag)) directory.files().remove(flag);
 }
 
+void for_each_stored_part(const StoreState& state,
+                          const std::function<void(Oid, const StoredPart&)>& visit) {
+  for (const auto& [id, table] : state.tables) {
+    if (table.version->is_temporary()) continue;
+    for (const auto& [part_id, entry] : table.version->parts()) {
+      if (const StoredPart* part = entry.part->stored()) visit(id, *part);
+    }
+  }
+}
+
 void write_store(DataDirectory& directory, const StoreState& state, uint64_t next_id,
                  const std::function<void()>& check) {
   directory.create_folders();
-  for (const StoredBlockPtr& block : state.blocks()) {
-    if (check) check();
-    const std::string contents = block->verified_contents();
-    const auto file = directory.files().open(directory.path_of(FileKind::Block, block->number()),
-                                             OpenMode::Replace);
-    file->write(0, contents);
+  for_each_stored_part(state, [&](Oid, const StoredPart& part) {
+    const auto file =
+        directory.files().open(directory.path_of(FileKind::Block, part.id()), OpenMode::Replace);
+    part.copy([&](uint64_t offset, std::string_view bytes) {
+      if (check) check();
+      file->write(offset, bytes);
+    });
     directory.sync(*file);
-  }
-  write_manifest(directory, state, next_id, create_log_file(directory, {}).file);
-}
-
-void write_manifest(DataDirectory& directory, const StoreState& state, uint64_t next_id,
-                    uint64_t first_log_file) {
-  const std::string manifest = encode_manifest(state, next_id, first_log_file);
+  });
   directory.sync_folder(FileKind::Block);
-  directory.prepare(directory.manifest_path(), wrap_in_envelope(FileKind::Manifest, manifest));
-  directory.publish(directory.manifest_path());
+  write_manifest(directory, {state, next_id, create_log_file(directory, {}).file});
 }
 
 RecoveredStore recover_store(const DataDirectory& directory,
-                             std::shared_ptr<const Metadata> empty_metadata, BlockFiles& files,
+                             std::shared_ptr<const Metadata> empty_metadata, PartFiles& files,
                              MemoryPool* tail_memory) {
-  RecoveredStore store;
-  store.state.metadata = std::move(empty_metadata);
-  const auto apply = [&](const DecodedCommit& decoded) {
-    store.state.apply(decoded.commit, tail_memory);
-    store.next_id = std::max(store.next_id, decoded.next_id);
-    for (const TableChange& change : decoded.commit.tables) {
-      collect_blocks(change.appended, store.named_blocks);
-    }
-  };
-
-  const std::string path = directory.manifest_path();
-  const std::string bytes = read_whole_file(directory.files(), path);
-  const std::string_view payload = open_envelope(FileKind::Manifest, bytes, path);
-  try {
-    const DecodedCommit manifest = decode_manifest(payload, files);
-    apply(manifest);
-    store.first_log_file = manifest.first_log_file;
-  } catch (const SqlError& error) {
-    if (error.state() == SqlState::OutOfMemory) throw;
-    throw damaged_file(path, fmt::format("It cannot be applied: {}.", error.message()));
-  }
-
-  store.log_end = read_log(directory, store.first_log_file, [&](std::string_view record) {
-    apply(decode_commit(record, store.state, files));
+  RecoveredStore store{read_manifest(directory, std::move(empty_metadata), files, tail_memory)};
+  Manifest& contents = store.contents;
+  store.log_end = read_log(directory, contents.first_log_file, [&](std::string_view record) {
     store.log_bytes += record.size();
+    const CommitStamp stamp = take_stamp(record);
+    const DecodedCommit decoded = decode_commit(record, contents.state, files, tail_memory);
+    contents.state.apply(decoded.commit, stamp, tail_memory);
+    contents.next_id = std::max(contents.next_id, decoded.next_id);
   });
   return store;
 }

@@ -1,23 +1,20 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
-#include <vector>
 
 #include "storage/log/log_file.h"
-#include "storage/records/store_state.h"
+#include "storage/records/manifest.h"
 
 // Whole data directories: making, reading back and copying them. All of these block.
 namespace asofdb {
 
 struct RecoveredStore {
-  StoreState state;
-  uint64_t next_id = 0;
-  uint64_t first_log_file = 0;
+  // With the log applied.
+  Manifest contents;
   LogPosition log_end;
   uint64_t log_bytes = 0;
-  // All that the manifest and the log name, even if later records drop them.
-  std::vector<StoredBlockPtr> named_blocks;
 };
 
 // False for a directory that is new, or whose creation was interrupted. Throws XX001 if there are
@@ -30,16 +27,18 @@ void begin_creation(DataDirectory& directory);
 void end_creation(DataDirectory& directory);
 
 // Makes the directory, which holds no store, into one with this state. The manifest comes last, so
-// a crash leaves nothing that could be taken for a store. `check` is called between blocks.
+// a crash leaves nothing that could be taken for a store. `check` is called now and then.
 void write_store(DataDirectory& directory, const StoreState& state, uint64_t next_id,
                  const std::function<void()>& check = {});
 
-void write_manifest(DataDirectory& directory, const StoreState& state, uint64_t next_id,
-                    uint64_t first_log_file);
-
-// Reads the manifest and replays the log, starting from `empty_metadata`. Changes no file.
+// Reads the manifest and replays the log, starting from `empty_metadata`. It changes no file, and
+// reads no part. Seals are replayed too, so the tails never hold more than they did before.
 RecoveredStore recover_store(const DataDirectory& directory,
-                             std::shared_ptr<const Metadata> empty_metadata, BlockFiles& files,
+                             std::shared_ptr<const Metadata> empty_metadata, PartFiles& files,
                              MemoryPool* tail_memory);
+
+// Those that are in files, of the tables that are not temporary.
+void for_each_stored_part(const StoreState& state,
+                          const std::function<void(Oid table, const StoredPart& part)>& visit);
 
 }  // namespace asofdb

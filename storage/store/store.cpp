@@ -1,9 +1,11 @@
 #include "storage/store/store.h"
 
+#include <algorithm>
 #include <limits>
 
 #include "common/memory/memory_budget.h"
-#include "storage/records/commit_codec.h"
+#include "storage/migration/format_1.h"
+#include "storage/part/stored_part.h"
 
 namespace asofdb {
 namespace {
@@ -17,25 +19,23 @@ std::unique_ptr<FileLock> create_and_lock(const DataDirectory& directory) {
   return directory.files().lock(directory.path());
 }
 
-struct CommitAwaiter {
-  Committer& committer;
-  Scheduler& scheduler;
-  StoreCommit commit;
-  std::string record;
-  CommitOutcome outcome;
+bool adds_to_tail(const TableChange& change) {
+  return std::ranges::any_of(change.edit.added,
+                             [](const MarkedPart& added) { return added.part->chunk(); });
+}
 
-  bool await_ready() const { return false; }
-  void await_suspend(std::coroutine_handle<> coroutine) {
-    committer.submit(std::move(commit), std::move(record), [this, coroutine](CommitOutcome result) {
-      outcome = std::move(result);
-      scheduler.post(coroutine);
-    });
+// Changes no file.
+StoreState read_state(const DataDirectory& directory, std::shared_ptr<const Metadata> empty,
+                      PartFiles& files, MemoryPool& memory, LogPosition& log_end) {
+  if (format_of(directory) == 1) {
+    const Format1Store store = read_format_1(directory, std::move(empty), files, memory, false);
+    log_end = store.log_end;
+    return store.contents.state;
   }
-  std::vector<RowId> await_resume() {
-    if (outcome.failure) std::rethrow_exception(outcome.failure);
-    return std::move(outcome.first_row_ids);
-  }
-};
+  const RecoveredStore store = recover_store(directory, std::move(empty), files, &memory);
+  log_end = store.log_end;
+  return store.contents.state;
+}
 
 std::string describe_problem(const SqlError& error) {
   return error.detail().empty() ? error.message() : error.message() + ". " + error.detail();
@@ -50,10 +50,11 @@ Store::Store(const StoreOptions& options, const MetadataSeed& seed, Scheduler& s
       lock_(create_and_lock(directory_)),
       backup_files_(real_file_system(options)),
       memory_(memory),
+      own_memory_(memory, MemoryPool::NeverRefuses{}),
       files_(
           directory_, &scheduler, memory,
           options.cache_bytes != 0 ? options.cache_bytes : budget::block_cache.of(memory.limit()),
-          options.debug_block_rows != 0 ? options.debug_block_rows : max_block_rows),
+          PartLimits::under(memory.limit(), options.debug_block_rows)),
       is_in_memory_(options.directory.empty()) {
   was_created_ = !holds_store(directory_);
   if (was_created_) {
@@ -62,15 +63,16 @@ Store::Store(const StoreOptions& options, const MetadataSeed& seed, Scheduler& s
     begin_creation(directory_);
     write_store(directory_, first, seed.first_id);
   }
-  RecoveredStore recovered = recover_store(directory_, seed.empty, files_, &memory_);
-  next_id_ = recovered.next_id;
+  if (format_of(directory_) == 1)
+    migrate_from_format_1(directory_, seed.empty, files_, own_memory_);
+  RecoveredStore recovered = recover_store(directory_, seed.empty, files_, &own_memory_);
   end_creation(directory_);
   // What was just read may not be durable yet, if the last process was killed.
   directory_.create_folders();
-  committer_.emplace(directory_, std::move(recovered), memory_);
+  committer_.emplace(directory_, std::move(recovered), scheduler, own_memory_);
   files_.remove_unknown();
-  maintenance_.emplace(options, memory.limit(), directory_, files_, *committer_, next_id_);
   memory_.set_reclaimer([this](size_t bytes) { files_.cache().reclaim(bytes); });
+  maintenance_.emplace(options, files_, *committer_, own_memory_);
 }
 
 Store::~Store() {
@@ -85,14 +87,14 @@ StoreMetrics Store::metrics() {
           .log_syncs = committer_->sync_count(),
           .log_bytes = committer_->log_bytes(),
           .checkpoints = maintenance_->checkpoint_count(),
-          .blocks_written = files_.blocks_written(),
-          .columns_read = files_.columns_read(),
+          .blocks_written = files_.blocks_written,
+          .columns_read = files_.columns_read,
           .cached_bytes = files_.cache().usage().bytes,
           .is_stopped = directory_.is_stopped()};
 }
 
 Oid Store::allocate_id() {
-  const uint64_t id = next_id_++;
+  const uint64_t id = committer_->allocate_id();
   if (id > std::numeric_limits<Oid>::max()) {
     throw SqlError(SqlState::ProgramLimitExceeded, "the data directory has run out of object ids")
         .with_hint("Dump it, and restore the dump into a new one.");
@@ -101,18 +103,31 @@ Oid Store::allocate_id() {
 }
 
 Task<std::vector<RowId>> Store::commit(StoreCommit commit) {
-  std::string record = encode_commit(commit, next_id_);
-  CommitAwaiter awaiter{*committer_, files_.scheduler(), std::move(commit), std::move(record)};
-  co_return co_await awaiter;
+  if (std::ranges::any_of(commit.tables, adds_to_tail)) co_await maintenance_->wait_for_room();
+  std::vector<Oid> tables;
+  tables.reserve(commit.tables.size());
+  for (const TableChange& change : commit.tables) tables.push_back(change.id);
+  std::vector<RowId> first_row_ids = co_await committer_->commit(std::move(commit));
+  maintenance_->note_commit(tables);
+  co_return first_row_ids;
 }
 
 void Store::submit(StoreCommit commit) {
-  std::string record = encode_commit(commit, next_id_);
-  committer_->submit(std::move(commit), std::move(record), [](const CommitOutcome&) {});
+  committer_->submit(std::move(commit));
 }
 
-Task<void> Store::checkpoint(std::set<Oid> vacuumed) {
-  co_await run_blocking(files_.scheduler(), [&] { maintenance_->checkpoint(vacuumed); });
+Task<void> Store::checkpoint(Cancellation* cancellation) {
+  std::vector<Oid> tables;
+  for (const auto now = state(); const auto& [id, table] : now->tables) tables.push_back(id);
+  Cancellation never;
+  co_await maintenance_->tidy(std::move(tables), Thoroughness::Routine,
+                              cancellation ? *cancellation : never);
+}
+
+Task<void> Store::vacuum(std::vector<Oid> tables, Cancellation* cancellation) {
+  Cancellation never;
+  co_await maintenance_->tidy(std::move(tables), Thoroughness::Vacuum,
+                              cancellation ? *cancellation : never);
 }
 
 Task<void> Store::backup(std::string path, Cancellation* cancellation) {
@@ -124,7 +139,7 @@ Task<void> Store::backup(std::string path, Cancellation* cancellation) {
     }
     // Holding the state keeps its files.
     const std::shared_ptr<const StoreState> copied = state();
-    write_store(target, *copied, next_id_, [&] {
+    write_store(target, *copied, committer_->next_id(), [&] {
       if (cancellation) cancellation->check();
     });
   });
@@ -135,7 +150,7 @@ CheckReport check_store(const StoreOptions& options,
   DataDirectory directory(real_file_system(options), options.directory);
   const auto lock = directory.files().lock(directory.path());
   MemoryPool memory;
-  BlockFiles files(directory, nullptr, memory, 0, max_block_rows);
+  PartFiles files(directory, nullptr, memory, 0, PartLimits::under(memory.limit()));
   CheckReport report;
   const auto attempt = [&](const auto& step) {
     try {
@@ -144,22 +159,23 @@ CheckReport check_store(const StoreOptions& options,
       report.problems.push_back(describe_problem(error));
     }
   };
-  RecoveredStore store;
+  StoreState state;
   attempt([&] {
     if (!holds_store(directory)) {
       throw SqlError(SqlState::UndefinedFile, "\"{}\" is not a data directory", directory.path());
     }
-    store = recover_store(directory, std::move(empty_metadata), files, nullptr);
-    require_no_commit_dropped(directory, store.log_end);
+    LogPosition log_end;
+    state = read_state(directory, std::move(empty_metadata), files, memory, log_end);
+    require_no_commit_dropped(directory, log_end);
   });
-  for (const auto& [id, table] : store.state.tables) {
+  for (const auto& [id, table] : state.tables) {
     ++report.tables;
     report.rows += table.version->live_rows();
   }
-  for (const StoredBlockPtr& block : store.state.blocks()) {
-    ++report.blocks;
-    attempt([&] { block->verify(); });
-  }
+  for_each_stored_part(state, [&](Oid, const StoredPart& part) {
+    report.blocks += part.shape().block_count;
+    attempt([&] { part.verify(); });
+  });
   return report;
 }
 

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <atomic>
 #include <memory>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -37,19 +35,23 @@ class Store {
   // Holds every commit that has been acknowledged, and only durable ones.
   std::shared_ptr<const StoreState> state() const { return committer_->state(); }
   StoreMetrics metrics();
-  BlockFiles& block_files() { return files_; }
+  PartFiles& part_files() { return files_; }
   MemoryPool& memory() const { return memory_; }
 
   // For tables, counters and records. No id in a commit is given out again, even after a crash.
   Oid allocate_id();
 
   // Returns what StoreState::apply does. After a failure the commit has no effect, unless writing
-  // has stopped: then a restart may yet recover it.
+  // has stopped: then a restart may yet recover it. Throws PartsHaveMoved if a job has replaced a
+  // part from which it deletes.
   Task<std::vector<RowId>> commit(StoreCommit commit);
   // Without waiting for the outcome.
   void submit(StoreCommit commit);
 
-  Task<void> checkpoint(std::set<Oid> vacuumed);
+  // Seals every tail and makes the merges that are due, and then replaces the manifest.
+  Task<void> checkpoint(Cancellation* cancellation);
+  // The same for these tables only, whose files are left with nothing but their live rows.
+  Task<void> vacuum(std::vector<Oid> tables, Cancellation* cancellation);
   Task<void> backup(std::string path, Cancellation* cancellation);
 
  private:
@@ -58,10 +60,11 @@ class Store {
   // For backups, which leave memory even if the store does not.
   std::shared_ptr<FileSystem> backup_files_;
   MemoryPool& memory_;
-  BlockFiles files_;
+  // For committed tails and for jobs, which bound it themselves.
+  MemoryPool own_memory_;
+  PartFiles files_;
   bool is_in_memory_;
   bool was_created_ = false;
-  std::atomic<uint64_t> next_id_ = 0;
   std::optional<Committer> committer_;
   std::optional<Maintenance> maintenance_;
 };

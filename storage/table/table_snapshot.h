@@ -2,40 +2,47 @@
 
 #include <cstdint>
 #include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
 #include <vector>
 
-#include "common/async/task.h"
-#include "storage/encoding/column_data.h"
+#include "storage/table/table_version.h"
 
 namespace asofdb {
 
-// Consecutive rows of a table as one snapshot sees them: a block, or a chunk of the tail. It has
-// at least one row and at most max_block_rows. Immutable and thread-safe. Columns are numbered as
-// in the table's definition in that snapshot.
-class Segment {
+// A table's rows as one statement sees them. Thread-safe. What does not suspend reads no file.
+class TableSnapshot {
  public:
-  virtual ~Segment() = default;
+  // What the statistics in memory say of some tests.
+  struct Survey {
+    // Deleted ones too.
+    uint64_t possible_rows = 0;
+    // Some segments that may match, spread over those rows.
+    std::vector<Segment> samples;
+  };
 
-  // With the deleted ones.
-  virtual uint32_t row_count() const = 0;
-  // A bit set for each deleted row, or null if there is none.
-  virtual const uint64_t* deleted() const = 0;
-  virtual const ColumnStats& stats(size_t column) const = 0;
-  // The stable ids by which UPDATE and DELETE name these rows, as int8.
-  virtual Vector row_ids(Rows rows) const = 0;
+  // The committed rows, and then the transaction's own. One of them may be left out. `moved` are
+  // rows that the transaction has deleted from parts that the committed version lacks.
+  explicit TableSnapshot(std::vector<TableVersion> versions, MarkedParts moved = {});
 
-  // The column if it is in memory, or else null.
-  virtual std::shared_ptr<const ColumnData> cached(size_t column) const = 0;
-  // Suspends while it is read and verified, if it is not in memory.
-  virtual Task<std::shared_ptr<const ColumnData>> load(size_t column) const = 0;
-};
+  // For a cursor. They live as long as this object.
+  Task<std::span<const TableVersion>> versions() const;
 
-// A table's rows, in the order written, as one statement sees them.
-struct TableSnapshot {
-  std::vector<std::shared_ptr<const Segment>> segments;
-  uint64_t live_rows = 0;
-  // An estimate for each column.
-  std::vector<double> distinct_counts;
+  uint64_t live_rows() const { return live_rows_; }
+  uint64_t total(uint64_t RunTotals::* figure) const;
+  bool has_side_rows() const;
+  // These count deleted rows too.
+  MergedStats stats(uint32_t column) const;
+  double estimated_distinct_count(uint32_t column) const;
+  Survey survey(std::span<const ColumnTest> tests, size_t max_samples) const;
+
+ private:
+  std::vector<TableVersion> versions_;
+  MarkedParts moved_;
+  uint64_t live_rows_ = 0;
+  mutable std::mutex mutex_;
+  mutable std::optional<std::vector<TableVersion>> without_moved_;
 };
 
 }  // namespace asofdb

@@ -1,66 +1,106 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <span>
 #include <vector>
 
-#include "storage/table/table_segment.h"
-#include "storage/table/table_sketches.h"
+#include "common/error.h"
+#include "storage/part/segment.h"
+#include "storage/sketch/table_sketches.h"
+#include "storage/table/part_tree.h"
 
 namespace asofdb {
 
-using TableSegments = std::vector<TableSegmentPtr>;
+using MarkedParts = PersistentMap<PartId, MarkedPart>;
 
-// A table's rows at one moment, or those that one transaction has added to it. A value: a copy is
-// cheap, and changing it leaves the original as it was.
+// Adds the marks of `more` to those that `parts` has for that part.
+void add_marks(MarkedParts& parts, const MarkedPart& more);
+
+// What a commit or a job does to a table's parts, in this order.
+struct TableEdit {
+  std::vector<PartId> removed;
+  std::vector<std::pair<PartId, PartMarks>> deleted;
+  std::vector<MarkedPart> added;
+
+  bool empty() const { return removed.empty() && deleted.empty() && added.empty(); }
+};
+
+// Thrown for an edit that was made for parts as they no longer lie. Whoever made it tries again.
+struct PartsHaveMoved : SqlError {
+  PartsHaveMoved() : SqlError(SqlState::SerializationFailure, "the table's parts have changed") {}
+};
+
+struct RunTotals {
+  uint64_t blocks = 0;
+  // With the deleted ones.
+  uint64_t rows = 0;
+  uint64_t live_rows = 0;
+  uint64_t file_bytes = 0;
+  uint64_t unsealed_rows = 0;
+  uint64_t unsealed_bytes = 0;
+};
+
+// A table's rows at one moment, or those that one transaction has added to it. A value: a copy
+// takes constant time, and changing it leaves the original as it was. No part is wholly deleted.
 class TableVersion {
  public:
+  // `columns` include the hidden ones. `first_row_id` tells committed rows from a transaction's.
   TableVersion(StoredColumnsPtr columns, RowId first_row_id, bool is_temporary);
 
   const StoredColumnsPtr& columns() const { return columns_; }
-  // In ascending order of row id. None is wholly deleted.
-  TableSegments segments() const;
-  uint64_t live_rows() const { return live_rows_; }
-  RowId next_row_id() const { return next_row_id_; }
   bool is_temporary() const { return is_temporary_; }
   TableSketches& sketches() const { return *sketches_; }
+  RowId next_row_id() const { return next_row_id_; }
+  PartId next_chunk_id() const { return next_chunk_id_; }
 
-  void set_columns(StoredColumnsPtr columns);
-  // Copies the rows into the tail, which is charged to `pool`. One thread at a time may do this to
-  // copies of the same version.
-  void append_rows(const Batch& rows, MemoryPool* pool);
-  // Its ids start at `next_row_id` or later.
-  void append_block(const TableSegmentPtr& segment);
-  void skip_to_row_id(RowId id);
-  // Returns how many of the rows were here and not yet deleted.
-  uint64_t delete_rows(const RowIdSet& ids);
+  // With their deleted rows. Chunks come last.
+  const MarkedParts& parts() const { return parts_; }
+  const PartTree& tree(Run run) const { return trees_[static_cast<size_t>(run)]; }
+  const RunTotals& totals(Run run) const { return totals_[static_cast<size_t>(run)]; }
+  // Of all runs.
+  uint64_t total(uint64_t RunTotals::* figure) const;
+  uint64_t live_rows() const { return total(&RunTotals::live_rows); }
+  // The same table with only these of its parts.
+  TableVersion only(std::span<const PartId> parts) const;
 
-  // Stops the last tail chunk from growing, so that it can be replaced.
-  void close_tail();
-  // Puts `rewritten` where the adjacent segments `originals` of an earlier version are, and carries
-  // over what has been deleted from those since.
-  void replace(const TableSegments& originals, const TableSegments& rewritten);
+  void set_columns(StoredColumnsPtr columns) { columns_ = std::move(columns); }
+  // Returns the first of them.
+  RowId take_row_ids(uint64_t count) { return std::exchange(next_row_id_, next_row_id_ + count); }
+  void set_next_chunk_id(PartId id) { next_chunk_id_ = id; }
+
+  // Copies stored rows into the tail, which is charged to `pool`. One thread at a time may do this
+  // to copies of the same version. Which chunk a row goes to depends on nothing but this version,
+  // so that replaying the log gives each row the address that it had.
+  void append_to_tail(Run run, const Batch& rows, MemoryPool* pool);
+
+  // These throw PartsHaveMoved if a part is missing, or does not fit in. A chunk that is added
+  // with the id zero gets the next one.
+  void add(MarkedPart added);
+  void remove(PartId part);
+  // Returns how many of the rows were not yet deleted.
+  uint64_t delete_rows(PartId part, const PartMarks& rows);
+  // Throws 40001 for a row that is deleted already.
+  void apply(const TableEdit& edit);
 
  private:
-  uint32_t next_chunk_capacity(uint32_t row_count) const;
+  const MarkedPart& part_to_change(PartId part) const;
+  PartId take_chunk_id();
+  void count_in(const MarkedPart& entry, int sign);
+  // The new entry has the same key.
+  void replace(const MarkedPart& entry, MarkedPart changed);
 
   StoredColumnsPtr columns_;
-  // The growing chunk is kept apart so that a small commit does not copy the list.
-  std::shared_ptr<const TableSegments> closed_;
-  TableSegmentPtr growing_;
-  uint64_t live_rows_ = 0;
+  MarkedParts parts_;
+  std::array<PartTree, run_count> trees_;
+  std::array<RunTotals, run_count> totals_;
   RowId next_row_id_;
+  PartId next_chunk_id_;
   std::shared_ptr<TableSketches> sketches_;
   bool is_temporary_;
 };
 
-// The committed rows followed by a transaction's own. Either may be null, but not both.
-TableSnapshot make_snapshot(const TableVersion* committed, const TableVersion* uncommitted);
-
-// Whether the snapshot has all these rows, not deleted.
-bool has_live_rows(const TableSnapshot& snapshot, std::span<const RowId> ids);
-// Some columns of rows that the snapshot has, in the order of `ids`, which is not empty.
-Task<Batch> fetch_rows(const TableSnapshot& snapshot, std::span<const RowId> ids,
-                       std::span<const size_t> columns);
+// 40001.
+SqlError concurrent_update();
 
 }  // namespace asofdb

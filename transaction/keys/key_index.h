@@ -9,7 +9,7 @@
 #include "catalog/schema/definitions.h"
 #include "common/memory/arena.h"
 #include "common/vector/vector.h"
-#include "storage/table/row_id_set.h"
+#include "storage/part/row_address.h"
 #include "transaction/keys/key_map.h"
 
 // Unique keys are enforced by hash tables in memory, which hold committed keys and the claims of

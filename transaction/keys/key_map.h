@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "common/memory/arena.h"
-#include "storage/table/row_id_set.h"
+#include "storage/part/row_address.h"
 
 namespace asofdb {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "common/memory/memory_pool.h"
-#include "storage/table/row_id_set.h"
+#include "storage/part/row_address.h"
 #include "transaction/transaction.h"
 
 namespace asofdb {
@@ -24,19 +24,21 @@ class TableWriter {
 
   Task<void> insert(Batch rows);
   // Leaves out each row whose key is taken in one of `arbiters`, which are positions among the
-  // table's indexes. Returns, for each row, the row that has its key or else `no_row_id`. Above
-  // READ COMMITTED, a holder that the snapshot lacks is 40001.
-  Task<std::vector<RowId>> insert_unless_taken(Batch rows, std::span<const uint32_t> arbiters);
+  // table's indexes. Returns, for each row, the row that has its key or else `no_row_address`.
+  // Above READ COMMITTED, a holder that the snapshot lacks is 40001.
+  Task<std::vector<RowAddress>> insert_unless_taken(Batch rows, std::span<const uint32_t> arbiters);
 
+  // Addresses come from a scan in the statement's snapshot, or from `insert_unless_taken`.
+  //
   // Whether this statement wrote the row, or has updated or deleted it.
-  bool has_touched(RowId id) const;
-  // Rows that the statement has not touched, as of the last commit.
-  Task<Batch> fetch(std::span<const RowId> ids);
+  bool has_touched(RowAddress row) const;
+  // Rows that the statement has not touched.
+  Task<Batch> fetch(std::span<const RowAddress> rows);
 
-  // The ids are distinct, and of rows that the statement has not touched. A row that another
+  // The addresses are distinct, and of rows that the statement has not touched. A row that another
   // transaction has changed since the snapshot is 40001.
-  Task<void> update(std::span<const RowId> ids, Batch rows);
-  Task<void> remove(std::span<const RowId> ids);
+  Task<void> update(std::span<const RowAddress> old_rows, Batch rows);
+  Task<void> remove(std::span<const RowAddress> rows);
 
   // Makes the changes part of the transaction, for its later statements to see.
   Task<void> finish();

@@ -4,6 +4,7 @@
 
 #include "catalog/access/privileges.h"
 #include "common/types/text_form.h"
+#include "storage/table/table_cursor.h"
 #include "transaction/transaction_state.h"
 
 namespace asofdb {
@@ -74,16 +75,23 @@ Task<void> UniqueKeys::build(Index& index) {
   UniqueKeyJournal& journal = transaction_->key_journal;
   index.keys = std::make_shared<UniqueKeyMap>(store.memory());
   const auto rows = transaction_->latest_rows(table_->storage_id);
-  for (const auto& segment : rows->segments) {
+  const std::span<const TableVersion> versions = co_await rows->versions();
+  std::vector<Segment> segments;
+  for (const Run run : {Run::Main, Run::Side}) {
+    TableCursor cursor(versions, run, {});
+    std::ranges::move(co_await cursor.all(), std::back_inserter(segments));
+  }
+  for (const Segment& segment : segments) {
     if (wait_.cancellation) wait_.cancellation->check();
-    const std::vector<uint32_t> live = static_cast<const TableSegment&>(*segment).live_rows();
+    const std::vector<uint32_t> live = segment.live_rows();
     std::vector<Vector> values;
     for (const size_t column : index.columns) {
-      values.push_back((co_await segment->load(column))->gather(live));
+      values.push_back((co_await segment.load(column))->gather(live));
     }
     const EncodedUniqueKeys keys(values, definition(index).nulls_are_distinct);
-    const Vector ids = segment->row_ids(live);
-    const bool is_uncommitted = ids.at<RowId>(0) >= first_uncommitted_row_id;
+    const Vector ids = (co_await segment.load(row_id_column))->gather(live);
+    const bool is_uncommitted = versions.back().next_row_id() >= first_uncommitted_row_id &&
+                                versions.back().parts().contains(segment.part()->id());
     const uint32_t number = is_uncommitted ? journal.enroll(shared_, index.keys) : 0;
     for (uint32_t row = 0; row < live.size(); ++row) {
       prefetch_ahead(*index.keys, keys, row, live.size());
@@ -96,7 +104,7 @@ Task<void> UniqueKeys::build(Index& index) {
       is_uncommitted ? journal.claim(number, keys.key(row), {}, ids.at<RowId>(row))
                      : index.keys->set(keys.key(row), {ids.at<RowId>(row), 0});
     }
-    if (rows->segments.size() > 1) co_await Reschedule{store.block_files().scheduler()};
+    if (segments.size() > 1) co_await Reschedule{store.part_files().scheduler()};
   }
 }
 
@@ -121,8 +129,9 @@ Task<std::vector<RowId>> UniqueKeys::add(const Batch& rows, RowId first_id,
   co_return std::move(change.holders);
 }
 
-Task<void> UniqueKeys::replace(const Batch& old_keys, const Batch& rows, RowId first_id) {
-  Change change{rows.size, &rows, encode(old_keys, true), encode(rows, false), {}, first_id};
+Task<void> UniqueKeys::replace(const Batch& old_keys, const Batch& rows, const Vector& ids) {
+  Change change{rows.size, &rows, encode(old_keys, true), encode(rows, false)};
+  change.ids = &ids;
   co_await apply(change);
 }
 
@@ -193,7 +202,8 @@ void UniqueKeys::apply_row(Change& change, uint32_t row) {
                      definition(index).name)
           .with_detail(describe_key(index, values, row, "already exists"));
     }
-    journal.claim(index.journal_number, key, before, change.next_id);
+    journal.claim(index.journal_number, key, before,
+                  change.ids ? change.ids->at<RowId>(row) : change.next_id);
   }
   ++change.next_id;
 }

@@ -21,14 +21,14 @@ class UniqueKeys {
 
   bool empty() const { return indexes_.empty(); }
   // The positions of the columns that `replace` and `remove` need of the old rows.
-  const std::vector<size_t>& key_columns() const { return key_columns_; }
+  const std::vector<uint32_t>& key_columns() const { return key_columns_; }
 
   // For rows that get ids from `first_id` on. One whose key in an index of `arbiters` (positions
   // among the table's indexes) is taken is left out and uses no id. Returns, for each row, the row
   // that has its key or else `no_row_id`.
   Task<std::vector<RowId>> add(const Batch& rows, RowId first_id,
                                std::span<const uint32_t> arbiters);
-  Task<void> replace(const Batch& old_keys, const Batch& rows, RowId first_id);
+  Task<void> replace(const Batch& old_keys, const Batch& rows, const Vector& ids);
   Task<void> remove(const Batch& old_keys);
 
  private:
@@ -47,6 +47,7 @@ class UniqueKeys {
     std::span<const uint32_t> arbiters;
     RowId next_id = 0;
     std::vector<RowId> holders;
+    const Vector* ids = nullptr;  // of rows that are updated
   };
 
   UniqueKeys(TransactionState& transaction, TablePtr table, const Settings& settings,
@@ -74,7 +75,7 @@ class UniqueKeys {
   bool shows_keys_ = false;
   std::shared_ptr<UniqueIndexes> shared_;
   std::vector<Index> indexes_;
-  std::vector<size_t> key_columns_;
+  std::vector<uint32_t> key_columns_;
 };
 
 }  // namespace asofdb

@@ -103,7 +103,7 @@ std::unique_ptr<RecordScanner> make_binary_scanner(size_t column_count) {
   return std::make_unique<BinaryScanner>(column_count);
 }
 
-std::vector<Batch> parse_binary_rows(const Chunk& chunk, const CopyTarget& target,
+std::vector<Batch> parse_binary_rows(const InputChunk& chunk, const CopyTarget& target,
                                      QueryContext& query) {
   std::vector<BinaryParser> parsers;
   parsers.reserve(target.columns.size());

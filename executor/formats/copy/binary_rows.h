@@ -16,7 +16,7 @@ constexpr std::string_view binary_copy_signature("PGCOPY\n\377\r\n\0", 11);
 // Checks the file's header and trailer, and leaves them out of the chunks.
 std::unique_ptr<RecordScanner> make_binary_scanner(size_t column_count);
 
-std::vector<Batch> parse_binary_rows(const Chunk& chunk, const CopyTarget& target,
+std::vector<Batch> parse_binary_rows(const InputChunk& chunk, const CopyTarget& target,
                                      QueryContext& query);
 
 }  // namespace asofdb

@@ -26,7 +26,7 @@ std::unique_ptr<Chunker> make_copy_chunker(const CopyTarget& target, QueryContex
 }
 
 // `file` is empty unless there are several, when a line alone does not say where an error is.
-std::vector<Batch> parse_copy_rows(const Chunk& chunk, const CopyTarget& target,
+std::vector<Batch> parse_copy_rows(const InputChunk& chunk, const CopyTarget& target,
                                    const std::string& file, QueryContext& query) {
   try {
     return target.options.is_binary() ? parse_binary_rows(chunk, target, query)
@@ -39,7 +39,7 @@ std::vector<Batch> parse_copy_rows(const Chunk& chunk, const CopyTarget& target,
 
 ChunkParser make_copy_parser(const CopyTargetPtr& target, const std::string& file,
                              const FileScan& scan, QueryContext& query) {
-  return [target, file, wanted = scan.columns, &query](const Chunk& chunk) {
+  return [target, file, wanted = scan.columns, &query](const InputChunk& chunk) {
     std::vector<Batch> batches = parse_copy_rows(chunk, *target, file, query);
     for (Batch& batch : batches) {
       const std::vector<Vector> all = std::exchange(batch.columns, {});

@@ -21,7 +21,7 @@ bool is_bad_value(const SqlError& error) {
 
 class TextRowParser {
  public:
-  TextRowParser(const Chunk& chunk, const CopyTarget& target, const std::string& file,
+  TextRowParser(const InputChunk& chunk, const CopyTarget& target, const std::string& file,
                 QueryContext& query)
       : chunk_(chunk),
         target_(target),
@@ -152,7 +152,7 @@ class TextRowParser {
     return hint.empty() ? located : located.with_hint(std::move(hint));
   }
 
-  const Chunk& chunk_;
+  const InputChunk& chunk_;
   const CopyTarget& target_;
   const std::string& file_;
   const CopyOptions& options_;
@@ -178,7 +178,7 @@ std::vector<std::string> read_header(const DataFile& file, const CopyOptions& op
   const Dialect dialect = dialect_of(options);
   FileContents contents(file, cancellation);
   Chunker chunker(make_line_scanner(dialect, nullptr), options.encoding, 1, nullptr);
-  const std::optional<Chunk> chunk = read_chunk(contents, chunker);
+  const std::optional<InputChunk> chunk = read_chunk(contents, chunker);
   if (!chunk) return {};
   RecordReader records(*chunk, dialect, nullptr);
   if (!records.next()) return {};
@@ -187,7 +187,7 @@ std::vector<std::string> read_header(const DataFile& file, const CopyOptions& op
   return names;
 }
 
-std::vector<Batch> parse_text_rows(const Chunk& chunk, const CopyTarget& target,
+std::vector<Batch> parse_text_rows(const InputChunk& chunk, const CopyTarget& target,
                                    const std::string& file, QueryContext& query) {
   return TextRowParser(chunk, target, file, query).parse();
 }

@@ -18,7 +18,7 @@ std::vector<std::string> read_header(const DataFile& file, const CopyOptions& op
                                      const Cancellation* cancellation);
 
 // Every column of the target. `file` is for the log of skipped rows.
-std::vector<Batch> parse_text_rows(const Chunk& chunk, const CopyTarget& target,
+std::vector<Batch> parse_text_rows(const InputChunk& chunk, const CopyTarget& target,
                                    const std::string& file, QueryContext& query);
 
 }  // namespace asofdb

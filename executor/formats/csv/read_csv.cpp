@@ -38,11 +38,11 @@ class CsvFormat final : public InferredFormat {
                                                                     MemoryPool* pool) {
       return std::make_unique<Chunker>(make_line_scanner(dialect, pool), encoding, bytes, pool);
     };
-    const double rows = sample(file, survey, make_chunker, [&](const Chunk& chunk) {
+    const double rows = sample(file, survey, make_chunker, [&](const InputChunk& chunk) {
       return profile(chunk, *layout, positions);
     });
     return table_of(file, layout->names, rows, make_chunker,
-                    [this, layout](const Chunk& chunk, auto wanted, QueryContext& query) {
+                    [this, layout](const InputChunk& chunk, auto wanted, QueryContext& query) {
                       return parse(chunk, *layout, wanted, query);
                     });
   }
@@ -57,8 +57,8 @@ class CsvFormat final : public InferredFormat {
                           .quote = quote,
                           .escape = options_.escape.value_or(quote)};
     Chunker chunker(make_line_scanner(dialect, nullptr), encoding, layout_sample_bytes, nullptr);
-    Chunk start;
-    while (std::optional<Chunk> chunk = read_chunk(contents, chunker)) {
+    InputChunk start;
+    while (std::optional<InputChunk> chunk = read_chunk(contents, chunker)) {
       const bool has_begun = !ascii::trimmed(start.text()).empty();
       if (has_begun && chunk->first_line > options_.skip.value_or(0) + 1) {
         start.bytes.append(chunk->bytes);
@@ -72,7 +72,8 @@ class CsvFormat final : public InferredFormat {
     return detect_layout(file.path(), start.text(), start.first_line, options_);
   }
 
-  uint64_t profile(const Chunk& chunk, const CsvLayout& layout, std::span<const size_t> positions) {
+  uint64_t profile(const InputChunk& chunk, const CsvLayout& layout,
+                   std::span<const size_t> positions) {
     TableRows rows(chunk, layout, options_, nullptr);
     const ColumnProfile::Place place = [&rows] { return rows.place(); };
     uint64_t count = 0;
@@ -87,7 +88,7 @@ class CsvFormat final : public InferredFormat {
     return count;
   }
 
-  std::vector<Batch> parse(const Chunk& chunk, const CsvLayout& layout,
+  std::vector<Batch> parse(const InputChunk& chunk, const CsvLayout& layout,
                            std::span<const FileScan::Column> wanted, QueryContext& query) const {
     ChunkRows out(*this, wanted, chunk, query);
     TableRows rows(chunk, layout, options_, &query.memory);

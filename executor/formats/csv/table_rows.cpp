@@ -39,7 +39,7 @@ bool is_note(const SampleRow& row, const TableShape& shape, bool may_be_short) {
 
 }  // namespace
 
-TableRows::TableRows(const Chunk& chunk, const CsvLayout& layout, const CsvOptions& options,
+TableRows::TableRows(const InputChunk& chunk, const CsvLayout& layout, const CsvOptions& options,
                      MemoryPool* pool)
     : chunk_(chunk),
       layout_(layout),

@@ -16,7 +16,7 @@ namespace asofdb {
 // thread-safe.
 class TableRows {
  public:
-  TableRows(const Chunk& chunk, const CsvLayout& layout, const CsvOptions& options,
+  TableRows(const InputChunk& chunk, const CsvLayout& layout, const CsvOptions& options,
             MemoryPool* pool);
 
   // Throws, naming the line, for a record that is broken or does not have the table's fields.
@@ -43,7 +43,7 @@ class TableRows {
   void check_quotes() const;
   SqlError misfit(std::string_view what, std::string hint) const;
 
-  const Chunk& chunk_;
+  const InputChunk& chunk_;
   const CsvLayout& layout_;
   const CsvOptions& options_;
   MemoryPool* pool_;

@@ -62,7 +62,7 @@ std::optional<size_t> RecordKeys::find(std::string_view key) const {
   return found == positions_.end() ? std::nullopt : std::optional(found->second);
 }
 
-JsonRecords::JsonRecords(const Chunk& chunk, const RecordKeys& keys, MemoryPool* pool)
+JsonRecords::JsonRecords(const InputChunk& chunk, const RecordKeys& keys, MemoryPool* pool)
     : chunk_(chunk), keys_(keys), bounds_(chunk.text(), pool) {}
 
 bool JsonRecords::next_record() {

@@ -45,7 +45,7 @@ struct RecordValue {
 // until the next record. It refers to its arguments. Not thread-safe. Errors have no context.
 class JsonRecords {
  public:
-  JsonRecords(const Chunk& chunk, const RecordKeys& keys, MemoryPool* pool);
+  JsonRecords(const InputChunk& chunk, const RecordKeys& keys, MemoryPool* pool);
 
   bool next_record();
   bool next_member();
@@ -58,7 +58,7 @@ class JsonRecords {
   uint64_t line() const;
 
  private:
-  const Chunk& chunk_;
+  const InputChunk& chunk_;
   const RecordKeys& keys_;
   RecordBounds bounds_;
   size_t begin_ = 0;

@@ -41,18 +41,19 @@ class JsonFormat final : public InferredFormat {
     const auto make_chunker = [json, encoding](size_t bytes, MemoryPool* pool) {
       return std::make_unique<Chunker>(make_json_scanner(json->path, pool), encoding, bytes, pool);
     };
-    const double rows = sample(file, survey, make_chunker,
-                               [&](const Chunk& chunk) { return profile(chunk, *json, survey); });
+    const double rows = sample(file, survey, make_chunker, [&](const InputChunk& chunk) {
+      return profile(chunk, *json, survey);
+    });
     if (rows == 0) return {};
     return table_of(file, json->names, rows, make_chunker,
-                    [this, json](const Chunk& chunk, auto wanted, QueryContext& query) {
+                    [this, json](const InputChunk& chunk, auto wanted, QueryContext& query) {
                       return parse(chunk, *json, wanted, query);
                     });
   }
 
  private:
   // All of a chunk's at once, since a key's column depends on the keys that differ only in case.
-  void add_keys(const Chunk& chunk, JsonFile& file, FileSurvey& survey) {
+  void add_keys(const InputChunk& chunk, JsonFile& file, FileSurvey& survey) {
     JsonRecords records(chunk, file.keys, nullptr);
     for_each_record(records, file.path, [&] {
       while (records.next_member()) {
@@ -66,7 +67,7 @@ class JsonFormat final : public InferredFormat {
     profiles_.resize(survey.names.all().size());
   }
 
-  uint64_t profile(const Chunk& chunk, JsonFile& file, FileSurvey& survey) {
+  uint64_t profile(const InputChunk& chunk, JsonFile& file, FileSurvey& survey) {
     JsonRecords records(chunk, file.keys, nullptr);
     const ColumnProfile::Place place = [&] { return place_in_file(file.path, records.line()); };
     uint64_t count = 0;
@@ -90,7 +91,7 @@ class JsonFormat final : public InferredFormat {
     return count;
   }
 
-  std::vector<Batch> parse(const Chunk& chunk, const JsonFile& file,
+  std::vector<Batch> parse(const InputChunk& chunk, const JsonFile& file,
                            std::span<const FileScan::Column> wanted, QueryContext& query) const {
     ChunkRows out(*this, wanted, chunk, query);
     std::vector<std::optional<size_t>> columns(file.keys.names().size());

@@ -7,11 +7,11 @@ namespace {
 
 class ChunkPart final : public FilePart {
  public:
-  ChunkPart(Chunk chunk, std::shared_ptr<const ChunkParser> parse)
+  ChunkPart(InputChunk chunk, std::shared_ptr<const ChunkParser> parse)
       : chunk_(std::move(chunk)), parse_(std::move(parse)) {}
 
   Task<void> load() override {
-    const Chunk chunk = std::move(chunk_);
+    const InputChunk chunk = std::move(chunk_);
     const HeapWatch watch;
     batches_ = (*parse_)(chunk);
     co_return;
@@ -23,7 +23,7 @@ class ChunkPart final : public FilePart {
   }
 
  private:
-  Chunk chunk_;
+  InputChunk chunk_;
   std::shared_ptr<const ChunkParser> parse_;
   std::vector<Batch> batches_;
   size_t next_ = 0;
@@ -41,7 +41,7 @@ class InputFeed final : public PartFeed {
   Task<std::unique_ptr<FilePart>> next() override {
     while (!chunker_->is_done()) {
       chunker_->append(co_await input_->read(query_.cancellation));
-      if (std::optional<Chunk> chunk = chunker_->take()) {
+      if (std::optional<InputChunk> chunk = chunker_->take()) {
         co_return std::make_unique<ChunkPart>(std::move(*chunk), parse_);
       }
     }
@@ -66,7 +66,7 @@ class FileFeed final : public PartFeed {
         query_(query) {}
 
   Task<std::unique_ptr<FilePart>> next() override {
-    std::optional<Chunk> chunk;
+    std::optional<InputChunk> chunk;
     if (!chunker_->is_done()) {
       co_await run_blocking(query_.scheduler, [&] { chunk = read_chunk(contents_, *chunker_); });
     }
@@ -95,10 +95,10 @@ std::unique_ptr<PartFeed> feed_from_file(const DataFile& file, std::unique_ptr<C
   return std::make_unique<FileFeed>(file, std::move(chunker), std::move(parse), query);
 }
 
-std::optional<Chunk> read_chunk(FileContents& contents, Chunker& chunker) {
+std::optional<InputChunk> read_chunk(FileContents& contents, Chunker& chunker) {
   while (!chunker.is_done()) {
     chunker.append(contents.next());
-    if (std::optional<Chunk> chunk = chunker.take()) return chunk;
+    if (std::optional<InputChunk> chunk = chunker.take()) return chunk;
   }
   return std::nullopt;
 }

@@ -12,7 +12,7 @@
 namespace asofdb {
 
 // Must be thread-safe.
-using ChunkParser = std::function<std::vector<Batch>(const Chunk&)>;
+using ChunkParser = std::function<std::vector<Batch>(const InputChunk&)>;
 
 // In these feeds each chunk is a part.
 std::unique_ptr<PartFeed> feed_from_input(std::shared_ptr<ByteInput> input,
@@ -22,7 +22,7 @@ std::unique_ptr<PartFeed> feed_from_file(const DataFile& file, std::unique_ptr<C
                                          ChunkParser parse, QueryContext& query);
 
 // Blocks. Nothing at the end of the file.
-std::optional<Chunk> read_chunk(FileContents& contents, Chunker& chunker);
+std::optional<InputChunk> read_chunk(FileContents& contents, Chunker& chunker);
 
 // Tiny batches come with tiny chunks, so that tests cross chunks with a few rows.
 size_t chunk_bytes_for(const QueryContext& query);

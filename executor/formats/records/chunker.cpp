@@ -111,7 +111,7 @@ void Chunker::append(std::string_view bytes) {
   pending_.append(transcoder_->converted());
 }
 
-std::optional<Chunk> Chunker::take() {
+std::optional<InputChunk> Chunker::take() {
   if (is_past_data_ || (pending_.size() < wanted_bytes_ && !at_end_ && !bad_text_))
     return std::nullopt;
   const std::string_view bytes(pending_.data(), pending_.size());
@@ -137,8 +137,8 @@ std::optional<Chunk> Chunker::take() {
     rest.reserve(chunk_bytes_ + chunk_bytes_ / 4 + max_footer_bytes);
     rest.append(bytes.substr(cut.end));
   }
-  Chunk chunk{std::exchange(pending_, std::move(rest)), next_line_,
-              std::max(cut.lines, cut.records), cut.line_end};
+  InputChunk chunk{std::exchange(pending_, std::move(rest)), next_line_,
+                   std::max(cut.lines, cut.records), cut.line_end};
   chunk.is_last = is_past_data_;
   next_line_ += cut.lines;
   if (cut.begin == cut.end) return std::nullopt;

@@ -19,7 +19,7 @@ namespace asofdb {
 // worker sees the whole of a footer.
 constexpr size_t max_footer_bytes = size_t{16} << 10;
 
-struct Chunk {
+struct InputChunk {
   PodArray<char> bytes;
   // Counted from 1. In binary format, a line is a row.
   uint64_t first_line = 1;
@@ -68,7 +68,7 @@ class Chunker {
   void append(std::string_view bytes);
   // The next chunk, if enough has been appended. Throws 54000 for a record of over 1 GB, and
   // the transcoder's errors.
-  std::optional<Chunk> take();
+  std::optional<InputChunk> take();
   // Whether the end has been appended, and everything taken.
   bool is_done() const { return at_end_ && is_past_data_; }
 

@@ -28,7 +28,7 @@ class RecordReader {
   // Further fields are dropped: no table has so many columns.
   static constexpr size_t max_fields = 20000;
 
-  RecordReader(const Chunk& chunk, Dialect dialect, MemoryPool* pool)
+  RecordReader(const InputChunk& chunk, Dialect dialect, MemoryPool* pool)
       : RecordReader(chunk.text(), chunk.first_line, chunk.line_end, dialect, pool) {}
   RecordReader(std::string_view text, uint64_t first_line, LineEnd line_end, Dialect dialect,
                MemoryPool* pool);

@@ -21,8 +21,8 @@ bool passes_for_numbers(const ColumnProfile& profile) {
 }  // namespace
 
 InferredFormat::ChunkRows::ChunkRows(const InferredFormat& format,
-                                     std::span<const FileScan::Column> wanted, const Chunk& chunk,
-                                     QueryContext& query)
+                                     std::span<const FileScan::Column> wanted,
+                                     const InputChunk& chunk, QueryContext& query)
     : settings(query.settings()),
       columns(wanted.size()),
       rows(columns, chunk.max_records, query.batch_rows()) {
@@ -35,12 +35,12 @@ InferredFormat::ChunkRows::ChunkRows(const InferredFormat& format,
 
 double InferredFormat::sample(const DataFile& file, const FileSurvey& survey,
                               const ChunkerMaker& make_chunker,
-                              const std::function<uint64_t(const Chunk&)>& count_rows) const {
+                              const std::function<uint64_t(const InputChunk&)>& count_rows) const {
   FileContents contents(file, survey.cancellation);
   const std::unique_ptr<Chunker> chunker = make_chunker(type_sample_chunk_bytes, nullptr);
   double rows = 0;
   uint64_t bytes = 0;
-  while (const std::optional<Chunk> chunk = read_chunk(contents, *chunker)) {
+  while (const std::optional<InputChunk> chunk = read_chunk(contents, *chunker)) {
     rows += static_cast<double>(count_rows(*chunk));
     bytes += chunk->bytes.size();
     if (!typing_.detect_all && rows > 0 && bytes > type_sample_bytes / survey.file_count) {
@@ -61,7 +61,7 @@ FileTable InferredFormat::table_of(const DataFile& file, std::span<const std::st
     }
     return feed_from_file(
         file, make_chunker(chunk_bytes_for(query), &query.memory),
-        [read, wanted = scan.columns, &query](const Chunk& chunk) {
+        [read, wanted = scan.columns, &query](const InputChunk& chunk) {
           return read(chunk, wanted, query);
         },
         query);

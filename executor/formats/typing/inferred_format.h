@@ -26,7 +26,7 @@ class InferredFormat : public FileFormat {
   // The parsers of a scan's columns, and the rows that they make of one chunk.
   struct ChunkRows {
     ChunkRows(const InferredFormat& format, std::span<const FileScan::Column> wanted,
-              const Chunk& chunk, QueryContext& query);
+              const InputChunk& chunk, QueryContext& query);
 
     Settings settings;
     std::vector<NamedType> columns;
@@ -35,13 +35,13 @@ class InferredFormat : public FileFormat {
   };
   using ChunkerMaker = std::function<std::unique_ptr<Chunker>(size_t bytes, MemoryPool*)>;
   using ChunkReader = std::function<std::vector<Batch>(
-      const Chunk&, std::span<const FileScan::Column> wanted, QueryContext&)>;
+      const InputChunk&, std::span<const FileScan::Column> wanted, QueryContext&)>;
 
   explicit InferredFormat(TypingOptions options) : typing_(std::move(options)) {}
 
   // Blocks. Shows the file's share of the sample to `count_rows`, and estimates its rows.
   double sample(const DataFile& file, const FileSurvey& survey, const ChunkerMaker& make_chunker,
-                const std::function<uint64_t(const Chunk&)>& count_rows) const;
+                const std::function<uint64_t(const InputChunk&)>& count_rows) const;
   // A table whose types are left to settle_types.
   FileTable table_of(const DataFile& file, std::span<const std::string> names, double rows,
                      ChunkerMaker make_chunker, ChunkReader read) const;

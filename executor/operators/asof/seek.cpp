@@ -107,7 +107,7 @@ class Seeker {
     const uint32_t far_row = search_.is_forward ? end - 1 : begin;
     Ordinal far_time = 0;
     co_await reader_.read_times(segment_, {&far_row, 1}, &far_time);
-    const std::vector<ScanFilters::Stored> key_test = test_for_wanted_keys(far_time);
+    const ColumnTests key_test = test_for_wanted_keys(far_time);
     reader_.clear(rows_);
     co_await reader_.append(segment_, begin, end, all_ordinals, key_test, rows_);
     keep(find_hits());
@@ -123,7 +123,7 @@ class Seeker {
   }
 
   // While few keys are wanted, storage can test for them without decoding.
-  std::vector<ScanFilters::Stored> test_for_wanted_keys(Ordinal far_time) const {
+  ColumnTests test_for_wanted_keys(Ordinal far_time) const {
     constexpr size_t max_tested_keys = 8;
     const std::optional<uint32_t> column = table_.key_column();
     if (!column || wanted_.size() > max_tested_keys) return {};

@@ -9,6 +9,7 @@
 #include "executor/temporal/table_side.h"
 #include "executor/temporal/unordered_table_side.h"
 #include "functions/expr/expr_analysis.h"
+#include "storage/table/table_snapshot.h"
 
 namespace asofdb {
 namespace {
@@ -32,15 +33,12 @@ std::optional<std::pair<int64_t, int64_t>> dense_key_range(const InputChain& inp
   const auto columns = scan_columns_in(scan->columns, {stored->column});
   if (columns.empty()) return std::nullopt;
   const TableSnapshot& table = *rows.of(*scan);
-  OrdinalRange range;
-  for (const auto& segment : table.segments) {
-    const ColumnStats& stats = segment->stats(columns[0].index);
-    if (stats.null_count == segment->row_count()) continue;
-    if (stats.min.is_null() || stats.max.is_null()) return std::nullopt;
-    range.include({to_ordinal(stats.min), to_ordinal(stats.max)});
-  }
-  const double max_span = std::min(table.distinct_counts[columns[0].index] * 4 + 1024, 1e9);
-  if (range.empty() || static_cast<double>(Int128{range.last} - range.first) > max_span) {
+  const ColumnStats stats = table.stats(columns[0].index).stats;
+  if (stats.min.is_null()) return std::nullopt;
+  const OrdinalRange range{to_ordinal(stats.min), to_ordinal(stats.max)};
+  const double max_span =
+      std::min(table.estimated_distinct_count(columns[0].index) * 4 + 1024, 1e9);
+  if (static_cast<double>(Int128{range.last} - range.first) > max_span) {
     return std::nullopt;
   }
   return std::pair(range.first, range.last);
@@ -71,8 +69,9 @@ class JoinPreparer {
     if (forced_ != AsofStrategy::Auto) return forced_ == AsofStrategy::Seek;
     const auto* scan = right_input_.base().as<Scan>();
     const double right_rows =
-        scan != nullptr ? static_cast<double>(context_.query.transaction.rows.of(*scan)->live_rows)
-                        : node_.right().estimated_rows;
+        scan != nullptr
+            ? static_cast<double>(context_.query.transaction.rows.of(*scan)->live_rows())
+            : node_.right().estimated_rows;
     return is_few_probes(node_.left().estimated_rows, right_rows);
   }
 
@@ -96,7 +95,8 @@ class JoinPreparer {
 
   // Leaves the side unset if the input cannot be read by slices of time.
   Task<void> open_left_in_place() {
-    auto table = TableSide::try_open(left_input_, join_->shape.left, left_filters_, join_->context);
+    auto table =
+        co_await TableSide::try_open(left_input_, join_->shape.left, left_filters_, join_->context);
     // Rows without a time go with their block's earliest, which could be one slice for all of them.
     if (table &&
         (table->overlaps_little() || table->null_time_count() <= join_->context.slice_rows())) {
@@ -135,8 +135,8 @@ class JoinPreparer {
   // Returns whether it sought.
   Task<bool> open_right() {
     const RuntimeFilters filters = filters_for_right();
-    auto table =
-        TableSide::try_open(right_input_, join_->shape.right, time_filter(), join_->context);
+    auto table = co_await TableSide::try_open(right_input_, join_->shape.right, time_filter(),
+                                              join_->context);
     if (table && should_seek(*table)) {
       auto candidates = std::make_unique<GatheredSide>(join_->shape.right, join_->context);
       co_await seek_candidates(*gathered_left_, *table, join_->shape, join_->context,
@@ -146,7 +146,8 @@ class JoinPreparer {
     }
     // Gathering drops the rows whose keys the left side lacks, if those are known.
     if (table && (table->overlaps_little() || gathered_left_ == nullptr)) {
-      table = TableSide::try_open(right_input_, join_->shape.right, filters, join_->context);
+      table =
+          co_await TableSide::try_open(right_input_, join_->shape.right, filters, join_->context);
       join_->right = co_await table_side(std::move(table), join_->shape.right);
       co_return false;
     }

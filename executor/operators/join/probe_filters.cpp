@@ -142,7 +142,7 @@ Task<RuntimeFilters> make_probe_filters(const JoinTable& table, const PlanNode& 
   uint64_t most_rows = 0;
   any_node(probe_input, [&](const PlanNode& node) {
     if (const auto* scan = node.as<Scan>())
-      most_rows = std::max(most_rows, rows.of(*scan)->live_rows);
+      most_rows = std::max(most_rows, rows.of(*scan)->live_rows());
     return false;
   });
   RuntimeFilters filters;

@@ -137,7 +137,8 @@ class Pusher {
     PendingList inside;
     PendingList above;
     for (Pending& each : pending) {
-      const bool stays = scan.sample || (scan.row_id && each.columns.contains(*scan.row_id));
+      const bool stays = scan.sample || (scan.row_id && each.columns.contains(*scan.row_id)) ||
+                         (scan.row_address && each.columns.contains(*scan.row_address));
       stays ? above.push_back(std::move(each)) : move_to(inside, std::move(each));
     }
     append(scan.filters, std::move(inside));

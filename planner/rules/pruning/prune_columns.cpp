@@ -38,6 +38,7 @@ bool prune_scan(Scan& scan, const UsedColumns& used) {
   const auto is_untested = [&](const ScanColumn& column) { return !tested.contains(column.id); };
   bool changed = std::erase_if(scan.filter_columns, is_untested) > 0;
   changed |= prune_list(scan.columns, used);
+  changed = prune_optional(scan.row_address, used) || changed;
   return prune_optional(scan.row_id, used) || changed;
 }
 

@@ -8,8 +8,9 @@
 
 #include "catalog/records/catalog_metadata.h"
 #include "common/types/comparable.h"
-#include "storage/records/commit_codec.h"
-#include "storage/records/records.pb.h"
+#include "storage/migration/format_1.h"
+#include "storage/migration/format_1.pb.h"
+#include "storage/part/stored_part.h"
 #include "storage/store/recovery.h"
 #include "tests/fuzz/harness/fuzz_target.h"
 
@@ -87,64 +88,63 @@ void damage_log(DataDirectory& directory, std::string_view damage,
   });
 }
 
-void read_column(const TableSegment& segment, size_t column) {
-  const ColumnStats& stats = segment.stats(column);
-  const Vector values = segment.read(column)->read(0, std::min(segment.row_count(), max_rows_read));
+void read_column(const Segment& segment, uint32_t column) {
+  const ColumnStats stats = segment.stats(column);
+  ColumnDataPtr data = segment.cached(column);
+  if (!data) {
+    const StoredPart& part = *segment.part()->stored();
+    data = part.read_column(*part.read_footer(), segment.block(), column, nullptr);
+  }
+  const Vector values = data->read(0, std::min(segment.row_count(), max_rows_read));
   if (!values.type().is_orderable()) return;
   to_comparable(values);
   if (!stats.min.is_null() && !stats.max.is_null()) compare_values(stats.min, stats.max);
 }
 
-// For each table, the ids of its rows.
-std::map<Oid, std::vector<RowId>> live_row_ids(const StoreState& state) {
-  std::map<Oid, std::vector<RowId>> tables;
-  for (const auto& [id, table] : state.tables) {
-    std::vector<RowId>& ids = tables[id];
-    for (const TableSegmentPtr& segment : table.version->segments()) {
-      const Vector live = segment->row_ids(segment->live_rows());
-      ids.insert(ids.end(), live.values<RowId>(), live.values<RowId>() + live.size());
-    }
-    require(ids.size() == table.version->live_rows(), "a table counts its rows");
-    require(std::ranges::adjacent_find(ids, std::greater_equal()) == ids.end(), "row ids ascend");
-  }
-  return tables;
-}
-
-void read_tables(const StoreState& state) {
-  for (const auto& [id, table] : state.tables) {
-    make_snapshot(table.version.get(), nullptr);
-    for (const TableSegmentPtr& segment : table.version->segments()) {
-      for (size_t column = 0; column < table.version->columns()->size(); ++column) {
-        accepts_files([&] { read_column(*segment, column); });
-      }
+void read_part(const MarkedPart& entry) {
+  const Part& part = *entry.part;
+  const FooterPtr footer = part.stored() ? part.stored()->read_footer() : nullptr;
+  for (uint32_t block = 0; block < part.shape().block_count; ++block) {
+    for (uint32_t column = 0; column < part.columns()->size(); ++column) {
+      accepts_files([&] { read_column({entry, footer, block, part.columns()}, column); });
     }
   }
 }
 
-void check_checkpoint(DataDirectory& directory, const StoreState& state) {
-  const std::string manifest = encode_manifest(state, 0, 1);
+// For each part of each table, its live rows.
+std::map<std::pair<Oid, PartId>, uint64_t> live_rows_of(const StoreState& state) {
+  std::map<std::pair<Oid, PartId>, uint64_t> rows;
+  for (const auto& [id, table] : state.tables) {
+    for (const auto& [part, entry] : table.version->parts())
+      rows[{id, part}] = entry.unmarked_rows();
+  }
+  return rows;
+}
+
+void check_checkpoint(DataDirectory& directory, const Manifest& contents) {
+  write_manifest(directory, contents);
   MemoryPool memory;
-  BlockFiles files(directory, nullptr, memory, 0, max_block_rows);
-  StoreState again{.metadata = empty_catalog()};
+  PartFiles files(directory, nullptr, memory, 0, PartLimits::under(memory_limit));
   try {
-    again.apply(decode_manifest(manifest, files).commit, nullptr);
+    const Manifest again = read_manifest(directory, empty_catalog(), files, nullptr);
+    require(live_rows_of(again.state) == live_rows_of(contents.state),
+            "a checkpoint keeps every row");
   } catch (const SqlError& error) {
     report_finding(fmt::format("a checkpoint is refused: {}. {}", error.message(), error.detail()));
   }
-  require(live_row_ids(again) == live_row_ids(state), "a checkpoint keeps every row");
 }
 
 // The commit's changes to one table, or with table zero, all its others. Sketches, which would
 // make up most of it, are left empty.
-stored::Commit part_of(stored::Commit commit, Oid table) {
+format_1::Commit part_of(format_1::Commit commit, Oid table) {
   auto& tables = *commit.mutable_tables();
   tables.erase(std::remove_if(tables.begin(), tables.end(),
                               [&](const auto& change) { return change.table() != table; }),
                tables.end());
-  for (stored::TableChange& change : tables) {
+  for (format_1::TableChange& change : tables) {
     for (auto& [column, sketch] : *change.mutable_sketches()) sketch.clear();
   }
-  if (table != 0) commit.clear_records();
+  if (table != 0) commit.mutable_unknown_fields()->clear();
   return commit;
 }
 
@@ -163,38 +163,42 @@ void run(std::string_view bytes) {
   if (!damage.empty()) damage_log(directory, damage, records);
 
   MemoryPool memory(memory_limit);
-  BlockFiles files(directory, nullptr, memory, memory_limit / 2, max_block_rows);
-  RecoveredStore store;
-  if (!accepts_files([&] { store = recover_store(directory, empty_catalog(), files, &memory); })) {
+  PartFiles files(directory, nullptr, memory, memory_limit / 2, PartLimits::under(memory_limit));
+  Format1Store store;
+  if (!accepts_files(
+          [&] { store = read_format_1(directory, empty_catalog(), files, memory, false); })) {
     return;
   }
-  read_tables(store.state);
-  check_checkpoint(directory, store.state);
+  for (const auto& [id, table] : store.contents.state.tables) {
+    for (const auto& [part, entry] : table.version->parts()) read_part(entry);
+  }
+  check_checkpoint(directory, store.contents);
 }
 
 // The sample's manifest and log, cut down to one table at a time.
 std::vector<std::string> seeds() {
   const DataDirectory& sample = sample_directory();
   const std::string path = sample.manifest_path();
-  stored::Manifest manifest;
+  format_1::Manifest manifest;
   ASOFDB_CHECK(manifest.ParseFromString(
       std::string(open_envelope(FileKind::Manifest, read_whole_file(sample.files(), path), path))));
-  std::vector<stored::Commit> commits = {manifest.state()};
+  std::vector<format_1::Commit> commits(1);
+  ASOFDB_CHECK(commits[0].ParseFromString(manifest.state()));
   read_log(sample, manifest.first_log_file(), [&](std::string_view record) {
     ASOFDB_CHECK(commits.emplace_back().ParseFromString(std::string(record)));
   });
   std::set<Oid> tables = {0};
-  for (const stored::Commit& commit : commits) {
-    for (const stored::TableChange& change : commit.tables()) tables.insert(change.table());
+  for (const format_1::Commit& commit : commits) {
+    for (const format_1::TableChange& change : commit.tables()) tables.insert(change.table());
   }
 
   manifest.set_first_log_file(1);
   std::vector<std::string> seeds;
   for (const Oid table : tables) {
-    *manifest.mutable_state() = part_of(commits[0], table);
+    manifest.set_state(part_of(commits[0], table).SerializeAsString());
     std::string files = piece(manifest.SerializeAsString());
     seeds.push_back(piece("") + files);
-    for (const stored::Commit& commit : std::span(commits).subspan(1)) {
+    for (const format_1::Commit& commit : std::span(commits).subspan(1)) {
       files += piece(part_of(commit, table).SerializeAsString());
     }
     seeds.push_back(piece("") + files);

@@ -1,4 +1,4 @@
-#include "storage/table/distinct_sketch.h"
+#include "storage/sketch/distinct_sketch.h"
 
 #include <gtest/gtest.h>
 

@@ -1,9 +1,11 @@
 #include <gtest/gtest.h>
 
+#include <numeric>
 #include <random>
 #include <set>
 
-#include "storage/table/row_id_set.h"
+#include "storage/table/table_cursor.h"
+#include "storage/table/table_snapshot.h"
 #include "tests/unit/transaction_store/test_store.h"
 
 namespace asofdb {
@@ -18,9 +20,10 @@ class Compaction : public testing::Test {
   std::vector<uint32_t> segment_sizes() {
     TestTransaction reader(store);
     std::vector<uint32_t> sizes;
-    for (const auto& segment :
-         reader.get().rows(*reader.lock("a", LockMode::Reference))->segments) {
-      sizes.push_back(segment->row_count());
+    const auto rows = reader.get().rows(*reader.lock("a", LockMode::Reference));
+    for (const auto run : {asofdb::Run::Main, asofdb::Run::Side}) {
+      TableCursor cursor(sync_wait(rows->versions()), run, {});
+      for (const Segment& segment : sync_wait(cursor.all())) sizes.push_back(segment.row_count());
     }
     return sizes;
   }
@@ -43,10 +46,11 @@ TEST_F(Compaction, SingleRowInsertsEndUpLikeABulkLoad) {
   }
   store.checkpoint();
   EXPECT_EQ(store.tables()["a"], numbered_rows(0, 50));
-  for (const uint32_t size : segment_sizes())
-    EXPECT_TRUE(size > 8 || size == segment_sizes().back());
-  EXPECT_EQ(block_files(), segment_sizes().size());
+  EXPECT_LE(block_files(), 4U);
   EXPECT_EQ(disk->list("/data/log").size(), 1U);
+  store.vacuum();
+  EXPECT_EQ(store.tables()["a"], numbered_rows(0, 50));
+  EXPECT_LE(block_files(), 2U);
 }
 
 TEST_F(Compaction, ABulkLoadFillsWholeBlocksAfterTheTail) {
@@ -64,7 +68,7 @@ TEST_F(Compaction, DeletedSpaceComesBackOnceNoSnapshotHoldsIt) {
   EXPECT_EQ(segment_sizes(), (std::vector<uint32_t>{16, 16}));
   store.checkpoint();
   EXPECT_EQ(segment_sizes(), std::vector<uint32_t>{16});
-  EXPECT_EQ(block_files(), 5U);
+  EXPECT_EQ(block_files(), 2U);
   EXPECT_EQ(reader->read("a"), numbered_rows(0, 64));
   reader.reset();
   store.checkpoint();
@@ -90,33 +94,61 @@ TEST_F(Compaction, RolledBackBlocksAreRemoved) {
   EXPECT_EQ(block_files(), 0U);
 }
 
-std::set<RowId> members_of(const RowIdSet& set) {
-  std::set<RowId> ids;
-  for (RowIdSet::Cursor run(set); !run.done(); run.skip_to(run.first() + 1)) {
-    EXPECT_EQ(run.position(), ids.size());
-    ids.insert(run.first());
+TEST_F(Compaction, AnUpdatedRowKeepsItsPlaceThroughEveryMerge) {
+  insert(0, 200);
+  TestRows expected = numbered_rows(0, 200);
+  for (const int64_t modulus : {50, 3, 1, 7}) {
+    const auto change = [&](TestRow& row) {
+      if (row.k % modulus == 0) row.v = row.v.value_or("") + "u";
+      return row.k % modulus == 0;
+    };
+    in_transaction(store, [&](TestTransaction& t) { t.update("a", change); });
+    std::ranges::for_each(expected, change);
+    EXPECT_EQ(store.tables()["a"], expected);
+    store.checkpoint();
+    EXPECT_EQ(store.tables()["a"], expected);
   }
-  EXPECT_EQ(set.size(), ids.size());
-  return ids;
+  store.vacuum();
+  EXPECT_EQ(store.tables()["a"], expected);
+  const std::vector<uint32_t> sizes = segment_sizes();
+  EXPECT_EQ(std::reduce(sizes.begin(), sizes.end()), 200U);
 }
 
-TEST(RowIdSets, AgreeWithAPlainSet) {
-  for (uint64_t seed = 0; seed < 200; ++seed) {
+TEST_F(Compaction, AnOldSnapshotCannotOverwriteAnUpdateThatAMergeHasFoldedIn) {
+  insert(0, 40);
+  const auto set_value = [](int64_t key) {
+    return [key](TestRow& row) { return row.k == key && (row.v = "new").has_value(); };
+  };
+  TestTransaction old(store, IsolationLevel::RepeatableRead);
+  old.get().begin_statement({});
+  in_transaction(store, [&](TestTransaction& t) { t.update("a", set_value(7)); });
+  store.vacuum();
+  EXPECT_EQ(state_of([&] { old.update("a", set_value(8)); }), "00000");
+  EXPECT_EQ(state_of([&] { old.update("a", set_value(7)); }), "40001");
+}
+
+TEST(RowMarkSets, AgreeWithAPlainSet) {
+  for (uint64_t seed = 0; seed < 20; ++seed) {
     SCOPED_TRACE(seed);
     std::mt19937_64 random(seed);
-    std::array<RowIdSet, 2> sets;
-    std::set<RowId> all;
-    for (RowIdSet& set : sets) {
-      for (uint64_t runs = random() % 8; runs > 0; --runs) {
-        const RowId first = set.end() + (random() % 8 == 0 ? random() >> 8 : random() % 3);
-        const uint64_t count = 1 + random() % 4;
-        set.add(first, count);
-        for (uint64_t i = 0; i < count; ++i) all.insert(first + i);
+    std::array<RowMarks, 2> marks;
+    std::set<uint32_t> all;
+    for (size_t i = 0; i < 6; ++i) {
+      std::set<uint32_t> rows;
+      for (uint64_t count = random() % (seed * 50 + 1); count > 0; --count) {
+        rows.insert(random() % max_block_rows);
       }
+      const RowMarks before = marks[i % 2];
+      const std::vector<uint32_t> rows_before = before.rows();
+      marks[i % 2].add(std::vector(rows.begin(), rows.end()));
+      ASSERT_EQ(before.rows(), rows_before);
+      all.merge(rows);
     }
-    const RowIdSet united = RowIdSet::unite(sets[0], sets[1]);
-    ASSERT_EQ(members_of(united), all);
-    ASSERT_EQ(members_of(RowIdSet::deserialize(united.serialize())), all);
+    marks[0].add(marks[1]);
+    ASSERT_EQ(marks[0].rows(), std::vector(all.begin(), all.end()));
+    const std::vector<uint32_t> others = marks[0].other_rows(max_block_rows);
+    ASSERT_EQ(others.size() + all.size(), max_block_rows);
+    ASSERT_TRUE(std::ranges::none_of(others, [&](uint32_t row) { return marks[0].contains(row); }));
   }
 }
 

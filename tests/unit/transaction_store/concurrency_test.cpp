@@ -228,7 +228,7 @@ TEST_F(Concurrency, AnOldSnapshotCannotTakeANameOrChangeWhatOthersHave) {
   add_to(old, "a", 2, 1);
   old.create("c");
   EXPECT_EQ(state_of([&] { old.commit(); }), "40001");
-  EXPECT_EQ(store->tables()["a"], (TestRows{{2, "0"}, {1, "1"}}));
+  EXPECT_EQ(store->tables()["a"], (TestRows{{1, "1"}, {2, "0"}}));
 }
 
 }  // namespace

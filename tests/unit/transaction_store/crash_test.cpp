@@ -41,8 +41,6 @@ class ModelledTransaction {
       return row.k % modulus == 0;
     };
     real_.update(table, change);
-    std::ranges::stable_partition(tables_[table],
-                                  [&](const TestRow& row) { return row.k % modulus != 0; });
     std::ranges::for_each(tables_[table], change);
   }
   void empty_or_drop(const std::string& table, bool drops) {

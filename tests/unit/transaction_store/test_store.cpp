@@ -4,6 +4,8 @@
 
 #include "common/async/thread_pool.h"
 #include "common/vector/vector_builder.h"
+#include "storage/table/table_cursor.h"
+#include "storage/table/table_snapshot.h"
 
 namespace asofdb {
 namespace {
@@ -140,23 +142,27 @@ int64_t TestTransaction::nextval(const std::string& sequence) {
   return transaction_.context()->nextval(oid);
 }
 
-std::vector<std::pair<RowId, TestRow>> TestTransaction::scan(const std::string& table) {
+std::vector<std::pair<RowAddress, TestRow>> TestTransaction::scan(const std::string& table) {
   const auto snapshot = transaction_.rows(*find(table)->as<TableDefinition>());
-  std::vector<std::pair<RowId, TestRow>> rows;
-  for (const auto& segment : snapshot->segments) {
-    std::vector<uint32_t> live;
-    for (uint32_t row = 0; row < segment->row_count(); ++row) {
-      if (!segment->deleted() || !bits::get(segment->deleted(), row)) live.push_back(row);
-    }
-    const Vector ids = segment->row_ids(live);
-    const Vector keys = sync_wait(segment->load(0))->gather(live);
-    const Vector values = sync_wait(segment->load(1))->gather(live);
-    for (uint32_t i = 0; i < live.size(); ++i) {
-      rows.push_back({ids.at<RowId>(i), {keys.at<int64_t>(i)}});
-      if (!values.is_null(i)) rows.back().second.v = values.string_at(i);
+  std::map<RowId, std::pair<RowAddress, TestRow>> by_id;
+  for (size_t run = 0; run < run_count; ++run) {
+    TableCursor cursor(sync_wait(snapshot->versions()), static_cast<Run>(run), {});
+    for (const Segment& segment : sync_wait(cursor.all())) {
+      const std::vector<uint32_t> live = segment.live_rows();
+      const Vector ids = sync_wait(segment.load(row_id_column))->gather(live);
+      const Vector keys = sync_wait(segment.load(0))->gather(live);
+      const Vector values = sync_wait(segment.load(1))->gather(live);
+      for (uint32_t i = 0; i < live.size(); ++i) {
+        TestRow row{keys.at<int64_t>(i)};
+        if (!values.is_null(i)) row.v = values.string_at(i);
+        ASOFDB_CHECK(by_id.try_emplace(ids.at<RowId>(i), segment.address(live[i]), row).second);
+      }
     }
   }
-  ASOFDB_CHECK(rows.size() == snapshot->live_rows);
+  std::vector<std::pair<RowAddress, TestRow>> rows;
+  rows.reserve(by_id.size());
+  for (auto& [id, row] : by_id) rows.push_back(std::move(row));
+  ASOFDB_CHECK(rows.size() == snapshot->live_rows());
   return rows;
 }
 
@@ -187,7 +193,7 @@ void TestTransaction::insert(const std::string& table, const TestRows& rows, Loc
 void TestTransaction::remove(const std::string& name,
                              const std::function<bool(const TestRow&)>& matches) {
   const TablePtr table = lock(name, LockMode::Update);
-  std::vector<RowId> ids;
+  std::vector<RowAddress> ids;
   for (const auto& [id, row] : scan(name)) {
     if (matches(row)) ids.push_back(id);
   }
@@ -196,7 +202,7 @@ void TestTransaction::remove(const std::string& name,
 
 void TestTransaction::update(const std::string& name, const std::function<bool(TestRow&)>& change) {
   const TablePtr table = lock(name, LockMode::Update);
-  std::vector<RowId> ids;
+  std::vector<RowAddress> ids;
   TestRows rows;
   for (auto& [id, row] : scan(name)) {
     if (!change(row)) continue;

@@ -72,7 +72,7 @@ class TestTransaction {
 
  private:
   RelationPtr find(const std::string& name);
-  std::vector<std::pair<RowId, TestRow>> scan(const std::string& table);
+  std::vector<std::pair<RowAddress, TestRow>> scan(const std::string& table);
   void write(const TablePtr& table, const std::function<Task<void>(TableWriter&)>& call,
              LockWait wait = {});
 

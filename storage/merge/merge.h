@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "common/async/cancellation.h"
+#include "storage/merge/merge_plan.h"
+#include "storage/part/part_writer.h"
+#include "storage/table/span_cursor.h"
+
+namespace asofdb {
+
+// Carries out a MergePlan, without keeping anyone from the table. Commits may go on deleting and
+// adding rows until its result takes effect.
+class Merge {
+ public:
+  // All that it reads and writes is charged to `memory`. `cancellation` may be null.
+  static Task<Merge> run(MergePlan plan, TableVersion table, PartFiles& files, MemoryPool& memory,
+                         const Cancellation* cancellation);
+
+  // What makes it take effect in a later version of the table, which no other job has changed.
+  // Rows that have been deleted since are deleted in the new parts, and rows that a replaced chunk
+  // has gained go to a chunk of their own, charged to `tail_memory`. It reads no file.
+  TableEdit edit_for(const TableVersion& table, MemoryPool* tail_memory) const;
+
+ private:
+  struct Block {
+    Segment segment;
+    ColumnDataPtr ids;
+    // Of an input: the rows that were copied.
+    RowMarks taken;
+  };
+
+  Task<void> copy_span(IdSpan span, PartWriter& writer, MemoryPool& memory);
+  Task<void> note_taken(const Segment& segment, Rows rows, MemoryPool& memory);
+  void carry_over(std::span<const RowId> deleted_ids, std::map<PartId, PartMarks>& marks) const;
+
+  // Of the parts that are replaced, as they were.
+  std::vector<PartPtr> replaced_;
+  std::vector<uint32_t> columns_;
+  std::map<RowAddress, Block> inputs_;
+  std::vector<StoredPartPtr> written_;
+  std::vector<Block> outputs_;
+};
+
+// For a version that nobody else can change: runs the plan, and applies it.
+Task<void> merge_in_place(MergePlan plan, TableVersion& table, PartFiles& files, MemoryPool& memory,
+                          const Cancellation* cancellation);
+
+}  // namespace asofdb

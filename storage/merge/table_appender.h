@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "common/async/cancellation.h"
+#include "storage/part/part_writer.h"
+#include "storage/table/table_version.h"
+
+namespace asofdb {
+
+// Adds one statement's rows to a transaction's own version of a table: many to stored parts, and
+// a few to its tail. Batches have the table's own columns. One coroutine at a time may call it,
+// and `finish` or `abandon` must be the last call.
+class TableAppender {
+ public:
+  // Rows that wait for their block are charged to `statement_memory`, the tail to `tail_memory`.
+  TableAppender(TableVersion table, PartFiles& files, MemoryPool& statement_memory,
+                MemoryPool& tail_memory);
+
+  // The id that the next new row will have.
+  RowId next_row_id() const { return table_.next_row_id(); }
+
+  // These suspend while too many blocks are under way, and throw the failure of any earlier one.
+  Task<void> insert(Batch rows);
+  // New versions of the rows with these ids.
+  Task<void> update(Batch rows, Vector ids, uint64_t version);
+
+  // For rows that the version had before. It comes after the last row is added.
+  void delete_rows(PartId part, const PartMarks& rows) { table_.delete_rows(part, rows); }
+  Task<TableVersion> finish(const Cancellation* cancellation);
+  Task<void> abandon();
+
+ private:
+  PartWriter& writer_of(Run run);
+  Task<void> write_updated_rows();
+  Task<void> finish_run(Run run);
+
+  TableVersion table_;
+  PartFiles& files_;
+  MemoryPool& statement_memory_;
+  MemoryPool& tail_memory_;
+  std::array<std::optional<PartWriter>, run_count> writers_;
+
+  // Side parts are sorted by id, so updated rows are gathered first.
+  std::vector<Batch> updated_;
+  MemoryCharge updated_charge_;
+  RowId last_side_id_ = 0;
+};
+
+// Bounds what a version that nobody else can change holds in memory, and what reading it takes.
+Task<void> tidy_in_place(TableVersion& table, PartFiles& files, MemoryPool& memory,
+                         const Cancellation* cancellation);
+
+}  // namespace asofdb

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <set>
+
+#include "common/async/wait_list.h"
+#include "storage/merge/merge_plan.h"
+#include "storage/store/committer.h"
+
+namespace asofdb {
+
+// Seals and merges the committed rows of tables, on the worker pool. A job is a series of short
+// steps. A table has one step under way at a time, so jobs on it take turns, and sealing goes
+// first. Only a few steps run at once, which bounds their memory; one of those is kept for sealing.
+// Thread-safe. Jobs do nothing to a table that is gone.
+class TableJobs {
+ public:
+  // `memory` refuses nothing.
+  TableJobs(PartFiles& files, Committer& committer, MemoryPool& memory);
+
+  size_t max_steps() const { return max_steps_; }
+
+  // Seals the rows that are in the table's tail now.
+  Task<void> seal(Oid table, Cancellation& cancellation);
+  Task<void> merge(Oid table, Thoroughness thoroughness, Cancellation& cancellation);
+
+ private:
+  class Turn;
+  using Planner = std::function<Task<std::optional<MergePlan>>(const TableVersion&)>;
+
+  // False if there was nothing to do.
+  Task<bool> step(Oid table, bool is_sealing, Planner plan, Cancellation& cancellation);
+  Task<void> repeat_step(Oid table, bool is_sealing, Planner plan, Cancellation& cancellation);
+  bool try_begin_step(Oid table, bool is_sealing);
+
+  PartFiles& files_;
+  Committer& committer_;
+  MemoryPool& memory_;
+  size_t max_steps_;
+
+  std::mutex mutex_;
+  std::set<Oid> busy_;
+  std::multiset<Oid> waiting_to_seal_;
+  size_t merging_steps_ = 0;
+  WaitList step_ended_;
+};
+
+}  // namespace asofdb
