@@ -144,8 +144,10 @@ format_1::Commit part_of(format_1::Commit commit, Oid table) {
   for (format_1::TableChange& change : tables) {
     for (auto& [column, sketch] : *change.mutable_sketches()) sketch.clear();
   }
-  if (table != 0) commit.mutable_unknown_fields()->clear();
-  return commit;
+  if (table == 0) return commit;
+  format_1::Commit only_tables;
+  *only_tables.mutable_tables() = tables;
+  return only_tables;
 }
 
 }  // namespace
