@@ -31,7 +31,11 @@ Task<Stream> open_stream(const PlanNode& node, OpenContext context) {
     case PlanKind::Limit: return open_with(open_limit);
     case PlanKind::DistinctOn: return open_with(open_distinct_on);
     case PlanKind::Join: return open_with(open_join);
-    case PlanKind::AsofJoin: return open_with(open_asof_join);
+    case PlanKind::TimeJoin:
+      switch (node.as<TimeJoin>()->form) {
+        case TimeJoinForm::Asof: return open_with(open_asof_join);
+      }
+      break;
     case PlanKind::UnionAll: return open_with(open_union_all);
     case PlanKind::WithCte: return open_with(open_with_cte);
     case PlanKind::CteScan: return open_with(open_cte_scan);

@@ -20,7 +20,7 @@ constexpr KindSet kinds(Kinds... kind) {
 
 constexpr KindSet any_kind = ~KindSet{0};
 constexpr KindSet joins = kinds(PlanKind::Join);
-constexpr KindSet asof_joins = kinds(PlanKind::AsofJoin);
+constexpr KindSet asof_joins = kinds(PlanKind::TimeJoin);
 constexpr KindSet graphs = kinds(PlanKind::JoinGraph);
 constexpr KindSet ctes = kinds(PlanKind::WithCte);
 
@@ -53,7 +53,7 @@ constexpr Rule preparing_rules[] = {
     // These fix what the query means, so they see it as written, whatever else is switched off.
     ASOFDB_RULE(keep_row_order, joins, Need::Required),
     ASOFDB_RULE(evaluate_asof_tolerance, asof_joins, Need::Required),
-    ASOFDB_RULE(settle_ties, kinds(PlanKind::AsofJoin, PlanKind::Aggregate, PlanKind::Window),
+    ASOFDB_RULE(settle_ties, kinds(PlanKind::TimeJoin, PlanKind::Aggregate, PlanKind::Window),
                 Need::Required),
     // A merged CTE may show an ORDER BY to the joins above it.
     ASOFDB_RULE(inline_ctes, ctes),

@@ -7,6 +7,7 @@
 #include "planner/estimate/join_estimates.h"
 #include "planner/plan/plan_analysis.h"
 #include "planner/plan/table_function.h"
+#include "planner/plan/time_join_node.h"
 #include "storage/table/table_snapshot.h"
 
 namespace asofdb {
@@ -59,7 +60,10 @@ Estimator::Outcome Estimator::outcome_of(const PlanNode& node) {
     case PlanKind::Limit: return of_limit(*node.as<Limit>());
     case PlanKind::Join: return of_join(*node.as<Join>());
     case PlanKind::UnionAll: return of_union(*node.as<UnionAll>());
-    case PlanKind::AsofJoin: return {node.left().estimated_rows, aggregate_cost(rows, 0)};
+    case PlanKind::TimeJoin: {
+      const auto* asof = node.as<AsofJoin>();
+      return {node.left().estimated_rows * (asof ? asof->limit : 1), aggregate_cost(rows, 0)};
+    }
     case PlanKind::WithCte:
       return {node.right().estimated_rows, values_cost(node.left().estimated_rows)};
     case PlanKind::DistinctOn:

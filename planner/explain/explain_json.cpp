@@ -78,7 +78,7 @@ void write_actual_figures(JsonWriter& json, const PlanNode& node, const ExplainR
     json.number("Blocks Skipped", stats->blocks_skipped);
   }
   if (stats->strategy.empty()) return;
-  json.string(node.kind == PlanKind::AsofJoin ? "Strategy" : "Method", stats->strategy);
+  json.string(node.kind == PlanKind::TimeJoin ? "Strategy" : "Method", stats->strategy);
 }
 
 void write_property(JsonWriter& json, const NodeDescription::Property& property) {

@@ -10,6 +10,7 @@
 #include "planner/plan/join_graph_node.h"
 #include "planner/plan/modify_node.h"
 #include "planner/plan/plan_analysis.h"
+#include "planner/plan/time_join_node.h"
 #include "planner/plan/window_node.h"
 
 namespace asofdb {
@@ -66,7 +67,7 @@ class Describer {
         list("Group Key", "", sql(node.as<DistinctOn>()->keys));
         break;
       case PlanKind::Join: join(*node.as<Join>()); break;
-      case PlanKind::AsofJoin: asof_join(*node.as<AsofJoin>()); break;
+      case PlanKind::TimeJoin: time_join(*node.as<TimeJoin>()); break;
       case PlanKind::JoinGraph: graph(*node.as<JoinGraph>()); break;
       case PlanKind::UnionAll: name("UnionAll", "Append"); break;
       case PlanKind::WithCte: cte("WithCte", "With", node.as<WithCte>()->name); break;
@@ -259,22 +260,32 @@ class Describer {
     if (node.type == JoinType::Mark) text("Mark", "as", column(node.mark));
   }
 
+  void time_join(const TimeJoin& node) {
+    switch (node.form) {
+      case TimeJoinForm::Asof: return asof_join(*node.as<AsofJoin>());
+    }
+  }
+
   void asof_join(const AsofJoin& node) {
-    const std::string_view type = node.keeps_unmatched ? "Left" : "Inner";
+    const std::string_view type = join_type_name(node.type);
     name(fmt::format("AsofJoin {}", type), "Asof Join");
     json_only("Join Type", type);
     Texts tests;
-    for (const AsofKey& key : node.keys) {
-      const CompareOp op = key.matches_nulls ? CompareOp::NotDistinct : CompareOp::Equal;
-      tests.push_back(sql(make_compare(op, key.left, key.right)));
-    }
+    for (const TimeJoinKey& key : node.keys) tests.push_back(sql(key.equality()));
     const char* order = node.direction == AsofDirection::Backward ? ">" : "<";
     const std::string symbol = node.direction == AsofDirection::Nearest
                                    ? "<->"
                                    : order + std::string(node.is_strict ? "" : "=");
-    tests.push_back(fmt::format("{} {} {}", sql(node.left_time), symbol, sql(node.right_time)));
+    tests.push_back(fmt::format("{} {} {}", node.bounds_time ? sql(node.left_time) : "any", symbol,
+                                sql(node.right_time)));
     text("Asof Cond", "", with_commas(tests));
     if (node.tolerance) text("Tolerance", "tolerance", sql(node.tolerance));
+    Texts ties = sql(node.tie_order);
+    if (node.prefers_first) ties.push_back("first written");
+    list("Ties", "ties", std::move(ties));
+    if (node.limit != 1) text("Limit", "limit", std::to_string(node.limit));
+    if (node.offset != 0) text("Offset", "offset", std::to_string(node.offset));
+    condition("Match Filter", "if", node.match_conjuncts);
     ExprList filters = node.left_conjuncts;
     filters.insert(filters.end(), node.extra_conjuncts.begin(), node.extra_conjuncts.end());
     condition("Join Filter", "filter", filters);

@@ -46,44 +46,4 @@ inline bool joins_subquery(const Join& join) {
   return join.is_dependent || only_adds_columns(join);
 }
 
-enum class AsofDirection : uint8_t {
-  Backward,  // the greatest right time that is not after the left time
-  Forward,   // the least that is not before it
-  Nearest,   // the closer of those two, and the earlier at equal distance
-};
-
-struct AsofKey {
-  ExprPtr left;
-  ExprPtr right;  // of the left's type, as for ExprKind::Compare
-  bool matches_nulls = false;
-};
-
-// For each left row, the closest right row with equal keys, and of several the last to arrive.
-// Yields the columns of both inputs.
-// Conjuncts of ON that read only the right side are a Filter in the right input.
-struct AsofJoin : PlanNodeOf<PlanKind::AsofJoin> {
-  bool keeps_unmatched = true;
-  std::vector<AsofKey> keys;
-  ExprPtr left_time;
-  ExprPtr right_time;  // of the left's type, as for ExprKind::Compare
-  // Set where the timestamps differ in precision, and `left_time` is this one in the right's.
-  ExprPtr exact_left_time;
-  AsofDirection direction = AsofDirection::Backward;
-  bool is_strict = false;  // an equal time does not match
-  // Null, or an expression of no columns: an interval for times, timestamps and intervals, int8 or
-  // an interval for dates, float8 for floats, and numeric for other numbers.
-  ExprPtr tolerance;
-  // A left row that fails these is unmatched.
-  ExprList left_conjuncts;
-  // These read both sides: the match is the closest row that also passes them.
-  ExprList extra_conjuncts;
-  // Otherwise nothing above can see the order of its rows.
-  bool keeps_time_order = true;
-
-  // The time from which distances count.
-  const ExprPtr& measured_left_time() const {
-    return exact_left_time ? exact_left_time : left_time;
-  }
-};
-
 }  // namespace asofdb

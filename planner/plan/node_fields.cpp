@@ -5,6 +5,7 @@
 #include "planner/plan/join_graph_node.h"
 #include "planner/plan/modify_node.h"
 #include "planner/plan/plan_analysis.h"
+#include "planner/plan/time_join_node.h"
 #include "planner/plan/window_node.h"
 
 namespace asofdb {
@@ -44,7 +45,7 @@ struct ExprFields : FieldWalker<ExprFields> {
   void walk(WindowCall& call) const {
     (*this)(call.args, call.filter, call.frame.start.offset, call.frame.end.offset);
   }
-  void walk(AsofKey& key) const { (*this)(key.left, key.right); }
+  void walk(TimeJoinKey& key) const { (*this)(key.left, key.right); }
   void walk(GraphRelation& relation) const { (*this)(relation.conjuncts, relation.mark_test); }
   void walk(BoundCheck& check) const { walk(check.test); }
   void walk(OnConflict& conflict) const { (*this)(conflict.updated_row, conflict.condition); }
@@ -74,6 +75,24 @@ PlanPtr copy_as(const PlanNode& node) {
   return std::make_unique<Node>(*node.as<Node>());
 }
 
+void walk_time_join(TimeJoin& join, const ExprFields& fields) {
+  fields(join.keys, join.left_conjuncts, join.extra_conjuncts);
+  switch (join.form) {
+    case TimeJoinForm::Asof: {
+      AsofJoin& asof = *join.as<AsofJoin>();
+      return fields(asof.left_time, asof.right_time, asof.exact_left_time, asof.tolerance,
+                    asof.tie_order, asof.match_conjuncts);
+    }
+  }
+}
+
+PlanPtr copy_time_join(const TimeJoin& join) {
+  switch (join.form) {
+    case TimeJoinForm::Asof: return copy_as<AsofJoin>(join);
+  }
+  ASOFDB_UNREACHABLE();
+}
+
 }  // namespace
 
 void rewrite_exprs(PlanNode& node, const std::function<void(ExprPtr&)>& rewrite) {
@@ -97,11 +116,7 @@ void rewrite_exprs(PlanNode& node, const std::function<void(ExprPtr&)>& rewrite)
     }
     case PlanKind::DistinctOn: return fields(node.as<DistinctOn>()->keys);
     case PlanKind::Join: return fields(node.as<Join>()->conjuncts, node.as<Join>()->mark_test);
-    case PlanKind::AsofJoin: {
-      AsofJoin& join = *node.as<AsofJoin>();
-      return fields(join.keys, join.left_time, join.right_time, join.exact_left_time,
-                    join.tolerance, join.left_conjuncts, join.extra_conjuncts);
-    }
+    case PlanKind::TimeJoin: return walk_time_join(*node.as<TimeJoin>(), fields);
     case PlanKind::JoinGraph:
       return fields(node.as<JoinGraph>()->relations, node.as<JoinGraph>()->conjuncts);
     case PlanKind::Modify: {
@@ -150,7 +165,7 @@ void visit_assigned_ids(PlanNode& node, const IdVisitor& visit) {
     case PlanKind::Sort:
     case PlanKind::Limit:
     case PlanKind::DistinctOn:
-    case PlanKind::AsofJoin:
+    case PlanKind::TimeJoin:
     case PlanKind::WithCte: return;
   }
 }
@@ -178,7 +193,7 @@ PlanPtr copy_node(const PlanNode& node) {
     case PlanKind::Limit: return copy_as<Limit>(node);
     case PlanKind::DistinctOn: return copy_as<DistinctOn>(node);
     case PlanKind::Join: return copy_as<Join>(node);
-    case PlanKind::AsofJoin: return copy_as<AsofJoin>(node);
+    case PlanKind::TimeJoin: return copy_time_join(*node.as<TimeJoin>());
     case PlanKind::JoinGraph: return copy_as<JoinGraph>(node);
     case PlanKind::UnionAll: return copy_as<UnionAll>(node);
     case PlanKind::WithCte: return copy_as<WithCte>(node);

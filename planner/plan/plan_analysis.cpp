@@ -6,6 +6,7 @@
 #include "planner/plan/join_graph_node.h"
 #include "planner/plan/modify_node.h"
 #include "planner/plan/node_fields.h"
+#include "planner/plan/time_join_node.h"
 
 namespace asofdb {
 namespace {
@@ -31,8 +32,10 @@ bool yields_input(const PlanNode& node, size_t index) {
     case PlanKind::RecursiveUnion: return false;
     case PlanKind::WithCte: return index == 1;
     case PlanKind::JoinGraph: return yields_right_side(node.as<JoinGraph>()->relations[index].type);
-    case PlanKind::Join: {
-      const JoinType type = node.as<Join>()->type;
+    case PlanKind::Join:
+    case PlanKind::TimeJoin: {
+      const auto* join = node.as<Join>();
+      const JoinType type = join ? join->type : node.as<TimeJoin>()->type;
       if (index == 1) return yields_right_side(type);
       return type != JoinType::RightSemi && type != JoinType::RightAnti;
     }
@@ -46,7 +49,6 @@ bool yields_input(const PlanNode& node, size_t index) {
     case PlanKind::Sort:
     case PlanKind::Limit:
     case PlanKind::DistinctOn:
-    case PlanKind::AsofJoin:
     case PlanKind::CteScan:
     case PlanKind::Modify: return true;
   }

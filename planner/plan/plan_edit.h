@@ -4,6 +4,7 @@
 
 #include "planner/plan/join_nodes.h"
 #include "planner/plan/nodes.h"
+#include "planner/plan/time_join_node.h"
 
 // Building, renaming and copying plans.
 namespace asofdb {

@@ -52,7 +52,8 @@ enum class PlanKind : uint8_t {
   Limit,
   DistinctOn,
   Join,
-  AsofJoin,
+  TimeJoin,
+  AsofJoin = TimeJoin,  // the former name, until its last uses are gone
   JoinGraph,
   UnionAll,
   WithCte,
@@ -77,11 +78,11 @@ struct PlanNode {
 
   template <typename Node>
   Node* as() {
-    return kind == Node::plan_kind ? static_cast<Node*>(this) : nullptr;
+    return Node::describes(*this) ? static_cast<Node*>(this) : nullptr;
   }
   template <typename Node>
   const Node* as() const {
-    return kind == Node::plan_kind ? static_cast<const Node*>(this) : nullptr;
+    return Node::describes(*this) ? static_cast<const Node*>(this) : nullptr;
   }
 
   PlanPtr& input() { return inputs[0]; }
@@ -102,6 +103,8 @@ template <PlanKind Kind>
 struct PlanNodeOf : PlanNode {
   static constexpr PlanKind plan_kind = Kind;
   PlanNodeOf() : PlanNode(Kind) {}
+
+  static bool describes(const PlanNode& node) { return node.kind == Kind; }
 };
 
 // A node over the given inputs, with its other fields still to be set.

@@ -7,6 +7,7 @@
 #include "functions/expr/expr_analysis.h"
 #include "planner/plan/join_nodes.h"
 #include "planner/plan/plan_analysis.h"
+#include "planner/plan/time_join_node.h"
 #include "planner/simplify/expr_traits.h"
 #include "planner/simplify/simplify.h"
 #include "planner/simplify/value_range.h"
@@ -74,7 +75,7 @@ class FactGatherer {
         if (!node.as<Aggregate>()->grouping_sets.empty()) return {};
         return inputs[0].through(node.as<Aggregate>()->keys, columns_, context_);
       case PlanKind::Join: return of_join(*node.as<Join>(), inputs);
-      case PlanKind::AsofJoin: return of_asof_join(*node.as<AsofJoin>(), inputs);
+      case PlanKind::TimeJoin: return of_asof_join(*node.as<AsofJoin>(), inputs);
       case PlanKind::UnionAll: return of_union(*node.as<UnionAll>(), inputs);
       case PlanKind::CteScan: return of_cte(*node.as<CteScan>());
       case PlanKind::ExpandSets:
@@ -122,10 +123,10 @@ class FactGatherer {
 
   Facts of_asof_join(AsofJoin& join, std::vector<Facts>& inputs) const {
     ExprList equalities;
-    for (const AsofKey& key : join.keys) {
+    for (const TimeJoinKey& key : join.keys) {
       equalities.push_back(make_compare(CompareOp::NotDistinct, key.left, key.right));
     }
-    return of_matching(join, inputs, equalities, join.keeps_unmatched);
+    return of_matching(join, inputs, equalities, join.keeps_unmatched());
   }
 
   // A column is restricted if every input restricts it.

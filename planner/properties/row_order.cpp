@@ -105,7 +105,7 @@ bool needs_order_of_input(const PlanNode& node, size_t index, bool is_order_need
     case PlanKind::Window:
     case PlanKind::Limit:
     case PlanKind::DistinctOn:
-    case PlanKind::AsofJoin:
+    case PlanKind::TimeJoin:
     case PlanKind::RecursiveUnion:
     case PlanKind::Modify: return true;
   }
@@ -173,7 +173,7 @@ RowOrder row_order(const PlanNode& node, CteOrders& ctes) {
                                  : order_of_cte_scan(*node.as<CteScan>(), found->second);
     }
     case PlanKind::Aggregate:
-    case PlanKind::AsofJoin:
+    case PlanKind::TimeJoin:
     case PlanKind::JoinGraph:
     case PlanKind::RecursiveUnion:
     case PlanKind::Modify: return {};

@@ -42,7 +42,7 @@ bool is_cheap_to_repeat(const PlanNode& node) {
     case PlanKind::Limit:
     case PlanKind::DistinctOn:
     case PlanKind::Join:
-    case PlanKind::AsofJoin:
+    case PlanKind::TimeJoin:
     case PlanKind::JoinGraph:
     case PlanKind::UnionAll:
     case PlanKind::WithCte:

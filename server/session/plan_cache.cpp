@@ -29,7 +29,7 @@ bool are_same_settings(const SessionValues& a, const SessionValues& b) {
 // The order, sides and strategy of joins are chosen by estimates, and so by values.
 bool has_join(const Plan& plan) {
   return any_node(*plan.root, [](const PlanNode& node) {
-    return node.kind == PlanKind::Join || node.kind == PlanKind::AsofJoin;
+    return node.kind == PlanKind::Join || node.kind == PlanKind::TimeJoin;
   });
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "executor/open_stream.h"
-#include "planner/plan/join_nodes.h"
+#include "planner/plan/time_join_node.h"
 
 namespace asofdb {
 

@@ -33,11 +33,11 @@ void add_time_tests(const AsofJoin& node, const FunctionContext& context, JoinSh
 
 JoinShape::JoinShape(const AsofJoin& node, const ColumnSet& needed, const QueryContext& query)
     : searches(searches_of(node)),
-      keeps_unmatched(node.keeps_unmatched),
+      keeps_unmatched(node.keeps_unmatched()),
       left{true, node.left_time},
       right{false, node.right_time} {
   add_time_tests(node, query.functions, *this);
-  for (const AsofKey& key : node.keys) {
+  for (const TimeJoinKey& key : node.keys) {
     left.keys.push_back(key.left);
     right.keys.push_back(key.right);
   }
@@ -55,7 +55,7 @@ JoinShape::JoinShape(const AsofJoin& node, const ColumnSet& needed, const QueryC
 
 std::vector<KeyColumn> hashed_key_columns(const AsofJoin& node) {
   std::vector<KeyColumn> columns;
-  for (const AsofKey& key : node.keys) columns.push_back({key.right->type, key.matches_nulls});
+  for (const TimeJoinKey& key : node.keys) columns.push_back({key.right->type, key.matches_nulls});
   return columns;
 }
 

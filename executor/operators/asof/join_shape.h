@@ -4,7 +4,7 @@
 
 #include "executor/open_stream.h"
 #include "executor/temporal/side.h"
-#include "planner/plan/join_nodes.h"
+#include "planner/plan/time_join_node.h"
 
 namespace asofdb {
 

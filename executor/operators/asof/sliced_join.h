@@ -11,6 +11,7 @@
 #include "executor/operators/asof/sweep.h"
 #include "executor/temporal/side.h"
 #include "executor/temporal/slice_payload.h"
+#include "planner/plan/time_join_node.h"
 
 namespace asofdb {
 

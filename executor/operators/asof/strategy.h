@@ -4,6 +4,7 @@
 
 #include "executor/open_stream.h"
 #include "executor/operators/asof/sliced_join.h"
+#include "planner/plan/time_join_node.h"
 
 namespace asofdb {
 

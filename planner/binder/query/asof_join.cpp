@@ -217,7 +217,7 @@ void guard_left_operands(AsofJoin& join) {
     if (!may_raise(*operand)) return;
     operand = make_case({condition, operand, make_constant(Value::null(operand->type))});
   };
-  for (AsofKey& key : join.keys) guard(key.left);
+  for (TimeJoinKey& key : join.keys) guard(key.left);
   guard(join.left_time);
   if (join.exact_left_time) guard(join.exact_left_time);
 }
@@ -260,7 +260,7 @@ void AsofCondition::finish(SourceOffset offset) {
   const auto attach = [&](PlanPtr& side, const ExprPtr& expr) {
     side = attach_deferred(binding_, std::move(side), {expr});
   };
-  for (const AsofKey& key : join_.keys) {
+  for (const TimeJoinKey& key : join_.keys) {
     attach(join_.left(), key.left);
     attach(join_.right(), key.right);
   }
@@ -320,7 +320,7 @@ ExprPtr bind_tolerance(QueryScope& scope, const pg::Node& syntax, Type time) {
 PlanPtr bind_asof_join(QueryScope& scope, const pg::JoinExpr& join, const AsofClause& asof,
                        PlanPtr left, PlanPtr right, const std::vector<ColumnPair>& using_pairs) {
   auto node = make_node<AsofJoin>(std::move(left), std::move(right));
-  node->keeps_unmatched = join.jointype() == pg::JOIN_LEFT;
+  node->type = join.jointype() == pg::JOIN_LEFT ? JoinType::Left : JoinType::Inner;
   AsofCondition condition(scope, *node);
   if (join.has_quals()) condition.add_on(join.quals());
   condition.add_using(using_pairs, asof.condition_offset);

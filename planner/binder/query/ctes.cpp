@@ -115,7 +115,7 @@ bool reads_working_table(const CommonTable& cte, const PlanNode& node) {
       throw misplaced_recursion(cte, "within an outer join");
     }
   }
-  if (is_right && node.kind == PlanKind::AsofJoin) {
+  if (is_right && node.kind == PlanKind::TimeJoin) {
     throw misplaced_recursion(cte, "on the right side of an ASOF join");
   }
   return true;

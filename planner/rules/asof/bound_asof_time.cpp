@@ -6,7 +6,7 @@
 
 #include "common/types/numeric/numeric.h"
 #include "functions/expr/expr_analysis.h"
-#include "planner/plan/join_nodes.h"
+#include "planner/plan/time_join_node.h"
 #include "planner/properties/facts.h"
 #include "planner/rules/predicates/pushdown.h"
 #include "planner/simplify/expr_traits.h"

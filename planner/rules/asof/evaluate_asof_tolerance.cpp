@@ -2,6 +2,7 @@
 // join. An argument of a generic plan is checked when it gets its value.
 
 #include "functions/expr/evaluator.h"
+#include "planner/plan/time_join_node.h"
 #include "planner/rules/asof/tolerance.h"
 #include "planner/rules/rules.h"
 

@@ -19,10 +19,7 @@ void evaluate_in(PlanPtr& input, ExprPtr& expr, ColumnTable& columns) {
 
 ExprList candidate_conjuncts(const AsofJoin& join, const FunctionContext& context) {
   ExprList conjuncts = join.left_conjuncts;
-  for (const AsofKey& key : join.keys) {
-    const CompareOp op = key.matches_nulls ? CompareOp::NotDistinct : CompareOp::Equal;
-    conjuncts.push_back(make_compare(op, key.left, key.right));
-  }
+  for (const TimeJoinKey& key : join.keys) conjuncts.push_back(key.equality());
   if (join.direction == AsofDirection::Nearest) {
     conjuncts.push_back(make_is_not_null(join.left_time));
     conjuncts.push_back(make_is_not_null(join.right_time));
@@ -63,10 +60,9 @@ bool expand_asof_join(PlanPtr& node, RuleContext& context) {
   std::vector<SortKey> order = closest_first(*join);
   order.push_back({right_row, true});
 
-  const JoinType type = join->keeps_unmatched ? JoinType::Left : JoinType::Inner;
   ExprList conjuncts = candidate_conjuncts(*join, context.resolve.function_context);
-  PlanPtr candidates =
-      make_join(type, std::move(join->left()), std::move(join->right()), std::move(conjuncts));
+  PlanPtr candidates = make_join(join->type, std::move(join->left()), std::move(join->right()),
+                                 std::move(conjuncts));
   node = make_sort(keep_first_rows(std::move(candidates), {left_row}, std::move(order), columns),
                    {{left_row}});
   return true;

@@ -1,7 +1,7 @@
 // An ASOF join yields its rows in time order. Where nothing above can see that, one that looks
 // forward may run from the latest time to the earliest, which spares it a pass over the right side.
 
-#include "planner/plan/join_nodes.h"
+#include "planner/plan/time_join_node.h"
 #include "planner/properties/row_order.h"
 #include "planner/rules/rules.h"
 

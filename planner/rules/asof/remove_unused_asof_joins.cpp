@@ -1,7 +1,7 @@
 // A LEFT ASOF join yields each left row once, so it can go if nothing reads a right column.
 
-#include "planner/plan/join_nodes.h"
 #include "planner/plan/plan_analysis.h"
+#include "planner/plan/time_join_node.h"
 #include "planner/properties/column_uses.h"
 #include "planner/rules/rules.h"
 
@@ -10,7 +10,7 @@ namespace asofdb {
 bool remove_unused_asof_joins(RuleContext& context) {
   return rewrite_with_uses(context.plan, [](PlanPtr& node, const UsedColumns& used) {
     const auto* join = node->as<AsofJoin>();
-    if (!join || !join->keeps_unmatched || used.contains_any(output_columns(join->right()))) {
+    if (!join || !join->keeps_unmatched() || used.contains_any(output_columns(join->right()))) {
       return false;
     }
     if (is_volatile_node(*join) || is_volatile_plan(join->right())) return false;

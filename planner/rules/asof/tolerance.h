@@ -1,7 +1,7 @@
 #pragma once
 
 #include "functions/asof/asof_distance.h"
-#include "planner/plan/join_nodes.h"
+#include "planner/plan/time_join_node.h"
 
 namespace asofdb {
 

@@ -5,6 +5,7 @@
 
 #include "functions/expr/expr_analysis.h"
 #include "planner/plan/plan_analysis.h"
+#include "planner/plan/time_join_node.h"
 #include "planner/rules/predicates/pushdown.h"
 #include "planner/simplify/simplify.h"
 
@@ -12,7 +13,7 @@ namespace asofdb {
 namespace {
 
 bool is_outer_join(const PlanNode& node) {
-  if (const auto* join = node.as<AsofJoin>()) return join->keeps_unmatched;
+  if (const auto* join = node.as<AsofJoin>()) return join->keeps_unmatched();
   const auto* join = node.as<Join>();
   return join && (join->type == JoinType::Left || join->type == JoinType::Full);
 }
@@ -111,8 +112,8 @@ class OuterJoinReducer {
   }
 
   bool reduce_asof_join(AsofJoin& join, const ExprList& tests) {
-    bool changed = join.keeps_unmatched && rejects(tests, output_set(*join.right()));
-    if (changed) join.keeps_unmatched = false;
+    bool changed = join.keeps_unmatched() && rejects(tests, output_set(*join.right()));
+    if (changed) join.type = JoinType::Inner;
     changed |= reduce(*join.left(), tests);
     return reduce(*join.right(), {}) || changed;
   }

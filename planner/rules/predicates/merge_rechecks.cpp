@@ -5,6 +5,7 @@
 
 #include "functions/expr/expr_analysis.h"
 #include "planner/plan/plan_analysis.h"
+#include "planner/plan/time_join_node.h"
 #include "planner/properties/failures.h"
 #include "planner/rules/predicates/pushdown.h"
 
@@ -38,7 +39,7 @@ bool merge_within(ExprList& conjuncts) {
 }
 
 bool keeps_every_left_row(const PlanNode& node) {
-  if (const auto* asof = node.as<AsofJoin>()) return asof->keeps_unmatched;
+  if (const auto* asof = node.as<AsofJoin>()) return asof->keeps_unmatched();
   const auto* join = node.as<Join>();
   return join && (join->type == JoinType::Left || join->type == JoinType::Mark ||
                   join->type == JoinType::Single);

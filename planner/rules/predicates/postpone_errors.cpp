@@ -122,7 +122,7 @@ class Postponer {
       if (node->as<Filter>()->conjuncts.empty()) node = std::move(node->input());
     } else if (node->kind == PlanKind::Join) {
       work = visit_join(*node->as<Join>());
-    } else if (node->kind == PlanKind::AsofJoin && !is_volatile_node(*node)) {
+    } else if (node->kind == PlanKind::TimeJoin && !is_volatile_node(*node)) {
       work = visit_asof_join(*node->as<AsofJoin>(), above);
     } else if (node->kind == PlanKind::Sort && above == Rejecter::JoinOrCorrelation) {
       const bool is_passable = !is_volatile_node(*node) && !reads_fallibly(*node, *node->input());
@@ -283,7 +283,7 @@ class Postponer {
       is_passable = is_passable && !reads_fallibly(join, *input);
       return visit(input, is_passable ? Rejecter::JoinOrCorrelation : Rejecter::None);
     };
-    Postponed work = visit_input(join.left(), !join.keeps_unmatched || above != Rejecter::None);
+    Postponed work = visit_input(join.left(), !join.keeps_unmatched() || above != Rejecter::None);
     // A group tends to be matched many times, so its expressions are better computed once.
     const bool is_grouped = any_node(
         *join.right(), [](const PlanNode& node) { return node.kind == PlanKind::Aggregate; });
@@ -291,7 +291,7 @@ class Postponer {
         is_null_on_padding(join.right_time, output_set(*join.right()), resolve_);
     Postponed right = visit_input(join.right(), !is_grouped && shows_padding);
     if (!right.rechecks.empty()) edit_each_node(*join.right(), make_prefilters_exact);
-    if (join.keeps_unmatched) restrict_to_matches(right, join);
+    if (join.keeps_unmatched()) restrict_to_matches(right, join);
     work.add(right);
     return work;
   }

@@ -68,7 +68,7 @@ ExprPtr predicate_below(const PlanNode& node, const ExprPtr& predicate) {
     case PlanKind::Limit:
     case PlanKind::DistinctOn:
     case PlanKind::Join:
-    case PlanKind::AsofJoin:
+    case PlanKind::TimeJoin:
     case PlanKind::JoinGraph:
     case PlanKind::UnionAll:
     case PlanKind::WithCte:

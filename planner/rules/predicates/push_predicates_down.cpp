@@ -66,7 +66,7 @@ class Pusher {
       case PlanKind::Filter: return into_filter(node, std::move(pending));
       case PlanKind::Scan: return into_scan(node, std::move(pending));
       case PlanKind::Join: return into_join(node, std::move(pending));
-      case PlanKind::AsofJoin: return into_asof_join(node, std::move(pending));
+      case PlanKind::TimeJoin: return into_asof_join(node, std::move(pending));
       case PlanKind::UnionAll: return into_union(*node->as<UnionAll>(), pending);
       case PlanKind::WithCte:
         push(node->left(), {});
@@ -204,7 +204,7 @@ class Pusher {
     AsofJoin& join = *node->as<AsofJoin>();
     const ColumnSet left = output_set(*join.left());
     ExprList right_keys;
-    for (const AsofKey& key : join.keys) right_keys.push_back(key.right);
+    for (const TimeJoinKey& key : join.keys) right_keys.push_back(key.right);
     PendingList to_left;
     PendingList to_right;
     PendingList above;
@@ -213,7 +213,7 @@ class Pusher {
         above.push_back(std::move(each));
       } else if (left.contains_all(each.columns)) {
         move_to(to_left, std::move(each));
-      } else if (!join.keeps_unmatched && is_determined_by(*each.predicate, right_keys)) {
+      } else if (!join.keeps_unmatched() && is_determined_by(*each.predicate, right_keys)) {
         move_to(to_right, std::move(each));
       } else {
         above.push_back(std::move(each));

@@ -130,7 +130,7 @@ bool prune_node(PlanPtr& node, const UsedColumns& used) {
     case PlanKind::Limit:
     case PlanKind::DistinctOn:
     case PlanKind::Join:
-    case PlanKind::AsofJoin:
+    case PlanKind::TimeJoin:
     case PlanKind::JoinGraph:
     case PlanKind::RecursiveUnion:
     case PlanKind::Modify: return false;

@@ -54,9 +54,9 @@ bool yields_nothing(const PlanNode& node) {
       const bool needs_match = type == JoinType::Inner || type == JoinType::Semi;
       return is_empty(node.inputs[0]) || (needs_match && has_no_match(node));
     }
-    case PlanKind::AsofJoin:
+    case PlanKind::TimeJoin:
       return is_empty(node.inputs[0]) ||
-             (!node.as<AsofJoin>()->keeps_unmatched && has_no_match(node));
+             (!node.as<AsofJoin>()->keeps_unmatched() && has_no_match(node));
     case PlanKind::UnionAll: return std::ranges::all_of(node.inputs, is_empty);
     case PlanKind::WithCte: return is_empty(node.inputs[1]);
     case PlanKind::Project:
@@ -127,7 +127,7 @@ bool remove_empty_inputs(PlanPtr& node, RuleContext& context) {
   }
   switch (node->kind) {
     case PlanKind::Join:
-    case PlanKind::AsofJoin: return remove_empty_side(node, context.columns);
+    case PlanKind::TimeJoin: return remove_empty_side(node, context.columns);
     case PlanKind::UnionAll: return remove_empty_branches(node, context.columns);
     case PlanKind::Scan:
     case PlanKind::FunctionScan:

@@ -9,6 +9,7 @@
 #include "functions/expr/expr_analysis.h"
 #include "planner/plan/plan_analysis.h"
 #include "planner/plan/plan_effects.h"
+#include "planner/plan/time_join_node.h"
 #include "planner/plan/window_node.h"
 #include "planner/properties/row_order.h"
 #include "planner/properties/sharing.h"
@@ -47,7 +48,7 @@ class DomainPusher {
       case PlanKind::Values: return into_values(node);
       case PlanKind::Aggregate: return into_aggregate(node);
       case PlanKind::Join: return into_join(node);
-      case PlanKind::AsofJoin: return into_asof_join(*node->as<AsofJoin>());
+      case PlanKind::TimeJoin: return into_asof_join(*node->as<AsofJoin>());
       case PlanKind::UnionAll: return into_union(*node->as<UnionAll>());
       case PlanKind::RecursiveUnion: return into_recursion(*node->as<RecursiveUnion>());
       case PlanKind::WithCte: return into_with(*node->as<WithCte>());
@@ -264,7 +265,7 @@ class DomainPusher {
 
   ColumnList into_asof_join(AsofJoin& join) {
     std::vector<ExprPtr*> right_operands{&join.right_time};
-    for (AsofKey& key : join.keys) right_operands.push_back(&key.right);
+    for (TimeJoinKey& key : join.keys) right_operands.push_back(&key.right);
     const auto is_correlated = [&](ExprPtr* expr) { return columns_of(**expr).intersects(outer_); };
     ColumnList left = push(join.left());
     if (depends(*join.right()) || std::ranges::any_of(right_operands, is_correlated)) {

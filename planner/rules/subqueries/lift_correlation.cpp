@@ -57,7 +57,7 @@ class Lifter {
       case PlanKind::Filter: return lift_filter(node);
       case PlanKind::Project: return lift_project(node);
       case PlanKind::Join: return lift_join(*node->as<Join>());
-      case PlanKind::AsofJoin: return lift_left_side(*node);
+      case PlanKind::TimeJoin: return lift_left_side(*node);
       case PlanKind::Sort:
       case PlanKind::AssignUniqueId: return lift_input(*node);
       case PlanKind::Aggregate:
@@ -331,6 +331,20 @@ class LiftAttempt {
 };
 
 }  // namespace
+
+std::optional<LiftedRows> lift_rows(const PlanNode& subquery, const ColumnSet& outer,
+                                    RuleContext& context) {
+  if (is_volatile_plan(subquery)) return std::nullopt;
+  ColumnMap renamed;
+  LiftedRows lifted{clone_plan(subquery, context.columns, renamed)};
+  Lifter lifter(outer, context);
+  lifted.predicates = lifter.lift(lifted.rows);
+  for (const ColumnId id : output_columns(subquery)) {
+    lifted.columns[id] = lifter.expanded(rename_columns(context.columns.ref(id), renamed));
+  }
+  if (lifter.has_failed()) return std::nullopt;
+  return lifted;
+}
 
 bool lift_correlation(PlanPtr& node, const ColumnSet& outer, RuleContext& context) {
   Join& join = *node->as<Join>();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "planner/plan/plan_edit.h"
 #include "planner/rules/rules.h"
 
@@ -13,6 +15,18 @@ bool splice_lateral_functions(PlanPtr& join, ColumnTable& columns);
 // Lifts the correlated predicates and expressions up to the join. False where that is not possible,
 // or would evaluate something that can fail on rows that the query as written does not.
 bool lift_correlation(PlanPtr& join, const ColumnSet& outer, RuleContext& context);
+
+// A correlated subquery as rows that read no outer column.
+struct LiftedRows {
+  PlanPtr rows;
+  // These read the columns of `rows` and outer ones.
+  ExprList predicates;
+  Substitution columns;  // what each column of the subquery is, in a row that passes
+};
+// Works on a copy. Nothing where lift_correlation would fail.
+std::optional<LiftedRows> lift_rows(const PlanNode& subquery, const ColumnSet& outer,
+                                    RuleContext& context);
+
 // Runs the subquery for all distinct outer values at once. Serves every subquery.
 void join_with_domain(PlanPtr& join, const ColumnSet& outer, RuleContext& context);
 

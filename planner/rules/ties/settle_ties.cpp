@@ -21,10 +21,7 @@ namespace {
 
 bool cannot_tie(const AsofJoin& join) {
   ExprList equalities{make_compare(CompareOp::Equal, join.left_time, join.right_time)};
-  for (const AsofKey& key : join.keys) {
-    const CompareOp op = key.matches_nulls ? CompareOp::NotDistinct : CompareOp::Equal;
-    equalities.push_back(make_compare(op, key.left, key.right));
-  }
+  for (const TimeJoinKey& key : join.keys) equalities.push_back(key.equality());
   return matches_at_most_once(join.right(), equalities);
 }
 
@@ -70,7 +67,7 @@ class TieSettler {
 
   void settle(AsofJoin& join) {
     ExprList equal_in_a_tie{join.right_time};
-    for (const AsofKey& key : join.keys) equal_in_a_tie.push_back(key.right);
+    for (const TimeJoinKey& key : join.keys) equal_in_a_tie.push_back(key.right);
     PlanPtr& right = join.right();
     const bool arrives_in_order = row_order(*right, cte_orders_).is_written_among(equal_in_a_tie) &&
                                   !is_correlated(*right, equal_in_a_tie);

@@ -128,7 +128,7 @@ PositionColumns WrittenOrder::positions_of(PlanPtr& node, const ColumnSet& time)
     case PlanKind::Filter:
     case PlanKind::AssignUniqueId:
     case PlanKind::Window:
-    case PlanKind::AsofJoin: return add_positions(node->input(), time);
+    case PlanKind::TimeJoin: return add_positions(node->input(), time);
     case PlanKind::WithCte: {
       PositionColumns positions;
       within(*node->as<WithCte>(), [&] { positions = add_positions(node->right(), time); });

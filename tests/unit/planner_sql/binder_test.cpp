@@ -6,8 +6,8 @@
 
 #include "common/async/thread_pool.h"
 #include "functions/resolve.h"
-#include "planner/plan/join_nodes.h"
 #include "planner/plan/plan_analysis.h"
+#include "planner/plan/time_join_node.h"
 #include "transaction/instance.h"
 #include "transaction/transaction.h"
 

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <vector>
+
+#include "planner/plan/join_nodes.h"
+#include "planner/plan/nodes.h"
+
+namespace asofdb {
+
+// Which of the right rows with its keys a left row takes.
+enum class TimeJoinForm : uint8_t {
+  Asof,  // the closest in time
+};
+
+struct TimeJoinKey {
+  ExprPtr left;
+  ExprPtr right;  // of the left's type, as for ExprKind::Compare
+  bool matches_nulls = false;
+
+  ExprPtr equality() const {
+    return make_compare(matches_nulls ? CompareOp::NotDistinct : CompareOp::Equal, left, right);
+  }
+};
+
+// A join that brings the rows of each key into time order, and so never pairs them all. Each form
+// is a struct that adds its own fields: `as<TimeJoin>` finds any form, and `as<AsofJoin>` only one.
+// Conjuncts that read only the right side are a Filter in the right input.
+// The rules that precede join ordering know only the ASOF form.
+struct TimeJoin : PlanNodeOf<PlanKind::TimeJoin> {
+  explicit TimeJoin(TimeJoinForm join_form) : form(join_form) {}
+
+  bool keeps_unmatched() const { return type == JoinType::Left; }
+
+  TimeJoinForm form;
+  JoinType type = JoinType::Left;
+  std::vector<TimeJoinKey> keys;
+  // A left row that fails these is unmatched.
+  ExprList left_conjuncts;
+  // These read both sides. A right row that fails them is no candidate for that left row.
+  ExprList extra_conjuncts;
+};
+
+template <TimeJoinForm Form>
+struct TimeJoinOf : TimeJoin {
+  TimeJoinOf() : TimeJoin(Form) {}
+
+  static bool describes(const PlanNode& node) {
+    return node.kind == plan_kind && static_cast<const TimeJoin&>(node).form == Form;
+  }
+};
+
+enum class AsofDirection : uint8_t {
+  Backward,  // the greatest right time that is not after the left time
+  Forward,   // the least that is not before it
+  Nearest,   // the closer of those two, and the earlier at equal distance
+};
+
+// For each left row, its closest candidate. It is Left or Inner, and yields the columns of both
+// inputs.
+struct AsofJoin : TimeJoinOf<TimeJoinForm::Asof> {
+  ExprPtr left_time;
+  ExprPtr right_time;  // of the left's type, as for ExprKind::Compare
+  // Set where the timestamps differ in precision, and `left_time` is this one in the right's.
+  ExprPtr exact_left_time;
+  AsofDirection direction = AsofDirection::Backward;
+  bool is_strict = false;  // an equal time does not match
+  // Null, or an expression of no columns: an interval for times, timestamps and intervals, int8 or
+  // an interval for dates, float8 for floats, and numeric for other numbers.
+  ExprPtr tolerance;
+  // Of candidates with one time, the first by these keys of the right side is the closest. Of those
+  // that still tie it is the last to arrive, unless `prefers_first`.
+  std::vector<SortKey> tie_order;
+  bool prefers_first = false;
+  // A left row takes `limit` candidates, the closest first, after passing over `offset`. Nearest
+  // takes only the closest.
+  uint32_t limit = 1;
+  uint32_t offset = 0;
+  // These are tested on the closest candidate alone, and a left row is unmatched if that fails
+  // them. Only for a join that takes the closest.
+  ExprList match_conjuncts;
+  // If false, every right time is within reach, and `left_time` only spreads the left rows over the
+  // workers. Both times are then int8.
+  bool bounds_time = true;
+  // Otherwise nothing above can see the order of its rows.
+  bool keeps_time_order = true;
+
+  bool takes_closest() const { return limit == 1 && offset == 0; }
+  // The time from which distances count.
+  const ExprPtr& measured_left_time() const {
+    return exact_left_time ? exact_left_time : left_time;
+  }
+};
+
+// Whether a left row can appear in more than one of the join's rows.
+inline bool repeats_left_rows(const TimeJoin& join) {
+  switch (join.form) {
+    case TimeJoinForm::Asof: return join.as<AsofJoin>()->limit > 1;
+  }
+  ASOFDB_UNREACHABLE();
+}
+
+}  // namespace asofdb
