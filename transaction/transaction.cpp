@@ -130,6 +130,10 @@ bool Transaction::has_reliable_keys(const TableDefinition& table) const {
   return isolation() == IsolationLevel::ReadCommitted || !holds_lock(table.oid, LockMode::Insert);
 }
 
+std::shared_ptr<const TableSnapshot> Transaction::latest_rows(const TableDefinition& table) const {
+  return state_->latest_rows(table.storage_id);
+}
+
 void Transaction::require_latest_rows(const TableDefinition& table) const {
   state_->require_latest_rows(table);
 }

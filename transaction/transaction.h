@@ -81,6 +81,9 @@ class Transaction final : public Snapshot {
   std::shared_ptr<const TableSnapshot> rows(const TableDefinition& table) const override;
   bool has_reliable_keys(const TableDefinition& table) const override;
 
+  // The same over the last commit, whatever the snapshot.
+  std::shared_ptr<const TableSnapshot> latest_rows(const TableDefinition& table) const;
+
   // For DDL that checks or rewrites rows. Throws 40001 if the snapshot lacks a commit to the table.
   void require_latest_rows(const TableDefinition& table) const;
 

@@ -116,6 +116,7 @@ TableSize CatalogContext::table_size(const TableDefinition& table) const {
   const auto version = stored_->store.state()->share_table(table.storage_id);
   if (!version) return size;
   size.live_rows = version->live_rows();
+  size.next_row_id = version->next_row_id();
   size.deleted_rows = version->total(&RunTotals::rows) - size.live_rows;
   size.bytes = version->total(&RunTotals::file_bytes) + version->total(&RunTotals::unsealed_bytes);
   return size;

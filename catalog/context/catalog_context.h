@@ -37,6 +37,7 @@ struct TableSize {
   uint64_t live_rows = 0;
   uint64_t deleted_rows = 0;
   uint64_t bytes = 0;  // of its blocks on disk and its tail in memory
+  uint64_t next_row_id = 0;
 };
 
 // One column of one of a table's blocks.

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <set>
 
+#include "catalog/schema/ctid.h"
 #include "catalog/system/acl_text.h"
 #include "catalog/system/database_objects.h"
 #include "catalog/system/system_catalogs.h"
@@ -62,6 +63,14 @@ RowCell options_cell(const RelationDefinition& relation) {
   return array_cell_of(Type(TypeId::Text).array_of(), std::vector{option});
 }
 
+// Clients divide a table by ranges of ctid up to this, so it must cover every row's.
+uint64_t page_count(const TableSize& size) {
+  const uint64_t pages =
+      std::max<uint64_t>((size.bytes + page_bytes - 1) / page_bytes,
+                         (size.next_row_id + ctid_page_rows - 1) / ctid_page_rows);
+  return std::min<uint64_t>(pages, INT32_MAX);
+}
+
 void fill_classes(const FunctionContext& context, SystemRows& rows) {
   // psql looks for foreign keys only on tables with triggers, which is how PostgreSQL checks them.
   std::set<Oid> in_foreign_keys;
@@ -80,7 +89,7 @@ void fill_classes(const FunctionContext& context, SystemRows& rows) {
                     {"relowner", relation->owner},
                     {"relam", kind == 'r' ? system_oid::heap_method : 0},
                     {"relfilenode", table ? table->storage_id : 0},
-                    {"relpages", (size.bytes + page_bytes - 1) / page_bytes},
+                    {"relpages", page_count(size)},
                     {"reltuples", Value::of<float>(TypeId::Float4, table ? size.live_rows : -1.0F)},
                     {"relhasindex", table && !table->indexes.empty()},
                     {"relpersistence", letter_cell(relation->is_temporary ? 't' : 'p')},

@@ -2,6 +2,7 @@
 
 #include "catalog/access/privileges.h"
 #include "catalog/relation_functions/relation_names.h"
+#include "catalog/schema/ctid.h"
 #include "catalog/system/database_objects.h"
 #include "catalog/system/system_table.h"
 #include "catalog/system_functions/catalog_names.h"
@@ -164,6 +165,8 @@ std::optional<int64_t> sequence_last_value(const ScalarCall& call, int64_t oid) 
 
 void add_object_facts(FunctionRegistry& registry) {
   using enum TypeId;
+  registry.add_scalar(ctid_function, {{Int8}, Tid}, [](int64_t id) { return ctid_of(id); })
+      .never_fails();
   registry.add_scalar("pg_get_userbyid", {{ObjectId}, Name}, role_name_or_oid).stable();
   registry.add_scalar("pg_database_size", {{ObjectId}, Int8}, database_size).stable();
   registry.add_scalar("pg_database_size", {{Name}, Int8}, named_database_size).stable();

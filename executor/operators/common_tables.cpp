@@ -4,6 +4,7 @@
 #include "executor/operators/seen_rows.h"
 #include "executor/rows/kept_rows.h"
 #include "planner/plan/plan_analysis.h"
+#include "planner/plan/plan_effects.h"
 
 namespace asofdb {
 
@@ -21,11 +22,13 @@ class CteRows {
       select_columns(stream, first_positions(names.size()), names, &stats);
       co_return stream;
     }
-    if (!rows_) {
-      Stream stream = co_await open_definition(first_positions(with_->stored_columns.size()));
-      rows_ = co_await keep_rows(std::move(stream), OperatorContext(context_->query, *with_));
-    }
+    if (!rows_) co_await compute();
     co_return Stream::from(rows_->open(std::move(positions)), std::move(names), &stats);
+  }
+
+  Task<void> compute() {
+    Stream stream = co_await open_definition(first_positions(with_->stored_columns.size()));
+    rows_ = co_await keep_rows(std::move(stream), OperatorContext(context_->query, *with_));
   }
 
  private:
@@ -117,9 +120,7 @@ class RecursiveSource final : public Source {
   Task<void> run_round() {
     const size_t input = last_round_ ? 1 : 0;
     OpenContext context = context_;
-    if (last_round_) {
-      context.ctes[recursion_.cte] = std::make_shared<CteRows>(*std::move(last_round_));
-    }
+    if (last_round_) provide_cte_rows(context, recursion_.cte, *std::move(last_round_));
     InputColumns columns(context.query);
     ExprList values;
     for (const ColumnId column : recursion_.input_columns[input]) {
@@ -144,11 +145,22 @@ class RecursiveSource final : public Source {
 
 }  // namespace
 
+void provide_cte_rows(OpenContext& context, CteId cte, KeptRows rows) {
+  context.ctes[cte] = std::make_shared<CteRows>(std::move(rows));
+}
+
+// A definition that writes runs once and in full: before the body if that reads it, and otherwise
+// after the body's own writes, as in PostgreSQL.
 Task<Stream> open_with_cte(const WithCte& with, OpenContext context) {
   OperatorStats& stats = context.query.stats.of(with);
-  auto rows = std::make_shared<CteRows>(with, context.for_input({}), streams_to_scans(with));
+  const OpenContext definition = context.for_input({});
+  const bool writes = plan_writes(with.left());
+  const bool writes_last = writes && count_scans(with.right(), with.cte) == 0;
+  auto rows = std::make_shared<CteRows>(with, definition, !writes && streams_to_scans(with));
+  if (writes && !writes_last) co_await rows->compute();
   context.ctes[with.cte] = std::move(rows);
-  Stream stream = co_await open_stream(*with.inputs[1], std::move(context));
+  Stream stream = co_await open_stream(with.right(), std::move(context));
+  if (writes_last) co_await open_stream(with.left(), definition);
   select_columns(stream, first_positions(stream.columns.size()), stream.columns, &stats);
   co_return stream;
 }

@@ -7,6 +7,8 @@
 #include "functions/expr/expr_analysis.h"
 #include "planner/plan/table_function.h"
 
+#include "executor/scan/ctid_bounds.h"
+
 namespace asofdb {
 namespace {
 
@@ -57,6 +59,9 @@ Task<Stream> open_filter(const Filter& filter, OpenContext context) {
     OpenContext input = context.for_input(context.needed);
     for (const ExprPtr& conjunct : filter.conjuncts) add_columns_of(*conjunct, input.needed);
     input.filters = context.filters;
+    if (const auto* table = filter.input().as<Scan>()) {
+      add_ctid_bounds(*table, filter.conjuncts, input.filters);
+    }
     const auto* window = filter.input().as<Window>();
     stream = co_await (window != nullptr
                            ? open_filtered_window(*window, filter.conjuncts, std::move(input))

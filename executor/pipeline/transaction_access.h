@@ -4,6 +4,7 @@
 
 namespace asofdb {
 
+class KeyQueue;
 class Transaction;
 
 // What a query has of its transaction.
@@ -12,6 +13,9 @@ struct TransactionAccess {
   ScannedRows rows;
   // Null for a plan that writes nothing.
   Transaction* writer = nullptr;
+  KeyQueue* key_queue = nullptr;
+  // False for the plans that enforce foreign keys, which leave the queue to whoever runs them.
+  bool enforces_keys = true;
 };
 
 }  // namespace asofdb

@@ -1,53 +1,16 @@
 #include "executor/write/modify.h"
 
 #include <algorithm>
-#include <numeric>
 #include <unordered_set>
 
-#include "common/vector/vector_builder.h"
-#include "executor/rows/batch_list.h"
+#include "executor/operators/input_columns.h"
 #include "executor/write/ordered_sink.h"
-#include "executor/write/row_checker.h"
+#include "executor/write/statement_writers.h"
+#include "executor/write/upsert.h"
 #include "functions/expr/expr_analysis.h"
-#include "transaction/write/table_writer.h"
 
 namespace asofdb {
 namespace {
-
-Batch first_columns(Batch batch, size_t count) {
-  batch.columns.resize(count);
-  return batch;
-}
-
-// The input columns that RETURNING reads.
-ColumnList returned_input_columns(const Modify& node) {
-  ColumnSet read;
-  for (const Assignment& assignment : node.returning) add_columns_of(*assignment.expr, read);
-  read.remove_all(ColumnSet(node.written_columns));
-  return {read.begin(), read.end()};
-}
-
-// Whether ON CONFLICT DO UPDATE can free or take a key, and so decide a later row's fate.
-bool conflict_moves_keys(const Modify& node) {
-  if (!node.on_conflict || !node.on_conflict->updates()) return false;
-  const OnConflict& conflict = *node.on_conflict;
-  const TableDefinition& table = *node.table;
-  const auto moves = [&](const IndexKey& key) {
-    const size_t position = table.position_of(key.column);
-    const Expr& value = *conflict.updated_row[position];
-    const auto copies = [&](const ColumnList& row) {
-      return value.kind == ExprKind::Column && value.column == row[position];
-    };
-    const auto is_in_key = [&](uint32_t index) {
-      return std::ranges::count(table.indexes[index].keys, key.column, &IndexKey::column) > 0;
-    };
-    return !copies(conflict.existing_columns) &&
-           !(copies(conflict.excluded_columns) && std::ranges::all_of(conflict.keys, is_in_key));
-  };
-  return std::ranges::any_of(table.indexes, [&](const IndexDefinition& index) {
-    return index.is_unique && std::ranges::any_of(index.keys, moves);
-  });
-}
 
 // Those of what is evaluated once the new row is known.
 SideEffects effects_of_writing(const Modify& node) {
@@ -61,63 +24,87 @@ SideEffects effects_of_writing(const Modify& node) {
   return effects;
 }
 
-// Applies a Modify node's input to its table. Its batches hold the new row, the input columns that
-// RETURNING reads and last the address of the row to change, whichever of them there are.
+// The columns of a Modification's batches: the new row, the input columns that RETURNING reads, the
+// old row, MERGE's action and the address of the row to change, whichever of them there are.
+ExprList modified_columns(const Modify& node, const ColumnTable& columns) {
+  ExprList exprs = node.new_row;
+  for (const ColumnId column : returned_input_columns(node)) exprs.push_back(columns.ref(column));
+  std::ranges::copy(node.old_row, std::back_inserter(exprs));
+  if (node.row_action) exprs.push_back(node.row_action);
+  if (node.row_address) exprs.push_back(columns.ref(*node.row_address));
+  return exprs;
+}
+
+Batch column_range(const Batch& batch, size_t first, size_t count) {
+  const auto columns = std::span(batch.columns).subspan(first, count);
+  return {{columns.begin(), columns.end()}, batch.size};
+}
+
+// Applies a Modify node's input to its table.
 class Modification {
  public:
-  Modification(const Modify& node, TableWriter& writer, QueryContext& query)
+  // `may_repeat_rows` also covers the rows that an earlier node of the statement has changed.
+  Modification(const Modify& node, const OpenContext& context, TableWriter& writer,
+               bool may_repeat_rows)
       : node_(node),
-        writer_(writer),
-        checker_(node, query.functions),
-        is_row_by_row_(conflict_moves_keys(node) || effects_of_writing(node).depends_on_order()),
-        returned_(std::make_shared<BatchList>(query.memory)) {
-    ColumnList names = node.written_columns;
-    std::ranges::copy(returned_input_columns(node), std::back_inserter(names));
-    ExprList returning;
-    for (const Assignment& assignment : node.returning) returning.push_back(assignment.expr);
-    if (!returning.empty()) returning_.emplace(returning, names, query.functions);
-    if (!node.on_conflict || !node.on_conflict->updates()) return;
-    const OnConflict& conflict = *node.on_conflict;
-    names = conflict.existing_columns;
-    std::ranges::copy(conflict.excluded_columns, std::back_inserter(names));
-    updated_row_.emplace(conflict.updated_row, names, query.functions);
-    condition_.emplace(ExprList{conflict.condition ? conflict.condition : make_bool(true)}, names,
-                       query.functions);
+        writer_(node, writer, context.query),
+        returned_(node, context.query),
+        first_old_column_(node.new_row.size() + returned_input_columns(node).size()),
+        may_repeat_rows_(may_repeat_rows),
+        is_row_by_row_(conflict_moves_keys(node) || effects_of_writing(node).depends_on_order()) {
+    if (node.on_conflict) upsert_.emplace(node, context, writer_, returned_);
   }
 
   Task<void> apply(Batch batch) {
-    return is_row_by_row_ ? apply_row_by_row(std::move(batch)) : apply_at_once(std::move(batch));
+    return is_row_by_row_ ? apply_row_by_row(std::move(batch))
+                          : apply_at_once(node_.action, std::move(batch));
   }
 
-  std::shared_ptr<BatchList> finish() {
-    constexpr uint64_t max_counted_rows = uint64_t{1} << 30;
-    while (unreturned_rows_ > 0) {
-      const auto count = static_cast<uint32_t>(std::min(unreturned_rows_, max_counted_rows));
-      returned_->add({{}, count});
-      unreturned_rows_ -= count;
-    }
-    return returned_;
-  }
+  Task<Stream> finish() { return returned_.finish(); }
 
  private:
   Task<void> apply_row_by_row(Batch batch) {
-    for (uint32_t row = 0; row < batch.size; ++row) co_await apply_at_once(batch.slice(row, 1));
-  }
-
-  Task<void> apply_at_once(Batch batch) {
-    if (node_.action != ModifyAction::Insert) return change_existing(std::move(batch));
-    checker_.check(batch);
-    if (node_.on_conflict) return insert_or_resolve(std::move(batch));
-    report(batch);
-    return writer_.insert(std::move(batch));
-  }
-
-  void report(const Batch& changed) {
-    if (!returning_) {
-      unreturned_rows_ += changed.size;
-    } else if (changed.size > 0) {
-      returned_->add({returning_->evaluate(changed), changed.size});
+    for (uint32_t row = 0; row < batch.size; ++row) {
+      co_await apply_at_once(node_.action, batch.slice(row, 1));
     }
+  }
+
+  Task<void> apply_at_once(ModifyAction action, Batch batch) {
+    if (upsert_) return upsert_->apply(std::move(batch));
+    if (action == ModifyAction::Merge) return merge(std::move(batch));
+    if (action == ModifyAction::Insert) return insert(std::move(batch));
+    return change_existing(action, std::move(batch));
+  }
+
+  // In this order, a key that one row gives up is free for another.
+  Task<void> merge(Batch batch) {
+    const Vector& actions = batch.columns[batch.columns.size() - 2];
+    for (const auto action : {ModifyAction::Delete, ModifyAction::Update, ModifyAction::Insert}) {
+      std::vector<uint32_t> rows;
+      for (uint32_t row = 0; row < batch.size; ++row) {
+        if (actions.at<int32_t>(row) == static_cast<int32_t>(action)) rows.push_back(row);
+      }
+      if (rows.empty()) continue;
+      co_await apply_at_once(action, rows.size() == batch.size ? batch : batch.take(rows));
+    }
+  }
+
+  Task<void> insert(Batch batch) {
+    co_await writer_.insert(column_range(batch, 0, node_.new_row.size()));
+    co_await returned_.add(std::move(batch));
+  }
+
+  Task<void> change_existing(ModifyAction action, Batch batch) {
+    const std::vector<RowAddress> addresses = take_addresses(batch);
+    if (addresses.empty()) co_return;
+    Batch old_rows = column_range(batch, first_old_column_, node_.old_row.size());
+    if (action == ModifyAction::Delete) {
+      co_await writer_.remove(addresses, std::move(old_rows));
+    } else {
+      co_await writer_.update(addresses, std::move(old_rows),
+                              column_range(batch, 0, node_.new_row.size()));
+    }
+    co_await returned_.add(std::move(batch));
   }
 
   // Returns the batch's row addresses, having dropped them from it along with any repeated rows.
@@ -129,8 +116,11 @@ class Modification {
     std::unordered_set<RowAddress> seen;
     for (uint32_t row = 0; row < batch.size; ++row) {
       const RowAddress address = column.at<RowAddress>(row);
-      if (node_.may_repeat_rows) {
-        if (writer_.has_touched(address) || !seen.insert(address).second) continue;
+      if (may_repeat_rows_) {
+        if (writer_.table().has_touched(address) || !seen.insert(address).second) {
+          if (node_.action == ModifyAction::Merge) throw merged_twice();
+          continue;
+        }
         kept.push_back(row);
       }
       addresses.push_back(address);
@@ -139,154 +129,70 @@ class Modification {
     return addresses;
   }
 
-  Task<void> change_existing(Batch batch) {
-    const std::vector<RowAddress> addresses = take_addresses(batch);
-    if (addresses.empty()) co_return;
-    if (node_.action == ModifyAction::Delete) {
-      co_await writer_.remove(addresses);
-    } else {
-      Batch rows = first_columns(batch, node_.new_row.size());
-      checker_.check(rows);
-      co_await writer_.update(addresses, std::move(rows));
-    }
-    report(batch);
-  }
-
-  Task<void> insert_or_resolve(Batch proposed) {
-    const std::vector<RowAddress> holders =
-        co_await writer_.insert_unless_taken(proposed, node_.on_conflict->keys);
-    std::vector<uint32_t> inserted;
-    std::vector<uint32_t> conflicting;
-    for (uint32_t row = 0; row < proposed.size; ++row) {
-      (holders[row] == no_row_address ? inserted : conflicting).push_back(row);
-    }
-    if (!updated_row_ || conflicting.empty()) {
-      report(proposed.take(inserted));
-      co_return;
-    }
-    const Batch updated = co_await update_holders(proposed, holders, conflicting);
-    if (returning_) {
-      report(in_proposed_order(proposed, updated, inserted, conflicting));
-    } else {
-      unreturned_rows_ += inserted.size() + updated.size;
-    }
-  }
-
-  // Leaves in `conflicting` the proposed rows whose holders were updated, and returns the new rows.
-  Task<Batch> update_holders(const Batch& proposed, const std::vector<RowAddress>& holders,
-                             std::vector<uint32_t>& conflicting) {
-    std::vector<RowAddress> addresses;
-    for (const uint32_t row : conflicting) {
-      if (writer_.has_touched(holders[row])) throw affected_twice();
-      addresses.push_back(holders[row]);
-    }
-    Batch pairs = co_await writer_.fetch(addresses);
-    std::ranges::move(proposed.take(conflicting).columns, std::back_inserter(pairs.columns));
-    std::vector<uint32_t> chosen(pairs.size);
-    chosen.resize(condition_->select(pairs, chosen.data()));
-
-    std::unordered_set<RowAddress> updated_rows;
-    size_t count = 0;
-    for (uint32_t i = 0; i < pairs.size; ++i) {
-      if (updated_rows.contains(addresses[i])) throw affected_twice();
-      if (count == chosen.size() || chosen[count] != i) continue;
-      updated_rows.insert(addresses[i]);
-      addresses[count] = addresses[i];
-      conflicting[count++] = conflicting[i];
-    }
-    addresses.resize(count);
-    conflicting.resize(count);
-    if (count == 0) co_return Batch();
-    const Batch updated{updated_row_->evaluate(pairs.take(chosen)), static_cast<uint32_t>(count)};
-    checker_.check(updated);
-    co_await writer_.update(addresses, updated);
-    co_return updated;
-  }
-
-  static Batch in_proposed_order(const Batch& proposed, const Batch& updated, Rows inserted,
-                                 Rows updated_positions) {
-    Batch merged = proposed;
-    for (size_t i = 0; i < updated.columns.size(); ++i) {
-      VectorBuilder builder(proposed.columns[i].type(), proposed.size);
-      builder.copy(proposed.columns[i], 0);
-      builder.scatter(updated.columns[i], updated_positions);
-      merged.columns[i] = builder.finish();
-    }
-    std::vector<uint32_t> changed;
-    std::ranges::merge(inserted, updated_positions, std::back_inserter(changed));
-    return merged.take(changed);
-  }
-
-  static SqlError affected_twice() {
-    return SqlError(SqlState::CardinalityViolation,
-                    "ON CONFLICT DO UPDATE command cannot affect row a second time")
-        .with_hint("Leave at most one proposed row for each key, as DISTINCT ON does.");
+  static SqlError merged_twice() {
+    return SqlError(SqlState::CardinalityViolation, "MERGE command cannot affect row a second time")
+        .with_hint("Leave at most one source row for each target row, as DISTINCT ON does.");
   }
 
   const Modify& node_;
-  TableWriter& writer_;
-  RowChecker checker_;
-  bool is_row_by_row_;
-  std::optional<Evaluator> returning_;
-  std::optional<Evaluator> updated_row_;
-  std::optional<Evaluator> condition_;
-  std::shared_ptr<BatchList> returned_;
-  uint64_t unreturned_rows_ = 0;
+  CheckedWriter writer_;
+  ReturnedRows returned_;
+  std::optional<Upsert> upsert_;
+  const size_t first_old_column_;
+  const bool may_repeat_rows_;
+  const bool is_row_by_row_;
 };
 
 Task<Stream> open_modify_input(const Modify& node, const OpenContext& context) {
   QueryContext& query = context.query;
-  ExprList exprs = node.new_row;
-  for (const ColumnId column : returned_input_columns(node))
-    exprs.push_back(query.columns.ref(column));
-  if (node.row_address) exprs.push_back(query.columns.ref(*node.row_address));
+  const ExprList exprs = modified_columns(node, query.columns);
   ColumnSet needed;
   for (const ExprPtr& expr : exprs) add_columns_of(*expr, needed);
   Stream stream = co_await open_stream(node.input(), context.for_input(std::move(needed)));
   append_expressions(stream, exprs, query);
-  co_return stream;
+  if (node.inputs.size() == 1) co_return stream;
+  // The second input is opened for each batch, which must not happen while the first opens nodes.
+  const KeptRows rows = co_await keep_rows(std::move(stream), OperatorContext(query, node));
+  co_return Stream::from(rows.open(first_positions(exprs.size())),
+                         ColumnList(exprs.size(), no_column), nullptr);
 }
 
 void require_right_to_modify(const Modify& node, const Transaction& transaction) {
-  const bool is_insert = node.action == ModifyAction::Insert;
-  const bool only_adds = is_insert && !(node.on_conflict && node.on_conflict->updates());
+  const bool only_adds =
+      node.action == ModifyAction::Insert && !(node.on_conflict && node.on_conflict->updates());
   ASOFDB_CHECK(
       transaction.holds_lock(node.table->oid, only_adds ? LockMode::Insert : LockMode::Update));
-  if (node.table->is_temporary) return;
-  transaction.require_writable(is_insert                             ? "INSERT"
-                               : node.action == ModifyAction::Update ? "UPDATE"
-                                                                     : "DELETE");
+  if (!node.table->is_temporary) transaction.require_writable(command_name(node.action));
+}
+
+Task<Stream> modify_rows(const Modify& node, const OpenContext& context,
+                         StatementWriters& writers) {
+  QueryContext& query = context.query;
+  require_right_to_modify(node, *query.transaction.writer);
+  Stream input = co_await open_modify_input(node, context);
+  const bool may_repeat_rows = node.may_repeat_rows || writers.has_written(*node.table);
+  TableWriter* writer = co_await writers.writer_for(node.table);
+  Modification modification(node, context, *writer, may_repeat_rows);
+  OrderedSink sink([&](Batch batch) { return modification.apply(std::move(batch)); },
+                   effects_of_writing(node), query);
+  co_await drain(std::move(input), sink, query);
+  co_return co_await modification.finish();
 }
 
 }  // namespace
 
 Task<Stream> open_modify(const Modify& node, OpenContext context) {
-  QueryContext& query = context.query;
-  require_right_to_modify(node, *query.transaction.writer);
-  const LockWait wait{&query.cancellation, query.settings().lock_timeout_ms};
-  const std::unique_ptr<TableWriter> writer = co_await TableWriter::open(
-      *query.transaction.writer, node.table, query.settings(), wait, query.memory);
-  Modification modification(node, *writer, query);
-  OrderedSink sink([&](Batch batch) { return modification.apply(std::move(batch)); },
-                   effects_of_writing(node), query);
+  StatementWriters writers(context.query);
   std::exception_ptr failure;
   try {
-    co_await drain(co_await open_modify_input(node, context), sink, query);
-    co_await writer->finish();
+    Stream stream = co_await modify_rows(node, context, writers);
+    co_await writers.finish();
+    co_return stream;
   } catch (...) {
     failure = std::current_exception();
   }
-  if (failure) {
-    co_await writer->abandon();
-    std::rethrow_exception(failure);
-  }
-
-  ColumnList columns;
-  for (const Assignment& assignment : node.returning) columns.push_back(assignment.column);
-  std::vector<uint32_t> positions(columns.size());
-  std::iota(positions.begin(), positions.end(), 0);
-  co_return Stream::from(make_list_source(modification.finish(), std::move(positions)),
-                         std::move(columns), &query.stats.of(node));
+  co_await writers.abandon();
+  std::rethrow_exception(failure);
 }
 
 }  // namespace asofdb

@@ -29,6 +29,7 @@ struct FromRange {
   bool is_aliased = false;
   std::string original_name;  // that the alias hides
   RelationPtr relation;       // for a table or view
+  Scan* scan = nullptr;       // for a table, which yields its hidden columns on demand
   std::vector<RangeColumn> columns;
   bool is_scalar = false;  // a function of one column, which its alias then stands for
   bool is_read = false;

@@ -54,7 +54,10 @@ std::unique_ptr<Modify> bind_changed_rows(QueryScope& scope, const pg::RangeVar&
   FromItem target = scan_relation(scope, table, name.alias());
   const ColumnId row_address =
       binding.columns.add(TypeId::Int8, "row_address", target.range->alias);
-  target.plan->as<Scan>()->row_address = row_address;
+  target.range->scan = target.plan->as<Scan>();
+  target.range->scan->row_address = row_address;
+  // SET and RETURNING are bound once the plan is built, which is too late to add it for ctid.
+  target.range->scan->row_id = binding.columns.add(TypeId::Int8, "ctid", target.range->alias);
 
   scope.names = {{.range = target.range, .is_usable = false}};
   PlanPtr rows = bind_from(scope, from, std::move(target.plan));

@@ -2,13 +2,20 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "planner/plan/key_watch.h"
 #include "planner/plan/nodes.h"
 
 namespace asofdb {
 
-enum class ModifyAction : uint8_t { Insert, Update, Delete };
+enum class ModifyAction : uint8_t { Insert, Update, Delete, Merge };
+
+constexpr std::string_view command_name(ModifyAction action) {
+  constexpr std::string_view names[] = {"INSERT", "UPDATE", "DELETE", "MERGE"};
+  return names[static_cast<size_t>(action)];
+}
 
 // A row violates the constraint if `test` is false; NULL passes.
 struct BoundCheck {
@@ -28,15 +35,23 @@ struct OnConflict {
   // null, is true.
   ExprList updated_row;
   ExprPtr condition;
+  // With subqueries, the node has a second input, which takes over the condition. Its CteScan of
+  // `pairs_cte` gives a batch of existing and excluded rows, each with a number. For those that
+  // pass it yields `subquery_columns`: that number, and then values that `updated_row` reads.
+  CteId pairs_cte = 0;
+  ColumnList subquery_columns;
 
   bool updates() const { return !existing_columns.empty(); }
 };
 
-// INSERT, UPDATE or DELETE of one row for each input row. It is always the root of its plan, and
-// yields exactly `returning`. NOT NULL and unique keys are read from the table's definition.
+// Inserts, updates or deletes one row for each input row, and yields exactly `returning`. It is the
+// root of its plan, or is reached from there through WithCte nodes, which never drop it. NOT NULL
+// and unique keys are read from the table's definition.
 struct Modify : PlanNodeOf<PlanKind::Modify> {
   ModifyAction action = ModifyAction::Insert;
   std::shared_ptr<const TableDefinition> table;
+  // MERGE: each row's own action, as int4. The fields below are then those for all three.
+  ExprPtr row_action;
   // UPDATE and DELETE: the input column that holds the address of the row to change.
   std::optional<ColumnId> row_address;
   // With FROM or USING a row can arrive more than once; only its first arrival counts.
@@ -49,6 +64,10 @@ struct Modify : PlanNodeOf<PlanKind::Modify> {
   ColumnList written_columns;
   // These read only `written_columns`.
   std::vector<BoundCheck> checks;
+  std::vector<KeyWatch> key_watches;
+  // UPDATE and DELETE with key watches: for each of the table's columns, its old value, or NULL if
+  // no watch reads it.
+  ExprList old_row;
   std::optional<OnConflict> on_conflict;
   // Evaluated for each row changed, over `written_columns` and, except for INSERT, the input's.
   std::vector<Assignment> returning;

@@ -28,6 +28,10 @@ SideEffects effects_of_plan(const PlanNode& root) {
   return effects;
 }
 
+bool plan_writes(const PlanNode& root) {
+  return any_node(root, [](const PlanNode& node) { return node.kind == PlanKind::Modify; });
+}
+
 bool plan_changes_settings(const PlanNode& root) {
   return any_node(root, [](const PlanNode& node) { return any_expr(node, changes_settings); });
 }

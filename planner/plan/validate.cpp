@@ -6,6 +6,7 @@
 
 #include "functions/expr/expr_analysis.h"
 #include "planner/plan/join_nodes.h"
+#include "planner/plan/modify_node.h"
 #include "planner/plan/plan_analysis.h"
 
 namespace asofdb {
@@ -56,6 +57,7 @@ class Validator {
     if (const auto* recursion = node.as<RecursiveUnion>()) {
       ctes_[recursion->cte] = &recursion->columns;
     }
+    if (const auto* modify = node.as<Modify>()) ctes_[modify->on_conflict->pairs_cte] = nullptr;
   }
 
   void check_type(ColumnId id, Type type) {
@@ -87,6 +89,7 @@ class Validator {
     if (const auto* scan = node.as<CteScan>()) {
       const auto found = ctes_.find(scan->cte);
       ASOFDB_CHECK(found != ctes_.end());
+      if (!found->second) return;
       for (const auto& [id, index] : scan->columns) {
         ASOFDB_CHECK(index < found->second->size());
         check_type(id, columns_[(*found->second)[index]].type);
@@ -96,7 +99,7 @@ class Validator {
 
   const ColumnTable& columns_;
   std::vector<bool> is_defined_;
-  std::map<CteId, const ColumnList*> ctes_;
+  std::map<CteId, const ColumnList*> ctes_;  // null where no node lists the columns
   std::string fault_;
 };
 

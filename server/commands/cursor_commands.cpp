@@ -3,6 +3,8 @@
 #include "server/commands/planning.h"
 #include "server/session/session_context.h"
 
+#include "planner/parser/written_tables.h"
+
 namespace asofdb {
 
 namespace {
@@ -52,6 +54,10 @@ Task<Outcome> run_declare(Invocation call) {
   SessionContext& session = call.session;
   const pg_query::DeclareCursorStmt& declare = call.statement.tree().declare_cursor_stmt();
   if ((declare.options() & scroll_cursor) != 0) throw unsupported("a SCROLL cursor");
+  if (!written_tables(declare.query()).empty()) {
+    throw SqlError(SqlState::FeatureNotSupported,
+                   "DECLARE CURSOR must not contain data-modifying statements in WITH");
+  }
   auto portal = std::make_shared<Portal>();
   portal->is_held = (declare.options() & held_cursor) != 0;
   portal->is_binary = (declare.options() & binary_cursor) != 0;

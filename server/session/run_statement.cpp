@@ -5,6 +5,7 @@
 #include "common/async/job.h"
 #include "pg_query.pb.h"
 #include "planner/parser/long_names.h"
+#include "planner/parser/written_tables.h"
 #include "server/session/session_context.h"
 #include "server/session/session_memory.h"
 #include "server/session/statement_log.h"
@@ -16,19 +17,15 @@ namespace {
 constexpr Duration parse_time_per_byte{80};
 
 // Whether anything could be committed if the client sent no statement after this message.
-bool may_commit(const TransactionControl& transactions, const Statement& statement) {
+bool may_commit(const TransactionControl& transactions, const Statement& statement, bool writes) {
   const size_t end = statement.source_offset() + statement.source().size();
   const bool is_last =
       statement.whole_text().find_first_not_of("; \t\r\n", end) == std::string_view::npos;
   const pg_query::Node& node = statement.tree();
   if (!is_last || node.has_transaction_stmt()) return true;
   if (transactions.status() != TransactionStatus::Idle) return false;
-  return transactions.may_have_written() || !node.has_select_stmt() ||
+  return writes || transactions.may_have_written() || !node.has_select_stmt() ||
          node.select_stmt().has_into_clause();
-}
-
-bool is_write(const pg_query::Node& node) {
-  return node.has_insert_stmt() || node.has_update_stmt() || node.has_delete_stmt();
 }
 
 struct ParsedSql {
@@ -82,8 +79,10 @@ Task<Description> describe_command(Command command, Invocation call) {
 
 Task<Outcome> start_statement(Command command, Invocation call) {
   require_runnable(call.session, command);
-  call.session.activity().set_may_commit(may_commit(call.session.transactions(), call.statement));
-  call.session.activity().set_is_writing(is_write(call.statement.tree()));
+  const bool writes = !written_tables(call.statement.tree()).empty();
+  call.session.activity().set_may_commit(
+      may_commit(call.session.transactions(), call.statement, writes));
+  call.session.activity().set_is_writing(writes);
   co_await call.session.yield_point();
   call.session.cancellation().check();
   co_return co_await command.run(call);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "catalog/access/privileges.h"
+#include "catalog/schema/error_subjects.h"
 #include "common/types/text_form.h"
 #include "storage/table/table_cursor.h"
 #include "transaction/transaction_state.h"
@@ -99,7 +100,8 @@ Task<void> UniqueKeys::build(Index& index) {
       if (!index.keys->find(keys.key(row)).is_vacant()) {
         throw SqlError(SqlState::UniqueViolation, "could not create unique index \"{}\"",
                        definition(index).name)
-            .with_detail(describe_key(index, values, row, "is duplicated"));
+            .with_detail(describe_key(index, values, row, "is duplicated"))
+            .about(constraint_subject(*transaction_->catalog, *table_, definition(index).name));
       }
       is_uncommitted ? journal.claim(number, keys.key(row), {}, ids.at<RowId>(row))
                      : index.keys->set(keys.key(row), {ids.at<RowId>(row), 0});
@@ -200,7 +202,8 @@ void UniqueKeys::apply_row(Change& change, uint32_t row) {
       throw SqlError(SqlState::UniqueViolation,
                      "duplicate key value violates unique constraint \"{}\"",
                      definition(index).name)
-          .with_detail(describe_key(index, values, row, "already exists"));
+          .with_detail(describe_key(index, values, row, "already exists"))
+          .about(constraint_subject(*transaction_->catalog, *table_, definition(index).name));
     }
     journal.claim(index.journal_number, key, before,
                   change.ids ? change.ids->at<RowId>(row) : change.next_id);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "catalog/context/catalog_context.h"
+#include "catalog/schema/ctid.h"
 
 namespace asofdb {
 namespace {
@@ -116,6 +117,17 @@ bool has_table_oid(const FromRange& range, std::string_view name) {
          (range.relation->kind != ObjectKind::View || range.relation->oid < first_user_oid);
 }
 
+bool has_ctid(const FromRange& range, std::string_view name) {
+  return name == "ctid" && range.relation && range.relation->kind == ObjectKind::Table;
+}
+
+ExprPtr read_ctid(Binding& binding, const FromRange& range) {
+  if (!range.scan) throw unsupported("ctid of a row that is being written");
+  std::optional<ColumnId>& id = range.scan->row_id;
+  if (!id) id = binding.columns.add(TypeId::Int8, "ctid", range.alias);
+  return resolve_function(ctid_function, {binding.columns.ref(*id)}, binding.resolve);
+}
+
 // The value, or NULL in the rows that an outer join supplies in place of the range's.
 ExprPtr where_present(Binding& binding, FromRange& range, ExprPtr value) {
   if (!range.nullable_input) return value;
@@ -160,8 +172,9 @@ ExprPtr read_column(QueryScope& scope, const FoundRange& found, const pg::Column
   const std::string& name = string_of(*reference.fields().rbegin());
   FromRange& range = found.range();
   const RangeColumn* column = find_column(range, name);
-  if (!column && !has_table_oid(range, name)) return nullptr;
+  if (!column && !has_table_oid(range, name) && !has_ctid(range, name)) return nullptr;
   count_reference(found);
+  if (!column && has_ctid(range, name)) return read_ctid(scope.binding, range);
   if (!column) {
     const Value oid = Value::of_integer(TypeId::ObjectId, range.relation->oid);
     return where_present(scope.binding, range, make_constant(oid));

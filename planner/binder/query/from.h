@@ -40,6 +40,8 @@ FromItem bind_from_function(QueryScope& scope, const pg::RangeFunction& item);
 
 // joins.cpp
 FromItem bind_join(QueryScope& scope, const pg::JoinExpr& join);
+// Completes a join with the conjuncts of its ON, which may have subqueries.
+PlanPtr join_on(Binding& binding, std::unique_ptr<Join> join, const ExprList& conjuncts);
 // Attaches each deferred node that the expressions need, and that reads only one side, to it.
 void attach_to_sides(Binding& binding, const ExprList& exprs, PlanPtr& left, PlanPtr& right);
 

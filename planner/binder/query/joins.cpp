@@ -169,14 +169,7 @@ PlanPtr bind_ordinary_join(QueryScope& scope, const pg::JoinExpr& syntax,
   for (const auto& [left, right] : merged.pairs) {
     conjuncts.push_back(resolve_comparison(CompareOp::Equal, left, right, binding.resolve));
   }
-  if (join->type != JoinType::Inner) {
-    attach_to_sides(binding, conjuncts, join->left(), join->right());
-  }
-  ExprList late;
-  for (const ExprPtr& conjunct : conjuncts) {
-    (needed_deferred(binding, {conjunct}).empty() ? join->conjuncts : late).push_back(conjunct);
-  }
-  return late.empty() ? std::move(join) : join_with_late_conjuncts(binding, std::move(join), late);
+  return join_on(binding, std::move(join), conjuncts);
 }
 
 // Tells ranges [begin, end) of the scope that they may be replaced by NULLs at `input`.
@@ -241,6 +234,17 @@ void attach_to_sides(Binding& binding, const ExprList& exprs, PlanPtr& left, Pla
     PlanPtr& side = reads_left ? left : right;
     side = attach_deferred(binding, std::move(side), {result});
   }
+}
+
+PlanPtr join_on(Binding& binding, std::unique_ptr<Join> join, const ExprList& conjuncts) {
+  if (join->type != JoinType::Inner) {
+    attach_to_sides(binding, conjuncts, join->left(), join->right());
+  }
+  ExprList late;
+  for (const ExprPtr& conjunct : conjuncts) {
+    (needed_deferred(binding, {conjunct}).empty() ? join->conjuncts : late).push_back(conjunct);
+  }
+  return late.empty() ? std::move(join) : join_with_late_conjuncts(binding, std::move(join), late);
 }
 
 FromItem bind_join(QueryScope& scope, const pg::JoinExpr& join) {

@@ -1,9 +1,11 @@
 // Puts a CTE's definition in place of its readers, if it has one or is cheap to repeat, and drops a
-// CTE that has none. Not one that is volatile or MATERIALIZED, nor into a recursion.
+// CTE that has none, unless it writes. Not one that is volatile or MATERIALIZED, nor into a
+// recursion.
 
 #include "planner/estimate/estimator.h"
 #include "planner/plan/plan_analysis.h"
 #include "planner/plan/plan_edit.h"
+#include "planner/plan/plan_effects.h"
 #include "planner/properties/sharing.h"
 #include "planner/rules/rules.h"
 
@@ -31,7 +33,7 @@ bool is_expanding_join(PlanPtr& definition, Estimator& estimator) {
 }
 
 bool is_worth_inlining(WithCte& with, const std::vector<CteReader>& readers, Estimator& estimator) {
-  if (readers.empty()) return true;
+  if (readers.empty()) return !plan_writes(*with.left());
   const PlanNode& definition = *with.left();
   if (with.is_materialized || is_volatile_plan(definition)) return false;
   if (readers.size() == 1 && !readers[0].is_in_recursion) return true;

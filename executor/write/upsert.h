@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "executor/open_stream.h"
+#include "executor/write/checked_writer.h"
+#include "executor/write/returned_rows.h"
+
+namespace asofdb {
+
+// Whether ON CONFLICT DO UPDATE can free or take a key, and so decide a later row's fate.
+bool conflict_moves_keys(const Modify& node);
+
+// INSERT with ON CONFLICT. What it is given must outlive it.
+class Upsert {
+ public:
+  Upsert(const Modify& node, const OpenContext& context, CheckedWriter& writer,
+         ReturnedRows& returned);
+
+  Task<void> apply(Batch proposed);
+
+ private:
+  // Leaves in `conflicting` the proposed rows whose holders were updated, and returns the new rows.
+  Task<Batch> update_holders(const Batch& proposed, const std::vector<RowAddress>& holders,
+                             std::vector<uint32_t>& conflicting);
+  // Keeps those of the existing and excluded rows that pass the condition, adds the results of any
+  // subqueries to them, and returns where they were.
+  Task<std::vector<uint32_t>> choose(Batch& pairs);
+  Task<Batch> run_subqueries(Batch pairs);
+
+  const Modify& node_;
+  const OnConflict& conflict_;
+  const OpenContext& context_;
+  CheckedWriter& writer_;
+  ReturnedRows& returned_;
+  std::optional<Evaluator> updated_row_;
+  std::optional<Evaluator> condition_;
+};
+
+}  // namespace asofdb
