@@ -31,7 +31,9 @@ class PartitionedSide::Reader final : public SideReader {
       rows.times.append(gathered_times(pieces.back()));
       if (side_.has_keys_) rows.keys.append(gathered_keys(pieces.back()));
     }
-    if (rows.end_piece()) join_payloads(pieces, rows.size());
+    if (!rows.end_piece()) co_return;
+    join_payloads(pieces, rows.size());
+    if (side_.has_ids_) restore_written_order(rows);
   }
 
   Batch payload(size_t, Selection rows) override {
@@ -54,16 +56,33 @@ class PartitionedSide::Reader final : public SideReader {
     }
   }
 
+  void restore_written_order(SliceRows& rows) {
+    MemoryPool& memory = side_.join_.memory();
+    PodArray<Ordinal> spare(&memory);
+    spare.append({payload_.columns.back().values<Ordinal>(), payload_.size});
+    payload_.columns.pop_back();
+    if (is_ascending(spare)) return;
+    PodArray<uint32_t> order(&memory);
+    TimeSorter(memory).sort(spare, order);
+    for (uint32_t row = 0; row < payload_.size; ++row) spare[row] = rows.times[order[row]];
+    std::swap(spare, rows.times);
+    PodArray<KeyId> spare_keys(&memory);
+    rows.reorder_keys(order, spare_keys);
+    payload_ = payload_.take(order);
+  }
+
   PartitionedSide& side_;
   Batch payload_;
 };
 
-PartitionedSide::PartitionedSide(const SideColumns& columns, const JoinContext& join)
+PartitionedSide::PartitionedSide(const SideColumns& columns, const JoinContext& join, bool has_ids)
     : join_(join),
       types_(columns.payload_types()),
+      has_ids_(has_ids),
       has_keys_(columns.is_left || !columns.keys.empty()),
       spill_file_(join) {
   types_.insert(types_.begin(), {TypeId::Int8, TypeId::Int4});
+  if (has_ids) types_.emplace_back(TypeId::Int8);
 }
 
 Task<void> PartitionedSide::divide(const TimeSlices& slices, SliceOrder) {

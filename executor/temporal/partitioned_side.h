@@ -13,7 +13,9 @@ namespace asofdb {
 // each run. Runs spill when memory is short. Subclasses supply the rows, in chunks.
 class PartitionedSide : public Side {
  public:
-  PartitionedSide(const SideColumns& columns, const JoinContext& join);
+  // Without `has_ids`, rows with equal times are supplied in written order. With it, their ids
+  // follow the payload.
+  PartitionedSide(const SideColumns& columns, const JoinContext& join, bool has_ids = false);
 
   Task<void> divide(const TimeSlices& slices, SliceOrder slice_order) final;
   std::unique_ptr<SideReader> open() final;
@@ -34,6 +36,7 @@ class PartitionedSide : public Side {
 
   JoinContext join_;
   std::vector<Type> types_;
+  bool has_ids_;
 
  private:
   class Reader;

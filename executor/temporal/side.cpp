@@ -52,12 +52,24 @@ void SliceRows::clear() {
   is_known_sorted = true;
 }
 
-bool SliceRows::end_piece() {
+void SliceRows::check_size() const {
   // Row numbers are 32 bits, and the payload holds rows for both sides and both directions.
   if (times.size() >= null_row / 4) {
     throw SqlError(SqlState::ProgramLimitExceeded,
                    "ASOF join has more than 2^30 rows with one time");
   }
+}
+
+void SliceRows::reorder_keys(Rows order, PodArray<KeyId>& spare) {
+  spare.resize(keys.size());
+  KeyId* __restrict reordered = spare.data();
+  const KeyId* old = keys.data();
+  for (size_t i = 0, size = spare.size(); i < size; ++i) reordered[i] = old[order[i]];
+  std::swap(spare, keys);
+}
+
+bool SliceRows::end_piece() {
+  check_size();
   if (size() == (piece_ends.empty() ? 0 : piece_ends.back())) return false;
   piece_ends.push_back(size());
   return true;

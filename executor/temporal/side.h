@@ -44,7 +44,7 @@ struct SideColumns {
 Task<Stream> open_side(const PlanNode& input, const SideColumns& columns, OpenContext context,
                        RuntimeFilters filters);
 
-// One side's rows within a slice of time, in input order.
+// One side's rows within a slice of time. Rows with equal times are in written order.
 struct SliceRows {
   explicit SliceRows(MemoryPool& memory) : times(&memory), keys(&memory) {}
 
@@ -52,6 +52,10 @@ struct SliceRows {
   void clear();
   // Closes the piece that holds the rows added since the last one, if there are any.
   bool end_piece();
+  // Throws 54000 if there are too many rows to number.
+  void check_size() const;
+  // Gives row i the key of row order[i].
+  void reorder_keys(Rows order, PodArray<KeyId>& spare);
 
   PodArray<Ordinal> times;
   // Empty on the right side of a join without keys.

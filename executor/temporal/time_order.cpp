@@ -8,6 +8,7 @@
 #include "common/types/comparable.h"
 #include "common/types/datetime/time_zone.h"
 #include "common/vector/layout_dispatch.h"
+#include "executor/temporal/jitter_sort.h"
 
 namespace asofdb {
 namespace {
@@ -113,7 +114,11 @@ void TimeSorter::sort(std::span<Ordinal> times, PodArray<uint32_t>& order) {
   auto* __restrict packed = reinterpret_cast<uint64_t*>(times.data());
   uint32_t* __restrict positions = order.data();
   for (size_t i = 0; i < size; ++i) packed[i] = (packed[i] - first) << position_bits | i;
-  (*sorter_)(packed, size, hwy::SortAscending());
+  // Finding out that there is more than jitter costs as much as sorting some thousand rows.
+  constexpr size_t rows_worth_trying = 16384;
+  if (size < rows_worth_trying || !sort_jittered({packed, size})) {
+    (*sorter_)(packed, size, hwy::SortAscending());
+  }
   for (size_t i = 0; i < size; ++i) {
     positions[i] = static_cast<uint32_t>(packed[i] & ((uint64_t{1} << position_bits) - 1));
     packed[i] = (packed[i] >> position_bits) + first;

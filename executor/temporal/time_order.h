@@ -26,6 +26,7 @@ struct OrdinalRange {
   Ordinal last = earliest_ordinal;
 
   bool empty() const { return first > last; }
+  bool contains(OrdinalRange other) const { return first <= other.first && other.last <= last; }
   void include(OrdinalRange other) {
     first = std::min(first, other.first);
     last = std::max(last, other.last);

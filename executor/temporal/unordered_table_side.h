@@ -14,7 +14,7 @@ class UnorderedTableSide final : public PartitionedSide {
  public:
   UnorderedTableSide(std::unique_ptr<TableSide> table, const SideColumns& columns,
                      const JoinContext& join)
-      : PartitionedSide(columns, join), table_(std::move(table)) {}
+      : PartitionedSide(columns, join, !table->has_ties_in_order()), table_(std::move(table)) {}
 
   // To be run before anything else is called.
   Task<void> sample();

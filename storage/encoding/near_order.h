@@ -25,6 +25,9 @@ struct NearOrder {
   NearOrder(ComparableSpan core_bounds, uint64_t core_lag, std::vector<Outlier> found);
 
   ValueSpans spans() const;
+  size_t byte_size() const {
+    return sizeof(*this) + outliers.size() * (sizeof(Outlier) + sizeof(uint32_t));
+  }
 
   ComparableSpan core;
   // The most by which a value of the core is less than an earlier one. Zero if the core is sorted.

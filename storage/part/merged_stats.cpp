@@ -18,10 +18,12 @@ void MergedStats::add(const ColumnStats& more, uint64_t more_rows) {
     stats = {Value::null(more.min.type()), Value::null(more.min.type())};
   } else {
     stats.is_sorted = stats.is_sorted && more.is_sorted && compare_values(stats.max, more.min) <= 0;
+    stats.spans = merged_spans(stats, more);
     if (compare_values(more.min, stats.min) < 0) stats.min = more.min;
     if (compare_values(more.max, stats.max) > 0) stats.max = more.max;
   }
   stats.null_count = null_count;
+  stats.near_order = nullptr;
 }
 
 }  // namespace asofdb

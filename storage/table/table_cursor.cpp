@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/memory/buffer.h"
+#include "storage/encoding/vector_column.h"
 
 namespace asofdb {
 
@@ -76,6 +77,24 @@ Task<std::vector<uint32_t>> matching_rows(const Segment& segment, std::span<cons
   std::vector<uint32_t> rows(bits::count(mask.data(), size));
   bits::to_indexes(mask.data(), size, 0, rows.data());
   co_return rows;
+}
+
+Task<void> keep_matching(const Segment& segment, std::span<const ColumnTest> tests,
+                         std::vector<uint32_t>& rows) {
+  std::erase_if(rows, [&](uint32_t row) { return segment.deleted().contains(row); });
+  for (const auto& [column, filter] : tests) {
+    if (rows.empty() || segment.test(column, *filter) == FilterOutcome::AllRows) continue;
+    const auto size = static_cast<uint32_t>(rows.size());
+    std::vector<uint64_t> mask(bits::word_count(size) + buffer_padding / sizeof(uint64_t),
+                               ~uint64_t{0});
+    const ColumnDataPtr values = wrap_vector((co_await segment.load(column))->gather(rows));
+    values->filter(*filter, 0, size, mask.data());
+    size_t kept = 0;
+    for (uint32_t i = 0; i < size; ++i) {
+      if (bits::get(mask.data(), i)) rows[kept++] = rows[i];
+    }
+    rows.resize(kept);
+  }
 }
 
 }  // namespace asofdb

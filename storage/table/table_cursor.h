@@ -39,5 +39,8 @@ bool may_match(const Segment& segment, std::span<const ColumnTest> tests);
 // The live rows that pass the tests. See StoredPart for the pool.
 Task<std::vector<uint32_t>> matching_rows(const Segment& segment, std::span<const ColumnTest> tests,
                                           MemoryPool* own_memory = nullptr);
+// The same among a few rows, from which it drops the others.
+Task<void> keep_matching(const Segment& segment, std::span<const ColumnTest> tests,
+                         std::vector<uint32_t>& rows);
 
 }  // namespace asofdb

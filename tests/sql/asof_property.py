@@ -72,6 +72,14 @@ def literal(value, text=str):
     return "NULL" if value is None else f"'{text(value)}'"
 
 
+def disturb(rng, values, span):
+    """Makes some of the (key, time) pairs arrive late or early, and gives some a bad clock."""
+    for _ in range(rng.choice([0, 0, 1, 3, 12]) if values else 0):
+        key, time = values.pop(rng.randrange(len(values)))
+        place = rng.choice([len(values), rng.randint(0, len(values))])
+        values.insert(place, (key, rng.choice([time, time, -4 * span, 4 * span])))
+
+
 def random_rows(rng, time_type):
     count = rng.choice([0, 1, 5, 40, 150, 150])
     keys, span = rng.choice([1, 3, 40]), rng.choice([3, 40, 1000])
@@ -87,7 +95,8 @@ def random_rows(rng, time_type):
     values = [(int(keys * rng.random() ** 3), time()) for _ in range(count)]
     values.sort(key=rng.choice([
         lambda v: v[1], lambda v: v[1], lambda v: v[1] + rng.random() * span / 5,
-        lambda v: v, lambda v: rng.random()]))
+        lambda v: v[1], lambda v: v, lambda v: rng.random()]))
+    disturb(rng, values, span)
     return [Row(id, maybe(key, null_rate), maybe(rng.randrange(2), null_rate), maybe(t, null_rate),
                 maybe(f"note {id}" * rng.choice([1, 3]), 0.1))
             for id, (key, t) in enumerate(values)]
@@ -107,14 +116,19 @@ def fill_table(cursor, rng, name, time_type, key_type):
     return rows
 
 
-def change_table(cursor, rng, name, rows):
+def change_table(cursor, rng, name, rows, time_type):
+    """An updated row keeps its place in written order."""
     if rng.random() < 0.3:
         cursor.execute(f"DELETE FROM {name} WHERE id % 3 = 1")
         rows = [row for row in rows if row.id % 3 != 1]
-    if rng.random() < 0.2:
-        cursor.execute(f"UPDATE {name} SET note = 'updated' WHERE id % 7 = 2")
-        rows = ([row for row in rows if row.id % 7 != 2]
-                + [row._replace(note="updated") for row in rows if row.id % 7 == 2])
+    for _ in range(rng.choice([0, 1, 3]) if rows else 0):
+        ids = {row.id for row in rng.choices(rows, k=rng.choice([1, 2, 20, 200]))}
+        time = rng.choice(rows).t
+        column, value, text = rng.choice([("note", "updated", str)] * 2
+                                         + [("t", time, time_type.text)])
+        cursor.execute(f"UPDATE {name} SET {column} = {literal(value, text)}"
+                       f" WHERE id IN ({', '.join(map(str, ids))})")
+        rows = [row._replace(**{column: value}) if row.id in ids else row for row in rows]
     return rows
 
 
@@ -237,13 +251,14 @@ def check_seed(cursor, seed):
     tables = {name: fill_table(cursor, rng, name, time_type, key_type) for name in "lrs"}
     if rng.random() < 0.7:
         cursor.execute("CHECKPOINT")
-    ending = rng.choice(["COMMIT", "COMMIT", "VACUUM", "uncommitted"])
+    ending = rng.choice(["COMMIT", "COMMIT", "CHECKPOINT", "VACUUM", "uncommitted"])
     cursor.execute("BEGIN")
-    tables = {name: change_table(cursor, rng, name, rows) for name, rows in tables.items()}
+    tables = {name: change_table(cursor, rng, name, rows, time_type)
+              for name, rows in tables.items()}
     if ending != "uncommitted":
         cursor.execute("COMMIT")
-    if ending == "VACUUM":
-        cursor.execute("VACUUM")
+    if ending in ("CHECKPOINT", "VACUUM"):
+        cursor.execute(ending)
     times = [row.t for row in tables["l"]]
     is_left_ordered = None not in times and times == sorted(times)
     for _ in range(3):
@@ -259,8 +274,8 @@ def main():
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--seeds", type=int, default=60)
     arguments = parser.parse_args()
-    for threads in ("1", "4"):
-        flags = ["--threads", threads, "--debug-block-rows", "16"]
+    for threads, block_rows in (("1", "64"), ("4", "16")):
+        flags = ["--threads", threads, "--debug-block-rows", block_rows]
         with AsofServer(arguments.binary, *flags) as server:
             cursor = server.connect().cursor()
             for seed in range(arguments.first_seed, arguments.first_seed + arguments.seeds):

@@ -17,7 +17,9 @@ Relation = namedtuple("Relation", "sql rows")
 KEYS, TIMES = range(3), range(4)
 VENUES = [(1, 2), (0, 3), (1, 1), (0, 1)]  # (k, w), with no row for the last key
 SETTINGS = ["debug_batch_rows = 2048", "debug_batch_rows = 2", "enable_optimizer = off",
-            "debug_force_spill = on; SET debug_batch_rows = 3", "enable_asof_operator = off"]
+            "debug_force_spill = on; SET debug_batch_rows = 3", "enable_asof_operator = off",
+            *(f"debug_asof_strategy = {strategy}; SET debug_batch_rows = 1"
+              for strategy in ("sweep", "sort", "seek"))]
 names = (f"x{number}" for number in itertools.count())
 
 
@@ -138,28 +140,56 @@ def questions(rng, relation):
 
 
 def random_rows(rng, count):
-    rows = [Row(rng.choice(KEYS), rng.choice(TIMES), rng.randrange(9)) for _ in range(count)]
-    return rows, "VALUES " + ", ".join(str(tuple(row)) for row in rows)
+    return [Row(rng.choice(KEYS), rng.choice(TIMES), rng.randrange(9)) for _ in range(count)]
+
+
+def values_list(rows):
+    return "VALUES " + ", ".join(str(tuple(row)) for row in rows)
+
+
+def nearly_sorted(rng, rows):
+    """In time order, but for a late row and a bad clock."""
+    rows = sorted(rows, key=lambda row: row.t)
+    for time in (TIMES[0], rng.choice([-50, 50])):
+        place = rng.randrange(len(rows))
+        rows[place] = rows[place]._replace(t=time)
+    return rows
+
+
+def correct(cursor, rng, name, rows):
+    """Updates some rows, which keep their places."""
+    key, old = rng.choice(KEYS), rng.randrange(9)
+    column, new = rng.choice([("v", old), ("v", rng.randrange(9)), ("t", rng.choice(TIMES))])
+    cursor.execute(f"UPDATE {name} SET {column} = {new} WHERE k = {key} AND v = {old}")
+    return [row._replace(**{column: new}) if (row.k, row.v) == (key, old) else row for row in rows]
+
+
+def make_table(cursor, rng, name):
+    rows = random_rows(rng, 40)
+    if rng.random() < 0.6:
+        rows = nearly_sorted(rng, rows)
+    cursor.execute(f"CREATE TABLE {name} (k int, t int, v int8);"
+                   f" INSERT INTO {name} {values_list(rows[:30])}")
+    cursor.execute("CHECKPOINT")
+    cursor.execute(f"INSERT INTO {name} {values_list(rows[30:])}")
+    for _ in range(rng.choice([0, 2, 6])):
+        rows = correct(cursor, rng, name, rows)
+        if rng.random() < 0.2:
+            cursor.execute(rng.choice(["CHECKPOINT", f"VACUUM {name}"]))
+    return Relation(f"TABLE {name}", rows)
 
 
 def make_leaves(cursor, rng):
     cursor.execute("RESET ALL; DROP TABLE IF EXISTS a, b")
-    leaves = []
-    for name in "ab":
-        (sealed, sealed_sql), (recent, recent_sql) = random_rows(rng, 30), random_rows(rng, 10)
-        cursor.execute(f"CREATE TABLE {name} (k int, t int, v int8);"
-                       f" INSERT INTO {name} {sealed_sql}")
-        cursor.execute("CHECKPOINT")
-        cursor.execute(f"INSERT INTO {name} {recent_sql}")
-        leaves.append(Relation(f"TABLE {name}", sealed + recent))
-    rows, sql = random_rows(rng, 15)
-    return [*leaves, Relation(f"SELECT * FROM ({sql}) listed (k, t, v)", rows)]
+    rows = random_rows(rng, 15)
+    return [*(make_table(cursor, rng, name) for name in "ab"),
+            Relation(f"SELECT * FROM ({values_list(rows)}) listed (k, t, v)", rows)]
 
 
 def check_seed(cursor, seed):
     rng = random.Random(seed)
     leaves = make_leaves(cursor, rng)
-    for depth in (1, 2, 3):
+    for depth in (0, 0, 1, 2, 3):
         for sql, rows in questions(rng, random_relation(rng, leaves, depth)):
             text = f"RESET ALL; SET {rng.choice(SETTINGS)}; {sql}"
             try:

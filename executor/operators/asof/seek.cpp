@@ -1,9 +1,11 @@
 #include "executor/operators/asof/seek.h"
 
 #include <algorithm>
+#include <atomic>
 #include <list>
 
 #include "common/vector/vector_builder.h"
+#include "executor/temporal/time_walk.h"
 
 namespace asofdb {
 namespace {
@@ -13,57 +15,51 @@ struct Probe {
   KeyId key;
 };
 
-// Walks a sorted table away from the probes' times, in the direction of the search. A probe waits
-// from the moment that the walk passes its time until its key is met. While none waits, the walk
-// jumps to the next probe, so no row is read twice and most are not read at all.
+// Walks a table away from the probes' times, in the direction of the search. A probe waits from the
+// moment that the walk passes its time until its key is met. While none waits, the walk jumps to
+// the next probe, so most rows are not read at all. Of tied rows it keeps only the one that wins.
 class Seeker {
  public:
-  // `probes` ascend in time.
+  // `probes` ascend in time. All seekers stop once one has set `is_futile`.
   Seeker(std::span<const Probe> probes, Search search, std::optional<Int128> reach,
-         TableSide& table, const JoinContext& join, GatheredRows& candidates)
+         TableSide& table, const JoinContext& join, GatheredRows& candidates,
+         std::atomic<bool>& is_futile)
       : found(candidates),
         probes_(probes),
         search_(search),
         reach_(reach),
-        table_(table),
+        key_column_(table.key_column()),
         join_(join),
-        reader_(table),
+        is_futile_(is_futile),
+        walk_(table, search.is_forward, join),
         rows_(join.memory()),
         keys_(&join.memory()) {
     keys_.resize(join.keys.size(), KeyState{});
-    segment_ = search.is_forward ? 0 : table.segments().size() - 1;
-    row_ = search.is_forward ? 0 : segment_rows();
+    if (join.query.settings().debug_asof_strategy == AsofStrategy::Seek) walk_.insist();
   }
 
   Task<void> run() {
-    const uint32_t first_step = join_.query.batch_rows() * 2;
-    uint32_t step = first_step;
-    while (true) {
-      if (waiting_count_ == 0 && !is_within_tie_) {
-        if (started_ == probes_.size()) break;
-        if (co_await jump_to(next_probe().time)) step = first_step;
+    while (!is_futile_ && (!waiting_.empty() || started_ < probes_.size())) {
+      if (waiting_.empty()) {
+        const int past_probe = !search_.is_strict ? 0 : search_.is_forward ? 1 : -1;
+        walk_.jump_to(Int128{next_probe().time} + past_probe);
       }
-      if (!enter_unread_segment()) break;
-      {
-        const NodeTimer timer(join_.query, &join_.stats);
-        co_await read_step(step);
-      }
-      step = std::min(step * 2, max_block_rows);
+      if (!co_await take_step()) break;
       if (found.wants_to_spill()) co_await found.spill();
       co_await YieldPoint{join_.query.scheduler};
     }
+    if (walk_.is_futile()) is_futile_ = true;
   }
 
   GatheredRows::Part found;
 
  private:
   struct KeyState {
-    Ordinal found_time = 0;
     bool is_waiting = false;
-    bool is_listed = false;  // in `wanted_`
+    bool is_listed = false;  // in `waiting_`
+    // Where its latest hit is among those of the part being read, if that still has this key.
+    uint32_t hit = 0;
   };
-
-  uint32_t segment_rows() const { return table_.segments()[segment_].segment->row_count(); }
 
   const Probe& probe_in_turn(size_t turn) const {
     return probes_[search_.is_forward ? turn : probes_.size() - 1 - turn];
@@ -75,59 +71,28 @@ class Seeker {
     return time == probe.time ? !search_.is_strict : (time > probe.time) == search_.is_forward;
   }
 
-  // Moves to the closest row that a probe at `time` could match, unless the walk is past it.
-  Task<bool> jump_to(Ordinal time) {
-    const bool or_equal = search_.is_forward == search_.is_strict;
-    const auto& segments = table_.segments();
-    const auto after =
-        std::partition_point(segments.begin(), segments.end() - 1, [&](const auto& timed) {
-          return or_equal ? timed.times.last <= time : timed.times.last < time;
-        });
-    const size_t segment = after - segments.begin();
-    const std::pair target(segment, co_await reader_.count_before(segment, time, or_equal));
-    const std::pair current(segment_, row_);
-    if (search_.is_forward ? target <= current : target >= current) co_return false;
-    std::tie(segment_, row_) = target;
+  // False at the walk's end.
+  Task<bool> take_step() {
+    const NodeTimer timer(join_.query, &join_.stats);
+    const std::optional<OrdinalRange> times = co_await walk_.next_step();
+    if (!times) co_return false;
+    const Ordinal far_time = search_.is_forward ? times->last : times->first;
+    do {
+      co_await walk_.read_part(test_for_wanted_keys(far_time), rows_);
+      keep(find_hits());
+      start_probes(far_time);
+      for (const KeyId key : waiting_) keys_[key].is_listed = keys_[key].is_waiting;
+      std::erase_if(waiting_, [&](KeyId key) { return !keys_[key].is_listed; });
+    } while (!waiting_.empty() && walk_.has_unread_part());
+    give_up_beyond_reach(far_time);
     co_return true;
   }
 
-  // False at the end of the table.
-  bool enter_unread_segment() {
-    if (row_ != (search_.is_forward ? segment_rows() : 0)) return true;
-    if (segment_ == (search_.is_forward ? table_.segments().size() - 1 : 0)) return false;
-    segment_ += search_.is_forward ? 1 : -1;
-    row_ = search_.is_forward ? 0 : segment_rows();
-    return true;
-  }
-
-  Task<void> read_step(uint32_t step) {
-    const uint32_t begin = search_.is_forward ? row_ : row_ - std::min(row_, step);
-    const uint32_t end = search_.is_forward ? std::min(segment_rows(), row_ + step) : row_;
-    row_ = search_.is_forward ? end : begin;
-    const uint32_t far_row = search_.is_forward ? end - 1 : begin;
-    Ordinal far_time = 0;
-    co_await reader_.read_times(segment_, {&far_row, 1}, &far_time);
-    const ColumnTests key_test = test_for_wanted_keys(far_time);
-    reader_.clear(rows_);
-    co_await reader_.append(segment_, begin, end, all_ordinals, key_test, rows_);
-    keep(find_hits());
-    start_probes(far_time);
-    // Looking forward, the last of equal times wins, so a hit is not final until the time moves on.
-    is_within_tie_ = search_.is_forward && last_hit_time_ == far_time;
-    std::erase_if(wanted_, [&](KeyId key) {
-      KeyState& state = keys_[key];
-      state.is_listed = state.is_waiting || (is_within_tie_ && state.found_time == far_time);
-      return !state.is_listed;
-    });
-    give_up_beyond_reach(far_time);
-  }
-
   // While few keys are wanted, storage can test for them without decoding.
-  ColumnTests test_for_wanted_keys(Ordinal far_time) const {
+  std::vector<ColumnTest> test_for_wanted_keys(Ordinal far_time) const {
     constexpr size_t max_tested_keys = 8;
-    const std::optional<uint32_t> column = table_.key_column();
-    if (!column || wanted_.size() > max_tested_keys) return {};
-    std::vector<KeyId> keys = wanted_;
+    if (!key_column_ || waiting_.size() > max_tested_keys) return {};
+    std::vector<KeyId> keys = waiting_;
     for (size_t turn = started_; turn < probes_.size(); ++turn) {
       const Probe& probe = probe_in_turn(turn);
       if (!can_match(probe, far_time)) break;
@@ -136,15 +101,14 @@ class Seeker {
     }
     auto filter = join_.keys.values_of(keys);
     if (!filter) return {};
-    return {{*column, std::make_shared<const ColumnFilter>(std::move(*filter))}};
+    return {{*key_column_, std::make_shared<const ColumnFilter>(std::move(*filter))}};
   }
 
   void start_probes(Ordinal time) {
     for (; started_ < probes_.size() && can_match(next_probe(), time); ++started_) {
       KeyState& state = keys_[next_probe().key];
-      if (std::exchange(state.is_waiting, true)) continue;
-      ++waiting_count_;
-      if (!std::exchange(state.is_listed, true)) wanted_.push_back(next_probe().key);
+      state.is_waiting = true;
+      if (!std::exchange(state.is_listed, true)) waiting_.push_back(next_probe().key);
     }
   }
 
@@ -155,11 +119,14 @@ class Seeker {
       const Ordinal time = rows_.times[row];
       start_probes(time);
       KeyState& state = keys_[key_of(row)];
-      const bool is_tie = search_.is_forward && state.is_listed && state.found_time == time;
-      if (!state.is_waiting && !is_tie) continue;
-      waiting_count_ -= std::exchange(state.is_waiting, false) ? 1 : 0;
-      last_hit_time_ = state.found_time = time;
-      hits.push_back(row);
+      if (std::exchange(state.is_waiting, false)) {
+        state.hit = static_cast<uint32_t>(hits.size());
+        hits.push_back(row);
+      } else if (search_.is_forward && state.hit < hits.size()) {
+        // The last of equal times wins, and looking forward it is not the first to be met.
+        uint32_t& hit = hits[state.hit];
+        if (rows_.times[hit] == time && key_of(hit) == key_of(row)) hit = row;
+      }
     }
     if (!search_.is_forward) std::reverse(hits.begin(), hits.end());
     return hits;
@@ -180,7 +147,7 @@ class Seeker {
         keys.set(i, key_of(hits[i]));
       }
       Batch batch{{times.finish(), keys.finish()}, count};
-      for (const Vector& column : reader_.payload(0, {0, count, hits.data()}).columns) {
+      for (const Vector& column : walk_.payload(hits.first(count)).columns) {
         batch.columns.push_back(column);
       }
       found.add(std::move(batch), 0);
@@ -189,30 +156,25 @@ class Seeker {
   }
 
   void give_up_beyond_reach(Ordinal time) {
-    if (!reach_ || waiting_count_ == 0) return;
+    if (!reach_ || waiting_.empty()) return;
     const Int128 distance = Int128{time} - probe_in_turn(started_ - 1).time;
     if ((search_.is_forward ? distance : -distance) <= *reach_) return;
-    for (const KeyId key : wanted_) keys_[key].is_waiting = false;
-    waiting_count_ = 0;
+    for (const KeyId key : waiting_) keys_[key] = {};
+    waiting_.clear();
   }
 
   std::span<const Probe> probes_;
   Search search_;
   std::optional<Int128> reach_;
-  TableSide& table_;
+  std::optional<uint32_t> key_column_;
   JoinContext join_;
-  TableReader reader_;
+  std::atomic<bool>& is_futile_;
+  TimeWalk walk_;
   SliceRows rows_;
 
-  // The boundary between the rows that the walk has passed and the others.
-  size_t segment_;
-  uint32_t row_;
   size_t started_ = 0;
   PodArray<KeyState> keys_;
-  std::vector<KeyId> wanted_;  // the keys that wait, or whose hit may still have ties
-  size_t waiting_count_ = 0;
-  std::optional<Ordinal> last_hit_time_;
-  bool is_within_tie_ = false;
+  std::vector<KeyId> waiting_;
 };
 
 Task<void> collect_probes(GatheredRows& left, PodArray<Probe>& probes) {
@@ -232,16 +194,17 @@ Task<void> collect_probes(GatheredRows& left, PodArray<Probe>& probes) {
 
 }  // namespace
 
-Task<void> seek_candidates(GatheredRows& left, TableSide& right, const JoinShape& shape,
+Task<bool> seek_candidates(GatheredRows& left, TableSide& right, const JoinShape& shape,
                            const JoinContext& join, GatheredRows& candidates) {
   PodArray<Probe> probes(&join.memory());
   co_await collect_probes(left, probes);
-  if (probes.empty() || right.segments().empty()) co_return;
+  if (probes.empty()) co_return true;
 
   // A row that two groups find is kept twice, which changes no match.
   const size_t probes_worth_a_worker = join.query.batch_rows() / 16 + 1;
   const size_t groups = std::clamp<size_t>(probes.size() / probes_worth_a_worker, 1,
                                            join.query.scheduler.worker_count());
+  std::atomic<bool> is_futile = false;
   std::list<Seeker> seekers;
   std::vector<Task<void>> tasks;
   std::vector<GatheredRows::Part*> parts;
@@ -249,13 +212,16 @@ Task<void> seek_candidates(GatheredRows& left, TableSide& right, const JoinShape
     for (size_t group = 0; group < groups; ++group) {
       const std::span<const Probe> share(probes.begin() + probes.size() * group / groups,
                                          probes.begin() + probes.size() * (group + 1) / groups);
-      Seeker& seeker = seekers.emplace_back(share, search, shape.reach, right, join, candidates);
+      Seeker& seeker =
+          seekers.emplace_back(share, search, shape.reach, right, join, candidates, is_futile);
       tasks.push_back(seeker.run());
       parts.push_back(&seeker.found);
     }
   }
   co_await when_all(join.query.scheduler, std::move(tasks));
+  if (is_futile) co_return false;
   candidates.adopt(parts);
+  co_return true;
 }
 
 }  // namespace asofdb

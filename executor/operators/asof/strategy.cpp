@@ -15,8 +15,8 @@ namespace asofdb {
 namespace {
 
 // Seeking costs more for each left row than sweeping does for this many right rows.
-constexpr double min_right_rows_per_probe = 64;
-constexpr double max_probes = 1 << 20;
+constexpr uint64_t min_right_rows_per_probe = 64;
+constexpr uint64_t max_probes = 1 << 20;
 
 bool is_few_probes(double left_rows, double right_rows) {
   return left_rows <= max_probes && left_rows * min_right_rows_per_probe <= right_rows;
@@ -59,7 +59,8 @@ class JoinPreparer {
     join_ = std::make_unique<SlicedJoin>(node_, key_columns(expects_few), context_);
     if (!expects_few) co_await open_left_in_place();
     if (!join_->left) co_await gather_left();
-    const bool has_sought = co_await open_right();
+    const bool has_sought = co_await seek_right();
+    if (!has_sought) co_await open_right();
     join_->context.stats.strategy = has_sought ? "seek" : sweep_name();
     co_return std::move(join_);
   }
@@ -97,6 +98,7 @@ class JoinPreparer {
   Task<void> open_left_in_place() {
     auto table =
         co_await TableSide::try_open(left_input_, join_->shape.left, left_filters_, join_->context);
+    if (table) co_await table->list_segments();
     // Rows without a time go with their block's earliest, which could be one slice for all of them.
     if (table &&
         (table->overlaps_little() || table->null_time_count() <= join_->context.slice_rows())) {
@@ -132,24 +134,37 @@ class JoinPreparer {
     join_->keys.freeze();
   }
 
-  // Returns whether it sought.
-  Task<bool> open_right() {
-    const RuntimeFilters filters = filters_for_right();
-    auto table = co_await TableSide::try_open(right_input_, join_->shape.right, time_filter(),
-                                              join_->context);
-    if (table && should_seek(*table)) {
-      auto candidates = std::make_unique<GatheredSide>(join_->shape.right, join_->context);
-      co_await seek_candidates(*gathered_left_, *table, join_->shape, join_->context,
-                               candidates->rows());
-      join_->right = std::move(candidates);
-      co_return true;
+  // False if a sweep is better.
+  Task<bool> seek_right() {
+    if (gathered_left_ == nullptr) co_return false;
+    const auto table = co_await TableSide::try_open(right_input_, join_->shape.right, time_filter(),
+                                                    join_->context);
+    if (!table || !co_await should_seek(*table)) co_return false;
+    auto candidates = std::make_unique<GatheredSide>(join_->shape.right, join_->context);
+    if (!co_await seek_candidates(*gathered_left_, *table, join_->shape, join_->context,
+                                  candidates->rows())) {
+      co_return false;
     }
+    join_->right = std::move(candidates);
+    co_return true;
+  }
+
+  Task<bool> should_seek(const TableSide& table) const {
+    if (forced_ != AsofStrategy::Auto) co_return forced_ == AsofStrategy::Seek;
+    const uint64_t probes = gathered_left_->row_count();
+    if (probes > max_probes) co_return false;
+    co_return co_await table.has_rows(probes * min_right_rows_per_probe);
+  }
+
+  Task<void> open_right() {
+    const RuntimeFilters filters = filters_for_right();
+    auto table =
+        co_await TableSide::try_open(right_input_, join_->shape.right, filters, join_->context);
+    if (table) co_await table->list_segments();
     // Gathering drops the rows whose keys the left side lacks, if those are known.
     if (table && (table->overlaps_little() || gathered_left_ == nullptr)) {
-      table =
-          co_await TableSide::try_open(right_input_, join_->shape.right, filters, join_->context);
       join_->right = co_await table_side(std::move(table), join_->shape.right);
-      co_return false;
+      co_return;
     }
     auto side = co_await gather(node_.right(), join_->shape.right, filters);
     if (!has_ordinals(node_.right_time->type)) {
@@ -159,14 +174,6 @@ class JoinPreparer {
       co_await gathered_left_->assign_ranks(ranks);
     }
     join_->right = std::move(side);
-    co_return false;
-  }
-
-  bool should_seek(const TableSide& table) const {
-    if (gathered_left_ == nullptr || table.needs_sort()) return false;
-    if (forced_ != AsofStrategy::Auto) return forced_ == AsofStrategy::Seek;
-    return is_few_probes(static_cast<double>(gathered_left_->row_count()),
-                         static_cast<double>(table.row_count()));
   }
 
   // The right times that any left row could match, where ordinals are the stored values.

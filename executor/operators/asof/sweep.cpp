@@ -44,12 +44,7 @@ void SortedRows::sort(SliceRows& rows) {
   order_.clear();
   if (!rows.is_known_sorted && !is_ascending(rows.times)) {
     sorter_.sort(rows.times, order_);
-    keys_.resize(rows.keys.size());
-    KeyId* __restrict sorted = keys_.data();
-    const KeyId* keys = rows.keys.data();
-    const uint32_t* order = order_.data();
-    for (size_t i = 0, size = keys_.size(); i < size; ++i) sorted[i] = keys[order[i]];
-    std::swap(keys_, rows.keys);
+    rows.reorder_keys(order_, keys_);
   }
   fill_overrun(rows.times, latest_ordinal);
   fill_overrun(rows.keys, unwanted_right_key);

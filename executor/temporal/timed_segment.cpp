@@ -1,0 +1,158 @@
+#include "executor/temporal/timed_segment.h"
+
+#include <ranges>
+
+namespace asofdb {
+
+TimedSegment::TimedSegment(Segment stored, const TimeColumn& time)
+    : segment(std::move(stored)), time_(&time) {
+  const ColumnStats id_stats = segment.stats(row_id_column);
+  ids = {comparable_integer(id_stats.min), comparable_integer(id_stats.max)};
+  has_ties_in_order = id_stats.is_sorted;
+
+  const ColumnStats stats = segment.stats(time.index());
+  null_count = stats.null_count;
+  if (stats.null_count == segment.row_count()) return;
+  if (stats.min.is_null() || stats.max.is_null()) {
+    core = all_ordinals;
+    return;
+  }
+  order_ = stats.near_order;
+  const ComparableSpan bounds = order_ != nullptr ? order_->core
+                                                  : ComparableSpan{comparable_integer(stats.min),
+                                                                   comparable_integer(stats.max)};
+  core = {time.to_ordinal(bounds.low), time.to_ordinal(bounds.high)};
+  if (stats.is_sorted) {
+    lag_ = 0;
+  } else if (order_ != nullptr && stats.null_count == 0 &&
+             (order_->lag == 0 || !time.changes_precision())) {
+    lag_ = order_->lag;
+  }
+}
+
+bool TimedSegment::is_searchable_for(OrdinalRange times) const {
+  return lag_ && *lag_ <= (Int128{times.last} - times.first) / 2;
+}
+
+std::span<const Outlier> TimedSegment::outliers() const {
+  return order_ != nullptr ? order_->outliers : std::span<const Outlier>();
+}
+
+std::span<const Outlier> TimedSegment::outliers_within(OrdinalRange times) const {
+  const std::span<const Outlier> all = outliers();
+  const auto time = [this](const Outlier& outlier) { return time_of(outlier); };
+  const auto first = std::ranges::lower_bound(all, times.first, {}, time);
+  return {first, std::ranges::upper_bound(first, all.end(), times.last, {}, time)};
+}
+
+OrdinalRange TimedSegment::bounds() const {
+  OrdinalRange range = core;
+  if (!outliers().empty()) range.include({time_of(outliers().front()), time_of(outliers().back())});
+  return range;
+}
+
+uint32_t TimedSegment::core_size() const {
+  return segment.row_count() - static_cast<uint32_t>(outliers().size());
+}
+
+uint32_t TimedSegment::row_of(uint32_t core_row) const {
+  if (order_ == nullptr) return core_row;
+  const std::vector<uint32_t>& skipped = order_->outlier_rows;
+  const auto is_before = [&](const uint32_t& row) {
+    return row - (&row - skipped.data()) <= core_row;
+  };
+  return core_row + (std::ranges::partition_point(skipped, is_before) - skipped.begin());
+}
+
+RowSpan TimedSegment::rows_of(uint32_t core_begin, uint32_t core_end) const {
+  if (core_begin >= core_end) return {};
+  return {row_of(core_begin), row_of(core_end - 1) + 1};
+}
+
+// Overwrites `core_rows`.
+void TimedSegment::read_core(const ColumnData& column, std::span<uint32_t> core_rows,
+                             Ordinal* times) const {
+  for (uint32_t& row : core_rows) row = row_of(row);
+  time_->to_ordinals(column.gather(core_rows), times);
+}
+
+// A place in the core that follows a time below `limit` and precedes one that is not. It probes
+// several rows at a time, since each call of `gather` has a cost.
+uint32_t TimedSegment::count_below(const ColumnData& column, Int128 limit) const {
+  constexpr uint32_t max_probes = 16;
+  if (limit <= core.first) return 0;
+  uint32_t low = limit > core.last ? core_size() : 0;
+  uint32_t high = core_size();
+  while (low < high) {
+    const uint32_t count = std::min(max_probes, high - low);
+    const auto probe = [low, high, count](uint32_t i) {
+      return low + (high - low) * (2 * i + 1) / (2 * count);
+    };
+    uint32_t rows[max_probes];
+    Ordinal times[max_probes];
+    for (uint32_t i = 0; i < count; ++i) rows[i] = probe(i);
+    read_core(column, {rows, count}, times);
+    uint32_t below = 0;
+    while (below < count && times[below] < limit) ++below;
+    if (below < count) high = probe(below);
+    if (below > 0) low = probe(below - 1) + 1;
+  }
+  return low;
+}
+
+// No row before one with the time t is later than t + lag, and no row after it earlier than t -
+// lag.
+Task<RowSpan> TimedSegment::find_core_rows(OrdinalRange times) const {
+  if (times.empty() || times.last < core.first || times.first > core.last) co_return {};
+  if (!lag_ || times.contains(core)) co_return {0, segment.row_count()};
+  const ColumnDataPtr column = co_await segment.load(time_->index());
+  co_return rows_of(count_below(*column, Int128{times.first} - *lag_),
+                    count_below(*column, Int128{times.last} + *lag_ + 1));
+}
+
+Task<TimedSegment::Stride> TimedSegment::stride_from(Ordinal from, bool is_forward,
+                                                     uint32_t count) const {
+  const auto up_to = [&](Ordinal to) {
+    return is_forward ? OrdinalRange{from, to} : OrdinalRange{to, from};
+  };
+  const OrdinalRange rest = up_to(is_forward ? core.last : core.first);
+  if (rest.empty()) co_return {{}, up_to(is_forward ? latest_ordinal : earliest_ordinal)};
+  if (!lag_) co_return {{0, segment.row_count()}, rest};
+  const ColumnDataPtr column = co_await segment.load(time_->index());
+  const Int128 sign = is_forward ? 1 : -1;
+  const uint32_t start = count_below(*column, from - sign * *lag_ + (is_forward ? 0 : 1));
+  const uint32_t remaining = is_forward ? core_size() - start : start;
+  const auto first_rows = [&](uint32_t size) {
+    return is_forward ? rows_of(start, start + size) : rows_of(start - size, start);
+  };
+  for (; count < remaining; count *= 2) {
+    // The stride's first row, and the first that it leaves out.
+    uint32_t ends[] = {is_forward ? start : start - 1,
+                       is_forward ? start + count : start - 1 - count};
+    Ordinal times[2];
+    read_core(*column, ends, times);
+    const Int128 to = times[1] - sign * (Int128{*lag_} + 1);
+    if (sign * (to - from) >= 0) {
+      const bool ends_before_tie = is_sorted() && times[0] == times[1];
+      co_return {first_rows(ends_before_tie ? 0 : count), up_to(static_cast<Ordinal>(to))};
+    }
+    if (is_sorted()) co_return {};
+  }
+  co_return {first_rows(remaining), rest};
+}
+
+bool TimedSegment::is_surely_within(RowSpan rows, Ordinal first, Ordinal last,
+                                    OrdinalRange times) const {
+  if (order_ != nullptr) {
+    const auto next = std::ranges::lower_bound(order_->outlier_rows, rows.begin);
+    if (next != order_->outlier_rows.end() && *next < rows.end) return false;
+  }
+  return times.contains(core) ||
+         (lag_ && Int128{first} - *lag_ >= times.first && Int128{last} + *lag_ <= times.last);
+}
+
+bool continues_written_order(const TimedSegment* earlier, const TimedSegment& later) {
+  return later.has_ties_in_order && (earlier == nullptr || earlier->ids.last < later.ids.first);
+}
+
+}  // namespace asofdb
