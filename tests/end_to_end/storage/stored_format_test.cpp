@@ -14,13 +14,14 @@ namespace {
 
 // Copies a kept directory to `directory`, and checks what it holds. If this fails, mend the
 // program: never make the kept directory again.
-void expect_kept_answers(const std::string& kept, const std::string& directory) {
+void expect_kept_answers(const std::string& kept, const std::string& directory,
+                         const std::string& database = "postgres") {
   std::filesystem::copy(kept + "/directory", directory, std::filesystem::copy_options::recursive);
   std::ostringstream answers;
   answers << std::ifstream(kept + "/answers.csv").rdbuf();
   EXPECT_EQ(run_asofdb({"check", "--data-dir", directory}).status, 0);
-  const Finished queried = run_asofdb(
-      {"query", "--data-dir", directory, "--format", "csv", "-f", kept + "/queries.sql"});
+  const Finished queried = run_asofdb({"query", "--data-dir", directory, "-d", database, "--format",
+                                       "csv", "-f", kept + "/queries.sql"});
   EXPECT_EQ(queried.status, 0) << queried.errors;
   EXPECT_EQ(queried.output, answers.str());
 }
@@ -45,6 +46,28 @@ TEST(StoredFormat, VersionOneStillOpens) {
   for (const auto& [sql, words] : refusals) {
     EXPECT_NE(query_in(directory, sql).errors.find(words), std::string::npos) << sql;
   }
+}
+
+TEST(StoredFormat, CommitsOnlyInTheLogOfVersionOneKeepTheirTiesKeysAndViews) {
+  const ScratchDirectory scratch;
+  const std::string directory = scratch.path() + "/data";
+  const std::string kept = "tests/data/format_1_logged";
+  expect_kept_answers(kept, directory, "market");
+  const auto query = [&](const char* flag, const std::string& text) {
+    return run_asofdb(
+        {"query", "--data-dir", directory, "-d", "market", "--format", "csv", flag, text});
+  };
+  // In a block, in the log, and given by an update.
+  for (const char* row : {"(77, 'D', 0, 0)", "(9003, 'D', 0, 0)", "(0, 'B', 0, -3001)"}) {
+    EXPECT_NE(query("-c", std::string("INSERT INTO quotes VALUES ") + row).errors.find("duplicate"),
+              std::string::npos)
+        << row;
+  }
+  const std::string answers = query("-f", kept + "/queries.sql").output;
+  EXPECT_EQ(query("-c", "BEGIN; INSERT INTO quotes VALUES (8997, 'B', 0, 3001); ROLLBACK").status,
+            0);
+  EXPECT_EQ(query("-c", "VACUUM FULL").status, 0);
+  EXPECT_EQ(query("-f", kept + "/queries.sql").output, answers);
 }
 
 // That release took timestamp(9) for timestamp(6), and stored SQL as it was written.
