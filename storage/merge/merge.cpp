@@ -94,35 +94,43 @@ Task<Merge> Merge::run(MergePlan plan, TableVersion table, PartFiles& files, Mem
 
   const TableVersion inputs = inputs_of(plan, table);
   SpanCursor cursor({&inputs, 1}, tests_of(plan), &memory);
+  const auto copy = [&](PartWriter& writer) -> Task<void> {
+    while (std::optional<IdSpan> span = co_await cursor.next()) {
+      if (cancellation) cancellation->check();
+      co_await merge.copy_span(*std::move(span), writer, memory);
+      co_await YieldPoint{files.scheduler()};
+    }
+  };
+  co_await merge.write(table, plan.output, files, memory, copy);
+  co_return merge;
+}
+
+Task<void> Merge::write(const TableVersion& table, Run run, PartFiles& files, MemoryPool& memory,
+                        std::function<Task<void>(PartWriter&)> copy) {
   PartWriter writer(files,
-                    {.run = plan.output,
+                    {.run = run,
                      .columns = table.columns(),
                      .is_temporary = table.is_temporary(),
                      .copies_strings = true},
                     memory);
   std::exception_ptr failure;
   try {
-    while (std::optional<IdSpan> span = co_await cursor.next()) {
-      if (cancellation) cancellation->check();
-      co_await merge.copy_span(*std::move(span), writer, memory);
-      co_await YieldPoint{files.scheduler()};
-    }
-    merge.written_ = co_await writer.finish();
+    co_await copy(writer);
+    written_ = co_await writer.finish();
   } catch (...) {
     failure = std::current_exception();
   }
   co_await writer.abandon();
   if (failure) std::rethrow_exception(failure);
 
-  for (const StoredPartPtr& part : merge.written_) {
+  for (const StoredPartPtr& part : written_) {
     const FooterPtr footer = co_await load_footer(*part);
     for (uint32_t block = 0; block < footer->size(); ++block) {
       Segment segment({part}, footer, block, part->columns());
       ColumnDataPtr ids = co_await segment.load(row_id_column, &memory);
-      merge.outputs_.push_back({std::move(segment), std::move(ids)});
+      outputs_.push_back({std::move(segment), std::move(ids)});
     }
   }
-  co_return merge;
 }
 
 void Merge::carry_over(std::span<const RowId> deleted_ids,

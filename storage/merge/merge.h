@@ -1,22 +1,26 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <vector>
 
 #include "common/async/cancellation.h"
 #include "storage/merge/merge_plan.h"
+#include "storage/merge/time_merge.h"
 #include "storage/part/part_writer.h"
 #include "storage/table/span_cursor.h"
 
 namespace asofdb {
 
-// Carries out a MergePlan, without keeping anyone from the table. Commits may go on deleting and
+// Carries out a plan, without keeping anyone from the table. Commits may go on deleting and
 // adding rows until its result takes effect.
 class Merge {
  public:
   // All that it reads and writes is charged to `memory`. `cancellation` may be null.
   static Task<Merge> run(MergePlan plan, TableVersion table, PartFiles& files, MemoryPool& memory,
                          const Cancellation* cancellation);
+  static Task<Merge> run(TimeMergePlan plan, TableVersion table, PartFiles& files,
+                         MemoryPool& memory, const Cancellation* cancellation);
 
   // What makes it take effect in a later version of the table, which no other job has changed.
   // Rows that have been deleted since are deleted in the new parts, and rows that a replaced chunk
@@ -31,6 +35,9 @@ class Merge {
     RowMarks taken;
   };
 
+  // Makes the new parts, of the rows that `copy` gives to the writer.
+  Task<void> write(const TableVersion& table, Run run, PartFiles& files, MemoryPool& memory,
+                   std::function<Task<void>(PartWriter&)> copy);
   Task<void> copy_span(IdSpan span, PartWriter& writer, MemoryPool& memory);
   Task<void> note_taken(const Segment& segment, Rows rows, MemoryPool& memory);
   void carry_over(std::span<const RowId> deleted_ids, std::map<PartId, PartMarks>& marks) const;

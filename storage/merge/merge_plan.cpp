@@ -8,7 +8,6 @@
 namespace asofdb {
 namespace {
 
-constexpr size_t max_merged_parts = 256;
 constexpr size_t max_overlapping_side_parts = 8;
 
 struct LiveSize {
@@ -101,12 +100,18 @@ std::optional<MergePlan> plan_side_merge(const TableVersion& table) {
   return plan;
 }
 
-MergePass::MergePass(const TableVersion& table, Thoroughness thoroughness, const PartLimits& limits)
-    : thoroughness_(thoroughness), limits_(limits), end_id_(table.next_row_id()) {
+bool is_side_run_due(const TableVersion& table, Thoroughness thoroughness,
+                     const PartLimits& limits) {
   const uint64_t side_rows = table.totals(Run::Side).rows;
-  folds_side_run_ = thoroughness == Thoroughness::Vacuum ||
-                    side_rows > std::max<uint64_t>(table.live_rows() / 16, limits.block_rows / 64);
+  return thoroughness == Thoroughness::Vacuum ||
+         side_rows > std::max<uint64_t>(table.live_rows() / 16, limits.block_rows / 64);
 }
+
+MergePass::MergePass(const TableVersion& table, Thoroughness thoroughness, const PartLimits& limits)
+    : thoroughness_(thoroughness),
+      limits_(limits),
+      folds_side_run_(is_side_run_due(table, thoroughness, limits)),
+      end_id_(table.next_row_id()) {}
 
 bool MergePass::is_small(const MarkedPart& part) const {
   LiveSize size;
@@ -115,9 +120,9 @@ bool MergePass::is_small(const MarkedPart& part) const {
          size.bytes <= limits_.part_bytes / 2;
 }
 
-bool MergePass::is_wasteful(const MarkedPart& part, const TableVersion& table) const {
+bool is_wasteful(const MarkedPart& part, const TableVersion& table, Thoroughness thoroughness) {
   const StoredPart* stored = part.part->stored();
-  if (thoroughness_ == Thoroughness::Routine) {
+  if (thoroughness == Thoroughness::Routine) {
     return stored && part.marks.count() * 4 >= stored->row_count();
   }
   return !stored || !part.marks.empty() || stored->may_hold_columns_beyond(*table.columns());
@@ -170,7 +175,8 @@ std::optional<MergePlan> MergePass::plan(const TableVersion& table, RowId side_i
   for (; at != tree.end() && at->second->first_id() < end_id_; ++at) {
     const Part& part = *at->second;
     if (side_id < part.first_id() && part.first_id() - side_id > limits_.block_rows) break;
-    const bool is_due = side_id <= part.last_id() || is_wasteful(entry_of(table, *at), table);
+    const bool is_due =
+        side_id <= part.last_id() || is_wasteful(entry_of(table, *at), table, thoroughness_);
     std::vector<PartId> replaced = choose_neighbours(table, at, is_due);
     if (replaced.empty()) continue;
     const RowId last_id = table.parts().find(replaced.back())->part->last_id();

@@ -35,6 +35,13 @@ enum class Thoroughness : uint8_t {
   Vacuum,
 };
 
+constexpr size_t max_merged_parts = 256;
+
+bool is_side_run_due(const TableVersion& table, Thoroughness thoroughness,
+                     const PartLimits& limits);
+// Whether the part is worth rewriting even alone.
+bool is_wasteful(const MarkedPart& part, const TableVersion& table, Thoroughness thoroughness);
+
 // One pass over the main run, from its first id to its last. The table may change between steps.
 class MergePass {
  public:
@@ -47,7 +54,6 @@ class MergePass {
   using Position = PartTree::Iterator;
 
   bool is_small(const MarkedPart& part) const;
-  bool is_wasteful(const MarkedPart& part, const TableVersion& table) const;
   std::vector<PartId> choose_neighbours(const TableVersion& table, Position& at, bool is_due) const;
   MergePlan plan_gap(const TableVersion& table, Position after, RowId side_id) const;
   std::optional<MergePlan> plan(const TableVersion& table, RowId side_id) const;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 
@@ -12,6 +13,8 @@
 // Parts form *runs*. Inserted rows go to the main run, whose ids ascend from part to part. An
 // update marks a row as deleted, and puts its new version, with the same id, into the side run.
 // Readers splice the two, and a *merge* folds the side run back into the main one.
+//
+// If the table has a time column, jobs move the rows of both into *partitions* of time.
 namespace asofdb {
 
 class Chunk;
@@ -21,8 +24,29 @@ class StoredPart;
 enum class Run : uint8_t {
   Main = 0,
   Side = 1,  // each stored part is sorted by id, but parts may overlap
+  // These two have only stored parts, each sorted by time and id. The parts may overlap.
+  Partitioned = 2,  // each lies within one partition
+  Spanning = 3,     // on their way there
 };
-constexpr size_t run_count = 2;
+constexpr size_t run_count = 4;
+constexpr std::array runs_in_time_order = {Run::Partitioned, Run::Spanning};
+
+constexpr bool is_in_time_order(Run run) {
+  return run == Run::Partitioned || run == Run::Spanning;
+}
+
+// Both ends are included.
+struct TimeBounds {
+  int64_t first = 0;
+  int64_t last = 0;
+};
+
+// Where a part lies in a run that is in time order.
+struct PartPlace {
+  Run run = Run::Partitioned;
+  TimeBounds times;
+  TimeBounds partition;  // the same as `times` in the spanning run
+};
 
 // Immutable and thread-safe. It keeps the columns that the table had when it was written.
 class Part {
@@ -39,6 +63,9 @@ class Part {
     uint64_t stored_bytes = 0;
     RowId first_id = 0;
     RowId last_id = 0;
+    // As in PartPlace.
+    TimeBounds times;
+    TimeBounds partition;
   };
 
   explicit Part(Shape shape) : shape_(std::move(shape)) {}

@@ -106,6 +106,28 @@ Footer decode_footer(std::string_view bytes, const Part::Shape& part) {
   return decode_blocks(source, part);
 }
 
+std::string encode_place(const PartPlace& place) {
+  stored::PartPlace target;
+  target.set_run(static_cast<uint32_t>(place.run));
+  target.set_first_time(place.times.first);
+  target.set_last_time(place.times.last);
+  target.set_partition_first(place.partition.first);
+  target.set_partition_last(place.partition.last);
+  return target.SerializeAsString();
+}
+
+PartPlace decode_place(std::string_view bytes) {
+  stored::PartPlace source;
+  require_sense(source.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) &&
+                source.run() < run_count && is_in_time_order(static_cast<Run>(source.run())));
+  require_sense(source.partition_first() <= source.first_time() &&
+                source.first_time() <= source.last_time() &&
+                source.last_time() <= source.partition_last());
+  return {static_cast<Run>(source.run()),
+          {source.first_time(), source.last_time()},
+          {source.partition_first(), source.partition_last()}};
+}
+
 std::string encode_part(const StoredPart& part, const StoredColumns& columns) {
   const StoredPart::Description& source = part.description();
   stored::PartDescription target;
@@ -123,6 +145,9 @@ std::string encode_part(const StoredPart& part, const StoredColumns& columns) {
   target.set_id_shift(source.id_shift);
   target.set_footer_offset(source.footer_offset);
   target.set_footer_checksum(source.footer_checksum);
+  if (is_in_time_order(part.run())) {
+    target.set_place(encode_place({part.run(), source.shape.times, source.shape.partition}));
+  }
   if (source.footer) {
     encode_blocks(*source.footer, *part.columns(), columns, *target.mutable_footer());
   }
@@ -147,6 +172,11 @@ StoredPartPtr decode_part(std::string_view bytes, const StoredColumnsPtr& column
                                .id_shift = source.id_shift(),
                                .footer_offset = source.footer_offset(),
                                .footer_checksum = source.footer_checksum()};
+  if (is_in_time_order(part.shape.run)) {
+    const PartPlace place = decode_place(source.place());
+    part.shape.times = place.times;
+    part.shape.partition = place.partition;
+  }
   decode_part_columns(source, columns, part);
   if (source.has_footer()) {
     part.footer = std::make_shared<const Footer>(decode_blocks(source.footer(), part.shape));

@@ -11,6 +11,9 @@ namespace asofdb {
 std::string encode_footer(const Footer& footer, const StoredColumns& columns);
 Footer decode_footer(std::string_view bytes, const Part::Shape& part);
 
+std::string encode_place(const PartPlace& place);
+PartPlace decode_place(std::string_view bytes);
+
 // `columns` are the table's. What the part has of others is left out.
 std::string encode_part(const StoredPart& part, const StoredColumns& columns);
 // Reads no file.

@@ -85,6 +85,17 @@ const RowMarks& PartMarks::of(uint32_t block) const {
   return block < block_count() ? (*blocks_)[block] : none;
 }
 
+bool PartMarks::intersects(const PartMarks& other) const {
+  for (uint32_t block = 0; block < std::min(block_count(), other.block_count()); ++block) {
+    const RowMarks* fewer = &of(block);
+    const RowMarks* more = &other.of(block);
+    if (fewer->count() > more->count()) std::swap(fewer, more);
+    const auto is_shared = [&](uint32_t row) { return more->contains(row); };
+    if (std::ranges::any_of(fewer->rows(), is_shared)) return true;
+  }
+  return false;
+}
+
 void PartMarks::add(uint32_t block, const RowMarks& rows) {
   if (rows.empty()) return;
   std::vector<RowMarks> blocks = blocks_ ? *blocks_ : std::vector<RowMarks>();

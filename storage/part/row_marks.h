@@ -45,6 +45,7 @@ class PartMarks {
   // No later block has a mark.
   uint32_t block_count() const { return blocks_ ? blocks_->size() : 0; }
   const RowMarks& of(uint32_t block) const;
+  bool intersects(const PartMarks& other) const;
 
   void add(uint32_t block, const RowMarks& rows);
   void add(const PartMarks& other);

@@ -70,6 +70,14 @@ StoredPartPtr StoredPart::committed(uint64_t id_shift) const {
   return std::make_shared<StoredPart>(file_, std::move(shifted));
 }
 
+StoredPartPtr StoredPart::placed(const PartPlace& place) const {
+  Description moved = description_;
+  moved.shape.run = place.run;
+  moved.shape.times = place.times;
+  moved.shape.partition = place.partition;
+  return std::make_shared<StoredPart>(file_, std::move(moved));
+}
+
 std::unique_ptr<File> StoredPart::open_file() const {
   const std::string path = file_->path();
   std::unique_ptr<File> file;

@@ -45,6 +45,8 @@ class StoredPart final : public Part {
   bool may_hold_columns_beyond(const StoredColumns& columns) const;
   // The same file once its transaction's ids have become lasting ones.
   StoredPartPtr committed(uint64_t id_shift) const;
+  // The same file in another run. Its rows keep their addresses.
+  StoredPartPtr placed(const PartPlace& place) const;
 
   // The `cached` ones return null if it is not in memory, and the `read` ones block. A job gives
   // its `own_memory`, and so neither depends on room in the cache nor fills it.

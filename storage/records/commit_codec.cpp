@@ -40,6 +40,25 @@ StoredColumnsPtr decode_own_columns(const stored::Columns& source) {
   return with_hidden_columns(std::move(columns));
 }
 
+void encode_partitioning(const Partitioning& partitioning, stored::Partitioning& target) {
+  target.set_column(partitioning.column);
+  target.set_interval(partitioning.interval);
+  if (!partitioning.retention) return;
+  target.mutable_retention()->set_microseconds(partitioning.retention->ticks);
+  target.mutable_retention()->set_days(partitioning.retention->days);
+  target.mutable_retention()->set_months(partitioning.retention->months);
+}
+
+Partitioning decode_partitioning(const stored::Partitioning& source, const StoredColumns& columns) {
+  const std::optional<size_t> time = find_column(columns, source.column());
+  require_sense(time && can_be_time_column(columns[*time].type) && source.interval() >= 0);
+  Partitioning partitioning{source.column(), source.interval()};
+  if (!source.has_retention()) return partitioning;
+  const stored::Partitioning::Retention& retention = source.retention();
+  partitioning.retention = Interval{retention.microseconds(), retention.days(), retention.months()};
+  return partitioning;
+}
+
 void encode_marks(const PartMarks& marks, EncodedMarks& target) {
   for (uint32_t block = 0; block < marks.block_count(); ++block) {
     const std::vector<uint32_t> rows = marks.of(block).rows();
@@ -99,7 +118,8 @@ Vector decode_hidden_column(const std::string& bytes, uint32_t row_count) {
 PartPtr decode_chunk(const stored::Chunk& source, const TableChange& change, MemoryPool* pool) {
   const StoredColumns& columns = *change.columns;
   const uint32_t size = source.row_count();
-  require_sense(size > 0 && size <= max_chunk_rows && source.run() < run_count &&
+  require_sense(size > 0 && size <= max_chunk_rows &&
+                source.run() <= static_cast<uint32_t>(Run::Side) &&
                 source.columns_size() + hidden_column_count == columns.size());
   require_sense(change.kind == ChangeKind::Restore ? source.id() / first_chunk_id == 1
                                                    : source.id() == 0);
@@ -121,6 +141,9 @@ void encode_table(const TableChange& change, stored::TableChange& target) {
   target.set_is_new(change.is_new);
   if (change.is_new || change.changes_columns) {
     encode_own_columns(*change.columns, *target.mutable_columns());
+    if (change.partitioning) {
+      encode_partitioning(*change.partitioning, *target.mutable_partitioning());
+    }
   }
   target.mutable_removed()->Add(change.edit.removed.begin(), change.edit.removed.end());
   for (const auto& [part, rows] : change.edit.deleted) {
@@ -137,6 +160,12 @@ void encode_table(const TableChange& change, stored::TableChange& target) {
     }
     encode_marks(deleted, *encoded.mutable_deleted());
   }
+  for (const auto& [part, place] : change.edit.moved) {
+    stored::MovedPart& encoded = *target.add_moved();
+    encoded.set_part(part);
+    encoded.set_place(encode_place(place));
+  }
+  if (change.edit.expired_before) target.set_expired_before(*change.edit.expired_before);
   target.set_row_id_count(change.row_id_count);
   target.set_next_chunk_id(change.next_chunk_id);
   for (const auto& [column, sketch] : change.sketches) {
@@ -160,7 +189,7 @@ TableChange decode_table(const stored::TableChange& source, const StoreState& st
   const TableVersion* current = state.find_table(source.table());
   const RowId ids_left = first_uncommitted_row_id - (current ? current->next_row_id() : 0);
   require_sense((current || source.has_columns()) && source.row_id_count() < ids_left &&
-                source.kind() <= static_cast<uint32_t>(ChangeKind::Restore));
+                source.kind() <= static_cast<uint32_t>(ChangeKind::Expire));
   TableChange change{
       .id = source.table(),
       .kind = static_cast<ChangeKind>(source.kind()),
@@ -176,6 +205,13 @@ TableChange decode_table(const stored::TableChange& source, const StoreState& st
   }
   for (const stored::AddedPart& part : source.added()) {
     change.edit.added.push_back(decode_added_part(part, change, files, tail_memory));
+  }
+  for (const stored::MovedPart& moved : source.moved()) {
+    change.edit.moved.emplace_back(moved.part(), decode_place(moved.place()));
+  }
+  if (source.has_expired_before()) change.edit.expired_before = source.expired_before();
+  if (source.has_partitioning()) {
+    change.partitioning = decode_partitioning(source.partitioning(), *change.columns);
   }
   for (const auto& [column, sketch] : source.sketches()) {
     change.sketches.emplace(column, DistinctSketch::deserialize(sketch));

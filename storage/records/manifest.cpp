@@ -37,6 +37,7 @@ class ManifestWriter {
     StoreCommit commit{{next}};
     TableChange& change = commit.tables[0];
     change.is_new = true;
+    change.partitioning = table.partitioning();
     change.row_id_count = table.next_row_id();
     // Those of a table that is all tail are made again from its rows.
     if (table.total(&RunTotals::file_bytes) > 0) change.sketches = table.sketches().all();

@@ -35,6 +35,7 @@ void append_written_rows(const TableChange& change, TableVersion& table, MemoryP
 
 void apply_to_table(const TableChange& change, TableVersion& table, MemoryPool* tail_memory) {
   if (change.changes_columns) table.set_columns(change.columns);
+  if (change.is_new || change.changes_columns) table.set_partitioning(change.partitioning);
   if (!are_same_columns(table.columns(), change.columns)) throw conflicting_commit(change.id);
   for (const auto& [column, sketch] : change.sketches) table.sketches().merge(column, sketch);
   if (change.kind == ChangeKind::Write) {
@@ -76,6 +77,7 @@ TableChange TableChange::of_transaction(Oid id, const TableVersion& own,
   TableChange change{.id = id,
                      .is_temporary = own.is_temporary(),
                      .columns = own.columns(),
+                     .partitioning = own.partitioning(),
                      .row_id_count = own.next_row_id() - first_uncommitted_row_id};
   for (const auto& [part, rows] : deleted) change.edit.deleted.emplace_back(part, rows.marks);
   for (const Run run : {Run::Main, Run::Side}) {
@@ -113,8 +115,9 @@ std::vector<RowId> StoreState::apply(const StoreCommit& commit, CommitStamp stam
     unsealed_bytes -= unsealed_bytes_of(table.get());
     apply_to_table(change, *table, tail_memory);
     unsealed_bytes += unsealed_bytes_of(table.get());
-    const bool only_moves_rows = current && change.kind == ChangeKind::Merge;
-    tables.put(change.id, {std::move(table), only_moves_rows ? current->last_write : stamp.number});
+    const bool is_by_job = change.kind == ChangeKind::Merge || change.kind == ChangeKind::Expire;
+    tables.put(change.id,
+               {std::move(table), current && is_by_job ? current->last_write : stamp.number});
   }
   for (const CounterChange& change : commit.counters) apply_to_counter(change, counters);
   for (const Oid id : commit.dropped) {

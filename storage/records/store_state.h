@@ -54,6 +54,8 @@ enum class ChangeKind : uint8_t {
   Merge = 1,
   // Parts as a manifest lists them.
   Restore = 2,
+  // Retention, which drops the rows before some time. To views, that is no deletion.
+  Expire = 3,
 };
 
 struct TableChange {
@@ -63,7 +65,9 @@ struct TableChange {
   bool is_temporary = false;
   // The table's after the change.
   StoredColumnsPtr columns;
+  // Or its partitioning, which counts only then and for a new table.
   bool changes_columns = false;
+  std::optional<Partitioning> partitioning;
   TableEdit edit;
   uint64_t row_id_count = 0;
   PartId next_chunk_id = 0;  // for Restore
@@ -93,7 +97,7 @@ struct CommitStamp {
 
 struct StoredTable {
   std::shared_ptr<const TableVersion> version;
-  // The number of the last commit that changed its rows, rather than where they lie.
+  // The number of the last commit by which a transaction changed it.
   uint64_t last_write = 0;
 };
 

@@ -20,6 +20,10 @@ void log_failure(const std::exception_ptr& failure) {
   spdlog::error("storage maintenance failed: {} {}", error.message(), error.detail());
 }
 
+bool has_retention(const TableVersion* table) {
+  return table && table->has_retention();
+}
+
 bool is_due_for_sealing(const TableVersion* table, const PartLimits& limits) {
   return table &&
          (has_long_tail(*table, Run::Main, limits) || has_long_tail(*table, Run::Side, limits));
@@ -57,6 +61,7 @@ Maintenance::Maintenance(const StoreOptions& options, PartFiles& files, Committe
   // What was due when the store was last open is due still.
   for (const auto state = committer.state(); const auto& [id, table] : state->tables) {
     changed_.insert(id);
+    if (table.version->has_retention()) expiring_.insert(id);
     if (is_due_for_sealing(table.version.get(), files.limits())) long_tails_.insert(id);
   }
   ticker_.emplace(files.scheduler().clock(), tick_length, [this] { tick(); });
@@ -92,7 +97,13 @@ void Maintenance::tick() {
   }
   {
     const std::lock_guard lock(mutex_);
-    if (++ticks_ % ticks_between_routine_passes == 0) to_merge_.merge(std::exchange(changed_, {}));
+    if (++ticks_ % ticks_between_routine_passes == 0) {
+      to_merge_.merge(std::exchange(changed_, {}));
+      std::erase_if(expiring_, [&, state = committer_.state()](Oid table) {
+        return !has_retention(state->find_table(table));
+      });
+      to_expire_.insert(expiring_.begin(), expiring_.end());
+    }
     std::erase_if(paused_until_tick_, [&](const auto& paused) { return paused.second <= ticks_; });
   }
   start_due_jobs();
@@ -106,6 +117,7 @@ void Maintenance::note_commit(std::span<const Oid> tables) {
     const std::lock_guard lock(mutex_);
     for (const Oid table : tables) {
       changed_.insert(table);
+      if (has_retention(state->find_table(table))) expiring_.insert(table);
       if (!is_due_for_sealing(state->find_table(table), files_.limits())) continue;
       is_due = long_tails_.insert(table).second || is_due;
     }
@@ -159,13 +171,15 @@ std::vector<Maintenance::Job> Maintenance::claim_due_jobs(bool is_awaited) {
     return !is_due_for_sealing(state->find_table(table), files_.limits());
   });
   for (const Oid table : long_tails_) claim(JobKind::Seal, table);
-  for (auto table = to_merge_.begin(); table != to_merge_.end();) {
-    if (std::cmp_greater_equal(std::ranges::count(running_, JobKind::Merge, &Job::first),
-                               jobs_.max_steps())) {
-      break;
+  const auto claim_from = [&](std::set<Oid>& tables, JobKind kind) {
+    for (auto table = tables.begin(); table != tables.end();) {
+      const auto of_kind = std::ranges::count(running_, kind, &Job::first);
+      if (std::cmp_greater_equal(of_kind, jobs_.max_steps())) break;
+      table = claim(kind, *table) ? tables.erase(table) : std::next(table);
     }
-    table = claim(JobKind::Merge, *table) ? to_merge_.erase(table) : std::next(table);
-  }
+  };
+  claim_from(to_expire_, JobKind::Expire);
+  claim_from(to_merge_, JobKind::Merge);
   if (runs_unasked_ && checkpointer_.is_due()) claim(JobKind::Checkpoint, 0);
   return claimed;
 }
@@ -186,6 +200,7 @@ Task<void> Maintenance::run(Job job) {
   switch (job.first) {
     case JobKind::Seal: co_await jobs_.seal(job.second, stopping_); break;
     case JobKind::Merge: co_await jobs_.merge(job.second, Thoroughness::Routine, stopping_); break;
+    case JobKind::Expire: co_await jobs_.expire(job.second, stopping_); break;
     case JobKind::Checkpoint: co_await checkpointer_.run(); break;
   }
 }
@@ -219,6 +234,7 @@ Task<void> Maintenance::tidy(std::vector<Oid> tables, Thoroughness thoroughness,
   std::exception_ptr failure;
   for (const Oid table : tables) {
     try {
+      co_await jobs_.expire(table, cancellation);
       co_await jobs_.seal(table, cancellation);
       co_await jobs_.merge(table, thoroughness, cancellation);
     } catch (...) {

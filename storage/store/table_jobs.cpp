@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/memory/memory_budget.h"
+#include "storage/merge/expiry.h"
 #include "storage/merge/merge.h"
 
 namespace asofdb {
@@ -17,6 +18,13 @@ size_t affordable_steps(const PartFiles& files, const MemoryPool& memory) {
   const size_t affordable =
       budget::table_jobs.of(memory.limit()) / (blocks_held_by_step * files.limits().block_bytes);
   return std::max(least, std::min(affordable, files.scheduler().worker_count()));
+}
+
+bool may_have_expired_rows(const TableVersion* table, int64_t now) {
+  if (!table || !table->has_retention()) return false;
+  const Partitions partitions(*table);
+  const std::optional<TimeBounds> times = partitions.times();
+  return times && times->first < partitions.retained_from(now);
 }
 
 Task<std::optional<MergePlan>> ready_plan(std::optional<MergePlan> plan) {
@@ -76,6 +84,20 @@ bool TableJobs::try_begin_step(Oid table, bool is_sealing) {
   return true;
 }
 
+Task<void> TableJobs::install(Oid table, ChangeKind kind, MakeEdit make_edit) {
+  const Committer::MakeCommit make_commit = [&](const StoreState& state) {
+    const TableVersion* now = state.find_table(table);
+    TableEdit edit = now ? make_edit(*now) : TableEdit();
+    if (edit.empty()) return StoreCommit();
+    return StoreCommit{{{.id = table,
+                         .kind = kind,
+                         .is_temporary = now->is_temporary(),
+                         .columns = now->columns(),
+                         .edit = std::move(edit)}}};
+  };
+  co_await committer_.commit(make_commit);
+}
+
 Task<bool> TableJobs::step(Oid table, bool is_sealing, Planner plan, Cancellation& cancellation) {
   cancellation.check();
   Turn turn(*this, table, is_sealing);
@@ -86,17 +108,9 @@ Task<bool> TableJobs::step(Oid table, bool is_sealing, Planner plan, Cancellatio
   if (!chosen) co_return false;
 
   const Merge merge = co_await Merge::run(*chosen, *version, files_, memory_, &cancellation);
-  const Committer::MakeCommit install = [&](const StoreState& state) {
-    const TableVersion* now = state.find_table(table);
-    if (!now) return StoreCommit();
-    return StoreCommit{{{.id = table,
-                         .kind = ChangeKind::Merge,
-                         .is_temporary = now->is_temporary(),
-                         .columns = now->columns(),
-                         .edit = merge.edit_for(*now, &memory_)}}};
-  };
   try {
-    co_await committer_.commit(install);
+    co_await install(table, ChangeKind::Merge,
+                     [&](const TableVersion& now) { return merge.edit_for(now, &memory_); });
   } catch (const PartsHaveMoved&) {
     // A chunk has grown across the ids of the result. A later pass takes that chunk in.
     ASOFDB_CHECK(chosen->output == Run::Main);
@@ -129,6 +143,7 @@ Task<void> TableJobs::seal(Oid table, Cancellation& cancellation) {
 Task<void> TableJobs::merge(Oid table, Thoroughness thoroughness, Cancellation& cancellation) {
   std::optional<MergePass> pass;
   const Planner next_in_pass = [&](const TableVersion& now) {
+    if (now.partitioning()) return ready_plan(std::nullopt);
     if (!pass) pass.emplace(now, thoroughness, files_.limits());
     return pass->next(now, memory_);
   };
@@ -137,6 +152,78 @@ Task<void> TableJobs::merge(Oid table, Thoroughness thoroughness, Cancellation& 
   };
   co_await repeat_step(table, false, side_merge, cancellation);
   co_await repeat_step(table, false, next_in_pass, cancellation);
+  co_await partition(table, thoroughness, cancellation);
+}
+
+Task<bool> TableJobs::partition_step(Oid table, PartitionPass& pass, Cancellation& cancellation) {
+  cancellation.check();
+  Turn turn(*this, table, false);
+  co_await turn.wait(cancellation);
+  const std::shared_ptr<const TableVersion> version = committer_.state()->share_table(table);
+  if (!version) co_return false;
+  if (const std::vector<PartMove> moves = pass.next_moves(*version); !moves.empty()) {
+    co_await install(table, ChangeKind::Merge, [&](const TableVersion& now) {
+      TableEdit edit{.moved = moves};
+      std::erase_if(edit.moved,
+                    [&](const PartMove& move) { return !now.parts().contains(move.first); });
+      return edit;
+    });
+    co_return true;
+  }
+  std::optional<TimeMergePlan> plan = co_await pass.next(*version, memory_);
+  if (!plan) co_return false;
+  const Merge merge =
+      co_await Merge::run(*std::move(plan), *version, files_, memory_, &cancellation);
+  co_await install(table, ChangeKind::Merge,
+                   [&](const TableVersion& now) { return merge.edit_for(now, &memory_); });
+  co_return true;
+}
+
+// Two passes at once would each take the other's half-merged parts for work to do.
+Task<void> TableJobs::partition(Oid table, Thoroughness thoroughness, Cancellation& cancellation) {
+  const auto has_time_column = [&](const TableVersion* now) { return now && now->partitioning(); };
+  if (!has_time_column(committer_.state()->find_table(table))) co_return;
+  bool is_claimed = false;
+  const auto try_claim = [&] {
+    const std::lock_guard lock(mutex_);
+    return is_claimed = is_claimed || being_partitioned_.insert(table).second;
+  };
+  std::exception_ptr failure;
+  try {
+    co_await step_ended_.wait_until(try_claim, &cancellation);
+    std::optional<PartitionPass> pass;
+    if (const auto now = committer_.state()->share_table(table)) {
+      pass.emplace(*now, thoroughness, files_);
+    }
+    while (pass && co_await partition_step(table, *pass, cancellation)) {
+      co_await Reschedule{files_.scheduler()};
+    }
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  if (is_claimed) {
+    const std::lock_guard lock(mutex_);
+    being_partitioned_.erase(table);
+  }
+  step_ended_.notify_all();
+  if (failure) std::rethrow_exception(failure);
+}
+
+Task<void> TableJobs::expire(Oid table, Cancellation& cancellation) {
+  const int64_t time_of_day = files_.scheduler().clock().time_of_day();
+  if (!may_have_expired_rows(committer_.state()->find_table(table), time_of_day)) co_return;
+  // It frees space, so like a seal it goes before merges.
+  Turn turn(*this, table, true);
+  co_await turn.wait(cancellation);
+  const std::shared_ptr<const TableVersion> version = committer_.state()->share_table(table);
+  if (!may_have_expired_rows(version.get(), time_of_day)) co_return;
+  const Partitions partitions(*version);
+  const Expiry expiry = co_await Expiry::find({version.get(), 1}, partitions.column(),
+                                              partitions.retained_from(time_of_day), &memory_);
+  if (expiry.row_count() == 0) co_return;
+  co_await install(table, ChangeKind::Expire, [&](const TableVersion& now) {
+    return now.partitioning() == version->partitioning() ? expiry.edit_for(now) : TableEdit();
+  });
 }
 
 }  // namespace asofdb

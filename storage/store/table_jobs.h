@@ -6,7 +6,7 @@
 #include <set>
 
 #include "common/async/wait_list.h"
-#include "storage/merge/merge_plan.h"
+#include "storage/merge/partition_pass.h"
 #include "storage/store/committer.h"
 
 namespace asofdb {
@@ -25,14 +25,21 @@ class TableJobs {
   // Seals the rows that are in the table's tail now.
   Task<void> seal(Oid table, Cancellation& cancellation);
   Task<void> merge(Oid table, Thoroughness thoroughness, Cancellation& cancellation);
+  // Drops the partitions that the table's retention no longer keeps.
+  Task<void> expire(Oid table, Cancellation& cancellation);
 
  private:
   class Turn;
+  using MakeEdit = std::function<TableEdit(const TableVersion&)>;
   using Planner = std::function<Task<std::optional<MergePlan>>(const TableVersion&)>;
 
   // False if there was nothing to do.
   Task<bool> step(Oid table, bool is_sealing, Planner plan, Cancellation& cancellation);
   Task<void> repeat_step(Oid table, bool is_sealing, Planner plan, Cancellation& cancellation);
+  // Commits the edit for the table as it then is, unless that is empty.
+  Task<void> install(Oid table, ChangeKind kind, MakeEdit make_edit);
+  Task<void> partition(Oid table, Thoroughness thoroughness, Cancellation& cancellation);
+  Task<bool> partition_step(Oid table, PartitionPass& pass, Cancellation& cancellation);
   bool try_begin_step(Oid table, bool is_sealing);
 
   PartFiles& files_;
@@ -42,6 +49,7 @@ class TableJobs {
 
   std::mutex mutex_;
   std::set<Oid> busy_;
+  std::set<Oid> being_partitioned_;
   std::multiset<Oid> waiting_to_seal_;
   size_t merging_steps_ = 0;
   WaitList step_ended_;

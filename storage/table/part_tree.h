@@ -23,11 +23,20 @@ struct ColumnTest {
 using ColumnTests = std::vector<ColumnTest>;
 
 struct PartKey {
-  // In the main run, the first id. Side parts are in the order of their own ids alone.
+  // The first id in the main run, and the first time in a run that is in time order. Side parts are
+  // in the order of their own ids alone.
   uint64_t place = 0;
   PartId part = 0;
 
+  static uint64_t place_of_time(int64_t time) {
+    return static_cast<uint64_t>(time) ^ (uint64_t{1} << 63);
+  }
   static PartKey of(const Part& part) {
+    if (is_in_time_order(part.run())) {
+      // A part of one instant comes before a longer one that starts at it.
+      const auto [first, last] = part.shape().times;
+      return {place_of_time(first), part.id() + (first == last ? 0 : first_chunk_id)};
+    }
     return {part.run() == Run::Main ? part.first_id() : 0, part.id()};
   }
   friend auto operator<=>(const PartKey&, const PartKey&) = default;

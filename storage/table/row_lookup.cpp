@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "common/vector/vector_builder.h"
+#include "storage/table/partitions.h"
 #include "storage/table/table_cursor.h"
 
 namespace asofdb {
@@ -30,9 +31,18 @@ struct WantedRows {
   std::vector<uint32_t> targets;
 };
 
+// How many of these rows, which `table` lacks, are old enough for retention to have dropped them.
+Task<size_t> count_expired(const Segment& block, Rows rows, const TableVersion& table) {
+  if (rows.empty() || !table.partitioning()) co_return 0;
+  const std::vector<int64_t> times = co_await read_times(block, Partitions(table).column(), rows);
+  co_return std::ranges::count_if(times,
+                                  [&](int64_t time) { return time < table.expired_before(); });
+}
+
 // Appends the addresses in `table` of the marked rows of one block that are unchanged there.
-Task<void> relocate_block(Segment block, const TableVersion& table,
-                          std::vector<RowAddress>& moved) {
+// Returns how many of the others have expired.
+Task<size_t> relocate_block(Segment block, const TableVersion& table,
+                            std::vector<RowAddress>& moved) {
   const std::vector<uint32_t> rows = block.deleted().rows();
   const Vector ids = (co_await block.load(row_id_column))->gather(rows).flattened();
   const Vector versions = (co_await block.load(row_version_column))->gather(rows);
@@ -40,12 +50,18 @@ Task<void> relocate_block(Segment block, const TableVersion& table,
       co_await find_rows({&table, 1}, {ids.values<RowId>(), ids.size()});
   std::vector<RowAddress> live;
   std::ranges::remove_copy(found, std::back_inserter(live), no_row_address);
-  if (live.empty()) co_return;
+  std::vector<uint32_t> gone;
+  for (size_t i = 0; i < found.size(); ++i) {
+    if (found[i] == no_row_address) gone.push_back(rows[i]);
+  }
+  const size_t expired = co_await count_expired(block, gone, table);
+  if (live.empty()) co_return expired;
   const Batch now = co_await fetch_rows({&table, 1}, live, {&row_version_column, 1});
   for (uint32_t i = 0, next = 0; i < found.size(); ++i) {
     if (found[i] == no_row_address) continue;
     if (now.columns[0].at<uint64_t>(next++) == versions.at<uint64_t>(i)) moved.push_back(found[i]);
   }
+  co_return expired;
 }
 
 }  // namespace
@@ -148,7 +164,8 @@ void mark_rows(std::span<const TableVersion> versions, std::vector<RowAddress> r
 
 bool has_part_of(const TableVersion& table, const MarkedPart& marked) {
   const MarkedPart* now = table.parts().find(marked.part->id());
-  return now != nullptr && now->part->row_count() >= marked.part->row_count();
+  return now != nullptr && now->part->row_count() >= marked.part->row_count() &&
+         !now->marks.intersects(marked.marks);
 }
 
 bool have_moved(const MarkedParts& marks, const TableVersion& table) {
@@ -167,8 +184,9 @@ Task<RelocatedMarks> relocate(MarkedParts marks, TableVersion table) {
     for (uint32_t block = 0; block < marked.marks.block_count(); ++block) {
       if (marked.marks.of(block).empty()) continue;
       std::vector<RowAddress> moved;
-      co_await relocate_block({marked, footer, block, marked.part->columns()}, table, moved);
-      relocated.is_whole &= moved.size() == marked.marks.of(block).count();
+      const size_t expired =
+          co_await relocate_block({marked, footer, block, table.columns()}, table, moved);
+      relocated.is_whole &= moved.size() + expired == marked.marks.of(block).count();
       mark_rows({&table, 1}, std::move(moved), relocated.marks);
     }
   }

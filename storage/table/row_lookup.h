@@ -25,13 +25,14 @@ Task<std::vector<RowAddress>> find_rows(std::span<const TableVersion> versions,
 std::vector<uint32_t> rows_with_ids(const Segment& segment, const ColumnData& column,
                                     std::span<const RowId> ids);
 
-// Whether the table has the part, with all the rows that it had when they were marked.
+// Whether the table has the part, with all the rows that it had when they were marked, and the
+// marked ones still live. A job that takes only some of a part's rows marks them as deleted there.
 bool has_part_of(const TableVersion& table, const MarkedPart& marked);
 // Whether the table lacks one of the parts, so that the marks must be relocated.
 bool have_moved(const MarkedParts& marks, const TableVersion& table);
 // The marks for the same versions of the same rows in `table`, which may be older or newer than
 // their parts. Marks on a part that the table has are kept as they are. `is_whole` is cleared if a
-// row from any other part has been changed or deleted there.
+// row from any other part has been changed or deleted there, other than by retention.
 struct RelocatedMarks {
   MarkedParts marks;
   bool is_whole = true;

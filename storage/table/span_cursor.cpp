@@ -11,6 +11,10 @@ SpanCursor::SpanCursor(std::span<const TableVersion> versions, const ColumnTests
   has_started_ = std::ranges::all_of(
       versions, [](const TableVersion& version) { return version.tree(Run::Side).empty(); });
   if (!has_started_) tests_ = tests;
+  for (const Run run : runs_in_time_order) {
+    if (versions.empty() || versions.front().tree(run).empty()) continue;
+    timed_cursors_.emplace(timed_cursors_.begin(), versions, run, tests);
+  }
 }
 
 Task<void> SpanCursor::find_side_segments() {
@@ -67,6 +71,12 @@ Task<void> SpanCursor::take_main_rows(RowId end, IdSpan& span) {
 }
 
 Task<std::optional<IdSpan>> SpanCursor::next() {
+  for (; !timed_cursors_.empty(); timed_cursors_.pop_back()) {
+    std::optional<Segment> segment = co_await timed_cursors_.back().next();
+    if (!segment) continue;
+    const uint32_t rows = segment->row_count();
+    co_return IdSpan{std::move(segment), 0, rows};
+  }
   if (!std::exchange(has_started_, true)) co_await find_side_segments();
   if (!main_) {
     std::optional<Segment> segment = co_await main_cursor_.next();

@@ -25,7 +25,8 @@ struct IdSpan {
   std::vector<SideRows> side;
 };
 
-// Reads both runs of a table in written order, as spans of ascending ids. Not thread-safe.
+// Reads a table: any blocks that are in time order, each as a span, and then the main and side runs
+// in written order, as spans of ascending ids. Not thread-safe.
 class SpanCursor {
  public:
   // The versions must outlive it. See StoredPart for the pool.
@@ -56,6 +57,7 @@ class SpanCursor {
   MemoryPool* own_memory_;
   bool has_started_ = false;
 
+  std::vector<TableCursor> timed_cursors_;  // the next is last
   TableCursor main_cursor_;
   std::optional<Segment> main_;
   uint32_t main_row_ = 0;

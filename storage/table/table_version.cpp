@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "storage/part/chunk.h"
+#include "storage/part/stored_part.h"
 
 namespace asofdb {
 namespace {
@@ -130,9 +131,16 @@ uint64_t TableVersion::delete_rows(PartId part, const PartMarks& rows) {
 void TableVersion::apply(const TableEdit& edit) {
   for (const PartId part : edit.removed) remove(part);
   for (const auto& [part, rows] : edit.deleted) {
-    if (delete_rows(part, rows) != rows.count()) throw concurrent_update();
+    if (delete_rows(part, rows) != rows.count()) throw PartsHaveMoved();
   }
   for (const MarkedPart& part : edit.added) add(part);
+  for (const auto& [part, place] : edit.moved) {
+    const MarkedPart entry = part_to_change(part);
+    if (!entry.part->stored()) throw PartsHaveMoved();
+    remove(part);
+    add({entry.part->stored()->placed(place), entry.marks});
+  }
+  if (edit.expired_before) expired_before_ = std::max(expired_before_, *edit.expired_before);
 }
 
 void TableVersion::append_to_tail(Run run, const Batch& rows, MemoryPool* pool) {

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <array>
+#include <limits>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -9,6 +11,7 @@
 #include "storage/part/segment.h"
 #include "storage/sketch/table_sketches.h"
 #include "storage/table/part_tree.h"
+#include "storage/table/partitioning.h"
 
 namespace asofdb {
 
@@ -17,13 +20,21 @@ using MarkedParts = PersistentMap<PartId, MarkedPart>;
 // Adds the marks of `more` to those that `parts` has for that part.
 void add_marks(MarkedParts& parts, const MarkedPart& more);
 
+// A stored part that goes to another run as it is.
+using PartMove = std::pair<PartId, PartPlace>;
+
 // What a commit or a job does to a table's parts, in this order.
 struct TableEdit {
   std::vector<PartId> removed;
   std::vector<std::pair<PartId, PartMarks>> deleted;
   std::vector<MarkedPart> added;
+  std::vector<PartMove> moved;
+  // From retention: what it removes and deletes is the rows before this time.
+  std::optional<int64_t> expired_before;
 
-  bool empty() const { return removed.empty() && deleted.empty() && added.empty(); }
+  bool empty() const {
+    return removed.empty() && deleted.empty() && added.empty() && moved.empty();
+  }
 };
 
 // Thrown for an edit that was made for parts as they no longer lie. Whoever made it tries again.
@@ -50,6 +61,12 @@ class TableVersion {
 
   const StoredColumnsPtr& columns() const { return columns_; }
   bool is_temporary() const { return is_temporary_; }
+  // Absent unless the table has a time column.
+  const std::optional<Partitioning>& partitioning() const { return partitioning_; }
+  bool has_retention() const { return partitioning_ && partitioning_->retention; }
+  // A row before this time that is gone may have expired. It is not kept across a checkpoint, since
+  // only open transactions ask.
+  int64_t expired_before() const { return expired_before_; }
   TableSketches& sketches() const { return *sketches_; }
   RowId next_row_id() const { return next_row_id_; }
   PartId next_chunk_id() const { return next_chunk_id_; }
@@ -65,6 +82,7 @@ class TableVersion {
   TableVersion only(std::span<const PartId> parts) const;
 
   void set_columns(StoredColumnsPtr columns) { columns_ = std::move(columns); }
+  void set_partitioning(std::optional<Partitioning> partitioning) { partitioning_ = partitioning; }
   // Returns the first of them.
   RowId take_row_ids(uint64_t count) { return std::exchange(next_row_id_, next_row_id_ + count); }
   void set_next_chunk_id(PartId id) { next_chunk_id_ = id; }
@@ -80,7 +98,7 @@ class TableVersion {
   void remove(PartId part);
   // Returns how many of the rows were not yet deleted.
   uint64_t delete_rows(PartId part, const PartMarks& rows);
-  // Throws 40001 for a row that is deleted already.
+  // So does this for a row that is deleted already, since a job may have moved it.
   void apply(const TableEdit& edit);
 
  private:
@@ -91,6 +109,8 @@ class TableVersion {
   void replace(const MarkedPart& entry, MarkedPart changed);
 
   StoredColumnsPtr columns_;
+  std::optional<Partitioning> partitioning_;
+  int64_t expired_before_ = std::numeric_limits<int64_t>::min();
   MarkedParts parts_;
   std::array<PartTree, run_count> trees_;
   std::array<RunTotals, run_count> totals_;
