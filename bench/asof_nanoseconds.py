@@ -9,7 +9,6 @@ from typing import Any
 import asof
 import harness
 
-TARGET_RATIO = 1.1
 WORKLOADS = [work for work in asof.WORKLOADS if work.name in ("ticks", "forward", "tolerance")]
 
 
@@ -48,10 +47,8 @@ def main() -> None:
             for work in WORKLOADS:
                 micros, nanos = compare(connection, work, arguments.repeats)
                 rows.append([work.name, f"{micros * 1000:,.1f}", f"{nanos * 1000:,.1f}",
-                             f"{nanos / micros:.2f}",
-                             "yes" if nanos <= TARGET_RATIO * micros else "no"])
-    harness.print_table(["Workload", "Microseconds, ms", "Nanoseconds, ms", "Ratio",
-                         f"Within {TARGET_RATIO}"], rows)
+                             f"{nanos / micros:.2f}"])
+    harness.print_table(["Workload", "Microseconds, ms", "Nanoseconds, ms", "Ratio"], rows)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """What the tables of docs/performance.md add up to: the targets, the headline and the chart."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,6 +38,9 @@ class Ratios:
         self.tpch_1 = column("tpch-1", "AsofDB / DuckDB")
         self.tpch_10 = column("tpch-10", "AsofDB / DuckDB")
         self.timeseries = column("timeseries", "AsofDB / DuckDB")
+        self.nanoseconds = column("asof-nanoseconds", "Ratio")
+        self.readers = column("readers", "AsofDB / DuckDB")
+        self.readers_growth = column("readers", "Growth at 10x")
         server = column("server", "Ratio")
         self.disk = server.pop("Disk, kB")
         self.copy_in = server["`COPY` in, rows/s"]
@@ -52,15 +56,22 @@ class Ratios:
         def at_most(what: str, measured: float, bound: float) -> Target:
             return Target(what, measured, bound, is_upper_bound=True)
 
+        def worst(ratios: dict[str, float]) -> float:
+            return max(ratios.values(), default=math.nan)  # an empty table misses its target
+
         return [
             at_least("ASOF, bulk: mean lead over the faster peer", self.bulk, 5),
             at_least("ASOF, selective: mean lead", self.selective, 10),
             at_least("ASOF: least lead", min(self.asof.values()), 1.5),
+            at_most("ASOF on nanoseconds: worst time over microseconds'",
+                    worst(self.nanoseconds), 1.1),
             at_most("Time series: mean time over DuckDB's", self.timeseries[MEAN], 0.8),
             at_most("Time series: worst query", max(self.timeseries.values()), 1.5),
             at_most("TPC-H, scale factor 1: mean time over DuckDB's", self.tpch_1[MEAN], 0.9),
             at_most("TPC-H, scale factor 1: worst query", max(self.tpch_1.values()), 2),
             at_most("TPC-H, scale factor 10: mean time over DuckDB's", self.tpch_10[MEAN], 1),
+            at_most("File readers: worst time over DuckDB's", worst(self.readers), 1),
+            at_most("File readers: worst growth of memory", worst(self.readers_growth), 1.25),
             at_least("`COPY` in: rate over PostgreSQL's", self.copy_in, 3),
             at_least("Stream out: rate over PostgreSQL's", self.stream_out, 1.5),
             at_least("Short query: rate over PostgreSQL's", self.short_query, 1),

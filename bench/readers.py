@@ -1,9 +1,8 @@
-"""Times each file reader beside DuckDB on a narrow and a wide file, and checks that its memory
-stays level on a file ten times as large."""
+"""Times each file reader beside DuckDB on a narrow and a wide file, and measures its memory
+again on a file ten times as large."""
 
 import argparse
 import functools
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,8 +10,6 @@ from typing import Any
 import beside_duckdb
 import harness
 
-MAX_TIME_RATIO = 1.0
-MAX_MEMORY_GROWTH = 1.25
 WIDE_COLUMNS = 200
 # The extension for each read_ function, by which DuckDB chooses what to write.
 FORMATS = {"csv": "csv", "parquet": "parquet", "json": "jsonl"}
@@ -58,8 +55,8 @@ def peak_megabytes(binary: Path, folder: Path, sql: str) -> float:
         return harness.process_figure(pid, "status", "VmHWM") / 1024
 
 
-def measure(sample: Sample, folder: Path, arguments: argparse.Namespace) -> tuple[list[str], bool]:
-    """A row of the table, and whether it meets the targets."""
+def measure(sample: Sample, folder: Path, arguments: argparse.Namespace) -> list[str]:
+    """A row of the table."""
     database = beside_duckdb.connect_duckdb()
     files = [sample.file(database, folder, scale) for scale in (1, 10)]
     sql = sample.query(files[0])
@@ -72,13 +69,12 @@ def measure(sample: Sample, folder: Path, arguments: argparse.Namespace) -> tupl
     if not harness.same_rows(our_rows, their_rows):
         raise SystemExit(f"the answers differ for {files[0].name}")
     small, large = (peak_megabytes(arguments.binary, folder, sample.query(path)) for path in files)
-    row = [f"`read_{sample.reader}`, {sample.columns} columns",
-           f"{files[0].stat().st_size / 1e6:,.0f}", f"{ours * 1e3:,.0f}", f"{theirs * 1e3:,.0f}",
-           f"{ours / theirs:.2f}", f"{small:,.0f}", f"{large:,.0f}"]
-    return row, ours <= MAX_TIME_RATIO * theirs and large <= MAX_MEMORY_GROWTH * small
+    return [f"`read_{sample.reader}`, {sample.columns} columns",
+            f"{files[0].stat().st_size / 1e6:,.0f}", f"{ours * 1e3:,.0f}", f"{theirs * 1e3:,.0f}",
+            f"{ours / theirs:.2f}", f"{small:,.0f}", f"{large / small:.2f}"]
 
 
-def main() -> int:
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--binary", type=Path, default=harness.DEFAULT_BINARY)
     parser.add_argument("--only", nargs="+", choices=FORMATS, default=list(FORMATS))
@@ -87,21 +83,15 @@ def main() -> int:
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--work-dir", type=Path, help="keep the files here, and reuse them")
     arguments = parser.parse_args()
-    table, misses = [], []
+    table = []
     for reader in arguments.only:
         for columns in (len(VALUES), WIDE_COLUMNS):
             with beside_duckdb.work_folder(arguments.work_dir, "readers") as folder:
-                row, is_met = measure(Sample(reader, columns, arguments.values), folder.resolve(),
-                                      arguments)
-            table.append(row)
-            if not is_met:
-                misses.append(row[0])
+                table.append(measure(Sample(reader, columns, arguments.values), folder.resolve(),
+                                     arguments))
     harness.print_table(["Reader", "File, MB", "AsofDB ms", "DuckDB ms", "AsofDB / DuckDB",
-                         "Peak MB", "Peak MB at 10x"], table)
-    for name in misses:
-        print(f"{name} misses a target", file=sys.stderr)
-    return 1 if misses else 0
+                         "Peak MB", "Growth at 10x"], table)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

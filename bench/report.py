@@ -19,14 +19,16 @@ BENCHMARKS = {
     "asof": ["asof"],
     "asof-variants": ["asof", "variants", "--scale", "0.2"],
     "asof-growth": ["asof_growth"],
+    "asof-nanoseconds": ["asof_nanoseconds"],
     "timeseries": ["timeseries"],
     "tpch-1": ["tpc", "tpch"],
     "tpch-10": ["tpc", "tpch", "--scale", "10"],
+    "readers": ["readers"],
     "server": ["server"],
     "sharing": ["fairness", "--parts", "sharing"],
     "stopping": ["fairness", "--parts", "stopping", "lists"],
 }
-CAN_KEEP_DATA = {"timeseries", "tpc"}
+CAN_KEEP_DATA = {"timeseries", "tpc", "readers"}
 
 
 def run_benchmark(name: str, arguments: argparse.Namespace) -> str:

@@ -58,6 +58,9 @@ struct CopyOptions {
   // Positions among the copied columns, outermost folder first.
   std::vector<size_t> partition_by;
   bool overwrite = false;
+  // For the server's own CSV files: a row that equals the header has its text quoted, or
+  // read_csv would skip it. Clients get PostgreSQL's bytes.
+  bool quotes_header_rows = false;
   // One flag for each copied column.
   std::vector<bool> force_quote;
   std::vector<bool> force_not_null;

@@ -136,6 +136,16 @@ void InputFile::read_at(uint64_t offset, std::span<char> out) const {
   }
 }
 
+void InputFile::prefetch(uint64_t offset, uint64_t size) const {
+  // Linux cuts each request down to the device's read-ahead.
+  for (uint64_t done = 0; done < size; done += file_read_bytes) {
+    readahead(descriptor_, static_cast<off_t>(offset + done),
+              std::min(size - done, file_read_bytes));
+  }
+  char last = 0;
+  if (size > 0) read_unchecked(offset + size - 1, {&last, 1});
+}
+
 DataFile::DataFile(std::string path) : DataFile(std::move(path), InputFile::Kind::Regular) {
   // One that cannot be read fails when it is opened, which a filter on its path may prevent.
   if (access(path_.c_str(), R_OK) == 0) version_ = InputFile(path_, kind_).version();

@@ -51,6 +51,8 @@ class InputFile {
   size_t read(uint64_t offset, std::span<char> out) const;
   // Throws if the file ends first.
   void read_at(uint64_t offset, std::span<char> out) const;
+  // Waits for the system to cache these bytes, so that reading them need not.
+  void prefetch(uint64_t offset, uint64_t size) const;
   bool has_grown() const;
 
  private:

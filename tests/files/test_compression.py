@@ -111,6 +111,22 @@ class Compression(FileTest):
             self.write("f", f"{start} and more,b\n1,2\n")
             self.assertEqual(self.rows("SELECT * FROM read_csv('f')"), ["1,2"])
 
+    def test_endless_blank_lines_are_refused(self):
+        endless = zstd((b" " * 1023 + b"\n") * 2**12) * 20_000
+        for function, start in (("read_csv", b""), ("read_json", b'{"a": 1}\n')):
+            self.write("f", zstd(start) + endless)
+            self.assertIn("54000", self.error(f"SELECT count(*) FROM {function}('f')"))
+
+    def test_a_window_counts_as_memory_as_far_as_it_is_filled(self):
+        wide_xz = [{"id": lzma.FILTER_LZMA2, "preset": 0, "dict_size": 2**27}]
+        sql = "SELECT count(*) FROM read_csv('f')"
+        for compress in (lambda data: zstd(data, "-1", "--long=27"),
+                         lambda data: lzma.compress(data, filters=wide_xz)):
+            self.write("f", compress(b"1,2\n"))
+            self.assertEqual(self.rows(sql, "--memory-limit=56MB"), ["1"])
+            self.write("f", compress((b"1," + b"x" * 100_000 + b"\n") * 600))
+            self.assertIn("53200", self.error(sql, "--memory-limit=56MB"))
+
     def test_an_endless_line_is_refused(self):
         endless = zstd(b"x" * 2**22) * 20_000
         for start in (b"", b"a,b\n1,2\n", b'a,b\n1,"'):

@@ -99,12 +99,18 @@ class Exports(FileTest):
         self.assertIn("thesis.tex", self.error(partitions(3, overwrite=True)))
         self.assertIn("Not a directory", self.error(partitions(3, "real/thesis.tex", True)))
 
+    def test_a_row_that_equals_the_header_reads_back(self):
+        self.assertEqual(self.rows(
+            "COPY (SELECT * FROM (VALUES ('a', 'b'), ('x', 'y'), ('a', 'b')) t(a, b))"
+            " TO 'f.csv' (FORMAT csv, HEADER); SELECT * FROM read_csv('f.csv')"),
+            ["a,b", "x,y", "a,b"])
+
     def test_partitions_larger_than_the_memory_keep_their_order(self):
         self.assertEqual(self.rows(
-            "COPY (SELECT i % 3 AS k, i, repeat('x', 700) || i AS s"
-            "      FROM generate_series(1, 100000) i) TO 'p' (FORMAT parquet, PARTITION_BY k);"
-            "SELECT i FROM read_parquet('p') WHERE k = 1", "--memory-limit", "64MB"),
-            [str(i) for i in range(1, 100001, 3)])
+            "COPY (SELECT i % 3 AS k, i, repeat('x', 2000) || i AS s"
+            "      FROM generate_series(1, 40000) i) TO 'p' (FORMAT parquet, PARTITION_BY k);"
+            "SELECT i FROM read_parquet('p') WHERE k = 1", "--memory-limit", "56MB"),
+            [str(i) for i in range(1, 40001, 3)])
         self.assertGreater(len(self.names()), 3)
 
 

@@ -5,6 +5,7 @@ import gzip
 from harness import FileTest
 
 SMALL_MEMORY = ("--memory-limit", "64MB")
+READ = "SELECT * FROM read_csv('f.csv')"
 
 
 class Notices(FileTest):
@@ -27,12 +28,37 @@ class Notices(FileTest):
         self.assertIn('holds "many"', self.run_sql("SELECT qty FROM read_csv('f.csv')").stderr)
         self.assertEqual(self.run_sql("SELECT id FROM read_csv('f.csv')").stderr, "")
 
+    def test_say_that_amounts_or_times_of_unknown_spelling_are_text(self):
+        for value in ("1.2M", "2025-01-06 09:30:00 IST"):
+            self.write("f.csv", f"id,v\n1,{value}\n")
+            self.assertIn(f'holds "{value}"', self.run_sql(READ).stderr)
+
+    def test_say_that_decimals_among_many_words_are_text(self):
+        self.write("f.csv", "id,v\n1,2.5\n2,ERR\n3,OVF\n4,ERR\n")
+        self.assertIn('holds "ERR"', self.run_sql(READ).stderr)
+
+    def test_name_the_option_that_keeps_rows_of_nulls(self):
+        self.write("f.csv", "a,b\n1,2\n,\n")
+        self.assertIn("keep_blank_rows", self.run_sql(READ).stderr)
+
     def test_are_few_however_many_the_files(self):
         for number in range(30):
             self.write(f"{number}.csv", "Prices\nsym,px\nA,1.5\n")
         said = self.run_sql("SELECT count(*) FROM read_csv('*.csv')").stderr
         self.assertEqual(said.count("skipped 1 line"), 10)
         self.assertIn("left out: 20", said)
+
+
+class LateValues(FileTest):
+    def test_beyond_the_search_they_are_errors_and_not_misread(self):
+        for function, start, usual, late in [
+                ("read_csv", "zip,s\n", "10001,{}\n", "00501,x\n"),
+                ("read_json", "", '{{"s":"{}"}}\n', '{"zip":"00501"}')]:
+            self.write("f", start + usual.format("x" * 100_000) * 700 + late)
+            sql = f"SELECT max(t::text) FROM {function}('f') t"
+            self.assertIn("detect_all", self.error(sql))
+            self.assertEqual(self.rows(f"SELECT min(zip) FROM {function}('f', detect_all => true)"),
+                             ["00501"])
 
 
 class JsonLimits(FileTest):

@@ -29,7 +29,7 @@ FROM generate_series(1, 60) i"""
 BOUNDS = ["UNBOUNDED PRECEDING", "{} PRECEDING", "CURRENT ROW", "{} FOLLOWING",
           "UNBOUNDED FOLLOWING"]
 RANGE_OFFSETS = {"k": ["0", "3", "25"], "f": ["0.25", "6"], "n": ["1.5", "8"],
-                 "ts": ["'1 day'", "'30 days'"], "p": ["1"]}
+                 "ts": ["'1 day'", "'1 month'"], "p": ["1"]}
 EXCLUSIONS = ["", "", "", "EXCLUDE CURRENT ROW", "EXCLUDE GROUP", "EXCLUDE TIES"]
 # Results of the first kind do not depend on the order of peers, given a frame of whole groups.
 PEER_CALLS = ["rank()", "dense_rank()", "percent_rank()", "cume_dist()", "count(*)", "sum(v)",
@@ -40,25 +40,45 @@ ROW_CALLS = ["row_number()", "ntile(7)", "ntile(id % 5 + 1)", "lag(s)", "lead(v,
              "string_agg(id::text, ',')", "array_agg(v) FILTER (WHERE id % 7 = 0)"]
 
 
-def random_frame(rng, unit, offsets):
+def random_bounds(rng, offsets):
     start = rng.randrange(4)
     end = rng.randrange(max(start, 1), 5)
-    bounds = [BOUNDS[i].format(rng.choice(offsets)) for i in (start, end)]
-    return f"{unit} BETWEEN {bounds[0]} AND {bounds[1]} {rng.choice(EXCLUSIONS)}"
+    return [BOUNDS[i].format(rng.choice(offsets)) for i in (start, end)]
+
+
+def by_definition(call, partition, order, bounds, exclusion):
+    """An aggregate over a RANGE frame on ts, as a subquery. An offset in months can move a frame
+    back, and PostgreSQL's own frames then miss rows (see docs/compatibility.md)."""
+    descends = order.endswith("DESC")
+    tests = [f"r.{column} IS NOT DISTINCT FROM a.{column}" for column in partition.split()[2:]]
+    for bound, comparison in zip(bounds, ["<=", ">="] if descends else [">=", "<="]):
+        offset, side = bound.rsplit(" ", 1)
+        sign = "-" if (side == "PRECEDING") != descends else "+"
+        if offset != "UNBOUNDED":
+            shift = "" if offset == "CURRENT" else f"{sign} interval {offset}"
+            tests.append(f"r.ts {comparison} a.ts {shift}")
+    tests.append({"": "true", "EXCLUDE CURRENT ROW": "r.id <> a.id",
+                  "EXCLUDE GROUP": "r.ts <> a.ts",
+                  "EXCLUDE TIES": "(r.ts <> a.ts OR r.id = a.id)"}[exclusion])
+    return f"(SELECT {call} FROM a r WHERE {' AND '.join(tests)})"
 
 
 def random_window(rng):
     key = rng.choice(list(RANGE_OFFSETS))
     order = key + rng.choice(["", " DESC", " NULLS FIRST"])
     is_total_order = rng.random() < 0.5
-    calls = []
+    partition = rng.choice(["", "PARTITION BY p", "PARTITION BY k"])
+    ours, theirs = [], []
     for call in rng.sample(PEER_CALLS + (ROW_CALLS * 2 if is_total_order else []), 4):
         unit = rng.choice(["ROWS" if is_total_order else "RANGE", "GROUPS"])
         offsets = RANGE_OFFSETS[key] if unit == "RANGE" else ["0", "1", "3", "20", "90"]
-        calls.append(f"{call} OVER (w {random_frame(rng, unit, offsets)})")
-    partition = rng.choice(["", "PARTITION BY p", "PARTITION BY k"])
-    return (f"SELECT id, {', '.join(calls)} FROM a "
-            f"WINDOW w AS ({partition} ORDER BY {order}{', id' if is_total_order else ''})")
+        bounds, exclusion = random_bounds(rng, offsets), rng.choice(EXCLUSIONS)
+        ours.append(f"{call} OVER (w {unit} BETWEEN {bounds[0]} AND {bounds[1]} {exclusion})")
+        may_move_back = "month" in ours[-1] and not call.endswith("()")
+        theirs.append(by_definition(call, partition, order, bounds, exclusion)
+                      if may_move_back else ours[-1])
+    window = f"WINDOW w AS ({partition} ORDER BY {order}{', id' if is_total_order else ''})"
+    return tuple(f"SELECT id, {', '.join(calls)} FROM a {window}" for calls in (ours, theirs))
 
 
 EQUALITIES = ["a.k = b.k", "a.k = b.k", "a.s = b.s", "a.p IS NOT DISTINCT FROM b.p"]

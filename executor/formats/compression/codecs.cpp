@@ -21,6 +21,31 @@ bool marks_bzip2(std::string_view start) {
   return start.substr(4, 6) == "1AY&SY" || start.substr(4, 6) == "\x17\x72\x45\x38\x50\x90";
 }
 
+// From the first frame's header (RFC 8878, 3.1.1.1). A single segment is its own window.
+uint64_t zstd_window(std::string_view start) {
+  constexpr char single_segment = 0x20;
+  if (start.size() < 6 || start[0] != '\x28') return 0;
+  if ((start[4] & single_segment) != 0) {
+    const size_t size_bytes = size_t{1} << (static_cast<uint8_t>(start[4]) >> 6);
+    uint64_t size = 0;
+    start.substr(5, size_bytes).copy(reinterpret_cast<char*>(&size), size_bytes);
+    return size;
+  }
+  const auto descriptor = static_cast<uint8_t>(start[5]);
+  return uint64_t{8U + descriptor % 8} << (7 + descriptor / 8);
+}
+
+// From the LZMA2 filter in the first block's header, which follows the stream's 12 bytes.
+uint64_t xz_window(std::string_view start) {
+  if (start.size() <= 12) return 0;
+  // Without the checksum.
+  const std::string_view header = start.substr(12, size_t{4} * static_cast<uint8_t>(start[12]));
+  const size_t filter = header.rfind("\x21\x01");
+  if (filter == std::string_view::npos || filter + 2 >= header.size()) return 0;
+  const unsigned bits = header[filter + 2] & 0x3f;
+  return uint64_t{2 + bits % 2} << (11 + bits / 2);
+}
+
 // The default level would take 94 MB for each export.
 int write_lean_xz(archive* writer) {
   const int status = archive_write_add_filter_xz(writer);
@@ -31,11 +56,12 @@ int write_lean_xz(archive* writer) {
 constexpr FileCodec file_codecs[] = {
     {"gzip", ".gz", [](std::string_view start) { return start.starts_with("\x1f\x8b"); },
      archive_read_support_filter_gzip, archive_write_add_filter_gzip},
-    {"zstd", ".zst", marks_zstd, archive_read_support_filter_zstd, archive_write_add_filter_zstd},
+    {"zstd", ".zst", marks_zstd, archive_read_support_filter_zstd, archive_write_add_filter_zstd,
+     zstd_window},
     {"bzip2", ".bz2", marks_bzip2, archive_read_support_filter_bzip2,
      archive_write_add_filter_bzip2},
     {"xz", ".xz", [](std::string_view start) { return start.starts_with("\xfd\x37zXZ"); },
-     archive_read_support_filter_xz, write_lean_xz},
+     archive_read_support_filter_xz, write_lean_xz, xz_window},
     {"zip", ".zip",
      [](std::string_view start) {
        return start.starts_with("PK\x03\x04") || start.starts_with("PK\x05\x06");

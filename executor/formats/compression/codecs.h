@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 
 struct archive;
@@ -14,6 +15,8 @@ struct FileCodec {
   bool (*marks)(std::string_view start);
   int (*enable_reading)(archive*);
   int (*enable_writing)(archive*);
+  // How much of its output the decoder keeps, for a file with this start. Null if always little.
+  uint64_t (*window_bytes)(std::string_view start) = nullptr;
 
   bool is_zip() const { return name == "zip"; }
 };

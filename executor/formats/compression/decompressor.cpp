@@ -3,10 +3,12 @@
 #include <archive.h>
 #include <archive_entry.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <new>
 #include <utility>
 
+#include "common/memory/heap.h"
 #include "executor/formats/compression/utf8_locale.h"
 #include "executor/formats/file_names.h"
 
@@ -32,6 +34,7 @@ Decompressor::Decompressor(const FileCodec& codec, std::string path, std::string
       path_(std::move(path)),
       start_(start),
       read_stored_(std::move(read_stored)),
+      unfilled_window_bytes_(codec.window_bytes != nullptr ? codec.window_bytes(start) : 0),
       reader_(archive_read_new(), archive_read_free) {
   if (!reader_) throw std::bad_alloc();
   if (codec.name == "gzip") checksums_.emplace();
@@ -55,6 +58,10 @@ Decompressor::Decompressor(const FileCodec& codec, std::string path, std::string
   codec.is_zip() ? open_zip() : open_stream();
 }
 
+Decompressor::~Decompressor() {
+  release_watched(charged_bytes_);
+}
+
 std::string_view Decompressor::next() {
   while (!has_ended_) {
     const void* data = nullptr;
@@ -68,9 +75,31 @@ std::string_view Decompressor::next() {
     check(status);
     const std::string_view bytes(static_cast<const char*>(data), size);
     if (checksums_) checksums_->add_contents(bytes);
+    charge_window(size);
+    refuse_endless_filler(bytes);
     if (!bytes.empty()) return bytes;
   }
   return {};
+}
+
+void Decompressor::charge_window(size_t output_bytes) {
+  const size_t filled = std::min<uint64_t>(output_bytes, unfilled_window_bytes_);
+  if (filled == 0) return;
+  unfilled_window_bytes_ -= filled;
+  const HeapWatch watch;
+  if (charge_if_watched(filled)) charged_bytes_ += filled;
+}
+
+// Lines with no values take no memory, so nothing else would end them.
+void Decompressor::refuse_endless_filler(std::string_view output) {
+  constexpr uint64_t max_filler_bytes = uint64_t{32} << 20;
+  const bool is_filler = output.find_first_not_of("\n\r\t ,;|#") == std::string_view::npos;
+  filler_bytes_ = is_filler ? filler_bytes_ + output.size() : 0;
+  if (filler_bytes_ <= max_filler_bytes) return;
+  throw SqlError(SqlState::ProgramLimitExceeded,
+                 "compressed file \"{}\" has more than {} MB in a row with no value", path_,
+                 max_filler_bytes >> 20)
+      .with_hint("If that is intended, decompress the file first.");
 }
 
 uint64_t Decompressor::stored_bytes_used() const {

@@ -25,20 +25,19 @@ class TextCopyEncoder final : public CopyEncoder {
       const bool force_quote = options_.force_quote[i];
       columns_.push_back({text_printer(type), force_quote, force_quote || may_need_escapes(type)});
     }
+    if (options_.header == CopyHeader::None) return;
+    for (const NamedType& column : names_) {
+      if (&column != names_.data()) header_ += options_.delimiter;
+      const size_t start = header_.size();
+      header_ += column.name;
+      escape_from(start, false, header_);
+    }
+    header_ += '\n';
   }
 
   std::string header() const override {
-    std::string out;
-    if (options_.header == CopyHeader::None) return out;
-    for (const NamedType& column : names_) {
-      if (&column != names_.data()) out += options_.delimiter;
-      const size_t start = out.size();
-      out += column.name;
-      escape_from(start, false, out);
-    }
-    out += '\n';
-    if (options_.encoding.is_utf8()) return out;
-    return std::string(Transcoder(Charset(), options_.encoding).convert(out));
+    if (options_.encoding.is_utf8() || header_.empty()) return header_;
+    return std::string(Transcoder(Charset(), options_.encoding).convert(header_));
   }
 
   std::string trailer() const override { return {}; }
@@ -52,7 +51,11 @@ class TextCopyEncoder final : public CopyEncoder {
     for (uint32_t row = 0; row < batch.size; ++row) {
       out.append(gap, '\0');
       const size_t start = out.size();
-      append_row(batch, row, out);
+      append_row(batch, row, false, out);
+      if (options_.quotes_header_rows && std::string_view(out).substr(start) == header_) {
+        out.resize(start);
+        append_row(batch, row, true, out);
+      }
       if (transcoder) {
         out.replace(start, std::string::npos,
                     transcoder->convert(std::string_view(out).substr(start)));
@@ -82,7 +85,7 @@ class TextCopyEncoder final : public CopyEncoder {
            (is_csv() && (is_in_numbers(options_.quote) || !options_.null_text.empty()));
   }
 
-  void append_row(const Batch& batch, uint32_t row, std::string& out) const {
+  void append_row(const Batch& batch, uint32_t row, bool quotes_text, std::string& out) const {
     for (size_t i = 0; i < columns_.size(); ++i) {
       if (i > 0) out += options_.delimiter;
       const Vector& values = batch.columns[i];
@@ -92,7 +95,8 @@ class TextCopyEncoder final : public CopyEncoder {
       }
       const size_t start = out.size();
       columns_[i].print(values, row, settings_, out);
-      if (columns_[i].may_need_escapes) escape_from(start, columns_[i].force_quote, out);
+      if (columns_[i].may_need_escapes)
+        escape_from(start, columns_[i].force_quote || quotes_text, out);
     }
     out += '\n';
   }
@@ -141,6 +145,8 @@ class TextCopyEncoder final : public CopyEncoder {
   Settings settings_;
   std::vector<Column> columns_;
   std::array<bool, 256> is_special_{};
+  // In UTF-8.
+  std::string header_;
 };
 
 class BinaryCopyEncoder final : public CopyEncoder {

@@ -45,7 +45,7 @@ size_t distinct_names(const SampleRow& row) {
   return names.size() + (row.cells[0].text.empty() ? 1 : 0);
 }
 
-// The row's first number, if it has several that count up as 0,1,2 and 2020,2021 do.
+// The row's first number, if its numbers count up as 0,1,2 and 2020,2021 do.
 std::optional<long> counts_from(const SampleRow& row) {
   std::optional<long> first;
   size_t count = 0;
@@ -57,7 +57,7 @@ std::optional<long> counts_from(const SampleRow& row) {
     if (!rest.empty() || std::abs(value - *first) != static_cast<long>(count++))
       return std::nullopt;
   }
-  return count > 1 ? first : std::nullopt;
+  return count > 1 || row.cells[0].text.empty() ? first : std::nullopt;
 }
 
 class TableFinder {
@@ -71,8 +71,9 @@ class TableFinder {
     data_ = shape_.lead ? find_typed_rows(run.data() - rows_.data()) : find_text_rows();
     if (options_.header != false) find_header();
     if (!header_) include_rows_above();
-    if (!header_ && options_.header.value_or(!shape_.lead)) header_ = data_++;
+    if (!header_ && options_.header.value_or(!shape_.lead || names_positions())) header_ = data_++;
     if (!header_ && !options_.header) refuse_numbered_names();
+    if (header_ && !options_.header) refuse_codes_as_names();
     if (header_) refuse_earlier_table();
     if (header_) find_end_of_header();
     fill_layout();
@@ -91,6 +92,10 @@ class TableFinder {
     return SqlError(SqlState::BadCopyFileFormat, "line {} {}", row.first_line, what)
         .with_hint(std::move(hint))
         .with_context(place_in_file(layout_.path, row.first_line));
+  }
+
+  SqlError names_or_data(const SampleRow& row) const {
+    return doubt(row, "may hold column names or data", "Add header => true or header => false.");
   }
 
   // A block about the site may have rows like the table's. New names end it, after a gap or its
@@ -189,8 +194,14 @@ class TableFinder {
     }
   }
 
-  // As in "country,2020,2021" and a data frame's ",0,1". A wrong guess would lose a row, or add
-  // one.
+  // As pandas heads a series, or a frame with no names: ",0" and ",0,1".
+  bool names_positions() const {
+    const SampleRow& row = rows_[data_];
+    return row.cells[0].text.empty() && row.typed + 1 == row.cells.size() &&
+           counts_from(row) == 0 && shape_.is_typed(0);
+  }
+
+  // As in "country,2020,2021" and "0,1,2". A wrong guess would lose a row, or add one.
   void refuse_numbered_names() const {
     const SampleRow& row = rows_[data_];
     const std::optional<long> first = counts_from(row);
@@ -201,7 +212,18 @@ class TableFinder {
     const bool has_positions =
         *first == 0 && row.cells.size() > 2 && !counts_from(rows_[data_ + 1]);
     if (!has_years && !has_positions) return;
-    throw doubt(row, "may hold column names or data", "Add header => true or header => false.");
+    throw names_or_data(row);
+  }
+
+  // "A12,1.5" above "13,2.5" differs from the rows only by a code.
+  void refuse_codes_as_names() const {
+    const SampleRow& row = rows_[*header_];
+    const auto [matches, conflicts] = shape_.fit(row);
+    if (matches == 0 || conflicts == 0) return;
+    for (size_t i = 0; i < row.cells.size(); ++i) {
+      if (shape_.is_typed(i) && std::ranges::none_of(row.cells[i].text, ascii::is_digit)) return;
+    }
+    throw names_or_data(row);
   }
 
   // A logger that gains a column starts a new table, and the old one is no title.
@@ -226,6 +248,16 @@ class TableFinder {
     return is_full(rows_[i - 2]) && (is_unnamed || shape_.fit(rows_[i]).conflicts > 0);
   }
 
+  // Whether a row below, which repeats no line of the header, is as far from the table's shape.
+  bool has_like_below(const SampleRow& row) const {
+    const auto above = std::span(rows_).first(data_);
+    return std::ranges::any_of(std::span(rows_).subspan(data_), [&](const SampleRow& it) {
+      return shape_.has_width(it) && it.filled == row.filled && !is_remark(it.text) &&
+             shape_.fit(it).conflicts >= shape_.fit(row).conflicts &&
+             std::ranges::count(above, it.text, &SampleRow::text) == 0;
+    });
+  }
+
   // Below the names come units and further levels of names, or a first row with odd values.
   void find_end_of_header() {
     for (size_t i = *header_ + 1; i < data_ && !options_.header_rows; ++i) {
@@ -241,7 +273,8 @@ class TableFinder {
       const auto [matches, conflicts] = shape_.fit(row);
       const bool is_sure =
           replaces_time || (!has_text && (conflicts > 1 || row.cells[0].kind == CellKind::Blank));
-      if (conflicts <= matches || width() == 1 || (!is_sure && conflicts == 1)) {
+      if (conflicts <= matches || width() == 1 || (!is_sure && conflicts == 1) ||
+          (!replaces_time && has_like_below(row))) {
         data_ = i;
       } else if (!is_sure) {
         throw doubt(row, "has words where the lines below it have numbers",

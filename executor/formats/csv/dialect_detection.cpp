@@ -4,6 +4,8 @@
 #include <compare>
 #include <optional>
 
+#include "common/types/ascii.h"
+
 namespace asofdb {
 namespace {
 
@@ -30,6 +32,14 @@ struct TableScore {
   friend auto operator<=>(const TableScore&, const TableScore&) = default;
 };
 
+// Above words, "tags" is the name of a column, where "Tags" or "all tags" may be a title.
+bool starts_with_identifier(const SampleRows& rows) {
+  const auto is_plain = [](char c) {
+    return (c >= 'a' && c <= 'z') || ascii::is_digit(c) || c == '_';
+  };
+  return rows.size() > 1 && !rows[1].follows_gap && std::ranges::all_of(rows[0].text, is_plain);
+}
+
 // Nothing if the delimiter is only punctuation.
 std::optional<TableScore> score_of(const DialectSample& sample) {
   const std::span<const SampleRow> run = longest_run(sample.rows);
@@ -46,7 +56,11 @@ std::optional<TableScore> score_of(const DialectSample& sample) {
     score.typed_columns = run.back().typed;
     if (undivided > score.rows || (score.rows == 1 && sample.rows.size() > 1)) return std::nullopt;
   }
-  if (sample.dialect.alignment == Dialect::Alignment::None) return score;
+  if (sample.dialect.alignment == Dialect::Alignment::None) {
+    const bool is_one_column =
+        !shape.lead && sample.dialect.delimiter != ',' && starts_with_identifier(sample.rows);
+    return is_one_column ? std::nullopt : std::optional(score);
+  }
   // Any sentence has spaces, so they must mark off values, and not stand below a single name.
   const bool has_one_name = sample.rows[0].cells.size() == 1 && !score.has_header;
   const bool is_wide = sample.dialect.alignment == Dialect::Alignment::Always;

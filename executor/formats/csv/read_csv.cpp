@@ -29,8 +29,12 @@ class CsvFormat final : public InferredFormat {
 
   FileTable describe(const DataFile& file, FileSurvey& survey) override {
     const Charset encoding = encoding_of(file, encoding_, survey.cancellation);
-    const auto layout = std::make_shared<const CsvLayout>(find_layout(file, encoding, survey));
+    const auto layout = std::make_shared<CsvLayout>(find_layout(file, encoding, survey));
     if (layout->names.empty()) return {};
+    // Of the pieces that a file was split into, only the first has the header.
+    if (layout->header_line == 0 && layout->names.size() == last_names_.size())
+      layout->names = last_names_;
+    last_names_ = layout->names;
     if (profiles_.empty()) separator_ = layout->dialect.delimiter;
     const std::vector<size_t> positions = survey.names.place(layout->names);
     profiles_.resize(survey.names.all().size());
@@ -80,7 +84,7 @@ class CsvFormat final : public InferredFormat {
     for (; rows.next(); ++count) {
       for (size_t field = 0; field < positions.size(); ++field) {
         ColumnProfile& profile = profiles_[positions[field]];
-        if (profile.is_surely_text()) continue;
+        if (!profile.wants(rows.raw_size(field))) continue;
         const std::string_view value = ascii::trimmed(rows.text(field).value_or(""));
         if (!typing_.is_missing(value)) profile.add(value, ColumnProfile::Form::Field, place);
       }
@@ -113,6 +117,7 @@ class CsvFormat final : public InferredFormat {
 
   CsvOptions options_;
   Charset encoding_;
+  std::vector<std::string> last_names_;
 };
 
 }  // namespace

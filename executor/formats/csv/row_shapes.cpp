@@ -8,7 +8,6 @@
 #include "executor/formats/typing/value_spellings.h"
 
 namespace asofdb {
-namespace {
 
 CellKind kind_of(std::string_view text) {
   if (std::ranges::none_of(text, ascii::is_digit)) {
@@ -26,6 +25,8 @@ CellKind kind_of(std::string_view text) {
                        read_date_time(text, DateOrder::Ymd) || is_duration(text);
   return is_time ? CellKind::Time : CellKind::Word;
 }
+
+namespace {
 
 SampleRow sample_row(const RecordReader& records, uint64_t first_line, bool follows_gap) {
   SampleRow row{records.record(), first_line, records.line(), follows_gap};

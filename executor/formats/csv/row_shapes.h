@@ -17,6 +17,9 @@ namespace asofdb {
 // Blank includes the marks for a missing value. Time includes dates.
 enum class CellKind : uint8_t { Blank, Word, Number, Time, Boolean };
 
+// The text has no blanks around it.
+CellKind kind_of(std::string_view text);
+
 // Characters of a line.
 struct Extent {
   size_t begin;

@@ -83,9 +83,22 @@ TableRows::Role TableRows::role() {
   if (is_usual) return Role::Row;
   if (is_blank_from(0)) {
     if (options_.keep_blank_rows || layout_.names.size() == 1) return Role::Row;
+    has_blank_rows_ |= fields_.size() == layout_.names.size();
     return fields_.size() > 1 ? Role::Skipped : Role::Ignored;
   }
-  return is_annotation() ? Role::Skipped : Role::Row;
+  if (is_annotation()) return Role::Skipped;
+  refuse_other_names();
+  return Role::Row;
+}
+
+// Were these taken for missing values, the rows below would go into the wrong columns.
+void TableRows::refuse_other_names() const {
+  const std::optional<size_t> lead = layout_.shape.lead;
+  if (!lead || *lead >= fields_.size() || fields_[0].text != layout_.names[0]) return;
+  if (kind_of(ascii::trimmed(fields_[*lead].text)) != CellKind::Word) return;
+  throw misfit("starts a table with another header",
+               fmt::format("Split the file. If only that table is wanted, add skip => {}.",
+                           records_.line() - 1));
 }
 
 TableRows::Role TableRows::role_above_table() const {
@@ -262,7 +275,10 @@ std::optional<SqlError> TableRows::notice() const {
   return SqlError(SqlState::SuccessfulCompletion, "skipped {} of file \"{}\" that {} no data",
                   skipped_ == 1 ? "1 line" : fmt::format("{} lines", skipped_), layout_.path,
                   skipped_ == 1 ? "holds" : "hold")
-      .with_detail(skipped_lines_ + (skipped_ > max_quoted_lines ? "\n..." : ""));
+      .with_detail(skipped_lines_ + (skipped_ > max_quoted_lines ? "\n..." : ""))
+      .with_hint(has_blank_rows_
+                     ? "To read rows with no values as NULLs, add keep_blank_rows => true."
+                     : "");
 }
 
 }  // namespace asofdb

@@ -23,6 +23,9 @@ class TableRows {
   bool next();
   // Nothing for a NULL.
   std::optional<std::string_view> text(size_t field) const;
+  size_t raw_size(size_t field) const {
+    return field < fields_.size() ? fields_[field].text.size() : 0;
+  }
   // For the context of an error.
   std::string place() const;
   // About the lines so far that were left out without an option saying so.
@@ -34,6 +37,7 @@ class TableRows {
   Role role();
   Role role_above_table() const;
   bool is_annotation() const;
+  void refuse_other_names() const;
   bool is_in_footer();
   void find_footer();
   bool is_blank_from(size_t field) const;
@@ -55,6 +59,7 @@ class TableRows {
   // Where the footer starts, once that has been looked for.
   const char* footer_ = nullptr;
   uint64_t skipped_ = 0;
+  bool has_blank_rows_ = false;
   std::string skipped_lines_;
 };
 

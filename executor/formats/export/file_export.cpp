@@ -28,6 +28,7 @@ class OwningWriter final : public BatchWriter {
 
 std::unique_ptr<BatchWriter> make_export_writer(FileExport what, const FileAccess& access,
                                                 const std::string& path) {
+  what.options.quotes_header_rows = what.options.format == CopyFormat::Csv;
   std::string resolved = access.resolve(path);
   if (what.options.partition_by.empty()) {
     return make_file_writer(what, std::move(resolved), path, Durability::SyncOnClose);

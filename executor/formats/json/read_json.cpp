@@ -80,8 +80,8 @@ class JsonFormat final : public InferredFormat {
         const RecordValue value = records.value();
         profile.has_nested_json |= value.kind >= JsonKind::Array;
         const std::string_view text = ascii::trimmed(value.text);
-        if (value.kind == JsonKind::Null || profile.has_nested_json || profile.is_surely_text() ||
-            typing_.is_missing(text)) {
+        if (value.kind == JsonKind::Null || profile.has_nested_json ||
+            !profile.wants(text.size()) || typing_.is_missing(text)) {
           continue;
         }
         using enum ColumnProfile::Form;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/memory/heap.h"
+#include "executor/formats/parquet/page_reader.h"
 #include "executor/formats/parquet/schema.h"
 
 namespace asofdb::parquet {
@@ -42,6 +43,13 @@ void ParquetFile::read_at(uint64_t offset, std::span<char> out) const {
   expect_valid(offset <= size_ && out.size() <= size_ - offset, "it refers to bytes past its end");
   if (file_) return file_->read_at(offset, out);
   std::copy_n(contents_.data() + offset, out.size(), out.data());
+}
+
+void ParquetFile::prefetch(const ChunkMetadata& chunk) const {
+  constexpr uint64_t max_bytes = uint64_t{16} << 20;
+  const auto offset = static_cast<uint64_t>(chunk_offset(chunk));
+  if (!file_ || offset >= size_) return;
+  file_->prefetch(offset, std::min<uint64_t>(chunk.compressed_size, max_bytes));
 }
 
 void ParquetFile::read_footer(Nanoseconds nanoseconds) {

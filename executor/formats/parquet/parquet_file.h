@@ -28,6 +28,8 @@ class ParquetFile {
 
   // Blocks. Throws 22P04 past the end of the file.
   void read_at(uint64_t offset, std::span<char> out) const;
+  // Blocks until the system has cached the chunk, or the start of a very large one.
+  void prefetch(const ChunkMetadata& chunk) const;
 
  private:
   void read_footer(Nanoseconds nanoseconds);

@@ -27,7 +27,7 @@ class RowGroupPart final : public FilePart {
                             query_.cancellation);
       batch_rows_ = std::min(batch_rows_, readers_[i].fitting_rows());
     });
-    co_return;
+    if (!readers_.empty()) co_await run_blocking(query_.scheduler, [this] { prefetch(); });
   }
 
   std::optional<Batch> next_batch() override {
@@ -41,6 +41,15 @@ class RowGroupPart final : public FilePart {
   }
 
  private:
+  void prefetch() const {
+    for (const FileColumn& column : wanted_->columns) {
+      for (const Leaf& leaf : column.leaves()) {
+        query_.cancellation.check();
+        wanted_->file->prefetch(group_.columns[leaf.chunk].metadata);
+      }
+    }
+  }
+
   template <typename Visitor>
   void for_each_column(Visitor visit) const {
     for (size_t i = 0; i < wanted_->columns.size(); ++i) {

@@ -14,8 +14,8 @@ struct WantedRows {
   std::vector<const RowGroup*> groups;
 };
 
-// Each row group is a part. Its worker fetches one page of each column at a time, and may wait for
-// the disk to do so. Throws 0A000 if a column is not supported.
+// Each row group is a part. Its worker suspends while the system caches the wanted chunks, and
+// then reads one page of each at a time. Throws 0A000 if a column is not supported.
 std::unique_ptr<PartFeed> feed_of_row_groups(WantedRows wanted, QueryContext& query);
 
 }  // namespace asofdb::parquet

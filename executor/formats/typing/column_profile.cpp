@@ -11,6 +11,7 @@ namespace asofdb {
 
 void ColumnProfile::add(std::string_view value, Form form, const Place& place) {
   ++values;
+  longest = std::max(longest, value.size());
   has_only_json_strings &= form == Form::JsonString;
   if (add_plain_number(value)) return;
   if (std::ranges::any_of(value, ascii::is_digit)) {
@@ -31,6 +32,19 @@ void ColumnProfile::add(std::string_view value, Form form, const Place& place) {
   }
 }
 
+void ColumnProfile::review(const TypingOptions& options, bool is_past_sample) {
+  constexpr uint64_t enough = 1000;
+  const bool is_surely_text = codes > enough && codes > values / 10 * 9;
+  // A single code or decimal changes the type of whole numbers.
+  const bool is_whole = prevails(numbers[0].count) && !numbers[0].has_decimals;
+  const bool lacks_mark =
+      doubtful_number && !options.decimal && numbers[0].count == numbers[1].count;
+  const bool lacks_order = doubtful_date && !options.date_order && dates[0].count == dates[1].count;
+  const bool is_in_doubt = values - stray_count < enough || is_whole || lacks_mark || lacks_order;
+  is_settled =
+      is_surely_text || options.all_text || (is_past_sample && !is_in_doubt && !options.detect_all);
+}
+
 bool ColumnProfile::prevails(uint64_t count) const {
   // A sensor may well report one status word for most of a day.
   return count > 0 && (count * 2 >= values || (count > 1 && count + stray_count == values));
@@ -41,9 +55,13 @@ bool ColumnProfile::add_plain_number(std::string_view value) {
   std::string_view rest = value;
   ascii::take(rest, '-');
   const std::string_view whole = ascii::take_digits(rest);
-  if (whole.empty() || whole.size() > 15 || (whole[0] == '0' && whole.size() > 1)) return false;
+  // Nanoseconds since 1970 have 19 digits.
+  const bool fits_int8 = whole.size() < 19 || (whole.size() == 19 && whole[0] < '9');
+  if (whole.empty() || !fits_int8 || (whole[0] == '0' && whole.size() > 1)) return false;
   if (rest.empty()) {
     ++numbers[1].count;
+    for (Numbers& tally : numbers)
+      tally.fits_float8 = tally.fits_float8 && float8_keeps_digits(value);
   } else {
     const bool may_be_group = rest.size() == 4 && whole.size() <= 3 && !doubtful_number;
     if (may_be_group || value.size() > 30 || !ascii::take(rest, '.')) return false;
@@ -119,7 +137,11 @@ void ColumnProfile::add_stray(std::string_view value, const Place& place) {
   constexpr size_t max_unit_bytes = 6;
   const std::string_view unit =
       value.substr(std::min(value.find_first_not_of("-.,0123456789"), value.size()));
-  if (unit == "%" || (unit.starts_with(' ') && unit.size() <= max_unit_bytes)) ++measures;
+  const bool is_scaled = unit.size() == 1 && value.find('.') != std::string_view::npos;  // 1.2M
+  const bool has_clock = !second_fraction(value).empty() || std::ranges::count(value, ':') == 2;
+  if (unit == "%" || (unit.starts_with(' ') && unit.size() <= max_unit_bytes) || is_scaled ||
+      has_clock)
+    ++measures;
 }
 
 }  // namespace asofdb

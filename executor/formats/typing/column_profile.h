@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "executor/formats/typing/value_spellings.h"
+#include "executor/formats/typing/typing_options.h"
 
 namespace asofdb {
 
@@ -37,11 +37,16 @@ struct ColumnProfile {
 
   // The value is not missing, and has no blanks around it.
   void add(std::string_view value, Form form, const Place& place);
-  // Whether further values are not worth a look.
-  bool is_surely_text() const { return codes > 1000 && codes > values / 10 * 9; }
+  // Whether a value of this many bytes is worth adding. One that is longer than all before it may
+  // bring a zone, a time of day or more digits.
+  bool wants(size_t size) const { return !is_settled || size > longest; }
+  // Called after each chunk. Past the sample, only a column that is in doubt wants every value.
+  void review(const TypingOptions& options, bool is_past_sample);
   // Whether a reading that suits `count` values is the column's, and the rest are strays.
   bool prevails(uint64_t count) const;
 
+  bool is_settled = false;
+  size_t longest = 0;
   uint64_t values = 0;
   bool has_only_json_strings = true;
   bool has_nested_json = false;
@@ -55,7 +60,7 @@ struct ColumnProfile {
   bool has_times = false;
   bool has_zones = false;
   bool has_nanos = false;
-  // The values that nothing suits: those with digits, those that are a number and its unit, the
+  // The values that nothing suits: those with digits, those that look like amounts or times, the
   // first, and how often that recurs.
   uint64_t codes = 0;
   uint64_t measures = 0;

@@ -150,7 +150,10 @@ SqlError FieldParser::explained(const SqlError& error, std::string_view place,
   if (!error.hint().empty()) return located;
   const std::string as_text = option_text("types", column_.name + " text");
   text = ascii::trimmed(text);
-  if (text.find_first_of("0123456789,") == std::string_view::npos && !is_non_finite(text)) {
+  // Zeros say nothing in "#DIV/0!" and "0000-00-00", but other digits would be lost.
+  const bool is_word = text.find_first_of("123456789,") == std::string_view::npos &&
+                       !std::ranges::all_of(text, ascii::is_digit);
+  if (is_word && !is_non_finite(text)) {
     std::vector<std::string> marks = options_.missing;
     marks.push_back(excerpt(text));
     return located.with_hint(
@@ -159,7 +162,7 @@ SqlError FieldParser::explained(const SqlError& error, std::string_view place,
   }
   if (column_.is_declared) return located;
   return located.with_hint(
-      options_.detect_all
+      column_.is_from_all_rows
           ? fmt::format("Add {}.", as_text)
           : fmt::format("Add detect_all => true to judge types by every row, or {}.", as_text));
 }

@@ -27,6 +27,8 @@ struct ColumnReading {
   std::string_view currency;
   // The user chose the type, so a number may be rounded to it, and 007 is 7.
   bool is_declared = false;
+  // No row was left out when the type was chosen.
+  bool is_from_all_rows = false;
   std::string name;
 };
 

@@ -8,14 +8,17 @@
 namespace asofdb {
 namespace {
 
-// Shared among the files, each of which gives at least one chunk.
-constexpr uint64_t type_sample_bytes = uint64_t{16} << 20;
+// Every value in these is profiled. They are shared among the files, but each gives a chunk.
+constexpr uint64_t type_sample_bytes = uint64_t{2} << 20;
+// Up to here, in all files together, rows are still searched for what would change a type.
+constexpr uint64_t type_search_bytes = uint64_t{64} << 20;
 constexpr size_t type_sample_chunk_bytes = size_t{128} << 10;
 
-// Whole numbers among words, or numbers with units, are text that may be mistaken for numbers.
+// Whole numbers among words, numbers with units and oddly spelled times may not be meant as text.
 bool passes_for_numbers(const ColumnProfile& profile) {
   const uint64_t count = profile.numbers[0].count + profile.measures;
-  return profile.stray && !profile.has_only_json_strings && count * 2 > profile.values;
+  const uint64_t weight = profile.numbers[0].has_decimals ? 10 : 2;
+  return profile.stray && !profile.has_only_json_strings && count * weight > profile.values;
 }
 
 }  // namespace
@@ -35,15 +38,22 @@ InferredFormat::ChunkRows::ChunkRows(const InferredFormat& format,
 
 double InferredFormat::sample(const DataFile& file, const FileSurvey& survey,
                               const ChunkerMaker& make_chunker,
-                              const std::function<uint64_t(const InputChunk&)>& count_rows) const {
+                              const std::function<uint64_t(const InputChunk&)>& count_rows) {
   FileContents contents(file, survey.cancellation);
   const std::unique_ptr<Chunker> chunker = make_chunker(type_sample_chunk_bytes, nullptr);
+  const uint64_t share = type_sample_bytes / survey.file_count;
   double rows = 0;
   uint64_t bytes = 0;
   while (const std::optional<InputChunk> chunk = read_chunk(contents, *chunker)) {
+    for (ColumnProfile& profile : profiles_) {
+      profile.review(typing_, bytes > share);
+    }
     rows += static_cast<double>(count_rows(*chunk));
     bytes += chunk->bytes.size();
-    if (!typing_.detect_all && rows > 0 && bytes > type_sample_bytes / survey.file_count) {
+    searched_bytes_ += chunk->bytes.size();
+    const bool has_enough = rows > 0 && bytes > share && searched_bytes_ > type_search_bytes;
+    if (has_enough && !typing_.detect_all && !chunk->is_last) {
+      has_seen_all_ = false;
       return rows / contents.progress();
     }
   }
@@ -79,7 +89,8 @@ void InferredFormat::settle_types(std::span<NamedType> columns) {
   const TypeChooser chooser(profiles_, typing_, separator_);
   for (size_t i = 0; i < columns.size(); ++i) {
     const ColumnProfile& profile = profiles_[i];
-    const ColumnReading& reading = readings_.emplace_back(chooser.choose(profile, columns[i].name));
+    ColumnReading& reading = readings_.emplace_back(chooser.choose(profile, columns[i].name));
+    reading.is_from_all_rows = has_seen_all_;
     columns[i].type = reading.type;
     if (!reading.type.is(TypeId::Text) || reading.is_declared || typing_.all_text) continue;
     if (!passes_for_numbers(profile)) continue;

@@ -39,9 +39,9 @@ class InferredFormat : public FileFormat {
 
   explicit InferredFormat(TypingOptions options) : typing_(std::move(options)) {}
 
-  // Blocks. Shows the file's share of the sample to `count_rows`, and estimates its rows.
+  // Blocks. Shows the file's first chunks to `count_rows`, and estimates its rows.
   double sample(const DataFile& file, const FileSurvey& survey, const ChunkerMaker& make_chunker,
-                const std::function<uint64_t(const InputChunk&)>& count_rows) const;
+                const std::function<uint64_t(const InputChunk&)>& count_rows);
   // A table whose types are left to settle_types.
   FileTable table_of(const DataFile& file, std::span<const std::string> names, double rows,
                      ChunkerMaker make_chunker, ChunkReader read) const;
@@ -55,6 +55,8 @@ class InferredFormat : public FileFormat {
   std::vector<ColumnProfile> profiles_;
 
  private:
+  uint64_t searched_bytes_ = 0;
+  bool has_seen_all_ = true;
   std::vector<ColumnReading> readings_;
   // For each column, what to tell a query that reads it.
   std::vector<std::optional<SqlError>> cautions_;

@@ -54,10 +54,17 @@ std::optional<int32_t> read_offset(std::string_view text) {
   return sign * (hours * 3600 + minutes * 60 + seconds);
 }
 
-// Outside POSIX, GMT+1 is east of Greenwich. Browsers add a name in brackets.
+// Outside POSIX, GMT+1 is east of Greenwich. A name may follow the offset, as in "+0100 CET",
+// "+01:00[Europe/Paris]" and "GMT+0100 (Central European Time)".
 std::optional<int32_t> read_zone(std::string_view text, int64_t local) {
   if (text == "Z") return 0;
   if (text.ends_with(')')) text = ascii::trimmed(text.substr(0, text.find('(')));
+  if (text.ends_with(']')) text = text.substr(0, text.find('['));
+  if (const size_t space = text.find(' ');
+      space != std::string_view::npos && (text[0] == '+' || text[0] == '-')) {
+    const std::string_view name = text.substr(space + 1);
+    if (find_zone_abbreviation(name) || read_offset(name)) text = text.substr(0, space);
+  }
   std::string_view offset = text;
   const std::string_view name = ascii::take_while(offset, ascii::is_letter);
   if (name.empty()) return read_offset(offset);
@@ -102,11 +109,11 @@ std::optional<TimeOfDay> take_time(std::string_view& text, bool follows_date) {
   auto [hour, minute, second, fraction] = take_clock(text, follows_date);
   if (hour < 0 || minute < 0 || minute > 59 || second < 0 || second > 60) return std::nullopt;
   if (!text.empty()) skip_blanks(text);
-  const bool has_half_day = text.size() == 2 || (text.size() > 2 && text[2] == ' ');
-  if (has_half_day && is_one_of(text.substr(0, 2), {"am", "pm"})) {
+  const std::string_view half = text.substr(0, text.find(' '));
+  if (half.size() > 1 && is_one_of(half, {"am", "pm", "a.m.", "p.m."})) {
     if (hour < 1 || hour > 12) return std::nullopt;
     hour = hour % 12 + (ascii::to_lower(text[0]) == 'p' ? 12 : 0);
-    text = ascii::trimmed(text.substr(2));
+    text = ascii::trimmed(text.substr(half.size()));
   }
   int nanos = 0;
   for (size_t i = 0; i < 9; ++i) nanos = nanos * 10 + (i < fraction.size() ? fraction[i] - '0' : 0);
@@ -222,7 +229,7 @@ std::optional<DateTime> read_date_time(std::string_view text, DateOrder order) {
   if (!days) return std::nullopt;
   DateTime value{.days = *days, .depends_on_order = !evident};
   if (text.empty()) return value;
-  if (std::string_view("T ,-_:D").find(text[0]) == std::string_view::npos) return std::nullopt;
+  if (std::string_view("Tt ,-_:D").find(text[0]) == std::string_view::npos) return std::nullopt;
   // 20240105-123456 is as likely the number of an order.
   if (text[0] == '-' && text.find(':') == std::string_view::npos) return std::nullopt;
   text.remove_prefix(1);
@@ -242,6 +249,7 @@ bool is_duration(std::string_view text) {
     const std::string_view unit = ascii::take_while(text, ascii::is_letter);
     if (!is_one_of(unit, {"year", "years", "mon", "mons", "day", "days"})) return false;
     if (text.empty()) return true;
+    ascii::take(text, ',');
     skip_blanks(text);
   }
   for (int part = 0; part < 2; ++part) {

@@ -48,7 +48,8 @@ SqlError ambiguity(const ColumnProfile::Example& example, std::string_view name,
                    const char* hint) {
   return SqlError(SqlState::InvalidParameterValue, "column \"{}\" is ambiguous: {} in \"{}\"", name,
                   what, example.value)
-      .with_hint(hint)
+      .with_hint(fmt::format("Add {}. To keep the text, add {}.", hint,
+                             option_text("types", fmt::format("{} text", name))))
       .with_context(example.place);
 }
 
@@ -102,7 +103,8 @@ ColumnReading TypeChooser::infer(const ColumnProfile& profile, const std::string
     return {keeps_nanos ? TypeId::IntervalNs : TypeId::Interval, Spelling::Sql};
   }
   if (profile.has_only_json_strings) return {};
-  if (profile.booleans == profile.values) return {TypeId::Bool, Spelling::Sql};
+  if (profile.booleans > 0 && profile.booleans + profile.non_finite == profile.values)
+    return {TypeId::Bool, Spelling::Sql};
   return as_number(profile, name);
 }
 
@@ -113,7 +115,10 @@ ColumnReading TypeChooser::as_number(const ColumnProfile& profile, const std::st
   const DecimalMark mark = choose_mark(profile, name);
   const ColumnProfile::Numbers& numbers = profile.numbers[static_cast<size_t>(mark)];
   const uint64_t count = numbers.count + profile.non_finite;
-  if (numbers.has_decimals ? !profile.prevails(count) : count < profile.values) return {};
+  const bool has_formula_error =
+      profile.stray && profile.stray->value.starts_with('#') && profile.stray->value.ends_with('!');
+  const bool are_amounts = numbers.has_decimals || has_formula_error;
+  if (are_amounts ? !profile.prevails(count) : count < profile.values) return {};
   const TypeId type = numbers.has_decimals || profile.non_finite > 0
                           ? (numbers.fits_float8 ? TypeId::Float8 : TypeId::Numeric)
                           : (numbers.has_long_integers ? TypeId::Numeric : TypeId::Int8);
@@ -146,7 +151,7 @@ DecimalMark TypeChooser::choose_mark(const ColumnProfile& profile, const std::st
   const bool looks_continental = shows_commas_ || separator_ == ';' || has_dotted_dates_;
   if (!looks_continental && !profile.numbers[1].has_decimals) return DecimalMark::Point;
   throw ambiguity(*profile.doubtful_number, name, "the mark may separate decimals or thousands",
-                  "Add decimal_mark => '.' or decimal_mark => ','.");
+                  "decimal_mark => '.' or decimal_mark => ','");
 }
 
 DateOrder TypeChooser::choose_order(const ColumnProfile& profile, const std::string& name) const {
@@ -159,7 +164,7 @@ DateOrder TypeChooser::choose_order(const ColumnProfile& profile, const std::str
   }
   if (std::has_single_bit(orders)) return static_cast<DateOrder>(std::countr_zero(orders));
   throw ambiguity(*profile.doubtful_date, name, "the order of day, month and year is unknown",
-                  "Add date_order => 'dmy', 'mdy' or 'ymd'.");
+                  "date_order => 'dmy', 'mdy' or 'ymd'");
 }
 
 }  // namespace asofdb

@@ -53,7 +53,7 @@ struct DateTime {
 
 std::optional<TimeOfDay> read_time_of_day(std::string_view text);
 std::optional<DateTime> read_date_time(std::string_view text, DateOrder order);
-// As PostgreSQL and pandas print them: "26:00:00", "1 mon 2 days", "0 days 00:00:01.5".
+// As PostgreSQL and Python print them: "26:00:00", "1 mon 2 days", "1 day, 0:00:01.5".
 bool is_duration(std::string_view text);
 // The digits of a second's fraction, in any spelling that SQL reads.
 std::string_view second_fraction(std::string_view text);

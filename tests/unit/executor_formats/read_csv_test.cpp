@@ -191,25 +191,33 @@ TEST(ReadCsv, MatchesTheColumnsOfSeveralFilesByName) {
   EXPECT_TRUE(read_csv_at(folder.path("*.tsv")).starts_with("58P01"));
 }
 
-TEST(ReadCsv, RefusesALateValueThatItsTypeWouldChange) {
-  // With this many files, each is sampled for little more than 128 KB.
+TEST(ReadCsv, GivesThePiecesOfASplitFileItsHeader) {
   const TemporaryFolder folder;
-  for (int i = 1; i < 200; ++i) folder.write(fmt::format("{}.csv", i), "value,note\n");
-  const std::pair<std::string, std::string> usual_and_late[] = {
-      {"2024-01-05", "2024-01-05 12:00:00"},
-      {"1.5", "9007199254740993"},
-      {"10001", "00501"},
-      {"594918104", "12345E10"},
-      {"", "1.5"}};
-  for (const auto& [usual, late] : usual_and_late) {
+  folder.write("xaa", "day,px\n2024-01-01,1.5\n");
+  folder.write("xab", "2024-01-02,2.5\n");
+  EXPECT_EQ(read_csv_at(folder.path("x*")),
+            "day date, px float8\n2024-01-01|1.5\n2024-01-02|2.5\n");
+}
+
+TEST(ReadCsv, LetsAValuePastTheSampleChangeTheType) {
+  // With this many files, each one's sample is its first chunk.
+  const TemporaryFolder folder;
+  for (int i = 1; i < 20; ++i) folder.write(fmt::format("{}.csv", i), "value,note\n");
+  const std::string usual_late_and_read[][3] = {
+      {"2024-01-05", "2024-01-05 12:00:00", "2024-01-05 12:00:00"},
+      {"2024-01-05 12:00:00.5", "2024-01-05 12:00:00.000000001", "2024-01-05 12:00:00.000000001"},
+      {"01/02/2024", "13/02/2024", "2024-02-13"},
+      {"1.5", "9007199254740993", "9007199254740993"},
+      {"1700000000123456789", "1.5", "1.5"},
+      {"10001", "00501", "00501"},
+      {"10001", "1.5", "1.5"},
+      {"594918104", "12345E10", "12345E10"},
+      {"", "1.50", "1.5"}};
+  for (const auto& [usual, late, read] : usual_late_and_read) {
     std::string bytes = "value,note\n";
-    for (int i = 0; i < 400; ++i) bytes += usual + "," + std::string(1000, 'x') + "\n";
+    for (int i = 0; i < 3000; ++i) bytes += usual + "," + std::string(100, 'x') + "\n";
     folder.write("0.csv", bytes + late + ",late\n");
-    const std::string refused = read_csv_at(folder.path("*.csv"));
-    EXPECT_NE(refused.find("line 402, column value"), std::string::npos) << late;
-    EXPECT_NE(refused.find("detect_all"), std::string::npos) << late;
-    EXPECT_TRUE(
-        read_csv_at(folder.path("*.csv"), {{"detect_all", "true"}}).ends_with(late + "|late\n"));
+    EXPECT_TRUE(read_csv_at(folder.path("*.csv")).ends_with("\n" + read + "|late\n")) << late;
   }
 }
 

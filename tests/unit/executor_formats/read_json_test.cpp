@@ -79,7 +79,7 @@ TEST(ReadJson, NamesTheLineOfWhatIsBroken) {
   }
 }
 
-TEST(ReadJson, StreamsOneLongArrayAndRefusesALateKey) {
+TEST(ReadJson, StreamsOneLongArrayAndFindsALateKey) {
   // With this many files, each is sampled for little more than 128 KB.
   const TemporaryFolder folder;
   for (int i = 1; i < 200; ++i) folder.write(fmt::format("{}.json", i), "[]");
@@ -93,8 +93,9 @@ TEST(ReadJson, StreamsOneLongArrayAndRefusesALateKey) {
           read_batches(*function, {.batch_rows = 100, .columns = {0}, .memory_limit = 2 << 20}));
     });
   };
-  EXPECT_NE(read({}).find("detect_all"), std::string::npos);
-  EXPECT_TRUE(read({{"detect_all", "true"}}).ends_with("\n2998\n2999\n-1\n"));
+  EXPECT_EQ(columns_as_text(*bind_function("read_json", folder.path("*.json"), {})),
+            "n int8, s text, late bool");
+  EXPECT_TRUE(read({}).ends_with("\n2998\n2999\n-1\n"));
 }
 
 }  // namespace
