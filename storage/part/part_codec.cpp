@@ -8,12 +8,57 @@
 namespace asofdb {
 namespace {
 
+void encode_near_order(const NearOrder& order, stored::NearOrder& target) {
+  target.set_core_low(order.core.low);
+  target.set_core_high(order.core.high);
+  target.set_lag(order.lag);
+  for (const Outlier& outlier : order.outliers) {
+    target.add_outlier_rows(outlier.row);
+    target.add_outlier_values(outlier.value);
+  }
+}
+
+NearOrder decode_near_order(const stored::NearOrder& source, uint64_t rows) {
+  const int count = source.outlier_rows_size();
+  require_sense(source.core_low() <= source.core_high() && source.outlier_values_size() == count &&
+                std::cmp_less_equal(count, max_outliers) && std::cmp_less(count, rows));
+  std::vector<Outlier> outliers;
+  for (int i = 0; i < count; ++i) {
+    require_sense(source.outlier_rows(i) < rows);
+    outliers.push_back({source.outlier_values(i), source.outlier_rows(i)});
+  }
+  NearOrder order({source.core_low(), source.core_high()}, source.lag(), std::move(outliers));
+  require_sense(std::ranges::adjacent_find(order.outlier_rows) == order.outlier_rows.end());
+  return order;
+}
+
+void encode_distribution(const ColumnStats& stats, stored::Stats& target) {
+  if (stats.near_order) return encode_near_order(*stats.near_order, *target.mutable_near_order());
+  for (const ComparableSpan span : stats.spans) {
+    target.add_span_ends(span.low);
+    target.add_span_ends(span.high);
+  }
+}
+
+void decode_distribution(const stored::Stats& source, uint64_t rows, ColumnStats& stats) {
+  const auto& ends = source.span_ends();
+  if (ends.empty() && !source.has_near_order()) return;
+  require_sense(source.has_min() && has_spans(stats.min.type()) && ends.size() % 2 == 0 &&
+                std::is_sorted(ends.begin(), ends.end()));
+  for (int i = 0; i < ends.size(); i += 2) stats.spans.push_back({ends[i], ends[i + 1]});
+  if (!source.has_near_order()) return;
+  stats.near_order =
+      std::make_shared<const NearOrder>(decode_near_order(source.near_order(), rows));
+  stats.spans = stats.near_order->spans();
+}
+
 void encode_stats(const ColumnStats& stats, uint32_t column, stored::Stats& target) {
   target.set_column(column);
   if (!stats.min.is_null()) target.set_min(encode_value(stats.min));
   if (!stats.max.is_null()) target.set_max(encode_value(stats.max));
   target.set_null_count(stats.null_count);
   target.set_is_sorted(stats.is_sorted);
+  if (column < row_id_column) encode_distribution(stats, target);
 }
 
 ColumnStats decode_stats(const stored::Stats& source, const StoredColumn& column, uint64_t rows) {
@@ -24,7 +69,10 @@ ColumnStats decode_stats(const stored::Stats& source, const StoredColumn& column
                     .max = source.has_max() ? decode_value(source.max(), type) : Value::null(type),
                     .null_count = source.null_count(),
                     .is_sorted = source.is_sorted()};
-  if (column.id < row_id_column) return stats;
+  if (column.id < row_id_column) {
+    decode_distribution(source, rows, stats);
+    return stats;
+  }
   require_sense(source.has_min() && stats.null_count == 0 && stats.min.as<int64_t>() >= 0 &&
                 stats.min.as<int64_t>() <= stats.max.as<int64_t>());
   return stats;

@@ -135,7 +135,14 @@ FooterPtr StoredPart::read_footer() const {
 }
 
 void StoredPart::offer_to_cache(FooterPtr footer) const {
-  const size_t bytes = footer->size() * columns()->size() * sizeof(ColumnExtent);
+  size_t bytes = 0;
+  for (const BlockExtents& block : *footer) {
+    for (const ColumnExtent& extent : block.columns) {
+      const ColumnStats& stats = extent.stats;
+      bytes += sizeof(extent) + stats.spans.size() * sizeof(ComparableSpan) +
+               (stats.near_order ? stats.near_order->byte_size() : 0);
+    }
+  }
   file_->owner().cache().offer(footer_key(id()), std::move(footer), bytes);
 }
 
