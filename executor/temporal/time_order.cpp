@@ -8,7 +8,7 @@
 #include "common/types/comparable.h"
 #include "common/types/datetime/time_zone.h"
 #include "common/vector/layout_dispatch.h"
-#include "executor/temporal/jitter_sort.h"
+#include "executor/temporal/sort_kernels.h"
 
 namespace asofdb {
 namespace {
@@ -39,9 +39,8 @@ void rank_among(const PodArray<T>& sorted, const Vector& times, Ordinal* ordinal
 }  // namespace
 
 OrdinalRange range_of(std::span<const Ordinal> times) {
-  OrdinalRange range;
-  for (const Ordinal time : times) range.include({time, time});
-  return range;
+  const auto [first, last] = extremes_of(times);
+  return {first, last};
 }
 
 bool is_ascending(std::span<const Ordinal> times) {
@@ -111,18 +110,14 @@ void TimeSorter::sort(std::span<Ordinal> times, PodArray<uint32_t>& order) {
   if (std::bit_width(static_cast<uint64_t>(range.last) - first) + position_bits > 64) {
     return sort_wide(times, range.first, order);
   }
-  auto* __restrict packed = reinterpret_cast<uint64_t*>(times.data());
-  uint32_t* __restrict positions = order.data();
-  for (size_t i = 0; i < size; ++i) packed[i] = (packed[i] - first) << position_bits | i;
+  const std::span packed(reinterpret_cast<uint64_t*>(times.data()), size);
+  pack_with_positions(packed, first, position_bits);
   // Finding out that there is more than jitter costs as much as sorting some thousand rows.
   constexpr size_t rows_worth_trying = 16384;
-  if (size < rows_worth_trying || !sort_jittered({packed, size})) {
-    (*sorter_)(packed, size, hwy::SortAscending());
+  if (size < rows_worth_trying || !sort_jittered(packed)) {
+    (*sorter_)(packed.data(), size, hwy::SortAscending());
   }
-  for (size_t i = 0; i < size; ++i) {
-    positions[i] = static_cast<uint32_t>(packed[i] & ((uint64_t{1} << position_bits) - 1));
-    packed[i] = (packed[i] >> position_bits) + first;
-  }
+  unpack_positions(packed, first, position_bits, order.data());
 }
 
 void TimeSorter::sort_wide(std::span<Ordinal> times, Ordinal first, PodArray<uint32_t>& order) {

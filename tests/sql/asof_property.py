@@ -6,7 +6,7 @@ import itertools
 import math
 import random
 import sys
-from collections import namedtuple
+from collections import Counter, namedtuple
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from fractions import Fraction
@@ -121,8 +121,10 @@ def change_table(cursor, rng, name, rows, time_type):
     if rng.random() < 0.3:
         cursor.execute(f"DELETE FROM {name} WHERE id % 3 = 1")
         rows = [row for row in rows if row.id % 3 != 1]
-    for _ in range(rng.choice([0, 1, 3]) if rows else 0):
-        ids = {row.id for row in rng.choices(rows, k=rng.choice([1, 2, 20, 200]))}
+    for _ in range(rng.choice([0, 1, 2, 3]) if rows else 0):
+        counts = Counter((row.a, row.t) for row in rows)
+        tied = [row for row in rows if counts[row.a, row.t] > 1] or rows
+        ids = {row.id for row in rng.choices(rng.choice([tied, rows]), k=rng.choice([1, 5, 50]))}
         time = rng.choice(rows).t
         column, value, text = rng.choice([("note", "updated", str)] * 2
                                          + [("t", time, time_type.text)])

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <random>
 
-#include "executor/temporal/jitter_sort.h"
+#include "executor/temporal/sort_kernels.h"
 #include "executor/temporal/splice_plan.h"
 
 namespace asofdb {

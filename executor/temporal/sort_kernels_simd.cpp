@@ -1,11 +1,10 @@
-// Odd-even transposition sort, on a part at a time that fits the first-level cache.
-
 #include <algorithm>
+#include <limits>
 
-#include "executor/temporal/jitter_sort.h"
+#include "executor/temporal/sort_kernels.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "executor/temporal/jitter_sort_simd.cpp"
+#define HWY_TARGET_INCLUDE "executor/temporal/sort_kernels_simd.cpp"
 #include <hwy/foreach_target.h>
 // Must follow foreach_target.h.
 #include <hwy/highway.h>
@@ -14,6 +13,28 @@ HWY_BEFORE_NAMESPACE();
 namespace asofdb::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
+
+std::pair<int64_t, int64_t> find_extremes(std::span<const int64_t> times) {
+  int64_t least = std::numeric_limits<int64_t>::max();
+  int64_t greatest = std::numeric_limits<int64_t>::min();
+  for (const int64_t time : times) {
+    least = std::min(least, time);
+    greatest = std::max(greatest, time);
+  }
+  return {least, greatest};
+}
+
+void pack_times(uint64_t* times, size_t size, uint64_t first, int bits) {
+  for (size_t i = 0; i < size; ++i) times[i] = (times[i] - first) << bits | i;
+}
+
+void unpack_times(uint64_t* HWY_RESTRICT times, size_t size, uint64_t first, int bits,
+                  uint32_t* HWY_RESTRICT positions) {
+  for (size_t i = 0; i < size; ++i) {
+    positions[i] = static_cast<uint32_t>(times[i] & ((uint64_t{1} << bits) - 1));
+    times[i] = (times[i] >> bits) + first;
+  }
+}
 
 // Orders values 0 and 1, 2 and 3, and so on. Returns whether any moved.
 bool order_pairs(uint64_t* values, size_t size) {
@@ -45,8 +66,25 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace asofdb {
 
+HWY_EXPORT(find_extremes);
+HWY_EXPORT(pack_times);
+HWY_EXPORT(unpack_times);
 HWY_EXPORT(order_pairs);
 
+std::pair<int64_t, int64_t> extremes_of(std::span<const int64_t> times) {
+  return HWY_DYNAMIC_DISPATCH(find_extremes)(times);
+}
+
+void pack_with_positions(std::span<uint64_t> times, uint64_t first, int position_bits) {
+  HWY_DYNAMIC_DISPATCH(pack_times)(times.data(), times.size(), first, position_bits);
+}
+
+void unpack_positions(std::span<uint64_t> times, uint64_t first, int position_bits,
+                      uint32_t* positions) {
+  HWY_DYNAMIC_DISPATCH(unpack_times)(times.data(), times.size(), first, position_bits, positions);
+}
+
+// Odd-even transposition sort, on a part at a time that fits the first-level cache.
 bool sort_jittered(std::span<uint64_t> values) {
   constexpr size_t part_size = 2048;
   // A pass moves a value by one place, so parts overlap by as many.
