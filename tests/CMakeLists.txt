@@ -42,6 +42,7 @@ asofdb_script_test(rejected_rows_property tests/sql/rejected_rows_property.py
 asofdb_script_test(nanoseconds_property tests/sql/nanoseconds_property.py
   --binary $<TARGET_FILE:asofdb>)
 asofdb_script_test(spill_property tests/sql/spill_property.py --binary $<TARGET_FILE:asofdb>)
+asofdb_script_test(keys_property tests/sql/keys_property.py --binary $<TARGET_FILE:asofdb>)
 asofdb_script_test(ties_property tests/sql/ties_property.py --binary $<TARGET_FILE:asofdb>)
 asofdb_script_test(random_queries tests/random_queries/run_random.py --binary $<TARGET_FILE:asofdb>)
 asofdb_script_test(random_queries_cached tests/random_queries/run_random.py

@@ -44,9 +44,12 @@ void DatabaseUsers::reopen(Oid database) {
 }
 
 Instance::Instance(const StoreOptions& options, Scheduler& scheduler, MemoryPool& memory,
-                   const VirtualTableRegistry& virtual_tables)
-    : state_(std::make_unique<InstanceState>(options, catalog_seed(virtual_tables), scheduler,
-                                             memory)) {}
+                   const VirtualTableRegistry& virtual_tables,
+                   std::shared_ptr<IndexBinder> index_binder)
+    : state_(std::make_unique<InstanceState>(
+          options, catalog_seed(virtual_tables, std::move(index_binder)), scheduler, memory)) {
+  state_->keys.set_store(state_->store);
+}
 
 Instance::~Instance() {
   submit_quietly(state_->store,
@@ -109,6 +112,7 @@ CatalogSession::~CatalogSession() {
       commit.records.push_back({object->oid, std::nullopt, true});
       if (const Oid storage_id = storage_id_of(object.get())) {
         commit.dropped.push_back(storage_id);
+
         shared.keys.forget(storage_id);
         shared.sequences.forget(storage_id);
       }

@@ -25,7 +25,8 @@ class Instance {
   // damaged or of a newer format. The block cache, tails and key indexes are charged to `memory`,
   // and the cache becomes its reclaimer.
   Instance(const StoreOptions& options, Scheduler& scheduler, MemoryPool& memory,
-           const VirtualTableRegistry& virtual_tables = {});
+           const VirtualTableRegistry& virtual_tables = {},
+           std::shared_ptr<IndexBinder> index_binder = nullptr);
   Instance(const Instance&) = delete;
   Instance& operator=(const Instance&) = delete;
   // Writes a last checkpoint, blocking meanwhile. Not on a worker.

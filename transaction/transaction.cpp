@@ -223,15 +223,20 @@ void Transaction::rollback_to_savepoint(std::string_view name) {
   state_->views.clear();
   state_->rebuild_catalog();
   state_->release_since(*savepoint);
+  for (auto& [storage_id, own] : state_->key_journal.tables()) {
+    const auto pending = state_->changes.tables.find(storage_id);
+    const bool is_changed = pending != state_->changes.tables.end();
+    state_->begin_claiming_keys();
+    own.publish_deleted(is_changed ? pending->second.deleted : MarkedParts(),
+                        state_->key_journal.owner());
+  }
 }
 
 Task<void> Transaction::commit() {
   ASOFDB_CHECK(!state_->has_ended);
   try {
     state_->apply_on_commit_actions();
-    const std::map<Oid, RowId> first_row_ids = co_await state_->commit_changes();
-    // Unique keys still name the rows by the ids that they had before the commit.
-    state_->key_journal.settle(first_row_ids);
+    co_await state_->commit_changes();
   } catch (...) {
     state_->end();
     throw;

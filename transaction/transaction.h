@@ -122,7 +122,6 @@ class Transaction final : public Snapshot {
 
  private:
   friend class TableWriter;
-  friend class UniqueKeys;
 
   std::unique_ptr<TransactionState> state_;
 };

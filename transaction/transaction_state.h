@@ -9,6 +9,7 @@
 #include "storage/table/table_snapshot.h"
 #include "transaction/instance.h"
 #include "transaction/instance_state.h"
+#include "transaction/keys/key_journal.h"
 #include "transaction/transaction.h"
 
 namespace asofdb {

@@ -122,6 +122,19 @@ TableSize CatalogContext::table_size(const TableDefinition& table) const {
   return size;
 }
 
+uint64_t CatalogContext::index_bytes(const TableDefinition& table, Oid index) const {
+  const auto version = stored_->store.state()->share_table(table.storage_id);
+  uint64_t bytes = 0;
+  if (!version) return bytes;
+  for (const auto& [id, entry] : version->parts()) {
+    if (!entry.part->stored()) continue;
+    for (const IndexFilePtr& file : entry.part->stored()->file()->indexes().all()) {
+      if (index == 0 || file->name().index == index) bytes += file->stored_bytes();
+    }
+  }
+  return bytes;
+}
+
 std::vector<BlockColumnReport> CatalogContext::block_columns(const TableDefinition& table) const {
   std::vector<BlockColumnReport> reports;
   const auto version = stored_->store.state()->share_table(table.storage_id);

@@ -85,6 +85,8 @@ class CatalogContext {
 
   // As of the last commit.
   TableSize table_size(const TableDefinition& table) const;
+  // Likewise, of the files of one index, or with zero of all. It may block.
+  uint64_t index_bytes(const TableDefinition& table, Oid index = 0) const;
   // Likewise, without the tail. It blocks while it reads footers.
   std::vector<BlockColumnReport> block_columns(const TableDefinition& table) const;
 

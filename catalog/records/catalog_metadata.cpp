@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "catalog/records/object_codec.h"
+#include "catalog/schema/bound_index.h"
 
 namespace asofdb {
 namespace {
@@ -119,6 +120,19 @@ class CatalogMetadata final : public Metadata {
     return all;
   }
 
+  IndexSpecs indexes_of(Oid storage_id) const override {
+    const TablePtr table = catalog_->find_table_stored_as(storage_id);
+    return table ? as_specs(bound_indexes(*catalog_, table)) : IndexSpecs();
+  }
+
+  std::vector<uint32_t> index_ids_of(Oid storage_id) const override {
+    std::vector<uint32_t> ids;
+    if (const TablePtr table = catalog_->find_table_stored_as(storage_id)) {
+      for (const IndexDefinition& index : table->indexes) ids.push_back(index.oid);
+    }
+    return ids;
+  }
+
  private:
   std::shared_ptr<const Catalog> catalog_;
 };
@@ -161,8 +175,9 @@ bool goes_with_database(const Catalog& catalog, const CatalogObject& object) {
          catalog.find(object.parent)->owner == object.owner;
 }
 
-MetadataSeed catalog_seed(const VirtualTableRegistry& virtual_tables) {
-  auto catalog = std::make_shared<Catalog>();
+MetadataSeed catalog_seed(const VirtualTableRegistry& virtual_tables,
+                          std::shared_ptr<IndexBinder> index_binder) {
+  auto catalog = std::make_shared<Catalog>(std::move(index_binder));
   catalog->put(make_initial_schema(pg_catalog_oid, 0, "pg_catalog"));
   catalog->put(make_initial_schema(information_schema_oid, 0, "information_schema"));
   for (const RelationPtr& relation : virtual_tables.relations()) catalog->put(relation);

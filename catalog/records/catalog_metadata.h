@@ -10,7 +10,8 @@
 // so what sessions see is what recovery would give.
 namespace asofdb {
 
-MetadataSeed catalog_seed(const VirtualTableRegistry& virtual_tables);
+MetadataSeed catalog_seed(const VirtualTableRegistry& virtual_tables,
+                          std::shared_ptr<IndexBinder> index_binder = nullptr);
 
 const std::shared_ptr<const Catalog>& catalog_of(const StoreState& state);
 // The same rows under another catalog.

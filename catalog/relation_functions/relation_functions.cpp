@@ -88,22 +88,31 @@ std::optional<int64_t> relation_size(const ScalarCall& call, int64_t oid) {
   if (const TablePtr table = context.catalog().find<TableDefinition>(oid)) {
     return context.table_size(*table).bytes;
   }
-  const bool exists =
-      context.catalog().find<RelationDefinition>(oid) || context.catalog().find_index(oid);
-  return exists ? std::optional<int64_t>(0) : std::nullopt;
+  if (const std::optional<FoundIndex> found = context.catalog().find_index(oid)) {
+    return context.index_bytes(*found->table, oid);
+  }
+  return context.catalog().find<RelationDefinition>(oid) ? std::optional<int64_t>(0) : std::nullopt;
 }
 
-// Indexes have no files.
 std::optional<int64_t> indexes_size(const ScalarCall& call, int64_t oid) {
-  return relation_size(call, oid) ? std::optional<int64_t>(0) : std::nullopt;
+  if (!relation_size(call, oid)) return std::nullopt;
+  const CatalogContext& context = catalog_context_of(call);
+  const TablePtr table = context.catalog().find<TableDefinition>(oid);
+  return table ? context.index_bytes(*table) : 0;
+}
+
+std::optional<int64_t> total_relation_size(const ScalarCall& call, int64_t oid) {
+  const std::optional<int64_t> own = relation_size(call, oid);
+  if (!own) return std::nullopt;
+  return *own + indexes_size(call, oid).value_or(0);
 }
 
 void add_size_functions(FunctionRegistry& registry) {
   const Signature signature{{TypeId::RegClass}, TypeId::Int8};
-  for (const std::string_view name :
-       {"pg_relation_size", "pg_table_size", "pg_total_relation_size"}) {
+  for (const std::string_view name : {"pg_relation_size", "pg_table_size"}) {
     registry.add_scalar(name, signature, relation_size).stable();
   }
+  registry.add_scalar("pg_total_relation_size", signature, total_relation_size).stable();
   registry.add_scalar("pg_indexes_size", signature, indexes_size).stable();
 }
 

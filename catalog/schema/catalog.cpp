@@ -132,6 +132,11 @@ std::optional<FoundIndex> Catalog::find_index(Oid index) const {
   return found ? std::optional(FoundIndex{table, found}) : std::nullopt;
 }
 
+TablePtr Catalog::find_table_stored_as(Oid storage_id) const {
+  const Oid* table = stored_tables_.find(storage_id);
+  return table ? find<TableDefinition>(*table) : nullptr;
+}
+
 TablePtr Catalog::find_table_with(Oid part) const {
   const Oid* table = part_tables_.find(part);
   return table ? find<TableDefinition>(*table) : nullptr;
@@ -225,6 +230,7 @@ void Catalog::put(const ObjectPtr& object) {
   objects_.put(oid, object);
   for (ScopedName& name : names_of(*object)) names_.put(std::move(name), oid);
   for (const Oid part : parts_of(*object)) part_tables_.put(part, oid);
+  if (const auto* table = object->as<TableDefinition>()) stored_tables_.put(table->storage_id, oid);
   children_.put({object->parent, object->kind, oid}, {});
   for (const Oid used : used_by(*object)) uses_.put({used, oid}, {});
   user_bytes_ += user_bytes_of(*object);
@@ -239,6 +245,7 @@ void Catalog::erase(Oid oid) {
     if (holder && *holder == oid) names_.erase(name);
   }
   for (const Oid part : parts_of(*object)) part_tables_.erase(part);
+  if (const auto* table = object->as<TableDefinition>()) stored_tables_.erase(table->storage_id);
   children_.erase({object->parent, object->kind, oid});
   for (const Oid used : used_by(*object)) uses_.erase({used, oid});
   user_bytes_ -= user_bytes_of(*object);

@@ -13,6 +13,8 @@
 
 namespace asofdb {
 
+class IndexBinder;
+
 struct FoundIndex {
   TablePtr table;
   const IndexDefinition* index = nullptr;  // within `table`
@@ -25,6 +27,12 @@ struct FoundIndex {
 // follows the size of its answer, and only the logarithm of the number of objects.
 class Catalog {
  public:
+  // Without a binder, no index may have expressions.
+  explicit Catalog(std::shared_ptr<IndexBinder> index_binder = nullptr)
+      : index_binder_(std::move(index_binder)) {}
+
+  IndexBinder& index_binder() const { return *index_binder_; }
+
   ObjectPtr find(Oid oid) const;
   template <typename Definition>
   std::shared_ptr<const Definition> find(Oid oid) const {
@@ -39,6 +47,7 @@ class Catalog {
   std::optional<FoundIndex> find_index(Oid index) const;
   // The table that has this index or constraint.
   TablePtr find_table_with(Oid part) const;
+  TablePtr find_table_stored_as(Oid storage_id) const;
   // Whether a relation or an index has the name.
   bool is_name_taken(Oid schema, std::string_view name) const;
 
@@ -79,9 +88,11 @@ class Catalog {
   PersistentMap<Oid, ObjectPtr> objects_;
   PersistentMap<ScopedName, Oid> names_;  // an index's name leads to its table
   PersistentMap<Oid, Oid> part_tables_;
+  PersistentMap<Oid, Oid> stored_tables_;  // by storage id
   PersistentMap<ChildKey, std::monostate> children_;
   PersistentMap<std::pair<Oid, Oid>, std::monostate> uses_;  // used, dependent
   size_t user_bytes_ = 0;
+  std::shared_ptr<IndexBinder> index_binder_;
 };
 
 // The sequences that are dropped with the table, or with one column of it.

@@ -31,6 +31,10 @@ size_t RelationDefinition::position_of(AttributeNumber number) const {
   return found - columns.begin();
 }
 
+bool IndexDefinition::has_expressions() const {
+  return !predicate.empty() || std::ranges::count(keys, 0, &IndexKey::column) > 0;
+}
+
 const IndexDefinition* TableDefinition::primary_key() const {
   const auto found =
       std::ranges::find(indexes, KeyConstraint::PrimaryKey, &IndexDefinition::constraint);

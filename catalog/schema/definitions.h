@@ -186,7 +186,7 @@ struct CheckConstraint {
 };
 
 struct IndexKey {
-  AttributeNumber column = 0;  // zero for an expression, which only a non-unique index may have
+  AttributeNumber column = 0;  // zero for an expression
   std::string expression;
   bool descending = false;
   bool nulls_first = false;
@@ -194,9 +194,13 @@ struct IndexKey {
 
 enum class KeyConstraint : uint8_t { None, Unique, PrimaryKey };
 
-// A unique index is enforced, and any other is only recorded. Its name, which is also that of its
-// constraint, is unique among the schema's relations and indexes.
+// Its name, which is also that of its constraint, is unique among the schema's relations and
+// indexes.
 struct IndexDefinition {
+  bool has_expressions() const;  // among its keys, or as its predicate
+  // Whether its keys are columns, in which no two rows of the table are equal.
+  bool is_unique_on_columns() const { return is_unique && !has_expressions(); }
+
   Oid oid = 0;
   std::string name;
   std::vector<IndexKey> keys;
@@ -206,7 +210,7 @@ struct IndexDefinition {
   Oid constraint_oid = 0;
   std::string method = "btree";
   std::vector<AttributeNumber> included;
-  std::string predicate;  // SQL; only a non-unique index may have one
+  std::string predicate;  // SQL, or empty if the index covers all rows
   std::optional<std::string> comment;
   std::optional<std::string> constraint_comment;
 };

@@ -116,8 +116,9 @@ std::string role_name_or_oid(const ScalarCall& call, int64_t oid) {
 int64_t bytes_in_database(const CatalogContext& context, Oid database) {
   int64_t bytes = 0;
   for (const RelationPtr& relation : context.catalog().relations(database)) {
-    if (const auto* table = relation->as<TableDefinition>())
-      bytes += context.table_size(*table).bytes;
+    if (const auto* table = relation->as<TableDefinition>()) {
+      bytes += context.table_size(*table).bytes + context.index_bytes(*table);
+    }
   }
   return bytes;
 }

@@ -35,6 +35,10 @@ constexpr Share log_to_replay{1, 4};
 constexpr Share one_block{1, 32};
 // The blocks that all seals and merges hold.
 constexpr Share table_jobs{1, 3};
+// The keys that all builds of indexes are sorting.
+constexpr Share index_sorts{1, 8};
+// The unique keys that one transaction has claimed in one table. Past it, they go to disk.
+constexpr Share claimed_keys{1, 64};
 // All the blocks that one statement is encoding or writing.
 constexpr Share blocks_being_written{1, 8};
 

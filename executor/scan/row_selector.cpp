@@ -7,6 +7,7 @@
 #include "common/memory/buffer.h"
 #include "executor/pipeline/row_error.h"
 #include "executor/rows/select_rows.h"
+#include "storage/table/table_cursor.h"
 
 namespace asofdb {
 namespace {
@@ -60,14 +61,15 @@ Task<bool> RowSelector::start(const Segment& segment, uint32_t begin, uint32_t e
   begin_ = begin;
   position_ = end_ = end;
   is_masked_ = false;
-  for (const auto tests : {also, std::span(filters_.stored)}) {
-    for (const ColumnTest& test : tests) {
-      if (!co_await apply_stored(segment, test)) co_return false;
-    }
+  if (segment.candidates()) {
+    ASOFDB_CHECK(also.empty());
+    mark_only(co_await matching_rows(segment, filters_.stored));
+  } else if (!co_await apply_all_stored(segment, also)) {
+    co_return false;
   }
-  if (!segment.deleted().empty()) segment.deleted().clear_in(mask(), begin, end - begin);
   if (filters_.sample) apply_sample(*filters_.sample, segment);
-  const size_t marked = is_masked_ ? bits::count(mask_.data(), end - begin) : end - begin;
+  const uint32_t size = end_ - begin_;
+  const size_t marked = is_masked_ ? bits::count(mask_.data(), size) : size;
   if (is_masked_ && marked == 0) co_return false;
 
   constexpr uint64_t rows_to_judge = 16384;
@@ -75,11 +77,31 @@ Task<bool> RowSelector::start(const Segment& segment, uint32_t begin, uint32_t e
     return test.rows_seen >= rows_to_judge && test.rows_passed > test.rows_seen / 4 * 3;
   });
   // Consecutive keys are much cheaper to read than listed ones.
-  is_mask_deferred_ = is_masked_ && !key_tests_.empty() && marked > (end - begin) / 4 * 3;
+  is_mask_deferred_ = is_masked_ && !key_tests_.empty() && marked > size / 4 * 3;
   for (KeyTest& test : key_tests_) test.column = co_await segment.load(test.filter->column);
   if (residual_) residual_columns_ = co_await load_columns(segment, filters_.residual_columns);
-  position_ = begin;
+  position_ = begin_;
   co_return true;
+}
+
+Task<bool> RowSelector::apply_all_stored(const Segment& segment, std::span<const ColumnTest> also) {
+  for (const auto tests : {also, std::span(filters_.stored)}) {
+    for (const ColumnTest& test : tests) {
+      if (!co_await apply_stored(segment, test)) co_return false;
+    }
+  }
+  if (!segment.deleted().empty()) segment.deleted().clear_in(mask(), begin_, end_ - begin_);
+  co_return true;
+}
+
+// Also narrows the range to them, so that the mask is short.
+void RowSelector::mark_only(Rows rows) {
+  rows = {std::ranges::lower_bound(rows, begin_), std::ranges::lower_bound(rows, end_)};
+  begin_ = rows.empty() ? end_ : rows.front();
+  position_ = end_ = rows.empty() ? end_ : rows.back() + 1;
+  uint64_t* marks = mask();
+  std::ranges::fill(mask_, 0);
+  for (const uint32_t row : rows) bits::set(marks, row - begin_);
 }
 
 uint64_t* RowSelector::mask() {

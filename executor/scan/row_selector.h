@@ -57,6 +57,8 @@ class RowSelector {
   };
 
   uint64_t* mask();
+  Task<bool> apply_all_stored(const Segment& segment, std::span<const ColumnTest> also);
+  void mark_only(Rows rows);
   Task<bool> apply_stored(const Segment& segment, const ColumnTest& test);
   void apply_sample(const ScanFilters::Sample& sample, const Segment& segment);
   Selection select_next(uint32_t max_rows);

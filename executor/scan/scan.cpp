@@ -1,5 +1,7 @@
 #include "executor/scan/scan.h"
 
+#include "catalog/context/catalog_context.h"
+#include "executor/scan/index_choice.h"
 #include "executor/scan/row_selector.h"
 #include "executor/scan/scan_morsels.h"
 #include "storage/table/row_splicer.h"
@@ -21,14 +23,17 @@ class ScanSource final : public Source {
         filters_(scan, {}, context.filters, query_.functions),
         columns_(scan_columns_in(yielded_columns(scan), context.needed)),
         is_look_up_(scan.estimated_rows <= max_look_up_rows && !filters_.stored.empty() &&
-                    filters_.residual.empty()) {}
+                    filters_.residual.empty()),
+        index_lookup_(choose_index(scan, filters_, query_.functions.catalog->catalog())) {}
 
   const std::vector<ScanColumn>& columns() const { return columns_; }
 
   Task<void> start() {
     const uint32_t worker_rows = query_.batch_rows() * (is_look_up_ ? 32 : 2);
     const std::span<const TableVersion> versions = co_await table_->versions();
-    co_await morsels_.emplace(versions, filters_.stored, worker_rows, query_.scheduler, stats_)
+    co_await morsels_
+        .emplace(versions, filters_.stored, index_lookup_ ? &*index_lookup_ : nullptr, worker_rows,
+                 query_.scheduler, stats_)
         .start();
   }
   size_t max_workers() const override { return morsels_->max_workers(); }
@@ -91,6 +96,7 @@ class ScanSource final : public Source {
   ScanFilters filters_;
   std::vector<ScanColumn> columns_;
   bool is_look_up_;
+  std::optional<IndexLookup> index_lookup_;
   std::optional<ScanMorsels> morsels_;
 };
 

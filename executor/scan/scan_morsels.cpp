@@ -9,11 +9,19 @@ namespace {
 constexpr size_t morsels_per_worker = 8;
 constexpr uint64_t max_worker_rows_in_morsel = 16;
 
+// In rows of a plain scan.
+uint64_t work_of_main_rows(const IdSpan& span) {
+  constexpr uint64_t rows_per_visit = 2048;
+  if (!span.main || !span.main->candidates()) return span.end - span.begin;
+  return rows_per_visit + span.main->candidates()->size();
+}
+
 }  // namespace
 
 ScanMorsels::ScanMorsels(std::span<const TableVersion> versions, const ColumnTests& tests,
-                         uint32_t worker_rows, Scheduler& scheduler, OperatorStats& stats)
-    : cursor_(versions, tests),
+                         IndexLookup* lookup, uint32_t worker_rows, Scheduler& scheduler,
+                         OperatorStats& stats)
+    : cursor_(versions, tests, nullptr, lookup),
       worker_rows_(worker_rows),
       worker_count_(scheduler.worker_count()),
       stats_(stats),
@@ -40,7 +48,7 @@ Task<uint64_t> ScanMorsels::look_ahead() {
     const std::lock_guard lock(mutex_);
     has_ended_ = !has_more;
     if (!has_more) continue;
-    rows += span->end - span->begin;
+    rows += work_of_main_rows(*span);
     for (const SideRows& side : span->side) rows += side.rows.size();
     if (span->main && span->begin == 0) {
       ++stats_.blocks_read;
@@ -53,7 +61,7 @@ Task<uint64_t> ScanMorsels::look_ahead() {
 
 ScanMorsel ScanMorsels::take_first() {
   IdSpan& first = spans_.front();
-  if (first.side.empty() && first.end - first.begin > morsel_rows_) {
+  if (first.side.empty() && first.end - first.begin > morsel_rows_ && !first.main->candidates()) {
     first.begin += morsel_rows_;
     return {next_index_++, {first.main, first.begin - morsel_rows_, first.begin}};
   }

@@ -19,8 +19,9 @@ struct ScanMorsel {
 // ahead of them, so a scan that stops early costs nothing for the rest of the table.
 class ScanMorsels {
  public:
-  // `versions` must outlive it. `worker_rows` are the fewest rows that are worth another worker.
-  ScanMorsels(std::span<const TableVersion> versions, const ColumnTests& tests,
+  // The versions and the look-up, which may be null, must outlive it. `worker_rows` are the fewest
+  // rows that are worth another worker.
+  ScanMorsels(std::span<const TableVersion> versions, const ColumnTests& tests, IndexLookup* lookup,
               uint32_t worker_rows, Scheduler& scheduler, OperatorStats& stats);
 
   // Comes before the others.

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "catalog/context/catalog_context.h"
 #include "executor/operators/input_columns.h"
+#include "executor/write/changed_columns.h"
 #include "executor/write/ordered_sink.h"
 #include "executor/write/statement_writers.h"
 #include "executor/write/upsert.h"
@@ -51,7 +53,9 @@ class Modification {
         returned_(node, context.query),
         first_old_column_(node.new_row.size() + returned_input_columns(node).size()),
         may_repeat_rows_(may_repeat_rows),
-        is_row_by_row_(conflict_moves_keys(node) || effects_of_writing(node).depends_on_order()) {
+        is_row_by_row_(conflict_moves_keys(node, context.query.functions.catalog->catalog()) ||
+                       effects_of_writing(node).depends_on_order()) {
+    writer.limit_updates_to(changed_columns(node));
     if (node.on_conflict) upsert_.emplace(node, context, writer_, returned_);
   }
 
@@ -171,8 +175,7 @@ Task<Stream> modify_rows(const Modify& node, const OpenContext& context,
   require_right_to_modify(node, *query.transaction.writer);
   Stream input = co_await open_modify_input(node, context);
   const bool may_repeat_rows = node.may_repeat_rows || writers.has_written(*node.table);
-  TableWriter* writer = co_await writers.writer_for(node.table);
-  Modification modification(node, context, *writer, may_repeat_rows);
+  Modification modification(node, context, writers.writer_for(node.table), may_repeat_rows);
   OrderedSink sink([&](Batch batch) { return modification.apply(std::move(batch)); },
                    effects_of_writing(node), query);
   co_await drain(std::move(input), sink, query);

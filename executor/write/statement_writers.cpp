@@ -2,14 +2,14 @@
 
 namespace asofdb {
 
-Task<TableWriter*> StatementWriters::writer_for(TablePtr table) {
+TableWriter& StatementWriters::writer_for(const TablePtr& table) {
   if (!has_written(*table)) {
     const LockWait wait{&query_.cancellation, query_.settings().lock_timeout_ms};
-    std::unique_ptr<TableWriter> writer = co_await TableWriter::open(
-        *query_.transaction.writer, table, query_.settings(), wait, query_.memory);
-    writers_.emplace(table->oid, std::move(writer));
+    writers_.emplace(table->oid,
+                     std::make_unique<TableWriter>(*query_.transaction.writer, table,
+                                                   query_.settings(), wait, query_.memory));
   }
-  co_return writers_.at(table->oid).get();
+  return *writers_.at(table->oid);
 }
 
 Task<void> StatementWriters::finish() {

@@ -15,7 +15,7 @@ class StatementWriters {
   explicit StatementWriters(QueryContext& query) : query_(query) {}
 
   bool has_written(const TableDefinition& table) const { return writers_.contains(table.oid); }
-  Task<TableWriter*> writer_for(TablePtr table);
+  TableWriter& writer_for(const TablePtr& table);
 
   // If it throws, `abandon` must follow.
   Task<void> finish();

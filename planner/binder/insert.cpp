@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "functions/expr/side_effects.h"
+#include "planner/binder/conflict_target.h"
 #include "planner/binder/expression/deferred.h"
 #include "planner/binder/expression/expression.h"
 #include "planner/binder/modify.h"
@@ -142,67 +143,9 @@ BoundQuery bind_inserted_rows(QueryScope& scope, const pg::InsertStmt& insert,
              : bind_inserted_query(scope, insert, table, positions);
 }
 
-std::vector<AttributeNumber> sorted_distinct(std::vector<AttributeNumber> numbers) {
-  std::ranges::sort(numbers);
-  numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
-  return numbers;
-}
-
-// Zero stands for an expression, which no unique key has.
-std::vector<AttributeNumber> conflict_columns(const TableDefinition& table,
-                                              const pg::InferClause& infer) {
-  std::vector<AttributeNumber> numbers;
-  for (const pg::Node& node : infer.index_elems()) {
-    const pg::IndexElem& element = node.index_elem();
-    if (element.ordering() != pg::SORTBY_DEFAULT ||
-        element.nulls_ordering() != pg::SORTBY_NULLS_DEFAULT) {
-      throw SqlError(SqlState::InvalidColumnReference,
-                     "ASC, DESC and NULLS are not allowed in ON CONFLICT clause")
-          .at(infer.location());
-    }
-    if (!element.collation().empty() || !element.opclass().empty()) {
-      throw unsupported("a collation or operator class in ON CONFLICT").at(infer.location());
-    }
-    const std::string* name = element.has_expr() ? bare_name(element.expr()) : &element.name();
-    const std::optional<size_t> position = name ? table.find_column(*name) : std::nullopt;
-    if (name && !position) {
-      throw SqlError(SqlState::UndefinedColumn, "column \"{}\" does not exist", *name)
-          .at(infer.location());
-    }
-    numbers.push_back(position ? table.columns[*position].number : AttributeNumber{0});
-  }
-  return sorted_distinct(std::move(numbers));
-}
-
-std::vector<uint32_t> conflict_keys(const TableDefinition& table,
-                                    const pg::OnConflictClause& conflict) {
-  const std::string& constraint = conflict.infer().conname();
-  const std::vector<AttributeNumber> wanted = conflict_columns(table, conflict.infer());
-  const auto is_meant = [&](const IndexDefinition& index) {
-    if (!conflict.has_infer()) return true;
-    if (!constraint.empty()) {
-      return index.constraint != KeyConstraint::None && index.name == constraint;
-    }
-    std::vector<AttributeNumber> columns;
-    for (const IndexKey& key : index.keys) columns.push_back(key.column);
-    return sorted_distinct(std::move(columns)) == wanted;
-  };
-  std::vector<uint32_t> keys;
-  for (uint32_t i = 0; i < table.indexes.size(); ++i) {
-    if (table.indexes[i].is_unique && is_meant(table.indexes[i])) keys.push_back(i);
-  }
-  if (!keys.empty() || !conflict.has_infer()) return keys;
-  if (!constraint.empty()) {
-    throw SqlError(SqlState::UndefinedObject, "constraint \"{}\" for table \"{}\" does not exist",
-                   constraint, table.name);
-  }
-  throw SqlError(SqlState::InvalidColumnReference,
-                 "there is no unique or exclusion constraint matching the ON CONFLICT "
-                 "specification");
-}
-
 OnConflict bind_on_conflict(QueryScope& scope, const pg::OnConflictClause& conflict,
-                            const TablePtr& table, const std::string& alias) {
+                            const TablePtr& table, const std::string& alias,
+                            const ColumnList& row) {
   Binding& binding = scope.binding;
   const bool updates = conflict.action() == pg::ONCONFLICT_UPDATE;
   if (updates && !conflict.has_infer()) {
@@ -211,12 +154,8 @@ OnConflict bind_on_conflict(QueryScope& scope, const pg::OnConflictClause& confl
         .with_hint("For example, ON CONFLICT (column_name).")
         .at(conflict.location());
   }
-  OnConflict bound{.keys = conflict_keys(*table, conflict)};
   const Override in_conflict(scope.clause, clause::standalone("ON CONFLICT"));
-  // Every unique key covers its whole table, so it satisfies any predicate.
-  if (conflict.infer().has_where_clause()) {
-    bind_condition(scope, conflict.infer().where_clause(), "WHERE");
-  }
+  OnConflict bound{.keys = infer_arbiters(scope, conflict, table, row)};
   if (conflict.has_infer()) binding.use(table, Privilege::Select);
   if (!updates) return bound;
 
@@ -266,7 +205,8 @@ BoundStatement bind_insert(Binding& binding, const pg::InsertStmt& insert) {
   FromRange& target = add_row_range(scope, table, alias, modify->written_columns);
   scope.names = {{&target}};
   if (insert.has_on_conflict_clause()) {
-    modify->on_conflict = bind_on_conflict(scope, insert.on_conflict_clause(), table, alias);
+    modify->on_conflict =
+        bind_on_conflict(scope, insert.on_conflict_clause(), table, alias, modify->written_columns);
   }
   return finish_modify(scope, std::move(modify), target, insert.returning_list());
 }

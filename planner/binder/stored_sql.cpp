@@ -141,6 +141,15 @@ StoredTableExpression store_table_expression(const Statement& expression, TableE
   return stored;
 }
 
+void require_immutable(const Expr& expr, TableExpressionKind kind) {
+  const auto may_vary = [](const Expr& part) {
+    return part.function && part.function->volatility != Volatility::Immutable;
+  };
+  if (!any_part(expr, may_vary)) return;
+  throw SqlError(SqlState::InvalidObjectDefinition, "functions in {} must be marked IMMUTABLE",
+                 place_of(kind));
+}
+
 std::string rename_in_view(const ViewDefinition& view, const Renaming& renaming,
                            const BindContext& context) {
   const Statement stored = parse_stored_query(view.sql);

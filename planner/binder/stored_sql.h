@@ -35,6 +35,9 @@ StoredTableExpression store_table_expression(const Statement& expression, TableE
                                              const RelationDefinition& table,
                                              const BindContext& context);
 
+// Throws 42P17 if the value could depend on anything but the row.
+void require_immutable(const Expr& expr, TableExpressionKind kind);
+
 // A change of name that is about to be made: the context must still have the old one.
 struct Renaming {
   Dependency target;  // a relation, one of its columns, or a schema

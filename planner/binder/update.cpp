@@ -114,6 +114,10 @@ BoundStatement bind_update(Binding& binding, const pg::UpdateStmt& update) {
   FromRange& target = *scope.names[0].range;
   scope.clause = clause::update;
   modify->new_row = bind_updated_row(scope, target, update.target_list());
+  std::vector<uint32_t>& assigned = modify->assigned_columns.emplace();
+  for (const pg::Node& node : update.target_list()) {
+    assigned.push_back(modify->table->find_column(node.res_target().name()).value());
+  }
   modify->input() = attach_deferred(binding, std::move(modify->input()), modify->new_row);
   add_written_row(binding, *modify);
   return finish_modify(scope, std::move(modify), target, update.returning_list());

@@ -59,6 +59,8 @@ struct Modify : PlanNodeOf<PlanKind::Modify> {
   // INSERT and UPDATE: for each of the table's columns, an expression of the input that has exactly
   // its type, with defaults and assignment casts applied. It may be volatile.
   ExprList new_row;
+  // UPDATE: the positions of the columns that it sets. If absent, any may change.
+  std::optional<std::vector<uint32_t>> assigned_columns;
   // INSERT and UPDATE: this node's names for the row that it writes, be that `new_row` or
   // the conflict's `updated_row`.
   ColumnList written_columns;

@@ -98,7 +98,7 @@ bool covers_table_key(const Scan& scan, const ColumnSet& given, NullKeys nulls) 
            (nulls == NullKeys::NeverMatch || scan.table->columns[position].not_null);
   };
   return std::ranges::any_of(scan.table->indexes, [&](const IndexDefinition& index) {
-    return index.is_unique && std::ranges::all_of(index.keys, is_covered);
+    return index.is_unique_on_columns() && std::ranges::all_of(index.keys, is_covered);
   });
 }
 

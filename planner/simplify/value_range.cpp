@@ -154,4 +154,14 @@ bool implies(const Expr& premise, const Expr& conclusion) {
          std::ranges::any_of(conclusion.args, follows);
 }
 
+bool implies_all(const ExprList& premises, const ExprList& conclusions) {
+  return std::ranges::all_of(conclusions, [&](const ExprPtr& conclusion) {
+    const auto suffices = [&](const ExprPtr& premise) { return implies(*premise, *conclusion); };
+    return std::ranges::any_of(premises, [&](const ExprPtr& premise) {
+      return suffices(premise) ||
+             (premise->is(ExprKind::Or) && std::ranges::all_of(premise->args, suffices));
+    });
+  });
+}
+
 }  // namespace asofdb

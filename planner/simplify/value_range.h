@@ -36,5 +36,7 @@ ValueRange range_of(const Expr& predicate);
 
 // Whether `conclusion` is true wherever `premise` is, as far as is cheap to tell.
 bool implies(const Expr& premise, const Expr& conclusion);
+// The same for two lists of conjuncts.
+bool implies_all(const ExprList& premises, const ExprList& conclusions);
 
 }  // namespace asofdb

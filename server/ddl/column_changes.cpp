@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "catalog/schema/bound_index.h"
 #include "functions/expr/evaluator.h"
 #include "functions/expr/expr_analysis.h"
 #include "functions/resolve.h"

@@ -1,8 +1,9 @@
 #include <algorithm>
 
+#include "catalog/schema/bound_index.h"
+#include "server/ddl/index_files.h"
 #include "server/ddl/statements.h"
 #include "server/ddl/table_parts.h"
-#include "transaction/write/unique_keys.h"
 
 namespace asofdb {
 namespace {
@@ -112,7 +113,8 @@ void choose_referenced_key(const TableDefinition& referenced, const NodeList& na
     key.referenced_columns = key_numbers(*referenced.primary_key());
   }
   const auto index = std::ranges::find_if(referenced.indexes, [&](const IndexDefinition& each) {
-    return each.is_unique && std::ranges::is_permutation(key_numbers(each), key.referenced_columns);
+    return each.is_unique_on_columns() &&
+           std::ranges::is_permutation(key_numbers(each), key.referenced_columns);
   });
   if (index == referenced.indexes.end()) {
     throw SqlError(SqlState::InvalidForeignKey,
@@ -179,7 +181,23 @@ Task<std::string> claim_index_name(Ddl& ddl, const TableDefinition& table,
   co_return name;
 }
 
-IndexKey index_key_of(Ddl& ddl, const TableDefinition& table, const pg::IndexElem& element) {
+// Nothing stops another object from being dropped or renamed under a key that rows are held to.
+std::string index_sql(Ddl& ddl, const TableDefinition& table, const pg::Node& written,
+                      TableExpressionKind kind, const IndexDefinition& index) {
+  const BindContext context = ddl.host().bind_context();
+  StoredExpression stored =
+      store_table_expression(ddl.part(written), kind, table, context).expression;
+  if (index.is_unique && !stored.dependencies.empty()) {
+    throw unsupported("a reference to another object in a unique index");
+  }
+  const ExprPtr bound = bind_stored_expression(stored.sql, table, context);
+  if (index.is_unique) require_immutable(*bound, kind);
+  if (index.method == "btree") require_btree_order(bound->type);
+  return std::move(stored.sql);
+}
+
+IndexKey index_key_of(Ddl& ddl, const TableDefinition& table, const pg::IndexElem& element,
+                      const IndexDefinition& index) {
   if (!element.collation().empty() || !element.opclass().empty()) {
     throw unsupported("a collation or operator class in an index");
   }
@@ -191,9 +209,7 @@ IndexKey index_key_of(Ddl& ddl, const TableDefinition& table, const pg::IndexEle
   if (column) {
     key.column = table.columns[column_position(table, *column)].number;
   } else {
-    key.expression = store_table_expression(ddl.part(element.expr()), TableExpressionKind::IndexKey,
-                                            table, ddl.host().bind_context())
-                         .expression.sql;
+    key.expression = index_sql(ddl, table, element.expr(), TableExpressionKind::IndexKey, index);
   }
   return key;
 }
@@ -212,21 +228,15 @@ IndexDefinition index_of_statement(Ddl& ddl, const TableDefinition& table,
                         .nulls_are_distinct = !statement.nulls_not_distinct(),
                         .method = statement.access_method()};
   for (const pg::Node& node : statement.index_params()) {
-    index.keys.push_back(index_key_of(ddl, table, node.index_elem()));
-    if (index.is_unique && index.keys.back().column == 0) {
-      throw unsupported("a unique index on an expression");
-    }
+    index.keys.push_back(index_key_of(ddl, table, node.index_elem(), index));
   }
   for (const pg::Node& node : statement.index_including_params()) {
-    index.included.push_back(index_key_of(ddl, table, node.index_elem()).column);
+    index.included.push_back(index_key_of(ddl, table, node.index_elem(), index).column);
     if (index.included.back() == 0) throw unsupported("an expression among included columns");
   }
   if (statement.has_where_clause()) {
-    if (index.is_unique) throw unsupported("a partial unique index");
-    index.predicate = store_table_expression(ddl.part(statement.where_clause()),
-                                             TableExpressionKind::IndexPredicate, table,
-                                             ddl.host().bind_context())
-                          .expression.sql;
+    index.predicate =
+        index_sql(ddl, table, statement.where_clause(), TableExpressionKind::IndexPredicate, index);
   }
   return index;
 }
@@ -274,13 +284,6 @@ Task<void> validate_check(Ddl& ddl, Oid oid, std::string name) {
   ddl.put(table);
 }
 
-void require_btree_order(Type type) {
-  if (type.is_orderable()) return;
-  throw SqlError(SqlState::UndefinedObject,
-                 "data type {} has no default operator class for access method \"btree\"",
-                 type.sql_name());
-}
-
 Task<void> add_index(Ddl& ddl, Oid oid, IndexDefinition index) {
   const TablePtr before = ddl.table(oid);
   if (index.constraint == KeyConstraint::PrimaryKey && before->primary_key()) {
@@ -300,10 +303,10 @@ Task<void> add_index(Ddl& ddl, Oid oid, IndexDefinition index) {
   const auto table = ddl.copy_of<TableDefinition>(oid);
   table->indexes.push_back(index);
   ddl.put(table);
-  if (!index.is_unique) co_return;
-  if (index.method != "btree") throw unsupported(fmt::format("a unique {} index", index.method));
-  co_await UniqueKeys::open(ddl.transaction(), table, ddl.host().settings(),
-                            ddl.host().lock_wait());
+  if (index.is_unique && index.method != "btree") {
+    throw unsupported(fmt::format("a unique {} index", index.method));
+  }
+  co_await check_new_index(ddl, oid);
 }
 
 Task<void> add_constraints(Ddl& ddl, Oid table, std::vector<WrittenConstraint> constraints) {
@@ -331,9 +334,6 @@ Task<void> create_index(Ddl& ddl, const pg::IndexStmt& statement) {
     co_return;
   }
   co_await add_index(ddl, relation->oid, std::move(index));
-  if (statement.unique()) co_return;
-  ddl.notice(fmt::format("index \"{}\" is only recorded: scans use block statistics instead",
-                         ddl.table(relation->oid)->indexes.back().name));
 }
 
 }  // namespace asofdb

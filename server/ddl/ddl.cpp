@@ -1,5 +1,6 @@
 #include "server/ddl/ddl.h"
 
+#include "server/ddl/index_files.h"
 #include "server/ddl/statements.h"
 
 namespace asofdb {
@@ -67,6 +68,7 @@ DdlCommand command_for(const pg::Node& node) {
     case kVacuumStmt:
       return command(node.vacuum_stmt().is_vacuumcmd() ? "VACUUM" : "ANALYZE", vacuum_tables,
                      node.vacuum_stmt(), false);
+    case kReindexStmt: return command("REINDEX", reindex, node.reindex_stmt(), false);
     case kCheckPointStmt: return {"CHECKPOINT", checkpoint_now, false};
     case kCallStmt: return command("CALL", call_procedure, node.call_stmt(), false);
     default: return {};

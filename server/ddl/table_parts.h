@@ -33,8 +33,7 @@ void set_default(Ddl& ddl, Oid relation, const std::string& column, const pg::No
 Task<void> set_not_null(Ddl& ddl, Oid table, std::string column);
 
 Task<void> add_constraints(Ddl& ddl, Oid table, std::vector<WrittenConstraint> constraints);
-// Throws 42704 for a type that cannot be sorted.
-void require_btree_order(Type type);
+
 // Names the index if it has no name.
 Task<void> add_index(Ddl& ddl, Oid table, IndexDefinition index);
 Task<void> remove_index(Ddl& ddl, Oid table, IndexDefinition index, bool cascades);

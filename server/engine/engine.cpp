@@ -11,6 +11,7 @@
 #include "common/memory/heap.h"
 #include "functions/registry/function_registry.h"
 #include "functions/resolve.h"
+#include "server/engine/index_binder.h"
 #include "server/settings/setting_definition.h"
 
 namespace asofdb {
@@ -79,7 +80,7 @@ Engine::Engine(Config config, FileAccess files, SessionBuiltins builtins, Clock&
       spill_space_(spill_directory(config_), config_.spill_limit),
       workers_(config_.threads, clock),
       instance_(store_options(config_), workers_, memory_,
-                all_virtual_tables(*functions_, builtins)),
+                all_virtual_tables(*functions_, builtins), make_index_binder(*functions_)),
       activities_(clock) {
   set_process_pool(&memory_);
 }

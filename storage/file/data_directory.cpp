@@ -18,6 +18,7 @@ std::string draft_of(const std::string& path) {
 
 std::string DataDirectory::folder_of(FileKind kind) const {
   if (kind == FileKind::Manifest) return path_;
+  if (kind == FileKind::Index) return path_ + "/indexes";
   return path_ + (kind == FileKind::Log ? "/log" : "/blocks");
 }
 
@@ -49,7 +50,7 @@ void DataDirectory::stop_on_failure(Call call) {
 }
 
 void DataDirectory::create_folders() {
-  for (const FileKind kind : {FileKind::Log, FileKind::Block}) {
+  for (const FileKind kind : {FileKind::Log, FileKind::Block, FileKind::Index}) {
     files_->create_directory(folder_of(kind));
     sync_folder(kind);
   }

@@ -12,6 +12,7 @@ std::string_view magic_of(FileKind kind) {
     case FileKind::Manifest: return "ASOFDB.M";
     case FileKind::Log: return "ASOFDB.L";
     case FileKind::Block: return "ASOFDB.B";
+    case FileKind::Index: return "ASOFDB.I";
   }
   ASOFDB_UNREACHABLE();
 }

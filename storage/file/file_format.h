@@ -16,7 +16,7 @@ static_assert(std::endian::native == std::endian::little, "files hold little-end
 
 constexpr uint32_t storage_format_version = 2;
 
-enum class FileKind : uint8_t { Manifest, Log, Block };
+enum class FileKind : uint8_t { Manifest, Log, Block, Index };
 
 // The kind's magic number and the format version.
 constexpr size_t file_header_bytes = 12;

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "storage/part/chunk.h"
+#include "storage/table/index_build.h"
 #include "storage/table/row_lookup.h"
 #include "storage/table/row_splicer.h"
 
@@ -84,8 +85,8 @@ Task<void> Merge::copy_span(IdSpan span, PartWriter& writer, MemoryPool& memory)
   }
 }
 
-Task<Merge> Merge::run(MergePlan plan, TableVersion table, PartFiles& files, MemoryPool& memory,
-                       const Cancellation* cancellation) {
+Task<Merge> Merge::run(MergePlan plan, TableVersion table, IndexSpecs indexes, PartFiles& files,
+                       MemoryPool& memory, Cancellation* cancellation) {
   Merge merge;
   for (const PartId part : plan.replaced) merge.replaced_.push_back(table.parts().find(part)->part);
   merge.columns_.resize(table.columns()->size());
@@ -101,17 +102,19 @@ Task<Merge> Merge::run(MergePlan plan, TableVersion table, PartFiles& files, Mem
       co_await YieldPoint{files.scheduler()};
     }
   };
-  co_await merge.write(table, plan.output, files, memory, copy);
+  co_await merge.write(table, plan.output, plan.part_scale, files, memory, copy);
+  co_await merge.build_indexes(table, indexes, cancellation);
   co_return merge;
 }
 
-Task<void> Merge::write(const TableVersion& table, Run run, PartFiles& files, MemoryPool& memory,
-                        std::function<Task<void>(PartWriter&)> copy) {
+Task<void> Merge::write(const TableVersion& table, Run run, uint32_t part_scale, PartFiles& files,
+                        MemoryPool& memory, std::function<Task<void>(PartWriter&)> copy) {
   PartWriter writer(files,
                     {.run = run,
                      .columns = table.columns(),
                      .is_temporary = table.is_temporary(),
-                     .copies_strings = true},
+                     .copies_strings = true,
+                     .part_scale = part_scale},
                     memory);
   std::exception_ptr failure;
   try {
@@ -131,6 +134,12 @@ Task<void> Merge::write(const TableVersion& table, Run run, PartFiles& files, Me
       outputs_.push_back({std::move(segment), std::move(ids)});
     }
   }
+}
+
+Task<void> Merge::build_indexes(const TableVersion& table, const IndexSpecs& indexes,
+                                Cancellation* cancellation) const {
+  const IndexBuild build{table.columns(), table.is_temporary(), cancellation};
+  for (const StoredPartPtr& part : written_) co_await build_missing_indexes(part, indexes, build);
 }
 
 void Merge::carry_over(std::span<const RowId> deleted_ids,
@@ -177,9 +186,10 @@ TableEdit Merge::edit_for(const TableVersion& table, MemoryPool* tail_memory) co
   return edit;
 }
 
-Task<void> merge_in_place(MergePlan plan, TableVersion& table, PartFiles& files, MemoryPool& memory,
-                          const Cancellation* cancellation) {
-  const Merge merge = co_await Merge::run(std::move(plan), table, files, memory, cancellation);
+Task<void> merge_in_place(MergePlan plan, TableVersion& table, IndexSpecs indexes, PartFiles& files,
+                          MemoryPool& memory, Cancellation* cancellation) {
+  const Merge merge =
+      co_await Merge::run(std::move(plan), table, std::move(indexes), files, memory, cancellation);
   table.apply(merge.edit_for(table, nullptr));
 }
 

@@ -16,11 +16,12 @@ namespace asofdb {
 // adding rows until its result takes effect.
 class Merge {
  public:
-  // All that it reads and writes is charged to `memory`. `cancellation` may be null.
-  static Task<Merge> run(MergePlan plan, TableVersion table, PartFiles& files, MemoryPool& memory,
-                         const Cancellation* cancellation);
-  static Task<Merge> run(TimeMergePlan plan, TableVersion table, PartFiles& files,
-                         MemoryPool& memory, const Cancellation* cancellation);
+  // The new parts get these indexes. All that it reads and writes is charged to `memory`.
+  // `cancellation` may be null.
+  static Task<Merge> run(MergePlan plan, TableVersion table, IndexSpecs indexes, PartFiles& files,
+                         MemoryPool& memory, Cancellation* cancellation);
+  static Task<Merge> run(TimeMergePlan plan, TableVersion table, IndexSpecs indexes,
+                         PartFiles& files, MemoryPool& memory, Cancellation* cancellation);
 
   // What makes it take effect in a later version of the table, which no other job has changed.
   // Rows that have been deleted since are deleted in the new parts, and rows that a replaced chunk
@@ -36,8 +37,10 @@ class Merge {
   };
 
   // Makes the new parts, of the rows that `copy` gives to the writer.
-  Task<void> write(const TableVersion& table, Run run, PartFiles& files, MemoryPool& memory,
-                   std::function<Task<void>(PartWriter&)> copy);
+  Task<void> write(const TableVersion& table, Run run, uint32_t part_scale, PartFiles& files,
+                   MemoryPool& memory, std::function<Task<void>(PartWriter&)> copy);
+  Task<void> build_indexes(const TableVersion& table, const IndexSpecs& indexes,
+                           Cancellation* cancellation) const;
   Task<void> copy_span(IdSpan span, PartWriter& writer, MemoryPool& memory);
   Task<void> note_taken(const Segment& segment, Rows rows, MemoryPool& memory);
   void carry_over(std::span<const RowId> deleted_ids, std::map<PartId, PartMarks>& marks) const;
@@ -51,7 +54,7 @@ class Merge {
 };
 
 // For a version that nobody else can change: runs the plan, and applies it.
-Task<void> merge_in_place(MergePlan plan, TableVersion& table, PartFiles& files, MemoryPool& memory,
-                          const Cancellation* cancellation);
+Task<void> merge_in_place(MergePlan plan, TableVersion& table, IndexSpecs indexes, PartFiles& files,
+                          MemoryPool& memory, Cancellation* cancellation);
 
 }  // namespace asofdb

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "storage/part/stored_part.h"
+#include "storage/table/index_build.h"
 #include "storage/table/table_cursor.h"
 
 namespace asofdb {
@@ -44,6 +45,19 @@ std::vector<const Part*> most_overlapping(const PartTree& side) {
     if (part->stored() && spans) parts.push_back(part.get());
   }
   return parts;
+}
+
+// Each new row of a table with a scattered unique key is sought in every part, so those are made
+// larger and fewer. The first part stands for all.
+uint32_t part_scale_of(const TableVersion& table, const IndexSpecs& indexes) {
+  constexpr uint32_t scale_for_scattered_keys = 8;
+  const auto is_scattered = [&](const IndexSpecPtr& index) {
+    return index->is_unique &&
+           has_scattered_keys(*table.parts().begin()->second.part, *index, *table.columns());
+  };
+  return !table.parts().empty() && std::ranges::any_of(indexes, is_scattered)
+             ? scale_for_scattered_keys
+             : 1;
 }
 
 // `no_row_id` if there is none.
@@ -107,9 +121,11 @@ bool is_side_run_due(const TableVersion& table, Thoroughness thoroughness,
          side_rows > std::max<uint64_t>(table.live_rows() / 16, limits.block_rows / 64);
 }
 
-MergePass::MergePass(const TableVersion& table, Thoroughness thoroughness, const PartLimits& limits)
+MergePass::MergePass(const TableVersion& table, const IndexSpecs& indexes,
+                     Thoroughness thoroughness, const PartLimits& limits)
     : thoroughness_(thoroughness),
-      limits_(limits),
+      part_scale_(part_scale_of(table, indexes)),
+      limits_(limits.scaled(part_scale_)),
       folds_side_run_(is_side_run_due(table, thoroughness, limits)),
       end_id_(table.next_row_id()) {}
 
@@ -194,7 +210,10 @@ Task<std::optional<MergePlan>> MergePass::next(const TableVersion& table, Memory
   if (folds_side_run_) side_id = co_await least_side_id(table, next_id_, end_id_, own_memory);
   std::optional<MergePlan> step = plan(table, side_id);
   next_id_ = step ? step->end_id : end_id_;
-  if (step) step->folds_side_run = true;
+  if (step) {
+    step->folds_side_run = true;
+    step->part_scale = part_scale_;
+  }
   co_return step;
 }
 

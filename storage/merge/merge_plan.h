@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "storage/index/index_spec.h"
 #include "storage/part/part_files.h"
 #include "storage/table/table_version.h"
 
@@ -18,6 +19,8 @@ struct MergePlan {
   bool folds_side_run = false;
   RowId first_id = 0;
   RowId end_id = 0;
+  // How many times the usual size a new part may have.
+  uint32_t part_scale = 1;
 };
 
 // Whether the run's tail would fill a good part of a block.
@@ -45,7 +48,8 @@ bool is_wasteful(const MarkedPart& part, const TableVersion& table, Thoroughness
 // One pass over the main run, from its first id to its last. The table may change between steps.
 class MergePass {
  public:
-  MergePass(const TableVersion& table, Thoroughness thoroughness, const PartLimits& limits);
+  MergePass(const TableVersion& table, const IndexSpecs& indexes, Thoroughness thoroughness,
+            const PartLimits& limits);
 
   // Nothing at the end. See StoredPart for the pool.
   Task<std::optional<MergePlan>> next(const TableVersion& table, MemoryPool& own_memory);
@@ -59,6 +63,7 @@ class MergePass {
   std::optional<MergePlan> plan(const TableVersion& table, RowId side_id) const;
 
   Thoroughness thoroughness_;
+  uint32_t part_scale_;
   PartLimits limits_;
   bool folds_side_run_;
   RowId next_id_ = 0;

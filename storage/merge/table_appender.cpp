@@ -52,9 +52,12 @@ Batch as_stored_rows(Batch rows, Vector ids, uint64_t version) {
 
 }  // namespace
 
-TableAppender::TableAppender(TableVersion table, PartFiles& files, MemoryPool& statement_memory,
-                             MemoryPool& tail_memory)
+TableAppender::TableAppender(TableVersion table, IndexSpecs indexes, PartFiles& files,
+                             MemoryPool& statement_memory, MemoryPool& tail_memory,
+                             Cancellation* cancellation)
     : table_(std::move(table)),
+      indexes_(std::move(indexes)),
+      build_{table_.columns(), table_.is_temporary(), cancellation},
       files_(files),
       statement_memory_(statement_memory),
       tail_memory_(tail_memory),
@@ -63,14 +66,21 @@ TableAppender::TableAppender(TableVersion table, PartFiles& files, MemoryPool& s
 PartWriter& TableAppender::writer_of(Run run) {
   std::optional<PartWriter>& writer = writers_[static_cast<size_t>(run)];
   if (writer) return *writer;
-  return writer.emplace(files_,
-                        PartWriter::Options{.run = run,
-                                            .columns = table_.columns(),
-                                            .is_temporary = table_.is_temporary(),
-                                            .max_bytes_under_way = budget::blocks_being_written.of(
-                                                statement_memory_.limit()),
-                                            .sketches = &table_.sketches()},
-                        statement_memory_);
+  return writer.emplace(
+      files_,
+      PartWriter::Options{
+          .run = run,
+          .columns = table_.columns(),
+          .is_temporary = table_.is_temporary(),
+          .max_bytes_under_way = budget::blocks_being_written.of(statement_memory_.limit()),
+          .sketches = &table_.sketches(),
+          .on_part = [this](PartPtr part) { return complete_part(std::move(part)); }},
+      statement_memory_);
+}
+
+Task<void> TableAppender::complete_part(PartPtr part) const {
+  if (part->run() == Run::Main && on_inserted_part) co_await on_inserted_part(part);
+  co_await build_missing_indexes(part, indexes_, build_);
 }
 
 Task<void> TableAppender::insert(Batch rows) {
@@ -101,12 +111,12 @@ Task<void> TableAppender::finish_run(Run run) {
   for (StoredPartPtr& part : co_await writer.finish()) table_.add({std::move(part)});
 }
 
-Task<TableVersion> TableAppender::finish(const Cancellation* cancellation) {
+Task<TableVersion> TableAppender::finish() {
   if (!updated_.empty()) co_await write_updated_rows();
   for (size_t run = 0; run < run_count; ++run) {
     if (writers_[run]) co_await finish_run(static_cast<Run>(run));
   }
-  co_await tidy_in_place(table_, files_, statement_memory_, cancellation);
+  co_await tidy_in_place(table_, indexes_, files_, statement_memory_, build_.cancellation);
   co_return table_;
 }
 
@@ -116,16 +126,16 @@ Task<void> TableAppender::abandon() {
   }
 }
 
-Task<void> tidy_in_place(TableVersion& table, PartFiles& files, MemoryPool& memory,
-                         const Cancellation* cancellation) {
+Task<void> tidy_in_place(TableVersion& table, const IndexSpecs& indexes, PartFiles& files,
+                         MemoryPool& memory, Cancellation* cancellation) {
   for (const Run run : {Run::Main, Run::Side}) {
     while (has_long_tail(table, run, files.limits())) {
-      co_await merge_in_place(*plan_seal(table, run, files.limits()), table, files, memory,
+      co_await merge_in_place(*plan_seal(table, run, files.limits()), table, indexes, files, memory,
                               cancellation);
     }
   }
   while (std::optional<MergePlan> plan = plan_side_merge(table)) {
-    co_await merge_in_place(*std::move(plan), table, files, memory, cancellation);
+    co_await merge_in_place(*std::move(plan), table, indexes, files, memory, cancellation);
   }
 }
 

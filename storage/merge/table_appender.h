@@ -1,10 +1,13 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
 #include "common/async/cancellation.h"
+#include "storage/index/index_spec.h"
 #include "storage/part/part_writer.h"
+#include "storage/table/index_build.h"
 #include "storage/table/table_version.h"
 
 namespace asofdb {
@@ -15,28 +18,35 @@ namespace asofdb {
 class TableAppender {
  public:
   // Rows that wait for their block are charged to `statement_memory`, the tail to `tail_memory`.
-  TableAppender(TableVersion table, PartFiles& files, MemoryPool& statement_memory,
-                MemoryPool& tail_memory);
+  // Each new part gets the indexes. The cancellation may be null.
+  TableAppender(TableVersion table, IndexSpecs indexes, PartFiles& files,
+                MemoryPool& statement_memory, MemoryPool& tail_memory, Cancellation* cancellation);
 
-  // The id that the next new row will have.
-  RowId next_row_id() const { return table_.next_row_id(); }
+  // Runs in the background for each stored part of inserted rows, before that gets the indexes
+  // which it still lacks. Change it only while no part is under way.
+  std::function<Task<void>(PartPtr)> on_inserted_part;
 
   // These suspend while too many blocks are under way, and throw the failure of any earlier one.
   Task<void> insert(Batch rows);
+  // Afterwards `on_inserted_part` has seen either all rows so far, or none.
+  Task<void> end_inserted_part() { return writer_of(Run::Main).complete_parts(); }
   // New versions of the rows with these ids.
   Task<void> update(Batch rows, Vector ids, uint64_t version);
 
   // For rows that the version had before. It comes after the last row is added.
   void delete_rows(PartId part, const PartMarks& rows) { table_.delete_rows(part, rows); }
-  Task<TableVersion> finish(const Cancellation* cancellation);
+  Task<TableVersion> finish();
   Task<void> abandon();
 
  private:
   PartWriter& writer_of(Run run);
   Task<void> write_updated_rows();
   Task<void> finish_run(Run run);
+  Task<void> complete_part(PartPtr part) const;
 
   TableVersion table_;
+  const IndexSpecs indexes_;
+  const IndexBuild build_;
   PartFiles& files_;
   MemoryPool& statement_memory_;
   MemoryPool& tail_memory_;
@@ -49,7 +59,7 @@ class TableAppender {
 };
 
 // Bounds what a version that nobody else can change holds in memory, and what reading it takes.
-Task<void> tidy_in_place(TableVersion& table, PartFiles& files, MemoryPool& memory,
-                         const Cancellation* cancellation);
+Task<void> tidy_in_place(TableVersion& table, const IndexSpecs& indexes, PartFiles& files,
+                         MemoryPool& memory, Cancellation* cancellation);
 
 }  // namespace asofdb

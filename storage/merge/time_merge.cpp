@@ -183,8 +183,8 @@ TimeMergePlan TimeMergePlanner::into_partitions() {
   return std::move(plan_);
 }
 
-Task<Merge> Merge::run(TimeMergePlan plan, TableVersion table, PartFiles& files, MemoryPool& memory,
-                       const Cancellation* cancellation) {
+Task<Merge> Merge::run(TimeMergePlan plan, TableVersion table, IndexSpecs indexes, PartFiles& files,
+                       MemoryPool& memory, Cancellation* cancellation) {
   Merge merge;
   const ReadOrder order(plan);
   merge.replaced_ = emptied_parts(plan, order, table);
@@ -198,9 +198,11 @@ Task<Merge> Merge::run(TimeMergePlan plan, TableVersion table, PartFiles& files,
     rows.columns.push_back(co_await read_planned_column(plan, order, column, files, memory));
     plan.charge.add(rows.columns.back().byte_size());
   }
-  co_await merge.write(table, Run::Spanning, files, memory, [&](PartWriter& writer) {
+  co_await merge.write(table, Run::Spanning, 1, files, memory, [&](PartWriter& writer) {
     return write_planned_rows(plan, rows, order.positions, writer, files, cancellation);
   });
+
+  co_await merge.build_indexes(table, indexes, cancellation);
 
   const StoredColumn& time = (*table.columns())[Partitions(table).column()];
   for (StoredPartPtr& part : merge.written_) {

@@ -229,7 +229,7 @@ Format1Store read_format_1(const DataDirectory& directory, std::shared_ptr<const
       blame_file(directory.manifest_path(), "It",
                  [&] { converter.add(std::exchange(segment, {})); });
       if (seals && has_long_tail(converter.table(), Run::Main, files.limits())) {
-        sync_wait(tidy_in_place(converter.table(), files, memory, nullptr));
+        sync_wait(tidy_in_place(converter.table(), {}, files, memory, nullptr));
       }
     }
     store.contents.state.tables.put(id, {std::make_shared<TableVersion>(converter.table())});

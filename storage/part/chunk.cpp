@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <bit>
+#include <map>
 
 #include "common/memory/arena.h"
 #include "common/vector/layout_dispatch.h"
 #include "storage/encoding/vector_column.h"
+#include "storage/index/recent_keys.h"
 
 namespace asofdb {
 
@@ -85,6 +87,9 @@ struct Chunk::Memory {
   std::shared_ptr<Arena> strings;
   std::vector<size_t> offsets;
   Buffer slots;
+
+  std::mutex keys_mutex;
+  std::map<uint32_t, RecentKeys> keys;  // by index
 };
 
 Chunk::Chunk(Shape shape, std::shared_ptr<Memory> memory)
@@ -147,6 +152,16 @@ Batch Chunk::rows(const StoredColumns& columns) const {
   all.columns.reserve(memory_->columns->size());
   for (size_t i = 0; i < memory_->columns->size(); ++i) all.columns.push_back(values_at(i));
   return &columns == memory_->columns.get() ? all : under_columns(all, *memory_->columns, columns);
+}
+
+void Chunk::use_keys(uint32_t index, const std::function<void(RecentKeys&)>& use) const {
+  const std::lock_guard lock(memory_->keys_mutex);
+  try {
+    use(memory_->keys.try_emplace(index, memory_->pool).first->second);
+  } catch (...) {
+    memory_->keys.erase(index);
+    throw;
+  }
 }
 
 const ColumnStats& Chunk::stats_at(size_t position) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -15,6 +16,7 @@ namespace asofdb {
 constexpr uint32_t max_chunk_rows = 8192;
 
 class Chunk;
+class RecentKeys;
 using ChunkPtr = std::shared_ptr<const Chunk>;
 
 // A part of the tail: the first rows of some append-only memory. Longer chunks share that memory,
@@ -37,6 +39,8 @@ class Chunk final : public Part {
   ColumnDataPtr column_at(size_t position) const;
   // With the deleted ones.
   Batch rows(const StoredColumns& columns) const;
+  // Lets one thread at a time use the index that chunks with this memory share.
+  void use_keys(uint32_t index, const std::function<void(RecentKeys&)>& use) const;
 
  private:
   // Made when a reader first asks, since most chunks are extended before anyone does.

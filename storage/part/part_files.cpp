@@ -1,5 +1,7 @@
 #include "storage/part/part_files.h"
 
+#include <spdlog/spdlog.h>
+
 #include "common/memory/memory_budget.h"
 #include "storage/encoding/column_data.h"
 
@@ -25,9 +27,17 @@ std::string PartFile::path() const {
   return owner_.directory_.path_of(FileKind::Block, number_);
 }
 
+void PartFile::give_up_index(const IndexFile& file, const SqlError& damage) const {
+  spdlog::warn("{}, and will be built again. {}", damage.message(), damage.detail());
+  indexes_.detach(file);
+  owner_.indexes_.note_missing();
+}
+
 PartFiles::PartFiles(DataDirectory& directory, Scheduler* scheduler, MemoryPool& memory,
                      size_t cache_bytes, PartLimits limits)
-    : directory_(directory), scheduler_(scheduler), cache_(memory, cache_bytes), limits_(limits) {}
+    : directory_(directory), scheduler_(scheduler), cache_(memory, cache_bytes), limits_(limits) {
+  if (scheduler != nullptr) sort_allowance_.emplace(*scheduler, memory);
+}
 
 PartFilePtr PartFiles::allocate() {
   std::unique_lock lock(mutex_);
@@ -57,6 +67,7 @@ void PartFiles::remove_discarded() {
   lock.unlock();
   // A commit that failed as writing stopped may be in the log after all, and need its parts.
   if (directory_.is_stopped()) return;
+  indexes_.remove_discarded();
   // If one cannot be removed, the next start removes it and the rest.
   for (const uint64_t number : numbers) {
     directory_.files().remove(directory_.path_of(FileKind::Block, number));
@@ -74,6 +85,8 @@ void PartFiles::remove_unknown() {
     }
   }
   remove_discarded();
+  // Numbers are given out again, so an index file that a crash left behind must not come back.
+  directory_.sync_folder(FileKind::Index);
 }
 
 }  // namespace asofdb

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -12,6 +13,8 @@
 #include "common/async/scheduler.h"
 #include "storage/cache/block_cache.h"
 #include "storage/file/data_directory.h"
+#include "storage/index/part_indexes.h"
+#include "storage/index/sort_allowance.h"
 
 namespace asofdb {
 
@@ -28,6 +31,11 @@ struct PartLimits {
   // `debug_block_rows` is as in StoreOptions.
   static PartLimits under(size_t memory_limit, uint32_t debug_block_rows = 0);
 
+  // For parts that are so many times as large.
+  PartLimits scaled(uint32_t factor) const {
+    return {block_rows, block_bytes, part_blocks * factor, part_bytes * factor};
+  }
+
   uint64_t part_rows() const { return uint64_t{part_blocks} * block_rows; }
 };
 
@@ -43,9 +51,14 @@ class PartFile {
   uint64_t number() const { return number_; }
   std::string path() const;
 
+  PartIndexes& indexes() const { return indexes_; }
+  // Has another file built in place of one that has proved damaged.
+  void give_up_index(const IndexFile& file, const SqlError& damage) const;
+
  private:
   PartFiles& owner_;
   uint64_t number_;
+  mutable PartIndexes indexes_;
 };
 
 using PartFilePtr = std::shared_ptr<const PartFile>;
@@ -60,6 +73,8 @@ class PartFiles {
   DataDirectory& directory() const { return directory_; }
   Scheduler& scheduler() const { return *scheduler_; }
   BlockCache& cache() { return cache_; }
+  IndexFiles& indexes() { return indexes_; }
+  SortAllowance& sort_allowance() { return *sort_allowance_; }
   const PartLimits& limits() const { return limits_; }
 
   // For a file that is to be written, and for one that a record names.
@@ -82,6 +97,8 @@ class PartFiles {
   DataDirectory& directory_;
   Scheduler* scheduler_;
   BlockCache cache_;
+  IndexFiles indexes_{directory_, cache_};
+  std::optional<SortAllowance> sort_allowance_;
   PartLimits limits_;
 
   std::mutex mutex_;

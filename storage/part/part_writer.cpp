@@ -72,7 +72,7 @@ Task<void> PartWriter::start_block() {
   part.raw_bytes += pending_.charge.bytes();
   ++part.unfinished;
   const uint32_t number = part.block_count++;
-  const PartLimits& limits = files_.limits();
+  const PartLimits limits = files_.limits().scaled(options_.part_scale);
   if (part.block_count == limits.part_blocks || part.raw_bytes >= limits.part_bytes) close_part();
   PendingBlock rows = std::exchange(pending_, {{}, 0, MemoryCharge(memory_)});
   start_in_background(write_block(std::move(rows), part, number));
@@ -85,6 +85,13 @@ void PartWriter::close_part() {
 Task<void> PartWriter::end_part() {
   if (pending_.row_count > 0) co_await start_block();
   if (open_part_) close_part();
+}
+
+Task<void> PartWriter::complete_parts() {
+  if (parts_.empty()) co_return;
+  co_await end_part();
+  co_await wait_for_running(0);
+  throw_failure();
 }
 
 void PartWriter::start_in_background(Task<void> task) {
@@ -134,6 +141,7 @@ Task<void> PartWriter::finish_if_whole(PendingPart& part) {
   co_await run_blocking(files_.scheduler(),
                         [&] { part.result = part.builder->finish(options_.is_temporary); });
   part.builder.reset();
+  if (options_.on_part) co_await options_.on_part(part.result);
 }
 
 Task<void> PartWriter::wait_for_running(size_t at_most) {

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <exception>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -28,6 +29,10 @@ class PartWriter {
     bool copies_strings = false;
     // Null if the table's have seen these values.
     TableSketches* sketches = nullptr;
+    // How many times the usual size a part may have.
+    uint32_t part_scale = 1;
+    // If set, runs in the background for each part, as soon as it is written.
+    std::function<Task<void>(PartPtr)> on_part;
   };
 
   // Rows that wait for their block are charged to `memory`.
@@ -37,6 +42,8 @@ class PartWriter {
   Task<void> append(Batch rows);
   // Later rows go into another part.
   Task<void> end_part();
+  // The same if a part has been begun, and then waits until all parts are complete.
+  Task<void> complete_parts();
   // Gives back all the rows, if they are so few that they cost less in the log than in a file.
   std::vector<Batch> take_if_few();
   // The parts are durable, unless they are temporary.

@@ -34,6 +34,11 @@ class Segment {
   uint32_t row_count() const { return row_count_; }
   const RowMarks& deleted() const { return deleted_; }
   std::vector<uint32_t> live_rows() const { return deleted_.other_rows(row_count_); }
+  // Null unless an index has ruled out all rows but these, which are live and ascend.
+  const std::vector<uint32_t>* candidates() const { return candidates_.get(); }
+  void set_candidates(std::vector<uint32_t> rows) {
+    candidates_ = std::make_shared<const std::vector<uint32_t>>(std::move(rows));
+  }
   ColumnStats stats(uint32_t column) const;
   FilterOutcome test(uint32_t column, const ColumnFilter& filter) const;
   // Null in a chunk, and for a column that is newer than the part.
@@ -53,6 +58,7 @@ class Segment {
   FooterPtr footer_;
   StoredColumnsPtr columns_;
   RowMarks deleted_;
+  std::shared_ptr<const std::vector<uint32_t>> candidates_;
   uint32_t block_;
   uint32_t row_count_;
 };

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "storage/index/index_spec.h"
 #include "storage/table/table_version.h"
 
 // All that a store holds at one moment, and the commits that lead from one such state to the next.
@@ -28,6 +29,11 @@ class Metadata {
   virtual std::shared_ptr<const Metadata> changed(std::span<const RecordChange> changes) const = 0;
   // The changes that would make this out of nothing.
   virtual std::vector<RecordChange> records() const = 0;
+
+  // Of a stored table, or none if there is no such table. The first may have to bind expressions.
+  // The second does not, and may name indexes that have no files.
+  virtual IndexSpecs indexes_of(Oid table) const = 0;
+  virtual std::vector<uint32_t> index_ids_of(Oid table) const = 0;
 };
 
 // Where a sequence stands. Commits may carry positions out of order, so the greatest version wins;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "common/memory/memory_budget.h"
+#include "storage/store/index_upkeep.h"
 
 namespace asofdb {
 namespace {
@@ -104,6 +105,11 @@ void Maintenance::tick() {
       });
       to_expire_.insert(expiring_.begin(), expiring_.end());
     }
+    if (files_.indexes().take_missing()) {
+      for (const auto state = committer_.state(); const auto& [id, table] : state->tables) {
+        if (table.version->total(&RunTotals::file_bytes) > 0) to_index_.insert(id);
+      }
+    }
     std::erase_if(paused_until_tick_, [&](const auto& paused) { return paused.second <= ticks_; });
   }
   start_due_jobs();
@@ -180,6 +186,7 @@ std::vector<Maintenance::Job> Maintenance::claim_due_jobs(bool is_awaited) {
   };
   claim_from(to_expire_, JobKind::Expire);
   claim_from(to_merge_, JobKind::Merge);
+  claim_from(to_index_, JobKind::Index);
   if (runs_unasked_ && checkpointer_.is_due()) claim(JobKind::Checkpoint, 0);
   return claimed;
 }
@@ -201,6 +208,7 @@ Task<void> Maintenance::run(Job job) {
     case JobKind::Seal: co_await jobs_.seal(job.second, stopping_); break;
     case JobKind::Merge: co_await jobs_.merge(job.second, Thoroughness::Routine, stopping_); break;
     case JobKind::Expire: co_await jobs_.expire(job.second, stopping_); break;
+    case JobKind::Index: co_await index_committed_parts(job.second, committer_, stopping_); break;
     case JobKind::Checkpoint: co_await checkpointer_.run(); break;
   }
 }
@@ -215,6 +223,7 @@ void Maintenance::end(Job job, const std::exception_ptr& failure) {
     if (runs_unasked_ && (kind == JobKind::Seal || (failure && kind == JobKind::Merge))) {
       changed_.insert(table);
     }
+    if (failure && kind == JobKind::Index) to_index_.insert(table);
     if (failure && kind == JobKind::Seal) {
       ++failed_seals_;
       last_seal_failure_ = to_sql_error(failure);
@@ -237,6 +246,7 @@ Task<void> Maintenance::tidy(std::vector<Oid> tables, Thoroughness thoroughness,
       co_await jobs_.expire(table, cancellation);
       co_await jobs_.seal(table, cancellation);
       co_await jobs_.merge(table, thoroughness, cancellation);
+      co_await index_committed_parts(table, committer_, cancellation);
     } catch (...) {
       if (!failure) failure = std::current_exception();
     }

@@ -20,8 +20,8 @@ namespace asofdb {
 // largest first, until half of that is left, so that sealing is not due again at the next commit.
 std::vector<Oid> tails_to_seal(const StoreState& state, uint64_t max_bytes);
 
-// Decides when tables are sealed, merged and expired and when a checkpoint is written, and starts
-// those jobs. One that fails is tried again later, and holds up no other. Thread-safe.
+// Decides when tables are sealed, merged, expired and indexed and when a checkpoint is written, and
+// starts those jobs. One that fails is tried again later, and holds up no other. Thread-safe.
 class Maintenance {
  public:
   // `memory` refuses nothing.
@@ -37,8 +37,8 @@ class Maintenance {
   Task<void> wait_for_room();
   void note_commit(std::span<const Oid> tables);
 
-  // Expires, seals and merges these tables, and then writes a checkpoint. A table that fails keeps
-  // no other from it, nor the checkpoint; the first failure is thrown at the end.
+  // Expires, seals, merges and indexes these tables, and then writes a checkpoint. A table that
+  // fails keeps no other from it, nor the checkpoint; the first failure is thrown at the end.
   Task<void> tidy(std::vector<Oid> tables, Thoroughness thoroughness, Cancellation& cancellation);
   // Blocks. Stops the jobs, and leaves no log for the next start to replay.
   void close();
@@ -46,7 +46,7 @@ class Maintenance {
   uint64_t checkpoint_count() const { return checkpointer_.count(); }
 
  private:
-  enum class JobKind : uint8_t { Seal, Merge, Expire, Checkpoint };
+  enum class JobKind : uint8_t { Seal, Merge, Expire, Index, Checkpoint };
   using Job = std::pair<JobKind, Oid>;
 
   void tick();
@@ -74,6 +74,8 @@ class Maintenance {
   // Those that have a retention, and those of them that the routine pass has yet to come to.
   std::set<Oid> expiring_;
   std::set<Oid> to_expire_;
+  // Those that may have a part without one of its indexes.
+  std::set<Oid> to_index_;
   std::set<Job> running_;
   // Jobs that have started and whose `end` has not returned.
   size_t unfinished_ = 0;

@@ -4,6 +4,7 @@
 
 #include "storage/part/stored_part.h"
 #include "storage/records/commit_codec.h"
+#include "storage/store/index_upkeep.h"
 
 namespace asofdb {
 namespace {
@@ -57,8 +58,10 @@ void write_store(DataDirectory& directory, const StoreState& state, uint64_t nex
       file->write(offset, bytes);
     });
     directory.sync(*file);
+    copy_index_files(part, directory, check);
   });
   directory.sync_folder(FileKind::Block);
+  directory.sync_folder(FileKind::Index);
   write_manifest(directory, {state, next_id, create_log_file(directory, {}).file});
 }
 

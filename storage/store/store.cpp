@@ -6,6 +6,7 @@
 #include "common/memory/memory_budget.h"
 #include "storage/migration/format_1.h"
 #include "storage/part/stored_part.h"
+#include "storage/store/index_upkeep.h"
 
 namespace asofdb {
 namespace {
@@ -70,6 +71,7 @@ Store::Store(const StoreOptions& options, const MetadataSeed& seed, Scheduler& s
   // What was just read may not be durable yet, if the last process was killed.
   directory_.create_folders();
   committer_.emplace(directory_, std::move(recovered), scheduler, own_memory_);
+  attach_index_files(*state(), files_.indexes());
   files_.remove_unknown();
   memory_.set_reclaimer([this](size_t bytes) { files_.cache().reclaim(bytes); });
   maintenance_.emplace(options, files_, *committer_, own_memory_);
@@ -167,6 +169,7 @@ CheckReport check_store(const StoreOptions& options,
     LogPosition log_end;
     state = read_state(directory, std::move(empty_metadata), files, memory, log_end);
     require_no_commit_dropped(directory, log_end);
+    attach_index_files(state, files.indexes());
   });
   for (const auto& [id, table] : state.tables) {
     ++report.tables;
@@ -175,6 +178,9 @@ CheckReport check_store(const StoreOptions& options,
   for_each_stored_part(state, [&](Oid, const StoredPart& part) {
     report.blocks += part.shape().block_count;
     attempt([&] { part.verify(); });
+    for (const IndexFilePtr& file : part.file()->indexes().all()) {
+      attempt([&] { verify_index_file(*file); });
+    }
   });
   return report;
 }

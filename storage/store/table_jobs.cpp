@@ -27,6 +27,12 @@ bool may_have_expired_rows(const TableVersion* table, int64_t now) {
   return times && times->first < partitions.retained_from(now);
 }
 
+// A table's rows and their definition, without holding on to any other table's.
+std::pair<std::shared_ptr<const TableVersion>, std::shared_ptr<const Metadata>> table_in(
+    const StoreState& state, Oid table) {
+  return {state.share_table(table), state.metadata};
+}
+
 Task<std::optional<MergePlan>> ready_plan(std::optional<MergePlan> plan) {
   co_return plan;
 }
@@ -98,16 +104,24 @@ Task<void> TableJobs::install(Oid table, ChangeKind kind, MakeEdit make_edit) {
   co_await committer_.commit(make_commit);
 }
 
+void TableJobs::index_later_if_changed(Oid table, const Metadata& before) {
+  if (committer_.state()->metadata->index_ids_of(table) != before.index_ids_of(table)) {
+    files_.indexes().note_missing();
+  }
+}
+
 Task<bool> TableJobs::step(Oid table, bool is_sealing, Planner plan, Cancellation& cancellation) {
   cancellation.check();
   Turn turn(*this, table, is_sealing);
   co_await turn.wait(cancellation);
-  const std::shared_ptr<const TableVersion> version = committer_.state()->share_table(table);
+  const auto [version, metadata] = table_in(*committer_.state(), table);
+  const IndexSpecs indexes = metadata->indexes_of(table);
   std::optional<MergePlan> chosen;
-  if (version) chosen = co_await plan(*version);
+  if (version) chosen = co_await plan(*version, indexes);
   if (!chosen) co_return false;
 
-  const Merge merge = co_await Merge::run(*chosen, *version, files_, memory_, &cancellation);
+  const Merge merge =
+      co_await Merge::run(*chosen, *version, indexes, files_, memory_, &cancellation);
   try {
     co_await install(table, ChangeKind::Merge,
                      [&](const TableVersion& now) { return merge.edit_for(now, &memory_); });
@@ -115,6 +129,7 @@ Task<bool> TableJobs::step(Oid table, bool is_sealing, Planner plan, Cancellatio
     // A chunk has grown across the ids of the result. A later pass takes that chunk in.
     ASOFDB_CHECK(chosen->output == Run::Main);
   }
+  index_later_if_changed(table, *metadata);
   co_return true;
 }
 
@@ -130,7 +145,7 @@ Task<void> TableJobs::seal(Oid table, Cancellation& cancellation) {
   // Rows may arrive as fast as they are sealed, so newer chunks are left for another time.
   const PartId end = std::exchange(version, nullptr)->next_chunk_id();
   for (const Run run : {Run::Main, Run::Side}) {
-    const Planner oldest_chunks = [&](const TableVersion& now) {
+    const Planner oldest_chunks = [&](const TableVersion& now, const IndexSpecs&) {
       std::optional<MergePlan> plan = plan_seal(now, run, files_.limits());
       const bool is_newer =
           plan && plan->replaced[0] >= end && plan->replaced[0] < now.next_chunk_id();
@@ -142,12 +157,12 @@ Task<void> TableJobs::seal(Oid table, Cancellation& cancellation) {
 
 Task<void> TableJobs::merge(Oid table, Thoroughness thoroughness, Cancellation& cancellation) {
   std::optional<MergePass> pass;
-  const Planner next_in_pass = [&](const TableVersion& now) {
+  const Planner next_in_pass = [&](const TableVersion& now, const IndexSpecs& indexes) {
     if (now.partitioning()) return ready_plan(std::nullopt);
-    if (!pass) pass.emplace(now, thoroughness, files_.limits());
+    if (!pass) pass.emplace(now, indexes, thoroughness, files_.limits());
     return pass->next(now, memory_);
   };
-  const Planner side_merge = [](const TableVersion& now) {
+  const Planner side_merge = [](const TableVersion& now, const IndexSpecs&) {
     return ready_plan(plan_side_merge(now));
   };
   co_await repeat_step(table, false, side_merge, cancellation);
@@ -159,7 +174,7 @@ Task<bool> TableJobs::partition_step(Oid table, PartitionPass& pass, Cancellatio
   cancellation.check();
   Turn turn(*this, table, false);
   co_await turn.wait(cancellation);
-  const std::shared_ptr<const TableVersion> version = committer_.state()->share_table(table);
+  const auto [version, metadata] = table_in(*committer_.state(), table);
   if (!version) co_return false;
   if (const std::vector<PartMove> moves = pass.next_moves(*version); !moves.empty()) {
     co_await install(table, ChangeKind::Merge, [&](const TableVersion& now) {
@@ -172,10 +187,11 @@ Task<bool> TableJobs::partition_step(Oid table, PartitionPass& pass, Cancellatio
   }
   std::optional<TimeMergePlan> plan = co_await pass.next(*version, memory_);
   if (!plan) co_return false;
-  const Merge merge =
-      co_await Merge::run(*std::move(plan), *version, files_, memory_, &cancellation);
+  const Merge merge = co_await Merge::run(*std::move(plan), *version, metadata->indexes_of(table),
+                                          files_, memory_, &cancellation);
   co_await install(table, ChangeKind::Merge,
                    [&](const TableVersion& now) { return merge.edit_for(now, &memory_); });
+  index_later_if_changed(table, *metadata);
   co_return true;
 }
 

@@ -31,7 +31,8 @@ class TableJobs {
  private:
   class Turn;
   using MakeEdit = std::function<TableEdit(const TableVersion&)>;
-  using Planner = std::function<Task<std::optional<MergePlan>>(const TableVersion&)>;
+  using Planner =
+      std::function<Task<std::optional<MergePlan>>(const TableVersion&, const IndexSpecs&)>;
 
   // False if there was nothing to do.
   Task<bool> step(Oid table, bool is_sealing, Planner plan, Cancellation& cancellation);
@@ -41,6 +42,8 @@ class TableJobs {
   Task<void> partition(Oid table, Thoroughness thoroughness, Cancellation& cancellation);
   Task<bool> partition_step(Oid table, PartitionPass& pass, Cancellation& cancellation);
   bool try_begin_step(Oid table, bool is_sealing);
+  // After a merge, whose parts lack any index that the table has gained since `before`.
+  void index_later_if_changed(Oid table, const Metadata& before);
 
   PartFiles& files_;
   Committer& committer_;

@@ -6,8 +6,11 @@
 namespace asofdb {
 
 SpanCursor::SpanCursor(std::span<const TableVersion> versions, const ColumnTests& tests,
-                       MemoryPool* own_memory)
-    : versions_(versions), own_memory_(own_memory), main_cursor_(versions, Run::Main, tests) {
+                       MemoryPool* own_memory, IndexLookup* lookup)
+    : versions_(versions),
+      own_memory_(own_memory),
+      lookup_(lookup),
+      main_cursor_(versions, Run::Main, tests, lookup) {
   has_started_ = std::ranges::all_of(
       versions, [](const TableVersion& version) { return version.tree(Run::Side).empty(); });
   if (!has_started_) tests_ = tests;
@@ -18,7 +21,7 @@ SpanCursor::SpanCursor(std::span<const TableVersion> versions, const ColumnTests
 }
 
 Task<void> SpanCursor::find_side_segments() {
-  TableCursor cursor(versions_, Run::Side, tests_);
+  TableCursor cursor(versions_, Run::Side, tests_, lookup_);
   while (std::optional<Segment> segment = co_await cursor.next()) {
     const auto first_id = segment->stats(row_id_column).min.as<RowId>();
     waiting_.push_back({first_id, *std::move(segment)});

@@ -29,9 +29,9 @@ struct IdSpan {
 // in written order, as spans of ascending ids. Not thread-safe.
 class SpanCursor {
  public:
-  // The versions must outlive it. See StoredPart for the pool.
+  // The versions and the look-up must outlive it. See StoredPart for the pool.
   SpanCursor(std::span<const TableVersion> versions, const ColumnTests& tests,
-             MemoryPool* own_memory = nullptr);
+             MemoryPool* own_memory = nullptr, IndexLookup* lookup = nullptr);
 
   Task<std::optional<IdSpan>> next();
 
@@ -55,6 +55,7 @@ class SpanCursor {
   std::span<const TableVersion> versions_;
   ColumnTests tests_;
   MemoryPool* own_memory_;
+  IndexLookup* lookup_;
   bool has_started_ = false;
 
   std::vector<TableCursor> timed_cursors_;  // the next is last

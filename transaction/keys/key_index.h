@@ -4,94 +4,93 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <unordered_map>
 #include <vector>
 
 #include "catalog/schema/definitions.h"
-#include "common/memory/arena.h"
-#include "common/vector/vector.h"
-#include "storage/part/row_address.h"
-#include "transaction/keys/key_map.h"
+#include "storage/index/encoded_key.h"
+#include "storage/index/index_file.h"
+#include "storage/table/table_version.h"
+#include "transaction/lock_manager.h"
 
-// Unique keys are enforced by hash tables in memory, which hold committed keys and the claims of
-// running transactions. None is stored: the first writer after a start builds a table's.
+// Committed keys are found through a table's indexes. This is how its writers see each other's
+// uncommitted ones. A writer first shows its keys here, and only then looks for them among those of
+// others and in the last commit. It withdraws them only once its own commit can be seen. So of two
+// that want one key, the later always finds the earlier, and waits on the lock of its owner.
+//
+// A few keys are *claimed* one by one, in memory. Many are *published* as files: the parts that a
+// large statement has written, or sorted runs of claims that had become too many.
 namespace asofdb {
 
-// Each row's key as bytes that are equal exactly when the keys are.
-class EncodedUniqueKeys {
- public:
-  EncodedUniqueKeys(std::span<const Vector> columns, bool nulls_are_distinct);
+// A transaction takes a new number as owner after each savepoint, and holds a lock on it until it
+// ends or rolls back that far. So others wait for just that part of it.
+using KeyOwner = uint64_t;
+// Counts the statements of one transaction that write unique keys, from 1.
+using StatementNumber = uint32_t;
 
-  // False where a NULL exempts the row.
-  bool has_key(uint32_t row) const { return has_key_[row] != 0; }
-  const StringRef& key(uint32_t row) const { return keys_[row]; }
+struct ClaimedKey {
+  Oid index;
+  EncodedKey key;  // a long prefix lies in memory of the claim's transaction
 
- private:
-  std::vector<StringRef> keys_;
-  std::vector<uint8_t> has_key_;
-  Arena bytes_;
+  friend bool operator==(const ClaimedKey&, const ClaimedKey&) = default;
+  struct Hash {
+    size_t operator()(const ClaimedKey& claimed) const {
+      return claimed.key.hash() + claimed.index;
+    }
+  };
 };
 
-// The unique indexes of one stored table. The mutex guards them all, so that a row takes its keys
-// together or not at all.
-struct UniqueIndexes {
-  Oid storage_id = 0;
+struct KeyClaim {
+  TransactionId transaction;
+  KeyOwner owner;
+  StatementNumber statement;  // the last that gave the key to a row
+};
+
+// What one transaction has published. Immutable once shared.
+struct PublishedKeys {
+  KeyOwner owner_in(StatementNumber statement) const {
+    return std::prev(owners.upper_bound(statement))->second;
+  }
+
+  // Each by its first statement. Some may have been rolled back, which their locks tell.
+  std::map<StatementNumber, KeyOwner> owners;
+  std::vector<std::pair<StatementNumber, PartPtr>> parts;
+  // By index. An entry has its statement in place of a position.
+  std::map<Oid, std::vector<IndexFilePtr>> runs;
+  // Committed rows that it has deleted or updated, whose keys may become free.
+  MarkedParts deleted;
+  KeyOwner deleter = 0;
+};
+
+using Publications = std::map<TransactionId, std::shared_ptr<const PublishedKeys>>;
+
+// Of one stored table. The mutex guards the rest.
+struct SharedKeys {
   std::mutex mutex;
-  std::map<Oid, std::shared_ptr<UniqueKeyMap>> indexes;
+  std::unordered_map<ClaimedKey, KeyClaim, ClaimedKey::Hash> claims;
+  Publications published;
+  // Grows whenever keys come to be published or committed.
+  uint64_t generation = 0;
 };
+
+class Store;
 
 // Thread-safe.
 class UniqueIndexRegistry {
  public:
-  std::shared_ptr<UniqueIndexes> keys_of(Oid storage_id);
+  // Before any other call.
+  void set_store(const Store& store) { store_ = &store; }
+
+  std::shared_ptr<SharedKeys> keys_of(Oid storage_id);
+  // These two follow DDL. The second discards the files of indexes that are gone, and has those of
+  // new ones built.
   void forget(Oid storage_id);
-  void keep_only_indexes_of(const TableDefinition& table);
+  void keep_only_indexes_of(const TableDefinition& table) const;
 
  private:
+  const Store* store_ = nullptr;
   std::mutex mutex_;
-  std::map<Oid, std::shared_ptr<UniqueIndexes>> tables_;
-};
-
-// The changes that one transaction has made to keys, so that it can undo or settle them.
-class UniqueKeyJournal {
- public:
-  explicit UniqueKeyJournal(MemoryPool& memory) : entries_(&memory), long_keys_(&memory) {}
-
-  // Who gets the keys that have no owner yet. It must not be zero when one is claimed.
-  uint64_t owner() const { return owner_; }
-  void set_owner(uint64_t owner) { owner_ = owner; }
-
-  // Returns the number by which `claim` knows the index.
-  uint32_t enroll(const std::shared_ptr<UniqueIndexes>& table,
-                  const std::shared_ptr<UniqueKeyMap>& index);
-  // Gives the key to `row`, or to none. The caller holds the table's mutex, and has found the key
-  // in the state `before`, and no other transaction its owner.
-  void claim(uint32_t index, const StringRef& key, UniqueKeyState before, RowId row);
-
-  size_t size() const { return entries_.size(); }
-  // These take the tables' mutexes, and do not fail.
-  void undo_to(size_t size);
-  // After a commit, which gave each table's first uncommitted row the id in `first_row_ids`.
-  void settle(const std::map<Oid, RowId>& first_row_ids);
-
- private:
-  struct Entry {
-    StringRef key;
-    RowId row_before;
-    uint32_t index;
-    bool was_owned;
-  };
-  struct Enrolled {
-    std::shared_ptr<UniqueIndexes> table;
-    std::shared_ptr<UniqueKeyMap> index;
-  };
-
-  template <typename Visit>
-  void pop_entries(size_t size, Visit visit);
-
-  uint64_t owner_ = 0;
-  std::vector<Enrolled> indexes_;
-  PodArray<Entry> entries_;
-  Arena long_keys_;
+  std::map<Oid, std::shared_ptr<SharedKeys>> tables_;
 };
 
 }  // namespace asofdb

@@ -1,152 +1,181 @@
 #include "transaction/write/table_writer.h"
 
 #include <algorithm>
+#include <iterator>
 #include <numeric>
-#include <unordered_set>
 
 #include "storage/merge/table_appender.h"
 #include "storage/table/row_lookup.h"
 #include "transaction/transaction_state.h"
-#include "transaction/write/unique_keys.h"
+#include "transaction/write/inserted_keys.h"
 
 namespace asofdb {
 namespace {
 
-// Stands for a row that the statement wrote or changed, which may not lie anywhere yet.
-constexpr RowAddress touched_by_statement = no_row_address - 1;
+BoundIndexes indexes_where(const BoundIndexes& all, const auto& test) {
+  BoundIndexes chosen;
+  std::ranges::copy_if(all, std::back_inserter(chosen), test);
+  return chosen;
+}
 
 }  // namespace
 
 struct TableWriter::State {
-  State(TransactionState& owner, TablePtr definition, UniqueKeys unique_keys, LockWait lock_wait,
-        MemoryPool& memory)
-      : transaction(owner),
+  State(Transaction& owner, TablePtr definition, const Settings& session_settings,
+        LockWait lock_wait, MemoryPool& statement_memory)
+      : transaction(*owner.state_),
         table(std::move(definition)),
-        keys(std::move(unique_keys)),
-        wait(lock_wait),
-        own(transaction.appended_to(table->storage_id)),
-        appender(own, transaction.shared.store.part_files(), memory,
-                 transaction.shared.store.memory()) {}
 
-  // The versions that hold the parts of all addresses so far.
+        errors(owner.context(), table, session_settings),
+        wait(lock_wait),
+        memory(statement_memory),
+        indexes(bound_indexes(*transaction.catalog, table)),
+        unique_indexes(indexes_where(indexes, &BoundIndex::is_unique)),
+        own(transaction.appended_to(table->storage_id)),
+        appender(own, as_specs(indexes), files(), memory, transaction.shared.store.memory(),
+                 wait.cancellation) {}
+
+  PartFiles& files() const { return transaction.shared.store.part_files(); }
+
+  // The table must have a unique index.
+  UniqueKeys& keys() {
+    if (unique_keys) return *unique_keys;
+    return unique_keys.emplace(transaction, table, unique_indexes,
+                               IndexBuild{own.columns(), own.is_temporary(), wait.cancellation},
+                               errors, wait, memory);
+  }
+
+  InsertedKeys& keys_to_check_later() {
+    if (inserted_keys) return *inserted_keys;
+    appender.on_inserted_part = [this](PartPtr part) {
+      return inserted_keys->note_part(std::move(part));
+    };
+    return inserted_keys.emplace(keys(), files().limits());
+  }
+
+  // Inserted rows have their keys checked later for as long as the statement does nothing else.
+  Task<void> check_inserted_keys() {
+    has_only_inserted = false;
+    if (!inserted_keys) co_return;
+    co_await appender.end_inserted_part();
+    co_await inserted_keys->finish();
+    appender.on_inserted_part = nullptr;
+    inserted_keys.reset();
+  }
+
+  Task<Vector> ids_at(std::span<const RowAddress> rows) {
+    co_return (co_await fetch_rows(co_await seen_versions(), rows, {&row_id_column, 1})).columns[0];
+  }
+
+  // A row whose key cannot be computed is refused now, since builds of the index come later.
+  void require_keys(const Batch& rows) const {
+    for (const BoundIndexPtr& index : indexes) {
+      if (index->can_fail()) index->keys_of_rows(rows, wait.cancellation);
+    }
+  }
+
+  // The versions that hold the parts of the addresses that may be given now.
   Task<std::span<const TableVersion>> seen_versions() {
-    if (seen.empty()) {
-      const auto rows = transaction.rows(table->storage_id);
-      std::ranges::copy(co_await rows->versions(), std::back_inserter(seen));
+    if (!seen.empty()) co_return seen;
+    for (const auto& rows : {holders_table, transaction.rows(table->storage_id)}) {
+      if (rows) std::ranges::copy(co_await rows->versions(), std::back_inserter(seen));
     }
     co_return seen;
   }
 
-  Task<std::vector<RowAddress>> locate(std::span<const RowId> holders) {
-    std::vector<RowId> ids;
-    std::ranges::copy_if(holders, std::back_inserter(ids), [&](RowId id) {
-      return id < own.next_row_id() && !changed_ids.contains(id);
-    });
-    std::ranges::sort(ids);
-    ids.erase(std::ranges::unique(ids).begin(), ids.end());
-    std::vector<RowAddress> found;
-    if (!ids.empty()) found = co_await find_holders(ids);
-    std::vector<RowAddress> addresses;
-    for (const RowId id : holders) {
-      const auto at = std::ranges::lower_bound(ids, id);
-      const bool is_found = at != ids.end() && *at == id;
-      addresses.push_back(is_found          ? found[at - ids.begin()]
-                          : id == no_row_id ? no_row_address
-                                            : touched_by_statement);
-    }
-    co_return addresses;
-  }
-
-  Task<std::vector<RowAddress>> find_holders(std::span<const RowId> ids) {
-    const auto is_whole = [](const std::vector<RowAddress>& found) {
-      return std::ranges::count(found, no_row_address) == 0;
-    };
-    co_await seen_versions();
-    std::vector<RowAddress> found = co_await find_rows(std::span(seen).first(view_size()), ids);
-    if (is_whole(found)) co_return found;
-    if (transaction.is_snapshot_fixed()) throw concurrent_update();
-    const auto rows = transaction.latest_rows(table->storage_id);
-    const std::span<const TableVersion> latest = co_await rows->versions();
-    seen.insert(seen.begin(), latest.begin(), latest.end());
-    found = co_await find_rows(latest, ids);
-    if (!is_whole(found)) throw concurrent_update();
-    co_return found;
-  }
-
-  size_t view_size() const { return std::min<size_t>(seen.size(), own.parts().empty() ? 1 : 2); }
-
-  // A fixed snapshot may show a row that another transaction has changed since.
-  Task<void> require_current(MarkedParts rows) {
-    const auto latest = transaction.shared.store.state()->share_table(table->storage_id);
-    if (!latest || latest == transaction.snapshot->share_table(table->storage_id)) co_return;
+  // Throws unless the committed rows among these are the same, and live, in `other`.
+  Task<void> require_rows_in(std::shared_ptr<const TableVersion> other, MarkedParts rows) const {
     for (const auto& [id, part] : own.parts()) rows.erase(id);
-    const RelocatedMarks now = co_await relocate(std::move(rows), *latest);
-    if (!now.is_whole) throw concurrent_update();
-    TableVersion trial = *latest;
-    for (const auto& [id, part] : now.marks) {
+    const RelocatedMarks there = co_await relocate(std::move(rows), *other);
+    if (!there.is_whole) throw concurrent_update();
+    TableVersion trial = *other;
+    for (const auto& [id, part] : there.marks) {
       if (trial.delete_rows(id, part.marks) != part.marks.count()) throw concurrent_update();
     }
   }
 
-  // Returns the rows' keys, and last their ids if those are needed.
-  Task<Batch> mark_deleted(std::span<const RowAddress> rows, bool needs_ids) {
-    const std::span<const TableVersion> versions = co_await seen_versions();
+  // Null unless the snapshot is fixed, and lacks some change to the table.
+  std::shared_ptr<const TableVersion> newer_version() const {
+    if (!transaction.is_snapshot_fixed()) return nullptr;
+    auto latest = transaction.shared.store.state()->share_table(table->storage_id);
+    return latest == transaction.snapshot->share_table(table->storage_id) ? nullptr : latest;
+  }
+
+  Task<void> require_visible(std::vector<RowAddress> holders) {
+    if (!newer_version()) co_return;
+    std::erase_if(holders, [](RowAddress row) { return row >= touched_by_statement; });
+    std::ranges::sort(holders);
+    holders.erase(std::unique(holders.begin(), holders.end()), holders.end());
     MarkedParts marked;
-    mark_rows(versions, {rows.begin(), rows.end()}, marked);
-    if (transaction.is_snapshot_fixed()) co_await require_current(marked);
+    mark_rows(co_await seen_versions(), std::move(holders), marked);
+    co_await require_rows_in(transaction.snapshot->share_table(table->storage_id), marked);
+  }
+
+  Task<void> mark_deleted(std::span<const RowAddress> rows) {
+    co_await check_inserted_keys();
+    MarkedParts marked;
+    mark_rows(co_await seen_versions(), {rows.begin(), rows.end()}, marked);
+    if (auto latest = newer_version()) co_await require_rows_in(std::move(latest), marked);
     for (const auto& [id, part] : marked) add_marks(deleted, part);
-    std::vector<uint32_t> columns = keys.key_columns();
-    if (needs_ids) columns.push_back(row_id_column);
-    if (columns.empty()) co_return Batch();
-    co_return co_await fetch_rows(versions, rows, columns);
   }
 
   TransactionState& transaction;
   TablePtr table;
-  UniqueKeys keys;
+
+  KeyErrors errors;
   LockWait wait;
+  MemoryPool& memory;
+  BoundIndexes indexes;
+  BoundIndexes unique_indexes;
   // As it was before the statement.
   TableVersion own;
   TableAppender appender;
-  // The newest first.
+  std::optional<UniqueKeys> unique_keys;
+  std::optional<InsertedKeys> inserted_keys;
+  bool has_only_inserted = true;
+  // Absent if updates may change any.
+  std::optional<std::vector<uint32_t>> changed_columns;
   std::vector<TableVersion> seen;
+  std::shared_ptr<const TableSnapshot> holders_table;
   MarkedParts deleted;
-  // Of an upsert, whose holders may be found in several versions of the table.
-  bool is_upsert = false;
-  std::unordered_set<RowId> changed_ids;
 };
 
-TableWriter::TableWriter(std::unique_ptr<State> state) : state_(std::move(state)) {}
+TableWriter::TableWriter(Transaction& transaction, TablePtr table, const Settings& settings,
+                         LockWait wait, MemoryPool& memory) {
+  ASOFDB_CHECK(transaction.holds_lock(table->oid, LockMode::Insert));
+  state_ = std::make_unique<State>(transaction, std::move(table), settings, wait, memory);
+}
 
 TableWriter::~TableWriter() = default;
 
-Task<std::unique_ptr<TableWriter>> TableWriter::open(Transaction& transaction, TablePtr table,
-                                                     const Settings& settings, LockWait wait,
-                                                     MemoryPool& memory) {
-  ASOFDB_CHECK(transaction.holds_lock(table->oid, LockMode::Insert));
-  UniqueKeys keys = co_await UniqueKeys::open(transaction, table, settings, wait);
-  co_return std::unique_ptr<TableWriter>(new TableWriter(std::make_unique<State>(
-      *transaction.state_, std::move(table), std::move(keys), wait, memory)));
-}
-
 Task<void> TableWriter::insert(Batch rows) {
-  if (!state_->keys.empty()) co_await state_->keys.add(rows, state_->appender.next_row_id(), {});
+  state_->require_keys(rows);
+  if (!state_->unique_indexes.empty()) {
+    co_await (state_->has_only_inserted ? state_->keys_to_check_later().note_rows(rows)
+                                        : state_->keys().add(rows));
+  }
   co_await state_->appender.insert(std::move(rows));
 }
 
 Task<std::vector<RowAddress>> TableWriter::insert_unless_taken(Batch rows,
                                                                std::span<const uint32_t> arbiters) {
-  std::vector<RowId> holders(rows.size, no_row_id);
-  if (!state_->keys.empty()) {
-    holders = co_await state_->keys.add(rows, state_->appender.next_row_id(), arbiters);
+  std::vector<RowAddress> holders(rows.size, no_row_address);
+  co_await state_->check_inserted_keys();
+  if (!arbiters.empty()) {
+    UniqueKeys::Holders found = co_await state_->keys().add_unless_taken(rows, arbiters);
+    holders = std::move(found.rows);
+    if (std::exchange(state_->holders_table, found.table) != found.table) state_->seen.clear();
+    co_await state_->require_visible(holders);
   }
-  state_->is_upsert = true;
   std::vector<uint32_t> inserted;
   for (uint32_t row = 0; row < rows.size; ++row) {
-    if (holders[row] == no_row_id) inserted.push_back(row);
+    if (holders[row] == no_row_address) inserted.push_back(row);
   }
-  if (!inserted.empty()) co_await state_->appender.insert(rows.take(inserted));
-  co_return co_await state_->locate(holders);
+  if (inserted.empty()) co_return holders;
+  if (inserted.size() < rows.size) rows = rows.take(inserted);
+  state_->require_keys(rows);
+  co_await state_->appender.insert(std::move(rows));
+  co_return holders;
 }
 
 bool TableWriter::has_touched(RowAddress row) const {
@@ -162,20 +191,23 @@ Task<Batch> TableWriter::fetch(std::span<const RowAddress> rows) {
 }
 
 Task<void> TableWriter::update(std::span<const RowAddress> old_rows, Batch rows) {
-  const Batch old_keys = co_await state_->mark_deleted(old_rows, true);
-  const Vector& ids = old_keys.columns.back();
-  for (uint32_t row = 0; state_->is_upsert && row < ids.size(); ++row) {
-    state_->changed_ids.insert(ids.at<RowId>(row));
-  }
-  if (!state_->keys.empty()) co_await state_->keys.replace(old_keys, rows, ids);
+  co_await state_->mark_deleted(old_rows);
+  const Vector ids = co_await state_->ids_at(old_rows);
+  state_->require_keys(rows);
+  if (!state_->unique_indexes.empty())
+    co_await state_->keys().replace(rows, ids, state_->changed_columns);
   // The version that it replaces was committed by now, under a number no greater than its commit's.
   const uint64_t version = state_->transaction.shared.store.state()->last_commit.number + 1;
   co_await state_->appender.update(std::move(rows), ids, version);
 }
 
 Task<void> TableWriter::remove(std::span<const RowAddress> rows) {
-  const Batch old_keys = co_await state_->mark_deleted(rows, false);
-  if (!state_->keys.empty()) co_await state_->keys.remove(old_keys);
+  co_await state_->mark_deleted(rows);
+  if (!state_->unique_indexes.empty()) state_->keys().remove(co_await state_->ids_at(rows));
+}
+
+void TableWriter::limit_updates_to(std::vector<uint32_t> columns) {
+  state_->changed_columns = std::move(columns);
 }
 
 Task<void> TableWriter::finish() {
@@ -187,8 +219,13 @@ Task<void> TableWriter::finish() {
       committed.put(id, rows);
     }
   }
-  TableVersion appended = co_await state_->appender.finish(state_->wait.cancellation);
-  state_->transaction.record_write(state_->table->storage_id, std::move(appended), committed);
+  TableVersion appended = co_await state_->appender.finish();
+  if (state_->inserted_keys) co_await state_->inserted_keys->finish();
+  const Oid storage_id = state_->table->storage_id;
+  state_->transaction.record_write(storage_id, std::move(appended), committed);
+  if (!committed.empty() && !state_->unique_indexes.empty()) {
+    state_->keys().publish_deleted(state_->transaction.changes.tables.at(storage_id).deleted);
+  }
 }
 
 Task<void> TableWriter::abandon() {

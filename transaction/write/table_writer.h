@@ -17,18 +17,20 @@ namespace asofdb {
 // `abandon` must be the last call.
 class TableWriter {
  public:
-  static Task<std::unique_ptr<TableWriter>> open(Transaction& transaction, TablePtr table,
-                                                 const Settings& settings, LockWait wait,
-                                                 MemoryPool& memory);
+  TableWriter(Transaction& transaction, TablePtr table, const Settings& settings, LockWait wait,
+              MemoryPool& memory);
   ~TableWriter();
 
+  // A key that is taken may be reported only by a later call, or by `finish`. A statement uses
+  // either
+  // this or the next.
   Task<void> insert(Batch rows);
   // Leaves out each row whose key is taken in one of `arbiters`, which are positions among the
   // table's indexes. Returns, for each row, the row that has its key or else `no_row_address`.
   // Above READ COMMITTED, a holder that the snapshot lacks is 40001.
   Task<std::vector<RowAddress>> insert_unless_taken(Batch rows, std::span<const uint32_t> arbiters);
 
-  // Addresses come from a scan in the statement's snapshot, or from `insert_unless_taken`.
+  // Addresses come from a scan in the statement's snapshot, or from the last `insert_unless_taken`.
   //
   // Whether this statement wrote the row, or has updated or deleted it.
   bool has_touched(RowAddress row) const;
@@ -40,13 +42,15 @@ class TableWriter {
   Task<void> update(std::span<const RowAddress> old_rows, Batch rows);
   Task<void> remove(std::span<const RowAddress> rows);
 
+  // Promises that updates from now on change no other columns, which spares checking their keys.
+  void limit_updates_to(std::vector<uint32_t> columns);
+
   // Makes the changes part of the transaction, for its later statements to see.
   Task<void> finish();
   Task<void> abandon();
 
  private:
   struct State;
-  explicit TableWriter(std::unique_ptr<State> state);
 
   std::unique_ptr<State> state_;
 };

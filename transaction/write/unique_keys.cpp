@@ -1,228 +1,277 @@
 #include "transaction/write/unique_keys.h"
 
 #include <algorithm>
+#include <mutex>
 
-#include "catalog/access/privileges.h"
-#include "catalog/schema/error_subjects.h"
-#include "common/types/text_form.h"
-#include "storage/table/table_cursor.h"
 #include "transaction/transaction_state.h"
 
 namespace asofdb {
 namespace {
 
-constexpr uint32_t key_prefetch_distance = 8;
-
-void prefetch_ahead(const UniqueKeyMap& index, const EncodedUniqueKeys& keys, uint32_t row,
-                    uint32_t count) {
-  if (row + key_prefetch_distance < count) index.prefetch(keys.key(row + key_prefetch_distance));
-}
-
-std::vector<Vector> pick_columns(const Batch& rows, std::span<const size_t> positions) {
-  std::vector<Vector> columns;
-  for (const size_t position : positions) columns.push_back(rows.columns[position]);
-  return columns;
+OwnKeys& begin_writing_keys(TransactionState& transaction, Oid storage_id) {
+  transaction.begin_claiming_keys();
+  return transaction.key_journal.begin_statement(transaction.shared.keys, storage_id,
+                                                 transaction.id);
 }
 
 }  // namespace
 
-UniqueKeys::UniqueKeys(TransactionState& transaction, TablePtr table, const Settings& settings,
-                       LockWait wait)
-    : transaction_(&transaction), table_(std::move(table)), settings_(&settings), wait_(wait) {
-  for (uint32_t position = 0; position < table_->indexes.size(); ++position) {
-    if (!table_->indexes[position].is_unique) continue;
-    Index& index = indexes_.emplace_back(position);
-    for (const IndexKey& key : table_->indexes[position].keys) {
-      index.columns.push_back(table_->position_of(key.column));
-      key_columns_.push_back(index.columns.back());
-    }
+uint32_t UniqueKeys::BatchKeys::key_of(uint32_t row) const {
+  return value_row(row) == null_row ? null_row : search.probe.number_at(value_row(row));
+}
+
+UniqueKeys::UniqueKeys(TransactionState& transaction, TablePtr table, const BoundIndexes& indexes,
+                       IndexBuild build, KeyErrors errors, LockWait wait, MemoryPool& memory)
+    : transaction_(transaction),
+      table_(std::move(table)),
+      build_(std::move(build)),
+      errors_(std::move(errors)),
+      wait_(wait),
+      own_(begin_writing_keys(transaction, table_->storage_id)),
+      updated_(memory) {
+  for (const BoundIndexPtr& index : indexes) {
+    indexes_.push_back(
+        {index, !table_->indexes[index->position].nulls_are_distinct, RowIdSet(memory)});
   }
 }
 
-Task<UniqueKeys> UniqueKeys::open(Transaction& transaction, TablePtr table,
-                                  const Settings& settings, LockWait wait) {
-  TransactionState& state = *transaction.state_;
-  UniqueKeys keys(state, std::move(table), settings, wait);
-  if (keys.empty()) co_return keys;
-  const CatalogContext& names = *transaction.context();
-  keys.shows_keys_ = has_privilege(names.catalog(), names.role(), *keys.table_, Privilege::Select);
-  state.begin_claiming_keys();
-  keys.shared_ = state.shared.keys.keys_of(keys.table_->storage_id);
-  for (Index& index : keys.indexes_) co_await keys.attach(index);
-  co_return keys;
-}
-
-// Nobody writes to the table until the index is there, so whichever build ends first is right.
-Task<void> UniqueKeys::attach(Index& index) {
-  const auto adopt_or_offer = [&] {
-    const std::lock_guard lock(shared_->mutex);
-    const Oid oid = definition(index).oid;
-    if (index.keys) shared_->indexes.try_emplace(oid, index.keys);
-    const auto found = shared_->indexes.find(oid);
-    if (found != shared_->indexes.end()) index.keys = found->second;
-  };
-  adopt_or_offer();
-  if (!index.keys) {
-    co_await build(index);
-    adopt_or_offer();
-  }
-  index.journal_number = transaction_->key_journal.enroll(shared_, index.keys);
-}
-
-// Reads the last commit rather than the snapshot, since other writers will share the index. The
-// transaction's own rows go through its journal, so that a rollback takes them out again.
-Task<void> UniqueKeys::build(Index& index) {
-  Store& store = transaction_->shared.store;
-  UniqueKeyJournal& journal = transaction_->key_journal;
-  index.keys = std::make_shared<UniqueKeyMap>(store.memory());
-  const auto rows = transaction_->latest_rows(table_->storage_id);
-  const std::span<const TableVersion> versions = co_await rows->versions();
-  std::vector<Segment> segments;
-  for (const Run run : {Run::Main, Run::Side}) {
-    TableCursor cursor(versions, run, {});
-    std::ranges::move(co_await cursor.all(), std::back_inserter(segments));
-  }
-  for (const Segment& segment : segments) {
-    if (wait_.cancellation) wait_.cancellation->check();
-    const std::vector<uint32_t> live = segment.live_rows();
-    std::vector<Vector> values;
-    for (const size_t column : index.columns) {
-      values.push_back((co_await segment.load(column))->gather(live));
-    }
-    const EncodedUniqueKeys keys(values, definition(index).nulls_are_distinct);
-    const Vector ids = (co_await segment.load(row_id_column))->gather(live);
-    const bool is_uncommitted = versions.back().next_row_id() >= first_uncommitted_row_id &&
-                                versions.back().parts().contains(segment.part()->id());
-    const uint32_t number = is_uncommitted ? journal.enroll(shared_, index.keys) : 0;
-    for (uint32_t row = 0; row < live.size(); ++row) {
-      prefetch_ahead(*index.keys, keys, row, live.size());
-      if (!keys.has_key(row)) continue;
-      if (!index.keys->find(keys.key(row)).is_vacant()) {
-        throw SqlError(SqlState::UniqueViolation, "could not create unique index \"{}\"",
-                       definition(index).name)
-            .with_detail(describe_key(index, values, row, "is duplicated"))
-            .about(constraint_subject(*transaction_->catalog, *table_, definition(index).name));
-      }
-      is_uncommitted ? journal.claim(number, keys.key(row), {}, ids.at<RowId>(row))
-                     : index.keys->set(keys.key(row), {ids.at<RowId>(row), 0});
-    }
-    if (segments.size() > 1) co_await Reschedule{store.part_files().scheduler()};
-  }
-}
-
-std::vector<EncodedUniqueKeys> UniqueKeys::encode(const Batch& rows,
-                                                  bool has_only_key_columns) const {
-  std::vector<EncodedUniqueKeys> encoded;
-  auto next = rows.columns.begin();
+UniqueKeys::Change UniqueKeys::prepare(const Batch& rows, std::span<const uint32_t> arbiters,
+                                       ChangedColumns changed) const {
+  Change change{rows.size};
+  change.keys.reserve(indexes_.size());
   for (const Index& index : indexes_) {
-    const std::vector<Vector> values = has_only_key_columns
-                                           ? std::vector(next, next + index.columns.size())
-                                           : pick_columns(rows, index.columns);
-    if (has_only_key_columns) next += index.columns.size();
-    encoded.emplace_back(values, definition(index).nulls_are_distinct);
+    if (!index.is_affected_by(changed)) continue;
+    IndexedRows indexed = index.bound->keys_of_rows(rows, wait_.cancellation);
+    std::vector<uint32_t> value_rows(indexed.rows ? rows.size : 0, null_row);
+    for (uint32_t i = 0; indexed.rows && i < indexed.size(); ++i) value_rows[indexed.row(i)] = i;
+    KeySearch search(index.bound, indexed.keys, index.nulls_match);
+    change.keys.push_back({&index, std::ranges::count(arbiters, index.bound->position) > 0,
+                           std::move(indexed.keys), std::move(search), std::move(value_rows)});
   }
-  return encoded;
+  return change;
 }
 
-Task<std::vector<RowId>> UniqueKeys::add(const Batch& rows, RowId first_id,
-                                         std::span<const uint32_t> arbiters) {
-  Change change{rows.size, &rows, {}, encode(rows, false), arbiters, first_id};
-  co_await apply(change);
+Task<void> UniqueKeys::add(const Batch& rows) {
+  Change change = prepare(rows, {});
+  co_await claim(change);
+}
+
+Task<UniqueKeys::Holders> UniqueKeys::add_unless_taken(const Batch& rows,
+                                                       std::span<const uint32_t> arbiters) {
+  Change change = prepare(rows, arbiters);
+  co_await claim(change);
   co_return std::move(change.holders);
 }
 
-Task<void> UniqueKeys::replace(const Batch& old_keys, const Batch& rows, const Vector& ids) {
-  Change change{rows.size, &rows, encode(old_keys, true), encode(rows, false)};
-  change.ids = &ids;
-  co_await apply(change);
-}
-
-Task<void> UniqueKeys::remove(const Batch& old_keys) {
-  Change change{old_keys.size, nullptr, encode(old_keys, true)};
-  co_await apply(change);
-}
-
-// A key that another transaction has claimed may yet be committed or undone. Its owner holds a lock
-// until then, so waiting for that lock also finds deadlocks.
-Task<void> UniqueKeys::apply(Change& change) {
-  change.holders.assign(change.row_count, no_row_id);
-  uint32_t row = 0;
-  while (const auto owner = apply_from(change, row)) {
-    co_await transaction_->acquire(key_owner_lock_tag(*owner), LockMode::Reference, wait_);
+Task<void> UniqueKeys::replace(const Batch& rows, const Vector& ids, ChangedColumns changed) {
+  Change change = prepare(rows, {}, changed);
+  if (!change.keys.empty()) {
+    for (uint32_t row = 0; row < rows.size; ++row)
+      change.replaced.emplace_back(ids.at<RowId>(row), row);
+    std::ranges::sort(change.replaced);
+    co_await claim(change);
+  }
+  updated_.add(ids);
+  for (Index& index : indexes_) {
+    if (index.is_affected_by(changed)) index.freed.add(ids);
   }
 }
 
-std::optional<uint64_t> UniqueKeys::apply_from(Change& change, uint32_t& row) {
-  const std::lock_guard lock(shared_->mutex);
-  for (; row < change.row_count; ++row) {
-    if (const auto owner = other_owner(change, row)) return owner;
-    apply_row(change, row);
+void UniqueKeys::remove(const Vector& ids) {
+  for (Index& index : indexes_) index.freed.add(ids);
+}
+
+void UniqueKeys::publish_deleted(MarkedParts deleted) {
+  own_.publish_deleted(std::move(deleted), transaction_.key_journal.owner());
+}
+
+// Keys are shown before they are sought for the last time. They are sought before that too if some
+// are likely to be taken, so that nobody waits for a claim that will not be needed.
+Task<void> UniqueKeys::claim(Change& change) {
+  const size_t earlier_claims = own_.claim_count();
+  SharedKeys& shared = own_.shared();
+  for (bool seeks_first = std::ranges::any_of(change.keys, &BatchKeys::is_arbiter);;
+       seeks_first = true) {
+    const uint64_t generation = seeks_first ? co_await seek_holders(change) : 0;
+    std::optional<Obstacle> obstacle;
+    bool is_settled = false;
+    {
+      const std::lock_guard lock(shared.mutex);
+      obstacle = claim_rows(change);
+      if (obstacle) own_.undo_claims(earlier_claims);
+      is_settled =
+          seeks_first && (shared.generation == generation || own_.claim_count() == earlier_claims);
+    }
+    if (obstacle && obstacle->awaited != 0) {
+      co_await wait_for(obstacle->awaited);
+    } else if (obstacle && seeks_first) {
+      const BatchKeys& keys = *obstacle->keys;
+      throw errors_.key_is_taken(keys.index->bound->position,
+                                 key_values_at(keys.values, keys.value_row(obstacle->row)));
+    }
+    if (obstacle) continue;
+    if (is_settled) break;
+    const std::shared_ptr<const TableSnapshot> table_of_holders = change.holders.table;
+    co_await seek_holders(change);
+    change.holders.table = table_of_holders;
+    if (are_claims_clear(change)) break;
+    const std::lock_guard lock(shared.mutex);
+    own_.undo_claims(earlier_claims);
+  }
+  co_await own_.spill_if_many(transaction_.shared.store.part_files(), wait_.cancellation);
+}
+
+Task<KeyView> UniqueKeys::look(const Part* checked) {
+  KeyView view{&own_, &transaction_.shared.store.part_files(), wait_.cancellation, ended_, checked};
+  {
+    const std::lock_guard lock(own_.shared().mutex);
+    view.generation = own_.shared().generation;
+    view.published = own_.shared().published;
+  }
+  view.rows = transaction_.latest_rows(table_->storage_id);
+  view.versions = co_await view.rows->versions();
+  co_return view;
+}
+
+Task<uint64_t> UniqueKeys::seek_holders(Change& change) {
+  const KeyView view = co_await look();
+  for (BatchKeys& keys : change.keys) keys.holders = co_await view.find(keys.search);
+  change.holders.table = view.rows;
+  co_return view.generation;
+}
+
+// As that row of the batch finds it. An update frees its row's old key before it takes the new one.
+KeyHolder UniqueKeys::holder_of(const Change& change, const BatchKeys& keys, uint32_t row) const {
+  const uint32_t key = keys.key_of(row);
+  if (key == null_row || keys.holders.empty()) return {};
+  const KeyHolder& holder = keys.holders[key];
+  if (holder.id == no_row_id) return holder;
+  const auto replaced = std::ranges::lower_bound(change.replaced, std::pair(holder.id, 0U));
+  const bool is_replaced =
+      replaced != change.replaced.end() && replaced->first == holder.id && replaced->second <= row;
+  if (is_replaced || keys.index->freed.contains(holder.id)) return {.awaited = holder.awaited};
+  return updated_.contains(holder.id) ? KeyHolder{touched_by_statement, no_row_id, holder.awaited}
+                                      : holder;
+}
+
+bool UniqueKeys::are_claims_clear(const Change& change) const {
+  for (uint32_t row = 0; row < change.row_count; ++row) {
+    if (change.holders.rows[row] != no_row_address) continue;
+    for (const BatchKeys& keys : change.keys) {
+      const KeyHolder holder = holder_of(change, keys, row);
+      if (holder.row != no_row_address || holder.awaited != 0) return false;
+    }
+  }
+  return true;
+}
+
+KeyHolder UniqueKeys::holder_or_claimant(const Change& change, const BatchKeys& keys,
+                                         uint32_t row) const {
+  const uint32_t key = keys.key_of(row);
+  if (key == null_row) return {};
+  const auto& claims = own_.shared().claims;
+  const auto found = claims.find({keys.index->bound->id, keys.search.probe.keys()[key]});
+  if (found != claims.end()) {
+    const KeyClaim& claim = found->second;
+    if (claim.transaction != own_.transaction()) return {.awaited = claim.owner};
+    if (claim.statement == own_.statement()) return {.row = touched_by_statement};
+  }
+  return holder_of(change, keys, row);
+}
+
+std::optional<UniqueKeys::Obstacle> UniqueKeys::claim_row(Change& change, uint32_t row) {
+  for (const bool is_arbiter : {true, false}) {
+    for (const BatchKeys& keys : change.keys) {
+      if (keys.is_arbiter != is_arbiter) continue;
+      const KeyHolder holder = holder_or_claimant(change, keys, row);
+      if (holder.awaited != 0) return Obstacle{holder.awaited};
+      if (holder.row == no_row_address) continue;
+      if (!is_arbiter) return Obstacle{0, &keys, row};
+      change.holders.rows[row] = holder.row;
+      return std::nullopt;
+    }
+  }
+  for (const BatchKeys& keys : change.keys) {
+    const uint32_t key = keys.key_of(row);
+    if (key != null_row) own_.claim({keys.index->bound->id, keys.search.probe.keys()[key]});
   }
   return std::nullopt;
 }
 
-std::optional<uint64_t> UniqueKeys::other_owner(const Change& change, uint32_t row) const {
-  for (const std::vector<EncodedUniqueKeys>* side : {&change.old_keys, &change.new_keys}) {
-    for (size_t i = 0; i < side->size(); ++i) {
-      const EncodedUniqueKeys& keys = (*side)[i];
-      prefetch_ahead(*indexes_[i].keys, keys, row, change.row_count);
-      if (!keys.has_key(row)) continue;
-      const uint64_t owner = indexes_[i].keys->find(keys.key(row)).owner;
-      if (owner != 0 && !transaction_->holds(key_owner_lock_tag(owner), LockMode::Exclusive)) {
-        return owner;
-      }
-    }
+std::optional<UniqueKeys::Obstacle> UniqueKeys::claim_rows(Change& change) {
+  change.holders.rows.assign(change.row_count, no_row_address);
+  for (uint32_t row = 0; row < change.row_count; ++row) {
+    if (const std::optional<Obstacle> obstacle = claim_row(change, row)) return obstacle;
   }
   return std::nullopt;
 }
 
-// Frees the old keys first, so that an update may keep its own. A conflict on an arbiter of ON
-// CONFLICT only notes the row that holds the key, and claims nothing.
-void UniqueKeys::apply_row(Change& change, uint32_t row) {
-  UniqueKeyJournal& journal = transaction_->key_journal;
-  for (size_t i = 0; i < change.old_keys.size(); ++i) {
-    if (!change.old_keys[i].has_key(row)) continue;
-    const StringRef& key = change.old_keys[i].key(row);
-    journal.claim(indexes_[i].journal_number, key, indexes_[i].keys->find(key), no_row_id);
-  }
-  if (!change.new_rows) return;
-  for (size_t i = 0; i < indexes_.size() && !change.arbiters.empty(); ++i) {
-    const bool is_arbiter = std::ranges::count(change.arbiters, indexes_[i].position) > 0;
-    if (!is_arbiter || !change.new_keys[i].has_key(row)) continue;
-    change.holders[row] = indexes_[i].keys->find(change.new_keys[i].key(row)).row;
-    if (change.holders[row] != no_row_id) return;
-  }
-  for (size_t i = 0; i < indexes_.size(); ++i) {
-    if (!change.new_keys[i].has_key(row)) continue;
-    const Index& index = indexes_[i];
-    const StringRef& key = change.new_keys[i].key(row);
-    const UniqueKeyState before = index.keys->find(key);
-    if (before.row != no_row_id) {
-      const std::vector<Vector> values = pick_columns(*change.new_rows, index.columns);
-      throw SqlError(SqlState::UniqueViolation,
-                     "duplicate key value violates unique constraint \"{}\"",
-                     definition(index).name)
-          .with_detail(describe_key(index, values, row, "already exists"))
-          .about(constraint_subject(*transaction_->catalog, *table_, definition(index).name));
-    }
-    journal.claim(index.journal_number, key, before,
-                  change.ids ? change.ids->at<RowId>(row) : change.next_id);
-  }
-  ++change.next_id;
+// The owner holds a lock until it ends, so waiting for that lock also finds deadlocks.
+Task<void> UniqueKeys::wait_for(KeyOwner owner) {
+  co_await transaction_.acquire(key_owner_lock_tag(owner), LockMode::Reference, wait_);
+  ended_.push_back(owner);
 }
 
-std::string UniqueKeys::describe_key(const Index& index, std::span<const Vector> values,
-                                     uint32_t row, std::string_view problem) const {
-  if (!shows_keys_) return {};
-  std::string names;
-  std::string texts;
-  for (size_t i = 0; i < values.size(); ++i) {
-    const char* separator = i > 0 ? ", " : "";
-    names += separator + table_->columns[index.columns[i]].name;
-    texts += separator;
-    texts += values[i].is_null(row) ? "null" : print_value(values[i].value_at(row), *settings_);
+Task<void> UniqueKeys::check_within(PartPtr part) const {
+  for (const Index& index : indexes_) {
+    const std::optional<KeyValues> duplicate =
+        co_await find_duplicate_in_part({part}, *index.bound, index.nulls_match, build_);
+    if (duplicate) throw errors_.key_is_taken(index.bound->position, *duplicate);
   }
-  return fmt::format("Key ({})=({}) {}.", names, texts, problem);
+}
+
+// The part is withdrawn during a wait, so that two loads of the same rows do not wait for each
+// other.
+Task<void> UniqueKeys::check_against_others(PartPtr part) {
+  while (true) {
+    own_.publish(part);
+    KeyOwner awaited = 0;
+    for (const Index& index : indexes_) {
+      if (awaited == 0) awaited = co_await find_claimant(part, index);
+      if (awaited == 0) awaited = co_await check_blocks(part, index);
+    }
+    if (awaited == 0) co_return;
+    own_.withdraw_last_part();
+    co_await wait_for(awaited);
+  }
+}
+
+Task<KeyOwner> UniqueKeys::find_claimant(const PartPtr& part, const Index& index) {
+  EncodedKeys claimed;
+  std::vector<KeyOwner> owners;
+  {
+    const std::lock_guard lock(own_.shared().mutex);
+    for (const auto& [key, claim] : own_.shared().claims) {
+      if (key.index != index.bound->id || claim.transaction == own_.transaction()) continue;
+      claimed.append(key.key);
+      owners.push_back(claim.owner);
+    }
+  }
+  if (owners.empty()) co_return 0;
+  const KeySearch search(index.bound, std::move(claimed));
+  const std::vector<KeyMatch> matches =
+      co_await find_keys(part, search, build_.columns, wait_.cancellation);
+  for (uint32_t i = 0; !matches.empty() && i < owners.size(); ++i) {
+    if (search.probe.number_at(i) == matches[0].key) co_return owners[i];
+  }
+  co_return 0;
+}
+
+Task<KeyOwner> UniqueKeys::check_blocks(const PartPtr& part, const Index& index) {
+  const KeyView view = co_await look(part.get());
+  KeyBlocks blocks({part}, index.bound, index.nulls_match, build_,
+                   [&](const ColumnTests& bounds) { return view.may_overlap(bounds); });
+  while (const std::optional<KeyBlock> block = co_await blocks.next()) {
+    const std::vector<KeyHolder> holders = co_await view.find(block->search);
+    for (uint32_t row = 0; row < block->keys[0].size(); ++row) {
+      const uint32_t key = block->search.probe.number_at(row);
+      if (key == null_row) continue;
+      if (holders[key].awaited != 0) co_return holders[key].awaited;
+      if (holders[key].row == no_row_address) continue;
+      throw errors_.key_is_taken(index.bound->position, key_values_at(block->keys, row));
+    }
+  }
+  co_return 0;
 }
 
 }  // namespace asofdb

@@ -3,79 +3,119 @@
 #include <memory>
 #include <optional>
 #include <span>
-#include <string>
 #include <vector>
 
-#include "transaction/keys/key_index.h"
+#include "catalog/schema/bound_index.h"
+#include "transaction/keys/key_errors.h"
+#include "transaction/keys/key_holders.h"
 #include "transaction/transaction.h"
+#include "transaction/write/row_id_set.h"
 
 namespace asofdb {
 
 // Enforces a table's unique keys for one statement, whose transaction has locked the table. A key
-// that another transaction has claimed is waited for; one that a row has is 23505.
+// that another transaction may yet take or free is waited for; one that a row has is 23505.
+// key_index.h tells how writers find each other.
 class UniqueKeys {
  public:
-  // Builds whichever indexes are not in memory. Throws 23505 if a new one's rows have duplicates.
-  static Task<UniqueKeys> open(Transaction& transaction, TablePtr table, const Settings& settings,
-                               LockWait wait);
+  // Absent if any may have.
+  using ChangedColumns = std::optional<std::span<const uint32_t>>;
+  // The rows that have the keys of some proposed ones, or else `no_row_address`.
+  struct Holders {
+    std::vector<RowAddress> rows;
+    // Where they lie.
+    std::shared_ptr<const TableSnapshot> table;
+  };
 
-  bool empty() const { return indexes_.empty(); }
-  // The positions of the columns that `replace` and `remove` need of the old rows.
-  const std::vector<uint32_t>& key_columns() const { return key_columns_; }
+  // `indexes` are unique ones.
+  UniqueKeys(TransactionState& transaction, TablePtr table, const BoundIndexes& indexes,
+             IndexBuild build, KeyErrors errors, LockWait wait, MemoryPool& memory);
 
-  // For rows that get ids from `first_id` on. One whose key in an index of `arbiters` (positions
-  // among the table's indexes) is taken is left out and uses no id. Returns, for each row, the row
-  // that has its key or else `no_row_id`.
-  Task<std::vector<RowId>> add(const Batch& rows, RowId first_id,
-                               std::span<const uint32_t> arbiters);
-  Task<void> replace(const Batch& old_keys, const Batch& rows, const Vector& ids);
-  Task<void> remove(const Batch& old_keys);
+  // These three claim keys row by row. A row whose key is taken in one of `arbiters`, which are
+  // positions among the table's indexes, claims none.
+  Task<void> add(const Batch& rows);
+  Task<Holders> add_unless_taken(const Batch& rows, std::span<const uint32_t> arbiters);
+  // For new versions of the rows with these ids.
+  Task<void> replace(const Batch& rows, const Vector& ids, ChangedColumns changed);
+  // Frees the keys of these rows for the rest of the statement.
+  void remove(const Vector& ids);
+  // At its end: all the committed rows that the transaction has deleted or updated.
+  void publish_deleted(MarkedParts deleted);
+
+  // For a part of new rows whose keys were not claimed, in this order. The first is thread-safe,
+  // and builds the part's indexes.
+  Task<void> check_within(PartPtr part) const;
+  Task<void> check_against_others(PartPtr part);
 
  private:
   struct Index {
-    uint32_t position;
-    std::vector<size_t> columns;
-    std::shared_ptr<UniqueKeyMap> keys;
-    uint32_t journal_number = 0;
+    BoundIndexPtr bound;
+    bool nulls_match;
+    // The rows whose old key the statement has freed.
+    RowIdSet freed;
+
+    bool is_affected_by(ChangedColumns changed) const {
+      return !changed || bound->reads_any(*changed);
+    }
   };
-  // The keys that a batch of rows gives up and takes, for each index.
+  // A batch's keys in one index.
+  struct BatchKeys {
+    const Index* index;
+    bool is_arbiter;
+    std::vector<Vector> values;
+    KeySearch search;
+    // For each row of the batch, its row in `values` or `null_row`. Empty if they are the same.
+    std::vector<uint32_t> value_rows;
+    // For each key. Empty until they have been sought.
+    std::vector<KeyHolder> holders;
+
+    uint32_t value_row(uint32_t row) const { return value_rows.empty() ? row : value_rows[row]; }
+    // Its number in the search, or `null_row` if the row needs none.
+    uint32_t key_of(uint32_t row) const;
+  };
   struct Change {
-    uint32_t row_count = 0;
-    const Batch* new_rows = nullptr;
-    std::vector<EncodedUniqueKeys> old_keys;
-    std::vector<EncodedUniqueKeys> new_keys;
-    std::span<const uint32_t> arbiters;
-    RowId next_id = 0;
-    std::vector<RowId> holders;
-    const Vector* ids = nullptr;  // of rows that are updated
+    uint32_t row_count;
+    std::vector<BatchKeys> keys;
+    // Of an update: the row of the batch that replaces each id, in order of id.
+    std::vector<std::pair<RowId, uint32_t>> replaced;
+    Holders holders;
+  };
+  // Why the keys of a batch could not be claimed.
+  struct Obstacle {
+    KeyOwner awaited = 0;
+    // Otherwise a key is taken.
+    const BatchKeys* keys = nullptr;
+    uint32_t row = 0;
   };
 
-  UniqueKeys(TransactionState& transaction, TablePtr table, const Settings& settings,
-             LockWait wait);
+  Change prepare(const Batch& rows, std::span<const uint32_t> arbiters,
+                 ChangedColumns changed = {}) const;
+  Task<void> claim(Change& change);
+  Task<KeyView> look(const Part* checked = nullptr);
+  // Returns the generation that it saw.
+  Task<uint64_t> seek_holders(Change& change);
+  KeyHolder holder_of(const Change& change, const BatchKeys& keys, uint32_t row) const;
+  bool are_claims_clear(const Change& change) const;
+  // These three need the shared mutex.
+  KeyHolder holder_or_claimant(const Change& change, const BatchKeys& keys, uint32_t row) const;
+  std::optional<Obstacle> claim_row(Change& change, uint32_t row);
+  std::optional<Obstacle> claim_rows(Change& change);
 
-  const IndexDefinition& definition(const Index& index) const {
-    return table_->indexes[index.position];
-  }
-  Task<void> attach(Index& index);
-  Task<void> build(Index& index);
-  std::vector<EncodedUniqueKeys> encode(const Batch& rows, bool has_only_key_columns) const;
-  Task<void> apply(Change& change);
-  // Returns the owner to wait for, if it had to stop at `row`.
-  std::optional<uint64_t> apply_from(Change& change, uint32_t& row);
-  std::optional<uint64_t> other_owner(const Change& change, uint32_t row) const;
-  void apply_row(Change& change, uint32_t row);
-  // Empty for a role that may not read the table.
-  std::string describe_key(const Index& index, std::span<const Vector> values, uint32_t row,
-                           std::string_view problem) const;
+  // These two return the owner to wait for, or zero.
+  Task<KeyOwner> find_claimant(const PartPtr& part, const Index& index);
+  Task<KeyOwner> check_blocks(const PartPtr& part, const Index& index);
+  Task<void> wait_for(KeyOwner owner);
 
-  TransactionState* transaction_;
+  TransactionState& transaction_;
   TablePtr table_;
-  const Settings* settings_;
-  LockWait wait_;
-  bool shows_keys_ = false;
-  std::shared_ptr<UniqueIndexes> shared_;
   std::vector<Index> indexes_;
-  std::vector<uint32_t> key_columns_;
+  IndexBuild build_;
+  KeyErrors errors_;
+  LockWait wait_;
+  OwnKeys& own_;
+  std::vector<KeyOwner> ended_;
+  // The rows that the statement has updated. A merge may give them new addresses meanwhile.
+  RowIdSet updated_;
 };
 
 }  // namespace asofdb

@@ -16,7 +16,10 @@ namespace {
 TablePtr with_reliable_keys(const Snapshot& snapshot, const TablePtr& table) {
   if (snapshot.has_reliable_keys(*table)) return table;
   auto keyless = std::make_shared<TableDefinition>(*table);
-  keyless->indexes.clear();
+  for (IndexDefinition& index : keyless->indexes) {
+    index.is_unique = false;
+    index.constraint = KeyConstraint::None;
+  }
   return keyless;
 }
 

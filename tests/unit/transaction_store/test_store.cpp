@@ -174,12 +174,12 @@ TestRows TestTransaction::read(const std::string& table) {
 
 void TestTransaction::write(const TablePtr& table,
                             const std::function<Task<void>(TableWriter&)>& call, LockWait wait) {
-  const auto writer = sync_wait(TableWriter::open(transaction_, table, settings_, wait, memory_));
+  TableWriter writer(transaction_, table, settings_, wait, memory_);
   try {
-    sync_wait(run_on_worker(call(*writer)));
-    sync_wait(run_on_worker(writer->finish()));
+    sync_wait(run_on_worker(call(writer)));
+    sync_wait(run_on_worker(writer.finish()));
   } catch (...) {
-    sync_wait(writer->abandon());
+    sync_wait(writer.abandon());
     throw;
   }
 }

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "storage/index/index_spec.h"
+#include "storage/index/key_probe.h"
+#include "storage/table/table_version.h"
+
+// Finds rows of a part by their keys: through the part's index file, its order or, in the tail, a
+// hash table. A file that proves damaged is given up, to be built again, and the part is scanned.
+// Deleted rows are found too.
+namespace asofdb {
+
+// Whole keys of one index. Not thread-safe.
+struct KeySearch {
+  // Of rows whose keys are these. A key with a NULL finds nothing, unless `nulls_match`.
+  KeySearch(IndexSpecPtr searched, std::span<const Vector> keys, bool nulls_match);
+  // It has no bounds, and so takes longer.
+  KeySearch(IndexSpecPtr searched, EncodedKeys keys);
+
+  IndexSpecPtr index;
+  KeyProbe probe;
+  // Each row with one of the keys passes them, so they rule out parts and blocks.
+  std::vector<ColumnTest> bounds;
+};
+
+// `columns` are the table's.
+Task<std::vector<KeyMatch>> find_keys(const PartPtr& part, const KeySearch& search,
+                                      const StoredColumnsPtr& columns, Cancellation* cancellation);
+
+// A test that each value with these statistics passes, if there is a useful one.
+std::optional<ColumnTest> bounds_test(uint32_t column, const ColumnStats& sought, bool nulls_match);
+
+// What a scan asks of an index. Not thread-safe.
+struct IndexLookup {
+  IndexSpecPtr index;
+  std::vector<KeyRange> ranges;
+  Arena long_prefixes{nullptr};
+  // Set if each range is one key.
+  std::optional<KeySearch> keys;
+  // How many parts in a row have had too many matches. After a few, the rest are not tried.
+  uint32_t unselective_parts = 0;
+};
+
+// The positions, in ascending order, of some rows that include all those within the ranges. Nothing
+// if the part had better be scanned.
+Task<std::optional<std::vector<uint32_t>>> look_up(const PartPtr& part, IndexLookup& lookup,
+                                                   const StoredColumnsPtr& columns);
+
+}  // namespace asofdb

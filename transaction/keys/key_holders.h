@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "storage/table/key_search.h"
+#include "storage/table/table_snapshot.h"
+#include "transaction/keys/own_keys.h"
+
+namespace asofdb {
+
+// Stands for a row that the statement wrote or changed, which may not lie anywhere yet.
+constexpr RowAddress touched_by_statement = no_row_address - 1;
+
+// Who has a key, if anyone.
+struct KeyHolder {
+  RowAddress row = no_row_address;
+  RowId id = no_row_id;
+  // Not zero if that depends on how another transaction ends.
+  KeyOwner awaited = 0;
+};
+
+// Everywhere that a table's keys lie at one moment, other than among claims in memory.
+struct KeyView {
+  // Whether any of the rows may pass the tests.
+  bool may_overlap(const ColumnTests& tests) const;
+  // For each key of the search.
+  Task<std::vector<KeyHolder>> find(const KeySearch& search) const;
+
+  const OwnKeys* own = nullptr;
+  PartFiles* files = nullptr;
+  Cancellation* cancellation = nullptr;
+  // Others' owners that are known to have ended, whatever is still published for them.
+  std::span<const KeyOwner> ended;
+  // A part of the statement's whose own keys are sought.
+  const Part* checked = nullptr;
+
+  uint64_t generation = 0;
+  Publications published;
+  // The last commit as of a moment after that, with the transaction's earlier statements.
+  std::shared_ptr<const TableSnapshot> rows;
+  std::span<const TableVersion> versions;
+};
+
+}  // namespace asofdb

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "storage/part/part_files.h"
+#include "transaction/keys/key_index.h"
+
+namespace asofdb {
+
+// One transaction's share of a table's SharedKeys, which it withdraws on destruction. Not
+// thread-safe.
+class OwnKeys {
+ public:
+  OwnKeys(std::shared_ptr<SharedKeys> shared, TransactionId transaction, MemoryPool& memory);
+  OwnKeys(const OwnKeys&) = delete;
+  OwnKeys& operator=(const OwnKeys&) = delete;
+  ~OwnKeys();
+
+  SharedKeys& shared() const { return *shared_; }
+  TransactionId transaction() const { return transaction_; }
+  StatementNumber statement() const { return statement_; }
+  // What is claimed and published from now on is that statement's.
+  void begin_statement(StatementNumber statement, KeyOwner owner);
+
+  size_t claim_count() const { return journal_.size(); }
+  // These two need the shared mutex. No other transaction has claimed the key.
+  void claim(const ClaimedKey& wanted);
+  void undo_claims(size_t kept_count);
+
+  // Moves the claims to disk, if they have come to take too much memory.
+  Task<void> spill_if_many(PartFiles& files, Cancellation* cancellation);
+  bool has_statement_spilled() const { return last_spill_ == statement_; }
+
+  // For a part that the statement has written, or to take it back.
+  void publish(PartPtr part);
+  void withdraw_last_part();
+  void publish_deleted(MarkedParts deleted, KeyOwner owner);
+
+  // Withdraws what later statements claimed and wrote, though runs keep it.
+  void roll_back_to(StatementNumber statement);
+
+ private:
+  struct Entry {
+    ClaimedKey claimed;
+    StatementNumber statement;
+    StatementNumber earlier_statement;  // zero if the claim is new
+  };
+
+  void write_runs(PartFiles& files, Cancellation* cancellation);
+  void share_published();
+  void release_claims(size_t kept_count);
+
+  std::shared_ptr<SharedKeys> shared_;
+  TransactionId transaction_;
+  MemoryPool& memory_;
+  StatementNumber statement_ = 0;
+  KeyOwner owner_ = 0;
+  StatementNumber last_spill_ = 0;
+
+  std::vector<Entry> journal_;
+  Arena long_prefixes_;
+  MemoryCharge charge_;
+  PublishedKeys published_;
+};
+
+}  // namespace asofdb
