@@ -88,10 +88,9 @@ float float_from_half(uint16_t half) {
   return half >> 15 == 0 ? value : -value;
 }
 
-[[noreturn]] void throw_lost_digits(Type type) {
+[[noreturn]] void throw_lost_digits() {
   throw SqlError(SqlState::DatetimeFieldOverflow,
-                 "a value has more digits of a second than its column of type {} holds",
-                 type.sql_name())
+                 "a value has more digits of a second than its column holds")
       .with_detail("Dropping them can change which rows an ASOF join matches.")
       .with_hint(
           "Set the option nanoseconds to 'truncate' to drop them, or to 'bigint' to count "
@@ -176,8 +175,7 @@ void LeafType::convert_wide_decimals(const PhysicalValues& values, VectorBuilder
 
 Int128 LeafType::to_ticks(int64_t units) const {
   if (units_per_step_ == 1) return Int128{units} * ticks_per_step_;
-  if (nanoseconds_ != Nanoseconds::Truncate && units % units_per_step_ != 0)
-    throw_lost_digits(type_);
+  if (nanoseconds_ != Nanoseconds::Truncate && units % units_per_step_ != 0) throw_lost_digits();
   return Int128{floor_div(units, units_per_step_)} * ticks_per_step_;
 }
 
