@@ -62,6 +62,9 @@ constexpr Rule preparing_rules[] = {
     ASOFDB_RULE(simplify_expressions, joins),
     ASOFDB_RULE(postpone_errors, joins, Need::Required),
     ASOFDB_RULE(push_predicates_down, joins),
+    // These see each correlation in one filter, and every condition that can fail split in two.
+    ASOFDB_RULE(sink_joining_subquery, joins),
+    ASOFDB_RULE(join_closest_rows, joins),
     ASOFDB_RULE(unnest_subqueries, joins, Need::Required),
 };
 
@@ -76,10 +79,13 @@ constexpr Rule rewriting_rules[] = {
     ASOFDB_RULE(single_join_to_left, joins),
     ASOFDB_RULE(reduce_outer_joins, joins | asof_joins),
     ASOFDB_RULE(left_join_to_anti, joins),
+    ASOFDB_RULE(keep_closest_pairs, joins),
+    ASOFDB_RULE(limit_asof_distance, asof_joins),
     // Pruning shows which joins are unused, and leaves less to unfold.
     ASOFDB_RULE(prune_columns, any_kind),
     ASOFDB_RULE(remove_unused_joins, joins),
     ASOFDB_RULE(remove_unused_asof_joins, asof_joins),
+    ASOFDB_RULE(share_asof_joins, asof_joins),
     ASOFDB_RULE(remove_distinct, kinds(PlanKind::Aggregate)),
     ASOFDB_RULE(inline_ctes, ctes),
     ASOFDB_RULE(unfold_derived_tables, kinds(PlanKind::Project)),

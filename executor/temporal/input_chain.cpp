@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "functions/expr/expr_analysis.h"
-#include "planner/plan/nodes.h"
+#include "planner/plan/plan_edit.h"
 
 namespace asofdb {
 namespace {
@@ -41,6 +41,22 @@ InputChain::InputChain(const PlanNode& input) : base_(&input) {
     }
     definitions_ = std::move(outputs);
   }
+}
+
+InputChain InputChain::continued(const PlanNode& input, const Substitution& columns,
+                                 const ExprList& conjuncts) const {
+  const InputChain lower(input);
+  const auto lowered = [&](const ExprPtr& expr) {
+    return lower.resolve(substitute(expr, columns));
+  };
+  InputChain whole = lower;
+  whole.above_base_.push_back(base_);
+  whole.above_base_.insert(whole.above_base_.end(), above_base_.begin(), above_base_.end());
+  for (const ExprPtr& conjunct : conjuncts) whole.conjuncts_.push_back(lowered(conjunct));
+  for (const ExprPtr& conjunct : conjuncts_) whole.conjuncts_.push_back(lowered(conjunct));
+  for (const auto& [column, expr] : columns) whole.definitions_[column] = lower.resolve(expr);
+  for (const auto& [column, expr] : definitions_) whole.definitions_[column] = lowered(expr);
+  return whole;
 }
 
 ExprPtr InputChain::resolve(const ExprPtr& expr) const {

@@ -15,6 +15,11 @@ class InputChain {
  public:
   explicit InputChain(const PlanNode& input);
 
+  // The chain that goes on into an input of the base. `columns` define the base's columns from that
+  // input's, and `conjuncts` of them stand for the base itself.
+  InputChain continued(const PlanNode& input, const std::unordered_map<ColumnId, ExprPtr>& columns,
+                       const ExprList& conjuncts) const;
+
   const PlanNode& base() const { return *base_; }
   // These and the results below read the base's columns.
   const ExprList& conjuncts() const { return conjuncts_; }

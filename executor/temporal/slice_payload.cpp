@@ -20,8 +20,7 @@ void SlicePayload::decode(SideReader& reader, const SliceRows& rows,
   const bool has_strings =
       std::ranges::any_of(types_, [](Type type) { return type.layout() == Layout::String; });
   if (types_.empty() || reference_count * (has_strings ? 2 : 8) >= rows.size()) {
-    start_columns(rows.size() + spare);
-    return decode_all(reader, rows);
+    return decode_all(reader, rows, spare);
   }
   const uint32_t count = mark(rows.size(), references);
   start_columns(count + spare);
@@ -41,7 +40,8 @@ void SlicePayload::append(const Batch& batch) {
   size_ += batch.size;
 }
 
-void SlicePayload::decode_all(SideReader& reader, const SliceRows& rows) {
+void SlicePayload::decode_all(SideReader& reader, const SliceRows& rows, uint32_t spare) {
+  start_columns(rows.size() + spare);
   if (types_.empty()) return grow(rows.size());
   for (size_t piece = 0; piece < rows.piece_ends.size(); ++piece) {
     const uint32_t piece_begin = size_;

@@ -17,6 +17,8 @@ class SlicePayload {
   // them as rows of the columns. Leaves room for `spare` more rows.
   void decode(SideReader& reader, const SliceRows& rows,
               std::span<const std::span<uint32_t>> references, uint32_t spare);
+  // Every row, under its own number.
+  void decode_all(SideReader& reader, const SliceRows& rows, uint32_t spare);
 
   // For adding rows after `size`.
   std::span<VectorBuilder> builders() { return builders_; }
@@ -28,7 +30,6 @@ class SlicePayload {
  private:
   void start_columns(uint32_t capacity);
   void append(const Batch& batch);
-  void decode_all(SideReader& reader, const SliceRows& rows);
   uint32_t mark(uint32_t row_count, std::span<const std::span<uint32_t>> references);
   void decode_marked(SideReader& reader, const SliceRows& rows, uint32_t count);
 

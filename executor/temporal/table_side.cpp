@@ -33,32 +33,33 @@ Task<std::unique_ptr<TableSide>> TableSide::try_open(const InputChain& input,
   const auto any_volatile = [](const ExprList& exprs) {
     return std::ranges::any_of(exprs, [](const ExprPtr& expr) { return is_volatile(*expr); });
   };
-  if (TimeColumn::find(*resolved.time, join.query.settings()) == nullptr ||
-      any_volatile(scan->filters) || any_volatile(resolved.match_exprs())) {
-    co_return nullptr;
-  }
-  auto side = std::make_unique<TableSide>(input, std::move(resolved), filters, join);
+  if (any_volatile(scan->filters) || any_volatile(resolved.match_exprs())) co_return nullptr;
+  // Right rows whose times only become equal need not be stored in written order.
+  std::optional<TimeColumn> time =
+      TimeColumn::find(resolved.time, !columns.is_left, *scan,
+                       *join.query.transaction.rows.of(*scan), join.query.functions);
+  if (!time) co_return nullptr;
+  auto side =
+      std::make_unique<TableSide>(input, std::move(resolved), *std::move(time), filters, join);
   side->versions_ = co_await side->table_->versions();
   co_return side;
 }
 
-TableSide::TableSide(const InputChain& input, SideColumns columns, const RuntimeFilters& filters,
-                     const JoinContext& join)
+TableSide::TableSide(const InputChain& input, SideColumns columns, TimeColumn time,
+                     const RuntimeFilters& filters, const JoinContext& join)
     : join_(join),
       table_(join.query.transaction.rows.of(*input.base().as<Scan>())),
       columns_(std::move(columns)),
       filters_(*input.base().as<Scan>(), input.conjuncts(), input.resolve(filters),
                join.query.functions),
-      time_(columns_.time, columns_read_by({columns_.time}, filters_).at(0).index,
-            join.query.functions),
+      time_(std::move(time)),
       match_columns_(columns_read_by(columns_.match_exprs(), filters_)),
       payload_columns_(columns_read_by(columns_.payload, filters_)),
       stats_(input.stats_above_base(join.query)) {
   stats_.insert(stats_.begin(), &join.query.stats.of(input.base()));
   if (!columns_.is_left) {
-    filters_.add(
-        {TimeColumn::find(*columns_.time, join.query.settings())->column,
-         std::make_shared<const ColumnFilter>(ColumnFilter{ColumnFilter::Kind::IsNotNull})});
+    filters_.add({time_.id(), std::make_shared<const ColumnFilter>(
+                                  ColumnFilter{ColumnFilter::Kind::IsNotNull})});
   }
 }
 
@@ -219,8 +220,8 @@ std::unique_ptr<SideReader> TableSide::open() {
 
 std::optional<ColumnTest> TableSide::test_for_times(const TimedSegment& timed,
                                                     OrdinalRange times) const {
-  const Type type = TimeColumn::find(*columns_.time, join_.query.settings())->type;
-  if (time_.changes_precision() || !is_own_comparable(type)) return std::nullopt;
+  const Type type = time_.stored_type();
+  if (time_.is_computed() || !is_own_comparable(type)) return std::nullopt;
   if (columns_.is_left && timed.null_count > 0) return std::nullopt;
   ColumnFilter filter;
   const OrdinalRange bounds = timed.bounds();

@@ -17,13 +17,13 @@ namespace asofdb {
 // slice is found from the blocks' statistics, and by binary search within them.
 class TableSide final : public Side {
  public:
-  // Null unless the input is a table and the time is one of its columns, in either precision.
+  // Null unless the input is a table and the time is a TimeColumn of it.
   static Task<std::unique_ptr<TableSide>> try_open(const InputChain& input,
                                                    const SideColumns& columns,
                                                    const RuntimeFilters& filters,
                                                    const JoinContext& join);
-  TableSide(const InputChain& input, SideColumns columns, const RuntimeFilters& filters,
-            const JoinContext& join);
+  TableSide(const InputChain& input, SideColumns columns, TimeColumn time,
+            const RuntimeFilters& filters, const JoinContext& join);
 
   // These cost the same whatever the table's size.
   const TimeColumn& time() const { return time_; }

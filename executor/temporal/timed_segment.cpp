@@ -25,7 +25,7 @@ TimedSegment::TimedSegment(Segment stored, const TimeColumn& time)
   if (stats.is_sorted) {
     lag_ = 0;
   } else if (order_ != nullptr && stats.null_count == 0 &&
-             (order_->lag == 0 || !time.changes_precision())) {
+             (order_->lag == 0 || time.keeps_distances())) {
     lag_ = order_->lag;
   }
 }

@@ -2,6 +2,7 @@
 // ON c             =>  ON 0 OR c
 // USING (k, t)     =>  ON m (k, t)
 // TOLERANCE x      =>  OR 0 OR x
+// MATCH_CONDITION (c) [ON d | USING (k)]  =>  ON 0 OR (c) [OR 0 OR d | OR m (k)]
 // A marker is known by its offset, which lies inside a replacement, so no user's text can pass for
 // one.
 #include "planner/parser/asof_syntax.h"
@@ -118,6 +119,21 @@ void check_using_list(const TokenList& tokens, size_t using_index) {
   expect(tokens.is_word(index, "tolerance") || is_asof_keyword(tokens, index));
 }
 
+// Whether the token is a join's MATCH_CONDITION, rather than a function or an alias.
+bool is_match_condition(const TokenList& tokens, size_t index) {
+  return tokens.is_word(index, "match_condition") && tokens.kind(index + 1) == token::open_paren &&
+         completes_operand(tokens, index - 1);
+}
+
+size_t after_parentheses(const TokenList& tokens, size_t open) {
+  size_t index = open + 1;
+  for (int depth = 1; depth > 0 && index < tokens.size(); ++index) {
+    if (tokens.kind(index) == token::open_paren) ++depth;
+    if (tokens.kind(index) == token::close_paren) --depth;
+  }
+  return index;
+}
+
 // The OR of operands [begin, end), taken out of `list`.
 pg_query::Node* take_disjunction(pg_query::BoolExpr& list, int begin, int end) {
   auto* result = google::protobuf::Arena::CreateMessage<pg_query::Node>(list.GetArena());
@@ -168,6 +184,11 @@ AsofSyntax::AsofSyntax(const TokenList& tokens, SqlOrigin origin) : origin_(orig
 
 void AsofSyntax::read_token(const TokenList& tokens, size_t index, Level& level) {
   const pg_query::Token kind = tokens.kind(index);
+  if (level.matched_join && index == level.after_match &&
+      (kind == pg_query::ON || kind == pg_query::USING) &&
+      tokens.kind(index + 1) != pg_query::CONFLICT) {
+    return read_keys(tokens, index, *level.matched_join);
+  }
   if (tokens.ends_from_item(index)) level.open_condition = nullptr;
   if (is_as_before_asof(tokens, index, origin_)) {
     replace(tokens[index], " ");
@@ -181,6 +202,9 @@ void AsofSyntax::read_token(const TokenList& tokens, size_t index, Level& level)
     if (takes_condition(tokens, index)) level.waiting.push_back(asof);
   } else if ((kind == pg_query::ON || kind == pg_query::USING) && !level.waiting.empty()) {
     read_condition(tokens, index, level);
+  } else if (!level.waiting.empty() && level.waiting.back() != no_offset &&
+             is_match_condition(tokens, index)) {
+    read_match_condition(tokens, index, level);
   } else if (level.open_condition && tokens.is_word(index, "tolerance") &&
              completes_operand(tokens, index - 1)) {
     std::exchange(level.open_condition, nullptr)->tolerance_offset = tokens[index].begin;
@@ -198,6 +222,24 @@ void AsofSyntax::read_condition(const TokenList& tokens, size_t index, Level& le
   if (join.has_using) check_using_list(tokens, index);
   replace(tokens[index], join.has_using ? " ON m " : " ON 0 OR ");
   level.open_condition = &join;
+}
+
+void AsofSyntax::read_match_condition(const TokenList& tokens, size_t index, Level& level) {
+  read_condition(tokens, index, level);
+  level.matched_join = level.open_condition;
+  level.matched_join->has_match_condition = true;
+  const size_t next = level.after_match = after_parentheses(tokens, index + 1);
+  // The marker would let the expression go on after its parentheses.
+  if (!tokens.ends_from_item(next) && tokens.kind(next) != pg_query::WITH &&
+      !tokens.is_word(next, "tolerance") && !is_asof_keyword(tokens, next)) {
+    throw syntax_error_near(tokens.text(next), tokens[next].begin);
+  }
+}
+
+void AsofSyntax::read_keys(const TokenList& tokens, size_t index, MarkedJoin& join) {
+  join.has_using = tokens.kind(index) == pg_query::USING;
+  if (join.has_using) check_using_list(tokens, index);
+  replace(tokens[index], join.has_using ? " OR m " : " OR 0 OR ");
 }
 
 void AsofSyntax::replace(const SqlToken& replaced, std::string replacement) {
@@ -257,7 +299,15 @@ AsofClause AsofSyntax::unmark(pg_query::JoinExpr& join, const MarkedJoin& marked
     if (end < list.args_size()) {
       clause.tolerance = take_disjunction(list, end + 1, list.args_size());
     }
-    if (!marked.has_using) join.unsafe_arena_set_allocated_quals(take_disjunction(list, 1, end));
+    int keys = 0;
+    if (marked.has_match_condition) {
+      clause.match_condition = take_disjunction(list, 1, 2);
+      keys = 2;
+      if (marked.has_using) marker = &list.args(keys);
+    }
+    if (!marked.has_using && keys < end) {
+      join.unsafe_arena_set_allocated_quals(take_disjunction(list, keys + 1, end));
+    }
   }
   for (const pg_query::Node& name : marker->func_call().args()) {
     *join.add_using_clause() = name.column_ref().fields(0);
@@ -277,7 +327,9 @@ AsofClauses AsofSyntax::restore(pg_query::ParseResult& tree) const {
     const MarkedJoin* marked = marked_join(join.quals());
     if (!marked) return;
     const AsofClause& clause = clauses[&join] = unmark(join, *marked);
-    if (clause.tolerance) visit_tree(const_cast<pg_query::Node&>(*clause.tolerance), visit);
+    for (const pg_query::Node* part : {clause.match_condition, clause.tolerance}) {
+      if (part) visit_tree(const_cast<pg_query::Node&>(*part), visit);
+    }
   };
   visit_tree(tree, visit);
   // An ASOF that the grammar took for something else must not be dropped in silence.

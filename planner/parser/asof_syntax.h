@@ -42,6 +42,7 @@ class AsofSyntax {
   struct MarkedJoin {
     AsofClause clause;
     bool has_using = false;
+    bool has_match_condition = false;
     SourceOffset tolerance_offset = no_offset;
   };
   // The joins between one pair of parentheses.
@@ -50,10 +51,15 @@ class AsofSyntax {
     std::vector<SourceOffset> waiting;
     SourceOffset next_asof = no_offset;
     MarkedJoin* open_condition = nullptr;
+    // The token after a MATCH_CONDITION, and its join.
+    size_t after_match = 0;
+    MarkedJoin* matched_join = nullptr;
   };
 
   void read_token(const TokenList& tokens, size_t index, Level& level);
   void read_condition(const TokenList& tokens, size_t index, Level& level);
+  void read_match_condition(const TokenList& tokens, size_t index, Level& level);
+  void read_keys(const TokenList& tokens, size_t index, MarkedJoin& join);
   void replace(const SqlToken& replaced, std::string replacement);
   const MarkedJoin* marked_join(const pg_query::Node& condition) const;
   AsofClause unmark(pg_query::JoinExpr& join, const MarkedJoin& marked) const;
@@ -62,7 +68,7 @@ class AsofSyntax {
   size_t keyword_count_ = 0;
   std::vector<TextEdit> edits_;
   std::vector<SourceOffset> edited_begins_;   // of each replacement
-  std::map<SourceOffset, MarkedJoin> joins_;  // by the offset of ON or USING
+  std::map<SourceOffset, MarkedJoin> joins_;  // by their `condition_offset`
 };
 
 }  // namespace asofdb

@@ -26,7 +26,8 @@ constexpr size_t max_statement_bytes = size_t{64} << 20;
 // its ON or USING clause as the user wrote it.
 struct AsofClause {
   SourceOffset offset = no_offset;            // of the word ASOF
-  SourceOffset condition_offset = no_offset;  // of ON or USING
+  SourceOffset condition_offset = no_offset;  // of MATCH_CONDITION, or else of ON or USING
+  const pg_query::Node* match_condition = nullptr;
   const pg_query::Node* tolerance = nullptr;
 };
 

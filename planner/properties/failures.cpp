@@ -42,6 +42,12 @@ ExprList take_rechecks(ExprList& conjuncts) {
   return rechecks;
 }
 
+void make_prefilters_exact(PlanNode& node) {
+  rewrite_exprs(node, [](ExprPtr& expr) {
+    if (expr->is(ExprKind::Prefilter)) expr = make_exact_prefilter(expr->args[0]);
+  });
+}
+
 bool is_null_on_padding(const ExprPtr& expr, const ColumnSet& columns,
                         const ResolveContext& context) {
   return is_null_for_nulls(expr, columns, context) && !may_raise_on_padding(expr, columns, context);

@@ -15,6 +15,8 @@ bool is_recheck(const ExprPtr& conjunct);
 const ExprPtr& without_prefilter(const ExprPtr& conjunct);
 // Removes the rechecks, and returns them.
 ExprList take_rechecks(ExprList& conjuncts);
+// Makes the node's prefilters pass only the rows on which they really fail.
+void make_prefilters_exact(PlanNode& node);
 
 // Whether the expression gives NULL, and no error, where an outer join has made all of `columns`
 // NULL. `a + 1 / coalesce(b, 0)` does not.

@@ -43,6 +43,8 @@ NodeRule derive_filters_from_or;
 NodeRule filter_shared_cte;
 
 // subqueries/
+NodeRule sink_joining_subquery;
+PlanRule join_closest_rows;
 PlanRule unnest_subqueries;
 NodeRule mark_join_to_semi;
 NodeRule single_join_to_left;
@@ -68,6 +70,9 @@ PlanRule remove_sorts;
 NodeRule use_top_n;
 
 // asof/
+NodeRule keep_closest_pairs;
+NodeRule share_asof_joins;
+NodeRule limit_asof_distance;
 NodeRule evaluate_asof_tolerance;
 PlanRule bound_asof_time;
 PlanRule remove_unused_asof_joins;

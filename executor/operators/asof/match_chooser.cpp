@@ -1,5 +1,7 @@
 #include "executor/operators/asof/match_chooser.h"
 
+#include <algorithm>
+
 #include "common/vector/vector_builder.h"
 
 namespace asofdb {
@@ -11,6 +13,7 @@ MatchChooser::MatchChooser(const JoinShape& shape, const FunctionContext& contex
   }
   if (shape.later_is_closer)
     later_is_closer_.emplace(ExprList{shape.later_is_closer}, times, context);
+  if (!shape.match_conjuncts.empty()) match_filter_.emplace(shape.match_conjuncts, shape, context);
 }
 
 Batch MatchChooser::join(Batch left, const Batch& right, uint32_t* matches, uint32_t* later) {
@@ -23,9 +26,10 @@ Batch MatchChooser::join(Batch left, const Batch& right, uint32_t* matches, uint
       drop_too_far(left_times, right_columns.back(), later);
       choose_closer(left_times, right_columns.back(), matches, later);
     }
-    left.columns.pop_back();
-    right_columns = right_columns.first(right_columns.size() - 1);
   }
+  if (match_filter_) drop_rejected(left, right, matches);
+  left.columns.resize(shape_.left_output_count);
+  right_columns = right_columns.first(shape_.output.size() - shape_.left_output_count);
   if (!shape_.keeps_unmatched) drop_unmatched(left, matches);
   for (const Vector& column : right_columns) {
     left.columns.push_back(take_or_null(column, {matches, left.size}));
@@ -56,6 +60,22 @@ void MatchChooser::choose_closer(const Vector& left_times, const Vector& right_t
     const uint32_t chosen = closer[row] != 0 && later[row] != null_row ? later[row] : matches[row];
     matches[row] = chosen != null_row ? chosen : later[row];
   }
+}
+
+void MatchChooser::drop_rejected(const Batch& left, const Batch& right, uint32_t* matches) {
+  matched_rows_.resize(left.size);
+  tested_matches_.resize(left.size);
+  uint32_t count = 0;
+  for (uint32_t row = 0; row < left.size; ++row) {
+    matched_rows_[count] = row;
+    tested_matches_[count] = matches[row];
+    count += matches[row] != null_row ? 1 : 0;
+  }
+  const Rows passed = match_filter_->passing(left, {matched_rows_.data(), count}, right,
+                                             {tested_matches_.data(), count});
+  if (passed.size() == count) return;
+  std::fill_n(matches, left.size, null_row);
+  for (const uint32_t pair : passed) matches[matched_rows_[pair]] = tested_matches_[pair];
 }
 
 void MatchChooser::drop_unmatched(Batch& left, uint32_t* matches) {

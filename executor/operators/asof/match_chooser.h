@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "executor/operators/asof/join_shape.h"
+#include "executor/operators/asof/pair_filter.h"
 #include "functions/expr/evaluator.h"
 
 namespace asofdb {
@@ -21,12 +22,15 @@ class MatchChooser {
   void drop_too_far(const Vector& left_times, const Vector& right_times, uint32_t* rows);
   void choose_closer(const Vector& left_times, const Vector& right_times, uint32_t* matches,
                      const uint32_t* later);
+  void drop_rejected(const Batch& left, const Batch& right, uint32_t* matches);
   void drop_unmatched(Batch& left, uint32_t* matches);
 
   const JoinShape& shape_;
   std::optional<Evaluator> within_tolerance_;
   std::optional<Evaluator> later_is_closer_;
+  std::optional<PairFilter> match_filter_;
   std::vector<uint32_t> matched_rows_;
+  std::vector<uint32_t> tested_matches_;
 };
 
 }  // namespace asofdb

@@ -17,17 +17,18 @@ struct Probe {
 
 // Walks a table away from the probes' times, in the direction of the search. A probe waits from the
 // moment that the walk passes its time until its key is met. While none waits, the walk jumps to
-// the next probe, so most rows are not read at all. Of tied rows it keeps only the one that wins.
+// the next probe, so most rows are not read at all. Of tied rows it keeps only the last, unless
+// the join chooses among them.
 class Seeker {
  public:
   // `probes` ascend in time. All seekers stop once one has set `is_futile`.
-  Seeker(std::span<const Probe> probes, Search search, std::optional<Int128> reach,
-         TableSide& table, const JoinContext& join, GatheredRows& candidates,
-         std::atomic<bool>& is_futile)
+  Seeker(std::span<const Probe> probes, Search search, const JoinShape& shape, TableSide& table,
+         const JoinContext& join, GatheredRows& candidates, std::atomic<bool>& is_futile)
       : found(candidates),
         probes_(probes),
         search_(search),
-        reach_(reach),
+        reach_(shape.reach),
+        keeps_ties_(shape.orders_ties()),
         key_column_(table.key_column()),
         join_(join),
         is_futile_(is_futile),
@@ -79,6 +80,8 @@ class Seeker {
     const Ordinal far_time = search_.is_forward ? times->last : times->first;
     do {
       co_await walk_.read_part(test_for_wanted_keys(far_time), rows_);
+      // The parts of one long tie would be kept out of their order.
+      if (keeps_ties_ && walk_.has_unread_part()) is_futile_ = true;
       keep(find_hits());
       start_probes(far_time);
       for (const KeyId key : waiting_) keys_[key].is_listed = keys_[key].is_waiting;
@@ -122,10 +125,14 @@ class Seeker {
       if (std::exchange(state.is_waiting, false)) {
         state.hit = static_cast<uint32_t>(hits.size());
         hits.push_back(row);
-      } else if (search_.is_forward && state.hit < hits.size()) {
-        // The last of equal times wins, and looking forward it is not the first to be met.
+      } else if ((keeps_ties_ || search_.is_forward) && state.hit < hits.size()) {
         uint32_t& hit = hits[state.hit];
-        if (rows_.times[hit] == time && key_of(hit) == key_of(row)) hit = row;
+        if (rows_.times[hit] != time || key_of(hit) != key_of(row)) continue;
+        if (keeps_ties_) {
+          hits.push_back(row);
+        } else {
+          hit = row;  // the last of equal times wins, and looking forward it is met last
+        }
       }
     }
     if (!search_.is_forward) std::reverse(hits.begin(), hits.end());
@@ -166,6 +173,7 @@ class Seeker {
   std::span<const Probe> probes_;
   Search search_;
   std::optional<Int128> reach_;
+  bool keeps_ties_;
   std::optional<uint32_t> key_column_;
   JoinContext join_;
   std::atomic<bool>& is_futile_;
@@ -213,7 +221,7 @@ Task<bool> seek_candidates(GatheredRows& left, TableSide& right, const JoinShape
       const std::span<const Probe> share(probes.begin() + probes.size() * group / groups,
                                          probes.begin() + probes.size() * (group + 1) / groups);
       Seeker& seeker =
-          seekers.emplace_back(share, search, shape.reach, right, join, candidates, is_futile);
+          seekers.emplace_back(share, search, shape, right, join, candidates, is_futile);
       tasks.push_back(seeker.run());
       parts.push_back(&seeker.found);
     }

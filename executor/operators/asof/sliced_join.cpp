@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <thread>
 
+#include "common/memory/memory_budget.h"
+
 namespace asofdb {
 namespace {
 
@@ -44,6 +46,26 @@ bool SlicedJoin::searches_backward() const {
   return !shape.searches[0].is_forward || left->searches_backward();
 }
 
+uint64_t SlicedJoin::rows_per_slice() const {
+  constexpr size_t bytes_per_row = 64;
+  const QueryContext& query = context.query;
+  const size_t affordable =
+      budget::asof_slices.of(query.memory.limit()) / bytes_per_row / query.scheduler.worker_count();
+  return std::clamp<uint64_t>(affordable, context.slice_rows() / 8, context.slice_rows());
+}
+
+Task<void> SlicedJoin::await_memory(const TimeSlices& slices) const {
+  constexpr size_t bytes_per_row = 32;
+  const QueryContext& query = context.query;
+  size_t held_slices = slices.count() - 1;  // the last may be nearly empty
+  if (!left->needs_sort() && !right->needs_sort()) {
+    held_slices = std::min(held_slices, query.scheduler.worker_count());
+  }
+  if (query.needs_admission(held_slices * rows_per_slice() * bytes_per_row)) {
+    co_await query.admission();
+  }
+}
+
 Task<void> SlicedJoin::divide(const TimeSlices& slices, SliceOrder order) {
   slice_count = slices.count();
   slice_order = order;
@@ -76,6 +98,7 @@ SliceJoiner::SliceJoiner(SlicedJoin& join)
       right_order_(join.context.memory()),
       sweep_(join.context.memory()),
       key_runs_(join.context.memory()),
+      ties_(join.shape, join.context),
       scratch_(&join.context.memory()),
       payload_builder_(join.shape.right.payload_types(), join.context),
       chooser_(join.shape, join.context.query.functions) {
@@ -96,7 +119,7 @@ Task<void> SliceJoiner::start(size_t slice) {
   const size_t turn = join_.slice_of_turn(slice);
   for (size_t search = 0; search < join_.shape.searches.size(); ++search) {
     cancellation.check();
-    sweep(search);
+    match(search);
     if (join_.needs_first_pass(join_.shape.searches[search]) || turn + 1 == join_.slice_count) {
       candidates_[search].outer_keys.clear();
       candidates_[search].outer_rows.clear();
@@ -114,7 +137,7 @@ Task<void> SliceJoiner::start(size_t slice) {
 Task<void> SliceJoiner::offer_to_carry(size_t slice, size_t search) {
   co_await right_reader_->read(slice, right_);
   order_rows();
-  sweep(search);
+  match(search);
   Candidates& found = candidates_[search];
   const std::span<uint32_t> references[] = {found.outer_rows};
   payload_builder_.decode(*right_reader_, right_, references, 0);
@@ -124,9 +147,18 @@ Task<void> SliceJoiner::offer_to_carry(size_t slice, size_t search) {
 
 void SliceJoiner::order_rows() {
   has_key_runs_ = key_runs_.find(right_, join_.keys.size());
-  if (has_key_runs_) return;
-  left_order_.sort(left_);
-  right_order_.sort(right_);
+  if (!has_key_runs_) {
+    left_order_.sort(left_);
+    right_order_.sort(right_);
+  }
+  ties_.pick(*right_reader_, right_, has_key_runs_ ? nullptr : right_order_.order(),
+             join_.keys.size());
+}
+
+void SliceJoiner::match(size_t search) {
+  sweep(search);
+  renumber_rows(candidates_[search].matches, ties_.winners());
+  renumber_rows(candidates_[search].outer_rows, ties_.winners());
 }
 
 // Leaves every row number in input order.

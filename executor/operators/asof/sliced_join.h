@@ -9,6 +9,7 @@
 #include "executor/operators/asof/key_runs.h"
 #include "executor/operators/asof/match_chooser.h"
 #include "executor/operators/asof/sweep.h"
+#include "executor/operators/asof/tie_order.h"
 #include "executor/temporal/side.h"
 #include "executor/temporal/slice_payload.h"
 #include "planner/plan/time_join_node.h"
@@ -22,6 +23,11 @@ struct SlicedJoin {
 
   void add_samples(std::vector<TimeSample>& samples) const;
   bool searches_backward() const;
+  // Fewer than usual where a slice for each worker would not fit in a query's least share of
+  // memory.
+  uint64_t rows_per_slice() const;
+  // A worker takes the memory for a whole slice in one step, so the query queues beforehand.
+  Task<void> await_memory(const TimeSlices& slices) const;
   // Runs once, after the sides are set and before any worker. The slices outlive the join.
   Task<void> divide(const TimeSlices& slices, SliceOrder slice_order);
 
@@ -38,6 +44,7 @@ struct SlicedJoin {
   JoinShape shape;
   std::unique_ptr<Side> left;
   std::unique_ptr<Side> right;
+  bool has_few_left_rows = false;
 
   size_t slice_count = 0;
   SliceOrder slice_order = SliceOrder::Ascending;
@@ -71,6 +78,7 @@ class SliceJoiner {
   };
 
   void order_rows();
+  void match(size_t search);
   void sweep(size_t search);
   void list_missing(Candidates& candidates) const;
   void decode_payload();
@@ -87,6 +95,7 @@ class SliceJoiner {
   Sweep sweep_;
   KeyRuns key_runs_;
   bool has_key_runs_ = false;  // which then stand in for the sorts and the sweep
+  TiePicker ties_;
   std::vector<Candidates> candidates_;
   PodArray<uint32_t> scratch_;
   SlicePayload payload_builder_;

@@ -6,7 +6,9 @@
 #include "executor/operators/asof/joined_side.h"
 #include "executor/operators/asof/seek.h"
 #include "executor/temporal/gathered_side.h"
+#include "executor/temporal/input_branches.h"
 #include "executor/temporal/table_side.h"
+#include "executor/temporal/union_side.h"
 #include "executor/temporal/unordered_table_side.h"
 #include "functions/expr/expr_analysis.h"
 #include "storage/table/table_snapshot.h"
@@ -57,11 +59,13 @@ class JoinPreparer {
   Task<std::unique_ptr<SlicedJoin>> prepare() {
     const bool expects_few = expects_few_probes();
     join_ = std::make_unique<SlicedJoin>(node_, key_columns(expects_few), context_);
-    if (!expects_few) co_await open_left_in_place();
+    join_->has_few_left_rows = expects_few;
+    if (!expects_few) co_await open_left_tables();
+    if (!expects_few && !join_->left) co_await open_left_join();
     if (!join_->left) co_await gather_left();
-    const bool has_sought = co_await seek_right();
-    if (!has_sought) co_await open_right();
-    join_->context.stats.strategy = has_sought ? "seek" : sweep_name();
+    co_await open_right_tables();
+    if (!join_->right) co_await gather_right();
+    join_->context.stats.strategy = must_walk(node_) ? "walk" : has_sought_ ? "seek" : sweep_name();
     co_return std::move(join_);
   }
 
@@ -94,18 +98,33 @@ class JoinPreparer {
     co_return side;
   }
 
-  // Leaves the side unset if the input cannot be read by slices of time.
-  Task<void> open_left_in_place() {
-    auto table =
-        co_await TableSide::try_open(left_input_, join_->shape.left, left_filters_, join_->context);
-    if (table) co_await table->list_segments();
-    // Rows without a time go with their block's earliest, which could be one slice for all of them.
-    if (table &&
-        (table->overlaps_little() || table->null_time_count() <= join_->context.slice_rows())) {
-      join_->left = co_await table_side(std::move(table), join_->shape.left);
+  std::unique_ptr<Side> as_one_side(std::vector<std::unique_ptr<Side>> branches) const {
+    if (branches.size() == 1) return std::move(branches[0]);
+    return std::make_unique<UnionSide>(std::move(branches), join_->context);
+  }
+
+  // These leave the side unset if the input cannot be read that way.
+  Task<void> open_left_tables() {
+    const std::vector<InputChain> inputs = co_await input_branches(left_input_, true, context_);
+    std::vector<std::unique_ptr<Side>> sides;
+    for (const InputChain& input : inputs) {
+      auto table =
+          co_await TableSide::try_open(input, join_->shape.left, left_filters_, join_->context);
+      if (!table) co_return;
+      co_await table->list_segments();
+      // Rows without a time go with their block's earliest, which could be one slice for them all.
+      if (!table->overlaps_little() && table->null_time_count() > join_->context.slice_rows()) {
+        co_return;
+      }
+      sides.push_back(co_await table_side(std::move(table), join_->shape.left));
     }
+    join_->left = as_one_side(std::move(sides));
+  }
+
+  Task<void> open_left_join() {
+    // Each slice of the inner join can be read only once, and in order.
     const auto* inner = left_input_.base().as<AsofJoin>();
-    if (inner == nullptr || !inner->extra_conjuncts.empty() ||
+    if (inner == nullptr || must_walk(*inner) || node_.limit > 1 || !node_.bounds_time ||
         !has_ordinals(node_.left_time->type)) {
       co_return;
     }
@@ -134,19 +153,18 @@ class JoinPreparer {
     join_->keys.freeze();
   }
 
-  // False if a sweep is better.
-  Task<bool> seek_right() {
-    if (gathered_left_ == nullptr) co_return false;
-    const auto table = co_await TableSide::try_open(right_input_, join_->shape.right, time_filter(),
-                                                    join_->context);
-    if (!table || !co_await should_seek(*table)) co_return false;
+  // Null if a sweep is better.
+  Task<std::unique_ptr<Side>> seek_in(const InputChain& input) {
+    if (gathered_left_ == nullptr || must_walk(node_)) co_return nullptr;
+    const auto table =
+        co_await TableSide::try_open(input, join_->shape.right, time_filter(), join_->context);
+    if (!table || !co_await should_seek(*table)) co_return nullptr;
     auto candidates = std::make_unique<GatheredSide>(join_->shape.right, join_->context);
     if (!co_await seek_candidates(*gathered_left_, *table, join_->shape, join_->context,
                                   candidates->rows())) {
-      co_return false;
+      co_return nullptr;
     }
-    join_->right = std::move(candidates);
-    co_return true;
+    co_return candidates;
   }
 
   Task<bool> should_seek(const TableSide& table) const {
@@ -156,17 +174,30 @@ class JoinPreparer {
     co_return co_await table.has_rows(probes * min_right_rows_per_probe);
   }
 
-  Task<void> open_right() {
-    const RuntimeFilters filters = filters_for_right();
-    auto table =
-        co_await TableSide::try_open(right_input_, join_->shape.right, filters, join_->context);
-    if (table) co_await table->list_segments();
-    // Gathering drops the rows whose keys the left side lacks, if those are known.
-    if (table && (table->overlaps_little() || gathered_left_ == nullptr)) {
-      join_->right = co_await table_side(std::move(table), join_->shape.right);
-      co_return;
+  Task<void> open_right_tables() {
+    const std::vector<InputChain> inputs = co_await input_branches(right_input_, false, context_);
+    std::vector<std::unique_ptr<Side>> sides;
+    bool has_sought = false;
+    for (const InputChain& input : inputs) {
+      if (std::unique_ptr<Side> candidates = co_await seek_in(input)) {
+        sides.push_back(std::move(candidates));
+        has_sought = true;
+        continue;
+      }
+      auto table = co_await TableSide::try_open(input, join_->shape.right, filters_for_right(),
+                                                join_->context);
+      if (!table) co_return;
+      co_await table->list_segments();
+      // Gathering drops the rows whose keys the left side lacks, if those are known.
+      if (!table->overlaps_little() && gathered_left_ != nullptr) co_return;
+      sides.push_back(co_await table_side(std::move(table), join_->shape.right));
     }
-    auto side = co_await gather(node_.right(), join_->shape.right, filters);
+    join_->right = as_one_side(std::move(sides));
+    has_sought_ = has_sought;
+  }
+
+  Task<void> gather_right() {
+    auto side = co_await gather(node_.right(), join_->shape.right, filters_for_right());
     if (!has_ordinals(node_.right_time->type)) {
       const TimeRanks ranks(side->rows().wide_times(), join_->context.memory(),
                             join_->context.query.cancellation);
@@ -179,7 +210,8 @@ class JoinPreparer {
   // The right times that any left row could match, where ordinals are the stored values.
   RuntimeFilters time_filter() const {
     const Expr* column = column_with_same_ordinals(*node_.right_time, context_.query.settings());
-    if (column == nullptr || !has_ordinals(column->type) || !is_own_comparable(column->type))
+    if (column == nullptr || !node_.bounds_time || !has_ordinals(column->type) ||
+        !is_own_comparable(column->type))
       return {};
     const OrdinalRange left = join_->left->time_range();
     ColumnFilter filter{left.empty() ? ColumnFilter::Kind::In : ColumnFilter::Kind::Range};
@@ -224,12 +256,12 @@ class JoinPreparer {
   InputChain right_input_;
   std::unique_ptr<SlicedJoin> join_;
   GatheredRows* gathered_left_ = nullptr;
+  bool has_sought_ = false;
 };
 
 }  // namespace
 
 Task<std::unique_ptr<SlicedJoin>> prepare_asof_join(const AsofJoin& node, OpenContext context) {
-  ASOFDB_CHECK(node.extra_conjuncts.empty());
   JoinPreparer preparer(node, std::move(context));
   co_return co_await preparer.prepare();
 }

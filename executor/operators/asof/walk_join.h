@@ -5,9 +5,8 @@
 
 namespace asofdb {
 
-// Runs an ASOF join that has extra conjuncts. The closest row may fail them, so a sweep's one row
-// for each key is not enough: the right side is held whole, and each left row walks away from its
-// time until a row passes. The left side streams through in its order.
+// For a join that may reject the closest row, or wants more than it. Both sides are read by slices
+// of time, as for a sweep, and each left row walks through the right rows of its key.
 Task<Stream> open_walking_join(const AsofJoin& node, OpenContext context);
 
 }  // namespace asofdb

@@ -8,9 +8,9 @@
 
 namespace asofdb {
 
-// Drops rows that cannot come first in their group, by remembering each group's best value of the
-// key that follows the group's own. So "the latest row of each" sorts few rows. It gives up, and
-// drops nothing more, when there are too many groups for time or memory. One for each worker.
+// Drops rows that cannot be among the first of their group, by remembering each group's best values
+// of the key that follows the group's own. So "the latest row of each" sorts few rows. It gives up,
+// and drops nothing more, when there are too many groups for time or memory. One for each worker.
 class GroupLeaders {
  public:
   GroupLeaders(const SortSpec& spec, OperatorContext context);
@@ -19,16 +19,19 @@ class GroupLeaders {
   void add(const Batch& batch, MorselIndex morsel, BatchList& kept);
 
  private:
+  void find_groups(const Batch& batch);
+  void note_standings();
   void keep_leaders(const Batch& batch, MorselIndex morsel, BatchList& kept);
   void compute_standings(const Batch& batch);
 
   MemoryPool memory_;
   size_t max_bytes_;
+  size_t rows_per_group_;
   Positions group_keys_;
   std::optional<SortBy> next_key_;
   std::optional<KeyTable> groups_;  // none once given up
   KeyCache cache_;
-  PodArray<int64_t> best_;
+  PodArray<int64_t> best_;  // for each group, a heap with the worst of them on top
   PodArray<uint32_t> group_ids_;
   PodArray<int64_t> standings_;
   PodArray<uint32_t> leaders_;

@@ -10,9 +10,10 @@ namespace asofdb {
 struct SortSpec {
   std::vector<Type> types;
   std::vector<SortBy> keys;
-  // If not zero, only the first row of each group of this many equal leading keys is needed, with
-  // the rows that tie with it on a further key.
+  // If not zero, only the first `rows_per_group` rows of each group of this many equal leading keys
+  // are needed, with the rows that tie with those on a further key.
   size_t first_of_groups = 0;
+  size_t rows_per_group = 1;
 };
 
 // A sorted stream as consecutive slabs, each of which fits in memory. There is one unless the sort

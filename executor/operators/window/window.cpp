@@ -1,8 +1,10 @@
 #include "executor/operators/window/window.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "executor/operators/window/sorted_window.h"
+#include "planner/simplify/row_counts.h"
 
 namespace asofdb {
 namespace {
@@ -17,29 +19,21 @@ OpenContext context_for_window_input(const Window& window, const OpenContext& co
   return input;
 }
 
-// Whether the conjunct passes no value of the column above 1.
-bool caps_at_one(const Expr& conjunct, ColumnId column) {
-  if (!conjunct.is(ExprKind::Compare)) return false;
-  const Expr& left = *conjunct.args[0];
-  const Expr& right = *conjunct.args[1];
-  if (!left.is(ExprKind::Column) || left.column != column) return false;
-  if (!right.is(ExprKind::Constant) || right.value.is_null()) return false;
-  if (conjunct.op == CompareOp::Less) return right.value.as_integer() <= 2;
-  return (conjunct.op == CompareOp::Equal || conjunct.op == CompareOp::LessEqual) &&
-         right.value.as_integer() <= 1;
-}
-
-bool needs_only_first_rows(const Window& window, const ExprList& conjuncts) {
+// How many rows of each partition, with their peers, the conjuncts may pass.
+std::optional<uint32_t> rows_needed(const Window& window, const ExprList& conjuncts) {
   const auto ranks = [](const WindowCall& call) {
     return call.function == WindowFunction::RowNumber || call.function == WindowFunction::Rank ||
            call.function == WindowFunction::DenseRank;
   };
-  const auto is_capped = [&](const WindowCall& call) {
-    return std::ranges::any_of(
-        conjuncts, [&](const ExprPtr& conjunct) { return caps_at_one(*conjunct, call.column); });
-  };
-  return !window.order.empty() && std::ranges::all_of(window.calls, ranks) &&
-         std::ranges::any_of(window.calls, is_capped);
+  if (window.order.empty() || !std::ranges::all_of(window.calls, ranks)) return std::nullopt;
+  for (const WindowCall& call : window.calls) {
+    for (const ExprPtr& conjunct : conjuncts) {
+      const std::optional<uint32_t> cap = cap_on(call.column, *conjunct);
+      if (cap && (*cap <= 1 || call.function != WindowFunction::DenseRank))
+        return std::max(*cap, 1U);
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -77,7 +71,10 @@ Task<Stream> open_filtered_window(const Window& window, const ExprList& conjunct
   Stream input =
       co_await columns.open(window.input(), context_for_window_input(window, context), work.stats);
   SortSpec spec{layout.types, std::move(keys)};
-  if (needs_only_first_rows(window, conjuncts)) spec.first_of_groups = window.partition_keys.size();
+  if (const std::optional<uint32_t> rows = rows_needed(window, conjuncts)) {
+    spec.first_of_groups = window.partition_keys.size();
+    spec.rows_per_group = *rows;
+  }
   auto sorted = co_await sort_stream(std::move(input), std::move(spec), work);
   stream.append_rows_of(evaluate_window(std::move(layout), std::move(sorted), work));
   co_return stream;

@@ -1,10 +1,11 @@
 #include <algorithm>
+#include <span>
 
 #include "functions/expr/expr_analysis.h"
-#include "functions/resolve/time_comparison.h"
 #include "planner/binder/expression/deferred.h"
 #include "planner/binder/expression/expression.h"
 #include "planner/binder/query/from.h"
+#include "planner/plan/asof_operands.h"
 #include "planner/plan/plan_analysis.h"
 #include "planner/plan/plan_edit.h"
 #include "planner/simplify/expr_traits.h"
@@ -31,6 +32,36 @@ SqlError inequality_error(std::string detail, SourceOffset offset) {
       .at(offset);
 }
 
+struct Inequality {
+  JoinBound bound;
+  SourceOffset offset;
+  bool is_nearest = false;
+};
+
+const Expr& without_casts(const Expr& expr) {
+  return expr.is(ExprKind::Cast) ? without_casts(*expr.args[0]) : expr;
+}
+
+bool is_same_time(const Expr& a, const Expr& b) {
+  return same_expr(without_casts(a), without_casts(b));
+}
+
+bool is_offset_from(const Expr& moved, const Expr& time) {
+  const Expr& call = without_casts(moved);
+  if (!call.is(ExprKind::Call) || call.args.size() != 2) return false;
+  const std::string& name = call.function->name;
+  return ((name == "+" || name == "-") && is_same_time(*call.args[0], time)) ||
+         (name == "+" && is_same_time(*call.args[1], time));
+}
+
+// Whether `other` compares the same two times, one of them with an offset, from the other side.
+bool limits_distance(const JoinBound& other, const Inequality& time) {
+  const JoinBound& own = time.bound;
+  if (!time.is_nearest && other.is_upper == own.is_upper) return false;
+  return (is_same_time(*other.right, *own.right) && is_offset_from(*other.left, *own.left)) ||
+         (is_same_time(*other.left, *own.left) && is_offset_from(*other.right, *own.right));
+}
+
 // Sorts the conjuncts of an ASOF join's condition into the fields of its node.
 class AsofCondition {
  public:
@@ -41,6 +72,8 @@ class AsofCondition {
         left_(output_set(*join.left())),
         right_(output_set(*join.right())) {}
 
+  // Comes before the others.
+  void add_match_condition(const pg::Node& condition, SourceOffset offset);
   void add_on(const pg::Node& condition);
   void add_using(const std::vector<ColumnPair>& pairs, SourceOffset offset);
   // Checks that nothing is missing, and applies what reads only the right side.
@@ -54,7 +87,9 @@ class AsofCondition {
   void add_comparison(std::string_view symbol, ExprPtr first, ExprPtr second, SourceOffset offset);
   void add_nearest(ExprPtr first, ExprPtr second, SourceOffset offset);
   void add_conjunct(const ExprPtr& conjunct, SourceOffset offset);
-  void set_times(const ExprPtr& comparison, SourceOffset offset);
+  JoinBound bound_of(const Expr& comparison) const;
+  void choose_row_comparison();
+  void choose_times();
   std::string describe(const Expr& time) const;
 
   QueryScope& scope_;
@@ -63,6 +98,8 @@ class AsofCondition {
   ColumnSet left_;
   ColumnSet right_;
   ExprList right_conjuncts_;
+  std::vector<Inequality> inequalities_;
+  bool has_match_condition_ = false;
 };
 
 Side AsofCondition::side_of(const ExprPtr& expr) const {
@@ -120,9 +157,10 @@ void AsofCondition::refuse_swapped_using(const std::vector<ColumnPair>& pairs,
 }
 
 void AsofCondition::add_using(const std::vector<ColumnPair>& pairs, SourceOffset offset) {
-  if (is_from_client()) refuse_swapped_using(pairs, offset);
+  if (is_from_client() && !has_match_condition_) refuse_swapped_using(pairs, offset);
   for (const ColumnPair& pair : pairs) {
-    add_comparison(&pair == &pairs.back() ? ">=" : "=", pair.first, pair.second, offset);
+    const bool is_time = &pair == &pairs.back() && !has_match_condition_;
+    add_comparison(is_time ? ">=" : "=", pair.first, pair.second, offset);
   }
 }
 
@@ -154,45 +192,85 @@ void AsofCondition::add_nearest(ExprPtr first, ExprPtr second, SourceOffset offs
                            offset)
         .with_hint("Write it as left.time <-> right.time.");
   }
-  set_times(resolve_comparison(CompareOp::GreaterEqual, std::move(first), std::move(second),
-                               binding_.resolve),
-            offset);
-  const Type type = join_.right_time->type;
+  if (has_match_condition_) {
+    throw inequality_error("MATCH_CONDITION already says which row is nearest.", offset);
+  }
+  const JoinBound bound = bound_of(*resolve_comparison(CompareOp::GreaterEqual, std::move(first),
+                                                       std::move(second), binding_.resolve));
+  const Type type = bound.right->type;
   if (!type.is_number() && !is_point_or_span_of_time(type)) {
     throw SqlError(SqlState::DatatypeMismatch, "ASOF join cannot find the nearest value of type {}",
                    type.sql_name())
         .with_detail("Only numbers, dates and times have a distance.")
         .with_hint("Use one of <, <=, > and >= instead of <->.");
   }
-  join_.direction = AsofDirection::Nearest;
+  inequalities_.push_back({bound, offset, true});
 }
 
-void AsofCondition::set_times(const ExprPtr& comparison, SourceOffset offset) {
-  const bool is_mirrored = side_of(comparison->args[0]) == Side::Right;
-  const ExprPtr& right_time = comparison->args[is_mirrored ? 0 : 1];
-  if (join_.right_time) {
+JoinBound AsofCondition::bound_of(const Expr& comparison) const {
+  const bool is_mirrored = side_of(comparison.args[0]) == Side::Right;
+  const CompareOp op = is_mirrored ? mirror(comparison.op) : comparison.op;
+  return {comparison.args[is_mirrored ? 1 : 0], comparison.args[is_mirrored ? 0 : 1],
+          op == CompareOp::Greater || op == CompareOp::GreaterEqual,
+          op == CompareOp::Less || op == CompareOp::Greater};
+}
+
+void AsofCondition::add_match_condition(const pg::Node& condition, SourceOffset offset) {
+  add_on(condition);
+  const bool is_one_comparison = inequalities_.size() + join_.extra_conjuncts.size() == 1 &&
+                                 join_.keys.empty() && join_.left_conjuncts.empty() &&
+                                 right_conjuncts_.empty();
+  if (is_one_comparison) choose_times();
+  if (!join_.right_time) {
+    throw inequality_error("MATCH_CONDITION takes one comparison of the two sides' times.", offset)
+        .with_hint("Write it as MATCH_CONDITION (left.time >= right.time), and the rest in ON.");
+  }
+  has_match_condition_ = true;
+}
+
+// A row comparison is a time with sequence numbers, which order the rows of one time.
+void AsofCondition::choose_row_comparison() {
+  std::vector<std::vector<JoinBound>> found;
+  for (const ExprPtr& conjunct : join_.extra_conjuncts) {
+    found.push_back(as_row_bounds(*conjunct, right_));
+    if (found.back().empty()) found.pop_back();
+  }
+  if (found.size() != 1) return;
+  set_times(join_, found[0][0]);
+  for (const JoinBound& bound : std::span(found[0]).subspan(1)) {
+    join_.tie_order.push_back({bound.right, bound.is_upper});
+  }
+}
+
+// One inequality decides which row is closest. Any other must only limit how far that may be.
+void AsofCondition::choose_times() {
+  if (inequalities_.empty()) return choose_row_comparison();
+  const auto decides = [&](const Inequality& each) {
+    return std::ranges::all_of(inequalities_, [&](const Inequality& other) {
+      return &other == &each || (!other.is_nearest && limits_distance(other.bound, each));
+    });
+  };
+  const auto time = std::ranges::find_if(inequalities_, decides);
+  if (time == inequalities_.end()) {
     throw inequality_error(fmt::format("The ON clause has inequalities on \"{}\" and \"{}\".",
-                                       describe(*join_.right_time), describe(*right_time)),
-                           offset)
+                                       describe(*inequalities_[0].bound.right),
+                                       describe(*inequalities_[1].bound.right)),
+                           inequalities_[1].offset)
         .with_hint(
             "Keep only the one that decides which row is nearest. Write another as "
             "(left.a < right.b) IS TRUE to find the nearest row that passes it, or move it to "
             "WHERE to filter the joined rows. TOLERANCE bounds the distance.");
   }
-  const CompareOp op = is_mirrored ? mirror(comparison->op) : comparison->op;
-  join_.left_time = comparison->args[is_mirrored ? 1 : 0];
-  join_.right_time = right_time;
-  join_.is_strict = op == CompareOp::Less || op == CompareOp::Greater;
-  join_.direction = op == CompareOp::Greater || op == CompareOp::GreaterEqual
-                        ? AsofDirection::Backward
-                        : AsofDirection::Forward;
+  set_times(join_, time->bound);
+  if (time->is_nearest) join_.direction = AsofDirection::Nearest;
+  inequalities_.erase(time);
 }
 
 void AsofCondition::add_conjunct(const ExprPtr& conjunct, SourceOffset offset) {
   if (conjunct->is(ExprKind::Compare) && are_opposite(conjunct->args[0], conjunct->args[1])) {
     const CompareOp op = conjunct->op;
     if (is_inequality(op)) {
-      set_times(conjunct, offset);
+      inequalities_.push_back({bound_of(*conjunct), offset});
       return;
     }
     if (op == CompareOp::Equal || op == CompareOp::NotDistinct) {
@@ -209,37 +287,14 @@ void AsofCondition::add_conjunct(const ExprPtr& conjunct, SourceOffset offset) {
   }
 }
 
-// The operator computes every left row's keys and time, even if a conjunct leaves it unmatched.
-void guard_left_operands(AsofJoin& join) {
-  const ExprPtr condition = make_and(join.left_conjuncts);
-  if (join.left_conjuncts.empty() || is_volatile(*condition)) return;
-  const auto guard = [&](ExprPtr& operand) {
-    if (!may_raise(*operand)) return;
-    operand = make_case({condition, operand, make_constant(Value::null(operand->type))});
-  };
-  for (TimeJoinKey& key : join.keys) guard(key.left);
-  guard(join.left_time);
-  if (join.exact_left_time) guard(join.exact_left_time);
-}
-
-// No 64-bit scale holds the times of both precisions. So the right time keeps its own, which keeps
-// its rows apart and in place, and the left time is converted so that it finds the same rows.
-void match_precisions(AsofJoin& join) {
-  const ExprPtr left = without_added_digits(join.left_time);
-  const ExprPtr right = without_added_digits(join.right_time);
-  if (left == join.left_time && right == join.right_time) return;
-  join.exact_left_time = left;
-  if (right == join.right_time) return;
-  const bool is_backward = join.direction == AsofDirection::Backward;
-  const Toward toward = join.direction == AsofDirection::Nearest ? Toward::NearerOrEarlier
-                        : is_backward != join.is_strict          ? Toward::Earlier
-                                                                 : Toward::Later;
-  join.left_time = as_rounded_micros(left, toward);
-  join.right_time = right;
-}
-
 void AsofCondition::finish(SourceOffset offset) {
-  if (join_.keys.empty() && binding_.settings().asof_require_equality && is_from_client()) {
+  if (!has_match_condition_) choose_times();
+  for (const Inequality& other : inequalities_) {
+    join_.extra_conjuncts.push_back(other.bound.comparison());
+  }
+  const bool needs_key =
+      binding_.settings().asof_require_equality && is_from_client() && !has_match_condition_;
+  if (join_.keys.empty() && needs_key) {
     throw SqlError(SqlState::SyntaxError, "ASOF join requires at least one equi-join criterion")
         .with_detail("With no key, a row would match the closest row of any other series.")
         .with_hint(
@@ -322,6 +377,9 @@ PlanPtr bind_asof_join(QueryScope& scope, const pg::JoinExpr& join, const AsofCl
   auto node = make_node<AsofJoin>(std::move(left), std::move(right));
   node->type = join.jointype() == pg::JOIN_LEFT ? JoinType::Left : JoinType::Inner;
   AsofCondition condition(scope, *node);
+  if (asof.match_condition) {
+    condition.add_match_condition(*asof.match_condition, asof.condition_offset);
+  }
   if (join.has_quals()) condition.add_on(join.quals());
   condition.add_using(using_pairs, asof.condition_offset);
   condition.finish(asof.condition_offset);

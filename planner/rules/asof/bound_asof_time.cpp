@@ -10,6 +10,7 @@
 #include "planner/properties/facts.h"
 #include "planner/rules/predicates/pushdown.h"
 #include "planner/simplify/expr_traits.h"
+#include "planner/simplify/order_preserving.h"
 #include "planner/simplify/simplify.h"
 #include "planner/simplify/value_range.h"
 
@@ -17,16 +18,14 @@ namespace asofdb {
 namespace {
 
 // Whether moving by the tolerance keeps times in their order, and never wraps around.
-bool has_fixed_length(const AsofJoin& join, const Settings& settings) {
+bool has_fixed_tolerance(const AsofJoin& join, const Settings& settings) {
   if (!join.tolerance || !join.tolerance->is(ExprKind::Constant)) return false;
   const Value& tolerance = join.tolerance->value;
   const Type time = join.right_time->type;
   if (time.is(TypeId::Time)) return false;
   if (tolerance.type().is(TypeId::Float8)) return std::isfinite(tolerance.as<double>());
   if (!tolerance.type().is_interval()) return numeric_of(tolerance).is_finite();
-  const auto span = tolerance.as<Interval>();
-  const bool days_vary = time.is_timestamptz() && settings.time_zone != utc_time_zone();
-  return span.months == 0 && (span.days == 0 || !days_vary);
+  return has_fixed_length(tolerance, time, settings);
 }
 
 // What is known of the left time, as a range of the right time's type.
@@ -67,7 +66,7 @@ ExprList right_time_bounds(const AsofJoin& join, const ValueRange& left, RuleCon
   if (join.direction == AsofDirection::Forward) carried.lower = left.lower;
   ExprList bounds;
   if (carried.lower || carried.upper) bounds = carried.to_conjuncts(join.right_time);
-  if (!has_fixed_length(join, context.settings())) return bounds;
+  if (!has_fixed_tolerance(join, context.settings())) return bounds;
   if (left.lower && !carried.lower) {
     bounds.push_back(shifted_bound(join, left.lower->value, true, context.resolve));
   }
@@ -84,7 +83,9 @@ bool bound_asof_time(RuleContext& context) {
   bool changed = false;
   const auto visit = [&](PlanNode& node, const JoinFacts& facts) {
     auto* join = node.as<AsofJoin>();
-    if (!join || !is_harmless(*join->right_time) || is_volatile(*join->left_time)) return;
+    if (!join || !join->bounds_time || !is_harmless(*join->right_time) ||
+        is_volatile(*join->left_time))
+      return;
     const ValueRange left = left_time_range(*join, facts.left, context);
     changed |=
         add_implied_predicates(join->right(), right_time_bounds(*join, left, context), context);

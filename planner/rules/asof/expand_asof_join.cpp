@@ -52,12 +52,15 @@ std::vector<SortKey> closest_first(const AsofJoin& join) {
 bool expand_asof_join(PlanPtr& node, RuleContext& context) {
   auto* join = node->as<AsofJoin>();
   if (!join || context.settings().enable_asof_operator) return false;
+  // Only rules set these, and they leave the reference plan's joins alone.
+  ASOFDB_CHECK(join->takes_closest() && !join->prefers_first && join->match_conjuncts.empty());
   ColumnTable& columns = context.columns;
   evaluate_in(join->left(), join->left_time, columns);
   evaluate_in(join->right(), join->right_time, columns);
   const ExprPtr left_row = number_rows(join->left(), "left_row", columns);
   const ExprPtr right_row = number_rows(join->right(), "right_row", columns);
   std::vector<SortKey> order = closest_first(*join);
+  order.insert(order.end(), join->tie_order.begin(), join->tie_order.end());
   order.push_back({right_row, true});
 
   ExprList conjuncts = candidate_conjuncts(*join, context.resolve.function_context);

@@ -13,7 +13,8 @@ bool remove_unused_asof_joins(RuleContext& context) {
     if (!join || !join->keeps_unmatched() || used.contains_any(output_columns(join->right()))) {
       return false;
     }
-    if (is_volatile_node(*join) || is_volatile_plan(join->right())) return false;
+    if (repeats_left_rows(*join) || is_volatile_node(*join) || is_volatile_plan(join->right()))
+      return false;
     node = std::move(node->left());
     return true;
   });

@@ -54,12 +54,6 @@ bool inline_definitions(PlanNode& node, const std::vector<Assignment>& definitio
   return substitute_in_node(node, replacements);
 }
 
-void make_prefilters_exact(PlanNode& node) {
-  rewrite_exprs(node, [](ExprPtr& expr) {
-    if (expr->is(ExprKind::Prefilter)) expr = make_exact_prefilter(expr->args[0]);
-  });
-}
-
 // Whether the node is a join that can fail before the rechecks above it have run.
 bool fails_before_rechecks(const PlanNode& node) {
   const auto* join = node.as<Join>();

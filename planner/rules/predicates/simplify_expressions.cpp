@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "planner/plan/plan_analysis.h"
+#include "planner/plan/time_join_node.h"
 #include "planner/rules/rules.h"
 #include "planner/simplify/simplify.h"
 
@@ -10,7 +11,8 @@ namespace asofdb {
 
 bool simplify_expressions(PlanPtr& node, RuleContext& context) {
   bool changed = false;
-  ExprList* conjuncts = conjuncts_in(*node);
+  auto* time_join = node->as<TimeJoin>();
+  ExprList* conjuncts = time_join ? &time_join->extra_conjuncts : conjuncts_in(*node);
   // Taken out, so that they are simplified once, as predicates.
   const ExprList written = conjuncts ? std::exchange(*conjuncts, {}) : ExprList{};
   rewrite_exprs(*node, [&](ExprPtr& expr) {

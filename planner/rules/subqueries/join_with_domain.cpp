@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 
 #include "functions/check_cancellation.h"
 #include "functions/expr/expr_analysis.h"
@@ -137,7 +138,28 @@ class DomainPusher {
     return value;
   }
 
+  // The first rows for each value of the domain, by an ASOF join if that can find them.
+  std::optional<ColumnList> into_first_rows(PlanPtr& node) {
+    const auto reads_widened_cte = [&](const PlanNode& part) {
+      return part.kind == PlanKind::CteScan && widened_ctes_.contains(part.as<CteScan>()->cte);
+    };
+    if (node->kind != PlanKind::Limit || domain_.is_in_order ||
+        any_node(*node, reads_widened_cte) ||
+        !is_rule_enabled("join_closest_rows", context_.settings())) {
+      return std::nullopt;
+    }
+    ColumnList value;
+    PlanPtr domain = read_domain(value);
+    domain->estimated_rows = domain_.source.estimated_rows;
+    PlanPtr join = make_join(JoinType::Inner, std::move(domain), copy_plan(*node), {});
+    rename_columns(*join->right(), naming(value));
+    if (!join_to_first_rows(join, context_)) return std::nullopt;
+    node = std::move(join);
+    return value;
+  }
+
   ColumnList into_unary(PlanPtr& node) {
+    if (std::optional<ColumnList> value = into_first_rows(node)) return *std::move(value);
     ColumnList value = push(node->input());
     if (const auto* window = node->as<Window>()) refuse_correlated_frames(*window);
     bind(*node, value);

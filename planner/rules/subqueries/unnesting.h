@@ -27,6 +27,9 @@ struct LiftedRows {
 std::optional<LiftedRows> lift_rows(const PlanNode& subquery, const ColumnSet& outer,
                                     RuleContext& context);
 
+// Makes it an ASOF join, if the subquery asks for the first rows in some order. This is
+// join_closest_rows for one join.
+bool join_to_first_rows(PlanPtr& join, RuleContext& context);
 // Runs the subquery for all distinct outer values at once. Serves every subquery.
 void join_with_domain(PlanPtr& join, const ColumnSet& outer, RuleContext& context);
 
