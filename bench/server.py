@@ -20,6 +20,8 @@ sys.path.append(str(Path(__file__).resolve().parent.parent / "tests/sql"))
 from postgres_server import POSTGRES_BIN, postgres_server  # noqa: E402
 
 SMALL_TABLE_ROWS = 10_000
+# pgbench's advice: at least as many branches as clients.
+PGBENCH_SCALE = 8
 
 
 class Server:
@@ -28,6 +30,7 @@ class Server:
         self.folder = folder
         self.seconds = seconds
         self.commits = 0
+        self.upserts = 0
 
     def psql(self, command: str) -> str:
         return subprocess.check_output(
@@ -51,12 +54,16 @@ class Server:
         lines = sorted(self.psql(r"\copy (SELECT * FROM ticks) TO STDOUT").splitlines())
         return hashlib.sha256("\n".join(lines).encode()).digest()
 
-    def pgbench(self, statement: str, clients: int) -> tuple[float, int]:
-        """The rate of transactions, and their number."""
-        report = subprocess.check_output(
-            [str(POSTGRES_BIN / "pgbench"), *self.address, "--no-vacuum", "--protocol=prepared",
-             f"--client={clients}", f"--time={self.seconds}", "--file=-", "postgres"],
-            input=statement, text=True)
+    def run_pgbench(self, *options: str, script: str = "") -> str:
+        return subprocess.check_output(
+            [str(POSTGRES_BIN / "pgbench"), *self.address, *options, "postgres"],
+            input=script, text=True)
+
+    def pgbench(self, script: str | None, clients: int) -> tuple[float, int]:
+        """The rate of transactions, and their number. None is pgbench's standard script."""
+        report = self.run_pgbench(
+            "--no-vacuum", "--protocol=prepared", f"--client={clients}", f"--time={self.seconds}",
+            "--file=-" if script else "--builtin=tpcb-like", script=script or "")
         return (float(re.findall(r"tps = ([\d.]+)", report)[0]),
                 int(re.findall(r"actually processed: (\d+)", report)[0]))
 
@@ -69,6 +76,25 @@ class Server:
         self.commits += commits
         if (rows := int(self.psql("SELECT count(*) FROM events"))) != self.commits:
             raise SystemExit(f"{self.commits} commits left {rows} rows")
+        return rate
+
+    def eight_upserters(self) -> float:
+        rate, commits = self.pgbench(
+            f"\\set id random(1, {SMALL_TABLE_ROWS})\n"
+            "INSERT INTO totals VALUES (:id, 1) ON CONFLICT (id) DO UPDATE SET n = totals.n + 1;",
+            8)
+        self.upserts += commits
+        if (total := int(self.psql("SELECT sum(n) FROM totals"))) != self.upserts:
+            raise SystemExit(f"{self.upserts} upserts added up to {total}")
+        return rate
+
+    def standard_script(self) -> float:
+        rate, _ = self.pgbench(None, 8)
+        sums = {self.psql(f"SELECT sum({column}) FROM pgbench_{table}") for table, column in [
+            ("accounts", "abalance"), ("tellers", "tbalance"), ("branches", "bbalance"),
+            ("history", "delta")]}
+        if len(sums) != 1:
+            raise SystemExit(f"pgbench's tables disagree on their balance: {sums}")
         return rate
 
 
@@ -99,6 +125,9 @@ def run(servers: list[Server], data_dir: Path, rows: int, repeats: int) -> None:
                     " INSERT INTO latest SELECT n, 'S' || n, timestamp '2024-01-01'"
                     " + n * interval '1 s', n / 4.0"
                     f" FROM generate_series(1, {SMALL_TABLE_ROWS}) n; ANALYZE latest")
+        server.psql("CREATE TABLE totals (id int PRIMARY KEY, n bigint); INSERT INTO totals"
+                    f" SELECT generate_series(1, {SMALL_TABLE_ROWS}), 0")
+        server.run_pgbench("--initialize", "--quiet", f"--scale={PGBENCH_SCALE}")
     look_up = "PREPARE by_key AS SELECT * FROM latest WHERE id = $1;" + "".join(
         f"EXECUTE by_key ({key});" for key in range(1, SMALL_TABLE_ROWS, 500))
     if len({server.psql(look_up) for server in servers}) != 1:
@@ -106,6 +135,9 @@ def run(servers: list[Server], data_dir: Path, rows: int, repeats: int) -> None:
     os.sync()  # or commits wait behind what the loads left for the disk
     table.append(row("Short query, per s", compare(Server.short_query, servers, repeats)))
     table.append(row("8 writers, commits/s", compare(Server.eight_writers, servers, repeats)))
+    table += [row(name, compare(measure, servers, repeats))
+              for name, measure in [("8 upserters, commits/s", Server.eight_upserters),
+                                    ("pgbench, 8 clients, commits/s", Server.standard_script)]]
     harness.print_table(["Work", "AsofDB", "PostgreSQL", "Ratio"], table)
 
 

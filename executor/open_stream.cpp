@@ -1,5 +1,6 @@
 #include "executor/open_stream.h"
 
+#include "executor/locking/lock_rows.h"
 #include "executor/operators/aggregate/aggregate.h"
 #include "executor/operators/asof/asof_join.h"
 #include "executor/operators/basic_operators.h"
@@ -40,6 +41,7 @@ Task<Stream> open_stream(const PlanNode& node, OpenContext context) {
     case PlanKind::WithCte: return open_with(open_with_cte);
     case PlanKind::CteScan: return open_with(open_cte_scan);
     case PlanKind::RecursiveUnion: return open_with(open_recursive_union);
+    case PlanKind::LockRows: return open_with(open_lock_rows);
     case PlanKind::Modify: return open_with(open_modify);
     case PlanKind::JoinGraph: break;  // planning always replaces it
   }

@@ -3,7 +3,9 @@
 #include <atomic>
 
 #include "common/memory/heap.h"
+#include "executor/locking/attempts.h"
 #include "executor/open_stream.h"
+#include "executor/pipeline/cancel_relay.h"
 #include "executor/result_channel.h"
 #include "executor/rows/positions.h"
 
@@ -86,24 +88,6 @@ class CountingSink final : public Sink {
   uint64_t rows_ = 0;
 };
 
-// While it lives, cancelling the statement cancels the query.
-class CancelRelay {
- public:
-  CancelRelay(Cancellation* statement, Cancellation& query) {
-    if (statement == nullptr) return;
-    listener_.emplace(*statement, [statement, &query] {
-      try {
-        statement->check();
-      } catch (const SqlError& reason) {
-        query.cancel(reason);
-      }
-    });
-  }
-
- private:
-  std::optional<Cancellation::Listener> listener_;
-};
-
 }  // namespace
 
 struct Query::State {
@@ -112,6 +96,7 @@ struct Query::State {
       : plan(std::move(query_plan)),
         encoder(std::move(row_encoder)),
         settings(caller.settings),
+        sleep(environment.scheduler),
         functions{settings,      caller.transaction_start, caller.statement_start,
                   &cancellation, caller.catalog,           caller.session,
                   caller.ctype},
@@ -140,7 +125,9 @@ struct Query::State {
   }
 
   Task<Stream> open() {
-    return open_stream(*plan->root, {context, ColumnSet(result_columns()), {}, {}});
+    OpenContext whole{context, ColumnSet(result_columns()), {}, {}};
+    return may_run_again(*plan->root) ? attempts.open(*plan->root, std::move(whole))
+                                      : open_stream(*plan->root, std::move(whole));
   }
 
   // The query has its place in the memory queue for as long as the result lives.
@@ -173,6 +160,7 @@ struct Query::State {
   MemoryPool memory;
   PlanStats stats;
   QueryContext context;
+  Attempts attempts;
   // Null unless workers have been started and the reader has yet to see them end.
   std::shared_ptr<ResultChannel> channel;
   bool has_started = false;

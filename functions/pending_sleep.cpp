@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "common/async/lane.h"
 #include "common/async/sleep.h"
 
 namespace asofdb {
@@ -10,6 +11,11 @@ namespace {
 
 // Far enough from the end of Instant's range that no sum overflows.
 constexpr std::chrono::seconds longest_sleep{1'000'000'000};
+
+void block_for(Task<void> wait) {
+  Lane::replace_this_thread();
+  sync_wait(std::move(wait));
+}
 
 }  // namespace
 
@@ -21,10 +27,40 @@ void PendingSleep::add(Instant now, Duration time) {
   }
 }
 
-Task<void> PendingSleep::serve(Scheduler& scheduler, Cancellation& cancellation) {
+void PendingSleep::add(Wait wait) {
+  const std::lock_guard lock(mutex_);
+  waits_.push_back(std::move(wait));
+  ++unfinished_waits_;
+}
+
+// One worker runs the waits, in order, and the others wait for it. If one fails, so does the query.
+Task<void> PendingSleep::serve_waits(Cancellation& cancellation) {
+  co_await served_.wait_until([this] { return !is_serving_.exchange(true); }, &cancellation);
+  std::exception_ptr failure;
+  for (; unfinished_waits_ > 0; --unfinished_waits_) {
+    const Wait wait = [this] {
+      const std::lock_guard lock(mutex_);
+      Wait first = std::move(waits_.front());
+      waits_.pop_front();
+      return first;
+    }();
+    try {
+      if (!failure) co_await wait(&cancellation);
+    } catch (...) {
+      failure = std::current_exception();
+      cancellation.cancel(to_sql_error(failure));
+    }
+  }
+  is_serving_ = false;
+  served_.notify_all();
+  cancellation.check();
+}
+
+Task<void> PendingSleep::serve(Cancellation& cancellation) {
+  if (has_waits()) co_await serve_waits(cancellation);
   Instant end = end_;
   do {
-    co_await sleep_until(scheduler, end, &cancellation);
+    co_await sleep_until(scheduler_, end, &cancellation);
   } while (!end_.compare_exchange_strong(end, none));
 }
 
@@ -37,8 +73,14 @@ void sleep_for_seconds(const FunctionContext& context, double seconds) {
   block_until(clock, clock.now() + time, context.cancellation);
 }
 
+void wait_before_going_on(const FunctionContext& context, PendingSleep::Wait wait) {
+  if (context.sleep != nullptr) return context.sleep->add(std::move(wait));
+  block_for(wait(context.cancellation));
+}
+
 void block_for_pending_sleep(const FunctionContext& context) {
   if (context.sleep == nullptr || !context.sleep->is_pending()) return;
+  if (context.sleep->has_waits()) return block_for(context.sleep->serve(*context.cancellation));
   block_until(*context.clock, context.sleep->end(), context.cancellation);
 }
 

@@ -53,6 +53,14 @@ void write_parameter_status(std::string& out, std::string_view name, std::string
   message.text(value);
 }
 
+void write_notification(std::string& out, int32_t process_id, std::string_view channel,
+                        std::string_view payload) {
+  MessageWriter message(out, 'A');
+  message.int32(process_id);
+  message.text(channel);
+  message.text(payload);
+}
+
 void write_ready(std::string& out, TransactionStatus status) {
   MessageWriter(out, 'Z').byte(static_cast<char>(status));
 }

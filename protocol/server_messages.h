@@ -27,6 +27,8 @@ void write_authentication(std::string& out, AuthenticationStep step, std::string
 void write_negotiate_version(std::string& out, std::span<const std::string> unknown_options);
 void write_cancel_key(std::string& out, CancelKey key);
 void write_parameter_status(std::string& out, std::string_view name, std::string_view value);
+void write_notification(std::string& out, int32_t process_id, std::string_view channel,
+                        std::string_view payload);
 void write_ready(std::string& out, TransactionStatus status);
 
 void write_parameter_description(std::string& out, std::span<const Type> types);

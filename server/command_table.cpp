@@ -11,10 +11,7 @@ namespace {
 
 using pg_query::Node;
 
-// Nothing can be listened to or deferred, so these have nothing to do.
-Task<Outcome> run_unlisten(Invocation) {
-  co_return Outcome{"UNLISTEN"};
-}
+// Nothing can be deferred, so this has nothing to do.
 Task<Outcome> run_set_constraints(Invocation) {
   co_return Outcome{"SET CONSTRAINTS"};
 }
@@ -66,7 +63,9 @@ Command command_for(const Statement& statement) {
     case Node::kFetchStmt:
       return {.run = run_fetch, .describe = describe_fetch, .has_borrowed_result = true};
     case Node::kClosePortalStmt: return {.run = run_close};
+    case Node::kListenStmt: return {.run = run_listen};
     case Node::kUnlistenStmt: return {.run = run_unlisten};
+    case Node::kNotifyStmt: return {.run = run_notify};
     case Node::kConstraintsSetStmt:
       if (node.constraints_set_stmt().deferred()) throw unsupported("deferring constraints");
       return {.run = run_set_constraints};

@@ -58,6 +58,9 @@ asofdb_script_test(entrypoint tests/deployment/test_entrypoint.py $<TARGET_FILE:
 asofdb_script_test(install tests/deployment/test_install.py ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
 asofdb_script_test(soak tests/soak/run_soak.py --binary $<TARGET_FILE:asofdb>
   --seconds 3 --idle 20 --busy 12 --ignore-growth)
+asofdb_script_test(sessions tests/sessions/run_sessions.py --binary $<TARGET_FILE:asofdb>)
+asofdb_script_test(sessions_on_postgres tests/sessions/run_sessions.py)
+set_tests_properties(sessions_on_postgres PROPERTIES LABELS repeat)
 asofdb_script_test(plans tests/plans/run_plans.py --binary $<TARGET_FILE:asofdb>)
 asofdb_script_test(clients tests/clients/run_clients.py --binary $<TARGET_FILE:asofdb>)
 asofdb_script_test(shards examples/shards/compare.py postgres_fdw --binary $<TARGET_FILE:asofdb>)

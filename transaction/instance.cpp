@@ -68,6 +68,10 @@ StoreMetrics Instance::metrics() const {
   return state_->store.metrics();
 }
 
+const LockManager& Instance::locks() const {
+  return state_->locks;
+}
+
 Task<void> Instance::checkpoint(Cancellation* cancellation) {
   return state_->store.checkpoint(cancellation);
 }
@@ -84,7 +88,10 @@ Task<void> Instance::backup(std::string directory, Cancellation* cancellation) {
 
 CatalogSession::CatalogSession(Instance& instance, std::string_view database, std::string_view role)
     : instance_(instance),
-      sequences_(std::make_shared<SessionSequences>(instance.state().sequences)) {
+      sequences_(std::make_shared<SessionSequences>(instance.state().sequences)),
+      lock_owner_(instance.state().locks.new_owner()),
+      advisory_locks_(std::make_unique<AdvisoryLocks>(instance.state().locks, lock_owner_,
+                                                      instance.state().store.memory())) {
   const auto catalog = instance.catalog();
   const auto found_role = catalog->find_role(role);
   if (!found_role) {
@@ -94,6 +101,7 @@ CatalogSession::CatalogSession(Instance& instance, std::string_view database, st
   DatabaseUsers& users = instance.state().users;
   if (const auto found = catalog->find_database(database); found && users.enter(found->oid)) {
     database_ = found->oid;
+    channels_ = std::make_unique<Channels>(instance.state().notifications, database_);
     // It may have been dropped just before this session was counted.
     if (instance.catalog()->find(database_)) return;
     users.leave(database_);

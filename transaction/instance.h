@@ -14,6 +14,9 @@
 
 namespace asofdb {
 
+class AdvisoryLocks;
+class Channels;
+class LockManager;
 class SessionSequences;
 struct InstanceState;
 
@@ -37,6 +40,7 @@ class Instance {
   // As of the last commit: for logging in.
   std::shared_ptr<const Catalog> catalog() const;
   StoreMetrics metrics() const;
+  const LockManager& locks() const;
 
   // As in Store.
   Task<void> checkpoint(Cancellation* cancellation = nullptr);
@@ -53,8 +57,8 @@ class Instance {
   std::unique_ptr<InstanceState> state_;
 };
 
-// What outlasts a session's transactions: its database and role, its temporary tables and the
-// values that currval returns. Not thread-safe.
+// What outlasts a session's transactions: its database and role, its temporary tables, the
+// values that currval returns, its advisory locks and its channels. Not thread-safe.
 class CatalogSession {
  public:
   // Throws 3D000 or 28000 if the database or the role does not exist. Checks no privilege.
@@ -78,6 +82,11 @@ class CatalogSession {
   // DISCARD SEQUENCES.
   void discard_sequences();
 
+  // These three are thread-safe.
+  uint64_t lock_owner() const { return lock_owner_; }
+  AdvisoryLocks& advisory_locks() const { return *advisory_locks_; }
+  Channels& channels() const { return *channels_; }
+
  private:
   Instance& instance_;
   Oid database_ = 0;
@@ -85,6 +94,9 @@ class CatalogSession {
   Oid role_ = 0;
   Oid temporary_schema_ = 0;
   std::shared_ptr<SessionSequences> sequences_;
+  const uint64_t lock_owner_;
+  std::unique_ptr<AdvisoryLocks> advisory_locks_;
+  std::unique_ptr<Channels> channels_;
 };
 
 // For `asofdb check`: reads and verifies every file of a directory that no server has open, and

@@ -6,8 +6,11 @@
 
 #include "storage/store/store.h"
 #include "transaction/definition_memory.h"
+#include "transaction/exported_snapshots.h"
 #include "transaction/keys/key_index.h"
-#include "transaction/lock_manager.h"
+#include "transaction/locks/lock_manager.h"
+#include "transaction/locks/serial_order.h"
+#include "transaction/notify/notification_hub.h"
 #include "transaction/sequences.h"
 
 namespace asofdb {
@@ -36,12 +39,16 @@ struct InstanceState {
                 MemoryPool& memory)
       : definitions(memory),
         store(options, seed, scheduler, memory),
-        locks(scheduler),
+        locks(scheduler, memory),
+        notifications(memory),
         sequences(store) {}
 
   DefinitionMemory definitions;
   Store store;
   LockManager locks;
+  SerialOrder serial_order;
+  ExportedSnapshots exported_snapshots;
+  NotificationHub notifications;
   SequenceCounters sequences;
   UniqueIndexRegistry keys;
   DatabaseUsers users;

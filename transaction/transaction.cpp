@@ -30,6 +30,10 @@ auto find_savepoint(TransactionState& state, std::string_view name) {
 Transaction::Transaction(CatalogSession& session, IsolationLevel isolation)
     : state_(std::make_unique<TransactionState>(session, isolation)) {}
 
+TransactionState& internals_of(Transaction& transaction) {
+  return *transaction.state_;
+}
+
 Transaction::~Transaction() {
   rollback();
 }
@@ -78,10 +82,6 @@ void Transaction::require_writable(std::string_view command) const {
     throw SqlError(SqlState::ReadOnlySqlTransaction, "cannot execute {} in a read-only transaction",
                    command);
   }
-  if (state_->isolation == IsolationLevel::Serializable) {
-    throw unsupported("writing in a SERIALIZABLE transaction")
-        .with_hint("Use REPEATABLE READ, with LOCK TABLE for the tables that it only reads.");
-  }
 }
 
 void Transaction::begin_statement(const Settings& settings) {
@@ -104,6 +104,48 @@ Task<void> Transaction::begin_writing(RelationName table, LockMode mode, const S
   state_->has_run_statement = true;
 }
 
+std::string Transaction::export_snapshot() {
+  if (!state_->savepoints.empty()) {
+    throw SqlError(SqlState::ActiveSqlTransaction,
+                   "cannot export a snapshot from a subtransaction");
+  }
+  state_->has_exported = true;
+  return state_->shared.exported_snapshots.add(
+      {state_->snapshot, id(), session().database(), isolation() == IsolationLevel::Serializable});
+}
+
+void Transaction::import_snapshot(const std::string& name) {
+  if (state_->has_run_statement || !state_->savepoints.empty() || !state_->changes.empty()) {
+    throw SqlError(SqlState::ActiveSqlTransaction,
+                   "SET TRANSACTION SNAPSHOT must be called before any query");
+  }
+  const auto require = [](bool holds, std::string_view problem) {
+    if (!holds) throw SqlError(SqlState::FeatureNotSupported, "{}", problem);
+  };
+  require(isolation() != IsolationLevel::ReadCommitted,
+          "a snapshot-importing transaction must have isolation level SERIALIZABLE or REPEATABLE "
+          "READ");
+  const ExportedSnapshot exported = state_->shared.exported_snapshots.find(name);
+  require(
+      isolation() != IsolationLevel::Serializable || exported.is_serializable,
+      "a serializable transaction cannot import a snapshot from a non-serializable transaction");
+  require(exported.database == session().database(),
+          "cannot import a snapshot from a different database");
+  state_->snapshot = exported.state;
+  state_->has_run_statement = true;
+  state_->rebuild_catalog();
+  // Rights are always the latest.
+  state_->renew_snapshot();
+}
+
+bool Transaction::is_stale() const {
+  return state_->is_stale;
+}
+
+void Transaction::mark_stale() {
+  state_->is_stale = true;
+}
+
 const std::shared_ptr<const Catalog>& Transaction::catalog() const {
   return state_->catalog;
 }
@@ -121,6 +163,7 @@ const std::shared_ptr<CatalogContext>& Transaction::context() const {
 }
 
 std::shared_ptr<const TableSnapshot> Transaction::rows(const TableDefinition& table) const {
+  state_->note_read(table.storage_id);
   return state_->rows(table.storage_id);
 }
 
@@ -148,8 +191,9 @@ Task<RelationPtr> Transaction::lock_relation(RelationName name, LockMode mode,
     if (!relation || holds_lock(relation->oid, mode)) co_return relation;
     if (state_->lock_grants.size() > earlier_grants) {
       // Keeping the lock on what it meant before could deadlock.
-      state_->release_since(
-          {.key_changes = state_->key_journal.size(), .lock_grants = earlier_grants});
+      TransactionState::Savepoint before = state_->mark();
+      before.lock_grants = earlier_grants;
+      state_->release_since(before);
     }
     try {
       co_await lock(relation->oid, mode, wait);
@@ -206,8 +250,8 @@ void Transaction::drop(Oid object) {
 }
 
 void Transaction::savepoint(std::string name) {
-  state_->savepoints.push_back({std::move(name), state_->changes, state_->key_journal.size(),
-                                state_->lock_grants.size(), state_->is_read_only});
+  state_->savepoints.push_back(state_->mark());
+  state_->savepoints.back().name = std::move(name);
   state_->key_journal.set_owner(0);
 }
 
@@ -217,26 +261,19 @@ void Transaction::release_savepoint(std::string_view name) {
 
 void Transaction::rollback_to_savepoint(std::string_view name) {
   const auto savepoint = find_savepoint(*state_, name);
-  state_->changes = savepoint->changes;
-  state_->is_read_only = savepoint->is_read_only;
   state_->savepoints.erase(savepoint + 1, state_->savepoints.end());
-  state_->views.clear();
-  state_->rebuild_catalog();
-  state_->release_since(*savepoint);
-  for (auto& [storage_id, own] : state_->key_journal.tables()) {
-    const auto pending = state_->changes.tables.find(storage_id);
-    const bool is_changed = pending != state_->changes.tables.end();
-    state_->begin_claiming_keys();
-    own.publish_deleted(is_changed ? pending->second.deleted : MarkedParts(),
-                        state_->key_journal.owner());
-  }
+  state_->roll_back_to(*savepoint);
 }
 
 Task<void> Transaction::commit() {
   ASOFDB_CHECK(!state_->has_ended);
   try {
     state_->apply_on_commit_actions();
+    const bool is_checked = isolation() == IsolationLevel::Serializable && !state_->changes.empty();
+    if (is_checked) co_await state_->check_serial_order();
     co_await state_->commit_changes();
+    if (is_checked) state_->record_serial_order();
+    session().channels().commit();
   } catch (...) {
     state_->end();
     throw;

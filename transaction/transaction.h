@@ -9,36 +9,21 @@
 #include "common/async/cancellation.h"
 #include "common/async/task.h"
 #include "common/settings.h"
+#include "transaction/locks/lock_mode.h"
 
 namespace asofdb {
 
 class CatalogSession;
 struct TransactionState;
 
-// READ UNCOMMITTED is READ COMMITTED. A serializable transaction reads as a repeatable-read one,
-// and is refused (0A000) when it tries to write.
+// READ UNCOMMITTED is READ COMMITTED. A serializable transaction runs as a repeatable-read one, and
+// is checked at its commit: see SerialOrder.
 enum class IsolationLevel : uint8_t { ReadCommitted, RepeatableRead, Serializable };
-
-// Readers take no lock. Each mode lists those that it must wait for.
-enum class LockMode : uint8_t {
-  Reference,  // the object must go on existing as it is: Exclusive
-  Insert,     // INSERT and COPY FROM: Share, Exclusive
-  Update,     // UPDATE, DELETE, ON CONFLICT DO UPDATE and FOR UPDATE: Update, Share, Exclusive
-  Share,      // LOCK TABLE IN SHARE MODE: Insert, Update, Exclusive
-  Exclusive,  // DDL: all
-};
-
-// What ends a wait for a lock, besides a deadlock (40P01).
-struct LockWait {
-  Cancellation* cancellation = nullptr;
-  int64_t timeout_ms = 0;  // 55P03; zero means none
-  bool no_wait = false;    // 55P03
-};
 
 // One transaction of a session, which must outlive it. Not thread-safe, but what it returns is.
 //
 // The binder cannot wait, so a statement starts with `begin_statement`, or if it writes a table
-// with `begin_writing`, whose snapshot holds all earlier writers' changes. It then binds, plans and
+// with `begin_writing`, whose snapshot is from after the table's lock. It then binds, plans and
 // runs. A statement that fails may leave some of its changes: roll back, or roll back to a
 // savepoint.
 class Transaction final : public Snapshot {
@@ -57,8 +42,8 @@ class Transaction final : public Snapshot {
   // These throw 25001 where PostgreSQL does, after the first begin_statement.
   void set_isolation(IsolationLevel isolation);
   void set_read_only(bool is_read_only);
-  // Throws 25006 in a read-only transaction, naming the command, and 0A000 in a serializable one.
-  // Temporary tables' rows are exempt, so their writers do not ask.
+  // Throws 25006 in a read-only transaction, naming the command. Temporary tables' rows are exempt,
+  // so their writers do not ask.
   void require_writable(std::string_view command) const;
 
   // Takes the statement's snapshot, which above READ COMMITTED stays the first statement's, and
@@ -73,6 +58,14 @@ class Transaction final : public Snapshot {
   // locked, or nothing.
   Task<void> begin_writing(RelationName table, LockMode mode, const Settings& settings,
                            LockWait wait);
+
+  // pg_export_snapshot, which a worker of the running statement may call, and SET TRANSACTION
+  // SNAPSHOT. The name holds until the transaction ends.
+  std::string export_snapshot();
+  void import_snapshot(const std::string& name);
+  // Whether the running statement must be undone and run again: see StatementAttempt.
+  bool is_stale() const;
+  void mark_stale();
 
   // The snapshot, with this transaction's changes so far. What these return may outlive the
   // transaction, but not the Instance.
@@ -121,7 +114,7 @@ class Transaction final : public Snapshot {
   void rollback();
 
  private:
-  friend class TableWriter;
+  friend TransactionState& internals_of(Transaction& transaction);
 
   std::unique_ptr<TransactionState> state_;
 };

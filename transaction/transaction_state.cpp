@@ -125,7 +125,7 @@ Task<void> TransactionState::acquire(LockTag tag, LockMode mode, LockWait wait) 
   ASOFDB_CHECK(!has_ended);
   if (holds(tag, mode)) co_return;
   LockModes& held = locks[tag];
-  co_await shared.locks.acquire(id, tag, mode, wait);
+  co_await shared.locks.acquire(session.lock_owner(), tag, mode, wait);
   held |= mode_bit(mode);
   lock_grants.emplace_back(tag, mode);
 }
@@ -134,7 +134,7 @@ void TransactionState::claim_new(LockTag tag) {
   if (holds(tag, LockMode::Exclusive)) return;
   locks[tag] |= mode_bit(LockMode::Exclusive);
   lock_grants.emplace_back(tag, LockMode::Exclusive);
-  shared.locks.claim_new(id, tag);
+  shared.locks.claim_new(session.lock_owner(), tag);
 }
 
 bool TransactionState::holds(LockTag tag, LockMode mode) const {
@@ -147,6 +147,41 @@ void TransactionState::begin_claiming_keys() {
   const uint64_t owner = shared.next_transaction_id++;
   claim_new(key_owner_lock_tag(owner));
   key_journal.set_owner(owner);
+}
+
+RowGrants* TransactionState::begin_locking_rows() {
+  has_locked_rows = true;
+  if (savepoints.empty()) return nullptr;
+  if (row_grants.size() == savepoints.back().row_grants) row_grants.emplace_back();
+  return &row_grants.back();
+}
+
+TransactionState::Savepoint TransactionState::mark() const {
+  return {.changes = changes,
+          .key_changes = key_journal.size(),
+          .lock_grants = lock_grants.size(),
+          .is_read_only = is_read_only,
+          .row_grants = row_grants.size(),
+          .advisory_locks = session.advisory_locks().mark(),
+          .channels = session.channels().mark()};
+}
+
+void TransactionState::roll_back_to(const Savepoint& savepoint) {
+  changes = savepoint.changes;
+  is_read_only = savepoint.is_read_only;
+  views.clear();
+  rebuild_catalog();
+  session.channels().undo_since(savepoint.channels);
+  release_since(savepoint);
+  for (auto& [storage_id, own] : key_journal.tables()) {
+    const PendingTable* pending = find_pending(changes, storage_id);
+    begin_claiming_keys();
+    own.publish_deleted(pending ? pending->deleted : MarkedParts(), key_journal.owner());
+  }
+  for (; row_grants.size() > savepoint.row_grants; row_grants.pop_back()) {
+    shared.locks.release_rows(session.lock_owner(), row_grants.back());
+  }
+  session.advisory_locks().release_since(savepoint.advisory_locks);
 }
 
 void TransactionState::release_since(const Savepoint& savepoint) {
@@ -166,7 +201,7 @@ void TransactionState::release_since(const Savepoint& savepoint) {
     forget_if_obsolete(shared, storage_id, catalog->find(oid));
     return true;
   });
-  shared.locks.release(id, released);
+  shared.locks.release(session.lock_owner(), released);
 }
 
 std::shared_ptr<const TableSnapshot> TransactionState::rows(Oid storage_id) {
@@ -246,9 +281,28 @@ bool TransactionState::close_database(Oid database) {
   return true;
 }
 
+void TransactionState::note_read(Oid storage_id) {
+  if (isolation == IsolationLevel::Serializable) table_use.read.insert(storage_id);
+}
+
+Task<void> TransactionState::check_serial_order() {
+  const auto note_write = [&](Oid storage_id) {
+    const TableVersion* table = snapshot->find_table(storage_id);
+    if (table && !table->is_temporary()) table_use.written.insert(storage_id);
+  };
+  for (const auto& [storage_id, pending] : changes.tables) note_write(storage_id);
+  for (const auto& [storage_id, oid] : touched_storage) note_write(storage_id);
+  // Whoever holds these is committing, so the wait is short.
+  for (const auto& [tag, mode] : table_use.commit_locks()) co_await acquire(tag, mode, {});
+  shared.serial_order.check(table_use, snapshot->last_commit.number);
+}
+
+void TransactionState::record_serial_order() {
+  shared.serial_order.record(table_use, shared.store.state()->last_commit.number);
+}
+
 void TransactionState::apply_on_commit_actions() {
-  if (session.temporary_schema() == 0 || (changes.tables.empty() && changes.objects.empty()))
-    return;
+  if (session.temporary_schema() == 0 || changes.empty()) return;
   std::vector<ObjectPtr> temporaries = catalog->children(session.temporary_schema());
   for (const ObjectPtr& object : temporaries) {
     const auto* table = object->as<TableDefinition>();
@@ -333,7 +387,11 @@ void TransactionState::end() {
     forget_if_obsolete(shared, storage_id, catalog->find(oid));
   }
   for (const Oid database : closed_databases) shared.users.reopen(database);
-  shared.locks.release(id, std::exchange(locks, {}));
+  shared.locks.release(session.lock_owner(), std::exchange(locks, {}));
+  if (has_locked_rows) shared.locks.release_all_rows(session.lock_owner());
+  session.advisory_locks().release_since(0);
+  session.channels().undo_since({});
+  if (has_exported) shared.exported_snapshots.withdraw(id);
 }
 
 }  // namespace asofdb

@@ -10,12 +10,16 @@
 #include "transaction/instance.h"
 #include "transaction/instance_state.h"
 #include "transaction/keys/key_journal.h"
+#include "transaction/locks/advisory_locks.h"
+#include "transaction/notify/channels.h"
 #include "transaction/transaction.h"
 
 namespace asofdb {
 
 // Zero for an object that has no storage, or for null.
 Oid storage_id_of(const CatalogObject* object);
+
+TransactionState& internals_of(Transaction& transaction);
 
 // What a transaction has done to one stored table.
 struct PendingTable {
@@ -29,6 +33,8 @@ struct PendingTable {
 
 // Cheap to copy, which is what a savepoint does.
 struct PendingChanges {
+  bool empty() const { return objects.empty() && tables.empty(); }
+
   std::map<Oid, ObjectPtr> objects;    // null for one that is dropped
   std::map<Oid, PendingTable> tables;  // by storage id
 };
@@ -41,6 +47,9 @@ struct TransactionState {
     size_t key_changes = 0;
     size_t lock_grants = 0;
     bool is_read_only = false;
+    size_t row_grants = 0;
+    size_t advisory_locks = 0;
+    Channels::Mark channels;
   };
   // A table as the transaction sees it, kept from one statement to the next.
   struct TableView {
@@ -67,6 +76,11 @@ struct TransactionState {
   bool holds(LockTag tag, LockMode mode) const;
   // Gives the key journal an owner, unless it has one.
   void begin_claiming_keys();
+  // Returns where to note the row locks that it gets, or null if no savepoint needs that.
+  RowGrants* begin_locking_rows();
+  // A nameless savepoint that is not in the list.
+  Savepoint mark() const;
+  void roll_back_to(const Savepoint& savepoint);
   // Undoes the keys and lets go of the locks taken since. `catalog` must be as it was then.
   void release_since(const Savepoint& savepoint);
 
@@ -86,6 +100,12 @@ struct TransactionState {
   // Keeps sessions out of a database until the transaction ends. False if it has one.
   bool close_database(Oid database);
 
+  // These three are for a serializable transaction. The second throws 40001, and the last comes
+  // once the commit has succeeded.
+  void note_read(Oid storage_id);
+  Task<void> check_serial_order();
+  void record_serial_order();
+
   void apply_on_commit_actions();
   // Returns, for each stored table that it wrote, the id that its first new row got.
   Task<std::map<Oid, RowId>> commit_changes();
@@ -99,6 +119,9 @@ struct TransactionState {
   bool is_read_only = false;
   bool has_run_statement = false;
   bool has_ended = false;
+  bool has_locked_rows = false;
+  bool has_exported = false;
+  bool is_stale = false;
   std::vector<std::string> search_path;
 
   std::shared_ptr<const StoreState> snapshot;
@@ -112,6 +135,8 @@ struct TransactionState {
   std::vector<Savepoint> savepoints;
   std::map<LockTag, LockModes> locks;
   std::vector<std::pair<LockTag, LockMode>> lock_grants;  // in order
+  std::vector<RowGrants> row_grants;  // since the first savepoint; each begins a new one
+  TableUse table_use;
   // Every storage id that DDL has touched, with its object: at the end each may be obsolete.
   std::map<Oid, Oid> touched_storage;
   std::vector<Oid> closed_databases;

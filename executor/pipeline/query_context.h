@@ -42,7 +42,7 @@ struct QueryContext {
   Task<void> admission() const { return ticket->wait(cancellation); }
   // Whether to await `sleep` before any row goes further.
   bool owes_sleep() const { return functions.sleep != nullptr && functions.sleep->is_pending(); }
-  Task<void> sleep() const { return functions.sleep->serve(scheduler, cancellation); }
+  Task<void> sleep() const { return functions.sleep->serve(cancellation); }
   // Call between steps of any long work. Throws the reason, if the query has been cancelled.
   void check_in() const {
     if (ticket != nullptr) ticket->note_progress();

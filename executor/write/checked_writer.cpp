@@ -8,10 +8,12 @@ Task<void> CheckedWriter::insert(Batch rows) {
   co_await writer_.insert(std::move(rows));
 }
 
-Task<std::vector<RowAddress>> CheckedWriter::insert_unless_taken(
-    Batch rows, std::span<const uint32_t> arbiters) {
+Task<std::vector<RowAddress>> CheckedWriter::insert_unless_taken(Batch rows,
+                                                                 std::span<const uint32_t> arbiters,
+                                                                 bool locks_holders) {
   checker_.check(rows);
-  std::vector<RowAddress> holders = co_await writer_.insert_unless_taken(rows, arbiters);
+  std::vector<RowAddress> holders =
+      co_await writer_.insert_unless_taken(rows, arbiters, locks_holders);
   if (recorder_.empty()) co_return holders;
   std::vector<uint32_t> inserted;
   for (uint32_t row = 0; row < rows.size; ++row) {

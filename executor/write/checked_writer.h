@@ -19,7 +19,8 @@ class CheckedWriter {
   TableWriter& table() const { return writer_; }
 
   Task<void> insert(Batch rows);
-  Task<std::vector<RowAddress>> insert_unless_taken(Batch rows, std::span<const uint32_t> arbiters);
+  Task<std::vector<RowAddress>> insert_unless_taken(Batch rows, std::span<const uint32_t> arbiters,
+                                                    bool locks_holders);
   Task<void> update(std::span<const RowAddress> addresses, Batch old_rows, Batch rows);
   Task<void> remove(std::span<const RowAddress> addresses, Batch old_rows);
 

@@ -71,7 +71,7 @@ Upsert::Upsert(const Modify& node, const OpenContext& context, CheckedWriter& wr
 
 Task<void> Upsert::apply(Batch proposed) {
   const std::vector<RowAddress> holders =
-      co_await writer_.insert_unless_taken(proposed, conflict_.keys);
+      co_await writer_.insert_unless_taken(proposed, conflict_.keys, conflict_.updates());
   std::vector<uint32_t> inserted;
   std::vector<uint32_t> conflicting;
   for (uint32_t row = 0; row < proposed.size; ++row) {

@@ -137,6 +137,19 @@ void Binding::use(const RelationPtr& relation, Privilege privilege) {
   if (std::ranges::none_of(uses_, is_same)) uses_.push_back({relation, privilege, role});
 }
 
+void Binding::use_for_locking(Oid table) {
+  locks_rows = true;
+  const bool is_in_view = std::ranges::any_of(uses_, [&](const RelationUse& use) {
+    return use.relation->oid == table && use.role != role;
+  });
+  for (const RelationUse& read : std::vector(uses_)) {
+    if (read.relation->oid != table && !(is_in_view && read.relation->as<ViewDefinition>()))
+      continue;
+    const Override as_reader(role, read.role);
+    use(read.relation, Privilege::Update);
+  }
+}
+
 void Binding::count_relations(size_t count) {
   check_cancellation(context.function_context);
   relation_count_ += count;

@@ -57,6 +57,8 @@ class Binding {
 
   void defer(PlanPtr node, const ColumnList& defined);
   void use(const RelationPtr& relation, Privilege privilege);
+  // For a table that has been read, and the views through which it may have been.
+  void use_for_locking(Oid table);
   // Throws 54001 past max_statement_relations, and heeds cancellation.
   void count_relations(size_t count);
   // clone_plan, counting the copy's relations.
@@ -76,6 +78,7 @@ class Binding {
   std::unordered_map<ColumnId, std::shared_ptr<DeferredNode>> deferred;
   uint32_t cte_count = 0;
   bool is_momentary = false;
+  bool locks_rows = false;
 
   // These change while the text of a view, default or CHECK is bound.
   const Statement* source;

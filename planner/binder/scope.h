@@ -32,6 +32,9 @@ struct FromRange {
   Scan* scan = nullptr;       // for a table, which yields its hidden columns on demand
   std::vector<RangeColumn> columns;
   bool is_scalar = false;  // a function of one column, which its alias then stands for
+  bool is_subquery = false;
+  // Its plan defines no column from this id on, and later ranges' plans none before it.
+  ColumnId next_column = 0;
   bool is_read = false;
   // The innermost input of an outer join that can replace this range's rows with NULLs, and a
   // column that is NULL just then, which is added only if it is needed.

@@ -83,6 +83,7 @@ Estimator::Outcome Estimator::outcome_of(const PlanNode& node) {
     case PlanKind::FunctionScan: rows = node.as<FunctionScan>()->function->estimated_rows(); break;
     case PlanKind::Values: rows = node.as<Values>()->rows.size(); break;
     case PlanKind::RecursiveUnion: rows *= assumed_recursion_rounds; break;
+    case PlanKind::LockRows:
     case PlanKind::AssignUniqueId:
     case PlanKind::Modify: break;
   }

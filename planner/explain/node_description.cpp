@@ -8,6 +8,7 @@
 #include "functions/expr/expr_analysis.h"
 #include "planner/estimate/join_estimates.h"
 #include "planner/plan/join_graph_node.h"
+#include "planner/plan/lock_rows_node.h"
 #include "planner/plan/modify_node.h"
 #include "planner/plan/plan_analysis.h"
 #include "planner/plan/time_join_node.h"
@@ -76,6 +77,7 @@ class Describer {
         cte(node.as<RecursiveUnion>()->distinct ? "RecursiveUnion" : "RecursiveUnionAll",
             "Recursive Union", node.as<RecursiveUnion>()->name);
         break;
+      case PlanKind::LockRows: locks(*node.as<LockRows>()); break;
       case PlanKind::Modify: modify(*node.as<Modify>()); break;
     }
     return std::move(result_);
@@ -303,6 +305,17 @@ class Describer {
       if (relation.mark_test) attached.back() += " test " + sql(relation.mark_test);
     }
     list("Other Joins", "with", std::move(attached));
+  }
+
+  void locks(const LockRows& node) {
+    constexpr std::array endings{"", " SKIP LOCKED", " NOWAIT"};
+    name("LockRows", "LockRows");
+    Texts clauses;
+    for (const LockedTable& table : node.tables) {
+      clauses.push_back(fmt::format("{} OF {}{}", locking_clause_name(table.strength), table.alias,
+                                    endings.at(static_cast<size_t>(table.if_locked))));
+    }
+    list("Locks", "", clauses);
   }
 
   void modify(const Modify& node) {

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "planner/plan/join_graph_node.h"
+#include "planner/plan/lock_rows_node.h"
 #include "planner/plan/modify_node.h"
 #include "planner/plan/plan_analysis.h"
 #include "planner/plan/time_join_node.h"
@@ -57,6 +58,7 @@ struct IdFields : FieldWalker<IdFields> {
 
   using FieldWalker::walk;
   void walk(ColumnId& id) const { visit(id); }
+  void walk(LockedTable& table) const { visit(table.row_address); }
   void walk(ScanColumn& column) const { visit(column.id); }
   void walk(Assignment& assignment) const { visit(assignment.column); }
   void walk(SetCall& call) const { walk(call.columns); }
@@ -114,6 +116,8 @@ void rewrite_exprs(PlanNode& node, const std::function<void(ExprPtr&)>& rewrite)
       Limit& limit = *node.as<Limit>();
       return fields(limit.count, limit.offset, limit.tie_keys);
     }
+    case PlanKind::LockRows:
+      return fields(node.as<LockRows>()->group, node.as<LockRows>()->rows_in_group);
     case PlanKind::DistinctOn: return fields(node.as<DistinctOn>()->keys);
     case PlanKind::Join: return fields(node.as<Join>()->conjuncts, node.as<Join>()->mark_test);
     case PlanKind::TimeJoin: return walk_time_join(*node.as<TimeJoin>(), fields);
@@ -164,6 +168,7 @@ void visit_assigned_ids(PlanNode& node, const IdVisitor& visit) {
     case PlanKind::Filter:
     case PlanKind::Sort:
     case PlanKind::Limit:
+    case PlanKind::LockRows:
     case PlanKind::DistinctOn:
     case PlanKind::TimeJoin:
     case PlanKind::WithCte: return;
@@ -175,6 +180,7 @@ void visit_input_ids(PlanNode& node, const IdVisitor& visit) {
   if (auto* all = node.as<UnionAll>()) fields(all->input_columns);
   if (auto* recursion = node.as<RecursiveUnion>()) fields(recursion->input_columns);
   if (auto* with = node.as<WithCte>()) fields(with->stored_columns);
+  if (auto* locking = node.as<LockRows>()) fields(locking->tables);
   if (auto* modify = node.as<Modify>()) fields(modify->row_address);
 }
 
@@ -199,6 +205,7 @@ PlanPtr copy_node(const PlanNode& node) {
     case PlanKind::WithCte: return copy_as<WithCte>(node);
     case PlanKind::CteScan: return copy_as<CteScan>(node);
     case PlanKind::RecursiveUnion: return copy_as<RecursiveUnion>(node);
+    case PlanKind::LockRows: return copy_as<LockRows>(node);
     case PlanKind::Modify: return copy_as<Modify>(node);
   }
   ASOFDB_UNREACHABLE();

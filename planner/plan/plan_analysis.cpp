@@ -47,6 +47,7 @@ bool yields_input(const PlanNode& node, size_t index) {
     case PlanKind::AssignUniqueId:
     case PlanKind::Window:
     case PlanKind::Sort:
+    case PlanKind::LockRows:
     case PlanKind::Limit:
     case PlanKind::DistinctOn:
     case PlanKind::CteScan:
@@ -166,7 +167,7 @@ ColumnSet free_columns(const PlanNode& node) {
 }
 
 bool is_volatile_node(const PlanNode& node) {
-  if (node.kind == PlanKind::Modify) return true;
+  if (node.kind == PlanKind::Modify || node.kind == PlanKind::LockRows) return true;
   if (const auto* scan = node.as<Scan>(); scan && scan->sample) return true;
   if (const auto* sets = node.as<ExpandSets>()) {
     for (const SetCall& call : sets->calls) {

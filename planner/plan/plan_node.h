@@ -59,6 +59,7 @@ enum class PlanKind : uint8_t {
   WithCte,
   CteScan,
   RecursiveUnion,
+  LockRows,
   Modify,
 };
 

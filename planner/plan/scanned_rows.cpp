@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "catalog/context/snapshot.h"
-#include "catalog/schema/definitions.h"
+#include "catalog/schema/catalog.h"
 #include "planner/plan/plan_analysis.h"
 
 namespace asofdb {
@@ -16,8 +16,27 @@ ScannedRows::ScannedRows(const PlanNode& root, const Snapshot& snapshot) {
   });
 }
 
+void ScannedRows::renew(const PlanNode& root, const Snapshot& snapshot) {
+  for_each_node(root, [&](const PlanNode& node) {
+    const auto* scan = node.as<Scan>();
+    if (!scan) return;
+    const TableDefinition& planned = *scan->table;
+    const TablePtr now = object_cast<TableDefinition>(snapshot.catalog()->find(planned.oid));
+    if (now && now->storage_id == planned.storage_id &&
+        std::ranges::equal(now->columns, planned.columns, {}, &ColumnDefinition::number,
+                           &ColumnDefinition::number)) {
+      std::ranges::find(tables_, planned.storage_id, &Table::storage_id)->rows =
+          snapshot.rows(*now);
+    }
+  });
+}
+
 const std::shared_ptr<const TableSnapshot>& ScannedRows::of(const Scan& scan) const {
-  const auto found = std::ranges::find(tables_, scan.table->storage_id, &Table::storage_id);
+  return of(*scan.table);
+}
+
+const std::shared_ptr<const TableSnapshot>& ScannedRows::of(const TableDefinition& table) const {
+  const auto found = std::ranges::find(tables_, table.storage_id, &Table::storage_id);
   ASOFDB_CHECK(found != tables_.end());
   return found->rows;
 }

@@ -10,6 +10,7 @@ namespace asofdb {
 struct PlanNode;
 struct Scan;
 class Snapshot;
+struct TableDefinition;
 class TableSnapshot;
 
 // The rows of each table that a plan scans, all taken at one moment. The optimizer reads their
@@ -20,8 +21,12 @@ class ScannedRows {
   ScannedRows() = default;
   ScannedRows(const PlanNode& root, const Snapshot& snapshot);
 
+  // Takes the rows anew, for the same plan. A table that it no longer fits keeps its old ones.
+  void renew(const PlanNode& root, const Snapshot& snapshot);
+
   // For a scan of any of those tables.
   const std::shared_ptr<const TableSnapshot>& of(const Scan& scan) const;
+  const std::shared_ptr<const TableSnapshot>& of(const TableDefinition& table) const;
 
  private:
   struct Table {

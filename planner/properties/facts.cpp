@@ -82,6 +82,7 @@ class FactGatherer {
       case PlanKind::AssignUniqueId:
       case PlanKind::Window:
       case PlanKind::Sort:
+      case PlanKind::LockRows:
       case PlanKind::Limit:
       case PlanKind::DistinctOn: return std::move(inputs[0]);
       case PlanKind::FunctionScan:

@@ -61,6 +61,7 @@ bool column_is_never_null(ColumnId column, const PlanNode& node) {
     case PlanKind::Window:
     case PlanKind::Sort:
     case PlanKind::Limit:
+    case PlanKind::LockRows:
     case PlanKind::DistinctOn: return column_is_never_null(column, node.input());
     case PlanKind::FunctionScan:
     case PlanKind::Values:
@@ -171,6 +172,7 @@ bool is_unique_on(const PlanNode& node, const ColumnSet& columns, NullKeys nulls
     case PlanKind::AsofJoin:
     case PlanKind::Window:
     case PlanKind::Sort:
+    case PlanKind::LockRows:
     case PlanKind::DistinctOn: return is_unique_on(node.input(), columns, nulls);
     case PlanKind::FunctionScan:
     case PlanKind::ExpandSets:

@@ -103,6 +103,7 @@ bool needs_order_of_input(const PlanNode& node, size_t index, bool is_order_need
     case PlanKind::CteScan:
     case PlanKind::AssignUniqueId:
     case PlanKind::Window:
+    case PlanKind::LockRows:
     case PlanKind::Limit:
     case PlanKind::DistinctOn:
     case PlanKind::TimeJoin:
@@ -155,6 +156,7 @@ RowOrder row_order(const PlanNode& node, CteOrders& ctes) {
     case PlanKind::Filter:
     case PlanKind::ExpandSets:
     case PlanKind::AssignUniqueId:
+    case PlanKind::LockRows:
     case PlanKind::Limit:
     case PlanKind::DistinctOn: return row_order(node.input(), ctes);
     case PlanKind::Project:

@@ -39,6 +39,7 @@ bool is_cheap_to_repeat(const PlanNode& node) {
     case PlanKind::Aggregate:
     case PlanKind::Window:
     case PlanKind::Sort:
+    case PlanKind::LockRows:
     case PlanKind::Limit:
     case PlanKind::DistinctOn:
     case PlanKind::Join:

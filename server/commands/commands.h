@@ -32,4 +32,8 @@ Description describe_fetch(Invocation call);
 Task<Outcome> run_fetch(Invocation call);
 Task<Outcome> run_close(Invocation call);
 
+Task<Outcome> run_listen(Invocation call);
+Task<Outcome> run_unlisten(Invocation call);
+Task<Outcome> run_notify(Invocation call);
+
 }  // namespace asofdb

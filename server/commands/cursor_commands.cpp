@@ -69,6 +69,9 @@ Task<Outcome> run_declare(Invocation call) {
   auto source = std::make_shared<PreparedStatement>();
   source->sql = session.current_sql();
   const Statement& query = source->statement.emplace(call.statement.part(declare.query()));
+  if (portal->is_held && !declare.query().select_stmt().locking_clause().empty()) {
+    throw unsupported("a cursor WITH HOLD that locks rows");
+  }
   portal->outcome = co_await run_query({session, query, call.parameters});
   source->description.fields = portal->outcome->rows->fields();
   portal->source = std::move(source);

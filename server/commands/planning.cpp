@@ -2,8 +2,10 @@
 
 #include "catalog/access/privileges.h"
 #include "common/memory/heap.h"
+#include "executor/locking/lock_rows.h"
 #include "pg_query.pb.h"
 #include "planner/plan/modify_node.h"
+#include "planner/plan/plan_analysis.h"
 #include "server/commands/commands.h"
 #include "server/session/plan_cache.h"
 #include "server/session/session_context.h"
@@ -45,6 +47,14 @@ QueryEnvironment environment_for(SessionContext& session, const Plan& plan,
     writer = &session.transactions().writing_transaction();
     if (!modify->table->is_temporary) writer->require_writable(action_name(modify->action));
   }
+  for_each_node(*plan.root, [&](const PlanNode& node) {
+    if (!will_run || node.kind != PlanKind::LockRows) return;
+    writer = &session.transactions().writing_transaction();
+    for (const LockedTable& locked : node.as<LockRows>()->tables) {
+      if (locked.table->is_temporary) continue;
+      writer->require_writable(fmt::format("SELECT {}", locking_clause_name(locked.strength)));
+    }
+  });
   Engine& engine = session.engine();
   return {engine.scheduler(),        engine.memory(),        &engine.spill_space(),
           {std::move(rows), writer}, &engine.memory_queue(), session.activity().key().process_id};
@@ -105,6 +115,16 @@ std::optional<PlannedQuery> use_generic_plan(Invocation call, const StatementSco
   return PlannedQuery{charged_plan(*std::move(plan), watch), scope, std::move(environment)};
 }
 
+PlannedQuery plan_in_scope(Invocation call, StatementScope scope, PlanningOptions options) {
+  if (call.plan_cache != nullptr && options.trace == nullptr) {
+    if (auto query = use_generic_plan(call, scope, options.will_run)) return *std::move(query);
+  }
+  BoundStatement bound = bind_watched(call, scope);
+  PlannedQuery query = finish_planning(call.session, std::move(bound), std::move(scope), options);
+  if (call.plan_cache != nullptr) call.plan_cache->count_custom(*query.plan);
+  return query;
+}
+
 }  // namespace
 
 void check_relation_uses(const StatementScope& scope, std::span<const RelationUse> uses) {
@@ -161,15 +181,23 @@ Task<PlannedQuery> plan_statement(Invocation call, PlanningOptions options) {
   SessionContext& session = call.session;
   const pg_query::Node& node = call.statement.tree();
   const bool writes = options.will_run && !node.has_select_stmt();
-  StatementScope scope =
+  std::optional<StatementScope> scope =
       writes ? co_await begin_modifying(session, node) : session.begin_statement();
-  if (call.plan_cache != nullptr && options.trace == nullptr) {
-    if (auto query = use_generic_plan(call, scope, options.will_run)) co_return *std::move(query);
+  while (true) {
+    const std::shared_ptr<const Catalog> catalog = session.transactions().transaction().catalog();
+    PlannedQuery query = plan_in_scope(call, *scope, options);
+    // Only the plan tells which tables a locking clause reaches.
+    TransactionAccess& access = query.environment.transaction;
+    if (!access.writer ||
+        !co_await lock_tables_of(*query.plan->root, *access.writer, session.lock_wait())) {
+      co_return query;
+    }
+    if (access.writer->catalog() == catalog) {
+      access.rows.renew(*query.plan->root, *access.writer);
+      co_return query;
+    }
+    scope.emplace(session.current_scope());
   }
-  BoundStatement bound = bind_watched(call, scope);
-  PlannedQuery query = finish_planning(session, std::move(bound), std::move(scope), options);
-  if (call.plan_cache != nullptr) call.plan_cache->count_custom(*query.plan);
-  co_return query;
 }
 
 Task<uint64_t> run_to_end(SessionContext& session, PlannedQuery query) {

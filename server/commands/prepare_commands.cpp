@@ -6,6 +6,8 @@
 #include "server/session/plan_cache.h"
 #include "server/session/session_context.h"
 #include "server/settings/setting_changes.h"
+#include "transaction/locks/advisory_locks.h"
+#include "transaction/notify/channels.h"
 
 namespace asofdb {
 
@@ -33,7 +35,10 @@ Task<void> discard_all(SessionContext& session) {
   reset_all_settings(session.settings());
   deallocate_all(session);
   discard_temporary_objects(session);
-  session.catalog_session().discard_sequences();
+  CatalogSession& held = session.transactions().transaction().session();
+  held.discard_sequences();
+  held.advisory_locks().unlock_all();
+  held.channels().unlisten({});
 }
 
 }  // namespace

@@ -25,7 +25,11 @@ void warn_outside_block(SessionContext& session, std::string_view what) {
 }
 
 void set_transaction_options(SessionContext& session, const pg_query::VariableSetStmt& set) {
-  if (set.name() == "TRANSACTION SNAPSHOT") throw unsupported("SET TRANSACTION SNAPSHOT");
+  if (set.name() == "TRANSACTION SNAPSHOT") {
+    warn_outside_block(session, "SET TRANSACTION");
+    session.transactions().transaction().import_snapshot(set.args(0).a_const().sval().sval());
+    return;
+  }
   const bool is_for_this_one = set.name() == "TRANSACTION";
   if (is_for_this_one) warn_outside_block(session, "SET TRANSACTION");
   for (const pg_query::Node& option : set.args()) {

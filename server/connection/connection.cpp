@@ -5,6 +5,7 @@
 #include "protocol/server_messages.h"
 #include "server/connection/login.h"
 #include "server/connection/wire_client.h"
+#include "transaction/notify/notification_hub.h"
 
 namespace asofdb {
 
@@ -22,7 +23,8 @@ class Conversation {
     while (true) {
       std::optional<Message> message = wire_.buffered_message();
       if (!message) {
-        co_await wire_.read_more();
+        Inbox* const inbox = session_.inbox();
+        co_await (inbox != nullptr ? read_or_notify(*inbox) : wire_.read_more());
         continue;
       }
       const char type = message->type;
@@ -107,8 +109,33 @@ class Conversation {
 
   Task<void> send_ready() {
     const TransactionStatus status = session_.become_idle();
+    if (Inbox* const inbox = session_.inbox()) co_await write_notifications(*inbox);
     write_ready(wire_.output(), status);
-    return wire_.flush();
+    co_await wire_.flush();
+  }
+
+  // Only those that are there now, so that a busy channel cannot starve the client's own requests.
+  Task<void> write_notifications(Inbox& inbox) {
+    for (const NotificationPtr& sent : inbox.take()) {
+      write_notification(wire_.output(), sent->process_id, sent->channel, sent->payload);
+      if (wire_.is_output_full()) co_await wire_.flush();
+    }
+  }
+
+  // Returns when input has come, or notifications have been sent.
+  Task<void> read_or_notify(Inbox& inbox) {
+    Cancellation is_notified;
+    try {
+      const Inbox::Watch watch(inbox, [&is_notified] {
+        is_notified.cancel({SqlState::QueryCanceled, "a notification has come"});
+      });
+      co_await wire_.read_more(&is_notified);
+      co_return;
+    } catch (const SqlError&) {
+      if (wire_.activity().termination() != nullptr) throw;
+    }
+    co_await write_notifications(inbox);
+    co_await wire_.flush();
   }
 
   Wire& wire_;

@@ -8,16 +8,6 @@
 namespace asofdb {
 namespace {
 
-// PostgreSQL numbers its modes from ACCESS SHARE (1) to ACCESS EXCLUSIVE (8).
-LockMode lock_mode_of(int number) {
-  constexpr int row_share = 2;
-  constexpr int share = 5;
-  if (number <= row_share) return LockMode::Reference;
-  return number < share    ? LockMode::Insert
-         : number == share ? LockMode::Share
-                           : LockMode::Exclusive;
-}
-
 void require_may_lock(const Ddl& ddl, const RelationDefinition& relation, LockMode mode) {
   if (relation.kind == ObjectKind::Sequence) require_kind(relation, ObjectKind::Table);
   require_schema_usage(ddl.catalog(), ddl.role(), relation);
@@ -26,7 +16,7 @@ void require_may_lock(const Ddl& ddl, const RelationDefinition& relation, LockMo
   };
   if (has(Privilege::Delete) || has(Privilege::Truncate) ||
       (mode == LockMode::Reference && has(Privilege::Select)) ||
-      (mode == LockMode::Insert && has(Privilege::Insert))) {
+      (mode == LockMode::Write && has(Privilege::Insert))) {
     return;
   }
   require_privilege(ddl.catalog(), ddl.role(), relation, Privilege::Update);
@@ -62,8 +52,8 @@ Task<void> lock_tables(Ddl& ddl, const pg::LockStmt& statement) {
     throw SqlError(SqlState::NoActiveSqlTransaction,
                    "LOCK TABLE can only be used in transaction blocks");
   }
-  const LockMode mode = lock_mode_of(statement.mode());
-  if (mode > LockMode::Insert && ddl.transaction().is_read_only()) {
+  const auto mode = static_cast<LockMode>(statement.mode() - 1);  // the grammar counts from 1
+  if (mode > LockMode::Write && ddl.transaction().is_read_only()) {
     ddl.transaction().require_writable("LOCK TABLE");
   }
   LockWait wait = ddl.host().lock_wait();

@@ -51,6 +51,7 @@ struct TlsDetails {
 struct ActivityStatus {
   Oid database = 0;
   Oid user = 0;  // zero until the client has logged in
+  uint64_t lock_owner = 0;
   std::string application_name;
   ClientAddress client;
   TlsDetails tls;

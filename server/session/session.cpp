@@ -5,6 +5,7 @@
 #include "server/session/session_context.h"
 #include "server/session/statement_log.h"
 #include "server/settings/setting_definition.h"
+#include "transaction/notify/channels.h"
 
 namespace asofdb {
 
@@ -30,6 +31,7 @@ Session::Session(Engine& engine, Activity& activity, Client& client, const Login
   activity.update([&](ActivityStatus& status) {
     status.database = context_->catalog_session().database();
     status.user = context_->login_role();
+    status.lock_owner = context_->catalog_session().lock_owner();
   });
 }
 
@@ -150,6 +152,12 @@ TransactionStatus Session::become_idle() {
     activity.terminate_after(reported_->idle_session_timeout_ms, SqlState::IdleSessionTimeout);
   }
   return transaction;
+}
+
+Inbox* Session::inbox() {
+  Channels& channels = context_->catalog_session().channels();
+  const bool is_due = !context_->transactions().has_started() && channels.has_listened();
+  return is_due ? &channels.inbox() : nullptr;
 }
 
 Task<void> Session::end() {

@@ -14,6 +14,7 @@ namespace asofdb {
 
 class Activity;
 class Engine;
+class Inbox;
 class SessionContext;
 
 // Who a session is for, once that has been proved.
@@ -66,6 +67,8 @@ class Session {
   void report_settings();
   // Does that too, and starts waiting for the client.
   TransactionStatus become_idle();
+  // The notifications for its client. Null within a transaction, and if it has never listened.
+  Inbox* inbox();
 
   // Rolls back and stops whatever is open. Never throws.
   Task<void> end();

@@ -112,7 +112,7 @@ BindContext SessionContext::bind_context(const StatementScope& scope) {
   const auto show = [this](const std::weak_ptr<const CopyProgress>& progress) {
     activity().update([&](ActivityStatus& status) { status.file_scan = progress; });
   };
-  const auto post = [this](const SqlError& notice) { pending_notices_.add(notice); };
+  const auto post = [this](const SqlError& notice) { post_notice(notice); };
   return {transactions_.transaction(), engine_.functions(), scope.functions,
           file_function_binder(files(), scope.functions.cancellation, show, post),
           virtual_table_function};
@@ -149,7 +149,9 @@ void SessionContext::notify(Severity severity, const SqlError& notice) {
 }
 
 void SessionContext::send_pending_notices() {
-  for (const SqlError& notice : pending_notices_.take()) notify(Severity::Notice, notice);
+  for (const SqlError& notice : pending_notices_.take()) {
+    notify(notice.state() == SqlState::Warning ? Severity::Warning : Severity::Notice, notice);
+  }
 }
 
 }  // namespace asofdb

@@ -34,6 +34,8 @@ class SessionContext {
   Activity& activity() const { return activity_; }
   SessionSettings& settings() { return settings_; }
   Oid login_role() const { return catalog_session_.login_role(); }
+  // Keeps a notice, or a warning, for `send_pending_notices`.
+  void post_notice(const SqlError& notice) { pending_notices_.add(notice); }
 
   Client& client() const { return client_; }
   CatalogSession& catalog_session() { return catalog_session_; }

@@ -22,6 +22,7 @@ class TransactionControl {
   explicit TransactionControl(SessionContext& session);
 
   TransactionStatus status() const { return status_; }
+  bool has_started() const { return !restarts_.empty(); }
   int64_t start_time() const { return start_time_; }
   // Whether a statement shares its transaction with others, with or without BEGIN.
   bool is_shared() const { return status_ != TransactionStatus::Idle || is_shared_; }
@@ -44,6 +45,9 @@ class TransactionControl {
   void apply_timeout();
   // With this transaction's changes, but without taking a snapshot.
   std::shared_ptr<const Catalog> catalog() const;
+
+  // For a worker of a running statement. Returns the snapshot's name.
+  std::string export_snapshot() { return transaction_->export_snapshot(); }
 
   void begin_block() { status_ = TransactionStatus::InBlock; }
   // If it throws, the transaction has been rolled back.

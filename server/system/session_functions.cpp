@@ -147,9 +147,6 @@ void add_server_functions(FunctionRegistry& registry) {
   registry.add_scalar("pg_cancel_backend", cancel).changes(SharedState::Sessions);
   registry.add_scalar("pg_terminate_backend", terminate).changes(SharedState::Sessions);
   registry.add_scalar("pg_is_in_recovery", [] { return false; }).stable();
-  // Pools call this to reset a connection. No advisory lock can be taken, so none is held.
-  registry.add_scalar("pg_advisory_unlock_all", {{}, TypeId::Void}, [] { return std::string(); })
-      .volatile_per_row();
 }
 
 }  // namespace

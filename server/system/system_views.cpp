@@ -7,6 +7,7 @@
 #include "server/session/plan_cache.h"
 #include "server/session/session_context.h"
 #include "server/settings/setting_definition.h"
+#include "server/system/lock_views.h"
 #include "server/system/session_functions.h"
 
 namespace asofdb {
@@ -53,14 +54,18 @@ struct WaitEvent {
   RowCell name;
 };
 
-WaitEvent wait_event_of(const SeenSession& seen, const MemoryQueue& queue) {
+WaitEvent wait_event_of(const SeenSession& seen, const MemoryQueue& queue,
+                        const std::map<int32_t, std::string_view>& awaited_locks) {
   if (!seen.shows_details) return {};
   if (!seen.status.is_active) return {"Client", "ClientRead"};
+  if (awaited_locks.contains(seen.process_id)) return {"Lock", awaited_locks.at(seen.process_id)};
   if (queue.is_waiting(seen.process_id)) return {"IPC", "MemoryQueue"};
   return {};
 }
 
 void fill_activity(const FunctionContext& context, RowCollector& rows) {
+  Engine& engine = context.session->engine();
+  const auto awaited_locks = awaited_lock_types(engine);
   for (const SeenSession& seen : seen_sessions(context)) {
     const ActivityStatus& status = seen.status;
     const bool shown = seen.shows_details;
@@ -68,7 +73,7 @@ void fill_activity(const FunctionContext& context, RowCollector& rows) {
     const std::string_view query = !shown         ? "<insufficient privilege>"
                                    : status.query ? std::string_view(*status.query)
                                                   : "";
-    const WaitEvent wait = wait_event_of(seen, context.session->engine().memory_queue());
+    const WaitEvent wait = wait_event_of(seen, engine.memory_queue(), awaited_locks);
     const RowCell none;
     rows.add({status.database,
               name_cell(context, status.database),

@@ -102,7 +102,6 @@ class Postgres18(ToolTest):
         self.psql(copy, dump)
         return copy.psql(SAMPLE_LISTING)
 
-    @unittest.expectedFailure  # It needs pg_export_snapshot.
     def test_parallel_dump_and_restore(self):
         copy = self.empty_beside(self.asofdb)
         dump = Path(self.enterContext(tempfile.TemporaryDirectory())) / "dump"
@@ -113,7 +112,7 @@ class Postgres18(ToolTest):
 
 
 class Pgloader(ToolTest):
-    @unittest.expectedFailure  # It needs LISTEN and ADD PRIMARY KEY USING INDEX.
+    @unittest.expectedFailure  # It needs ADD PRIMARY KEY USING INDEX.
     @like_postgres
     def test_loading_from_sqlite(self, database):
         empty = self.empty_beside(database)
@@ -180,7 +179,6 @@ class Pgcli(ToolTest):
 
 
 class PostgresExporter(ToolTest):
-    @unittest.expectedFailure  # It needs pg_locks.
     def test_scraping(self):
         with socket.create_server((HOST, 0)) as unused:
             address = f"{HOST}:{unused.getsockname()[1]}"
@@ -216,7 +214,6 @@ class Migrations(ToolTest):
     def test_knex(self, database):
         return self.migrate(database, "knex.js")
 
-    @unittest.expectedFailure  # It needs advisory locks.
     @like_postgres
     def test_kysely(self, database):
         return self.migrate(database, "kysely.js")

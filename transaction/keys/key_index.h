@@ -11,7 +11,7 @@
 #include "storage/index/encoded_key.h"
 #include "storage/index/index_file.h"
 #include "storage/table/table_version.h"
-#include "transaction/lock_manager.h"
+#include "transaction/locks/lock_mode.h"
 
 // Committed keys are found through a table's indexes. This is how its writers see each other's
 // uncommitted ones. A writer first shows its keys here, and only then looks for them among those of

@@ -8,6 +8,7 @@
 #include "storage/table/row_lookup.h"
 #include "transaction/transaction_state.h"
 #include "transaction/write/inserted_keys.h"
+#include "transaction/write/row_locks.h"
 
 namespace asofdb {
 namespace {
@@ -21,9 +22,10 @@ BoundIndexes indexes_where(const BoundIndexes& all, const auto& test) {
 }  // namespace
 
 struct TableWriter::State {
-  State(Transaction& owner, TablePtr definition, const Settings& session_settings,
+  State(Transaction& writing, TablePtr definition, const Settings& session_settings,
         LockWait lock_wait, MemoryPool& statement_memory)
-      : transaction(*owner.state_),
+      : owner(writing),
+        transaction(internals_of(writing)),
         table(std::move(definition)),
 
         errors(owner.context(), table, session_settings),
@@ -63,10 +65,6 @@ struct TableWriter::State {
     inserted_keys.reset();
   }
 
-  Task<Vector> ids_at(std::span<const RowAddress> rows) {
-    co_return (co_await fetch_rows(co_await seen_versions(), rows, {&row_id_column, 1})).columns[0];
-  }
-
   // A row whose key cannot be computed is refused now, since builds of the index come later.
   void require_keys(const Batch& rows) const {
     for (const BoundIndexPtr& index : indexes) {
@@ -94,15 +92,11 @@ struct TableWriter::State {
     }
   }
 
-  // Null unless the snapshot is fixed, and lacks some change to the table.
-  std::shared_ptr<const TableVersion> newer_version() const {
-    if (!transaction.is_snapshot_fixed()) return nullptr;
-    auto latest = transaction.shared.store.state()->share_table(table->storage_id);
-    return latest == transaction.snapshot->share_table(table->storage_id) ? nullptr : latest;
-  }
-
+  // Keys are sought in the last commit, which a fixed snapshot may lack.
   Task<void> require_visible(std::vector<RowAddress> holders) {
-    if (!newer_version()) co_return;
+    if (!transaction.is_snapshot_fixed()) co_return;
+    const auto latest = transaction.shared.store.state()->share_table(table->storage_id);
+    if (latest == transaction.snapshot->share_table(table->storage_id)) co_return;
     std::erase_if(holders, [](RowAddress row) { return row >= touched_by_statement; });
     std::ranges::sort(holders);
     holders.erase(std::unique(holders.begin(), holders.end()), holders.end());
@@ -111,14 +105,69 @@ struct TableWriter::State {
     co_await require_rows_in(transaction.snapshot->share_table(table->storage_id), marked);
   }
 
+  Task<std::vector<RowAddress>> find_holders(const Batch& rows,
+                                             std::span<const uint32_t> arbiters) {
+    UniqueKeys::Holders found = co_await keys().add_unless_taken(rows, arbiters);
+    if (std::exchange(holders_table, found.table) != found.table) seen.clear();
+    co_await require_visible(found.rows);
+    if (std::ranges::count(found.rows, no_row_address) < rows.size)
+      transaction.note_read(table->storage_id);
+    co_return std::move(found.rows);
+  }
+
+  Task<LockedRows> lock(std::span<const RowAddress> rows, RowLockStrength strength) {
+    co_return co_await lock_rows(owner, *table, co_await seen_versions(), rows, {strength, wait});
+  }
+
+  // A holder that changes before it is locked may no longer have its key. Then all are sought
+  // again, so that their addresses are of one version of the table.
+  Task<void> lock_holders(const Batch& rows, std::span<const uint32_t> arbiters,
+                          std::vector<RowAddress>& holders) {
+    while (true) {
+      std::vector<uint32_t> positions;
+      std::vector<RowAddress> addresses;
+      for (uint32_t row = 0; row < rows.size; ++row) {
+        if (holders[row] >= touched_by_statement) continue;
+        positions.push_back(row);
+        addresses.push_back(holders[row]);
+      }
+      if (addresses.empty()) co_return;
+      if ((co_await lock(addresses, RowLockStrength::NoKeyUpdate)).are_current()) co_return;
+      addresses = co_await find_holders(rows.take(positions), arbiters);
+      for (size_t i = 0; i < positions.size(); ++i) holders[positions[i]] = addresses[i];
+    }
+  }
+
+  // An update that changes a unique key must also wait for those who rely on the key.
+  Task<RowLockStrength> strength_to_update(std::span<const RowAddress> old_rows,
+                                           const Batch& rows) {
+    std::vector<uint32_t> columns = referable_columns(*table);
+    std::erase_if(columns, [&](uint32_t column) {
+      return changed_columns && std::ranges::count(*changed_columns, column) == 0;
+    });
+    if (columns.empty()) co_return RowLockStrength::NoKeyUpdate;
+    Batch new_keys{{}, rows.size};
+    for (const uint32_t column : columns) new_keys.columns.push_back(rows.columns[column]);
+    const Batch old_keys = co_await fetch_rows(co_await seen_versions(), old_rows, columns);
+    co_return differing_rows(old_keys, new_keys).empty() ? RowLockStrength::NoKeyUpdate
+                                                         : RowLockStrength::Update;
+  }
+
+  // Returns the rows' ids.
+  Task<Vector> lock_to_change(std::span<const RowAddress> rows, RowLockStrength strength) {
+    LockedRows locked = co_await lock(rows, strength);
+    if (!locked.are_current()) owner.mark_stale();
+    co_return std::move(locked.ids);
+  }
+
   Task<void> mark_deleted(std::span<const RowAddress> rows) {
     co_await check_inserted_keys();
     MarkedParts marked;
     mark_rows(co_await seen_versions(), {rows.begin(), rows.end()}, marked);
-    if (auto latest = newer_version()) co_await require_rows_in(std::move(latest), marked);
     for (const auto& [id, part] : marked) add_marks(deleted, part);
   }
 
+  Transaction& owner;
   TransactionState& transaction;
   TablePtr table;
 
@@ -158,15 +207,12 @@ Task<void> TableWriter::insert(Batch rows) {
 }
 
 Task<std::vector<RowAddress>> TableWriter::insert_unless_taken(Batch rows,
-                                                               std::span<const uint32_t> arbiters) {
+                                                               std::span<const uint32_t> arbiters,
+                                                               bool locks_holders) {
   std::vector<RowAddress> holders(rows.size, no_row_address);
   co_await state_->check_inserted_keys();
-  if (!arbiters.empty()) {
-    UniqueKeys::Holders found = co_await state_->keys().add_unless_taken(rows, arbiters);
-    holders = std::move(found.rows);
-    if (std::exchange(state_->holders_table, found.table) != found.table) state_->seen.clear();
-    co_await state_->require_visible(holders);
-  }
+  if (!arbiters.empty()) holders = co_await state_->find_holders(rows, arbiters);
+  if (locks_holders) co_await state_->lock_holders(rows, arbiters, holders);
   std::vector<uint32_t> inserted;
   for (uint32_t row = 0; row < rows.size; ++row) {
     if (holders[row] == no_row_address) inserted.push_back(row);
@@ -191,8 +237,10 @@ Task<Batch> TableWriter::fetch(std::span<const RowAddress> rows) {
 }
 
 Task<void> TableWriter::update(std::span<const RowAddress> old_rows, Batch rows) {
+  const RowLockStrength strength = co_await state_->strength_to_update(old_rows, rows);
+  const Vector ids = co_await state_->lock_to_change(old_rows, strength);
+  if (state_->owner.is_stale()) co_return;
   co_await state_->mark_deleted(old_rows);
-  const Vector ids = co_await state_->ids_at(old_rows);
   state_->require_keys(rows);
   if (!state_->unique_indexes.empty())
     co_await state_->keys().replace(rows, ids, state_->changed_columns);
@@ -202,8 +250,10 @@ Task<void> TableWriter::update(std::span<const RowAddress> old_rows, Batch rows)
 }
 
 Task<void> TableWriter::remove(std::span<const RowAddress> rows) {
+  const Vector ids = co_await state_->lock_to_change(rows, RowLockStrength::Update);
+  if (state_->owner.is_stale()) co_return;
   co_await state_->mark_deleted(rows);
-  if (!state_->unique_indexes.empty()) state_->keys().remove(co_await state_->ids_at(rows));
+  if (!state_->unique_indexes.empty()) state_->keys().remove(ids);
 }
 
 void TableWriter::limit_updates_to(std::vector<uint32_t> columns) {
@@ -211,6 +261,7 @@ void TableWriter::limit_updates_to(std::vector<uint32_t> columns) {
 }
 
 Task<void> TableWriter::finish() {
+  if (state_->owner.is_stale()) throw concurrent_update();
   MarkedParts committed;
   for (const auto& [id, rows] : state_->deleted) {
     if (state_->own.parts().contains(id)) {

@@ -27,8 +27,10 @@ class TableWriter {
   Task<void> insert(Batch rows);
   // Leaves out each row whose key is taken in one of `arbiters`, which are positions among the
   // table's indexes. Returns, for each row, the row that has its key or else `no_row_address`.
-  // Above READ COMMITTED, a holder that the snapshot lacks is 40001.
-  Task<std::vector<RowAddress>> insert_unless_taken(Batch rows, std::span<const uint32_t> arbiters);
+  // Above READ COMMITTED, a holder that the snapshot lacks is 40001. With `locks_holders` it locks
+  // those rows for an update, and so returns their latest versions.
+  Task<std::vector<RowAddress>> insert_unless_taken(Batch rows, std::span<const uint32_t> arbiters,
+                                                    bool locks_holders);
 
   // Addresses come from a scan in the statement's snapshot, or from the last `insert_unless_taken`.
   //
@@ -37,15 +39,17 @@ class TableWriter {
   // Rows that the statement has not touched.
   Task<Batch> fetch(std::span<const RowAddress> rows);
 
-  // The addresses are distinct, and of rows that the statement has not touched. A row that another
-  // transaction has changed since the snapshot is 40001.
+  // These lock the rows, whose addresses are distinct and which the statement has not touched. One
+  // that another transaction has changed since the snapshot makes the statement stale (see
+  // StatementAttempt), after which they only lock. Above READ COMMITTED it is 40001.
   Task<void> update(std::span<const RowAddress> old_rows, Batch rows);
   Task<void> remove(std::span<const RowAddress> rows);
 
   // Promises that updates from now on change no other columns, which spares checking their keys.
   void limit_updates_to(std::vector<uint32_t> columns);
 
-  // Makes the changes part of the transaction, for its later statements to see.
+  // Makes the changes part of the transaction, for its later statements to see. Throws 40001 if the
+  // statement is stale.
   Task<void> finish();
   Task<void> abandon();
 

@@ -18,6 +18,7 @@ FromItem bind_derived_table(QueryScope& scope, const pg::RangeSubselect& item) {
   const Override hidden(scope.hides_names, !item.lateral());
   BoundQuery query = bind_query(scope.binding, &scope, item.subquery().select_stmt());
   FromRange& range = add_range(scope, {}, query.columns);
+  range.is_subquery = true;
   apply_alias(range, item.alias());
   return {std::move(query.plan), &range, {{&range}}};
 }
@@ -27,6 +28,7 @@ FromItem bind_derived_table(QueryScope& scope, const pg::RangeSubselect& item) {
 FromRange& add_range(QueryScope& scope, std::string alias,
                      const std::vector<QueryColumn>& columns) {
   FromRange& range = scope.ranges.emplace_back(FromRange{.alias = std::move(alias)});
+  range.next_column = scope.binding.columns.size();
   range.columns.reserve(columns.size());
   for (const QueryColumn& column : columns) {
     range.columns.push_back({column.name, scope.binding.columns.ref(column.id), &range});

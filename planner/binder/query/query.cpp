@@ -5,6 +5,7 @@
 #include "planner/binder/expression/expression.h"
 #include "planner/binder/query/from.h"
 #include "planner/binder/query/grouping.h"
+#include "planner/binder/query/locking.h"
 #include "planner/binder/query/query_tail.h"
 
 namespace asofdb {
@@ -27,7 +28,8 @@ BoundQuery bind_select(QueryScope& scope, const pg::SelectStmt& query, bool keep
   if (query.has_having_clause()) {
     having = make_and(bind_filter(scope, clause::having, query.having_clause()));
   }
-  const QueryTail tail = bind_tail(scope, query, list);
+  QueryTail tail = bind_tail(scope, query, list);
+  tail.locked = bind_locking(scope, query, *plan, list);
   QueryGrouping grouping(scope, query, list);
   if (scope.reads_working_table && scope.aggregate_calls.count > 0) {
     throw SqlError(SqlState::InvalidRecursion,
@@ -74,9 +76,10 @@ void refuse_unsupported_clauses(const pg::SelectStmt& query, const QueryOptions&
     throw SqlError(SqlState::SyntaxError, "SELECT ... INTO is not allowed here")
         .at(query.into_clause().rel().location());
   }
-  if (!query.locking_clause().empty()) {
-    throw unsupported("SELECT with FOR UPDATE or FOR SHARE")
-        .with_hint("Locks are taken on whole tables. Use LOCK TABLE.");
+  if (!query.values_lists().empty()) refuse_locking(query, "VALUES");
+  if (query.op() == pg::SETOP_NONE) return;
+  for (const pg::SelectStmt* part : {&query, &query.larg(), &query.rarg()}) {
+    refuse_locking(*part, "UNION/INTERSECT/EXCEPT");
   }
 }
 

@@ -97,7 +97,7 @@ bool waits_for_sort(const Binding& binding, const ExprPtr& expr, const QueryTail
 std::vector<bool> postponed_targets(const Binding& binding, const ExprList& exprs,
                                     const QueryTail& tail) {
   std::vector<bool> postponed(exprs.size());
-  if (tail.written_order == 0 || tail.is_distinct) return postponed;
+  if ((tail.written_order == 0 && tail.locked.empty()) || tail.is_distinct) return postponed;
   const bool sorts_sets = std::ranges::any_of(
       tail.order, [&](const TargetOrder& key) { return returns_set(binding, exprs[key.target]); });
   for (size_t i = 0; i < exprs.size(); ++i) {
@@ -174,6 +174,15 @@ std::vector<SortKey> sort_rows(Binding& binding, PlanPtr& plan,
   return order;
 }
 
+PlanPtr apply_locks(PlanPtr input, const std::vector<QueryColumn>& columns, const QueryTail& tail) {
+  if (tail.locked.empty()) return input;
+  auto locking = make_node<LockRows>(std::move(input));
+  locking->tables = tail.locked;
+  auto address = columns.end() - std::ssize(tail.locked);
+  for (LockedTable& table : locking->tables) table.row_address = (address++)->id;
+  return locking;
+}
+
 PlanPtr apply_limit(Binding& binding, PlanPtr input, const QueryTail& tail,
                     const std::vector<SortKey>& order) {
   ExprList bounds;
@@ -181,6 +190,11 @@ PlanPtr apply_limit(Binding& binding, PlanPtr input, const QueryTail& tail,
     if (bound) bounds.push_back(bound);
   }
   if (bounds.empty()) return input;
+  if (binding.locks_rows && tail.count) {
+    edit_each_node(*input, [](PlanNode& node) {
+      if (auto* locking = node.as<LockRows>()) locking->is_limited = true;
+    });
+  }
   auto limit = make_node<Limit>(std::move(input));
   limit->count = tail.count;
   limit->offset = tail.offset;
@@ -230,6 +244,7 @@ BoundQuery finish_select(Binding& binding, PlanPtr input, SelectList& list, Quer
   std::vector<Assignment> postponed =
       project_targets(binding, query.plan, list, exprs, tail, query.columns);
   query.order = sort_rows(binding, query.plan, query.columns, tail);
+  query.plan = apply_locks(std::move(query.plan), query.columns, tail);
   query.plan = project_postponed(binding, std::move(query.plan), std::move(postponed));
   query.plan = apply_limit(binding, std::move(query.plan), tail, query.order);
   query.columns.resize(list.result_count());

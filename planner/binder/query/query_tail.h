@@ -4,6 +4,7 @@
 
 #include "planner/binder/query/grouping.h"
 #include "planner/binder/query/select_list.h"
+#include "planner/plan/lock_rows_node.h"
 
 namespace asofdb {
 
@@ -13,7 +14,7 @@ struct TargetOrder {
   bool nulls_first = false;
 };
 
-// What follows the select list: DISTINCT, ORDER BY and LIMIT, in terms of its targets.
+// What follows the select list: DISTINCT, ORDER BY, locks and LIMIT, in terms of its targets.
 struct QueryTail {
   std::vector<TargetOrder> order;
   size_t written_order = 0;  // the rest of `order` is there for DISTINCT ON
@@ -22,6 +23,8 @@ struct QueryTail {
   ExprPtr count;
   ExprPtr offset;
   bool with_ties = false;
+  // Their addresses are the last targets.
+  std::vector<LockedTable> locked;
 };
 
 QueryTail bind_tail(QueryScope& scope, const pg::SelectStmt& query, SelectList& list);

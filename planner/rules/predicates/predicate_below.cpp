@@ -65,6 +65,7 @@ ExprPtr predicate_below(const PlanNode& node, const ExprPtr& predicate) {
     case PlanKind::Scan:
     case PlanKind::FunctionScan:
     case PlanKind::Values:
+    case PlanKind::LockRows:
     case PlanKind::Limit:
     case PlanKind::DistinctOn:
     case PlanKind::Join:

@@ -80,6 +80,7 @@ class Pusher {
       case PlanKind::Aggregate:
       case PlanKind::Window:
       case PlanKind::Sort:
+      case PlanKind::LockRows:
       case PlanKind::Limit:
       case PlanKind::DistinctOn:
       case PlanKind::JoinGraph:

@@ -127,6 +127,7 @@ bool prune_node(PlanPtr& node, const UsedColumns& used) {
       return true;
     case PlanKind::Filter:
     case PlanKind::Sort:
+    case PlanKind::LockRows:
     case PlanKind::Limit:
     case PlanKind::DistinctOn:
     case PlanKind::Join:

@@ -61,6 +61,7 @@ bool yields_nothing(const PlanNode& node) {
     case PlanKind::WithCte: return is_empty(node.inputs[1]);
     case PlanKind::Project:
     case PlanKind::ExpandSets:
+    case PlanKind::LockRows:
     case PlanKind::AssignUniqueId:
     case PlanKind::Window:
     case PlanKind::Sort:
@@ -135,6 +136,7 @@ bool remove_empty_inputs(PlanPtr& node, RuleContext& context) {
     case PlanKind::Filter:
     case PlanKind::Project:
     case PlanKind::ExpandSets:
+    case PlanKind::LockRows:
     case PlanKind::AssignUniqueId:
     case PlanKind::Aggregate:
     case PlanKind::Window:

@@ -61,6 +61,7 @@ class DomainPusher {
       case PlanKind::AssignUniqueId:
       case PlanKind::Window:
       case PlanKind::Sort:
+      case PlanKind::LockRows:
       case PlanKind::Limit:
       case PlanKind::DistinctOn:
       case PlanKind::JoinGraph:

@@ -75,6 +75,7 @@ class Lifter {
       case PlanKind::WithCte:
       case PlanKind::CteScan:
       case PlanKind::RecursiveUnion:
+      case PlanKind::LockRows:
       case PlanKind::Modify: break;
     }
     fail();

@@ -1,5 +1,7 @@
 // Operators that act on a whole subquery, rebuilt to act on each outer row's share of it.
 
+#include "functions/expr/expr_analysis.h"
+#include "planner/plan/lock_rows_node.h"
 #include "planner/plan/plan_analysis.h"
 #include "planner/plan/window_node.h"
 #include "planner/rules/subqueries/unnesting.h"
@@ -40,6 +42,21 @@ ExprPtr checked_count(const ExprPtr& count, SqlState state, std::string clause) 
   return make_call(std::move(function), TypeId::Int8, {count});
 }
 
+// A subquery that locks rows runs for each outer row, so its one key is that row's number.
+void limit_locking(const Limit& limit, PlanNode& input, const ExprList& keys,
+                   RuleContext& context) {
+  if (input.kind == PlanKind::Project) return limit_locking(limit, *input.input(), keys, context);
+  auto* locking = input.as<LockRows>();
+  if (!locking || !limit.count || !limit.tie_keys.empty()) return;
+  if (is_volatile(*limit.count) || (limit.offset && is_volatile(*limit.offset))) return;
+  locking->group = keys.at(0);
+  locking->rows_in_group =
+      limit.offset
+          ? resolve_operator("+", {limit.count, make_coalesce({limit.offset, int8_constant(0)})},
+                             context.resolve)
+          : limit.count;
+}
+
 // The number of the first row that ties with the current one.
 ExprPtr first_of_ties(PlanPtr& input, ExprList keys, const ExprPtr& number, ColumnTable& columns) {
   const ColumnId id = columns.add(TypeId::Int8, "first_tie");
@@ -64,6 +81,7 @@ Value result_for_no_rows(const AggregateFunction& function, const FunctionContex
 void limit_each_group(PlanPtr& node, const ExprList& keys, RuleContext& context) {
   const Limit& limit = *node->as<Limit>();
   PlanPtr input = std::move(node->input());
+  limit_locking(limit, *input, keys, context);
   const std::vector<SortKey> order = take_order(input, context.columns);
   const ExprPtr number = number_rows_within(input, keys, order, context.columns);
   ExprPtr rank = number;

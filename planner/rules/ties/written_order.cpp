@@ -126,6 +126,7 @@ PositionColumns WrittenOrder::positions_of(PlanPtr& node, const ColumnSet& time)
       if (complete_order_by(*node, time)) return number_as_they_arrive(node);
       [[fallthrough]];
     case PlanKind::Filter:
+    case PlanKind::LockRows:
     case PlanKind::AssignUniqueId:
     case PlanKind::Window:
     case PlanKind::TimeJoin: return add_positions(node->input(), time);

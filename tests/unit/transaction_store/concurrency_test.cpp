@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "tests/unit/transaction_store/test_store.h"
+#include "transaction/statement_attempt.h"
 
 namespace asofdb {
 namespace {
@@ -44,11 +45,24 @@ class Concurrency : public testing::Test {
     EXPECT_EQ(store->tables(), before);
   }
 
+  // Runs a statement until it is not stale, as the executor does.
+  static void in_attempts(TestTransaction& transaction, const std::function<void()>& statement) {
+    for (StatementAttempt attempt(transaction.get());; attempt.undo()) {
+      try {
+        return statement();
+      } catch (const SqlError& error) {
+        if (!transaction.get().is_stale() || error.state() != SqlState::SerializationFailure) throw;
+      }
+    }
+  }
+
   static void add_to(TestTransaction& transaction, const std::string& table, int64_t k,
                      int amount) {
-    transaction.update(table, [&](TestRow& row) {
-      if (row.k == k) row.v = std::to_string(std::stoi(*row.v) + amount);
-      return row.k == k;
+    in_attempts(transaction, [&] {
+      transaction.update(table, [&](TestRow& row) {
+        if (row.k == k) row.v = std::to_string(std::stoi(*row.v) + amount);
+        return row.k == k;
+      });
     });
   }
 
@@ -105,8 +119,12 @@ TEST_F(Concurrency, EachKeyIsTakenOnce) {
       const int64_t k = random() % 30;
       int change = 0;
       const std::string state = state_of([&] {
-        if (random() % 3 == 0)
-          t.remove("a", [&](const TestRow& row) { return row.k == k && (--change, true); });
+        if (random() % 3 == 0) {
+          in_attempts(t, [&] {
+            change = 0;
+            t.remove("a", [&](const TestRow& row) { return row.k == k && (--change, true); });
+          });
+        }
         t.insert("a", numbered_rows((k + 1) % 30, 1));
         if (random() % 4 == 0) return;
         t.commit();
@@ -165,11 +183,14 @@ TEST_F(Concurrency, ARollbackToASavepointEndsTheWaitsForWhatItUndoes) {
 
 TEST_F(Concurrency, LockModesConflictAsDocumented) {
   using enum LockMode;
-  const std::vector<std::pair<LockMode, std::string>> rows = {{Reference, "....x"},
-                                                              {Insert, "...xx"},
-                                                              {Update, "..xxx"},
-                                                              {Share, ".xx.x"},
-                                                              {Exclusive, "xxxxx"}};
+  const std::vector<std::pair<LockMode, std::string>> rows = {{Reference, ".......x"},
+                                                              {RowShare, "......xx"},
+                                                              {Write, "....xxxx"},
+                                                              {ShareUpdateExclusive, "...xxxxx"},
+                                                              {Share, "..xx.xxx"},
+                                                              {ShareRowExclusive, "..xxxxxx"},
+                                                              {ExclusiveOfWriters, ".xxxxxxx"},
+                                                              {Exclusive, "xxxxxxxx"}};
   for (const auto& [held, expected] : rows) {
     TestTransaction holder(*store);
     holder.lock("a", held);
@@ -186,10 +207,10 @@ TEST_F(Concurrency, LockModesConflictAsDocumented) {
 TEST_F(Concurrency, ExactlyOneSideOfADeadlockFails) {
   TestTransaction first(*store);
   TestTransaction second(*store);
-  first.lock("a", LockMode::Update);
-  second.lock("b", LockMode::Update);
+  first.lock("a", LockMode::Exclusive);
+  second.lock("b", LockMode::Exclusive);
   const auto cross = [](TestTransaction& transaction, const char* table) {
-    std::string state = state_of([&] { transaction.lock(table, LockMode::Update); });
+    std::string state = state_of([&] { transaction.lock(table, LockMode::Exclusive); });
     transaction.get().rollback();
     return state;
   };
@@ -202,7 +223,7 @@ TEST_F(Concurrency, AWaitEndsWithItsTimeoutOrCancellation) {
   TestTransaction holder(*store);
   holder.lock("a", LockMode::Exclusive);
   const auto wait_with = [&](LockWait wait) {
-    return state_of([&] { TestTransaction(*store).lock("a", LockMode::Insert, wait); });
+    return state_of([&] { TestTransaction(*store).lock("a", LockMode::Write, wait); });
   };
   EXPECT_EQ(wait_with({.timeout_ms = 5}), "55P03");
   Cancellation cancellation;
