@@ -43,6 +43,8 @@ async def transfer(client):
             INSERT INTO accounts VALUES ($2, $1, 0)
             ON CONFLICT (id) DO UPDATE SET balance = accounts.balance + excluded.balance""",
                                  amount, client.random.randrange(ACCOUNTS))
+    except asyncpg.DeadlockDetectedError:  # two transfers took their rows in opposite orders
+        await connection.execute("ROLLBACK")
     except asyncpg.SerializationError:
         if not is_repeatable:
             raise

@@ -35,7 +35,10 @@ TEST(ConcurrentWrites, TransfersKeepTheirTotal) {
         "{};"
         "UPDATE accounts SET balance = balance + 7 WHERE id = {}; COMMIT",
         is_repeatable ? "REPEATABLE READ" : "READ COMMITTED", random() % 10, random() % 10));
-    EXPECT_TRUE(outcome == "COMMIT" || (is_repeatable && outcome == "ERROR 40001")) << outcome;
+    // Two transfers may take their rows in opposite orders.
+    EXPECT_TRUE(outcome == "COMMIT" || outcome == "ERROR 40P01" ||
+                (is_repeatable && outcome == "ERROR 40001"))
+        << outcome;
     client.run("ROLLBACK");
     if (random() % 8 == 0) EXPECT_EQ(client.run("VACUUM"), "VACUUM");
     EXPECT_EQ(client.run("SELECT count(*), sum(balance) FROM accounts"), "10|1000");
