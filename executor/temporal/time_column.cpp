@@ -58,6 +58,7 @@ std::optional<TimeColumn> TimeColumn::find(const ExprPtr& time, bool must_keep_a
   if (!column) return std::nullopt;
   found.column_ = *column;
   found.stored_type_ = part->type;
+  found.is_declared_ = table.is_time_column(column->index);
   if (column_with_same_ordinals(*time, context.settings) != nullptr) {
     found.steps_.clear();
     return found;

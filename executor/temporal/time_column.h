@@ -27,6 +27,8 @@ class TimeColumn {
   bool is_computed() const { return !steps_.empty(); }
   // Whether two ordinals differ by as much as their stored values.
   bool keeps_distances() const;
+  // Whether the table's partitions are sorted by these ordinals, and then by id.
+  bool orders_partitions() const { return is_declared_ && !is_computed(); }
 
   void to_ordinals(const Vector& stored, Ordinal* ordinals) const;
   // From a comparable integer of the column's statistics.
@@ -43,6 +45,7 @@ class TimeColumn {
   const FunctionContext* context_;
   ScanColumn column_{};
   Type stored_type_;
+  bool is_declared_ = false;
   // Calls and casts, the outermost first. All but one of the arguments of each are constants.
   ExprList steps_;
 };

@@ -1,14 +1,30 @@
 #include "executor/temporal/timed_segment.h"
 
-#include <ranges>
+#include <cmath>
+#include <tuple>
 
 namespace asofdb {
+namespace {
+
+constexpr uint32_t max_probes = 8;
+
+// Of n random arrivals, the count before some time strays by about the square root of n.
+RowSpan likely_rows(RowSpan rows, double share) {
+  const uint32_t size = rows.size();
+  const uint32_t width = std::min(size, static_cast<uint32_t>(3 * std::sqrt(size)) + 1);
+  const auto middle = static_cast<uint32_t>(share * size);
+  const uint32_t first = std::min(middle - std::min(middle, width / 2), size - width);
+  return {rows.begin + first, rows.begin + first + width};
+}
+
+}  // namespace
 
 TimedSegment::TimedSegment(Segment stored, const TimeColumn& time)
     : segment(std::move(stored)), time_(&time) {
   const ColumnStats id_stats = segment.stats(row_id_column);
   ids = {comparable_integer(id_stats.min), comparable_integer(id_stats.max)};
-  has_ties_in_order = id_stats.is_sorted;
+  has_ties_in_order =
+      id_stats.is_sorted || (time.orders_partitions() && is_in_time_order(segment.part()->run()));
 
   const ColumnStats stats = segment.stats(time.index());
   null_count = stats.null_count;
@@ -77,16 +93,20 @@ void TimedSegment::read_core(const ColumnData& column, std::span<uint32_t> core_
 }
 
 // A place in the core that follows a time below `limit` and precedes one that is not. It probes
-// several rows at a time, since each call of `gather` has a cost.
+// several rows at a time, since each call of `gather` has a cost: around where steady arrivals
+// would put the place, or spread evenly once they have proved not to be steady.
 uint32_t TimedSegment::count_below(const ColumnData& column, Int128 limit) const {
-  constexpr uint32_t max_probes = 16;
   if (limit <= core.first) return 0;
-  uint32_t low = limit > core.last ? core_size() : 0;
-  uint32_t high = core_size();
-  while (low < high) {
-    const uint32_t count = std::min(max_probes, high - low);
-    const auto probe = [low, high, count](uint32_t i) {
-      return low + (high - low) * (2 * i + 1) / (2 * count);
+  if (limit > core.last) return core_size();
+  RowSpan rest{0, core_size()};
+  OrdinalRange around = core;  // the times on either side of `rest`
+  for (bool is_steady = true; !rest.empty();) {
+    const double share = static_cast<double>(limit - around.first) /
+                         static_cast<double>(Int128{around.last} - around.first);
+    const RowSpan probed = is_steady ? likely_rows(rest, share) : rest;
+    const uint32_t count = std::min(max_probes, probed.size());
+    const auto probe = [&](uint32_t i) {
+      return probed.begin + probed.size() * (2 * i + 1) / (2 * count);
     };
     uint32_t rows[max_probes];
     Ordinal times[max_probes];
@@ -94,10 +114,14 @@ uint32_t TimedSegment::count_below(const ColumnData& column, Int128 limit) const
     read_core(column, {rows, count}, times);
     uint32_t below = 0;
     while (below < count && times[below] < limit) ++below;
-    if (below < count) high = probe(below);
-    if (below > 0) low = probe(below - 1) + 1;
+    const uint32_t old_size = rest.size();
+    if (below < count) std::tie(rest.end, around.last) = std::pair(probe(below), times[below]);
+    if (below > 0) {
+      std::tie(rest.begin, around.first) = std::pair(probe(below - 1) + 1, times[below - 1]);
+    }
+    is_steady &= rest.size() <= old_size / 2;
   }
-  return low;
+  return rest.begin;
 }
 
 // No row before one with the time t is later than t + lag, and no row after it earlier than t -

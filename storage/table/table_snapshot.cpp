@@ -118,6 +118,12 @@ bool TableSnapshot::has_side_rows() const {
       versions_, [](const TableVersion& version) { return !version.tree(Run::Side).empty(); });
 }
 
+bool TableSnapshot::is_time_column(uint32_t column) const {
+  const TableVersion& first = versions_[0];
+  return first.partitioning() &&
+         first.partitioning()->column == column_at(*first.columns(), column).id;
+}
+
 MergedStats TableSnapshot::stats(uint32_t column) const {
   MergedStats all;
   for_each_root(versions_, [&](const TableVersion& version, const PartTree::Node& root) {

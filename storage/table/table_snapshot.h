@@ -32,6 +32,8 @@ class TableSnapshot {
   uint64_t live_rows() const { return live_rows_; }
   uint64_t total(uint64_t RunTotals::* figure) const;
   bool has_side_rows() const;
+  // Whether the parts of the runs in time order are sorted by this column, and then by id.
+  bool is_time_column(uint32_t column) const;
   // These count deleted rows too.
   MergedStats stats(uint32_t column) const;
   double estimated_distinct_count(uint32_t column) const;
