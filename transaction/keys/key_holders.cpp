@@ -71,7 +71,11 @@ class HolderSearch {
       if (is_own && (statement != view_.own->statement() || part.get() == view_.checked)) continue;
       if (!may_match(*part, *columns_, search_.bounds)) continue;
       for (const KeyMatch match : co_await matches_in(part)) {
-        note_written(match.key, published, statement, is_own);
+        if (statement == unchecked_part) {
+          note_awaited(match.key, undecided_owner);
+        } else {
+          note_written(match.key, published, statement, is_own);
+        }
       }
     }
   }

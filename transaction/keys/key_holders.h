@@ -13,6 +13,9 @@ namespace asofdb {
 // Stands for a row that the statement wrote or changed, which may not lie anywhere yet.
 constexpr RowAddress touched_by_statement = no_row_address - 1;
 
+// Stands for the owner of a part that is still being checked, and may be withdrawn in a moment.
+constexpr KeyOwner undecided_owner = ~KeyOwner{0};
+
 // Who has a key, if anyone.
 struct KeyHolder {
   RowAddress row = no_row_address;
@@ -36,7 +39,6 @@ struct KeyView {
   // A part of the statement's whose own keys are sought.
   const Part* checked = nullptr;
 
-  uint64_t generation = 0;
   Publications published;
   // The last commit as of a moment after that, with the transaction's earlier statements.
   std::shared_ptr<const TableSnapshot> rows;

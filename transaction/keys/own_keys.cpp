@@ -103,7 +103,7 @@ void OwnKeys::write_runs(PartFiles& files, Cancellation* cancellation) {
   }
 }
 
-void OwnKeys::share_published() {
+void OwnKeys::share_published(const std::function<void()>& look) {
   // Owners are many only after many savepoints, and matter only for parts and runs.
   const bool has_files = !published_.parts.empty() || !published_.runs.empty();
   auto copy = std::make_shared<const PublishedKeys>(
@@ -112,15 +112,17 @@ void OwnKeys::share_published() {
   const std::lock_guard lock(shared_->mutex);
   shared_->published[transaction_].swap(copy);
   ++shared_->generation;
+  if (look) look();
 }
 
-void OwnKeys::publish(PartPtr part) {
-  published_.parts.emplace_back(statement_, std::move(part));
-  share_published();
+void OwnKeys::publish(PartPtr part, const std::function<void()>& look) {
+  published_.parts.emplace_back(unchecked_part, std::move(part));
+  share_published(look);
 }
 
-void OwnKeys::withdraw_last_part() {
-  published_.parts.pop_back();
+void OwnKeys::end_check(bool keeps_part) {
+  published_.parts.back().first = statement_;
+  if (!keeps_part) published_.parts.pop_back();
   share_published();
 }
 
@@ -135,6 +137,7 @@ void OwnKeys::roll_back_to(StatementNumber statement) {
   const auto is_kept = [&](const Entry& entry) { return entry.statement <= statement; };
   release_claims(std::ranges::partition_point(journal_, is_kept) - journal_.begin());
   const auto is_later = [&](const auto& part) { return part.first > statement; };
+
   if (std::erase_if(published_.parts, is_later) > 0) share_published();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -8,6 +9,9 @@
 #include "transaction/keys/key_index.h"
 
 namespace asofdb {
+
+// In place of the statement of a published part that is still being checked.
+constexpr StatementNumber unchecked_part = ~StatementNumber{0};
 
 // One transaction's share of a table's SharedKeys, which it withdraws on destruction. Not
 // thread-safe.
@@ -33,9 +37,11 @@ class OwnKeys {
   Task<void> spill_if_many(PartFiles& files, Cancellation* cancellation);
   bool has_statement_spilled() const { return last_spill_ == statement_; }
 
-  // For a part that the statement has written, or to take it back.
-  void publish(PartPtr part);
-  void withdraw_last_part();
+  // For a part that the statement has written. `look` is called at the same moment, under the
+  // shared
+  // mutex. Once it has been checked, the part is kept or withdrawn.
+  void publish(PartPtr part, const std::function<void()>& look);
+  void end_check(bool keeps_part);
   void publish_deleted(MarkedParts deleted, KeyOwner owner);
 
   // Withdraws what later statements claimed and wrote, though runs keep it.
@@ -49,7 +55,7 @@ class OwnKeys {
   };
 
   void write_runs(PartFiles& files, Cancellation* cancellation);
-  void share_published();
+  void share_published(const std::function<void()>& look = {});
   void release_claims(size_t kept_count);
 
   std::shared_ptr<SharedKeys> shared_;

@@ -1,7 +1,5 @@
 #include "transaction/write/inserted_keys.h"
 
-#include <utility>
-
 namespace asofdb {
 
 Task<void> InsertedKeys::note_rows(const Batch& rows) {
@@ -18,15 +16,19 @@ Task<void> InsertedKeys::note_rows(const Batch& rows) {
 Task<void> InsertedKeys::note_part(PartPtr part) {
   co_await keys_.check_within(part);
   const std::lock_guard lock(mutex_);
-  unchecked_.push_back(std::move(part));
+  unchecked_.emplace(part->first_id(), part);
+}
+
+// In written order, so that loads of the same rows meet at their first key and not in a deadlock.
+PartPtr InsertedKeys::take_next_part() {
+  const std::lock_guard lock(mutex_);
+  if (unchecked_.empty()) return nullptr;
+  const auto next = unchecked_.extract(keys_.first_row_id() + checked_rows_);
+  return next ? next.mapped() : nullptr;
 }
 
 Task<void> InsertedKeys::check_noted_parts() {
-  const auto take_unchecked = [this] {
-    const std::lock_guard lock(mutex_);
-    return std::exchange(unchecked_, {});
-  };
-  for (const PartPtr& part : take_unchecked()) {
+  while (const PartPtr part = take_next_part()) {
     co_await keys_.check_against_others(part);
     checked_rows_ += part->row_count();
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <mutex>
 #include <vector>
 
@@ -23,6 +24,8 @@ class InsertedKeys {
 
  private:
   Task<void> check_noted_parts();
+  // Null until that part has been noted.
+  PartPtr take_next_part();
 
   UniqueKeys& keys_;
   const PartLimits& limits_;
@@ -33,7 +36,7 @@ class InsertedKeys {
   uint64_t checked_rows_ = 0;
 
   std::mutex mutex_;
-  std::vector<PartPtr> unchecked_;
+  std::map<RowId, PartPtr> unchecked_;  // by first id
 };
 
 }  // namespace asofdb

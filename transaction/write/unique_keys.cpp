@@ -1,8 +1,10 @@
 #include "transaction/write/unique_keys.h"
 
 #include <algorithm>
+#include <chrono>
 #include <mutex>
 
+#include "common/async/sleep.h"
 #include "transaction/transaction_state.h"
 
 namespace asofdb {
@@ -86,13 +88,23 @@ void UniqueKeys::publish_deleted(MarkedParts deleted) {
 }
 
 // Keys are shown before they are sought for the last time. They are sought before that too if some
-// are likely to be taken, so that nobody waits for a claim that will not be needed.
+// are likely to be taken, so that nobody waits for a claim that will not be needed. Keys that
+// others show later are theirs to check: if both looked, each could wait for the other.
 Task<void> UniqueKeys::claim(Change& change) {
   const size_t earlier_claims = own_.claim_count();
   SharedKeys& shared = own_.shared();
   for (bool seeks_first = std::ranges::any_of(change.keys, &BatchKeys::is_arbiter);;
        seeks_first = true) {
-    const uint64_t generation = seeks_first ? co_await seek_holders(change) : 0;
+    uint64_t generation = 0;
+    Publications published;
+    if (seeks_first) {
+      {
+        const std::lock_guard lock(shared.mutex);
+        generation = shared.generation;
+        published = shared.published;
+      }
+      co_await seek_holders(change, std::move(published));
+    }
     std::optional<Obstacle> obstacle;
     bool is_settled = false;
     {
@@ -101,6 +113,7 @@ Task<void> UniqueKeys::claim(Change& change) {
       if (obstacle) own_.undo_claims(earlier_claims);
       is_settled =
           seeks_first && (shared.generation == generation || own_.claim_count() == earlier_claims);
+      published = shared.published;
     }
     if (obstacle && obstacle->awaited != 0) {
       co_await wait_for(obstacle->awaited);
@@ -112,7 +125,7 @@ Task<void> UniqueKeys::claim(Change& change) {
     if (obstacle) continue;
     if (is_settled) break;
     const std::shared_ptr<const TableSnapshot> table_of_holders = change.holders.table;
-    co_await seek_holders(change);
+    co_await seek_holders(change, std::move(published));
     change.holders.table = table_of_holders;
     if (are_claims_clear(change)) break;
     const std::lock_guard lock(shared.mutex);
@@ -121,23 +134,22 @@ Task<void> UniqueKeys::claim(Change& change) {
   co_await own_.spill_if_many(transaction_.shared.store.part_files(), wait_.cancellation);
 }
 
-Task<KeyView> UniqueKeys::look(const Part* checked) {
-  KeyView view{&own_, &transaction_.shared.store.part_files(), wait_.cancellation, ended_, checked};
-  {
-    const std::lock_guard lock(own_.shared().mutex);
-    view.generation = own_.shared().generation;
-    view.published = own_.shared().published;
-  }
+Task<KeyView> UniqueKeys::look(Publications published, const Part* checked) {
+  KeyView view{&own_,
+               &transaction_.shared.store.part_files(),
+               wait_.cancellation,
+               ended_,
+               checked,
+               std::move(published)};
   view.rows = transaction_.latest_rows(table_->storage_id);
   view.versions = co_await view.rows->versions();
   co_return view;
 }
 
-Task<uint64_t> UniqueKeys::seek_holders(Change& change) {
-  const KeyView view = co_await look();
+Task<void> UniqueKeys::seek_holders(Change& change, Publications published) {
+  const KeyView view = co_await look(std::move(published));
   for (BatchKeys& keys : change.keys) keys.holders = co_await view.find(keys.search);
   change.holders.table = view.rows;
-  co_return view.generation;
 }
 
 // As that row of the batch finds it. An update frees its row's old key before it takes the new one.
@@ -206,8 +218,15 @@ std::optional<UniqueKeys::Obstacle> UniqueKeys::claim_rows(Change& change) {
   return std::nullopt;
 }
 
-// The owner holds a lock until it ends, so waiting for that lock also finds deadlocks.
+// The owner holds a lock until it ends, so waiting for that lock also finds deadlocks. The check of
+// a part waits for nobody, and is better waited out: its owner may go on to wait for this writer.
 Task<void> UniqueKeys::wait_for(KeyOwner owner) {
+  if (owner == undecided_owner) {
+    constexpr std::chrono::milliseconds pause{2};
+    Scheduler& scheduler = transaction_.shared.store.part_files().scheduler();
+    co_await sleep_until(scheduler, scheduler.clock().now() + pause, wait_.cancellation);
+    co_return;
+  }
   co_await transaction_.acquire(key_owner_lock_tag(owner), LockMode::Reference, wait_);
   ended_.push_back(owner);
 }
@@ -224,31 +243,48 @@ Task<void> UniqueKeys::check_within(PartPtr part) const {
 // other.
 Task<void> UniqueKeys::check_against_others(PartPtr part) {
   while (true) {
-    own_.publish(part);
+    Publications published;
+    std::vector<OtherClaims> claims;
+    own_.publish(part, [&] {
+      published = own_.shared().published;
+      for (const Index& index : indexes_) claims.push_back(other_claims(index));
+    });
     KeyOwner awaited = 0;
-    for (const Index& index : indexes_) {
-      if (awaited == 0) awaited = co_await find_claimant(part, index);
-      if (awaited == 0) awaited = co_await check_blocks(part, index);
+    try {
+      const KeyView view = co_await look(std::move(published), part.get());
+      for (size_t i = 0; i < indexes_.size() && awaited == 0; ++i) {
+        awaited = co_await find_claimant(part, indexes_[i], std::move(claims[i]));
+        if (awaited == 0) awaited = co_await check_blocks(part, indexes_[i], view);
+      }
+    } catch (...) {
+      own_.end_check(false);
+      throw;
     }
+    own_.end_check(awaited == 0);
     if (awaited == 0) co_return;
-    own_.withdraw_last_part();
     co_await wait_for(awaited);
   }
 }
 
-Task<KeyOwner> UniqueKeys::find_claimant(const PartPtr& part, const Index& index) {
-  EncodedKeys claimed;
-  std::vector<KeyOwner> owners;
-  {
-    const std::lock_guard lock(own_.shared().mutex);
-    for (const auto& [key, claim] : own_.shared().claims) {
-      if (key.index != index.bound->id || claim.transaction == own_.transaction()) continue;
-      claimed.append(key.key);
-      owners.push_back(claim.owner);
-    }
+RowId UniqueKeys::first_row_id() const {
+  return transaction_.appended_to(table_->storage_id).next_row_id();
+}
+
+UniqueKeys::OtherClaims UniqueKeys::other_claims(const Index& index) const {
+  OtherClaims others{EncodedKeys()};
+  for (const auto& [key, claim] : own_.shared().claims) {
+    if (key.index != index.bound->id || claim.transaction == own_.transaction()) continue;
+    others.keys.append(key.key);
+    others.owners.push_back(claim.owner);
   }
+  return others;
+}
+
+Task<KeyOwner> UniqueKeys::find_claimant(const PartPtr& part, const Index& index,
+                                         OtherClaims claims) {
+  const std::vector<KeyOwner>& owners = claims.owners;
   if (owners.empty()) co_return 0;
-  const KeySearch search(index.bound, std::move(claimed));
+  const KeySearch search(index.bound, std::move(claims.keys));
   const std::vector<KeyMatch> matches =
       co_await find_keys(part, search, build_.columns, wait_.cancellation);
   for (uint32_t i = 0; !matches.empty() && i < owners.size(); ++i) {
@@ -257,8 +293,8 @@ Task<KeyOwner> UniqueKeys::find_claimant(const PartPtr& part, const Index& index
   co_return 0;
 }
 
-Task<KeyOwner> UniqueKeys::check_blocks(const PartPtr& part, const Index& index) {
-  const KeyView view = co_await look(part.get());
+Task<KeyOwner> UniqueKeys::check_blocks(const PartPtr& part, const Index& index,
+                                        const KeyView& view) {
   KeyBlocks blocks({part}, index.bound, index.nulls_match, build_,
                    [&](const ColumnTests& bounds) { return view.may_overlap(bounds); });
   while (const std::optional<KeyBlock> block = co_await blocks.next()) {

@@ -46,6 +46,8 @@ class UniqueKeys {
   // and builds the part's indexes.
   Task<void> check_within(PartPtr part) const;
   Task<void> check_against_others(PartPtr part);
+  // That of the statement's first new row.
+  RowId first_row_id() const;
 
  private:
   struct Index {
@@ -88,22 +90,28 @@ class UniqueKeys {
     uint32_t row = 0;
   };
 
+  // What other transactions have claimed in one index.
+  struct OtherClaims {
+    EncodedKeys keys;
+    std::vector<KeyOwner> owners;
+  };
+
   Change prepare(const Batch& rows, std::span<const uint32_t> arbiters,
                  ChangedColumns changed = {}) const;
   Task<void> claim(Change& change);
-  Task<KeyView> look(const Part* checked = nullptr);
-  // Returns the generation that it saw.
-  Task<uint64_t> seek_holders(Change& change);
+  Task<KeyView> look(Publications published, const Part* checked = nullptr);
+  Task<void> seek_holders(Change& change, Publications published);
   KeyHolder holder_of(const Change& change, const BatchKeys& keys, uint32_t row) const;
   bool are_claims_clear(const Change& change) const;
-  // These three need the shared mutex.
+  // These four need the shared mutex.
+  OtherClaims other_claims(const Index& index) const;
   KeyHolder holder_or_claimant(const Change& change, const BatchKeys& keys, uint32_t row) const;
   std::optional<Obstacle> claim_row(Change& change, uint32_t row);
   std::optional<Obstacle> claim_rows(Change& change);
 
   // These two return the owner to wait for, or zero.
-  Task<KeyOwner> find_claimant(const PartPtr& part, const Index& index);
-  Task<KeyOwner> check_blocks(const PartPtr& part, const Index& index);
+  Task<KeyOwner> find_claimant(const PartPtr& part, const Index& index, OtherClaims claims);
+  Task<KeyOwner> check_blocks(const PartPtr& part, const Index& index, const KeyView& view);
   Task<void> wait_for(KeyOwner owner);
 
   TransactionState& transaction_;
