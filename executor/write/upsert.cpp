@@ -32,27 +32,6 @@ Batch in_proposed_order(const Batch& proposed, const Batch& updated, Rows insert
 
 }  // namespace
 
-bool conflict_moves_keys(const Modify& node) {
-  if (!node.on_conflict || !node.on_conflict->updates()) return false;
-  const OnConflict& conflict = *node.on_conflict;
-  const TableDefinition& table = *node.table;
-  const auto moves = [&](const IndexKey& key) {
-    const size_t position = table.position_of(key.column);
-    const Expr& value = *conflict.updated_row[position];
-    const auto copies = [&](const ColumnList& row) {
-      return value.kind == ExprKind::Column && value.column == row[position];
-    };
-    const auto is_in_key = [&](uint32_t index) {
-      return std::ranges::count(table.indexes[index].keys, key.column, &IndexKey::column) > 0;
-    };
-    return !copies(conflict.existing_columns) &&
-           !(copies(conflict.excluded_columns) && std::ranges::all_of(conflict.keys, is_in_key));
-  };
-  return std::ranges::any_of(table.indexes, [&](const IndexDefinition& index) {
-    return index.is_unique && std::ranges::any_of(index.keys, moves);
-  });
-}
-
 Upsert::Upsert(const Modify& node, const OpenContext& context, CheckedWriter& writer,
                ReturnedRows& returned)
     : node_(node),

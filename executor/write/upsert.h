@@ -9,9 +9,6 @@
 
 namespace asofdb {
 
-// Whether ON CONFLICT DO UPDATE can free or take a key, and so decide a later row's fate.
-bool conflict_moves_keys(const Modify& node);
-
 // INSERT with ON CONFLICT. What it is given must outlive it.
 class Upsert {
  public:
