@@ -8,8 +8,8 @@
 #include "executor/operators/input_columns.h"
 #include "executor/operators/join/join.h"
 #include "executor/operators/sort/sort.h"
+#include "executor/operators/sort/written_order_scan.h"
 #include "executor/operators/window/window.h"
-#include "executor/scan/scan.h"
 #include "executor/write/modify.h"
 
 namespace asofdb {
@@ -19,7 +19,7 @@ Task<Stream> open_stream(const PlanNode& node, OpenContext context) {
     return open(*node.as<Node>(), std::move(context));
   };
   switch (node.kind) {
-    case PlanKind::Scan: return open_with(open_scan);
+    case PlanKind::Scan: return open_with(open_scan_in_wanted_order);
     case PlanKind::FunctionScan: return open_with(open_function_scan);
     case PlanKind::Values: return open_with(open_values);
     case PlanKind::Filter: return open_with(open_filter);

@@ -53,7 +53,8 @@ constexpr Rule preparing_rules[] = {
     // These fix what the query means, so they see it as written, whatever else is switched off.
     ASOFDB_RULE(keep_row_order, joins, Need::Required),
     ASOFDB_RULE(evaluate_asof_tolerance, asof_joins, Need::Required),
-    ASOFDB_RULE(settle_ties, kinds(PlanKind::TimeJoin, PlanKind::Aggregate, PlanKind::Window),
+    ASOFDB_RULE(settle_ties,
+                kinds(PlanKind::TimeJoin, PlanKind::Aggregate, PlanKind::Window, PlanKind::Sort),
                 Need::Required),
     // A merged CTE may show an ORDER BY to the joins above it.
     ASOFDB_RULE(inline_ctes, ctes),

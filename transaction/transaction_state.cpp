@@ -5,6 +5,7 @@
 #include "catalog/access/current_rights.h"
 #include "catalog/records/catalog_metadata.h"
 #include "catalog/records/object_codec.h"
+#include "catalog/schema/time_declaration.h"
 #include "storage/table/row_lookup.h"
 
 namespace asofdb {
@@ -43,6 +44,7 @@ void complete_view(TransactionState::TableView& view, const PendingTable* pendin
   if (view.base && pending && !view.changed_base) {
     view.changed_base = *view.base;
     view.changed_base->set_columns(pending->appended.columns());
+    view.changed_base->set_partitioning(pending->appended.partitioning());
     delete_from_view(view, pending->deleted);
   }
   std::vector<TableVersion> versions;
@@ -230,7 +232,9 @@ TableVersion TransactionState::appended_to(Oid storage_id) const {
   if (const PendingTable* pending = find_pending(changes, storage_id)) return pending->appended;
   const TableVersion* base = snapshot->find_table(storage_id);
   if (!base) throw table_is_gone();
-  return {base->columns(), first_uncommitted_row_id, base->is_temporary()};
+  TableVersion own(base->columns(), first_uncommitted_row_id, base->is_temporary());
+  own.set_partitioning(base->partitioning());
+  return own;
 }
 
 void TransactionState::record_write(Oid storage_id, TableVersion appended,
@@ -259,12 +263,16 @@ void TransactionState::change_object(Oid oid, const ObjectPtr& object) {
   if (old_storage != new_storage) changes.tables.erase(old_storage);
   if (const TablePtr table = object_cast<TableDefinition>(object)) {
     const StoredColumnsPtr columns = stored_columns_of(*table);
+    const std::optional<Partitioning> partitioning = partitioning_of(*table);
     if (old_storage != new_storage) {
-      changes.tables.try_emplace(
-          new_storage, TableVersion(columns, first_uncommitted_row_id, table->is_temporary), true);
-    } else if (TableVersion appended = appended_to(new_storage); *appended.columns() != *columns) {
+      TableVersion empty(columns, first_uncommitted_row_id, table->is_temporary);
+      empty.set_partitioning(partitioning);
+      changes.tables.try_emplace(new_storage, std::move(empty), true);
+    } else if (TableVersion appended = appended_to(new_storage);
+               *appended.columns() != *columns || appended.partitioning() != partitioning) {
       PendingTable& pending = changes.tables.try_emplace(new_storage, appended).first->second;
       pending.appended.set_columns(columns);
+      pending.appended.set_partitioning(partitioning);
       pending.changes_columns = true;
     }
   }

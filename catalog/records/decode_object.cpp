@@ -161,6 +161,13 @@ ForeignKey decode_foreign_key(const stored::ForeignKey& source) {
           .comment = comment_of(source)};
 }
 
+TimeDeclaration decode_time_declaration(const stored::TimeDeclaration& source) {
+  TimeDeclaration time{static_cast<AttributeNumber>(source.column())};
+  if (source.has_partition_interval()) time.partition_interval = source.partition_interval();
+  if (source.has_retention()) time.retention = source.retention();
+  return time;
+}
+
 std::shared_ptr<CatalogObject> decode_table_definition(const stored::Table& source) {
   auto table = std::make_shared<TableDefinition>();
   for (const auto& column : source.columns()) table->columns.push_back(decode_attribute(column));
@@ -175,6 +182,7 @@ std::shared_ptr<CatalogObject> decode_table_definition(const stored::Table& sour
   for (const auto& key : source.foreign_keys())
     table->foreign_keys.push_back(decode_foreign_key(key));
   table->on_commit = static_cast<OnCommit>(source.on_commit());
+  if (source.has_time()) table->time = decode_time_declaration(source.time());
   return table;
 }
 

@@ -133,6 +133,12 @@ void encode_foreign_key(const ForeignKey& key, stored::ForeignKey& target) {
   if (key.comment) target.set_comment(*key.comment);
 }
 
+void encode_time_declaration(const TimeDeclaration& time, stored::TimeDeclaration& target) {
+  target.set_column(time.column);
+  if (time.partition_interval) target.set_partition_interval(*time.partition_interval);
+  if (time.retention) target.set_retention(*time.retention);
+}
+
 void encode_table_definition(const TableDefinition& table, stored::Table& target) {
   for (const ColumnDefinition& column : table.columns)
     encode_attribute(column, *target.add_columns());
@@ -143,6 +149,7 @@ void encode_table_definition(const TableDefinition& table, stored::Table& target
   for (const ForeignKey& key : table.foreign_keys)
     encode_foreign_key(key, *target.add_foreign_keys());
   target.set_on_commit(static_cast<stored::Table::OnCommit>(table.on_commit));
+  if (table.time) encode_time_declaration(*table.time, *target.mutable_time());
 }
 
 void encode_view(const ViewDefinition& view, stored::View& target) {

@@ -233,6 +233,15 @@ struct ForeignKey {
 
 enum class OnCommit : uint8_t { PreserveRows, DeleteRows, Drop };
 
+// The storage parameters time_column, partition_interval and retention, the last two as written.
+struct TimeDeclaration {
+  AttributeNumber column = 0;
+  std::optional<std::string> partition_interval;
+  std::optional<std::string> retention;
+
+  friend bool operator==(const TimeDeclaration&, const TimeDeclaration&) = default;
+};
+
 struct TableDefinition : RelationDefinition {
   TableDefinition() : RelationDefinition(ObjectKind::Table) {}
 
@@ -246,6 +255,8 @@ struct TableDefinition : RelationDefinition {
   std::vector<IndexDefinition> indexes;
   std::vector<ForeignKey> foreign_keys;
   OnCommit on_commit = OnCommit::PreserveRows;
+  // With one, the rows are stored by time rather than in written order.
+  std::optional<TimeDeclaration> time;
 };
 
 struct ViewDefinition : RelationDefinition {

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "catalog/schema/ctid.h"
+#include "catalog/schema/time_declaration.h"
 #include "catalog/system/acl_text.h"
 #include "catalog/system/database_objects.h"
 #include "catalog/system/system_catalogs.h"
@@ -57,6 +58,9 @@ void add_index_class(const TableDefinition& table, const IndexDefinition& index,
 }
 
 RowCell options_cell(const RelationDefinition& relation) {
+  if (const auto* table = relation.as<TableDefinition>(); table && table->time) {
+    return array_cell_of(Type(TypeId::Text).array_of(), storage_parameters(*table));
+  }
   const auto* view = relation.as<ViewDefinition>();
   if (!view || !view->security_barrier) return {};
   const std::string option = fmt::format("security_barrier={}", *view->security_barrier);

@@ -16,12 +16,12 @@ constexpr double max_look_up_rows = 16;
 
 class ScanSource final : public Source {
  public:
-  ScanSource(const Scan& scan, const OpenContext& context)
+  ScanSource(const Scan& scan, std::vector<ScanColumn> columns, const OpenContext& context)
       : query_(context.query),
         stats_(query_.stats.of(scan)),
         table_(query_.transaction.rows.of(scan)),
         filters_(scan, {}, context.filters, query_.functions),
-        columns_(scan_columns_in(yielded_columns(scan), context.needed)),
+        columns_(std::move(columns)),
         is_look_up_(scan.estimated_rows <= max_look_up_rows && !filters_.stored.empty() &&
                     filters_.residual.empty()),
         index_lookup_(choose_index(scan, filters_, query_.functions.catalog->catalog())) {}
@@ -103,7 +103,12 @@ class ScanSource final : public Source {
 }  // namespace
 
 Task<Stream> open_scan(const Scan& scan, OpenContext context) {
-  auto source = std::make_shared<ScanSource>(scan, context);
+  std::vector<ScanColumn> columns = scan_columns_in(yielded_columns(scan), context.needed);
+  return open_scan_of(scan, std::move(columns), std::move(context));
+}
+
+Task<Stream> open_scan_of(const Scan& scan, std::vector<ScanColumn> wanted, OpenContext context) {
+  auto source = std::make_shared<ScanSource>(scan, std::move(wanted), context);
   co_await source->start();
   ColumnList columns = ids_of(source->columns());
   co_return Stream::from(std::move(source), std::move(columns), &context.query.stats.of(scan));

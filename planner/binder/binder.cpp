@@ -51,6 +51,8 @@ BoundStatement bind_table_read(const TablePtr& table, std::span<const size_t> co
   QueryScope scope(binding, nullptr);
   binding.use(table, Privilege::Select);
   FromItem item = scan_relation(scope, table, pg::Alias::default_instance());
+  // What is rewritten or dumped must tie as it did.
+  item.plan->as<Scan>()->keeps_written_order = true;
   BoundQuery query{std::move(item.plan)};
   for (const size_t position : columns) {
     const RangeColumn& column = item.range->columns[position];

@@ -229,6 +229,7 @@ class Describer {
     list("Output", "", std::move(calls));
     list("Partition Key", "partition by", sql(node.partition_keys));
     list("Sort Key", "order by", sql(node.order));
+    list("Tie Key", "then by", sql(node.tie_breakers));
   }
 
   void sort(const Sort& node) {

@@ -109,7 +109,7 @@ void rewrite_exprs(PlanNode& node, const std::function<void(ExprPtr&)>& rewrite)
       return fields(node.as<Aggregate>()->keys, node.as<Aggregate>()->calls);
     case PlanKind::Window: {
       Window& window = *node.as<Window>();
-      return fields(window.partition_keys, window.order, window.calls);
+      return fields(window.partition_keys, window.order, window.tie_breakers, window.calls);
     }
     case PlanKind::Sort: return fields(node.as<Sort>()->keys);
     case PlanKind::Limit: {

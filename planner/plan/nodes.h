@@ -25,7 +25,8 @@ struct TableSample {
   ExprPtr seed;       // float8, or null without REPEATABLE
 };
 
-// A stored table, in the order written. Its rows are in the statement's ScannedRows.
+// A stored table, in the order written unless it has a time column. Its rows are in the statement's
+// ScannedRows.
 struct Scan : PlanNodeOf<PlanKind::Scan> {
   std::shared_ptr<const TableDefinition> table;
   std::string name;
@@ -38,6 +39,8 @@ struct Scan : PlanNodeOf<PlanKind::Scan> {
   std::optional<ColumnId> row_id;
   std::optional<ColumnId> row_address;
   std::optional<TableSample> sample;
+  // Even with a time column. That may take a sort, unless a time join reads the table in place.
+  bool keeps_written_order = false;
 };
 
 // A file or a virtual table.

@@ -60,6 +60,8 @@ struct WindowCall {
 struct Window : PlanNodeOf<PlanKind::Window> {
   ExprList partition_keys;
   std::vector<SortKey> order;
+  // Orders the rows that are peers by `order`, which they stay. Otherwise they are as they arrive.
+  std::vector<SortKey> tie_breakers;
   std::vector<WindowCall> calls;
 };
 

@@ -20,6 +20,11 @@ bool is_wholly_written(const RowOrder& order) {
   return order.written_within == 0U;
 }
 
+RowOrder order_of_scan(const Scan& scan) {
+  return scan.table->time && !scan.keeps_written_order ? RowOrder{.is_rearranged = true}
+                                                       : as_written();
+}
+
 // Keeps the leading keys that one of the assignments yields, as its column.
 RowOrder through(const std::vector<Assignment>& assignments, RowOrder order) {
   for (size_t i = 0; i < order.keys.size(); ++i) {
@@ -59,7 +64,9 @@ RowOrder order_of_window(const Window& window, RowOrder input) {
   for (const ExprPtr& key : window.partition_keys) order.keys.push_back({key});
   order.keys.insert(order.keys.end(), window.order.begin(), window.order.end());
   if (order.keys.empty()) return input;
-  if (is_wholly_written(input)) order.written_within = order.keys.size();
+  if (is_wholly_written(input) || !window.tie_breakers.empty()) {
+    order.written_within = order.keys.size();
+  }
   return order;
 }
 
@@ -77,6 +84,7 @@ RowOrder order_of_inputs_in_turn(const PlanNode& node, CteOrders& ctes) {
     const RowOrder part = row_order(*input, ctes);
     if (!is_wholly_written(part)) order.written_within.reset();
     order.shows_order_by = order.shows_order_by || part.shows_order_by;
+    order.is_rearranged = order.is_rearranged || part.is_rearranged;
   }
   return order;
 }
@@ -150,7 +158,7 @@ void add_cte_order(const WithCte& with, CteOrders& ctes) {
 
 RowOrder row_order(const PlanNode& node, CteOrders& ctes) {
   switch (node.kind) {
-    case PlanKind::Scan:
+    case PlanKind::Scan: return order_of_scan(*node.as<Scan>());
     case PlanKind::FunctionScan:
     case PlanKind::Values: return as_written();
     case PlanKind::Filter:

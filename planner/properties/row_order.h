@@ -21,6 +21,9 @@ struct RowOrder {
   std::optional<size_t> written_within;
   // Whether an ORDER BY below shows in the order, though its keys may have been projected away.
   bool shows_order_by = false;
+  // Whether a table's time column has changed the order. Whatever would show that in its ties must
+  // break them by position, so as to answer as it would without the declaration.
+  bool is_rearranged = false;
 
   // Whether rows that are equal in all of `equal` arrive in written order.
   bool is_written_among(const ExprList& equal) const;

@@ -6,6 +6,7 @@
 #include "server/ddl/dependents.h"
 #include "server/ddl/statements.h"
 #include "server/ddl/table_parts.h"
+#include "server/ddl/time_column.h"
 
 namespace asofdb {
 namespace {
@@ -38,6 +39,7 @@ Task<void> drop_column(Ddl& ddl, Oid oid, const pg::AlterTableCmd& command) {
     co_return;
   }
   const AttributeNumber number = table->columns[*position].number;
+  refuse_for_time_column(*table, number, "drop");
   std::set<Dependency> doomed = {{oid, number}};
   for (const IndexDefinition& index : table->indexes) {
     if (index_reads(ddl, *table, index, *position)) doomed.insert({index.oid});
@@ -65,6 +67,7 @@ void drop_not_null(Ddl& ddl, Oid oid, const std::string& name) {
   if (key && std::ranges::count(key->keys, column.number, &IndexKey::column) > 0) {
     throw SqlError(SqlState::InvalidTableDefinition, "column \"{}\" is in a primary key", name);
   }
+  refuse_for_time_column(*table, column.number, "allow null values in");
   column.not_null = false;
   ddl.put(table);
 }
@@ -231,7 +234,11 @@ class TableAlteration {
         co_await give_to_role(ddl_, oid_, ddl_.role_of(command.newowner()));
         break;
       case pg::AT_SetRelOptions:
-      case pg::AT_ResetRelOptions: check_storage_options(command.def().list().items(), ""); break;
+        co_await set_table_options(ddl_, oid_, command.def().list().items());
+        break;
+      case pg::AT_ResetRelOptions:
+        co_await reset_table_options(ddl_, oid_, command.def().list().items());
+        break;
       default: ASOFDB_UNREACHABLE();
     }
   }
@@ -287,6 +294,10 @@ Task<void> alter_table(Ddl& ddl, const pg::AlterTableStmt& statement) {
     alteration.add(command);
   }
   co_await alteration.run();
+  const auto* table = relation->as<TableDefinition>();
+  if (table && table->time != ddl.table(table->oid)->time) {
+    co_await report_rows_due(ddl, table->oid, false);
+  }
 }
 
 }  // namespace asofdb

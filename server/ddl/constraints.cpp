@@ -4,6 +4,7 @@
 #include "server/ddl/index_files.h"
 #include "server/ddl/statements.h"
 #include "server/ddl/table_parts.h"
+#include "server/ddl/time_column.h"
 
 namespace asofdb {
 namespace {
@@ -136,6 +137,7 @@ Task<void> add_foreign_key(Ddl& ddl, Oid oid, const WrittenConstraint& written) 
                                            ddl.host().lock_wait());
   const RelationPtr referenced = ddl.names().relation(name);
   require_kind(*referenced, ObjectKind::Table);
+  require_no_retention(*referenced->as<TableDefinition>());
   const auto table = ddl.copy_of<TableDefinition>(oid);
   if (referenced->is_temporary != table->is_temporary) {
     const char* kind = table->is_temporary ? "temporary" : "permanent";
@@ -291,6 +293,7 @@ Task<void> add_index(Ddl& ddl, Oid oid, IndexDefinition index) {
                    "multiple primary keys for table \"{}\" are not allowed", before->name);
   }
   index.name = co_await claim_index_name(ddl, *before, index);
+  require_time_in_key(*before, index);
   for (const IndexKey& key : index.keys) {
     if (key.column == 0) continue;
     const ColumnDefinition& column = before->columns[before->position_of(key.column)];

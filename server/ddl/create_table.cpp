@@ -2,6 +2,7 @@
 
 #include "server/ddl/statements.h"
 #include "server/ddl/table_parts.h"
+#include "server/ddl/time_column.h"
 
 namespace asofdb {
 namespace {
@@ -123,12 +124,11 @@ Task<void> add_columns_like(Ddl& ddl, Oid oid, const pg::TableLikeClause& like) 
 Task<void> create_table(Ddl& ddl, const pg::CreateStmt& statement) {
   if (statement.has_partspec() || statement.has_partbound()) {
     throw unsupported("table partitioning")
-        .with_hint(
-            "A plain table skips blocks by time, and deletes old ones without reading them.");
+        .with_hint("Use WITH (time_column = '...') for partitions of time.");
   }
   if (!statement.inh_relations().empty()) throw unsupported("table inheritance");
   if (statement.has_of_typename()) throw unsupported("CREATE TABLE OF");
-  check_storage_options(statement.options(), statement.tablespacename());
+  require_default_tablespace(statement.tablespacename());
   const auto table = co_await begin_table(ddl, statement.relation(), statement.oncommit(),
                                           statement.access_method(), statement.if_not_exists());
   if (!table) co_return;
@@ -146,11 +146,12 @@ Task<void> create_table(Ddl& ddl, const pg::CreateStmt& statement) {
     }
   }
   co_await add_constraints(ddl, table->oid, std::move(constraints));
+  co_await set_table_options(ddl, table->oid, statement.options());
 }
 
 Task<std::string> create_table_as(Ddl& ddl, const pg::Node& query, const pg::IntoClause& into,
                                   bool if_not_exists) {
-  check_storage_options(into.options(), into.table_space_name());
+  require_default_tablespace(into.table_space_name());
   const auto table =
       co_await begin_table(ddl, into.rel(), into.on_commit(), into.access_method(), if_not_exists);
   if (!table) co_return "CREATE TABLE AS";
@@ -166,10 +167,14 @@ Task<std::string> create_table_as(Ddl& ddl, const pg::Node& query, const pg::Int
                   storable_type(column.type), storable_collation(column));
   }
   ddl.put(table);
+  co_await set_table_options(ddl, table->oid, into.options());
   if (into.skip_data()) co_return "CREATE TABLE AS";
-  Plan insert = bind_insert_from(table, std::move(source.plan), ddl.host().bind_context());
+  Plan insert =
+      bind_insert_from(ddl.table(table->oid), std::move(source.plan), ddl.host().bind_context());
   ScannedRows rows(*insert.root, ddl.transaction());
-  co_return fmt::format("SELECT {}", co_await ddl.host().run(std::move(insert), std::move(rows)));
+  const uint64_t count = co_await ddl.host().run(std::move(insert), std::move(rows));
+  co_await report_rows_due(ddl, table->oid, true);
+  co_return fmt::format("SELECT {}", count);
 }
 
 }  // namespace asofdb

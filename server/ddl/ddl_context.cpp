@@ -237,16 +237,21 @@ int64_t option_integer(const pg::DefElem& option) {
   return parse_value(option_text(option), TypeId::Int8, Settings()).as<int64_t>();
 }
 
+void check_storage_option(const pg::DefElem& option) {
+  const std::string& name = option.defname();
+  if (name == "fillfactor" || name.starts_with("autovacuum_")) return;
+  if (name == "oids" && !option_truth(option)) return;
+  throw unsupported(fmt::format("storage parameter \"{}\"", name));
+}
+
+void require_default_tablespace(const std::string& tablespace) {
+  if (tablespace.empty() || tablespace == "pg_default") return;
+  throw SqlError(SqlState::UndefinedObject, "tablespace \"{}\" does not exist", tablespace);
+}
+
 void check_storage_options(const NodeList& options, const std::string& tablespace) {
-  if (!tablespace.empty() && tablespace != "pg_default") {
-    throw SqlError(SqlState::UndefinedObject, "tablespace \"{}\" does not exist", tablespace);
-  }
-  for (const pg::Node& node : options) {
-    const std::string& name = node.def_elem().defname();
-    if (name == "fillfactor" || name.starts_with("autovacuum_")) continue;
-    if (name == "oids" && !option_truth(node.def_elem())) continue;
-    throw unsupported(fmt::format("storage parameter \"{}\"", name));
-  }
+  require_default_tablespace(tablespace);
+  for (const pg::Node& node : options) check_storage_option(node.def_elem());
 }
 
 }  // namespace asofdb

@@ -98,6 +98,8 @@ std::string option_text(const pg::DefElem& option);
 // Throws 22P02 or 22003.
 int64_t option_integer(const pg::DefElem& option);
 // Accepts the storage parameters that cannot change a result, and refuses the rest.
+void check_storage_option(const pg::DefElem& option);
+void require_default_tablespace(const std::string& tablespace);
 void check_storage_options(const NodeList& options, const std::string& tablespace);
 
 }  // namespace asofdb

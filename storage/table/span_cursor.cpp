@@ -16,7 +16,7 @@ SpanCursor::SpanCursor(std::span<const TableVersion> versions, const ColumnTests
   if (!has_started_) tests_ = tests;
   for (const Run run : runs_in_time_order) {
     if (versions.empty() || versions.front().tree(run).empty()) continue;
-    timed_cursors_.emplace(timed_cursors_.begin(), versions, run, tests);
+    timed_cursors_.emplace(timed_cursors_.begin(), versions, run, tests, lookup);
   }
 }
 

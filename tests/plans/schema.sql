@@ -20,6 +20,7 @@ FROM generate_series(1, 30) i;
 CREATE TABLE quotes (sym text, ts timestamp, bid int);
 INSERT INTO quotes SELECT 's' || i % 3, timestamp '2024-01-01' + i * interval '2 minutes', i % 5 - 1
 FROM generate_series(1, 100) i;
+CREATE TABLE ticks WITH (time_column = 'ts') AS TABLE quotes;
 CREATE VIEW unmatched WITH (security_barrier) AS
 SELECT * FROM t1 WHERE NOT EXISTS (SELECT FROM t3 WHERE c3 = c1);
 CREATE VIEW positive WITH (security_barrier) AS SELECT * FROM t1 WHERE c1 > 0;

@@ -60,6 +60,7 @@ Task<Stream> open_filtered_window(const Window& window, const ExprList& conjunct
     keys.push_back(key);
     order_keys.push_back(key.position);
   }
+  for (const SortBy& key : add_sort_keys(columns, window.tie_breakers)) keys.push_back(key);
   for (const WindowCall& call : window.calls) {
     if (!context.needed.contains(call.column)) continue;
     layout.calls.emplace_back(call, window, columns, context.query.functions);

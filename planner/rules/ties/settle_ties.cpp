@@ -1,9 +1,15 @@
 // Ties between equal times go by written order. An ASOF join takes the last of the tied right rows
 // that it is handed, so its right input is sorted unless they arrive in that order. `first` and
 // `last` see rows in any order, so they are given each row's position.
+//
+// Sorts are stable, so over a table in written order their ties go that way unasked. Over one with
+// a time column they get each row's position as a last key, and so do windows and ordered
+// aggregates.
 
 #include <algorithm>
+#include <iterator>
 #include <map>
+#include <span>
 #include <utility>
 
 #include "functions/expr/expr_analysis.h"
@@ -25,14 +31,18 @@ bool cannot_tie(const AsofJoin& join) {
   return matches_at_most_once(join.right(), equalities);
 }
 
-// Whether no two rows of one group have the same time.
-bool cannot_tie(const PlanNode& input, ExprList group_keys, const ExprPtr& time) {
-  group_keys.push_back(time);
+bool is_unique_on_all(const PlanNode& input, const ExprList& keys) {
   ColumnSet columns;
-  for (const ExprPtr& key : group_keys) {
+  for (const ExprPtr& key : keys) {
     if (key->is(ExprKind::Column)) columns.add(key->column);
   }
   return is_unique_on(input, columns, NullKeys::AreEqual);
+}
+
+// Whether no two rows of one group have the same time.
+bool cannot_tie(const PlanNode& input, ExprList group_keys, const ExprPtr& time) {
+  group_keys.push_back(time);
+  return is_unique_on_all(input, group_keys);
 }
 
 // Unnesting will join such an input with the outer query's values, which loses its order.
@@ -62,13 +72,42 @@ class TieSettler {
     for (const PlanPtr& input : node.inputs) visit(*input);
     if (auto* join = node.as<AsofJoin>()) settle(*join);
     if (auto* aggregate = node.as<Aggregate>()) settle(*aggregate);
+    if (auto* sort = node.as<Sort>()) settle(*sort);
     if (auto* window = node.as<Window>()) settle(*window);
+  }
+
+  bool is_rearranged(const PlanNode& node) { return row_order(node, cte_orders_).is_rearranged; }
+
+  void keep_order_of_scans(PlanNode& node) {
+    changed_ = true;
+    written_.keep_order_of_scans(node);
+    for (auto& [id, cte] : cte_orders_) cte.order = row_order(cte.with->left(), cte_orders_);
+  }
+
+  // None unless the input is rearranged, and can tie on `keys` and `equal`.
+  std::vector<SortKey> keys_for_ties(PlanPtr& input, std::span<const SortKey> keys,
+                                     ExprList equal) {
+    for (const SortKey& key : keys) equal.push_back(key.expr);
+    if (equal.empty() || !is_rearranged(*input) || is_unique_on_all(*input, equal)) return {};
+    changed_ = true;
+    return written_.add_positions(input, {}).sort_keys(columns_);
+  }
+
+  void settle(Sort& sort) {
+    // A further key would hide from later rules that a subquery asks for the closest row.
+    if (is_rearranged(*sort.input()) && !free_columns(sort).empty()) {
+      return keep_order_of_scans(*sort.input());
+    }
+    std::ranges::move(keys_for_ties(sort.input(), sort.keys, {}), std::back_inserter(sort.keys));
   }
 
   void settle(AsofJoin& join) {
     ExprList equal_in_a_tie{join.right_time};
     for (const TimeJoinKey& key : join.keys) equal_in_a_tie.push_back(key.right);
     PlanPtr& right = join.right();
+    if (is_rearranged(*right) && !is_correlated(*right, equal_in_a_tie) && !cannot_tie(join)) {
+      keep_order_of_scans(*right);
+    }
     const bool arrives_in_order = row_order(*right, cte_orders_).is_written_among(equal_in_a_tie) &&
                                   !is_correlated(*right, equal_in_a_tie);
     if (arrives_in_order || cannot_tie(join)) return;
@@ -87,6 +126,10 @@ class TieSettler {
       for (const Assignment& key : aggregate.keys) group_keys.push_back(key.expr);
     }
     for (AggregateCall& call : aggregate.calls) {
+      if (call.function->is_order_sensitive() && !call.order.empty() && !call.distinct) {
+        std::ranges::move(keys_for_ties(aggregate.input(), call.order, group_keys),
+                          std::back_inserter(call.order));
+      }
       if (!call.function->takes_tie_breakers()) continue;
       // Duplicates change neither `first` nor `last`, and dropping them would lose their positions.
       changed_ |= std::exchange(call.distinct, false);
@@ -101,6 +144,7 @@ class TieSettler {
   }
 
   void settle(Window& window) {
+    window.tie_breakers = keys_for_ties(window.input(), window.order, window.partition_keys);
     for (WindowCall& call : window.calls) {
       if (!call.aggregate || !call.aggregate->takes_tie_breakers()) continue;
       add_tie_breakers(call.aggregate, call.args, window.partition_keys, window.input());

@@ -107,6 +107,20 @@ bool WrittenOrder::complete_order_by(PlanNode& node, const ColumnSet& time) {
   return keeps_order && complete_order_by(*node.input(), time);
 }
 
+void WrittenOrder::keep_order_of_scans(PlanNode& node) {
+  if (auto* scan = node.as<Scan>()) scan->keeps_written_order = true;
+  if (const auto* reader = node.as<CteScan>()) {
+    WithCte* with = ctes_[reader->cte];
+    if (with && ordered_ctes_.insert(with).second) keep_order_of_scans(*with->left());
+  } else if (auto* with = node.as<WithCte>()) {
+    within(*with, [&] { keep_order_of_scans(*with->right()); });
+  } else if (node.kind == PlanKind::UnionAll ||
+             (node.inputs.size() == 1 && node.kind != PlanKind::Sort &&
+              node.kind != PlanKind::Aggregate)) {
+    for (const PlanPtr& input : node.inputs) keep_order_of_scans(*input);
+  }
+}
+
 PositionColumns WrittenOrder::positions_of(PlanPtr& node, const ColumnSet& time) {
   switch (node->kind) {
     case PlanKind::Scan: return of_scan(*node->as<Scan>());

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -45,6 +46,8 @@ class WrittenOrder {
   // If the node's rows come straight from an ORDER BY, makes that sort break its ties in written
   // order, so that the rows arrive in it.
   bool complete_order_by(PlanNode& node, const ColumnSet& time);
+  // Has each table whose order shows in the node's yield its rows in written order.
+  void keep_order_of_scans(PlanNode& node);
 
  private:
   PositionColumns positions_of(PlanPtr& node, const ColumnSet& time);
@@ -64,6 +67,7 @@ class WrittenOrder {
   RuleContext& context_;
   ColumnTable& columns_;
   std::map<CteId, WithCte*> ctes_;
+  std::set<const WithCte*> ordered_ctes_;
   // By a CTE and its stored columns that hold the time. Without this, a chain of CTEs that each
   // read the last twice would take exponential time.
   std::map<std::pair<const WithCte*, ColumnList>, PositionColumns> stored_positions_;
