@@ -5,6 +5,7 @@
 #include "catalog/schema/definitions.h"
 #include "functions/expr/expr_analysis.h"
 #include "planner/plan/plan_analysis.h"
+#include "planner/plan/time_join_node.h"
 #include "planner/simplify/expr_traits.h"
 #include "planner/simplify/value_range.h"
 
@@ -55,7 +56,7 @@ bool column_is_never_null(ColumnId column, const PlanNode& node) {
                                                column_is_never_null(column, node.right())));
     }
     case PlanKind::WithCte: return column_is_never_null(column, node.right());
-    case PlanKind::AsofJoin:
+    case PlanKind::TimeJoin:
     case PlanKind::ExpandSets:
     case PlanKind::AssignUniqueId:
     case PlanKind::Window:
@@ -168,8 +169,9 @@ bool is_unique_on(const PlanNode& node, const ColumnSet& columns, NullKeys nulls
     case PlanKind::Limit:
       return limits_to_one_row(*node.as<Limit>()) || is_unique_on(node.input(), columns, nulls);
     case PlanKind::Join: return join_is_unique_on(*node.as<Join>(), columns, nulls);
+    case PlanKind::TimeJoin:
+      return !repeats_left_rows(*node.as<TimeJoin>()) && is_unique_on(node.left(), columns, nulls);
     case PlanKind::WithCte: return is_unique_on(node.right(), columns, nulls);
-    case PlanKind::AsofJoin:
     case PlanKind::Window:
     case PlanKind::Sort:
     case PlanKind::LockRows:

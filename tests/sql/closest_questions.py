@@ -106,7 +106,7 @@ def last_row_of_key(tables):
     few = rng.choice(["t", "(SELECT * FROM t ORDER BY id LIMIT 1) t"])
     order = f"q.ts {search.direction} NULLS {rng.choice(['FIRST', 'LAST'])}"
     question = first_rows(search, [order, *rng.choice(TIE_KEYS)], *random_limit(rng))
-    oracle, *spellings = (re.sub(r"FROM t\b", f"FROM {few}", sql)
+    oracle, *spellings = (re.sub(r"FROM t(?![.\w])", f"FROM {few}", sql)
                           for sql in [question.oracle, *question.spellings])
     return Question(oracle, spellings)
 

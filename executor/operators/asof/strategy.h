@@ -8,7 +8,7 @@
 
 namespace asofdb {
 
-// For a join with no extra conjuncts: chooses how to read each side from block statistics and row
+// Chooses how to read each side from block statistics and row
 // counts, and reads what has to be read ahead. The join is then ready to be divided into slices.
 Task<std::unique_ptr<SlicedJoin>> prepare_asof_join(const AsofJoin& node, OpenContext context);
 

@@ -58,8 +58,7 @@ ClosestJoin::ClosestJoin(const FirstRows& question, const PlanNode& right, RuleC
 
 std::optional<ClosestJoin> ClosestJoin::plan(const FirstRows& question, const PlanNode& right,
                                              RuleContext& context) {
-  // More than one row must wait until is_unique_on knows that such a join repeats left rows.
-  if (question.limit != 1 || is_volatile(*make_and(question.conjuncts)) ||
+  if (question.limit == 0 || is_volatile(*make_and(question.conjuncts)) ||
       is_volatile(*make_and(question.guards)) || is_volatile_plan(right)) {
     return std::nullopt;
   }
