@@ -82,6 +82,11 @@ Task<void> Instance::vacuum(std::vector<TablePtr> tables, Cancellation* cancella
   return state_->store.vacuum(std::move(storage_ids), cancellation);
 }
 
+Task<std::vector<SqlError>> Instance::drop_damaged_rows(TablePtr table,
+                                                        Cancellation* cancellation) {
+  return state_->store.drop_damaged_rows(table->storage_id, cancellation);
+}
+
 Task<void> Instance::backup(std::string directory, Cancellation* cancellation) {
   return state_->store.backup(std::move(directory), cancellation);
 }

@@ -45,6 +45,9 @@ class Instance {
   // As in Store.
   Task<void> checkpoint(Cancellation* cancellation = nullptr);
   Task<void> vacuum(std::vector<TablePtr> tables, Cancellation* cancellation = nullptr);
+  // The caller has the table's Exclusive lock.
+  Task<std::vector<SqlError>> drop_damaged_rows(TablePtr table,
+                                                Cancellation* cancellation = nullptr);
   // Writes a data directory that holds every commit so far. The target must be empty or absent.
   Task<void> backup(std::string directory, Cancellation* cancellation = nullptr);
 

@@ -93,6 +93,15 @@ void Transaction::renew_snapshot() {
   state_->renew_snapshot();
 }
 
+void Transaction::release_rows() {
+  const StoreState& held = *state_->snapshot;
+  state_->snapshot = std::make_shared<StoreState>(StoreState{
+      .counters = held.counters, .metadata = held.metadata, .last_commit = held.last_commit});
+  // The views of tables that it has changed would take time to make again.
+  std::erase_if(state_->views,
+                [&](const auto& view) { return !state_->changes.tables.contains(view.first); });
+}
+
 void Transaction::renew_scope(const Settings& settings) {
   state_->adopt_scope(settings);
 }

@@ -54,6 +54,9 @@ class Transaction final : public Snapshot {
   // if it is fixed already, and the second also notes the search path and the role.
   void renew_snapshot();
   void renew_scope(const Settings& settings);
+  // Lets go of the snapshot's rows, so that their files can be removed while the transaction waits.
+  // Only a new statement may read rows after it, and none at all if the snapshot is fixed.
+  void release_rows();
   // `begin_statement` after `lock_relation`. In the statement's snapshot the name means what was
   // locked, or nothing.
   Task<void> begin_writing(RelationName table, LockMode mode, const Settings& settings,

@@ -5,7 +5,9 @@
 #include "catalog/access/current_rights.h"
 #include "catalog/records/catalog_metadata.h"
 #include "catalog/records/object_codec.h"
+#include "catalog/schema/bound_index.h"
 #include "catalog/schema/time_declaration.h"
+#include "storage/merge/table_appender.h"
 #include "storage/table/row_lookup.h"
 
 namespace asofdb {
@@ -340,6 +342,13 @@ void TransactionState::apply_on_commit_actions() {
 
 // A job may replace a part between the look at it and the commit.
 Task<std::map<Oid, RowId>> TransactionState::commit_changes() {
+  TailAllowance tails(shared.store.memory());
+  for (auto& [storage_id, pending] : changes.tables) {
+    if (tails.take_for(pending.appended)) continue;
+    const TablePtr table = catalog->find_table_stored_as(storage_id);
+    co_await seal_in_place(pending.appended, as_specs(bound_indexes(*catalog, table)),
+                           shared.store.part_files(), shared.store.job_memory());
+  }
   while (true) {
     if (!changes.tables.empty()) co_await follow_moved_rows(changes, shared.store.state());
     StoreCommit commit = make_commit();

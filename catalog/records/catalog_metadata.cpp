@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "catalog/records/damaged_rows.h"
 #include "catalog/records/object_codec.h"
 #include "catalog/schema/bound_index.h"
 
@@ -131,6 +132,10 @@ class CatalogMetadata final : public Metadata {
       for (const IndexDefinition& index : table->indexes) ids.push_back(index.oid);
     }
     return ids;
+  }
+
+  SqlError explain(const SqlError& error, const DamagedRows& rows) const override {
+    return name_damaged_rows(*catalog_, error, rows);
   }
 
  private:

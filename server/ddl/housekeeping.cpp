@@ -4,7 +4,7 @@
 #include "functions/expr/evaluator.h"
 #include "server/ddl/statements.h"
 
-// LOCK, VACUUM, ANALYZE, CHECKPOINT and the backup procedure.
+// LOCK, VACUUM, ANALYZE, CHECKPOINT and the built-in procedures.
 namespace asofdb {
 namespace {
 
@@ -45,6 +45,41 @@ std::vector<TablePtr> tables_to_vacuum(const Ddl& ddl, const pg::VacuumStmt& sta
   return tables;
 }
 
+Value only_argument(const Ddl& ddl, const pg::FuncCall& call, Type type) {
+  const BindContext context = ddl.host().bind_context();
+  return evaluate_constant(bind_standalone_expression(ddl.part(call.args(0)), type, context),
+                           context.function_context);
+}
+
+Task<void> call_backup(Ddl& ddl, const pg::FuncCall& call) {
+  require_superuser(ddl.catalog(), ddl.role(), "make a backup");
+  const Value directory = only_argument(ddl, call, TypeId::Text);
+  if (directory.is_null() || directory.bytes().empty()) {
+    throw SqlError(SqlState::InvalidParameterValue, "backup needs the name of a directory");
+  }
+  co_await ddl.transaction().session().instance().backup(
+      ddl.host().files().resolve(directory.bytes()), ddl.host().lock_wait().cancellation);
+}
+
+Task<void> call_drop_damaged_rows(Ddl& ddl, const pg::FuncCall& call) {
+  ddl.require_own_transaction("drop_damaged_rows");
+  ddl.transaction().require_writable("drop_damaged_rows");
+  const Value oid = only_argument(ddl, call, TypeId::RegClass);
+  ObjectPtr object = oid.is_null() || is_in_other_database(ddl.names(), oid.as<Oid>())
+                         ? nullptr
+                         : ddl.catalog().find(oid.as<Oid>());
+  if (object) {
+    require_kind(*object, ObjectKind::Table);
+    object = co_await ddl.lock_owned(object);
+  }
+  if (!object) throw SqlError(SqlState::UndefinedTable, "drop_damaged_rows needs a table");
+  const std::vector<SqlError> dropped =
+      co_await ddl.transaction().session().instance().drop_damaged_rows(
+          object_cast<TableDefinition>(object), ddl.host().lock_wait().cancellation);
+  for (const SqlError& damage : dropped) ddl.notice("dropped rows, as " + damage.message());
+  if (dropped.empty()) ddl.notice(fmt::format("table \"{}\" has no damage", object->name));
+}
+
 }  // namespace
 
 Task<void> lock_tables(Ddl& ddl, const pg::LockStmt& statement) {
@@ -80,7 +115,9 @@ Task<void> vacuum_tables(Ddl& ddl, const pg::VacuumStmt& statement) {
         .at(node.def_elem().location());
   }
   std::vector<TablePtr> tables = tables_to_vacuum(ddl, statement);
-  if (!statement.is_vacuumcmd() || tables.empty()) co_return;
+  if (!statement.is_vacuumcmd()) co_return;
+  // Its own snapshot would keep the files that it replaces.
+  ddl.transaction().release_rows();
   co_await ddl.transaction().session().instance().vacuum(std::move(tables),
                                                          ddl.host().lock_wait().cancellation);
 }
@@ -92,22 +129,13 @@ Task<void> checkpoint_now(Ddl& ddl) {
 
 Task<void> call_procedure(Ddl& ddl, const pg::CallStmt& statement) {
   const pg::FuncCall& call = statement.funccall();
-  if (builtin_name(call.funcname()) != "backup" || call.args_size() != 1) {
-    throw SqlError(SqlState::UndefinedFunction, "procedure {} does not exist",
-                   dotted_name(call.funcname()))
-        .with_hint("The only procedure is backup(directory text).")
-        .at(call.location());
-  }
-  require_superuser(ddl.catalog(), ddl.role(), "make a backup");
-  const BindContext context = ddl.host().bind_context();
-  const Value directory =
-      evaluate_constant(bind_standalone_expression(ddl.part(call.args(0)), TypeId::Text, context),
-                        context.function_context);
-  if (directory.is_null() || directory.bytes().empty()) {
-    throw SqlError(SqlState::InvalidParameterValue, "backup needs the name of a directory");
-  }
-  co_await ddl.transaction().session().instance().backup(
-      ddl.host().files().resolve(directory.bytes()), ddl.host().lock_wait().cancellation);
+  const std::string name(call.args_size() == 1 ? builtin_name(call.funcname()) : "");
+  if (name == "backup") return call_backup(ddl, call);
+  if (name == "drop_damaged_rows") return call_drop_damaged_rows(ddl, call);
+  throw SqlError(SqlState::UndefinedFunction, "procedure {} does not exist",
+                 dotted_name(call.funcname()))
+      .with_hint("The only procedures are backup(text) and drop_damaged_rows(regclass).")
+      .at(call.location());
 }
 
 }  // namespace asofdb

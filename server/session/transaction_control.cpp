@@ -101,6 +101,10 @@ Task<void> TransactionControl::commit() {
 
 Task<void> TransactionControl::commit_if_implicit() {
   if (status_ == TransactionStatus::Idle && !restarts_.empty()) co_await commit();
+  // The client may now stay idle for long. Its cursors hold what they read.
+  if (transaction_ && transaction_->isolation() == IsolationLevel::ReadCommitted) {
+    transaction_->release_rows();
+  }
 }
 
 Task<void> TransactionControl::rollback() {

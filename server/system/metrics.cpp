@@ -64,6 +64,7 @@ void add_resource_metrics(Engine& engine, MetricsPage& page) {
   page.add("blocks_written_total", store.blocks_written, "Blocks written.");
   page.add("column_reads_total", store.columns_read, "Columns of blocks read from disk.");
   page.add("writes_stopped", store.is_stopped, "1 once a failed sync has stopped all writing.");
+  page.add("disk_full", store.is_disk_full, "1 while writes fail for lack of room.");
 }
 
 std::string http_response(std::string_view status, std::string_view body) {
@@ -81,9 +82,10 @@ std::string monitoring_response(Engine& engine, std::string_view request) {
   request.remove_prefix(method.size());
   const std::string_view path = request.substr(0, request.find_first_of(" ?\r"));
   if (path == "/healthz") {
-    return engine.instance().metrics().is_stopped
-               ? http_response("503 Service Unavailable", "writes have stopped\n")
-               : http_response("200 OK", "ok\n");
+    const StoreMetrics store = engine.instance().metrics();
+    if (!store.is_stopped && !store.is_disk_full) return http_response("200 OK", "ok\n");
+    return http_response("503 Service Unavailable",
+                         store.is_stopped ? "writes have stopped\n" : "the disk is full\n");
   }
   if (path != "/metrics") return http_response("404 Not Found", "try /metrics or /healthz\n");
   MetricsPage page;

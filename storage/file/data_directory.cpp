@@ -67,9 +67,14 @@ void DataDirectory::sync_folder(FileKind kind) {
 
 void DataDirectory::prepare(const std::string& path, const std::function<void(File&)>& write) {
   require_writable();
-  const auto file = files_->open(draft_of(path), OpenMode::Replace);
-  write(*file);
-  sync(*file);
+  try {
+    const auto file = files_->open(draft_of(path), OpenMode::Replace);
+    write(*file);
+    sync(*file);
+  } catch (...) {
+    if (note_failure(std::current_exception())) files_->remove(draft_of(path));
+    throw;
+  }
 }
 
 void DataDirectory::publish(const std::string& path) {
@@ -77,6 +82,12 @@ void DataDirectory::publish(const std::string& path) {
     files_->rename(draft_of(path), path);
     files_->sync_directory(parent_directory(path));
   });
+}
+
+bool DataDirectory::note_failure(const std::exception_ptr& failure) {
+  if (to_sql_error(failure).state() != SqlState::DiskFull) return false;
+  ++failures_for_room_;
+  return true;
 }
 
 void DataDirectory::stop_writes(const SqlError& cause) {

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <exception>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -42,6 +43,13 @@ class DataDirectory {
   // Atomically and durably.
   void publish(const std::string& path);
 
+  // A failure for lack of room begins the state of a full disk. Returns whether it is one.
+  bool note_failure(const std::exception_ptr& failure);
+  void note_room() { failures_for_room_ = 0; }
+  // Since there was last room.
+  uint64_t failures_for_room() const { return failures_for_room_; }
+  bool is_full() const { return failures_for_room_ > 0; }
+
   void stop_writes(const SqlError& cause);
   bool is_stopped() const { return is_stopped_; }
   // Throws 58030 once writing has stopped.
@@ -54,6 +62,7 @@ class DataDirectory {
   std::shared_ptr<FileSystem> files_;
   std::string path_;
   std::atomic<bool> is_stopped_ = false;
+  std::atomic<uint64_t> failures_for_room_ = 0;
   mutable std::mutex mutex_;
   std::string stop_cause_;
 };

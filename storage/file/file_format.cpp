@@ -67,6 +67,10 @@ SqlError damaged_file(const std::string& path, std::string problem) {
       .with_hint("Restore the data directory from a backup.");
 }
 
+bool is_damage(const std::exception_ptr& failure) {
+  return to_sql_error(failure).state() == SqlState::DataCorrupted;
+}
+
 void blame_file(const std::string& path, std::string_view what,
                 const std::function<void()>& apply) {
   try {

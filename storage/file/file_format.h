@@ -34,6 +34,7 @@ uint64_t file_checksum(std::string_view bytes, uint64_t seed = 0);
 
 // XX001, naming the file. `problem` is a sentence.
 SqlError damaged_file(const std::string& path, std::string problem);
+bool is_damage(const std::exception_ptr& failure);
 // Calls `apply` for something that was read from the file, and reports a failure as damage to it.
 // `what` starts a sentence.
 void blame_file(const std::string& path, std::string_view what, const std::function<void()>& apply);

@@ -109,11 +109,14 @@ Task<Merge> Merge::run(MergePlan plan, TableVersion table, IndexSpecs indexes, P
 
 Task<void> Merge::write(const TableVersion& table, Run run, uint32_t part_scale, PartFiles& files,
                         MemoryPool& memory, std::function<Task<void>(PartWriter&)> copy) {
+  // Rows enter the sketches at their commit, or else when they are first encoded.
+  const bool is_committed = table.next_row_id() < first_uncommitted_row_id;
   PartWriter writer(files,
                     {.run = run,
                      .columns = table.columns(),
                      .is_temporary = table.is_temporary(),
                      .copies_strings = true,
+                     .sketches = is_committed ? nullptr : &table.sketches(),
                      .part_scale = part_scale},
                     memory);
   std::exception_ptr failure;

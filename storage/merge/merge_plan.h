@@ -51,6 +51,8 @@ class MergePass {
   MergePass(const TableVersion& table, const IndexSpecs& indexes, Thoroughness thoroughness,
             const PartLimits& limits);
 
+  // Where the next step begins.
+  RowId next_id() const { return next_id_; }
   // Nothing at the end. See StoredPart for the pool.
   Task<std::optional<MergePlan>> next(const TableVersion& table, MemoryPool& own_memory);
 

@@ -139,4 +139,23 @@ Task<void> tidy_in_place(TableVersion& table, const IndexSpecs& indexes, PartFil
   }
 }
 
+Task<void> seal_in_place(TableVersion& table, IndexSpecs indexes, PartFiles& files,
+                         MemoryPool& memory) {
+  for (const Run run : {Run::Main, Run::Side}) {
+    while (std::optional<MergePlan> plan = plan_seal(table, run, files.limits())) {
+      co_await merge_in_place(*std::move(plan), table, indexes, files, memory, nullptr);
+    }
+  }
+}
+
+TailAllowance::TailAllowance(const MemoryPool& memory)
+    : bytes_(budget::unsealed_rows.of(memory.limit()) / 2) {}
+
+bool TailAllowance::take_for(const TableVersion& table) {
+  const uint64_t needed = table.total(&RunTotals::unsealed_bytes);
+  if (needed > bytes_) return false;
+  bytes_ -= needed;
+  return true;
+}
+
 }  // namespace asofdb

@@ -62,4 +62,20 @@ class TableAppender {
 Task<void> tidy_in_place(TableVersion& table, const IndexSpecs& indexes, PartFiles& files,
                          MemoryPool& memory, Cancellation* cancellation);
 
+// Leaves such a version no tail.
+Task<void> seal_in_place(TableVersion& table, IndexSpecs indexes, PartFiles& files,
+                         MemoryPool& memory);
+
+// Bounds the tails that one commit adds. Its record holds them, and recovery reads that whole.
+class TailAllowance {
+ public:
+  explicit TailAllowance(const MemoryPool& memory);
+
+  // False if too little is left for this version's, which must then be sealed.
+  bool take_for(const TableVersion& table);
+
+ private:
+  uint64_t bytes_;
+};
+
 }  // namespace asofdb

@@ -223,6 +223,7 @@ Format1Store read_format_1(const DataDirectory& directory, std::shared_ptr<const
   Format1Store store{{.state = {.metadata = std::move(empty)}}};
   std::map<Oid, OldTable> tables = replay_format_1(directory, files, store);
   reserve_block_numbers(tables, files);
+  TailAllowance tails(memory);
   for (auto& [id, old] : tables) {
     TableConverter converter(old, files, memory);
     for (OldSegment& segment : old.segments) {
@@ -231,6 +232,9 @@ Format1Store read_format_1(const DataDirectory& directory, std::shared_ptr<const
       if (seals && has_long_tail(converter.table(), Run::Main, files.limits())) {
         sync_wait(tidy_in_place(converter.table(), {}, files, memory, nullptr));
       }
+    }
+    if (seals && !tails.take_for(converter.table())) {
+      sync_wait(seal_in_place(converter.table(), {}, files, memory));
     }
     store.contents.state.tables.put(id, {std::make_shared<TableVersion>(converter.table())});
   }

@@ -34,6 +34,12 @@ struct Chunk::Memory {
     return slots.as<uint8_t>() + offsets[column] + capacity * (*columns)[column].type.width();
   }
 
+  size_t byte_size() const {
+    // The objects that describe a chunk, and its place in the table's maps.
+    constexpr size_t overhead_bytes = 1024;
+    return overhead_bytes + slots.size() + strings->allocated_bytes();
+  }
+
   // Returns the rows' bytes. Their strings are copied if `into` is given.
   uint64_t append(const Batch& rows, Arena* into) {
     ASOFDB_CHECK(rows.columns.size() == columns->size() && rows.size <= capacity - size);
@@ -66,12 +72,10 @@ struct Chunk::Memory {
 
   // Adds the rows, and returns the chunk that has them after those of `shape`.
   static ChunkPtr grow(std::shared_ptr<Memory> memory, Shape shape, const Batch& rows) {
-    // The objects that describe a chunk, and its place in the table's maps.
-    constexpr size_t overhead_bytes = 1024;
     shape.raw_bytes += memory->append(rows, memory->strings.get());
     shape.row_count = memory->size;
     shape.columns = memory->columns;
-    shape.stored_bytes = overhead_bytes + memory->slots.size() + memory->strings->allocated_bytes();
+    shape.stored_bytes = memory->byte_size();
     const Vector& ids = ids_in(rows);
     for (uint32_t row = 0; row < rows.size; ++row) {
       shape.first_id = std::min(shape.first_id, ids.at<RowId>(row));
@@ -107,17 +111,18 @@ ChunkPtr Chunk::create(PartId id, Run run, StoredColumnsPtr columns, const Batch
 ChunkPtr Chunk::extended(const StoredColumnsPtr& columns, const Batch& rows) const {
   const auto size = static_cast<uint32_t>(row_count() + rows.size);
   ASOFDB_CHECK(size <= max_chunk_rows);
-  const bool has_same_columns = are_same_columns(columns, memory_->columns);
-  // The memory has gone on without this chunk if a longer one was rolled back.
-  if (has_same_columns && memory_->size == row_count() && size <= memory_->capacity) {
-    return Memory::grow(memory_, shape(), rows);
-  }
+  // The memory has gone on without this chunk if a longer one was rolled back. Adding to it again
+  // would keep the strings of every commit that fails.
+  const bool is_reusable = are_same_columns(columns, memory_->columns) &&
+                           memory_->size == row_count() &&
+                           memory_->byte_size() == shape().stored_bytes;
+  if (is_reusable && size <= memory_->capacity) return Memory::grow(memory_, shape(), rows);
   MemoryPool* pool = memory_->pool;
   auto copy = std::make_shared<Memory>(
-      columns, size, pool, has_same_columns ? memory_->strings : std::make_shared<Arena>(pool));
+      columns, size, pool, is_reusable ? memory_->strings : std::make_shared<Arena>(pool));
   Shape copied = shape();
   copied.raw_bytes =
-      copy->append(this->rows(*columns), has_same_columns ? nullptr : copy->strings.get());
+      copy->append(this->rows(*columns), is_reusable ? nullptr : copy->strings.get());
   return Memory::grow(std::move(copy), std::move(copied), rows);
 }
 

@@ -14,6 +14,7 @@ PartBuilder::PartBuilder(PartFiles& files, Run run, StoredColumnsPtr columns)
 
 void PartBuilder::write(uint32_t number, EncodedBlock block) {
   files_.directory().require_writable();
+  if (files_.directory().is_full()) files_.remove_discarded();
   BlockExtents extents{block.row_count};
   for (EncodedColumn& column : block.columns) {
     const std::string_view bytes(column.bytes.as<char>(), column.bytes.size());

@@ -62,6 +62,7 @@ void PartFiles::reserve_numbers_through(uint64_t number) {
 }
 
 void PartFiles::remove_discarded() {
+  const std::lock_guard one_at_a_time(removal_mutex_);
   std::unique_lock lock(mutex_);
   const std::set<uint64_t> numbers = std::exchange(discarded_, {});
   lock.unlock();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -15,9 +16,11 @@
 #include "storage/file/data_directory.h"
 #include "storage/index/part_indexes.h"
 #include "storage/index/sort_allowance.h"
+#include "storage/part/footer.h"
 
 namespace asofdb {
 
+class Part;
 class PartFiles;
 
 // A block is full once it has `block_rows` rows, or their values take `block_bytes` before
@@ -63,6 +66,14 @@ class PartFile {
 
 using PartFilePtr = std::shared_ptr<const PartFile>;
 
+// A part that cannot be read, or one block of it.
+struct DamagedPlace {
+  const Part& part;
+  // Null for the whole part.
+  const Footer* footer = nullptr;
+  uint32_t block = 0;
+};
+
 // The files of a data directory's stored parts, and their cache. Thread-safe. It must outlive them.
 class PartFiles {
  public:
@@ -88,6 +99,13 @@ class PartFiles {
   // Blocks. After recovery: also removes the files that were never claimed.
   void remove_unknown();
 
+  // Adds to an error about a file what only its table knows. Set it before any other thread reads.
+  using DamageExplainer = std::function<SqlError(const SqlError&, const DamagedPlace&)>;
+  void set_damage_explainer(DamageExplainer explain) { explain_damage_ = std::move(explain); }
+  SqlError explain_damage(const SqlError& error, const DamagedPlace& place) const {
+    return explain_damage_ ? explain_damage_(error, place) : error;
+  }
+
   std::atomic<uint64_t> blocks_written = 0;
   std::atomic<uint64_t> columns_read = 0;
 
@@ -100,7 +118,10 @@ class PartFiles {
   IndexFiles indexes_{directory_, cache_};
   std::optional<SortAllowance> sort_allowance_;
   PartLimits limits_;
+  DamageExplainer explain_damage_;
 
+  // So that no caller returns while another is still removing its files.
+  std::mutex removal_mutex_;
   std::mutex mutex_;
   uint64_t next_number_ = 1;
   std::set<uint64_t> in_use_;

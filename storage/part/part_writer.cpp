@@ -154,7 +154,9 @@ Task<void> PartWriter::wait_for_running(size_t at_most) {
 
 void PartWriter::throw_failure() const {
   const std::lock_guard lock(progress_->mutex);
-  if (progress_->failure) std::rethrow_exception(progress_->failure);
+  if (!progress_->failure) return;
+  files_.directory().note_failure(progress_->failure);
+  std::rethrow_exception(progress_->failure);
 }
 
 std::vector<Batch> PartWriter::take_if_few() {

@@ -36,6 +36,24 @@ ColumnDataPtr implied_column(const BlockExtents& block, size_t position) {
   return wrap_vector(Vector::constant(first, block.row_count));
 }
 
+std::vector<uint32_t> live_blocks(const Footer& footer, const PartMarks& deleted) {
+  std::vector<uint32_t> blocks;
+  for (uint32_t block = 0; block < footer.size(); ++block) {
+    if (deleted.of(block).count() < footer[block].row_count) blocks.push_back(block);
+  }
+  return blocks;
+}
+
+std::optional<SqlError> damage_from(const std::function<void()>& read) {
+  try {
+    read();
+    return std::nullopt;
+  } catch (const SqlError& error) {
+    if (error.state() != SqlState::DataCorrupted) throw;
+    return error;
+  }
+}
+
 }  // namespace
 
 void StoredPart::Description::summarize(const Footer& blocks) {
@@ -78,19 +96,31 @@ StoredPartPtr StoredPart::placed(const PartPlace& place) const {
   return std::make_shared<StoredPart>(file_, std::move(moved));
 }
 
+template <typename Read>
+auto StoredPart::reading(const DamagedPlace& place, Read read) const {
+  try {
+    return read();
+  } catch (const SqlError& error) {
+    if (error.state() != SqlState::DataCorrupted) throw;
+    throw file_->owner().explain_damage(error, place);
+  }
+}
+
 std::unique_ptr<File> StoredPart::open_file() const {
   const std::string path = file_->path();
-  std::unique_ptr<File> file;
-  try {
-    file = file_->owner().directory().files().open(path, OpenMode::Read);
-  } catch (const SqlError& error) {
-    if (error.state() == SqlState::UndefinedFile) throw damaged_file(path, "It is missing.");
-    throw;
-  }
-  std::array<char, file_header_bytes> header{};
-  const size_t size = file->read(0, std::as_writable_bytes(std::span(header)));
-  check_file_header(FileKind::Block, {header.data(), size}, path);
-  return file;
+  return reading({*this}, [&] {
+    try {
+      auto file = file_->owner().directory().files().open(path, OpenMode::Read);
+      std::array<char, file_header_bytes> header{};
+      const size_t size = file->read(0, std::as_writable_bytes(std::span(header)));
+      check_file_header(FileKind::Block, {header.data(), size}, path);
+      return file;
+    } catch (const SqlError& error) {
+      if (error.state() == SqlState::UndefinedFile) throw damaged_file(path, "It is missing.");
+      if (error.state() != SqlState::FeatureNotSupported) throw;
+      throw damaged_file(path, "Its format version is newer than the manifest's.");
+    }
+  });
 }
 
 Buffer StoredPart::read_extent(File& file, const ColumnExtent& extent, std::string_view what,
@@ -115,12 +145,14 @@ ColumnExtent StoredPart::footer_extent() const {
 
 FooterPtr StoredPart::read_footer_from(File& file) const {
   if (description_.footer) return description_.footer;
-  const Buffer bytes = read_extent(file, footer_extent(), "its footer", nullptr);
-  try {
-    return std::make_shared<const Footer>(decode_footer(bytes_in(bytes), shape()));
-  } catch (const SqlError& error) {
-    throw damaged_file(file_->path(), fmt::format("Its footer is wrong: {}.", error.message()));
-  }
+  return reading({*this}, [&] {
+    const Buffer bytes = read_extent(file, footer_extent(), "its footer", nullptr);
+    try {
+      return std::make_shared<const Footer>(decode_footer(bytes_in(bytes), shape()));
+    } catch (const SqlError& error) {
+      throw damaged_file(file_->path(), fmt::format("Its footer is wrong: {}.", error.message()));
+    }
+  });
 }
 
 FooterPtr StoredPart::cached_footer() const {
@@ -182,8 +214,9 @@ ColumnDataPtr StoredPart::read_column(const Footer& footer, uint32_t block, size
   BlockCache& cache = file_->owner().cache();
   const std::unique_ptr<File> file = open_file();
   read_ahead(*file, footer, block, position);
-  OpenedColumn column =
-      open_extent(*file, footer[block], position, own_memory ? own_memory : &cache.pool());
+  OpenedColumn column = reading({*this, &footer, block}, [&] {
+    return open_extent(*file, footer[block], position, own_memory ? own_memory : &cache.pool());
+  });
   if (!own_memory) {
     column.data = cache.insert(cache_key(id(), block, (*columns())[position].id),
                                std::move(column.data), column.memory_bytes);
@@ -203,29 +236,48 @@ void StoredPart::read_ahead(File& file, const Footer& footer, uint32_t block,
   }
 }
 
-void StoredPart::verify() const {
-  const std::unique_ptr<File> file = open_file();
-  const FooterPtr footer = read_footer_from(*file);
-  for (const BlockExtents& block : *footer) {
-    for (size_t position = 0; position < block.columns.size(); ++position) {
-      if (block.columns[position].size > 0) open_extent(*file, block, position, nullptr);
-    }
+std::vector<StoredPart::Damage> StoredPart::verify(const PartMarks& deleted) const {
+  std::vector<Damage> found;
+  std::unique_ptr<File> file;
+  FooterPtr footer;
+  if (auto error = damage_from([&] { footer = read_footer_from(*(file = open_file())); })) {
+    return {{*std::move(error)}};
   }
+  for (const uint32_t block : live_blocks(*footer, deleted)) {
+    const BlockExtents& extents = (*footer)[block];
+    const std::optional<SqlError> error = damage_from([&] {
+      for (size_t position = 0; position < extents.columns.size(); ++position) {
+        if (extents.columns[position].size > 0) open_extent(*file, extents, position, nullptr);
+      }
+    });
+    if (!error) continue;
+    RowMarks live;
+    live.add(deleted.of(block).other_rows(extents.row_count));
+    found.push_back({file_->owner().explain_damage(*error, {*this, footer.get(), block})});
+    found.back().rows.add(block, live);
+  }
+  return found;
 }
 
-void StoredPart::copy(const std::function<void(uint64_t, std::string_view)>& write) const {
+void StoredPart::copy(const PartMarks& deleted,
+                      const std::function<void(uint64_t, std::string_view)>& write) const {
   const std::unique_ptr<File> file = open_file();
-  const auto copy_extent = [&](const ColumnExtent& extent, std::string_view what) {
-    if (extent.size > 0) write(extent.offset, bytes_in(read_extent(*file, extent, what, nullptr)));
+  const auto copy_extent = [&](const ColumnExtent& extent, std::string_view what,
+                               const DamagedPlace& place) {
+    if (extent.size == 0) return;
+    const Buffer bytes = reading(place, [&] { return read_extent(*file, extent, what, nullptr); });
+    write(extent.offset, bytes_in(bytes));
   };
   write(0, file_header(FileKind::Block));
   const FooterPtr footer = read_footer_from(*file);
-  for (const BlockExtents& block : *footer) {
-    for (size_t position = 0; position < block.columns.size(); ++position) {
-      copy_extent(block.columns[position], fmt::format("column {}", (*columns())[position].id));
+  for (const uint32_t block : live_blocks(*footer, deleted)) {
+    for (size_t position = 0; position < columns()->size(); ++position) {
+      copy_extent((*footer)[block].columns[position],
+                  fmt::format("column {}", (*columns())[position].id),
+                  {*this, footer.get(), block});
     }
   }
-  if (!description_.footer) copy_extent(footer_extent(), "its footer");
+  if (!description_.footer) copy_extent(footer_extent(), "its footer", {*this});
 }
 
 }  // namespace asofdb

@@ -9,6 +9,7 @@
 #include "storage/part/id_columns.h"
 #include "storage/part/part.h"
 #include "storage/part/part_files.h"
+#include "storage/part/row_marks.h"
 
 namespace asofdb {
 
@@ -62,12 +63,23 @@ class StoredPart final : public Part {
     return {part, uint64_t{block} << 32 | column_id};
   }
 
-  // These block, and bypass the cache. The first decodes every column. The second passes on the
-  // file's bytes, in pieces with their offsets, but not those of dropped columns.
-  void verify() const;
-  void copy(const std::function<void(uint64_t offset, std::string_view bytes)>& write) const;
+  struct Damage {
+    SqlError error;
+    // The live rows of one block, or none if the whole part is lost.
+    PartMarks rows;
+  };
+
+  // These block, bypass the cache and pass over blocks whose rows are all deleted. The first
+  // decodes every column. The second passes on the file's bytes, in pieces with their offsets, but
+  // not those of dropped columns.
+  std::vector<Damage> verify(const PartMarks& deleted) const;
+  void copy(const PartMarks& deleted,
+            const std::function<void(uint64_t offset, std::string_view bytes)>& write) const;
 
  private:
+  // Returns what `read` does, and says of any damage which rows it costs.
+  template <typename Read>
+  auto reading(const DamagedPlace& place, Read read) const;
   std::unique_ptr<File> open_file() const;
   Buffer read_extent(File& file, const ColumnExtent& extent, std::string_view what,
                      MemoryPool* pool) const;

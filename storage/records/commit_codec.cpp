@@ -59,36 +59,58 @@ Partitioning decode_partitioning(const stored::Partitioning& source, const Store
   return partitioning;
 }
 
+void encode_block_marks(const std::vector<uint32_t>& rows, stored::BlockMarks& target) {
+  std::vector<uint32_t> runs;
+  uint32_t end = 0;
+  for (size_t first = 0, next = 1; first < rows.size(); first = next++) {
+    while (next < rows.size() && rows[next] == rows[next - 1] + 1) ++next;
+    runs.push_back(rows[first] - std::exchange(end, rows[next - 1] + 1));
+    runs.push_back(next - first);
+  }
+  // Whichever takes less memory, so that a record is never much larger than the marks themselves.
+  const size_t bitmap_bytes = rows.back() / 8 + 1;
+  if (runs.size() * sizeof(uint32_t) <= bitmap_bytes) {
+    return target.mutable_runs()->Add(runs.begin(), runs.end());
+  }
+  std::string bitmap(bitmap_bytes, '\0');
+  for (const uint32_t row : rows) bitmap[row / 8] |= static_cast<char>(1 << row % 8);
+  target.set_bitmap(std::move(bitmap));
+}
+
 void encode_marks(const PartMarks& marks, EncodedMarks& target) {
   for (uint32_t block = 0; block < marks.block_count(); ++block) {
-    const std::vector<uint32_t> rows = marks.of(block).rows();
-    if (rows.empty()) continue;
+    if (marks.of(block).empty()) continue;
     stored::BlockMarks& encoded = *target.Add();
     encoded.set_block(block);
-    uint32_t end = 0;
-    for (size_t first = 0, next = 1; first < rows.size(); first = next++) {
-      while (next < rows.size() && rows[next] == rows[next - 1] + 1) ++next;
-      encoded.add_runs(rows[first] - std::exchange(end, rows[next - 1] + 1));
-      encoded.add_runs(next - first);
-    }
+    encode_block_marks(marks.of(block).rows(), encoded);
   }
+}
+
+RowMarks decode_block_marks(const stored::BlockMarks& source) {
+  const std::string& bitmap = source.bitmap();
+  require_sense(source.runs_size() % 2 == 0 && bitmap.size() <= max_block_rows / 8 &&
+                (bitmap.empty() || source.runs().empty()));
+  std::vector<uint32_t> rows;
+  for (uint32_t row = 0; row < bitmap.size() * 8; ++row) {
+    if (bitmap[row / 8] >> row % 8 & 1) rows.push_back(row);
+  }
+  uint64_t row = 0;
+  for (int i = 0; i < source.runs_size(); i += 2) {
+    row += source.runs(i);
+    const uint64_t end = row + source.runs(i + 1);
+    require_sense(end <= max_block_rows);
+    while (row < end) rows.push_back(row++);
+  }
+  RowMarks marks;
+  marks.add(rows);
+  return marks;
 }
 
 PartMarks decode_marks(const EncodedMarks& source) {
   PartMarks marks;
   for (const stored::BlockMarks& encoded : source) {
-    require_sense(encoded.block() < max_part_blocks && encoded.runs_size() % 2 == 0);
-    std::vector<uint32_t> rows;
-    uint64_t row = 0;
-    for (int i = 0; i < encoded.runs_size(); i += 2) {
-      row += encoded.runs(i);
-      const uint64_t end = row + encoded.runs(i + 1);
-      require_sense(end <= max_block_rows);
-      while (row < end) rows.push_back(row++);
-    }
-    RowMarks block;
-    block.add(rows);
-    marks.add(encoded.block(), block);
+    require_sense(encoded.block() < max_part_blocks);
+    marks.add(encoded.block(), decode_block_marks(encoded));
   }
   return marks;
 }
@@ -179,9 +201,30 @@ MarkedPart decode_added_part(const stored::AddedPart& source, const TableChange&
   MarkedPart added{source.has_chunk() ? decode_chunk(source.chunk(), change, tail_memory)
                                       : decode_part(source.stored(), change.columns, files),
                    decode_marks(source.deleted())};
+  require_sense(source.has_chunk() || added.part->id() != 0);
   require_sense(added.marks.count() <= added.part->row_count() &&
                 added.marks.block_count() <= added.part->shape().block_count);
   return added;
+}
+
+// The ids must have been given out, or be by this change.
+bool has_known_ids(const Part& part, const TableChange& change, RowId next_row_id) {
+  const auto is_old = [&](RowId id) { return id < next_row_id; };
+  const auto is_new = [&](RowId id) { return id - first_uncommitted_row_id < change.row_id_count; };
+  if (change.kind == ChangeKind::Restore) return part.last_id() < next_row_id + change.row_id_count;
+  if (change.kind != ChangeKind::Write) return is_old(part.last_id());
+  if (is_new(part.first_id())) return is_new(part.last_id());
+  return part.run() != Run::Main && is_old(part.first_id()) &&
+         (is_old(part.last_id()) || is_new(part.last_id()));
+}
+
+bool keeps_column_layouts(const TableVersion& table, const StoredColumns& columns) {
+  return std::ranges::all_of(table.parts(), [&](const auto& each) {
+    return std::ranges::all_of(*each.second.part->columns(), [&](const StoredColumn& old) {
+      const std::optional<size_t> position = find_column(columns, old.id);
+      return !position || columns[*position].type.layout() == old.type.layout();
+    });
+  });
 }
 
 TableChange decode_table(const stored::TableChange& source, const StoreState& state,
@@ -200,11 +243,15 @@ TableChange decode_table(const stored::TableChange& source, const StoreState& st
       .row_id_count = source.row_id_count(),
       .next_chunk_id = source.next_chunk_id()};
   require_sense(change.kind != ChangeKind::Restore || change.next_chunk_id / first_chunk_id == 1);
+  require_sense(!current || !change.changes_columns ||
+                keeps_column_layouts(*current, *change.columns));
   for (const stored::DeletedRows& rows : source.deleted()) {
     change.edit.deleted.emplace_back(rows.part(), decode_marks(rows.rows()));
   }
   for (const stored::AddedPart& part : source.added()) {
     change.edit.added.push_back(decode_added_part(part, change, files, tail_memory));
+    require_sense(has_known_ids(*change.edit.added.back().part, change,
+                                current ? current->next_row_id() : 0));
   }
   for (const stored::MovedPart& moved : source.moved()) {
     change.edit.moved.emplace_back(moved.part(), decode_place(moved.place()));

@@ -15,6 +15,19 @@ constexpr size_t record_header_bytes = sizeof(uint32_t) + sizeof(uint64_t);
 constexpr size_t max_parts_in_record = 1024;
 constexpr size_t buffered_bytes = size_t{1} << 20;
 
+bool is_bulky(const MarkedPart& entry) {
+  return entry.part->chunk() || !entry.marks.empty();
+}
+
+class DiscardingFile final : public File {
+ public:
+  uint64_t size() override { return 0; }
+  size_t read(uint64_t, std::span<std::byte>) override { return 0; }
+  void write(uint64_t, std::string_view) override {}
+  void truncate(uint64_t) override {}
+  void sync() override {}
+};
+
 class ManifestWriter {
  public:
   ManifestWriter(File& file, const Manifest& manifest) : file_(file) {
@@ -43,7 +56,7 @@ class ManifestWriter {
     if (table.total(&RunTotals::file_bytes) > 0) change.sketches = table.sketches().all();
     for (const auto& [part_id, part] : table.parts()) {
       const std::vector<MarkedPart>& added = change.edit.added;
-      if (added.size() == max_parts_in_record || (!added.empty() && added.back().part->chunk())) {
+      if (added.size() == max_parts_in_record || (!added.empty() && is_bulky(added.back()))) {
         add(commit);
         change = next;
       }
@@ -110,22 +123,30 @@ class ManifestReader {
   uint64_t offset_ = 0;
 };
 
+uint64_t write_manifest_to(File& file, const Manifest& manifest) {
+  const StoreState& state = manifest.state;
+  ManifestWriter writer(file, manifest);
+  StoreCommit definitions{.records = state.metadata->records()};
+  for (const auto& [id, counter] : state.counters)
+    definitions.counters.push_back({id, true, counter});
+  writer.add(definitions);
+  for (const auto& [id, table] : state.tables) {
+    if (!table.version->is_temporary()) writer.add_table(id, *table.version);
+  }
+  return writer.finish();
+}
+
 }  // namespace
 
+uint64_t manifest_size(const StoreState& state) {
+  DiscardingFile nowhere;
+  return write_manifest_to(nowhere, {state});
+}
+
 uint64_t write_manifest(DataDirectory& directory, const Manifest& manifest) {
-  const StoreState& state = manifest.state;
   uint64_t size = 0;
-  directory.prepare(directory.manifest_path(), [&](File& file) {
-    ManifestWriter writer(file, manifest);
-    StoreCommit definitions{.records = state.metadata->records()};
-    for (const auto& [id, counter] : state.counters)
-      definitions.counters.push_back({id, true, counter});
-    writer.add(definitions);
-    for (const auto& [id, table] : state.tables) {
-      if (!table.version->is_temporary()) writer.add_table(id, *table.version);
-    }
-    size = writer.finish();
-  });
+  directory.prepare(directory.manifest_path(),
+                    [&](File& file) { size = write_manifest_to(file, manifest); });
   directory.publish(directory.manifest_path());
   return size;
 }

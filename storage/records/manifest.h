@@ -20,6 +20,8 @@ struct Manifest {
 
 // Replaces the directory's atomically and durably, and returns its size.
 uint64_t write_manifest(DataDirectory& directory, const Manifest& manifest);
+// What that would return.
+uint64_t manifest_size(const StoreState& state);
 
 // Its chunks are charged to `tail_memory`. It reads no part.
 Manifest read_manifest(const DataDirectory& directory, std::shared_ptr<const Metadata> empty,

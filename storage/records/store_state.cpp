@@ -39,7 +39,7 @@ void apply_to_table(const TableChange& change, TableVersion& table, MemoryPool* 
   if (!are_same_columns(table.columns(), change.columns)) throw conflicting_commit(change.id);
   for (const auto& [column, sketch] : change.sketches) table.sketches().merge(column, sketch);
   if (change.kind == ChangeKind::Write) {
-    table.apply({.deleted = change.edit.deleted});
+    table.apply({.removed = change.edit.removed, .deleted = change.edit.deleted});
     return append_written_rows(change, table, tail_memory);
   }
   table.apply(change.edit);

@@ -21,6 +21,13 @@ struct RecordChange {
   bool is_temporary = false;
 };
 
+// Rows of a table that cannot be read.
+struct DamagedRows {
+  Oid table = 0;
+  uint64_t count = 0;
+  std::map<uint32_t, ColumnStats> stats;  // by column id
+};
+
 // Records that storage keeps without knowing their meaning: the catalog. Immutable.
 class Metadata {
  public:
@@ -29,6 +36,8 @@ class Metadata {
   virtual std::shared_ptr<const Metadata> changed(std::span<const RecordChange> changes) const = 0;
   // The changes that would make this out of nothing.
   virtual std::vector<RecordChange> records() const = 0;
+  // The error about their file, with these rows as users know them.
+  virtual SqlError explain(const SqlError& error, const DamagedRows& rows) const = 0;
 
   // Of a stored table, or none if there is no such table. The first may have to bind expressions.
   // The second does not, and may name indexes that have no files.

@@ -4,12 +4,18 @@
 
 namespace asofdb {
 
-Checkpointer::Checkpointer(PartFiles& files, Committer& committer, uint64_t log_bytes)
-    : files_(files), committer_(committer), log_bytes_(log_bytes), ended_(files.scheduler()) {}
+Checkpointer::Checkpointer(PartFiles& files, Committer& committer, uint64_t log_bytes,
+                           uint64_t log_reserve_bytes)
+    : files_(files),
+      committer_(committer),
+      log_bytes_(log_bytes),
+      log_reserve_bytes_(log_reserve_bytes),
+      ended_(files.scheduler()) {}
 
 // Waiting for as much log as the manifest is long keeps the cost for each commit level, however
 // much the store holds.
 bool Checkpointer::is_due() const {
+  if (files_.directory().is_full()) return has_work();
   return (is_unfinished_ && !is_running_) ||
          committer_.bytes_since_checkpoint() >= std::max<uint64_t>(log_bytes_, manifest_bytes_);
 }
@@ -28,11 +34,29 @@ Task<void> Checkpointer::run() {
 }
 
 void Checkpointer::write() {
-  DataDirectory& directory = files_.directory();
   // First, as it may make the room that the manifest needs.
   files_.remove_discarded();
+  // It may be the log itself that fills the disk. A reserve that is lent may be lost to another
+  // process, so there must be more to gain.
+  const bool is_log_long =
+      is_unfinished_ || committer_.bytes_since_checkpoint() > log_reserve_bytes_;
+  if (!files_.directory().is_full() || !is_log_long ||
+      manifest_size(*committer_.state()) > log_reserve_bytes_ / 2) {
+    return replace_manifest(false);
+  }
+  try {
+    replace_manifest(true);
+  } catch (...) {
+    committer_.restore_reserve();
+    throw;
+  }
+  committer_.restore_reserve();
+}
+
+void Checkpointer::replace_manifest(bool borrows_reserve) {
+  DataDirectory& directory = files_.directory();
   is_unfinished_ = true;
-  const Manifest manifest = committer_.begin_checkpoint();
+  const Manifest manifest = committer_.begin_checkpoint(borrows_reserve);
   manifest_bytes_ = write_manifest(directory, manifest);
   is_unfinished_ = false;
   ++count_;

@@ -10,8 +10,9 @@ namespace asofdb {
 // Replaces the manifest, so that the log before it can go. Thread-safe.
 class Checkpointer {
  public:
-  // One is due after `log_bytes` of log.
-  Checkpointer(PartFiles& files, Committer& committer, uint64_t log_bytes);
+  // One is due after `log_bytes` of log, and on a full disk after any.
+  Checkpointer(PartFiles& files, Committer& committer, uint64_t log_bytes,
+               uint64_t log_reserve_bytes);
 
   bool is_due() const;
   // Whether the next start would have anything to replay.
@@ -24,9 +25,12 @@ class Checkpointer {
   void write();
 
  private:
+  void replace_manifest(bool borrows_reserve);
+
   PartFiles& files_;
   Committer& committer_;
   uint64_t log_bytes_;
+  uint64_t log_reserve_bytes_;
   std::atomic<uint64_t> manifest_bytes_ = 0;
   std::atomic<bool> is_unfinished_ = false;
   std::atomic<uint64_t> count_ = 0;

@@ -9,6 +9,22 @@
 
 namespace asofdb {
 
+// A DELETE or a changed definition may free nothing, so they leave room for a DROP.
+ReserveUse reserve_use_of(const StoreCommit& commit) {
+  bool frees_files = !commit.dropped.empty();
+  bool deletes = false;
+  bool creates = false;
+  for (const TableChange& change : commit.tables) {
+    if (change.is_temporary) continue;
+    if (!change.edit.added.empty()) return ReserveUse::None;
+    frees_files = frees_files || !change.edit.removed.empty();
+    deletes = deletes || !change.edit.deleted.empty();
+    creates = creates || change.is_new;
+  }
+  if (frees_files) return ReserveUse::All;
+  return !creates && (deletes || !commit.records.empty()) ? ReserveUse::Half : ReserveUse::None;
+}
+
 struct Committer::Awaiter {
   Committer& committer;
   Request request;
@@ -29,11 +45,11 @@ struct Committer::Awaiter {
 };
 
 Committer::Committer(DataDirectory& directory, RecoveredStore recovered, Scheduler& scheduler,
-                     MemoryPool& tail_memory)
+                     MemoryPool& tail_memory, uint64_t log_reserve_bytes)
     : directory_(directory),
       scheduler_(scheduler),
       tail_memory_(tail_memory),
-      log_(directory, recovered.log_end),
+      log_(directory, recovered.log_end, log_reserve_bytes),
       next_id_(recovered.contents.next_id),
       state_(std::make_shared<StoreState>(std::move(recovered.contents.state))),
       bytes_since_checkpoint_(recovered.log_bytes),
@@ -61,6 +77,7 @@ void Committer::publish(std::shared_ptr<const StoreState> state) {
 void Committer::set_commit(Request& request, StoreCommit commit) const {
   request.record = encode_commit(commit, next_id_);
   if (!request.record.empty()) request.record.insert(0, commit_stamp_bytes, '\0');
+  request.reserve_use = request.record.empty() ? ReserveUse::All : reserve_use_of(commit);
   request.commit = std::move(commit);
 }
 
@@ -104,17 +121,35 @@ void Committer::run() {
   }
 }
 
-void Committer::commit_group(std::vector<Request>& group) {
+ReserveUse Committer::least_reserve_use(const std::vector<Request>& group) {
+  ReserveUse least = ReserveUse::All;
+  for (const Request& request : group) {
+    if (!request.outcome.failure) least = std::min(least, request.reserve_use);
+  }
+  return least;
+}
+
+// False if the disk is full for some of the commits, while the others may yet fit in the reserve.
+bool Committer::try_group(std::vector<Request>& group) {
   try {
     directory_.require_writable();
     std::shared_ptr<const StoreState> next = apply_group(group);
     log_group(group);
     publish(std::move(next));
+    return true;
   } catch (...) {
+    const bool is_full = directory_.note_failure(std::current_exception());
+    const ReserveUse refused = is_full ? least_reserve_use(group) : ReserveUse::All;
     for (Request& request : group) {
-      if (!request.outcome.failure) request.outcome.failure = std::current_exception();
+      if (request.outcome.failure || request.reserve_use > refused) continue;
+      request.outcome.failure = std::current_exception();
     }
+    return refused == ReserveUse::All;
   }
+}
+
+void Committer::commit_group(std::vector<Request>& group) {
+  while (!try_group(group)) continue;
   for (Request& request : group) {
     if (!request.outcome.failure && !request.make) ++commit_count_;
     request.commit = {};
@@ -159,7 +194,9 @@ void Committer::log_group(const std::vector<Request>& group) {
     bytes += request.record.size();
   }
   if (records.empty()) return;
-  log_.append(records);
+  const ReserveUse use = least_reserve_use(group);
+  log_.append(records, use);
+  if (use == ReserveUse::None) directory_.note_room();
   ++sync_count_;
   log_bytes_ += bytes;
   bytes_since_checkpoint_ += bytes;
@@ -186,10 +223,16 @@ void Committer::run_between_groups(const std::function<void()>& call) {
   if (failure) std::rethrow_exception(failure);
 }
 
-Manifest Committer::begin_checkpoint() {
+bool Committer::restore_reserve() {
+  bool has_room = false;
+  run_between_groups([&] { has_room = log_.restore_reserve(); });
+  return has_room;
+}
+
+Manifest Committer::begin_checkpoint(bool lends_reserve) {
   Manifest manifest;
   run_between_groups([&] {
-    log_.start_next_file();
+    log_.start_next_file(lends_reserve);
     bytes_since_checkpoint_ = 0;
     manifest = {*state(), next_id_, log_.end().file};
   });

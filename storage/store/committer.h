@@ -13,6 +13,9 @@
 
 namespace asofdb {
 
+// A commit that adds nothing may be the way out of a full disk.
+ReserveUse reserve_use_of(const StoreCommit& commit);
+
 // The thread through which every change of a store's state goes. It takes all the commits that
 // are waiting, logs them with one sync, and only then lets readers see them. Thread-safe.
 class Committer {
@@ -22,7 +25,7 @@ class Committer {
   using MakeCommit = std::function<StoreCommit(const StoreState&)>;
 
   Committer(DataDirectory& directory, RecoveredStore recovered, Scheduler& scheduler,
-            MemoryPool& tail_memory);
+            MemoryPool& tail_memory, uint64_t log_reserve_bytes);
   Committer(const Committer&) = delete;
   Committer& operator=(const Committer&) = delete;
   // Finishes what has been submitted.
@@ -40,8 +43,10 @@ class Committer {
   // Without waiting for the outcome.
   void submit(StoreCommit commit);
 
-  // Blocks. Starts a log file, and returns what a manifest must hold for the older ones to go.
-  Manifest begin_checkpoint();
+  // These block, and are as in LogWriter. The first starts a log file, and returns what a manifest
+  // must hold for the older ones to go.
+  Manifest begin_checkpoint(bool lends_reserve);
+  bool restore_reserve();
 
   uint64_t bytes_since_checkpoint() const { return bytes_since_checkpoint_; }
   // Of transactions, and not of jobs.
@@ -62,6 +67,7 @@ class Committer {
     // Called on the committer's thread.
     std::function<void(Outcome)> done;
     Outcome outcome;
+    ReserveUse reserve_use = ReserveUse::All;
   };
   struct Awaiter;
 
@@ -69,6 +75,8 @@ class Committer {
   void enqueue(Request request);
   void run();
   void commit_group(std::vector<Request>& group);
+  bool try_group(std::vector<Request>& group);
+  static ReserveUse least_reserve_use(const std::vector<Request>& group);
   std::shared_ptr<const StoreState> apply_group(std::vector<Request>& group);
   void apply(Request& request, StoreState& state);
   void log_group(const std::vector<Request>& group);

@@ -54,7 +54,9 @@ Maintenance::Maintenance(const StoreOptions& options, PartFiles& files, Committe
       jobs_(files, committer, memory),
       checkpointer_(files, committer,
                     std::min<uint64_t>(options.checkpoint_log_bytes,
-                                       budget::log_to_replay.of(memory.limit()))),
+                                       budget::log_to_replay.of(memory.limit())),
+                    options.log_reserve_bytes),
+      full_disk_(files.directory(), committer),
       max_unsealed_bytes_(budget::unsealed_rows.of(memory.limit())),
       runs_unasked_(options.background_maintenance),
       seal_ended_(files.scheduler()) {
@@ -91,8 +93,10 @@ void Maintenance::close() {
 }
 
 void Maintenance::tick() {
+  bool has_found_room = false;
   try {
     files_.remove_discarded();
+    has_found_room = full_disk_.tick();
   } catch (...) {
     log_failure(std::current_exception());
   }
@@ -110,6 +114,7 @@ void Maintenance::tick() {
         if (table.version->total(&RunTotals::file_bytes) > 0) to_index_.insert(id);
       }
     }
+    if (has_found_room) paused_until_tick_.clear();
     std::erase_if(paused_until_tick_, [&](const auto& paused) { return paused.second <= ticks_; });
   }
   start_due_jobs();
@@ -131,9 +136,22 @@ void Maintenance::note_commit(std::span<const Oid> tables) {
   if (is_due) start_due_jobs();
 }
 
-Task<void> Maintenance::wait_for_room() {
-  const auto has_room = [this] {
-    return committer_.state()->unsealed_bytes <= max_unsealed_bytes_;
+Task<void> Maintenance::reclaim_log() {
+  try {
+    co_await checkpointer_.run();
+  } catch (...) {
+    log_failure(std::current_exception());
+  }
+  full_disk_.expect_room();
+}
+
+Task<void> Maintenance::wait_for_room(std::span<const Oid> tables) {
+  const auto has_room = [&] {
+    const std::shared_ptr<const StoreState> state = committer_.state();
+    return state->unsealed_bytes <= max_unsealed_bytes_ && std::ranges::all_of(tables, [&](Oid id) {
+             const TableVersion* table = state->find_table(id);
+             return !table || table->total(&RunTotals::unsealed_bytes) <= max_unsealed_bytes_ / 2;
+           });
   };
   while (!has_room()) {
     files_.directory().require_writable();
@@ -216,6 +234,7 @@ Task<void> Maintenance::run(Job job) {
 void Maintenance::end(Job job, const std::exception_ptr& failure) {
   const auto [kind, table] = job;
   if (failure && !stopping_.is_cancelled()) log_failure(failure);
+  if (failure) files_.directory().note_failure(failure);
   {
     const std::lock_guard lock(mutex_);
     running_.erase(job);
@@ -248,7 +267,11 @@ Task<void> Maintenance::tidy(std::vector<Oid> tables, Thoroughness thoroughness,
       co_await jobs_.merge(table, thoroughness, cancellation);
       co_await index_committed_parts(table, committer_, cancellation);
     } catch (...) {
-      if (!failure) failure = std::current_exception();
+      if (thoroughness == Thoroughness::Routine && is_damage(std::current_exception())) {
+        log_failure(std::current_exception());
+      } else if (!failure) {
+        failure = std::current_exception();
+      }
     }
     cancellation.check();
     co_await YieldPoint{files_.scheduler()};

@@ -11,6 +11,7 @@
 
 #include "common/async/periodic_job.h"
 #include "storage/store/checkpointer.h"
+#include "storage/store/full_disk_watch.h"
 #include "storage/store/store_options.h"
 #include "storage/store/table_jobs.h"
 
@@ -32,13 +33,17 @@ class Maintenance {
   // Blocks until its jobs have stopped.
   ~Maintenance();
 
-  // Before a commit that adds rows to a tail. While the tails are over their budget, it waits for
-  // sealing, and throws if that fails.
-  Task<void> wait_for_room();
+  // Before a commit that adds rows to a tail. While all tails are over their budget, or one of
+  // these tables' is over half of it, it waits for sealing, and throws if that fails. So a table
+  // whose seal is held up leaves room for the others.
+  Task<void> wait_for_room(std::span<const Oid> tables);
+  // After a commit that may have freed space on a full disk: frees that of the log too, if it can.
+  Task<void> reclaim_log();
   void note_commit(std::span<const Oid> tables);
 
   // Expires, seals, merges and indexes these tables, and then writes a checkpoint. A table that
   // fails keeps no other from it, nor the checkpoint; the first failure is thrown at the end.
+  // Only a vacuum fails for damage.
   Task<void> tidy(std::vector<Oid> tables, Thoroughness thoroughness, Cancellation& cancellation);
   // Blocks. Stops the jobs, and leaves no log for the next start to replay.
   void close();
@@ -63,6 +68,7 @@ class Maintenance {
   Committer& committer_;
   TableJobs jobs_;
   Checkpointer checkpointer_;
+  FullDiskWatch full_disk_;
   uint64_t max_unsealed_bytes_;
   bool runs_unasked_;
 

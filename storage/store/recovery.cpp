@@ -38,11 +38,11 @@ void end_creation(DataDirectory& directory) {
 }
 
 void for_each_stored_part(const StoreState& state,
-                          const std::function<void(Oid, const StoredPart&)>& visit) {
+                          const std::function<void(const StoredPart&, const PartMarks&)>& visit) {
   for (const auto& [id, table] : state.tables) {
     if (table.version->is_temporary()) continue;
     for (const auto& [part_id, entry] : table.version->parts()) {
-      if (const StoredPart* part = entry.part->stored()) visit(id, *part);
+      if (const StoredPart* part = entry.part->stored()) visit(*part, entry.marks);
     }
   }
 }
@@ -50,10 +50,10 @@ void for_each_stored_part(const StoreState& state,
 void write_store(DataDirectory& directory, const StoreState& state, uint64_t next_id,
                  const std::function<void()>& check) {
   directory.create_folders();
-  for_each_stored_part(state, [&](Oid, const StoredPart& part) {
+  for_each_stored_part(state, [&](const StoredPart& part, const PartMarks& deleted) {
     const auto file =
         directory.files().open(directory.path_of(FileKind::Block, part.id()), OpenMode::Replace);
-    part.copy([&](uint64_t offset, std::string_view bytes) {
+    part.copy(deleted, [&](uint64_t offset, std::string_view bytes) {
       if (check) check();
       file->write(offset, bytes);
     });

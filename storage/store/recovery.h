@@ -37,8 +37,8 @@ RecoveredStore recover_store(const DataDirectory& directory,
                              std::shared_ptr<const Metadata> empty_metadata, PartFiles& files,
                              MemoryPool* tail_memory);
 
-// Those that are in files, of the tables that are not temporary.
+// Those that are in files, of the tables that are not temporary, with their deleted rows.
 void for_each_stored_part(const StoreState& state,
-                          const std::function<void(Oid table, const StoredPart& part)>& visit);
+                          const std::function<void(const StoredPart&, const PartMarks&)>& visit);
 
 }  // namespace asofdb

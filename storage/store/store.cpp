@@ -6,6 +6,7 @@
 #include "common/memory/memory_budget.h"
 #include "storage/migration/format_1.h"
 #include "storage/part/stored_part.h"
+#include "storage/store/damage.h"
 #include "storage/store/index_upkeep.h"
 
 namespace asofdb {
@@ -39,7 +40,11 @@ StoreState read_state(const DataDirectory& directory, std::shared_ptr<const Meta
 }
 
 std::string describe_problem(const SqlError& error) {
-  return error.detail().empty() ? error.message() : error.message() + ". " + error.detail();
+  std::string text = error.message() + ".";
+  for (const std::string& sentence : {error.detail(), error.hint()}) {
+    if (!sentence.empty()) text += " " + sentence;
+  }
+  return text;
 }
 
 }  // namespace
@@ -70,7 +75,11 @@ Store::Store(const StoreOptions& options, const MetadataSeed& seed, Scheduler& s
   end_creation(directory_);
   // What was just read may not be durable yet, if the last process was killed.
   directory_.create_folders();
-  committer_.emplace(directory_, std::move(recovered), scheduler, own_memory_);
+  committer_.emplace(directory_, std::move(recovered), scheduler, own_memory_,
+                     options.log_reserve_bytes);
+  files_.set_damage_explainer([this](const SqlError& error, const DamagedPlace& place) {
+    return explain_damage(*state(), error, place);
+  });
   attach_index_files(*state(), files_.indexes());
   files_.remove_unknown();
   memory_.set_reclaimer([this](size_t bytes) { files_.cache().reclaim(bytes); });
@@ -92,7 +101,8 @@ StoreMetrics Store::metrics() {
           .blocks_written = files_.blocks_written,
           .columns_read = files_.columns_read,
           .cached_bytes = files_.cache().usage().bytes,
-          .is_stopped = directory_.is_stopped()};
+          .is_stopped = directory_.is_stopped(),
+          .is_disk_full = directory_.is_full()};
 }
 
 Oid Store::allocate_id() {
@@ -105,12 +115,19 @@ Oid Store::allocate_id() {
 }
 
 Task<std::vector<RowId>> Store::commit(StoreCommit commit) {
-  if (std::ranges::any_of(commit.tables, adds_to_tail)) co_await maintenance_->wait_for_room();
+  if (directory_.is_full()) {
+    co_await run_blocking(files_.scheduler(), [this] { files_.remove_discarded(); });
+  }
   std::vector<Oid> tables;
   tables.reserve(commit.tables.size());
   for (const TableChange& change : commit.tables) tables.push_back(change.id);
+  if (std::ranges::any_of(commit.tables, adds_to_tail)) {
+    co_await maintenance_->wait_for_room(tables);
+  }
+  const bool may_free_space = reserve_use_of(commit) != ReserveUse::None;
   std::vector<RowId> first_row_ids = co_await committer_->commit(std::move(commit));
   maintenance_->note_commit(tables);
+  if (may_free_space && directory_.is_full()) co_await maintenance_->reclaim_log();
   co_return first_row_ids;
 }
 
@@ -147,6 +164,25 @@ Task<void> Store::backup(std::string path, Cancellation* cancellation) {
   });
 }
 
+Task<std::vector<SqlError>> Store::drop_damaged_rows(Oid table, Cancellation* cancellation) {
+  while (const std::shared_ptr<const TableVersion> version = state()->share_table(table)) {
+    TableDamage damage;
+    co_await run_blocking(files_.scheduler(),
+                          [&] { damage = find_damage(*version, cancellation); });
+    if (damage.errors.empty()) break;
+    try {
+      co_await commit({{{.id = table,
+                         .is_temporary = version->is_temporary(),
+                         .columns = version->columns(),
+                         .edit = std::move(damage.removal)}}});
+      co_return std::move(damage.errors);
+    } catch (const PartsHaveMoved&) {
+      continue;
+    }
+  }
+  co_return std::vector<SqlError>();
+}
+
 CheckReport check_store(const StoreOptions& options,
                         std::shared_ptr<const Metadata> empty_metadata) {
   DataDirectory directory(real_file_system(options), options.directory);
@@ -171,13 +207,20 @@ CheckReport check_store(const StoreOptions& options,
     require_no_commit_dropped(directory, log_end);
     attach_index_files(state, files.indexes());
   });
+  files.set_damage_explainer([&](const SqlError& error, const DamagedPlace& place) {
+    return explain_damage(state, error, place);
+  });
   for (const auto& [id, table] : state.tables) {
     ++report.tables;
     report.rows += table.version->live_rows();
   }
-  for_each_stored_part(state, [&](Oid, const StoredPart& part) {
+  for_each_stored_part(state, [&](const StoredPart& part, const PartMarks& deleted) {
     report.blocks += part.shape().block_count;
-    attempt([&] { part.verify(); });
+    attempt([&] {
+      for (const StoredPart::Damage& damage : part.verify(deleted)) {
+        report.problems.push_back(describe_problem(damage.error));
+      }
+    });
     for (const IndexFilePtr& file : part.file()->indexes().all()) {
       attempt([&] { verify_index_file(*file); });
     }

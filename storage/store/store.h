@@ -37,6 +37,8 @@ class Store {
   StoreMetrics metrics();
   PartFiles& part_files() { return files_; }
   MemoryPool& memory() const { return memory_; }
+  // Refuses nothing.
+  MemoryPool& job_memory() { return own_memory_; }
 
   // For tables, counters and records. No id in a commit is given out again, even after a crash.
   Oid allocate_id();
@@ -53,6 +55,8 @@ class Store {
   // The same for these tables only, whose files are left with nothing but their live rows.
   Task<void> vacuum(std::vector<Oid> tables, Cancellation* cancellation);
   Task<void> backup(std::string path, Cancellation* cancellation);
+  // Deletes the rows that cannot be read, and returns what reading them would have thrown.
+  Task<std::vector<SqlError>> drop_damaged_rows(Oid table, Cancellation* cancellation);
 
  private:
   DataDirectory directory_;

@@ -20,6 +20,8 @@ struct StoreOptions {
   size_t cache_bytes = 0;
   // A checkpoint starts once the log has grown by this much, or by its share of the memory limit.
   uint64_t checkpoint_log_bytes = uint64_t{32} << 20;
+  // Kept written ahead in the log, for the commits that make room on a full disk.
+  uint64_t log_reserve_bytes = uint64_t{256} << 10;
   // Without it, checkpoints and compaction run only when asked for, and at a clean stop.
   bool background_maintenance = true;
   // For tests, which make many blocks from a few rows. Zero means max_block_rows.
@@ -37,6 +39,8 @@ struct StoreMetrics {
   uint64_t cached_bytes = 0;
   // True once a failed sync has stopped all writing.
   bool is_stopped = false;
+  // From a write that has failed for lack of room, until there is some.
+  bool is_disk_full = false;
 };
 
 struct CheckReport {

@@ -166,7 +166,18 @@ Task<void> TableJobs::merge(Oid table, Thoroughness thoroughness, Cancellation& 
     return ready_plan(plan_side_merge(now));
   };
   co_await repeat_step(table, false, side_merge, cancellation);
-  co_await repeat_step(table, false, next_in_pass, cancellation);
+  // A damaged part keeps only its own step from being done.
+  std::exception_ptr damage;
+  for (RowId reached = 0;; reached = pass->next_id()) {
+    try {
+      co_await repeat_step(table, false, next_in_pass, cancellation);
+      break;
+    } catch (...) {
+      if (!is_damage(std::current_exception()) || pass->next_id() == reached) throw;
+      if (!damage) damage = std::current_exception();
+    }
+  }
+  if (damage) std::rethrow_exception(damage);
   co_await partition(table, thoroughness, cancellation);
 }
 

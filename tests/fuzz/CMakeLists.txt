@@ -30,9 +30,11 @@ endfunction()
 asofdb_fuzz_target(asof_syntax planner)
 asofdb_fuzz_target(block storage storage_encoding/sample_columns.cpp common_types/random_values.cpp)
 asofdb_fuzz_target(csv executor executor_formats/harness.cpp common_types/random_values.cpp)
+asofdb_fuzz_target(footer storage)
 asofdb_fuzz_target(json executor executor_formats/harness.cpp)
 asofdb_fuzz_target(index_page storage)
-asofdb_fuzz_target(log transaction)
+asofdb_fuzz_target(log transaction transaction_store/test_store.cpp
+  transaction_store/orderly_scheduler.cpp)
 asofdb_fuzz_target(parquet executor executor_formats/harness.cpp
   executor_formats/crafted_parquet.cpp common_types/random_values.cpp)
 asofdb_fuzz_target(regex functions)

@@ -125,16 +125,12 @@ TEST(Check, TellsSoundFromDamagedAndBusy) {
   ASSERT_EQ(server.stop(SIGTERM), 0);
   EXPECT_EQ(run_asofdb(check).output, "ok: 1 tables, 1 blocks, 9000 rows\n");
 
-  std::filesystem::path largest;
-  for (const auto& file : std::filesystem::recursive_directory_iterator(server.data_dir())) {
-    if (file.is_regular_file() && (largest.empty() || file.file_size() > file_size(largest))) {
-      largest = file;
-    }
-  }
-  resize_file(largest, file_size(largest) / 2);
+  const std::filesystem::path part =
+      *std::filesystem::directory_iterator(server.data_dir() + "/blocks");
+  resize_file(part, file_size(part) / 2);
   const Finished damaged = run_asofdb(check);
   EXPECT_EQ(damaged.status, 1);
-  expect_contains(damaged.errors, largest.filename());
+  expect_contains(damaged.errors, part.filename());
 }
 
 TEST(Configuration, FlagsBeatVariablesBeatTheFile) {

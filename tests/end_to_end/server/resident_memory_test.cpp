@@ -60,19 +60,23 @@ TEST_F(ResidentMemory, TheTablesOfACubeShareTheirWorkingMemory) {
 }
 
 TEST_F(ResidentMemory, ManyShortTailsAreSealedOnceTheyPassTheirShare) {
-  // Together they take more than an eighth of the limit, and less than makes a checkpoint due.
+  // Together they take more than a sixteenth of the limit, and less than makes a checkpoint due.
   constexpr int tables = 28;
   const auto block_count = [&] {
     const std::filesystem::directory_iterator files(server.data_dir() + "/blocks");
     return std::distance(begin(files), end(files));
   };
+  const auto before = block_count();
   for (int i = 0; i < tables; ++i) {
-    if (i == tables / 2) EXPECT_EQ(block_count(), 0);
-    ASSERT_EQ(client.run(fmt::format("CREATE TABLE t{} AS TABLE one", i)), "SELECT 1");
+    if (i == tables / 2) EXPECT_EQ(block_count(), before);
+    ASSERT_EQ(
+        client.run(fmt::format("CREATE TABLE t{} AS SELECT left(s, 100000) AS s FROM one", i)),
+        "SELECT 1");
   }
-  EXPECT_TRUE(eventually([&] { return block_count() >= tables / 3; }));
+  EXPECT_TRUE(eventually([&] { return block_count() >= before + tables / 3; }));
   for (int i = 0; i < tables; ++i) {
-    EXPECT_EQ(client.run(fmt::format("SELECT count(*) FROM t{} NATURAL JOIN one", i)), "1");
+    EXPECT_EQ(client.run(fmt::format("SELECT count(*) FROM t{} WHERE s = repeat('x', 100000)", i)),
+              "1");
   }
 }
 

@@ -1,5 +1,6 @@
-// Recovery from a manifest and a log. The input gives their records, which are sealed with the
-// right checksums, and then damage to the sealed log. Whatever is recovered must be safe to read,
+// Recovery from a manifest and a log. The input gives damage to the log, a manifest of format 1 and
+// the log's records, which get the right checksums. Without a manifest the directory is of format
+// 2, whose manifest holds nothing that the log cannot. Whatever is recovered must be safe to read,
 // and must survive a checkpoint.
 
 #include <spdlog/spdlog.h>
@@ -11,8 +12,10 @@
 #include "storage/migration/format_1.h"
 #include "storage/migration/format_1.pb.h"
 #include "storage/part/stored_part.h"
+#include "storage/records/commit_codec.h"
 #include "storage/store/recovery.h"
 #include "tests/fuzz/harness/fuzz_target.h"
+#include "tests/unit/transaction_store/test_store.h"
 
 namespace asofdb::fuzz {
 namespace {
@@ -46,9 +49,52 @@ std::shared_ptr<FileSystem> files_with_sample_blocks() {
   return files;
 }
 
-std::shared_ptr<const Metadata> empty_catalog() {
+const MetadataSeed& catalog() {
   static const MetadataSeed seed = catalog_seed({});
-  return seed.empty;
+  return seed;
+}
+
+// A directory of format 2, and every commit that has led to it.
+struct History {
+  History() {
+    spdlog::set_level(spdlog::level::off);
+    TestStore store(test_options(files));
+    const auto change_rows = [](TestTransaction& t, int64_t first, int64_t count) {
+      t.insert("a", numbered_rows(first, count));
+      t.update("a", [](TestRow& row) { return row.k % 16 == 0 && (row.v = "new"); });
+      t.remove("a", [&](const TestRow& row) { return row.k < first && row.k % 3 == 1; });
+    };
+    in_transaction(store, [&](TestTransaction& t) {
+      t.create("a");
+      t.create_sequence("s");
+      t.nextval("s");
+      change_rows(t, 0, 100);
+    });
+    in_transaction(store, [&](TestTransaction& t) { change_rows(t, 100, 2); });
+    // A checkpoint removes the log, but an open file lives on.
+    DataDirectory directory(files, "/data");
+    const std::string path = directory.path_of(FileKind::Log, 1);
+    const auto first_log = files->open(path, OpenMode::Read);
+    store.checkpoint();
+    in_transaction(store, [&](TestTransaction& t) { change_rows(t, 102, 2); });
+    std::string bytes(first_log->size(), '\0');
+    first_log->read(0, std::as_writable_bytes(std::span(bytes)));
+    write_file(directory, path, bytes);
+    read_log(directory, 1, [&](std::string_view record) { records.emplace_back(record); });
+  }
+
+  std::shared_ptr<FileSystem> files = make_memory_file_system();
+  std::vector<std::string> records;
+};
+
+const History& history() {
+  static const History made;
+  return made;
+}
+
+void write_first_manifest(DataDirectory& directory) {
+  static const StoreState first{.metadata = catalog().empty->changed(catalog().first_records)};
+  write_manifest(directory, {first, catalog().first_id, 1});
 }
 
 // Recovery reports whatever goes wrong as damage, so a failed check shows only in the detail.
@@ -67,6 +113,9 @@ bool accepts_files(const Call& call) {
 
 // Each record is a group of its own.
 void write_log(DataDirectory& directory, const std::vector<std::string_view>& records) {
+  for (const uint64_t number : directory.numbers_of(FileKind::Log)) {
+    directory.files().remove(directory.path_of(FileKind::Log, number));
+  }
   LogWriter writer(directory, create_log_file(directory, {}));
   for (const std::string_view& record : records) writer.append({&record, 1});
 }
@@ -126,7 +175,7 @@ void check_checkpoint(DataDirectory& directory, const Manifest& contents) {
   MemoryPool memory;
   PartFiles files(directory, nullptr, memory, 0, PartLimits::under(memory_limit));
   try {
-    const Manifest again = read_manifest(directory, empty_catalog(), files, nullptr);
+    const Manifest again = read_manifest(directory, catalog().empty, files, nullptr);
     require(live_rows_of(again.state) == live_rows_of(contents.state),
             "a checkpoint keeps every row");
   } catch (const SqlError& error) {
@@ -150,35 +199,8 @@ format_1::Commit part_of(format_1::Commit commit, Oid table) {
   return only_tables;
 }
 
-}  // namespace
-
-void run(std::string_view bytes) {
-  static const std::shared_ptr<FileSystem> file_system = files_with_sample_blocks();
-  DataDirectory directory(file_system, "/data");
-  Input input(bytes);
-  const std::string_view damage = input.piece();
-  write_file(directory, directory.manifest_path(),
-             wrap_in_envelope(FileKind::Manifest, input.piece()));
-  std::vector<std::string_view> records;
-  while (!input.rest().empty() && records.size() < 32) records.push_back(input.piece());
-  write_log(directory, records);
-  if (!damage.empty()) damage_log(directory, damage, records);
-
-  MemoryPool memory(memory_limit);
-  PartFiles files(directory, nullptr, memory, memory_limit / 2, PartLimits::under(memory_limit));
-  Format1Store store;
-  if (!accepts_files(
-          [&] { store = read_format_1(directory, empty_catalog(), files, memory, false); })) {
-    return;
-  }
-  for (const auto& [id, table] : store.contents.state.tables) {
-    for (const auto& [part, entry] : table.version->parts()) read_part(entry);
-  }
-  check_checkpoint(directory, store.contents);
-}
-
 // The sample's manifest and log, cut down to one table at a time.
-std::vector<std::string> seeds() {
+std::vector<std::string> seeds_of_format_1() {
   const DataDirectory& sample = sample_directory();
   const std::string path = sample.manifest_path();
   format_1::Manifest manifest;
@@ -207,6 +229,77 @@ std::vector<std::string> seeds() {
     seeds.push_back(piece(choices({100, 0})) + files);
     seeds.push_back(piece(choices({100, 0, 1})) + files);
   }
+  return seeds;
+}
+
+// The last state of the history, as a manifest lists it.
+std::string restoring_record() {
+  DataDirectory directory(history().files, "/data");
+  write_first_manifest(directory);
+  write_log(directory, {history().records.begin(), history().records.end()});
+  MemoryPool memory;
+  PartFiles files(directory, nullptr, memory, 0, PartLimits::under(memory_limit));
+  const StoreState state = recover_store(directory, catalog().empty, files, nullptr).contents.state;
+  StoreCommit commit;
+  for (const auto& [id, table] : state.tables) {
+    commit.tables.push_back({.id = id,
+                             .kind = ChangeKind::Restore,
+                             .is_new = true,
+                             .columns = table.version->columns(),
+                             .row_id_count = table.version->next_row_id(),
+                             .next_chunk_id = table.version->next_chunk_id()});
+    for (const auto& [part_id, part] : table.version->parts()) {
+      commit.tables.back().edit.added.push_back(part);
+    }
+  }
+  return encode_stamp({}) + encode_commit(commit, 0);
+}
+
+}  // namespace
+
+void run(std::string_view bytes) {
+  static const std::shared_ptr<FileSystem> format_1_files = files_with_sample_blocks();
+  Input input(bytes);
+  const std::string_view damage = input.piece();
+  const std::string_view old_manifest = input.piece();
+  DataDirectory directory(old_manifest.empty() ? history().files : format_1_files, "/data");
+  if (old_manifest.empty()) {
+    write_first_manifest(directory);
+  } else {
+    write_file(directory, directory.manifest_path(),
+               wrap_in_envelope(FileKind::Manifest, old_manifest));
+  }
+  std::vector<std::string_view> records;
+  while (!input.rest().empty() && records.size() < 32) records.push_back(input.piece());
+  write_log(directory, records);
+  if (!damage.empty()) damage_log(directory, damage, records);
+
+  MemoryPool memory(memory_limit);
+  PartFiles files(directory, nullptr, memory, memory_limit / 2, PartLimits::under(memory_limit));
+  Manifest contents;
+  const auto recover = [&] {
+    contents = old_manifest.empty()
+                   ? recover_store(directory, catalog().empty, files, &memory).contents
+                   : read_format_1(directory, catalog().empty, files, memory, false).contents;
+  };
+  if (!accepts_files(recover)) return;
+  for (const auto& [id, table] : contents.state.tables) {
+    for (const auto& [part, entry] : table.version->parts()) {
+      accepts_files([&] { read_part(entry); });
+    }
+  }
+  check_checkpoint(directory, contents);
+}
+
+std::vector<std::string> seeds() {
+  std::vector<std::string> seeds = seeds_of_format_1();
+  std::string files = piece("");
+  seeds.push_back(piece("") + files + piece(restoring_record()));
+  for (const std::string& record : history().records) {
+    files += piece(record);
+    seeds.push_back(piece("") + files);
+  }
+  seeds.push_back(piece(choices({100, 0, 1})) + files);
   return seeds;
 }
 

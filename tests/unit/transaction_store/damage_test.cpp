@@ -3,6 +3,8 @@
 
 #include "storage/file/file_format.h"
 #include "storage/log/log_file.h"
+#include "storage/records/commit_codec.h"
+#include "storage/records/records.pb.h"
 #include "tests/unit/transaction_store/faulty_file_system.h"
 #include "tests/unit/transaction_store/test_store.h"
 
@@ -161,6 +163,20 @@ TEST_F(DamagedDirectory, ANewerFormatIsRefusedByName) {
   const std::string version = "format version " + std::to_string(storage_format_version + 1);
   EXPECT_NE(check_data_directory(with(manifest, contents)).problems.at(0).find(version),
             std::string::npos);
+}
+
+TEST_F(DamagedDirectory, ARequiredFeatureThatIsUnknownIsRefusedByName) {
+  DataDirectory directory(disk, "/data");
+  stored::Commit commit;
+  commit.add_required_features("time travel");
+  const std::string record = encode_stamp({}) + commit.SerializeAsString();
+  LogWriter(directory, read_log(directory, 2, [](std::string_view) {}))
+      .append(std::vector<std::string_view>{record});
+  const std::string contents = read_whole_file(*disk, log);
+  EXPECT_EQ(state_of([&] { const TestStore store(test_options(disk)); }), "0A000");
+  EXPECT_NE(check_data_directory(test_options(disk)).problems.at(0).find("\"time travel\""),
+            std::string::npos);
+  EXPECT_EQ(read_whole_file(*disk, log), contents);
 }
 
 TEST_F(DamagedDirectory, AFullDiskFailsOnlyItsCommit) {

@@ -1,5 +1,7 @@
 #include "tests/unit/transaction_store/faulty_file_system.h"
 
+#include <algorithm>
+
 #include "common/error.h"
 
 namespace asofdb {
@@ -38,10 +40,15 @@ class FaultyFileSystem::Handle final : public File {
   void write(uint64_t offset, std::string_view bytes) override {
     const std::lock_guard lock(owner_.mutex_);
     const bool is_dead = owner_.fault_ == Fault::Crash && owner_.calls_ > owner_.failing_call_;
-    const bool fails = owner_.should_fail();
+    bool fails = owner_.should_fail();
     if (fails)
       bytes = bytes.substr(0, owner_.coin() ? bytes.size() : owner_.random_() % (bytes.size() + 1));
-    if (!is_dead) {
+    if (const auto capacity = owner_.capacity_) {
+      const uint64_t max_size = size() + *capacity - std::min(*capacity, owner_.total_size());
+      fails = fails || offset + bytes.size() > max_size;
+      bytes = bytes.substr(0, max_size - std::min(max_size, offset));
+    }
+    if (!is_dead && !bytes.empty()) {
       visible_->write(offset, bytes);
       inode_->unsynced.push_back({offset, std::string(bytes)});
     }
@@ -76,6 +83,24 @@ void FaultyFileSystem::fail_at(uint64_t call, Fault fault) {
   calls_ = 0;
   failing_call_ = call;
   fault_ = fault;
+}
+
+void FaultyFileSystem::leave_room(std::optional<uint64_t> bytes) {
+  const std::lock_guard lock(mutex_);
+  capacity_ = bytes ? std::optional(total_size() + *bytes) : std::nullopt;
+}
+
+uint64_t FaultyFileSystem::used_bytes() {
+  const std::lock_guard lock(mutex_);
+  return total_size();
+}
+
+uint64_t FaultyFileSystem::total_size() const {
+  uint64_t bytes = 0;
+  for (const auto& [path, inode] : names_) {
+    if (!inode->is_directory) bytes += visible_->open(path, OpenMode::Read)->size();
+  }
+  return bytes;
 }
 
 bool FaultyFileSystem::should_fail() {

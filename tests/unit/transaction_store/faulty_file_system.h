@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <random>
 #include <string>
 #include <vector>
@@ -25,6 +26,9 @@ class FaultyFileSystem final : public FileSystem {
   // Counts from zero the calls, from now on, that change or sync something.
   void fail_at(uint64_t call, Fault fault);
   uint64_t calls() const { return calls_; }
+  // From now on the files together may grow by only this much. Nothing lifts the limit.
+  void leave_room(std::optional<uint64_t> bytes);
+  uint64_t used_bytes();
   // Keeps any part of what was not synced, down to pieces of one write. No file may be open.
   void lose_power();
 
@@ -54,6 +58,7 @@ class FaultyFileSystem final : public FileSystem {
   using NameChange = Names;
 
   bool should_fail();
+  uint64_t total_size() const;
   void step(const std::string& path);
   void change_names(const NameChange& change);
   bool coin() { return random_() % 2 == 0; }
@@ -68,6 +73,7 @@ class FaultyFileSystem final : public FileSystem {
   uint64_t calls_ = 0;
   uint64_t failing_call_ = 0;
   Fault fault_ = Fault::None;
+  std::optional<uint64_t> capacity_;
 };
 
 }  // namespace asofdb

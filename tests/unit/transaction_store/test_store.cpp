@@ -2,30 +2,13 @@
 
 #include <cstdlib>
 
-#include "common/async/thread_pool.h"
 #include "common/vector/vector_builder.h"
 #include "storage/table/table_cursor.h"
 #include "storage/table/table_snapshot.h"
+#include "tests/unit/transaction_store/orderly_scheduler.h"
 
 namespace asofdb {
 namespace {
-
-// One worker that makes its own blocking calls, so that a session's calls come in a fixed order.
-class OrderlyScheduler final : public Scheduler {
- public:
-  void post(std::coroutine_handle<> coroutine) override { pool_.post(coroutine); }
-  void post_blocking(std::function<void()> call) override { call(); }
-  size_t worker_count() const override { return 1; }
-  bool should_yield() const override { return false; }
-
- private:
-  ThreadPool pool_{1};
-};
-
-Scheduler& test_scheduler() {
-  static OrderlyScheduler scheduler;
-  return scheduler;
-}
 
 Batch batch_of(const TestRows& rows) {
   VectorBuilder keys(TypeId::Int8, rows.size());
@@ -56,6 +39,7 @@ TestRows numbered_rows(int64_t first, int64_t count) {
 StoreOptions test_options(std::shared_ptr<FileSystem> files) {
   return {.directory = "/data",
           .file_system = std::move(files),
+          .log_reserve_bytes = 1024,
           .background_maintenance = false,
           .debug_block_rows = 16};
 }

@@ -33,7 +33,7 @@ TEST_F(UnsealedRows, TheLargestTailsAreSealedUntilHalfTheShareIsLeft) {
   add_table(3, 0, 0);
   add_table(4, 30, 10'000);
   add_table(5, 20, 10'000);
-  EXPECT_EQ(tails_to_seal(state, 1'300'000), std::vector<Oid>());
+  EXPECT_EQ(tails_to_seal(state, state.unsealed_bytes), std::vector<Oid>());
   EXPECT_EQ(tails_to_seal(state, 1'000'000), (std::vector<Oid>{2, 4}));
   EXPECT_EQ(tails_to_seal(state, 500'000), (std::vector<Oid>{2, 4, 5}));
   EXPECT_EQ(tails_to_seal(state, 0), (std::vector<Oid>{2, 4, 5, 1}));
