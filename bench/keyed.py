@@ -13,7 +13,7 @@ from typing import Any
 import asof_data
 import harness
 import psycopg
-from memory import MAX_RESIDENT_RATIO, MB, process_figure
+from memory import MAX_RESIDENT_RATIO, MB
 from server import Server, compare
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "tests/sql"))
@@ -110,7 +110,7 @@ def measure_memory(arguments: argparse.Namespace, folder: Path, report: Report) 
                 connection.execute(f"CREATE TABLE t ({columns})")
                 load(connection, source, rows, steps)
                 check_keyed(connection, source, rows)
-                resident = process_figure(pid, "status", "VmHWM") * 1024 / MB
+                resident = harness.process_figure(pid, "status", "VmHWM") * 1024 / MB
             report.at_most(f"{rows:,} {key} keys in {manner}: peak over {limit_mb}MB",
                            resident / limit_mb, MAX_RESIDENT_RATIO)
 
@@ -121,7 +121,7 @@ def measure_growth(arguments: argparse.Namespace, folder: Path, report: Report) 
     with harness.asofdb_process(*server) as (pid, connection):
         connection.execute(f"CREATE TABLE t ({KEYED_TICKS})")
         seconds = load(connection, ticks_sql, rows, 100)
-        resident = process_figure(pid, "status", "VmHWM") * 1024 / MB
+        resident = harness.process_figure(pid, "status", "VmHWM") * 1024 / MB
     start = time.perf_counter()
     with harness.asofdb(*server) as connection:
         restart = time.perf_counter() - start

@@ -173,12 +173,17 @@ void IndexCursor::find(const KeyProbe& probe, std::vector<KeyMatch>& matches) {
   const uint64_t greatest = root_->trailer.greatest_suffix;
   if (!probe.has_suffix_between(least, greatest)) return;
   const std::span<const EncodedKey> keys = probe.keys();
+  // The leaves that a bulk load reads are for its filters' false positives, and are not read again.
+  constexpr size_t most_keys_cached_for = 8192;
+  const IndexAccess access = access_;
+  const bool streams_leaves = access == IndexAccess::Blocking && keys.size() > most_keys_cached_for;
   for (uint32_t number = 0; number < keys.size();) {
     const uint32_t section = root_->lower_bound(keys[number]);
     if (section == root_->size()) return;
     const uint32_t end =
         std::upper_bound(keys.begin() + number + 1, keys.end(), root_->key(section)) - keys.begin();
     const std::shared_ptr<const BloomFilter> filter = filter_of(section);
+    if (streams_leaves) access_ = IndexAccess::Streaming;
     for (; number < end; ++number) {
       if (filter && !filter->may_contain(probe.hashes()[number])) continue;
       const EncodedKey& wanted = keys[number];
@@ -188,6 +193,7 @@ void IndexCursor::find(const KeyProbe& probe, std::vector<KeyMatch>& matches) {
         has_entry = has_equal_keys() && next();
       }
     }
+    access_ = access;
   }
 }
 
