@@ -77,5 +77,23 @@ TEST(CrashSimulation, PartitioningKeepsRowsInWrittenOrderAndRetentionIsAtomic) {
   }
 }
 
+TEST(Retention, WorksOnAFullDisk) {
+  spdlog::set_level(spdlog::level::off);
+  const auto disk = std::make_shared<FaultyFileSystem>(1);
+  StoreOptions options = test_options(disk);
+  options.log_reserve_bytes = 16 << 10;
+  TestStore store(options);
+  in_transaction(store, create_expiring_table);
+  in_transaction(store, fill_expiring_table);
+  const auto insert = [](TestTransaction& t) { t.insert("timed", numbered_rows(far_future, 1)); };
+  disk->leave_room(0);
+  while (state_of([&] { in_transaction(store, insert); }) == "00000") continue;
+  TestRows retained = store.tables()["timed"];
+  ASSERT_GT(std::erase_if(retained, [](const TestRow& row) { return row.k < far_future; }), 0U);
+  // The merges that follow may not fit.
+  state_of([&] { store.vacuum(); });
+  EXPECT_EQ(store.tables()["timed"], retained);
+}
+
 }  // namespace
 }  // namespace asofdb
