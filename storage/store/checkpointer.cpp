@@ -55,8 +55,8 @@ void Checkpointer::write() {
 
 void Checkpointer::replace_manifest(bool borrows_reserve) {
   DataDirectory& directory = files_.directory();
-  is_unfinished_ = true;
   const Manifest manifest = committer_.begin_checkpoint(borrows_reserve);
+  is_unfinished_ = true;
   manifest_bytes_ = write_manifest(directory, manifest);
   is_unfinished_ = false;
   ++count_;

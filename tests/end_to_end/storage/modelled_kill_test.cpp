@@ -30,10 +30,13 @@ struct TableKind {
 };
 
 constexpr std::string_view primary_key = ", PRIMARY KEY (w, k, ts)";
+constexpr std::string_view partitioned = "WITH (time_column = 'ts', partition_interval = 200)";
 constexpr std::array table_kinds = {
     TableKind{"keyed", primary_key},
     TableKind{"plain"},
     TableKind{"own_{0}", primary_key},
+    TableKind{"timed", primary_key, partitioned, "ORDER BY k"},
+    TableKind{"own_timed_{0}", "", partitioned, "ORDER BY k"},
 };
 
 // Every seventh row is late.

@@ -71,6 +71,9 @@ TEST_F(Trouble, AFullDiskShowsAndHasAWayOut) {
                               table)),
               "SELECT 4000");
   }
+  ASSERT_EQ(run("CREATE TABLE old (ts date) WITH (time_column = 'ts');"
+                "INSERT INTO old SELECT '2000-01-01' FROM generate_series(1, 4000)"),
+            "INSERT 0 4000");
   const std::string load = "INSERT INTO a SELECT g, md5(g::text) FROM generate_series(1, 4000) g";
   limit_file_size(32 << 10);
   EXPECT_EQ(run(load), "ERROR 53100");
@@ -81,6 +84,7 @@ TEST_F(Trouble, AFullDiskShowsAndHasAWayOut) {
   EXPECT_EQ(run("DELETE FROM a"), "DELETE 4000");
   EXPECT_EQ(run("TRUNCATE b"), "TRUNCATE TABLE");
   EXPECT_EQ(run("DROP TABLE c"), "DROP TABLE");
+  EXPECT_EQ(run("ALTER TABLE old SET (retention = '1 day')"), "ALTER TABLE");
   EXPECT_TRUE(eventually([&] { return part_files().empty(); }));
   EXPECT_EQ(health(), "503");
 
