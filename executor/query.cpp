@@ -6,8 +6,11 @@
 #include "executor/locking/attempts.h"
 #include "executor/open_stream.h"
 #include "executor/pipeline/cancel_relay.h"
+#include "executor/references/enforce.h"
+#include "executor/references/key_queue.h"
 #include "executor/result_channel.h"
 #include "executor/rows/positions.h"
+#include "executor/write/open_writing_plan.h"
 
 namespace asofdb {
 namespace {
@@ -102,6 +105,7 @@ struct Query::State {
                   caller.ctype},
         queue(environment.queue),
         process_id(environment.process_id),
+        registry(environment.registry),
         memory(environment.memory),
         stats(memory),
         context{environment.scheduler,
@@ -126,8 +130,27 @@ struct Query::State {
 
   Task<Stream> open() {
     OpenContext whole{context, ColumnSet(result_columns()), {}, {}};
-    return may_run_again(*plan->root) ? attempts.open(*plan->root, std::move(whole))
-                                      : open_stream(*plan->root, std::move(whole));
+    return context.transaction.writer == nullptr ? open_stream(*plan->root, std::move(whole))
+                                                 : open_writing(std::move(whole));
+  }
+
+  Task<Stream> open_writing(OpenContext whole) {
+    const PlanNode& root = *plan->root;
+    Stream stream = co_await (may_run_again(root) ? attempts.open(root, std::move(whole))
+                                                  : open_writing_plan(root, std::move(whole)));
+    KeyQueue* const keys = context.transaction.key_queue;
+    if (keys == nullptr || !context.transaction.enforces_keys) co_return stream;
+    if (keys->has_due()) {
+      // Its plans run within this query's memory, and so under its place in the memory queue.
+      co_await enforce_foreign_keys({.scheduler = context.scheduler,
+                                     .memory = memory,
+                                     .spill_space = context.spill_space,
+                                     .transaction = context.transaction,
+                                     .registry = registry},
+                                    functions);
+    }
+    keys->forget_empty();
+    co_return stream;
   }
 
   // The query has its place in the memory queue for as long as the result lives.
@@ -157,6 +180,7 @@ struct Query::State {
   FunctionContext functions;
   MemoryQueue* const queue;
   const int32_t process_id;
+  const FunctionRegistry* const registry;
   MemoryPool memory;
   PlanStats stats;
   QueryContext context;

@@ -16,6 +16,7 @@
 
 namespace asofdb {
 
+class FunctionRegistry;
 class MemoryQueue;
 class SpillSpace;
 
@@ -49,6 +50,8 @@ struct QueryEnvironment {
   MemoryQueue* queue = nullptr;
   int32_t process_id = 0;  // the session's
   bool is_timed = false;
+  // For planning what enforces foreign keys.
+  const FunctionRegistry* registry = nullptr;
 };
 
 // One run of a plan. Nothing happens until `next` or `run` is awaited; a short query then finishes

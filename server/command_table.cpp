@@ -1,6 +1,7 @@
 #include <cctype>
 
 #include "pg_query.pb.h"
+#include "planner/parser/written_tables.h"
 #include "server/access/access_commands.h"
 #include "server/commands/commands.h"
 #include "server/ddl/ddl.h"
@@ -12,9 +13,6 @@ namespace {
 using pg_query::Node;
 
 // Nothing can be deferred, so this has nothing to do.
-Task<Outcome> run_set_constraints(Invocation) {
-  co_return Outcome{"SET CONSTRAINTS"};
-}
 
 bool leaves_failed_state(const pg_query::TransactionStmt& statement) {
   return statement.kind() == pg_query::TRANS_STMT_COMMIT ||
@@ -43,10 +41,13 @@ Command command_for(const Statement& statement) {
   if (const auto run = access_command(statement)) return {run};
   if (is_ddl(statement)) return {run_ddl};
   switch (node.node_case()) {
-    case Node::kSelectStmt: return {.run = run_query, .describe = describe_query, .is_query = true};
+    case Node::kSelectStmt:
+      return {
+          .run = run_query, .describe = describe_query, .is_query = written_tables(node).empty()};
     case Node::kInsertStmt:
     case Node::kUpdateStmt:
-    case Node::kDeleteStmt: return {run_query, describe_query};
+    case Node::kDeleteStmt:
+    case Node::kMergeStmt: return {run_query, describe_query};
     case Node::kExplainStmt: return {run_explain, describe_explain};
     case Node::kCopyStmt: return {run_copy};
     case Node::kTransactionStmt:
@@ -66,9 +67,7 @@ Command command_for(const Statement& statement) {
     case Node::kListenStmt: return {.run = run_listen};
     case Node::kUnlistenStmt: return {.run = run_unlisten};
     case Node::kNotifyStmt: return {.run = run_notify};
-    case Node::kConstraintsSetStmt:
-      if (node.constraints_set_stmt().deferred()) throw unsupported("deferring constraints");
-      return {.run = run_set_constraints};
+    case Node::kConstraintsSetStmt: return {.run = run_set_constraints};
     default: throw unsupported(statement_kind_name(node));
   }
 }

@@ -48,6 +48,8 @@ asofdb_script_test(time_column_property tests/sql/time_column_property.py
 asofdb_script_test(retention tests/sql/test_retention.py --binary $<TARGET_FILE:asofdb>)
 asofdb_script_test(time_joins_property tests/sql/time_joins_property.py
   --binary $<TARGET_FILE:asofdb>)
+asofdb_script_test(foreign_key_sessions tests/sql/foreign_key_sessions.py
+  --binary $<TARGET_FILE:asofdb>)
 asofdb_script_test(ties_property tests/sql/ties_property.py --binary $<TARGET_FILE:asofdb>)
 asofdb_script_test(random_queries tests/random_queries/run_random.py --binary $<TARGET_FILE:asofdb>)
 asofdb_script_test(random_queries_cached tests/random_queries/run_random.py

@@ -79,7 +79,7 @@ void fill_table_constraints(StandardRows& rows) {
         .set("constraint_type", constraint.type)
         .set_yes_or_no("is_deferrable", foreign && foreign->is_deferrable)
         .set_yes_or_no("initially_deferred", foreign && foreign->is_initially_deferred)
-        .set_yes_or_no("enforced", !foreign);
+        .set_yes_or_no("enforced", true);
     if (constraint.type == "UNIQUE")
       rows.set_yes_or_no("nulls_distinct", constraint.key->nulls_are_distinct);
   }

@@ -158,6 +158,8 @@ ForeignKey decode_foreign_key(const stored::ForeignKey& source) {
           .match = static_cast<char>(source.match()),
           .is_deferrable = source.is_deferrable(),
           .is_initially_deferred = source.is_initially_deferred(),
+          .is_validated = source.is_validated(),
+          .columns_set_on_delete = decode_numbers(source.columns_set_on_delete()),
           .comment = comment_of(source)};
 }
 
@@ -181,6 +183,7 @@ std::shared_ptr<CatalogObject> decode_table_definition(const stored::Table& sour
   for (const auto& index : source.indexes()) table->indexes.push_back(decode_index(index));
   for (const auto& key : source.foreign_keys())
     table->foreign_keys.push_back(decode_foreign_key(key));
+  table->are_triggers_disabled = source.are_triggers_disabled();
   table->on_commit = static_cast<OnCommit>(source.on_commit());
   if (source.has_time()) table->time = decode_time_declaration(source.time());
   return table;

@@ -130,6 +130,10 @@ void encode_foreign_key(const ForeignKey& key, stored::ForeignKey& target) {
   target.set_match(key.match);
   target.set_is_deferrable(key.is_deferrable);
   target.set_is_initially_deferred(key.is_initially_deferred);
+  target.set_is_validated(key.is_validated);
+  for (const AttributeNumber column : key.columns_set_on_delete) {
+    target.add_columns_set_on_delete(column);
+  }
   if (key.comment) target.set_comment(*key.comment);
 }
 
@@ -148,6 +152,7 @@ void encode_table_definition(const TableDefinition& table, stored::Table& target
   for (const IndexDefinition& index : table.indexes) encode_index(index, *target.add_indexes());
   for (const ForeignKey& key : table.foreign_keys)
     encode_foreign_key(key, *target.add_foreign_keys());
+  target.set_are_triggers_disabled(table.are_triggers_disabled);
   target.set_on_commit(static_cast<stored::Table::OnCommit>(table.on_commit));
   if (table.time) encode_time_declaration(*table.time, *target.mutable_time());
 }

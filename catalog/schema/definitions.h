@@ -215,7 +215,7 @@ struct IndexDefinition {
   std::optional<std::string> constraint_comment;
 };
 
-// Recorded and not enforced. The letters are those of pg_constraint.
+// The letters are those of pg_constraint.
 struct ForeignKey {
   Oid oid = 0;
   std::string name;
@@ -228,6 +228,10 @@ struct ForeignKey {
   char match = 's';
   bool is_deferrable = false;
   bool is_initially_deferred = false;
+  // False after NOT VALID: older rows may lack a parent, though later changes are checked.
+  bool is_validated = false;
+  // Those that ON DELETE SET NULL or SET DEFAULT names. Empty for all of `columns`.
+  std::vector<AttributeNumber> columns_set_on_delete;
   std::optional<std::string> comment;
 };
 
@@ -253,7 +257,9 @@ struct TableDefinition : RelationDefinition {
   AttributeNumber next_column_number = 1;
   std::vector<CheckConstraint> checks;  // in order of name, which is the order of checking
   std::vector<IndexDefinition> indexes;
-  std::vector<ForeignKey> foreign_keys;
+  std::vector<ForeignKey> foreign_keys;  // the oldest first
+  // Changes to this table's rows are then held to no foreign key, be it child or parent.
+  bool are_triggers_disabled = false;
   OnCommit on_commit = OnCommit::PreserveRows;
   // With one, the rows are stored by time rather than in written order.
   std::optional<TimeDeclaration> time;

@@ -211,25 +211,27 @@ void fill_constraints(const FunctionContext& context, SystemRows& rows) {
     const auto action = [key](char ForeignKey::* letter) {
       return letter_cell(key ? key->*letter : ' ');
     };
-    rows.add_named({{"oid", constraint.oid},
-                    {"conname", constraint.name},
-                    {"connamespace", constraint.table->parent},
-                    {"contype", letter_cell(constraint.kind)},
-                    {"condeferrable", key && key->is_deferrable},
-                    {"condeferred", key && key->is_initially_deferred},
-                    {"convalidated", !check || check->is_validated},
-                    {"conrelid", constraint.table->oid},
-                    {"conindid", key     ? key->referenced_index
-                                 : check ? 0
-                                         : constraint.index->oid},
-                    {"confrelid", key ? key->referenced_table : 0},
-                    {"confupdtype", action(&ForeignKey::on_update)},
-                    {"confdeltype", action(&ForeignKey::on_delete)},
-                    {"confmatchtype", action(&ForeignKey::match)},
-                    {"connoinherit", !check},
-                    {"conkey", column_numbers_cell(constraint.columns())},
-                    {"confkey", key ? column_numbers_cell(key->referenced_columns) : RowCell()},
-                    {"conbin", check ? check->condition.sql : RowCell()}});
+    rows.add_named(
+        {{"oid", constraint.oid},
+         {"conname", constraint.name},
+         {"connamespace", constraint.table->parent},
+         {"contype", letter_cell(constraint.kind)},
+         {"condeferrable", key && key->is_deferrable},
+         {"condeferred", key && key->is_initially_deferred},
+         {"convalidated", key ? key->is_validated : !check || check->is_validated},
+         {"conrelid", constraint.table->oid},
+         {"conindid", key     ? key->referenced_index
+                      : check ? 0
+                              : constraint.index->oid},
+         {"confrelid", key ? key->referenced_table : 0},
+         {"confupdtype", action(&ForeignKey::on_update)},
+         {"confdeltype", action(&ForeignKey::on_delete)},
+         {"confmatchtype", action(&ForeignKey::match)},
+         {"connoinherit", !check},
+         {"conkey", column_numbers_cell(constraint.columns())},
+         {"confkey", key ? column_numbers_cell(key->referenced_columns) : RowCell()},
+         {"confdelsetcols", key ? column_numbers_cell(key->columns_set_on_delete) : RowCell()},
+         {"conbin", check ? check->condition.sql : RowCell()}});
   }
 }
 

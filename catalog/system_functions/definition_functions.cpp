@@ -84,12 +84,13 @@ std::string foreign_key_sql(const CatalogContext& context, const TableDefinition
                             const ForeignKey& key) {
   const TablePtr referenced = context.catalog().find<TableDefinition>(key.referenced_table);
   return fmt::format(
-      "FOREIGN KEY {} REFERENCES {}{}{}{}{}{}{}", column_list(table, key.columns),
+      "FOREIGN KEY {} REFERENCES {}{}{}{}{}{}{}{}{}", column_list(table, key.columns),
       visible_relation_name(context, referenced->oid).value(),
       column_list(*referenced, key.referenced_columns), key.match == 'f' ? " MATCH FULL" : "",
       referential_action("UPDATE", key.on_update), referential_action("DELETE", key.on_delete),
+      key.columns_set_on_delete.empty() ? "" : " " + column_list(table, key.columns_set_on_delete),
       key.is_deferrable ? " DEFERRABLE" : "",
-      key.is_initially_deferred ? " INITIALLY DEFERRED" : "");
+      key.is_initially_deferred ? " INITIALLY DEFERRED" : "", key.is_validated ? "" : " NOT VALID");
 }
 
 SqlText constraint_definition(const ScalarCall& call, int64_t oid, bool is_pretty) {

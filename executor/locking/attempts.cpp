@@ -2,7 +2,9 @@
 
 #include "executor/locking/lock_rows.h"
 #include "executor/pipeline/cancel_relay.h"
+#include "executor/references/key_queue.h"
 #include "executor/rows/kept_rows.h"
+#include "executor/write/open_writing_plan.h"
 #include "planner/plan/modify_node.h"
 #include "planner/plan/plan_analysis.h"
 #include "transaction/statement_attempt.h"
@@ -12,7 +14,7 @@ namespace {
 
 // No row may reach the client before it is known to be the last attempt's.
 Task<Stream> run_attempt(const PlanNode& root, ColumnSet needed, QueryContext& query) {
-  Stream stream = co_await open_stream(root, {query, std::move(needed), {}, {}});
+  Stream stream = co_await open_writing_plan(root, {query, std::move(needed), {}, {}});
   if (root.kind == PlanKind::Modify) co_return stream;
   ColumnList columns = stream.columns;
   const KeptRows kept = co_await keep_rows(std::move(stream), OperatorContext(query, root));
@@ -62,6 +64,8 @@ Task<Stream> Attempts::open(const PlanNode& root, OpenContext context) {
   if (co_await lock_tables_of(root, transaction, wait))
     query.transaction.rows.renew(root, transaction);
   StatementAttempt attempt(transaction);
+  KeyQueue* const keys = query.transaction.key_queue;
+  const size_t earlier_keys = keys != nullptr ? keys->due_count() : 0;
   while (true) {
     try {
       last_ = std::make_unique<Context>(query);
@@ -72,6 +76,7 @@ Task<Stream> Attempts::open(const PlanNode& root, OpenContext context) {
     }
     query.cancellation.check();
     attempt.undo();
+    if (keys != nullptr) keys->drop_due_after(earlier_keys);
     query.transaction.rows.renew(root, transaction);
   }
 }

@@ -11,6 +11,7 @@
 namespace asofdb {
 
 class SpillSpace;
+class StatementWriters;
 
 // What the operators of one query share. All of it outlives them.
 struct QueryContext {
@@ -28,6 +29,8 @@ struct QueryContext {
   bool is_timed = false;
   // Null where no other query competes for memory.
   MemoryQueue::Ticket* ticket = nullptr;
+  // Set while a plan that writes is being opened, which is when all its writes happen.
+  StatementWriters* writers = nullptr;
 
   const Settings& settings() const { return functions.settings; }
   // The most rows that a batch may have.

@@ -26,8 +26,7 @@ std::optional<PendingKeys> KeyQueue::take_due() {
   return oldest;
 }
 
-void KeyQueue::end_statement() {
-  due_.clear();
+void KeyQueue::forget_empty() {
   std::erase_if(deferred_.keys, [](const auto& entry) { return entry.second.keys->size() == 0; });
 }
 

@@ -40,8 +40,11 @@ class KeyQueue {
   bool has_due() const { return !due_.empty(); }
   // The oldest that are due.
   std::optional<PendingKeys> take_due();
-  // Forgets whatever a failure has left due.
-  void end_statement();
+  // For an attempt at a statement that is undone.
+  size_t due_count() const { return due_.size(); }
+  void drop_due_after(size_t count) { due_.resize(count); }
+  // At the end of a statement, which may have recorded no key for a deferred check.
+  void forget_empty();
 
   // SET CONSTRAINTS, for all if none is given. What is no longer deferred becomes due.
   void set_deferred(std::span<const Oid> constraints, bool is_deferred);

@@ -169,9 +169,11 @@ void require_right_to_modify(const Modify& node, const Transaction& transaction)
   if (!node.table->is_temporary) transaction.require_writable(command_name(node.action));
 }
 
-Task<Stream> modify_rows(const Modify& node, const OpenContext& context,
-                         StatementWriters& writers) {
+}  // namespace
+
+Task<Stream> open_modify(const Modify& node, OpenContext context) {
   QueryContext& query = context.query;
+  StatementWriters& writers = *query.writers;
   require_right_to_modify(node, *query.transaction.writer);
   Stream input = co_await open_modify_input(node, context);
   const bool may_repeat_rows = node.may_repeat_rows || writers.has_written(*node.table);
@@ -180,22 +182,6 @@ Task<Stream> modify_rows(const Modify& node, const OpenContext& context,
                    effects_of_writing(node), query);
   co_await drain(std::move(input), sink, query);
   co_return co_await modification.finish();
-}
-
-}  // namespace
-
-Task<Stream> open_modify(const Modify& node, OpenContext context) {
-  StatementWriters writers(context.query);
-  std::exception_ptr failure;
-  try {
-    Stream stream = co_await modify_rows(node, context, writers);
-    co_await writers.finish();
-    co_return stream;
-  } catch (...) {
-    failure = std::current_exception();
-  }
-  co_await writers.abandon();
-  std::rethrow_exception(failure);
 }
 
 }  // namespace asofdb

@@ -5,7 +5,7 @@
 
 namespace asofdb {
 
-// Makes all the node's changes in the query's transaction, which holds the table's lock, and then
+// Hands all the node's changes to the query's writer for the table, which must be locked, and then
 // yields one row for each row changed.
 Task<Stream> open_modify(const Modify& node, OpenContext context);
 

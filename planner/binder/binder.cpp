@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "planner/binder/expression/expression.h"
+#include "planner/binder/key_watches.h"
 #include "planner/binder/modify.h"
 #include "planner/binder/query/query.h"
 
@@ -24,15 +25,9 @@ BoundStatement bind_statement(const Statement& statement, const BindContext& con
                               const BindParameters& parameters) {
   Binding binding(&statement, context, parameters);
   const pg::Node& tree = statement.tree();
-  switch (tree.node_case()) {
-    case pg::Node::kSelectStmt:
-      return finish_query(binding, bind_query(binding, nullptr, tree.select_stmt()));
-    case pg::Node::kInsertStmt: return bind_insert(binding, tree.insert_stmt());
-    case pg::Node::kUpdateStmt: return bind_update(binding, tree.update_stmt());
-    case pg::Node::kDeleteStmt: return bind_delete(binding, tree.delete_stmt());
-    case pg::Node::kMergeStmt: throw unsupported("MERGE").with_hint("Use INSERT ... ON CONFLICT.");
-    default: throw unsupported("this kind of statement in place of a query");
-  }
+  return finish_query(binding, tree.has_select_stmt()
+                                   ? bind_query(binding, nullptr, tree.select_stmt())
+                                   : bind_write(binding, nullptr, tree));
 }
 
 BoundStatement bind_source_query(const Statement& query, const BindContext& context,
@@ -67,7 +62,9 @@ BoundStatement bind_insert_from(const TablePtr& table, std::span<const size_t> c
   Binding binding(nullptr, context, {});
   binding.use(table, Privilege::Insert);
   BoundQuery rows = scan_function(binding, std::move(source), "copy", "copy");
-  return binding.finish(make_insert(binding, table, columns, std::move(rows)), {});
+  std::unique_ptr<Modify> insert = make_insert(binding, table, columns, std::move(rows));
+  watch_foreign_keys(binding, *insert, {.inserts = true});
+  return binding.finish(std::move(insert), {});
 }
 
 Plan bind_insert_from(const TablePtr& table, Plan query, const BindContext& context) {

@@ -55,7 +55,7 @@ struct RelationUse {
 };
 
 struct BoundStatement {
-  // For INSERT, UPDATE and DELETE the root is a Modify, and `result` is the RETURNING list.
+  // For a write, `result` is the RETURNING list.
   Plan plan;
   std::vector<Type> parameter_types;
   std::vector<RelationUse> uses;
@@ -63,7 +63,7 @@ struct BoundStatement {
   bool is_momentary = false;
 };
 
-// SELECT, VALUES, TABLE, INSERT, UPDATE or DELETE. SELECT INTO is refused.
+// SELECT, VALUES, TABLE, INSERT, UPDATE, DELETE or MERGE. SELECT INTO is refused.
 BoundStatement bind_statement(const Statement& statement, const BindContext& context,
                               const BindParameters& parameters = {});
 // A query, overlooking the INTO of a SELECT INTO: for the statements that create a table.
@@ -78,7 +78,8 @@ BoundStatement bind_table_read(const TablePtr& table, std::span<const size_t> co
 BoundStatement bind_insert_from(const TablePtr& table, std::span<const size_t> columns,
                                 std::shared_ptr<const TableFunction> source,
                                 const BindContext& context);
-// Likewise for a query's result, which goes into the table's first columns.
+// Likewise for a query's result, which goes into the table's first columns. The caller
+// answers for its foreign keys.
 Plan bind_insert_from(const TablePtr& table, Plan query, const BindContext& context);
 
 // Throws 42704 for an unknown name, and 0A000 for a type of PostgreSQL's that is not supported.

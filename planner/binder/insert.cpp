@@ -5,8 +5,10 @@
 #include "planner/binder/conflict_target.h"
 #include "planner/binder/expression/deferred.h"
 #include "planner/binder/expression/expression.h"
+#include "planner/binder/key_watches.h"
 #include "planner/binder/modify.h"
 #include "planner/binder/query/query.h"
+#include "planner/binder/row_subqueries.h"
 #include "planner/plan/plan_edit.h"
 #include "planner/plan/plan_effects.h"
 
@@ -31,30 +33,30 @@ Positions target_positions(const TableDefinition& table, const NodeList& names) 
 }
 
 // With no list of columns, those beyond the values take their defaults.
-void fit_positions(const pg::InsertStmt& insert, Positions& positions, size_t values,
+void fit_positions(const NodeList& names, Positions& positions, size_t values,
                    SourceOffset first_extra) {
   if (values > positions.size()) {
     throw SqlError(SqlState::SyntaxError, "INSERT has more expressions than target columns")
         .at(first_extra);
   }
-  if (values < positions.size() && !insert.cols().empty()) {
+  if (values < positions.size() && !names.empty()) {
     throw SqlError(SqlState::SyntaxError, "INSERT has more target columns than expressions")
-        .at(insert.cols(static_cast<int>(values)).res_target().location());
+        .at(names[static_cast<int>(values)].res_target().location());
   }
   positions.resize(values);
 }
 
 // Whether a value that is given for the column is used. Throws if none may be given.
-bool takes_given_value(const pg::InsertStmt& insert, const ColumnDefinition& column) {
+bool takes_given_value(pg::OverridingKind overriding, const ColumnDefinition& column) {
   if (column.identity == Identity::None) return true;
-  if (column.identity == Identity::Always && insert.override() == pg::OVERRIDING_NOT_SET) {
+  if (column.identity == Identity::Always && overriding == pg::OVERRIDING_NOT_SET) {
     throw SqlError(SqlState::GeneratedAlways,
                    "cannot insert a non-DEFAULT value into column \"{}\"", column.name)
         .with_detail(fmt::format("Column \"{}\" is an identity column defined as GENERATED ALWAYS.",
                                  column.name))
         .with_hint("Use OVERRIDING SYSTEM VALUE to override.");
   }
-  return insert.override() != pg::OVERRIDING_USER_VALUE;
+  return overriding != pg::OVERRIDING_USER_VALUE;
 }
 
 bool is_plain_values(const pg::SelectStmt& query) {
@@ -88,10 +90,10 @@ BoundQuery bind_inserted_values(QueryScope& scope, const pg::InsertStmt& insert,
     };
     ExprList& row = rows.emplace_back(bind_items_or_defaults(scope, items));
     require_row_length(list, row.size(), rows[0].size());
-    fit_positions(insert, positions, row.size(), start_of_item(positions.size()));
+    fit_positions(insert.cols(), positions, row.size(), start_of_item(positions.size()));
     for (size_t i = 0; i < row.size(); ++i) {
       const ColumnDefinition& column = table.columns[positions[i]];
-      if (row[i] && takes_given_value(insert, column)) {
+      if (row[i] && takes_given_value(insert.override(), column)) {
         row[i] =
             assign_to_column(binding, std::move(row[i]), column, "expression", start_of_item(i));
         continue;
@@ -122,10 +124,10 @@ BoundQuery bind_inserted_query(QueryScope& scope, const pg::InsertStmt& insert,
   BoundQuery query = bind_query(scope.binding, &scope, insert.select_stmt().select_stmt(),
                                 {.keeps_untyped = true});
   const size_t count = query.columns.size();
-  fit_positions(insert, positions, count,
+  fit_positions(insert.cols(), positions, count,
                 count > positions.size() ? query.columns[positions.size()].offset : no_offset);
   for (size_t i = count; i-- > 0;) {
-    if (takes_given_value(insert, table.columns[positions[i]])) continue;
+    if (takes_given_value(insert.override(), table.columns[positions[i]])) continue;
     positions.erase(positions.begin() + static_cast<ptrdiff_t>(i));
     query.columns.erase(query.columns.begin() + static_cast<ptrdiff_t>(i));
   }
@@ -165,6 +167,7 @@ OnConflict bind_on_conflict(QueryScope& scope, const pg::OnConflictClause& confl
   FromRange& existing = add_row_range(scope, table, alias, bound.existing_columns);
   FromRange& excluded = add_row_range(scope, table, "excluded", bound.excluded_columns);
   const Override both_rows(scope.names, {{&existing}, {&excluded}});
+  scope.clause.subqueries = true;
   bound.updated_row = bind_updated_row(scope, existing, conflict.target_list());
   if (conflict.has_where_clause()) {
     bound.condition = bind_condition(scope, conflict.where_clause(), "WHERE");
@@ -192,8 +195,27 @@ std::unique_ptr<Modify> make_insert(Binding& binding, const TablePtr& table,
   return modify;
 }
 
-BoundStatement bind_insert(Binding& binding, const pg::InsertStmt& insert) {
-  QueryScope scope(binding, nullptr);
+ExprList bind_merged_insert(QueryScope& scope, const TableDefinition& table,
+                            const pg::MergeWhenClause& when) {
+  const Override in_values(scope.clause, clause::values);
+  Positions positions = target_positions(table, when.target_list());
+  const ExprList given = bind_items_or_defaults(scope, when.values());
+  fit_positions(when.target_list(), positions, given.size(), no_offset);
+  ExprList row(table.columns.size());
+  for (size_t i = 0; i < given.size(); ++i) {
+    const ColumnDefinition& column = table.columns[positions[i]];
+    if (!given[i] || !takes_given_value(when.override(), column)) continue;
+    row[positions[i]] =
+        assign_to_column(scope.binding, given[i], column, "expression", given[i]->offset);
+  }
+  for (size_t i = 0; i < row.size(); ++i) {
+    if (!row[i]) row[i] = default_value(scope.binding, table.columns[i]);
+  }
+  return row;
+}
+
+BoundQuery bind_insert(QueryScope& scope, const pg::InsertStmt& insert) {
+  Binding& binding = scope.binding;
   bind_ctes(scope, insert.with_clause());
   const TablePtr table = find_target(binding, insert.relation(), Privilege::Insert);
   Positions positions = target_positions(*table, insert.cols());
@@ -208,6 +230,15 @@ BoundStatement bind_insert(Binding& binding, const pg::InsertStmt& insert) {
     modify->on_conflict =
         bind_on_conflict(scope, insert.on_conflict_clause(), table, alias, modify->written_columns);
   }
+  PossibleChanges changes{.inserts = true};
+  if (const auto& conflict = modify->on_conflict; conflict && conflict->updates()) {
+    attach_conflict_subqueries(binding, *modify);
+    ExprList existing;
+    for (const ColumnId id : conflict->existing_columns)
+      existing.push_back(binding.columns.ref(id));
+    changes.add_update(existing, conflict->updated_row);
+  }
+  watch_foreign_keys(binding, *modify, changes);
   return finish_modify(scope, std::move(modify), target, insert.returning_list());
 }
 

@@ -1,31 +1,18 @@
 #include "planner/binder/modify.h"
 
-#include "functions/expr/expr_analysis.h"
 #include "planner/binder/expression/deferred.h"
 #include "planner/binder/expression/expression.h"
 #include "planner/binder/query/query.h"
 #include "planner/binder/query/select_list.h"
+#include "planner/binder/row_subqueries.h"
 
 namespace asofdb {
 namespace {
 
 std::string_view verb_of(Privilege privilege) {
   if (privilege == Privilege::Insert) return "insert into";
-  return privilege == Privilege::Update ? "update" : "delete from";
-}
-
-// Subqueries run below the Modify, where the row as it is written does not exist yet.
-void attach_returning_subqueries(Binding& binding, Modify& modify, const ExprList& results) {
-  for (const DeferredNode* deferred : needed_deferred(binding, results)) {
-    const ColumnSet read = columns_behind(binding, binding.columns.ref(deferred->column));
-    if (modify.action == ModifyAction::Insert) {
-      throw unsupported("a subquery in the RETURNING list of INSERT");
-    }
-    if (read.intersects(ColumnSet(modify.written_columns))) {
-      throw unsupported("a subquery in RETURNING that reads the updated row");
-    }
-  }
-  modify.input() = attach_deferred(binding, std::move(modify.input()), results);
+  if (privilege == Privilege::Delete) return "delete from";
+  return "update";
 }
 
 }  // namespace
@@ -98,6 +85,17 @@ FromRange& add_row_range(QueryScope& scope, RelationPtr table, const std::string
   return range;
 }
 
+ExprList row_of(const FromRange& range) {
+  ExprList row;
+  for (const RangeColumn& column : range.columns) row.push_back(column.expr);
+  return row;
+}
+
+ColumnId add_row_address(Binding& binding, const FromRange& table) {
+  return table.scan->row_address.emplace(
+      binding.columns.add(TypeId::Int8, "row_address", table.alias));
+}
+
 ExprPtr bind_row_expression(Binding& binding, const std::string& sql,
                             const RelationDefinition& table, const ColumnList& columns) {
   const Statement stored = parse_stored_expression(sql);
@@ -123,26 +121,41 @@ void add_written_row(Binding& binding, Modify& modify) {
   }
 }
 
-BoundStatement finish_modify(QueryScope& scope, std::unique_ptr<Modify> modify, FromRange& target,
-                             const NodeList& returning) {
+BoundQuery finish_modify(QueryScope& scope, std::unique_ptr<Modify> modify, FromRange& target,
+                         const NodeList& returning) {
   Binding& binding = scope.binding;
   for (size_t i = 0; i < modify->written_columns.size(); ++i) {
     target.columns[i].expr = binding.columns.ref(modify->written_columns[i]);
   }
   scope.clause = clause::returning;
-  std::vector<ResultColumn> result;
+  BoundQuery query;
+  std::vector<Assignment> results;
   ExprList values;
   for (const SelectTarget& item : bind_targets(scope, returning)) {
     values.push_back(with_known_type(binding, item.expr));
-    const Dependency origin = binding.origin_of(*item.expr);
-    const ColumnId column = binding.add_column_for(values.back(), item.name);
-    modify->returning.push_back({column, values.back()});
-    result.push_back({column, item.name, origin.object, origin.column});
+    results.push_back({binding.add_column_for(values.back(), item.name), values.back()});
+    query.columns.push_back({results.back().column, item.name});
   }
-  attach_returning_subqueries(binding, *modify, values);
   if (target.is_read) binding.use(modify->table, Privilege::Select);
-  modify->input() = with_ctes(scope, std::move(modify->input()));
-  return binding.finish(std::move(modify), std::move(result));
+  if (needed_deferred(binding, values).empty()) {
+    modify->returning = std::move(results);
+    query.plan = std::move(modify);
+  } else {
+    query.plan = return_with_subqueries(binding, std::move(modify), std::move(results));
+  }
+  query.plan = with_ctes(scope, std::move(query.plan));
+  return query;
+}
+
+BoundQuery bind_write(Binding& binding, QueryScope* parent, const pg::Node& statement) {
+  QueryScope scope(binding, parent);
+  switch (statement.node_case()) {
+    case pg::Node::kInsertStmt: return bind_insert(scope, statement.insert_stmt());
+    case pg::Node::kUpdateStmt: return bind_update(scope, statement.update_stmt());
+    case pg::Node::kDeleteStmt: return bind_delete(scope, statement.delete_stmt());
+    case pg::Node::kMergeStmt: return bind_merge(scope, statement.merge_stmt());
+    default: throw unsupported("this kind of statement in place of a query");
+  }
 }
 
 }  // namespace asofdb

@@ -7,18 +7,24 @@
 #include "planner/binder/query/from.h"
 #include "planner/plan/modify_node.h"
 
-// INSERT, UPDATE and DELETE.
+// INSERT, UPDATE, DELETE and MERGE. Each is bound in a scope of its own; see bind_write.
 namespace asofdb {
 
 // insert.cpp
-BoundStatement bind_insert(Binding& binding, const pg::InsertStmt& insert);
+BoundQuery bind_insert(QueryScope& scope, const pg::InsertStmt& insert);
 // Inserts the query's columns into those at `positions`, with the table's defaults and CHECKs.
 std::unique_ptr<Modify> make_insert(Binding& binding, const TablePtr& table,
                                     std::span<const size_t> positions, BoundQuery rows);
+// The whole row that WHEN NOT MATCHED THEN INSERT gives.
+ExprList bind_merged_insert(QueryScope& scope, const TableDefinition& table,
+                            const pg::MergeWhenClause& when);
+
+// merge.cpp
+BoundQuery bind_merge(QueryScope& scope, const pg::MergeStmt& merge);
 
 // update.cpp
-BoundStatement bind_update(Binding& binding, const pg::UpdateStmt& update);
-BoundStatement bind_delete(Binding& binding, const pg::DeleteStmt& remove);
+BoundQuery bind_update(QueryScope& scope, const pg::UpdateStmt& update);
+BoundQuery bind_delete(QueryScope& scope, const pg::DeleteStmt& remove);
 // The whole row after a SET list, in the scope's current clause. `old_row` has the table's columns.
 ExprList bind_updated_row(QueryScope& scope, const FromRange& old_row, const NodeList& assignments);
 
@@ -35,14 +41,17 @@ ColumnList add_row_columns(Binding& binding, const RelationDefinition& table,
 // A range by which a row of the table is read from these columns.
 FromRange& add_row_range(QueryScope& scope, RelationPtr table, const std::string& alias,
                          const ColumnList& columns);
+ExprList row_of(const FromRange& range);
+// Makes the scan of a table yield each row's address.
+ColumnId add_row_address(Binding& binding, const FromRange& table);
 // Stored text that reads such a row.
 ExprPtr bind_row_expression(Binding& binding, const std::string& sql,
                             const RelationDefinition& table, const ColumnList& columns);
 // Sets `written_columns` and `checks`.
 void add_written_row(Binding& binding, Modify& modify);
 // Adds RETURNING, the scope's CTEs and the right to read the target if it is read.
-BoundStatement finish_modify(QueryScope& scope, std::unique_ptr<Modify> modify, FromRange& target,
-                             const NodeList& returning);
+BoundQuery finish_modify(QueryScope& scope, std::unique_ptr<Modify> modify, FromRange& target,
+                         const NodeList& returning);
 
 // The pointer that a FromRange wants, for a definition that outlives the binding.
 inline RelationPtr unowned(const RelationDefinition& relation) {

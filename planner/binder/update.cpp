@@ -3,6 +3,7 @@
 #include "functions/expr/expr_analysis.h"
 #include "planner/binder/expression/deferred.h"
 #include "planner/binder/expression/expression.h"
+#include "planner/binder/key_watches.h"
 #include "planner/binder/modify.h"
 #include "planner/binder/query/query.h"
 
@@ -52,10 +53,7 @@ std::unique_ptr<Modify> bind_changed_rows(QueryScope& scope, const pg::RangeVar&
   const TablePtr table = find_target(
       binding, name, action == ModifyAction::Update ? Privilege::Update : Privilege::Delete);
   FromItem target = scan_relation(scope, table, name.alias());
-  const ColumnId row_address =
-      binding.columns.add(TypeId::Int8, "row_address", target.range->alias);
-  target.range->scan = target.plan->as<Scan>();
-  target.range->scan->row_address = row_address;
+  const ColumnId row_address = add_row_address(binding, *target.range);
   // SET and RETURNING are bound once the plan is built, which is too late to add it for ctid.
   target.range->scan->row_id = binding.columns.add(TypeId::Int8, "ctid", target.range->alias);
 
@@ -106,8 +104,8 @@ ExprList bind_updated_row(QueryScope& scope, const FromRange& old_row,
   return row;
 }
 
-BoundStatement bind_update(Binding& binding, const pg::UpdateStmt& update) {
-  QueryScope scope(binding, nullptr);
+BoundQuery bind_update(QueryScope& scope, const pg::UpdateStmt& update) {
+  Binding& binding = scope.binding;
   bind_ctes(scope, update.with_clause());
   auto modify = bind_changed_rows(scope, update.relation(), update.from_clause(),
                                   update.where_clause(), ModifyAction::Update);
@@ -120,15 +118,19 @@ BoundStatement bind_update(Binding& binding, const pg::UpdateStmt& update) {
   }
   modify->input() = attach_deferred(binding, std::move(modify->input()), modify->new_row);
   add_written_row(binding, *modify);
+  PossibleChanges changes;
+  changes.add_update(row_of(target), modify->new_row);
+  watch_foreign_keys(binding, *modify, changes, row_of(target));
   return finish_modify(scope, std::move(modify), target, update.returning_list());
 }
 
-BoundStatement bind_delete(Binding& binding, const pg::DeleteStmt& remove) {
-  QueryScope scope(binding, nullptr);
+BoundQuery bind_delete(QueryScope& scope, const pg::DeleteStmt& remove) {
   bind_ctes(scope, remove.with_clause());
   auto modify = bind_changed_rows(scope, remove.relation(), remove.using_clause(),
                                   remove.where_clause(), ModifyAction::Delete);
-  return finish_modify(scope, std::move(modify), *scope.names[0].range, remove.returning_list());
+  FromRange& target = *scope.names[0].range;
+  watch_foreign_keys(scope.binding, *modify, {.deletes = true}, row_of(target));
+  return finish_modify(scope, std::move(modify), target, remove.returning_list());
 }
 
 }  // namespace asofdb

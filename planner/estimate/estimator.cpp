@@ -5,6 +5,7 @@
 #include "functions/check_cancellation.h"
 #include "planner/estimate/graph_model.h"
 #include "planner/estimate/join_estimates.h"
+#include "planner/plan/modify_node.h"
 #include "planner/plan/plan_analysis.h"
 #include "planner/plan/table_function.h"
 #include "planner/plan/time_join_node.h"
@@ -36,6 +37,9 @@ void Estimator::estimate_all(PlanPtr& root, const Rewriter& rewrite) {
     if (const auto* with = root->as<WithCte>()) ctes_[with->cte] = {with->stored_columns, rows};
     if (const auto* recursion = root->as<RecursiveUnion>()) {
       ctes_[recursion->cte] = {recursion->input_columns[0], rows};
+    }
+    if (const auto* modify = root->as<Modify>(); modify && root->inputs.size() > 1) {
+      ctes_[modify->on_conflict->pairs_cte] = {{}, std::min<double>(rows, max_batch_rows)};
     }
   }
   if (!rewrite || !rewrite(root)) estimate(*root);
@@ -147,6 +151,10 @@ RowBounds Estimator::bounds_of(const Scan& scan) {
 
 Estimator::Outcome Estimator::of_cte_scan(const CteScan& scan) {
   const StoredRows& stored = ctes_.at(scan.cte);
+  if (stored.columns.empty()) {
+    assume_distinct(scan, stored.rows);
+    return {stored.rows, values_cost(stored.rows)};
+  }
   for (const auto& [id, index] : scan.columns) {
     ColumnEstimate column = columns_[stored.columns[index]];
     column.source_rows = stored.rows;

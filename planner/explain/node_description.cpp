@@ -320,7 +320,7 @@ class Describer {
   }
 
   void modify(const Modify& node) {
-    constexpr std::array actions{"Insert", "Update", "Delete"};
+    constexpr std::array actions{"Insert", "Update", "Delete", "Merge"};
     const char* action = actions.at(static_cast<size_t>(node.action));
     name(action, "ModifyTable");
     json_only("Operation", action);

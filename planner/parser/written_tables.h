@@ -9,13 +9,10 @@ class RangeVar;
 
 namespace asofdb {
 
-struct WrittenTable {
-  const pg_query::RangeVar* name;
-  bool only_inserts;
-};
+using WrittenTables = std::vector<const pg_query::RangeVar*>;
 
 // The targets of an INSERT, UPDATE, DELETE or MERGE, and of those in a statement's WITH list, which
 // must be locked before it takes its snapshot. Empty for any other statement.
-std::vector<WrittenTable> written_tables(const pg_query::Node& statement);
+WrittenTables written_tables(const pg_query::Node& statement);
 
 }  // namespace asofdb

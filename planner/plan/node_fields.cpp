@@ -125,7 +125,8 @@ void rewrite_exprs(PlanNode& node, const std::function<void(ExprPtr&)>& rewrite)
       return fields(node.as<JoinGraph>()->relations, node.as<JoinGraph>()->conjuncts);
     case PlanKind::Modify: {
       Modify& modify = *node.as<Modify>();
-      return fields(modify.new_row, modify.checks, modify.on_conflict, modify.returning);
+      return fields(modify.row_action, modify.new_row, modify.old_row, modify.checks,
+                    modify.on_conflict, modify.returning);
     }
     case PlanKind::FunctionScan:
     case PlanKind::AssignUniqueId:
@@ -181,7 +182,10 @@ void visit_input_ids(PlanNode& node, const IdVisitor& visit) {
   if (auto* recursion = node.as<RecursiveUnion>()) fields(recursion->input_columns);
   if (auto* with = node.as<WithCte>()) fields(with->stored_columns);
   if (auto* locking = node.as<LockRows>()) fields(locking->tables);
-  if (auto* modify = node.as<Modify>()) fields(modify->row_address);
+  if (auto* modify = node.as<Modify>()) {
+    fields(modify->row_address);
+    if (modify->on_conflict) fields(modify->on_conflict->subquery_columns);
+  }
 }
 
 PlanPtr copy_node(const PlanNode& node) {

@@ -5,7 +5,7 @@
 // Each kind of statement's part of a Command.
 namespace asofdb {
 
-// SELECT, VALUES, INSERT, UPDATE and DELETE.
+// SELECT, VALUES, INSERT, UPDATE, DELETE and MERGE.
 Description describe_query(Invocation call);
 Task<Outcome> run_query(Invocation call);
 
@@ -17,6 +17,7 @@ Task<Outcome> run_ddl(Invocation call);
 
 Task<Outcome> run_transaction_statement(Invocation call);
 Task<Outcome> run_set(Invocation call);
+Task<Outcome> run_set_constraints(Invocation call);
 Description describe_show(Invocation call);
 Task<Outcome> run_show(Invocation call);
 

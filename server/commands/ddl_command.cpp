@@ -1,5 +1,6 @@
 #include <deque>
 
+#include "executor/references/enforce.h"
 #include "server/commands/commands.h"
 #include "server/commands/planning.h"
 #include "server/ddl/ddl.h"
@@ -31,6 +32,16 @@ class SessionDdlHost final : public DdlHost {
   Task<uint64_t> run(Plan plan, ScannedRows rows) override {
     return run_to_end(session_, finish_planning(session_, {std::move(plan)}, std::move(rows),
                                                 session_.current_scope()));
+  }
+
+  Task<void> validate(const Reference& reference) override {
+    const StatementScope scope = session_.current_scope();
+    co_await validate_foreign_key(reference, query_environment(session_, {}, true),
+                                  scope.functions);
+  }
+
+  bool has_deferred_checks(Oid table) override {
+    return session_.transactions().key_queue().has_deferred(table);
   }
 
   void notify(NoticeLevel level, const SqlError& notice) override {

@@ -70,7 +70,7 @@ Statement explained_statement(const Statement& explain) {
 
 void require_explainable(const Statement& statement) {
   if (command_for(statement).run == run_query) return;
-  throw unsupported("EXPLAIN of anything but SELECT, INSERT, UPDATE, DELETE or EXECUTE");
+  throw unsupported("EXPLAIN of anything but SELECT, INSERT, UPDATE, DELETE, MERGE or EXECUTE");
 }
 
 Task<PlannedQuery> plan_explained(Invocation call, PlanningOptions options) {

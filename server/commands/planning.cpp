@@ -4,6 +4,7 @@
 #include "common/memory/heap.h"
 #include "executor/locking/lock_rows.h"
 #include "pg_query.pb.h"
+#include "planner/parser/written_tables.h"
 #include "planner/plan/modify_node.h"
 #include "planner/plan/plan_analysis.h"
 #include "server/commands/commands.h"
@@ -14,16 +15,11 @@ namespace asofdb {
 
 namespace {
 
-Task<StatementScope> begin_modifying(SessionContext& session, const pg_query::Node& node) {
-  if (node.has_insert_stmt()) {
-    const pg_query::InsertStmt& insert = node.insert_stmt();
-    const bool updates = insert.on_conflict_clause().action() == pg_query::ONCONFLICT_UPDATE;
-    return begin_writing(session, insert.relation(), updates ? LockMode::Update : LockMode::Insert);
+Task<StatementScope> begin_modifying(SessionContext& session, WrittenTables tables) {
+  for (size_t i = 0; i + 1 < tables.size(); ++i) {
+    co_await begin_writing(session, *tables[i], LockMode::Write);
   }
-  return begin_writing(
-      session,
-      node.has_update_stmt() ? node.update_stmt().relation() : node.delete_stmt().relation(),
-      LockMode::Update);
+  co_return co_await begin_writing(session, *tables.back(), LockMode::Write);
 }
 
 BoundStatement bind_watched(Invocation call, const StatementScope& scope) {
@@ -31,33 +27,27 @@ BoundStatement bind_watched(Invocation call, const StatementScope& scope) {
   return bind_statement(call.statement, call.session.bind_context(scope), call.parameters);
 }
 
-std::string_view action_name(ModifyAction action) {
-  return action == ModifyAction::Insert   ? "INSERT"
-         : action == ModifyAction::Update ? "UPDATE"
-                                          : "DELETE";
-}
-
 // Checks that the session may run the statement.
 QueryEnvironment environment_for(SessionContext& session, const Plan& plan,
                                  std::span<const RelationUse> uses, ScannedRows rows,
                                  const StatementScope& scope, bool will_run) {
   check_relation_uses(scope, uses);
-  Transaction* writer = nullptr;
-  if (const auto* modify = plan.root->as<Modify>(); modify && will_run) {
-    writer = &session.transactions().writing_transaction();
-    if (!modify->table->is_temporary) writer->require_writable(action_name(modify->action));
-  }
+  bool writes = false;
+  const auto note_write = [&](const TableDefinition& table, std::string_view command) {
+    writes = true;
+    if (!table.is_temporary) session.transactions().transaction().require_writable(command);
+  };
   for_each_node(*plan.root, [&](const PlanNode& node) {
-    if (!will_run || node.kind != PlanKind::LockRows) return;
-    writer = &session.transactions().writing_transaction();
+    if (!will_run) return;
+    if (const auto* modify = node.as<Modify>()) {
+      note_write(*modify->table, command_name(modify->action));
+    }
+    if (node.kind != PlanKind::LockRows) return;
     for (const LockedTable& locked : node.as<LockRows>()->tables) {
-      if (locked.table->is_temporary) continue;
-      writer->require_writable(fmt::format("SELECT {}", locking_clause_name(locked.strength)));
+      note_write(*locked.table, fmt::format("SELECT {}", locking_clause_name(locked.strength)));
     }
   });
-  Engine& engine = session.engine();
-  return {engine.scheduler(),        engine.memory(),        &engine.spill_space(),
-          {std::move(rows), writer}, &engine.memory_queue(), session.activity().key().process_id};
+  return query_environment(session, std::move(rows), writes);
 }
 
 // Folded constants can make a plan as large as the rows that it yields.
@@ -179,10 +169,10 @@ PlannedQuery finish_planning(SessionContext& session, BoundStatement bound, Stat
 
 Task<PlannedQuery> plan_statement(Invocation call, PlanningOptions options) {
   SessionContext& session = call.session;
-  const pg_query::Node& node = call.statement.tree();
-  const bool writes = options.will_run && !node.has_select_stmt();
+  WrittenTables tables = written_tables(call.statement.tree());
+  const bool writes = options.will_run && !tables.empty();
   std::optional<StatementScope> scope =
-      writes ? co_await begin_modifying(session, node) : session.begin_statement();
+      writes ? co_await begin_modifying(session, std::move(tables)) : session.begin_statement();
   while (true) {
     const std::shared_ptr<const Catalog> catalog = session.transactions().transaction().catalog();
     PlannedQuery query = plan_in_scope(call, *scope, options);
@@ -219,13 +209,14 @@ Task<Outcome> run_query(Invocation call) {
   PlannedQuery query = co_await plan_statement(call);
   const pg_query::Node& node = call.statement.tree();
   Outcome outcome;
-  outcome.writes = !node.has_select_stmt();
+  outcome.writes = !written_tables(node).empty();
   outcome.counts_rows = true;
   outcome.tag = node.has_insert_stmt()   ? "INSERT 0"
                 : node.has_update_stmt() ? "UPDATE"
                 : node.has_delete_stmt() ? "DELETE"
+                : node.has_merge_stmt()  ? "MERGE"
                                          : "SELECT";
-  if (outcome.writes && query.plan->result.empty()) {
+  if (!node.has_select_stmt() && query.plan->result.empty()) {
     co_return Outcome{outcome.tag_for(co_await run_to_end(call.session, std::move(query)))};
   }
   outcome.rows = std::make_shared<Cursor>(call.session, std::move(query));

@@ -18,7 +18,7 @@ struct PlanningOptions {
   RuleTrace* trace = nullptr;
 };
 
-// For SELECT, VALUES, INSERT, UPDATE and DELETE.
+// For SELECT, VALUES, INSERT, UPDATE, DELETE and MERGE.
 Task<PlannedQuery> plan_statement(Invocation call, PlanningOptions options = {});
 // The steps after binding, for the rows that the statement's tables now have, or for others.
 PlannedQuery finish_planning(SessionContext& session, BoundStatement bound, ScannedRows rows,

@@ -4,6 +4,7 @@
 #include "functions/expr/expr_analysis.h"
 #include "server/ddl/column_changes.h"
 #include "server/ddl/dependents.h"
+#include "server/ddl/foreign_keys.h"
 #include "server/ddl/statements.h"
 #include "server/ddl/table_parts.h"
 #include "server/ddl/time_column.h"
@@ -90,8 +91,12 @@ Task<void> drop_constraint(Ddl& ddl, Oid oid, const pg::AlterTableCmd& command) 
 Task<void> validate_constraint(Ddl& ddl, Oid oid, const std::string& name) {
   const TablePtr table = ddl.table(oid);
   if (!has_constraint(*table, name)) throw no_such_constraint(*table, name);
+  const auto key = std::ranges::find(table->foreign_keys, name, &ForeignKey::name);
+  if (key != table->foreign_keys.end()) co_return co_await validate_reference(ddl, key->oid);
   if (std::ranges::count(table->checks, name, &CheckConstraint::name) == 0) {
-    throw unsupported("VALIDATE CONSTRAINT for anything but a CHECK");
+    throw SqlError(SqlState::WrongObjectType,
+                   "constraint \"{}\" of relation \"{}\" is not a foreign key or check constraint",
+                   name, table->name);
   }
   co_await validate_check(ddl, oid, name);
 }
@@ -167,6 +172,13 @@ AlterPass pass_of(const pg::AlterTableCmd& command) {
     case pg::AT_AddConstraint: return AlterPass::Constraint;
     case pg::AT_AddIdentity: return AlterPass::Default;
     case pg::AT_ValidateConstraint:
+    case pg::AT_AlterConstraint:
+    case pg::AT_EnableTrig:
+    case pg::AT_EnableTrigAll:
+    case pg::AT_EnableTrigUser:
+    case pg::AT_DisableTrig:
+    case pg::AT_DisableTrigAll:
+    case pg::AT_DisableTrigUser:
     case pg::AT_SetIdentity:
     case pg::AT_ChangeOwner:
     case pg::AT_SetRelOptions:
@@ -227,6 +239,13 @@ class TableAlteration {
       case pg::AT_AddConstraint: postpone({WrittenConstraint{&command.def().constraint()}}); break;
       case pg::AT_DropConstraint: co_await drop_constraint(ddl_, oid_, command); break;
       case pg::AT_ValidateConstraint: co_await validate_constraint(ddl_, oid_, name); break;
+      case pg::AT_AlterConstraint: change_deferral(ddl_, oid_, command.def().constraint()); break;
+      case pg::AT_EnableTrig:
+      case pg::AT_EnableTrigAll:
+      case pg::AT_EnableTrigUser:
+      case pg::AT_DisableTrig:
+      case pg::AT_DisableTrigAll:
+      case pg::AT_DisableTrigUser: switch_triggers(ddl_, oid_, command); break;
       case pg::AT_AddIdentity: co_await add_identity(ddl_, oid_, command); break;
       case pg::AT_SetIdentity:
       case pg::AT_DropIdentity: co_await change_identity(ddl_, oid_, command); break;
@@ -281,6 +300,7 @@ Task<void> alter_table(Ddl& ddl, const pg::AlterTableStmt& statement) {
       co_await ddl.lock_owned_relation(ddl.name_of(statement.relation()), statement.missing_ok());
   if (!relation) co_return;
   if (kind != ObjectKind::Table) require_kind(*relation, *kind);
+  require_no_deferred_checks(ddl, *relation, "ALTER TABLE");
   TableAlteration alteration(ddl, relation->oid);
   for (const pg::Node& node : statement.cmds()) {
     const pg::AlterTableCmd& command = node.alter_table_cmd();

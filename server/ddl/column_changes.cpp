@@ -6,6 +6,7 @@
 #include "functions/expr/evaluator.h"
 #include "functions/expr/expr_analysis.h"
 #include "functions/resolve.h"
+#include "server/ddl/foreign_keys.h"
 #include "server/ddl/table_parts.h"
 
 namespace asofdb {
@@ -114,6 +115,9 @@ Task<void> ColumnChanges::update_rows() {
   if (!old_rows_ && std::ranges::none_of(values, varies)) co_return record_missing_values(values);
   if (!old_rows_) old_rows_.emplace(ddl_, table);
   co_await rewrite_table(ddl_, *std::move(old_rows_), std::move(values));
+  std::vector<AttributeNumber> retyped;
+  for (const TypeChange& change : type_changes_) retyped.push_back(change.old_column.number);
+  co_await recheck_references(ddl_, table_, std::move(retyped));
 }
 
 // A default that is the same for all rows needs no rewrite.

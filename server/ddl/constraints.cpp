@@ -1,10 +1,11 @@
 #include <algorithm>
 
 #include "catalog/schema/bound_index.h"
+#include "catalog/schema/error_subjects.h"
+#include "server/ddl/foreign_keys.h"
 #include "server/ddl/index_files.h"
 #include "server/ddl/statements.h"
 #include "server/ddl/table_parts.h"
-#include "server/ddl/time_column.h"
 
 namespace asofdb {
 namespace {
@@ -19,32 +20,9 @@ std::string joined_names(const TableDefinition& table,
   return joined;
 }
 
-std::vector<AttributeNumber> key_numbers(const IndexDefinition& index) {
-  std::vector<AttributeNumber> numbers;
-  for (const IndexKey& key : index.keys) numbers.push_back(key.column);
-  return numbers;
-}
-
 AttributeNumber number_in_key(const TableDefinition& table, const std::string& name) {
   if (const auto position = table.find_column(name)) return table.columns[*position].number;
   throw SqlError(SqlState::UndefinedColumn, "column \"{}\" named in key does not exist", name);
-}
-
-// The listed columns, or else the one in whose definition the constraint stands.
-std::vector<AttributeNumber> numbers_in_key(const TableDefinition& table, const NodeList& names,
-                                            const std::string& own_column = {}) {
-  std::vector<AttributeNumber> numbers;
-  for (const pg::Node& name : names) numbers.push_back(number_in_key(table, string_of(name)));
-  if (!own_column.empty()) numbers.push_back(number_in_key(table, own_column));
-  return numbers;
-}
-
-std::string constraint_name(const TableDefinition& table, const std::string& given,
-                            const std::vector<AttributeNumber>& columns, std::string_view label) {
-  require_free_constraint_name(table, given);
-  if (!given.empty()) return given;
-  return choose_name(table.name, joined_names(table, columns), label,
-                     [&](const std::string& name) { return has_constraint(table, name); });
 }
 
 Task<void> add_written_check(Ddl& ddl, Oid oid, const pg::Constraint& tree) {
@@ -61,7 +39,6 @@ Task<void> add_written_check(Ddl& ddl, Oid oid, const pg::Constraint& tree) {
 IndexDefinition index_of_key(const TableDefinition& table, const WrittenConstraint& key) {
   const pg::Constraint& tree = *key.tree;
   if (key.is_deferrable || tree.deferrable()) throw unsupported("a DEFERRABLE unique key");
-  if (!tree.indexname().empty()) throw unsupported("USING INDEX in a constraint");
   check_storage_options(tree.options(), tree.indexspace());
   const bool is_primary = tree.contype() == pg::CONSTR_PRIMARY;
   IndexDefinition index{
@@ -86,7 +63,7 @@ std::vector<IndexDefinition> indexes_of_keys(const TableDefinition& table,
   std::vector<IndexDefinition> indexes;
   for (const pg::ConstrType type : {pg::CONSTR_PRIMARY, pg::CONSTR_UNIQUE}) {
     for (const WrittenConstraint& constraint : constraints) {
-      if (constraint.tree->contype() != type) continue;
+      if (constraint.tree->contype() != type || !constraint.tree->indexname().empty()) continue;
       IndexDefinition index = index_of_key(table, constraint);
       const auto twin = std::ranges::find_if(indexes, [&](const IndexDefinition& earlier) {
         return type == pg::CONSTR_UNIQUE && key_numbers(earlier) == key_numbers(index) &&
@@ -101,65 +78,6 @@ std::vector<IndexDefinition> indexes_of_keys(const TableDefinition& table,
     }
   }
   return indexes;
-}
-
-void choose_referenced_key(const TableDefinition& referenced, const NodeList& names,
-                           ForeignKey& key) {
-  key.referenced_columns = numbers_in_key(referenced, names);
-  if (names.empty()) {
-    if (!referenced.primary_key()) {
-      throw SqlError(SqlState::UndefinedObject,
-                     "there is no primary key for referenced table \"{}\"", referenced.name);
-    }
-    key.referenced_columns = key_numbers(*referenced.primary_key());
-  }
-  const auto index = std::ranges::find_if(referenced.indexes, [&](const IndexDefinition& each) {
-    return each.is_unique_on_columns() &&
-           std::ranges::is_permutation(key_numbers(each), key.referenced_columns);
-  });
-  if (index == referenced.indexes.end()) {
-    throw SqlError(SqlState::InvalidForeignKey,
-                   "there is no unique constraint matching given keys for referenced table \"{}\"",
-                   referenced.name);
-  }
-  key.referenced_index = index->oid;
-  if (key.referenced_columns.size() != key.columns.size()) {
-    throw SqlError(SqlState::InvalidForeignKey,
-                   "number of referencing and referenced columns for foreign key disagree");
-  }
-}
-
-Task<void> add_foreign_key(Ddl& ddl, Oid oid, const WrittenConstraint& written) {
-  const pg::Constraint& tree = *written.tree;
-  const RelationName name = ddl.name_of(tree.pktable());
-  require_privilege(ddl.catalog(), ddl.role(), *ddl.names().relation(name), Privilege::References);
-  co_await ddl.transaction().lock_relation(name, LockMode::Reference, ddl.host().settings(),
-                                           ddl.host().lock_wait());
-  const RelationPtr referenced = ddl.names().relation(name);
-  require_kind(*referenced, ObjectKind::Table);
-  require_no_retention(*referenced->as<TableDefinition>());
-  const auto table = ddl.copy_of<TableDefinition>(oid);
-  if (referenced->is_temporary != table->is_temporary) {
-    const char* kind = table->is_temporary ? "temporary" : "permanent";
-    throw SqlError(SqlState::InvalidTableDefinition,
-                   "constraints on {} tables may reference only {} tables", kind, kind);
-  }
-  ForeignKey key{.oid = ddl.transaction().allocate_oid(),
-                 .columns = numbers_in_key(*table, tree.fk_attrs(), written.column),
-                 .referenced_table = referenced->oid,
-                 .on_update = tree.fk_upd_action()[0],
-                 .on_delete = tree.fk_del_action()[0],
-                 .match = tree.fk_matchtype()[0],
-                 .is_deferrable = written.is_deferrable || tree.deferrable(),
-                 .is_initially_deferred = written.is_initially_deferred || tree.initdeferred()};
-  choose_referenced_key(*referenced->as<TableDefinition>(), tree.pk_attrs(), key);
-  key.name = constraint_name(*table, tree.conname(), key.columns, "fkey");
-  ddl.host().notify(
-      NoticeLevel::Warning,
-      SqlError(SqlState::Warning, "foreign key \"{}\" is recorded but not enforced", key.name)
-          .with_detail("Neither its check nor its ON DELETE and ON UPDATE actions run."));
-  table->foreign_keys.push_back(std::move(key));
-  ddl.put(table);
 }
 
 Task<std::string> claim_index_name(Ddl& ddl, const TableDefinition& table,
@@ -245,6 +163,34 @@ IndexDefinition index_of_statement(Ddl& ddl, const TableDefinition& table,
 
 }  // namespace
 
+std::vector<AttributeNumber> key_numbers(const IndexDefinition& index) {
+  std::vector<AttributeNumber> numbers;
+  for (const IndexKey& key : index.keys) numbers.push_back(key.column);
+  return numbers;
+}
+
+std::vector<AttributeNumber> numbers_in_key(const TableDefinition& table, const NodeList& names,
+                                            const std::string& own_column) {
+  std::vector<AttributeNumber> numbers;
+  for (const pg::Node& name : names) numbers.push_back(number_in_key(table, string_of(name)));
+  if (!own_column.empty()) numbers.push_back(number_in_key(table, own_column));
+  return numbers;
+}
+
+std::string constraint_name(const TableDefinition& table, const std::string& given,
+                            const std::vector<AttributeNumber>& columns, std::string_view label) {
+  require_free_constraint_name(table, given);
+  if (!given.empty()) return given;
+  return choose_name(table.name, joined_names(table, columns), label,
+                     [&](const std::string& name) { return has_constraint(table, name); });
+}
+
+void require_no_primary_key(const TableDefinition& table) {
+  if (!table.primary_key()) return;
+  throw SqlError(SqlState::InvalidTableDefinition,
+                 "multiple primary keys for table \"{}\" are not allowed", table.name);
+}
+
 bool has_constraint(const TableDefinition& table, const std::string& name) {
   const auto index = std::ranges::find(table.indexes, name, &IndexDefinition::name);
   return std::ranges::count(table.checks, name, &CheckConstraint::name) > 0 ||
@@ -280,7 +226,8 @@ Task<void> validate_check(Ddl& ddl, Oid oid, std::string name) {
   if (co_await has_row_where(ddl, ddl.table(oid), make_not(test))) {
     throw SqlError(SqlState::CheckViolation,
                    "check constraint \"{}\" of relation \"{}\" is violated by some row", name,
-                   table->name);
+                   table->name)
+        .about(constraint_subject(ddl.catalog(), *table, name));
   }
   check.is_validated = true;
   ddl.put(table);
@@ -288,10 +235,7 @@ Task<void> validate_check(Ddl& ddl, Oid oid, std::string name) {
 
 Task<void> add_index(Ddl& ddl, Oid oid, IndexDefinition index) {
   const TablePtr before = ddl.table(oid);
-  if (index.constraint == KeyConstraint::PrimaryKey && before->primary_key()) {
-    throw SqlError(SqlState::InvalidTableDefinition,
-                   "multiple primary keys for table \"{}\" are not allowed", before->name);
-  }
+  if (index.constraint == KeyConstraint::PrimaryKey) require_no_primary_key(*before);
   index.name = co_await claim_index_name(ddl, *before, index);
   require_time_in_key(*before, index);
   for (const IndexKey& key : index.keys) {
@@ -317,6 +261,7 @@ Task<void> add_constraints(Ddl& ddl, Oid table, std::vector<WrittenConstraint> c
     const pg::Constraint& tree = *constraint.tree;
     if (tree.contype() == pg::CONSTR_EXCLUSION) throw unsupported("EXCLUDE").at(tree.location());
     if (tree.contype() == pg::CONSTR_CHECK) co_await add_written_check(ddl, table, tree);
+    if (!tree.indexname().empty()) co_await adopt_index(ddl, table, tree);
   }
   for (IndexDefinition& index : indexes_of_keys(*ddl.table(table), constraints)) {
     co_await add_index(ddl, table, std::move(index));

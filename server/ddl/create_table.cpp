@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include "planner/parser/written_tables.h"
+#include "server/ddl/foreign_keys.h"
 #include "server/ddl/statements.h"
 #include "server/ddl/table_parts.h"
 #include "server/ddl/time_column.h"
@@ -147,6 +149,9 @@ Task<void> create_table(Ddl& ddl, const pg::CreateStmt& statement) {
   }
   co_await add_constraints(ddl, table->oid, std::move(constraints));
   co_await set_table_options(ddl, table->oid, statement.options());
+  // NOT VALID means nothing for a table with no rows.
+  const TablePtr created = ddl.table(table->oid);
+  for (const ForeignKey& key : created->foreign_keys) co_await validate_reference(ddl, key.oid);
 }
 
 Task<std::string> create_table_as(Ddl& ddl, const pg::Node& query, const pg::IntoClause& into,
@@ -155,6 +160,10 @@ Task<std::string> create_table_as(Ddl& ddl, const pg::Node& query, const pg::Int
   const auto table =
       co_await begin_table(ddl, into.rel(), into.on_commit(), into.access_method(), if_not_exists);
   if (!table) co_return "CREATE TABLE AS";
+  for (const pg::RangeVar* written : written_tables(query)) {
+    co_await ddl.transaction().lock_relation(ddl.name_of(*written), LockMode::Write,
+                                             ddl.host().settings(), ddl.host().lock_wait());
+  }
   BoundStatement source = bind_source_query(ddl.part(query), ddl.host().bind_context());
   ddl.host().check_uses(source.uses);
   const std::vector<ResultColumn>& result = source.plan.result;

@@ -17,6 +17,7 @@ namespace asofdb {
 
 class FileAccess;
 struct BindContext;
+struct Reference;
 struct RelationUse;
 
 enum class NoticeLevel : uint8_t { Notice, Warning };
@@ -39,6 +40,10 @@ class DdlHost {
   virtual void check_uses(std::span<const RelationUse> uses) = 0;
   // Optimizes the plan and runs it to its end. Returns the number of rows that it gave.
   virtual Task<uint64_t> run(Plan plan, ScannedRows rows) = 0;
+  // Throws 23503 if a row of the child has no parent.
+  virtual Task<void> validate(const Reference& reference) = 0;
+  // Whether changes to the table await a deferred check of a foreign key.
+  virtual bool has_deferred_checks(Oid table) = 0;
 
   // Where a backup may go.
   virtual const FileAccess& files() = 0;

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "server/ddl/dependents.h"
+#include "server/ddl/foreign_keys.h"
 #include "server/ddl/statements.h"
 #include "server/ddl/table_parts.h"
 
@@ -32,6 +33,7 @@ Task<ObjectPtr> lock_relation_to_drop(Ddl& ddl, const NodeList& parts, ObjectKin
     co_return nullptr;
   }
   require_kind(*relation, kind);
+  require_no_deferred_checks(ddl, *relation, "DROP TABLE");
   if (const auto* sequence = relation->as<SequenceDefinition>();
       sequence && sequence->is_identity) {
     throw SqlError(SqlState::DependentObjectsStillExist,
@@ -136,6 +138,7 @@ Task<void> truncate_tables(Ddl& ddl, const pg::TruncateStmt& statement) {
   co_await add_referencing_tables(ddl, tables, statement.behavior() == pg::DROP_CASCADE);
   for (const Oid oid : tables) {
     const auto table = ddl.copy_of<TableDefinition>(oid);
+    require_no_deferred_checks(ddl, *table, "TRUNCATE");
     table->storage_id = ddl.transaction().allocate_oid();
     ddl.put(table);
     if (!statement.restart_seqs()) continue;

@@ -39,6 +39,16 @@ Task<void> add_index(Ddl& ddl, Oid table, IndexDefinition index);
 Task<void> remove_index(Ddl& ddl, Oid table, IndexDefinition index, bool cascades);
 void add_check(Ddl& ddl, Oid table, CheckConstraint check);
 Task<void> validate_check(Ddl& ddl, Oid table, std::string name);
+// The listed columns, or else the one in whose definition the constraint stands.
+std::vector<AttributeNumber> numbers_in_key(const TableDefinition& table, const NodeList& names,
+                                            const std::string& own_column = {});
+std::vector<AttributeNumber> key_numbers(const IndexDefinition& index);
+// The given name, which must be free, or else one that is made of the columns and the label.
+std::string constraint_name(const TableDefinition& table, const std::string& given,
+                            const std::vector<AttributeNumber>& columns, std::string_view label);
+void require_no_primary_key(const TableDefinition& table);
+// PRIMARY KEY or UNIQUE with USING INDEX.
+Task<void> adopt_index(Ddl& ddl, Oid table, const pg::Constraint& tree);
 bool has_constraint(const TableDefinition& table, const std::string& name);
 void require_free_constraint_name(const TableDefinition& table, const std::string& name);
 SqlError no_such_constraint(const TableDefinition& table, const std::string& name);

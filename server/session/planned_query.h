@@ -23,6 +23,8 @@ struct PlannedQuery {
   QueryEnvironment environment;
 };
 
+QueryEnvironment query_environment(SessionContext& session, ScannedRows rows, bool writes);
+
 std::vector<Field> result_fields(const Plan& plan);
 
 }  // namespace asofdb

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <utility>
 
+#include "executor/references/enforce.h"
 #include "server/session/session_context.h"
 
 namespace asofdb {
@@ -22,6 +23,7 @@ IsolationLevel level_for(IsolationChoice choice) {
 TransactionControl::TransactionControl(SessionContext& session)
     : session_(session),
       counters_(session.engine().database_counters().of(session.catalog_session().database())),
+      key_queue_(session.engine().memory()),
       timeout_(session.engine().clock(), [&activity = session.activity()] {
         activity.terminate(
             {SqlState::TransactionTimeout, "terminating connection due to transaction timeout"});
@@ -78,11 +80,19 @@ std::shared_ptr<const Catalog> TransactionControl::catalog() const {
                                            : session_.engine().instance().catalog();
 }
 
+Task<void> TransactionControl::set_constraints(std::vector<Oid> constraints, bool is_deferred) {
+  key_queue_.set_deferred(constraints, is_deferred);
+  if (!key_queue_.has_due()) co_return;
+  const StatementScope scope = session_.current_scope();
+  co_await enforce_foreign_keys(query_environment(session_, {}, true), scope.functions);
+}
+
 Task<void> TransactionControl::commit() {
   co_await session_.portals().close_unheld();
   std::exception_ptr failure;
   try {
     co_await session_.portals().prepare_to_hold();
+    if (!key_queue_.deferred().keys.empty()) co_await set_constraints({}, false);
     if (transaction_) {
       if (may_have_written_) co_await session_.yield_point();
       co_await transaction_->commit();
@@ -130,12 +140,14 @@ Task<void> TransactionControl::fail() {
 Task<void> TransactionControl::undo_since(const Restart& point) {
   co_await session_.portals().close_since(point.first_portal);
   session_.settings().restore(point.settings);
+  key_queue_.restore(point.deferred_keys);
   if (may_have_written_) co_await session_.yield_point();
 }
 
 void TransactionControl::forget() {
   transaction_.reset();
   restarts_.clear();
+  key_queue_.restore({});
   status_ = TransactionStatus::Idle;
   is_shared_ = false;
   may_have_written_ = false;
@@ -144,7 +156,8 @@ void TransactionControl::forget() {
 
 void TransactionControl::savepoint(const std::string& name) {
   transaction().savepoint(name);
-  restarts_.push_back({name, session_.settings().mark(), session_.portals().next_serial()});
+  restarts_.push_back(
+      {name, session_.settings().mark(), session_.portals().next_serial(), key_queue_.deferred()});
 }
 
 size_t TransactionControl::find_savepoint(const std::string& name) const {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "common/async/clock.h"
+#include "executor/references/key_queue.h"
 #include "protocol/fields.h"
 #include "server/engine/database_counters.h"
 #include "server/settings/session_settings.h"
@@ -49,6 +50,10 @@ class TransactionControl {
   // For a worker of a running statement. Returns the snapshot's name.
   std::string export_snapshot() { return transaction_->export_snapshot(); }
 
+  KeyQueue& key_queue() { return key_queue_; }
+  // SET CONSTRAINTS, for all if none is given. Runs the checks that are then no longer deferred.
+  Task<void> set_constraints(std::vector<Oid> constraints, bool is_deferred);
+
   void begin_block() { status_ = TransactionStatus::InBlock; }
   // If it throws, the transaction has been rolled back.
   Task<void> commit();
@@ -67,6 +72,7 @@ class TransactionControl {
     std::string savepoint;
     SessionSettings::Mark settings;
     uint64_t first_portal = 0;
+    KeyQueue::Deferred deferred_keys;
   };
 
   size_t find_savepoint(const std::string& name) const;
@@ -75,6 +81,7 @@ class TransactionControl {
 
   SessionContext& session_;
   DatabaseCounters& counters_;
+  KeyQueue key_queue_;
   TransactionStatus status_ = TransactionStatus::Idle;
   // The start of the transaction and then each savepoint. Empty between transactions.
   std::vector<Restart> restarts_;

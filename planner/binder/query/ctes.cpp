@@ -22,18 +22,36 @@ void apply_column_names(const pg::CommonTableExpr& definition, std::vector<Query
   for (int i = 0; i < names.size(); ++i) columns[i].name = string_of(names[i]);
 }
 
+bool is_write(const CommonTable& cte) {
+  return !cte.definition->ctequery().has_select_stmt();
+}
+
+BoundQuery bind_writing_cte(QueryScope& scope, const pg::CommonTableExpr& definition) {
+  if (definition.ctequery().has_merge_stmt()) {
+    throw unsupported("MERGE in a WITH query").at(definition.location());
+  }
+  if (scope.parent) {
+    throw SqlError(SqlState::FeatureNotSupported,
+                   "WITH clause containing a data-modifying statement must be at the top level")
+        .at(definition.location());
+  }
+  if (scope.binding.notes) {
+    throw SqlError(SqlState::FeatureNotSupported,
+                   "views must not contain data-modifying statements in WITH");
+  }
+  return bind_write(scope.binding, &scope, definition.ctequery());
+}
+
 void bind_cte(QueryScope& scope, CommonTable& cte, bool is_recursive) {
   const pg::CommonTableExpr& definition = *cte.definition;
-  if (!definition.ctequery().has_select_stmt()) {
-    throw unsupported("a data-modifying statement in WITH").at(definition.location());
-  }
   if (definition.has_search_clause() || definition.has_cycle_clause()) {
     throw unsupported("SEARCH or CYCLE in a recursive query").at(definition.location());
   }
   const Override open(scope.open_cte, &cte);
   cte.state = CteState::FirstTerm;
-  cte.query = bind_query(scope.binding, &scope, definition.ctequery().select_stmt(),
-                         {.recursive = is_recursive ? &cte : nullptr});
+  cte.query = is_write(cte) ? bind_writing_cte(scope, definition)
+                            : bind_query(scope.binding, &scope, definition.ctequery().select_stmt(),
+                                         {.recursive = is_recursive ? &cte : nullptr});
   apply_column_names(definition, cte.query.columns);
   cte.state = CteState::Bound;
   cte.id = scope.binding.cte_count++;
@@ -82,6 +100,10 @@ BoundQuery copy_of_cte(Binding& binding, const CommonTable& cte) {
 }
 
 BoundQuery read_cte(Binding& binding, CommonTable& cte) {
+  if (is_write(cte) && cte.query.columns.empty()) {
+    throw SqlError(SqlState::FeatureNotSupported,
+                   "WITH query \"{}\" does not have a RETURNING clause", cte.definition->ctename());
+  }
   if (cte.state == CteState::Bound &&
       cte.definition->ctematerialized() == pg::CTEMaterializeNever &&
       !is_volatile_plan(*cte.query.plan)) {
@@ -144,11 +166,12 @@ void bind_ctes(QueryScope& scope, const pg::WithClause& with) {
 
 PlanPtr with_ctes(QueryScope& scope, PlanPtr plan) {
   for (CommonTable* cte : scope.bound_ctes | std::views::reverse) {
-    if (cte->scans == 0) continue;
+    if (cte->scans == 0 && !is_write(*cte)) continue;
     auto with = make_node<WithCte>(std::move(cte->query.plan), std::move(plan));
     with->cte = cte->id;
     with->name = cte->definition->ctename();
-    with->is_materialized = cte->definition->ctematerialized() == pg::CTEMaterializeAlways;
+    with->is_materialized =
+        is_write(*cte) || cte->definition->ctematerialized() == pg::CTEMaterializeAlways;
     for (const QueryColumn& column : cte->query.columns) with->stored_columns.push_back(column.id);
     plan = std::move(with);
   }

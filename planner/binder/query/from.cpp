@@ -7,13 +7,6 @@
 namespace asofdb {
 namespace {
 
-FromItem with_hidden_columns(FromItem item) {
-  if (item.range->relation && item.range->relation->kind == ObjectKind::Table) {
-    item.range->scan = item.plan->as<Scan>();
-  }
-  return item;
-}
-
 FromItem bind_derived_table(QueryScope& scope, const pg::RangeSubselect& item) {
   const Override hidden(scope.hides_names, !item.lateral());
   BoundQuery query = bind_query(scope.binding, &scope, item.subquery().select_stmt());
@@ -75,13 +68,11 @@ FromItem bind_from_item(QueryScope& scope, const pg::Node& item) {
   const DepthGuard guard(scope.binding);
   scope.binding.count_relations(1);
   switch (item.node_case()) {
-    case pg::Node::kRangeVar:
-      return with_hidden_columns(bind_named_relation(scope, item.range_var()));
+    case pg::Node::kRangeVar: return bind_named_relation(scope, item.range_var());
     case pg::Node::kRangeSubselect: return bind_derived_table(scope, item.range_subselect());
     case pg::Node::kRangeFunction: return bind_from_function(scope, item.range_function());
     case pg::Node::kJoinExpr: return bind_join(scope, item.join_expr());
-    case pg::Node::kRangeTableSample:
-      return with_hidden_columns(bind_table_sample(scope, item.range_table_sample()));
+    case pg::Node::kRangeTableSample: return bind_table_sample(scope, item.range_table_sample());
     default: throw unsupported("XMLTABLE");
   }
 }

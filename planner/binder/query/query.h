@@ -29,9 +29,12 @@ BoundQuery bind_values(QueryScope& scope, const NodeList& rows);
 BoundQuery bind_set_operation(QueryScope& scope, const pg::SelectStmt& query,
                               const QueryOptions& options);
 
+// INSERT, UPDATE, DELETE or MERGE, whose columns are those of RETURNING. It is in modify.cpp.
+BoundQuery bind_write(Binding& binding, QueryScope* parent, const pg::Node& statement);
+
 // ctes.cpp
 void bind_ctes(QueryScope& scope, const pg::WithClause& with);
-// Puts the scope's CTEs that have been read around the plan.
+// Puts the scope's CTEs that have been read, or that write, around the plan.
 PlanPtr with_ctes(QueryScope& scope, PlanPtr plan);
 // A reading of the CTE that has this name, if one is in sight.
 std::optional<BoundQuery> scan_cte(QueryScope& scope, const std::string& name);

@@ -135,6 +135,7 @@ FromItem scan_relation(QueryScope& scope, const RelationPtr& relation, const pg:
                                    alias.aliasname().empty() ? relation->name : alias.aliasname());
   FromRange& range = add_range(scope, relation->name, query.columns);
   range.relation = relation;
+  if (relation->kind == ObjectKind::Table) range.scan = query.plan->as<Scan>();
   for (size_t i = 0; i < range.columns.size(); ++i) {
     range.columns[i].number = relation->columns[i].number;
     binding.set_origin(query.columns[i].id, {relation->oid, relation->columns[i].number});

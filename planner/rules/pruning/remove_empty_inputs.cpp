@@ -5,6 +5,7 @@
 
 #include "planner/plan/plan_analysis.h"
 #include "planner/plan/plan_edit.h"
+#include "planner/plan/plan_effects.h"
 #include "planner/rules/rules.h"
 #include "planner/simplify/expr_traits.h"
 
@@ -58,7 +59,7 @@ bool yields_nothing(const PlanNode& node) {
       return is_empty(node.inputs[0]) ||
              (!node.as<AsofJoin>()->keeps_unmatched() && has_no_match(node));
     case PlanKind::UnionAll: return std::ranges::all_of(node.inputs, is_empty);
-    case PlanKind::WithCte: return is_empty(node.inputs[1]);
+    case PlanKind::WithCte: return is_empty(node.inputs[1]) && !plan_writes(node.left());
     case PlanKind::Project:
     case PlanKind::ExpandSets:
     case PlanKind::LockRows:

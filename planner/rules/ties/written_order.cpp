@@ -124,6 +124,7 @@ void WrittenOrder::keep_order_of_scans(PlanNode& node) {
 PositionColumns WrittenOrder::positions_of(PlanPtr& node, const ColumnSet& time) {
   switch (node->kind) {
     case PlanKind::Scan: return of_scan(*node->as<Scan>());
+    case PlanKind::Modify:
     case PlanKind::FunctionScan: return number_as_they_arrive(node);
     case PlanKind::Values: return of_values(*node->as<Values>());
     case PlanKind::Project: return of_project(*node->as<Project>(), time);
@@ -149,8 +150,7 @@ PositionColumns WrittenOrder::positions_of(PlanPtr& node, const ColumnSet& time)
       within(*node->as<WithCte>(), [&] { positions = add_positions(node->right(), time); });
       return positions;
     }
-    case PlanKind::JoinGraph:
-    case PlanKind::Modify: break;
+    case PlanKind::JoinGraph: break;
   }
   ASOFDB_UNREACHABLE();
 }

@@ -87,6 +87,22 @@ TEST(StoredFormat, NineDigitsOfVersionOneStayMicroseconds) {
             "spelled,exact\n2025-01-01 00:00:00.000001,2025-01-01 00:00:00.0000007\n");
 }
 
+TEST(StoredFormat, ForeignKeysOfVersionOneAreNotValid) {
+  const ScratchDirectory scratch;
+  const std::string directory = scratch.path() + "/data";
+  expect_kept_answers("tests/data/format_1_foreign_keys", directory);
+  const std::string is_valid = "SELECT convalidated FROM pg_constraint WHERE contype = 'f'";
+  const std::string validate = "ALTER TABLE child VALIDATE CONSTRAINT child_parent_fkey";
+  EXPECT_EQ(query_in(directory, is_valid).output, "convalidated\nf\n");
+  for (const std::string& sql : {validate, std::string("INSERT INTO child VALUES (4, 3)")}) {
+    EXPECT_NE(query_in(directory, sql).errors.find("Key (parent)=(3)"), std::string::npos) << sql;
+  }
+  const std::string mend = "DELETE FROM parent WHERE id = 1; DELETE FROM child WHERE id = 3; ";
+  EXPECT_EQ(query_in(directory, mend + validate).status, 0);
+  EXPECT_EQ(query_in(directory, is_valid).output, "convalidated\nt\n");
+  EXPECT_EQ(query_in(directory, "TABLE child").output, "id,parent\n2,2\n");
+}
+
 // The older release would open such a file, and overlook that the view is a barrier.
 TEST(StoredFormat, NewCommitsNeverJoinAFileOfVersionOne) {
   namespace fs = std::filesystem;

@@ -1,0 +1,1 @@
+SELECT * FROM child ORDER BY id;
