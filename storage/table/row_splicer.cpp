@@ -3,8 +3,15 @@
 #include <algorithm>
 
 #include "common/vector/vector_builder.h"
+#include "storage/encoding/vector_column.h"
 
 namespace asofdb {
+namespace {
+
+// This many main rows in a row are passed on as a batch of their own, rather than copied.
+constexpr uint32_t min_uncopied_rows = 256;
+
+}  // namespace
 
 Task<RowSplicer> RowSplicer::open(std::span<const SideRows> side, std::span<const uint32_t> columns,
                                   MemoryPool* own_memory) {
@@ -32,10 +39,13 @@ std::optional<Batch> RowSplicer::next(uint32_t max_rows, const NextMain& next_ma
   }
   const bool has_side = next_side_ < side_.size();
   if (main_.size == 0) return has_side ? std::optional(interleave(max_rows)) : std::nullopt;
-  if (has_side && side_[next_side_].id < main_.columns.back().at<RowId>(main_.size - 1)) {
-    return interleave(max_rows);
+  const Vector& ids = main_.columns.back();
+  if (!has_side || ids.at<RowId>(main_.size - 1) < side_[next_side_].id) {
+    return std::exchange(main_, {});
   }
-  return std::exchange(main_, {});
+  const uint32_t before = count_ids_below(*wrap_vector(ids), main_.size, side_[next_side_].id);
+  if (before < min_uncopied_rows) return interleave(max_rows);
+  return std::exchange(main_, main_.slice(before, main_.size - before)).slice(0, before);
 }
 
 Batch RowSplicer::interleave(uint32_t max_rows) {
@@ -55,6 +65,9 @@ Batch RowSplicer::interleave(uint32_t max_rows) {
     const SideRow& row = side_[next_side_++];
     picks[row.source].rows.push_back(row.row);
     picks[row.source].targets.push_back(size);
+    const size_t far_row = main_targets.size() + min_uncopied_rows;
+    const RowId next_id = next_side_ < side_.size() ? side_[next_side_].id : no_row_id;
+    if (far_row < main_.size && main_.columns.back().at<RowId>(far_row) < next_id) max_rows = size;
   }
 
   const auto main_count = static_cast<uint32_t>(main_targets.size());

@@ -4,6 +4,22 @@
 #include <functional>
 
 namespace asofdb {
+namespace {
+
+// Whether a side block can stand as a span's main rows, as after an UPDATE of many rows: it is in
+// order, lies wholly before `end`, and no range of ids cuts through it.
+bool is_whole_span(const Segment& segment, RowId end, const ColumnTests& tests) {
+  const ColumnStats ids = segment.stats(row_id_column);
+  return ids.is_sorted && ids.max.as<RowId>() < end &&
+         std::ranges::all_of(
+             tests,
+             [&](const ColumnTest& test) {
+               return test.column != row_id_column ||
+                      segment.test(row_id_column, *test.filter) == FilterOutcome::AllRows;
+             });
+}
+
+}  // namespace
 
 SpanCursor::SpanCursor(std::span<const TableVersion> versions, const ColumnTests& tests,
                        MemoryPool* own_memory, IndexLookup* lookup)
@@ -96,6 +112,12 @@ Task<std::optional<IdSpan>> SpanCursor::next() {
   }
   const auto first_id = [&] { return std::min(main_first_id_, next_side_id()); };
   for (; !waiting_.empty() && waiting_.back().first_id <= first_id(); waiting_.pop_back()) {
+    const RowId next_waiting = waiting_.size() > 1 ? waiting_.end()[-2].first_id : no_row_id;
+    if (is_whole_span(waiting_.back().segment, std::min(first_id(), next_waiting), tests_)) {
+      IdSpan whole{waiting_.back().segment, 0, waiting_.back().segment.row_count()};
+      waiting_.pop_back();
+      co_return whole;
+    }
     co_await open_side(waiting_.back().segment);
   }
   if (first_id() == no_row_id) co_return std::nullopt;
