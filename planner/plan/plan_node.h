@@ -53,7 +53,6 @@ enum class PlanKind : uint8_t {
   DistinctOn,
   Join,
   TimeJoin,
-  AsofJoin = TimeJoin,  // the former name, until its last uses are gone
   JoinGraph,
   UnionAll,
   WithCte,

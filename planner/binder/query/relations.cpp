@@ -42,7 +42,7 @@ BoundQuery scan_table(Binding& binding, const TablePtr& table, const std::string
 // Other nodes that drop rows, such as Limit, let no predicate pass.
 bool can_hide_rows(const PlanNode& node) {
   return node.kind == PlanKind::Filter || node.kind == PlanKind::Join ||
-         node.kind == PlanKind::AsofJoin || node.kind == PlanKind::ExpandSets;
+         node.kind == PlanKind::TimeJoin || node.kind == PlanKind::ExpandSets;
 }
 
 // A reader with the owner's rights could see the hidden rows anyway, and so needs no barrier.
