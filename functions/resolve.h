@@ -80,7 +80,8 @@ struct ResolvedSetFunction {
   ExprList args;
 };
 ResolvedSetFunction resolve_set_function(std::string_view name, ExprList args,
-                                         const ResolveContext& context);
+                                         const ResolveContext& context,
+                                         std::span<const std::string> names = {});
 
 // Syntax that is no function call.
 // ARRAY[...], with elements that already have the type `element`.

@@ -42,6 +42,9 @@ Command command_for(const Statement& statement) {
   if (is_ddl(statement)) return {run_ddl};
   switch (node.node_case()) {
     case Node::kSelectStmt:
+      if (calls_hypertable_function(node.select_stmt()) && written_tables(node).empty()) {
+        return {run_hypertable_calls, describe_query};
+      }
       return {
           .run = run_query, .describe = describe_query, .is_query = written_tables(node).empty()};
     case Node::kInsertStmt:

@@ -81,6 +81,10 @@ std::vector<Oid> CatalogContext::schemas_for(const RelationName& name) const {
 }
 
 RelationPtr CatalogContext::find_relation(const RelationName& name) const {
+  // As a schema of its own, it would be listed and dumped along with the user's.
+  if (name.schema == "timescaledb_information" && !find_schema(name.schema)) {
+    return catalog_->find_relation(pg_catalog_oid, "timescaledb_" + name.name);
+  }
   for (const Oid schema : schemas_for(name)) {
     RelationPtr found = catalog_->find_relation(schema, name.name);
     if (!found) continue;
@@ -111,9 +115,14 @@ RelationName CatalogContext::qualified_name(const RelationDefinition& relation) 
   return {catalog_->find(relation.parent)->name, relation.name};
 }
 
+std::shared_ptr<const TableVersion> CatalogContext::committed_rows(
+    const TableDefinition& table) const {
+  return stored_->store.state()->share_table(table.storage_id);
+}
+
 TableSize CatalogContext::table_size(const TableDefinition& table) const {
   TableSize size;
-  const auto version = stored_->store.state()->share_table(table.storage_id);
+  const auto version = committed_rows(table);
   if (!version) return size;
   size.live_rows = version->live_rows();
   size.next_row_id = version->next_row_id();
@@ -123,7 +132,7 @@ TableSize CatalogContext::table_size(const TableDefinition& table) const {
 }
 
 uint64_t CatalogContext::index_bytes(const TableDefinition& table, Oid index) const {
-  const auto version = stored_->store.state()->share_table(table.storage_id);
+  const auto version = committed_rows(table);
   uint64_t bytes = 0;
   if (!version) return bytes;
   for (const auto& [id, entry] : version->parts()) {

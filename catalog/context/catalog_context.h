@@ -13,6 +13,7 @@
 namespace asofdb {
 
 class Store;
+class TableVersion;
 struct StoreState;
 
 // A relation's name as written.
@@ -83,7 +84,9 @@ class CatalogContext {
   // With "pg_temp" for the session's own schema, so that it can be looked up again.
   RelationName qualified_name(const RelationDefinition& relation) const;
 
-  // As of the last commit.
+  // As of the last commit. Null if the table was not in that.
+  std::shared_ptr<const TableVersion> committed_rows(const TableDefinition& table) const;
+  // Likewise.
   TableSize table_size(const TableDefinition& table) const;
   // Likewise, of the files of one index, or with zero of all. It may block.
   uint64_t index_bytes(const TableDefinition& table, Oid index = 0) const;

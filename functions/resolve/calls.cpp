@@ -145,9 +145,10 @@ ResolvedAggregate resolve_ordered_set_aggregate(std::string_view name, ExprList 
 }
 
 ResolvedSetFunction resolve_set_function(std::string_view name, ExprList args,
-                                         const ResolveContext& context) {
+                                         const ResolveContext& context,
+                                         std::span<const std::string> names) {
   auto [definition, call] =
-      choose_definition(context.functions.set_functions(), {name, std::move(args)}, context);
+      choose_definition(context.functions.set_functions(), {name, std::move(args), names}, context);
   auto function = std::make_shared<SetFunction>();
   function->name = name;
   function->columns = {{function->name, call.result}};

@@ -2,6 +2,10 @@
 
 #include "server/session/command.h"
 
+namespace pg_query {
+class SelectStmt;
+}
+
 // Each kind of statement's part of a Command.
 namespace asofdb {
 
@@ -14,6 +18,10 @@ Task<Outcome> run_explain(Invocation call);
 
 Task<Outcome> run_copy(Invocation call);
 Task<Outcome> run_ddl(Invocation call);
+
+// A SELECT that calls create_hypertable or the like, in its select list or in FROM.
+bool calls_hypertable_function(const pg_query::SelectStmt& select);
+Task<Outcome> run_hypertable_calls(Invocation call);
 
 Task<Outcome> run_transaction_statement(Invocation call);
 Task<Outcome> run_set(Invocation call);

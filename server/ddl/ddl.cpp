@@ -1,5 +1,6 @@
 #include "server/ddl/ddl.h"
 
+#include "server/ddl/hypertable_options.h"
 #include "server/ddl/index_files.h"
 #include "server/ddl/statements.h"
 
@@ -45,6 +46,8 @@ DdlCommand command_for(const pg::Node& node) {
     case kCreateSchemaStmt:
       return command("CREATE SCHEMA", create_schema, node.create_schema_stmt());
     case kCreatedbStmt: return command("CREATE DATABASE", create_database, node.createdb_stmt());
+    case kCreateExtensionStmt:
+      return command("CREATE EXTENSION", create_extension, node.create_extension_stmt());
     case kAlterTableStmt:
       return command(alter_tag(node.alter_table_stmt().objtype()), alter_table,
                      node.alter_table_stmt());

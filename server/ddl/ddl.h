@@ -16,6 +16,7 @@
 namespace asofdb {
 
 class FileAccess;
+class Scheduler;
 struct BindContext;
 struct Reference;
 struct RelationUse;
@@ -30,6 +31,7 @@ class DdlHost {
   virtual Transaction& transaction() = 0;
   virtual const Settings& settings() const = 0;
   virtual LockWait lock_wait() = 0;
+  virtual Scheduler& scheduler() = 0;
   // Whether the transaction was opened by BEGIN or holds other statements too.
   virtual bool is_in_transaction_block() const = 0;
 

@@ -229,7 +229,11 @@ std::string choose_name(std::string first, std::string second, std::string_view 
 }
 
 std::string option_text(const pg::DefElem& option) {
-  if (option.arg().has_type_name()) return dotted_name(option.arg().type_name().names());
+  if (option.arg().has_type_name()) {
+    // The grammar takes a bare word for a type, and qualifies those such as `time`.
+    const NodeList& names = option.arg().type_name().names();
+    return builtin_name(names).empty() ? dotted_name(names) : std::string(builtin_name(names));
+  }
   return scalar_node_text(option.arg()).value_or("");
 }
 

@@ -2,6 +2,7 @@
 
 #include "executor/formats/file_access.h"
 #include "functions/expr/evaluator.h"
+#include "server/ddl/hypertable_options.h"
 #include "server/ddl/statements.h"
 
 // LOCK, VACUUM, ANALYZE, CHECKPOINT and the built-in procedures.
@@ -131,6 +132,10 @@ Task<void> call_procedure(Ddl& ddl, const pg::CallStmt& statement) {
   const pg::FuncCall& call = statement.funccall();
   const std::string name(call.args_size() == 1 ? builtin_name(call.funcname()) : "");
   if (name == "backup") return call_backup(ddl, call);
+  if (const std::string_view policy = builtin_name(call.funcname());
+      policy == "add_columnstore_policy" || policy == "remove_columnstore_policy") {
+    return call_columnstore_policy(ddl, policy);
+  }
   if (name == "drop_damaged_rows") return call_drop_damaged_rows(ddl, call);
   throw SqlError(SqlState::UndefinedFunction, "procedure {} does not exist",
                  dotted_name(call.funcname()))

@@ -6,6 +6,7 @@
 #include "catalog/schema/time_declaration.h"
 #include "planner/binder/binder.h"
 #include "server/ddl/existing_rows.h"
+#include "server/ddl/hypertable_options.h"
 #include "server/ddl/table_parts.h"
 #include "storage/merge/expiry.h"
 #include "storage/table/partitions.h"
@@ -20,20 +21,16 @@ bool is_time_parameter(const pg::DefElem& option) {
          (name == "time_column" || name == "partition_interval" || name == "retention");
 }
 
-// By name. Every other option is checked, and has no effect.
+// By name. Every other option but TimescaleDB's is checked, and has no effect.
 std::map<std::string, std::string> time_parameters_in(const NodeList& options) {
   std::map<std::string, std::string> parameters;
   for (const pg::Node& node : options) {
     const pg::DefElem& option = node.def_elem();
     if (!is_time_parameter(option)) {
-      check_storage_option(option);
+      if (!is_hypertable_option(option)) check_storage_option(option);
       continue;
     }
-    // The grammar takes a bare word for a type, and qualifies those such as `time`.
-    const NodeList& names = option.arg().type_name().names();
-    const std::string text =
-        names.size() == 2 ? std::string(builtin_name(names)) : option_text(option);
-    if (!parameters.emplace(option.defname(), text).second) {
+    if (!parameters.emplace(option.defname(), option_text(option)).second) {
       throw SqlError(SqlState::InvalidParameterValue, "parameter \"{}\" specified more than once",
                      option.defname());
     }
@@ -62,10 +59,7 @@ void require_unreferenced(const Catalog& catalog, const TableDefinition& table) 
   }
 }
 
-}  // namespace
-
-Task<void> set_table_options(Ddl& ddl, Oid oid, const NodeList& options) {
-  const std::map<std::string, std::string> parameters = time_parameters_in(options);
+Task<void> set_time_parameters(Ddl& ddl, Oid oid, std::map<std::string, std::string> parameters) {
   if (parameters.empty()) co_return;
   const TablePtr table = ddl.table(oid);
   if (!table->time && !parameters.contains("time_column")) {
@@ -82,8 +76,23 @@ Task<void> set_table_options(Ddl& ddl, Oid oid, const NodeList& options) {
   co_await declare_time(ddl, oid, std::move(time));
 }
 
+}  // namespace
+
+Task<void> set_table_options(Ddl& ddl, Oid oid, const NodeList& options) {
+  std::map<std::string, std::string> parameters = time_parameters_in(options);
+  // Either spelling may name the time column on which the other relies.
+  const bool names_column = parameters.contains("time_column");
+  if (names_column) co_await set_time_parameters(ddl, oid, parameters);
+  co_await set_hypertable_options(ddl, oid, options);
+  if (!names_column) co_await set_time_parameters(ddl, oid, std::move(parameters));
+}
+
 Task<void> reset_table_options(Ddl& ddl, Oid oid, const NodeList& options) {
   for (const pg::Node& node : options) {
+    if (is_hypertable_option(node.def_elem())) {
+      throw unsupported("RESET of TimescaleDB's storage parameters")
+          .with_hint("Reset time_column or partition_interval.");
+    }
     if (!node.def_elem().has_arg()) continue;
     throw SqlError(SqlState::SyntaxError, "RESET must not include values for parameters");
   }

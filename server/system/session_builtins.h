@@ -1,6 +1,7 @@
 #pragma once
 
 #include "server/engine/engine.h"
+#include "server/system/hypertables.h"
 #include "server/system/lock_functions.h"
 #include "server/system/lock_views.h"
 #include "server/system/session_functions.h"
@@ -13,11 +14,13 @@ inline constexpr SessionBuiltins session_builtins{[](FunctionRegistry& registry)
                                                     add_session_functions(registry);
                                                     add_lock_functions(registry);
                                                     add_log_position_functions(registry);
+                                                    add_hypertable_functions(registry);
                                                   },
                                                   [](VirtualTableRegistry& registry) {
                                                     add_system_views(registry);
                                                     add_lock_views(registry);
                                                     add_statistics_views(registry);
+                                                    add_hypertable_views(registry);
                                                   }};
 
 }  // namespace asofdb

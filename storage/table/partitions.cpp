@@ -96,16 +96,19 @@ TimeBounds time_bounds(const ColumnStats& stats) {
           static_cast<int64_t>(stats.max.as_integer())};
 }
 
-Task<std::vector<int64_t>> read_times(const Segment& segment, uint32_t column, Rows rows,
-                                      MemoryPool* own_memory) {
-  const Vector values = (co_await segment.load(column, own_memory))->gather(rows);
+std::vector<int64_t> times_in(const Vector& values) {
   std::vector<int64_t> times(values.size());
   dispatch_integer(values.layout(), [&]<typename T>(T) {
     for (uint32_t row = 0; row < values.size(); ++row) {
       times[row] = static_cast<int64_t>(values.at<T>(row));
     }
   });
-  co_return times;
+  return times;
+}
+
+Task<std::vector<int64_t>> read_times(const Segment& segment, uint32_t column, Rows rows,
+                                      MemoryPool* own_memory) {
+  co_return times_in((co_await segment.load(column, own_memory))->gather(rows));
 }
 
 bool are_stored_as_written(std::span<const TableVersion> versions) {

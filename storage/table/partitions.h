@@ -38,6 +38,7 @@ class Partitions {
 
 // Of a time column that has a value.
 TimeBounds time_bounds(const ColumnStats& stats);
+std::vector<int64_t> times_in(const Vector& values);
 // The rows are live ones. See StoredPart for the pool.
 Task<std::vector<int64_t>> read_times(const Segment& segment, uint32_t column, Rows rows,
                                       MemoryPool* own_memory = nullptr);

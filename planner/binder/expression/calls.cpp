@@ -33,17 +33,7 @@ ExprPtr bind_open_record_call(Binding& binding, std::string_view name, const Exp
 ExprPtr bind_scalar_call(QueryScope& scope, const pg::FuncCall& call, std::string_view name,
                          FunctionKind kind) {
   Binding& binding = scope.binding;
-  ExprList args;
-  std::vector<std::string> names;
-  for (const pg::Node& arg : call.args()) {
-    if (arg.has_named_arg_expr()) {
-      names.push_back(arg.named_arg_expr().name());
-    } else if (!names.empty()) {
-      throw SqlError(SqlState::SyntaxError, "positional argument cannot follow named argument")
-          .at(start_of(arg));
-    }
-    args.push_back(bind_expr(scope, names.empty() ? arg : arg.named_arg_expr().arg()));
-  }
+  auto [args, names] = bind_arguments(scope, call);
   if (!names.empty()) return resolve_named_function(name, std::move(args), names, binding.resolve);
   if (call.func_variadic()) return resolve_variadic_function(name, args, binding.resolve);
   if (has_open_result(binding.context.functions, name)) {
@@ -59,7 +49,7 @@ ExprPtr bind_scalar_call(QueryScope& scope, const pg::FuncCall& call, std::strin
 
 ExprPtr bind_set_call(QueryScope& scope, const pg::FuncCall& call, std::string_view name) {
   Binding& binding = scope.binding;
-  SetCall set_call = make_set_call(binding, name, bind_exprs(scope, call.args()));
+  SetCall set_call = make_set_call(binding, name, bind_arguments(scope, call));
   if (!scope.clause.set_functions) {
     throw SqlError(SqlState::FeatureNotSupported, "set-returning functions are not allowed in {}",
                    scope.clause.name);
@@ -118,10 +108,26 @@ void require_plain_call(const pg::FuncCall& call, std::string_view name) {
   }
 }
 
-SetCall make_set_call(Binding& binding, std::string_view name, ExprList args,
+CallArguments bind_arguments(QueryScope& scope, const pg::FuncCall& call) {
+  ExprList args;
+  std::vector<std::string> names;
+  for (const pg::Node& arg : call.args()) {
+    if (arg.has_named_arg_expr()) {
+      names.push_back(arg.named_arg_expr().name());
+    } else if (!names.empty()) {
+      throw SqlError(SqlState::SyntaxError, "positional argument cannot follow named argument")
+          .at(start_of(arg));
+    }
+    args.push_back(bind_expr(scope, names.empty() ? arg : arg.named_arg_expr().arg()));
+  }
+  return {std::move(args), std::move(names)};
+}
+
+SetCall make_set_call(Binding& binding, std::string_view name, CallArguments arguments,
                       const RecordShape* defined) {
-  const ResolveContext context = with_result_columns(binding, args, defined);
-  ResolvedSetFunction resolved = resolve_set_function(name, std::move(args), context);
+  const ResolveContext context = with_result_columns(binding, arguments.args, defined);
+  ResolvedSetFunction resolved =
+      resolve_set_function(name, std::move(arguments.args), context, arguments.names);
   SetCall call{.function = std::move(resolved.function), .args = std::move(resolved.args)};
   for (const NamedType& column : call.function->columns) {
     call.columns.push_back(binding.columns.add(column.type, column.name, {},

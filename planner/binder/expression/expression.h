@@ -84,7 +84,12 @@ std::string_view function_name(const Binding& binding, const pg::FuncCall& call)
 // Throws 42809 for DISTINCT, OVER and the like.
 void require_plain_call(const pg::FuncCall& call, std::string_view name);
 // `defined` is the call's column definition list, if it has one.
-SetCall make_set_call(Binding& binding, std::string_view name, ExprList args,
+struct CallArguments {
+  ExprList args;
+  std::vector<std::string> names;  // of the last of them
+};
+CallArguments bind_arguments(QueryScope& scope, const pg::FuncCall& call);
+SetCall make_set_call(Binding& binding, std::string_view name, CallArguments arguments,
                       const RecordShape* defined = nullptr);
 ExprPtr bind_value_function(QueryScope& scope, const pg::SQLValueFunction& function);
 

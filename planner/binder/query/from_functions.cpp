@@ -88,7 +88,7 @@ SetCall make_open_record_call(Binding& binding, std::string_view name, const Exp
     for (size_t i = 0; base && i < std::min(base->size(), members.size()); ++i) {
       members[i].name = (*base)[i].name;
     }
-    SetCall call = make_set_call(binding, name, args, &members);
+    SetCall call = make_set_call(binding, name, {args}, &members);
     for (size_t i = 0; i < columns.size(); ++i) {
       call.columns[i] = binding.columns.add(columns[i].type, columns[i].name);
     }
@@ -99,7 +99,7 @@ SetCall make_open_record_call(Binding& binding, std::string_view name, const Exp
     throw SqlError(SqlState::SyntaxError,
                    "a column definition list is required for functions returning \"record\"");
   }
-  return make_set_call(binding, name, args);
+  return make_set_call(binding, name, {args});
 }
 
 // read_csv and its like. Nothing if the name is not that of one.
@@ -143,16 +143,18 @@ void add_set_calls(QueryScope& scope, const pg::FuncCall& call, const NodeList& 
   try {
     const std::string_view name = function_name(scope.binding, call);
     require_plain_call(call, name);
-    const ExprList args = bind_exprs(scope, call.args());
     if (has_open_result(scope.binding.context.functions, name)) {
+      const ExprList args = bind_exprs(scope, call.args());
       calls.push_back(make_open_record_call(scope.binding, name, args, definitions));
       return;
     }
-    if (name != "unnest" || args.size() < 2) {
-      calls.push_back(make_set_call(scope.binding, name, args));
+    if (name != "unnest" || call.args_size() < 2) {
+      calls.push_back(make_set_call(scope.binding, name, bind_arguments(scope, call)));
       return;
     }
-    for (const ExprPtr& array : args) calls.push_back(make_set_call(scope.binding, name, {array}));
+    for (const ExprPtr& array : bind_exprs(scope, call.args())) {
+      calls.push_back(make_set_call(scope.binding, name, {ExprList{array}}));
+    }
   } catch (const SqlError& error) {
     throw error.at(call.location());
   }

@@ -81,8 +81,8 @@ std::unique_ptr<Aggregate> group_equal_rows(Binding& binding, PlanPtr input,
 
 PlanPtr repeat_rows(Binding& binding, PlanPtr input, ExprPtr times) {
   auto expand = make_node<ExpandSets>(std::move(input));
-  expand->calls.push_back(
-      make_set_call(binding, "generate_series", {make_constant(Value::int8(1)), std::move(times)}));
+  expand->calls.push_back(make_set_call(
+      binding, "generate_series", {ExprList{make_constant(Value::int8(1)), std::move(times)}}));
   return expand;
 }
 
