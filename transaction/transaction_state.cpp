@@ -30,29 +30,46 @@ SqlError table_is_gone() {
   return {SqlState::UndefinedTable, "the table has been dropped or truncated"};
 }
 
-void delete_from_view(TransactionState::TableView& view, const MarkedParts& deleted) {
+using TableView = TransactionState::TableView;
+
+void delete_from_view(TableView& view, const MarkedParts& deleted) {
   for (const auto& [id, rows] : deleted) {
-    if (!has_part_of(*view.base, rows)) {
-      add_marks(view.moved, rows);
-    } else if (view.changed_base->parts().contains(id)) {
+    const bool is_in_place = has_part_of(*view.base, rows);
+    add_marks(is_in_place ? view.placed : view.moved, rows);
+    if (is_in_place && view.changed_base->parts().contains(id)) {
       view.changed_base->delete_rows(id, rows.marks);
     }
   }
 }
 
-void complete_view(TransactionState::TableView& view, const PendingTable* pending) {
-  if (view.snapshot) return;
-  if (!view.base && !(pending && pending->is_new)) throw table_is_gone();
+// Seeking moved rows reads their ids. What one statement has found is kept, or each later one would
+// cost as much as all that the transaction has deleted.
+void retire_snapshot(TableView& view) {
+  const std::shared_ptr<const TableSnapshot> snapshot = std::exchange(view.snapshot, nullptr);
+  const std::optional<MarkedParts> places = snapshot ? snapshot->places_of_moved() : std::nullopt;
+  if (!places) return;
+  view.moved = {};
+  delete_from_view(view, *places);
+}
+
+std::shared_ptr<const TableSnapshot> rows_over(std::shared_ptr<const TableVersion> base,
+                                               const PendingTable* pending, TableView& view) {
+  if (!base && !(pending && pending->is_new)) throw table_is_gone();
+  TableView earlier;
+  if (base != view.base) earlier = std::exchange(view, {std::move(base)});
+  if (view.snapshot) return view.snapshot;
   if (view.base && pending && !view.changed_base) {
     view.changed_base = *view.base;
     view.changed_base->set_columns(pending->appended.columns());
     view.changed_base->set_partitioning(pending->appended.partitioning());
-    delete_from_view(view, pending->deleted);
+    retire_snapshot(earlier);
+    delete_from_view(view, earlier.changed_base ? earlier.placed : pending->deleted);
+    delete_from_view(view, earlier.moved);
   }
   std::vector<TableVersion> versions;
   if (view.base) versions.push_back(view.changed_base.value_or(*view.base));
   if (pending) versions.push_back(pending->appended);
-  view.snapshot = std::make_shared<TableSnapshot>(std::move(versions), view.moved);
+  return view.snapshot = std::make_shared<TableSnapshot>(std::move(versions), view.moved);
 }
 
 // Brings the marks to the parts as they now lie. The rows are locked, so nobody has changed them.
@@ -176,12 +193,12 @@ void TransactionState::roll_back_to(const Savepoint& savepoint) {
   views.clear();
   rebuild_catalog();
   session.channels().undo_since(savepoint.channels);
-  release_since(savepoint);
+  // Before the locks go, so that whom they wake finds the rows that are still deleted.
   for (auto& [storage_id, own] : key_journal.tables()) {
     const PendingTable* pending = find_pending(changes, storage_id);
-    begin_claiming_keys();
-    own.publish_deleted(pending ? pending->deleted : MarkedParts(), key_journal.owner());
+    own.restore_deleted(pending ? pending->deleted : MarkedParts(), savepoint.key_changes);
   }
+  release_since(savepoint);
   for (; row_grants.size() > savepoint.row_grants; row_grants.pop_back()) {
     shared.locks.release_rows(session.lock_owner(), row_grants.back());
   }
@@ -209,17 +226,15 @@ void TransactionState::release_since(const Savepoint& savepoint) {
 }
 
 std::shared_ptr<const TableSnapshot> TransactionState::rows(Oid storage_id) {
-  TableView& view = views[storage_id];
-  if (auto base = snapshot->share_table(storage_id); base != view.base) view = {std::move(base)};
-  complete_view(view, find_pending(changes, storage_id));
-  return view.snapshot;
+  return rows_over(snapshot->share_table(storage_id), find_pending(changes, storage_id),
+                   views[storage_id].of_snapshot);
 }
 
 std::shared_ptr<const TableSnapshot> TransactionState::latest_rows(Oid storage_id) {
-  TableView view{shared.store.state()->share_table(storage_id)};
-  if (view.base == snapshot->share_table(storage_id)) return rows(storage_id);
-  complete_view(view, find_pending(changes, storage_id));
-  return view.snapshot;
+  std::shared_ptr<const TableVersion> latest = shared.store.state()->share_table(storage_id);
+  if (latest == snapshot->share_table(storage_id)) return rows(storage_id);
+  return rows_over(std::move(latest), find_pending(changes, storage_id),
+                   views[storage_id].of_last_commit);
 }
 
 void TransactionState::require_latest_rows(const TableDefinition& table) const {
@@ -245,13 +260,15 @@ void TransactionState::record_write(Oid storage_id, TableVersion appended,
       !changes.tables.contains(storage_id)) {
     return;
   }
-  TableView view = std::exchange(views[storage_id], {});
+  TableViews both = std::exchange(views[storage_id], {});
   PendingTable& pending = changes.tables.try_emplace(storage_id, appended).first->second;
   pending.appended = std::move(appended);
   for (const auto& [part, rows] : deleted) add_marks(pending.deleted, rows);
-  if (view.changed_base) delete_from_view(view, deleted);
-  view.snapshot = nullptr;
-  views[storage_id] = std::move(view);
+  for (TableView* view : {&both.of_snapshot, &both.of_last_commit}) {
+    retire_snapshot(*view);
+    if (view->changed_base) delete_from_view(*view, deleted);
+  }
+  views[storage_id] = std::move(both);
 }
 
 void TransactionState::change_object(Oid oid, const ObjectPtr& object) {

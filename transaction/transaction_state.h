@@ -54,10 +54,16 @@ struct TransactionState {
   // A table as the transaction sees it, kept from one statement to the next.
   struct TableView {
     std::shared_ptr<const TableVersion> base;
-    // With the transaction's columns, and without the rows that it has deleted, except `moved`.
+    // With the transaction's columns, and without the rows in `placed`.
     std::optional<TableVersion> changed_base;
+    // The rows that it has deleted: those that are marked where `base` has them, and the others.
+    MarkedParts placed;
     MarkedParts moved;
     std::shared_ptr<const TableSnapshot> snapshot;
+  };
+  struct TableViews {
+    TableView of_snapshot;
+    TableView of_last_commit;
   };
 
   TransactionState(CatalogSession& catalog_session, IsolationLevel level);
@@ -128,7 +134,7 @@ struct TransactionState {
   std::shared_ptr<const Metadata> rights_source;  // of a fixed snapshot, once they are renewed
   std::shared_ptr<const Catalog> catalog;
   std::shared_ptr<CatalogContext> context;  // made when it is asked for
-  std::map<Oid, TableView> views;
+  std::map<Oid, TableViews> views;
 
   PendingChanges changes;
   UniqueKeyJournal key_journal;

@@ -101,7 +101,7 @@ void ColumnChanges::note_new_column() {
 }
 
 Task<void> ColumnChanges::update_rows() {
-  if (!old_rows_ && (new_defaults_.empty() || !has_rows(ddl_, *ddl_.table(table_)))) co_return;
+  if (!old_rows_ && (new_defaults_.empty() || !may_have_rows(ddl_, *ddl_.table(table_)))) co_return;
   const TablePtr table = ddl_.table(table_);
   std::vector<NewValue> values;
   for (const TypeChange& change : type_changes_) {

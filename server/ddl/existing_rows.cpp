@@ -55,13 +55,13 @@ ExprPtr ExistingRows::over_plan(const ExprPtr& expr) const {
   return rename_columns(expr, columns);
 }
 
-bool has_rows(Ddl& ddl, const TableDefinition& table) {
+bool may_have_rows(Ddl& ddl, const TableDefinition& table) {
   ddl.transaction().require_latest_rows(table);
-  return ddl.transaction().rows(table)->live_rows() > 0;
+  return ddl.transaction().rows(table)->total(&RunTotals::live_rows) > 0;
 }
 
 Task<bool> has_row_where(Ddl& ddl, TablePtr table, ExprPtr condition) {
-  if (!has_rows(ddl, *table)) co_return false;
+  if (!may_have_rows(ddl, *table)) co_return false;
   ExistingRows rows(ddl, table);
   const ExprPtr test = rows.over_plan(condition);
   Plan plan = rows.take_plan();

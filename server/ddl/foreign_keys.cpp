@@ -66,7 +66,7 @@ void require_lasting_parent(const TableDefinition& child, const TableDefinition&
 Task<void> check_existing_rows(Ddl& ddl, Oid constraint) {
   co_await ddl.lock(find_reference(ddl.catalog(), constraint)->parent->oid, LockMode::Reference);
   const Reference reference = find_reference(ddl.catalog(), constraint).value();
-  if (!has_rows(ddl, *reference.child)) co_return;
+  if (!may_have_rows(ddl, *reference.child)) co_return;
   ddl.transaction().require_latest_rows(*reference.parent);
   co_await ddl.host().validate(reference);
 }

@@ -61,7 +61,7 @@ Task<void> change_sequence(Ddl& ddl, Oid sequence, const NodeList& options);
 void restart_sequence(Ddl& ddl, Oid sequence);
 
 // Throws 40001 if the snapshot is too old to tell.
-bool has_rows(Ddl& ddl, const TableDefinition& table);
+bool may_have_rows(Ddl& ddl, const TableDefinition& table);
 // Expressions here read the table's columns by position.
 Task<bool> has_row_where(Ddl& ddl, TablePtr table, ExprPtr condition);
 

@@ -85,12 +85,18 @@ void for_each_root(std::span<const TableVersion> versions, Visit visit) {
   }
 }
 
+uint64_t count_marks(const MarkedParts& parts) {
+  uint64_t count = 0;
+  for (const auto& [id, part] : parts) count += part.marks.count();
+  return count;
+}
+
 }  // namespace
 
 TableSnapshot::TableSnapshot(std::vector<TableVersion> versions, MarkedParts moved)
     : versions_(std::move(versions)), moved_(std::move(moved)) {
   live_rows_ = total(&RunTotals::live_rows);
-  for (const auto& [id, part] : moved_) live_rows_ -= std::min(live_rows_, part.marks.count());
+  live_rows_ -= std::min(live_rows_, count_marks(moved_));
 }
 
 Task<std::span<const TableVersion>> TableSnapshot::versions() const {
@@ -104,7 +110,13 @@ Task<std::span<const TableVersion>> TableSnapshot::versions() const {
   for (const auto& [id, part] : relocated.marks) versions[0].delete_rows(id, part.marks);
   const std::lock_guard lock(mutex_);
   if (!without_moved_) without_moved_ = std::move(versions);
+  if (count_marks(relocated.marks) == count_marks(moved_)) places_of_moved_ = relocated.marks;
   co_return *without_moved_;
+}
+
+std::optional<MarkedParts> TableSnapshot::places_of_moved() const {
+  const std::lock_guard lock(mutex_);
+  return places_of_moved_;
 }
 
 uint64_t TableSnapshot::total(uint64_t RunTotals::* figure) const {

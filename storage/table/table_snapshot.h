@@ -28,6 +28,8 @@ class TableSnapshot {
 
   // For a cursor. They live as long as this object.
   Task<std::span<const TableVersion>> versions() const;
+  // Where the moved rows now lie, once `versions` has found every one of them.
+  std::optional<MarkedParts> places_of_moved() const;
 
   uint64_t live_rows() const { return live_rows_; }
   uint64_t total(uint64_t RunTotals::* figure) const;
@@ -45,6 +47,7 @@ class TableSnapshot {
   uint64_t live_rows_ = 0;
   mutable std::mutex mutex_;
   mutable std::optional<std::vector<TableVersion>> without_moved_;
+  mutable std::optional<MarkedParts> places_of_moved_;
 };
 
 }  // namespace asofdb

@@ -7,6 +7,8 @@ import sys
 import time
 import unittest
 
+from psycopg2.errors import LockNotAvailable, NotNullViolation
+
 from servers import START_SECONDS, AsofServer
 
 BINARY = None
@@ -89,11 +91,37 @@ class RetentionTest(unittest.TestCase):
             self.assertEqual(ask(self.main, "SELECT array_agg(n ORDER BY n) FROM t"),
                              "{2,31}" if rescued == "1" else "{31}")
 
+    def test_rows_that_were_deleted_and_then_expired_hide_no_others_from_ddl(self):
+        self.keep_a_month()
+        writer = self.connect()
+        ask(writer, "INSERT INTO t SELECT '2020-01-01', generate_series(101, 110)")
+        ask(writer, "BEGIN; DELETE FROM t WHERE ts < '2021-01-01'")
+        ask(self.main, "CHECKPOINT")
+        with self.assertRaises(NotNullViolation):
+            ask(writer, "ALTER TABLE t ADD required int NOT NULL")
+
     def test_the_key_of_an_expired_row_is_free(self):
         self.keep_a_month()
         ask(self.main, "VACUUM")
         self.assertEqual(
             ask(self.main, "INSERT INTO t VALUES ('2020-01-01 01:00', 1) RETURNING n"), "1")
+
+    def test_the_key_of_a_row_that_expires_while_it_is_updated_is_awaited(self):
+        self.keep_a_month()
+        writer = self.connect()
+        ask(self.main, "ALTER TABLE t ADD note text")
+        ask(self.main, "SET lock_timeout = 20")
+        # Few rows claim their keys, and many publish a part.
+        for count in (1, 40):
+            # A routine pass may come first.
+            while not ask(writer, "ROLLBACK; TRUNCATE t; INSERT INTO t VALUES ('2020-01-01', 1);"
+                                  "COMMIT; BEGIN; UPDATE t SET note = 'corrected';"
+                                  "SELECT max(n) FROM t"):
+                pass
+            ask(self.main, "CHECKPOINT")
+            self.assertEqual(ask(self.main, "SELECT count(*) FROM t"), "0")
+            with self.assertRaises(LockNotAvailable):
+                ask(self.main, f"INSERT INTO t SELECT '2020-01-01', generate_series(1, {count})")
 
 
 if __name__ == "__main__":

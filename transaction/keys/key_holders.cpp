@@ -1,6 +1,7 @@
 #include "transaction/keys/key_holders.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "storage/index/index_cursor.h"
 #include "storage/table/row_lookup.h"
@@ -9,6 +10,17 @@
 
 namespace asofdb {
 namespace {
+
+// If so, a key with no live row may still come back, with the new version of a row that another
+// transaction updated before retention dropped it.
+bool has_expired_rows(const KeyView& view) {
+  return view.versions.front().expired_before() > std::numeric_limits<int64_t>::min();
+}
+
+// A chunk is quicker to search than its bounds are to find.
+bool may_have_keys(const Part& part, const StoredColumns& columns, const ColumnTests& bounds) {
+  return !part.stored() || may_match(part, columns, bounds);
+}
 
 class HolderSearch {
  public:
@@ -20,13 +32,14 @@ class HolderSearch {
 
   Task<std::vector<KeyHolder>> run() {
     co_await find_live_rows();
-    const bool has_live_rows =
+    const bool may_be_deleted =
+        has_expired_rows(view_) ||
         std::ranges::any_of(holders_, [](const KeyHolder& each) { return each.id != no_row_id; });
     for (const auto& [transaction, published] : view_.published) {
       const bool is_own = transaction == view_.own->transaction();
       if (!published->parts.empty()) co_await find_in_parts(*published, is_own);
       if (!published->runs.empty()) co_await find_in_runs(*published, is_own);
-      if (has_live_rows && !is_own) co_await find_deleted(*published);
+      if (may_be_deleted && !is_own) co_await find_deleted(*published);
     }
     co_return std::move(holders_);
   }
@@ -97,7 +110,7 @@ class HolderSearch {
   // By key and not by address, since a merge may have moved the row since it was marked.
   Task<void> find_deleted(const PublishedKeys& published) {
     for (const auto& [id, deleted] : published.deleted) {
-      if (deleted.part->stored() && !may_match(*deleted.part, *columns_, search_.bounds)) continue;
+      if (!may_have_keys(*deleted.part, *columns_, search_.bounds)) continue;
       for (const KeyMatch match : co_await matches_in(deleted.part)) {
         if (is_marked_at(deleted.marks, match.position)) note_awaited(match.key, published.deleter);
       }
@@ -117,6 +130,10 @@ bool KeyView::may_overlap(const ColumnTests& tests) const {
     if (!keys->runs.empty() && transaction != own->transaction()) return true;
     for (const auto& [statement, part] : keys->parts) {
       if (part.get() != checked && may_match(*part, *versions.back().columns(), tests)) return true;
+    }
+    if (!has_expired_rows(*this) || transaction == own->transaction()) continue;
+    for (const auto& [id, deleted] : keys->deleted) {
+      if (may_have_keys(*deleted.part, *versions.back().columns(), tests)) return true;
     }
   }
   return !parts_that_may_match(versions, tests, TailPruning::On).empty();

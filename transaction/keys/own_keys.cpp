@@ -129,7 +129,15 @@ void OwnKeys::end_check(bool keeps_part) {
 void OwnKeys::publish_deleted(MarkedParts deleted, KeyOwner owner) {
   if (deleted.root() == published_.deleted.root()) return;
   published_.deleted = std::move(deleted);
-  published_.deleter = owner;
+  if (std::exchange(published_.deleter, owner) != owner) deleters_[statement_] = owner;
+  share_published();
+}
+
+void OwnKeys::restore_deleted(MarkedParts deleted, StatementNumber statement) {
+  if (deleters_.empty()) return;
+  deleters_.erase(deleters_.upper_bound(statement), deleters_.end());
+  published_.deleted = deleters_.empty() ? MarkedParts() : std::move(deleted);
+  published_.deleter = deleters_.empty() ? 0 : deleters_.rbegin()->second;
   share_published();
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -43,6 +44,8 @@ class OwnKeys {
   void publish(PartPtr part, const std::function<void()>& look);
   void end_check(bool keeps_part);
   void publish_deleted(MarkedParts deleted, KeyOwner owner);
+  // Publishes what was deleted as of that statement, under an owner that outlasts the later ones.
+  void restore_deleted(MarkedParts deleted, StatementNumber statement);
 
   // Withdraws what later statements claimed and wrote, though runs keep it.
   void roll_back_to(StatementNumber statement);
@@ -69,6 +72,8 @@ class OwnKeys {
   Arena long_prefixes_;
   MemoryCharge charge_;
   PublishedKeys published_;
+  // The owners that have deleted rows, each by the first statement in which it did.
+  std::map<StatementNumber, KeyOwner> deleters_;
 };
 
 }  // namespace asofdb
