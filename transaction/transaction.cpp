@@ -179,7 +179,7 @@ std::shared_ptr<const TableSnapshot> Transaction::rows(const TableDefinition& ta
 // A fixed snapshot goes on showing a row that another has deleted, even once this transaction has
 // given its key to a new row.
 bool Transaction::has_reliable_keys(const TableDefinition& table) const {
-  return isolation() == IsolationLevel::ReadCommitted || !holds_lock(table.oid, LockMode::Insert);
+  return isolation() == IsolationLevel::ReadCommitted || !holds_lock(table.oid, LockMode::Write);
 }
 
 std::shared_ptr<const TableSnapshot> Transaction::latest_rows(const TableDefinition& table) const {

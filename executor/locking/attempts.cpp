@@ -27,12 +27,19 @@ bool has_given_up_waiting(const SqlError& error) {
   return error.state() == SqlState::DeadlockDetected || error.state() == SqlState::LockNotAvailable;
 }
 
+// An upsert locks the latest version of a row, which only retention can then take away.
+bool may_go_stale(const Modify& modify) {
+  const auto& time = modify.table->time;
+  return modify.row_address ||
+         (modify.on_conflict && modify.on_conflict->updates() && time && time->retention);
+}
+
 }  // namespace
 
 bool may_run_again(const PlanNode& root) {
   return any_node(root, [](const PlanNode& node) {
     const auto* modify = node.as<Modify>();
-    return node.kind == PlanKind::LockRows || (modify && modify->row_address);
+    return node.kind == PlanKind::LockRows || (modify && may_go_stale(*modify));
   });
 }
 

@@ -99,7 +99,11 @@ class Modification {
   }
 
   Task<void> change_existing(ModifyAction action, Batch batch) {
-    const std::vector<RowAddress> addresses = take_addresses(batch);
+    std::vector<RowAddress> addresses = take_addresses(batch);
+    if (may_repeat_rows_) {
+      co_await writer_.table().recognize_upserted(addresses);
+      drop_repeated_rows(batch, addresses);
+    }
     if (addresses.empty()) co_return;
     Batch old_rows = column_range(batch, first_old_column_, node_.old_row.size());
     if (action == ModifyAction::Delete) {
@@ -111,26 +115,26 @@ class Modification {
     co_await returned_.add(std::move(batch));
   }
 
-  // Returns the batch's row addresses, having dropped them from it along with any repeated rows.
-  std::vector<RowAddress> take_addresses(Batch& batch) const {
-    const Vector column = std::move(batch.columns.back());
+  static std::vector<RowAddress> take_addresses(Batch& batch) {
+    const Vector column = batch.columns.back().flattened();
     batch.columns.pop_back();
-    std::vector<RowAddress> addresses;
+    return {column.values<RowAddress>(), column.values<RowAddress>() + batch.size};
+  }
+
+  void drop_repeated_rows(Batch& batch, std::vector<RowAddress>& addresses) const {
     std::vector<uint32_t> kept;
     std::unordered_set<RowAddress> seen;
     for (uint32_t row = 0; row < batch.size; ++row) {
-      const RowAddress address = column.at<RowAddress>(row);
-      if (may_repeat_rows_) {
-        if (writer_.table().has_touched(address) || !seen.insert(address).second) {
-          if (node_.action == ModifyAction::Merge) throw merged_twice();
-          continue;
-        }
-        kept.push_back(row);
+      const RowAddress address = addresses[row];
+      if (writer_.table().has_touched(address) || !seen.insert(address).second) {
+        if (node_.action == ModifyAction::Merge) throw merged_twice();
+        continue;
       }
-      addresses.push_back(address);
+      addresses[kept.size()] = address;
+      kept.push_back(row);
     }
-    if (addresses.size() < batch.size) batch = batch.take(kept);
-    return addresses;
+    addresses.resize(kept.size());
+    if (kept.size() < batch.size) batch = batch.take(kept);
   }
 
   static SqlError merged_twice() {
@@ -162,10 +166,7 @@ Task<Stream> open_modify_input(const Modify& node, const OpenContext& context) {
 }
 
 void require_right_to_modify(const Modify& node, const Transaction& transaction) {
-  const bool only_adds =
-      node.action == ModifyAction::Insert && !(node.on_conflict && node.on_conflict->updates());
-  ASOFDB_CHECK(
-      transaction.holds_lock(node.table->oid, only_adds ? LockMode::Insert : LockMode::Update));
+  ASOFDB_CHECK(transaction.holds_lock(node.table->oid, LockMode::Write));
   if (!node.table->is_temporary) transaction.require_writable(command_name(node.action));
 }
 

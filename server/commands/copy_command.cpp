@@ -104,7 +104,7 @@ void report_skipped_rows(SessionContext& session, const CopyTarget& target) {
 
 Task<uint64_t> copy_in(SessionContext& session, const CopyStmt& copy) {
   if (copy.has_where_clause()) throw unsupported("COPY with WHERE");
-  StatementScope scope = co_await begin_writing(session, copy.relation(), LockMode::Insert);
+  StatementScope scope = co_await begin_writing(session, copy.relation(), LockMode::Write);
   const TablePtr table = copied_table(session, copy, scope);
   if (!table->is_temporary) session.transactions().transaction().require_writable("COPY FROM");
   const std::vector<size_t> positions = copied_positions(copy, *table);

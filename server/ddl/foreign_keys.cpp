@@ -67,7 +67,10 @@ Task<void> check_existing_rows(Ddl& ddl, Oid constraint) {
   co_await ddl.lock(find_reference(ddl.catalog(), constraint)->parent->oid, LockMode::Reference);
   const Reference reference = find_reference(ddl.catalog(), constraint).value();
   if (!may_have_rows(ddl, *reference.child)) co_return;
-  ddl.transaction().require_latest_rows(*reference.parent);
+  // The parent's writers may go on, since they enforce the key already.
+  if (ddl.transaction().isolation() != IsolationLevel::ReadCommitted) {
+    ddl.transaction().require_latest_rows(*reference.parent);
+  }
   co_await ddl.host().validate(reference);
 }
 

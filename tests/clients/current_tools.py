@@ -112,9 +112,18 @@ class Postgres18(ToolTest):
 
 
 class Pgloader(ToolTest):
-    @unittest.expectedFailure  # It needs ADD PRIMARY KEY USING INDEX.
     @like_postgres
-    def test_loading_from_sqlite(self, database):
+    def test_loading_without_setting_sequences(self, database):
+        return self.load(database, "--with", "reset no sequences").psql(
+            "TABLE host;"
+            "SELECT indisprimary FROM pg_index WHERE indrelid = 'host'::regclass ORDER BY 1")
+
+    @unittest.expectedFailure  # It sets them in a DO block.
+    @like_postgres
+    def test_setting_sequences(self, database):
+        return self.load(database).psql("INSERT INTO host (name) VALUES ('c'); TABLE host")
+
+    def load(self, database, *options):
         empty = self.empty_beside(database)
         folder = self.enterContext(tempfile.TemporaryDirectory())
         with contextlib.closing(sqlite3.connect(f"{folder}/source.db")) as source:
@@ -124,10 +133,8 @@ class Pgloader(ToolTest):
                 "INSERT INTO host (name) VALUES ('a'), ('b')")
         mode = "require" if database == self.asofdb else "disable"
         run("env", f"SSL_CERT_FILE={os.environ['ASOFDB_CERTIFICATE']}", "pgloader", "--root-dir",
-            folder, f"{folder}/source.db", f"{empty.url}?sslmode={mode}")
-        return empty.psql(
-            "INSERT INTO host (name) VALUES ('c'); TABLE host;"
-            "SELECT indisprimary FROM pg_index WHERE indrelid = 'host'::regclass ORDER BY 1")
+            folder, *options, f"{folder}/source.db", f"{empty.url}?sslmode={mode}")
+        return empty
 
 
 class Connectorx(ToolTest):

@@ -74,6 +74,16 @@ class PostgresFdw(ClientTest):
         self.assert_same_rows("BEGIN; ALTER SERVER asofdb OPTIONS (fetch_size '1');"
                               f"{query.format('remote')}; ROLLBACK", query.format("public"))
 
+    def test_changes_row_by_row(self):
+        changes = """
+            UPDATE {0}.trades SET price = price + 1 WHERE symbol_id + 0 * random() = 1;
+            DELETE FROM {0}.trades USING generate_series(2, 3) g WHERE symbol_id = g;
+            SELECT count(*), sum(price) FROM {0}.trades; ROLLBACK"""
+        for estimates in ("false", "true"):
+            begin = f"BEGIN; ALTER SERVER asofdb OPTIONS (use_remote_estimate '{estimates}');"
+            self.assert_same_rows(begin + changes.format("remote"),
+                                  begin + changes.format("public"))
+
     def test_asof_view(self):
         self.assert_same_rows("TABLE remote.priced ORDER BY ts", """
             SELECT ts, (SELECT bid FROM market.quotes q WHERE q.symbol_id = t.symbol_id

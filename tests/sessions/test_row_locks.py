@@ -177,6 +177,38 @@ class Waiters(AccountsTest):
         self.a.run("DELETE FROM t WHERE id = 1; COMMIT")
         self.assertEqual(waiter.result(), ["5"])
 
+    def test_a_waiting_upsert_holds_no_later_key(self):
+        upsert = "INSERT INTO t VALUES {} ON CONFLICT (id) DO UPDATE SET v = t.v + 1 RETURNING v"
+        for first in ["SELECT FROM t WHERE id = 1 FOR UPDATE", "UPDATE t SET v = v WHERE id = 1"]:
+            with self.subTest(first=first):
+                self.a.run("DELETE FROM t WHERE id = 20; UPDATE t SET v = 100")
+                self.a.run(f"BEGIN; {first}")
+                self.b.run("BEGIN; SAVEPOINT s")
+                waiter = self.blocked(self.b, upsert.format("(1, 0), (20, 0)"))
+                self.assertEqual(self.a.attempt(upsert.format("(20, 5)")), ["5"])
+                self.a.run("COMMIT")
+                self.assertEqual(waiter.result(), ["101", "6"])
+                self.b.run("ROLLBACK TO s; " + upsert.format("(2, 0), (21, 0)"))
+                self.assertNotIn("2", self.unlocked())
+                self.b.run("ROLLBACK TO s")
+                self.assertEqual(len(self.unlocked()), 9)
+                self.b.run("COMMIT")
+
+    def test_a_row_that_moves_is_changed_once_by_a_statement(self):
+        upsert = """WITH w AS (INSERT INTO t SELECT 2, length(pg_advisory_xact_lock(1)::text)
+                               ON CONFLICT (id) DO UPDATE SET v = t.v + 1 RETURNING id)"""
+        for change, tag in [("UPDATE t SET v = 0", "UPDATE 0"), ("DELETE FROM t", "DELETE 0")]:
+            with self.subTest(change=change):
+                self.a.run("UPDATE t SET v = 100; INSERT INTO t SELECT generate_series(100, 3000)")
+                self.a.run("VACUUM t")
+                self.a.run("DELETE FROM t WHERE id >= 100")
+                self.a.run("BEGIN; SELECT pg_advisory_xact_lock(1)")
+                waiter = self.blocked(self.b, f"{upsert} {change} WHERE id IN (TABLE w)")
+                self.c.run("VACUUM (TRUNCATE false) t")
+                self.a.run("COMMIT")
+                self.assertEqual(waiter.result(), tag)
+                self.assertEqual(self.a.run("SELECT v FROM t WHERE id = 2"), ["101"])
+
     def test_fixed_snapshot(self):
         first = "UPDATE t SET v = v + 1 WHERE id = 1"
         for second in [first, "DELETE FROM t", "SELECT FROM t FOR SHARE",

@@ -6,6 +6,7 @@ import contextlib
 import sys
 import time
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 
 from psycopg2.errors import LockNotAvailable, NotNullViolation
 
@@ -99,6 +100,23 @@ class RetentionTest(unittest.TestCase):
         ask(self.main, "CHECKPOINT")
         with self.assertRaises(NotNullViolation):
             ask(writer, "ALTER TABLE t ADD required int NOT NULL")
+
+    def test_an_upsert_whose_row_expires_meanwhile_inserts(self):
+        self.keep_a_month()
+        ask(self.main, "VACUUM")
+        ask(self.main, "INSERT INTO t VALUES ('2020-01-01', 7)")
+        holder = self.connect()
+        ask(holder, "BEGIN; SELECT count(*) FROM (SELECT FROM t FOR KEY SHARE) s")
+        upsert = self.enterContext(ThreadPoolExecutor(1)).submit(ask, self.connect(), """
+            INSERT INTO t VALUES ('2020-01-01', 7) ON CONFLICT (n, ts)
+            DO UPDATE SET n = 8 RETURNING n""")
+        waiting = "SELECT count(*) FROM pg_locks WHERE NOT granted"
+        # A routine pass may have come first.
+        while not upsert.done() and ask(self.main, waiting) == "0":
+            time.sleep(0.002)
+        ask(self.main, "VACUUM")
+        ask(holder, "COMMIT")
+        self.assertEqual(upsert.result(), "7")
 
     def test_the_key_of_an_expired_row_is_free(self):
         self.keep_a_month()

@@ -20,8 +20,6 @@ enum class LockMode : uint8_t {
   ShareRowExclusive,
   ExclusiveOfWriters,  // EXCLUSIVE
   Exclusive,           // ACCESS EXCLUSIVE: DDL
-  Insert = Write,
-  Update = Write,
 };
 constexpr int lock_mode_count = 8;
 

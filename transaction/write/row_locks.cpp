@@ -146,6 +146,31 @@ Task<LockedRows> lock_rows(Transaction& transaction, const TableDefinition& tabl
   co_return co_await locker.run();
 }
 
+RowId lock_all_or_none(TransactionState& transaction, Oid table, std::span<const RowId> ids,
+                       RowLockStrength strength) {
+  LockManager& locks = transaction.shared.locks;
+  const LockOwner owner = transaction.session.lock_owner();
+  const bool has_savepoint = transaction.begin_locking_rows() != nullptr;
+  RowGrants taken;
+  const size_t count = locks.try_acquire_rows(owner, table, ids, mode_of(strength), &taken);
+  if (count < ids.size()) {
+    locks.release_rows(owner, taken);
+    return ids[count];
+  }
+  if (has_savepoint) transaction.row_grants.push_back(std::move(taken));
+  return no_row_id;
+}
+
+Task<void> wait_for_row(TransactionState& transaction, Oid table, RowId id,
+                        RowLockStrength strength, LockWait wait) {
+  LockManager& locks = transaction.shared.locks;
+  const LockOwner owner = transaction.session.lock_owner();
+  transaction.begin_locking_rows();
+  RowGrants taken;
+  co_await locks.acquire(owner, {LockTag::Kind::Row, table, id}, mode_of(strength), wait, &taken);
+  locks.release_rows(owner, taken);
+}
+
 std::vector<uint32_t> referable_columns(const TableDefinition& table) {
   std::vector<uint32_t> columns;
   for (const IndexDefinition& index : table.indexes) {

@@ -43,6 +43,16 @@ Task<LockedRows> lock_rows(Transaction& transaction, const TableDefinition& tabl
                            std::span<const TableVersion> seen, std::span<const RowAddress> rows,
                            RowLockRequest request);
 
+// With which an upsert locks the rows that have its keys.
+constexpr RowLockStrength upsert_strength = RowLockStrength::NoKeyUpdate;
+
+// Never waits. Returns a row that another transaction has locked, or else `no_row_id`.
+RowId lock_all_or_none(TransactionState& transaction, Oid table, std::span<const RowId> ids,
+                       RowLockStrength strength);
+// Until it could be locked.
+Task<void> wait_for_row(TransactionState& transaction, Oid table, RowId id,
+                        RowLockStrength strength, LockWait wait);
+
 // The positions of the columns that a KeyShare lock protects.
 std::vector<uint32_t> referable_columns(const TableDefinition& table);
 // The rows in which two batches of the same columns differ, ascending.

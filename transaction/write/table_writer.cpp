@@ -105,9 +105,9 @@ struct TableWriter::State {
     co_await require_rows_in(transaction.snapshot->share_table(table->storage_id), marked);
   }
 
-  Task<std::vector<RowAddress>> find_holders(const Batch& rows,
-                                             std::span<const uint32_t> arbiters) {
-    UniqueKeys::Holders found = co_await keys().add_unless_taken(rows, arbiters);
+  Task<std::vector<RowAddress>> find_holders(const Batch& rows, std::span<const uint32_t> arbiters,
+                                             bool will_lock) {
+    UniqueKeys::Holders found = co_await keys().add_unless_taken(rows, arbiters, will_lock);
     if (std::exchange(holders_table, found.table) != found.table) seen.clear();
     co_await require_visible(found.rows);
     if (std::ranges::count(found.rows, no_row_address) < rows.size)
@@ -132,8 +132,8 @@ struct TableWriter::State {
         addresses.push_back(holders[row]);
       }
       if (addresses.empty()) co_return;
-      if ((co_await lock(addresses, RowLockStrength::NoKeyUpdate)).are_current()) co_return;
-      addresses = co_await find_holders(rows.take(positions), arbiters);
+      if ((co_await lock(addresses, upsert_strength)).are_current()) co_return;
+      addresses = co_await find_holders(rows.take(positions), arbiters, true);
       for (size_t i = 0; i < positions.size(); ++i) holders[positions[i]] = addresses[i];
     }
   }
@@ -191,7 +191,7 @@ struct TableWriter::State {
 
 TableWriter::TableWriter(Transaction& transaction, TablePtr table, const Settings& settings,
                          LockWait wait, MemoryPool& memory) {
-  ASOFDB_CHECK(transaction.holds_lock(table->oid, LockMode::Insert));
+  ASOFDB_CHECK(transaction.holds_lock(table->oid, LockMode::Write));
   state_ = std::make_unique<State>(transaction, std::move(table), settings, wait, memory);
 }
 
@@ -211,7 +211,7 @@ Task<std::vector<RowAddress>> TableWriter::insert_unless_taken(Batch rows,
                                                                bool locks_holders) {
   std::vector<RowAddress> holders(rows.size, no_row_address);
   co_await state_->check_inserted_keys();
-  if (!arbiters.empty()) holders = co_await state_->find_holders(rows, arbiters);
+  if (!arbiters.empty()) holders = co_await state_->find_holders(rows, arbiters, locks_holders);
   if (locks_holders) co_await state_->lock_holders(rows, arbiters, holders);
   std::vector<uint32_t> inserted;
   for (uint32_t row = 0; row < rows.size; ++row) {
@@ -228,6 +228,15 @@ bool TableWriter::has_touched(RowAddress row) const {
   const MarkedPart* part = state_->deleted.find(part_at(row));
   return row == touched_by_statement ||
          (part && part->marks.of(block_at(row)).contains(row_at(row)));
+}
+
+Task<void> TableWriter::recognize_upserted(std::span<RowAddress> rows) {
+  if (!state_->holders_table || rows.empty()) co_return;
+  const Batch ids =
+      co_await fetch_rows(co_await state_->seen_versions(), rows, {&row_id_column, 1});
+  for (uint32_t i = 0; i < ids.size; ++i) {
+    if (state_->keys().has_updated(ids.columns[0].at<RowId>(i))) rows[i] = touched_by_statement;
+  }
 }
 
 Task<Batch> TableWriter::fetch(std::span<const RowAddress> rows) {

@@ -36,6 +36,9 @@ class TableWriter {
   //
   // Whether this statement wrote the row, or has updated or deleted it.
   bool has_touched(RowAddress row) const;
+  // An upsert finds rows where they lie in the last commit, and a scan where they lay before. This
+  // changes the scan's addresses of rows that have been updated to ones that `has_touched` knows.
+  Task<void> recognize_upserted(std::span<RowAddress> rows);
   // Rows that the statement has not touched.
   Task<Batch> fetch(std::span<const RowAddress> rows);
 

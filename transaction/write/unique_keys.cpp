@@ -6,6 +6,7 @@
 
 #include "common/async/sleep.h"
 #include "transaction/transaction_state.h"
+#include "transaction/write/row_locks.h"
 
 namespace asofdb {
 namespace {
@@ -59,8 +60,10 @@ Task<void> UniqueKeys::add(const Batch& rows) {
 }
 
 Task<UniqueKeys::Holders> UniqueKeys::add_unless_taken(const Batch& rows,
-                                                       std::span<const uint32_t> arbiters) {
+                                                       std::span<const uint32_t> arbiters,
+                                                       bool locks_holders) {
   Change change = prepare(rows, arbiters);
+  change.locks_holders = locks_holders;
   co_await claim(change);
   co_return std::move(change.holders);
 }
@@ -117,6 +120,9 @@ Task<void> UniqueKeys::claim(Change& change) {
     }
     if (obstacle && obstacle->awaited != 0) {
       co_await wait_for(obstacle->awaited);
+    } else if (obstacle && obstacle->locked_holder != no_row_id) {
+      co_await wait_for_row(transaction_, table_->oid, obstacle->locked_holder, upsert_strength,
+                            wait_);
     } else if (obstacle && seeks_first) {
       const BatchKeys& keys = *obstacle->keys;
       throw errors_.key_is_taken(keys.index->bound->position,
@@ -196,7 +202,12 @@ std::optional<UniqueKeys::Obstacle> UniqueKeys::claim_row(Change& change, uint32
     for (const BatchKeys& keys : change.keys) {
       if (keys.is_arbiter != is_arbiter) continue;
       const KeyHolder holder = holder_or_claimant(change, keys, row);
-      if (holder.awaited != 0) return Obstacle{holder.awaited};
+      const bool is_to_be_locked =
+          is_arbiter && change.locks_holders && holder.id < first_uncommitted_row_id;
+      if (is_to_be_locked) change.holder_ids.push_back(holder.id);
+      // A fixed snapshot cannot lock a newer row, and yet may take its key once it has gone.
+      const bool waits_for_row = is_to_be_locked && !transaction_.is_snapshot_fixed();
+      if (holder.awaited != 0 && !waits_for_row) return Obstacle{holder.awaited};
       if (holder.row == no_row_address) continue;
       if (!is_arbiter) return Obstacle{0, &keys, row};
       change.holders.rows[row] = holder.row;
@@ -212,10 +223,19 @@ std::optional<UniqueKeys::Obstacle> UniqueKeys::claim_row(Change& change, uint32
 
 std::optional<UniqueKeys::Obstacle> UniqueKeys::claim_rows(Change& change) {
   change.holders.rows.assign(change.row_count, no_row_address);
+  change.holder_ids.clear();
   for (uint32_t row = 0; row < change.row_count; ++row) {
     if (const std::optional<Obstacle> obstacle = claim_row(change, row)) return obstacle;
   }
-  return std::nullopt;
+  if (change.holder_ids.empty() || std::ranges::count(change.holders.rows, no_row_address) == 0) {
+    return std::nullopt;
+  }
+  // To wait for a row while claiming the keys of later ones would deadlock with a writer that goes
+  // through the same keys in the same order.
+  const RowId locked =
+      lock_all_or_none(transaction_, table_->oid, change.holder_ids, upsert_strength);
+  if (locked == no_row_id) return std::nullopt;
+  return Obstacle{.locked_holder = locked};
 }
 
 // The owner holds a lock until it ends, so waiting for that lock also finds deadlocks. The check of

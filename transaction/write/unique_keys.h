@@ -32,11 +32,14 @@ class UniqueKeys {
              IndexBuild build, KeyErrors errors, LockWait wait, MemoryPool& memory);
 
   // These three claim keys row by row. A row whose key is taken in one of `arbiters`, which are
-  // positions among the table's indexes, claims none.
+  // positions among the table's indexes, claims none. If the caller `locks_holders`, they are
+  // returned even while others are changing them, so that it waits its turn for each row's lock.
   Task<void> add(const Batch& rows);
-  Task<Holders> add_unless_taken(const Batch& rows, std::span<const uint32_t> arbiters);
+  Task<Holders> add_unless_taken(const Batch& rows, std::span<const uint32_t> arbiters,
+                                 bool locks_holders);
   // For new versions of the rows with these ids.
   Task<void> replace(const Batch& rows, const Vector& ids, ChangedColumns changed);
+  bool has_updated(RowId id) const { return updated_.contains(id); }
   // Frees the keys of these rows for the rest of the statement.
   void remove(const Vector& ids);
   // At its end: all the committed rows that the transaction has deleted or updated.
@@ -81,13 +84,18 @@ class UniqueKeys {
     // Of an update: the row of the batch that replaces each id, in order of id.
     std::vector<std::pair<RowId, uint32_t>> replaced;
     Holders holders;
+    bool locks_holders = false;
+    // If so, those of the holders that have been committed.
+    std::vector<RowId> holder_ids;
   };
   // Why the keys of a batch could not be claimed.
   struct Obstacle {
     KeyOwner awaited = 0;
-    // Otherwise a key is taken.
+    // Or else a key is taken,
     const BatchKeys* keys = nullptr;
     uint32_t row = 0;
+    // or another transaction has locked this holder.
+    RowId locked_holder = no_row_id;
   };
 
   // What other transactions have claimed in one index.

@@ -170,13 +170,13 @@ void TestTransaction::write(const TablePtr& table,
 
 void TestTransaction::insert(const std::string& table, const TestRows& rows, LockWait wait) {
   write(
-      lock(table, LockMode::Insert, wait),
+      lock(table, LockMode::Write, wait),
       [&](TableWriter& writer) { return writer.insert(batch_of(rows)); }, wait);
 }
 
 void TestTransaction::remove(const std::string& name,
                              const std::function<bool(const TestRow&)>& matches) {
-  const TablePtr table = lock(name, LockMode::Update);
+  const TablePtr table = lock(name, LockMode::Write);
   std::vector<RowAddress> ids;
   for (const auto& [id, row] : scan(name)) {
     if (matches(row)) ids.push_back(id);
@@ -185,7 +185,7 @@ void TestTransaction::remove(const std::string& name,
 }
 
 void TestTransaction::update(const std::string& name, const std::function<bool(TestRow&)>& change) {
-  const TablePtr table = lock(name, LockMode::Update);
+  const TablePtr table = lock(name, LockMode::Write);
   std::vector<RowAddress> ids;
   TestRows rows;
   for (auto& [id, row] : scan(name)) {
