@@ -358,7 +358,7 @@ void TransactionState::apply_on_commit_actions() {
 }
 
 // A job may replace a part between the look at it and the commit.
-Task<std::map<Oid, RowId>> TransactionState::commit_changes() {
+Task<void> TransactionState::commit_changes() {
   TailAllowance tails(shared.store.memory());
   for (auto& [storage_id, pending] : changes.tables) {
     if (tails.take_for(pending.appended)) continue;
@@ -369,14 +369,9 @@ Task<std::map<Oid, RowId>> TransactionState::commit_changes() {
   while (true) {
     if (!changes.tables.empty()) co_await follow_moved_rows(changes, shared.store.state());
     StoreCommit commit = make_commit();
-    std::map<Oid, RowId> first_row_ids;
-    if (commit.empty()) co_return first_row_ids;
     try {
-      const std::vector<RowId> assigned = co_await shared.store.commit(std::move(commit));
-      for (size_t i = 0; const auto& [storage_id, pending] : changes.tables) {
-        first_row_ids[storage_id] = assigned[i++];
-      }
-      co_return first_row_ids;
+      if (!commit.empty()) co_await shared.store.commit(std::move(commit));
+      co_return;
     } catch (const PartsHaveMoved&) {
       continue;
     }

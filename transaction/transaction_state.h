@@ -113,8 +113,7 @@ struct TransactionState {
   void record_serial_order();
 
   void apply_on_commit_actions();
-  // Returns, for each stored table that it wrote, the id that its first new row got.
-  Task<std::map<Oid, RowId>> commit_changes();
+  Task<void> commit_changes();
   StoreCommit make_commit();
   void end();
 

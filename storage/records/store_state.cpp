@@ -101,17 +101,14 @@ std::shared_ptr<const TableVersion> StoreState::share_table(Oid id) const {
   return table ? table->version : nullptr;
 }
 
-std::vector<RowId> StoreState::apply(const StoreCommit& commit, CommitStamp stamp,
-                                     MemoryPool* tail_memory) {
+void StoreState::apply(const StoreCommit& commit, CommitStamp stamp, MemoryPool* tail_memory) {
   last_commit = stamp;
   if (!commit.records.empty()) metadata = metadata->changed(commit.records);
-  std::vector<RowId> first_row_ids;
   for (const TableChange& change : commit.tables) {
     const StoredTable* current = tables.find(change.id);
     if (change.is_new == (current != nullptr)) throw conflicting_commit(change.id);
     auto table = current ? std::make_shared<TableVersion>(*current->version)
                          : std::make_shared<TableVersion>(change.columns, 0, change.is_temporary);
-    first_row_ids.push_back(table->next_row_id());
     unsealed_bytes -= unsealed_bytes_of(table.get());
     apply_to_table(change, *table, tail_memory);
     unsealed_bytes += unsealed_bytes_of(table.get());
@@ -125,7 +122,6 @@ std::vector<RowId> StoreState::apply(const StoreCommit& commit, CommitStamp stam
     tables.erase(id);
     counters.erase(id);
   }
-  return first_row_ids;
 }
 
 }  // namespace asofdb

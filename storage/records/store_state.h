@@ -129,9 +129,8 @@ struct StoreState {
   const TableVersion* find_table(Oid id) const;
   std::shared_ptr<const TableVersion> share_table(Oid id) const;
 
-  // Returns, for each of the commit's tables, the id that its first new row got. If it throws, this
-  // state must be thrown away.
-  std::vector<RowId> apply(const StoreCommit& commit, CommitStamp stamp, MemoryPool* tail_memory);
+  // If it throws, this state must be thrown away.
+  void apply(const StoreCommit& commit, CommitStamp stamp, MemoryPool* tail_memory);
 };
 
 }  // namespace asofdb

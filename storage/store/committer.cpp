@@ -28,19 +28,18 @@ ReserveUse reserve_use_of(const StoreCommit& commit) {
 struct Committer::Awaiter {
   Committer& committer;
   Request request;
-  Outcome outcome;
+  std::exception_ptr failure;
 
   bool await_ready() const { return false; }
   void await_suspend(std::coroutine_handle<> coroutine) {
-    request.done = [this, coroutine](Outcome result) {
-      outcome = std::move(result);
+    request.done = [this, coroutine](std::exception_ptr result) {
+      failure = std::move(result);
       committer.scheduler_.post(coroutine);
     };
     committer.enqueue(std::move(request));
   }
-  std::vector<RowId> await_resume() {
-    if (outcome.failure) std::rethrow_exception(outcome.failure);
-    return std::move(outcome.first_row_ids);
+  void await_resume() const {
+    if (failure) std::rethrow_exception(failure);
   }
 };
 
@@ -81,19 +80,19 @@ void Committer::set_commit(Request& request, StoreCommit commit) const {
   request.commit = std::move(commit);
 }
 
-Task<std::vector<RowId>> Committer::commit(StoreCommit commit) {
+Task<void> Committer::commit(StoreCommit commit) {
   Awaiter awaiter{*this};
   set_commit(awaiter.request, std::move(commit));
-  co_return co_await awaiter;
+  co_await awaiter;
 }
 
-Task<std::vector<RowId>> Committer::commit(MakeCommit make) {
+Task<void> Committer::commit(MakeCommit make) {
   Awaiter awaiter{*this, {.make = std::move(make)}};
-  co_return co_await awaiter;
+  co_await awaiter;
 }
 
 void Committer::submit(StoreCommit commit) {
-  Request request{.done = [](const Outcome&) {}};
+  Request request{.done = [](const std::exception_ptr&) {}};
   set_commit(request, std::move(commit));
   enqueue(std::move(request));
 }
@@ -124,7 +123,7 @@ void Committer::run() {
 ReserveUse Committer::least_reserve_use(const std::vector<Request>& group) {
   ReserveUse least = ReserveUse::All;
   for (const Request& request : group) {
-    if (!request.outcome.failure) least = std::min(least, request.reserve_use);
+    if (!request.failure) least = std::min(least, request.reserve_use);
   }
   return least;
 }
@@ -141,8 +140,8 @@ bool Committer::try_group(std::vector<Request>& group) {
     const bool is_full = directory_.note_failure(std::current_exception());
     const ReserveUse refused = is_full ? least_reserve_use(group) : ReserveUse::All;
     for (Request& request : group) {
-      if (request.outcome.failure || request.reserve_use > refused) continue;
-      request.outcome.failure = std::current_exception();
+      if (request.failure || request.reserve_use > refused) continue;
+      request.failure = std::current_exception();
     }
     return refused == ReserveUse::All;
   }
@@ -151,10 +150,10 @@ bool Committer::try_group(std::vector<Request>& group) {
 void Committer::commit_group(std::vector<Request>& group) {
   while (!try_group(group)) continue;
   for (Request& request : group) {
-    if (!request.outcome.failure && !request.make) ++commit_count_;
+    if (!request.failure && !request.make) ++commit_count_;
     request.commit = {};
     request.make = nullptr;
-    request.done(std::move(request.outcome));
+    request.done(std::move(request.failure));
   }
 }
 
@@ -163,12 +162,12 @@ std::shared_ptr<const StoreState> Committer::apply_group(std::vector<Request>& g
   while (true) {
     auto next = std::make_shared<StoreState>(*state());
     const bool is_applied = std::ranges::all_of(group, [&](Request& request) {
-      if (request.outcome.failure) return true;
+      if (request.failure) return true;
       try {
         apply(request, *next);
         return true;
       } catch (...) {
-        request.outcome.failure = std::current_exception();
+        request.failure = std::current_exception();
         return false;
       }
     });
@@ -181,7 +180,7 @@ void Committer::apply(Request& request, StoreState& state) {
   const auto now = std::chrono::system_clock::now().time_since_epoch();
   const CommitStamp stamp{state.last_commit.number + 1,
                           std::chrono::duration_cast<std::chrono::microseconds>(now).count()};
-  request.outcome.first_row_ids = state.apply(request.commit, stamp, &tail_memory_);
+  state.apply(request.commit, stamp, &tail_memory_);
   if (!request.record.empty()) request.record.replace(0, commit_stamp_bytes, encode_stamp(stamp));
 }
 
@@ -189,7 +188,7 @@ void Committer::log_group(const std::vector<Request>& group) {
   std::vector<std::string_view> records;
   uint64_t bytes = 0;
   for (const Request& request : group) {
-    if (request.outcome.failure || request.record.empty()) continue;
+    if (request.failure || request.record.empty()) continue;
     records.push_back(request.record);
     bytes += request.record.size();
   }

@@ -36,10 +36,10 @@ class Committer {
   uint64_t allocate_id() { return next_id_++; }
   uint64_t next_id() const { return next_id_; }
 
-  // These return what StoreState::apply does. After a failure the commit has no effect, unless
+  // After a failure the commit has no effect, unless
   // writing has stopped: then a restart may yet recover it.
-  Task<std::vector<RowId>> commit(StoreCommit commit);
-  Task<std::vector<RowId>> commit(MakeCommit make);
+  Task<void> commit(StoreCommit commit);
+  Task<void> commit(MakeCommit make);
   // Without waiting for the outcome.
   void submit(StoreCommit commit);
 
@@ -55,18 +55,14 @@ class Committer {
   uint64_t log_bytes() const { return log_bytes_; }
 
  private:
-  struct Outcome {
-    std::exception_ptr failure;
-    std::vector<RowId> first_row_ids;
-  };
   struct Request {
     StoreCommit commit;
     // After room for its stamp. Empty if there is nothing to log.
     std::string record;
     MakeCommit make;
     // Called on the committer's thread.
-    std::function<void(Outcome)> done;
-    Outcome outcome;
+    std::function<void(std::exception_ptr failure)> done;
+    std::exception_ptr failure;
     ReserveUse reserve_use = ReserveUse::All;
   };
   struct Awaiter;

@@ -114,7 +114,7 @@ Oid Store::allocate_id() {
   return static_cast<Oid>(id);
 }
 
-Task<std::vector<RowId>> Store::commit(StoreCommit commit) {
+Task<void> Store::commit(StoreCommit commit) {
   if (directory_.is_full()) {
     co_await run_blocking(files_.scheduler(), [this] { files_.remove_discarded(); });
   }
@@ -125,10 +125,9 @@ Task<std::vector<RowId>> Store::commit(StoreCommit commit) {
     co_await maintenance_->wait_for_room(tables);
   }
   const bool may_free_space = reserve_use_of(commit) != ReserveUse::None;
-  std::vector<RowId> first_row_ids = co_await committer_->commit(std::move(commit));
+  co_await committer_->commit(std::move(commit));
   maintenance_->note_commit(tables);
   if (may_free_space && directory_.is_full()) co_await maintenance_->reclaim_log();
-  co_return first_row_ids;
 }
 
 void Store::submit(StoreCommit commit) {

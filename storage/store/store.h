@@ -43,10 +43,10 @@ class Store {
   // For tables, counters and records. No id in a commit is given out again, even after a crash.
   Oid allocate_id();
 
-  // Returns what StoreState::apply does. After a failure the commit has no effect, unless writing
+  // After a failure the commit has no effect, unless writing
   // has stopped: then a restart may yet recover it. Throws PartsHaveMoved if a job has replaced a
   // part from which it deletes.
-  Task<std::vector<RowId>> commit(StoreCommit commit);
+  Task<void> commit(StoreCommit commit);
   // Without waiting for the outcome.
   void submit(StoreCommit commit);
 
