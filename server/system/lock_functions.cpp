@@ -57,7 +57,7 @@ void add_advisory_function(FunctionRegistry& registry, const std::string& name, 
     const auto set_row = [act, mode](const ScalarCall& call, uint32_t row, VectorBuilder& out) {
       if constexpr (is_void) {
         act(call, advisory_lock_at(call, row, mode));
-        out.set_string(row, "");
+        out.set<int8_t>(row, 0);
       } else {
         out.set_value(row, Value::boolean(act(call, advisory_lock_at(call, row, mode))));
       }
@@ -87,7 +87,7 @@ void add_advisory_functions(FunctionRegistry& registry) {
   add_advisory_function(registry, "pg_advisory_unlock", free_advisory_lock);
   const auto unlock_all = [](const ScalarCall& call) {
     calling_session(call).advisory_locks().unlock_all();
-    return std::string();
+    return int8_t{0};
   };
   registry.add_scalar("pg_advisory_unlock_all", {{}, TypeId::Void}, unlock_all)
       .changes(SharedState::Sessions);
@@ -99,7 +99,7 @@ void send_notification(const ScalarCall& call, uint32_t row, VectorBuilder& out)
   };
   calling_session(call).channels().notify(call.context.session->activity().key().process_id,
                                           text(call.args[0]), text(call.args[1]));
-  out.set_string(row, "");
+  out.set<int8_t>(row, 0);
 }
 
 Batch listened_channels(const ScalarCall& call) {
