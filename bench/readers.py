@@ -13,8 +13,9 @@ import harness
 WIDE_COLUMNS = 200
 # The extension for each read_ function, by which DuckDB chooses what to write.
 FORMATS = {"csv": "csv", "parquet": "parquet", "json": "jsonl"}
-# Of the row number i and a column's number, as DuckDB spells them.
-VALUES = ["timestamp '2025-01-06' + to_microseconds(i * 1009 + {0})",
+# Of the row number i and a column's number, as DuckDB spells them. No time is a whole second, which
+# DuckDB would write without a fraction and then refuse in JSON.
+VALUES = ["timestamp '2025-01-06' + to_microseconds(i * 1010 + 2 * {0} + 1)",
           "'S' || hash(i, {0}) % 500",
           "(hash(i, {0}) % 1000000)::double / 100",
           "(hash(i, {0}) % 10000)::bigint"]
