@@ -98,7 +98,8 @@ void HybridDecoder::start_run() {
     left_in_run_ = take_packed(unread_, uint64_t{header / 2} * packed_group_size, bit_width_);
   } else {
     packed_ = nullptr;
-    repeated_ = packed_value<uint64_t>(unread_.data(), 0, bit_width_);
+    const char* value = unread_.data();
+    repeated_ = packed_value<uint64_t>(value, 0, bit_width_);
     take_bytes(unread_, (bit_width_ + 7) / 8);
     left_in_run_ = header / 2;
   }

@@ -51,7 +51,7 @@ Int128 load_big_endian(const char* bytes) {
 }
 
 Int128 uuid_from_bytes(std::string_view bytes) {
-  return load_big_endian(bytes.data()) ^ uuid_order_bit;
+  return load_big_endian(&bytes.front()) ^ uuid_order_bit;
 }
 
 // A decimal is big-endian two's complement. This drops the bytes that only repeat its sign.
@@ -66,7 +66,7 @@ Int128 decimal_from_bytes(std::string_view bytes, Type type) {
   if (bytes.size() > sizeof(Int128)) bytes = without_sign_padding(bytes);
   if (bytes.size() > sizeof(Int128)) throw_out_of_range(type);
   if (bytes.empty()) return 0;
-  return load_big_endian(bytes.data()) >> 8 * (sizeof(Int128) - bytes.size());
+  return load_big_endian(&bytes.front()) >> 8 * (sizeof(Int128) - bytes.size());
 }
 
 mpz_class wide_decimal_from_bytes(std::string_view bytes) {

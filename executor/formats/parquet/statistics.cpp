@@ -30,8 +30,9 @@ constexpr ProvenWriter proven_writers[] = {
 // Zero where the text has no number.
 WriterVersion leading_version(std::string_view text) {
   WriterVersion version;
-  const char* end = text.data() + text.size();
-  const char* dot = std::from_chars(text.data(), end, version.first).ptr;
+  const char* begin = text.data();
+  const char* end = begin + text.size();
+  const char* dot = std::from_chars(begin, end, version.first).ptr;
   if (dot != end) std::from_chars(dot + 1, end, version.second);
   return version;
 }

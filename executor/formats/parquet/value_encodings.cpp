@@ -162,7 +162,8 @@ const char* ValueDecoder::add_shared_prefixes() {
   char* out = allocate_decoded(total);
   for (size_t i = 0; i < strings_.size(); ++i) {
     const char* start = out;
-    out = std::ranges::copy(strings_[i], std::copy_n(previous_string_.data(), lengths[i], out)).out;
+    out =
+        std::ranges::copy(strings_[i], std::copy_n(previous_string_.begin(), lengths[i], out)).out;
     previous_string_ = strings_[i] = {start, out};
   }
   return decoded_->as<char>();

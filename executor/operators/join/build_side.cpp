@@ -51,7 +51,8 @@ class BuildSink final : public Sink {
   void count(size_t bytes, size_t rows) {
     const size_t total_rows = rows_ += rows;
     const size_t budget = spill_budget(context_.query);
-    if (bytes_to_index(bytes_ += bytes, total_rows) <= budget) return;
+    const size_t total_bytes = bytes_ += bytes;
+    if (bytes_to_index(total_bytes, total_rows) <= budget) return;
     // With no key, spilling only serves to take the rows in chunks, and one row cannot be divided.
     const Positions& keys = layout_.matches[0].build_keys;
     if (keys.empty() && total_rows <= (budget == 0 ? rows_too_few_to_force : 1)) return;

@@ -12,9 +12,9 @@ namespace asofdb {
 namespace {
 
 // Passes the projections at the top, and adds their columns.
-const PlanNode& below_projections(const PlanNode& node, Substitution& columns) {
-  if (node.kind != PlanKind::Project || !is_row_wise(node)) return node;
-  const PlanNode& below = below_projections(node.input(), columns);
+const PlanNode* below_projections(const PlanNode& node, Substitution& columns) {
+  if (node.kind != PlanKind::Project || !is_row_wise(node)) return &node;
+  const PlanNode* below = below_projections(node.input(), columns);
   define_columns(*node.as<Project>(), columns);
   return below;
 }
@@ -51,7 +51,7 @@ std::optional<FirstRowForm> limited_rows(const PlanNode& node) {
   const PlanNode* below = &node;
   if (const auto* limit = node.as<Limit>()) {
     if (!read_limit(*limit, form)) return std::nullopt;
-    below = &below_projections(node.input(), form.columns);
+    below = below_projections(node.input(), form.columns);
   }
   if (const auto* distinct = below->as<DistinctOn>()) {
     if (form.limit == 0 || form.offset > 0) return std::nullopt;

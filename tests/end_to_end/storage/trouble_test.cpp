@@ -193,9 +193,9 @@ TEST_F(Trouble, VacuumFullLeavesNoTrace) {
                                             "z-default-Hd09", "z-tail-Wn63",        "z-table-Jb44"};
   for (const char* sql :
        {"CREATE TABLE t (id int, a text UNIQUE, b text, c text)",
-        "INSERT INTO t SELECT g, s, s, s FROM generate_series(3, 3000) g, format('%s', g) s UNION "
-        "ALL "
-        "VALUES (1, 'z-deleted-Qx81', '', ''), (2, '', 'z-overwritten-Kp27', 'z-column-Vm55')",
+        ("INSERT INTO t SELECT g, s, s, s FROM generate_series(3, 3000) g, format('%s', g) s "
+         "UNION ALL "
+         "VALUES (1, 'z-deleted-Qx81', '', ''), (2, '', 'z-overwritten-Kp27', 'z-column-Vm55')"),
         "ALTER TABLE t ADD d text DEFAULT 'z-default-Hd09'", "CHECKPOINT",
         "INSERT INTO t (id, a) VALUES (0, 'z-tail-Wn63'), (-1, 'stays')",
         "CREATE TABLE gone AS SELECT 'z-table-Jb44'", "DELETE FROM t WHERE id IN (0, 1)",
