@@ -47,6 +47,8 @@ class Ratios:
         self.stream_out = server["Stream out, rows/s"]
         self.short_query = server["Short query, per s"]
         self.writers = server["8 writers, commits/s"]
+        self.upserters = server["8 upserters, commits/s"]
+        self.pgbench = server["pgbench, 8 clients, commits/s"]
         self.short_query_ms = column("sharing", "p99, ms")
 
     def targets(self) -> list[Target]:
@@ -76,6 +78,8 @@ class Ratios:
             at_least("Stream out: rate over PostgreSQL's", self.stream_out, 1.5),
             at_least("Short query: rate over PostgreSQL's", self.short_query, 1),
             at_least("8 writers: rate over PostgreSQL's", self.writers, 0.8),
+            at_least("8 upserters: rate over PostgreSQL's", self.upserters, 0.8),
+            at_least("pgbench: rate over PostgreSQL's", self.pgbench, 0.7),
             at_most("Disk: size over PostgreSQL's", self.disk, 1 / 6),
             at_most("A short query beside long ones: worst p99, ms",
                     max(self.short_query_ms.values()), 20)]

@@ -26,6 +26,7 @@ BENCHMARKS = {
     "tpch-10": ["tpc", "tpch", "--scale", "10"],
     "readers": ["readers"],
     "keyed": ["keyed"],
+    "foreign-keys": ["foreign_keys"],
     "history": ["history"],
     "server": ["server"],
     "sharing": ["fairness", "--parts", "sharing"],
