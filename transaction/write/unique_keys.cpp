@@ -239,7 +239,8 @@ std::optional<UniqueKeys::Obstacle> UniqueKeys::claim_rows(Change& change) {
 }
 
 // The owner holds a lock until it ends, so waiting for that lock also finds deadlocks. The check of
-// a part waits for nobody, and is better waited out: its owner may go on to wait for this writer.
+// a part waits for no transaction, and is better waited out: its owner may go on to wait for this
+// writer.
 Task<void> UniqueKeys::wait_for(KeyOwner owner) {
   if (owner == undecided_owner) {
     constexpr std::chrono::milliseconds pause{2};
@@ -259,22 +260,18 @@ Task<void> UniqueKeys::check_within(PartPtr part) const {
   }
 }
 
-// The part is withdrawn during a wait, so that two loads of the same rows do not wait for each
-// other.
+// The part is withdrawn while it waits for a transaction, so that two loads of the same rows do not
+// wait for each other.
 Task<void> UniqueKeys::check_against_others(PartPtr part) {
   while (true) {
-    Publications published;
-    std::vector<OtherClaims> claims;
-    own_.publish(part, [&] {
-      published = own_.shared().published;
-      for (const Index& index : indexes_) claims.push_back(other_claims(index));
-    });
+    OtherKeys others;
+    own_.publish(part, [&] { others = other_keys(); });
     KeyOwner awaited = 0;
     try {
-      const KeyView view = co_await look(std::move(published), part.get());
-      for (size_t i = 0; i < indexes_.size() && awaited == 0; ++i) {
-        awaited = co_await find_claimant(part, indexes_[i], std::move(claims[i]));
-        if (awaited == 0) awaited = co_await check_blocks(part, indexes_[i], view);
+      awaited = co_await find_owner_to_await(part, others);
+      if (awaited == undecided_owner) {
+        others = co_await after_earlier_checks(std::move(others.published));
+        awaited = co_await find_owner_to_await(part, others);
       }
     } catch (...) {
       own_.end_check(false);
@@ -283,6 +280,53 @@ Task<void> UniqueKeys::check_against_others(PartPtr part) {
     own_.end_check(awaited == 0);
     if (awaited == 0) co_return;
     co_await wait_for(awaited);
+  }
+}
+
+UniqueKeys::OtherKeys UniqueKeys::other_keys() const {
+  OtherKeys others{own_.shared().published};
+  for (const Index& index : indexes_) others.claims.push_back(other_claims(index));
+  return others;
+}
+
+Task<KeyOwner> UniqueKeys::find_owner_to_await(const PartPtr& part, OtherKeys& others) {
+  const KeyView view = co_await look(others.published, part.get());
+  KeyOwner awaited = 0;
+  for (size_t i = 0; i < indexes_.size() && awaited == 0; ++i) {
+    awaited = co_await find_claimant(part, indexes_[i], std::move(others.claims[i]));
+    if (awaited == 0) awaited = co_await check_blocks(part, indexes_[i], view);
+  }
+  co_return awaited;
+}
+
+// Checks are decided in the order in which they began. If each gave way to any other, three loads
+// of the same rows could do so for ever. Those that began later are left out, as they find this
+// one.
+Task<UniqueKeys::OtherKeys> UniqueKeys::after_earlier_checks(Publications earlier) {
+  const auto is_checking = [&](const Publications::value_type& other) {
+    const auto& parts = other.second->parts;
+    return other.first != own_.transaction() && !parts.empty() &&
+           parts.back().first == unchecked_part;
+  };
+  while (true) {
+    OtherKeys now = [&] {
+      const std::lock_guard lock(own_.shared().mutex);
+      return other_keys();
+    }();
+    const auto is_unchanged = [&](const auto& other) {
+      return std::ranges::count(now.published, other) > 0 && is_checking(other);
+    };
+    if (std::ranges::any_of(earlier, is_unchanged)) {
+      co_await wait_for(undecided_owner);
+      continue;
+    }
+    for (auto& other : now.published) {
+      if (!is_checking(other)) continue;
+      const auto decided = std::make_shared<PublishedKeys>(*other.second);
+      decided->parts.pop_back();
+      other.second = decided;
+    }
+    co_return now;
   }
 }
 

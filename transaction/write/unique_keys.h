@@ -103,6 +103,10 @@ class UniqueKeys {
     EncodedKeys keys;
     std::vector<KeyOwner> owners;
   };
+  struct OtherKeys {
+    Publications published;
+    std::vector<OtherClaims> claims;  // for each index
+  };
 
   Change prepare(const Batch& rows, std::span<const uint32_t> arbiters,
                  ChangedColumns changed = {}) const;
@@ -121,6 +125,11 @@ class UniqueKeys {
   Task<KeyOwner> find_claimant(const PartPtr& part, const Index& index, OtherClaims claims);
   Task<KeyOwner> check_blocks(const PartPtr& part, const Index& index, const KeyView& view);
   Task<void> wait_for(KeyOwner owner);
+  // It needs the mutex of the shared keys.
+  OtherKeys other_keys() const;
+  // Zero if the part's keys are free. It uses up the claims.
+  Task<KeyOwner> find_owner_to_await(const PartPtr& part, OtherKeys& others);
+  Task<OtherKeys> after_earlier_checks(Publications earlier);
 
   TransactionState& transaction_;
   TablePtr table_;
