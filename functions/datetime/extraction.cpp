@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <type_traits>
 
 #include "functions/datetime/datetime_groups.h"
 #include "functions/datetime/text_memo.h"
@@ -137,8 +138,7 @@ std::optional<Numeric> field_of(TimeUnit unit, Interval interval, TypeId, const 
   }
 }
 
-void set_field(VectorBuilder& out, uint32_t row, const Numeric& field) {
-  const Type type = out.type();
+void set_field(VectorBuilder& out, Type type, uint32_t row, const Numeric& field) {
   if (type.is_fixed_numeric()) return out.set(row, static_cast<int64_t>(field.coefficient));
   if (type.is(TypeId::Numeric)) return set_numeric(out, row, field);
   const auto scaled = static_cast<int64_t>(field.coefficient);
@@ -146,22 +146,58 @@ void set_field(VectorBuilder& out, uint32_t row, const Numeric& field) {
   out.set(row, is_whole ? static_cast<double>(scaled) : field.to_double());
 }
 
+// Flattened, so that a unit that is known here leaves no switch in the loop.
+template <typename P, typename T, typename UnitAt>
+[[gnu::flatten]] Vector extract_units(const ScalarCall& call, UnitAt unit_at) {
+  const Type type = call.args[1].type();
+  const TimeZone* zone = zone_for(type, call);
+  StrictCall strict(call);
+  const StrictCall::Column column = strict.column(1);
+  const uint64_t* validity = strict.validity();
+  const Type result = strict.out().type();
+  for (uint32_t row = 0, size = call.size; row < size; ++row) {
+    if (validity && !bits::get(validity, row)) continue;
+    const T value = static_cast<const T*>(column.values)[row & column.mask];
+    const std::optional<Numeric> field = field_of<P>(unit_at(row), value, type.id, zone);
+    field ? set_field(strict.out(), result, row, *field) : strict.out().set_null(row);
+  }
+  return strict.finish();
+}
+
+template <typename P, TimeUnit Unit>
+Vector extract_unit(const ScalarCall& call) {
+  return extract_units<P, int64_t>(call, [](uint32_t) { return Unit; });
+}
+
+// Null but for the fields by which times are most often grouped.
+template <typename P>
+Vector (*kernel_for(TimeUnit unit))(const ScalarCall&) {
+  using enum TimeUnit;
+  switch (unit) {
+    case Second: return extract_unit<P, Second>;
+    case Minute: return extract_unit<P, Minute>;
+    case Hour: return extract_unit<P, Hour>;
+    case DayOfWeek: return extract_unit<P, DayOfWeek>;
+    case Epoch: return extract_unit<P, Epoch>;
+    default: return nullptr;
+  }
+}
+
 template <typename P, typename T>
 Vector extract_fields(const ScalarCall& call) {
   const Vector& names = call.args[0];
-  const Vector& values = call.args[1];
-  const Type type = values.type();
-  const TimeZone* zone = zone_for(type, call);
-  TextMemo<TimeUnit> units;
-  StrictCall strict(call);
-  for (uint32_t row = 0; row < call.size; ++row) {
-    if (strict.validity() && !bits::get(strict.validity(), row)) continue;
-    const TimeUnit unit = units.get(names.string_at(row),
-                                    [&](std::string_view name) { return field_named(name, type); });
-    const std::optional<Numeric> field = field_of<P>(unit, values.at<T>(row), type.id, zone);
-    field ? set_field(strict.out(), row, *field) : strict.out().set_null(row);
+  const Type type = call.args[1].type();
+  if constexpr (std::is_same_v<T, int64_t>) {
+    const auto unit = names.is_constant() && !names.is_null(0) ? find_time_unit(names.string_at(0))
+                                                               : std::nullopt;
+    const auto kernel = unit ? kernel_for<P>(*unit) : nullptr;
+    if (kernel && has_field(type.in_microseconds().id, *unit)) return kernel(call);
   }
-  return strict.finish();
+  TextMemo<TimeUnit> units;
+  return extract_units<P, T>(call, [&](uint32_t row) {
+    return units.get(names.string_at(row),
+                     [&](std::string_view name) { return field_named(name, type); });
+  });
 }
 
 // A field that is named by a constant, and cannot be infinite, is a fixed numeric.

@@ -4,6 +4,7 @@
 #include "common/types/ascii.h"
 #include "common/types/datetime/calendar.h"
 #include "common/types/datetime/datetime_text.h"
+#include "common/types/datetime/iso_text.h"
 #include "common/types/datetime/time_zone.h"
 #include "executor/formats/typing/value_spellings.h"
 
@@ -105,6 +106,10 @@ ClockReading take_clock(std::string_view& text, bool follows_date) {
   return clock;
 }
 
+TimeOfDay time_of_day(int64_t seconds, int nanos, size_t fraction_digits) {
+  return {seconds * micros_per_second + nanos / 1000, nanos % 1000, fraction_digits > 6};
+}
+
 std::optional<TimeOfDay> take_time(std::string_view& text, bool follows_date) {
   auto [hour, minute, second, fraction] = take_clock(text, follows_date);
   if (hour < 0 || minute < 0 || minute > 59 || second < 0 || second > 60) return std::nullopt;
@@ -119,9 +124,9 @@ std::optional<TimeOfDay> take_time(std::string_view& text, bool follows_date) {
   for (size_t i = 0; i < 9; ++i) nanos = nanos * 10 + (i < fraction.size() ? fraction[i] - '0' : 0);
   if (fraction.find_first_not_of('0', 9) != std::string_view::npos) return std::nullopt;
   // A leap second runs into the next minute, as in PostgreSQL.
-  const int64_t micros = ((hour * 60 + minute) * 60 + second) * micros_per_second + nanos / 1000;
-  if (hour >= 24 && micros > micros_per_day) return std::nullopt;
-  return TimeOfDay{micros, nanos % 1000, fraction.size() > 6};
+  const TimeOfDay time = time_of_day((hour * 60 + minute) * 60 + second, nanos, fraction.size());
+  if (hour >= 24 && time.micros > micros_per_day) return std::nullopt;
+  return time;
 }
 
 // Digits, or the name of a month.
@@ -212,14 +217,7 @@ std::optional<int32_t> to_days(const DateParts& parts, DateOrder order, bool is_
   return is_date_in_range(days) ? std::optional(static_cast<int32_t>(days)) : std::nullopt;
 }
 
-}  // namespace
-
-std::optional<TimeOfDay> read_time_of_day(std::string_view text) {
-  const std::optional<TimeOfDay> time = take_time(text, false);
-  return time && text.empty() && time->micros <= micros_per_day ? time : std::nullopt;
-}
-
-std::optional<DateTime> read_date_time(std::string_view text, DateOrder order) {
+std::optional<DateTime> read_any_date_time(std::string_view text, DateOrder order) {
   const bool is_bc = text.ends_with(" BC");
   if (is_bc) text.remove_suffix(3);
   const std::optional<DateParts> parts = take_date(text);
@@ -239,6 +237,21 @@ std::optional<DateTime> read_date_time(std::string_view text, DateOrder order) {
   if (text.empty()) return value;
   value.seconds_east = read_zone(text, *days * micros_per_day + value.time->micros);
   return value.seconds_east ? std::optional(value) : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<TimeOfDay> read_time_of_day(std::string_view text) {
+  const std::optional<TimeOfDay> time = take_time(text, false);
+  return time && text.empty() && time->micros <= micros_per_day ? time : std::nullopt;
+}
+
+std::optional<DateTime> read_date_time(std::string_view text, DateOrder order) {
+  iso::DateTime value;
+  if (!iso::read_date_time(text, value)) return read_any_date_time(text, order);
+  if (!value.has_time) return DateTime{.days = value.days};
+  const auto [seconds, nanos, digits] = value.time;
+  return DateTime{value.days, time_of_day(seconds, nanos, digits), value.seconds_east};
 }
 
 bool is_duration(std::string_view text) {
