@@ -13,6 +13,9 @@ import harness
 WIDE_COLUMNS = 200
 # The extension for each read_ function, by which DuckDB chooses what to write.
 FORMATS = {"csv": "csv", "parquet": "parquet", "json": "jsonl"}
+# Parquet gets more values, so that its files are as large as the others. A wide one would otherwise
+# be a single row group, which one worker reads.
+DENSITY = {"parquet": 5}
 # Of the row number i and a column's number, as DuckDB spells them. No time is a whole second, which
 # DuckDB would write without a fraction and then refuse in JSON.
 VALUES = ["timestamp '2025-01-06' + to_microseconds(i * 1010 + 2 * {0} + 1)",
@@ -28,7 +31,7 @@ class Sample:
     values: int
 
     def file(self, database: Any, folder: Path, scale: int = 1) -> Path:
-        rows = self.values * scale // self.columns
+        rows = self.values * DENSITY.get(self.reader, 1) * scale // self.columns
         path = folder / f"{self.columns}x{rows}.{FORMATS[self.reader]}"
         if not path.exists():
             columns = ", ".join(f"{VALUES[n % len(VALUES)].format(n)} AS c{n}"
@@ -80,7 +83,7 @@ def main() -> None:
     parser.add_argument("--binary", type=Path, default=harness.DEFAULT_BINARY)
     parser.add_argument("--only", nargs="+", choices=FORMATS, default=list(FORMATS))
     parser.add_argument("--values", type=int, default=10_000_000,
-                        help="rows times columns, in each timed file")
+                        help="rows times columns, in each timed text file")
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--work-dir", type=Path, help="keep the files here, and reuse them")
     arguments = parser.parse_args()

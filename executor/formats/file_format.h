@@ -75,6 +75,7 @@ struct FileTable {
 
 // What a format may know of the other files while it describes one.
 struct FileSurvey {
+  Scheduler& scheduler;
   size_t file_count = 1;
   const Cancellation* cancellation = nullptr;
   // For a format that pools what it learns of a column from several files.

@@ -25,27 +25,29 @@ constexpr FileFunction file_functions[] = {
 };
 
 FileSet bind_file_function(const FileFunction& function, FunctionArguments arguments,
-                           const FileAccess& access, const Cancellation* cancellation) {
+                           const FileAccess& access, Scheduler& scheduler,
+                           const Cancellation* cancellation) {
   const PathOptions options{arguments.flag("hive_partitioning"),
                             filename_column(arguments.text("filename").value_or("false"))};
   std::unique_ptr<FileFormat> format = function.make_format(arguments);
   arguments.refuse_others();
   const std::vector<ListedFile> files =
       list_files(access, arguments.path(), InputFile::Kind::Regular, cancellation);
-  return unite_files(files, std::move(format), options, cancellation);
+  return unite_files(files, std::move(format), options, scheduler, cancellation);
 }
 
 }  // namespace
 
-TableFunctionBinder file_function_binder(FileAccess access, const Cancellation* cancellation,
-                                         ProgressWatcher watch, NoticeSink notify) {
-  return [access = std::move(access), cancellation, watch = std::move(watch),
+TableFunctionBinder file_function_binder(FileAccess access, Scheduler& scheduler,
+                                         const Cancellation* cancellation, ProgressWatcher watch,
+                                         NoticeSink notify) {
+  return [access = std::move(access), &scheduler, cancellation, watch = std::move(watch),
           notify = std::move(notify)](
              std::string_view name,
              std::span<const TableFunctionArgument> args) -> std::shared_ptr<const TableFunction> {
     const auto* found = std::ranges::find(file_functions, name, &FileFunction::name);
     if (found == std::end(file_functions)) return nullptr;
-    FileSet files = bind_file_function(*found, {name, args}, access, cancellation);
+    FileSet files = bind_file_function(*found, {name, args}, access, scheduler, cancellation);
     files.format->notify = notify;
     if (watch) watch(files.progress);
     return as_table_function(std::move(files));

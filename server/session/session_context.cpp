@@ -113,9 +113,10 @@ BindContext SessionContext::bind_context(const StatementScope& scope) {
     activity().update([&](ActivityStatus& status) { status.file_scan = progress; });
   };
   const auto post = [this](const SqlError& notice) { post_notice(notice); };
-  return {transactions_.transaction(), engine_.functions(), scope.functions,
-          file_function_binder(files(), scope.functions.cancellation, show, post),
-          virtual_table_function};
+  return {
+      transactions_.transaction(), engine_.functions(), scope.functions,
+      file_function_binder(files(), engine_.scheduler(), scope.functions.cancellation, show, post),
+      virtual_table_function};
 }
 
 SessionValuesPtr SessionContext::settings_for(std::span<const Type> types) {

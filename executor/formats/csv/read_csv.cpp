@@ -34,17 +34,17 @@ class CsvFormat final : public InferredFormat {
     // Of the pieces that a file was split into, only the first has the header.
     if (layout->header_line == 0 && layout->names.size() == last_names_.size())
       layout->names = last_names_;
+    if (last_names_.empty()) separator_ = layout->dialect.delimiter;
     last_names_ = layout->names;
-    if (profiles_.empty()) separator_ = layout->dialect.delimiter;
     const std::vector<size_t> positions = survey.names.place(layout->names);
-    profiles_.resize(survey.names.all().size());
     const auto make_chunker = [dialect = layout->dialect, encoding](size_t bytes,
                                                                     MemoryPool* pool) {
       return std::make_unique<Chunker>(make_line_scanner(dialect, pool), encoding, bytes, pool);
     };
-    const double rows = sample(file, survey, make_chunker, [&](const InputChunk& chunk) {
-      return profile(chunk, *layout, positions);
-    });
+    const auto profile_chunk = [&](const InputChunk& chunk, std::span<ColumnProfile> profiles) {
+      return profile(chunk, *layout, profiles);
+    };
+    const double rows = sample(file, survey, make_chunker, {positions, profile_chunk, {}});
     return table_of(file, layout->names, rows, make_chunker,
                     [this, layout](const InputChunk& chunk, auto wanted, QueryContext& query) {
                       return parse(chunk, *layout, wanted, query);
@@ -77,13 +77,13 @@ class CsvFormat final : public InferredFormat {
   }
 
   uint64_t profile(const InputChunk& chunk, const CsvLayout& layout,
-                   std::span<const size_t> positions) {
+                   std::span<ColumnProfile> profiles) const {
     TableRows rows(chunk, layout, options_, nullptr);
     const ColumnProfile::Place place = [&rows] { return rows.place(); };
     uint64_t count = 0;
     for (; rows.next(); ++count) {
-      for (size_t field = 0; field < positions.size(); ++field) {
-        ColumnProfile& profile = profiles_[positions[field]];
+      for (size_t field = 0; field < profiles.size(); ++field) {
+        ColumnProfile& profile = profiles[field];
         if (!profile.wants(rows.raw_size(field))) continue;
         const std::string_view value = ascii::trimmed(rows.text(field).value_or(""));
         if (!typing_.is_missing(value)) profile.add(value, ColumnProfile::Form::Field, place);

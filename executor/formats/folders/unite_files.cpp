@@ -140,8 +140,10 @@ class FileUniter {
 }  // namespace
 
 FileSet unite_files(const std::vector<ListedFile>& files, std::unique_ptr<FileFormat> format,
-                    const PathOptions& options, const Cancellation* cancellation) {
-  return FileUniter(std::move(format), options, {files.size(), cancellation, {}}).unite(files);
+                    const PathOptions& options, Scheduler& scheduler,
+                    const Cancellation* cancellation) {
+  return FileUniter(std::move(format), options, {scheduler, files.size(), cancellation, {}})
+      .unite(files);
 }
 
 }  // namespace asofdb

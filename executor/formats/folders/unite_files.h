@@ -11,6 +11,7 @@ namespace asofdb {
 // holds the values of all, and then the columns of their paths. Throws 42804 if there is no such
 // type.
 FileSet unite_files(const std::vector<ListedFile>& files, std::unique_ptr<FileFormat> format,
-                    const PathOptions& options, const Cancellation* cancellation);
+                    const PathOptions& options, Scheduler& scheduler,
+                    const Cancellation* cancellation);
 
 }  // namespace asofdb

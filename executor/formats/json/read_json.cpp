@@ -41,9 +41,11 @@ class JsonFormat final : public InferredFormat {
     const auto make_chunker = [json, encoding](size_t bytes, MemoryPool* pool) {
       return std::make_unique<Chunker>(make_json_scanner(json->path, pool), encoding, bytes, pool);
     };
-    const double rows = sample(file, survey, make_chunker, [&](const InputChunk& chunk) {
-      return profile(chunk, *json, survey);
-    });
+    const FileProfiler profiler{
+        json->positions,
+        [&](const InputChunk& chunk, auto profiles) { return profile(chunk, *json, profiles); },
+        [&](const InputChunk& chunk) { add_keys(chunk, *json, survey); }};
+    const double rows = sample(file, survey, make_chunker, profiler);
     if (rows == 0) return {};
     return table_of(file, json->names, rows, make_chunker,
                     [this, json](const InputChunk& chunk, auto wanted, QueryContext& query) {
@@ -53,7 +55,7 @@ class JsonFormat final : public InferredFormat {
 
  private:
   // All of a chunk's at once, since a key's column depends on the keys that differ only in case.
-  void add_keys(const InputChunk& chunk, JsonFile& file, FileSurvey& survey) {
+  static void add_keys(const InputChunk& chunk, JsonFile& file, FileSurvey& survey) {
     JsonRecords records(chunk, file.keys, nullptr);
     for_each_record(records, file.path, [&] {
       while (records.next_member()) {
@@ -64,31 +66,33 @@ class JsonFormat final : public InferredFormat {
     file.names = file.keys.names();
     mend_column_names(file.names);
     file.positions = survey.names.place(file.names);
-    profiles_.resize(survey.names.all().size());
   }
 
-  uint64_t profile(const InputChunk& chunk, JsonFile& file, FileSurvey& survey) {
+  std::optional<uint64_t> profile(const InputChunk& chunk, const JsonFile& file,
+                                  std::span<ColumnProfile> profiles) const {
     JsonRecords records(chunk, file.keys, nullptr);
     const ColumnProfile::Place place = [&] { return place_in_file(file.path, records.line()); };
     uint64_t count = 0;
+    bool has_new_key = false;
     for_each_record(records, file.path, [&] {
-      for (++count; records.next_member();) {
-        if (!records.position()) add_keys(chunk, file, survey);
-        const size_t key =
-            records.position() ? *records.position() : file.keys.find(records.key()).value();
-        ColumnProfile& profile = profiles_[file.positions[key]];
-        const RecordValue value = records.value();
-        profile.has_nested_json |= value.kind >= JsonKind::Array;
-        const std::string_view text = ascii::trimmed(value.text);
-        if (value.kind == JsonKind::Null || profile.has_nested_json ||
-            !profile.wants(text.size()) || typing_.is_missing(text)) {
-          continue;
-        }
-        using enum ColumnProfile::Form;
-        profile.add(text, value.kind == JsonKind::String ? JsonString : JsonLiteral, place);
+      for (++count; !has_new_key && records.next_member();) {
+        has_new_key = !records.position();
+        if (!has_new_key) profile_value(records.value(), profiles[*records.position()], place);
       }
     });
-    return count;
+    return has_new_key ? std::nullopt : std::optional(count);
+  }
+
+  void profile_value(const RecordValue& value, ColumnProfile& profile,
+                     const ColumnProfile::Place& place) const {
+    profile.has_nested_json |= value.kind >= JsonKind::Array;
+    const std::string_view text = ascii::trimmed(value.text);
+    if (value.kind == JsonKind::Null || profile.has_nested_json || !profile.wants(text.size()) ||
+        typing_.is_missing(text)) {
+      return;
+    }
+    using enum ColumnProfile::Form;
+    profile.add(text, value.kind == JsonKind::String ? JsonString : JsonLiteral, place);
   }
 
   std::vector<Batch> parse(const InputChunk& chunk, const JsonFile& file,

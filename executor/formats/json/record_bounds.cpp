@@ -18,6 +18,12 @@ bool is_well_followed(std::string_view text, size_t position) {
   return true;
 }
 
+// Sets each bit that has an odd number of set bits at or below it.
+uint64_t running_parity(uint64_t bits) {
+  for (int shift = 1; shift < 64; shift *= 2) bits ^= bits << shift;
+  return bits;
+}
+
 class JsonScanner final : public RecordScanner {
  public:
   JsonScanner(std::string path, MemoryPool* pool) : path_(std::move(path)), pool_(pool) {}
@@ -30,7 +36,7 @@ class JsonScanner final : public RecordScanner {
       const uint64_t line = line_ + std::ranges::count(bytes.substr(0, cut.end), '\n');
       throw error.with_context(place_in_file(path_, line));
     }
-    cut.lines = std::ranges::count(bytes.substr(0, cut.end), '\n');
+    cut.lines = ByteFinder(bytes.substr(0, cut.end), '\n', pool_).count();
     line_ += cut.lines;
     return cut;
   }
@@ -79,39 +85,47 @@ class JsonScanner final : public RecordScanner {
 }  // namespace
 
 RecordBounds::RecordBounds(std::string_view text, MemoryPool* pool)
-    : text_(text), finder_(text, {'"', '{', '}', '[', ']'}, pool) {}
-
-size_t RecordBounds::closing_quote(size_t opening) const {
-  size_t at = finder_.find(opening + 1);
-  for (; at < text_.size(); at = finder_.find(at + 1)) {
-    if (text_[at] != '"') continue;
-    size_t backslashes = 0;
-    while (text_[at - backslashes - 1] == '\\') ++backslashes;
-    if (backslashes % 2 == 0) break;
+    : text_(text),
+      closing_quotes_(text, '"', pool),
+      brackets_(text, {'{', '}', '[', ']', ']'}, pool) {
+  const std::span<uint64_t> quotes = closing_quotes_.words();
+  const std::span<uint64_t> brackets = brackets_.words();
+  for (size_t at = text.find('\\'); at < text.size(); at = text.find('\\', at + 2)) {
+    quotes[(at + 1) / 64] &= ~(uint64_t{1} << (at + 1) % 64);
   }
-  return at;
+  uint64_t in_string = 0;
+  for (size_t i = 0; i < quotes.size(); ++i) {
+    in_string = running_parity(quotes[i]) ^ (in_string >> 63 != 0 ? ~uint64_t{0} : 0);
+    quotes[i] &= ~in_string;
+    brackets[i] &= ~in_string;
+  }
+  const uint64_t end = uint64_t{1} << text.size() % 64;
+  quotes.back() |= end;
+  brackets.back() |= end;
 }
 
 std::optional<size_t> RecordBounds::end_of(size_t begin) const {
   int depth = 0;
-  for (size_t at = begin; at < text_.size(); at = finder_.find(at + 1)) {
-    const char c = text_[at];
-    if (c == '{' || c == '[') {
+  for (size_t at = begin; at < text_.size(); at = brackets_.find(at + 1)) {
+    if (text_[at] == '{' || text_[at] == '[') {
       if (++depth > max_json_depth) throw_json_too_deep();
       continue;
     }
-    if (c == '"') {
-      at = closing_quote(at);
-      if (at == text_.size()) break;
-    } else if (--depth == 0) {
-      return at + 1;
-    }
-    if (!is_well_followed(text_, at)) {
-      throw invalid_json("The record lacks a quote, a comma or its end.")
-          .with_hint(text_[at + 1] == '\0' ? hint_for_encoding(text_) : "");
-    }
+    if (--depth == 0) return at + 1;
+    check_what_follows(at);
+  }
+  // One quote too few would hide every later bracket.
+  for (size_t at = closing_quotes_.find(begin); at < text_.size();
+       at = closing_quotes_.find(at + 1)) {
+    check_what_follows(at);
   }
   return std::nullopt;
+}
+
+void RecordBounds::check_what_follows(size_t position) const {
+  if (is_well_followed(text_, position)) return;
+  throw invalid_json("The record lacks a quote, a comma or its end.")
+      .with_hint(text_[position + 1] == '\0' ? hint_for_encoding(text_) : "");
 }
 
 std::unique_ptr<RecordScanner> make_json_scanner(std::string path, MemoryPool* pool) {

@@ -24,10 +24,12 @@ class RecordBounds {
   std::optional<size_t> end_of(size_t begin) const;
 
  private:
-  size_t closing_quote(size_t opening) const;
+  void check_what_follows(size_t position) const;
 
   std::string_view text_;
-  ByteFinder finder_;
+  ByteFinder closing_quotes_;
+  // Those outside strings.
+  ByteFinder brackets_;
 };
 
 // Checks all that lies between records, which a reader of its chunks may therefore pass over.

@@ -47,6 +47,13 @@ ByteFinder::ByteFinder(std::string_view text, Bytes wanted, MemoryPool* pool)
   tail.fill(wanted[0]);
   std::ranges::copy(text.substr(words * 64), tail.begin());
   HWY_DYNAMIC_DISPATCH(mark_wanted_bytes)(tail.data(), 1, wanted, &found_.back());
+  found_.back() &= (uint64_t{2} << text.size() % 64) - 1;
+}
+
+size_t ByteFinder::count() const {
+  size_t count = 0;
+  for (const uint64_t word : found_) count += std::popcount(word);
+  return count - 1;
 }
 
 }  // namespace asofdb

@@ -62,19 +62,23 @@ bool RecordReader::next() {
   spans_lines_ = false;
   size_t count = 0;
   size_t end = position_;
+  ByteFinder::Cursor specials = finder_.from(position_);
+  const std::string_view text = text_;
+  const char delimiter = dialect_.delimiter;
   for (size_t begin = position_;; begin = end + 1) {
     if (count == fields_.size()) fields_.emplace_back();
     TextField& field = fields_[count];
     if (count < max_fields) ++count;
-    end = finder_.find(begin);
-    if (ends_field(end)) {
-      field.raw = field.text = {text_.data() + begin, end - begin};
-    } else {
-      end = dialect_.style == Dialect::Style::CopyText ? read_escaped(begin, field)
-                                                       : read_quoted(begin, end, field);
-      field.raw = {text_.data() + begin, end - begin};
-    }
-    if (end == text_.size() || text_[end] != dialect_.delimiter) break;
+    end = specials.next();
+    const std::string_view plain(text.data() + begin, end - begin);
+    field = {plain, plain};
+    if (end < text.size() && text[end] == delimiter) continue;
+    if (ends_field(end)) break;
+    end = dialect_.style == Dialect::Style::CopyText ? read_escaped(begin, field)
+                                                     : read_quoted(begin, end, field);
+    field.raw = {text.data() + begin, end - begin};
+    if (end == text.size() || text[end] != delimiter) break;
+    specials = finder_.from(end + 1);
   }
   field_count_ = count;
   if (dialect_.alignment != Dialect::Alignment::None) join_aligned_fields();

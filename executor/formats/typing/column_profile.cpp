@@ -32,6 +32,55 @@ void ColumnProfile::add(std::string_view value, Form form, const Place& place) {
   }
 }
 
+ColumnProfile ColumnProfile::sequel() const {
+  return {.is_settled = is_settled,
+          .longest = longest,
+          .has_nested_json = has_nested_json,
+          .currency = currency,
+          .stray = stray,
+          .doubtful_number = doubtful_number,
+          .doubtful_date = doubtful_date};
+}
+
+void ColumnProfile::append(const ColumnProfile& sequel) {
+  longest = std::max(longest, sequel.longest);
+  values += sequel.values;
+  has_only_json_strings &= sequel.has_only_json_strings;
+  has_nested_json |= sequel.has_nested_json;
+  booleans += sequel.booleans;
+  non_finite += sequel.non_finite;
+  for (size_t i = 0; i < numbers.size(); ++i) {
+    numbers[i].count += sequel.numbers[i].count;
+    numbers[i].has_decimals |= sequel.numbers[i].has_decimals;
+    numbers[i].has_long_integers |= sequel.numbers[i].has_long_integers;
+    numbers[i].fits_float8 &= sequel.numbers[i].fits_float8;
+  }
+  if (currency.empty()) currency = sequel.currency;
+  for (size_t i = 0; i < dates.size(); ++i) {
+    dates[i].count += sequel.dates[i].count;
+    dates[i].travel += sequel.dates[i].travel;
+    if (sequel.dates[i].first) dates[i].step_to(*sequel.dates[i].first);
+    if (sequel.dates[i].last) dates[i].last = sequel.dates[i].last;
+  }
+  times_of_day += sequel.times_of_day;
+  durations += sequel.durations;
+  has_times |= sequel.has_times;
+  has_zones |= sequel.has_zones;
+  has_nanos |= sequel.has_nanos;
+  codes += sequel.codes;
+  measures += sequel.measures;
+  if (!stray) stray = sequel.stray;
+  if (sequel.stray && sequel.stray->value == stray->value) stray_count += sequel.stray_count;
+  if (!doubtful_number) doubtful_number = sequel.doubtful_number;
+  if (!doubtful_date) doubtful_date = sequel.doubtful_date;
+}
+
+void ColumnProfile::Dates::step_to(int32_t day) {
+  if (!first) first = day;
+  travel += std::abs(day - last.value_or(day));
+  last = day;
+}
+
 void ColumnProfile::review(const TypingOptions& options, bool is_past_sample) {
   constexpr uint64_t enough = 1000;
   const bool is_surely_text = codes > enough && codes > values / 10 * 9;
@@ -110,10 +159,8 @@ bool ColumnProfile::add_date(std::string_view value, const Place& place) {
       break;
     }
     if (!doubtful_date) doubtful_date = {std::string(value), place()};
-    Dates& tally = dates[order];
-    ++tally.count;
-    tally.travel += std::abs(found->days - tally.last.value_or(found->days));
-    tally.last = found->days;
+    ++dates[order].count;
+    dates[order].step_to(found->days);
   }
   return is_date;
 }

@@ -29,9 +29,12 @@ struct ColumnProfile {
     bool fits_float8 = true;
   };
   struct Dates {
+    void step_to(int32_t day);
+
     uint64_t count = 0;
     // The sum of the distances in days from each date to the next.
     uint64_t travel = 0;
+    std::optional<int32_t> first;
     std::optional<int32_t> last;
   };
 
@@ -40,7 +43,11 @@ struct ColumnProfile {
   // Whether a value of this many bytes is worth adding. One that is longer than all before it may
   // bring a zone, a time of day or more digits.
   bool wants(size_t size) const { return !is_settled || size > longest; }
-  // Called after each chunk. Past the sample, only a column that is in doubt wants every value.
+  // An empty profile for rows that follow these, which wants the same values and keeps the same
+  // examples.
+  ColumnProfile sequel() const;
+  void append(const ColumnProfile& sequel);
+  // Called between chunks. Past the sample, only a column that is in doubt wants every value.
   void review(const TypingOptions& options, bool is_past_sample);
   // Whether a reading that suits `count` values is the column's, and the rest are strays.
   bool prevails(uint64_t count) const;

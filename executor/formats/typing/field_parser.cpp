@@ -1,8 +1,12 @@
 #include "executor/formats/typing/field_parser.h"
 
+#include <fast_float/fast_float.h>
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
+#include <limits>
+#include <type_traits>
 
 #include "common/types/ascii.h"
 #include "common/types/datetime/precision.h"
@@ -27,6 +31,22 @@ SqlError invalid_time(std::string_view text, Type type) {
           type.sql_name(), text};
 }
 
+// False unless the text is a number as SQL prints it, and too short to lose a digit.
+template <typename T>
+bool set_short_number(std::string_view text, VectorBuilder& out, uint32_t row) {
+  const size_t first = text.starts_with('-') ? 1 : 0;
+  if (text.size() == first || text.size() > std::numeric_limits<T>::digits10) return false;
+  const bool is_padded = text[first] == '0' && text.size() > first + 1 && text[first + 1] != '.';
+  if (is_padded || !ascii::is_digit(text[first])) return false;
+  T& value = out.values<T>()[row];
+  if constexpr (std::is_integral_v<T>) {
+    return std::from_chars(text.begin(), text.end(), value).ptr == text.end();
+  } else {
+    return fast_float::from_chars(text.begin(), text.end(), value, fast_float::fixed).ptr ==
+           text.end();
+  }
+}
+
 // pandas writes this where it has no time.
 bool is_nan(std::string_view text) {
   return ascii::equal_ignoring_case(text, "nan");
@@ -39,9 +59,16 @@ FieldParser::FieldParser(const ColumnReading& column, const TypingOptions& optio
     : column_(column),
       options_(options),
       settings_(settings),
-      parse_sql_(text_parser(column.type)) {}
+      parse_sql_(text_parser(column.type)) {
+  if (column.spelling != ColumnReading::Spelling::Number || !options.missing.empty()) return;
+  if (column.type.is(TypeId::Int8)) short_cut_ = set_short_number<int64_t>;
+  if (column.type.is(TypeId::Float8) && column.decimal == DecimalMark::Point) {
+    short_cut_ = set_short_number<double>;
+  }
+}
 
-void FieldParser::parse(std::string_view text, VectorBuilder& out, uint32_t row, bool is_number) {
+void FieldParser::parse_any(std::string_view text, VectorBuilder& out, uint32_t row,
+                            bool is_number) {
   using Spelling = ColumnReading::Spelling;
   if (column_.spelling <= Spelling::Unseen) {
     if (column_.spelling == Spelling::Unseen) refuse_unexpected(ascii::trimmed(text));

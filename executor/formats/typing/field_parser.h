@@ -39,11 +39,14 @@ class FieldParser {
 
   // Throws for a value that the column's type would not hold exactly. What the file itself calls a
   // number is never a code.
-  void parse(std::string_view text, VectorBuilder& out, uint32_t row, bool is_number = false);
+  void parse(std::string_view text, VectorBuilder& out, uint32_t row, bool is_number = false) {
+    if (short_cut_ == nullptr || !short_cut_(text, out, row)) parse_any(text, out, row, is_number);
+  }
   // Adds where the value is, and which option would read it.
   SqlError explained(const SqlError& error, std::string_view place, std::string_view text) const;
 
  private:
+  void parse_any(std::string_view text, VectorBuilder& out, uint32_t row, bool is_number);
   void parse_number(std::string_view text, VectorBuilder& out, uint32_t row, bool is_number);
   void parse_time(std::string_view text, VectorBuilder& out, uint32_t row) const;
   void parse_date_time(std::string_view text, VectorBuilder& out, uint32_t row) const;
@@ -54,6 +57,8 @@ class FieldParser {
   const TypingOptions& options_;
   const Settings& settings_;
   TextParser parse_sql_;
+  // For the usual spelling of the column's values. It returns false for any other.
+  bool (*short_cut_)(std::string_view, VectorBuilder&, uint32_t) = nullptr;
   std::string plain_;
 };
 

@@ -8,12 +8,6 @@
 namespace asofdb {
 namespace {
 
-// Every value in these is profiled. They are shared among the files, but each gives a chunk.
-constexpr uint64_t type_sample_bytes = uint64_t{2} << 20;
-// Up to here, in all files together, rows are still searched for what would change a type.
-constexpr uint64_t type_search_bytes = uint64_t{64} << 20;
-constexpr size_t type_sample_chunk_bytes = size_t{128} << 10;
-
 // Whole numbers among words, numbers with units and oddly spelled times may not be meant as text.
 bool passes_for_numbers(const ColumnProfile& profile) {
   const uint64_t count = profile.numbers[0].count + profile.measures;
@@ -37,27 +31,8 @@ InferredFormat::ChunkRows::ChunkRows(const InferredFormat& format,
 }
 
 double InferredFormat::sample(const DataFile& file, const FileSurvey& survey,
-                              const ChunkerMaker& make_chunker,
-                              const std::function<uint64_t(const InputChunk&)>& count_rows) {
-  FileContents contents(file, survey.cancellation);
-  const std::unique_ptr<Chunker> chunker = make_chunker(type_sample_chunk_bytes, nullptr);
-  const uint64_t share = type_sample_bytes / survey.file_count;
-  double rows = 0;
-  uint64_t bytes = 0;
-  while (const std::optional<InputChunk> chunk = read_chunk(contents, *chunker)) {
-    for (ColumnProfile& profile : profiles_) {
-      profile.review(typing_, bytes > share);
-    }
-    rows += static_cast<double>(count_rows(*chunk));
-    bytes += chunk->bytes.size();
-    searched_bytes_ += chunk->bytes.size();
-    const bool has_enough = rows > 0 && bytes > share && searched_bytes_ > type_search_bytes;
-    if (has_enough && !typing_.detect_all && !chunk->is_last) {
-      has_seen_all_ = false;
-      return rows / contents.progress();
-    }
-  }
-  return rows;
+                              const ChunkerMaker& make_chunker, const FileProfiler& profiler) {
+  return search_.add_file(file, survey, *make_chunker(TypeSearch::chunk_bytes, nullptr), profiler);
 }
 
 FileTable InferredFormat::table_of(const DataFile& file, std::span<const std::string> names,
@@ -84,13 +59,13 @@ void InferredFormat::settle_types(std::span<NamedType> columns) {
     if (std::ranges::count(columns, declared.name, &NamedType::name) > 0) continue;
     throw SqlError(SqlState::UndefinedColumn, "the file has no column \"{}\"", declared.name);
   }
-  profiles_.resize(columns.size());
+  const std::vector<ColumnProfile> profiles = search_.take_profiles(columns.size());
   cautions_.resize(columns.size());
-  const TypeChooser chooser(profiles_, typing_, separator_);
+  const TypeChooser chooser(profiles, typing_, separator_);
   for (size_t i = 0; i < columns.size(); ++i) {
-    const ColumnProfile& profile = profiles_[i];
+    const ColumnProfile& profile = profiles[i];
     ColumnReading& reading = readings_.emplace_back(chooser.choose(profile, columns[i].name));
-    reading.is_from_all_rows = has_seen_all_;
+    reading.is_from_all_rows = search_.has_seen_all();
     columns[i].type = reading.type;
     if (!reading.type.is(TypeId::Text) || reading.is_declared || typing_.all_text) continue;
     if (!passes_for_numbers(profile)) continue;
@@ -99,7 +74,6 @@ void InferredFormat::settle_types(std::span<NamedType> columns) {
                  reading.name, profile.stray->value)
             .with_context(profile.stray->place);
   }
-  profiles_ = {};
 }
 
 void InferredFormat::report(const SqlError& notice) const {

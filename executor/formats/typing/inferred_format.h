@@ -11,8 +11,8 @@
 #include "executor/formats/file_format.h"
 #include "executor/formats/records/chunker.h"
 #include "executor/formats/records/parsed_rows.h"
-#include "executor/formats/typing/column_profile.h"
 #include "executor/formats/typing/field_parser.h"
+#include "executor/formats/typing/type_search.h"
 
 namespace asofdb {
 
@@ -39,9 +39,9 @@ class InferredFormat : public FileFormat {
 
   explicit InferredFormat(TypingOptions options) : typing_(std::move(options)) {}
 
-  // Blocks. Shows the file's first chunks to `count_rows`, and estimates its rows.
+  // Blocks. Profiles the file's first chunks, and estimates its rows.
   double sample(const DataFile& file, const FileSurvey& survey, const ChunkerMaker& make_chunker,
-                const std::function<uint64_t(const InputChunk&)>& count_rows);
+                const FileProfiler& profiler);
   // A table whose types are left to settle_types.
   FileTable table_of(const DataFile& file, std::span<const std::string> names, double rows,
                      ChunkerMaker make_chunker, ChunkReader read) const;
@@ -51,12 +51,9 @@ class InferredFormat : public FileFormat {
   const TypingOptions typing_;
   // Between the fields of a row. It hints at the decimal mark.
   char separator_ = ',';
-  // For each column of the united files.
-  std::vector<ColumnProfile> profiles_;
 
  private:
-  uint64_t searched_bytes_ = 0;
-  bool has_seen_all_ = true;
+  TypeSearch search_{typing_};
   std::vector<ColumnReading> readings_;
   // For each column, what to tell a query that reads it.
   std::vector<std::optional<SqlError>> cautions_;

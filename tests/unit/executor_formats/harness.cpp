@@ -156,7 +156,7 @@ std::shared_ptr<const TableFunction> bind_function(std::string_view name, const 
                                                    const NamedTexts& options) {
   std::vector<TableFunctionArgument> arguments = {{"", Value::text(path)}};
   for (const auto& [option, value] : options) arguments.push_back({option, Value::text(value)});
-  return file_function_binder(FileAccess::anything())(name, arguments);
+  return file_function_binder(FileAccess::anything(), workers())(name, arguments);
 }
 
 TemporaryFolder::TemporaryFolder() {

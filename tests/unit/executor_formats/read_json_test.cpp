@@ -79,6 +79,33 @@ TEST(ReadJson, NamesTheLineOfWhatIsBroken) {
   }
 }
 
+TEST(ReadJson, TellsStringsFromBracketsAtEveryOffset) {
+  std::string bytes;
+  std::string expected = "s text\n";
+  for (size_t padding = 0; padding < 130; ++padding) {
+    const std::string start(padding, 'x');
+    bytes += R"({"s":")" + start + R"(\\\"}{\\"})";
+    expected += start + "\\\"}{\\\n";
+  }
+  EXPECT_EQ(read_text_file("read_json", bytes), expected);
+}
+
+TEST(ReadJson, HeedsAValueInAnyChunk) {
+  constexpr int records = 48;
+  const std::string usual = fmt::format(R"({{"n":1,"d":"01/02/2025","s":"{:x<65000}"}})", "");
+  for (int odd = 0; odd < records; odd += 5) {
+    std::string bytes;
+    for (int i = 0; i < records; ++i) {
+      bytes += i == odd ? R"({"n":0.5,"d":"13/02/2025 09:00","s":[]})" : usual;
+    }
+    const TemporaryFolder folder;
+    folder.write("a.json", bytes);
+    EXPECT_EQ(columns_as_text(*bind_function("read_json", folder.path("a.json"), {})),
+              "n float8, d timestamp, s jsonb")
+        << odd;
+  }
+}
+
 TEST(ReadJson, StreamsOneLongArrayAndFindsALateKey) {
   // With this many files, each is sampled for little more than 128 KB.
   const TemporaryFolder folder;
