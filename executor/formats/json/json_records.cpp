@@ -63,17 +63,55 @@ std::optional<size_t> RecordKeys::find(std::string_view key) const {
 }
 
 JsonRecords::JsonRecords(const InputChunk& chunk, const RecordKeys& keys, MemoryPool* pool)
-    : chunk_(chunk), keys_(keys), bounds_(chunk.text(), pool) {}
+    : chunk_(chunk), keys_(keys), bounds_(chunk.text(), pool), group_(pool) {}
+
+void JsonRecords::copy_group() {
+  const std::string_view text = chunk_.text();
+  group_.clear();
+  begins_.clear();
+  for (size_t at = end_; at < text.size() && group_.size() <= group_bytes_;) {
+    if (text[at] != '{') {
+      end_ = ++at;
+      continue;
+    }
+    end_ = bounds_.end_of(at).value();
+    group_.push_back(begins_.empty() ? '[' : ',');
+    group_.append(text.substr(at, end_ - at));
+    begins_.push_back(std::exchange(at, end_));
+  }
+  group_.push_back(']');
+}
+
+bool JsonRecords::load_group() {
+  copy_group();
+  if (begins_.empty()) return false;
+  begin_ = begins_[0];
+  const simdjson::error_code error =
+      parser_.iterate(group_.data(), group_.size(), group_.size() + buffer_padding).get(document_);
+  if (error != simdjson::SUCCESS) {
+    if (begins_.size() == 1) throw_simdjson_error(error);
+    // It does not say where, so from here on they go one at a time.
+    group_bytes_ = 0;
+    end_ = begin_;
+    return load_group();
+  }
+  records_ = checked(checked(document_.get_array()).begin());
+  next_record_ = 0;
+  has_escapes_ =
+      std::string_view(group_.data(), group_.size()).find('\\') != std::string_view::npos;
+  return true;
+}
 
 bool JsonRecords::next_record() {
-  const std::string_view text = chunk_.text();
-  for (begin_ = end_; begin_ < text.size() && text[begin_] != '{';) ++begin_;
-  if (begin_ == text.size()) return false;
-  end_ = bounds_.end_of(begin_).value();
-  const size_t size = end_ - begin_;
-  document_ = checked(
-      parser_.iterate(simdjson::padded_string_view(&text[begin_], size, size + buffer_padding)));
-  members_ = checked(checked(document_.get_object()).begin());
+  if (next_record_ < begins_.size()) {
+    // Skipping the rest of a broken record can take simdjson past the next.
+    if (++records_ == simdjson::ondemand::array_iterator())
+      throw_simdjson_error(simdjson::TAPE_ERROR);
+  } else if (!load_group()) {
+    return false;
+  }
+  begin_ = begins_[next_record_++];
+  members_ = checked(checked((*records_).get_object()).begin());
   is_first_member_ = true;
   position_.reset();
   return true;
@@ -94,13 +132,14 @@ bool JsonRecords::next_member() {
 
 RecordValue JsonRecords::value() {
   simdjson::ondemand::value& value = member_.value();
-  const std::string_view token = ascii::trimmed(value.raw_json_token());
+  std::string_view token = value.raw_json_token();
+  while (!token.empty() && ascii::is_space(token.back())) token.remove_suffix(1);
   if (token == "{" || token == "[") {
     const std::string_view json = ascii::trimmed(checked(simdjson::to_json_string(value)));
     return {token == "{" ? JsonKind::Object : JsonKind::Array, json, json};
   }
   if (token.size() > 1 && token[0] == '"' && token.back() == '"') {
-    const bool has_escapes = token.find('\\') != std::string_view::npos;
+    const bool has_escapes = has_escapes_ && token.find('\\') != std::string_view::npos;
     return {JsonKind::String, token,
             has_escapes ? unescaped(value.get_string()) : token.substr(1, token.size() - 2)};
   }

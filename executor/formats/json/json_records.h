@@ -58,13 +58,24 @@ class JsonRecords {
   uint64_t line() const;
 
  private:
+  bool load_group();
+  void copy_group();
+
   const InputChunk& chunk_;
   const RecordKeys& keys_;
   RecordBounds bounds_;
-  size_t begin_ = 0;
+  // Some records as one array, since simdjson is slow to start on a short text.
+  PodArray<char> group_;
+  size_t group_bytes_ = size_t{8} << 10;
+  bool has_escapes_ = false;
+  // Where the group's records start in the chunk, and its last ends.
+  std::vector<size_t> begins_;
   size_t end_ = 0;
+  size_t next_record_ = 0;
+  size_t begin_ = 0;
   simdjson::ondemand::parser parser_;
   simdjson::ondemand::document document_;
+  simdjson::ondemand::array_iterator records_;
   simdjson::ondemand::object_iterator members_;
   simdjson::ondemand::field member_;
   bool is_first_member_ = true;
