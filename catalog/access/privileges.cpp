@@ -38,7 +38,7 @@ uint32_t granted_mask(const Catalog& catalog, Oid role, const CatalogObject& obj
 
 const std::vector<AclEntry>* find_default_acl(const std::vector<DefaultAcl>& defaults,
                                               const CatalogObject& object) {
-  const ObjectKind kind = object.kind == ObjectKind::View ? ObjectKind::Table : object.kind;
+  const ObjectKind kind = defining_query(object) ? ObjectKind::Table : object.kind;
   for (const DefaultAcl& candidate : defaults) {
     if (candidate.creator == object.owner && candidate.kind == kind) return &candidate.acl;
   }

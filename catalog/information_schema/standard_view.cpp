@@ -22,6 +22,7 @@ std::vector<RelationPtr> StandardRows::visible_relations() const {
   using enum Privilege;
   std::vector<RelationPtr> relations = catalog().relations(database());
   std::erase_if(relations, [&](const RelationPtr& relation) {
+    if (relation->kind == ObjectKind::MaterializedView) return true;  // the standard has none
     if (relation->is_temporary && relation->parent != context_.scope().temporary_schema)
       return true;
     const auto is_granted = [&](Privilege privilege) {

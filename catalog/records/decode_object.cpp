@@ -170,6 +170,19 @@ TimeDeclaration decode_time_declaration(const stored::TimeDeclaration& source) {
   return time;
 }
 
+Materialization decode_materialization(const stored::Materialization& source) {
+  StoredExpression query = decode_expression(source.query());
+  Materialization view{{std::move(query.sql), std::move(query.dependencies)},
+                       source.is_populated()};
+  if (!source.has_incremental()) return view;
+  const stored::Materialization::Incremental& given = source.incremental();
+  IncrementalOptions& options = view.incremental.emplace();
+  options.settings.insert(given.settings().begin(), given.settings().end());
+  if (given.has_retention()) options.retention = given.retention();
+  if (given.has_restoring_until()) options.restoring_until = given.restoring_until();
+  return view;
+}
+
 std::shared_ptr<CatalogObject> decode_table_definition(const stored::Table& source) {
   auto table = std::make_shared<TableDefinition>();
   for (const auto& column : source.columns()) table->columns.push_back(decode_attribute(column));
@@ -186,6 +199,11 @@ std::shared_ptr<CatalogObject> decode_table_definition(const stored::Table& sour
   table->are_triggers_disabled = source.are_triggers_disabled();
   table->on_commit = static_cast<OnCommit>(source.on_commit());
   if (source.has_time()) table->time = decode_time_declaration(source.time());
+  table->history_of = source.history_of();
+  if (source.has_materialized()) {
+    table->kind = ObjectKind::MaterializedView;
+    table->materialized = decode_materialization(source.materialized());
+  }
   return table;
 }
 

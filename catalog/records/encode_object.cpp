@@ -143,6 +143,17 @@ void encode_time_declaration(const TimeDeclaration& time, stored::TimeDeclaratio
   if (time.retention) target.set_retention(*time.retention);
 }
 
+void encode_materialization(const Materialization& view, stored::Materialization& target) {
+  encode_expression({view.sql, view.dependencies}, *target.mutable_query());
+  target.set_is_populated(view.is_populated);
+  if (!view.incremental) return;
+  stored::Materialization::Incremental& options = *target.mutable_incremental();
+  options.mutable_settings()->insert(view.incremental->settings.begin(),
+                                     view.incremental->settings.end());
+  if (view.incremental->retention) options.set_retention(*view.incremental->retention);
+  if (const auto until = view.incremental->restoring_until) options.set_restoring_until(*until);
+}
+
 void encode_table_definition(const TableDefinition& table, stored::Table& target) {
   for (const ColumnDefinition& column : table.columns)
     encode_attribute(column, *target.add_columns());
@@ -155,6 +166,10 @@ void encode_table_definition(const TableDefinition& table, stored::Table& target
   target.set_are_triggers_disabled(table.are_triggers_disabled);
   target.set_on_commit(static_cast<stored::Table::OnCommit>(table.on_commit));
   if (table.time) encode_time_declaration(*table.time, *target.mutable_time());
+  target.set_history_of(table.history_of);
+  if (table.materialized) {
+    encode_materialization(*table.materialized, *target.mutable_materialized());
+  }
 }
 
 void encode_view(const ViewDefinition& view, stored::View& target) {
@@ -198,6 +213,7 @@ RecordChange encode_object(const CatalogObject& object) {
                           *target.mutable_schema()->mutable_default_acls());
       break;
     case ObjectKind::Table:
+    case ObjectKind::MaterializedView:
       encode_table_definition(*object.as<TableDefinition>(), *target.mutable_table());
       break;
     case ObjectKind::View: encode_view(*object.as<ViewDefinition>(), *target.mutable_view()); break;

@@ -265,13 +265,14 @@ std::vector<Oid> owned_sequences(const Catalog& catalog, Dependency owner) {
 }
 
 std::vector<Dependency> dependencies_of(const CatalogObject& object) {
-  if (const auto* view = object.as<ViewDefinition>()) return view->dependencies;
+  if (const DefiningQuery* query = defining_query(object)) return query->dependencies;
   std::vector<Dependency> all;
   if (const auto* sequence = object.as<SequenceDefinition>()) {
     if (sequence->owned_by.object != 0) all.push_back(sequence->owned_by);
   }
   const auto* table = object.as<TableDefinition>();
   if (!table) return all;
+  if (table->history_of != 0) all.push_back({table->history_of});
   const auto add = [&](const StoredExpression& expression) {
     all.insert(all.end(), expression.dependencies.begin(), expression.dependencies.end());
   };

@@ -17,7 +17,8 @@ std::shared_ptr<CatalogObject> copy_object(const CatalogObject& object) {
     case ObjectKind::Role: return copy_as<RoleDefinition>(object);
     case ObjectKind::Database: return copy_as<DatabaseDefinition>(object);
     case ObjectKind::Schema: return copy_as<SchemaDefinition>(object);
-    case ObjectKind::Table: return copy_as<TableDefinition>(object);
+    case ObjectKind::Table:
+    case ObjectKind::MaterializedView: return copy_as<TableDefinition>(object);
     case ObjectKind::View: return copy_as<ViewDefinition>(object);
     case ObjectKind::Sequence: return copy_as<SequenceDefinition>(object);
     default: ASOFDB_UNREACHABLE();

@@ -42,8 +42,8 @@ size_t definition_bytes(const CatalogObject& object) {
   if (const auto* relation = object.as<RelationDefinition>()) {
     for (const ColumnDefinition& column : relation->columns) bytes += column_bytes(column);
   }
+  if (const DefiningQuery* query = defining_query(object)) bytes += query->sql.size();
   if (const auto* table = object.as<TableDefinition>()) return bytes + constraint_bytes(*table);
-  if (const auto* view = object.as<ViewDefinition>()) return bytes + view->sql.size();
   if (const auto* role = object.as<RoleDefinition>()) return bytes + setting_bytes(role->settings);
   const auto* database = object.as<DatabaseDefinition>();
   return bytes + (database != nullptr ? setting_bytes(database->settings) : 0);

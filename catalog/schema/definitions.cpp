@@ -1,6 +1,7 @@
 #include "catalog/schema/definitions.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "common/error.h"
 
@@ -15,8 +16,18 @@ std::string_view kind_name(ObjectKind kind) {
     case ObjectKind::VirtualTable: return "table";
     case ObjectKind::View: return "view";
     case ObjectKind::Sequence: return "sequence";
+    case ObjectKind::MaterializedView: return "materialized view";
   }
   ASOFDB_UNREACHABLE();
+}
+
+const DefiningQuery* defining_query(const CatalogObject& object) {
+  if (object.kind != ObjectKind::MaterializedView) return object.as<ViewDefinition>();
+  return &*object.as<TableDefinition>()->materialized;
+}
+
+DefiningQuery* defining_query(CatalogObject& object) {
+  return const_cast<DefiningQuery*>(defining_query(std::as_const(object)));
 }
 
 std::optional<size_t> RelationDefinition::find_column(std::string_view column_name) const {

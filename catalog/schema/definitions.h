@@ -27,7 +27,16 @@ constexpr Oid first_user_oid = 16384;
 constexpr size_t max_name_bytes = 63;
 constexpr size_t max_table_columns = 1600;
 
-enum class ObjectKind : uint8_t { Role, Database, Schema, Table, View, Sequence, VirtualTable };
+enum class ObjectKind : uint8_t {
+  Role,
+  Database,
+  Schema,
+  Table,
+  View,
+  Sequence,
+  VirtualTable,
+  MaterializedView
+};
 
 // As messages spell it: "table", "view".
 std::string_view kind_name(ObjectKind kind);
@@ -246,9 +255,33 @@ struct TimeDeclaration {
   friend bool operator==(const TimeDeclaration&, const TimeDeclaration&) = default;
 };
 
+// What a view or a materialized view stands for. The relation's columns name its results.
+struct DefiningQuery {
+  std::string sql;  // schema-qualified, with `*` expanded
+  std::vector<Dependency> dependencies;
+};
+
+// Of a materialized view WITH (incremental).
+struct IncrementalOptions {
+  // By name, those of its creator's settings that can change a result. The query runs with them.
+  std::map<std::string, std::string> settings;
+  std::optional<std::string> retention;  // of the view's own rows: an interval, as written
+  // Set when a dump creates the view, and cleared by the REFRESH that ends the restore. Until then,
+  // or this timestamptz, its tables may be only partly loaded, so their retention must wait.
+  std::optional<int64_t> restoring_until;
+};
+
+struct Materialization : DefiningQuery {
+  // False after WITH NO DATA, when reading it is an error. An incremental view is always populated.
+  bool is_populated = true;
+  std::optional<IncrementalOptions> incremental;
+};
+
+// A relation with stored rows: a table, or a materialized view.
 struct TableDefinition : RelationDefinition {
   TableDefinition() : RelationDefinition(ObjectKind::Table) {}
 
+  bool is_incremental_view() const { return materialized && materialized->incremental; }
   const IndexDefinition* primary_key() const;
   const IndexDefinition* find_index(Oid index) const;
 
@@ -263,17 +296,22 @@ struct TableDefinition : RelationDefinition {
   OnCommit on_commit = OnCommit::PreserveRows;
   // With one, the rows are stored by time rather than in written order.
   std::optional<TimeDeclaration> time;
+  // Present exactly if the kind is MaterializedView, which has no defaults or constraints.
+  std::optional<Materialization> materialized;
+  // If not zero, the incremental view whose history this table shows.
+  Oid history_of = 0;
 };
 
-struct ViewDefinition : RelationDefinition {
+struct ViewDefinition : RelationDefinition, DefiningQuery {
   ViewDefinition() : RelationDefinition(ObjectKind::View) {}
 
-  // A schema-qualified query with `*` expanded. `columns` names its results.
-  std::string sql;
-  std::vector<Dependency> dependencies;
   // The option, if it was given. It puts the barrier that other readers meet before the owner too.
   std::optional<bool> security_barrier;
 };
+
+// Null unless the object is a view or a materialized view.
+const DefiningQuery* defining_query(const CatalogObject& object);
+DefiningQuery* defining_query(CatalogObject& object);
 
 using ObjectPtr = std::shared_ptr<const CatalogObject>;
 using RelationPtr = std::shared_ptr<const RelationDefinition>;

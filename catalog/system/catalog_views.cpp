@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "catalog/system/system_catalogs.h"
 #include "catalog/system/system_table.h"
@@ -19,11 +20,13 @@ std::string users_query(std::string_view source) {
       source);
 }
 
-std::string relations_query(char kind, std::string_view more_columns, std::string_view join = "") {
+// `kinds` has a letter for each relkind.
+std::string relations_query(std::string_view kinds, std::string_view more_columns,
+                            std::string_view join = "") {
   return fmt::format(
       "SELECT n.nspname, c.relname, {} FROM pg_catalog.pg_class c "
-      "JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace {} WHERE c.relkind = '{}'",
-      more_columns, join, kind);
+      "JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace {} WHERE c.relkind IN ('{}')",
+      more_columns, join, fmt::join(kinds, "', '"));
 }
 
 void add_role_views(VirtualTableRegistry& registry) {
@@ -51,21 +54,27 @@ void add_relation_views(VirtualTableRegistry& registry) {
       {12033, "pg_tables",
        "schemaname name, tablename name, tableowner name, tablespace name, hasindexes bool, "
        "hasrules bool, hastriggers bool, rowsecurity bool",
-       relations_query('r',
+       relations_query("r",
                        "pg_get_userbyid(c.relowner), NULL::name, c.relhasindex, c.relhasrules, "
                        "c.relhastriggers, c.relrowsecurity")},
       {12028, "pg_views", "schemaname name, viewname name, viewowner name, definition text",
-       relations_query('v', "pg_get_userbyid(c.relowner), pg_get_viewdef(c.oid)")},
+       relations_query("v", "pg_get_userbyid(c.relowner), pg_get_viewdef(c.oid)")},
+      {12038, "pg_matviews",
+       "schemaname name, matviewname name, matviewowner name, tablespace name, hasindexes bool, "
+       "ispopulated bool, definition text",
+       relations_query("m",
+                       "pg_get_userbyid(c.relowner), NULL::name, c.relhasindex, c.relispopulated, "
+                       "pg_get_viewdef(c.oid)")},
       {12043, "pg_indexes",
        "schemaname name, tablename name, indexname name, tablespace name, indexdef text",
-       relations_query('r', "i.relname, NULL::name, pg_get_indexdef(i.oid)",
+       relations_query("rm", "i.relname, NULL::name, pg_get_indexdef(i.oid)",
                        "JOIN pg_catalog.pg_index x ON x.indrelid = c.oid "
                        "JOIN pg_catalog.pg_class i ON i.oid = x.indexrelid")},
       {12048, "pg_sequences",
        "schemaname name, sequencename name, sequenceowner name, data_type regtype, "
        "start_value int8, min_value int8, max_value int8, increment_by int8, cycle bool, "
        "cache_size int8, last_value int8",
-       relations_query('S',
+       relations_query("S",
                        "pg_get_userbyid(c.relowner), s.seqtypid::regtype, s.seqstart, s.seqmin, "
                        "s.seqmax, s.seqincrement, s.seqcycle, s.seqcache, "
                        "CASE WHEN has_sequence_privilege(c.oid, 'SELECT, USAGE') "

@@ -63,9 +63,9 @@ void fill_dependencies(const FunctionContext& context, SystemRows& rows) {
     if (oid < first_user_oid) continue;
     rows.add({pg_class, oid, 0, system_oid::pg_namespace, relation->parent, 0, letter_cell('n')});
     if (const auto* table = relation->as<TableDefinition>()) add_table_dependencies(*table, rows);
-    if (const auto* view = relation->as<ViewDefinition>()) {
+    if (const DefiningQuery* query = defining_query(*relation)) {
       add_dependencies(system_oid::pg_rewrite, oid, columns_or_table(oid, {}), 'i', rows);
-      add_dependencies(system_oid::pg_rewrite, oid, view->dependencies, 'n', rows);
+      add_dependencies(system_oid::pg_rewrite, oid, query->dependencies, 'n', rows);
     }
     if (const auto* sequence = relation->as<SequenceDefinition>()) {
       add_dependencies(pg_class, oid, {&sequence->owned_by, 1}, sequence->is_identity ? 'i' : 'a',

@@ -53,9 +53,6 @@ constexpr EmptyCatalog empty_catalogs[] = {
     {2611, "pg_inherits", "inhrelid oid, inhparent oid, inhseqno int4, inhdetachpending bool"},
     {2613, "pg_largeobject", "loid oid, pageno int4, data bytea"},
     {2995, "pg_largeobject_metadata", "oid oid, lomowner oid, lomacl _aclitem"},
-    {12038, "pg_matviews",
-     "schemaname name, matviewname name, matviewowner name, tablespace name, hasindexes bool, "
-     "ispopulated bool, definition text"},
     {2617, "pg_operator",
      "oid oid, oprname name, oprnamespace oid, oprowner oid, oprkind char, oprcanmerge bool, "
      "oprcanhash bool, oprleft oid, oprright oid, oprresult oid, oprcom oid, oprnegate oid, "

@@ -19,6 +19,7 @@ constexpr uint64_t page_bytes = 8192;
 char relation_kind(const RelationDefinition& relation) {
   switch (relation.kind) {
     case ObjectKind::View: return 'v';
+    case ObjectKind::MaterializedView: return 'm';
     case ObjectKind::Sequence: return 'S';
     case ObjectKind::VirtualTable: return relation.oid >= system_oid::first_view ? 'v' : 'r';
     default: return 'r';
@@ -91,7 +92,7 @@ void fill_classes(const FunctionContext& context, SystemRows& rows) {
                     {"relname", relation->name},
                     {"relnamespace", relation->parent},
                     {"relowner", relation->owner},
-                    {"relam", kind == 'r' ? system_oid::heap_method : 0},
+                    {"relam", table || kind == 'r' ? system_oid::heap_method : 0},
                     {"relfilenode", table ? table->storage_id : 0},
                     {"relpages", page_count(size)},
                     {"reltuples", Value::of<float>(TypeId::Float4, table ? size.live_rows : -1.0F)},
@@ -100,8 +101,9 @@ void fill_classes(const FunctionContext& context, SystemRows& rows) {
                     {"relkind", letter_cell(kind)},
                     {"relnatts", attribute_count(*relation)},
                     {"relchecks", table ? table->checks.size() : 0},
-                    {"relhasrules", relation->kind == ObjectKind::View},
+                    {"relhasrules", defining_query(*relation) != nullptr},
                     {"relhastriggers", in_foreign_keys.contains(relation->oid)},
+                    {"relispopulated", kind != 'm' || table->materialized->is_populated},
                     {"relreplident", letter_cell(table ? 'd' : 'n')},
                     {"relacl", acl_cell(context.catalog->catalog(), relation->acl)},
                     {"reloptions", options_cell(*relation)}});
@@ -247,8 +249,9 @@ void fill_sequences(const FunctionContext& context, SystemRows& rows) {
 // A view's one rule has the view's oid.
 void fill_rules(const FunctionContext& context, SystemRows& rows) {
   for (const RelationPtr& relation : relations_in(context)) {
-    if (const auto* view = relation->as<ViewDefinition>()) {
-      rows.add_named({{"oid", view->oid}, {"ev_class", view->oid}, {"ev_action", view->sql}});
+    if (const DefiningQuery* query = defining_query(*relation)) {
+      rows.add_named(
+          {{"oid", relation->oid}, {"ev_class", relation->oid}, {"ev_action", query->sql}});
     }
   }
 }

@@ -18,9 +18,10 @@ std::string schema_name_of(const FunctionContext& context, const RelationDefinit
   return context.catalog->catalog().find(relation.parent)->name;
 }
 
-void list_relations(ObjectKind kind, const FunctionContext& context, SystemRows& rows) {
+template <typename Definition>
+void list_relations(const FunctionContext& context, SystemRows& rows) {
   for (const RelationPtr& relation : relations_in(context)) {
-    if (relation->kind != kind) continue;
+    if (!relation->as<Definition>()) continue;
     add_padded(rows, {relation->oid, schema_name_of(context, *relation), relation->name});
   }
 }
@@ -57,7 +58,7 @@ struct ViewFamily {
 }  // namespace
 
 void add_relation_statistics(VirtualTableRegistry& registry) {
-  const auto list_tables = std::bind_front(list_relations, ObjectKind::Table);
+  const auto list_tables = list_relations<TableDefinition>;
   const ViewFamily families[] = {
       {12142, 12152, 12160, "pg_stat", "tables",
        "relid oid, schemaname name, relname name, seq_scan int8, seq_tup_read int8, idx_scan int8, "
@@ -86,7 +87,7 @@ void add_relation_statistics(VirtualTableRegistry& registry) {
        list_indexes},
       {12209, 12214, 12218, "pg_statio", "sequences",
        "relid oid, schemaname name, relname name, blks_read int8, blks_hit int8",
-       std::bind_front(list_relations, ObjectKind::Sequence)},
+       list_relations<SequenceDefinition>},
   };
   for (const ViewFamily& family : families) {
     const auto name = [&](std::string_view whose) {

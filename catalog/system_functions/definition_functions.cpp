@@ -111,8 +111,9 @@ SqlText constraint_definition(const ScalarCall& call, int64_t oid, bool is_prett
 
 SqlText view_definition(const ScalarCall& call, int64_t oid) {
   if (is_in_other_database(*call.context.catalog, oid)) return std::nullopt;
-  const auto view = call.context.catalog->catalog().find<ViewDefinition>(oid);
-  return view ? SqlText(" " + view->sql + ";") : std::nullopt;
+  const ObjectPtr view = call.context.catalog->catalog().find(oid);
+  const DefiningQuery* query = view ? defining_query(*view) : nullptr;
+  return query ? SqlText(" " + query->sql + ";") : std::nullopt;
 }
 
 SqlText rule_definition(const ScalarCall& call, int64_t oid) {

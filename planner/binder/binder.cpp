@@ -40,6 +40,16 @@ BoundStatement bind_source_query(const Statement& query, const BindContext& cont
       binding, bind_query(binding, nullptr, query.tree().select_stmt(), {.ignores_into = true}));
 }
 
+BoundStatement bind_defining_query(const TableDefinition& view, const BindContext& context) {
+  Binding binding(nullptr, context, {});
+  binding.role = view.owner;
+  const Statement stored = parse_stored_query(view.materialized->sql);
+  BoundQuery query;
+  bind_in_stored_text(binding, stored,
+                      [&] { query = bind_query(binding, nullptr, stored.tree().select_stmt()); });
+  return finish_query(binding, std::move(query));
+}
+
 BoundStatement bind_table_read(const TablePtr& table, std::span<const size_t> columns,
                                const BindContext& context) {
   Binding binding(nullptr, context, {});

@@ -70,6 +70,9 @@ BoundStatement bind_statement(const Statement& statement, const BindContext& con
 BoundStatement bind_source_query(const Statement& query, const BindContext& context,
                                  const BindParameters& parameters = {});
 
+// The query of a materialized view. Its uses are its owner's.
+BoundStatement bind_defining_query(const TableDefinition& view, const BindContext& context);
+
 // All the rows of a table, for COPY TO. `columns` are positions in its definition.
 BoundStatement bind_table_read(const TablePtr& table, std::span<const size_t> columns,
                                const BindContext& context);

@@ -25,8 +25,9 @@ TablePtr find_target(Binding& binding, const pg::RangeVar& name, Privilege privi
         .with_detail("Views are not updatable.")
         .at(name.location());
   }
-  if (relation->kind == ObjectKind::Sequence) {
-    throw SqlError(SqlState::WrongObjectType, "cannot change sequence \"{}\"", relation->name);
+  if (relation->kind == ObjectKind::Sequence || relation->kind == ObjectKind::MaterializedView) {
+    throw SqlError(SqlState::WrongObjectType, "cannot change {} \"{}\"", kind_name(relation->kind),
+                   relation->name);
   }
   if (relation->kind != ObjectKind::Table) {
     throw SqlError(SqlState::InsufficientPrivilege, "permission denied: \"{}\" is a system catalog",

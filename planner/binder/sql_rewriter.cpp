@@ -113,6 +113,10 @@ SqlRewriter::Span SqlRewriter::span_of_query() const {
   if (tokens_.kind(span.last) == pg::OPTION && tokens_.kind(span.last - 1) == pg::CHECK) {
     throw unsupported("WITH CHECK OPTION");
   }
+  if (tokens_.kind(span.last) == pg::DATA_P) {
+    const size_t with = span.last - (tokens_.kind(span.last - 1) == pg::NO ? 2 : 1);
+    if (tokens_.kind(with) == pg::WITH) span.last = with - 1;
+  }
   return span;
 }
 

@@ -150,9 +150,9 @@ void require_immutable(const Expr& expr, TableExpressionKind kind) {
                  place_of(kind));
 }
 
-std::string rename_in_view(const ViewDefinition& view, const Renaming& renaming,
+std::string rename_in_view(const RelationDefinition& view, const Renaming& renaming,
                            const BindContext& context) {
-  const Statement stored = parse_stored_query(view.sql);
+  const Statement stored = parse_stored_query(defining_query(view)->sql);
   NotedBinding noted(stored, context);
   noted.binding.open_views.push_back(view.oid);
   noted.trust_literals();

@@ -17,7 +17,7 @@ struct StoredQuery {
   std::vector<NamedType> columns;
 };
 
-// The query of a CREATE VIEW statement.
+// The query of CREATE VIEW or CREATE MATERIALIZED VIEW.
 StoredQuery store_view_query(const Statement& query, const BindContext& context);
 
 StoredExpression store_default(const Statement& expression, const ColumnDefinition& column,
@@ -47,7 +47,7 @@ struct Renaming {
 
 // Stored text as it must read after the change, with the same result columns. Throws 0A000 for a
 // column that a view names in USING.
-std::string rename_in_view(const ViewDefinition& view, const Renaming& renaming,
+std::string rename_in_view(const RelationDefinition& view, const Renaming& renaming,
                            const BindContext& context);
 // For a default or an expression of the table's.
 std::string rename_in_expression(const std::string& sql, const RelationDefinition& table,

@@ -5,7 +5,9 @@
 #include "server/access/access_change.h"
 #include "server/access/access_statements.h"
 #include "server/access/acl_edit.h"
-#include "server/commands/commands.h"
+#include "server/commands/session_ddl_host.h"
+#include "server/ddl/dependents.h"
+#include "server/ddl/foreign_keys.h"
 
 namespace asofdb {
 
@@ -48,24 +50,21 @@ std::set<Oid> objects_owned_by(const AccessChange& change, Oid role) {
   return owned;
 }
 
-// As one DROP statement, which knows what may depend on what.
-Task<void> drop_owned_of_kind(const AccessChange& change, Oid role, ObjectKind kind,
-                              bool cascades) {
-  std::string names;
+// All at once, since they may depend on each other in any order.
+Task<void> drop_owned_objects(Invocation call, const AccessChange& change, Oid role) {
+  SessionDdlHost host(call.session);
+  Ddl ddl(call.statement, host);
+  std::set<Dependency> doomed;
   for (const ObjectPtr& object : change.reachable_objects()) {
-    if (object->owner != role || object->kind != kind || object->is_temporary) continue;
-    if (goes_with_database(change.catalog(), *object)) continue;
-    if (!names.empty()) names += ", ";
-    if (kind != ObjectKind::Schema) {
-      names += sql_identifier(change.catalog().find(object->parent)->name) + ".";
-    }
-    names += sql_identifier(object->name);
+    const auto* relation = object->as<RelationDefinition>();
+    if (object->owner != role || object->is_temporary) continue;
+    if (!relation && object->kind != ObjectKind::Schema) continue;
+    if (goes_with_database(change.catalog(), *object) || !co_await ddl.lock_owned(object)) continue;
+    if (relation) require_no_deferred_checks(ddl, *relation, "DROP OWNED");
+    doomed.insert({object->oid});
   }
-  if (names.empty()) co_return;
-  const Statement drop = parse_statements(
-      fmt::format("DROP {} {}{}", kind_name(kind), names, cascades ? " CASCADE" : ""))[0];
-  const BindParameters no_parameters;
-  co_await run_ddl({change.session(), drop, no_parameters});
+  const bool cascades = call.statement.tree().drop_owned_stmt().behavior() == pg::DROP_CASCADE;
+  co_await drop_with_dependents(ddl, std::move(doomed), cascades, "desired object(s)");
 }
 
 }  // namespace
@@ -92,10 +91,7 @@ Task<Outcome> run_drop_owned(Invocation call) {
   const AccessChange change(call, "DROP OWNED");
   for (const pg_query::Node& written : drop.roles()) {
     const Oid role = owner_to_clear(change, written);
-    for (const ObjectKind kind :
-         {ObjectKind::View, ObjectKind::Table, ObjectKind::Sequence, ObjectKind::Schema}) {
-      co_await drop_owned_of_kind(change, role, kind, drop.behavior() == pg_query::DROP_CASCADE);
-    }
+    co_await drop_owned_objects(call, change, role);
     for (const ObjectPtr& found : change.reachable_objects()) {
       if (!grants_involve(*found, role)) continue;
       const std::shared_ptr<CatalogObject> object = co_await change.edit(found->oid);

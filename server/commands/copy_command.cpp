@@ -71,7 +71,7 @@ CopyOptions copy_options_of(const CopyStmt& copy, std::span<const NamedType> col
 
 TablePtr copied_table(SessionContext& session, const CopyStmt& copy, const StatementScope& scope) {
   const RelationPtr relation = scope.catalog->relation(written_name(session, copy.relation()));
-  if (TablePtr table = object_cast<TableDefinition>(relation)) return table;
+  if (relation->kind == ObjectKind::Table) return object_cast<TableDefinition>(relation);
   throw SqlError(SqlState::WrongObjectType, "cannot copy {} {} \"{}\"",
                  copy.is_from() ? "to" : "from", kind_name(relation->kind), relation->name)
       .with_hint(copy.is_from() ? "" : "Try the COPY (SELECT ...) TO variant.");

@@ -27,6 +27,13 @@ BoundStatement bind_watched(Invocation call, const StatementScope& scope) {
   return bind_statement(call.statement, call.session.bind_context(scope), call.parameters);
 }
 
+void require_populated(const TableDefinition& table) {
+  if (!table.materialized || table.materialized->is_populated) return;
+  throw SqlError(SqlState::ObjectNotInPrerequisiteState,
+                 "materialized view \"{}\" has not been populated", table.name)
+      .with_hint("Use the REFRESH MATERIALIZED VIEW command.");
+}
+
 // Checks that the session may run the statement.
 QueryEnvironment environment_for(SessionContext& session, const Plan& plan,
                                  std::span<const RelationUse> uses, ScannedRows rows,
@@ -39,6 +46,7 @@ QueryEnvironment environment_for(SessionContext& session, const Plan& plan,
   };
   for_each_node(*plan.root, [&](const PlanNode& node) {
     if (!will_run) return;
+    if (const auto* scan = node.as<Scan>()) require_populated(*scan->table);
     if (const auto* modify = node.as<Modify>()) {
       note_write(*modify->table, command_name(modify->action));
     }

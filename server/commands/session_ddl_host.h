@@ -5,6 +5,7 @@
 #include "executor/references/enforce.h"
 #include "server/commands/planning.h"
 #include "server/ddl/ddl.h"
+#include "server/session/owner_scope.h"
 #include "server/session/session_context.h"
 
 namespace asofdb {
@@ -33,6 +34,15 @@ class SessionDdlHost final : public DdlHost {
   Task<uint64_t> run(Plan plan, ScannedRows rows) override {
     return run_to_end(session_, finish_planning(session_, {std::move(plan)}, std::move(rows),
                                                 session_.current_scope()));
+  }
+
+  Task<void> as_owner_of(TablePtr view, std::function<Task<void>()> work) override {
+    {
+      const OwnerScope scope(session_, *view);
+      transaction().renew_scope(*session_.settings().current());
+      co_await work();
+    }
+    transaction().renew_scope(*settings_);
   }
 
   Task<void> validate(const Reference& reference) override {

@@ -51,7 +51,7 @@ Task<void> rename_container(Ddl& ddl, ObjectKind kind, const pg::RenameStmt& sta
 
 Task<void> rename_column(Ddl& ddl, const RelationDefinition& relation,
                          const pg::RenameStmt& statement) {
-  if (relation.kind != ObjectKind::View) require_kind(relation, ObjectKind::Table);
+  if (!defining_query(relation)) require_kind(relation, ObjectKind::Table);
   const size_t position = column_position(relation, statement.subname());
   if (relation.find_column(statement.newname())) {
     throw SqlError(SqlState::DuplicateColumn, "column \"{}\" of relation \"{}\" already exists",
@@ -62,7 +62,7 @@ Task<void> rename_column(Ddl& ddl, const RelationDefinition& relation,
   const auto renamed =
       std::static_pointer_cast<RelationDefinition>(copy_object(*ddl.catalog().find(relation.oid)));
   renamed->columns[position].name = statement.newname();
-  if (renamed->kind == ObjectKind::View) name_view_results(static_cast<ViewDefinition&>(*renamed));
+  if (defining_query(*renamed)) name_view_results(*renamed);
   ddl.put(renamed);
 }
 
@@ -138,7 +138,7 @@ Task<void> comment_on_part(Ddl& ddl, const pg::CommentStmt& statement,
                     [&](auto&, std::optional<std::string>& comment) { comment = text; });
     co_return;
   }
-  if (relation->kind != ObjectKind::View) require_kind(*relation, ObjectKind::Table);
+  if (!defining_query(*relation)) require_kind(*relation, ObjectKind::Table);
   const auto commented = std::static_pointer_cast<RelationDefinition>(copy_object(*relation));
   commented->columns[column_position(*relation, name)].comment = std::move(text);
   ddl.put(commented);

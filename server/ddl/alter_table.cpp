@@ -5,6 +5,7 @@
 #include "server/ddl/column_changes.h"
 #include "server/ddl/dependents.h"
 #include "server/ddl/foreign_keys.h"
+#include "server/ddl/materialized_views.h"
 #include "server/ddl/statements.h"
 #include "server/ddl/table_parts.h"
 #include "server/ddl/time_column.h"
@@ -310,6 +311,11 @@ Task<void> alter_table(Ddl& ddl, const pg::AlterTableStmt& statement) {
       change_view_options(ddl, relation->oid, command);
       continue;
     }
+    if (sets_options && relation->kind == ObjectKind::MaterializedView) {
+      co_await change_materialized_view_options(ddl, relation->oid, command);
+      continue;
+    }
+    pass_of(command);  // what no relation supports is refused by name
     if (command.subtype() != pg::AT_ChangeOwner) require_kind(*relation, ObjectKind::Table);
     alteration.add(command);
   }

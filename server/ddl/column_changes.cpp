@@ -14,11 +14,11 @@ namespace {
 
 void require_no_view_of(const Catalog& catalog, Dependency column) {
   for (const ObjectPtr& object : catalog.dependents(column.object)) {
-    const auto* view = object->as<ViewDefinition>();
-    if (!view || std::ranges::count(view->dependencies, column) == 0) continue;
+    const DefiningQuery* query = defining_query(*object);
+    if (!query || std::ranges::count(query->dependencies, column) == 0) continue;
     throw SqlError(SqlState::FeatureNotSupported, "cannot alter type of a column used by a view")
-        .with_hint(
-            fmt::format("Drop view \"{}\" first, and create it again afterwards.", view->name));
+        .with_hint(fmt::format("Drop {} \"{}\" first, and create it again afterwards.",
+                               kind_name(object->kind), object->name));
   }
 }
 

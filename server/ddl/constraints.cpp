@@ -275,7 +275,7 @@ Task<void> add_constraints(Ddl& ddl, Oid table, std::vector<WrittenConstraint> c
 Task<void> create_index(Ddl& ddl, const pg::IndexStmt& statement) {
   if (statement.concurrent()) ddl.require_own_transaction("CREATE INDEX CONCURRENTLY");
   const RelationPtr relation = co_await ddl.lock_owned_relation(ddl.name_of(statement.relation()));
-  require_kind(*relation, ObjectKind::Table);
+  require_stored_rows(*relation);
   IndexDefinition index = index_of_statement(ddl, *relation->as<TableDefinition>(), statement);
   if (!index.name.empty() && !co_await ddl.claim_name(relation->parent, index.name)) {
     ddl.fail_or_skip(statement.if_not_exists(), relation_exists(index.name));

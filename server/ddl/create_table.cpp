@@ -16,31 +16,6 @@ constexpr uint32_t like_defaults = 1 << 3;
 constexpr uint32_t like_identity = 1 << 5;
 constexpr uint32_t like_indexes = 1 << 6;
 
-// A table with no columns yet, not in the catalog. Null if it exists and may.
-Task<std::shared_ptr<TableDefinition>> begin_table(Ddl& ddl, const pg::RangeVar& name,
-                                                   pg::OnCommitAction on_commit,
-                                                   const std::string& access_method,
-                                                   bool if_not_exists) {
-  if (!access_method.empty() && access_method != "heap") {
-    throw SqlError(SqlState::UndefinedObject, "access method \"{}\" does not exist", access_method);
-  }
-  const Oid schema = co_await ddl.schema_for(name);
-  if (!co_await ddl.claim_name(schema, name.relname())) {
-    ddl.fail_or_skip(if_not_exists, relation_exists(name.relname()));
-    co_return nullptr;
-  }
-  auto table = std::make_shared<TableDefinition>();
-  ddl.place(*table, schema, name.relname());
-  table->storage_id = ddl.transaction().allocate_oid();
-  if (on_commit != pg::ONCOMMIT_NOOP && !table->is_temporary) {
-    throw SqlError(SqlState::InvalidTableDefinition,
-                   "ON COMMIT can only be used on temporary tables");
-  }
-  if (on_commit == pg::ONCOMMIT_DELETE_ROWS) table->on_commit = OnCommit::DeleteRows;
-  if (on_commit == pg::ONCOMMIT_DROP) table->on_commit = OnCommit::Drop;
-  co_return table;
-}
-
 // A numeric's scale is the column's only if its modifier says so.
 Type storable_type(Type type) {
   return type.is(TypeId::Unknown) ? TypeId::Text
@@ -123,6 +98,41 @@ Task<void> add_columns_like(Ddl& ddl, Oid oid, const pg::TableLikeClause& like) 
 
 }  // namespace
 
+Task<std::shared_ptr<TableDefinition>> begin_table(Ddl& ddl, const pg::RangeVar& name,
+                                                   pg::OnCommitAction on_commit,
+                                                   const std::string& access_method,
+                                                   bool if_not_exists) {
+  if (!access_method.empty() && access_method != "heap") {
+    throw SqlError(SqlState::UndefinedObject, "access method \"{}\" does not exist", access_method);
+  }
+  const Oid schema = co_await ddl.schema_for(name);
+  if (!co_await ddl.claim_name(schema, name.relname())) {
+    ddl.fail_or_skip(if_not_exists, relation_exists(name.relname()));
+    co_return nullptr;
+  }
+  auto table = std::make_shared<TableDefinition>();
+  ddl.place(*table, schema, name.relname());
+  table->storage_id = ddl.transaction().allocate_oid();
+  if (on_commit != pg::ONCOMMIT_NOOP && !table->is_temporary) {
+    throw SqlError(SqlState::InvalidTableDefinition,
+                   "ON COMMIT can only be used on temporary tables");
+  }
+  if (on_commit == pg::ONCOMMIT_DELETE_ROWS) table->on_commit = OnCommit::DeleteRows;
+  if (on_commit == pg::ONCOMMIT_DROP) table->on_commit = OnCommit::Drop;
+  co_return table;
+}
+
+void append_result_columns(TableDefinition& table, const Plan& plan, const NodeList& names) {
+  if (std::cmp_greater(names.size(), plan.result.size())) {
+    throw SqlError(SqlState::SyntaxError, "too many column names were specified");
+  }
+  for (int i = 0; std::cmp_less(i, plan.result.size()); ++i) {
+    const ColumnInfo& column = plan.columns[plan.result[i].column];
+    append_column(table, i < names.size() ? string_of(names[i]) : plan.result[i].name,
+                  storable_type(column.type), storable_collation(column));
+  }
+}
+
 Task<void> create_table(Ddl& ddl, const pg::CreateStmt& statement) {
   if (statement.has_partspec() || statement.has_partbound()) {
     throw unsupported("table partitioning")
@@ -166,15 +176,7 @@ Task<std::string> create_table_as(Ddl& ddl, const pg::Node& query, const pg::Int
   }
   BoundStatement source = bind_source_query(ddl.part(query), ddl.host().bind_context());
   ddl.host().check_uses(source.uses);
-  const std::vector<ResultColumn>& result = source.plan.result;
-  if (std::cmp_greater(into.col_names_size(), result.size())) {
-    throw SqlError(SqlState::SyntaxError, "too many column names were specified");
-  }
-  for (int i = 0; std::cmp_less(i, result.size()); ++i) {
-    const ColumnInfo& column = source.plan.columns[result[i].column];
-    append_column(*table, i < into.col_names_size() ? string_of(into.col_names(i)) : result[i].name,
-                  storable_type(column.type), storable_collation(column));
-  }
+  append_result_columns(*table, source.plan, into.col_names());
   ddl.put(table);
   co_await set_table_options(ddl, table->oid, into.options());
   if (into.skip_data()) co_return "CREATE TABLE AS";

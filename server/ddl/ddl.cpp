@@ -2,6 +2,7 @@
 
 #include "server/ddl/hypertable_options.h"
 #include "server/ddl/index_files.h"
+#include "server/ddl/materialized_views.h"
 #include "server/ddl/statements.h"
 
 namespace asofdb {
@@ -42,6 +43,9 @@ DdlCommand command_for(const pg::Node& node) {
     case kCreateStmt: return command("CREATE TABLE", create_table, node.create_stmt());
     case kIndexStmt: return command("CREATE INDEX", create_index, node.index_stmt());
     case kViewStmt: return command("CREATE VIEW", create_view, node.view_stmt());
+    case kRefreshMatViewStmt:
+      return command("REFRESH MATERIALIZED VIEW", refresh_materialized_view,
+                     node.refresh_mat_view_stmt());
     case kCreateSeqStmt: return command("CREATE SEQUENCE", create_sequence, node.create_seq_stmt());
     case kCreateSchemaStmt:
       return command("CREATE SCHEMA", create_schema, node.create_schema_stmt());
@@ -96,7 +100,10 @@ Task<std::string> execute_ddl(Statement statement, DdlHost& host) {
   }
   if (node.has_create_table_as_stmt()) {
     const pg::CreateTableAsStmt& create = node.create_table_as_stmt();
-    if (create.objtype() != pg::OBJECT_TABLE) throw unsupported("CREATE MATERIALIZED VIEW");
+    if (create.objtype() == pg::OBJECT_MATVIEW) {
+      ddl.transaction().require_writable("CREATE MATERIALIZED VIEW");
+      co_return co_await create_materialized_view(ddl, create);
+    }
     ddl.transaction().require_writable("CREATE TABLE AS");
     co_return co_await create_table_as(ddl, create.query(), create.into(), create.if_not_exists());
   }

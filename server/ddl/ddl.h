@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 
@@ -12,7 +13,8 @@
 #include "transaction/transaction.h"
 
 // CREATE, ALTER and DROP of databases, schemas, tables, views, indexes and sequences; CREATE TABLE
-// AS and SELECT INTO; TRUNCATE, COMMENT, LOCK, CHECKPOINT, VACUUM, ANALYZE and CALL backup.
+// AS and SELECT INTO; REFRESH, TRUNCATE, COMMENT, LOCK, CHECKPOINT, VACUUM, ANALYZE and CALL
+// backup.
 namespace asofdb {
 
 class FileAccess;
@@ -42,6 +44,8 @@ class DdlHost {
   virtual void check_uses(std::span<const RelationUse> uses) = 0;
   // Optimizes the plan and runs it to its end. Returns the number of rows that it gave.
   virtual Task<uint64_t> run(Plan plan, ScannedRows rows) = 0;
+  // Does the work with the role and settings that a materialized view's query must have.
+  virtual Task<void> as_owner_of(TablePtr view, std::function<Task<void>()> work) = 0;
   // Throws 23503 if a row of the child has no parent.
   virtual Task<void> validate(const Reference& reference) = 0;
   // Whether changes to the table await a deferred check of a foreign key.

@@ -191,6 +191,12 @@ void require_kind(const CatalogObject& object, ObjectKind kind) {
   throw SqlError(SqlState::WrongObjectType, "\"{}\" is not a {}", object.name, kind_name(kind));
 }
 
+void require_stored_rows(const CatalogObject& object) {
+  if (object.as<TableDefinition>()) return;
+  throw SqlError(SqlState::WrongObjectType, "\"{}\" is not a table or materialized view",
+                 object.name);
+}
+
 size_t column_position(const RelationDefinition& relation, const std::string& name) {
   if (const auto position = relation.find_column(name)) return *position;
   throw SqlError(SqlState::UndefinedColumn, "column \"{}\" of relation \"{}\" does not exist", name,
@@ -201,6 +207,7 @@ std::optional<ObjectKind> kind_of(pg::ObjectType type) {
   switch (type) {
     case pg::OBJECT_TABLE: return ObjectKind::Table;
     case pg::OBJECT_VIEW: return ObjectKind::View;
+    case pg::OBJECT_MATVIEW: return ObjectKind::MaterializedView;
     case pg::OBJECT_SEQUENCE: return ObjectKind::Sequence;
     case pg::OBJECT_SCHEMA: return ObjectKind::Schema;
     case pg::OBJECT_DATABASE: return ObjectKind::Database;

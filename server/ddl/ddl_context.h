@@ -78,13 +78,14 @@ class Ddl {
   Transaction& transaction_;
 };
 
-// A copy to edit, of any kind of stored object.
 SqlError relation_exists(const std::string& name);
 // Throws 42809.
 void require_kind(const CatalogObject& object, ObjectKind kind);
+// Throws 42809 unless it is a table or a materialized view.
+void require_stored_rows(const CatalogObject& object);
 // Throws 42703.
 size_t column_position(const RelationDefinition& relation, const std::string& name);
-// The kind that a statement's TABLE, VIEW, SEQUENCE, SCHEMA or DATABASE stands for.
+// The kind that a statement's TABLE, VIEW, SCHEMA or the like stands for.
 std::optional<ObjectKind> kind_of(pg::ObjectType type);
 // "MATERIALIZED VIEW" and the like, for command tags and refusals.
 std::string object_type_words(pg::ObjectType type);

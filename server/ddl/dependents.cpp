@@ -191,12 +191,13 @@ Task<void> rename_in_dependents(Ddl& ddl, Renaming renaming) {
     }
     return named;
   };
+  const auto has_query_naming_it = [&](const CatalogObject& object) {
+    const DefiningQuery* query = defining_query(object);
+    return query && names_target(ddl.catalog(), query->dependencies, renaming.target);
+  };
   const std::vector<ObjectPtr> dependents =
       co_await lock_neighbours_where(ddl, targets, [&](const CatalogObject& object) {
-        if (const auto* view = object.as<ViewDefinition>()) {
-          return names_target(ddl.catalog(), view->dependencies, renaming.target);
-        }
-        bool names_it = false;
+        bool names_it = has_query_naming_it(object);
         if (const auto* table = object.as<TableDefinition>()) {
           visit_sql_naming(ddl.catalog(), *table, renaming.target,
                            [&](const std::string&) { names_it = true; });
@@ -206,17 +207,17 @@ Task<void> rename_in_dependents(Ddl& ddl, Renaming renaming) {
   const BindContext context = ddl.host().bind_context();
   std::vector<ObjectPtr> rewritten;
   for (const ObjectPtr& object : dependents) {
-    if (const auto* view = object->as<ViewDefinition>()) {
-      const auto copy = std::make_shared<ViewDefinition>(*view);
-      copy->sql = rename_in_view(*view, renaming, context);
-      rewritten.push_back(copy);
-      continue;
+    const std::shared_ptr<CatalogObject> copy = copy_object(*object);
+    if (has_query_naming_it(*object)) {
+      defining_query(*copy)->sql =
+          rename_in_view(*object->as<RelationDefinition>(), renaming, context);
     }
-    const auto table = ddl.copy_of<TableDefinition>(object->oid);
-    visit_sql_naming(ddl.catalog(), *table, renaming.target, [&](std::string& sql) {
-      sql = rename_in_expression(sql, *table, renaming, context);
-    });
-    rewritten.push_back(table);
+    if (auto* table = dynamic_cast<TableDefinition*>(copy.get())) {
+      visit_sql_naming(ddl.catalog(), *table, renaming.target, [&](std::string& sql) {
+        sql = rename_in_expression(sql, *table, renaming, context);
+      });
+    }
+    rewritten.push_back(copy);
   }
   for (const ObjectPtr& object : rewritten) ddl.put(object);
 }

@@ -10,7 +10,9 @@ namespace asofdb {
 namespace {
 
 void require_may_lock(const Ddl& ddl, const RelationDefinition& relation, LockMode mode) {
-  if (relation.kind == ObjectKind::Sequence) require_kind(relation, ObjectKind::Table);
+  if (relation.kind == ObjectKind::Sequence || relation.kind == ObjectKind::MaterializedView) {
+    require_kind(relation, ObjectKind::Table);
+  }
   require_schema_usage(ddl.catalog(), ddl.role(), relation);
   const auto has = [&](Privilege privilege) {
     return has_privilege(ddl.catalog(), ddl.role(), relation, privilege);

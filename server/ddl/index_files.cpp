@@ -41,7 +41,7 @@ ReindexTarget named_index(const Ddl& ddl, const RelationName& name) {
 
 ReindexTarget named_table(const Ddl& ddl, const RelationName& name) {
   const RelationPtr relation = ddl.names().relation(name);
-  require_kind(*relation, ObjectKind::Table);
+  require_stored_rows(*relation);
   require_owner(ddl.catalog(), ddl.role(), *relation);
   return {relation->oid};
 }
@@ -60,7 +60,7 @@ std::vector<ReindexTarget> tables_within(const Ddl& ddl, const pg::ReindexStmt& 
   if (statement.kind() == pg::REINDEX_OBJECT_SYSTEM) return targets;
   for (const RelationPtr& relation : ddl.catalog().relations(ddl.database())) {
     const bool is_within = is_schema ? relation->parent == parent->oid : !relation->is_temporary;
-    if (is_within && relation->kind == ObjectKind::Table) targets.push_back({relation->oid});
+    if (is_within && relation->as<TableDefinition>()) targets.push_back({relation->oid});
   }
   return targets;
 }

@@ -42,7 +42,19 @@ Task<void> give_to_role(Ddl& ddl, Oid object, Oid owner);
 Task<void> keep_sessions_out(Ddl& ddl, const CatalogObject& database);
 void require_may_create_databases(const Ddl& ddl);
 // Makes the view's SQL yield the view's column names, so that a dump of it keeps them.
-void name_view_results(ViewDefinition& view);
+void name_view_results(RelationDefinition& view);
+// Binds a view's query until everything that it names is locked, and so cannot have changed since.
+Task<StoredQuery> bind_and_lock_query(Ddl& ddl, const pg::Node& tree);
+bool reads_temporary_objects(const Catalog& catalog, const StoredQuery& query);
+// Gives a view or materialized view, which has its columns, that query.
+void set_defining_query(RelationDefinition& view, StoredQuery query);
+// A table with no columns yet, not in the catalog. Null if it exists and may.
+Task<std::shared_ptr<TableDefinition>> begin_table(Ddl& ddl, const pg::RangeVar& name,
+                                                   pg::OnCommitAction on_commit,
+                                                   const std::string& access_method,
+                                                   bool if_not_exists);
+// Gives a new table a column for each of the plan's results. The first have the listed names.
+void append_result_columns(TableDefinition& table, const Plan& plan, const NodeList& names);
 // SET or RESET of a view's options.
 void change_view_options(Ddl& ddl, Oid oid, const pg::AlterTableCmd& command);
 // Throws 42939 for a name that starts with "pg_".

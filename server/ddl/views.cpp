@@ -7,17 +7,6 @@
 namespace asofdb {
 namespace {
 
-// Binds the query until everything that it names is locked, and so cannot have changed since.
-Task<StoredQuery> bind_and_lock_query(Ddl& ddl, const pg::Node& tree) {
-  while (true) {
-    StoredQuery query = store_view_query(ddl.part(tree), ddl.host().bind_context());
-    const std::shared_ptr<const Catalog> bound_in = ddl.transaction().catalog();
-    for (const Dependency used : query.dependencies)
-      co_await ddl.lock(used.object, LockMode::Reference);
-    if (ddl.transaction().catalog() == bound_in) co_return query;
-  }
-}
-
 std::vector<ColumnDefinition> view_columns(const StoredQuery& query, const NodeList& aliases) {
   if (std::cmp_greater(aliases.size(), query.columns.size())) {
     throw SqlError(SqlState::SyntaxError, "CREATE VIEW specifies more column names than columns");
@@ -95,6 +84,31 @@ std::optional<bool> security_barrier_in(const NodeList& options) {
 
 }  // namespace
 
+Task<StoredQuery> bind_and_lock_query(Ddl& ddl, const pg::Node& tree) {
+  while (true) {
+    StoredQuery query = store_view_query(ddl.part(tree), ddl.host().bind_context());
+    const std::shared_ptr<const Catalog> bound_in = ddl.transaction().catalog();
+    for (const Dependency used : query.dependencies)
+      co_await ddl.lock(used.object, LockMode::Reference);
+    if (ddl.transaction().catalog() == bound_in) co_return query;
+  }
+}
+
+bool reads_temporary_objects(const Catalog& catalog, const StoredQuery& query) {
+  return std::ranges::any_of(query.dependencies, [&](Dependency used) {
+    const ObjectPtr object = catalog.find(used.object);
+    return object && object->is_temporary;
+  });
+}
+
+void set_defining_query(RelationDefinition& view, StoredQuery query) {
+  *defining_query(view) = {std::move(query.sql), std::move(query.dependencies)};
+  if (!std::ranges::equal(view.columns, query.columns, {}, &ColumnDefinition::name,
+                          &NamedType::name)) {
+    name_view_results(view);
+  }
+}
+
 void change_view_options(Ddl& ddl, Oid oid, const pg::AlterTableCmd& command) {
   const auto view = ddl.copy_of<ViewDefinition>(oid);
   const NodeList& options = command.def().list().items();
@@ -108,13 +122,14 @@ void change_view_options(Ddl& ddl, Oid oid, const pg::AlterTableCmd& command) {
   ddl.put(view);
 }
 
-void name_view_results(ViewDefinition& view) {
+void name_view_results(RelationDefinition& view) {
   std::string names;
   for (const ColumnDefinition& column : view.columns) {
     names += (names.empty() ? "" : ", ") + sql_identifier(column.name);
   }
+  std::string& sql = defining_query(view)->sql;
   // The query may end in a comment, hence the line break.
-  view.sql = fmt::format("SELECT {0} FROM (\n{1}\n) AS named ({0})", names, view.sql);
+  sql = fmt::format("SELECT {0} FROM (\n{1}\n) AS named ({0})", names, sql);
 }
 
 Task<void> create_view(Ddl& ddl, const pg::ViewStmt& statement) {
@@ -123,10 +138,7 @@ Task<void> create_view(Ddl& ddl, const pg::ViewStmt& statement) {
   StoredQuery query = co_await bind_and_lock_query(ddl, statement.query());
   std::vector<ColumnDefinition> columns = view_columns(query, statement.aliases());
   const std::string& name = statement.view().relname();
-  const bool reads_temporary = std::ranges::any_of(query.dependencies, [&](Dependency used) {
-    const ObjectPtr object = ddl.catalog().find(used.object);
-    return object && object->is_temporary;
-  });
+  const bool reads_temporary = reads_temporary_objects(ddl.catalog(), query);
   if (reads_temporary && statement.view().relpersistence() != "t") {
     ddl.notice(fmt::format("view \"{}\" will be a temporary view", name));
   }
@@ -146,12 +158,7 @@ Task<void> create_view(Ddl& ddl, const pg::ViewStmt& statement) {
   }
   view->columns = std::move(columns);
   view->security_barrier = security_barrier;
-  view->sql = std::move(query.sql);
-  view->dependencies = std::move(query.dependencies);
-  if (!std::ranges::equal(view->columns, query.columns, {}, &ColumnDefinition::name,
-                          &NamedType::name)) {
-    name_view_results(*view);
-  }
+  set_defining_query(*view, std::move(query));
   ddl.put(view);
 }
 

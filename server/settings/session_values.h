@@ -42,6 +42,8 @@ struct SessionValues : Settings {
   // Roles are held by id, so that renaming one changes nobody's rights.
   Oid session_user = 0;
   Oid role = 0;  // zero unless SET ROLE is in force
+  // While a materialized view's query runs as its owner, who must not become the caller again.
+  bool is_role_fixed = false;
 
   Oid current_user() const { return role != 0 ? role : session_user; }
 };

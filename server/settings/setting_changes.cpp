@@ -15,6 +15,10 @@ Oid role_for_setting(const Catalog& catalog, std::string_view name) {
 }
 
 void change_role(SessionValues& values, std::string_view name, const Catalog& catalog) {
+  if (values.is_role_fixed) {
+    throw SqlError(SqlState::InsufficientPrivilege,
+                   "cannot change the role within security-restricted operation");
+  }
   values.role = name == "none" ? 0 : role_for_setting(catalog, name);
   if (!can_act_as(catalog, values.session_user, values.current_user())) {
     throw SqlError(SqlState::InsufficientPrivilege, "permission denied to set role \"{}\"", name);

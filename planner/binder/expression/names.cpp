@@ -118,7 +118,7 @@ bool has_table_oid(const FromRange& range, std::string_view name) {
 }
 
 bool has_ctid(const FromRange& range, std::string_view name) {
-  return name == "ctid" && range.relation && range.relation->kind == ObjectKind::Table;
+  return name == "ctid" && range.relation && range.relation->as<TableDefinition>();
 }
 
 ExprPtr read_ctid(Binding& binding, const FromRange& range) {

@@ -128,6 +128,10 @@ class LockedScans {
     const auto range = std::ranges::find_if(scope_.ranges, owns);
     const auto locked = range == scope_.ranges.end() ? ranges_.end() : ranges_.find(&*range);
     if (locked == ranges_.end()) return;
+    if (scan.table->materialized) {
+      throw SqlError(SqlState::WrongObjectType, "cannot lock rows in materialized view \"{}\"",
+                     scan.table->name);
+    }
     Binding& binding = scope_.binding;
     if (!scan.row_address) {
       scan.row_address = binding.columns.add(TypeId::Int8, "row_address", scan.alias);

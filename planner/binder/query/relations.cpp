@@ -135,7 +135,7 @@ FromItem scan_relation(QueryScope& scope, const RelationPtr& relation, const pg:
                                    alias.aliasname().empty() ? relation->name : alias.aliasname());
   FromRange& range = add_range(scope, relation->name, query.columns);
   range.relation = relation;
-  if (relation->kind == ObjectKind::Table) range.scan = query.plan->as<Scan>();
+  if (relation->as<TableDefinition>()) range.scan = query.plan->as<Scan>();
   for (size_t i = 0; i < range.columns.size(); ++i) {
     range.columns[i].number = relation->columns[i].number;
     binding.set_origin(query.columns[i].id, {relation->oid, relation->columns[i].number});
@@ -166,7 +166,7 @@ FromItem bind_named_relation(QueryScope& scope, const pg::RangeVar& name) {
 FromItem bind_table_sample(QueryScope& scope, const pg::RangeTableSample& sample) {
   const pg::RangeVar& name = sample.relation().range_var();
   FromItem item = bind_named_relation(scope, name);
-  if (!item.range->relation || item.range->relation->kind != ObjectKind::Table) {
+  if (!item.range->scan) {
     throw SqlError(SqlState::FeatureNotSupported,
                    "TABLESAMPLE clause can only be applied to tables and materialized views")
         .at(name.location());
