@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "pg_query.pb.h"
+#include "planner/binder/syntax.h"
 #include "planner/plan/plan_analysis.h"
 #include "planner/plan/plan_edit.h"
 #include "server/commands/commands.h"
@@ -19,6 +20,35 @@ namespace {
 bool is_hypertable_call(const pg_query::FuncCall& call) {
   return std::ranges::count(hypertable_functions(), builtin_name(call.funcname()),
                             &HypertableFunction::name) > 0;
+}
+
+bool has_hypertable_call(const NodeList& nodes);
+
+// Every SELECT is searched, so this follows only what is written around such a call.
+bool has_hypertable_call(const pg_query::Node& node) {
+  using pg_query::Node;
+  switch (node.node_case()) {
+    case Node::kFuncCall:
+      return is_hypertable_call(node.func_call()) || has_hypertable_call(node.func_call().args());
+    case Node::kResTarget: return has_hypertable_call(node.res_target().val());
+    case Node::kTypeCast: return has_hypertable_call(node.type_cast().arg());
+    case Node::kAIndirection: return has_hypertable_call(node.a_indirection().arg());
+    case Node::kNullTest: return has_hypertable_call(node.null_test().arg());
+    case Node::kAExpr:
+      return has_hypertable_call(node.a_expr().lexpr()) ||
+             has_hypertable_call(node.a_expr().rexpr());
+    case Node::kList: return has_hypertable_call(node.list().items());
+    case Node::kRangeFunction: return has_hypertable_call(node.range_function().functions());
+    case Node::kRangeSubselect: return has_hypertable_call(node.range_subselect().subquery());
+    case Node::kCommonTableExpr: return has_hypertable_call(node.common_table_expr().ctequery());
+    case Node::kSelectStmt: return calls_hypertable_function(node.select_stmt());
+    default: return false;
+  }
+}
+
+bool has_hypertable_call(const NodeList& nodes) {
+  return std::ranges::any_of(nodes,
+                             [](const pg_query::Node& node) { return has_hypertable_call(node); });
 }
 
 // Null for any other function.
@@ -133,18 +163,8 @@ class HypertableCaller {
 }  // namespace
 
 bool calls_hypertable_function(const pg_query::SelectStmt& select) {
-  const auto is_call = [](const pg_query::Node& node) {
-    return node.has_func_call() && is_hypertable_call(node.func_call());
-  };
-  const auto is_called_target = [&](const pg_query::Node& target) {
-    return is_call(target.res_target().val());
-  };
-  const auto is_called_item = [&](const pg_query::Node& item) {
-    const auto& functions = item.range_function().functions();
-    return !functions.empty() && is_call(functions[0].list().items(0));
-  };
-  return std::ranges::any_of(select.target_list(), is_called_target) ||
-         std::ranges::any_of(select.from_clause(), is_called_item);
+  return has_hypertable_call(select.target_list()) || has_hypertable_call(select.from_clause()) ||
+         has_hypertable_call(select.with_clause().ctes());
 }
 
 Task<Outcome> run_hypertable_calls(Invocation call) {

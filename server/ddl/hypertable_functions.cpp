@@ -72,10 +72,11 @@ Task<std::pair<TablePtr, bool>> make_hypertable(Ddl& ddl, const HypertableCall& 
     co_return std::pair(table, false);
   }
   refuse_arguments(call, {"time_partitioning_func"});
-  note_ignored_arguments(ddl, call,
-                         {"partitioning_column", "number_partitions", "associated_schema_name",
-                          "associated_table_prefix", "partitioning_func", "chunk_target_size",
-                          "chunk_sizing_func", "replication_factor"});
+  note_ignored_arguments(
+      ddl, call,
+      {"partitioning_column", "number_partitions", "associated_schema_name",
+       "associated_table_prefix", "partitioning_func", "chunk_target_size", "chunk_sizing_func",
+       "replication_factor", "create_default_indexes", "migrate_data"});
   const ColumnDefinition& time = table->columns[column_position(*table, column)];
   TimeDeclaration declaration{time.number};
   if (!interval.is_null()) {
@@ -127,9 +128,12 @@ Task<HypertableRows> add_retention_policy(Ddl& ddl, const HypertableCall& call) 
                       table->name, *table->time->retention});
     co_return HypertableRows{{Value::int4(-1)}};
   }
-  // Rows would go before the time that it names.
-  refuse_arguments(call, {"initial_start"});
-  note_ignored_arguments(ddl, call, {"schedule_interval", "timezone"});
+  const int64_t now = ddl.host().bind_context().function_context.clock->time_of_day();
+  if (const Value start = call["initial_start"]; !start.is_null() && start.as<int64_t>() > now) {
+    throw unsupported("an initial_start in the future")
+        .with_detail("Retention begins at once, so rows would be dropped before that time.");
+  }
+  note_ignored_arguments(ddl, call, {"schedule_interval", "initial_start", "timezone"});
   TimeDeclaration time = *table->time;
   time.retention = argument_text(call.required("drop_after"));
   co_await declare_time(ddl, table->oid, std::move(time));

@@ -12,6 +12,7 @@ namespace {
 
 struct HypertableOptions {
   bool is_hypertable = false;
+  bool is_plain_table = false;
   std::optional<std::string> column;
   std::optional<std::string> interval;
   std::string segment_by;
@@ -26,6 +27,7 @@ void read_hypertable_option(const Ddl& ddl, const pg::DefElem& option, Hypertabl
   const std::string written = option.defnamespace() + "." + name;
   if (name == "hypertable") {
     options.is_hypertable = option_truth(option);
+    options.is_plain_table = !options.is_hypertable;
   } else if (name == "partition_column") {
     options.column = option_text(option);
   } else if (name == "chunk_interval" || name == "chunk_time_interval") {
@@ -97,6 +99,9 @@ Task<void> set_hypertable_options(Ddl& ddl, Oid oid, const NodeList& written) {
   for (const pg::Node& node : written) {
     if (is_hypertable_option(node.def_elem()))
       read_hypertable_option(ddl, node.def_elem(), options);
+  }
+  if (options.is_plain_table && ddl.table(oid)->time) {
+    throw unsupported("setting hypertable to false").with_hint("Use RESET (time_column).");
   }
   if (options.is_hypertable || options.column || options.interval) {
     const TablePtr table = ddl.table(oid);
