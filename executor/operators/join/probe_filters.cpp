@@ -1,10 +1,12 @@
 #include "executor/operators/join/probe_filters.h"
 
+#include <algorithm>
 #include <optional>
-#include <set>
 
+#include "catalog/schema/definitions.h"
 #include "common/types/comparable.h"
 #include "common/types/datetime/precision.h"
+#include "common/types/value_list.h"
 #include "executor/operators/join/failed_keys.h"
 #include "functions/expr/expr_analysis.h"
 #include "functions/resolve/time_comparison.h"
@@ -15,8 +17,7 @@
 namespace asofdb {
 namespace {
 
-// Storage tests a list this short on a block's dictionary, and skips blocks by it.
-constexpr uint32_t max_listed_strings = 256;
+constexpr uint32_t max_listed_keys = 256;
 
 // The column whose values a key has, if any. The cast from varchar changes no bytes.
 const Expr* column_under(const Expr& key) {
@@ -54,14 +55,32 @@ Task<RuntimeFilter> micros_filter_for(const Expr& column, Vector nanos, Operator
   co_return RuntimeFilter{column.column, std::move(filter)};
 }
 
-std::shared_ptr<const ColumnFilter> string_list_filter(Type type, const Vector& values) {
-  std::set<std::string_view> texts;
-  for (uint32_t row = 0; row < values.size(); ++row) {
-    if (!values.is_null(row)) texts.insert(values.string_at(row));
-  }
+std::shared_ptr<const ColumnFilter> list_of_values(Type type, const Vector& values) {
   auto filter = std::make_shared<ColumnFilter>(ColumnFilter::Kind::In);
-  for (const auto text : texts) filter->values.push_back(Value::of_bytes(type, std::string(text)));
+  for (uint32_t row = 0; row < values.size(); ++row) {
+    if (!values.is_null(row)) filter->values.push_back(values.value_at(row).retyped(type));
+  }
+  sort_distinct(filter->values);
   return filter;
+}
+
+bool leads_an_index(ColumnId id, const PlanNode& input) {
+  return any_node(input, [id](const PlanNode& node) {
+    const auto* scan = node.as<Scan>();
+    if (!scan) return false;
+    const auto column = std::ranges::find(scan->columns, id, &ScanColumn::id);
+    return column != scan->columns.end() &&
+           std::ranges::any_of(scan->table->indexes, [&](const IndexDefinition& index) {
+             return index.keys[0].column == scan->table->columns[column->index].number;
+           });
+  });
+}
+
+// Storage tests a list of strings on a block's dictionary, and skips blocks by it. For other types
+// a bitmap is as good, but only a list can be looked up in an index.
+bool is_worth_listing(const Expr& column, const Vector& values, const PlanNode& probe_input) {
+  return values.size() <= max_listed_keys &&
+         (values.layout() == Layout::String || leads_an_index(column.column, probe_input));
 }
 
 // `known` is the set of the values, if there is one already. Others are made only if
@@ -71,11 +90,7 @@ Task<RuntimeFilter> filter_for(const Expr& column, Vector values,
                                OperatorContext context) {
   RuntimeFilter filter{column.column};
   if (values.layout() == Layout::String) {
-    if (values.size() <= max_listed_strings) {
-      filter.range_or_list = string_list_filter(column.type, values);
-    } else if (is_selective) {
-      filter.keys = co_await build_bloom_filter(values, context);
-    }
+    if (is_selective) filter.keys = co_await build_bloom_filter(values, context);
     co_return filter;
   }
   const IntegerRange range =
@@ -155,7 +170,9 @@ Task<RuntimeFilters> make_probe_filters(const JoinTable& table, const PlanNode& 
     const Vector& values = table.rows.batch.columns[match.build_keys[i]];
     if (match.matches_nulls[i] && values.may_have_nulls()) continue;
     RuntimeFilter filter{};
-    if (column != nullptr) {
+    if (column != nullptr && is_worth_listing(*column, values, probe_input)) {
+      filter = {column->column, list_of_values(column->type, values)};
+    } else if (column != nullptr) {
       filter = co_await filter_for(*column, values, table.indexes[0]->bitmap(), is_selective,
                                    table.context);
     } else if (const Expr* micros = micros_column_under(match.probe_key_exprs[i])) {
