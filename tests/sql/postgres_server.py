@@ -20,7 +20,7 @@ def free_port() -> int:
 
 @contextlib.contextmanager
 def postgres_server(port: int | None = None, is_durable: bool = False,
-                    locale: str = "C.UTF-8") -> Iterator[int]:
+                    locale: str = "C.UTF-8", shared_buffers: str = "128MB") -> Iterator[int]:
     """Yields the port of a PostgreSQL in UTC: `port`, or else a new one."""
     if port:
         yield port
@@ -38,6 +38,7 @@ def postgres_server(port: int | None = None, is_durable: bool = False,
         run("initdb", "-U", "postgres", "-A", "trust", f"--locale={locale}", "-E", "UTF8",
             "--no-sync")
         options = f"-p {port} -k {folder} -c listen_addresses=127.0.0.1 -c timezone=UTC"
+        options += f" -c shared_buffers={shared_buffers}"
         if not is_durable:
             options += " -c fsync=off -c jit=off -c max_parallel_workers_per_gather=0"
         run("pg_ctl", "-l", f"{folder}/log", "-o", options, "start")
