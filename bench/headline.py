@@ -38,6 +38,7 @@ class Ratios:
         self.tpch_1 = column("tpch-1", "AsofDB / DuckDB")
         self.tpch_10 = column("tpch-10", "AsofDB / DuckDB")
         self.timeseries = column("timeseries", "AsofDB / DuckDB")
+        self.tsbs = column("tsbs", "AsofDB / the faster")
         self.nanoseconds = column("asof-nanoseconds", "Ratio")
         self.readers = column("readers", "AsofDB / DuckDB")
         self.readers_growth = column("readers", "Growth at 10x")
@@ -69,6 +70,9 @@ class Ratios:
                     worst(self.nanoseconds), 1.1),
             at_most("Time series: mean time over DuckDB's", self.timeseries[MEAN], 0.8),
             at_most("Time series: worst query", max(self.timeseries.values()), 1.5),
+            at_least("TSBS: loading rate over PostgreSQL's",
+                     self.tsbs.get("Loading, rows/s", math.nan), 5),
+            at_most("TSBS: mean time over the faster peer's", self.tsbs.get(MEAN, math.nan), 0.5),
             at_most("TPC-H, scale factor 1: mean time over DuckDB's", self.tpch_1[MEAN], 0.9),
             at_most("TPC-H, scale factor 1: worst query", max(self.tpch_1.values()), 2),
             at_most("TPC-H, scale factor 10: mean time over DuckDB's", self.tpch_10[MEAN], 1),

@@ -22,6 +22,7 @@ BENCHMARKS = {
     "asof-nanoseconds": ["asof_nanoseconds"],
     "late-rows": ["late_rows"],
     "timeseries": ["timeseries"],
+    "tsbs": ["tsbs"],
     "tpch-1": ["tpc", "tpch"],
     "tpch-10": ["tpc", "tpch", "--scale", "10"],
     "readers": ["readers"],

@@ -159,6 +159,8 @@ FromItem bind_named_relation(QueryScope& scope, const pg::RangeVar& name) {
   const RelationPtr relation = find_relation(scope.binding, name);
   scope.binding.use(relation, Privilege::Select);
   FromItem item = scan_relation(scope, relation, name.alias());
+  // The views of timescaledb_information have other names in the catalog.
+  if (!item.range->is_aliased) item.range->alias = name.relname();
   if (scope.binding.notes) note_relation(scope.binding, name, *item.range);
   return item;
 }
