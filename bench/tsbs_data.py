@@ -28,7 +28,8 @@ class Workload:
 
     def tags(self) -> list[list[str]]:
         random = np.random.default_rng(1)
-        return [[f"host_{host}", *(f"{tag}_{random.integers(count)}" for tag, count in TAGS.items())]
+        return [[f"host_{host}",
+                 *(f"{tag}_{random.integers(count)}" for tag, count in TAGS.items())]
                 for host in range(self.hosts)]
 
     def readings(self) -> Any:

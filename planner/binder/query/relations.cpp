@@ -159,9 +159,14 @@ FromItem bind_named_relation(QueryScope& scope, const pg::RangeVar& name) {
   const RelationPtr relation = find_relation(scope.binding, name);
   scope.binding.use(relation, Privilege::Select);
   FromItem item = scan_relation(scope, relation, name.alias());
-  // The views of timescaledb_information have other names in the catalog.
-  if (!item.range->is_aliased) item.range->alias = name.relname();
-  if (scope.binding.notes) note_relation(scope.binding, name, *item.range);
+  if (name.relname() != relation->name && !item.range->is_aliased) {
+    // A view of timescaledb_information, which has another name in the catalog. It keeps the one
+    // written, in stored text too.
+    item.range->alias = name.relname();
+    item.range->is_aliased = true;
+  } else if (scope.binding.notes) {
+    note_relation(scope.binding, name, *item.range);
+  }
   return item;
 }
 
