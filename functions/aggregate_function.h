@@ -51,6 +51,19 @@ class AggregateFunction {
   virtual std::shared_ptr<const AggregateFunction> with_tie_breakers(size_t /*count*/) const {
     ASOFDB_UNREACHABLE();
   }
+  // Whether it reads its rows as a series, as `ema` does, so that those that tie in the call's or
+  // the window's order must be fed in written order.
+  virtual bool reads_series() const { return false; }
+  // Null unless it sorts its rows by the time in its second argument. Otherwise a form with small
+  // states, for a caller that feeds them in that order.
+  virtual std::shared_ptr<const AggregateFunction> for_rows_in_time_order() const {
+    return nullptr;
+  }
+  // Whether its arguments are a fraction, which is the same throughout a group, and the floats or
+  // intervals among which it finds that continuous percentile. Windows do so without states.
+  virtual bool is_quantile() const { return false; }
+  // Whether a state may take many kilobytes of the arena, so that a window should keep few.
+  virtual bool has_large_states() const { return false; }
 
   // Adds row i of `args`, which have any shape and size, to the state of groups[i].
   virtual void update(AggregateStates states, Rows groups, std::span<const Vector> args,
@@ -58,6 +71,13 @@ class AggregateFunction {
   // Adds all `size` rows to one state.
   virtual void update_one(std::byte* state, uint32_t size, std::span<const Vector> args,
                           AggregateContext& context) const = 0;
+  // Like `update`, but returns for each row its group's result just after that row. It skips the
+  // rows whose first argument is NULL.
+  virtual bool can_accumulate() const { return false; }
+  virtual Vector accumulate(AggregateStates /*states*/, Rows /*groups*/,
+                            std::span<const Vector> /*args*/, AggregateContext& /*context*/) const {
+    ASOFDB_UNREACHABLE();
+  }
   // Adds sources[source_groups[i]] to targets[target_groups[i]], as if its rows came after the
   // target's, in the order listed. The sources stay valid and may be combined again. They may lie
   // in the same array as the targets, but no state is combined with itself.

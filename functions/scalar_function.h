@@ -18,7 +18,7 @@ enum class Volatility : uint8_t {
 };
 
 // Something outside its arguments through which one call can affect another.
-enum class SharedState : uint8_t { None, Sequences, Settings, Clock, Sessions };
+enum class SharedState : uint8_t { None, Sequences, Settings, Clock, Sessions, Random };
 
 struct ScalarCall {
   std::span<const Vector> args;  // of any shape, each with `size` rows

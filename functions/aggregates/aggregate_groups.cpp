@@ -12,6 +12,10 @@ void register_aggregates(FunctionRegistry& registry) {
   register_statistics(registry);
   register_lists(registry);
   register_ordered_sets(registry);
+  register_series_aggregates(registry);
+  register_distributions(registry);
+  register_approx_count_distinct(registry);
+  register_approx_percentile(registry);
 }
 
 }  // namespace asofdb

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "common/vector/layout_dispatch.h"
 #include "functions/check_cancellation.h"
 
 namespace asofdb {
@@ -10,7 +11,7 @@ namespace asofdb {
 void ArenaBytes::grow(size_t extra, Arena& arena) {
   constexpr size_t min_capacity = 32;
   const size_t capacity = std::max({min_capacity, size_ + extra, capacity_ * 2});
-  char* larger = reinterpret_cast<char*>(arena.allocate(capacity));
+  char* larger = reinterpret_cast<char*>(arena.allocate(capacity, alignof(Int128)));
   std::copy_n(data_, size_, larger);
   data_ = larger;
   capacity_ = capacity;
@@ -25,29 +26,51 @@ CollectingAggregate::CollectingAggregate(std::string name, const BoundCall& call
   for (const ExprPtr& arg : call.args) types_.push_back(arg->type);
 }
 
+bool CollectingAggregate::holds_bare_slots(size_t arg) const {
+  return options_.skips_nulls && arg + 1 == types_.size() && types_[arg].layout() != Layout::String;
+}
+
+void CollectingAggregate::Column::add(const Vector& values, uint32_t row, Arena& arena) {
+  ++size;
+  const char is_null = values.is_null(row) ? 1 : 0;
+  bytes.append({&is_null, 1}, arena);
+  if (is_null != 0) return;
+  if (values.layout() != Layout::String) {
+    const size_t width = layout_width(values.layout());
+    return bytes.append({values.values<char>() + row * width, width}, arena);
+  }
+  const std::string_view text = values.string_at(row);
+  const auto length = static_cast<uint32_t>(text.size());
+  bytes.append({reinterpret_cast<const char*>(&length), sizeof(length)}, arena);
+  bytes.append(text, arena);
+}
+
 void CollectingAggregate::add_rows(AggregateStates states, Rows groups,
                                    std::span<const Vector> args, AggregateContext& context) const {
   for (size_t arg = 0; arg < args.size(); ++arg) {
-    const Vector& values = args[arg];
-    const size_t width = layout_width(values.layout());
-    const bool is_string = values.layout() == Layout::String;
+    const AggregateStates columns{states.base + arg * sizeof(Column), states.stride};
+    if (holds_bare_slots(arg)) {
+      add_bare_slots(columns, groups, args[arg], context.arena);
+      continue;
+    }
+    const bool is_direct = arg < options_.direct_args;
     for (uint32_t row = 0; row < groups.size(); ++row) {
-      Column& column = (&states.at<Column>(groups[row]))[arg];
-      if (arg < options_.direct_args && column.size > 0) continue;
-      ++column.size;
-      const char is_null = values.is_null(row) ? 1 : 0;
-      column.bytes.append({&is_null, 1}, context.arena);
-      if (is_null != 0) continue;
-      std::string_view bytes(values.values<char>() + row * width, width);
-      if (is_string) {
-        bytes = values.string_at(row);
-        const auto length = static_cast<uint32_t>(bytes.size());
-        column.bytes.append({reinterpret_cast<const char*>(&length), sizeof(length)},
-                            context.arena);
-      }
-      column.bytes.append(bytes, context.arena);
+      auto& column = columns.at<Column>(groups[row]);
+      if (!is_direct || column.size == 0) column.add(args[arg], row, context.arena);
     }
   }
+}
+
+void CollectingAggregate::add_bare_slots(AggregateStates columns, Rows groups, const Vector& values,
+                                         Arena& arena) {
+  dispatch_width(values.layout(), [&]<typename T>(T) {
+    const char* slots = values.values<char>();
+    for (size_t row = 0; row < groups.size(); ++row) {
+      auto& column = columns.at<Column>(groups[row]);
+      ++column.size;
+      column.bytes.append({slots + row * sizeof(T), sizeof(T)}, arena);
+    }
+  });
 }
 
 void CollectingAggregate::combine(AggregateStates targets, Rows target_groups,
@@ -65,16 +88,18 @@ void CollectingAggregate::combine(AggregateStates targets, Rows target_groups,
   }
 }
 
-// The strings stay where they are.
-Vector CollectingAggregate::decode(const Column& column, Type type,
+// Strings and bare slots stay where they are.
+Vector CollectingAggregate::decode(const Column& column, size_t arg,
                                    const FunctionContext& context) const {
   if (column.size > std::numeric_limits<int32_t>::max()) {
     throw SqlError(SqlState::ProgramLimitExceeded, "too many rows in one group for {}", name());
   }
+  const Type type = types_[arg];
+  const char* next = column.bytes.view().data();
+  if (holds_bare_slots(arg)) return Vector::flat(type, column.size, next, nullptr, nullptr);
   VectorBuilder out(type, column.size);
   const size_t width = type.width();
   const bool is_string = type.layout() == Layout::String;
-  const char* next = column.bytes.view().data();
   for (uint32_t row = 0; row < column.size; ++row) {
     check_cancellation(context);
     if (*next++ != 0) {
@@ -99,7 +124,7 @@ std::vector<Vector> CollectingAggregate::collected(const std::byte* state,
   if (columns[0].size == 0) return vectors;
   vectors.reserve(types_.size());
   for (size_t arg = 0; arg < types_.size(); ++arg) {
-    vectors.push_back(decode(columns[arg], types_[arg], context));
+    vectors.push_back(decode(columns[arg], arg, context));
   }
   return vectors;
 }

@@ -53,13 +53,20 @@ class CollectingAggregate : public StrictAggregate {
   struct Column {
     ArenaBytes bytes;
     uint64_t size;
+
+    void add(const Vector& values, uint32_t row, Arena& arena);
   };
+
+  // Whether the argument's column is just an array, since it has neither NULLs nor strings.
+  bool holds_bare_slots(size_t arg) const;
+  static void add_bare_slots(AggregateStates columns, Rows groups, const Vector& values,
+                             Arena& arena);
 
   void add_rows(AggregateStates states, Rows groups, std::span<const Vector> args,
                 AggregateContext& context) const override;
   void set_result(const std::byte* state, VectorBuilder& out, uint32_t row,
                   AggregateContext& context) const override;
-  Vector decode(const Column& column, Type type, const FunctionContext& context) const;
+  Vector decode(const Column& column, size_t arg, const FunctionContext& context) const;
 
   std::vector<Type> types_;
   Options options_;

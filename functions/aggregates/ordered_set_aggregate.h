@@ -19,7 +19,7 @@ class SortedValueReader {
 
 // An aggregate WITHIN GROUP. Its last argument is the sorted one, and any other is direct. A caller
 // with more values than a state can hold may sort them itself, and pass them to a reader.
-class OrderedSetAggregate final : public CollectingAggregate {
+class OrderedSetAggregate : public CollectingAggregate {
  public:
   // For a group of `count` values, at least one. `direct` is its direct argument, if it has one.
   using OpenReader =

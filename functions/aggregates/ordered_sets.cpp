@@ -3,11 +3,12 @@
 #include <map>
 
 #include "common/types/comparable.h"
-#include "common/types/datetime/arithmetic.h"
 #include "common/types/nested/array.h"
 #include "common/vector/layout_dispatch.h"
 #include "functions/aggregates/aggregate_groups.h"
+#include "functions/aggregates/float_order.h"
 #include "functions/aggregates/ordered_set_aggregate.h"
+#include "functions/aggregates/percentiles.h"
 #include "functions/check_cancellation.h"
 
 // Percentiles and the mode.
@@ -103,39 +104,27 @@ class RankedValues {
   int selections_ = 0;
 };
 
-// A percentile lies this far from the value at one rank towards that at the next.
-struct PercentilePlace {
-  uint64_t rank;
-  double weight = 0;
+// The same for floats, which need no row numbers and so sort much faster.
+class RankedFloats {
+ public:
+  RankedFloats(const Vector& values, bool descending)
+      : keys_(nullptr, values.size()), descending_(descending) {
+    std::ranges::transform(std::span(values.values<double>(), size()), keys_.begin(),
+                           float_order_key);
+    sort_order_keys(keys_);
+  }
+
+  uint32_t size() const { return keys_.size(); }
+  Value at_rank(uint32_t rank) const {
+    return Value::float8(float_of_order_key(keys_[descending_ ? size() - 1 - rank : rank]));
+  }
+
+ private:
+  PodArray<int64_t> keys_;
+  bool descending_;
 };
 
 using LocatePercentile = PercentilePlace (*)(double fraction, uint64_t count);
-
-PercentilePlace discrete_percentile(double fraction, uint64_t count) {
-  return {static_cast<uint64_t>(std::max(std::ceil(fraction * count), 1.0)) - 1};
-}
-
-PercentilePlace continuous_percentile(double fraction, uint64_t count) {
-  const double position = fraction * (count - 1);
-  return {static_cast<uint64_t>(position), position - std::floor(position)};
-}
-
-Value interpolate(const Value& low, const Value& high, double weight) {
-  if (low.type().is(TypeId::Float8)) {
-    return Value::float8(low.as<double>() + weight * (high.as<double>() - low.as<double>()));
-  }
-  const auto start = low.as<Interval>();
-  return dispatch_precision(low.type(), [&]<typename P>(P) {
-    return Value::of(P::interval,
-                     start + multiply_interval<P>(high.as<Interval>() - start, weight));
-  });
-}
-
-double checked_fraction(double fraction) {
-  if (fraction >= 0 && fraction <= 1) return fraction;
-  throw SqlError(SqlState::NumericValueOutOfRange, "percentile value {:g} is not between 0 and 1",
-                 fraction);
-}
 
 // `values` has `size` and `at_rank`. The first of the `fractions` is one, or an array of them.
 template <typename Values>
@@ -146,7 +135,7 @@ void set_percentiles(LocatePercentile locate, const Vector& fractions, Values& v
     const auto [rank, weight] = locate(checked_fraction(fraction), values.size());
     Value low = values.at_rank(rank);
     if (weight == 0) return low;
-    return interpolate(low, values.at_rank(rank + 1), weight);
+    return interpolate_percentile(low, values.at_rank(rank + 1), weight);
   };
   if (!fractions.type().is_array) return out.set_value(row, percentile(fractions.at<double>(0)));
   const ArrayReader list(fractions, 0);
@@ -164,6 +153,11 @@ void set_percentiles(LocatePercentile locate, const Vector& fractions, Values& v
 void set_collected_percentiles(LocatePercentile locate, bool descending,
                                std::span<const Vector> columns, VectorBuilder& out, uint32_t row,
                                const FunctionContext& context) {
+  if (columns[1].type().is(TypeId::Float8)) {
+    check_cancellation(context);
+    const RankedFloats floats(columns[1], descending);
+    return set_percentiles(locate, columns[0], floats, out, row);
+  }
   RankedValues values(columns[1], descending, context);
   set_percentiles(locate, columns[0], values, out, row);
 }
@@ -245,29 +239,54 @@ void set_mode(bool descending, std::span<const Vector> columns, VectorBuilder& o
   out.set_value(row, RankedValues(columns[0], descending, context).most_frequent());
 }
 
-AggregateFunctionPtr make_ordered_set(const std::string& name, const BoundCall& call,
-                                      bool descending, CollectingAggregate::Finish finish,
-                                      OrderedSetAggregate::OpenReader open_reader) {
+void require_ordering(const BoundCall& call) {
   if (const Type type = call.args.back()->type; !type.is_orderable()) {
     throw SqlError(SqlState::UndefinedFunction,
                    "could not identify an ordering operator for type {}", type.sql_name());
   }
-  return std::make_shared<OrderedSetAggregate>(name, call, descending, std::move(finish),
-                                               std::move(open_reader));
 }
+
+class Percentile : public OrderedSetAggregate {
+ public:
+  Percentile(std::string name, const BoundCall& call, bool descending, LocatePercentile locate)
+      : OrderedSetAggregate(std::move(name), call, descending,
+                            std::bind_front(set_collected_percentiles, locate, descending),
+                            [locate](const Value& fractions, uint64_t count) {
+                              return std::make_unique<PercentileReader>(locate, fractions, count);
+                            }) {}
+};
+
+// percentile_cont, as an ordinary aggregate.
+class Quantile final : public Percentile {
+ public:
+  Quantile(std::string name, const BoundCall& call)
+      : Percentile(std::move(name), call, false, continuous_percentile) {}
+
+  bool is_quantile() const override { return true; }
+};
 
 void add_percentile(FunctionRegistry& registry, std::string_view name, LocatePercentile locate,
                     ParamType input, ParamType list) {
   const auto bind = [locate](const std::string& as, BoundCall& call, bool descending) {
-    return make_ordered_set(as, call, descending,
-                            std::bind_front(set_collected_percentiles, locate, descending),
-                            [locate](const Value& fractions, uint64_t count) {
-                              return std::make_unique<PercentileReader>(locate, fractions, count);
-                            });
+    require_ordering(call);
+    return std::make_shared<Percentile>(as, call, descending, locate);
   };
   const Type fraction = TypeId::Float8;
   registry.add_ordered_set_aggregate(name, {{{fraction, input}, input}, bind});
   registry.add_ordered_set_aggregate(name, {{{fraction.array_of(), input}, list}, bind});
+}
+
+AggregateFunctionPtr bind_quantile(const std::string& name, BoundCall& call) {
+  if (call.args.size() == 1) call.args.push_back(make_constant(Value::float8(0.5)));
+  put_fraction_first(call);
+  return std::make_shared<Quantile>(name, call);
+}
+
+AggregateFunctionPtr bind_mode(const std::string& name, BoundCall& call, bool descending) {
+  require_ordering(call);
+  return std::make_shared<OrderedSetAggregate>(
+      name, call, descending, std::bind_front(set_mode, descending),
+      [](const Value&, uint64_t) { return std::make_unique<ModeReader>(); });
 }
 
 }  // namespace
@@ -275,16 +294,13 @@ void add_percentile(FunctionRegistry& registry, std::string_view name, LocatePer
 void register_ordered_sets(FunctionRegistry& registry) {
   for (const Type type : {Type(TypeId::Float8), Type(TypeId::Interval), Type(TypeId::IntervalNs)}) {
     add_percentile(registry, "percentile_cont", continuous_percentile, type, type.array_of());
+    registry.add_aggregate("median", {{{type}, type}, bind_quantile});
+    registry.add_aggregate("quantile_cont", {{{type, TypeId::Float8}, type}, bind_quantile});
   }
   add_percentile(registry, "percentile_disc", discrete_percentile, Pseudo::AnyElement,
                  Pseudo::AnyArray);
-  registry.add_ordered_set_aggregate(
-      "mode", {{{Pseudo::AnyElement}, Pseudo::AnyElement},
-               [](const std::string& name, BoundCall& call, bool descending) {
-                 return make_ordered_set(
-                     name, call, descending, std::bind_front(set_mode, descending),
-                     [](const Value&, uint64_t) { return std::make_unique<ModeReader>(); });
-               }});
+  registry.add_ordered_set_aggregate("mode",
+                                     {{{Pseudo::AnyElement}, Pseudo::AnyElement}, bind_mode});
 }
 
 }  // namespace asofdb

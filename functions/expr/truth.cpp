@@ -96,4 +96,13 @@ Vector logical_not(const Vector& booleans) {
   return out.finish();
 }
 
+Vector null_unless(const Vector& condition, const Vector& values) {
+  VectorBuilder passed(values.type(), values.size());
+  passed.copy(values, 0);
+  for (uint32_t row = 0; row < values.size(); ++row) {
+    if (condition.is_null(row) || condition.at<int8_t>(row) == 0) passed.set_null(row);
+  }
+  return passed.finish();
+}
+
 }  // namespace asofdb

@@ -20,4 +20,7 @@ uint32_t true_rows(const Vector& booleans, uint32_t* rows);
 Vector null_flags(const Vector& values, bool when_null);
 Vector logical_not(const Vector& booleans);
 
+// A flat copy of `values` that is NULL wherever the boolean `condition` is not true.
+Vector null_unless(const Vector& condition, const Vector& values);
+
 }  // namespace asofdb

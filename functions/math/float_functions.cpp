@@ -7,6 +7,8 @@
 
 #include "functions/math/math_errors.h"
 #include "functions/math/math_groups.h"
+#include "functions/math/split_mix.h"
+#include "functions/math/width_bucket.h"
 
 namespace asofdb {
 namespace {
@@ -41,30 +43,7 @@ double float_power(double base, double exponent) {
   return checked_float(result, is_limit, is_limit || base == 0);
 }
 
-int32_t float_width_bucket(double value, double low, double high, int32_t count) {
-  const auto invalid = [](const char* message) {
-    return SqlError(SqlState::InvalidArgumentForWidthBucket, message);
-  };
-  if (count <= 0) throw invalid("count must be greater than zero");
-  if (std::isnan(value) || std::isnan(low) || std::isnan(high)) {
-    throw invalid("operand, lower bound, and upper bound cannot be NaN");
-  }
-  if (std::isinf(low) || std::isinf(high)) throw invalid("lower and upper bounds must be finite");
-  if (low == high) throw invalid("lower bound cannot equal upper bound");
-  if (low > high) return float_width_bucket(-value, -low, -high, count);
-  if (value < low) return 0;
-  if (value >= high) {
-    if (count == std::numeric_limits<int32_t>::max()) throw_integer_overflow(sizeof(count));
-    return count + 1;
-  }
-  double position = count * (value - low) / (high - low);
-  if (!std::isfinite(position) || std::isinf(high - low)) {
-    position = count * ((value / 2 - low / 2) / (high / 2 - low / 2));
-  }
-  return static_cast<int32_t>(std::min<double>(position, count - 1)) + 1;
-}
-
-// SplitMix64, with a seed of its own for each thread.
+// Each thread has a seed of its own.
 Vector random_fractions(const ScalarCall& call) {
   thread_local uint64_t thread_state = [] {
     uint64_t seed = 0;
@@ -74,10 +53,7 @@ Vector random_fractions(const ScalarCall& call) {
   uint64_t state = thread_state;
   VectorBuilder out(call.result, call.size);
   for (double& fraction : std::span(out.values<double>(), call.size)) {
-    uint64_t mixed = state += 0x9e3779b97f4a7c15;
-    mixed = (mixed ^ mixed >> 30) * 0xbf58476d1ce4e5b9;
-    mixed = (mixed ^ mixed >> 27) * 0x94d049bb133111eb;
-    fraction = static_cast<double>((mixed ^ mixed >> 31) >> 11) * 0x1p-53;
+    fraction = static_cast<double>(split_mix(state) >> 11) * 0x1p-53;
   }
   thread_state = state;
   return out.finish();

@@ -11,6 +11,7 @@ void register_string_functions(FunctionRegistry& registry) {
   register_quoting(registry);
   register_encodings(registry);
   register_byte_functions(registry);
+  register_text_hash(registry);
 }
 
 }  // namespace asofdb

@@ -11,5 +11,6 @@ void register_concatenation(FunctionRegistry& registry);
 void register_quoting(FunctionRegistry& registry);
 void register_encodings(FunctionRegistry& registry);
 void register_byte_functions(FunctionRegistry& registry);
+void register_text_hash(FunctionRegistry& registry);
 
 }  // namespace asofdb

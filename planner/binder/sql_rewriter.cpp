@@ -5,7 +5,7 @@
 
 #include "catalog/context/catalog_context.h"
 #include "planner/binder/time_literals.h"
-#include "planner/parser/asof_syntax.h"
+#include "planner/parser/extended_syntax.h"
 #include "planner/parser/text_edits.h"
 #include "planner/parser/tree_walk.h"
 

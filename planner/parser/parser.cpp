@@ -3,8 +3,8 @@
 #include <google/protobuf/io/coded_stream.h>
 #include <pg_query.h>
 
-#include "planner/parser/asof_syntax.h"
 #include "planner/parser/depth_guard.h"
+#include "planner/parser/extended_syntax.h"
 #include "planner/parser/tokens.h"
 
 namespace asofdb {
@@ -44,23 +44,25 @@ pg_query::ParseResult& run_grammar(const std::string& sql, google::protobuf::Are
   return *tree;
 }
 
-pg_query::ParseResult& parse_edited(ParsedText& text, const AsofSyntax& asof) {
+pg_query::ParseResult& parse_edited(ParsedText& text, const ExtendedSyntax& syntax) {
   try {
-    return run_grammar(asof.edit(text.sql), text.arena);
+    return run_grammar(syntax.edit(text.sql), text.arena);
   } catch (const SqlError& error) {
-    throw asof.original_error(error, text.sql);
+    throw syntax.original_error(error, text.sql);
   }
 }
 
 pg_query::ParseResult& parse_text(ParsedText& text) {
   const bool check_depth = may_be_too_deep(text.sql);
-  if (!check_depth && !may_have_asof(text.sql)) return run_grammar(text.sql, text.arena);
+  if (!check_depth && !may_have_extensions(text.sql)) {
+    return run_grammar(text.sql, text.arena);
+  }
   const TokenList tokens(text.sql);
   if (check_depth) check_token_depth(tokens);
-  const AsofSyntax asof(tokens, text.origin);
-  if (!asof.has_joins()) return run_grammar(text.sql, text.arena);
-  pg_query::ParseResult& tree = parse_edited(text, asof);
-  text.asof_clauses = asof.restore(tree);
+  const ExtendedSyntax syntax(tokens, text.origin);
+  if (!syntax.has_edits()) return run_grammar(text.sql, text.arena);
+  pg_query::ParseResult& tree = parse_edited(text, syntax);
+  text.asof_clauses = syntax.restore(tree);
   return tree;
 }
 

@@ -31,6 +31,11 @@ struct AsofClause {
   const pg_query::Node* tolerance = nullptr;
 };
 
+// IGNORE NULLS and RESPECT NULLS, as bits that PostgreSQL leaves free in the frame_options of the
+// call's OVER clause. So trees that differ in them are not the same.
+constexpr int ignore_nulls_option = 1 << 29;
+constexpr int respect_nulls_option = 1 << 30;
+
 // Text in the catalog was accepted when it was stored, so it is not searched for likely mistakes.
 enum class SqlOrigin : uint8_t { Client, Catalog };
 

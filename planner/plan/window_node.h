@@ -54,6 +54,8 @@ struct WindowCall {
   WindowFrame frame;
   AggregateFunctionPtr aggregate;  // for WindowFunction::Aggregate
   ExprPtr filter;                  // likewise, and may be null
+  // From Lag to NthValue: whether rows count only if their first argument is not NULL.
+  bool ignores_nulls = false;
 };
 
 // Adds its calls to the input's columns.
@@ -63,6 +65,9 @@ struct Window : PlanNodeOf<PlanKind::Window> {
   // Orders the rows that are peers by `order`, which they stay. Otherwise they are as they arrive.
   std::vector<SortKey> tie_breakers;
   std::vector<WindowCall> calls;
+  // Every call is a running aggregate that `can_accumulate`, and rows may come out in the input's
+  // order. Otherwise they are sorted by partition and `order`.
+  bool may_keep_input_order = false;
 };
 
 }  // namespace asofdb

@@ -60,6 +60,8 @@ RowOrder order_of_sort(const Sort& sort, const RowOrder& input) {
 }
 
 RowOrder order_of_window(const Window& window, RowOrder input) {
+  // The data decides which of two orders it is, and ties above must not show that.
+  if (window.may_keep_input_order) return {.is_rearranged = true};
   RowOrder order;
   for (const ExprPtr& key : window.partition_keys) order.keys.push_back({key});
   order.keys.insert(order.keys.end(), window.order.begin(), window.order.end());

@@ -98,6 +98,10 @@ StatementScope SessionContext::begin_statement() {
 }
 
 StatementScope SessionContext::current_scope() {
+  // A plan from before the first seed would draw random numbers on several workers.
+  if (random_.is_seeded() && !std::exchange(are_plans_seeded_, true)) {
+    for (const auto& [name, statement] : statements_.all()) statement->plan_cache->discard();
+  }
   const SessionValuesPtr values = settings_.current();
   const std::shared_ptr<CatalogContext>& catalog = transactions_.transaction().context();
   StatementScope scope{values,

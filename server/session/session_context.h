@@ -7,6 +7,7 @@
 #include "server/engine/engine.h"
 #include "server/session/pending_notices.h"
 #include "server/session/portals.h"
+#include "server/session/seeded_random.h"
 #include "server/session/session.h"
 #include "server/session/transaction_control.h"
 
@@ -33,6 +34,7 @@ class SessionContext {
   Engine& engine() const { return engine_; }
   Activity& activity() const { return activity_; }
   SessionSettings& settings() { return settings_; }
+  SeededRandom& random() { return random_; }
   Oid login_role() const { return catalog_session_.login_role(); }
   // Keeps a notice, or a warning, for `send_pending_notices`.
   void post_notice(const SqlError& notice) { pending_notices_.add(notice); }
@@ -83,6 +85,8 @@ class SessionContext {
   Client& client_;
   CatalogSession catalog_session_;
   SessionSettings settings_;
+  SeededRandom random_;
+  bool are_plans_seeded_ = false;
   NamedObjects<const PreparedStatement> statements_;
   PendingNotices pending_notices_;  // outlives the portals, whose workers add to it
   Portals portals_;

@@ -149,12 +149,46 @@ void add_server_functions(FunctionRegistry& registry) {
   registry.add_scalar("pg_is_in_recovery", [] { return false; }).stable();
 }
 
+int8_t set_seed(const ScalarCall& call, double seed) {
+  if (!(seed >= -1 && seed <= 1)) {
+    throw SqlError(SqlState::InvalidParameterValue,
+                   "setseed parameter {:g} is out of allowed range [-1,1]", seed);
+  }
+  session_of(call).random().seed(seed);
+  return 0;
+}
+
+bool is_seeded(const FunctionContext& context) {
+  return context.session != nullptr && context.session->random().is_seeded();
+}
+
+// Once a session is seeded, random() has a side effect, and so runs in the order of the rows.
+void add_random_functions(FunctionRegistry& registry) {
+  registry.add_scalar("setseed", {{TypeId::Float8}, TypeId::Void}, set_seed)
+      .changes(SharedState::Random);
+  const ScalarKernel unseeded = registry.scalars().find("random")->second[0].function.kernel;
+  const auto draw = [unseeded](const ScalarCall& call) {
+    if (!is_seeded(call.context)) return unseeded(call);
+    VectorBuilder out(call.result, call.size);
+    session_of(call).random().fill({out.values<double>(), call.size});
+    return out.finish();
+  };
+  registry.add_kernel("random", {{}, TypeId::Float8}, draw)
+      .volatile_per_row()
+      .reads(SharedState::Random)
+      .never_fails()
+      .on_bind([](BoundCall& call, ScalarFunction& function) {
+        function.changes_state = is_seeded(call.context.function_context);
+      });
+}
+
 }  // namespace
 
 void add_session_functions(FunctionRegistry& registry) {
   add_identity_functions(registry);
   add_setting_functions(registry);
   add_server_functions(registry);
+  add_random_functions(registry);
   add_address_functions(registry, "client", &ClientAddress::host, &ClientAddress::port);
   add_address_functions(registry, "server", &ClientAddress::server_host,
                         &ClientAddress::server_port);

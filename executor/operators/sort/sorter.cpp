@@ -20,6 +20,7 @@ class OneSlab final : public SortedSlabs {
   Task<SortedBatch> next() override {
     return sort_rows(rows_.take(), spec_.types, spec_.keys, context_);
   }
+  BatchList* rows_to_sort() override { return &rows_; }
 
  private:
   BatchList rows_;

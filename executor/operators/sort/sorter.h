@@ -24,6 +24,9 @@ class SortedSlabs {
   virtual size_t count() const = 0;
   // Call `count` times at most, one call at a time.
   virtual Task<SortedBatch> next() = 0;
+  // Before that, the rows as they arrived, for a caller that may do without the sort. Null if they
+  // have spilled.
+  virtual BatchList* rows_to_sort() { return nullptr; }
 };
 
 // Stable.

@@ -5,7 +5,9 @@
 
 #include "common/vector/vector_builder.h"
 #include "executor/operators/sort/sorter.h"
+#include "executor/operators/window/frame_groups.h"
 #include "executor/operators/window/paged_aggregator.h"
+#include "executor/operators/window/paged_quantiles.h"
 #include "executor/operators/window/window_functions.h"
 #include "executor/rows/extent_source.h"
 
@@ -24,10 +26,6 @@ std::vector<uint32_t> places_in(const RowPage& page) {
   return places;
 }
 
-ReadOperand operand_reader(const RowPage& page) {
-  return [&page](const Operand& operand) { return operand.read(page.rows, 0, page.rows.size()); };
-}
-
 class PagedWindow {
  public:
   PagedWindow(std::shared_ptr<const WindowLayout> layout, std::unique_ptr<PagedRows> rows,
@@ -38,10 +36,14 @@ class PagedWindow {
     co_await rows_->finish();
     for (const PlacedWindowCall& call : layout_->calls) {
       CallState& state = states_.emplace_back();
-      if (call.aggregate) {
+      if (call.ignores_nulls) state.present = co_await find_present_places(call.args[0]);
+      if (call.is_quantile()) {
+        const FindPageFrames find = [&](const RowPage& page) { return find_frames(call, page); };
+        state.results = co_await quantiles_in_pages(call, *rows_, find, context_);
+      } else if (call.aggregate) {
         state.aggregator = std::make_unique<PagedAggregator>(call, *rows_, context_);
       } else if (call.has_scattered_sources()) {
-        state.at_sources = co_await gather_by_sorting(call);
+        state.at_sources = co_await gather_by_sorting(call, state);
       }
     }
   }
@@ -61,7 +63,26 @@ class PagedWindow {
     std::unique_ptr<PagedAggregator> aggregator;
     // The first argument at each row's source, if those are scattered.
     std::unique_ptr<PagedRows> at_sources;
+    std::unique_ptr<PagedRows> results;  // of a quantile
+    std::unique_ptr<PresentPlaces> present;
+
+    WindowArguments arguments_in(const RowPage& page) const {
+      const auto read = [&page](const Operand& operand) {
+        return operand.read(page.rows, 0, page.rows.size());
+      };
+      return {read, present.get()};
+    }
   };
+
+  Task<std::unique_ptr<PresentPlaces>> find_present_places(const Operand& operand) const {
+    auto present = std::make_unique<PresentPlaces>(context_.memory());
+    for (uint32_t number = 0; number < rows_->page_count(); ++number) {
+      const std::shared_ptr<const RowPage> page = co_await rows_->load(number);
+      context_.query.check_in();
+      present->add(operand.read(page->rows, 0, page->rows.size()));
+    }
+    co_return present;
+  }
 
   std::vector<Batch> slices_of(const Batch& rows) const {
     std::vector<Batch> batches;
@@ -71,15 +92,16 @@ class PagedWindow {
 
   Task<Vector> evaluate(const PlacedWindowCall& call, const CallState& state, const RowPage& page,
                         const PlaceContext& places) const {
+    if (state.results) co_return co_await state.results->gather(0, places_in(page));
     if (call.aggregate) {
-      co_return co_await state.aggregator->aggregate(co_await find_frames(call, page, places),
-                                                     places);
+      co_return co_await aggregate(*call.aggregate, *state.aggregator,
+                                   co_await find_frames(call, page, places), places);
     }
     Vector at_sources;
     if (state.at_sources) {
       at_sources = co_await state.at_sources->gather(0, places_in(page));
     } else if (call.has_source()) {
-      const std::vector<uint32_t> sources = co_await sources_of(call, page, places);
+      const std::vector<uint32_t> sources = co_await sources_of(call, state, page, places);
       const Operand& value = call.args[0];
       if (value.constant) {
         at_sources = take_or_null(Vector::constant(*value.constant, rows_->size()), sources);
@@ -87,14 +109,32 @@ class PagedWindow {
         at_sources = co_await rows_->gather(value.position, sources);
       }
     }
-    co_return evaluate_window_function(call, places, at_sources, operand_reader(page));
+    co_return evaluate_window_function(call, places, at_sources, state.arguments_in(page));
   }
 
-  Task<std::vector<uint32_t>> sources_of(const PlacedWindowCall& call, const RowPage& page,
-                                         const PlaceContext& places) const {
+  static Task<Vector> aggregate(const AggregateFunction& function, PagedAggregator& aggregator,
+                                std::vector<PlaceRanges> frames, const PlaceContext& places) {
+    if (!function.has_large_states()) {
+      co_return co_await aggregator.aggregate(std::move(frames), places);
+    }
+    std::vector<Vector> results;
+    for (FrameGroup& group : small_groups_of(frames, places)) {
+      results.push_back(co_await aggregator.aggregate(std::move(group.parts), group.places));
+    }
+    co_return concatenate(function.result_type(), results);
+  }
+
+  Task<std::vector<uint32_t>> sources_of(const PlacedWindowCall& call, const CallState& state,
+                                         const RowPage& page, const PlaceContext& places) const {
     std::vector<PlaceRanges> frames;
     if (call.uses_frame()) frames = co_await find_frames(call, page, places);
-    co_return find_sources(call, places, frames, operand_reader(page));
+    co_return find_sources(call, places, frames, state.arguments_in(page));
+  }
+
+  Task<std::vector<PlaceRanges>> find_frames(const PlacedWindowCall& call,
+                                             const RowPage& page) const {
+    const PlaceContext places = rows_->context_of(page);
+    co_return co_await find_frames(call, page, places);
   }
 
   Task<std::vector<PlaceRanges>> find_frames(const PlacedWindowCall& call, const RowPage& page,
@@ -134,10 +174,11 @@ class PagedWindow {
 
   // Looking up scattered places could read a page for each. So they are sorted, read in one pass,
   // and their values sorted back.
-  Task<std::unique_ptr<PagedRows>> gather_by_sorting(const PlacedWindowCall& call) const {
+  Task<std::unique_ptr<PagedRows>> gather_by_sorting(const PlacedWindowCall& call,
+                                                     const CallState& state) const {
     const uint32_t position = call.args[0].position;
     const Type place = TypeId::Int8;
-    const auto request = [&](MorselIndex page) { return requests_of(call, page); };
+    const auto request = [&](MorselIndex page) { return requests_of(call, state, page); };
     const std::shared_ptr<SortedSlabs> requests = co_await sort_stream(
         Stream::from(make_morsel_source(rows_->page_count(), request), {}, nullptr),
         {{place, place}, {SortBy{0}}}, context_);
@@ -160,10 +201,11 @@ class PagedWindow {
   }
 
   // The source of each row of the page, and the row's own place.
-  Task<std::vector<Batch>> requests_of(const PlacedWindowCall& call, uint32_t number) const {
+  Task<std::vector<Batch>> requests_of(const PlacedWindowCall& call, const CallState& state,
+                                       uint32_t number) const {
     const std::shared_ptr<const RowPage> page = co_await rows_->load(number);
     const PlaceContext places = rows_->context_of(*page);
-    const std::vector<uint32_t> sources = co_await sources_of(call, *page, places);
+    const std::vector<uint32_t> sources = co_await sources_of(call, state, *page, places);
     co_return slices_of({{place_vector(sources), place_vector(places_in(*page))}, places.count});
   }
 

@@ -6,9 +6,12 @@ PlacedWindowCall::PlacedWindowCall(const WindowCall& call, const Window& window,
                                    InputColumns& columns, const FunctionContext& functions)
     : function(call.function),
       aggregate(call.aggregate),
-      frames(call.frame, window.order, columns, functions) {
+      frames(call.frame, window.order, columns, functions),
+      ignores_nulls(call.ignores_nulls) {
   for (const ExprPtr& arg : call.args) {
-    args.emplace_back(only_where(call.filter, arg), columns, functions);
+    // A row that FILTER leaves out still asks for a fraction.
+    const bool is_fraction = is_quantile() && args.empty();
+    args.emplace_back(is_fraction ? arg : only_where(call.filter, arg), columns, functions);
   }
   if (call.filter) filter.emplace(call.filter, columns, functions);
 }

@@ -14,6 +14,7 @@ struct PlacedWindowCall {
 
   bool needs_peer_groups() const;
   bool uses_frame() const;
+  bool is_quantile() const { return aggregate && aggregate->is_quantile(); }
   // Whether a row's result comes from the first argument at one place, which is its source.
   bool has_source() const;
   // Whether a column says where that is, so that neighbouring rows' sources may lie far apart.
@@ -24,6 +25,7 @@ struct PlacedWindowCall {
   std::vector<Operand> args;
   std::optional<Operand> filter;
   FrameFinder frames;
+  bool ignores_nulls;
 };
 
 }  // namespace asofdb

@@ -2,6 +2,8 @@
 
 #include "executor/operators/sort/spilled_runs.h"
 #include "executor/operators/window/frame_aggregates.h"
+#include "executor/operators/window/frame_groups.h"
+#include "executor/operators/window/frame_quantiles.h"
 #include "executor/operators/window/paged_window.h"
 #include "executor/operators/window/window_functions.h"
 #include "executor/pipeline/range_source.h"
@@ -25,44 +27,76 @@ class WindowSource final : public RangeSource {
         begin_(begin),
         end_(end),
         context_(context),
-        aggregators_(layout_->calls.size()) {}
+        states_(layout_->calls.size()) {}
 
   Task<void> prepare() override {
-    for (size_t i = 0; i < aggregators_.size(); ++i) {
-      if (!layout_->calls[i].aggregate) continue;
-      co_await aggregators_[i]
-          .emplace(layout_->calls[i], rows_.sorted(), context_.memory())
-          .build_tree(rows_.largest_partition(), context_);
-    }
+    for (size_t i = 0; i < states_.size(); ++i) co_await prepare(layout_->calls[i], states_[i]);
   }
 
  private:
+  // A call has one of these at most.
+  struct CallState {
+    std::optional<RangeAggregator> aggregator;
+    std::optional<FrameQuantiles> quantiles;
+    std::unique_ptr<PresentPlaces> present;
+  };
+
+  Task<void> prepare(const PlacedWindowCall& call, CallState& state) {
+    if (call.is_quantile()) {
+      co_await state.quantiles.emplace(call, rows_, PlaceSpan{begin_, end_}, context_).prepare();
+    } else if (call.aggregate) {
+      co_await state.aggregator.emplace(call, rows_.sorted(), context_.memory())
+          .build_tree(rows_.largest_partition(), context_);
+    } else if (call.ignores_nulls) {
+      state.present = std::make_unique<PresentPlaces>(context_.memory());
+      co_await context_.in_steps(end_, context_.task_rows(), [&](size_t begin, size_t end) {
+        state.present->add(call.args[0].read(rows_.sorted(), begin, end - begin));
+      });
+    }
+  }
+
   size_t size() const override { return end_ - begin_; }
 
   Batch read(size_t begin, uint32_t count) const override {
     const PlaceContext places = rows_.context_of(begin_ + begin, count);
     Batch batch = rows_.sorted().read(layout_->output, places.first, count);
-    for (size_t i = 0; i < aggregators_.size(); ++i) batch.columns.push_back(evaluate(i, places));
+    for (size_t i = 0; i < states_.size(); ++i) {
+      batch.columns.push_back(evaluate(layout_->calls[i], states_[i], places));
+    }
     return batch;
   }
 
-  Vector evaluate(size_t index, const PlaceContext& places) const {
-    const PlacedWindowCall& call = layout_->calls[index];
+  Vector evaluate(const PlacedWindowCall& call, const CallState& state,
+                  const PlaceContext& places) const {
+    if (state.quantiles) return state.quantiles->read(places.first, places.count);
     std::vector<PlaceRanges> frames;
     if (call.uses_frame()) frames = call.frames.find_parts(rows_, places);
     if (call.aggregate) {
-      return aggregate_frames(*call.aggregate, *aggregators_[index], std::move(frames), places,
-                              context_);
+      return aggregate(*call.aggregate, *state.aggregator, std::move(frames), places);
     }
     const ReadOperand read = [&](const Operand& operand) {
       return operand.read(rows_.sorted(), places.first, places.count);
     };
+    const WindowArguments arguments{read, state.present.get()};
     Vector at_sources;
     if (call.has_source()) {
-      std::vector<uint32_t> sources = find_sources(call, places, frames, read);
+      std::vector<uint32_t> sources = find_sources(call, places, frames, arguments);
       at_sources = rows_.gather(call.args[0], sources);
     }
-    return evaluate_window_function(call, places, at_sources, read);
+    return evaluate_window_function(call, places, at_sources, arguments);
+  }
+
+  Vector aggregate(const AggregateFunction& function, const RangeAggregator& ranges,
+                   std::vector<PlaceRanges> frames, const PlaceContext& places) const {
+    if (!function.has_large_states()) {
+      return aggregate_frames(function, ranges, std::move(frames), places, context_);
+    }
+    std::vector<Vector> results;
+    for (FrameGroup& group : small_groups_of(frames, places)) {
+      results.push_back(
+          aggregate_frames(function, ranges, std::move(group.parts), group.places, context_));
+    }
+    return concatenate(function.result_type(), results);
   }
 
   const WindowLayoutPtr layout_;
@@ -70,7 +104,7 @@ class WindowSource final : public RangeSource {
   const uint32_t begin_;
   const uint32_t end_;
   const OperatorContext context_;
-  std::vector<std::optional<RangeAggregator>> aggregators_;  // for each call
+  std::vector<CallState> states_;  // for each call
 };
 
 Task<WindowRows> find_partitions(SortedBatch sorted, const WindowLayout& layout,

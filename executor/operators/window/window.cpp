@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "executor/operators/window/running_window.h"
 #include "executor/operators/window/sorted_window.h"
 #include "planner/simplify/row_counts.h"
 
@@ -61,6 +62,8 @@ Task<Stream> open_filtered_window(const Window& window, const ExprList& conjunct
     order_keys.push_back(key.position);
   }
   for (const SortBy& key : add_sort_keys(columns, window.tie_breakers)) keys.push_back(key);
+  const std::vector<SortBy> keys_in_partition(keys.begin() + layout.partition_keys.size(),
+                                              keys.end());
   for (const WindowCall& call : window.calls) {
     if (!context.needed.contains(call.column)) continue;
     layout.calls.emplace_back(call, window, columns, context.query.functions);
@@ -77,7 +80,12 @@ Task<Stream> open_filtered_window(const Window& window, const ExprList& conjunct
     spec.rows_per_group = *rows;
   }
   auto sorted = co_await sort_stream(std::move(input), std::move(spec), work);
-  stream.append_rows_of(evaluate_window(std::move(layout), std::move(sorted), work));
+  std::optional<Stream> results;
+  if (BatchList* rows = window.may_keep_input_order ? sorted->rows_to_sort() : nullptr) {
+    results = co_await try_running_window(layout, keys_in_partition, *rows, work);
+  }
+  stream.append_rows_of(results ? *std::move(results)
+                                : evaluate_window(std::move(layout), std::move(sorted), work));
   co_return stream;
 }
 

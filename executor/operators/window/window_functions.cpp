@@ -11,8 +11,8 @@ namespace {
 class WindowEvaluation {
  public:
   WindowEvaluation(const PlacedWindowCall& call, const PlaceContext& places,
-                   const ReadOperand& read)
-      : call_(call), places_(places), read_(read) {}
+                   const WindowArguments& arguments)
+      : call_(call), places_(places), read_(arguments.read), present_(arguments.present) {}
 
   Vector row_numbers() const {
     return each_row(TypeId::Int8, [&](uint32_t i) { return rows_before(i, place(i)) + 1; });
@@ -58,6 +58,13 @@ class WindowEvaluation {
   std::vector<uint32_t> neighbours(const Vector& offsets) const {
     const int64_t sign = call_.function == WindowFunction::Lag ? -1 : 1;
     std::vector<uint32_t> sources(places_.count);
+    if (present_ != nullptr) {
+      for (uint32_t i = 0; i < places_.count; ++i) {
+        sources[i] =
+            offsets.is_null(i) ? null_row : present_neighbour(i, sign * offsets.at<int32_t>(i));
+      }
+      return sources;
+    }
     for (uint32_t i = 0; i < places_.count; ++i) {
       const int64_t source = place(i) + sign * offsets.at<int32_t>(i);
       const bool is_inside = source >= begin(i) && source < places_.partition_end[i];
@@ -93,6 +100,25 @@ class WindowEvaluation {
   // `choose` gives an index into the frame from the row and the frame's size. Past it is no row.
   template <typename Choose>
   std::vector<uint32_t> frame_rows(std::span<const PlaceRanges> parts, Choose choose) const {
+    if (present_ == nullptr) return choose_rows(parts, choose);
+    // The same choice, among the numbers of the rows that count.
+    const auto number_at = [&](uint32_t place) { return present_->count_before(place); };
+    std::vector<PlaceRanges> numbered;
+    for (const PlaceRanges& part : parts) {
+      const PlaceRanges& numbers = numbered.emplace_back(places_.count);
+      std::ranges::transform(part.begin, numbers.begin.begin(), number_at);
+      std::ranges::transform(part.end, numbers.end.begin(), number_at);
+    }
+    std::vector<uint32_t> sources = choose_rows(numbered, choose);
+    for (uint32_t& source : sources) {
+      if (source != null_row) source = present_->place_of(source);
+    }
+    return sources;
+  }
+
+ private:
+  template <typename Choose>
+  std::vector<uint32_t> choose_rows(std::span<const PlaceRanges> parts, Choose choose) const {
     std::vector<uint32_t> sources(places_.count, null_row);
     for (uint32_t i = 0; i < places_.count; ++i) {
       uint32_t frame_size = 0;
@@ -109,7 +135,16 @@ class WindowEvaluation {
     return sources;
   }
 
- private:
+  // At no distance it is the row itself, NULL or not.
+  uint32_t present_neighbour(uint32_t i, int64_t distance) const {
+    if (distance == 0) return place(i);
+    const int64_t number = distance < 0 ? present_->count_before(place(i)) + distance
+                                        : present_->count_before(place(i) + 1) + distance - 1;
+    const bool is_inside = number >= present_->count_before(begin(i)) &&
+                           number < present_->count_before(places_.partition_end[i]);
+    return is_inside ? present_->place_of(number) : null_row;
+  }
+
   uint32_t place(uint32_t i) const { return places_.first + i; }
   uint32_t begin(uint32_t i) const { return places_.partition_begin[i]; }
   // These two count the rows of row i's partition.
@@ -134,18 +169,20 @@ class WindowEvaluation {
   const PlacedWindowCall& call_;
   const PlaceContext& places_;
   const ReadOperand& read_;
+  const PresentPlaces* present_;
 };
 
 }  // namespace
 
 std::vector<uint32_t> find_sources(const PlacedWindowCall& call, const PlaceContext& places,
-                                   std::span<const PlaceRanges> frames, const ReadOperand& read) {
-  const WindowEvaluation evaluation(call, places, read);
+                                   std::span<const PlaceRanges> frames,
+                                   const WindowArguments& arguments) {
+  const WindowEvaluation evaluation(call, places, arguments);
   switch (call.function) {
     case WindowFunction::Ntile:
       return {places.partition_begin.begin(), places.partition_begin.end()};
     case WindowFunction::Lag:
-    case WindowFunction::Lead: return evaluation.neighbours(read(call.args[1]));
+    case WindowFunction::Lead: return evaluation.neighbours(arguments.read(call.args[1]));
     case WindowFunction::FirstValue:
       return evaluation.frame_rows(frames, [](uint32_t, uint32_t) { return 0U; });
     case WindowFunction::LastValue:
@@ -156,8 +193,8 @@ std::vector<uint32_t> find_sources(const PlacedWindowCall& call, const PlaceCont
 }
 
 Vector evaluate_window_function(const PlacedWindowCall& call, const PlaceContext& places,
-                                const Vector& at_sources, const ReadOperand& read) {
-  const WindowEvaluation evaluation(call, places, read);
+                                const Vector& at_sources, const WindowArguments& arguments) {
+  const WindowEvaluation evaluation(call, places, arguments);
   switch (call.function) {
     case WindowFunction::RowNumber: return evaluation.row_numbers();
     case WindowFunction::Rank: return evaluation.ranks();

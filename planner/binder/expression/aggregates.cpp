@@ -1,9 +1,11 @@
 #include <algorithm>
+#include <iterator>
 
 #include "functions/expr/expr_analysis.h"
 #include "functions/registry/function_registry.h"
 #include "functions/resolve/expr_collation.h"
 #include "planner/binder/expression/expression.h"
+#include "planner/binder/expression/hypothetical_sets.h"
 
 namespace asofdb {
 namespace {
@@ -133,6 +135,19 @@ bool computes_the_same(const AggregateCall& a, const AggregateCall& b) {
          std::ranges::equal(a.order, b.order, same_key);
 }
 
+// Returns the call's result, or that of an earlier one that computes the same.
+ExprPtr add_aggregate(QueryScope& owner, AggregateCall aggregate, std::string_view name) {
+  ColumnTable& columns = owner.binding.columns;
+  // An ordered-set aggregate holds its direction out of sight, so it is never taken for another.
+  const bool may_be_shared = !is_ordered_set(owner.binding, name);
+  for (const AggregateCall& earlier : owner.aggregates) {
+    if (may_be_shared && computes_the_same(earlier, aggregate)) return columns.ref(earlier.column);
+  }
+  aggregate.column = columns.add(aggregate.function->result_type(), std::string(name));
+  owner.aggregates.push_back(std::move(aggregate));
+  return columns.ref(owner.aggregates.back().column);
+}
+
 }  // namespace
 
 ResolvedAggregate resolve_plain_aggregate(Binding& binding, const pg::FuncCall& call,
@@ -169,17 +184,24 @@ ExprPtr bind_aggregate(QueryScope& scope, const pg::FuncCall& call, std::string_
   if (call.agg_within_group()) {
     owner.direct_arguments.insert(owner.direct_arguments.end(), written.begin(), written.end());
   }
-  ColumnTable& columns = scope.binding.columns;
-  const DerivedCollation collation = common_collation(aggregate.args);
-  // An ordered-set aggregate holds its direction out of sight, so it is never taken for another.
-  for (const AggregateCall& earlier : owner.aggregates) {
-    if (!call.agg_within_group() && computes_the_same(earlier, aggregate)) {
-      return with_collation(columns.ref(earlier.column), collation);
-    }
+  if (aggregate.function->is_quantile() && written.size() > 1) {
+    owner.direct_arguments.push_back(written[1]);
   }
-  aggregate.column = columns.add(aggregate.function->result_type(), std::string(name));
-  owner.aggregates.push_back(std::move(aggregate));
-  return with_collation(columns.ref(owner.aggregates.back().column), collation);
+  const DerivedCollation collation = common_collation(aggregate.args);
+  return with_collation(add_aggregate(owner, std::move(aggregate), name), collation);
+}
+
+bool is_hypothetical_set_call(const pg::FuncCall& call, std::string_view name) {
+  return call.agg_within_group() && !call.has_over() && is_hypothetical_set(name);
+}
+
+ExprPtr bind_hypothetical_set(QueryScope& scope, const pg::FuncCall& call, std::string_view name) {
+  const AggregateArguments arguments(scope);
+  const HypotheticalRow row(scope, call, name);
+  QueryScope& owner = arguments.checked_owner("aggregate functions", call.location());
+  std::ranges::copy(row.written_values(), std::back_inserter(owner.direct_arguments));
+  return row.result(
+      [&](AggregateCall count) { return add_aggregate(owner, std::move(count), name); });
 }
 
 ExprPtr bind_grouping(QueryScope& scope, const pg::GroupingFunc& call) {

@@ -143,6 +143,7 @@ ExprPtr bind_call(QueryScope& scope, const pg::FuncCall& call) {
                    max_function_arguments);
   }
   const FunctionKind kind = function_kind(scope.binding.context.functions, name);
+  if (is_hypothetical_set_call(call, name)) return bind_hypothetical_set(scope, call, name);
   if (is_window_function(name) || (kind == FunctionKind::Aggregate && call.has_over())) {
     return bind_window_call(scope, call, name);
   }

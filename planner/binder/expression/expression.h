@@ -95,6 +95,9 @@ ExprPtr bind_value_function(QueryScope& scope, const pg::SQLValueFunction& funct
 
 // aggregates.cpp
 ExprPtr bind_aggregate(QueryScope& scope, const pg::FuncCall& call, std::string_view name);
+// rank(...) WITHIN GROUP, and its like.
+bool is_hypothetical_set_call(const pg::FuncCall& call, std::string_view name);
+ExprPtr bind_hypothetical_set(QueryScope& scope, const pg::FuncCall& call, std::string_view name);
 ExprPtr bind_grouping(QueryScope& scope, const pg::GroupingFunc& call);
 // Null if the call has no FILTER.
 ExprPtr bind_aggregate_filter(QueryScope& scope, const pg::FuncCall& call);

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "functions/expr/expr_analysis.h"
 #include "functions/resolve/expr_collation.h"
 #include "planner/binder/expression/expression.h"
 #include "planner/plan/window_node.h"
@@ -213,9 +214,8 @@ WindowFrame bind_frame(QueryScope& scope, const pg::WindowDef& definition,
 }
 
 void check_window_syntax(const pg::FuncCall& call, std::string_view name, bool is_aggregate) {
-  if (call.agg_within_group()) {
-    throw unsupported(
-        fmt::format("{} with WITHIN GROUP{}", name, call.has_over() ? " and OVER" : ""));
+  if (call.agg_within_group() && call.has_over()) {
+    throw unsupported(fmt::format("{} with WITHIN GROUP and OVER", name));
   }
   if (!call.has_over()) {
     throw SqlError(SqlState::WrongObjectType, "window function {} requires an OVER clause", name);
@@ -246,6 +246,34 @@ ExprList bind_window_arguments(QueryScope& scope, const pg::FuncCall& call) {
   return args;
 }
 
+bool ignores_nulls(const pg::FuncCall& call, std::string_view name,
+                   const WindowFunctionInfo* info) {
+  const int options = call.over().frame_options();
+  const bool ignores = (options & ignore_nulls_option) != 0;
+  const bool picks_a_value = info && info->result == TypeId::Unknown;
+  if (!picks_a_value && (ignores || (options & respect_nulls_option) != 0)) {
+    throw unsupported(fmt::format("{} NULLS for {}", ignores ? "IGNORE" : "RESPECT", name))
+        .with_hint("Only lag, lead, first_value, last_value and nth_value take it.");
+  }
+  return ignores;
+}
+
+// Every order gives a frame of the whole partition the same rows, so an aggregate that sorts them
+// by time can leave that to the window.
+void order_whole_partition_by_time(WindowCall& call, std::vector<SortKey>& order) {
+  if (!call.aggregate || !call.aggregate->for_rows_in_time_order()) return;
+  using enum FrameBound::Kind;
+  const WindowFrame& frame = call.frame;
+  const bool is_whole =
+      (order.empty() && frame.unit == WindowFrame::Unit::Range) ||
+      (frame.start.kind == UnboundedPreceding && frame.end.kind == UnboundedFollowing);
+  if (!is_whole || frame.exclusion != WindowFrame::Exclusion::None) return;
+  call.frame = {.end = {UnboundedFollowing}};
+  const bool is_by_time =
+      !order.empty() && !order[0].descending && same_expr(*order[0].expr, *call.args[1]);
+  if (!is_by_time) order.insert(order.begin(), {call.args[1]});
+}
+
 WindowCall bind_window_function(QueryScope& scope, const pg::FuncCall& call,
                                 std::string_view name) {
   Binding& binding = scope.binding;
@@ -256,6 +284,7 @@ WindowCall bind_window_function(QueryScope& scope, const pg::FuncCall& call,
   if (filter) scope.guards.push_back({&filter, BranchGuard::Kind::IsTrue});
   WindowCall bound{.function = info ? info->function : WindowFunction::Aggregate,
                    .args = bind_window_arguments(scope, call)};
+  bound.ignores_nulls = ignores_nulls(call, name, info);
   Type type;
   if (info) {
     type = resolve_window_function(binding, *info, bound.args);
@@ -290,6 +319,7 @@ ExprPtr bind_window_call(QueryScope& scope, const pg::FuncCall& call, std::strin
   auto window = make_node<Window>(PlanPtr());
   bind_window_keys(scope, definition, *window);
   bound.frame = bind_frame(scope, definition, window->order);
+  order_whole_partition_by_time(bound, window->order);
   const ColumnId column = bound.column;
   const DerivedCollation collation = common_collation(bound.args);
   window->calls.push_back(std::move(bound));

@@ -4,7 +4,8 @@
 //
 // Sorts are stable, so over a table in written order their ties go that way unasked. Over one with
 // a time column they get each row's position as a last key, and so do windows and ordered
-// aggregates.
+// aggregates. An aggregate of a series, such as `ema`, gets that key over any input, and where it
+// can be fed in order of time it is spared sorting for itself.
 
 #include <algorithm>
 #include <iterator>
@@ -53,6 +54,18 @@ bool is_correlated(const PlanNode& input, const ExprList& operands) {
   });
 }
 
+// Null also if sorting would compute the time again, to another value.
+AggregateFunctionPtr form_for_time_order(const AggregateFunction& function, const ExprList& args) {
+  return is_volatile(*args[1]) ? nullptr : function.for_rows_in_time_order();
+}
+
+bool is_running(const WindowCall& call) {
+  return call.aggregate && call.aggregate->can_accumulate() &&
+         call.frame.start.kind == FrameBound::Kind::UnboundedPreceding &&
+         call.frame.end.kind == FrameBound::Kind::CurrentRow &&
+         call.frame.exclusion == WindowFrame::Exclusion::None;
+}
+
 class TieSettler {
  public:
   explicit TieSettler(RuleContext& context) : columns_(context.columns), written_(context) {}
@@ -93,6 +106,46 @@ class TieSettler {
     return written_.add_positions(input, {}).sort_keys(columns_);
   }
 
+  // The same for a series, whose input need not be rearranged: it may come from a join, say.
+  std::vector<SortKey> keys_for_series(PlanPtr& input, std::span<const SortKey> keys,
+                                       ExprList equal) {
+    for (const SortKey& key : keys) equal.push_back(key.expr);
+    const RowOrder order = row_order(*input, cte_orders_);
+    // An ORDER BY below may yet be removed.
+    const bool arrives_in_order = order.is_written_among(equal) && !order.shows_order_by;
+    if (keys.empty() || arrives_in_order || is_unique_on_all(*input, equal)) return {};
+    return add_positions(input, *keys[0].expr).sort_keys(columns_);
+  }
+
+  void settle_series(AggregateCall& call, PlanPtr& input, const ExprList& group_keys) {
+    if (AggregateFunctionPtr ordered = form_for_time_order(*call.function, call.args)) {
+      call.function = std::move(ordered);
+      call.order.insert(call.order.begin(), {call.args[1]});
+      changed_ = true;
+    }
+    if (call.distinct) return;
+    std::ranges::move(keys_for_series(input, call.order, group_keys),
+                      std::back_inserter(call.order));
+  }
+
+  void settle_series(Window& window) {
+    if (window.order.empty()) return;
+    bool has_series = false;
+    for (WindowCall& call : window.calls) {
+      if (!call.aggregate || !call.aggregate->reads_series()) continue;
+      has_series = true;
+      AggregateFunctionPtr ordered = form_for_time_order(*call.aggregate, call.args);
+      if (!ordered || window.order[0].descending) continue;
+      if (!same_expr(*window.order[0].expr, *call.args[1])) continue;
+      call.aggregate = std::move(ordered);
+      changed_ = true;
+    }
+    if (has_series && window.tie_breakers.empty()) {
+      window.tie_breakers = keys_for_series(window.input(), window.order, window.partition_keys);
+    }
+    window.may_keep_input_order = has_series && std::ranges::all_of(window.calls, is_running);
+  }
+
   void settle(Sort& sort) {
     // A further key would hide from later rules that a subquery asks for the closest row.
     if (is_rearranged(*sort.input()) && !free_columns(sort).empty()) {
@@ -126,7 +179,9 @@ class TieSettler {
       for (const Assignment& key : aggregate.keys) group_keys.push_back(key.expr);
     }
     for (AggregateCall& call : aggregate.calls) {
-      if (call.function->is_order_sensitive() && !call.order.empty() && !call.distinct) {
+      if (call.function->reads_series()) {
+        settle_series(call, aggregate.input(), group_keys);
+      } else if (call.function->is_order_sensitive() && !call.order.empty() && !call.distinct) {
         std::ranges::move(keys_for_ties(aggregate.input(), call.order, group_keys),
                           std::back_inserter(call.order));
       }
@@ -145,6 +200,7 @@ class TieSettler {
 
   void settle(Window& window) {
     window.tie_breakers = keys_for_ties(window.input(), window.order, window.partition_keys);
+    settle_series(window);
     for (WindowCall& call : window.calls) {
       if (!call.aggregate || !call.aggregate->takes_tie_breakers()) continue;
       add_tie_breakers(call.aggregate, call.args, window.partition_keys, window.input());

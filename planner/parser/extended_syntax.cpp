@@ -3,9 +3,10 @@
 // USING (k, t)     =>  ON m (k, t)
 // TOLERANCE x      =>  OR 0 OR x
 // MATCH_CONDITION (c) [ON d | USING (k)]  =>  ON 0 OR (c) [OR 0 OR d | OR m (k)]
+// f(x) IGNORE NULLS OVER, f(x IGNORE NULLS) OVER  =>  f(x) OVER
 // A marker is known by its offset, which lies inside a replacement, so no user's text can pass for
 // one.
-#include "planner/parser/asof_syntax.h"
+#include "planner/parser/extended_syntax.h"
 
 #include <algorithm>
 
@@ -148,12 +149,24 @@ pg_query::Node* take_disjunction(pg_query::BoolExpr& list, int begin, int end) {
   return result;
 }
 
+// Whether the token is the IGNORE or RESPECT of a window call. The standard has it after the
+// parenthesis, and DuckDB and BigQuery before.
+bool is_null_treatment(const TokenList& tokens, size_t index) {
+  if (tokens.kind(index + 1) != pg_query::NULLS_P) return false;
+  if (!tokens.is_word(index, "ignore") && !tokens.is_word(index, "respect")) return false;
+  if (tokens.kind(index + 2) == pg_query::OVER) return tokens.kind(index - 1) == token::close_paren;
+  return tokens.kind(index + 2) == token::close_paren && tokens.kind(index + 3) == pg_query::OVER &&
+         completes_operand(tokens, index - 1);
+}
+
 }  // namespace
 
-bool may_have_asof(std::string_view sql) {
-  constexpr std::string_view word = "asof";
-  const auto same_letter = [](char c, char lower) { return (c | 0x20) == lower; };
-  return std::search(sql.begin(), sql.end(), word.begin(), word.end(), same_letter) != sql.end();
+bool may_have_extensions(std::string_view sql) {
+  const auto has_word = [&](std::string_view word) {
+    const auto same_letter = [](char c, char lower) { return (c | 0x20) == lower; };
+    return std::search(sql.begin(), sql.end(), word.begin(), word.end(), same_letter) != sql.end();
+  };
+  return has_word("asof") || (has_word("nulls") && (has_word("ignore") || has_word("respect")));
 }
 
 bool is_asof_keyword(const TokenList& tokens, size_t index) {
@@ -166,7 +179,7 @@ bool is_as_before_asof(const TokenList& tokens, size_t index, SqlOrigin origin) 
          is_asof_before_join(tokens, index + 1);
 }
 
-AsofSyntax::AsofSyntax(const TokenList& tokens, SqlOrigin origin) : origin_(origin) {
+ExtendedSyntax::ExtendedSyntax(const TokenList& tokens, SqlOrigin origin) : origin_(origin) {
   std::vector<Level> levels(1);
   for (size_t i = 0; i < tokens.size(); ++i) {
     switch (tokens.kind(i)) {
@@ -182,7 +195,7 @@ AsofSyntax::AsofSyntax(const TokenList& tokens, SqlOrigin origin) : origin_(orig
   }
 }
 
-void AsofSyntax::read_token(const TokenList& tokens, size_t index, Level& level) {
+void ExtendedSyntax::read_token(const TokenList& tokens, size_t index, Level& level) {
   const pg_query::Token kind = tokens.kind(index);
   if (level.matched_join && index == level.after_match &&
       (kind == pg_query::ON || kind == pg_query::USING) &&
@@ -209,10 +222,21 @@ void AsofSyntax::read_token(const TokenList& tokens, size_t index, Level& level)
              completes_operand(tokens, index - 1)) {
     std::exchange(level.open_condition, nullptr)->tolerance_offset = tokens[index].begin;
     replace(tokens[index], " OR 0 OR ");
+  } else if (is_null_treatment(tokens, index)) {
+    read_null_treatment(tokens, index);
   }
 }
 
-void AsofSyntax::read_condition(const TokenList& tokens, size_t index, Level& level) {
+void ExtendedSyntax::read_null_treatment(const TokenList& tokens, size_t index) {
+  const size_t window = index + (tokens.kind(index + 2) == pg_query::OVER ? 3 : 4);
+  if (window == tokens.size()) return;
+  const int option = tokens.is_word(index, "ignore") ? ignore_nulls_option : respect_nulls_option;
+  null_treatments_[tokens[window].begin] = {option, tokens[index].begin};
+  replace(tokens[index], " ");
+  replace(tokens[index + 1], " ");
+}
+
+void ExtendedSyntax::read_condition(const TokenList& tokens, size_t index, Level& level) {
   const SourceOffset asof = level.waiting.back();
   level.waiting.pop_back();
   if (asof == no_offset) return;
@@ -224,7 +248,7 @@ void AsofSyntax::read_condition(const TokenList& tokens, size_t index, Level& le
   level.open_condition = &join;
 }
 
-void AsofSyntax::read_match_condition(const TokenList& tokens, size_t index, Level& level) {
+void ExtendedSyntax::read_match_condition(const TokenList& tokens, size_t index, Level& level) {
   read_condition(tokens, index, level);
   level.matched_join = level.open_condition;
   level.matched_join->has_match_condition = true;
@@ -236,13 +260,13 @@ void AsofSyntax::read_match_condition(const TokenList& tokens, size_t index, Lev
   }
 }
 
-void AsofSyntax::read_keys(const TokenList& tokens, size_t index, MarkedJoin& join) {
+void ExtendedSyntax::read_keys(const TokenList& tokens, size_t index, MarkedJoin& join) {
   join.has_using = tokens.kind(index) == pg_query::USING;
   if (join.has_using) check_using_list(tokens, index);
   replace(tokens[index], join.has_using ? " OR m " : " OR 0 OR ");
 }
 
-void AsofSyntax::replace(const SqlToken& replaced, std::string replacement) {
+void ExtendedSyntax::replace(const SqlToken& replaced, std::string replacement) {
   SourceOffset begin = replaced.begin;
   if (!edits_.empty()) {
     const TextEdit& last = edits_.back();
@@ -252,11 +276,11 @@ void AsofSyntax::replace(const SqlToken& replaced, std::string replacement) {
   edits_.push_back({replaced.begin, replaced.end, std::move(replacement)});
 }
 
-std::string AsofSyntax::edit(std::string_view sql) const {
+std::string ExtendedSyntax::edit(std::string_view sql) const {
   return apply_edits(sql, 0, static_cast<SourceOffset>(sql.size()), edits_);
 }
 
-SourceOffset AsofSyntax::original_offset(SourceOffset edited) const {
+SourceOffset ExtendedSyntax::original_offset(SourceOffset edited) const {
   const size_t count = std::ranges::upper_bound(edited_begins_, edited) - edited_begins_.begin();
   if (count == 0) return edited;
   const TextEdit& last = edits_[count - 1];
@@ -265,7 +289,7 @@ SourceOffset AsofSyntax::original_offset(SourceOffset edited) const {
   return past < 0 ? last.begin : last.end + past;
 }
 
-SqlError AsofSyntax::original_error(const SqlError& error, std::string_view sql) const {
+SqlError ExtendedSyntax::original_error(const SqlError& error, std::string_view sql) const {
   if (error.offset() == no_offset) return error;
   const SourceOffset offset = original_offset(error.offset());
   const auto edit = std::ranges::find(edits_, offset, &TextEdit::begin);
@@ -273,7 +297,8 @@ SqlError AsofSyntax::original_error(const SqlError& error, std::string_view sql)
   return syntax_error_near(sql.substr(offset, edit->end - offset), offset);
 }
 
-const AsofSyntax::MarkedJoin* AsofSyntax::marked_join(const pg_query::Node& condition) const {
+const ExtendedSyntax::MarkedJoin* ExtendedSyntax::marked_join(
+    const pg_query::Node& condition) const {
   const bool is_list = condition.bool_expr().boolop() == pg_query::OR_EXPR;
   const pg_query::Node& first = is_list ? condition.bool_expr().args(0) : condition;
   if (!first.has_a_const() && !first.has_func_call()) return nullptr;
@@ -282,7 +307,7 @@ const AsofSyntax::MarkedJoin* AsofSyntax::marked_join(const pg_query::Node& cond
   return found == joins_.end() ? nullptr : &found->second;
 }
 
-AsofClause AsofSyntax::unmark(pg_query::JoinExpr& join, const MarkedJoin& marked) const {
+AsofClause ExtendedSyntax::unmark(pg_query::JoinExpr& join, const MarkedJoin& marked) const {
   AsofClause clause = marked.clause;
   pg_query::Node& condition = *join.unsafe_arena_release_quals();
   const pg_query::Node* marker = &condition;
@@ -315,13 +340,20 @@ AsofClause AsofSyntax::unmark(pg_query::JoinExpr& join, const MarkedJoin& marked
   return clause;
 }
 
-AsofClauses AsofSyntax::restore(pg_query::ParseResult& tree) const {
+AsofClauses ExtendedSyntax::restore(pg_query::ParseResult& tree) const {
   AsofClauses clauses;
   const std::function<SourceOffset(SourceOffset)> map = [&](SourceOffset location) {
     return original_offset(location);
   };
+  std::map<SourceOffset, NullTreatment> unplaced = null_treatments_;
   const std::function<void(TreeNode&)> visit = [&](TreeNode& node) {
     map_location(node, map);
+    if (node.GetDescriptor() == pg_query::WindowDef::descriptor()) {
+      auto& window = static_cast<pg_query::WindowDef&>(node);
+      if (const auto found = unplaced.extract(window.location())) {
+        window.set_frame_options(window.frame_options() | found.mapped().option);
+      }
+    }
     if (node.GetDescriptor() != pg_query::JoinExpr::descriptor()) return;
     auto& join = static_cast<pg_query::JoinExpr&>(node);
     const MarkedJoin* marked = marked_join(join.quals());
@@ -334,6 +366,7 @@ AsofClauses AsofSyntax::restore(pg_query::ParseResult& tree) const {
   visit_tree(tree, visit);
   // An ASOF that the grammar took for something else must not be dropped in silence.
   if (clauses.size() != keyword_count_) throw syntax_error_near("ASOF", edits_.front().begin);
+  if (!unplaced.empty()) throw syntax_error_near("NULLS", unplaced.begin()->second.offset);
   for (pg_query::RawStmt& statement : *tree.mutable_stmts()) {
     const SourceOffset begin = original_offset(statement.stmt_location());
     if (statement.stmt_len() != 0) {
