@@ -251,6 +251,15 @@ class Crowds(AccountsTest):
         self.assertEqual(self.a.run("SELECT v FROM t WHERE id IN (1, 20) ORDER BY id"),
                          ["260", "80"])
 
+    def test_upserts_of_new_keys_take_an_awaited_row_in_turn(self):
+        self.a.run("BEGIN; UPDATE t SET v = 0 WHERE id IN (1, 2)")
+        waiters = [self.blocked(self.session(), f"""INSERT INTO t VALUES (1), (2), ({20 + i})
+                                                    ON CONFLICT (id) DO UPDATE SET v = t.v + 1""")
+                   for i in range(12)]
+        self.a.run("COMMIT")
+        self.assertEqual([waiter.result() for waiter in waiters], ["INSERT 0 3"] * 12)
+        self.assertEqual(self.a.run("SELECT v FROM t WHERE id IN (1, 2)"), ["12", "12"])
+
     def test_transfers_keep_their_sum(self):
         def transfer(session, seed, isolation):
             chooser = random.Random(seed)

@@ -146,29 +146,34 @@ Task<LockedRows> lock_rows(Transaction& transaction, const TableDefinition& tabl
   co_return co_await locker.run();
 }
 
-RowId lock_all_or_none(TransactionState& transaction, Oid table, std::span<const RowId> ids,
-                       RowLockStrength strength) {
-  LockManager& locks = transaction.shared.locks;
-  const LockOwner owner = transaction.session.lock_owner();
-  const bool has_savepoint = transaction.begin_locking_rows() != nullptr;
-  RowGrants taken;
-  const size_t count = locks.try_acquire_rows(owner, table, ids, mode_of(strength), &taken);
-  if (count < ids.size()) {
-    locks.release_rows(owner, taken);
-    return ids[count];
-  }
-  if (has_savepoint) transaction.row_grants.push_back(std::move(taken));
-  return no_row_id;
+UpsertLocks::~UpsertLocks() {
+  if (taken_.empty() || transaction_.savepoints.empty()) return;
+  transaction_.row_grants.push_back(std::move(taken_));
 }
 
-Task<void> wait_for_row(TransactionState& transaction, Oid table, RowId id,
-                        RowLockStrength strength, LockWait wait) {
-  LockManager& locks = transaction.shared.locks;
-  const LockOwner owner = transaction.session.lock_owner();
-  transaction.begin_locking_rows();
-  RowGrants taken;
-  co_await locks.acquire(owner, {LockTag::Kind::Row, table, id}, mode_of(strength), wait, &taken);
-  locks.release_rows(owner, taken);
+RowId UpsertLocks::try_lock(std::span<const RowId> ids) {
+  transaction_.begin_locking_rows();
+  const size_t count = transaction_.shared.locks.try_acquire_rows(
+      transaction_.session.lock_owner(), table_, ids, mode_of(upsert_strength), &taken_);
+  if (count == ids.size()) return no_row_id;
+  const bool may_hold_later_rows =
+      last_awaited_ != no_row_id && std::ranges::count(ids.first(count), last_awaited_) == 0;
+  if (may_hold_later_rows) give_back();
+  return ids[count];
+}
+
+Task<void> UpsertLocks::wait_for(RowId id, LockWait wait) {
+  last_awaited_ = id;
+  co_await transaction_.shared.locks.acquire(transaction_.session.lock_owner(),
+                                             {LockTag::Kind::Row, table_, id},
+                                             mode_of(upsert_strength), wait, &taken_);
+}
+
+void UpsertLocks::give_back() {
+  if (taken_.empty()) return;
+  transaction_.shared.locks.release_rows(transaction_.session.lock_owner(), taken_);
+  taken_.clear();
+  last_awaited_ = no_row_id;
 }
 
 std::vector<uint32_t> referable_columns(const TableDefinition& table) {

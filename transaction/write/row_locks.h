@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "storage/table/table_version.h"
+#include "transaction/locks/row_holders.h"
 #include "transaction/transaction.h"
 
 namespace asofdb {
@@ -46,12 +47,29 @@ Task<LockedRows> lock_rows(Transaction& transaction, const TableDefinition& tabl
 // With which an upsert locks the rows that have its keys.
 constexpr RowLockStrength upsert_strength = RowLockStrength::NoKeyUpdate;
 
-// Never waits. Returns a row that another transaction has locked, or else `no_row_id`.
-RowId lock_all_or_none(TransactionState& transaction, Oid table, std::span<const RowId> ids,
-                       RowLockStrength strength);
-// Until it could be locked.
-Task<void> wait_for_row(TransactionState& transaction, Oid table, RowId id,
-                        RowLockStrength strength, LockWait wait);
+// The locks of an upsert on the rows that have its keys, which it can give back for as long as it
+// has not claimed the other keys. Those that are left stay with the transaction.
+class UpsertLocks {
+ public:
+  UpsertLocks(TransactionState& transaction, Oid table)
+      : transaction_(transaction), table_(table) {}
+  UpsertLocks(const UpsertLocks&) = delete;
+  UpsertLocks& operator=(const UpsertLocks&) = delete;
+  ~UpsertLocks();
+
+  // Locks the rows in order and never waits. Returns the first that another transaction has locked,
+  // or else `no_row_id`. No row after that one stays locked, so waiting for it is in order too.
+  RowId try_lock(std::span<const RowId> ids);
+  // Keeps the lock. If each waiter handed it to the next, none would have it when its turn came.
+  Task<void> wait_for(RowId id, LockWait wait);
+  void give_back();
+
+ private:
+  TransactionState& transaction_;
+  const Oid table_;
+  RowGrants taken_;
+  RowId last_awaited_ = no_row_id;
+};
 
 // The positions of the columns that a KeyShare lock protects.
 std::vector<uint32_t> referable_columns(const TableDefinition& table);

@@ -6,7 +6,6 @@
 
 #include "common/async/sleep.h"
 #include "transaction/transaction_state.h"
-#include "transaction/write/row_locks.h"
 
 namespace asofdb {
 namespace {
@@ -96,6 +95,7 @@ void UniqueKeys::publish_deleted(MarkedParts deleted) {
 Task<void> UniqueKeys::claim(Change& change) {
   const size_t earlier_claims = own_.claim_count();
   SharedKeys& shared = own_.shared();
+  UpsertLocks locks(transaction_, table_->oid);
   for (bool seeks_first = std::ranges::any_of(change.keys, &BatchKeys::is_arbiter);;
        seeks_first = true) {
     uint64_t generation = 0;
@@ -112,17 +112,17 @@ Task<void> UniqueKeys::claim(Change& change) {
     bool is_settled = false;
     {
       const std::lock_guard lock(shared.mutex);
-      obstacle = claim_rows(change);
+      obstacle = claim_rows(change, locks);
       if (obstacle) own_.undo_claims(earlier_claims);
       is_settled =
           seeks_first && (shared.generation == generation || own_.claim_count() == earlier_claims);
       published = shared.published;
     }
     if (obstacle && obstacle->awaited != 0) {
+      locks.give_back();
       co_await wait_for(obstacle->awaited);
     } else if (obstacle && obstacle->locked_holder != no_row_id) {
-      co_await wait_for_row(transaction_, table_->oid, obstacle->locked_holder, upsert_strength,
-                            wait_);
+      co_await locks.wait_for(obstacle->locked_holder, wait_);
     } else if (obstacle && seeks_first) {
       const BatchKeys& keys = *obstacle->keys;
       throw errors_.key_is_taken(keys.index->bound->position,
@@ -221,7 +221,7 @@ std::optional<UniqueKeys::Obstacle> UniqueKeys::claim_row(Change& change, uint32
   return std::nullopt;
 }
 
-std::optional<UniqueKeys::Obstacle> UniqueKeys::claim_rows(Change& change) {
+std::optional<UniqueKeys::Obstacle> UniqueKeys::claim_rows(Change& change, UpsertLocks& locks) {
   change.holders.rows.assign(change.row_count, no_row_address);
   change.holder_ids.clear();
   for (uint32_t row = 0; row < change.row_count; ++row) {
@@ -232,8 +232,7 @@ std::optional<UniqueKeys::Obstacle> UniqueKeys::claim_rows(Change& change) {
   }
   // To wait for a row while claiming the keys of later ones would deadlock with a writer that goes
   // through the same keys in the same order.
-  const RowId locked =
-      lock_all_or_none(transaction_, table_->oid, change.holder_ids, upsert_strength);
+  const RowId locked = locks.try_lock(change.holder_ids);
   if (locked == no_row_id) return std::nullopt;
   return Obstacle{.locked_holder = locked};
 }

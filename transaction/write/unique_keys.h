@@ -10,6 +10,7 @@
 #include "transaction/keys/key_holders.h"
 #include "transaction/transaction.h"
 #include "transaction/write/row_id_set.h"
+#include "transaction/write/row_locks.h"
 
 namespace asofdb {
 
@@ -119,7 +120,7 @@ class UniqueKeys {
   OtherClaims other_claims(const Index& index) const;
   KeyHolder holder_or_claimant(const Change& change, const BatchKeys& keys, uint32_t row) const;
   std::optional<Obstacle> claim_row(Change& change, uint32_t row);
-  std::optional<Obstacle> claim_rows(Change& change);
+  std::optional<Obstacle> claim_rows(Change& change, UpsertLocks& locks);
 
   // These two return the owner to wait for, or zero.
   Task<KeyOwner> find_claimant(const PartPtr& part, const Index& index, OtherClaims claims);
