@@ -18,6 +18,7 @@ const FunctionRegistry& builtin_functions() {
     register_json_functions(registry);
     register_network_functions(registry);
     register_utility_functions(registry);
+    register_uuid_functions(registry);
     register_aggregates(registry);
     return registry;
   }();

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cctype>
 
 #include "pg_query.pb.h"
@@ -20,10 +21,23 @@ bool leaves_failed_state(const pg_query::TransactionStmt& statement) {
          statement.kind() == pg_query::TRANS_STMT_ROLLBACK_TO;
 }
 
+bool is_in_plpgsql(const pg_query::CreateFunctionStmt& function) {
+  return std::ranges::any_of(function.options(), [](const Node& option) {
+    return option.def_elem().defname() == "language" &&
+           option.def_elem().arg().string().sval() == "plpgsql";
+  });
+}
+
 // By the grammar's name for it: create_trig_stmt gives "CREATE TRIG".
 std::string statement_kind_name(const Node& node) {
   switch (node.node_case()) {
     case Node::kCreateTrigStmt: return "CREATE TRIGGER";
+    case Node::kCreateEventTrigStmt: return "CREATE EVENT TRIGGER";
+    case Node::kDoStmt: return "DO with PL/pgSQL or any other language";
+    case Node::kCreateFunctionStmt:
+      if (is_in_plpgsql(node.create_function_stmt()))
+        return "CREATE FUNCTION or PROCEDURE in PL/pgSQL";
+      break;
     case Node::kRuleStmt: return "CREATE RULE";
     case Node::kDefineStmt: return "defining a type, operator, aggregate or collation";
     default: break;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "catalog/schema/predefined_roles.h"
 #include "common/error.h"
 
 namespace asofdb {
@@ -24,16 +25,26 @@ std::vector<Oid> reachable_roles(const Catalog& catalog, Oid role, bool only_inh
   return found;
 }
 
-// The union of one field over the entries that apply to the role.
-uint32_t granted_mask(const Catalog& catalog, Oid role, const CatalogObject& object,
-                      uint32_t AclEntry::* field) {
-  const std::vector<Oid> roles = inherited_roles(catalog, role);
-  uint32_t mask = 0;
-  for (const AclEntry& entry : effective_acl(object)) {
-    if (entry.grantee == public_role_oid || contains_role(roles, entry.grantee))
-      mask |= entry.*field;
+// What pg_read_all_data and pg_write_all_data give, whatever the object's access list says.
+uint32_t predefined_privileges(const std::vector<Oid>& roles, const CatalogObject& object) {
+  using enum Privilege;
+  const bool reads = contains_role(roles, predefined_role::read_all_data);
+  const bool writes = contains_role(roles, predefined_role::write_all_data);
+  if (object.kind == ObjectKind::Schema) return reads || writes ? privilege_bit(Usage) : 0;
+  constexpr uint32_t writing =
+      privilege_bit(Insert) | privilege_bit(Update) | privilege_bit(Delete);
+  return ((reads ? privilege_bit(Select) : 0) | (writes ? writing : 0)) &
+         all_privileges(object.kind);
+}
+
+std::vector<AclEntry> with_new_owner(const std::vector<AclEntry>& acl, Oid previous, Oid owner) {
+  std::vector<AclEntry> changed;
+  for (AclEntry entry : acl) {
+    if (entry.grantee == previous) entry.grantee = owner;
+    if (entry.grantor == previous) entry.grantor = owner;
+    add_to_acl(changed, entry);
   }
-  return mask;
+  return changed;
 }
 
 const std::vector<AclEntry>* find_default_acl(const std::vector<DefaultAcl>& defaults,
@@ -51,7 +62,8 @@ uint32_t all_privileges(ObjectKind kind) {
   const auto mask = [](auto... privileges) { return (privilege_bit(privileges) | ...); };
   using enum Privilege;
   switch (kind) {
-    case ObjectKind::Role: return 0;
+    case ObjectKind::Role:
+    case ObjectKind::Extension: return 0;
     case ObjectKind::Database: return mask(Create, Temporary, Connect);
     case ObjectKind::Schema: return mask(Usage, Create);
     case ObjectKind::Sequence: return mask(Usage, Select, Update);
@@ -131,14 +143,12 @@ std::optional<std::vector<AclEntry>> initial_acl(const Catalog& catalog, Oid dat
 
 void change_owner(CatalogObject& object, Oid owner) {
   const Oid previous = std::exchange(object.owner, owner);
-  if (!object.acl) return;
-  std::vector<AclEntry> acl;
-  for (AclEntry entry : *object.acl) {
-    if (entry.grantee == previous) entry.grantee = owner;
-    if (entry.grantor == previous) entry.grantor = owner;
-    add_to_acl(acl, entry);
+  if (object.acl) object.acl = with_new_owner(*object.acl, previous, owner);
+  if (auto* relation = dynamic_cast<RelationDefinition*>(&object)) {
+    for (ColumnDefinition& column : relation->columns) {
+      column.acl = with_new_owner(column.acl, previous, owner);
+    }
   }
-  object.acl = std::move(acl);
 }
 
 void add_to_acl(std::vector<AclEntry>& acl, const AclEntry& granted) {
@@ -151,25 +161,42 @@ void add_to_acl(std::vector<AclEntry>& acl, const AclEntry& granted) {
   acl.push_back(granted);
 }
 
+uint32_t granted_to(const std::vector<Oid>& roles, const std::vector<AclEntry>& acl,
+                    uint32_t AclEntry::* field) {
+  uint32_t mask = 0;
+  for (const AclEntry& entry : acl) {
+    if (entry.grantee == public_role_oid || contains_role(roles, entry.grantee)) {
+      mask |= entry.*field;
+    }
+  }
+  return mask;
+}
+
 bool has_privilege(const Catalog& catalog, Oid role, const CatalogObject& object,
                    Privilege privilege) {
-  return is_superuser(catalog, role) ||
-         (granted_mask(catalog, role, object, &AclEntry::privileges) & privilege_bit(privilege)) !=
-             0;
+  if (is_superuser(catalog, role)) return true;
+  const std::vector<Oid> roles = inherited_roles(catalog, role);
+  const uint32_t held = granted_to(roles, effective_acl(object), &AclEntry::privileges) |
+                        predefined_privileges(roles, object);
+  return (held & privilege_bit(privilege)) != 0;
 }
 
 bool has_grant_option(const Catalog& catalog, Oid role, const CatalogObject& object,
                       Privilege privilege) {
-  return has_rights_of(catalog, role, object.owner) ||
-         (granted_mask(catalog, role, object, &AclEntry::grant_options) &
-          privilege_bit(privilege)) != 0;
+  if (has_rights_of(catalog, role, object.owner)) return true;
+  const uint32_t held =
+      granted_to(inherited_roles(catalog, role), effective_acl(object), &AclEntry::grant_options);
+  return (held & privilege_bit(privilege)) != 0;
+}
+
+SqlError permission_denied(const CatalogObject& object) {
+  return {SqlState::InsufficientPrivilege, "permission denied for {} {}", kind_name(object.kind),
+          object.name};
 }
 
 void require_privilege(const Catalog& catalog, Oid role, const CatalogObject& object,
                        Privilege privilege) {
-  if (has_privilege(catalog, role, object, privilege)) return;
-  throw SqlError(SqlState::InsufficientPrivilege, "permission denied for {} {}",
-                 kind_name(object.kind), object.name);
+  if (!has_privilege(catalog, role, object, privilege)) throw permission_denied(object);
 }
 
 void require_schema_usage(const Catalog& catalog, Oid role, const RelationDefinition& relation) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "catalog/schema/catalog.h"
+#include "common/error.h"
 
 // Who may do what. A role that no longer exists has only what PUBLIC has. The `require_` functions
 // throw 42501.
@@ -38,17 +39,22 @@ std::vector<AclEntry> public_schema_acl(Oid owner);
 // gives it.
 std::optional<std::vector<AclEntry>> initial_acl(const Catalog& catalog, Oid database,
                                                  const CatalogObject& object);
-// Sets the owner, and passes on the old owner's place in the access list.
+// Sets the owner, and passes on the old owner's place in the access lists.
 void change_owner(CatalogObject& object, Oid owner);
 
 // Adds to the entry that has this grantee and grantor.
 void add_to_acl(std::vector<AclEntry>& acl, const AclEntry& granted);
+
+// The union of one field over the entries for PUBLIC and for the roles.
+uint32_t granted_to(const std::vector<Oid>& roles, const std::vector<AclEntry>& acl,
+                    uint32_t AclEntry::* field);
 
 bool has_privilege(const Catalog& catalog, Oid role, const CatalogObject& object,
                    Privilege privilege);
 bool has_grant_option(const Catalog& catalog, Oid role, const CatalogObject& object,
                       Privilege privilege);
 
+SqlError permission_denied(const CatalogObject& object);
 void require_privilege(const Catalog& catalog, Oid role, const CatalogObject& object,
                        Privilege privilege);
 // USAGE on the relation's schema, which naming the relation takes.

@@ -1,4 +1,4 @@
-#include "catalog/access/privileges.h"
+#include "catalog/access/column_privileges.h"
 #include "catalog/information_schema/standard_view.h"
 
 // Schemas, character sets, roles and privileges.
@@ -43,7 +43,9 @@ void fill_enabled_roles(StandardRows& rows) {
   }
 }
 
-void add_grants(StandardRows& rows, const RelationDefinition& relation, const AclEntry& entry) {
+// `column` is null for the grants on the relation itself.
+void add_grants(StandardRows& rows, const RelationDefinition& relation,
+                const ColumnDefinition* column, const AclEntry& entry) {
   using enum Privilege;
   constexpr std::pair<Privilege, std::string_view> names[] = {
       {Insert, "INSERT"},     {Select, "SELECT"},         {Update, "UPDATE"},  {Delete, "DELETE"},
@@ -58,26 +60,47 @@ void add_grants(StandardRows& rows, const RelationDefinition& relation, const Ac
         .set_table(relation)
         .set("privilege_type", name)
         .set_yes_or_no("is_grantable",
-                       is_owner || (entry.grant_options & privilege_bit(privilege)) != 0)
-        .set_yes_or_no("with_hierarchy", privilege == Select);
+                       is_owner || (entry.grant_options & privilege_bit(privilege)) != 0);
+    column ? rows.set("column_name", column->name)
+           : rows.set_yes_or_no("with_hierarchy", privilege == Select);
   }
 }
 
-// Grants by or to the role's own roles, and to PUBLIC if `WithPublic`.
+// Whether it is by or to one of the role's own roles, or with `with_public` to PUBLIC.
+bool concerns_role(const StandardRows& rows, const AclEntry& entry, bool with_public) {
+  const auto is_enabled = [&](Oid role) {
+    return role == public_role_oid ? with_public : has_rights_of(rows.catalog(), rows.role(), role);
+  };
+  return is_enabled(entry.grantor) || is_enabled(entry.grantee);
+}
+
 template <bool WithPublic>
 void fill_table_grants(StandardRows& rows) {
-  const auto is_enabled = [&](Oid role) {
-    return role == public_role_oid ? WithPublic : has_rights_of(rows.catalog(), rows.role(), role);
-  };
   for (const RelationPtr& relation : rows.visible_relations()) {
     if (relation->kind == ObjectKind::Sequence) continue;
     for (const AclEntry& entry : effective_acl(*relation)) {
-      if (is_enabled(entry.grantor) || is_enabled(entry.grantee))
-        add_grants(rows, *relation, entry);
+      if (concerns_role(rows, entry, WithPublic)) add_grants(rows, *relation, nullptr, entry);
     }
   }
 }
 
+template <bool WithPublic>
+void fill_column_grants(StandardRows& rows) {
+  for (const RelationPtr& relation : rows.visible_relations()) {
+    if (relation->kind == ObjectKind::Sequence) continue;
+    for (const ColumnDefinition& column : relation->columns) {
+      std::vector<AclEntry> acl = effective_acl(*relation);
+      for (const AclEntry& entry : column.acl) add_to_acl(acl, entry);
+      for (AclEntry& entry : acl) {
+        entry.privileges &= column_privilege_mask;
+        if (concerns_role(rows, entry, WithPublic)) add_grants(rows, *relation, &column, entry);
+      }
+    }
+  }
+}
+
+constexpr std::string_view column_grant_columns =
+    "grantor grantee table_* column_name privilege_type:c is_grantable:c";
 constexpr std::string_view table_grant_columns =
     "grantor grantee table_* privilege_type:c is_grantable:c with_hierarchy:c";
 
@@ -118,6 +141,8 @@ constexpr StandardView database_views[] = {
      "collation_* numeric_precision:i numeric_precision_radix:i numeric_scale:i "
      "datetime_precision:i interval_type:c interval_precision:i udt_* scope_* "
      "maximum_cardinality:i dtd_identifier parameter_default:c"},
+    {"column_privileges", column_grant_columns, fill_column_grants<true>},
+    {"role_column_grants", column_grant_columns, fill_column_grants<false>},
 };
 
 }  // namespace

@@ -1,5 +1,7 @@
+#include <algorithm>
 #include <set>
 
+#include "catalog/access/column_privileges.h"
 #include "catalog/information_schema/standard_view.h"
 #include "catalog/information_schema/type_facets.h"
 #include "catalog/relation_functions/relation_names.h"
@@ -102,10 +104,23 @@ void add_column(StandardRows& rows, const RelationDefinition& relation,
   }
 }
 
+bool may_use_column(const StandardRows& rows, const RelationDefinition& relation,
+                    const ColumnDefinition& column) {
+  using enum Privilege;
+  const auto is_granted = [&](Privilege privilege) {
+    return has_column_privileges(rows.catalog(), rows.role(), relation, privilege,
+                                 {&column.number, 1});
+  };
+  constexpr Privilege any[] = {Select, Insert, Update, References};
+  return rows.owns(relation) || std::ranges::any_of(any, is_granted);
+}
+
 void fill_columns(StandardRows& rows) {
   for (const RelationPtr& relation : rows.visible_relations()) {
     if (relation->kind == ObjectKind::Sequence) continue;
-    for (const ColumnDefinition& column : relation->columns) add_column(rows, *relation, column);
+    for (const ColumnDefinition& column : relation->columns) {
+      if (may_use_column(rows, *relation, column)) add_column(rows, *relation, column);
+    }
   }
 }
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "catalog/access/privileges.h"
+#include "catalog/access/column_privileges.h"
 
 namespace asofdb {
 
@@ -26,7 +26,7 @@ std::vector<RelationPtr> StandardRows::visible_relations() const {
     if (relation->is_temporary && relation->parent != context_.scope().temporary_schema)
       return true;
     const auto is_granted = [&](Privilege privilege) {
-      return has_privilege(catalog(), role(), *relation, privilege);
+      return has_column_privileges(catalog(), role(), *relation, privilege);
     };
     constexpr Privilege any[] = {Select,   Insert,     Update,  Delete,
                                  Truncate, References, Trigger, Usage};

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "catalog/records/damaged_rows.h"
+#include "catalog/records/initial_objects.h"
 #include "catalog/records/object_codec.h"
 #include "catalog/schema/bound_index.h"
 
@@ -142,38 +143,7 @@ class CatalogMetadata final : public Metadata {
   std::shared_ptr<const Catalog> catalog_;
 };
 
-std::shared_ptr<SchemaDefinition> make_initial_schema(Oid oid, Oid database, std::string name) {
-  constexpr auto usage = static_cast<uint32_t>(Privilege::Usage);
-  constexpr auto create = static_cast<uint32_t>(Privilege::Create);
-  auto schema = std::make_shared<SchemaDefinition>();
-  schema->oid = oid;
-  schema->parent = database;
-  schema->name = std::move(name);
-  schema->acl = {{postgres_role_oid, postgres_role_oid, usage | create},
-                 {public_role_oid, postgres_role_oid, usage}};
-  return schema;
-}
-
-std::vector<RecordChange> first_records() {
-  RoleDefinition role;
-  role.oid = postgres_role_oid;
-  role.name = "postgres";
-  role.is_superuser = role.can_create_roles = role.can_create_databases = true;
-  role.can_login = role.can_replicate = role.bypasses_row_security = true;
-  DatabaseDefinition database;
-  database.oid = postgres_database_oid;
-  database.name = "postgres";
-  return {encode_object(role), encode_object(database),
-          encode_object(*make_public_schema(public_schema_oid, postgres_database_oid))};
-}
-
 }  // namespace
-
-std::shared_ptr<SchemaDefinition> make_public_schema(Oid oid, Oid database) {
-  auto schema = make_initial_schema(oid, database, "public");
-  schema->comment = "standard public schema";
-  return schema;
-}
 
 bool goes_with_database(const Catalog& catalog, const CatalogObject& object) {
   return object.kind == ObjectKind::Schema && object.name == "public" &&

@@ -17,8 +17,6 @@ const std::shared_ptr<const Catalog>& catalog_of(const StoreState& state);
 // The same rows under another catalog.
 std::shared_ptr<const StoreState> with_catalog(const StoreState& state, Catalog catalog);
 
-// The schema that a new database starts with.
-std::shared_ptr<SchemaDefinition> make_public_schema(Oid oid, Oid database);
 // Whether it is a schema `public` of its database's owner. That belongs to whoever owns the
 // database, as it does in PostgreSQL through the role pg_database_owner.
 bool goes_with_database(const Catalog& catalog, const CatalogObject& object);

@@ -78,6 +78,9 @@ std::shared_ptr<CatalogObject> decode_role(const stored::Role& source) {
         {membership.role(), membership.grantor(), membership.with_admin_option()});
   }
   for (const auto& [name, value] : source.settings()) role->settings[name] = value;
+  for (const auto& [database, settings] : source.database_settings()) {
+    role->database_settings[database].insert(settings.values().begin(), settings.values().end());
+  }
   return role;
 }
 
@@ -99,6 +102,7 @@ std::shared_ptr<CatalogObject> decode_database(const stored::Database& source) {
   database->lc_collate = decode_locale(source.lc_collate());
   database->lc_ctype = decode_locale(source.lc_ctype());
   database->allows_connections = source.allows_connections();
+  database->is_template = source.is_template();
   database->connection_limit = source.connection_limit();
   for (const auto& [name, value] : source.settings()) database->settings[name] = value;
   database->default_acls = decode_default_acls(source.default_acls());
@@ -109,6 +113,12 @@ std::shared_ptr<CatalogObject> decode_schema(const stored::Schema& source) {
   auto schema = std::make_shared<SchemaDefinition>();
   schema->default_acls = decode_default_acls(source.default_acls());
   return schema;
+}
+
+std::shared_ptr<CatalogObject> decode_extension(const stored::Extension& source) {
+  auto extension = std::make_shared<ExtensionDefinition>();
+  extension->schema = source.schema();
+  return extension;
 }
 
 ColumnDefinition decode_attribute(const stored::Attribute& source) {
@@ -123,6 +133,7 @@ ColumnDefinition decode_attribute(const stored::Attribute& source) {
     column.missing_value = decode_value(source.missing_value(), column.type);
   }
   column.comment = comment_of(source);
+  column.acl = decode_acl(source.acl());
   column.collation = decode_collation(source.collation());
   return column;
 }
@@ -140,7 +151,7 @@ IndexDefinition decode_index(const stored::Index& source) {
                         .comment = comment_of(source)};
   for (const stored::Index::Key& key : source.keys()) {
     index.keys.push_back({static_cast<AttributeNumber>(key.column()), key.expression(),
-                          key.descending(), key.nulls_first()});
+                          key.descending(), key.nulls_first(), key.operator_class()});
   }
   if (source.has_constraint_comment()) index.constraint_comment = source.constraint_comment();
   return index;
@@ -161,6 +172,22 @@ ForeignKey decode_foreign_key(const stored::ForeignKey& source) {
           .is_validated = source.is_validated(),
           .columns_set_on_delete = decode_numbers(source.columns_set_on_delete()),
           .comment = comment_of(source)};
+}
+
+Policy decode_policy(const stored::Policy& source) {
+  Policy policy{.oid = source.oid(),
+                .name = source.name(),
+                .command = static_cast<PolicyCommand>(source.command()),
+                .is_permissive = source.is_permissive(),
+                .roles = {source.roles().begin(), source.roles().end()},
+                .comment = comment_of(source)};
+  if (source.has_using_condition()) {
+    policy.using_condition = decode_expression(source.using_condition());
+  }
+  if (source.has_check_condition()) {
+    policy.check_condition = decode_expression(source.check_condition());
+  }
+  return policy;
 }
 
 TimeDeclaration decode_time_declaration(const stored::TimeDeclaration& source) {
@@ -197,6 +224,10 @@ std::shared_ptr<CatalogObject> decode_table_definition(const stored::Table& sour
   for (const auto& key : source.foreign_keys())
     table->foreign_keys.push_back(decode_foreign_key(key));
   table->are_triggers_disabled = source.are_triggers_disabled();
+  table->row_security = {source.has_row_security(), source.forces_row_security()};
+  for (const stored::Policy& policy : source.policies()) {
+    table->row_security.policies.push_back(decode_policy(policy));
+  }
   table->on_commit = static_cast<OnCommit>(source.on_commit());
   if (source.has_time()) table->time = decode_time_declaration(source.time());
   table->history_of = source.history_of();
@@ -214,6 +245,7 @@ std::shared_ptr<CatalogObject> decode_view(const stored::View& source) {
   view->sql = std::move(query.sql);
   view->dependencies = std::move(query.dependencies);
   if (source.has_security_barrier()) view->security_barrier = source.security_barrier();
+  if (source.has_security_invoker()) view->security_invoker = source.security_invoker();
   return view;
 }
 
@@ -262,6 +294,7 @@ std::shared_ptr<CatalogObject> decode_kind(const stored::Object& source) {
     case stored::Object::kTable: return decode_table_definition(source.table());
     case stored::Object::kView: return decode_view(source.view());
     case stored::Object::kSequence: return decode_sequence(source.sequence());
+    case stored::Object::kExtension: return decode_extension(source.extension());
     case stored::Object::KIND_NOT_SET: break;
   }
   throw malformed_object();

@@ -59,12 +59,17 @@ void encode_role(const RoleDefinition& role, stored::Role& target) {
     encoded.set_with_admin_option(membership.with_admin_option);
   }
   for (const auto& [name, value] : role.settings) (*target.mutable_settings())[name] = value;
+  for (const auto& [database, settings] : role.database_settings) {
+    (*target.mutable_database_settings())[database].mutable_values()->insert(settings.begin(),
+                                                                             settings.end());
+  }
 }
 
 void encode_database(const DatabaseDefinition& database, stored::Database& target) {
   if (database.lc_collate != c_locale) target.set_lc_collate(database.lc_collate);
   if (database.lc_ctype != c_locale) target.set_lc_ctype(database.lc_ctype);
   target.set_allows_connections(database.allows_connections);
+  target.set_is_template(database.is_template);
   target.set_connection_limit(database.connection_limit);
   for (const auto& [name, value] : database.settings) (*target.mutable_settings())[name] = value;
   encode_default_acls(database.default_acls, *target.mutable_default_acls());
@@ -83,6 +88,7 @@ void encode_attribute(const ColumnDefinition& column, stored::Attribute& target)
   target.set_identity(static_cast<stored::Attribute::Identity>(column.identity));
   if (!column.missing_value.is_null()) target.set_missing_value(encode_value(column.missing_value));
   if (column.comment) target.set_comment(*column.comment);
+  if (!column.acl.empty()) encode_acl(column.acl, *target.mutable_acl());
   if (column.collation != Collation::Default) {
     target.set_collation(std::string(collation_info(column.collation).name));
   }
@@ -106,6 +112,7 @@ void encode_index(const IndexDefinition& index, stored::Index& target) {
     encoded.set_expression(key.expression);
     encoded.set_descending(key.descending);
     encoded.set_nulls_first(key.nulls_first);
+    encoded.set_operator_class(key.operator_class);
   }
   target.set_is_unique(index.is_unique);
   target.set_nulls_are_distinct(index.nulls_are_distinct);
@@ -137,6 +144,21 @@ void encode_foreign_key(const ForeignKey& key, stored::ForeignKey& target) {
   if (key.comment) target.set_comment(*key.comment);
 }
 
+void encode_policy(const Policy& policy, stored::Policy& target) {
+  target.set_oid(policy.oid);
+  target.set_name(policy.name);
+  target.set_command(static_cast<char>(policy.command));
+  target.set_is_permissive(policy.is_permissive);
+  target.mutable_roles()->Add(policy.roles.begin(), policy.roles.end());
+  if (policy.using_condition) {
+    encode_expression(*policy.using_condition, *target.mutable_using_condition());
+  }
+  if (policy.check_condition) {
+    encode_expression(*policy.check_condition, *target.mutable_check_condition());
+  }
+  if (policy.comment) target.set_comment(*policy.comment);
+}
+
 void encode_time_declaration(const TimeDeclaration& time, stored::TimeDeclaration& target) {
   target.set_column(time.column);
   if (time.partition_interval) target.set_partition_interval(*time.partition_interval);
@@ -164,6 +186,11 @@ void encode_table_definition(const TableDefinition& table, stored::Table& target
   for (const ForeignKey& key : table.foreign_keys)
     encode_foreign_key(key, *target.add_foreign_keys());
   target.set_are_triggers_disabled(table.are_triggers_disabled);
+  target.set_has_row_security(table.row_security.is_enabled);
+  target.set_forces_row_security(table.row_security.is_forced);
+  for (const Policy& policy : table.row_security.policies) {
+    encode_policy(policy, *target.add_policies());
+  }
   target.set_on_commit(static_cast<stored::Table::OnCommit>(table.on_commit));
   if (table.time) encode_time_declaration(*table.time, *target.mutable_time());
   target.set_history_of(table.history_of);
@@ -177,6 +204,7 @@ void encode_view(const ViewDefinition& view, stored::View& target) {
     encode_attribute(column, *target.add_columns());
   encode_expression({view.sql, view.dependencies}, *target.mutable_query());
   if (view.security_barrier) target.set_security_barrier(*view.security_barrier);
+  if (view.security_invoker) target.set_security_invoker(*view.security_invoker);
 }
 
 void encode_sequence(const SequenceDefinition& sequence, stored::Sequence& target) {
@@ -219,6 +247,9 @@ RecordChange encode_object(const CatalogObject& object) {
     case ObjectKind::View: encode_view(*object.as<ViewDefinition>(), *target.mutable_view()); break;
     case ObjectKind::Sequence:
       encode_sequence(*object.as<SequenceDefinition>(), *target.mutable_sequence());
+      break;
+    case ObjectKind::Extension:
+      target.mutable_extension()->set_schema(object.as<ExtensionDefinition>()->schema);
       break;
     case ObjectKind::VirtualTable: ASOFDB_UNREACHABLE();
   }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "catalog/access/privileges.h"
+#include "catalog/access/column_privileges.h"
 #include "catalog/relation_functions/relation_names.h"
 #include "catalog/system/database_objects.h"
 #include "functions/registry/function_registry.h"
@@ -32,8 +32,9 @@ int64_t call_nextval(const ScalarCall& call, int64_t oid) {
   const CatalogContext& context = catalog_context_of(call);
   const auto sequence = context.catalog().find<SequenceDefinition>(oid);
   if (sequence && sequence->is_identity &&
-      has_privilege(context.catalog(), context.role(),
-                    *context.catalog().find(sequence->owned_by.object), Privilege::Insert)) {
+      has_column_privileges(context.catalog(), context.role(),
+                            *context.catalog().find<RelationDefinition>(sequence->owned_by.object),
+                            Privilege::Insert)) {
     return context.nextval(oid);
   }
   return allowed_to_use(call, oid, Privilege::Usage, Privilege::Update).nextval(oid);

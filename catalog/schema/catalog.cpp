@@ -12,7 +12,7 @@ namespace {
 
 using ObjectNode = PersistentMap<Oid, ObjectPtr>::Node;
 
-// The oids of a table's indexes and constraints.
+// The oids of a table's indexes, constraints and policies.
 std::vector<Oid> parts_of(const CatalogObject& object) {
   std::vector<Oid> parts;
   const auto* table = object.as<TableDefinition>();
@@ -23,6 +23,7 @@ std::vector<Oid> parts_of(const CatalogObject& object) {
   }
   for (const CheckConstraint& check : table->checks) parts.push_back(check.oid);
   for (const ForeignKey& key : table->foreign_keys) parts.push_back(key.oid);
+  for (const Policy& policy : table->row_security.policies) parts.push_back(policy.oid);
   return parts;
 }
 
@@ -42,6 +43,9 @@ std::set<Oid> used_by(const CatalogObject& object) {
   std::set<Oid> used;
   for (const Dependency dependency : dependencies_of(object)) used.insert(dependency.object);
   if (object.acl) add_roles_in(*object.acl, used);
+  if (const auto* relation = object.as<RelationDefinition>()) {
+    for (const ColumnDefinition& column : relation->columns) add_roles_in(column.acl, used);
+  }
   if (const auto* role = object.as<RoleDefinition>()) {
     for (const RoleMembership& membership : role->member_of) used.insert(membership.role);
   } else {
@@ -49,6 +53,9 @@ std::set<Oid> used_by(const CatalogObject& object) {
   }
   if (const auto* table = object.as<TableDefinition>()) {
     for (const ForeignKey& key : table->foreign_keys) used.insert(key.referenced_index);
+    for (const Policy& policy : table->row_security.policies) {
+      used.insert(policy.roles.begin(), policy.roles.end());
+    }
   } else if (const auto* schema = object.as<SchemaDefinition>()) {
     add_roles_in(schema->default_acls, used);
   } else if (const auto* database = object.as<DatabaseDefinition>()) {
@@ -266,6 +273,7 @@ std::vector<Oid> owned_sequences(const Catalog& catalog, Dependency owner) {
 
 std::vector<Dependency> dependencies_of(const CatalogObject& object) {
   if (const DefiningQuery* query = defining_query(object)) return query->dependencies;
+  if (const auto* extension = object.as<ExtensionDefinition>()) return {{extension->schema}};
   std::vector<Dependency> all;
   if (const auto* sequence = object.as<SequenceDefinition>()) {
     if (sequence->owned_by.object != 0) all.push_back(sequence->owned_by);
@@ -280,6 +288,9 @@ std::vector<Dependency> dependencies_of(const CatalogObject& object) {
     if (column.default_value) add(*column.default_value);
   }
   for (const CheckConstraint& check : table->checks) add(check.condition);
+  for (const Policy& policy : table->row_security.policies) {
+    std::ranges::copy(policy.dependencies(), std::back_inserter(all));
+  }
   for (const ForeignKey& key : table->foreign_keys) {
     for (const AttributeNumber column : key.referenced_columns) {
       all.push_back({key.referenced_table, column});

@@ -45,7 +45,7 @@ class Catalog {
   RelationPtr find_relation(Oid schema, std::string_view name) const;
   std::optional<FoundIndex> find_index(Oid schema, std::string_view name) const;
   std::optional<FoundIndex> find_index(Oid index) const;
-  // The table that has this index or constraint.
+  // The table that has this index, constraint or policy.
   TablePtr find_table_with(Oid part) const;
   TablePtr find_table_stored_as(Oid storage_id) const;
   // Whether a relation or an index has the name.
@@ -60,7 +60,7 @@ class Catalog {
   std::vector<RelationPtr> relations(Oid database) const;
   std::vector<ObjectPtr> children(Oid parent) const;
   // What depends on an object, on a column of it or on an index. For a role, that is what it owns,
-  // what names it in an access list, and its members.
+  // what names it in an access list or a policy, and its members.
   std::vector<ObjectPtr> dependents(Oid used) const;
 
   // The objects that only one of the two has, or that are not the very same in both. It is quick if

@@ -21,6 +21,7 @@ std::shared_ptr<CatalogObject> copy_object(const CatalogObject& object) {
     case ObjectKind::MaterializedView: return copy_as<TableDefinition>(object);
     case ObjectKind::View: return copy_as<ViewDefinition>(object);
     case ObjectKind::Sequence: return copy_as<SequenceDefinition>(object);
+    case ObjectKind::Extension: return copy_as<ExtensionDefinition>(object);
     default: ASOFDB_UNREACHABLE();
   }
 }

@@ -26,6 +26,11 @@ size_t constraint_bytes(const TableDefinition& table) {
   for (const ForeignKey& key : table.foreign_keys) {
     bytes += sizeof(key) + comment_bytes(key.comment);
   }
+  for (const Policy& policy : table.row_security.policies) {
+    bytes += sizeof(policy) + comment_bytes(policy.comment) +
+             (policy.using_condition ? policy.using_condition->sql.size() : 0) +
+             (policy.check_condition ? policy.check_condition->sql.size() : 0);
+  }
   return bytes;
 }
 
@@ -44,7 +49,11 @@ size_t definition_bytes(const CatalogObject& object) {
   }
   if (const DefiningQuery* query = defining_query(object)) bytes += query->sql.size();
   if (const auto* table = object.as<TableDefinition>()) return bytes + constraint_bytes(*table);
-  if (const auto* role = object.as<RoleDefinition>()) return bytes + setting_bytes(role->settings);
+  if (const auto* role = object.as<RoleDefinition>()) {
+    for (const auto& [database, settings] : role->database_settings)
+      bytes += setting_bytes(settings);
+    return bytes + setting_bytes(role->settings);
+  }
   const auto* database = object.as<DatabaseDefinition>();
   return bytes + (database != nullptr ? setting_bytes(database->settings) : 0);
 }

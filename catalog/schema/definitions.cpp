@@ -16,6 +16,7 @@ std::string_view kind_name(ObjectKind kind) {
     case ObjectKind::VirtualTable: return "table";
     case ObjectKind::View: return "view";
     case ObjectKind::Sequence: return "sequence";
+    case ObjectKind::Extension: return "extension";
     case ObjectKind::MaterializedView: return "materialized view";
   }
   ASOFDB_UNREACHABLE();
@@ -44,6 +45,16 @@ size_t RelationDefinition::position_of(AttributeNumber number) const {
 
 bool IndexDefinition::has_expressions() const {
   return !predicate.empty() || std::ranges::count(keys, 0, &IndexKey::column) > 0;
+}
+
+std::vector<Dependency> Policy::dependencies() const {
+  std::vector<Dependency> all;
+  if (using_condition) all = using_condition->dependencies;
+  if (check_condition) {
+    all.insert(all.end(), check_condition->dependencies.begin(),
+               check_condition->dependencies.end());
+  }
+  return all;
 }
 
 const IndexDefinition* TableDefinition::primary_key() const {

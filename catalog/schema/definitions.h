@@ -35,7 +35,8 @@ enum class ObjectKind : uint8_t {
   View,
   Sequence,
   VirtualTable,
-  MaterializedView
+  MaterializedView,
+  Extension
 };
 
 // As messages spell it: "table", "view".
@@ -96,8 +97,8 @@ struct CatalogObject {
 
   ObjectKind kind;
   Oid oid = 0;
-  // A relation's schema or a schema's database. Zero for roles, for databases, and for pg_catalog
-  // and information_schema, which every database shares.
+  // A relation's schema, or the database of a schema or an extension. Zero for roles, for
+  // databases, and for pg_catalog and information_schema, which every database shares.
   Oid parent = 0;
   std::string name;
   Oid owner = postgres_role_oid;
@@ -130,6 +131,8 @@ struct RoleDefinition : CatalogObject {
   std::optional<int64_t> valid_until;  // a timestamptz
   std::vector<RoleMembership> member_of;
   std::map<std::string, std::string> settings;  // from ALTER ROLE ... SET
+  // Those with IN DATABASE. The database may have been dropped since.
+  std::map<Oid, std::map<std::string, std::string>> database_settings;
 };
 
 struct DatabaseDefinition : CatalogObject {
@@ -139,6 +142,7 @@ struct DatabaseDefinition : CatalogObject {
   std::string lc_collate{new_database_locale};
   std::string lc_ctype{new_database_locale};
   bool allows_connections = true;
+  bool is_template = false;
   int32_t connection_limit = -1;
   std::map<std::string, std::string> settings;  // from ALTER DATABASE ... SET
   std::vector<DefaultAcl> default_acls;
@@ -148,6 +152,13 @@ struct SchemaDefinition : CatalogObject {
   SchemaDefinition() : CatalogObject(ObjectKind::Schema) {}
 
   std::vector<DefaultAcl> default_acls;
+};
+
+// That a database uses one of built_in_extensions.
+struct ExtensionDefinition : CatalogObject {
+  ExtensionDefinition() : CatalogObject(ObjectKind::Extension) {}
+
+  Oid schema = 0;  // in which its functions are found
 };
 
 // An expression as schema-qualified SQL. One that reads its table's columns names them bare.
@@ -171,6 +182,7 @@ struct ColumnDefinition {
   Value missing_value;
   std::optional<std::string> comment;
   Collation collation = Collation::Default;  // which stands for the type's
+  std::vector<AclEntry> acl;  // what is granted besides the privileges on its relation
 };
 
 // Anything that FROM can name.
@@ -199,6 +211,7 @@ struct IndexKey {
   std::string expression;
   bool descending = false;
   bool nulls_first = false;
+  std::string operator_class;  // as written, if it was. It has no effect.
 };
 
 enum class KeyConstraint : uint8_t { None, Unique, PrimaryKey };
@@ -242,6 +255,37 @@ struct ForeignKey {
   // Those that ON DELETE SET NULL or SET DEFAULT names. Empty for all of `columns`.
   std::vector<AttributeNumber> columns_set_on_delete;
   std::optional<std::string> comment;
+};
+
+// The letters are those of pg_policy, and are stored.
+enum class PolicyCommand : char {
+  All = '*',
+  Select = 'r',
+  Insert = 'a',
+  Update = 'w',
+  Delete = 'd'
+};
+
+// A row must pass one permissive policy and all the restrictive ones.
+struct Policy {
+  // Those of both conditions, which include the table's own columns.
+  std::vector<Dependency> dependencies() const;
+
+  Oid oid = 0;
+  std::string name;
+  PolicyCommand command = PolicyCommand::All;
+  bool is_permissive = true;
+  std::vector<Oid> roles;
+  // For rows that exist, and for rows that are written. Both may have subqueries.
+  std::optional<StoredExpression> using_condition;
+  std::optional<StoredExpression> check_condition;
+  std::optional<std::string> comment;
+};
+
+struct RowSecurity {
+  bool is_enabled = false;
+  bool is_forced = false;        // on the table's owner too
+  std::vector<Policy> policies;  // in order of name
 };
 
 enum class OnCommit : uint8_t { PreserveRows, DeleteRows, Drop };
@@ -294,6 +338,7 @@ struct TableDefinition : RelationDefinition {
   // Changes to this table's rows are then held to no foreign key, be it child or parent.
   bool are_triggers_disabled = false;
   OnCommit on_commit = OnCommit::PreserveRows;
+  RowSecurity row_security;
   // With one, the rows are stored by time rather than in written order.
   std::optional<TimeDeclaration> time;
   // Present exactly if the kind is MaterializedView, which has no defaults or constraints.
@@ -307,6 +352,8 @@ struct ViewDefinition : RelationDefinition, DefiningQuery {
 
   // The option, if it was given. It puts the barrier that other readers meet before the owner too.
   std::optional<bool> security_barrier;
+  // Likewise. It makes the query use its reader's privileges and policies, and not its owner's.
+  std::optional<bool> security_invoker;
 };
 
 // Null unless the object is a view or a materialized view.

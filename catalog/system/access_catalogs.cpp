@@ -35,6 +35,7 @@ void fill_databases(const FunctionContext& context, SystemRows& rows) {
                     {"datdba", database->owner},
                     {"datcollate", database->lc_collate},
                     {"datctype", database->lc_ctype},
+                    {"datistemplate", database->is_template},
                     {"datallowconn", database->allows_connections},
                     {"datconnlimit", database->connection_limit},
                     {"datacl", acl_cell(catalog, database->acl)}});
@@ -69,7 +70,12 @@ void fill_stored_settings(const FunctionContext& context, SystemRows& rows) {
   };
   const Catalog& catalog = context.catalog->catalog();
   for (const auto& database : catalog.databases()) add(database->oid, 0, database->settings);
-  for (const auto& role : catalog.roles()) add(0, role->oid, role->settings);
+  for (const auto& role : catalog.roles()) {
+    add(0, role->oid, role->settings);
+    for (const auto& [database, settings] : role->database_settings) {
+      if (catalog.find(database)) add(database, role->oid, settings);
+    }
+  }
 }
 
 // These have no oids of their own, so they are numbered down from the greatest.

@@ -16,7 +16,8 @@ std::string users_query(std::string_view source) {
   return fmt::format(
       "SELECT r.rolname, r.oid, r.rolcreatedb, r.rolsuper, r.rolreplication, r.rolbypassrls, "
       "r.rolpassword, r.rolvaliduntil, s.setconfig FROM pg_catalog.{} r "
-      "LEFT JOIN pg_catalog.pg_db_role_setting s ON s.setrole = r.oid WHERE r.rolcanlogin",
+      "LEFT JOIN pg_catalog.pg_db_role_setting s ON s.setrole = r.oid AND s.setdatabase = 0 WHERE "
+      "r.rolcanlogin",
       source);
 }
 
@@ -38,7 +39,7 @@ void add_role_views(VirtualTableRegistry& registry) {
        "SELECT r.rolname, r.rolsuper, r.rolinherit, r.rolcreaterole, r.rolcreatedb, r.rolcanlogin, "
        "r.rolreplication, r.rolconnlimit, '********'::text, r.rolvaliduntil, r.rolbypassrls, "
        "s.setconfig, r.oid FROM pg_catalog.pg_authid r "
-       "LEFT JOIN pg_catalog.pg_db_role_setting s ON s.setrole = r.oid"},
+       "LEFT JOIN pg_catalog.pg_db_role_setting s ON s.setrole = r.oid AND s.setdatabase = 0"},
       {12005, "pg_shadow", user_columns, users_query("pg_authid"), true},
       {12014, "pg_user", user_columns, users_query("pg_roles")},
       {12010, "pg_group", "groname name, grosysid oid, grolist _oid",

@@ -1,3 +1,4 @@
+#include "catalog/schema/extensions.h"
 #include "catalog/system/database_objects.h"
 #include "catalog/system/system_catalogs.h"
 #include "catalog/system/system_oids.h"
@@ -34,6 +35,10 @@ void add_table_dependencies(const TableDefinition& table, SystemRows& rows) {
                      columns_or_table(table.oid, {column.number}), 'a', rows);
     add_dependencies(system_oid::pg_attrdef, column.default_oid, column.default_value->dependencies,
                      'n', rows);
+  }
+  for (const Policy& policy : table.row_security.policies) {
+    add_dependencies(system_oid::pg_policy, policy.oid, columns_or_table(table.oid, {}), 'a', rows);
+    add_dependencies(system_oid::pg_policy, policy.oid, policy.dependencies(), 'n', rows);
   }
   for (const IndexDefinition& index : table.indexes) {
     if (index.constraint == KeyConstraint::None) {
@@ -92,6 +97,12 @@ void fill_descriptions(const FunctionContext& context, SystemRows& rows) {
   }
   for (const TablePtr& table : tables_in(context)) {
     for (const IndexDefinition& index : table->indexes) add(pg_class, {index.oid}, index.comment);
+    for (const Policy& policy : table->row_security.policies) {
+      add(system_oid::pg_policy, {policy.oid}, policy.comment);
+    }
+  }
+  for (const auto& each : extensions_in(context.catalog->catalog(), context.catalog->database())) {
+    add(system_oid::pg_extension, {each->oid}, each->comment);
   }
   for (const TableConstraint& constraint : constraints_in(*context.catalog)) {
     add(pg_constraint, {constraint.oid}, *constraint.comment);

@@ -26,11 +26,6 @@ constexpr EmptyCatalog empty_catalogs[] = {
     {2603, "pg_amproc",
      "oid oid, amprocfamily oid, amproclefttype oid, amprocrighttype oid, amprocnum int2, "
      "amproc regproc"},
-    {12081, "pg_available_extensions",
-     "name name, default_version text, installed_version text, comment text"},
-    {12085, "pg_available_extension_versions",
-     "name name, version text, installed bool, superuser bool, trusted bool, relocatable bool, "
-     "schema name, requires _name, comment text"},
     {2605, "pg_cast",
      "oid oid, castsource oid, casttarget oid, castfunc oid, castcontext char, castmethod char"},
     {2607, "pg_conversion",
@@ -40,9 +35,6 @@ constexpr EmptyCatalog empty_catalogs[] = {
     {3466, "pg_event_trigger",
      "oid oid, evtname name, evtevent name, evtowner oid, evtfoid oid, evtenabled char, "
      "evttags _text"},
-    {3079, "pg_extension",
-     "oid oid, extname name, extowner oid, extnamespace oid, extrelocatable bool, "
-     "extversion text, extconfig _oid, extcondition _text"},
     {2328, "pg_foreign_data_wrapper",
      "oid oid, fdwname name, fdwowner oid, fdwhandler oid, fdwvalidator oid, fdwacl _aclitem, "
      "fdwoptions _text"},
@@ -62,12 +54,6 @@ constexpr EmptyCatalog empty_catalogs[] = {
     {3350, "pg_partitioned_table",
      "partrelid oid, partstrat char, partnatts int2, partdefid oid, partattrs int2vector, "
      "partclass oidvector, partcollation oidvector, partexprs pg_node_tree"},
-    {12018, "pg_policies",
-     "schemaname name, tablename name, policyname name, permissive text, roles _name, cmd text, "
-     "qual text, with_check text"},
-    {3256, "pg_policy",
-     "oid oid, polname name, polrelid oid, polcmd char, polpermissive bool, polroles _oid, "
-     "polqual pg_node_tree, polwithcheck pg_node_tree"},
     {12090, "pg_prepared_xacts",
      "transaction xid, gid text, prepared timestamptz, owner name, database name"},
     {6104, "pg_publication",

@@ -63,9 +63,14 @@ RowCell options_cell(const RelationDefinition& relation) {
     return array_cell_of(Type(TypeId::Text).array_of(), storage_parameters(*table));
   }
   const auto* view = relation.as<ViewDefinition>();
-  if (!view || !view->security_barrier) return {};
-  const std::string option = fmt::format("security_barrier={}", *view->security_barrier);
-  return array_cell_of(Type(TypeId::Text).array_of(), std::vector{option});
+  if (!view) return {};
+  std::vector<std::string> options;
+  const auto add = [&](std::string_view name, std::optional<bool> value) {
+    if (value) options.push_back(fmt::format("{}={}", name, *value));
+  };
+  add("security_barrier", view->security_barrier);
+  add("security_invoker", view->security_invoker);
+  return cell_if(!options.empty(), array_cell_of(Type(TypeId::Text).array_of(), options));
 }
 
 // Clients divide a table by ranges of ctid up to this, so it must cover every row's.
@@ -104,6 +109,8 @@ void fill_classes(const FunctionContext& context, SystemRows& rows) {
                     {"relhasrules", defining_query(*relation) != nullptr},
                     {"relhastriggers", in_foreign_keys.contains(relation->oid)},
                     {"relispopulated", kind != 'm' || table->materialized->is_populated},
+                    {"relrowsecurity", table && table->row_security.is_enabled},
+                    {"relforcerowsecurity", table && table->row_security.is_forced},
                     {"relreplident", letter_cell(table ? 'd' : 'n')},
                     {"relacl", acl_cell(context.catalog->catalog(), relation->acl)},
                     {"reloptions", options_cell(*relation)}});
@@ -136,7 +143,10 @@ void fill_attributes(const FunctionContext& context, SystemRows& rows) {
     auto column = relation->columns.begin();
     for (int number = 1; number <= attribute_count(*relation); ++number) {
       if (column != relation->columns.end() && column->number == number) {
-        add_attribute(relation->oid, *column++, rows);
+        add_attribute(relation->oid, *column, rows);
+        if (!column->acl.empty())
+          rows.set("attacl", acl_cell(context.catalog->catalog(), column->acl));
+        ++column;
         continue;
       }
       rows.add_named({{"attrelid", relation->oid},

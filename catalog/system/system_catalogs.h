@@ -13,6 +13,8 @@ void add_system_catalogs(VirtualTableRegistry& registry, const FunctionRegistry&
 void add_relation_catalogs(VirtualTableRegistry& registry);
 void add_cross_reference_catalogs(VirtualTableRegistry& registry);
 void add_access_catalogs(VirtualTableRegistry& registry);
+void add_policy_catalogs(VirtualTableRegistry& registry);
+void add_extension_catalogs(VirtualTableRegistry& registry);
 void add_builtin_catalogs(VirtualTableRegistry& registry, const FunctionRegistry& functions);
 void add_empty_catalogs(VirtualTableRegistry& registry);
 void add_catalog_views(VirtualTableRegistry& registry);

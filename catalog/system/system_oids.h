@@ -13,7 +13,9 @@ constexpr Oid pg_authid = 1260;
 constexpr Oid pg_class = 1259;
 constexpr Oid pg_constraint = 2606;
 constexpr Oid pg_database = 1262;
+constexpr Oid pg_extension = 3079;
 constexpr Oid pg_namespace = 2615;
+constexpr Oid pg_policy = 3256;
 constexpr Oid pg_rewrite = 2618;
 // Relations of pg_catalog from here on are views in PostgreSQL.
 constexpr Oid first_view = 12000;

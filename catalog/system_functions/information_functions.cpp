@@ -3,6 +3,7 @@
 #include "catalog/access/privileges.h"
 #include "catalog/relation_functions/relation_names.h"
 #include "catalog/schema/ctid.h"
+#include "catalog/schema/predefined_roles.h"
 #include "catalog/system/database_objects.h"
 #include "catalog/system/system_table.h"
 #include "catalog/system_functions/catalog_names.h"
@@ -28,13 +29,20 @@ CommentText object_comment(const ScalarCall& call, int64_t oid, std::string_view
     return catalog_name.empty() || catalog_name == name;
   };
   if (const ObjectPtr object = context.catalog().find(oid)) {
-    const bool fits = object->kind == ObjectKind::Schema
-                          ? is_in("pg_namespace")
+    const bool fits = object->kind == ObjectKind::Schema ? is_in("pg_namespace")
+                      : object->kind == ObjectKind::Extension
+                          ? is_in("pg_extension")
                           : object->as<RelationDefinition>() && is_in("pg_class");
     return fits ? object->comment : std::nullopt;
   }
   if (const auto found = context.catalog().find_index(oid); found && is_in("pg_class")) {
     return found->index->comment;
+  }
+  if (const TablePtr table = context.catalog().find_table_with(oid); table && is_in("pg_policy")) {
+    const std::vector<Policy>& policies = table->row_security.policies;
+    const auto policy = std::ranges::find(policies, oid, &Policy::oid);
+    if (policy != policies.end() && !is_in_other_database(context, table->oid))
+      return policy->comment;
   }
   const auto constraint =
       is_in("pg_constraint") ? find_table_constraint(context, oid) : std::nullopt;
@@ -127,7 +135,9 @@ std::optional<int64_t> database_size(const ScalarCall& call, int64_t oid) {
   const CatalogContext& context = *call.context.catalog;
   const auto database = context.catalog().find<DatabaseDefinition>(oid);
   if (!database) return std::nullopt;
-  require_privilege(context.catalog(), context.role(), *database, Privilege::Connect);
+  if (!has_rights_of(context.catalog(), context.role(), predefined_role::read_all_stats)) {
+    require_privilege(context.catalog(), context.role(), *database, Privilege::Connect);
+  }
   return bytes_in_database(context, oid);
 }
 

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "catalog/access/privileges.h"
+#include "catalog/access/column_privileges.h"
 #include "catalog/system/acl_text.h"
 #include "catalog/system/database_objects.h"
 #include "catalog/system/system_table.h"
@@ -16,9 +16,6 @@ namespace asofdb {
 namespace {
 
 using enum Privilege;
-
-constexpr uint32_t column_privileges = privilege_bit(Select) | privilege_bit(Insert) |
-                                       privilege_bit(Update) | privilege_bit(References);
 
 // has_*_privilege([role,] object, [column,] privileges). Each may be given by name or by number.
 struct PrivilegeInquiry {
@@ -76,12 +73,17 @@ ObjectPtr object_of_kind(const CatalogContext& context, Oid oid, ObjectKind kind
   return relation;
 }
 
-bool has_column(const RelationDefinition& relation, const Vector& column, uint32_t row) {
+// Nothing for a number that no column has.
+std::optional<AttributeNumber> column_argument(const RelationDefinition& relation,
+                                               const Vector& column, uint32_t row) {
   if (column.type().is(TypeId::Int2)) {
-    return std::ranges::count(relation.columns, column.at<int16_t>(row),
-                              &ColumnDefinition::number) > 0;
+    const auto number = column.at<int16_t>(row);
+    const bool exists = std::ranges::count(relation.columns, number, &ColumnDefinition::number) > 0;
+    return exists ? std::optional(number) : std::nullopt;
   }
-  if (relation.find_column(column.string_at(row))) return true;
+  if (const auto position = relation.find_column(column.string_at(row))) {
+    return relation.columns[*position].number;
+  }
   throw SqlError(SqlState::UndefinedColumn, "column \"{}\" of relation \"{}\" does not exist",
                  column.string_at(row), relation.name);
 }
@@ -96,7 +98,8 @@ bool administers(const Catalog& catalog, Oid role, Oid group) {
 
 // `spelled` is one item of the list, such as "select with grant option".
 bool holds_privilege(const Catalog& catalog, Oid role, const CatalogObject& object,
-                     const PrivilegeInquiry& inquiry, std::string_view spelled) {
+                     std::span<const AttributeNumber> columns, const PrivilegeInquiry& inquiry,
+                     std::string_view spelled) {
   std::string name = ascii::uppered(spelled);
   const bool is_of_role = inquiry.kind == ObjectKind::Role;
   const bool with_option =
@@ -110,12 +113,17 @@ bool holds_privilege(const Catalog& catalog, Oid role, const CatalogObject& obje
   }
   const auto* privilege = std::ranges::find(
       privilege_spellings, name == "TEMP" ? "TEMPORARY" : name, &PrivilegeSpelling::name);
-  const uint32_t allowed = inquiry.is_of_columns ? column_privileges : all_privileges(inquiry.kind);
+  const uint32_t allowed =
+      inquiry.is_of_columns ? column_privilege_mask : all_privileges(inquiry.kind);
   if (privilege == std::end(privilege_spellings) || (privilege->bit & allowed) == 0) {
     throw unknown_privilege(spelled);
   }
-  return (with_option ? has_grant_option : has_privilege)(catalog, role, object,
-                                                          static_cast<Privilege>(privilege->bit));
+  const auto wanted = static_cast<Privilege>(privilege->bit);
+  if (inquiry.is_of_columns) {
+    return (with_option ? has_column_grant_options : has_column_privileges)(
+        catalog, role, *object.as<RelationDefinition>(), wanted, columns);
+  }
+  return (with_option ? has_grant_option : has_privilege)(catalog, role, object, wanted);
 }
 
 // True if any privilege of the list is held, and NULL for an oid or column number that is not
@@ -128,15 +136,19 @@ void answer_inquiry(const PrivilegeInquiry& inquiry, const ScalarCall& call, uin
                                    : object_argument(call, 0, row, ObjectKind::Role);
   const ObjectPtr object = object_of_kind(
       *call.context.catalog, object_argument(call, object_arg, row, inquiry.kind), inquiry.kind);
-  if (!object || (inquiry.takes_column &&
-                  !has_column(*object->as<RelationDefinition>(), call.args[object_arg + 1], row))) {
-    return out.set_null(row);
+  if (!object) return out.set_null(row);
+  std::vector<AttributeNumber> columns;
+  if (inquiry.takes_column) {
+    const auto column =
+        column_argument(*object->as<RelationDefinition>(), call.args[object_arg + 1], row);
+    if (!column) return out.set_null(row);
+    columns = {*column};
   }
   bool is_held = false;
   std::string_view list = call.args.back().string_at(row);
   do {
     const std::string_view item = ascii::take_while(list, [](char c) { return c != ','; });
-    is_held |= holds_privilege(catalog, role, *object, inquiry, ascii::trimmed(item));
+    is_held |= holds_privilege(catalog, role, *object, columns, inquiry, ascii::trimmed(item));
   } while (ascii::take(list, ','));
   out.set<int8_t>(row, is_held ? 1 : 0);
 }

@@ -40,8 +40,9 @@ std::string FileAccess::resolve(const std::string& path) const {
   if (scope_ == Scope::Anything) return path;
   if (scope_ == Scope::None) {
     throw path_refused(path,
-                       "Files on the server need a superuser and a configured file_dir. psql's "
-                       "\\copy reads and writes the client's files.");
+                       "Files on the server need a configured file_dir, and a superuser or a "
+                       "member of pg_read_server_files or pg_write_server_files. psql's \\copy "
+                       "reads and writes the client's files.");
   }
   // The longest start of the path that exists decides, so that a refusal tells nothing of what
   // exists outside. No link or ".." may follow it.

@@ -5,6 +5,8 @@
 
 namespace asofdb {
 
+enum class FileUse : uint8_t { Read, Write };
+
 // Which files SQL may name. A refused path throws 42501.
 class FileAccess {
  public:

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "catalog/access/privileges.h"
+#include "catalog/access/row_security.h"
 #include "catalog/context/catalog_context.h"
 #include "catalog/schema/error_subjects.h"
 #include "common/types/text_form.h"
@@ -14,7 +14,7 @@ namespace {
 std::string shown_key(const TableDefinition& table, const std::vector<AttributeNumber>& columns,
                       std::span<const Value> key, const FunctionContext& functions) {
   const CatalogContext& context = *functions.catalog;
-  if (!has_privilege(context.catalog(), context.role(), table, Privilege::Select)) return "Key";
+  if (!may_see_values(context.catalog(), context.role(), table, columns)) return "Key";
   std::string names;
   std::string values;
   for (size_t i = 0; i < columns.size(); ++i) {

@@ -1,6 +1,8 @@
 #include "executor/write/row_checker.h"
 
-#include "catalog/access/privileges.h"
+#include <fmt/ranges.h>
+
+#include "catalog/access/row_security.h"
 #include "catalog/context/catalog_context.h"
 #include "catalog/schema/error_subjects.h"
 #include "common/types/text_form.h"
@@ -67,17 +69,26 @@ void RowChecker::check(const Batch& rows) {
 }
 
 SqlError RowChecker::with_row(const SqlError& error, const Batch& rows, uint32_t row) const {
-  // An updated row holds old values, which the right to write does not give.
-  if (!has_privilege(catalog_.catalog(), catalog_.role(), *node_.table, Privilege::Select)) {
-    return error;
+  const TableDefinition& table = *node_.table;
+  std::vector<std::string_view> names;
+  std::vector<std::string> values;
+  for (size_t i = 0; i < table.columns.size(); ++i) {
+    // An updated row holds old values, which the right to write does not give.
+    if (!may_see_values(catalog_.catalog(), catalog_.role(), table,
+                        {&table.columns[i].number, 1})) {
+      continue;
+    }
+    const Vector& column = rows.columns[i];
+    names.push_back(table.columns[i].name);
+    values.push_back(column.is_null(row) ? "null"
+                                         : shortened(print_value(column.value_at(row), settings_)));
   }
-  std::string values;
-  for (const Vector& column : rows.columns) {
-    if (&column != &rows.columns.front()) values += ", ";
-    values +=
-        column.is_null(row) ? "null" : shortened(print_value(column.value_at(row), settings_));
-  }
-  return error.with_detail(fmt::format("Failing row contains ({}).", values));
+  if (values.empty()) return error;
+  const std::string listed = may_see_whole_table(catalog_.catalog(), catalog_.role(), table)
+                                 ? ""
+                                 : fmt::format("({}) = ", fmt::join(names, ", "));
+  return error.with_detail(
+      fmt::format("Failing row contains {}({}).", listed, fmt::join(values, ", ")));
 }
 
 }  // namespace asofdb

@@ -16,6 +16,7 @@ void register_array_functions(FunctionRegistry& registry);
 void register_json_functions(FunctionRegistry& registry);
 void register_network_functions(FunctionRegistry& registry);
 void register_utility_functions(FunctionRegistry& registry);
+void register_uuid_functions(FunctionRegistry& registry);
 void register_aggregates(FunctionRegistry& registry);
 
 }  // namespace asofdb

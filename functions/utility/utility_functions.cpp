@@ -1,5 +1,3 @@
-#include <openssl/rand.h>
-
 #include <algorithm>
 #include <cmath>
 
@@ -11,7 +9,7 @@
 #include "functions/registry/builtins.h"
 #include "functions/registry/function_registry.h"
 
-// The functions that belong to no type: counts of NULLs, sizes, sleeping and UUIDs.
+// The functions that belong to no type: counts of NULLs, sizes and sleeping.
 namespace asofdb {
 namespace {
 
@@ -68,18 +66,6 @@ int8_t sleep_seconds(const ScalarCall& call, double seconds) {
   return 0;
 }
 
-Vector random_uuids(const ScalarCall& call) {
-  constexpr int version_shift = 76;
-  constexpr int variant_shift = 62;
-  VectorBuilder out(call.result, call.size);
-  ASOFDB_CHECK(RAND_bytes(out.values<unsigned char>(), call.size * sizeof(UInt128)) == 1);
-  for (UInt128& uuid : std::span(out.values<UInt128>(), call.size)) {
-    uuid &= ~(UInt128{0xf} << version_shift | UInt128{3} << variant_shift);
-    uuid |= UInt128{4} << version_shift | UInt128{2} << variant_shift;
-  }
-  return out.finish();
-}
-
 Vector type_of_argument(const ScalarCall& call) {
   return Vector::constant(Value::of<int64_t>(TypeId::RegType, call.args[0].type().oid()),
                           call.size);
@@ -114,7 +100,6 @@ void register_utility_functions(FunctionRegistry& registry) {
                     return sleep_seconds(call, static_cast<double>(interval_span(time)) / 1e6);
                   })
       .changes(SharedState::Clock);
-  registry.add_kernel("gen_random_uuid", {{}, Uuid}, random_uuids).volatile_per_row().never_fails();
 }
 
 }  // namespace asofdb

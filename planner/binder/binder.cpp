@@ -5,6 +5,7 @@
 #include "planner/binder/expression/expression.h"
 #include "planner/binder/key_watches.h"
 #include "planner/binder/modify.h"
+#include "planner/binder/query/policies.h"
 #include "planner/binder/query/query.h"
 
 namespace asofdb {
@@ -17,6 +18,23 @@ BoundStatement finish_query(Binding& binding, BoundQuery query) {
     result.push_back({column.id, column.name, origin.object, origin.column});
   }
   return binding.finish(std::move(query.plan), std::move(result));
+}
+
+BoundStatement read_table(Binding& binding, const TablePtr& table,
+                          std::span<const size_t> columns) {
+  QueryScope scope(binding, nullptr);
+  binding.use_columns(table, Privilege::Select, columns);
+  FromItem item = scan_relation(scope, table, pg::Alias::default_instance());
+  // What is rewritten or dumped must tie as it did.
+  item.range->scan->keeps_written_order = true;
+  guard_scan(binding, item);
+  hide_rows(binding, *item.range->scan, PolicyCommand::Select);
+  BoundQuery query{std::move(item.plan)};
+  for (const size_t position : columns) {
+    const RangeColumn& column = item.range->columns[position];
+    query.columns.push_back({column.expr->column, column.name});
+  }
+  return finish_query(binding, std::move(query));
 }
 
 }  // namespace
@@ -53,24 +71,26 @@ BoundStatement bind_defining_query(const TableDefinition& view, const BindContex
 BoundStatement bind_table_read(const TablePtr& table, std::span<const size_t> columns,
                                const BindContext& context) {
   Binding binding(nullptr, context, {});
-  QueryScope scope(binding, nullptr);
-  binding.use(table, Privilege::Select);
-  FromItem item = scan_relation(scope, table, pg::Alias::default_instance());
-  // What is rewritten or dumped must tie as it did.
-  item.plan->as<Scan>()->keeps_written_order = true;
-  BoundQuery query{std::move(item.plan)};
-  for (const size_t position : columns) {
-    const RangeColumn& column = item.range->columns[position];
-    query.columns.push_back({column.expr->column, column.name});
-  }
-  return finish_query(binding, std::move(query));
+  return read_table(binding, table, columns);
+}
+
+Plan bind_stored_rows(const TablePtr& table, const BindContext& context) {
+  Binding binding(nullptr, context, {});
+  binding.applies_policies = false;
+  std::vector<size_t> positions(table->columns.size());
+  std::iota(positions.begin(), positions.end(), 0);
+  return read_table(binding, table, positions).plan;
 }
 
 BoundStatement bind_insert_from(const TablePtr& table, std::span<const size_t> columns,
                                 std::shared_ptr<const TableFunction> source,
                                 const BindContext& context) {
   Binding binding(nullptr, context, {});
-  binding.use(table, Privilege::Insert);
+  binding.use_columns(table, Privilege::Insert, columns);
+  if (has_active_policies(binding, *table)) {
+    throw SqlError(SqlState::FeatureNotSupported, "COPY FROM not supported with row-level security")
+        .with_hint("Use INSERT statements instead.");
+  }
   BoundQuery rows = scan_function(binding, std::move(source), "copy", "copy");
   std::unique_ptr<Modify> insert = make_insert(binding, table, columns, std::move(rows));
   watch_foreign_keys(binding, *insert, {.inserts = true});

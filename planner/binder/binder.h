@@ -52,6 +52,9 @@ struct RelationUse {
   RelationPtr relation;
   Privilege privilege;
   Oid role;  // the current role, or the owner of the view that names the relation
+  // Those on which the privilege will do instead, as has_column_privileges takes them.
+  std::vector<AttributeNumber> columns = {0};
+  bool is_named = true;  // by the statement itself, which takes USAGE on the schema
 };
 
 struct BoundStatement {
@@ -73,9 +76,13 @@ BoundStatement bind_source_query(const Statement& query, const BindContext& cont
 // The query of a materialized view. Its uses are its owner's.
 BoundStatement bind_defining_query(const TableDefinition& view, const BindContext& context);
 
-// All the rows of a table, for COPY TO. `columns` are positions in its definition.
+// The rows of a table that the role may see, for COPY TO. `columns` are positions in its
+// definition.
 BoundStatement bind_table_read(const TablePtr& table, std::span<const size_t> columns,
                                const BindContext& context);
+// All its rows and columns, whatever its policies say: for DDL that checks or rewrites them.
+Plan bind_stored_rows(const TablePtr& table, const BindContext& context);
+
 // An INSERT of the source's columns into the table's `columns`, and of defaults into the others.
 // As in COPY, a value may be given for an identity column.
 BoundStatement bind_insert_from(const TablePtr& table, std::span<const size_t> columns,

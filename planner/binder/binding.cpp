@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "catalog/access/column_privileges.h"
 #include "catalog/context/snapshot.h"
 #include "common/types/datetime/datetime_decoder.h"
 #include "common/types/text_form.h"
@@ -130,11 +131,29 @@ void Binding::defer(PlanPtr node, const ColumnList& defined) {
   for (const ColumnId column : defined) deferred[column] = entry;
 }
 
-void Binding::use(const RelationPtr& relation, Privilege privilege) {
+void Binding::note_use(const RelationPtr& relation, Privilege privilege,
+                       std::span<const AttributeNumber> numbers) {
   const auto is_same = [&](const RelationUse& other) {
     return other.relation == relation && other.privilege == privilege && other.role == role;
   };
-  if (std::ranges::none_of(uses_, is_same)) uses_.push_back({relation, privilege, role});
+  auto use = std::ranges::find_if(uses_, is_same);
+  if (use == uses_.end()) use = uses_.insert(use, {relation, privilege, role, {}, false});
+  use->is_named |= literal_context.catalog != stored_text_catalog_.get();
+  for (const AttributeNumber number : numbers) {
+    const auto place = std::ranges::lower_bound(use->columns, number);
+    if (place == use->columns.end() || *place != number) use->columns.insert(place, number);
+  }
+}
+
+void Binding::use(const RelationPtr& relation, Privilege privilege) {
+  note_use(relation, privilege, {&whole_relation, 1});
+}
+
+void Binding::use_columns(const RelationPtr& relation, Privilege privilege,
+                          std::span<const size_t> positions) {
+  std::vector<AttributeNumber> numbers;
+  for (const size_t position : positions) numbers.push_back(relation->columns[position].number);
+  note_use(relation, privilege, numbers);
 }
 
 void Binding::use_for_locking(Oid table) {
@@ -146,7 +165,7 @@ void Binding::use_for_locking(Oid table) {
     if (read.relation->oid != table && !(is_in_view && read.relation->as<ViewDefinition>()))
       continue;
     const Override as_reader(role, read.role);
-    use(read.relation, Privilege::Update);
+    use_columns(read.relation, Privilege::Update);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <span>
 #include <unordered_map>
 #include <vector>
 
@@ -32,6 +33,13 @@ struct DeferredNode {
   ColumnId column;  // one of those that it defines
 };
 
+// The barrier over the scan of a table that has active policies; see query/policies.h.
+struct ScanGuard {
+  PlanNode* barrier;
+  TablePtr table;
+  Oid role;
+};
+
 // The state of binding one statement.
 class Binding {
  public:
@@ -56,7 +64,11 @@ class Binding {
   void set_shape(const ExprPtr& record, RecordShape shape);
 
   void defer(PlanPtr node, const ColumnList& defined);
+  // These note a privilege that the role needs: on the relation itself, or else on the columns at
+  // these positions. With no positions, any column will do.
   void use(const RelationPtr& relation, Privilege privilege);
+  void use_columns(const RelationPtr& relation, Privilege privilege,
+                   std::span<const size_t> positions = {});
   // For a table that has been read, and the views through which it may have been.
   void use_for_locking(Oid table);
   // Throws 54001 past max_statement_relations, and heeds cancellation.
@@ -79,16 +91,21 @@ class Binding {
   uint32_t cte_count = 0;
   bool is_momentary = false;
   bool locks_rows = false;
+  bool applies_policies = true;
+  std::map<ColumnId, ScanGuard> scan_guards;  // by the scan's row id
 
-  // These change while the text of a view, default or CHECK is bound.
+  // These change while the text of a view, default, CHECK or policy is bound.
   const Statement* source;
   Oid role;
   SqlNotes* notes = nullptr;
   std::vector<Oid> open_views;
+  std::vector<std::pair<const StoredExpression*, Oid>> open_policies;  // each with its role
 
  private:
   friend class DepthGuard;
 
+  void note_use(const RelationPtr& relation, Privilege privilege,
+                std::span<const AttributeNumber> numbers);
   void infer_parameter(uint32_t number, Type type);
   Value read_time_literal(const Expr& literal, Type type);
 

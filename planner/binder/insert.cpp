@@ -145,6 +145,18 @@ BoundQuery bind_inserted_rows(QueryScope& scope, const pg::InsertStmt& insert,
              : bind_inserted_query(scope, insert, table, positions);
 }
 
+// A conflict tells that some row has the key.
+void use_key_columns(Binding& binding, const TablePtr& table,
+                     const std::vector<uint32_t>& indexes) {
+  Positions positions;
+  for (const uint32_t index : indexes) {
+    for (const IndexKey& key : table->indexes[index].keys) {
+      if (key.column != 0) positions.push_back(table->position_of(key.column));
+    }
+  }
+  binding.use_columns(table, Privilege::Select, positions);
+}
+
 OnConflict bind_on_conflict(QueryScope& scope, const pg::OnConflictClause& conflict,
                             const TablePtr& table, const std::string& alias,
                             const ColumnList& row) {
@@ -158,14 +170,14 @@ OnConflict bind_on_conflict(QueryScope& scope, const pg::OnConflictClause& confl
   }
   const Override in_conflict(scope.clause, clause::standalone("ON CONFLICT"));
   OnConflict bound{.keys = infer_arbiters(scope, conflict, table, row)};
-  if (conflict.has_infer()) binding.use(table, Privilege::Select);
+  if (conflict.has_infer()) use_key_columns(binding, table, bound.keys);
   if (!updates) return bound;
 
-  binding.use(table, Privilege::Update);
   bound.existing_columns = add_row_columns(binding, *table, alias);
   bound.excluded_columns = add_row_columns(binding, *table, "excluded");
   FromRange& existing = add_row_range(scope, table, alias, bound.existing_columns);
   FromRange& excluded = add_row_range(scope, table, "excluded", bound.excluded_columns);
+  existing.needs_privileges = excluded.needs_privileges = true;
   const Override both_rows(scope.names, {{&existing}, {&excluded}});
   scope.clause.subqueries = true;
   bound.updated_row = bind_updated_row(scope, existing, conflict.target_list());
@@ -195,12 +207,14 @@ std::unique_ptr<Modify> make_insert(Binding& binding, const TablePtr& table,
   return modify;
 }
 
-ExprList bind_merged_insert(QueryScope& scope, const TableDefinition& table,
+ExprList bind_merged_insert(QueryScope& scope, const TablePtr& target,
                             const pg::MergeWhenClause& when) {
+  const TableDefinition& table = *target;
   const Override in_values(scope.clause, clause::values);
   Positions positions = target_positions(table, when.target_list());
   const ExprList given = bind_items_or_defaults(scope, when.values());
   fit_positions(when.target_list(), positions, given.size(), no_offset);
+  scope.binding.use_columns(target, Privilege::Insert, positions);
   ExprList row(table.columns.size());
   for (size_t i = 0; i < given.size(); ++i) {
     const ColumnDefinition& column = table.columns[positions[i]];
@@ -220,11 +234,14 @@ BoundQuery bind_insert(QueryScope& scope, const pg::InsertStmt& insert) {
   const TablePtr table = find_target(binding, insert.relation(), Privilege::Insert);
   Positions positions = target_positions(*table, insert.cols());
   BoundQuery rows = bind_inserted_rows(scope, insert, *table, positions);
+  binding.use_columns(table, Privilege::Insert, positions);
   auto modify = make_insert(binding, table, positions, std::move(rows));
 
   const std::string& alias =
       insert.relation().has_alias() ? insert.relation().alias().aliasname() : table->name;
   FromRange& target = add_row_range(scope, table, alias, modify->written_columns);
+  target.needs_privileges = true;
+  target.is_read = insert.on_conflict_clause().has_infer();
   scope.names = {{&target}};
   if (insert.has_on_conflict_clause()) {
     modify->on_conflict =

@@ -5,6 +5,7 @@
 #include "planner/binder/expression/expression.h"
 #include "planner/binder/key_watches.h"
 #include "planner/binder/modify.h"
+#include "planner/binder/query/policies.h"
 #include "planner/binder/query/query.h"
 
 // MERGE is a Modify over the source's join with the target. A CASE picks each row's WHEN clause,
@@ -87,6 +88,7 @@ class MergeBinder {
     FromItem target = scan_relation(scope_, table_, merge_.relation().alias());
     target_ = target.range;
     address_ = add_row_address(binding_, *target_);
+    guard_scan(binding_, target);
     is_matched_ = make_is_not_null(binding_.columns.ref(address_));
     FromItem source = bind_from_item(scope_, merge_.source_relation());
     check_distinct_aliases(target.names, source.names);
@@ -111,9 +113,11 @@ class MergeBinder {
     const bool acts = when.command_type() != pg::CMD_NOTHING;
     branches.clause_numbers.push_back(acts ? int_constant(number)
                                            : make_constant(Value::null(TypeId::Int4)));
-    if (!acts) return;
-
-    binding_.use(table_, privilege_for(when));
+    binding_.use_columns(table_, privilege_for(when));
+    if (!acts) {
+      target_->is_read = true;
+      return;
+    }
     ExprPtr is_chosen =
         make_compare(CompareOp::Equal, binding_.columns.ref(clause_column_), int_constant(number));
     const Override guarded(scope_.guards, {{&is_chosen, BranchGuard::Kind::IsTrue}});
@@ -121,7 +125,7 @@ class MergeBinder {
     ExprList row;
     if (when.command_type() == pg::CMD_INSERT) {
       action = ModifyAction::Insert;
-      row = bind_merged_insert(scope_, *table_, when);
+      row = bind_merged_insert(scope_, table_, when);
       changes_.inserts = true;
     } else if (when.command_type() == pg::CMD_UPDATE) {
       const Override in_update(scope_.clause, clause::update);

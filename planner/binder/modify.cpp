@@ -2,9 +2,11 @@
 
 #include "planner/binder/expression/deferred.h"
 #include "planner/binder/expression/expression.h"
+#include "planner/binder/query/policies.h"
 #include "planner/binder/query/query.h"
 #include "planner/binder/query/select_list.h"
 #include "planner/binder/row_subqueries.h"
+#include "planner/binder/write_policies.h"
 
 namespace asofdb {
 namespace {
@@ -33,7 +35,7 @@ TablePtr find_target(Binding& binding, const pg::RangeVar& name, Privilege privi
     throw SqlError(SqlState::InsufficientPrivilege, "permission denied: \"{}\" is a system catalog",
                    relation->name);
   }
-  binding.use(relation, privilege);
+  binding.use_columns(relation, privilege);
   return object_cast<TableDefinition>(relation);
 }
 
@@ -137,7 +139,8 @@ BoundQuery finish_modify(QueryScope& scope, std::unique_ptr<Modify> modify, From
     results.push_back({binding.add_column_for(values.back(), item.name), values.back()});
     query.columns.push_back({results.back().column, item.name});
   }
-  if (target.is_read) binding.use(modify->table, Privilege::Select);
+  if (target.is_read) binding.use_columns(modify->table, Privilege::Select);
+  if (has_active_policies(binding, *modify->table)) apply_write_policies(binding, *modify, target);
   if (needed_deferred(binding, values).empty()) {
     modify->returning = std::move(results);
     query.plan = std::move(modify);

@@ -16,7 +16,7 @@ BoundQuery bind_insert(QueryScope& scope, const pg::InsertStmt& insert);
 std::unique_ptr<Modify> make_insert(Binding& binding, const TablePtr& table,
                                     std::span<const size_t> positions, BoundQuery rows);
 // The whole row that WHEN NOT MATCHED THEN INSERT gives.
-ExprList bind_merged_insert(QueryScope& scope, const TableDefinition& table,
+ExprList bind_merged_insert(QueryScope& scope, const TablePtr& target,
                             const pg::MergeWhenClause& when);
 
 // merge.cpp
@@ -49,7 +49,7 @@ ExprPtr bind_row_expression(Binding& binding, const std::string& sql,
                             const RelationDefinition& table, const ColumnList& columns);
 // Sets `written_columns` and `checks`.
 void add_written_row(Binding& binding, Modify& modify);
-// Adds RETURNING, the scope's CTEs and the right to read the target if it is read.
+// Adds RETURNING, the policies, the scope's CTEs and the right to read the target if it is read.
 BoundQuery finish_modify(QueryScope& scope, std::unique_ptr<Modify> modify, FromRange& target,
                          const NodeList& returning);
 

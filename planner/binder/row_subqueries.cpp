@@ -2,6 +2,8 @@
 
 #include "functions/expr/expr_analysis.h"
 #include "planner/binder/expression/deferred.h"
+#include "planner/binder/query/policies.h"
+#include "planner/binder/write_policies.h"
 #include "planner/plan/plan_analysis.h"
 
 namespace asofdb {
@@ -61,17 +63,12 @@ PlanPtr return_with_subqueries(Binding& binding, std::unique_ptr<Modify> modify,
 
 void attach_conflict_subqueries(Binding& binding, Modify& modify) {
   OnConflict& conflict = *modify.on_conflict;
-  const ColumnId number = binding.columns.add(TypeId::Int4, "number");
-  std::vector<Assignment> results = pass_through({number}, binding.columns);
-  ExprList values;
-  for (ExprPtr& value : conflict.updated_row) {
-    if (!needs_subquery(binding, value)) continue;
-    values.push_back(value);
-    results.push_back({binding.add_column_for(value, "value"), value});
-    value = binding.columns.ref(results.back().column);
+  const bool has_policies = has_active_policies(binding, *modify.table);
+  if (!has_policies && !needs_subquery(binding, conflict.condition) &&
+      needed_deferred(binding, conflict.updated_row).empty()) {
+    return;
   }
-  if (values.empty() && !needs_subquery(binding, conflict.condition)) return;
-
+  const ColumnId number = binding.columns.add(TypeId::Int4, "number");
   ColumnList pair = conflict.existing_columns;
   pair.insert(pair.end(), conflict.excluded_columns.begin(), conflict.excluded_columns.end());
   pair.push_back(number);
@@ -80,6 +77,16 @@ void attach_conflict_subqueries(Binding& binding, Modify& modify) {
   PlanPtr rows = scan_as(binding, conflict.pairs_cte, "conflicts", pair, renamed);
   if (const ExprPtr condition = std::exchange(conflict.condition, nullptr)) {
     rows = filter_with_deferred(binding, std::move(rows), conjuncts_of(condition));
+  }
+  if (has_policies) rows = check_conflict_policies(binding, std::move(rows), modify);
+  std::vector<Assignment> results = pass_through({number}, binding.columns);
+  ExprList values;
+  const ColumnSet given(pair);
+  for (ExprPtr& value : conflict.updated_row) {
+    if (given.contains_all(columns_of(*value))) continue;
+    values.push_back(value);
+    results.push_back({binding.add_column_for(value, "value"), value});
+    value = binding.columns.ref(results.back().column);
   }
   rows = make_project(attach_deferred(binding, std::move(rows), values), std::move(results));
   rename_columns(*rows, renamed);

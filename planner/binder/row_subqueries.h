@@ -13,7 +13,7 @@ namespace asofdb {
 PlanPtr return_with_subqueries(Binding& binding, std::unique_ptr<Modify> modify,
                                std::vector<Assignment> returning);
 
-// Moves any subqueries of ON CONFLICT DO UPDATE into the node's second input.
+// Moves any subqueries and policies of ON CONFLICT DO UPDATE into the node's second input.
 void attach_conflict_subqueries(Binding& binding, Modify& modify);
 
 }  // namespace asofdb

@@ -36,6 +36,8 @@ struct FromRange {
   // Its plan defines no column from this id on, and later ranges' plans none before it.
   ColumnId next_column = 0;
   bool is_read = false;
+  // False for the row that a stored expression of its table reads, which takes no privilege.
+  bool needs_privileges = false;
   // The innermost input of an outer join that can replace this range's rows with NULLs, and a
   // column that is NULL just then, which is added only if it is needed.
   PlanPtr* nullable_input = nullptr;
@@ -70,6 +72,7 @@ constexpr Clause window_definition{"window definitions", true, false, true};
 constexpr Clause group_by{.name = "GROUP BY", .set_functions = true};
 constexpr Clause where{"WHERE"};
 constexpr Clause filter{"FILTER"};
+constexpr Clause policy{"policy expressions"};
 constexpr Clause values{"VALUES"};
 constexpr Clause limit{"LIMIT"};
 constexpr Clause offset{"OFFSET"};

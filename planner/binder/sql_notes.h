@@ -10,6 +10,7 @@
 
 namespace pg_query {
 class ColumnRef;
+class FuncCall;
 class JoinExpr;
 class RangeVar;
 class ResTarget;
@@ -28,6 +29,9 @@ struct SqlNotes {
     std::string name;
     Dependency source;  // zeros unless it is straight from a relation
     bool is_aliased = false;
+    // Of the row that a stored expression of a table reads, and if so whether from a subquery.
+    bool is_of_own_row = false;
+    bool is_in_subquery = false;
   };
   struct ColumnUse {
     const pg_query::ColumnRef* reference;
@@ -52,6 +56,12 @@ struct SqlNotes {
     std::string written;
     std::vector<Value> values;  // one for each type that it was read as
   };
+  // A call of a function that is found in an extension's schema.
+  struct ExtensionCall {
+    const pg_query::FuncCall* call;
+    Oid extension;
+    Oid schema;
+  };
   struct UnnamedTarget {
     const pg_query::ResTarget* target;
     std::string name;
@@ -63,6 +73,7 @@ struct SqlNotes {
   std::vector<NaturalJoin> natural_joins;
   std::vector<RelationLiteral> relation_literals;
   std::map<SourceOffset, TimeLiteral> time_literals;
+  std::vector<ExtensionCall> extension_calls;
   std::vector<UnnamedTarget> unnamed_targets;
   // Columns that are used without a reference of their own.
   std::vector<Column> using_columns;

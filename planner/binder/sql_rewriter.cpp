@@ -158,7 +158,10 @@ bool SqlRewriter::is_renamed(const SqlNotes::Column& column) const {
 std::string SqlRewriter::column_text(const SqlNotes::Column& column, bool is_qualified) const {
   std::string name = sql_identifier(is_renamed(column) ? renaming_->name : column.name);
   if (!is_qualified || column.qualifier.empty()) return name;
-  return sql_identifier(column.qualifier) + '.' + name;
+  if (column.is_of_own_row && !column.is_in_subquery) return name;
+  const bool is_table_renamed =
+      column.is_of_own_row && renaming_ && renaming_->target == Dependency{column.source.object};
+  return sql_identifier(is_table_renamed ? renaming_->name : column.qualifier) + '.' + name;
 }
 
 std::string SqlRewriter::relation_text(const RelationDefinition& relation) const {
@@ -253,6 +256,18 @@ void SqlRewriter::edit_relation_literals() {
   }
 }
 
+void SqlRewriter::edit_extension_calls() {
+  for (const SqlNotes::ExtensionCall& note : notes_.extension_calls) {
+    const bool is_schema_renamed = renaming_ && renaming_->target.object == note.schema;
+    const std::string schema =
+        is_schema_renamed ? renaming_->name : catalog_.catalog().find(note.schema)->name;
+    const NodeList& name = note.call->funcname();
+    const size_t first = token_at(note.call->location());
+    replace({first, last_token_of_name(first, name.size())},
+            sql_identifier(schema) + '.' + string_of(*name.rbegin()));
+  }
+}
+
 // A literal that shows its type keeps it when the column beside it is altered to another type.
 void SqlRewriter::fix_time_literals(bool shows_types) {
   if (renaming_) return;  // the session that renames has no say in what stored literals mean
@@ -284,8 +299,7 @@ void SqlRewriter::keep_result_names() {
   }
 }
 
-std::string SqlRewriter::query() {
-  const Span span = span_of_query();
+void SqlRewriter::edit_queries(Span span) {
   for (const SqlNotes::Relation& relation : notes_.relations) edit_relation(relation);
   for (const SqlNotes::NaturalJoin& join : notes_.natural_joins) edit_natural_join(join);
   for (size_t i = span.first; i < span.last; ++i) {
@@ -293,9 +307,28 @@ std::string SqlRewriter::query() {
   }
   edit_columns(true);
   edit_relation_literals();
-  fix_time_literals(false);
+  edit_extension_calls();
   keep_result_names();
+}
+
+std::string SqlRewriter::query() {
+  const Span span = span_of_query();
+  edit_queries(span);
+  fix_time_literals(false);
   return edited(span);
+}
+
+// In parentheses where PostgreSQL's catalogs show them.
+std::string SqlRewriter::condition() {
+  const pg::Node& tree = part_.tree();
+  const Span span = span_of_expression(tree, no_offset);
+  edit_queries(span);
+  fix_time_literals(true);
+  const bool is_operation =
+      tree.has_a_expr() || tree.has_bool_expr() || tree.has_null_test() ||
+      tree.has_boolean_test() ||
+      (tree.has_sub_link() && tree.sub_link().sub_link_type() != pg::EXPR_SUBLINK);
+  return is_operation ? '(' + edited(span) + ')' : edited(span);
 }
 
 // Stored text is in parentheses only if it is a default that needs them.
@@ -309,6 +342,7 @@ bool SqlRewriter::is_column_default(Span span) const {
 std::string SqlRewriter::expression() {
   edit_columns(false);
   edit_relation_literals();
+  edit_extension_calls();
   fix_time_literals(true);
   const Span span = span_of_expression(part_.tree(), no_offset);
   const std::string text = edited(span);

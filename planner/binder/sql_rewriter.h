@@ -25,6 +25,8 @@ class SqlRewriter {
   std::string query();
   // The part reads at most one table, whose columns are to be named bare.
   std::string expression();
+  // Likewise, but it may have subqueries.
+  std::string condition();
 
  private:
   // Token indexes, both included.
@@ -50,6 +52,8 @@ class SqlRewriter {
   void edit_star(const SqlNotes::Star& note, bool is_qualified);
   void edit_natural_join(const SqlNotes::NaturalJoin& note);
   void edit_relation_literals();
+  void edit_extension_calls();
+  void edit_queries(Span span);
   void fix_time_literals(bool shows_types);
   void keep_result_names();
 

@@ -18,6 +18,7 @@ namespace {
 struct NotedBinding {
   NotedBinding(const Statement& part, const BindContext& context) : binding(&part, context, {}) {
     binding.notes = &notes;
+    binding.applies_policies = false;
   }
 
   // For text that is stored already.
@@ -34,13 +35,21 @@ struct NotedBinding {
   }
 
   // `table` is null for an expression that must read no column.
-  ExprPtr bind_as_expression(std::string_view place, const RelationDefinition* table) {
+  ExprPtr bind_as_expression(const Clause& place, const RelationDefinition* table) {
     QueryScope scope(binding, nullptr);
     if (table) {
       const ColumnList columns = add_row_columns(binding, *table, table->name);
       scope.names = {{&add_row_range(scope, unowned(*table), table->name, columns)}};
     }
-    return bind_expr_in(scope, clause::standalone(place), binding.source->tree());
+    return bind_expr_in(scope, place, binding.source->tree());
+  }
+
+  void bind_as_policy(const RelationDefinition& table) {
+    require_type(binding, bind_as_expression(clause::policy, &table), TypeId::Bool, "POLICY",
+                 start_of(binding.source->tree()));
+    if (std::ranges::any_of(notes.using_columns, &SqlNotes::Column::is_of_own_row)) {
+      throw unsupported("a whole-row reference in a policy");
+    }
   }
 
   SqlRewriter rewriter(const Renaming* renaming = nullptr) const {
@@ -57,6 +66,10 @@ struct NotedBinding {
     }
     for (const auto& literal : notes.relation_literals) {
       if (binding.catalog().catalog().find(literal.relation)) found.insert({literal.relation});
+    }
+    for (const auto& call : notes.extension_calls) {
+      found.insert({call.extension});
+      found.insert({call.schema});
     }
     found.erase(Dependency{});
     return {found.begin(), found.end()};
@@ -107,7 +120,7 @@ StoredExpression store_default(const Statement& expression, const ColumnDefiniti
   NotedBinding noted(expression, context);
   ExprPtr value;
   try {
-    value = noted.bind_as_expression("DEFAULT expression", nullptr);
+    value = noted.bind_as_expression(clause::standalone("DEFAULT expression"), nullptr);
   } catch (const SqlError& error) {
     if (error.state() != SqlState::UndefinedColumn) throw;
     throw SqlError(SqlState::FeatureNotSupported,
@@ -122,7 +135,7 @@ StoredTableExpression store_table_expression(const Statement& expression, TableE
                                              const RelationDefinition& table,
                                              const BindContext& context) {
   NotedBinding noted(expression, context);
-  const ExprPtr value = noted.bind_as_expression(place_of(kind), &table);
+  const ExprPtr value = noted.bind_as_expression(clause::standalone(place_of(kind)), &table);
   if (kind != TableExpressionKind::IndexKey) {
     require_type(noted.binding, value, TypeId::Bool,
                  kind == TableExpressionKind::Check ? "CHECK" : "WHERE",
@@ -139,6 +152,13 @@ StoredTableExpression store_table_expression(const Statement& expression, TableE
     stored.columns.push_back(table.columns[position].number);
   }
   return stored;
+}
+
+StoredExpression store_policy_condition(const Statement& condition, const RelationDefinition& table,
+                                        const BindContext& context) {
+  NotedBinding noted(condition, context);
+  noted.bind_as_policy(table);
+  return {noted.rewriter().condition(), noted.dependencies()};
 }
 
 void require_immutable(const Expr& expr, TableExpressionKind kind) {
@@ -160,12 +180,21 @@ std::string rename_in_view(const RelationDefinition& view, const Renaming& renam
   return noted.rewriter(&renaming).query();
 }
 
+std::string rename_in_policy(const std::string& sql, const RelationDefinition& table,
+                             const Renaming& renaming, const BindContext& context) {
+  const Statement stored = parse_stored_expression(sql);
+  NotedBinding noted(stored, context);
+  noted.trust_literals();
+  noted.bind_as_policy(table);
+  return noted.rewriter(&renaming).condition();
+}
+
 std::string rename_in_expression(const std::string& sql, const RelationDefinition& table,
                                  const Renaming& renaming, const BindContext& context) {
   const Statement stored = parse_stored_expression(sql);
   NotedBinding noted(stored, context);
   noted.trust_literals();
-  noted.bind_as_expression("a stored expression", &table);
+  noted.bind_as_expression(clause::standalone("a stored expression"), &table);
   return noted.rewriter(&renaming).expression();
 }
 

@@ -35,6 +35,10 @@ StoredTableExpression store_table_expression(const Statement& expression, TableE
                                              const RelationDefinition& table,
                                              const BindContext& context);
 
+// The USING or WITH CHECK of a policy.
+StoredExpression store_policy_condition(const Statement& condition, const RelationDefinition& table,
+                                        const BindContext& context);
+
 // Throws 42P17 if the value could depend on anything but the row.
 void require_immutable(const Expr& expr, TableExpressionKind kind);
 
@@ -49,6 +53,8 @@ struct Renaming {
 // column that a view names in USING.
 std::string rename_in_view(const RelationDefinition& view, const Renaming& renaming,
                            const BindContext& context);
+std::string rename_in_policy(const std::string& sql, const RelationDefinition& table,
+                             const Renaming& renaming, const BindContext& context);
 // For a default or an expression of the table's.
 std::string rename_in_expression(const std::string& sql, const RelationDefinition& table,
                                  const Renaming& renaming, const BindContext& context);

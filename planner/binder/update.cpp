@@ -5,6 +5,7 @@
 #include "planner/binder/expression/expression.h"
 #include "planner/binder/key_watches.h"
 #include "planner/binder/modify.h"
+#include "planner/binder/query/policies.h"
 #include "planner/binder/query/query.h"
 
 namespace asofdb {
@@ -57,6 +58,7 @@ std::unique_ptr<Modify> bind_changed_rows(QueryScope& scope, const pg::RangeVar&
   // SET and RETURNING are bound once the plan is built, which is too late to add it for ctid.
   target.range->scan->row_id = binding.columns.add(TypeId::Int8, "ctid", target.range->alias);
 
+  guard_scan(binding, target);
   scope.names = {{.range = target.range, .is_usable = false}};
   PlanPtr rows = bind_from(scope, from, std::move(target.plan));
   scope.names[0].is_usable = true;
@@ -96,6 +98,7 @@ ExprList bind_updated_row(QueryScope& scope, const FromRange& old_row,
       throw SqlError(SqlState::SyntaxError, "multiple assignments to same column \"{}\"",
                      target.name());
     }
+    scope.binding.use_columns(old_row.relation, Privilege::Update, {&position, 1});
     row[position] = updated_value(scope.binding, table.columns[position], value, start_of(source));
   }
   for (size_t i = 0; i < row.size(); ++i) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "catalog/access/row_security.h"
+#include "catalog/context/catalog_context.h"
 #include "common/hash.h"
 #include "functions/expr/evaluator.h"
 #include "functions/expr/expr_analysis.h"
@@ -80,6 +82,12 @@ void sample_segment(const Segment& segment, const std::vector<ScanColumn>& colum
   sample.represented_hits += hits * segment.row_count() / batch.size;
 }
 
+// A sample would let EXPLAIN tell how many of them pass any filter.
+bool has_hidden_rows(const Scan& scan, const FunctionContext& context) {
+  return context.catalog &&
+         is_row_security_active(context.catalog->catalog(), context.catalog->role(), *scan.table);
+}
+
 Sample draw_sample(const Scan& scan, const std::vector<ScanColumn>& columns,
                    const std::vector<Segment>& segments, const FunctionContext& context) {
   ColumnList ids;
@@ -119,6 +127,7 @@ RowBounds bound_scan_rows(const Scan& scan, const TableSnapshot& table, bool may
   const double stored = table.total(&RunTotals::rows);
   const double live = possible > 0 ? possible / stored * table.live_rows() : 0;
   if (!may_sample || segments.empty() || any_expr(scan, has_parameter)) return {0, live};
+  if (has_hidden_rows(scan, context)) return {0, live};
   const Sample sample = draw_sample(scan, columns, segments, context);
   if (sample.rows == 0) return {0, live};
   const double expected = live * sample.represented_hits / sample.represented_rows;

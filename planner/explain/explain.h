@@ -21,6 +21,14 @@ struct ExplainRequest {
   // SUMMARY: shown when set.
   std::optional<double> planning_ms;
   std::optional<double> execution_ms;
+  // False if only the root's actual figures may be shown, as the others count hidden rows.
+  bool shows_inputs_stats = true;
+
+  ExplainRequest for_inputs() const {
+    ExplainRequest below = *this;
+    if (!shows_inputs_stats) below.stats = nullptr;
+    return below;
+  }
 };
 
 // The rows of the text column "QUERY PLAN".

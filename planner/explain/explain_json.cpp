@@ -106,7 +106,7 @@ struct JsonPlanWriter {
     if (!node.inputs.empty()) {
       json.open("Plans", '[');
       for (size_t i = 0; i < node.inputs.size(); ++i) {
-        write("", *node.inputs[i], request, relationship_of(node, i));
+        write("", *node.inputs[i], request.for_inputs(), relationship_of(node, i));
       }
       json.close(']');
     }

@@ -49,7 +49,7 @@ struct TextWriter {
                           actual_figures(request.stats->find(node), request.timing));
     }
     lines.push_back(std::move(line));
-    for (const PlanPtr& input : node.inputs) write(*input, depth + 1, request);
+    for (const PlanPtr& input : node.inputs) write(*input, depth + 1, request.for_inputs());
   }
 };
 

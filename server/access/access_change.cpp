@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "catalog/schema/copy_object.h"
+#include "catalog/schema/extensions.h"
 #include "pg_query.pb.h"
 
 namespace asofdb {
@@ -86,6 +87,7 @@ std::vector<ObjectPtr> AccessChange::reachable_objects() const {
   for (const auto& database : catalog().databases()) objects.push_back(database);
   for (const auto& schema : catalog().schemas(names().database())) objects.push_back(schema);
   for (const auto& relation : catalog().relations(names().database())) objects.push_back(relation);
+  for (const auto& each : extensions_in(catalog(), names().database())) objects.push_back(each);
   std::erase_if(objects, [&](const ObjectPtr& object) {
     const Oid schema = object->kind == ObjectKind::Schema ? object->oid : object->parent;
     return is_built_in(*object) ||
@@ -106,6 +108,16 @@ const std::vector<DefaultAcl>* default_acls_of(const CatalogObject& object) {
 
 bool grants_involve(const CatalogObject& object, Oid role) {
   if (object.acl && acl_involves(*object.acl, role)) return true;
+  const auto column_involves = [role](const ColumnDefinition& column) {
+    return acl_involves(column.acl, role);
+  };
+  const auto* relation = object.as<RelationDefinition>();
+  if (relation && std::ranges::any_of(relation->columns, column_involves)) return true;
+  const auto is_for_role = [role](const Policy& policy) {
+    return std::ranges::count(policy.roles, role) > 0;
+  };
+  const auto* table = object.as<TableDefinition>();
+  if (table && std::ranges::any_of(table->row_security.policies, is_for_role)) return true;
   const std::vector<DefaultAcl>* defaults = default_acls_of(object);
   return defaults != nullptr && std::ranges::any_of(*defaults, [role](const DefaultAcl& entry) {
            return entry.creator == role || acl_involves(entry.acl, role);

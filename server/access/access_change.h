@@ -37,7 +37,7 @@ class AccessChange {
   Task<std::shared_ptr<CatalogObject>> edit(Oid object) const;
   Task<std::shared_ptr<RoleDefinition>> edit_role(Oid role) const;
 
-  // The current database's schemas and relations, and every database.
+  // The current database's schemas, relations and extensions, and every database.
   std::vector<ObjectPtr> reachable_objects() const;
 
  private:
@@ -50,7 +50,7 @@ class AccessChange {
 std::vector<DefaultAcl>* default_acls_of(CatalogObject& object);
 const std::vector<DefaultAcl>* default_acls_of(const CatalogObject& object);
 
-// Whether its access lists, or the defaults that it holds, name the role.
+// Whether its access lists, its policies or the defaults that it holds, name the role.
 bool grants_involve(const CatalogObject& object, Oid role);
 
 }  // namespace asofdb

@@ -23,7 +23,8 @@ std::map<Oid, uint32_t> grant_options_from_owner(const std::vector<AclEntry>& ac
 
 }  // namespace
 
-void apply_acl_change(std::vector<AclEntry>& acl, const AclChange& change, Oid owner) {
+void apply_acl_change(std::vector<AclEntry>& acl, const AclChange& change, Oid owner,
+                      const std::vector<AclEntry>& relation_acl) {
   for (const Oid grantee : change.grantees) {
     if (change.is_grant) {
       add_to_acl(acl, {grantee, change.grantor, change.privileges,
@@ -36,11 +37,14 @@ void apply_acl_change(std::vector<AclEntry>& acl, const AclChange& change, Oid o
       if (!change.names_grant_option) entry.privileges &= ~change.privileges;
     }
   }
-  prune_acl(acl, owner, change.cascades);
+  prune_acl(acl, owner, change.cascades, relation_acl);
 }
 
-void prune_acl(std::vector<AclEntry>& acl, Oid owner, bool cascades) {
-  std::map<Oid, uint32_t> options = grant_options_from_owner(acl, owner);
+void prune_acl(std::vector<AclEntry>& acl, Oid owner, bool cascades,
+               const std::vector<AclEntry>& relation_acl) {
+  std::vector<AclEntry> grants = relation_acl;
+  grants.insert(grants.end(), acl.begin(), acl.end());
+  std::map<Oid, uint32_t> options = grant_options_from_owner(grants, owner);
   for (AclEntry& entry : acl) {
     const uint32_t allowed = options[entry.grantor];
     if ((entry.privileges & ~allowed) != 0 && !cascades) {

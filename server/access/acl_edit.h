@@ -17,10 +17,13 @@ struct AclChange {
   Oid grantor = 0;
 };
 
-void apply_acl_change(std::vector<AclEntry>& acl, const AclChange& change, Oid owner);
+// For a column's list, `relation_acl` is its relation's, whose grant options count too.
+void apply_acl_change(std::vector<AclEntry>& acl, const AclChange& change, Oid owner,
+                      const std::vector<AclEntry>& relation_acl = {});
 
 // Removes what was granted under a grant option that no longer leads back to the owner. Unless
 // `cascades`, throws 2BP01 if there is any.
-void prune_acl(std::vector<AclEntry>& acl, Oid owner, bool cascades);
+void prune_acl(std::vector<AclEntry>& acl, Oid owner, bool cascades,
+               const std::vector<AclEntry>& relation_acl = {});
 
 }  // namespace asofdb

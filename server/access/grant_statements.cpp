@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <bit>
+#include <iterator>
 
+#include "catalog/access/column_privileges.h"
 #include "pg_query.pb.h"
 #include "server/access/access_change.h"
 #include "server/access/access_statements.h"
@@ -36,26 +38,48 @@ ObjectKind granted_kind(const GrantStmt& grant) {
   }
 }
 
-uint32_t named_privileges(const GrantStmt& grant, ObjectKind kind) {
-  if (grant.privileges().empty()) return all_privileges(kind);
-  uint32_t mask = 0;
-  for (const pg_query::Node& node : grant.privileges()) {
-    if (!node.access_priv().cols().empty()) {
-      throw unsupported("a privilege on columns").with_hint("Grant it on a view of those columns.");
-    }
-    const std::string& name = node.access_priv().priv_name();
-    const auto* known = std::ranges::find_if(
-        privilege_names, [&](const auto& entry) { return entry.first == name; });
-    if (known == std::end(privilege_names)) {
-      throw SqlError(SqlState::SyntaxError, "unrecognized privilege type \"{}\"", name);
-    }
-    if ((privilege_bit(known->second) & all_privileges(kind)) == 0) {
-      throw SqlError(SqlState::InvalidGrantOperation, "invalid privilege type {} for {}", name,
-                     kind_name(kind));
-    }
-    mask |= privilege_bit(known->second);
+uint32_t privilege_named(const std::string& name, uint32_t allowed, std::string_view target) {
+  const auto* known =
+      std::ranges::find_if(privilege_names, [&](const auto& entry) { return entry.first == name; });
+  if (known == std::end(privilege_names)) {
+    throw SqlError(SqlState::SyntaxError, "unrecognized privilege type \"{}\"", name);
   }
-  return mask;
+  if ((privilege_bit(known->second) & allowed) != 0) return privilege_bit(known->second);
+  throw SqlError(SqlState::InvalidGrantOperation, "invalid privilege type {} for {}", name, target);
+}
+
+// What a statement names for one access list.
+struct NamedPrivileges {
+  std::string column;  // empty for the object's own list
+  uint32_t mask = 0;
+  bool is_all = false;
+};
+
+// The object's own come first, even if there are none.
+std::vector<NamedPrivileges> named_privileges(const GrantStmt& grant, ObjectKind kind) {
+  if (grant.privileges().empty()) return {{"", all_privileges(kind), true}};
+  std::vector<NamedPrivileges> named(1);
+  for (const pg_query::Node& node : grant.privileges()) {
+    const std::string& name = node.access_priv().priv_name();
+    if (node.access_priv().cols().empty()) {
+      named[0].mask |= privilege_named(name, all_privileges(kind), kind_name(kind));
+    } else if ((all_privileges(kind) & privilege_bit(Privilege::Insert)) == 0) {
+      throw SqlError(SqlState::InvalidGrantOperation,
+                     "column privileges are only valid for relations");
+    }
+    for (const pg_query::Node& column : node.access_priv().cols()) {
+      const uint32_t mask = name.empty() ? column_privilege_mask
+                                         : privilege_named(name, column_privilege_mask, "column");
+      named.push_back({column.string().sval(), mask, name.empty()});
+    }
+  }
+  return named;
+}
+
+size_t granted_column(const CatalogObject& relation, const std::string& name) {
+  if (const auto position = relation.as<RelationDefinition>()->find_column(name)) return *position;
+  throw SqlError(SqlState::UndefinedColumn, "column \"{}\" of relation \"{}\" does not exist", name,
+                 relation.name);
 }
 
 // Without its privileges and grantor, which depend on the object.
@@ -108,10 +132,16 @@ std::vector<ObjectPtr> granted_objects(const AccessChange& change, const GrantSt
 }
 
 // Sets the grantor to whichever of the actor's roles may pass on the most, and keeps only that.
-void choose_grantor(const AccessChange& change, const CatalogObject& object, AclChange& request) {
+void choose_grantor(const AccessChange& change, const CatalogObject& object,
+                    const std::string& column, AclChange& request) {
+  std::vector<AclEntry> acl = effective_acl(object);
+  if (!column.empty()) {
+    const size_t position = granted_column(object, column);
+    std::ranges::copy(object.as<RelationDefinition>()->columns[position].acl,
+                      std::back_inserter(acl));
+  }
   request.grantor = object.owner;
   if (has_rights_of(change.catalog(), change.actor(), object.owner)) return;
-  const std::vector<AclEntry> acl = effective_acl(object);
   const uint32_t wanted = std::exchange(request.privileges, 0);
   bool has_any_privilege = false;
   for (const Oid role : inherited_roles(change.catalog(), change.actor())) {
@@ -124,25 +154,36 @@ void choose_grantor(const AccessChange& change, const CatalogObject& object, Acl
     request.grantor = role;
     request.privileges = options;
   }
-  if (has_any_privilege) return;
-  throw SqlError(SqlState::InsufficientPrivilege, "permission denied for {} {}",
-                 kind_name(object.kind), object.name);
+  if (!has_any_privilege) throw permission_denied(object);
+}
+
+// What is revoked on a relation is revoked on its columns too.
+void apply_to_object(CatalogObject& object, const std::string& column, const AclChange& request) {
+  if (column.empty()) {
+    object.acl = effective_acl(object);
+    apply_acl_change(*object.acl, request, object.owner);
+  }
+  auto* relation = dynamic_cast<RelationDefinition*>(&object);
+  if (!relation) return;
+  for (ColumnDefinition& each : relation->columns) {
+    if (each.name == column || (column.empty() && !request.is_grant && !each.acl.empty())) {
+      apply_acl_change(each.acl, request, object.owner, effective_acl(object));
+    }
+  }
 }
 
 Task<void> change_privileges(const AccessChange& change, const GrantStmt& grant, ObjectPtr named,
-                             AclChange request) {
-  const uint32_t wanted = request.privileges = named_privileges(grant, named->kind);
-  choose_grantor(change, *named, request);
+                             NamedPrivileges wanted, AclChange request) {
+  request.privileges = wanted.mask;
+  choose_grantor(change, *named, wanted.column, request);
   if (request.privileges != 0) {
     const std::shared_ptr<CatalogObject> object = co_await change.edit(named->oid);
-    choose_grantor(change, *object, request);  // the wait may have changed the answer
-    object->acl = effective_acl(*object);
-    apply_acl_change(*object->acl, request, object->owner);
+    choose_grantor(change, *object, wanted.column,
+                   request);  // the wait may have changed the answer
+    apply_to_object(*object, wanted.column, request);
     change.transaction().put(object);
   }
-  if (request.privileges == wanted || (request.privileges != 0 && grant.privileges().empty())) {
-    co_return;
-  }
+  if (request.privileges == wanted.mask || (request.privileges != 0 && wanted.is_all)) co_return;
   change.session().notify(
       Severity::Warning, {grant.is_grant() ? privilege_not_granted : privilege_not_revoked,
                           "{} privileges {} for \"{}\"", request.privileges == 0 ? "no" : "not all",
@@ -175,8 +216,11 @@ Task<Outcome> run_grant(Invocation call) {
   const AccessChange change(call, tag);
   const std::vector<ObjectPtr> objects = granted_objects(change, grant);
   const AclChange request = co_await requested_change(change, grant);
-  for (const ObjectPtr& object : objects)
-    co_await change_privileges(change, grant, object, request);
+  for (const ObjectPtr& object : objects) {
+    for (const NamedPrivileges& wanted : named_privileges(grant, object->kind)) {
+      if (wanted.mask != 0) co_await change_privileges(change, grant, object, wanted, request);
+    }
+  }
   co_return Outcome{tag};
 }
 
@@ -200,7 +244,11 @@ Task<Outcome> run_alter_default_privileges(Invocation call) {
   if (holders.empty()) holders.push_back(change.names().database());
 
   AclChange request = co_await requested_change(change, alter.action());
-  request.privileges = named_privileges(alter.action(), kind);
+  const std::vector<NamedPrivileges> named = named_privileges(alter.action(), kind);
+  if (named.size() > 1) {
+    throw SqlError(SqlState::InvalidGrantOperation, "default privileges cannot be set for columns");
+  }
+  request.privileges = named[0].mask;
   for (const Oid creator : creators) {
     require_can_act_as(change.catalog(), change.actor(), creator);
     co_await change.keep_role(request.grantor = creator);

@@ -44,6 +44,11 @@ void require_role_manager(const AccessChange& change, const RoleDefinition& role
   throw SqlError(SqlState::InsufficientPrivilege, "permission denied to {} role", verb);
 }
 
+void require_not_predefined(const RoleDefinition& role) {
+  if (!role.name.starts_with("pg_")) return;
+  throw SqlError(SqlState::ReservedName, "role name \"{}\" is reserved", role.name);
+}
+
 Task<void> add_member(const AccessChange& change, Oid group, Oid member, bool with_admin_option) {
   const std::string group_name = co_await begin_membership_change(change, group);
   const std::shared_ptr<RoleDefinition> role = co_await change.edit_role(member);
@@ -85,8 +90,9 @@ Task<Outcome> run_grant_role(Invocation call) {
   const pg_query::GrantRoleStmt& grant = call.statement.tree().grant_role_stmt();
   const std::string tag = grant.is_grant() ? "GRANT ROLE" : "REVOKE ROLE";
   const AccessChange change(call, tag);
+  // Who granted a membership changes nothing, so the actor is recorded in any case.
   if (grant.has_grantor() && change.role(grant.grantor())->oid != change.actor()) {
-    throw unsupported("GRANTED BY another role");
+    require_superuser(change.catalog(), change.actor(), "set grantor");
   }
   const auto apply = grant.is_grant() ? add_member : remove_member;
   for (const pg_query::Node& group : grant.granted_roles()) {

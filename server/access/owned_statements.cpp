@@ -19,7 +19,7 @@ Oid owner_to_clear(const AccessChange& change, const pg_query::Node& written) {
     throw SqlError(SqlState::InsufficientPrivilege, "permission denied for the objects of role {}",
                    role->name);
   }
-  if (role->oid == postgres_role_oid) {
+  if (role->oid < first_user_oid) {
     throw SqlError(SqlState::DependentObjectsStillExist,
                    "the objects of role {} are required by the database system", role->name);
   }
@@ -31,6 +31,17 @@ void remove_grants_to(CatalogObject& object, Oid role) {
   if (object.acl && object.owner != role) {
     std::erase_if(*object.acl, is_to_role);
     prune_acl(*object.acl, object.owner, true);
+  }
+  if (auto* relation = dynamic_cast<RelationDefinition*>(&object)) {
+    for (ColumnDefinition& column : relation->columns) {
+      std::erase_if(column.acl, is_to_role);
+      prune_acl(column.acl, object.owner, true, effective_acl(object));
+    }
+  }
+  if (auto* table = dynamic_cast<TableDefinition*>(&object)) {
+    std::vector<Policy>& policies = table->row_security.policies;
+    for (Policy& policy : policies) std::erase(policy.roles, role);
+    std::erase_if(policies, [](const Policy& policy) { return policy.roles.empty(); });
   }
   if (std::vector<DefaultAcl>* defaults = default_acls_of(object)) {
     std::erase_if(*defaults, [role](const DefaultAcl& entry) { return entry.creator == role; });
@@ -58,7 +69,7 @@ Task<void> drop_owned_objects(Invocation call, const AccessChange& change, Oid r
   for (const ObjectPtr& object : change.reachable_objects()) {
     const auto* relation = object->as<RelationDefinition>();
     if (object->owner != role || object->is_temporary) continue;
-    if (!relation && object->kind != ObjectKind::Schema) continue;
+    if (object->kind == ObjectKind::Database) continue;
     if (goes_with_database(change.catalog(), *object) || !co_await ddl.lock_owned(object)) continue;
     if (relation) require_no_deferred_checks(ddl, *relation, "DROP OWNED");
     doomed.insert({object->oid});

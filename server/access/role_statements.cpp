@@ -131,6 +131,10 @@ Task<void> drop_role(const AccessChange& change, std::shared_ptr<const RoleDefin
   if (is_own_role(change, role->oid)) {
     throw SqlError(SqlState::ObjectInUse, "current user cannot be dropped");
   }
+  if (role->oid < first_user_oid) {
+    throw SqlError(SqlState::DependentObjectsStillExist,
+                   "cannot drop role {} because it is required by the database system", role->name);
+  }
   co_await change.edit_role(role->oid);
   require_nothing_depends_on(change.catalog(), *role);
   for (const ObjectPtr& other : change.catalog().dependents(role->oid)) {
@@ -161,6 +165,7 @@ Task<Outcome> run_alter_role(Invocation call) {
   const pg_query::AlterRoleStmt& alter = call.statement.tree().alter_role_stmt();
   const AccessChange change(call, "ALTER ROLE");
   const std::shared_ptr<const RoleDefinition> named = change.role(alter.role());
+  require_not_predefined(*named);
   if (has_only_option(alter.options(), "rolemembers")) {
     co_await apply_membership_options(change, alter.options(), named->oid, alter.action() > 0);
     co_return Outcome{"ALTER ROLE"};
@@ -186,6 +191,7 @@ Task<Outcome> run_rename_role(Invocation call) {
   const pg_query::RenameStmt& rename = call.statement.tree().rename_stmt();
   const AccessChange change(call, "ALTER ROLE");
   const std::shared_ptr<const RoleDefinition> named = change.role(rename.subname());
+  require_not_predefined(*named);
   if (is_own_role(change, named->oid)) {
     throw SqlError(SqlState::FeatureNotSupported, "session user cannot be renamed");
   }

@@ -25,18 +25,38 @@ void change_stored_settings(SessionContext& session, const AccessChange& change,
   }
 }
 
+Task<void> change_database_settings(const AccessChange& change, const std::string& name,
+                                    const pg_query::VariableSetStmt& set) {
+  const std::shared_ptr<const DatabaseDefinition> named = change.database(name);
+  require_owner(change.catalog(), change.actor(), *named);
+  const auto database =
+      std::static_pointer_cast<DatabaseDefinition>(co_await change.edit(named->oid));
+  change_stored_settings(change.session(), change, set, database->settings);
+  change.transaction().put(database);
+}
+
 }  // namespace
 
 Task<Outcome> run_alter_role_set(Invocation call) {
   const pg_query::AlterRoleSetStmt& alter = call.statement.tree().alter_role_set_stmt();
-  if (!alter.has_role() || !alter.database().empty()) {
-    throw unsupported("ALTER ROLE with ALL or IN DATABASE");
+  if (!alter.has_role() && alter.database().empty()) {
+    throw unsupported("ALTER ROLE ALL without IN DATABASE");
   }
   const AccessChange change(call, "ALTER ROLE");
+  if (!alter.has_role()) {
+    co_await change_database_settings(change, alter.database(), alter.setstmt());
+    co_return Outcome{"ALTER ROLE"};
+  }
   const std::shared_ptr<const RoleDefinition> named = change.role(alter.role());
+  require_not_predefined(*named);
   if (named->oid != change.actor()) require_role_manager(change, *named, "alter");
+  const Oid database = alter.database().empty() ? 0 : change.database(alter.database())->oid;
   const std::shared_ptr<RoleDefinition> role = co_await change.edit_role(named->oid);
-  change_stored_settings(call.session, change, alter.setstmt(), role->settings);
+  change_stored_settings(call.session, change, alter.setstmt(),
+                         database == 0 ? role->settings : role->database_settings[database]);
+  std::erase_if(role->database_settings, [&](const auto& entry) {
+    return entry.second.empty() || !change.catalog().find(entry.first);
+  });
   change.transaction().put(role);
   co_return Outcome{"ALTER ROLE"};
 }
@@ -44,12 +64,7 @@ Task<Outcome> run_alter_role_set(Invocation call) {
 Task<Outcome> run_alter_database_set(Invocation call) {
   const pg_query::AlterDatabaseSetStmt& alter = call.statement.tree().alter_database_set_stmt();
   const AccessChange change(call, "ALTER DATABASE");
-  const std::shared_ptr<const DatabaseDefinition> named = change.database(alter.dbname());
-  require_owner(change.catalog(), change.actor(), *named);
-  const auto database =
-      std::static_pointer_cast<DatabaseDefinition>(co_await change.edit(named->oid));
-  change_stored_settings(call.session, change, alter.setstmt(), database->settings);
-  change.transaction().put(database);
+  co_await change_database_settings(change, alter.dbname(), alter.setstmt());
   co_return Outcome{"ALTER DATABASE"};
 }
 

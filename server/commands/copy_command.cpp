@@ -115,8 +115,8 @@ Task<uint64_t> copy_in(SessionContext& session, const CopyStmt& copy) {
   const bool is_file = !copy.filename().empty();
   std::vector<ListedFile> files;
   if (is_file) {
-    files = list_files(session.files(), copy.filename(), InputFile::Kind::RegularOrPipe,
-                       &session.cancellation());
+    files = list_files(session.files(FileUse::Read), copy.filename(),
+                       InputFile::Kind::RegularOrPipe, &session.cancellation());
   }
   target.options = copy_options_of(copy, target.columns, files);
 

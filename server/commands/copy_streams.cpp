@@ -157,7 +157,7 @@ Task<uint64_t> copy_to_file(const CopyOut& copy, std::string path) {
       make_export_writer({copy.columns, copy.options, *session.settings_for(copy.rows.fields()),
                           session.engine().scheduler(), session.engine().memory(),
                           session.engine().spill_space(), session.cancellation(), copy.progress},
-                         session.files(), path);
+                         session.files(FileUse::Write), path);
   co_return co_await write_batches(copy, *writer);
 }
 

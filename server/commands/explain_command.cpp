@@ -1,6 +1,8 @@
+#include "catalog/access/row_security.h"
 #include "catalog/system/row_collector.h"
 #include "pg_query.pb.h"
 #include "planner/explain/explain.h"
+#include "planner/plan/plan_analysis.h"
 #include "server/commands/commands.h"
 #include "server/commands/execute_target.h"
 #include "server/commands/planning.h"
@@ -89,6 +91,14 @@ Task<PlannedQuery> plan_explained(Invocation call, PlanningOptions options) {
   }
 }
 
+bool scans_hidden_rows(const PlannedQuery& query) {
+  const CatalogContext& context = *query.scope.catalog;
+  return any_node(*query.plan->root, [&](const PlanNode& node) {
+    const auto* scan = node.as<Scan>();
+    return scan && is_row_security_active(context.catalog(), context.role(), *scan->table);
+  });
+}
+
 double milliseconds_since(Instant start, const Clock& clock) {
   return static_cast<double>(whole_micros(clock.now() - start)) / 1000;
 }
@@ -141,6 +151,7 @@ Task<Outcome> run_explain(Invocation call) {
     co_await running->run(&call.session.cancellation());
     if (summarizes) request.execution_ms = milliseconds_since(start, clock);
     request.stats = &running->stats();
+    request.shows_inputs_stats = !scans_hidden_rows(query);
   }
   co_return Outcome{"EXPLAIN", std::make_shared<Cursor>(call.session, std::vector{options.field()},
                                                         explain_rows(query, request, options))};

@@ -1,6 +1,6 @@
 #include "server/commands/planning.h"
 
-#include "catalog/access/privileges.h"
+#include "catalog/access/column_privileges.h"
 #include "common/memory/heap.h"
 #include "executor/locking/lock_rows.h"
 #include "pg_query.pb.h"
@@ -133,10 +133,12 @@ void check_relation_uses(const StatementScope& scope, std::span<const RelationUs
       throw SqlError(SqlState::ObjectNotInPrerequisiteState,
                      "access to non-system view \"{}\" is restricted", use.relation->name);
     }
-    // A view's owner named its relations when it was made.
-    if (use.role == context.role())
+    // Whoever stored a view or a policy named its relations then.
+    if (use.is_named && use.role == context.role()) {
       require_schema_usage(context.catalog(), use.role, *use.relation);
-    require_privilege(context.catalog(), use.role, *use.relation, use.privilege);
+    }
+    require_column_privileges(context.catalog(), use.role, *use.relation, use.privilege,
+                              use.columns);
   }
 }
 

@@ -20,7 +20,7 @@ class SessionDdlHost final : public DdlHost {
   const Settings& settings() const override { return *settings_; }
   LockWait lock_wait() override { return session_.lock_wait(); }
   Scheduler& scheduler() override { return session_.engine().scheduler(); }
-  const FileAccess& files() override { return session_.files(); }
+  const FileAccess& files() override { return session_.files(FileUse::Write); }
   bool is_in_transaction_block() const override { return session_.transactions().is_shared(); }
 
   BindContext bind_context() override {

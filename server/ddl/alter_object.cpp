@@ -2,6 +2,8 @@
 
 #include "catalog/records/catalog_metadata.h"
 #include "server/ddl/dependents.h"
+#include "server/ddl/extension_statements.h"
+#include "server/ddl/policy_statements.h"
 #include "server/ddl/statements.h"
 #include "server/ddl/table_parts.h"
 
@@ -159,6 +161,7 @@ Task<void> comment_on_index(Ddl& ddl, RelationName name, std::optional<std::stri
 
 Task<void> rename_object(Ddl& ddl, const pg::RenameStmt& statement) {
   const pg::ObjectType type = statement.rename_type();
+  if (type == pg::OBJECT_POLICY) co_return co_await rename_policy(ddl, statement);
   const std::optional<ObjectKind> kind = kind_of(type);
   if (kind == ObjectKind::Schema || kind == ObjectKind::Database) {
     co_return co_await rename_container(ddl, *kind, statement);
@@ -247,6 +250,10 @@ Task<void> comment_on(Ddl& ddl, const pg::CommentStmt& statement) {
   const NodeList& parts = statement.object().list().items();
   if (type == pg::OBJECT_COLUMN || type == pg::OBJECT_TABCONSTRAINT) {
     co_return co_await comment_on_part(ddl, statement, text);
+  }
+  if (type == pg::OBJECT_POLICY) co_return co_await comment_on_policy(ddl, parts, text);
+  if (type == pg::OBJECT_EXTENSION) {
+    co_return co_await comment_on_extension(ddl, string_of(statement.object()), text);
   }
   if (type == pg::OBJECT_INDEX)
     co_return co_await comment_on_index(ddl, ddl.name_of(parts, parts.size()), text);

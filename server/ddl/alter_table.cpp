@@ -6,7 +6,9 @@
 #include "server/ddl/dependents.h"
 #include "server/ddl/foreign_keys.h"
 #include "server/ddl/materialized_views.h"
+#include "server/ddl/policy_statements.h"
 #include "server/ddl/statements.h"
+#include "server/ddl/storage_hints.h"
 #include "server/ddl/table_parts.h"
 #include "server/ddl/time_column.h"
 
@@ -161,6 +163,7 @@ std::string action_words(pg::AlterTableType action) {
 enum class AlterPass : uint8_t { Drop, ChangeType, AddColumn, NotNull, Constraint, Default, Other };
 
 AlterPass pass_of(const pg::AlterTableCmd& command) {
+  if (is_storage_hint(command)) return AlterPass::Other;
   switch (command.subtype()) {
     case pg::AT_DropColumn:
     case pg::AT_DropConstraint:
@@ -183,7 +186,13 @@ AlterPass pass_of(const pg::AlterTableCmd& command) {
     case pg::AT_SetIdentity:
     case pg::AT_ChangeOwner:
     case pg::AT_SetRelOptions:
+    case pg::AT_EnableRowSecurity:
+    case pg::AT_DisableRowSecurity:
+    case pg::AT_ForceRowSecurity:
+    case pg::AT_NoForceRowSecurity:
     case pg::AT_ResetRelOptions: return AlterPass::Other;
+    case pg::AT_AddInherit:
+    case pg::AT_DropInherit: throw unsupported("table inheritance");
     default: throw unsupported("ALTER TABLE ..." + action_words(command.subtype()));
   }
 }
@@ -259,7 +268,11 @@ class TableAlteration {
       case pg::AT_ResetRelOptions:
         co_await reset_table_options(ddl_, oid_, command.def().list().items());
         break;
-      default: ASOFDB_UNREACHABLE();
+      case pg::AT_EnableRowSecurity:
+      case pg::AT_DisableRowSecurity:
+      case pg::AT_ForceRowSecurity:
+      case pg::AT_NoForceRowSecurity: switch_row_security(ddl_, oid_, command.subtype()); break;
+      default: check_storage_hint(ddl_, *ddl_.table(oid_), command);
     }
   }
 
@@ -295,6 +308,7 @@ class TableAlteration {
 }  // namespace
 
 Task<void> alter_table(Ddl& ddl, const pg::AlterTableStmt& statement) {
+  if (statement.objtype() == pg::OBJECT_INDEX) co_return co_await alter_index(ddl, statement);
   const std::optional<ObjectKind> kind = kind_of(statement.objtype());
   if (!kind) throw unsupported("ALTER " + object_type_words(statement.objtype()));
   const RelationPtr relation =
@@ -316,7 +330,11 @@ Task<void> alter_table(Ddl& ddl, const pg::AlterTableStmt& statement) {
       continue;
     }
     pass_of(command);  // what no relation supports is refused by name
-    if (command.subtype() != pg::AT_ChangeOwner) require_kind(*relation, ObjectKind::Table);
+    if (is_storage_hint(command)) {
+      require_stored_rows(*relation);
+    } else if (command.subtype() != pg::AT_ChangeOwner) {
+      require_kind(*relation, ObjectKind::Table);
+    }
     alteration.add(command);
   }
   co_await alteration.run();

@@ -7,6 +7,7 @@
 #include "functions/expr/expr_analysis.h"
 #include "functions/resolve.h"
 #include "server/ddl/foreign_keys.h"
+#include "server/ddl/policy_statements.h"
 #include "server/ddl/table_parts.h"
 
 namespace asofdb {
@@ -88,6 +89,7 @@ void ColumnChanges::change_types() {
     column.collation = change.collation;
     bind_default(column, ddl_.host().bind_context());
     require_no_view_of(ddl_.catalog(), {table_, column.number});
+    require_no_policy_on(ddl_.catalog(), {table_, column.number});
     require_indexable(*table, column);
   }
   give_empty_storage(ddl_, *table);

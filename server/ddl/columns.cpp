@@ -1,6 +1,8 @@
 #include <algorithm>
 
 #include "catalog/schema/error_subjects.h"
+#include "server/ddl/restoring.h"
+#include "server/ddl/storage_hints.h"
 #include "server/ddl/table_parts.h"
 
 namespace asofdb {
@@ -94,7 +96,7 @@ Type column_type(const pg::ColumnDef& column) {
     throw SqlError(SqlState::InvalidTableDefinition, "column \"{}\" cannot be declared SETOF",
                    column.colname());
   }
-  if (!column.compression().empty()) throw unsupported("COMPRESSION").at(column.location());
+  check_compression_method(column.compression());
   const std::optional<TypeId> serial = serial_type(name);
   if (serial && !name.array_bounds().empty()) throw unsupported("an array of serial");
   return serial ? Type(*serial) : resolve_type_name(name);
@@ -151,8 +153,15 @@ void set_default(Ddl& ddl, Oid oid, const std::string& name, const pg::Node* exp
   column.default_value.reset();
   column.default_oid = 0;
   if (expression && !(expression->has_a_const() && expression->a_const().isnull())) {
-    column.default_value = store_default(ddl.part(*expression), column, ddl.host().bind_context());
-    column.default_oid = ddl.transaction().allocate_oid();
+    try {
+      column.default_value =
+          store_default(ddl.part(*expression), column, ddl.host().bind_context());
+      column.default_oid = ddl.transaction().allocate_oid();
+    } catch (const SqlError& error) {
+      leave_out_or_fail(
+          ddl, error,
+          fmt::format("the default of column \"{}\" of table \"{}\"", name, table->name));
+    }
   }
   ddl.put(table);
 }

@@ -4,7 +4,9 @@
 #include "catalog/schema/error_subjects.h"
 #include "server/ddl/foreign_keys.h"
 #include "server/ddl/index_files.h"
+#include "server/ddl/restoring.h"
 #include "server/ddl/statements.h"
+#include "server/ddl/storage_hints.h"
 #include "server/ddl/table_parts.h"
 
 namespace asofdb {
@@ -26,9 +28,16 @@ AttributeNumber number_in_key(const TableDefinition& table, const std::string& n
 }
 
 Task<void> add_written_check(Ddl& ddl, Oid oid, const pg::Constraint& tree) {
-  StoredTableExpression stored =
-      store_table_expression(ddl.part(tree.raw_expr()), TableExpressionKind::Check, *ddl.table(oid),
-                             ddl.host().bind_context());
+  StoredTableExpression stored;
+  try {
+    stored = store_table_expression(ddl.part(tree.raw_expr()), TableExpressionKind::Check,
+                                    *ddl.table(oid), ddl.host().bind_context());
+  } catch (const SqlError& error) {
+    leave_out_or_fail(ddl, error,
+                      fmt::format("check constraint \"{}\" of table \"{}\"", tree.conname(),
+                                  ddl.table(oid)->name));
+    co_return;
+  }
   const std::string name = constraint_name(
       *ddl.table(oid), tree.conname(),
       stored.columns.size() == 1 ? stored.columns : std::vector<AttributeNumber>(), "check");
@@ -118,10 +127,9 @@ std::string index_sql(Ddl& ddl, const TableDefinition& table, const pg::Node& wr
 
 IndexKey index_key_of(Ddl& ddl, const TableDefinition& table, const pg::IndexElem& element,
                       const IndexDefinition& index) {
-  if (!element.collation().empty() || !element.opclass().empty()) {
-    throw unsupported("a collation or operator class in an index");
-  }
-  IndexKey key{.descending = element.ordering() == pg::SORTBY_DESC};
+  if (!element.collation().empty()) throw unsupported("a collation in an index");
+  IndexKey key{.descending = element.ordering() == pg::SORTBY_DESC,
+               .operator_class = operator_class_name(element.opclass())};
   key.nulls_first = element.nulls_ordering() == pg::SORTBY_NULLS_DEFAULT
                         ? key.descending
                         : element.nulls_ordering() == pg::SORTBY_NULLS_FIRST;
@@ -259,7 +267,9 @@ Task<void> add_index(Ddl& ddl, Oid oid, IndexDefinition index) {
 Task<void> add_constraints(Ddl& ddl, Oid table, std::vector<WrittenConstraint> constraints) {
   for (const WrittenConstraint& constraint : constraints) {
     const pg::Constraint& tree = *constraint.tree;
-    if (tree.contype() == pg::CONSTR_EXCLUSION) throw unsupported("EXCLUDE").at(tree.location());
+    if (tree.contype() == pg::CONSTR_EXCLUSION) {
+      throw unsupported("an exclusion constraint (EXCLUDE)").at(tree.location());
+    }
     if (tree.contype() == pg::CONSTR_CHECK) co_await add_written_check(ddl, table, tree);
     if (!tree.indexname().empty()) co_await adopt_index(ddl, table, tree);
   }

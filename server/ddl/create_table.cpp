@@ -2,7 +2,9 @@
 
 #include "planner/parser/written_tables.h"
 #include "server/ddl/foreign_keys.h"
+#include "server/ddl/restoring.h"
 #include "server/ddl/statements.h"
+#include "server/ddl/storage_hints.h"
 #include "server/ddl/table_parts.h"
 #include "server/ddl/time_column.h"
 
@@ -102,9 +104,7 @@ Task<std::shared_ptr<TableDefinition>> begin_table(Ddl& ddl, const pg::RangeVar&
                                                    pg::OnCommitAction on_commit,
                                                    const std::string& access_method,
                                                    bool if_not_exists) {
-  if (!access_method.empty() && access_method != "heap") {
-    throw SqlError(SqlState::UndefinedObject, "access method \"{}\" does not exist", access_method);
-  }
+  check_access_method(access_method);
   const Oid schema = co_await ddl.schema_for(name);
   if (!co_await ddl.claim_name(schema, name.relname())) {
     ddl.fail_or_skip(if_not_exists, relation_exists(name.relname()));
@@ -138,16 +138,22 @@ Task<void> create_table(Ddl& ddl, const pg::CreateStmt& statement) {
     throw unsupported("table partitioning")
         .with_hint("Use WITH (time_column = '...') for partitions of time.");
   }
-  if (!statement.inh_relations().empty()) throw unsupported("table inheritance");
+
   if (statement.has_of_typename()) throw unsupported("CREATE TABLE OF");
   require_default_tablespace(statement.tablespacename());
   const auto table = co_await begin_table(ddl, statement.relation(), statement.oncommit(),
                                           statement.access_method(), statement.if_not_exists());
   if (!table) co_return;
   ddl.put(table);
+  if (!statement.inh_relations().empty()) {
+    add_inherited_columns(ddl, table->oid, statement.inh_relations());
+  }
+  const TablePtr inherited = ddl.table(table->oid);
   std::vector<WrittenConstraint> constraints;
   for (const pg::Node& element : statement.table_elts()) {
-    if (element.has_column_def()) {
+    if (inherited->find_column(element.column_def().colname())) {
+      co_await merge_inherited_column(ddl, table->oid, element.column_def());
+    } else if (element.has_column_def()) {
       const ColumnConstraints asked = co_await add_column(ddl, table->oid, element.column_def());
       if (asked.not_null) co_await set_not_null(ddl, table->oid, element.column_def().colname());
       std::ranges::copy(asked.others, std::back_inserter(constraints));

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "catalog/records/catalog_metadata.h"
+#include "catalog/records/initial_objects.h"
 #include "server/ddl/statements.h"
 
 // Databases and schemas.
@@ -50,13 +50,28 @@ void apply_database_option(const Ddl& ddl, DatabaseDefinition& database,
     database.allows_connections = option_truth(option);
   } else {
     if ((name == "encoding" && is_one_of(text, {"utf8", "utf-8", "unicode"})) ||
-        (name == "template" && is_one_of(text, {"template0", "template1"})) ||
-        is_one_of(name, {"locale", "lc_collate", "lc_ctype"}) ||
+        is_one_of(name, {"template", "strategy", "locale", "lc_collate", "lc_ctype"}) ||
         (name == "locale_provider" && text == "libc") ||
         (name == "tablespace" && text == "pg_default")) {
       return;
     }
     throw unsupported(fmt::format("database option {} = \"{}\"", name, text)).at(option.location());
+  }
+}
+
+// A new database is always empty, so its template must be.
+void require_empty_template(const Ddl& ddl, const NodeList& options) {
+  ObjectPtr model = ddl.catalog().find_database("template1");
+  for (const pg::Node& node : options) {
+    if (node.def_elem().defname() != "template" || !node.def_elem().has_arg()) continue;
+    model = ddl.database_named(option_text(node.def_elem()));
+  }
+  if (!model) return;
+  for (const ObjectPtr& child : ddl.catalog().children(model->oid)) {
+    if (child->is_temporary) continue;
+    if (child->name == "public" && ddl.catalog().children(child->oid).empty()) continue;
+    throw unsupported(fmt::format("copying the objects of database \"{}\"", model->name))
+        .with_hint("Use TEMPLATE template0, and copy them with pg_dump.");
   }
 }
 
@@ -105,6 +120,7 @@ Task<void> create_database(Ddl& ddl, const pg::CreatedbStmt& statement) {
   for (const pg::Node& option : statement.options())
     apply_database_option(ddl, *database, option.def_elem());
   apply_locale_options(*database, statement.options());
+  require_empty_template(ddl, statement.options());
   co_await ddl.transaction().lock_name(0, database->name, ddl.host().lock_wait());
   if (ddl.catalog().find_database(database->name)) {
     throw SqlError(SqlState::DuplicateDatabase, "database \"{}\" already exists", database->name);
@@ -133,6 +149,9 @@ Task<void> drop_database(Ddl& ddl, const pg::DropdbStmt& statement) {
         statement.missing_ok(),
         {SqlState::InvalidCatalogName, "database \"{}\" does not exist", statement.dbname()});
     co_return;
+  }
+  if (database->as<DatabaseDefinition>()->is_template) {
+    throw SqlError(SqlState::WrongObjectType, "cannot drop a template database");
   }
   if (database->oid == ddl.database()) {
     throw SqlError(SqlState::ObjectInUse, "cannot drop the currently open database");

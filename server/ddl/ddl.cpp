@@ -1,9 +1,11 @@
 #include "server/ddl/ddl.h"
 
-#include "server/ddl/hypertable_options.h"
+#include "server/ddl/extension_statements.h"
 #include "server/ddl/index_files.h"
 #include "server/ddl/materialized_views.h"
+#include "server/ddl/policy_statements.h"
 #include "server/ddl/statements.h"
+#include "server/ddl/storage_hints.h"
 
 namespace asofdb {
 namespace {
@@ -39,6 +41,12 @@ DdlCommand command(std::string tag, Task<void> (*run)(Ddl&, const Tree&), const 
 
 DdlCommand command_for(const pg::Node& node) {
   using enum pg::Node::NodeCase;
+  if (is_about_statistics(node)) {
+    const char* tag = node.has_drop_stmt()      ? "DROP STATISTICS"
+                      : node.has_comment_stmt() ? "COMMENT"
+                                                : "ALTER STATISTICS";
+    return {tag, [](Ddl&) -> Task<void> { co_return; }};
+  }
   switch (node.node_case()) {
     case kCreateStmt: return command("CREATE TABLE", create_table, node.create_stmt());
     case kIndexStmt: return command("CREATE INDEX", create_index, node.index_stmt());
@@ -52,6 +60,11 @@ DdlCommand command_for(const pg::Node& node) {
     case kCreatedbStmt: return command("CREATE DATABASE", create_database, node.createdb_stmt());
     case kCreateExtensionStmt:
       return command("CREATE EXTENSION", create_extension, node.create_extension_stmt());
+    case kCreatePolicyStmt:
+      return command("CREATE POLICY", create_policy, node.create_policy_stmt());
+    case kAlterPolicyStmt: return command("ALTER POLICY", alter_policy, node.alter_policy_stmt());
+    case kCreateStatsStmt:
+      return command("CREATE STATISTICS", create_statistics, node.create_stats_stmt());
     case kAlterTableStmt:
       return command(alter_tag(node.alter_table_stmt().objtype()), alter_table,
                      node.alter_table_stmt());

@@ -28,9 +28,9 @@ void Ddl::notice(std::string message, SqlState state) const {
 
 void Ddl::fail_or_skip(bool skips, const SqlError& error) const {
   if (!skips) throw SqlError(error);
-  const bool exists = error.state() == SqlState::DuplicateTable ||
-                      error.state() == SqlState::DuplicateSchema ||
-                      error.state() == SqlState::DuplicateColumn;
+  const bool exists =
+      error.state() == SqlState::DuplicateTable || error.state() == SqlState::DuplicateSchema ||
+      error.state() == SqlState::DuplicateObject || error.state() == SqlState::DuplicateColumn;
   notice(error.message() + ", skipping", exists ? error.state() : SqlState::SuccessfulCompletion);
 }
 
@@ -82,6 +82,12 @@ std::shared_ptr<const DatabaseDefinition> Ddl::database_named(const std::string&
 
 Task<void> Ddl::lock(Oid object, LockMode mode) const {
   return transaction_.lock(object, mode, host_.lock_wait());
+}
+
+Task<bool> Ddl::lock_unchanged(const std::vector<Dependency>& dependencies) const {
+  const std::shared_ptr<const Catalog> before = transaction_.catalog();
+  for (const Dependency used : dependencies) co_await lock(used.object, LockMode::Reference);
+  co_return transaction_.catalog() == before;
 }
 
 // Asked before the wait too, so that a role cannot hold up others with a lock it has no right to.
@@ -246,23 +252,6 @@ std::string option_text(const pg::DefElem& option) {
 
 int64_t option_integer(const pg::DefElem& option) {
   return parse_value(option_text(option), TypeId::Int8, Settings()).as<int64_t>();
-}
-
-void check_storage_option(const pg::DefElem& option) {
-  const std::string& name = option.defname();
-  if (name == "fillfactor" || name.starts_with("autovacuum_")) return;
-  if (name == "oids" && !option_truth(option)) return;
-  throw unsupported(fmt::format("storage parameter \"{}\"", name));
-}
-
-void require_default_tablespace(const std::string& tablespace) {
-  if (tablespace.empty() || tablespace == "pg_default") return;
-  throw SqlError(SqlState::UndefinedObject, "tablespace \"{}\" does not exist", tablespace);
-}
-
-void check_storage_options(const NodeList& options, const std::string& tablespace) {
-  require_default_tablespace(tablespace);
-  for (const pg::Node& node : options) check_storage_option(node.def_elem());
 }
 
 }  // namespace asofdb

@@ -29,6 +29,7 @@ class Ddl {
   const CatalogContext& names() const { return *transaction_.context(); }
   Oid role() const { return transaction_.session().role(); }
   Oid database() const { return transaction_.session().database(); }
+  const pg::Node& tree() const { return statement_.tree(); }
   Statement part(const pg::Node& node) const { return statement_.part(node); }
 
   void notice(std::string message, SqlState state = SqlState::SuccessfulCompletion) const;
@@ -46,6 +47,9 @@ class Ddl {
   std::shared_ptr<const DatabaseDefinition> database_named(const std::string& name) const;
 
   Task<void> lock(Oid object, LockMode mode = LockMode::Exclusive) const;
+  // Keeps what stored SQL names from changing. False if the catalog changed during the wait, so
+  // that the SQL must be bound again.
+  Task<bool> lock_unchanged(const std::vector<Dependency>& dependencies) const;
   // Locks an object of the role's own, and returns it as it then is, or null if it has gone.
   Task<ObjectPtr> lock_owned(ObjectPtr object) const;
   // Null if the name means nothing.
@@ -98,9 +102,4 @@ std::string choose_name(std::string first, std::string second, std::string_view 
 std::string option_text(const pg::DefElem& option);
 // Throws 22P02 or 22003.
 int64_t option_integer(const pg::DefElem& option);
-// Accepts the storage parameters that cannot change a result, and refuses the rest.
-void check_storage_option(const pg::DefElem& option);
-void require_default_tablespace(const std::string& tablespace);
-void check_storage_options(const NodeList& options, const std::string& tablespace);
-
 }  // namespace asofdb

@@ -61,7 +61,8 @@ class DropPlan {
     if (!sequence || !is_doomed(sequence->owned_by)) casualties_.push_back(describe_object(object));
   }
 
-  // Removes the table's defaults and constraints that need something doomed, and describes them.
+  // Removes the table's defaults, constraints and policies that need something doomed, and
+  // describes them.
   std::vector<std::string> strip(TableDefinition& table) const {
     std::vector<std::string> parts;
     if (is_doomed({table.oid})) return parts;
@@ -79,6 +80,9 @@ class DropPlan {
     }
     std::erase_if(table.checks, [&](const CheckConstraint& check) {
       return note(needs_any(check.condition.dependencies), "constraint", check.name);
+    });
+    std::erase_if(table.row_security.policies, [&](const Policy& policy) {
+      return note(needs_any(policy.dependencies()), "policy", policy.name);
     });
     std::erase_if(table.foreign_keys, [&](const ForeignKey& key) {
       return note(is_doomed({key.referenced_table}) || is_doomed({key.referenced_index}),
@@ -130,25 +134,33 @@ bool names_target(const Catalog& catalog, const std::vector<Dependency>& depende
   });
 }
 
-// Calls `visit` with each piece of the table's SQL that may name the target.
+// Calls `visit` with each piece of the table's SQL that may name the target, and the function
+// that renames it there.
 template <typename Table, typename Visit>
 void visit_sql_naming(const Catalog& catalog, Table& table, Dependency target, Visit visit) {
   const bool is_own_column = target.object == table.oid && target.column != 0;
   for (auto& column : table.columns) {
     if (column.default_value && names_target(catalog, column.default_value->dependencies, target)) {
-      visit(column.default_value->sql);
+      visit(column.default_value->sql, rename_in_expression);
     }
   }
   for (auto& check : table.checks) {
     if (is_own_column || names_target(catalog, check.condition.dependencies, target)) {
-      visit(check.condition.sql);
+      visit(check.condition.sql, rename_in_expression);
+    }
+  }
+  for (auto& policy : table.row_security.policies) {
+    for (auto* condition : {&policy.using_condition, &policy.check_condition}) {
+      if (*condition && names_target(catalog, (*condition)->dependencies, target)) {
+        visit((*condition)->sql, rename_in_policy);
+      }
     }
   }
   if (!is_own_column) return;
   for (auto& index : table.indexes) {
-    if (!index.predicate.empty()) visit(index.predicate);
+    if (!index.predicate.empty()) visit(index.predicate, rename_in_expression);
     for (auto& key : index.keys) {
-      if (key.column == 0) visit(key.expression);
+      if (key.column == 0) visit(key.expression, rename_in_expression);
     }
   }
 }
@@ -200,7 +212,7 @@ Task<void> rename_in_dependents(Ddl& ddl, Renaming renaming) {
         bool names_it = has_query_naming_it(object);
         if (const auto* table = object.as<TableDefinition>()) {
           visit_sql_naming(ddl.catalog(), *table, renaming.target,
-                           [&](const std::string&) { names_it = true; });
+                           [&](const std::string&, auto) { names_it = true; });
         }
         return names_it;
       });
@@ -213,8 +225,8 @@ Task<void> rename_in_dependents(Ddl& ddl, Renaming renaming) {
           rename_in_view(*object->as<RelationDefinition>(), renaming, context);
     }
     if (auto* table = dynamic_cast<TableDefinition*>(copy.get())) {
-      visit_sql_naming(ddl.catalog(), *table, renaming.target, [&](std::string& sql) {
-        sql = rename_in_expression(sql, *table, renaming, context);
+      visit_sql_naming(ddl.catalog(), *table, renaming.target, [&](std::string& sql, auto rename) {
+        sql = rename(sql, *table, renaming, context);
       });
     }
     rewritten.push_back(copy);

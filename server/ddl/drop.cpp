@@ -1,7 +1,9 @@
 #include <algorithm>
 
 #include "server/ddl/dependents.h"
+#include "server/ddl/extension_statements.h"
 #include "server/ddl/foreign_keys.h"
+#include "server/ddl/policy_statements.h"
 #include "server/ddl/statements.h"
 #include "server/ddl/table_parts.h"
 
@@ -99,6 +101,16 @@ Task<void> drop_objects(Ddl& ddl, const pg::DropStmt& statement) {
   if (statement.remove_type() == pg::OBJECT_INDEX) {
     for (const pg::Node& name : statement.objects())
       co_await drop_index(ddl, name.list().items(), statement);
+    co_return;
+  }
+  if (statement.remove_type() == pg::OBJECT_POLICY) {
+    co_return co_await drop_policy(ddl, statement.objects(0).list().items(),
+                                   statement.missing_ok());
+  }
+  if (statement.remove_type() == pg::OBJECT_EXTENSION) {
+    for (const pg::Node& name : statement.objects()) {
+      co_await drop_extension(ddl, string_of(name), statement);
+    }
     co_return;
   }
   const std::optional<ObjectKind> kind = kind_of(statement.remove_type());

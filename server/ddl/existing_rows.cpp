@@ -1,7 +1,6 @@
 #include "server/ddl/existing_rows.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "functions/expr/expr_analysis.h"
 #include "planner/plan/modify_node.h"
@@ -42,9 +41,7 @@ Plan converted_rows(const TableDefinition& table, ExistingRows old_rows,
 
 ExistingRows::ExistingRows(Ddl& ddl, TablePtr table) : table_(std::move(table)) {
   ddl.transaction().require_latest_rows(*table_);
-  std::vector<size_t> positions(table_->columns.size());
-  std::iota(positions.begin(), positions.end(), 0);
-  plan_ = bind_table_read(table_, positions, ddl.host().bind_context()).plan;
+  plan_ = bind_stored_rows(table_, ddl.host().bind_context());
   rows_ = ScannedRows(*plan_.root, ddl.transaction());
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "catalog/access/column_privileges.h"
 #include "planner/binder/reference_plans.h"
 #include "server/ddl/time_column.h"
 
@@ -79,7 +80,8 @@ Task<void> check_existing_rows(Ddl& ddl, Oid constraint) {
 Task<void> add_foreign_key(Ddl& ddl, Oid oid, const WrittenConstraint& written) {
   const pg::Constraint& tree = *written.tree;
   const RelationName name = ddl.name_of(tree.pktable());
-  require_privilege(ddl.catalog(), ddl.role(), *ddl.names().relation(name), Privilege::References);
+  require_column_privileges(ddl.catalog(), ddl.role(), *ddl.names().relation(name),
+                            Privilege::References);
   co_await ddl.transaction().lock_relation(name, LockMode::ShareRowExclusive, ddl.host().settings(),
                                            ddl.host().lock_wait());
   require_kind(*ddl.names().relation(name), ObjectKind::Table);
@@ -97,6 +99,8 @@ Task<void> add_foreign_key(Ddl& ddl, Oid oid, const WrittenConstraint& written) 
                  .is_initially_deferred = written.is_initially_deferred || tree.initdeferred()};
   choose_columns_set_on_delete(*table, tree.fk_del_set_cols(), key);
   choose_referenced_key(*parent, tree.pk_attrs(), key);
+  require_column_privileges(ddl.catalog(), ddl.role(), *parent, Privilege::References,
+                            key.referenced_columns);
   key.name = constraint_name(*table, tree.conname(), key.columns, "fkey");
   require_comparable_keys({table, parent, &key});
   table->foreign_keys.push_back(key);

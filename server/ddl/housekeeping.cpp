@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "catalog/schema/predefined_roles.h"
 #include "executor/formats/file_access.h"
 #include "functions/expr/evaluator.h"
 #include "server/ddl/hypertable_options.h"
@@ -126,7 +127,9 @@ Task<void> vacuum_tables(Ddl& ddl, const pg::VacuumStmt& statement) {
 }
 
 Task<void> checkpoint_now(Ddl& ddl) {
-  require_superuser(ddl.catalog(), ddl.role(), "do CHECKPOINT");
+  if (!has_rights_of(ddl.catalog(), ddl.role(), predefined_role::checkpoint)) {
+    require_superuser(ddl.catalog(), ddl.role(), "do CHECKPOINT");
+  }
   return ddl.transaction().session().instance().checkpoint(ddl.host().lock_wait().cancellation);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "catalog/access/row_security.h"
 #include "common/types/nested/record.h"
 #include "common/types/text_form.h"
 #include "server/ddl/chunks.h"
@@ -298,8 +299,9 @@ Value HypertableCall::required(std::string_view parameter) const {
 TablePtr table_to_show(const CatalogContext& names, const HypertableCall& call) {
   const RelationPtr relation = relation_in(names, call);
   require_hypertable(*relation);
-  require_privilege(names.catalog(), names.role(), *relation, Privilege::Select);
-  return object_cast<TableDefinition>(relation);
+  TablePtr table = object_cast<TableDefinition>(relation);
+  if (!may_see_whole_table(names.catalog(), names.role(), *table)) throw permission_denied(*table);
+  return table;
 }
 
 std::vector<TimeBounds> chunks_chosen_by(const HypertableCall& call,

@@ -133,10 +133,4 @@ Task<void> call_columnstore_policy(Ddl& ddl, std::string_view procedure) {
   co_return note_all_is_compressed(ddl, procedure);
 }
 
-Task<void> create_extension(Ddl& ddl, const pg::CreateExtensionStmt& statement) {
-  if (statement.extname() != "timescaledb") throw unsupported("CREATE EXTENSION");
-  ddl.notice("nothing is installed: hypertables, retention and time_bucket are built in");
-  co_return;
-}
-
 }  // namespace asofdb

@@ -6,7 +6,7 @@
 #include "server/ddl/ddl_context.h"
 
 // TimescaleDB's storage parameters, which have the prefix `tsdb.` or `timescaledb.`, and the rest
-// of what its scripts say about compression and the extension.
+// of what its scripts say about compression.
 namespace asofdb {
 
 bool is_hypertable_option(const pg::DefElem& option);
@@ -17,7 +17,5 @@ Task<void> set_hypertable_options(Ddl& ddl, Oid table, const NodeList& options);
 std::string as_partition_interval(std::string text, Type time);
 void note_all_is_compressed(const Ddl& ddl, std::string_view ignored);
 Task<void> call_columnstore_policy(Ddl& ddl, std::string_view procedure);
-
-Task<void> create_extension(Ddl& ddl, const pg::CreateExtensionStmt& statement);
 
 }  // namespace asofdb

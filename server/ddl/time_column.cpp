@@ -7,6 +7,7 @@
 #include "planner/binder/binder.h"
 #include "server/ddl/existing_rows.h"
 #include "server/ddl/hypertable_options.h"
+#include "server/ddl/storage_hints.h"
 #include "server/ddl/table_parts.h"
 #include "storage/merge/expiry.h"
 #include "storage/table/partitions.h"

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <optional>
+#include <set>
 
 #include "server/ddl/statements.h"
 #include "server/settings/setting_text.h"
@@ -47,6 +48,7 @@ void carry_over_columns(const ViewDefinition& view, std::vector<ColumnDefinition
                      collation_info(columns[i].collation).name);
     }
     columns[i].comment = old.comment;
+    columns[i].acl = old.acl;
   }
 }
 
@@ -61,25 +63,27 @@ bool truth_of_view_option(const pg::DefElem& option) {
                  option.defname(), text);
 }
 
-// It is the only option that a view can have.
-std::optional<bool> security_barrier_in(const NodeList& options) {
-  std::optional<bool> value;
+// Null for a name that is no option.
+std::optional<bool>* view_option(ViewDefinition& view, const std::string& name) {
+  if (name == "security_barrier") return &view.security_barrier;
+  return name == "security_invoker" ? &view.security_invoker : nullptr;
+}
+
+void set_view_options(ViewDefinition& view, const NodeList& options) {
+  std::set<std::string> seen;
   for (const pg::Node& node : options) {
-    const pg::DefElem& option = node.def_elem();
-    const std::string& name = option.defname();
-    if (name == "check_option" || name == "security_invoker") {
-      throw unsupported(fmt::format("view option \"{}\"", name));
-    }
-    if (name != "security_barrier") {
+    const std::string& name = node.def_elem().defname();
+    if (name == "check_option") throw unsupported("view option \"check_option\"");
+    std::optional<bool>* value = view_option(view, name);
+    if (!value) {
       throw SqlError(SqlState::InvalidParameterValue, "unrecognized parameter \"{}\"", name);
     }
-    if (value) {
+    if (!seen.insert(name).second) {
       throw SqlError(SqlState::InvalidParameterValue, "parameter \"{}\" specified more than once",
                      name);
     }
-    value = truth_of_view_option(option);
+    *value = truth_of_view_option(node.def_elem());
   }
-  return value;
 }
 
 }  // namespace
@@ -87,10 +91,7 @@ std::optional<bool> security_barrier_in(const NodeList& options) {
 Task<StoredQuery> bind_and_lock_query(Ddl& ddl, const pg::Node& tree) {
   while (true) {
     StoredQuery query = store_view_query(ddl.part(tree), ddl.host().bind_context());
-    const std::shared_ptr<const Catalog> bound_in = ddl.transaction().catalog();
-    for (const Dependency used : query.dependencies)
-      co_await ddl.lock(used.object, LockMode::Reference);
-    if (ddl.transaction().catalog() == bound_in) co_return query;
+    if (co_await ddl.lock_unchanged(query.dependencies)) co_return query;
   }
 }
 
@@ -113,11 +114,11 @@ void change_view_options(Ddl& ddl, Oid oid, const pg::AlterTableCmd& command) {
   const auto view = ddl.copy_of<ViewDefinition>(oid);
   const NodeList& options = command.def().list().items();
   if (command.subtype() == pg::AT_SetRelOptions) {
-    view->security_barrier = security_barrier_in(options);
-  } else if (std::ranges::any_of(options, [](const pg::Node& option) {
-               return option.def_elem().defname() == "security_barrier";
-             })) {
-    view->security_barrier.reset();
+    set_view_options(*view, options);
+  } else {
+    for (const pg::Node& option : options) {
+      if (auto* value = view_option(*view, option.def_elem().defname())) value->reset();
+    }
   }
   ddl.put(view);
 }
@@ -134,7 +135,7 @@ void name_view_results(RelationDefinition& view) {
 
 Task<void> create_view(Ddl& ddl, const pg::ViewStmt& statement) {
   if (statement.with_check_option() != pg::NO_CHECK_OPTION) throw unsupported("WITH CHECK OPTION");
-  const std::optional<bool> security_barrier = security_barrier_in(statement.options());
+
   StoredQuery query = co_await bind_and_lock_query(ddl, statement.query());
   std::vector<ColumnDefinition> columns = view_columns(query, statement.aliases());
   const std::string& name = statement.view().relname();
@@ -157,7 +158,8 @@ Task<void> create_view(Ddl& ddl, const pg::ViewStmt& statement) {
     ddl.place(*view, schema, name);
   }
   view->columns = std::move(columns);
-  view->security_barrier = security_barrier;
+  view->security_barrier = view->security_invoker = std::nullopt;
+  set_view_options(*view, statement.options());
   set_defining_query(*view, std::move(query));
   ddl.put(view);
 }

@@ -87,6 +87,9 @@ SessionValuesPtr admit(Engine& engine, const CatalogSession& session, const Logi
   assign_setting(*values, "lc_ctype", database->lc_ctype);
   assign_stored_settings(*values, database->settings);
   assign_stored_settings(*values, role->settings);
+  if (role->database_settings.contains(database->oid)) {
+    assign_stored_settings(*values, role->database_settings.at(database->oid));
+  }
   const SettingAuthority authority{*catalog, role->oid};
   change_setting(*values, "session_authorization", role->name, authority);
   for (const auto& [name, text] : login.settings) change_setting(*values, name, text, authority);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "catalog/access/privileges.h"
+#include "catalog/schema/predefined_roles.h"
 #include "catalog/system_functions/catalog_names.h"
 #include "common/types/object_reference.h"
 #include "executor/formats/file_functions.h"
@@ -117,10 +118,10 @@ BindContext SessionContext::bind_context(const StatementScope& scope) {
     activity().update([&](ActivityStatus& status) { status.file_scan = progress; });
   };
   const auto post = [this](const SqlError& notice) { post_notice(notice); };
-  return {
-      transactions_.transaction(), engine_.functions(), scope.functions,
-      file_function_binder(files(), engine_.scheduler(), scope.functions.cancellation, show, post),
-      virtual_table_function};
+  return {transactions_.transaction(), engine_.functions(), scope.functions,
+          file_function_binder(files(FileUse::Read), engine_.scheduler(),
+                               scope.functions.cancellation, show, post),
+          virtual_table_function};
 }
 
 SessionValuesPtr SessionContext::settings_for(std::span<const Type> types) {
@@ -143,10 +144,12 @@ LockWait SessionContext::lock_wait() {
   return {&cancellation(), settings_.current()->lock_timeout_ms};
 }
 
-const FileAccess& SessionContext::files() {
+const FileAccess& SessionContext::files(FileUse use) {
   static const FileAccess no_files = FileAccess::none();
+  const Oid needed = use == FileUse::Read ? predefined_role::read_server_files
+                                          : predefined_role::write_server_files;
   const Oid role = settings_.current()->current_user();
-  return is_superuser(*transactions_.catalog(), role) ? engine_.files() : no_files;
+  return has_rights_of(*transactions_.catalog(), role, needed) ? engine_.files() : no_files;
 }
 
 void SessionContext::notify(Severity severity, const SqlError& notice) {

@@ -72,7 +72,7 @@ class SessionContext {
   SessionValuesPtr settings_for(std::span<const Field> fields);
   LockWait lock_wait();
   // Which files the current role may name.
-  const FileAccess& files();
+  const FileAccess& files(FileUse use);
 
   // Sends a notice, unless client_min_messages holds it back.
   void notify(Severity severity, const SqlError& notice);

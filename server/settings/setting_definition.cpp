@@ -1,6 +1,8 @@
 #include "server/settings/setting_definition.h"
 
 #include <algorithm>
+#include <charconv>
+#include <cmath>
 
 #include "common/error.h"
 #include "common/types/ascii.h"
@@ -37,6 +39,16 @@ SettingValue parse_integer_value(const SettingDefinition& setting, std::string_v
                    setting.name, setting.min, setting.max);
   }
   return {print_quantity(*number, setting.unit), *number};
+}
+
+SettingValue parse_real_value(const SettingDefinition& setting, std::string_view text) {
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(number) ||
+      number < static_cast<double>(setting.min)) {
+    throw invalid_value_for(setting, text);
+  }
+  return {fmt::format("{:g}", number)};
 }
 
 SettingValue parse_enum_value(const SettingDefinition& setting, std::string_view text) {
@@ -91,6 +103,7 @@ SettingValue SettingDefinition::parse(std::string_view text) const {
   SettingValue value = kind == SettingKind::Bool      ? parse_bool_value(*this, text)
                        : kind == SettingKind::Integer ? parse_integer_value(*this, text)
                        : kind == SettingKind::Enum    ? parse_enum_value(*this, text)
+                       : kind == SettingKind::Real    ? parse_real_value(*this, text)
                                                       : SettingValue{std::string(text)};
   if (only_default && value.text != default_text) {
     throw unsupported(fmt::format("setting {} to \"{}\"", name, value.text));

@@ -10,7 +10,7 @@
 
 namespace asofdb {
 
-enum class SettingKind : uint8_t { Bool, Integer, Enum, String };
+enum class SettingKind : uint8_t { Bool, Integer, Enum, String, Real };
 
 enum class SettingScope : uint8_t {
   Fixed,        // a fact about the product or the session

@@ -83,6 +83,8 @@ constexpr SettingDefinition query_settings[] = {
     Entry(String, "restrict_nonsystem_relation_kind", "", "Kinds of relation that may not be read.")
         .list(false)
         .sets(apply_restricted_relation_kinds),
+    Entry(Bool, "row_security", "on", "Off makes it an error to use a table whose policies apply."),
+    Entry(Bool, "check_function_bodies", "on", "Off marks a restore, which keeps what it can."),
     Entry(Enum, "session_replication_role", "origin", "A replica does not enforce foreign keys.")
         .of("origin, replica, local")
         .for_superusers()
@@ -208,15 +210,8 @@ constexpr SettingDefinition compatibility_settings[] = {
         .of("md5, scram-sha-256")
         .unchangeable(),
 
-    Entry(Bool, "check_function_bodies", "on", no_effect),
-    Entry(Bool, "enable_hashjoin", "on", no_effect),
-    Entry(Bool, "enable_indexscan", "on", no_effect),
-    Entry(Bool, "enable_mergejoin", "on", no_effect),
-    Entry(Bool, "enable_nestloop", "on", no_effect),
-    Entry(Bool, "enable_seqscan", "on", no_effect),
     Entry(Bool, "escape_string_warning", "on", no_effect),
-    Entry(Bool, "jit", "off", no_effect),
-    Entry(Bool, "row_security", "on", no_effect),
+
     Entry(Bool, "synchronize_seqscans", "on", no_effect),
     Entry(String, "lc_messages", "C", no_effect),
     Entry(Enum, "default_toast_compression", "pglz", no_effect).of("pglz, lz4"),
@@ -232,6 +227,66 @@ constexpr SettingDefinition compatibility_settings[] = {
     Entry(Integer, "max_parallel_workers_per_gather", "2", no_effect).range(0, 1024),
 };
 
+// Those of PostgreSQL's planner, which applications set for their roles and databases.
+constexpr SettingDefinition planner_settings[] = {
+    Entry(Bool, "enable_async_append", "on", no_effect),
+    Entry(Bool, "enable_bitmapscan", "on", no_effect),
+    Entry(Bool, "enable_gathermerge", "on", no_effect),
+    Entry(Bool, "enable_hashagg", "on", no_effect),
+    Entry(Bool, "enable_hashjoin", "on", no_effect),
+    Entry(Bool, "enable_incremental_sort", "on", no_effect),
+    Entry(Bool, "enable_indexonlyscan", "on", no_effect),
+    Entry(Bool, "enable_indexscan", "on", no_effect),
+    Entry(Bool, "enable_material", "on", no_effect),
+    Entry(Bool, "enable_memoize", "on", no_effect),
+    Entry(Bool, "enable_mergejoin", "on", no_effect),
+    Entry(Bool, "enable_nestloop", "on", no_effect),
+    Entry(Bool, "enable_parallel_append", "on", no_effect),
+    Entry(Bool, "enable_parallel_hash", "on", no_effect),
+    Entry(Bool, "enable_partition_pruning", "on", no_effect),
+    Entry(Bool, "enable_seqscan", "on", no_effect),
+    Entry(Bool, "enable_sort", "on", no_effect),
+    Entry(Bool, "enable_tidscan", "on", no_effect),
+    Entry(Bool, "enable_partitionwise_aggregate", "off", no_effect),
+    Entry(Bool, "enable_partitionwise_join", "off", no_effect),
+    Entry(Bool, "jit", "off", no_effect),
+    Entry(Bool, "geqo", "on", no_effect),
+    Entry(Bool, "parallel_leader_participation", "on", no_effect),
+    Entry(Enum, "constraint_exclusion", "partition", no_effect).of("partition, on, off"),
+    Entry(Enum, "force_parallel_mode", "off", no_effect).of("off, on, regress"),
+    Entry(Real, "cpu_index_tuple_cost", "0.005", no_effect),
+    Entry(Real, "cpu_operator_cost", "0.0025", no_effect),
+    Entry(Real, "cpu_tuple_cost", "0.01", no_effect),
+    Entry(Real, "cursor_tuple_fraction", "0.1", no_effect),
+    Entry(Real, "geqo_seed", "0", no_effect),
+    Entry(Real, "geqo_selection_bias", "2", no_effect),
+    Entry(Real, "hash_mem_multiplier", "2", no_effect),
+    Entry(Real, "parallel_setup_cost", "1000", no_effect),
+    Entry(Real, "parallel_tuple_cost", "0.1", no_effect),
+    Entry(Real, "random_page_cost", "4", no_effect),
+    Entry(Real, "recursive_worktable_factor", "10", no_effect),
+    Entry(Real, "seq_page_cost", "1", no_effect),
+    Entry(Real, "jit_above_cost", "100000", no_effect).range(-1, INT64_MAX),
+    Entry(Real, "jit_inline_above_cost", "500000", no_effect).range(-1, INT64_MAX),
+    Entry(Real, "jit_optimize_above_cost", "500000", no_effect).range(-1, INT64_MAX),
+    Entry(Integer, "effective_io_concurrency", "1", no_effect),
+    Entry(Integer, "from_collapse_limit", "8", no_effect),
+    Entry(Integer, "geqo_effort", "5", no_effect),
+    Entry(Integer, "geqo_generations", "0", no_effect),
+    Entry(Integer, "geqo_pool_size", "0", no_effect),
+    Entry(Integer, "geqo_threshold", "12", no_effect),
+    Entry(Integer, "join_collapse_limit", "8", no_effect),
+    Entry(Integer, "maintenance_io_concurrency", "10", no_effect),
+    Entry(Integer, "max_parallel_maintenance_workers", "2", no_effect),
+    Entry(Integer, "max_parallel_workers", "8", no_effect),
+    Entry(Integer, "effective_cache_size", "4GB", no_effect).counts(SettingUnit::Kilobytes),
+    Entry(Integer, "gin_pending_list_limit", "4MB", no_effect).counts(SettingUnit::Kilobytes),
+    Entry(Integer, "min_parallel_index_scan_size", "512kB", no_effect)
+        .counts(SettingUnit::Kilobytes),
+    Entry(Integer, "min_parallel_table_scan_size", "8MB", no_effect).counts(SettingUnit::Kilobytes),
+    Entry(Integer, "temp_buffers", "8MB", no_effect).counts(SettingUnit::Kilobytes),
+};
+
 }  // namespace
 
 std::span<const SettingDefinition> all_settings() {
@@ -240,7 +295,7 @@ std::span<const SettingDefinition> all_settings() {
     std::vector<SettingDefinition> all;
     for (const Group group :
          {Group(query_settings), Group(client_settings), Group(transaction_settings),
-          Group(server_settings), Group(compatibility_settings)}) {
+          Group(server_settings), Group(compatibility_settings), Group(planner_settings)}) {
       all.insert(all.end(), group.begin(), group.end());
     }
     std::sort(all.begin(), all.end(), [](const SettingDefinition& a, const SettingDefinition& b) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "catalog/access/row_security.h"
 #include "catalog/system/database_objects.h"
 #include "catalog/system/system_table.h"
 #include "common/types/nested/record.h"
@@ -112,8 +113,7 @@ RowCell chunk_bound_cell(const Value& time, const FunctionContext& context) {
 void fill_chunks(const FunctionContext& context, SystemRows& rows) {
   const Catalog& catalog = context.catalog->catalog();
   for (const TablePtr& table : tables_in(context)) {
-    if (!table->time ||
-        !has_privilege(catalog, context.catalog->role(), *table, Privilege::Select)) {
+    if (!table->time || !may_see_whole_table(catalog, context.catalog->role(), *table)) {
       continue;
     }
     const ColumnDefinition& time = time_column_of(*table);

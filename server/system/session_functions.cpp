@@ -1,6 +1,7 @@
 #include "server/system/session_functions.h"
 
 #include "catalog/access/privileges.h"
+#include "catalog/schema/predefined_roles.h"
 #include "common/types/nested/array.h"
 #include "common/types/text_form.h"
 #include "functions/registry/function_registry.h"
@@ -102,7 +103,8 @@ bool signal_session(const ScalarCall& call, int32_t process_id, bool terminates)
     is_session = user != 0;
     if (!is_session) return;
     if (is_superuser(catalog, user)) require_superuser(catalog, role, "stop a superuser's session");
-    if (!has_rights_of(catalog, role, user)) {
+    if (!has_rights_of(catalog, role, user) &&
+        !has_rights_of(catalog, role, predefined_role::signal_backend)) {
       throw SqlError(SqlState::InsufficientPrivilege,
                      "must be a member of the role whose session is being stopped");
     }

@@ -2,6 +2,8 @@
 #include "executor/formats/copy_progress.h"
 
 #include "catalog/access/privileges.h"
+#include "catalog/access/row_security.h"
+#include "catalog/schema/predefined_roles.h"
 #include "catalog/system/system_table.h"
 #include "common/types/nested/array.h"
 #include "server/session/plan_cache.h"
@@ -28,9 +30,11 @@ std::vector<SeenSession> seen_sessions(const FunctionContext& context) {
     sessions.push_back({activity.key().process_id, activity.status(), false});
   });
   std::erase_if(sessions, [](const SeenSession& seen) { return seen.status.user == 0; });
+  const bool sees_all = has_rights_of(context.catalog->catalog(), context.catalog->role(),
+                                      predefined_role::read_all_stats);
   for (SeenSession& seen : sessions) {
-    seen.shows_details =
-        has_rights_of(context.catalog->catalog(), context.catalog->role(), seen.status.user);
+    seen.shows_details = sees_all || has_rights_of(context.catalog->catalog(),
+                                                   context.catalog->role(), seen.status.user);
   }
   return sessions;
 }
@@ -136,7 +140,7 @@ RowCell choices_cell(const SettingDefinition& setting) {
 }
 
 void fill_settings(const FunctionContext& context, RowCollector& rows) {
-  constexpr std::string_view kinds[] = {"bool", "integer", "enum", "string"};
+  constexpr std::string_view kinds[] = {"bool", "integer", "enum", "string", "real"};
   constexpr std::string_view contexts[] = {"internal", "postmaster", "user", "user", "user"};
   const SessionValuesPtr values = context.session->settings().current();
   const SessionValues& initial = context.session->settings().initial();
@@ -186,8 +190,7 @@ void fill_blocks(const FunctionContext& context, RowCollector& rows) {
   const CatalogContext& names = *context.catalog;
   for (const RelationPtr& relation : names.catalog().relations(names.database())) {
     const auto* table = relation->as<TableDefinition>();
-    if (!table || !has_privilege(names.catalog(), names.role(), *table, Privilege::Select))
-      continue;
+    if (!table || !may_see_whole_table(names.catalog(), names.role(), *table)) continue;
     const RowCell schema = name_cell(context, table->parent);
     for (const BlockColumnReport& stored : names.block_columns(*table)) {
       rows.add({schema, table->name, stored.block, stored.rows, stored.deleted_rows,

@@ -156,7 +156,7 @@ class EntrypointTest(unittest.TestCase):
     def test_the_user_is_the_only_role_and_owns_a_database_of_its_name(self):
         self.start(POSTGRES_USER="app")
         login = {"user": "app", "database": "app"}
-        self.assertEqual(self.query("SELECT rolname, rolsuper FROM pg_roles", **login),
+        self.assertEqual(self.query("SELECT usename, usesuper FROM pg_user", **login),
                          [("app", True)])
         self.assertEqual(
             self.query("SELECT datname, pg_get_userbyid(datdba) FROM pg_database "

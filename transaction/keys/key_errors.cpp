@@ -1,6 +1,6 @@
 #include "transaction/keys/key_errors.h"
 
-#include "catalog/access/privileges.h"
+#include "catalog/access/row_security.h"
 #include "catalog/schema/error_subjects.h"
 #include "common/types/text_form.h"
 
@@ -23,7 +23,9 @@ SqlError KeyErrors::key_is_duplicated(uint32_t index, const KeyValues& key) cons
 
 std::string KeyErrors::describe(uint32_t index, const KeyValues& key,
                                 std::string_view problem) const {
-  if (!has_privilege(context_->catalog(), context_->role(), *table_, Privilege::Select)) return {};
+  std::vector<AttributeNumber> columns;
+  for (const IndexKey& part : table_->indexes[index].keys) columns.push_back(part.column);
+  if (!may_see_values(context_->catalog(), context_->role(), *table_, columns)) return {};
   std::string names;
   std::string texts;
   for (size_t i = 0; i < key.size(); ++i) {

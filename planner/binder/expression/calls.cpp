@@ -1,6 +1,10 @@
+#include <algorithm>
+
 #include "catalog/context/catalog_context.h"
+#include "catalog/schema/extensions.h"
 #include "functions/resolve/expr_collation.h"
 #include "planner/binder/expression/expression.h"
+#include "planner/binder/sql_notes.h"
 
 namespace asofdb {
 namespace {
@@ -76,11 +80,36 @@ ExprPtr transaction_time(Binding& binding, Type type) {
                 binding.resolve);
 }
 
+// Stored text depends on the extension, and may be bound where no database is known.
+void require_extension(const Binding& binding, const pg::FuncCall& call, std::string_view name) {
+  if (!binding.notes && binding.source->origin() == SqlOrigin::Catalog) return;
+  const CatalogContext& names = binding.catalog();
+  const NodeList& parts = call.funcname();
+  std::vector<Oid> schemas;
+  if (parts.size() == 1) {
+    schemas = names.search_schemas(true);
+  } else if (const auto schema = names.find_schema(string_of(parts[parts.size() - 2]))) {
+    schemas = {schema->oid};
+  }
+  const ExtensionPtr extension = find_extension(names.catalog(), names.database(), name);
+  if (!extension || std::ranges::count(schemas, extension->schema) == 0) {
+    throw SqlError(SqlState::UndefinedFunction, "function {} does not exist", dotted_name(parts))
+        .with_hint(fmt::format("CREATE EXTENSION \"{}\" puts it into a schema.", name));
+  }
+  if (binding.notes) {
+    binding.notes->extension_calls.push_back({&call, extension->oid, extension->schema});
+  }
+}
+
 }  // namespace
 
 std::string_view function_name(const Binding& binding, const pg::FuncCall& call) {
   const NodeList& parts = call.funcname();
   const std::string& name = string_of(*parts.rbegin());
+  if (const std::string_view extension = extension_of_function(name); !extension.empty()) {
+    require_extension(binding, call, extension);
+    return name;
+  }
   if (parts.size() == 1) return name;
   const std::string& schema = string_of(parts[parts.size() - 2]);
   if (schema == (name.starts_with("_pg_") ? "information_schema" : "pg_catalog")) return name;

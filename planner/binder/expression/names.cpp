@@ -156,6 +156,7 @@ ExprPtr whole_row(QueryScope& scope, const FoundRange& found, SourceOffset offse
   if (range.is_scalar) return located(range.columns[0].expr, offset);
   std::vector<NamedExpr> fields;
   for (const RangeColumn& column : range.columns) {
+    use_column(binding, column);
     fields.push_back({column.name, located(column.expr, offset)});
     if (binding.notes) {
       binding.notes->using_columns.push_back(describe_column(scope, range, column));
@@ -174,11 +175,13 @@ ExprPtr read_column(QueryScope& scope, const FoundRange& found, const pg::Column
   const RangeColumn* column = find_column(range, name);
   if (!column && !has_table_oid(range, name) && !has_ctid(range, name)) return nullptr;
   count_reference(found);
+  if (!column && range.needs_privileges) scope.binding.use(range.relation, Privilege::Select);
   if (!column && has_ctid(range, name)) return read_ctid(scope.binding, range);
   if (!column) {
     const Value oid = Value::of_integer(TypeId::ObjectId, range.relation->oid);
     return where_present(scope.binding, range, make_constant(oid));
   }
+  use_column(scope.binding, *column);
   if (SqlNotes* notes = scope.binding.notes) {
     notes->columns.push_back({&reference, describe_column(scope, range, *column)});
   }
@@ -238,6 +241,7 @@ std::vector<NamedExpr> expand_column_star(QueryScope& scope, const pg::ColumnRef
   for (const FoundRange& found : ranges_of_star(scope, star.fields())) {
     count_reference(found);
     for (const RangeColumn& column : found.range().columns) {
+      use_column(scope.binding, column);
       columns.push_back({column.name, located(column.expr, star.location())});
       if (scope.binding.notes)
         note.columns.push_back(describe_column(scope, found.range(), column));
@@ -248,6 +252,13 @@ std::vector<NamedExpr> expand_column_star(QueryScope& scope, const pg::ColumnRef
     scope.binding.notes->stars.push_back(std::move(note));
   }
   return columns;
+}
+
+void use_column(Binding& binding, const RangeColumn& column) {
+  if (!column.owner || !column.owner->needs_privileges) return;
+  const RelationPtr& relation = column.owner->relation;
+  const size_t position = relation->position_of(column.number);
+  binding.use_columns(relation, Privilege::Select, {&position, 1});
 }
 
 bool has_input_column(const QueryScope& scope, std::string_view name) {
@@ -261,6 +272,8 @@ SqlNotes::Column describe_column(QueryScope& scope, const FromRange& range,
   SqlNotes::Column described{.name = column.name, .is_aliased = column.is_aliased};
   if (column.owner && column.owner->relation) {
     described.source = {column.owner->relation->oid, column.number};
+    described.is_of_own_row = !column.owner->needs_privileges;
+    described.is_in_subquery = scope.parent != nullptr;
   }
   for (const FromRange* candidate : {&range, static_cast<const FromRange*>(column.owner)}) {
     if (!candidate) continue;

@@ -24,4 +24,7 @@ SqlNotes::Column describe_column(QueryScope& scope, const FromRange& range,
 SqlError with_spelling_hint(const SqlError& error, const QueryScope& scope,
                             std::string_view qualifier, std::string_view name);
 
+// Notes the privilege that it takes to read the column.
+void use_column(Binding& binding, const RangeColumn& column);
+
 }  // namespace asofdb

@@ -27,7 +27,8 @@ bool depends_on(const PlanNode& right, const PlanNode& left);
 
 // relations.cpp
 RelationPtr find_relation(const Binding& binding, const pg::RangeVar& name);
-// A table, view or virtual table. The caller notes the privilege that it needs.
+// A table, view or virtual table. The caller notes the privilege that it needs, and applies
+// any policies.
 FromItem scan_relation(QueryScope& scope, const RelationPtr& relation, const pg::Alias& alias);
 // A relation or a CTE.
 FromItem bind_named_relation(QueryScope& scope, const pg::RangeVar& name);

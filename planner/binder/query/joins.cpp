@@ -50,6 +50,7 @@ ExprPtr using_column(QueryScope& scope, const FromRange& range, const std::strin
                    "common column name \"{}\" appears more than once in {} table", name, side);
   }
   const RangeColumn& column = *std::ranges::find(range.columns, name, &RangeColumn::name);
+  use_column(scope.binding, column);
   if (scope.binding.notes) {
     scope.binding.notes->using_columns.push_back(describe_column(scope, range, column));
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "planner/binder/query/policies.h"
 #include "planner/plan/plan_analysis.h"
 #include "planner/plan/plan_edit.h"
 
@@ -73,6 +74,7 @@ class LockedScans {
   LockedScans(QueryScope& scope, LockedRanges ranges) : scope_(scope), ranges_(std::move(ranges)) {}
 
   std::vector<LockedTable> take() { return std::move(tables_); }
+  const std::vector<const Scan*>& scans() const { return scans_; }
 
   void visit(PlanNode& node) {
     const size_t first = tables_.size();
@@ -137,6 +139,7 @@ class LockedScans {
       scan.row_address = binding.columns.add(TypeId::Int8, "row_address", scan.alias);
     }
     binding.use_for_locking(scan.table->oid);
+    scans_.push_back(&scan);
     tables_.push_back({scan.table, scan.alias, *scan.row_address, locked->second.strength,
                        locked->second.if_locked});
   }
@@ -144,6 +147,7 @@ class LockedScans {
   QueryScope& scope_;
   const LockedRanges ranges_;
   std::vector<LockedTable> tables_;
+  std::vector<const Scan*> scans_;
 };
 
 }  // namespace
@@ -166,6 +170,7 @@ std::vector<LockedTable> bind_locking(QueryScope& scope, const pg::SelectStmt& q
   }
   LockedScans scans(scope, locked_ranges(scope, query));
   scans.visit(from);
+  for (const Scan* scan : scans.scans()) hide_rows(scope.binding, *scan, PolicyCommand::Update);
   std::vector<LockedTable> tables = scans.take();
   for (const LockedTable& table : tables) {
     list.targets().push_back({scope.binding.columns.ref(table.row_address), "row_address"});

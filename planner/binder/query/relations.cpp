@@ -4,6 +4,7 @@
 #include "catalog/context/snapshot.h"
 #include "planner/binder/expression/expression.h"
 #include "planner/binder/query/from.h"
+#include "planner/binder/query/policies.h"
 #include "planner/binder/query/query.h"
 #include "planner/binder/sql_notes.h"
 #include "planner/plan/plan_analysis.h"
@@ -51,10 +52,11 @@ BoundQuery expand_view(Binding& binding, const ViewDefinition& view) {
     throw SqlError(SqlState::InvalidObjectDefinition,
                    "infinite recursion detected in rules for relation \"{}\"", view.name);
   }
-  const bool is_trusted =
-      has_rights_of(binding.catalog().catalog(), binding.catalog().role(), view.owner) &&
-      !view.security_barrier.value_or(false);
-  const Override as_owner(binding.role, view.owner);
+  const Oid reader = binding.catalog().role();
+  const Oid role = view.security_invoker.value_or(false) ? reader : view.owner;
+  const bool is_trusted = has_rights_of(binding.catalog().catalog(), reader, role) &&
+                          !view.security_barrier.value_or(false);
+  const Override as_owner(binding.role, role);
   const Statement stored = parse_stored_query(view.sql);
   BoundQuery query;
   binding.open_views.push_back(view.oid);
@@ -135,6 +137,7 @@ FromItem scan_relation(QueryScope& scope, const RelationPtr& relation, const pg:
                                    alias.aliasname().empty() ? relation->name : alias.aliasname());
   FromRange& range = add_range(scope, relation->name, query.columns);
   range.relation = relation;
+  range.needs_privileges = true;
   if (relation->as<TableDefinition>()) range.scan = query.plan->as<Scan>();
   for (size_t i = 0; i < range.columns.size(); ++i) {
     range.columns[i].number = relation->columns[i].number;
@@ -157,8 +160,10 @@ FromItem bind_named_relation(QueryScope& scope, const pg::RangeVar& name) {
     return {std::move(cte->plan), &range, {{&range}}};
   }
   const RelationPtr relation = find_relation(scope.binding, name);
-  scope.binding.use(relation, Privilege::Select);
+  scope.binding.use_columns(relation, Privilege::Select);
   FromItem item = scan_relation(scope, relation, name.alias());
+  guard_scan(scope.binding, item);
+  if (item.range->scan) hide_rows(scope.binding, *item.range->scan, PolicyCommand::Select);
   if (name.relname() != relation->name && !item.range->is_aliased) {
     // A view of timescaledb_information, which has another name in the catalog. It keeps the one
     // written, in stored text too.
@@ -189,7 +194,7 @@ FromItem bind_table_sample(QueryScope& scope, const pg::RangeTableSample& sample
                    "tablesample method {} requires 1 argument, not {}", method, sample.args_size())
         .at(sample.location());
   }
-  item.plan->as<Scan>()->sample = TableSample{
+  item.range->scan->sample = TableSample{
       method == "system",
       bind_sample_argument(scope, sample.args(0), TypeId::Float4, "TABLESAMPLE"),
       sample.has_repeatable()

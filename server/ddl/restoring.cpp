@@ -1,0 +1,83 @@
+#include "server/ddl/restoring.h"
+
+#include "server/ddl/table_parts.h"
+#include "server/settings/setting_definition.h"
+
+namespace asofdb {
+namespace {
+
+void inherit_column(Ddl& ddl, TableDefinition& table, const ColumnDefinition& original) {
+  if (!table.find_column(original.name)) {
+    append_column(table, original.name, original.type, original.collation);
+  }
+  ColumnDefinition& column = table.columns[column_position(table, original.name)];
+  column.not_null |= original.not_null;
+  if (column.default_value || !original.default_value || original.identity != Identity::None)
+    return;
+  column.default_value = original.default_value;
+  column.default_oid = ddl.transaction().allocate_oid();
+}
+
+}  // namespace
+
+bool is_restoring(const Ddl& ddl) {
+  return setting_text(ddl.host().settings(), "check_function_bodies") == "off";
+}
+
+void warn_of_refusal(const Ddl& ddl, std::string message, std::string detail) {
+  ddl.host().notify(
+      NoticeLevel::Warning,
+      SqlError(SqlState::FeatureNotSupported, std::move(message)).with_detail(std::move(detail)));
+}
+
+void leave_out_or_fail(const Ddl& ddl, const SqlError& error, const std::string& part) {
+  const bool lacks_something = error.state() == SqlState::UndefinedFunction ||
+                               error.state() == SqlState::UndefinedObject ||
+                               error.state() == SqlState::FeatureNotSupported;
+  if (!lacks_something || !is_restoring(ddl) || !ddl.tree().has_create_stmt()) {
+    throw SqlError(error);
+  }
+  warn_of_refusal(ddl, fmt::format("{} is left out: {}", part, error.message()),
+                  "The table is created without it.");
+}
+
+void add_inherited_columns(Ddl& ddl, Oid oid, const NodeList& parents) {
+  const SqlError refusal = unsupported("table inheritance");
+  if (!is_restoring(ddl)) {
+    throw refusal.with_hint("Copy the columns with LIKE, and read the tables with UNION ALL.");
+  }
+  const auto table = ddl.copy_of<TableDefinition>(oid);
+  for (const pg::Node& name : parents) {
+    const RelationPtr parent = ddl.names().relation(ddl.name_of(name.range_var()));
+    require_kind(*parent, ObjectKind::Table);
+    require_schema_usage(ddl.catalog(), ddl.role(), *parent);
+    require_owner(ddl.catalog(), ddl.role(), *parent);
+    for (const ColumnDefinition& column : parent->columns) inherit_column(ddl, *table, column);
+    warn_of_refusal(ddl, refusal.message(),
+                    fmt::format("Table \"{0}\" gets the columns of \"{1}\" but not its CHECK "
+                                "constraints, and queries of \"{1}\" do not read its rows.",
+                                table->name, parent->name));
+  }
+  ddl.put(table);
+}
+
+Task<void> merge_inherited_column(Ddl& ddl, Oid table, const pg::ColumnDef& column) {
+  const TablePtr inheritor = ddl.table(table);
+  const Type inherited = inheritor->columns[column_position(*inheritor, column.colname())].type;
+  if (column_type(column).declaration() != inherited.declaration()) {
+    throw SqlError(SqlState::DatatypeMismatch, "column \"{}\" has a type conflict",
+                   column.colname());
+  }
+  for (const pg::Node& node : column.constraints()) {
+    const pg::Constraint& constraint = node.constraint();
+    if (constraint.contype() == pg::CONSTR_DEFAULT) {
+      set_default(ddl, table, column.colname(), &constraint.raw_expr());
+    } else if (constraint.contype() == pg::CONSTR_NOTNULL) {
+      co_await set_not_null(ddl, table, column.colname());
+    } else {
+      throw unsupported("table inheritance with a constraint on an inherited column");
+    }
+  }
+}
+
+}  // namespace asofdb
