@@ -121,10 +121,14 @@ std::shared_ptr<CatalogObject> decode_extension(const stored::Extension& source)
   return extension;
 }
 
-ColumnDefinition decode_attribute(const stored::Attribute& source) {
+Type parse_stored_type(const std::string& serialized) {
   stored::Type type;
-  if (!type.ParseFromString(source.type())) throw malformed_object();
-  ColumnDefinition column{source.name(), decode_type(type),
+  if (!type.ParseFromString(serialized)) throw malformed_object();
+  return decode_type(type);
+}
+
+ColumnDefinition decode_attribute(const stored::Attribute& source) {
+  ColumnDefinition column{source.name(), parse_stored_type(source.type()),
                           static_cast<AttributeNumber>(source.number()), source.not_null()};
   if (source.has_default_value()) column.default_value = decode_expression(source.default_value());
   column.default_oid = source.default_oid();
@@ -154,6 +158,8 @@ IndexDefinition decode_index(const stored::Index& source) {
                           key.descending(), key.nulls_first(), key.operator_class()});
   }
   if (source.has_constraint_comment()) index.constraint_comment = source.constraint_comment();
+  index.parent_index = source.parent_index();
+  index.is_valid = !source.is_invalid();
   return index;
 }
 
@@ -171,7 +177,8 @@ ForeignKey decode_foreign_key(const stored::ForeignKey& source) {
           .is_initially_deferred = source.is_initially_deferred(),
           .is_validated = source.is_validated(),
           .columns_set_on_delete = decode_numbers(source.columns_set_on_delete()),
-          .comment = comment_of(source)};
+          .comment = comment_of(source),
+          .parent_key = source.parent_key()};
 }
 
 Policy decode_policy(const stored::Policy& source) {
@@ -197,6 +204,32 @@ TimeDeclaration decode_time_declaration(const stored::TimeDeclaration& source) {
   return time;
 }
 
+PartitionScheme decode_partition_scheme(const stored::PartitionScheme& source) {
+  PartitionScheme scheme{.strategy = static_cast<PartitionStrategy>(source.strategy()),
+                         .columns = decode_numbers(source.columns())};
+  for (const stored::PartitionScheme::KeyPart& part : source.key()) {
+    scheme.key.push_back({static_cast<AttributeNumber>(part.column()), part.expression(),
+                          parse_stored_type(part.type())});
+  }
+  if (scheme.key.empty()) throw malformed_object();
+  return scheme;
+}
+
+RangeLimit decode_bound_datum(const stored::PartitionBound::Datum& source) {
+  if (source.kind() != 0)
+    return {source.kind() < 0 ? RangeLimit::Kind::Min : RangeLimit::Kind::Max};
+  const Type type = parse_stored_type(source.type());
+  return {.value = source.has_value() ? decode_value(source.value(), type) : Value::null(type)};
+}
+
+PartitionBound decode_partition_bound(const stored::PartitionBound& source) {
+  PartitionBound bound{source.table()};
+  for (const auto& datum : source.values()) bound.values.push_back(decode_bound_datum(datum).value);
+  for (const auto& datum : source.lower()) bound.lower.push_back(decode_bound_datum(datum));
+  for (const auto& datum : source.upper()) bound.upper.push_back(decode_bound_datum(datum));
+  return bound;
+}
+
 Materialization decode_materialization(const stored::Materialization& source) {
   StoredExpression query = decode_expression(source.query());
   Materialization view{{std::move(query.sql), std::move(query.dependencies)},
@@ -214,6 +247,11 @@ std::shared_ptr<CatalogObject> decode_table_definition(const stored::Table& sour
   auto table = std::make_shared<TableDefinition>();
   for (const auto& column : source.columns()) table->columns.push_back(decode_attribute(column));
   table->storage_id = source.storage_id();
+  if (source.has_partition_scheme()) {
+    table->partition_scheme = decode_partition_scheme(source.partition_scheme());
+  }
+  if (source.has_partition_of())
+    table->partition_of = decode_partition_bound(source.partition_of());
   table->next_column_number = static_cast<AttributeNumber>(source.next_column_number());
   for (const stored::Check& check : source.checks()) {
     table->checks.push_back({check.oid(), check.name(), decode_expression(check.condition()),

@@ -75,11 +75,15 @@ void encode_database(const DatabaseDefinition& database, stored::Database& targe
   encode_default_acls(database.default_acls, *target.mutable_default_acls());
 }
 
+std::string serialized_type(Type type) {
+  stored::Type encoded;
+  encode_type(type, encoded);
+  return encoded.SerializeAsString();
+}
+
 void encode_attribute(const ColumnDefinition& column, stored::Attribute& target) {
-  stored::Type type;
-  encode_type(column.type, type);
   target.set_name(column.name);
-  target.set_type(type.SerializeAsString());
+  target.set_type(serialized_type(column.type));
   target.set_number(column.number);
   target.set_not_null(column.not_null);
   if (column.default_value)
@@ -123,6 +127,8 @@ void encode_index(const IndexDefinition& index, stored::Index& target) {
   target.set_predicate(index.predicate);
   if (index.comment) target.set_comment(*index.comment);
   if (index.constraint_comment) target.set_constraint_comment(*index.constraint_comment);
+  target.set_parent_index(index.parent_index);
+  target.set_is_invalid(!index.is_valid);
 }
 
 void encode_foreign_key(const ForeignKey& key, stored::ForeignKey& target) {
@@ -142,6 +148,7 @@ void encode_foreign_key(const ForeignKey& key, stored::ForeignKey& target) {
     target.add_columns_set_on_delete(column);
   }
   if (key.comment) target.set_comment(*key.comment);
+  target.set_parent_key(key.parent_key);
 }
 
 void encode_policy(const Policy& policy, stored::Policy& target) {
@@ -163,6 +170,32 @@ void encode_time_declaration(const TimeDeclaration& time, stored::TimeDeclaratio
   target.set_column(time.column);
   if (time.partition_interval) target.set_partition_interval(*time.partition_interval);
   if (time.retention) target.set_retention(*time.retention);
+}
+
+void encode_partition_scheme(const PartitionScheme& scheme, stored::PartitionScheme& target) {
+  target.set_strategy(static_cast<char>(scheme.strategy));
+  for (const PartitionKeyPart& part : scheme.key) {
+    stored::PartitionScheme::KeyPart& encoded = *target.add_key();
+    encoded.set_column(part.column);
+    encoded.set_expression(part.expression);
+    encoded.set_type(serialized_type(part.type));
+  }
+  for (const AttributeNumber column : scheme.columns) target.add_columns(column);
+}
+
+void encode_bound_datum(const RangeLimit& limit, stored::PartitionBound::Datum& target) {
+  target.set_kind(static_cast<int32_t>(limit.kind));
+  if (limit.kind != RangeLimit::Kind::Finite) return;
+  target.set_type(serialized_type(limit.value.type()));
+  if (!limit.value.is_null()) target.set_value(encode_value(limit.value));
+}
+
+void encode_partition_bound(const PartitionBound& bound, stored::PartitionBound& target) {
+  target.set_table(bound.table);
+  for (const Value& value : bound.values)
+    encode_bound_datum({.value = value}, *target.add_values());
+  for (const RangeLimit& limit : bound.lower) encode_bound_datum(limit, *target.add_lower());
+  for (const RangeLimit& limit : bound.upper) encode_bound_datum(limit, *target.add_upper());
 }
 
 void encode_materialization(const Materialization& view, stored::Materialization& target) {
@@ -193,6 +226,11 @@ void encode_table_definition(const TableDefinition& table, stored::Table& target
   }
   target.set_on_commit(static_cast<stored::Table::OnCommit>(table.on_commit));
   if (table.time) encode_time_declaration(*table.time, *target.mutable_time());
+  if (table.partition_scheme) {
+    encode_partition_scheme(*table.partition_scheme, *target.mutable_partition_scheme());
+  }
+  if (table.partition_of)
+    encode_partition_bound(*table.partition_of, *target.mutable_partition_of());
   target.set_history_of(table.history_of);
   if (table.materialized) {
     encode_materialization(*table.materialized, *target.mutable_materialized());

@@ -244,6 +244,7 @@ void Catalog::put(const ObjectPtr& object) {
 }
 
 void Catalog::erase(Oid oid) {
+  partition_memo_.clear();
   const ObjectPtr object = find(oid);
   if (!object) return;
   for (const ScopedName& name : names_of(*object)) {
@@ -281,6 +282,7 @@ std::vector<Dependency> dependencies_of(const CatalogObject& object) {
   const auto* table = object.as<TableDefinition>();
   if (!table) return all;
   if (table->history_of != 0) all.push_back({table->history_of});
+  if (table->partition_of) all.push_back({table->partition_of->table});
   const auto add = [&](const StoredExpression& expression) {
     all.insert(all.end(), expression.dependencies.begin(), expression.dependencies.end());
   };

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,6 +16,27 @@
 namespace asofdb {
 
 class IndexBinder;
+class PartitionMap;
+struct PartitionTree;
+
+// What has been worked out from a catalog about its partitioned tables. A copy starts empty.
+struct PartitionMemo {
+  PartitionMemo() = default;
+  PartitionMemo(const PartitionMemo& /*other*/) {}
+  PartitionMemo& operator=(const PartitionMemo& other) {
+    if (this != &other) clear();
+    return *this;
+  }
+
+  void clear() {
+    maps.clear();
+    trees.clear();
+  }
+
+  std::mutex mutex;
+  std::map<Oid, std::shared_ptr<const PartitionMap>> maps;
+  std::map<Oid, std::shared_ptr<const PartitionTree>> trees;
+};
 
 struct FoundIndex {
   TablePtr table;
@@ -32,6 +55,7 @@ class Catalog {
       : index_binder_(std::move(index_binder)) {}
 
   IndexBinder& index_binder() const { return *index_binder_; }
+  PartitionMemo& partition_memo() const { return partition_memo_; }
 
   ObjectPtr find(Oid oid) const;
   template <typename Definition>
@@ -93,6 +117,7 @@ class Catalog {
   PersistentMap<std::pair<Oid, Oid>, std::monostate> uses_;  // used, dependent
   size_t user_bytes_ = 0;
   std::shared_ptr<IndexBinder> index_binder_;
+  mutable PartitionMemo partition_memo_;
 };
 
 // The sequences that are dropped with the table, or with one column of it.

@@ -34,6 +34,21 @@ size_t constraint_bytes(const TableDefinition& table) {
   return bytes;
 }
 
+size_t partition_bytes(const TableDefinition& table) {
+  size_t bytes = 0;
+  if (table.partition_scheme) {
+    for (const PartitionKeyPart& part : table.partition_scheme->key)
+      bytes += part.expression.size();
+  }
+  if (!table.partition_of) return bytes;
+  const PartitionBound& bound = *table.partition_of;
+  for (const Value& value : bound.values) bytes += sizeof(value) + value.bytes().size();
+  for (const auto* limits : {&bound.lower, &bound.upper}) {
+    for (const RangeLimit& limit : *limits) bytes += sizeof(limit) + limit.value.bytes().size();
+  }
+  return bytes;
+}
+
 size_t column_bytes(const ColumnDefinition& column) {
   return sizeof(column) + comment_bytes(column.comment) + column.missing_value.bytes().size() +
          (column.default_value ? column.default_value->sql.size() : 0);
@@ -48,7 +63,9 @@ size_t definition_bytes(const CatalogObject& object) {
     for (const ColumnDefinition& column : relation->columns) bytes += column_bytes(column);
   }
   if (const DefiningQuery* query = defining_query(object)) bytes += query->sql.size();
-  if (const auto* table = object.as<TableDefinition>()) return bytes + constraint_bytes(*table);
+  if (const auto* table = object.as<TableDefinition>()) {
+    return bytes + constraint_bytes(*table) + partition_bytes(*table);
+  }
   if (const auto* role = object.as<RoleDefinition>()) {
     for (const auto& [database, settings] : role->database_settings)
       bytes += setting_bytes(settings);

@@ -221,7 +221,7 @@ enum class KeyConstraint : uint8_t { None, Unique, PrimaryKey };
 struct IndexDefinition {
   bool has_expressions() const;  // among its keys, or as its predicate
   // Whether its keys are columns, in which no two rows of the table are equal.
-  bool is_unique_on_columns() const { return is_unique && !has_expressions(); }
+  bool is_unique_on_columns() const { return is_unique && is_valid && !has_expressions(); }
 
   Oid oid = 0;
   std::string name;
@@ -235,6 +235,10 @@ struct IndexDefinition {
   std::string predicate;  // SQL, or empty if the index covers all rows
   std::optional<std::string> comment;
   std::optional<std::string> constraint_comment;
+  // In a partition: the index of the partitioned table that it is a part of, or zero.
+  Oid parent_index = 0;
+  // False in a partitioned table until each partition has a valid part. Nothing may rely on it.
+  bool is_valid = true;
 };
 
 // The letters are those of pg_constraint.
@@ -255,6 +259,8 @@ struct ForeignKey {
   // Those that ON DELETE SET NULL or SET DEFAULT names. Empty for all of `columns`.
   std::vector<AttributeNumber> columns_set_on_delete;
   std::optional<std::string> comment;
+  // In a partition: the key of the partitioned table that it repeats, or zero.
+  Oid parent_key = 0;
 };
 
 // The letters are those of pg_policy, and are stored.
@@ -299,6 +305,42 @@ struct TimeDeclaration {
   friend bool operator==(const TimeDeclaration&, const TimeDeclaration&) = default;
 };
 
+// The letters are those of pg_partitioned_table, and are stored.
+enum class PartitionStrategy : char { List = 'l', Range = 'r' };
+
+struct PartitionKeyPart {
+  AttributeNumber column = 0;  // zero for an expression
+  std::string expression;
+  Type type;
+};
+
+// From PARTITION BY: see partition_tree.h.
+struct PartitionScheme {
+  PartitionStrategy strategy = PartitionStrategy::Range;
+  std::vector<PartitionKeyPart> key;
+  std::vector<AttributeNumber> columns;  // those that the key reads
+};
+
+// Where a range starts or ends in one part of the key.
+struct RangeLimit {
+  // The numbers are stored.
+  enum class Kind : int8_t { Min = -1, Finite = 0, Max = 1 };
+
+  Kind kind = Kind::Finite;
+  Value value;
+};
+
+// The keys that a partition takes. The values have the key's types.
+struct PartitionBound {
+  bool is_default() const { return values.empty() && lower.empty(); }
+
+  Oid table = 0;              // the partitioned one
+  std::vector<Value> values;  // of a list, which may hold NULL
+  // Of a range, which includes its lower end only.
+  std::vector<RangeLimit> lower;
+  std::vector<RangeLimit> upper;
+};
+
 // What a view or a materialized view stands for. The relation's columns name its results.
 struct DefiningQuery {
   std::string sql;  // schema-qualified, with `*` expanded
@@ -326,6 +368,7 @@ struct TableDefinition : RelationDefinition {
   TableDefinition() : RelationDefinition(ObjectKind::Table) {}
 
   bool is_incremental_view() const { return materialized && materialized->incremental; }
+  bool is_partitioned() const { return partition_scheme.has_value(); }
   const IndexDefinition* primary_key() const;
   const IndexDefinition* find_index(Oid index) const;
 
@@ -341,6 +384,9 @@ struct TableDefinition : RelationDefinition {
   RowSecurity row_security;
   // With one, the rows are stored by time rather than in written order.
   std::optional<TimeDeclaration> time;
+  // With a scheme, the table's own storage stays empty. Neither goes with `time`.
+  std::optional<PartitionScheme> partition_scheme;
+  std::optional<PartitionBound> partition_of;
   // Present exactly if the kind is MaterializedView, which has no defaults or constraints.
   std::optional<Materialization> materialized;
   // If not zero, the incremental view whose history this table shows.
