@@ -91,6 +91,18 @@ class AccessDumps(ClientTest):
                     for url in urls]
         self.assert_alike(settings)
 
+    def test_dumps_have_the_settings_and_memberships_of_roles(self):
+        def lines_about_the_role(database):
+            database.psql(f"""
+                GRANT pg_monitor, pg_read_all_data TO {DEVICE};
+                ALTER ROLE {DEVICE} SET random_page_cost = 1.1;
+                ALTER ROLE {DEVICE} IN DATABASE {database.name} SET search_path = tools, public""")
+            self.addCleanup(database.psql, f"REVOKE pg_monitor, pg_read_all_data FROM {DEVICE}")
+            dump = (run(PROGRAMS / "pg_dumpall", "--roles-only", "-d", database.url)
+                    + run(PROGRAMS / "pg_dump", "--create", "--schema-only", database.url))
+            return sorted(line for line in dump.splitlines() if DEVICE in line)
+        self.assert_alike(lines_about_the_role)
+
     def test_refusals_lose_no_row_and_open_none(self):
         source = self.new_database(self.postgres, "left_out")
         source.psql(LEFT_OUT)
