@@ -71,6 +71,22 @@ SPELLINGS = [
              "ASOF LEFT JOIN r ON r.k = l.k AND r.ts <= l.ts + h.d", LATERAL_MARKOUTS, ""),
 ]
 
+BAND = "The pairs of a 1 s band"
+WITHIN = "r.k = l.k AND r.ts BETWEEN l.ts - interval '1 s' AND l.ts + interval '1 s'"
+VALIDITY = ("l JOIN (SELECT *, lead(ts{}) OVER (PARTITION BY k ORDER BY ts) AS until FROM r) r "
+            "ON r.k = l.k AND l.ts >= r.ts AND {}")
+SPELLINGS += [
+    Spelling(BAND, f"{TOTALS} FROM l JOIN r ON {WITHIN}"),
+    Spelling("The band as a difference", f"{TOTALS} FROM l LEFT JOIN r ON r.k = l.k "
+             "AND l.ts - r.ts BETWEEN interval '-1 s' AND interval '1 s'", BAND),
+    Spelling("`NOT EXISTS` in the band",
+             f"SELECT count(*), sum(v) FROM l WHERE NOT EXISTS (SELECT FROM r WHERE {WITHIN})"),
+    Spelling("Validity intervals from `lead`", f"{TOTALS} FROM "
+             + VALIDITY.format(", 1, 'infinity'", "l.ts < r.until"), ASOF),
+    Spelling("The same with a NULL end", f"{TOTALS} FROM "
+             + VALIDITY.format("", "(l.ts < r.until OR r.until IS NULL)"), ASOF),
+]
+
 AS_KNOWN = ("SELECT count(f.eps), sum(f.eps) FROM labels l LEFT JOIN LATERAL (SELECT eps FROM "
             "figures f WHERE f.k = l.k AND f.known <= l.day {} "
             "ORDER BY f.period DESC, f.known DESC LIMIT 1) f ON true")

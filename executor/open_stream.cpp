@@ -7,6 +7,7 @@
 #include "executor/operators/common_tables.h"
 #include "executor/operators/input_columns.h"
 #include "executor/operators/join/join.h"
+#include "executor/operators/range/range_join.h"
 #include "executor/operators/sort/sort.h"
 #include "executor/operators/sort/written_order_scan.h"
 #include "executor/operators/window/window.h"
@@ -35,6 +36,7 @@ Task<Stream> open_stream(const PlanNode& node, OpenContext context) {
     case PlanKind::TimeJoin:
       switch (node.as<TimeJoin>()->form) {
         case TimeJoinForm::Asof: return open_with(open_asof_join);
+        case TimeJoinForm::Range: return open_with(open_range_join);
       }
       break;
     case PlanKind::UnionAll: return open_with(open_union_all);

@@ -112,7 +112,8 @@ constexpr Rule finishing_rules[] = {
     ASOFDB_RULE(move_aggregation, graphs),
     ASOFDB_RULE(order_joins, graphs),
     ASOFDB_RULE(merge_rechecks, any_kind),
-    ASOFDB_RULE(choose_build_side, joins),
+    ASOFDB_RULE(use_range_joins, joins),
+    ASOFDB_RULE(choose_build_side, kinds(PlanKind::Join, PlanKind::TimeJoin)),
     ASOFDB_RULE(relax_asof_order, asof_joins),
     ASOFDB_RULE(prune_columns, any_kind),
 };

@@ -184,12 +184,4 @@ void forward_filters(const RuntimeFilters& filters, ColumnId column, const Expr&
   }
 }
 
-RuntimeFilters filters_on(const RuntimeFilters& filters, const ColumnSet& columns) {
-  RuntimeFilters found;
-  for (const RuntimeFilter& filter : filters) {
-    if (columns.contains(filter.column)) found.push_back(filter);
-  }
-  return found;
-}
-
 }  // namespace asofdb

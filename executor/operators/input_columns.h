@@ -67,7 +67,5 @@ void select_columns(Stream& stream, Positions positions, ColumnList names, Opera
 // The run-time filters on `column`, as filters on `input` if that is a plain column.
 void forward_filters(const RuntimeFilters& filters, ColumnId column, const Expr& input,
                      RuntimeFilters& forwarded);
-// Those on any of these columns.
-RuntimeFilters filters_on(const RuntimeFilters& filters, const ColumnSet& columns);
 
 }  // namespace asofdb

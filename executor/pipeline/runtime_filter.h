@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "functions/expr/column_set.h"
 #include "functions/expr/expr.h"
 #include "storage/encoding/column_data.h"
 
@@ -25,5 +26,14 @@ struct RuntimeFilter {
 };
 
 using RuntimeFilters = std::vector<RuntimeFilter>;
+
+// Those on any of these columns.
+inline RuntimeFilters filters_on(const RuntimeFilters& filters, const ColumnSet& columns) {
+  RuntimeFilters found;
+  for (const RuntimeFilter& filter : filters) {
+    if (columns.contains(filter.column)) found.push_back(filter);
+  }
+  return found;
+}
 
 }  // namespace asofdb

@@ -39,7 +39,7 @@ class GatherState final : public SinkState {
       rows.columns.push_back(batch.columns[i]);
     const bool is_wide = !has_ordinals(match[0].type());
     if (is_wide) rows.columns.push_back(to_comparable(match[0]));
-    if (!columns_.is_left) drop_unwanted(rows);
+    if (!columns_.is_left) drop_rows_without_match(rows, wanted_);
     if (rows.size == 0) return;
     Vector wide_times;
     if (is_wide) {
@@ -80,18 +80,6 @@ class GatherState final : public SinkState {
     return last_null_place_ < latest_ordinal ? ++last_null_place_ : last_null_place_;
   }
 
-  void drop_unwanted(Batch& rows) {
-    const std::span<const KeyId> keys = gathered_keys(rows);
-    if (std::count(keys.begin(), keys.end(), unwanted_right_key) == 0) return;
-    wanted_.resize(rows.size);
-    uint32_t count = 0;
-    for (uint32_t row = 0; row < rows.size; ++row) {
-      wanted_[count] = row;
-      count += keys[row] != unwanted_right_key ? 1 : 0;
-    }
-    rows = rows.take({wanted_.data(), count});
-  }
-
   const SideColumns& columns_;
   MatchEncoder encoder_;
   uint64_t rows_seen_ = 0;
@@ -129,6 +117,19 @@ std::span<const Ordinal> gathered_times(const Batch& batch) {
 
 std::span<const KeyId> gathered_keys(const Batch& batch) {
   return {batch.columns[gathered_key_column].values<KeyId>(), batch.size};
+}
+
+void drop_rows_without_match(Batch& rows, std::vector<uint32_t>& scratch) {
+  const std::span<const KeyId> keys = gathered_keys(rows);
+  const auto can_match = [](KeyId key) { return key >= first_matching_key; };
+  if (std::ranges::count_if(keys, can_match) == rows.size) return;
+  scratch.resize(rows.size);
+  uint32_t count = 0;
+  for (uint32_t row = 0; row < rows.size; ++row) {
+    scratch[count] = row;
+    count += can_match(keys[row]) ? 1 : 0;
+  }
+  rows = rows.take({scratch.data(), count});
 }
 
 SpillFile& LazySpillFile::get() {

@@ -18,6 +18,8 @@ constexpr size_t gathered_payload_column = 2;
 
 std::span<const Ordinal> gathered_times(const Batch& batch);
 std::span<const KeyId> gathered_keys(const Batch& batch);
+// Those whose key id says that they can match nothing.
+void drop_rows_without_match(Batch& rows, std::vector<uint32_t>& scratch);
 
 // A spill file that is made when it is first wanted. Thread-safe.
 class LazySpillFile {

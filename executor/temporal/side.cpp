@@ -56,7 +56,7 @@ void SliceRows::check_size() const {
   // Row numbers are 32 bits, and the payload holds rows for both sides and both directions.
   if (times.size() >= null_row / 4) {
     throw SqlError(SqlState::ProgramLimitExceeded,
-                   "ASOF join has more than 2^30 rows with one time");
+                   "time join has more than 2^30 rows with one time");
   }
 }
 

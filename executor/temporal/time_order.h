@@ -35,6 +35,11 @@ struct OrdinalRange {
 
 constexpr OrdinalRange all_ordinals{earliest_ordinal, latest_ordinal};
 
+// An ordinal that grows in the given direction.
+inline Ordinal oriented(Ordinal value, bool is_ascending) {
+  return is_ascending ? value : ~value;
+}
+
 // One direction in which a left row's match is sought.
 struct Search {
   bool is_forward = false;

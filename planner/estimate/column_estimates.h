@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "functions/resolve.h"
 #include "planner/plan/plan_node.h"
 
 namespace asofdb {
@@ -39,6 +40,9 @@ struct EquatedColumns {
 // What is expected of each column of a plan, at the highest node that has been estimated so far.
 class ColumnEstimates {
  public:
+  explicit ColumnEstimates(const ResolveContext& context) : context_(&context) {}
+
+  const ResolveContext& context() const { return *context_; }
   ColumnEstimate& operator[](ColumnId id);
   ColumnEstimate of(const Expr& expr) const;
 
@@ -59,6 +63,7 @@ class ColumnEstimates {
  private:
   double selectivity(const Expr& predicate) const;
 
+  const ResolveContext* context_;
   std::vector<ColumnEstimate> columns_;
 };
 

@@ -65,6 +65,7 @@ Estimator::Outcome Estimator::outcome_of(const PlanNode& node) {
     case PlanKind::Join: return of_join(*node.as<Join>());
     case PlanKind::UnionAll: return of_union(*node.as<UnionAll>());
     case PlanKind::TimeJoin: {
+      if (const auto* range = node.as<RangeJoin>()) return of_range_join(*range);
       const auto* asof = node.as<AsofJoin>();
       return {node.left().estimated_rows * (asof ? asof->limit : 1), aggregate_cost(rows, 0)};
     }
@@ -250,6 +251,8 @@ Estimator::Outcome Estimator::of_join(const Join& join) {
   const double left = join.left().estimated_rows;
   const double right = join.right().estimated_rows;
   const JoinCondition condition(join);
+  const double tested_pairs =
+      condition.others.empty() ? 0 : left * right * columns_.key_selectivity(condition.keys);
   JoinCondition reversed = condition;
   for (EquatedColumns& key : reversed.keys) std::swap(key.left, key.right);
   const auto from_left = [&](JoinType type) {
@@ -279,7 +282,17 @@ Estimator::Outcome Estimator::of_join(const Join& join) {
   columns_.thin_out(output_columns(join.right()), right, std::min(kept_right, rows));
   if (is_matching) narrow_keys(condition.keys, type);
   if (type == JoinType::Mark) columns_[join.mark] = {.distinct = 2, .domain = 2};
-  return {rows, join_cost({join.type, left, right, rows, !condition.keys.empty()})};
+  return {rows, join_cost({join.type, left, right, rows, !condition.keys.empty(), tested_pairs})};
+}
+
+Estimator::Outcome Estimator::of_range_join(const RangeJoin& join) {
+  const double rows = join.planned_rows;
+  for (const PlanPtr& input : join.inputs) {
+    columns_.thin_out(output_columns(*input), input->estimated_rows, rows);
+  }
+  if (join.type == JoinType::Mark) columns_[join.mark] = {.distinct = 2, .domain = 2};
+  return {rows, range_join_cost(
+                    {join.type, join.left().estimated_rows, join.right().estimated_rows, rows})};
 }
 
 Estimator::Outcome Estimator::of_union(const UnionAll& all) {

@@ -10,6 +10,7 @@
 #include "planner/plan/join_nodes.h"
 #include "planner/plan/nodes.h"
 #include "planner/plan/scanned_rows.h"
+#include "planner/plan/time_join_node.h"
 
 namespace asofdb {
 
@@ -18,7 +19,7 @@ class Estimator {
  public:
   // Unless `in_detail`, it draws no samples, and looks only at the columns that scans filter by.
   Estimator(const ResolveContext& context, const ScannedRows& rows, bool in_detail)
-      : context_(context), rows_(rows), in_detail_(in_detail) {}
+      : context_(context), rows_(rows), in_detail_(in_detail), columns_(context) {}
 
   // Offered each node when its inputs are estimated. Returns true if it has replaced the node with
   // one that is estimated.
@@ -56,6 +57,7 @@ class Estimator {
   Outcome of_aggregate(const Aggregate& aggregate);
   Outcome of_limit(const Limit& limit);
   Outcome of_join(const Join& join);
+  Outcome of_range_join(const RangeJoin& join);
   Outcome of_union(const UnionAll& all);
   // Both sides of a key keep only the values that they share.
   void narrow_keys(const std::vector<EquatedColumns>& keys, JoinType type);

@@ -13,6 +13,15 @@
 #include "planner/simplify/expr_traits.h"
 
 namespace asofdb {
+namespace {
+
+size_t last_of(const RelationSet& relations) {
+  size_t last = relations.first();
+  for (size_t later = relations.size() - 1; later > 0;) later -= relations.contains(++last) ? 1 : 0;
+  return last;
+}
+
+}  // namespace
 
 GraphModel::GraphModel(const JoinGraph& graph, const ColumnEstimates& columns)
     : graph_(graph),
@@ -26,6 +35,7 @@ GraphModel::GraphModel(const JoinGraph& graph, const ColumnEstimates& columns)
   for (const Predicate& predicate : predicates_) add_predicate(predicate);
   for (const std::vector<Member>& members : key_classes_) add_key_class(members);
   add_corrections();
+  add_pair_tests();
 }
 
 double GraphModel::rows() const {
@@ -197,20 +207,31 @@ void GraphModel::add_relations() {
     const GraphRelation& how = relation_at(i);
     const PlanNode& input = *graph_.inputs[inputs_[i]];
     const JoinCondition condition(how.conjuncts, how.mark_test, output_set(input));
+    std::optional<Hypergraph::PairTest> test;
+    if (!condition.others.empty()) {
+      const double key_share = columns_.key_selectivity(condition.keys);
+      test = {input.estimated_rows * key_share,
+              estimate_others(condition.others, condition.right_columns, key_share, columns_)
+                  .has_range};
+    }
     hypergraph_.attach(i, how.type, required_[i],
                        rows_per_left_row(how.type, condition, input.estimated_rows, columns_),
-                       !condition.keys.empty());
+                       !condition.keys.empty(), test);
   }
 }
 
 void GraphModel::add_predicate(const Predicate& predicate) {
   const Expr& conjunct = *without_prefilter(predicate.conjunct);
-  hypergraph_.add_selectivity(predicate.relations, columns_.selectivity({predicate.conjunct}));
+  if (is_equality(conjunct)) {
+    hypergraph_.add_selectivity(predicate.relations, columns_.selectivity({predicate.conjunct}));
+  }
   if (conjunct.is(ExprKind::Compare)) {
     const RelationSet& a = predicate.first;
     const RelationSet& b = predicate.second;
     if (!a.empty() && !b.empty() && !a.intersects(b)) {
       hypergraph_.add_edge({a, b, is_equality(conjunct)});
+      add_crossings(relations_of(*conjunct.args[0]));
+      add_crossings(relations_of(*conjunct.args[1]));
       if (!is_equality(conjunct) || predicate.relations.size() > 2) return;
       const bool is_ascending = a.first() < b.first();
       keys_by_pair_[std::minmax({a.first(), b.first()})].push_back(
@@ -222,9 +243,39 @@ void GraphModel::add_predicate(const Predicate& predicate) {
   // Any other predicate is an edge between two relations. Among more, it only filters.
   const RelationSet read = relations_of(conjunct);
   if (read.size() != 2) return;
-  size_t second = read.first() + 1;
-  while (!read.contains(second)) ++second;
-  hypergraph_.add_edge({RelationSet::only(read.first()), RelationSet::only(second), false});
+  hypergraph_.add_edge({RelationSet::only(read.first()), RelationSet::only(last_of(read)), false});
+}
+
+// An operand of two relations, such as a time plus one of a few offsets, is a key or a bound only
+// once they have met. Nothing else may connect them.
+void GraphModel::add_crossings(const RelationSet& operand) {
+  if (operand.size() != 2 || !inner_.contains_all(operand)) return;
+  hypergraph_.add_edge(
+      {RelationSet::only(operand.first()), RelationSet::only(last_of(operand)), false});
+}
+
+// The predicates among the same relations are estimated together, as two of them may be a range.
+void GraphModel::add_pair_tests() {
+  std::vector<std::pair<RelationSet, ExprList>> groups;
+  for (const Predicate& predicate : predicates_) {
+    if (is_equality(*without_prefilter(predicate.conjunct))) continue;
+    auto group =
+        std::ranges::find(groups, predicate.relations, [](auto& each) { return each.first; });
+    if (group == groups.end()) group = groups.insert(group, {predicate.relations, {}});
+    group->second.push_back(predicate.conjunct);
+  }
+  for (const auto& [relations, conjuncts] : groups) {
+    const auto keys = keys_by_pair_.find({relations.first(), last_of(relations)});
+    const double key_share =
+        keys == keys_by_pair_.end() ? 1 : columns_.key_selectivity(keys->second);
+    OtherConjuncts others{1, false};
+    for (size_t i = relations.first(); i < inputs_.size() && !others.has_range; ++i) {
+      if (!relations.contains(i)) continue;
+      others =
+          estimate_others(conjuncts, output_set(*graph_.inputs[inputs_[i]]), key_share, columns_);
+    }
+    hypergraph_.add_pair_test(relations, {others.share, others.has_range});
+  }
 }
 
 void GraphModel::add_key_class(const std::vector<Member>& members) {

@@ -59,6 +59,8 @@ class GraphModel {
   void classify_conjuncts();
   void add_relations();
   void add_predicate(const Predicate& predicate);
+  void add_crossings(const RelationSet& operand);
+  void add_pair_tests();
   void add_key_class(const std::vector<Member>& members);
   void add_calendar_filter(const Member& calendar, const Member& facts);
   void add_corrections();

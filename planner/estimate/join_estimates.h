@@ -12,7 +12,16 @@ struct JoinCondition {
 
   std::vector<EquatedColumns> keys;
   ExprList others;
+  ColumnSet right_columns;
 };
+
+struct OtherConjuncts {
+  double share;  // of the pairs with equal keys, those that pass
+  bool has_range;
+};
+// For the conjuncts of a join that are not its keys, which `key_share` of all pairs pass.
+OtherConjuncts estimate_others(const ExprList& others, const ColumnSet& right, double key_share,
+                               const ColumnEstimates& columns);
 
 // The rows that a join yields for each left row. Not for the types that keep or yield right rows.
 double rows_per_left_row(JoinType type, const JoinCondition& condition, double right_rows,

@@ -266,7 +266,43 @@ class Describer {
   void time_join(const TimeJoin& node) {
     switch (node.form) {
       case TimeJoinForm::Asof: return asof_join(*node.as<AsofJoin>());
+      case TimeJoinForm::Range: return range_join(*node.as<RangeJoin>());
     }
+  }
+
+  std::string bound(const TimeBound& limit) const {
+    std::string test = fmt::format("{} {}{} {}", sql(limit.right), limit.is_upper ? "<" : ">",
+                                   limit.is_strict ? "" : "=", sql(limit.left));
+    if (limit.offset == 0) return test;
+    const Type time = limit.right->type;
+    const int64_t distance = std::abs(limit.offset);
+    const Type interval = time.has_nanoseconds() ? TypeId::IntervalNs : TypeId::Interval;
+    return fmt::format("{} {} {}", test, limit.offset < 0 ? "-" : "+",
+                       time.is_timestamp()
+                           ? sql(make_constant(Value::of(interval, Interval{distance, 0, 0})))
+                           : std::to_string(distance));
+  }
+
+  // The keys, the range and the further conditions.
+  void range_conditions(const TimeJoin& node, const TimeRange& range) {
+    Texts tests;
+    for (const TimeJoinKey& key : node.keys) tests.push_back(sql(key.equality()));
+    for (const TimeBound& each : range.bounds) tests.push_back(bound(each));
+    text("Range Cond", "", with_commas(tests));
+    join_filter(node);
+  }
+
+  void join_filter(const TimeJoin& node) {
+    ExprList filters = node.left_conjuncts;
+    filters.insert(filters.end(), node.extra_conjuncts.begin(), node.extra_conjuncts.end());
+    condition("Join Filter", "filter", filters);
+  }
+
+  void range_join(const RangeJoin& node) {
+    name(fmt::format("RangeJoin {}", join_type_name(node.type)), "Range Join");
+    json_only("Join Type", join_type_name(node.type));
+    range_conditions(node, node.range);
+    if (node.type == JoinType::Mark) text("Mark", "as", column(node.mark));
   }
 
   void asof_join(const AsofJoin& node) {
@@ -289,9 +325,7 @@ class Describer {
     if (node.limit != 1) text("Limit", "limit", std::to_string(node.limit));
     if (node.offset != 0) text("Offset", "offset", std::to_string(node.offset));
     condition("Match Filter", "if", node.match_conjuncts);
-    ExprList filters = node.left_conjuncts;
-    filters.insert(filters.end(), node.extra_conjuncts.begin(), node.extra_conjuncts.end());
-    condition("Join Filter", "filter", filters);
+    join_filter(node);
   }
 
   void graph(const JoinGraph& node) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace asofdb {
 namespace {
@@ -13,6 +14,9 @@ constexpr double build_row_ns = 10;
 constexpr double probe_row_ns = 3;
 constexpr double result_row_ns = 4;
 constexpr double tested_pair_ns = 3.5;
+constexpr double range_setup_ns = 60'000;
+constexpr double range_build_row_ns = 20;
+constexpr double range_probe_row_ns = 15;
 constexpr double grouped_row_ns = 2.5;
 constexpr double group_ns = 18;
 constexpr double sort_step_ns = 0.8;
@@ -33,7 +37,10 @@ bool tracks_build_rows(JoinType type) {
 std::optional<JoinWork> flipped_work(const JoinWork& work) {
   const std::optional<JoinType> type = flipped(work.type);
   if (!type) return std::nullopt;
-  return JoinWork{*type, work.build_rows, work.probe_rows, work.result_rows, work.has_keys};
+  JoinWork other = work;
+  other.type = *type;
+  std::swap(other.probe_rows, other.build_rows);
+  return other;
 }
 
 }  // namespace
@@ -45,7 +52,18 @@ double join_cost(const JoinWork& work) {
   const double per_build =
       build_row_ns + penalty + (tracks_build_rows(work.type) ? result_row_ns : 0);
   return join_setup_ns + work.probe_rows * per_probe + work.build_rows * per_build +
-         work.result_rows * result_row_ns;
+         work.result_rows * result_row_ns +
+         (work.has_keys ? work.tested_pairs * tested_pair_ns : 0);
+}
+
+double range_join_cost(const JoinWork& work) {
+  const bool may_flip = work.type == JoinType::Inner || work.type == JoinType::Left ||
+                        work.type == JoinType::Right || work.type == JoinType::Full;
+  const double stored = may_flip ? std::min(work.probe_rows, work.build_rows) : work.build_rows;
+  const double searching = work.probe_rows + work.build_rows - stored;
+  return range_setup_ns + searching * (range_probe_row_ns + lookup_penalty(stored)) +
+         stored * (range_build_row_ns + lookup_penalty(stored)) +
+         work.tested_pairs * tested_pair_ns + work.result_rows * result_row_ns;
 }
 
 std::optional<JoinType> flipped(JoinType type) {
@@ -66,7 +84,11 @@ bool is_cheaper_flipped(const JoinWork& work) {
 
 double best_join_cost(const JoinWork& work) {
   const std::optional<JoinWork> other = flipped_work(work);
-  return other ? std::min(join_cost(work), join_cost(*other)) : join_cost(work);
+  const double hashing = other ? std::min(join_cost(work), join_cost(*other)) : join_cost(work);
+  if (!work.has_range) return hashing;
+  JoinWork searching = work;
+  searching.tested_pairs = 0;
+  return std::min(hashing, range_join_cost(searching));
 }
 
 double values_cost(double values) {

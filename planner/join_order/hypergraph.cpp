@@ -24,12 +24,13 @@ size_t Hypergraph::add_relation(double rows) {
 }
 
 void Hypergraph::attach(size_t relation, JoinType type, const RelationSet& required, double factor,
-                        bool has_keys) {
+                        bool has_keys, std::optional<PairTest> test) {
   Relation& attached = relations_[relation];
   attached.type = type;
   attached.required = required;
   attached.log_factor = log_of(factor);
   attached.has_keys = has_keys;
+  attached.test = test;
   add_edge({required, RelationSet::only(relation), has_keys});
 }
 
@@ -46,6 +47,11 @@ void Hypergraph::add_edge(const Edge& edge) {
 
 void Hypergraph::add_selectivity(RelationSet relations, double selectivity) {
   selectivities_.push_back({std::move(relations), log_of(selectivity)});
+}
+
+void Hypergraph::add_pair_test(const RelationSet& relations, PairTest test) {
+  add_selectivity(relations, test.factor);
+  pair_tests_.emplace_back(relations, test);
 }
 
 void Hypergraph::add_key_class(std::vector<KeyMember> members) {
@@ -108,7 +114,7 @@ std::optional<Hypergraph::Connection> Hypergraph::connect(const JoinTree& a,
   if (is_reversed || is_unattached(b)) {
     const Relation& right = relations_[(is_reversed ? a : b).relations.first()];
     if (!(is_reversed ? b : a).relations.contains_all(right.required)) return std::nullopt;
-    return Connection{right.type, right.has_keys, is_reversed};
+    return Connection{right.type, right.has_keys, is_reversed, right.test};
   }
   bool is_connected = a.neighbors.intersects(b.relations);
   bool has_keys = a.keyed_neighbors.intersects(b.relations);
@@ -120,14 +126,32 @@ std::optional<Hypergraph::Connection> Hypergraph::connect(const JoinTree& a,
     has_keys = spans && edge.is_equality;
   }
   if (!is_connected) return std::nullopt;
-  return Connection{JoinType::Inner, has_keys, false};
+  return Connection{JoinType::Inner, has_keys, false, test_between(a.relations, b.relations)};
+}
+
+std::optional<Hypergraph::PairTest> Hypergraph::test_between(const RelationSet& a,
+                                                             const RelationSet& b) const {
+  std::optional<PairTest> all;
+  for (const auto& [relations, test] : pair_tests_) {
+    if (!relations.intersects(a) || !relations.intersects(b) || !(a | b).contains_all(relations)) {
+      continue;
+    }
+    all = all ? PairTest{all->factor * test.factor, all->has_range || test.has_range} : test;
+  }
+  return all;
 }
 
 double Hypergraph::cost(const JoinTree& a, const JoinTree& b, Connection connection, double rows) {
   const JoinTree& left = connection.is_reversed ? b : a;
   const JoinTree& right = connection.is_reversed ? a : b;
-  return a.cost + b.cost +
-         best_join_cost({connection.type, left.rows, right.rows, rows, connection.has_keys});
+  JoinWork work{connection.type, left.rows, right.rows, rows, connection.has_keys};
+  if (const std::optional<PairTest>& test = connection.test) {
+    const double pairs = connection.type == JoinType::Inner ? rows / std::max(test->factor, 1e-30)
+                                                            : left.rows * test->factor;
+    work.tested_pairs = std::min(pairs, left.rows * right.rows);
+    work.has_range = test->has_range;
+  }
+  return a.cost + b.cost + best_join_cost(work);
 }
 
 JoinTree Hypergraph::join(const JoinTrees& trees, uint32_t a, uint32_t b, Connection connection,

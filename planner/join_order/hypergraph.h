@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "planner/join_order/relation_set.h"
@@ -39,21 +40,31 @@ class Hypergraph {
     double domain;  // the number of values that it draws from
     double non_null_share = 1;
   };
+  // The conjuncts of a join that are not its keys.
+  struct PairTest {
+    // For an inner join, the share of the pairs with equal keys that pass. For another, the number
+    // of such pairs for each left row.
+    double factor;
+    bool has_range;
+  };
   // How two disjoint trees can be joined.
   struct Connection {
     JoinType type;
     bool has_keys;
     bool is_reversed;  // the first tree must be the right input
+    std::optional<PairTest> test;
   };
 
   size_t add_relation(double rows);
   // Makes a relation the right side of a join that is not inner, whose left side must include
   // `required` and has its rows multiplied by `factor`.
   void attach(size_t relation, JoinType type, const RelationSet& required, double factor,
-              bool has_keys);
+              bool has_keys, std::optional<PairTest> test = {});
   void add_edge(const Edge& edge);
   // It applies to each set that includes `relations`.
   void add_selectivity(RelationSet relations, double selectivity);
+  // The same for conjuncts that the join which completes `relations` tests pair by pair.
+  void add_pair_test(const RelationSet& relations, PairTest test);
   // Also adds an edge between each two members.
   void add_key_class(std::vector<KeyMember> members);
   // Makes up for treating the parts of a composite key as independent. Of the corrections for
@@ -88,6 +99,7 @@ class Hypergraph {
     double log_factor;
     JoinType type = JoinType::Inner;
     bool has_keys = false;
+    std::optional<PairTest> test;
     RelationSet required;
     RelationSet neighbors;
     RelationSet keyed_neighbors;
@@ -104,10 +116,12 @@ class Hypergraph {
   };
 
   static double log_selectivity(const std::vector<LogMember>& members, const RelationSet& set);
+  std::optional<PairTest> test_between(const RelationSet& a, const RelationSet& b) const;
 
   std::vector<Relation> relations_;
   std::vector<Edge> hyperedges_;
   std::vector<Selectivity> selectivities_;
+  std::vector<std::pair<RelationSet, PairTest>> pair_tests_;
   std::vector<std::vector<LogMember>> key_classes_;  // each by ascending domain
   size_t key_members_ = 0;
 };

@@ -65,6 +65,7 @@ class RelationSet {
     for (size_t i = 0; i < other.high_.size(); ++i) high_[i] |= other.high_[i];
     return *this;
   }
+  friend bool operator==(const RelationSet&, const RelationSet&) = default;
   friend RelationSet operator|(RelationSet a, const RelationSet& b) {
     a |= b;
     return a;

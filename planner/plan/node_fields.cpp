@@ -47,6 +47,8 @@ struct ExprFields : FieldWalker<ExprFields> {
     (*this)(call.args, call.filter, call.frame.start.offset, call.frame.end.offset);
   }
   void walk(TimeJoinKey& key) const { (*this)(key.left, key.right); }
+  void walk(TimeBound& bound) const { (*this)(bound.left, bound.right); }
+  void walk(TimeRange& range) const { (*this)(range.bounds, range.fallible_conjuncts); }
   void walk(GraphRelation& relation) const { (*this)(relation.conjuncts, relation.mark_test); }
   void walk(BoundCheck& check) const { walk(check.test); }
   void walk(OnConflict& conflict) const { (*this)(conflict.updated_row, conflict.condition); }
@@ -85,12 +87,14 @@ void walk_time_join(TimeJoin& join, const ExprFields& fields) {
       return fields(asof.left_time, asof.right_time, asof.exact_left_time, asof.tolerance,
                     asof.tie_order, asof.match_conjuncts);
     }
+    case TimeJoinForm::Range: return fields(join.as<RangeJoin>()->range);
   }
 }
 
 PlanPtr copy_time_join(const TimeJoin& join) {
   switch (join.form) {
     case TimeJoinForm::Asof: return copy_as<AsofJoin>(join);
+    case TimeJoinForm::Range: return copy_as<RangeJoin>(join);
   }
   ASOFDB_UNREACHABLE();
 }
@@ -158,6 +162,9 @@ void visit_assigned_ids(PlanNode& node, const IdVisitor& visit) {
     case PlanKind::Join:
       if (node.as<Join>()->type == JoinType::Mark) fields(node.as<Join>()->mark);
       return;
+    case PlanKind::TimeJoin:
+      if (node.as<TimeJoin>()->type == JoinType::Mark) fields(node.as<RangeJoin>()->mark);
+      return;
     case PlanKind::JoinGraph: return fields(node.as<JoinGraph>()->relations);
     case PlanKind::UnionAll: return fields(node.as<UnionAll>()->columns);
     case PlanKind::CteScan: return fields(node.as<CteScan>()->columns);
@@ -171,7 +178,6 @@ void visit_assigned_ids(PlanNode& node, const IdVisitor& visit) {
     case PlanKind::Limit:
     case PlanKind::LockRows:
     case PlanKind::DistinctOn:
-    case PlanKind::TimeJoin:
     case PlanKind::WithCte: return;
   }
 }

@@ -9,7 +9,8 @@ namespace asofdb {
 
 // Which of the right rows with its keys a left row takes.
 enum class TimeJoinForm : uint8_t {
-  Asof,  // the closest in time
+  Asof,   // the closest in time
+  Range,  // all that lie within its bounds
 };
 
 struct TimeJoinKey {
@@ -91,10 +92,50 @@ struct AsofJoin : TimeJoinOf<TimeJoinForm::Asof> {
   }
 };
 
+// `right <= left + offset`, or the like, where each operand reads one side. It is false where one
+// is NULL. They are integers, floats, dates, times or timestamps, and compare as ExprKind::Compare
+// would have them.
+struct TimeBound {
+  ExprPtr left;
+  ExprPtr right;
+  bool is_upper = false;  // otherwise right >= left + offset
+  bool is_strict = false;
+  // In the units that the type stores. Adding it never overflows, and leaves an infinity as it is.
+  int64_t offset = 0;
+};
+
+// Which of the right rows with its keys lie within a left row's range.
+struct TimeRange {
+  // Right rows are searched in the order of this.
+  const ExprPtr& right_time() const { return bounds[0].right; }
+
+  // One or two. Where the second has another right operand, right rows are intervals, and that
+  // operand is their end; see `has_right_points` in planner/ranges/range_conditions.h.
+  std::vector<TimeBound> bounds;
+  // A bound passes wherever one of its operands fails. The pairs found must then be tested by
+  // these, the conjuncts as written, which raise the error unless another rejects the pair. Nothing
+  // has failed while FunctionContext::postponed_errors is zero.
+  ExprList fallible_conjuncts;
+};
+
+// A Join, of any type but RightSemi and RightAnti, whose pairs are those within the range that pass
+// the other conjuncts. Its keys and left conjuncts cannot fail. Its rows come in no order.
+struct RangeJoin : TimeJoinOf<TimeJoinForm::Range> {
+  bool keeps_unmatched_right() const { return type == JoinType::Right || type == JoinType::Full; }
+
+  TimeRange range;
+  ColumnId mark = 0;  // of a Mark join: whether there is a pair
+  // How many rows the Join that it replaces was expected to yield.
+  double planned_rows = 0;
+};
+
 // Whether a left row can appear in more than one of the join's rows.
 inline bool repeats_left_rows(const TimeJoin& join) {
   switch (join.form) {
     case TimeJoinForm::Asof: return join.as<AsofJoin>()->limit > 1;
+    case TimeJoinForm::Range:
+      return join.type == JoinType::Inner || join.type == JoinType::Left ||
+             join.as<RangeJoin>()->keeps_unmatched_right();
   }
   ASOFDB_UNREACHABLE();
 }

@@ -75,7 +75,8 @@ class FactGatherer {
         if (!node.as<Aggregate>()->grouping_sets.empty()) return {};
         return inputs[0].through(node.as<Aggregate>()->keys, columns_, context_);
       case PlanKind::Join: return of_join(*node.as<Join>(), inputs);
-      case PlanKind::TimeJoin: return of_asof_join(*node.as<AsofJoin>(), inputs);
+      case PlanKind::TimeJoin:
+        return node.as<AsofJoin>() ? of_asof_join(*node.as<AsofJoin>(), inputs) : Facts();
       case PlanKind::UnionAll: return of_union(*node.as<UnionAll>(), inputs);
       case PlanKind::CteScan: return of_cte(*node.as<CteScan>());
       case PlanKind::ExpandSets:

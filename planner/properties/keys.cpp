@@ -57,6 +57,7 @@ bool column_is_never_null(ColumnId column, const PlanNode& node) {
     }
     case PlanKind::WithCte: return column_is_never_null(column, node.right());
     case PlanKind::TimeJoin:
+      return !node.as<RangeJoin>() && column_is_never_null(column, node.left());
     case PlanKind::ExpandSets:
     case PlanKind::AssignUniqueId:
     case PlanKind::Window:

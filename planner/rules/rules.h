@@ -59,6 +59,7 @@ NodeRule left_join_to_anti;
 PlanRule build_join_graph;
 PlanRule move_aggregation;
 PlanRule order_joins;
+PlanRule use_range_joins;
 PlanRule choose_build_side;
 
 // pruning/

@@ -12,9 +12,10 @@ import psycopg2
 
 import beside_postgres
 import closest_questions
+import range_questions
 from time_join_tables import Tables
 
-QUESTIONS = [*closest_questions.QUESTIONS]
+QUESTIONS = [*closest_questions.QUESTIONS, *range_questions.QUESTIONS]
 OUT_OF_RANGE = {"22003", "22008"}
 
 
@@ -34,7 +35,7 @@ def is_overflow(result):
 def random_settings(rng):
     return (f"SET debug_batch_rows = {rng.choice([1, 3, 16, 2048])}; "
             f"SET debug_force_spill = {rng.choice(['off', 'off', 'on'])}; "
-            f"SET debug_asof_strategy = {rng.choice(['auto', 'auto', 'seek', 'sort'])}; ")
+            f"SET debug_asof_strategy = {rng.choice(['auto', 'auto', 'seek', 'sort', 'sweep'])}; ")
 
 
 def difference(actual, expected):
@@ -73,7 +74,7 @@ def compare(postgres, asofdb, seeds):
         asofdb.execute(tables.definitions(for_postgres=False))
         if rng.random() < 0.5:
             asofdb.execute("CHECKPOINT")
-        for ask in rng.sample(QUESTIONS, 4):
+        for ask in rng.sample(QUESTIONS, 8):
             for fault in faults_of(ask(tables), postgres, asofdb, rng):
                 agrees = False
                 print(f"seed {seed} ({tables.left_type}, {tables.right_type}): {fault}")

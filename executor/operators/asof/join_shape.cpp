@@ -113,14 +113,13 @@ JoinShape::JoinShape(const AsofJoin& node, ColumnSet needed, const QueryContext&
   right.payload.push_back(node.right_time);
 }
 
-bool must_walk(const AsofJoin& node) {
-  return !node.extra_conjuncts.empty() || !node.takes_closest() || !node.bounds_time;
+PairFilter JoinShape::make_filter(const ExprList& conjuncts, const FunctionContext& context) const {
+  const std::span columns(output);
+  return {conjuncts, columns.first(left_output_count), columns.subspan(left_output_count), context};
 }
 
-std::vector<KeyColumn> hashed_key_columns(const AsofJoin& node) {
-  std::vector<KeyColumn> columns;
-  for (const TimeJoinKey& key : node.keys) columns.push_back({key.right->type, key.matches_nulls});
-  return columns;
+bool must_walk(const AsofJoin& node) {
+  return !node.extra_conjuncts.empty() || !node.takes_closest() || !node.bounds_time;
 }
 
 RuntimeFilters filters_for_left(const AsofJoin& node, RuntimeFilters filters) {

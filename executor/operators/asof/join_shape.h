@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "executor/open_stream.h"
+#include "executor/temporal/pair_filter.h"
 #include "executor/temporal/side.h"
 #include "planner/plan/time_join_node.h"
 
@@ -39,6 +40,7 @@ struct JoinShape {
 
   // If so, the times come last in each payload.
   bool tests_times() const { return later_is_closer || within_tolerance; }
+  PairFilter make_filter(const ExprList& conjuncts, const FunctionContext& context) const;
   // Otherwise the last of tied rows to arrive is the closest.
   bool orders_ties() const { return prefers_first || !tie_keys.empty(); }
 
@@ -61,9 +63,6 @@ struct JoinShape {
 
 // Whether one row of each key is too little to remember, so that the join must walk.
 bool must_walk(const AsofJoin& node);
-
-// The join's keys, with nothing known of their values.
-std::vector<KeyColumn> hashed_key_columns(const AsofJoin& node);
 
 // Those of the filters from above that may move into the left input. One on a right column may not
 // move at all, since removing the closest row would let a more distant one match.

@@ -13,7 +13,9 @@ MatchChooser::MatchChooser(const JoinShape& shape, const FunctionContext& contex
   }
   if (shape.later_is_closer)
     later_is_closer_.emplace(ExprList{shape.later_is_closer}, times, context);
-  if (!shape.match_conjuncts.empty()) match_filter_.emplace(shape.match_conjuncts, shape, context);
+  if (!shape.match_conjuncts.empty()) {
+    match_filter_ = shape.make_filter(shape.match_conjuncts, context);
+  }
 }
 
 Batch MatchChooser::join(Batch left, const Batch& right, uint32_t* matches, uint32_t* later) {

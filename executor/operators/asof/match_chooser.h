@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "executor/operators/asof/join_shape.h"
-#include "executor/operators/asof/pair_filter.h"
 #include "functions/expr/evaluator.h"
 
 namespace asofdb {

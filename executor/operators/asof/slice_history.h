@@ -7,11 +7,6 @@
 
 namespace asofdb {
 
-// An ordinal that grows in the given direction.
-inline Ordinal oriented(Ordinal value, bool is_ascending) {
-  return is_ascending ? value : ~value;
-}
-
 // The right rows of one slice by key, and within a key in the order in which one search meets them.
 // Immutable.
 class SliceHistory {

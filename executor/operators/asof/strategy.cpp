@@ -7,11 +7,8 @@
 #include "executor/operators/asof/seek.h"
 #include "executor/temporal/gathered_side.h"
 #include "executor/temporal/input_branches.h"
-#include "executor/temporal/table_side.h"
-#include "executor/temporal/union_side.h"
-#include "executor/temporal/unordered_table_side.h"
+#include "executor/temporal/table_sides.h"
 #include "functions/expr/expr_analysis.h"
-#include "storage/table/table_snapshot.h"
 
 namespace asofdb {
 namespace {
@@ -22,28 +19,6 @@ constexpr uint64_t max_probes = 1 << 20;
 
 bool is_few_probes(double left_rows, double right_rows) {
   return left_rows <= max_probes && left_rows * min_right_rows_per_probe <= right_rows;
-}
-
-// The bounds of an integer key in the right table, if an array over them wastes little.
-std::optional<std::pair<int64_t, int64_t>> dense_key_range(const InputChain& input,
-                                                           const ExprPtr& key,
-                                                           const ScannedRows& rows) {
-  const auto* scan = input.base().as<Scan>();
-  const ExprPtr stored = input.resolve(key);
-  if (scan == nullptr || !stored->is(ExprKind::Column) || !key->type.is_integer())
-    return std::nullopt;
-  const auto columns = scan_columns_in(scan->columns, {stored->column});
-  if (columns.empty()) return std::nullopt;
-  const TableSnapshot& table = *rows.of(*scan);
-  const ColumnStats stats = table.stats(columns[0].index).stats;
-  if (stats.min.is_null()) return std::nullopt;
-  const OrdinalRange range{to_ordinal(stats.min), to_ordinal(stats.max)};
-  const double max_span =
-      std::min(table.estimated_distinct_count(columns[0].index) * 4 + 1024, 1e9);
-  if (static_cast<double>(Int128{range.last} - range.first) > max_span) {
-    return std::nullopt;
-  }
-  return std::pair(range.first, range.last);
 }
 
 class JoinPreparer {
@@ -72,35 +47,14 @@ class JoinPreparer {
  private:
   bool expects_few_probes() const {
     if (forced_ != AsofStrategy::Auto) return forced_ == AsofStrategy::Seek;
-    const auto* scan = right_input_.base().as<Scan>();
-    const double right_rows =
-        scan != nullptr
-            ? static_cast<double>(context_.query.transaction.rows.of(*scan)->live_rows())
-            : node_.right().estimated_rows;
-    return is_few_probes(node_.left().estimated_rows, right_rows);
+    return is_few_probes(node_.left().estimated_rows,
+                         rows_to_scan(node_.right(), context_.query.transaction.rows));
   }
 
   // With few left rows the keys are hashed, which tells which of them the left side has.
   std::vector<KeyColumn> key_columns(bool expects_few) const {
-    std::vector<KeyColumn> columns = hashed_key_columns(node_);
-    for (size_t index = 0; !expects_few && index < columns.size(); ++index) {
-      columns[index].range =
-          dense_key_range(right_input_, node_.keys[index].right, context_.query.transaction.rows);
-    }
-    return columns;
-  }
-
-  Task<std::unique_ptr<Side>> table_side(std::unique_ptr<TableSide> table,
-                                         const SideColumns& columns) {
-    if (forced_ != AsofStrategy::Sort && table->overlaps_little()) co_return table;
-    auto side = std::make_unique<UnorderedTableSide>(std::move(table), columns, join_->context);
-    co_await side->sample();
-    co_return side;
-  }
-
-  std::unique_ptr<Side> as_one_side(std::vector<std::unique_ptr<Side>> branches) const {
-    if (branches.size() == 1) return std::move(branches[0]);
-    return std::make_unique<UnionSide>(std::move(branches), join_->context);
+    return expects_few ? hashed_key_columns(node_)
+                       : ranged_key_columns(node_, right_input_, context_.query.transaction.rows);
   }
 
   // These leave the side unset if the input cannot be read that way.
@@ -116,9 +70,9 @@ class JoinPreparer {
       if (!table->overlaps_little() && table->null_time_count() > join_->context.slice_rows()) {
         co_return;
       }
-      sides.push_back(co_await table_side(std::move(table), join_->shape.left));
+      sides.push_back(co_await sliceable_side(std::move(table), join_->shape.left, join_->context));
     }
-    join_->left = as_one_side(std::move(sides));
+    join_->left = as_one_side(std::move(sides), join_->context);
   }
 
   Task<void> open_left_join() {
@@ -190,9 +144,10 @@ class JoinPreparer {
       co_await table->list_segments();
       // Gathering drops the rows whose keys the left side lacks, if those are known.
       if (!table->overlaps_little() && gathered_left_ != nullptr) co_return;
-      sides.push_back(co_await table_side(std::move(table), join_->shape.right));
+      sides.push_back(
+          co_await sliceable_side(std::move(table), join_->shape.right, join_->context));
     }
-    join_->right = as_one_side(std::move(sides));
+    join_->right = as_one_side(std::move(sides), join_->context);
     has_sought_ = has_sought;
   }
 
@@ -231,13 +186,7 @@ class JoinPreparer {
 
   RuntimeFilters filters_for_right() const {
     RuntimeFilters filters = time_filter();
-    for (size_t index = 0; index < node_.keys.size(); ++index) {
-      const Expr& key = *node_.keys[index].right;
-      if (!key.is(ExprKind::Column)) continue;
-      if (auto values = join_->keys.known_values(index)) {
-        filters.push_back({key.column, std::make_shared<const ColumnFilter>(std::move(*values))});
-      }
-    }
+    add_key_filters(join_->shape.right, join_->keys, filters);
     return filters;
   }
 

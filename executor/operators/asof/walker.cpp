@@ -19,7 +19,7 @@ Walker::Walker(const AsofJoin& node, SlicedJoin& join, Search search,
       waiting_keys_(&join.context.memory()),
       matches_(&join.context.memory()) {
   if (!node.extra_conjuncts.empty()) {
-    filter_.emplace(node.extra_conjuncts, join.shape, join.context.query.functions);
+    filter_ = join.shape.make_filter(node.extra_conjuncts, join.context.query.functions);
   }
   while (limits_.size() < join.shape.bounds.size()) limits_.emplace_back(&join.context.memory());
 }

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "executor/operators/asof/history_cache.h"
-#include "executor/operators/asof/pair_filter.h"
+#include "executor/operators/asof/join_shape.h"
 #include "executor/operators/asof/sliced_join.h"
 #include "executor/rows/batch_list.h"
 

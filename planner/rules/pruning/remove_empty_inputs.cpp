@@ -21,8 +21,9 @@ bool is_zero(const ExprPtr& count) {
          count->value.as_integer() == 0;
 }
 
-// These appear only once the build sides are chosen.
-bool is_flipped_join(const PlanNode& node) {
+// These appear only once the joins are ordered.
+bool is_late_join(const PlanNode& node) {
+  if (node.kind == PlanKind::TimeJoin) return !node.as<AsofJoin>();
   const auto* join = node.as<Join>();
   return join && (join->type == JoinType::Right || join->type == JoinType::RightSemi ||
                   join->type == JoinType::RightAnti);
@@ -122,7 +123,7 @@ bool remove_empty_branches(PlanPtr& node, const ColumnTable& columns) {
 }  // namespace
 
 bool remove_empty_inputs(PlanPtr& node, RuleContext& context) {
-  if (is_flipped_join(*node)) return false;
+  if (is_late_join(*node)) return false;
   if (yields_nothing(*node)) {
     node = make_empty(output_columns(*node));
     return true;
