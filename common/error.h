@@ -21,6 +21,7 @@ struct ErrorSubject {
   std::string table;
   std::string column;
   std::string constraint;
+  std::string data_type;
 };
 
 // An error or notice for the user. The message is one lower-case line with no period; the detail

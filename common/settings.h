@@ -12,6 +12,7 @@
 
 namespace asofdb {
 
+class EnumTypes;
 class TimeZone;
 std::shared_ptr<const TimeZone> utc_time_zone();
 
@@ -44,6 +45,8 @@ struct Settings {
   std::vector<std::string> search_path = {"$user", "public"};
   // Where it is null, reg* values are read and printed as numbers.
   std::shared_ptr<const ObjectNames> object_names;
+  // Where it is null, no value of an enum can be read or printed.
+  std::shared_ptr<const EnumTypes> enums;
   int64_t statement_timeout_ms = 0;
   int64_t lock_timeout_ms = 0;
   bool enforces_foreign_keys = true;  // unless session_replication_role is replica
@@ -71,10 +74,11 @@ struct Settings {
   }
 };
 
-// Whether the type, or its element, is a date, time or interval.
+// Whether the type, or its element, is a date, time or interval, or a range of such.
 inline bool is_read_as_time(Type type) {
   const char category = type_info(type.id).category;
-  return category == 'D' || category == 'T';
+  return category == 'D' || category == 'T' ||
+         (type.id >= TypeId::DateRange && type.id <= TypeId::TsTzRange);
 }
 
 }  // namespace asofdb

@@ -77,6 +77,7 @@ enum class SqlState : uint64_t {
   InsufficientPrivilege = pack_sql_state("42501"),
   SyntaxError = pack_sql_state("42601"),
   InvalidName = pack_sql_state("42602"),
+  InvalidColumnDefinition = pack_sql_state("42611"),
   NameTooLong = pack_sql_state("42622"),
   DuplicateColumn = pack_sql_state("42701"),
   AmbiguousColumn = pack_sql_state("42702"),

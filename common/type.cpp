@@ -6,6 +6,8 @@
 #include <iterator>
 #include <utility>
 
+#include "common/enum_labels.h"
+
 namespace asofdb {
 namespace {
 
@@ -55,6 +57,16 @@ constexpr TypeInfo type_table[] = {
     {TypeId::Cidr, Layout::String, 650, 651, -1, 'I', false, "cidr", "cidr"},
     {TypeId::PgLsn, Layout::I64, 3220, 3221, 8, 'U', false, "pg_lsn", "pg_lsn"},
     {TypeId::Tid, Layout::I64, 27, 1010, 6, 'U', false, "tid", "tid"},
+    {TypeId::MacAddr, Layout::I64, 829, 1040, 6, 'U', false, "macaddr", "macaddr"},
+    {TypeId::Point, Layout::String, 600, 1017, 16, 'G', false, "point", "point"},
+    {TypeId::TimeTz, Layout::I64, 1266, 1270, 12, 'D', false, "timetz", "time with time zone"},
+    {TypeId::Int4Range, Layout::String, 3904, 3905, -1, 'R', false, "int4range", "int4range"},
+    {TypeId::Int8Range, Layout::String, 3926, 3927, -1, 'R', false, "int8range", "int8range"},
+    {TypeId::NumRange, Layout::String, 3906, 3907, -1, 'R', false, "numrange", "numrange"},
+    {TypeId::DateRange, Layout::String, 3912, 3913, -1, 'R', false, "daterange", "daterange"},
+    {TypeId::TsRange, Layout::String, 3908, 3909, -1, 'R', false, "tsrange", "tsrange"},
+    {TypeId::TsTzRange, Layout::String, 3910, 3911, -1, 'R', false, "tstzrange", "tstzrange"},
+    {TypeId::Enum, Layout::String, 3500, 2277, 4, 'E', false, "enum", "enum"},
     {TypeId::TimestampNs, Layout::I64, 1114, 1115, 8, 'D', false, "timestamp",
      "timestamp(9) without time zone"},
     {TypeId::TimestampTzNs, Layout::I64, 1184, 1185, 8, 'D', true, "timestamptz",
@@ -121,6 +133,7 @@ std::string element_declaration(TypeId id, int32_t typmod) {
     case TypeId::Varchar:
     case TypeId::Bpchar: return fmt::format("{}({})", name, typmod - typmod_header);
     case TypeId::Time:
+    case TypeId::TimeTz:
     case TypeId::Timestamp:
     case TypeId::TimestampTz: {
       const size_t space = name.find(' ');
@@ -138,7 +151,7 @@ const TypeInfo& type_info(TypeId id) {
 }
 
 std::span<const TypeInfo> all_types() {
-  return std::span(type_table).first(static_cast<size_t>(TypeId::TimestampNs));
+  return std::span(type_table).first(static_cast<size_t>(TypeId::Enum));
 }
 
 Type Type::declared(TypeId id, int32_t typmod, bool is_array) {
@@ -178,13 +191,22 @@ std::optional<Type> Type::from_name(std::string_view name) {
 }
 
 Type Type::array_of() const {
-  return declared(id, typmod, true);
+  Type array = *this;
+  array.is_array = true;
+  return array.redeclared(typmod);
+}
+
+Type Type::redeclared(int32_t modifier) const {
+  Type type = declared(id, modifier, is_array);
+  type.enum_oid = enum_oid;
+  return type;
 }
 
 Type Type::element() const {
   if (is(TypeId::Int2Vector)) return TypeId::Int2;
   if (is(TypeId::OidVector)) return TypeId::ObjectId;
-  return is_array ? Type(id, typmod) : *this;
+  if (!is_array) return *this;
+  return id == TypeId::Enum ? of_enum(enum_oid) : Type(id, typmod);
 }
 
 Type Type::in_microseconds() const {
@@ -208,6 +230,7 @@ Layout Type::layout() const {
 }
 
 Oid Type::oid() const {
+  if (id == TypeId::Enum) return is_array ? array_oid_of(enum_oid) : enum_oid;
   return is_array ? type_info(id).array_oid : type_info(id).oid;
 }
 
@@ -216,14 +239,18 @@ int32_t Type::declared_typmod() const {
 }
 
 std::string Type::name() const {
-  return (is_array ? "_" : "") + std::string(type_info(id).name);
+  const std::string_view own =
+      id == TypeId::Enum ? EnumNaming::name_of(enum_oid) : type_info(id).name;
+  return (is_array ? "_" : "") + std::string(own);
 }
 
 std::string Type::sql_name() const {
-  return std::string(type_info(id).sql_name) + (is_array ? "[]" : "");
+  return (id == TypeId::Enum ? element().name() : std::string(type_info(id).sql_name)) +
+         (is_array ? "[]" : "");
 }
 
 std::string Type::declaration() const {
+  if (id == TypeId::Enum) return sql_name();
   return element_declaration(in_microseconds().id, declared_typmod()) + (is_array ? "[]" : "");
 }
 

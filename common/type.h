@@ -57,6 +57,16 @@ enum class TypeId : uint8_t {
   Cidr,
   PgLsn,
   Tid,
+  MacAddr,
+  Point,
+  TimeTz,
+  Int4Range,
+  Int8Range,
+  NumRange,
+  DateRange,
+  TsRange,
+  TsTzRange,
+  Enum,  // any that CREATE TYPE has made: Type::enum_oid tells which
   // timestamp, timestamptz and interval with 7 to 9 digits, of which no modifier means 9. They
   // share the oids of the plain types, so clients tell them apart only by Type::declared_typmod.
   TimestampNs,
@@ -71,13 +81,16 @@ enum class Layout : uint8_t {
   I32,  // int4; date as days from 2000-01-01, the extreme values being the infinities
   // int8; oid, xid and reg*; time as microseconds from midnight; timestamps as microseconds from
   // 2000-01-01 or nanoseconds from 1970-01-01, the extreme values being the infinities; fixed
-  // numerics of up to 18 digits; tid; pg_lsn with the top bit flipped so that it orders signed
+  // numerics of up to 18 digits; tid; pg_lsn with the top bit flipped so that it orders signed;
+  // macaddr; timetz as ZonedTime packs it
   I64,
   I128,  // wider fixed numerics; uuid, big-endian with the top bit flipped so that it orders signed
   F32,
   F64,
-  Span,    // interval
-  String,  // text-like types, and as serialized bytes: other numerics, jsonb, inet, arrays, records
+  Span,  // interval
+  // Text-like types, and as serialized bytes: other numerics, jsonb, inet, point, ranges, arrays
+  // and records. An enum value is its label's key.
+  String,
 };
 
 constexpr size_t layout_width(Layout layout) {
@@ -96,7 +109,13 @@ constexpr int max_numeric_digits = 38;
 constexpr int max_int64_numeric_digits = 18;
 constexpr int32_t no_typmod = -1;
 
-// A SQL type. An array is its element's type with `is_array` set.
+// A type that users create has two oids in a row, of which the second is for its arrays.
+constexpr Oid array_oid_of(Oid user_type) {
+  return user_type + 1;
+}
+
+// A SQL type. A domain is none: its values have its base type. An array is its element's type with
+// `is_array` set.
 struct Type {
   TypeId id = TypeId::Unknown;
   bool is_array = false;
@@ -107,6 +126,7 @@ struct Type {
   uint8_t scale = 0;
   // The modifier, in PostgreSQL's encoding. It has no bearing on the layout.
   int32_t typmod = no_typmod;
+  Oid enum_oid = 0;  // of the enum, also for an array of one
 
   constexpr Type() = default;
   constexpr Type(TypeId type_id, int32_t modifier = no_typmod) : id(type_id), typmod(modifier) {}
@@ -117,8 +137,14 @@ struct Type {
     type.scale = static_cast<uint8_t>(scale);
     return type;
   }
+  static constexpr Type of_enum(Oid oid) {
+    Type type(TypeId::Enum);
+    type.enum_oid = oid;
+    return type;
+  }
   // The type of a declaration, such as numeric(12,2) or varchar(8)[], from its modifier.
   static Type declared(TypeId id, int32_t typmod, bool is_array = false);
+  // These two know only the built-in types.
   static std::optional<Type> from_oid(Oid oid, int32_t typmod = no_typmod);
   // By its name in pg_type, such as "int4" or "_text".
   static std::optional<Type> from_name(std::string_view name);
@@ -133,6 +159,9 @@ struct Type {
   constexpr bool is_text_like() const {
     return is(TypeId::Text) || is(TypeId::Varchar) || is(TypeId::Bpchar) || is(TypeId::Name);
   }
+  constexpr bool is_range() const {
+    return !is_array && id >= TypeId::Int4Range && id <= TypeId::TsTzRange;
+  }
   // These three hold for either precision, and the first with or without a zone.
   constexpr bool is_timestamp() const {
     return is(TypeId::Timestamp) || is(TypeId::TimestampNs) || is_timestamptz();
@@ -143,11 +172,15 @@ struct Type {
   constexpr bool is_interval() const { return is(TypeId::Interval) || is(TypeId::IntervalNs); }
   // Whether the type, or its element, counts nanoseconds.
   constexpr bool has_nanoseconds() const { return id >= TypeId::TimestampNs; }
-  // Whether the type has `=` and `<`, which everything has but json and void.
-  constexpr bool is_orderable() const { return id != TypeId::Json && id != TypeId::Void; }
+  // Whether the type has `=` and `<`, which everything has but json, point and void.
+  constexpr bool is_orderable() const {
+    return id != TypeId::Json && id != TypeId::Point && id != TypeId::Void;
+  }
 
   Type array_of() const;
   Type element() const;
+  // As a declaration with that modifier would make it.
+  Type redeclared(int32_t modifier) const;
   constexpr Type without_typmod() const {
     Type type = *this;
     type.typmod = no_typmod;
@@ -189,7 +222,7 @@ struct TypeInfo {
 };
 
 const TypeInfo& type_info(TypeId id);
-// Those with an oid of their own, which the nanosecond types lack.
+// Those with an oid of their own, which enums and the nanosecond types lack.
 std::span<const TypeInfo> all_types();
 
 struct Interval {

@@ -10,6 +10,7 @@ const FunctionRegistry& builtin_functions() {
     register_casts(registry);
     register_numeric_functions(registry);
     register_datetime_functions(registry);
+    register_zoned_times(registry);
     register_formatting_functions(registry);
     register_math_functions(registry);
     register_string_functions(registry);
@@ -18,6 +19,9 @@ const FunctionRegistry& builtin_functions() {
     register_json_functions(registry);
     register_network_functions(registry);
     register_utility_functions(registry);
+    register_enum_functions(registry);
+    register_point_functions(registry);
+    register_range_functions(registry);
     register_uuid_functions(registry);
     register_aggregates(registry);
     return registry;

@@ -51,7 +51,7 @@ void DataRowWriter::append(const Batch& batch, std::string& out,
       if (printers_[i].text != nullptr) {
         printers_[i].text(column, row, settings_, out);
       } else {
-        printers_[i].binary(column, row, out);
+        printers_[i].binary(column, row, settings_, out);
       }
       store_big_endian(out.data() + start - 4, static_cast<uint32_t>(out.size() - start));
       if (const size_t written = out.size() - row_start; written > long_row_bytes) {
@@ -70,7 +70,7 @@ Value decode_parameter(const EncodedParameter& parameter, Type type, const Setti
     check_utf8(*parameter.bytes);
     return parse_value(*parameter.bytes, type, settings);
   }
-  return parse_binary_value(*parameter.bytes, type);
+  return parse_binary_value(*parameter.bytes, type, settings);
 }
 
 }  // namespace asofdb

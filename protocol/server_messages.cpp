@@ -124,6 +124,7 @@ void write_report(std::string& out, Severity severity, const SqlError& error,
   field('s', error.subject().schema);
   field('t', error.subject().table);
   field('c', error.subject().column);
+  field('d', error.subject().data_type);
   field('n', error.subject().constraint);
   field('R', error.routine());
   message.byte('\0');

@@ -50,7 +50,7 @@ TypeFacets::TypeFacets(Type type) {
     set_interval_facets(*this, type);
   } else if (type.is(TypeId::Date)) {
     datetime_precision = 0;
-  } else if (type.is(TypeId::Time) || type.is_timestamp()) {
+  } else if (type.is(TypeId::Time) || type.is(TypeId::TimeTz) || type.is_timestamp()) {
     datetime_precision = type.declared_typmod() < 0 ? 6 : type.declared_typmod();
   }
 }

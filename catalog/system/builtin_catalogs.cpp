@@ -8,6 +8,7 @@
 #include "common/types/datetime/calendar.h"
 #include "common/types/datetime/time_zone.h"
 #include "common/types/nested/array.h"
+#include "common/types/nested/range.h"
 
 // The catalogs of what the program itself provides, which no statement changes.
 namespace asofdb {
@@ -17,14 +18,17 @@ void add_type(Type type, SystemRows& rows) {
   const TypeInfo& info = type_info(type.id);
   const TypeStorage storage(type);
   const bool is_pseudo = info.category == 'P' || info.category == 'X';
-  const Oid element = type.is(TypeId::Name)  ? Type(TypeId::Char).oid()
-                      : has_array_form(type) ? array_element_type(type).oid()
-                                             : 0;
+  const Oid element = type.is(TypeId::Name)    ? Type(TypeId::Char).oid()
+                      : type.is(TypeId::Point) ? Type(TypeId::Float8).oid()
+                      : has_array_form(type)   ? array_element_type(type).oid()
+                                               : 0;
   rows.add_named({{"oid", type.oid()},
                   {"typname", type.name()},
                   {"typlen", storage.length},
                   {"typbyval", storage.is_by_value},
-                  {"typtype", letter_cell(is_pseudo ? 'p' : 'b')},
+                  {"typtype", letter_cell(is_pseudo         ? 'p'
+                                          : type.is_range() ? 'r'
+                                                            : 'b')},
                   {"typcategory", letter_cell(type.is_array && !is_pseudo ? 'A' : info.category)},
                   {"typispreferred", !type.is_array && info.preferred},
                   {"typdelim", letter_cell(',')},
@@ -65,6 +69,16 @@ void fill_types(const FunctionContext&, SystemRows& rows) {
                     {"typdelim", letter_cell(',')}});
   }
   for (const StandardDomain& domain : standard_domains()) add_domain(domain, rows);
+}
+
+void fill_ranges(const FunctionContext&, SystemRows& rows) {
+  for (const TypeInfo& info : all_types()) {
+    if (!Type(info.id).is_range()) continue;
+    const Type subtype = RangeType(info.id).subtype();
+    rows.add_named({{"rngtypid", info.oid},
+                    {"rngsubtype", subtype.oid()},
+                    {"rngsubopc", system_oid::operator_class(subtype.id)}});
+  }
 }
 
 void fill_procedures(const FunctionRegistry& functions, const FunctionContext&, SystemRows& rows) {
@@ -160,6 +174,10 @@ void add_builtin_catalogs(VirtualTableRegistry& registry, const FunctionRegistry
        "typstorage char=p, typnotnull bool, typbasetype oid, typtypmod int4=-1, typndims int4, "
        "typcollation oid, typdefaultbin pg_node_tree, typdefault text, typacl _aclitem",
        fill_types},
+      {3541, "pg_range",
+       "rngtypid oid, rngsubtype oid, rngmultitypid oid, rngcollation oid, rngsubopc oid, "
+       "rngcanonical regproc, rngsubdiff regproc",
+       fill_ranges},
       {1255, "pg_proc",
        "oid oid, proname name, pronamespace oid=11, proowner oid=10, prolang oid=12, "
        "procost float4=1, prorows float4, provariadic oid, prosupport regproc, prokind char, "

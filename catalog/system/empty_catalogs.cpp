@@ -64,9 +64,6 @@ constexpr EmptyCatalog empty_catalogs[] = {
      "oid oid, prpubid oid, prrelid oid, prqual pg_node_tree, prattrs int2vector"},
     {12068, "pg_publication_tables",
      "pubname name, schemaname name, tablename name, attnames _name, rowfilter text"},
-    {3541, "pg_range",
-     "rngtypid oid, rngsubtype oid, rngmultitypid oid, rngcollation oid, rngsubopc oid, "
-     "rngcanonical regproc, rngsubdiff regproc"},
     {6000, "pg_replication_origin", "roident oid, roname text"},
     {12023, "pg_rules", "schemaname name, tablename name, rulename name, definition text"},
     {3596, "pg_seclabel", "objoid oid, classoid oid, objsubid int4, provider text, label text"},

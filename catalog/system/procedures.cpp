@@ -13,9 +13,11 @@ constexpr std::string_view type_function_suffixes[] = {"in", "out", "recv", "sen
 std::string type_function_stem(Type type) {
   using enum TypeId;
   if (type.is_array) return "array_";
+  if (type.is_range()) return "range_";
   const bool is_newer = type.id == Numeric || (type.id >= Date && type.id <= Jsonb) ||
                         type.id == PgNodeTree || type.id == Record || type.id == Void ||
-                        (type.id >= Inet && type.id <= PgLsn);
+                        (type.id >= Inet && type.id <= PgLsn) ||
+                        (type.id >= MacAddr && type.id <= TimeTz) || type.id == Enum;
   return type.name() + (is_newer ? "_" : "");
 }
 
@@ -30,7 +32,8 @@ void add_type_functions(Type type, std::vector<ProcedureEntry>& entries) {
 }  // namespace
 
 Oid type_function_oid(Type type, TypeFunction function) {
-  const Oid position = type.is_array ? 0 : static_cast<Oid>(type.id) + 1;
+  const TypeId owner = type.is_range() ? TypeId::Int4Range : type.id;  // ranges share theirs
+  const Oid position = type.is_array ? 0 : static_cast<Oid>(owner) + 1;
   return first_type_function_oid + position * std::size(type_function_suffixes) +
          static_cast<Oid>(function);
 }
@@ -38,7 +41,11 @@ Oid type_function_oid(Type type, TypeFunction function) {
 std::vector<ProcedureEntry> list_procedures(const FunctionRegistry& functions) {
   std::vector<ProcedureEntry> entries;
   add_type_functions(Type(TypeId::Text).array_of(), entries);
-  for (const TypeInfo& info : all_types()) add_type_functions(info.id, entries);
+  for (const TypeInfo& info : all_types()) {
+    if (!Type(info.id).is_range() || info.id == TypeId::Int4Range)
+      add_type_functions(info.id, entries);
+  }
+  add_type_functions(TypeId::Enum, entries);
   Oid oid = first_registered_oid;
   const auto add_all = [&](const auto& overloads, char kind, bool returns_set) {
     for (const auto& [name, definitions] : overloads) {

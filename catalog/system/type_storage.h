@@ -14,11 +14,13 @@ struct TypeStorage {
   explicit TypeStorage(Type type) {
     const int16_t own_length = type_info(type.id).length;
     length = type.is_array ? -1 : own_length;
-    is_by_value = length > 0 && length <= 8 && !type.is(TypeId::Tid);
-    const bool is_wide =
-        own_length == 8 || type.element().is_interval() || type.id == TypeId::Record;
+    is_by_value = length > 0 && length <= 8 && length != 6;
+    const bool is_wide = own_length == 8 || type.element().is_interval() ||
+                         type.id == TypeId::Record || type.id == TypeId::Point ||
+                         type.id == TypeId::TimeTz || type.id == TypeId::Int8Range ||
+                         type.id == TypeId::TsRange || type.id == TypeId::TsTzRange;
     const bool is_bytes = length == 1 || type.is(TypeId::Name) || type.is(TypeId::Uuid);
-    alignment = is_wide ? 'd' : is_bytes ? 'c' : length == 2 || length == 6 ? 's' : 'i';
+    alignment = is_wide ? 'd' : is_bytes ? 'c' : length == 2 || type.is(TypeId::Tid) ? 's' : 'i';
     const bool is_plain = length != -1 || type.is(TypeId::Int2Vector) || type.is(TypeId::OidVector);
     const bool stays_inline =
         type.is(TypeId::Numeric) || type.is(TypeId::Inet) || type.is(TypeId::Cidr);

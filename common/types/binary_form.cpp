@@ -1,16 +1,22 @@
 #include "common/types/binary_form.h"
 
+#include <bit>
 #include <vector>
 
 #include "common/error.h"
 #include "common/types/bytes.h"
 #include "common/types/datetime/arithmetic.h"
+#include "common/types/datetime/zoned_time.h"
 #include "common/types/nested/array.h"
 #include "common/types/nested/jsonb.h"
+#include "common/types/nested/range.h"
 #include "common/types/nested/record.h"
+#include "common/types/nested/value_bytes.h"
 #include "common/types/numeric/numeric.h"
 #include "common/types/scalars/byte_text.h"
+#include "common/types/scalars/mac_address.h"
 #include "common/types/scalars/network_address.h"
+#include "common/types/scalars/point.h"
 #include "common/types/scalars/position_text.h"
 #include "common/types/text_form.h"
 
@@ -25,7 +31,10 @@ using unaligned::append_big_endian;
 
 class BinaryInput {
  public:
-  explicit BinaryInput(std::string_view bytes) : rest_(bytes) {}
+  BinaryInput(std::string_view bytes, const Settings& settings)
+      : rest_(bytes), settings_(settings) {}
+
+  const Settings& settings() const { return settings_; }
 
   std::string_view take_bytes(size_t size) {
     if (size > rest_.size()) {
@@ -44,12 +53,14 @@ class BinaryInput {
 
  private:
   std::string_view rest_;
+  const Settings& settings_;
 };
 
 // Each `receive_` function consumes a value, and this checks that nothing is left.
 template <auto Receive>
-void receive_all(std::string_view bytes, VectorBuilder& out, uint32_t row) {
-  BinaryInput in(bytes);
+void receive_all(std::string_view bytes, const Settings& settings, VectorBuilder& out,
+                 uint32_t row) {
+  BinaryInput in(bytes, settings);
   Receive(in, out, row);
   if (in.remaining() != 0) throw_bad_binary("incorrect binary data format");
 }
@@ -60,7 +71,7 @@ void receive_number(BinaryInput& in, VectorBuilder& out, uint32_t row) {
 }
 
 template <typename Wire, typename Stored = Wire>
-void send_number(const Vector& values, uint32_t row, std::string& out) {
+void send_number(const Vector& values, uint32_t row, const Settings&, std::string& out) {
   append_big_endian(out, static_cast<Wire>(values.at<Stored>(row)));
 }
 
@@ -72,15 +83,14 @@ void receive_bytea(BinaryInput& in, VectorBuilder& out, uint32_t row) {
   out.set_string(row, in.take_rest());
 }
 
-// For the types whose binary form is their text, which no setting affects.
+// For the types whose binary form is their text.
 void receive_text(BinaryInput& in, VectorBuilder& out, uint32_t row) {
-  static const Settings settings;
   const std::string_view text = in.take_rest();
   check_utf8(text);
-  text_parser(out.type())(text, settings, out, row);
+  text_parser(out.type())(text, in.settings(), out, row);
 }
 
-void send_bytes(const Vector& values, uint32_t row, std::string& out) {
+void send_bytes(const Vector& values, uint32_t row, const Settings&, std::string& out) {
   out += values.string_at(row);
 }
 
@@ -93,7 +103,7 @@ void receive_jsonb(BinaryInput& in, VectorBuilder& out, uint32_t row) {
   receive_text(in, out, row);
 }
 
-void send_jsonb(const Vector& values, uint32_t row, std::string& out) {
+void send_jsonb(const Vector& values, uint32_t row, const Settings&, std::string& out) {
   out += jsonb_wire_version;
   Jsonb(values.string_at(row)).print(out);
 }
@@ -102,7 +112,7 @@ void receive_uuid(BinaryInput& in, VectorBuilder& out, uint32_t row) {
   out.set(row, in.take<Int128>() ^ uuid_order_bit);
 }
 
-void send_uuid(const Vector& values, uint32_t row, std::string& out) {
+void send_uuid(const Vector& values, uint32_t row, const Settings&, std::string& out) {
   append_big_endian(out, values.at<Int128>(row) ^ uuid_order_bit);
 }
 
@@ -111,12 +121,33 @@ void receive_date(BinaryInput& in, VectorBuilder& out, uint32_t row) {
   out.set(row, is_finite_date(date) ? checked_date(date) : date);
 }
 
-void receive_time(BinaryInput& in, VectorBuilder& out, uint32_t row) {
+int64_t take_time(BinaryInput& in, int32_t typmod) {
   const auto time = in.take<int64_t>();
   if (time < 0 || time > micros_per_day) {
     throw SqlError(SqlState::DatetimeFieldOverflow, "time out of range");
   }
-  out.set(row, round_to_precision(time, out.type().typmod));
+  return round_to_precision(time, typmod);
+}
+
+void receive_time(BinaryInput& in, VectorBuilder& out, uint32_t row) {
+  out.set(row, take_time(in, out.type().typmod));
+}
+
+// The offset travels as seconds west.
+void receive_timetz(BinaryInput& in, VectorBuilder& out, uint32_t row) {
+  constexpr int32_t offset_limit = 16 * 3600;
+  const int64_t time = take_time(in, out.type().typmod);
+  const auto west = in.take<int32_t>();
+  if (west <= -offset_limit || west >= offset_limit) {
+    throw SqlError(SqlState::InvalidTimeZoneDisplacement, "time zone displacement out of range");
+  }
+  out.set(row, ZonedTime{time, -west}.stored());
+}
+
+void send_timetz(const Vector& values, uint32_t row, const Settings&, std::string& out) {
+  const auto [time, offset] = ZonedTime::from_stored(values.at<int64_t>(row));
+  append_big_endian(out, time);
+  append_big_endian(out, -offset);
 }
 
 // Under their oids, timestamps and intervals of either precision travel as microseconds.
@@ -128,7 +159,7 @@ void receive_timestamp(BinaryInput& in, VectorBuilder& out, uint32_t row) {
 }
 
 template <typename P>
-void send_timestamp(const Vector& values, uint32_t row, std::string& out) {
+void send_timestamp(const Vector& values, uint32_t row, const Settings&, std::string& out) {
   append_big_endian(out, P::micros_of(values.at<int64_t>(row)));
 }
 
@@ -139,7 +170,7 @@ void receive_interval(BinaryInput& in, VectorBuilder& out, uint32_t row) {
 }
 
 template <typename P>
-void send_interval(const Vector& values, uint32_t row, std::string& out) {
+void send_interval(const Vector& values, uint32_t row, const Settings&, std::string& out) {
   const Interval interval = interval_floored_to_micros<P>(values.at<Interval>(row));
   append_big_endian(out, interval.ticks);
   append_big_endian(out, interval.days);
@@ -183,7 +214,7 @@ void receive_numeric(BinaryInput& in, VectorBuilder& out, uint32_t row) {
   set_numeric(out, row, take_numeric(in).with_typmod(out.type().typmod));
 }
 
-void send_numeric(const Vector& values, uint32_t row, std::string& out) {
+void send_numeric(const Vector& values, uint32_t row, const Settings&, std::string& out) {
   const Numeric value = numeric_at(values, row);
   const bool negative = value.sign() < 0;
   const NumericSign sign = value.is_nan()        ? NotANumber
@@ -209,11 +240,11 @@ void send_numeric(const Vector& values, uint32_t row, std::string& out) {
 }
 
 // A member of an array or record: its length, or -1 for NULL, and its bytes.
-void send_member(const Vector& values, uint32_t row, std::string& out) {
+void send_member(const Vector& values, uint32_t row, const Settings& settings, std::string& out) {
   append_big_endian<int32_t>(out, -1);
   if (values.is_null(row)) return;
   const size_t start = out.size();
-  binary_printer(values.type())(values, row, out);
+  binary_printer(values.type())(values, row, settings, out);
   const auto length = unaligned::byte_swapped(static_cast<int32_t>(out.size() - start));
   std::memcpy(&out[start - sizeof(length)], &length, sizeof(length));
 }
@@ -238,7 +269,7 @@ void receive_array(BinaryInput& in, VectorBuilder& out, uint32_t row) {
   VectorBuilder builder(element, size);
   for (uint32_t i = 0; i < size; ++i) {
     const auto length = in.take<int32_t>();
-    length == -1 ? builder.set_null(i) : parse(in.take_bytes(length), builder, i);
+    length == -1 ? builder.set_null(i) : parse(in.take_bytes(length), in.settings(), builder, i);
   }
   const Vector elements = builder.finish();
   ArrayWriter writer(element);
@@ -249,7 +280,7 @@ void receive_array(BinaryInput& in, VectorBuilder& out, uint32_t row) {
   out.set_string(row, writer.finish(out.type().is_array ? lower_bound : 0));
 }
 
-void send_array(const Vector& values, uint32_t row, std::string& out) {
+void send_array(const Vector& values, uint32_t row, const Settings& settings, std::string& out) {
   const ArrayReader array(values, row);
   bool has_nulls = false;
   for (uint32_t i = 0; i < array.size(); ++i) has_nulls |= array.is_null(i);
@@ -260,19 +291,43 @@ void send_array(const Vector& values, uint32_t row, std::string& out) {
   append_big_endian(out, array.size());
   append_big_endian(out, array.lower_bound());
   const Vector elements = array.elements();
-  for (uint32_t i = 0; i < array.size(); ++i) send_member(elements, i, out);
+  for (uint32_t i = 0; i < array.size(); ++i) send_member(elements, i, settings, out);
+}
+
+void receive_range(BinaryInput& in, VectorBuilder& out, uint32_t row) {
+  const RangeType type(out.type());
+  const auto flags = in.take<uint8_t>();
+  const auto take_bound = [&](uint8_t absent) -> std::string {
+    if ((flags & (absent | RangeView::Empty)) != 0) return "";
+    const std::string_view bytes = in.take_bytes(in.take<uint32_t>());
+    return bytes_of_value(parse_binary_value(bytes, type.subtype(), in.settings()));
+  };
+  const std::string lower = take_bound(RangeView::LowerInfinite);
+  const std::string upper = take_bound(RangeView::UpperInfinite);
+  out.set_string(row, type.store(RangeView::with_flags(flags, lower, upper)));
+}
+
+void send_range(const Vector& values, uint32_t row, const Settings& settings, std::string& out) {
+  const RangeType type(values.type());
+  const RangeView range = type.read(values.string_at(row));
+  out += static_cast<char>(range.flags());
+  for (const RangeEnd& bound : {range.lower, range.upper}) {
+    if (bound.is_infinite()) continue;
+    send_member(Vector::constant(value_from_bytes(type.subtype(), bound.value), 1), 0, settings,
+                out);
+  }
 }
 
 void receive_record(BinaryInput&, VectorBuilder&, uint32_t) {
   throw unsupported("input of an anonymous composite type");
 }
 
-void send_record(const Vector& values, uint32_t row, std::string& out) {
+void send_record(const Vector& values, uint32_t row, const Settings& settings, std::string& out) {
   const std::vector<RecordField> fields = read_record(values.string_at(row));
   append_big_endian(out, static_cast<int32_t>(fields.size()));
   for (const RecordField& field : fields) {
     append_big_endian(out, field.value.type().oid());
-    send_member(Vector::constant(field.value, 1), 0, out);
+    send_member(Vector::constant(field.value, 1), 0, settings, out);
   }
 }
 
@@ -297,7 +352,7 @@ void receive_address(BinaryInput& in, VectorBuilder& out, uint32_t row) {
   out.set_string(row, value.stored());
 }
 
-void send_address(const Vector& values, uint32_t row, std::string& out) {
+void send_address(const Vector& values, uint32_t row, const Settings&, std::string& out) {
   const NetworkAddress value = NetworkAddress::from_stored(values.string_at(row));
   out +=
       {value.is_v6 ? wire_ipv6 : wire_ipv4, static_cast<char>(value.prefix_length),
@@ -309,7 +364,7 @@ void receive_lsn(BinaryInput& in, VectorBuilder& out, uint32_t row) {
   out.set(row, static_cast<int64_t>(in.take<int64_t>() ^ lsn_order_bit));
 }
 
-void send_lsn(const Vector& values, uint32_t row, std::string& out) {
+void send_lsn(const Vector& values, uint32_t row, const Settings&, std::string& out) {
   append_big_endian(out, static_cast<int64_t>(values.at<int64_t>(row) ^ lsn_order_bit));
 }
 
@@ -318,12 +373,35 @@ void receive_tid(BinaryInput& in, VectorBuilder& out, uint32_t row) {
   out.set<int64_t>(row, block << tid_offset_bits | static_cast<uint16_t>(in.take<int16_t>()));
 }
 
-void send_tid(const Vector& values, uint32_t row, std::string& out) {
+void send_tid(const Vector& values, uint32_t row, const Settings&, std::string& out) {
   append_big_endian(out, static_cast<uint32_t>(values.at<int64_t>(row) >> tid_offset_bits));
   append_big_endian(out, static_cast<int16_t>(values.at<int64_t>(row)));
 }
 
-void send_void(const Vector&, uint32_t, std::string&) {}
+void receive_mac_address(BinaryInput& in, VectorBuilder& out, uint32_t row) {
+  int64_t address = 0;
+  for (int i = 0; i < mac_address_octets; ++i) address = address << 8 | in.take<uint8_t>();
+  out.set(row, address);
+}
+
+void send_mac_address(const Vector& values, uint32_t row, const Settings&, std::string& out) {
+  for (int octet = mac_address_octets; octet-- > 0;) {
+    out += static_cast<char>(values.at<int64_t>(row) >> 8 * octet);
+  }
+}
+
+void receive_point(BinaryInput& in, VectorBuilder& out, uint32_t row) {
+  const PlanePoint point{std::bit_cast<double>(in.take<int64_t>()),
+                         std::bit_cast<double>(in.take<int64_t>())};
+  out.set_string(row, point.stored());
+}
+
+void send_point(const Vector& values, uint32_t row, const Settings&, std::string& out) {
+  const auto [x, y] = PlanePoint::from_stored(values.string_at(row));
+  for (const double each : {x, y}) append_big_endian(out, std::bit_cast<int64_t>(each));
+}
+
+void send_void(const Vector&, uint32_t, const Settings&, std::string&) {}
 
 struct BinaryForm {
   BinaryParser parser;
@@ -336,6 +414,7 @@ constexpr BinaryForm number_form{receive_all<receive_number<Wire, Stored>>,
 
 BinaryForm binary_form(Type type) {
   if (has_array_form(type)) return {receive_all<receive_array>, send_array};
+  if (type.is_range()) return {receive_all<receive_range>, send_range};
   switch (type.id) {
     case TypeId::Bool: return {receive_all<receive_bool>, send_number<int8_t>};
     case TypeId::Char: return number_form<int8_t>;
@@ -361,6 +440,10 @@ BinaryForm binary_form(Type type) {
     case TypeId::Cidr: return {receive_all<receive_address>, send_address};
     case TypeId::PgLsn: return {receive_all<receive_lsn>, send_lsn};
     case TypeId::Tid: return {receive_all<receive_tid>, send_tid};
+    case TypeId::MacAddr: return {receive_all<receive_mac_address>, send_mac_address};
+    case TypeId::Point: return {receive_all<receive_point>, send_point};
+    case TypeId::TimeTz: return {receive_all<receive_timetz>, send_timetz};
+    case TypeId::Enum: return {receive_all<receive_text>, text_printer(type)};
     case TypeId::Jsonb: return {receive_all<receive_jsonb>, send_jsonb};
     case TypeId::Record: return {receive_all<receive_record>, send_record};
     case TypeId::Void: return {receive_all<receive_text>, send_void};
@@ -380,15 +463,15 @@ BinaryPrinter binary_printer(Type type) {
   return binary_form(type).printer;
 }
 
-Value parse_binary_value(std::string_view bytes, Type type) {
+Value parse_binary_value(std::string_view bytes, Type type, const Settings& settings) {
   VectorBuilder out(type, 1);
-  binary_parser(type)(bytes, out, 0);
+  binary_parser(type)(bytes, settings, out, 0);
   return out.finish().value_at(0);
 }
 
-std::string print_binary_value(const Value& value) {
+std::string print_binary_value(const Value& value, const Settings& settings) {
   std::string bytes;
-  binary_printer(value.type())(Vector::constant(value, 1), 0, bytes);
+  binary_printer(value.type())(Vector::constant(value, 1), 0, settings, bytes);
   return bytes;
 }
 

@@ -8,7 +8,9 @@
 #include "common/types/datetime/arithmetic.h"
 #include "common/types/nested/array.h"
 #include "common/types/nested/jsonb.h"
+#include "common/types/nested/range.h"
 #include "common/types/nested/record.h"
+#include "common/types/nested/value_bytes.h"
 #include "common/types/numeric/numeric.h"
 #include "common/types/scalars/character.h"
 #include "common/types/sort_key.h"
@@ -63,6 +65,21 @@ Value as_compared_field(Value value) {
   return Value::of(Type::fixed_numeric(max_numeric_digits, 0), nanos);
 }
 
+// Empty ranges come first, and the others in the order of their lower and then their upper bounds.
+void append_range_key(const RangeType& type, std::string_view bytes, std::string& out) {
+  const RangeView range = type.read(bytes);
+  out += range.is_empty ? no_more_members : value_member;
+  if (range.is_empty) return;
+  for (const RangeEnd& bound : {range.lower, range.upper}) {
+    if (bound.is_infinite()) {
+      out += bound.is_lower ? no_more_members : null_member;
+      continue;
+    }
+    append_member_key(value_from_bytes(type.subtype(), bound.value), out);
+    out += static_cast<char>(bound.is_inclusive != bound.is_lower);
+  }
+}
+
 void append_serialized_key(Type type, std::string_view bytes, std::string& out) {
   if (has_array_form(type)) {
     const ArrayReader array(bytes, type.element());
@@ -78,9 +95,11 @@ void append_serialized_key(Type type, std::string_view bytes, std::string& out) 
     out += no_more_members;
   } else if (type.id == TypeId::Jsonb) {
     Jsonb(bytes).append_sort_key(out);
-  } else if (type.id == TypeId::Json) {
+  } else if (type.is_range()) {
+    append_range_key(RangeType(type), bytes, out);
+  } else if (!type.is_orderable()) {
     throw SqlError(SqlState::UndefinedFunction,
-                   "could not identify a comparison function for type json");
+                   "could not identify a comparison function for type {}", type.sql_name());
   } else {
     append_string_key(type.id == TypeId::Bpchar ? without_trailing_blanks(bytes) : bytes, out);
   }
@@ -156,7 +175,7 @@ bool is_own_comparable(Type type) {
 }
 
 Type comparable_type(Type type) {
-  if (has_array_form(type)) return TypeId::Bytea;
+  if (has_array_form(type) || type.is_range()) return TypeId::Bytea;
   switch (type.id) {
     case TypeId::Float4: return TypeId::Int4;
     case TypeId::Float8: return TypeId::Int8;

@@ -7,12 +7,16 @@
 #include "common/types/nested/array.h"
 #include "common/types/nested/jsonb.h"
 #include "common/types/nested/nested_text.h"
+#include "common/types/nested/range.h"
 #include "common/types/numeric/fixed_numeric.h"
 #include "common/types/numeric/numeric.h"
 #include "common/types/scalars/byte_text.h"
 #include "common/types/scalars/character.h"
+#include "common/types/scalars/enum_text.h"
+#include "common/types/scalars/mac_address.h"
 #include "common/types/scalars/network_address.h"
 #include "common/types/scalars/number_text.h"
+#include "common/types/scalars/point.h"
 #include "common/types/scalars/position_text.h"
 
 namespace asofdb {
@@ -68,6 +72,25 @@ void parse_object_reference(std::string_view text, const Settings& settings, Vec
 
 void parse_address(std::string_view text, const Settings&, VectorBuilder& out, uint32_t row) {
   out.set_string(row, NetworkAddress::parse(text, out.type().id).stored());
+}
+
+void parse_point(std::string_view text, const Settings&, VectorBuilder& out, uint32_t row) {
+  out.set_string(row, PlanePoint::parse(text).stored());
+}
+
+void parse_timetz(std::string_view text, const Settings& settings, VectorBuilder& out,
+                  uint32_t row) {
+  const auto [time, offset] = parse_zoned_time(text, settings);
+  out.set(row, ZonedTime{round_to_precision(time, out.type().typmod), offset}.stored());
+}
+
+void parse_range(std::string_view text, const Settings& settings, VectorBuilder& out,
+                 uint32_t row) {
+  out.set_string(row, RangeType(out.type()).parse(text, settings));
+}
+
+void parse_enum(std::string_view text, const Settings& settings, VectorBuilder& out, uint32_t row) {
+  out.set_string(row, enum_label_named(text, out.type(), settings).key);
 }
 
 void parse_any_numeric(std::string_view text, const Settings&, VectorBuilder& out, uint32_t row) {
@@ -151,6 +174,24 @@ void print_address(const Vector& values, uint32_t row, const Settings&, std::str
   append_integer(value.prefix_length, out += '/');
 }
 
+void print_point(const Vector& values, uint32_t row, const Settings& settings, std::string& out) {
+  PlanePoint::from_stored(values.string_at(row)).print(settings.extra_float_digits, out);
+}
+
+void append_timetz(int64_t stored, std::string& out) {
+  const auto [time, offset] = ZonedTime::from_stored(stored);
+  append_time(time, out);
+  append_zone_offset(offset, out);
+}
+
+void print_range(const Vector& values, uint32_t row, const Settings& settings, std::string& out) {
+  RangeType(values.type()).print(values.string_at(row), settings, out);
+}
+
+void print_enum(const Vector& values, uint32_t row, const Settings& settings, std::string& out) {
+  out += enum_label_of(values.string_at(row), values.type(), settings).text;
+}
+
 void print_object_reference(const Vector& values, uint32_t row, const Settings& settings,
                             std::string& out) {
   const auto oid = values.at<int64_t>(row);
@@ -167,6 +208,7 @@ TextParser text_parser(Type type) {
       out.set_string(row, parse_array(text, out.type(), settings));
     };
   }
+  if (type.is_range()) return parse_range;
   switch (type.id) {
     case TypeId::Bool: return parse_plain<parse_bool, int8_t>;
     case TypeId::Int2: return parse_plain<parse_integer<int16_t>>;
@@ -201,6 +243,10 @@ TextParser text_parser(Type type) {
     case TypeId::Cidr: return parse_address;
     case TypeId::PgLsn: return parse_plain<parse_lsn>;
     case TypeId::Tid: return parse_plain<parse_tid>;
+    case TypeId::MacAddr: return parse_plain<parse_mac_address>;
+    case TypeId::Point: return parse_point;
+    case TypeId::TimeTz: return parse_timetz;
+    case TypeId::Enum: return parse_enum;
     case TypeId::Json: return parse_to_bytes<checked_json>;
     case TypeId::Jsonb: return parse_to_bytes<parse_jsonb>;
     case TypeId::ObjectId:
@@ -219,6 +265,7 @@ TextPrinter text_printer(Type type) {
       append_array(values.string_at(row), values.type(), settings, out);
     };
   }
+  if (type.is_range()) return print_range;
   switch (type.id) {
     case TypeId::Bool: return print_plain<int8_t, append_bool>;
     case TypeId::Int2: return print_plain<int16_t, append_integer>;
@@ -250,6 +297,10 @@ TextPrinter text_printer(Type type) {
     case TypeId::Cidr: return print_address;
     case TypeId::PgLsn: return print_plain<int64_t, append_lsn>;
     case TypeId::Tid: return print_plain<int64_t, append_tid>;
+    case TypeId::MacAddr: return print_plain<int64_t, append_mac_address>;
+    case TypeId::Point: return print_point;
+    case TypeId::TimeTz: return print_plain<int64_t, append_timetz>;
+    case TypeId::Enum: return print_enum;
     case TypeId::Jsonb: return print_plain<StringRef, append_jsonb>;
     case TypeId::Record:
       return [](const Vector& values, uint32_t row, const Settings& settings, std::string& out) {

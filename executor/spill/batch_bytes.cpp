@@ -15,7 +15,7 @@ struct SpilledBatchHeader {
 // Followed by the slots, the validity bitmap if any, and the bytes of long strings in row order.
 struct SpilledColumnHeader {
   Type type;
-  uint64_t has_validity;
+  uint32_t has_validity;
 };
 
 // Padding within a header would take unwritten bytes to the file.

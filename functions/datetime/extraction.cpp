@@ -3,6 +3,7 @@
 #include <optional>
 #include <type_traits>
 
+#include "common/types/datetime/zoned_time.h"
 #include "functions/datetime/datetime_groups.h"
 #include "functions/datetime/text_memo.h"
 #include "functions/datetime/zones.h"
@@ -17,6 +18,7 @@ bool has_field(TypeId type, TimeUnit unit) {
   switch (type) {
     case TypeId::Date: return unit >= Day && unit <= Epoch;
     case TypeId::Time: return unit <= Hour || unit == Epoch;
+    case TypeId::TimeTz: return unit <= Hour || unit >= Epoch;
     case TypeId::Interval: return (unit <= Millennium && unit != Week) || unit == Epoch;
     case TypeId::Timestamp: return unit <= Epoch;
     default: return true;
@@ -99,6 +101,24 @@ template <typename P>
 std::optional<Numeric> field_of(TimeUnit unit, int32_t date, TypeId, const TimeZone*) {
   if (!is_finite_date(date)) return infinite_field(unit, date < 0);
   return Numeric::of(calendar_field(unit, date));
+}
+
+Numeric zoned_time_field(TimeUnit unit, ZonedTime value) {
+  switch (unit) {
+    case TimeUnit::Epoch: return time_field<Micros>(unit, value.at_greenwich());
+    case TimeUnit::Zone: return Numeric::of(value.offset);
+    case TimeUnit::ZoneHour: return Numeric::of(value.offset / 3600);
+    case TimeUnit::ZoneMinute: return Numeric::of(value.offset / 60 % 60);
+    default: return time_field<Micros>(unit, value.time);
+  }
+}
+
+// The slot of a timetz, as a type of its own so that the loops over timestamps do not test for it.
+enum class StoredZonedTime : int64_t {};
+
+template <typename P>
+std::optional<Numeric> field_of(TimeUnit unit, StoredZonedTime stored, TypeId, const TimeZone*) {
+  return zoned_time_field(unit, ZonedTime::from_stored(static_cast<int64_t>(stored)));
 }
 
 // Of a time or a timestamp.
@@ -223,6 +243,7 @@ void add_extraction(FunctionRegistry& registry, TypeId type) {
 void register_extraction(FunctionRegistry& registry) {
   add_extraction<Micros, int32_t>(registry, TypeId::Date);
   add_extraction<Micros, int64_t>(registry, TypeId::Time);
+  add_extraction<Micros, StoredZonedTime>(registry, TypeId::TimeTz);
   for_each_precision([&]<typename P>(P) {
     add_extraction<P, int64_t>(registry, P::timestamp);
     add_extraction<P, int64_t>(registry, P::timestamptz);

@@ -121,6 +121,7 @@ void register_interval_functions(FunctionRegistry& registry) {
     registry.add_scalar("justify_interval", of_interval, justify_interval<P>);
   });
   add_overlaps(registry, TypeId::Time, TypeId::Interval);
+  add_overlaps(registry, TypeId::TimeTz, TypeId::TimeTz);
 }
 
 }  // namespace asofdb

@@ -2,11 +2,12 @@
 #include <bit>
 #include <tuple>
 
+#include "common/types/scalars/mac_address.h"
 #include "common/types/scalars/network_address.h"
 #include "functions/registry/builtins.h"
 #include "functions/registry/function_registry.h"
 
-// The casts, operators and functions of inet and cidr.
+// The casts, operators and functions of inet, cidr and macaddr.
 namespace asofdb {
 
 template <>
@@ -132,6 +133,19 @@ void add_network_casts(FunctionRegistry& registry) {
   }
 }
 
+void add_mac_address_functions(FunctionRegistry& registry) {
+  constexpr TypeId mac = TypeId::MacAddr;
+  constexpr int64_t all_bits = (int64_t{1} << 8 * mac_address_octets) - 1;
+  constexpr int64_t device_bits = 0xff'ffff;
+  registry.add_operator("~", {{mac}, mac}, [](int64_t a) { return a ^ all_bits; }).never_fails();
+  registry.add_operator("&", {{mac, mac}, mac}, [](int64_t a, int64_t b) { return a & b; })
+      .never_fails();
+  registry.add_operator("|", {{mac, mac}, mac}, [](int64_t a, int64_t b) { return a | b; })
+      .never_fails();
+  registry.add_scalar("trunc", {{mac}, mac}, [](int64_t a) { return a & ~device_bits; })
+      .never_fails();
+}
+
 void add_network_operators(FunctionRegistry& registry) {
   const auto add_test = [&](std::string_view symbol, bool (*test)(Address, Address)) {
     registry.add_operator(symbol, test).never_fails();
@@ -191,6 +205,7 @@ void add_address_parts(FunctionRegistry& registry) {
 
 void register_network_functions(FunctionRegistry& registry) {
   add_network_casts(registry);
+  add_mac_address_functions(registry);
   add_network_operators(registry);
   add_address_parts(registry);
 }

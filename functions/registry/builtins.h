@@ -8,6 +8,7 @@ class FunctionRegistry;
 void register_casts(FunctionRegistry& registry);
 void register_numeric_functions(FunctionRegistry& registry);
 void register_datetime_functions(FunctionRegistry& registry);
+void register_zoned_times(FunctionRegistry& registry);
 void register_formatting_functions(FunctionRegistry& registry);
 void register_math_functions(FunctionRegistry& registry);
 void register_string_functions(FunctionRegistry& registry);
@@ -16,6 +17,9 @@ void register_array_functions(FunctionRegistry& registry);
 void register_json_functions(FunctionRegistry& registry);
 void register_network_functions(FunctionRegistry& registry);
 void register_utility_functions(FunctionRegistry& registry);
+void register_enum_functions(FunctionRegistry& registry);
+void register_point_functions(FunctionRegistry& registry);
+void register_range_functions(FunctionRegistry& registry);
 void register_uuid_functions(FunctionRegistry& registry);
 void register_aggregates(FunctionRegistry& registry);
 

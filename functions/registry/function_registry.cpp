@@ -37,6 +37,7 @@ Oid ParamType::oid() const {
     case Pseudo::AnyArray: return 2277;
     case Pseudo::AnyElement: return 2283;
     case Pseudo::AnyNonArray: return 2776;
+    case Pseudo::AnyEnum: return 3500;
     case Pseudo::AnyCompatible: return 5077;
     case Pseudo::AnyCompatibleArray: return 5078;
     default: return type.oid();

@@ -14,6 +14,7 @@ enum class Pseudo : uint8_t {
   Any,                 // any type, each argument its own; an unknown literal arrives as text
   AnyElement,          // one type throughout a call
   AnyNonArray,         // the same, but no array
+  AnyEnum,             // the same, and an enum
   AnyArray,            // an array of that type
   AnyCompatible,       // the common type of all such arguments
   AnyCompatibleArray,  // an array of that type

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <forward_list>
 #include <optional>
 
@@ -112,6 +113,11 @@ ExprPtr resolve_variadic_function(std::string_view name, ExprList args,
 
 ExprPtr resolve_operator(std::string_view symbol, ExprList args, const ResolveContext& context) {
   if (const std::optional<CompareOp> op = comparison_for(symbol); op && args.size() == 2) {
+    // Points have no `=` and no order, but they do have `<>`.
+    const auto is_point = [](const ExprPtr& arg) { return arg->type.is(TypeId::Point); };
+    if (op == CompareOp::NotEqual && std::ranges::any_of(args, is_point)) {
+      return make_not(resolve_operator("~=", std::move(args), context));
+    }
     return resolve_comparison(*op, args[0], args[1], context);
   }
   return resolve_scalar(context.functions.operators(),

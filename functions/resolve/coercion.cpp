@@ -21,7 +21,7 @@ bool has_stable_text(Type type) {
   return !type.is_integer() && !type.is_text_like() && !type.is(TypeId::Numeric) &&
          !type.is(TypeId::Bool) && !type.is(TypeId::Uuid) && !type.is(TypeId::Json) &&
          !type.is(TypeId::Jsonb) && !type.is(TypeId::Unknown) && !type.is(TypeId::Inet) &&
-         !type.is(TypeId::Cidr);
+         !type.is(TypeId::Cidr) && !type.is(TypeId::MacAddr) && !type.is(TypeId::Point);
 }
 
 void bind_text_cast(Type from, Type to, ScalarFunction& cast) {
@@ -53,8 +53,8 @@ void bind_text_cast(Type from, Type to, ScalarFunction& cast) {
 
 void bind_array_cast(Type from, Type to, Coercion coercion, const ResolveContext& context,
                      ScalarFunction& cast) {
-  const ExprPtr element = coerce(make_column(0, base_type(array_element_type(from))),
-                                 Type(array_element_type(to).id, to.typmod), coercion, context);
+  const ExprPtr element =
+      coerce(make_column(0, base_type(array_element_type(from))), to.element(), coercion, context);
   if (element->is(ExprKind::Column)) {
     cast.kernel = relabel_kernel();
     cast.can_fail = false;

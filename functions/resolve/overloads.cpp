@@ -57,6 +57,7 @@ std::optional<Substitution> substitute(const Candidate& candidate, const Types& 
     const Pseudo pseudo = candidate.param(i).pseudo;
     Type type = types[i];
     if (!candidate.param(i).is_polymorphic() || pseudo == Pseudo::Any || is_unknown(type)) continue;
+    if (pseudo == Pseudo::AnyEnum && !type.is(TypeId::Enum)) return std::nullopt;
     if (pseudo == Pseudo::AnyNonArray && has_array_form(type)) return std::nullopt;
     if (pseudo == Pseudo::AnyArray || pseudo == Pseudo::AnyCompatibleArray) {
       if (!has_array_form(type)) return std::nullopt;
@@ -69,6 +70,11 @@ std::optional<Substitution> substitute(const Candidate& candidate, const Types& 
     } else if (substitution.element != type) {
       return std::nullopt;
     }
+  }
+  const auto takes_enum = [](const ParamType& param) { return param.pseudo == Pseudo::AnyEnum; };
+  if (is_unknown(substitution.element) &&
+      std::ranges::any_of(candidate.signature->params, takes_enum)) {
+    return std::nullopt;
   }
   const std::optional<Type> leader = leading_type(compatible);
   if (!leader || !std::ranges::all_of(compatible, [&](Type type) {

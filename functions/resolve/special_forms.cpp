@@ -4,6 +4,7 @@
 #include "common/types/nested/array.h"
 #include "common/types/nested/record.h"
 #include "common/types/numeric/numeric.h"
+#include "common/types/scalars/point.h"
 #include "functions/expr/compare.h"
 #include "functions/expr/truth.h"
 #include "functions/resolve.h"
@@ -62,6 +63,12 @@ void set_array_slice(const ScalarCall& call, uint32_t row, VectorBuilder& out) {
 std::optional<int8_t> byte_of_name(std::string_view name, int32_t index) {
   if (index < 0 || index >= type_info(TypeId::Name).length) return std::nullopt;
   return std::cmp_less(index, name.size()) ? name[index] : 0;
+}
+
+std::optional<double> coordinate_of(std::string_view stored, int32_t index) {
+  if (index != 0 && index != 1) return std::nullopt;
+  const PlanePoint point = PlanePoint::from_stored(stored);
+  return index == 0 ? point.x : point.y;
 }
 
 ExprPtr as_subscript(ExprPtr index, const ResolveContext& context) {
@@ -145,12 +152,15 @@ ExprPtr resolve_subscript(ExprPtr container, ExprPtr index, const ResolveContext
                         TypeId::Char,
                         {std::move(container), as_subscript(std::move(index), context)});
   }
+  if (container->type.is(TypeId::Point)) {
+    return make_special({.name = "element", .can_fail = false, .kernel = row_kernel(coordinate_of)},
+                        TypeId::Float8,
+                        {std::move(container), as_subscript(std::move(index), context)});
+  }
   check_subscriptable(container->type);
-  const Type element = array_element_type(container->type);
   return make_special(
       {.name = "element", .can_fail = false, .kernel = strict_generic_kernel(set_array_element)},
-      Type(element.id, element.typmod),
-      {std::move(container), as_subscript(std::move(index), context)});
+      container->type.element(), {std::move(container), as_subscript(std::move(index), context)});
 }
 
 ExprPtr resolve_slice(ExprPtr array, ExprPtr lower, ExprPtr upper, const ResolveContext& context) {

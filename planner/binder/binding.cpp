@@ -75,7 +75,7 @@ void Binding::infer_parameter(uint32_t number, Type type) {
                    number)
         .with_detail(fmt::format("{} versus {}", known.sql_name(), type.sql_name()));
   }
-  if (!known.has_nanoseconds()) known = Type::declared(type.id, no_typmod, type.is_array);
+  if (!known.has_nanoseconds()) known = type.redeclared(no_typmod);
 }
 
 Value Binding::read_time_literal(const Expr& literal, Type type) {

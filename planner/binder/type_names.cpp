@@ -14,12 +14,32 @@ constexpr int32_t length_header = 4;
 constexpr int max_declared_length = 10'485'760;
 constexpr int max_declared_precision = 1000;
 
-constexpr auto unsupported_types = std::to_array<std::string_view>(
-    {"bit",       "box",      "cid",          "circle",    "daterange",    "int4range",
-     "int8range", "jsonpath", "line",         "lseg",      "macaddr",      "macaddr8",
-     "money",     "numrange", "path",         "point",     "polygon",      "regconfig",
-     "timetz",    "tsquery",  "tsrange",      "tstzrange", "tsvector",     "varbit",
-     "xid8",      "xml",      "regcollation", "refcursor", "regdictionary"});
+constexpr auto unsupported_types = std::to_array<std::string_view>({"bit",
+                                                                    "box",
+                                                                    "cid",
+                                                                    "circle",
+                                                                    "datemultirange",
+                                                                    "int4multirange",
+                                                                    "int8multirange",
+                                                                    "jsonpath",
+                                                                    "line",
+                                                                    "lseg",
+                                                                    "macaddr8",
+                                                                    "money",
+                                                                    "nummultirange",
+                                                                    "path",
+                                                                    "polygon",
+                                                                    "refcursor",
+                                                                    "regcollation",
+                                                                    "regconfig",
+                                                                    "regdictionary",
+                                                                    "tsmultirange",
+                                                                    "tsquery",
+                                                                    "tstzmultirange",
+                                                                    "tsvector",
+                                                                    "varbit",
+                                                                    "xid8",
+                                                                    "xml"});
 
 std::vector<int> modifier_numbers(const pg::TypeName& name) {
   std::vector<int> numbers;
@@ -82,7 +102,8 @@ int32_t type_modifier(Type type, const std::vector<int>& numbers) {
     case TypeId::Numeric: return numeric_modifier(numbers[0], numbers.size() == 2 ? numbers[1] : 0);
     case TypeId::Varchar: return length_modifier(numbers[0], "varchar");
     case TypeId::Bpchar: return length_modifier(numbers[0], "char");
-    case TypeId::Time: return second_digits(numbers[0], Micros::digits);
+    case TypeId::Time:
+    case TypeId::TimeTz: return second_digits(numbers[0], Micros::digits);
     case TypeId::Timestamp:
     case TypeId::TimestampTz: return second_digits(numbers[0]);
     case TypeId::Interval: return interval_modifier(numbers);
@@ -96,7 +117,7 @@ Type named_type(const pg::TypeName& name) {
   if (name.setof() || name.pct_type()) throw unsupported(name.setof() ? "SETOF" : "%TYPE");
   const std::string_view bare = builtin_name(name.names());
   if (std::ranges::count(unsupported_types, bare) != 0) {
-    throw unsupported(fmt::format("type {}", bare == "timetz" ? "time with time zone" : bare));
+    throw unsupported(fmt::format("type {}", bare));
   }
   if (name.names_size() == 2 &&
       find_standard_domain(string_of(name.names(0)), string_of(name.names(1)))) {

@@ -48,7 +48,7 @@ Task<Outcome> run_prepare(Invocation call) {
   BindParameters parameters{{}, true};
   for (const pg_query::Node& type : prepare.argtypes()) {
     const Type declared = resolve_type_name(type.type_name());
-    parameters.types.push_back(Type::declared(declared.id, no_typmod, declared.is_array));
+    parameters.types.push_back(declared.redeclared(no_typmod));
   }
   auto prepared = std::make_shared<PreparedStatement>();
   prepared->sql = call.session.current_sql();

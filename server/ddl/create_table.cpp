@@ -20,8 +20,7 @@ constexpr uint32_t like_indexes = 1 << 6;
 
 // A numeric's scale is the column's only if its modifier says so.
 Type storable_type(Type type) {
-  return type.is(TypeId::Unknown) ? TypeId::Text
-                                  : Type::declared(type.id, type.typmod, type.is_array);
+  return type.is(TypeId::Unknown) ? TypeId::Text : type.redeclared(type.typmod);
 }
 
 Collation storable_collation(const ColumnInfo& column) {

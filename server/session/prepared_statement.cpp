@@ -16,7 +16,7 @@ void PreparedStatement::define(const Statement& parsed, SessionContext& session)
 
 void PreparedStatement::check_result(const std::vector<Field>& fields) const {
   const auto looks_the_same = [](const Field& a, const Field& b) {
-    return a.name == b.name && a.type.id == b.type.id && a.type.is_array == b.type.is_array &&
+    return a.name == b.name && a.type.id == b.type.id && a.type.oid() == b.type.oid() &&
            a.type.typmod == b.type.typmod;
   };
   if (description.fields && std::ranges::equal(fields, *description.fields, looks_the_same)) return;

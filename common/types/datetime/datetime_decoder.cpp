@@ -54,7 +54,9 @@ class DateTimeDecoder {
   }
 
  private:
-  bool wants_only_time() const { return input_.type == TypeId::Time; }
+  bool wants_only_time() const {
+    return input_.type == TypeId::Time || input_.type == TypeId::TimeTz;
+  }
   bool has_date() const { return year_ && month_ && day_; }
   bool has_no_date_field() const { return !year_ && !month_ && !day_; }
   int64_t present() const {
@@ -318,7 +320,16 @@ class DateTimeDecoder {
       reading.offset = zone_->offset_for_local(reading.days * micros_per_day + reading.time -
                                                (is_earlier ? 1 : 0));
     }
+    if (input_.type == TypeId::TimeTz && !reading.offset) reading.offset = session_offset(reading);
     return reading;
+  }
+
+  // On the given day, or else today.
+  int32_t session_offset(const DateTimeReading& reading) const {
+    const TimeZone& zone = *settings_.time_zone;
+    const int64_t days = has_date() ? reading.days : timestamp_to_date(present(), &zone);
+    if (!is_timestamp_in_range(Int128{days} * micros_per_day)) input_.fail_field_range();
+    return zone.offset_for_local(days * micros_per_day + reading.time);
   }
 
   const DateTimeInput& input_;

@@ -78,6 +78,11 @@ int64_t parse_time(std::string_view text, const Settings& settings) {
   return decode_datetime({text, TypeId::Time}, settings).time;
 }
 
+ZonedTime parse_zoned_time(std::string_view text, const Settings& settings) {
+  const DateTimeReading reading = decode_datetime({text, TypeId::TimeTz}, settings);
+  return {reading.time, reading.offset.value_or(0)};
+}
+
 template <typename P>
 int64_t parse_timestamp(std::string_view text, const Settings& settings) {
   return read_timestamp<P>(text, TypeId::Timestamp, settings);

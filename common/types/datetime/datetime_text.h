@@ -8,12 +8,14 @@
 #include "common/settings.h"
 #include "common/type.h"
 #include "common/types/datetime/precision.h"
+#include "common/types/datetime/zoned_time.h"
 
 // Input in PostgreSQL's many spellings, which throws its errors, and output in the ISO style.
 namespace asofdb {
 
 int32_t parse_date(std::string_view text, const Settings& settings);
 int64_t parse_time(std::string_view text, const Settings& settings);
+ZonedTime parse_zoned_time(std::string_view text, const Settings& settings);
 template <typename P = Micros>
 int64_t parse_timestamp(std::string_view text, const Settings& settings);
 template <typename P = Micros>

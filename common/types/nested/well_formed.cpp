@@ -4,7 +4,9 @@
 #include "common/types/nested/array.h"
 #include "common/types/nested/jsonb.h"
 #include "common/types/nested/jsonb_layout.h"
+#include "common/types/nested/range.h"
 #include "common/types/numeric/numeric.h"
+#include "common/types/scalars/point.h"
 
 namespace asofdb {
 namespace {
@@ -52,8 +54,9 @@ bool is_well_formed_array(std::string_view bytes, Type element) {
 }
 
 bool is_serialized(Type type) {
-  return type.layout() == Layout::String && (has_array_form(type) || type.id == TypeId::Numeric ||
-                                             type.id == TypeId::Jsonb || type.id == TypeId::Record);
+  return type.layout() == Layout::String &&
+         (has_array_form(type) || type.id == TypeId::Numeric || type.id == TypeId::Jsonb ||
+          type.id == TypeId::Record || type.id == TypeId::Point || type.is_range());
 }
 
 }  // namespace
@@ -62,6 +65,8 @@ bool is_well_formed(std::string_view bytes, Type type) {
   if (has_array_form(type)) return is_well_formed_array(bytes, type.element());
   if (type.id == TypeId::Numeric) return is_encoded_numeric(bytes);
   if (type.id == TypeId::Jsonb) return is_well_formed_jsonb(bytes, max_json_depth);
+  if (type.id == TypeId::Point) return bytes.size() == sizeof(PlanePoint);
+  if (type.is_range()) return RangeType(type).is_stored_form(bytes);
   return type.id != TypeId::Record;
 }
 

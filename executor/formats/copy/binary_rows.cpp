@@ -86,14 +86,14 @@ SqlError truncated_binary_copy() {
   return bad_binary_copy("unexpected EOF in COPY data");
 }
 
-void parse_binary_field(std::string_view& bytes, BinaryParser parse, VectorBuilder& out,
-                        uint32_t row) {
+void parse_binary_field(std::string_view& bytes, BinaryParser parse, const Settings& settings,
+                        VectorBuilder& out, uint32_t row) {
   const std::optional<int32_t> size = take_big_endian<int32_t>(bytes);
   if (!size) throw truncated_binary_copy();
   if (*size == -1) return out.set_null(row);
   if (*size < 0) throw bad_binary_copy("invalid field size");
   if (bytes.size() < static_cast<size_t>(*size)) throw truncated_binary_copy();
-  parse(bytes.substr(0, *size), out, row);
+  parse(bytes.substr(0, *size), settings, out, row);
   bytes.remove_prefix(*size);
 }
 
@@ -122,7 +122,7 @@ std::vector<Batch> parse_binary_rows(const InputChunk& chunk, const CopyTarget& 
       const uint32_t row = rows.add_row();
       for (size_t i = 0; i < parsers.size(); ++i) {
         column = &target.columns[i];
-        parse_binary_field(rest, parsers[i], rows.column(i), row);
+        parse_binary_field(rest, parsers[i], query.settings(), rows.column(i), row);
       }
     } catch (const SqlError& error) {
       throw error.with_context(fmt::format("COPY {}, line {}{}", target.table_name, line,

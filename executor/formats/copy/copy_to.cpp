@@ -151,7 +151,8 @@ class TextCopyEncoder final : public CopyEncoder {
 
 class BinaryCopyEncoder final : public CopyEncoder {
  public:
-  explicit BinaryCopyEncoder(std::span<const NamedType> columns) {
+  BinaryCopyEncoder(std::span<const NamedType> columns, const Settings& settings)
+      : settings_(settings) {
     for (const NamedType& column : columns) printers_.push_back(binary_printer(column.type));
   }
 
@@ -171,7 +172,7 @@ class BinaryCopyEncoder final : public CopyEncoder {
         out.append("\xff\xff\xff\xff");  // the length of a NULL
         if (batch.columns[i].is_null(row)) continue;
         const size_t start = out.size();
-        printers_[i](batch.columns[i], row, out);
+        printers_[i](batch.columns[i], row, settings_, out);
         const uint32_t length = __builtin_bswap32(out.size() - start);
         std::memcpy(out.data() + start - sizeof(length), &length, sizeof(length));
       }
@@ -180,6 +181,7 @@ class BinaryCopyEncoder final : public CopyEncoder {
   }
 
  private:
+  const Settings& settings_;
   std::vector<BinaryPrinter> printers_;
 };
 
@@ -227,7 +229,7 @@ class EncodedRowWriter final : public BatchWriter {
 std::unique_ptr<CopyEncoder> make_copy_encoder(std::vector<NamedType> columns, CopyOptions options,
                                                Settings settings) {
   ASOFDB_CHECK(options.format != CopyFormat::Parquet);
-  if (options.is_binary()) return std::make_unique<BinaryCopyEncoder>(columns);
+  if (options.is_binary()) return std::make_unique<BinaryCopyEncoder>(columns, settings);
   return std::make_unique<TextCopyEncoder>(std::move(columns), std::move(options),
                                            std::move(settings));
 }

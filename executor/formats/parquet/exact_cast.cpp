@@ -12,7 +12,7 @@ namespace asofdb::parquet {
 namespace {
 
 Type unconstrained(Type type) {
-  return Type::declared(type.id, no_typmod, type.is_array);
+  return type.redeclared(no_typmod);
 }
 
 bool is_exact_number(Type type) {

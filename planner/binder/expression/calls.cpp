@@ -202,9 +202,10 @@ ExprPtr bind_value_function(QueryScope& scope, const pg::SQLValueFunction& funct
     case pg::SVFOP_CURRENT_CATALOG:
       return resolve_function("current_database", {}, binding.resolve);
     case pg::SVFOP_CURRENT_SCHEMA: return resolve_function("current_schema", {}, binding.resolve);
-    default:
-      throw unsupported("CURRENT_TIME")
-          .with_hint("There is no time with time zone. Use LOCALTIME.");
+    case pg::SVFOP_CURRENT_TIME:
+    case pg::SVFOP_CURRENT_TIME_N:
+      return transaction_time(binding, {TypeId::TimeTz, function.typmod()});
+    default: ASOFDB_UNREACHABLE();
   }
 }
 

@@ -115,7 +115,7 @@ ExprPtr bind_array(QueryScope& scope, const pg::A_ArrayExpr& node, std::optional
     throw SqlError(SqlState::IndeterminateDatatype, "cannot determine type of empty array")
         .with_hint("Explicitly cast to the desired type, for example ARRAY[]::integer[].");
   }
-  const Type element = (cast_to ? *cast_to : common_type(elements, "ARRAY")).id;
+  const Type element = (cast_to ? *cast_to : common_type(elements, "ARRAY")).redeclared(no_typmod);
   for (ExprPtr& item : elements) {
     item = coerce(item, element, cast_to ? Coercion::Explicit : Coercion::Implicit,
                   scope.binding.resolve);

@@ -78,7 +78,7 @@ ExprPtr bind_nullif(QueryScope& scope, const pg::A_Expr& node) {
   const ExprPtr other = bind_expr(scope, node.rexpr());
   const ExprPtr test = resolve_comparison(CompareOp::Equal, value, other, scope.binding.resolve);
   Type type = left_type_of_equality(*value, other->type, test->args[0]->type);
-  if (value->type.is(TypeId::Unknown)) type = Type::declared(type.id, no_typmod, type.is_array);
+  if (value->type.is(TypeId::Unknown)) type = type.redeclared(no_typmod);
   return make_case({test, make_constant(Value::null(type)),
                     coerce(value, type, Coercion::Implicit, scope.binding.resolve)});
 }

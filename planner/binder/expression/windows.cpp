@@ -150,7 +150,7 @@ ExprPtr range_offset(Binding& binding, ExprPtr offset, const std::vector<SortKey
   }
   const Type key = order[0].expr->type;
   const char category = key.is_array ? 'A' : type_info(key.id).category;
-  if (!key.is_number() && category != 'D' && category != 'T') {
+  if (key.is(TypeId::TimeTz) || (!key.is_number() && category != 'D' && category != 'T')) {
     throw SqlError(SqlState::FeatureNotSupported,
                    "RANGE with offset PRECEDING/FOLLOWING is not supported for column type {}",
                    key.sql_name());

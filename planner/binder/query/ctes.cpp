@@ -196,7 +196,7 @@ void begin_recursive_term(Binding& binding, CommonTable& cte, const BoundQuery& 
   for (const QueryColumn& column : first_term.columns) {
     // Later rounds may need more digits, or another scale, than the first term's values.
     const Type first = binding.columns[column.id].type;
-    const Type type = Type::declared(first.id, first.typmod, first.is_array);
+    const Type type = first.redeclared(first.typmod);
     const DerivedCollation collation = binding.columns[column.id].collation;
     cte.query.columns.push_back(
         {binding.columns.add(type, column.name, {}, collation), column.name});

@@ -74,7 +74,7 @@ void check_reads_back(const Value& value, const Settings& settings) {
     require(compare_values(value, *again) == 0, fmt::format("{} equals its text", text));
   }
   again.reset();
-  accepts([&] { again = parse_binary_value(print_binary_value(value), type); });
+  accepts([&] { again = parse_binary_value(print_binary_value(value, {}), type, {}); });
   // The binary form has only microseconds.
   require(again == value || (again && type.has_nanoseconds()),
           fmt::format("{} reads back from its binary form", text));
@@ -86,7 +86,7 @@ void read_value(Input& input, bool is_binary, const Settings& settings) {
   if (!is_binary && !is_utf8(bytes)) return;
   Value value;
   const auto parse = [&] {
-    value = is_binary ? parse_binary_value(bytes, type) : parse_value(bytes, type, settings);
+    value = is_binary ? parse_binary_value(bytes, type, {}) : parse_value(bytes, type, settings);
   };
   if (accepts(parse)) check_reads_back(value, settings);
 }
@@ -142,7 +142,7 @@ void add_printed_values(std::vector<std::string>& seeds) {
       seeds.push_back(choices({TextValue, settings, number_of(type)}) +
                       print_value(value, settings_of(settings)));
       seeds.push_back(choices({BinaryValue, settings, number_of(type)}) +
-                      print_binary_value(value));
+                      print_binary_value(value, {}));
     }
   }
 }

@@ -23,7 +23,7 @@ TEST(Forms, EveryTypeReadsBackWhatItWrites) {
       const std::string text = print_value(value, settings);
       SCOPED_TRACE(type.name() + " " + text);
       ASSERT_TRUE(parse_value(text, type, settings) == value);
-      ASSERT_TRUE(parse_binary_value(print_binary_value(value), type) == value);
+      ASSERT_TRUE(parse_binary_value(print_binary_value(value, {}), type, {}) == value);
     }
   }
 }
@@ -52,7 +52,7 @@ TEST(Forms, BinaryFormsArePostgreSQLs) {
   };
   for (const auto& [type, text, hex] : cases) {
     const Value value = parse_value(text, Type::from_name(type).value(), Settings());
-    EXPECT_EQ(print_binary_value(value), parse_bytea(std::string("\\x") + hex)) << text;
+    EXPECT_EQ(print_binary_value(value, {}), parse_bytea(std::string("\\x") + hex)) << text;
   }
 }
 
@@ -65,7 +65,7 @@ TEST(Forms, DamagedInputIsRefusedOrValid) {
       const bool is_binary = i % 2 == 0;
       const Value original = random_value(type, random);
       std::string input =
-          is_binary ? print_binary_value(original) : print_value(original, settings);
+          is_binary ? print_binary_value(original, {}) : print_value(original, settings);
       if (random() % 4 == 0) {
         input.resize(random() % (input.size() + 1));
       } else if (!input.empty()) {
@@ -76,7 +76,7 @@ TEST(Forms, DamagedInputIsRefusedOrValid) {
       try {
         if (!is_binary) check_utf8(input);
         text = print_value(
-            is_binary ? parse_binary_value(input, type) : parse_value(input, type, settings),
+            is_binary ? parse_binary_value(input, type, {}) : parse_value(input, type, settings),
             settings);
       } catch (const SqlError& error) {
         ASSERT_NE(error.state(), SqlState::InternalError) << input;

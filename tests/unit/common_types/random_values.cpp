@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "common/types/datetime/calendar.h"
+#include "common/types/datetime/zoned_time.h"
 #include "common/types/nested/array.h"
 #include "common/types/nested/jsonb.h"
 #include "common/types/numeric/numeric.h"
@@ -77,9 +78,10 @@ Value random_address(Type type, std::mt19937_64& random) {
 
 std::vector<Type> sample_types() {
   using enum TypeId;
-  std::vector<Type> types = {Bool,     Int2, Int4, Int8,      Float4,      Float8,   Numeric, Text,
-                             Bytea,    Date, Time, Timestamp, TimestampTz, Interval, Uuid,    Jsonb,
-                             ObjectId, Char, Inet, Cidr,      PgLsn,       Tid};
+  std::vector<Type> types = {Bool,        Int2,     Int4,  Int8,  Float4,   Float8,
+                             Numeric,     Text,     Bytea, Date,  Time,     Timestamp,
+                             TimestampTz, Interval, Uuid,  Jsonb, ObjectId, Char,
+                             Inet,        Cidr,     PgLsn, Tid,   MacAddr,  TimeTz};
   for (size_t i = 0, size = types.size(); i < size; ++i) types.push_back(types[i].array_of());
   types.insert(types.end(),
                {Type::fixed_numeric(18, 4), Type::fixed_numeric(38, 9), Type::fixed_numeric(3, 3)});
@@ -116,6 +118,12 @@ Value random_value(Type type, std::mt19937_64& random) {
     case TypeId::Jsonb: return Value::of_bytes(type, random_jsonb(3, random));
     case TypeId::Inet:
     case TypeId::Cidr: return random_address(type, random);
+    case TypeId::TimeTz: {
+      const auto offset = static_cast<int32_t>(number % (16 * 3600L));
+      return Value::of(
+          type, ZonedTime{floor_mod(any_magnitude(random), micros_per_day + 1), offset}.stored());
+    }
+    case TypeId::MacAddr:
     case TypeId::Tid: return Value::of_integer(type, number & 0xffff'ffff'ffff);
     case TypeId::ObjectId: return Value::of_integer(type, static_cast<Oid>(number));
     default: return Value::of_integer(type, number);
