@@ -1,6 +1,7 @@
 #include "executor/operators/window/frame_quantiles.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "executor/operators/window/sliding_ranks.h"
 #include "functions/aggregates/percentiles.h"
@@ -25,8 +26,11 @@ Vector slide_through(const QuantileFrames& frames, SlidingRanks& ranks, const Ve
     }
     const auto [rank, weight] =
         continuous_percentile(checked_fraction(frames.fractions.at<double>(i)), ranks.size());
-    lows[i] = ranks.row_at(rank);
-    highs[i] = weight == 0 ? lows[i] : ranks.row_at(rank + 1);
+    if (weight == 0) {
+      lows[i] = highs[i] = ranks.row_at(rank);
+    } else {
+      std::tie(lows[i], highs[i]) = ranks.rows_from(rank);
+    }
     weights[i] = weight;
   }
   return interpolate_quantiles(take_or_null(values, lows).flattened(),
@@ -89,15 +93,15 @@ Task<void> FrameQuantiles::prepare() {
   });
 }
 
-// A stretch is twice as long as its first frame, but ends with the partition, or the batch, if that
-// is sooner. So all the stretches together rank each row only a few times.
+// A stretch is four times as long as its first frame, but ends with the partition, or the batch, if
+// that is sooner. So all the stretches together rank each row only a few times.
 std::vector<uint32_t> FrameQuantiles::stretch_starts() const {
   const uint32_t batch_rows = context_.query.batch_rows();
   std::vector<uint32_t> starts{places_.begin};
   while (starts.back() < places_.end) {
     const uint32_t first = starts.back();
     const QuantileFrames frame = frames_at(first, 1);
-    const size_t rows = std::clamp<size_t>(size_t{2} * span_of({&frame, 1}).size(), 1,
+    const size_t rows = std::clamp<size_t>(size_t{4} * span_of({&frame, 1}).size(), 1,
                                            rows_.context_of(first, 1).partition_end[0] - first);
     starts.push_back(
         std::min<size_t>(first + divide_up(rows, batch_rows) * batch_rows, places_.end));

@@ -1,6 +1,8 @@
 #include "executor/operators/window/sliding_ranks.h"
 
 #include <algorithm>
+#include <limits>
+#include <utility>
 
 #include "common/types/comparable.h"
 #include "executor/rows/select_rows.h"
@@ -20,6 +22,14 @@ void sort_rows_by_float(std::span<uint32_t> rows, const Vector& values, MemoryPo
                          [&](uint32_t row) { return (key_of(row) & ~row_mask) | row; });
   sort_order_keys(packed);
   std::ranges::transform(packed, rows.begin(), [&](int64_t key) { return key & row_mask; });
+  // Equal values tie too, and are common, so one pass with no branch looks for any disorder.
+  bool is_sorted = true;
+  int64_t last = std::numeric_limits<int64_t>::min();
+  for (const uint32_t row : rows) {
+    const int64_t key = key_of(row);
+    is_sorted &= std::exchange(last, key) <= key;
+  }
+  if (is_sorted) return;
   const auto ties = [&](int64_t a, int64_t b) { return (a | row_mask) == (b | row_mask); };
   for (const int64_t *run = packed.begin(), *end = packed.end();
        (run = std::adjacent_find(run, end, ties)) != end;) {

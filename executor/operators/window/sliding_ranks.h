@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "common/vector/vector_builder.h"
@@ -20,7 +21,7 @@ class SlidingRanks {
   SlidingRanks(const Vector& values, uint32_t first, MemoryPool& pool);
 
   // To frame `index` of these, as FrameFinder gives them.
-  void move_to(std::span<const PlaceRanges> parts, uint32_t index) {
+  [[gnu::always_inline]] void move_to(std::span<const PlaceRanges> parts, uint32_t index) {
     for (size_t part = 0; part < parts.size(); ++part) {
       move_edge(edges_[2 * part], parts[part].begin[index] - first_);
       move_edge(edges_[2 * part + 1], parts[part].end[index] - first_);
@@ -30,9 +31,14 @@ class SlidingRanks {
   uint32_t size() const { return size_; }
 
   // The row of `values` that has `rank` lesser ones in the frame.
-  uint32_t row_at(uint32_t rank) {
-    if (rank - below_word_ >= count_in(word_)) find_word(rank);
-    return sorted_rows_[word_ * 64 + nth_set_bit(words_[word_], rank - below_word_)];
+  uint32_t row_at(uint32_t rank) { return sorted_rows_[bit_at(rank)]; }
+
+  // The rows at `rank` and at the rank after it, for little more than the cost of one.
+  [[gnu::always_inline]] std::pair<uint32_t, uint32_t> rows_from(uint32_t rank) {
+    const size_t bit = bit_at(rank);
+    const uint64_t above = words_[word_] >> bit % 64 >> 1;
+    const size_t next = above != 0 ? bit + 1 + std::countr_zero(above) : bit_at(rank + 1);
+    return {sorted_rows_[bit], sorted_rows_[next]};
   }
 
  private:
@@ -40,6 +46,11 @@ class SlidingRanks {
 
   uint32_t count_in(size_t word) const { return std::popcount(words_[word]); }
   void find_word(uint32_t rank);
+
+  [[gnu::always_inline]] size_t bit_at(uint32_t rank) {
+    if (rank - below_word_ >= count_in(word_)) find_word(rank);
+    return word_ * 64 + nth_set_bit(words_[word_], rank - below_word_);
+  }
 
   // A row is in the frame if an odd number of edges lie past it.
   void move_edge(uint32_t& edge, uint32_t row) {
