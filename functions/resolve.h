@@ -22,8 +22,9 @@ struct ResolveContext {
   const FunctionContext& function_context;
   // Told the type that a parameter of unknown type turns out to have.
   std::function<void(uint32_t number, Type type)> infer_parameter;
-  // If set, reads the constants of unknown type that turn out to be dates, times or intervals.
-  std::function<Value(const Expr& literal, Type type)> read_time_literal;
+  // If set, reads the constants of unknown type that turn out to be dates, times, intervals
+  // or labels of enums, whose text may not always mean what it means now.
+  std::function<Value(const Expr& literal, Type type)> read_unstable_literal;
   // False where the result must hold for later statements too.
   bool folds_stable_calls = true;
   // For a call of a function with an open result. Null if they are not known.

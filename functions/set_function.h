@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "common/vector/vector.h"
+#include "functions/domain_use.h"
 #include "functions/locale/collation.h"
 #include "functions/scalar_function.h"
 
@@ -16,6 +17,7 @@ struct NamedType {
   std::string name;
   Type type;
   Collation collation = Collation::Default;
+  DomainUse domain;
 };
 
 // The rows of one call of a set-returning function.

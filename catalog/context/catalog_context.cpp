@@ -110,9 +110,9 @@ std::optional<FoundIndex> CatalogContext::find_index(const RelationName& name) c
   return std::nullopt;
 }
 
-RelationName CatalogContext::qualified_name(const RelationDefinition& relation) const {
-  if (relation.parent == scope_.temporary_schema) return {"pg_temp", relation.name};
-  return {catalog_->find(relation.parent)->name, relation.name};
+RelationName CatalogContext::qualified_name(const CatalogObject& object) const {
+  if (object.parent == scope_.temporary_schema) return {"pg_temp", object.name};
+  return {catalog_->find(object.parent)->name, object.name};
 }
 
 std::shared_ptr<const TableVersion> CatalogContext::committed_rows(

@@ -82,7 +82,7 @@ class CatalogContext {
   RelationPtr relation(const RelationName& name) const;
   std::optional<FoundIndex> find_index(const RelationName& name) const;
   // With "pg_temp" for the session's own schema, so that it can be looked up again.
-  RelationName qualified_name(const RelationDefinition& relation) const;
+  RelationName qualified_name(const CatalogObject& object) const;
 
   // As of the last commit. Null if the table was not in that.
   std::shared_ptr<const TableVersion> committed_rows(const TableDefinition& table) const;

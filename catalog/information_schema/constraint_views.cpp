@@ -153,6 +153,26 @@ void fill_check_constraints(StandardRows& rows) {
     if (constraint.check_clause.empty() || !rows.owns(*constraint.table)) continue;
     add_constraint_row(rows, constraint).set("check_clause", constraint.check_clause);
   }
+  for (const TypePtr& domain : rows.visible_domains()) {
+    for (const CheckConstraint& check :
+         rows.owns(*domain) ? domain->checks : std::vector<CheckConstraint>()) {
+      rows.add()
+          .set_qualified("constraint", domain->parent, check.name)
+          .set("check_clause", "((" + check.condition.sql + "))");
+    }
+  }
+}
+
+void fill_domain_constraints(StandardRows& rows) {
+  for (const TypePtr& domain : rows.visible_domains()) {
+    for (const CheckConstraint& check : domain->checks) {
+      rows.add()
+          .set_qualified("constraint", domain->parent, check.name)
+          .set_qualified("domain", domain->parent, domain->name)
+          .set_yes_or_no("is_deferrable", false)
+          .set_yes_or_no("initially_deferred", false);
+    }
+  }
 }
 
 constexpr StandardView constraint_views[] = {
@@ -168,6 +188,8 @@ constexpr StandardView constraint_views[] = {
      "constraint_* unique_constraint_* match_option:c update_rule:c delete_rule:c",
      fill_referential_constraints},
     {"check_constraints", "constraint_* check_clause:c", fill_check_constraints},
+    {"domain_constraints", "constraint_* domain_* is_deferrable:c initially_deferred:c",
+     fill_domain_constraints},
 };
 
 }  // namespace

@@ -118,7 +118,8 @@ constexpr StandardView database_views[] = {
      "domain_* data_type:c character_maximum_length:i character_octet_length:i character_set_* "
      "collation_* numeric_precision:i numeric_precision_radix:i numeric_scale:i "
      "datetime_precision:i interval_type:c interval_precision:i domain_default:c udt_* scope_* "
-     "maximum_cardinality:i dtd_identifier"},
+     "maximum_cardinality:i dtd_identifier",
+     fill_domains},
     {"routines",
      "specific_* routine_* routine_type:c module_* udt_* data_type:c "
      "character_maximum_length:i character_octet_length:i character_set_* collation_* "

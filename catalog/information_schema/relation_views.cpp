@@ -5,8 +5,9 @@
 #include "catalog/information_schema/standard_view.h"
 #include "catalog/information_schema/type_facets.h"
 #include "catalog/relation_functions/relation_names.h"
+#include "catalog/schema/type_definition.h"
 
-// Tables, views, sequences and their columns.
+// Tables, views, sequences and their columns, and domains.
 namespace asofdb {
 namespace {
 
@@ -61,6 +62,31 @@ void set_type_facets(StandardRows& rows, Type type) {
   if (facets.interval_type) rows.set("interval_type", *facets.interval_type);
 }
 
+// The standard describes a column or a domain by the type under its first domain.
+void set_data_type(StandardRows& rows, const ColumnDefinition& column, DeclaredType described) {
+  const Type type = described.type;
+  const TypePtr named = find_user_type(rows.catalog(), described.oid());
+  const bool is_array = named ? named->oid != described.oid() : type.is_array;
+  rows.set("data_type", is_array ? "ARRAY"
+                        : named  ? "USER-DEFINED"
+                                 : type.in_microseconds().sql_name())
+      .set_qualified("udt", named ? named->parent : pg_catalog_oid,
+                     !named     ? type.name()
+                     : is_array ? array_type_name(*named)
+                                : named->name);
+  if (!named) set_type_facets(rows, type);
+  const Collation collation =
+      column.collation == Collation::Default ? collation_of_type(type) : column.collation;
+  if (collation != Collation::Default) {
+    rows.set_qualified("collation", pg_catalog_oid, collation_info(collation).name);
+  }
+}
+
+// Null for an array of one.
+TypePtr domain_of_column(const StandardRows& rows, const ColumnDefinition& column) {
+  return column.domain.is_array ? nullptr : rows.catalog().find<TypeDefinition>(column.domain.oid);
+}
+
 void set_identity(StandardRows& rows, const RelationDefinition& table,
                   const ColumnDefinition& column) {
   rows.set("identity_generation", column.identity == Identity::Always ? "ALWAYS" : "BY DEFAULT");
@@ -77,30 +103,25 @@ void set_identity(StandardRows& rows, const RelationDefinition& table,
 
 void add_column(StandardRows& rows, const RelationDefinition& relation,
                 const ColumnDefinition& column) {
-  const Type type = column.type;
+  const TypePtr domain = domain_of_column(rows, column);
   rows.add()
       .set_table(relation)
       .set("column_name", column.name)
       .set("ordinal_position", column.number)
-      .set_yes_or_no("is_nullable", !column.not_null)
-      .set("data_type", type.is_array ? "ARRAY" : type.in_microseconds().sql_name())
-      .set_qualified("udt", pg_catalog_oid, type.name())
+      .set_yes_or_no("is_nullable", !column.not_null && !(domain && domain->value.not_null))
       .set("dtd_identifier", column.number)
       .set_yes_or_no("is_self_referencing", false)
       .set_yes_or_no("is_identity", column.identity != Identity::None)
       .set_yes_or_no("identity_cycle", false)
-      .set("is_generated", "NEVER")
+      .set("is_generated", column.is_generated ? "ALWAYS" : "NEVER")
       .set_yes_or_no("is_updatable", is_base_table(relation));
-  set_type_facets(rows, type);
-  const Collation collation =
-      column.collation == Collation::Default ? collation_of_type(type) : column.collation;
-  if (collation != Collation::Default) {
-    rows.set_qualified("collation", pg_catalog_oid, collation_info(collation).name);
-  }
+  set_data_type(rows, column, (domain ? domain->value : column).declared_type());
+  if (domain) rows.set_qualified("domain", domain->parent, domain->name);
   if (column.identity != Identity::None) {
     set_identity(rows, relation, column);
   } else if (column.default_value) {
-    rows.set("column_default", shown_default(rows.context(), column.default_value->sql));
+    rows.set(column.is_generated ? "generation_expression" : "column_default",
+             shown_default(rows.context(), column.default_value->sql));
   }
 }
 
@@ -120,6 +141,19 @@ void fill_columns(StandardRows& rows) {
     if (relation->kind == ObjectKind::Sequence) continue;
     for (const ColumnDefinition& column : relation->columns) {
       if (may_use_column(rows, *relation, column)) add_column(rows, *relation, column);
+    }
+  }
+}
+
+void fill_column_domain_usage(StandardRows& rows) {
+  for (const RelationPtr& relation : rows.visible_relations()) {
+    for (const ColumnDefinition& column : relation->columns) {
+      const TypePtr domain = domain_of_column(rows, column);
+      if (!domain || !rows.owns(*domain)) continue;
+      rows.add()
+          .set_qualified("domain", domain->parent, domain->name)
+          .set_table(*relation)
+          .set("column_name", column.name);
     }
   }
 }
@@ -168,9 +202,20 @@ constexpr StandardView relation_views[] = {
      "action_order:i action_condition:c action_statement:c action_orientation:c action_timing:c "
      "action_reference_old_table action_reference_new_table action_reference_old_row "
      "action_reference_new_row created:t"},
+    {"column_domain_usage", "domain_* table_* column_name", fill_column_domain_usage},
 };
 
 }  // namespace
+
+void fill_domains(StandardRows& rows) {
+  for (const TypePtr& domain : rows.visible_domains()) {
+    const ColumnDefinition& value = domain->value;
+    rows.add().set_qualified("domain", domain->parent, domain->name).set("dtd_identifier", 1);
+    set_data_type(rows, value, value.declared_type());
+    if (value.default_value)
+      rows.set("domain_default", shown_default(rows.context(), value.default_value->sql));
+  }
+}
 
 std::span<const StandardView> standard_relation_views() {
   return relation_views;

@@ -18,6 +18,15 @@ bool StandardRows::owns(const CatalogObject& object) const {
   return has_rights_of(catalog(), role(), object.owner);
 }
 
+std::vector<TypePtr> StandardRows::visible_domains() const {
+  std::vector<TypePtr> types = types_in(catalog(), database());
+  std::erase_if(types, [&](const TypePtr& type) {
+    return !type->is_domain() ||
+           !(owns(*type) || has_privilege(catalog(), role(), *type, Privilege::Usage));
+  });
+  return types;
+}
+
 std::vector<RelationPtr> StandardRows::visible_relations() const {
   using enum Privilege;
   std::vector<RelationPtr> relations = catalog().relations(database());

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "catalog/context/catalog_context.h"
+#include "catalog/schema/type_definition.h"
 #include "catalog/system/system_table.h"
 
 namespace asofdb {
@@ -26,6 +27,7 @@ class StandardRows {
   bool owns(const CatalogObject& object) const;
   // Those that the role owns or has any privilege on, except other sessions' temporary ones.
   std::vector<RelationPtr> visible_relations() const;
+  std::vector<TypePtr> visible_domains() const;
 
   StandardRows& add();
   StandardRows& set(std::string_view column, std::string_view text);
@@ -51,6 +53,8 @@ struct StandardView {
   // Null for a view of objects that AsofDB does not have.
   void (*fill)(StandardRows& rows) = nullptr;
 };
+
+void fill_domains(StandardRows& rows);
 
 std::span<const StandardView> standard_relation_views();
 std::span<const StandardView> standard_constraint_views();

@@ -35,6 +35,7 @@ bool has_taken_name(const Catalog& catalog, const CatalogObject& object) {
     case ObjectKind::Role: return catalog.find_role(object.name) != nullptr;
     case ObjectKind::Database: return catalog.find_database(object.name) != nullptr;
     case ObjectKind::Schema: return catalog.find_schema(object.parent, object.name) != nullptr;
+    case ObjectKind::Type: return catalog.find_type(object.parent, object.name) != nullptr;
     default: break;
   }
   const auto* table = object.as<TableDefinition>();
@@ -62,10 +63,11 @@ void check_references(const Catalog& catalog, const CatalogObject& object) {
         (used && dependency.column != 0 && std::ranges::none_of(used->columns, is_the_column))) {
       throw catalog_conflict(object, "depends on something that has been dropped");
     }
-    if (used && used->is_temporary && !object.is_temporary) {
+    if (const ObjectPtr needed = catalog.find(dependency.object);
+        needed->is_temporary && !object.is_temporary) {
       throw SqlError(SqlState::InvalidObjectDefinition,
                      "permanent {} \"{}\" cannot depend on temporary {} \"{}\"",
-                     kind_name(object.kind), object.name, kind_name(used->kind), used->name);
+                     kind_name(object.kind), object.name, kind_name(needed->kind), needed->name);
     }
   }
 }

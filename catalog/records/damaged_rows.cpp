@@ -16,6 +16,7 @@ std::string describe_span(const TableDefinition& table, const DamagedRows& rows)
   for (const ColumnDefinition& column : table.columns) {
     const auto found = rows.stats.find(column.number);
     if (found == rows.stats.end() || found->second.min.is_null()) continue;
+    if (column.type.id == TypeId::Enum) continue;  // which takes its labels to print
     const ColumnStats& stats = found->second;
     const std::tuple merit(column.type.is_timestamp(), column.type.is(TypeId::Date),
                            stats.is_sorted);

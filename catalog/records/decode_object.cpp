@@ -1,6 +1,7 @@
 #include "catalog/records/microsecond_sql.h"
 #include "catalog/records/object_codec.h"
 #include "catalog/records/objects.pb.h"
+#include "catalog/schema/type_definition.h"
 #include "catalog/schema/virtual_table.h"
 #include "storage/part/value_codec.h"
 #include "storage/records/records.pb.h"
@@ -43,6 +44,7 @@ std::vector<DefaultAcl> decode_default_acls(
   for (const stored::DefaultAcl& acl : source) {
     const ObjectKind kind = acl.kind() == stored::DefaultAcl::SEQUENCE ? ObjectKind::Sequence
                             : acl.kind() == stored::DefaultAcl::SCHEMA ? ObjectKind::Schema
+                            : acl.kind() == stored::DefaultAcl::TYPE   ? ObjectKind::Type
                                                                        : ObjectKind::Table;
     acls.push_back({acl.creator(), kind, decode_acl(acl.acl())});
   }
@@ -132,6 +134,8 @@ ColumnDefinition decode_attribute(const stored::Attribute& source) {
                           static_cast<AttributeNumber>(source.number()), source.not_null()};
   if (source.has_default_value()) column.default_value = decode_expression(source.default_value());
   column.default_oid = source.default_oid();
+  column.domain = {source.domain(), source.is_domain_array()};
+  column.is_generated = source.is_generated();
   column.identity = static_cast<Identity>(source.identity());
   if (source.has_missing_value()) {
     column.missing_value = decode_value(source.missing_value(), column.type);
@@ -160,6 +164,8 @@ IndexDefinition decode_index(const stored::Index& source) {
   if (source.has_constraint_comment()) index.constraint_comment = source.constraint_comment();
   index.parent_index = source.parent_index();
   index.is_valid = !source.is_invalid();
+  for (const auto& used : source.dependencies())
+    index.dependencies.push_back(decode_dependency(used));
   return index;
 }
 
@@ -243,6 +249,32 @@ Materialization decode_materialization(const stored::Materialization& source) {
   return view;
 }
 
+CheckConstraint decode_check(const stored::Check& source) {
+  return {source.oid(),
+          source.name(),
+          decode_expression(source.condition()),
+          decode_numbers(source.columns()),
+          source.is_validated(),
+          comment_of(source)};
+}
+
+std::shared_ptr<CatalogObject> decode_domain(const stored::Domain& source) {
+  auto domain = std::make_shared<TypeDefinition>();
+  domain->value = decode_attribute(source.value());
+  for (const auto& check : source.checks()) domain->checks.push_back(decode_check(check));
+  return domain;
+}
+
+std::shared_ptr<CatalogObject> decode_enumeration(const stored::Enumeration& source) {
+  std::vector<EnumLabel> labels;
+  for (const stored::Enumeration::Label& label : source.labels()) {
+    labels.push_back({label.text(), label.key(), label.oid(), label.sort_order()});
+  }
+  auto type = std::make_shared<TypeDefinition>();
+  type->labels.emplace(std::move(labels));
+  return type;
+}
+
 std::shared_ptr<CatalogObject> decode_table_definition(const stored::Table& source) {
   auto table = std::make_shared<TableDefinition>();
   for (const auto& column : source.columns()) table->columns.push_back(decode_attribute(column));
@@ -253,11 +285,7 @@ std::shared_ptr<CatalogObject> decode_table_definition(const stored::Table& sour
   if (source.has_partition_of())
     table->partition_of = decode_partition_bound(source.partition_of());
   table->next_column_number = static_cast<AttributeNumber>(source.next_column_number());
-  for (const stored::Check& check : source.checks()) {
-    table->checks.push_back({check.oid(), check.name(), decode_expression(check.condition()),
-                             decode_numbers(check.columns()), check.is_validated(),
-                             comment_of(check)});
-  }
+  for (const auto& check : source.checks()) table->checks.push_back(decode_check(check));
   for (const auto& index : source.indexes()) table->indexes.push_back(decode_index(index));
   for (const auto& key : source.foreign_keys())
     table->foreign_keys.push_back(decode_foreign_key(key));
@@ -332,6 +360,8 @@ std::shared_ptr<CatalogObject> decode_kind(const stored::Object& source) {
     case stored::Object::kTable: return decode_table_definition(source.table());
     case stored::Object::kView: return decode_view(source.view());
     case stored::Object::kSequence: return decode_sequence(source.sequence());
+    case stored::Object::kEnumeration: return decode_enumeration(source.enumeration());
+    case stored::Object::kDomain: return decode_domain(source.domain());
     case stored::Object::kExtension: return decode_extension(source.extension());
     case stored::Object::KIND_NOT_SET: break;
   }

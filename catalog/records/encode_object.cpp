@@ -1,5 +1,6 @@
 #include "catalog/records/object_codec.h"
 #include "catalog/records/objects.pb.h"
+#include "catalog/schema/type_definition.h"
 #include "catalog/schema/virtual_table.h"
 #include "storage/part/value_codec.h"
 #include "storage/records/records.pb.h"
@@ -25,6 +26,7 @@ void encode_default_acls(const std::vector<DefaultAcl>& acls,
     encoded.set_creator(acl.creator);
     if (acl.kind == ObjectKind::Sequence) encoded.set_kind(stored::DefaultAcl::SEQUENCE);
     if (acl.kind == ObjectKind::Schema) encoded.set_kind(stored::DefaultAcl::SCHEMA);
+    if (acl.kind == ObjectKind::Type) encoded.set_kind(stored::DefaultAcl::TYPE);
     encode_acl(acl.acl, *encoded.mutable_acl());
   }
 }
@@ -89,6 +91,9 @@ void encode_attribute(const ColumnDefinition& column, stored::Attribute& target)
   if (column.default_value)
     encode_expression(*column.default_value, *target.mutable_default_value());
   target.set_default_oid(column.default_oid);
+  target.set_domain(column.domain.oid);
+  target.set_is_domain_array(column.domain.is_array);
+  target.set_is_generated(column.is_generated);
   target.set_identity(static_cast<stored::Attribute::Identity>(column.identity));
   if (!column.missing_value.is_null()) target.set_missing_value(encode_value(column.missing_value));
   if (column.comment) target.set_comment(*column.comment);
@@ -125,6 +130,8 @@ void encode_index(const IndexDefinition& index, stored::Index& target) {
   target.set_method(index.method);
   for (const AttributeNumber column : index.included) target.add_included(column);
   target.set_predicate(index.predicate);
+  for (const Dependency used : index.dependencies)
+    encode_dependency(used, *target.add_dependencies());
   if (index.comment) target.set_comment(*index.comment);
   if (index.constraint_comment) target.set_constraint_comment(*index.constraint_comment);
   target.set_parent_index(index.parent_index);
@@ -245,6 +252,23 @@ void encode_view(const ViewDefinition& view, stored::View& target) {
   if (view.security_invoker) target.set_security_invoker(*view.security_invoker);
 }
 
+void encode_user_type(const TypeDefinition& type, stored::Object& target) {
+  if (type.is_domain()) {
+    stored::Domain& domain = *target.mutable_domain();
+    encode_attribute(type.value, *domain.mutable_value());
+    for (const CheckConstraint& check : type.checks) encode_check(check, *domain.add_checks());
+    return;
+  }
+  stored::Enumeration& enumeration = *target.mutable_enumeration();
+  for (const EnumLabel& label : type.labels->in_order()) {
+    stored::Enumeration::Label& encoded = *enumeration.add_labels();
+    encoded.set_text(label.text);
+    encoded.set_key(label.key);
+    encoded.set_oid(label.oid);
+    encoded.set_sort_order(label.sort_order);
+  }
+}
+
 void encode_sequence(const SequenceDefinition& sequence, stored::Sequence& target) {
   target.set_type_oid(Type(sequence.type).oid());
   target.set_start(sequence.start);
@@ -286,6 +310,7 @@ RecordChange encode_object(const CatalogObject& object) {
     case ObjectKind::Sequence:
       encode_sequence(*object.as<SequenceDefinition>(), *target.mutable_sequence());
       break;
+    case ObjectKind::Type: encode_user_type(*object.as<TypeDefinition>(), target); break;
     case ObjectKind::Extension:
       target.mutable_extension()->set_schema(object.as<ExtensionDefinition>()->schema);
       break;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "catalog/access/privileges.h"
+#include "catalog/context/type_lookup.h"
 #include "common/types/ascii.h"
 #include "functions/strings/quoting.h"
 
@@ -105,6 +106,19 @@ std::optional<std::string> visible_relation_name(const CatalogContext& context, 
 }
 
 std::string shown_default(const CatalogContext& context, std::string_view sql) {
+  // A literal that is cast to an enum or a domain, whose schema goes unsaid if it is visible.
+  static const std::string_view cast_mark = "'::";
+  if (const size_t cast = sql.rfind(cast_mark);
+      sql.starts_with('\'') && cast != std::string_view::npos) {
+    const size_t name_start = cast + cast_mark.size();
+    const std::string_view name = sql.substr(name_start);
+    const size_t dot = name.find('.');
+    const TypePtr type = dot == std::string_view::npos
+                             ? nullptr
+                             : find_named_type(context, {std::string(name.substr(0, dot)),
+                                                         std::string(name.substr(dot + 1))});
+    if (type) return std::string(sql.substr(0, name_start)) + visible_type_name(context, *type);
+  }
   const std::optional<std::string> argument = nextval_argument(sql);
   if (!argument) return std::string(sql);
   const std::vector<std::string> parts = split_dotted_name(*argument);

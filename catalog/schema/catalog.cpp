@@ -5,6 +5,7 @@
 #include <set>
 
 #include "catalog/schema/definition_bytes.h"
+#include "catalog/schema/type_definition.h"
 #include "catalog/schema/virtual_table.h"
 
 namespace asofdb {
@@ -12,9 +13,12 @@ namespace {
 
 using ObjectNode = PersistentMap<Oid, ObjectPtr>::Node;
 
-// The oids of a table's indexes, constraints and policies.
+// The oids of a table's indexes, constraints and policies, or of a domain's checks.
 std::vector<Oid> parts_of(const CatalogObject& object) {
   std::vector<Oid> parts;
+  if (const auto* domain = object.as<TypeDefinition>()) {
+    for (const CheckConstraint& check : domain->checks) parts.push_back(check.oid);
+  }
   const auto* table = object.as<TableDefinition>();
   if (!table) return parts;
   for (const IndexDefinition& index : table->indexes) {
@@ -63,6 +67,10 @@ std::set<Oid> used_by(const CatalogObject& object) {
   }
   used.erase(0);
   return used;
+}
+
+bool is_enum(const CatalogObject& object) {
+  return object.kind == ObjectKind::Type && !object.as<TypeDefinition>()->is_domain();
 }
 
 size_t user_bytes_of(const CatalogObject& object) {
@@ -123,6 +131,25 @@ RelationPtr Catalog::find_relation(Oid schema, std::string_view name) const {
   return object_cast<RelationDefinition>(find_named(NameSpace::Relation, schema, name));
 }
 
+TypePtr Catalog::find_type(Oid schema, std::string_view name) const {
+  return object_cast<TypeDefinition>(find_named(NameSpace::Type, schema, name));
+}
+
+std::shared_ptr<const EnumTypes> Catalog::enums() const {
+  return enums_;
+}
+
+void Catalog::set_enum(Oid oid, const ObjectPtr& definition) {
+  const auto changed =
+      enums_ ? std::make_shared<CatalogEnums>(*enums_) : std::make_shared<CatalogEnums>();
+  if (definition) {
+    changed->by_oid.put(oid, object_cast<TypeDefinition>(definition));
+  } else {
+    changed->by_oid.erase(oid);
+  }
+  enums_ = changed->by_oid.empty() ? nullptr : changed;
+}
+
 std::optional<FoundIndex> Catalog::find_index(Oid schema, std::string_view name) const {
   if (const TablePtr table =
           object_cast<TableDefinition>(find_named(NameSpace::Index, schema, name))) {
@@ -147,6 +174,11 @@ TablePtr Catalog::find_table_stored_as(Oid storage_id) const {
 TablePtr Catalog::find_table_with(Oid part) const {
   const Oid* table = part_tables_.find(part);
   return table ? find<TableDefinition>(*table) : nullptr;
+}
+
+TypePtr Catalog::find_domain_with(Oid check) const {
+  const Oid* domain = part_tables_.find(check);
+  return domain ? find<TypeDefinition>(*domain) : nullptr;
 }
 
 bool Catalog::is_name_taken(Oid schema, std::string_view name) const {
@@ -186,7 +218,8 @@ std::vector<RelationPtr> Catalog::relations(Oid database) const {
   std::vector<RelationPtr> all;
   for (const auto& schema : schemas(database)) {
     for (const ObjectPtr& child : children(schema->oid)) {
-      all.push_back(std::static_pointer_cast<const RelationDefinition>(child));
+      if (RelationPtr relation = object_cast<RelationDefinition>(child))
+        all.push_back(std::move(relation));
     }
   }
   return in_oid_order(std::move(all));
@@ -221,6 +254,7 @@ std::vector<Catalog::ScopedName> Catalog::names_of(const CatalogObject& object) 
   const NameSpace space = object.kind == ObjectKind::Role       ? NameSpace::Role
                           : object.kind == ObjectKind::Database ? NameSpace::Database
                           : object.kind == ObjectKind::Schema   ? NameSpace::Schema
+                          : object.kind == ObjectKind::Type     ? NameSpace::Type
                                                                 : NameSpace::Relation;
   std::vector<ScopedName> names = {{space, object.parent, object.name}};
   if (const auto* table = object.as<TableDefinition>()) {
@@ -241,6 +275,7 @@ void Catalog::put(const ObjectPtr& object) {
   children_.put({object->parent, object->kind, oid}, {});
   for (const Oid used : used_by(*object)) uses_.put({used, oid}, {});
   user_bytes_ += user_bytes_of(*object);
+  if (is_enum(*object)) set_enum(oid, object);
 }
 
 void Catalog::erase(Oid oid) {
@@ -257,6 +292,7 @@ void Catalog::erase(Oid oid) {
   children_.erase({object->parent, object->kind, oid});
   for (const Oid used : used_by(*object)) uses_.erase({used, oid});
   user_bytes_ -= user_bytes_of(*object);
+  if (is_enum(*object)) set_enum(oid, nullptr);
   objects_.erase(oid);
 }
 
@@ -273,9 +309,25 @@ std::vector<Oid> owned_sequences(const Catalog& catalog, Dependency owner) {
 }
 
 std::vector<Dependency> dependencies_of(const CatalogObject& object) {
-  if (const DefiningQuery* query = defining_query(object)) return query->dependencies;
   if (const auto* extension = object.as<ExtensionDefinition>()) return {{extension->schema}};
   std::vector<Dependency> all;
+  const auto add = [&](const std::vector<Dependency>& more) {
+    all.insert(all.end(), more.begin(), more.end());
+  };
+  const auto add_column = [&](const ColumnDefinition& column) {
+    if (const Oid type = user_type_of(column); type != 0) all.push_back({type});
+    if (column.default_value) add(column.default_value->dependencies);
+  };
+  if (const auto* type = object.as<TypeDefinition>()) {
+    add_column(type->value);
+    for (const CheckConstraint& check : type->checks) add(check.condition.dependencies);
+  }
+  if (const auto* relation = object.as<RelationDefinition>())
+    std::ranges::for_each(relation->columns, add_column);
+  if (const DefiningQuery* query = defining_query(object)) {
+    add(query->dependencies);
+    return all;
+  }
   if (const auto* sequence = object.as<SequenceDefinition>()) {
     if (sequence->owned_by.object != 0) all.push_back(sequence->owned_by);
   }
@@ -283,13 +335,8 @@ std::vector<Dependency> dependencies_of(const CatalogObject& object) {
   if (!table) return all;
   if (table->history_of != 0) all.push_back({table->history_of});
   if (table->partition_of) all.push_back({table->partition_of->table});
-  const auto add = [&](const StoredExpression& expression) {
-    all.insert(all.end(), expression.dependencies.begin(), expression.dependencies.end());
-  };
-  for (const ColumnDefinition& column : table->columns) {
-    if (column.default_value) add(*column.default_value);
-  }
-  for (const CheckConstraint& check : table->checks) add(check.condition);
+  for (const CheckConstraint& check : table->checks) add(check.condition.dependencies);
+  for (const IndexDefinition& index : table->indexes) add(index.dependencies);
   for (const Policy& policy : table->row_security.policies) {
     std::ranges::copy(policy.dependencies(), std::back_inserter(all));
   }

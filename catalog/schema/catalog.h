@@ -15,7 +15,10 @@
 
 namespace asofdb {
 
+class CatalogEnums;
+class EnumTypes;
 class IndexBinder;
+struct TypeDefinition;
 class PartitionMap;
 struct PartitionTree;
 
@@ -67,10 +70,12 @@ class Catalog {
   std::shared_ptr<const DatabaseDefinition> find_database(std::string_view name) const;
   std::shared_ptr<const SchemaDefinition> find_schema(Oid database, std::string_view name) const;
   RelationPtr find_relation(Oid schema, std::string_view name) const;
+  std::shared_ptr<const TypeDefinition> find_type(Oid schema, std::string_view name) const;
   std::optional<FoundIndex> find_index(Oid schema, std::string_view name) const;
   std::optional<FoundIndex> find_index(Oid index) const;
   // The table that has this index, constraint or policy.
   TablePtr find_table_with(Oid part) const;
+  std::shared_ptr<const TypeDefinition> find_domain_with(Oid check) const;
   TablePtr find_table_stored_as(Oid storage_id) const;
   // Whether a relation or an index has the name.
   bool is_name_taken(Oid schema, std::string_view name) const;
@@ -90,6 +95,8 @@ class Catalog {
   // The objects that only one of the two has, or that are not the very same in both. It is quick if
   // they are a few changes away from a common ancestor.
   std::vector<Oid> differences(const Catalog& other) const;
+  // For Settings. Null if there are none, and another only when an enum has changed.
+  std::shared_ptr<const EnumTypes> enums() const;
   // The sum of definition_bytes over what users have created.
   size_t user_bytes() const { return user_bytes_; }
 
@@ -98,12 +105,14 @@ class Catalog {
   void erase(Oid oid);
 
  private:
-  enum class NameSpace : uint8_t { Role, Database, Schema, Relation, Index };
+  enum class NameSpace : uint8_t { Role, Database, Schema, Relation, Index, Type };
   using ScopedName = std::tuple<NameSpace, Oid, std::string>;
 
   using ChildKey = std::tuple<Oid, ObjectKind, Oid>;  // parent, kind, child
 
   static std::vector<ScopedName> names_of(const CatalogObject& object);
+  // A null definition removes it.
+  void set_enum(Oid oid, const ObjectPtr& definition);
   ObjectPtr find_named(NameSpace space, Oid parent, std::string_view name) const;
   template <typename Definition>
   std::vector<std::shared_ptr<const Definition>> children_of_kind(Oid parent,
@@ -115,6 +124,7 @@ class Catalog {
   PersistentMap<Oid, Oid> stored_tables_;  // by storage id
   PersistentMap<ChildKey, std::monostate> children_;
   PersistentMap<std::pair<Oid, Oid>, std::monostate> uses_;  // used, dependent
+  std::shared_ptr<const CatalogEnums> enums_;
   size_t user_bytes_ = 0;
   std::shared_ptr<IndexBinder> index_binder_;
   mutable PartitionMemo partition_memo_;

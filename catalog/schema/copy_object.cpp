@@ -1,5 +1,6 @@
 #include "catalog/schema/copy_object.h"
 
+#include "catalog/schema/type_definition.h"
 #include "common/error.h"
 
 namespace asofdb {
@@ -21,6 +22,7 @@ std::shared_ptr<CatalogObject> copy_object(const CatalogObject& object) {
     case ObjectKind::MaterializedView: return copy_as<TableDefinition>(object);
     case ObjectKind::View: return copy_as<ViewDefinition>(object);
     case ObjectKind::Sequence: return copy_as<SequenceDefinition>(object);
+    case ObjectKind::Type: return copy_as<TypeDefinition>(object);
     case ObjectKind::Extension: return copy_as<ExtensionDefinition>(object);
     default: ASOFDB_UNREACHABLE();
   }

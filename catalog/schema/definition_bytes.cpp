@@ -1,5 +1,7 @@
 #include "catalog/schema/definition_bytes.h"
 
+#include "catalog/schema/type_definition.h"
+
 namespace asofdb {
 namespace {
 
@@ -13,11 +15,16 @@ size_t setting_bytes(const std::map<std::string, std::string>& settings) {
   return bytes;
 }
 
-size_t constraint_bytes(const TableDefinition& table) {
+size_t check_bytes(const std::vector<CheckConstraint>& checks) {
   size_t bytes = 0;
-  for (const CheckConstraint& check : table.checks) {
+  for (const CheckConstraint& check : checks) {
     bytes += sizeof(check) + check.condition.sql.size() + comment_bytes(check.comment);
   }
+  return bytes;
+}
+
+size_t constraint_bytes(const TableDefinition& table) {
+  size_t bytes = check_bytes(table.checks);
   for (const IndexDefinition& index : table.indexes) {
     bytes += sizeof(index) + index.predicate.size() + comment_bytes(index.comment) +
              comment_bytes(index.constraint_comment);
@@ -65,6 +72,11 @@ size_t definition_bytes(const CatalogObject& object) {
   if (const DefiningQuery* query = defining_query(object)) bytes += query->sql.size();
   if (const auto* table = object.as<TableDefinition>()) {
     return bytes + constraint_bytes(*table) + partition_bytes(*table);
+  }
+  if (const auto* type = object.as<TypeDefinition>()) {
+    if (type->is_domain()) return bytes + column_bytes(type->value) + check_bytes(type->checks);
+    for (const EnumLabel& label : type->labels->in_order())
+      bytes += sizeof(label) + label.text.size() + label.key.size();
   }
   if (const auto* role = object.as<RoleDefinition>()) {
     for (const auto& [database, settings] : role->database_settings)

@@ -16,6 +16,7 @@ std::string_view kind_name(ObjectKind kind) {
     case ObjectKind::VirtualTable: return "table";
     case ObjectKind::View: return "view";
     case ObjectKind::Sequence: return "sequence";
+    case ObjectKind::Type: return "type";
     case ObjectKind::Extension: return "extension";
     case ObjectKind::MaterializedView: return "materialized view";
   }
@@ -29,6 +30,11 @@ const DefiningQuery* defining_query(const CatalogObject& object) {
 
 DefiningQuery* defining_query(CatalogObject& object) {
   return const_cast<DefiningQuery*>(defining_query(std::as_const(object)));
+}
+
+DeclaredType DeclaredType::array_of() const {
+  if (type.is_array) throw unsupported("an array of a domain over an array");
+  return {type.array_of(), {domain.oid, domain.oid != 0}};
 }
 
 std::optional<size_t> RelationDefinition::find_column(std::string_view column_name) const {

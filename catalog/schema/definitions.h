@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "common/vector/value.h"
+#include "functions/domain_use.h"
 #include "functions/locale/collation.h"
 
 // What the catalog knows of each object. A definition never changes once it is in a catalog: to
@@ -36,6 +37,7 @@ enum class ObjectKind : uint8_t {
   Sequence,
   VirtualTable,
   MaterializedView,
+  Type,
   Extension
 };
 
@@ -169,7 +171,19 @@ struct StoredExpression {
 
 enum class Identity : uint8_t { None, Always, ByDefault };
 
+// What a type's name declares.
+struct DeclaredType {
+  Type type;
+  DomainUse domain;
+
+  Oid oid() const { return domain.oid != 0 ? domain.type_oid() : type.oid(); }
+  // Throws 0A000 for a domain over an array.
+  DeclaredType array_of() const;
+};
+
 struct ColumnDefinition {
+  DeclaredType declared_type() const { return {type, domain}; }
+
   std::string name;
   Type type;
   AttributeNumber number = 0;
@@ -183,6 +197,9 @@ struct ColumnDefinition {
   std::optional<std::string> comment;
   Collation collation = Collation::Default;  // which stands for the type's
   std::vector<AclEntry> acl;  // what is granted besides the privileges on its relation
+  DomainUse domain;
+  // Then `default_value` computes it, whenever a row is written, from the row's other columns.
+  bool is_generated = false;
 };
 
 // Anything that FROM can name.
@@ -235,6 +252,7 @@ struct IndexDefinition {
   std::string predicate;  // SQL, or empty if the index covers all rows
   std::optional<std::string> comment;
   std::optional<std::string> constraint_comment;
+  std::vector<Dependency> dependencies;  // of its expressions
   // In a partition: the index of the partitioned table that it is a part of, or zero.
   Oid parent_index = 0;
   // False in a partitioned table until each partition has a valid part. Nothing may rely on it.

@@ -1,5 +1,7 @@
 #include "catalog/system/database_objects.h"
 
+#include "catalog/schema/type_definition.h"
+
 #include <algorithm>
 
 namespace asofdb {
@@ -53,6 +55,12 @@ std::optional<TableConstraint> find_table_constraint(const CatalogContext& conte
   add_constraints_of(*table, candidates);
   const auto found = std::ranges::find(candidates, oid, &TableConstraint::oid);
   return found == candidates.end() ? std::nullopt : std::optional(*found);
+}
+
+const CheckConstraint* find_domain_constraint(const CatalogContext& context, Oid oid) {
+  const TypePtr domain = context.catalog().find_domain_with(oid);
+  if (!domain || is_in_other_database(context, domain->oid)) return nullptr;
+  return &*std::ranges::find(domain->checks, oid, &CheckConstraint::oid);
 }
 
 std::vector<AttributeNumber> key_columns(const IndexDefinition& index) {

@@ -30,6 +30,9 @@ struct TableConstraint {
 std::vector<TableConstraint> constraints_in(const CatalogContext& context);
 std::optional<TableConstraint> find_table_constraint(const CatalogContext& context, Oid oid);
 
+// A domain's check, which points into the catalog. Null if there is none.
+const CheckConstraint* find_domain_constraint(const CatalogContext& context, Oid oid);
+
 // Zero for an expression.
 std::vector<AttributeNumber> key_columns(const IndexDefinition& index);
 // An identity column's default is not in pg_attrdef.

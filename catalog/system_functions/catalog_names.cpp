@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "catalog/context/type_lookup.h"
 #include "catalog/relation_functions/relation_names.h"
 #include "catalog/system/database_objects.h"
 #include "catalog/system/procedures.h"
@@ -57,7 +58,7 @@ std::optional<Type> type_of_keywords(std::string_view words) {
   return std::nullopt;
 }
 
-std::optional<Oid> find_type_oid(std::string_view text) {
+std::optional<Oid> find_type_oid(const CatalogContext& context, std::string_view text) {
   const WrittenType written(text);
   std::optional<Type> type = type_of_keywords(written.name);
   if (!type) {
@@ -67,6 +68,11 @@ std::optional<Oid> find_type_oid(std::string_view text) {
     const std::string schema = parts.size() > 1 ? parts[parts.size() - 2] : "pg_catalog";
     const StandardDomain* domain = find_standard_domain(schema, parts.back());
     if (domain && !written.is_array) return domain->oid;
+    if (const auto declared =
+            find_declared_type(context, {parts.size() > 1 ? schema : "", parts.back()})) {
+      const Oid own = find_user_type(context.catalog(), declared->oid())->oid;
+      return written.is_array ? array_oid_of(own) : declared->oid();
+    }
     if (schema != "pg_catalog") return std::nullopt;
     const auto* pseudo = std::ranges::find(pseudo_types, parts.back(), &PseudoType::name);
     if (pseudo != std::end(pseudo_types) && !written.is_array) return pseudo->oid;
@@ -129,7 +135,8 @@ void set_type_spelling(const ScalarCall& call, uint32_t row, VectorBuilder& out)
   const Oid type = call.args[0].at<int64_t>(row);
   const std::optional<int32_t> typmod =
       call.args[1].is_null(row) ? std::nullopt : std::optional(call.args[1].at<int32_t>(row));
-  out.set_string(row, type_spelling(type, typmod).value_or(type == 0 ? "-" : "???"));
+  out.set_string(
+      row, type_spelling(*call.context.catalog, type, typmod).value_or(type == 0 ? "-" : "???"));
 }
 
 }  // namespace
@@ -142,7 +149,7 @@ std::string CatalogNames::name_of(TypeId type, Oid oid) const {
 std::optional<std::string> CatalogNames::known_name(TypeId type, Oid oid) const {
   if (is_in_other_database(context_, oid)) return std::nullopt;
   if (type == TypeId::RegClass) return visible_relation_name(context_, oid);
-  if (type == TypeId::RegType) return type_spelling(oid);
+  if (type == TypeId::RegType) return type_spelling(context_, oid);
   if (type == TypeId::RegProc || type == TypeId::RegProcedure) {
     const std::optional<ProcedureEntry> entry = find_procedure(functions_, oid);
     if (!entry) return std::nullopt;
@@ -174,7 +181,7 @@ Oid CatalogNames::oid_of(TypeId type, std::string_view text) const {
 std::optional<Oid> CatalogNames::find(TypeId type, std::string_view name) const {
   switch (type) {
     case TypeId::RegClass: return find_relation_oid(context_, parse_relation_name(context_, name));
-    case TypeId::RegType: return find_type_oid(name);
+    case TypeId::RegType: return find_type_oid(context_, name);
     case TypeId::RegRole: return oid_if_found(context_.catalog().find_role(single_name(name)));
     case TypeId::RegNamespace: return oid_if_found(context_.find_schema(single_name(name)));
     case TypeId::RegProc: return find_function(name, false);
@@ -233,6 +240,14 @@ std::optional<std::string> type_spelling(Oid type, std::optional<int32_t> typmod
     if (domain.oid == type) return fmt::format("information_schema.{}", domain.name);
   }
   return std::nullopt;
+}
+
+std::optional<std::string> type_spelling(const CatalogContext& context, Oid type,
+                                         std::optional<int32_t> typmod) {
+  const TypePtr named = find_user_type(context.catalog(), type);
+  if (!named) return type_spelling(type, typmod);
+  if (is_in_other_database(context, named->oid)) return std::nullopt;
+  return visible_type_name(context, *named) + (named->oid == type ? "" : "[]");
 }
 
 std::string spell_parameters(const Signature& signature, std::string_view separator) {

@@ -38,6 +38,10 @@ std::shared_ptr<const ObjectNames> lasting_catalog_names(std::shared_ptr<const C
 // As format_type spells it. Without a modifier, not even no_typmod, char is "character".
 std::optional<std::string> type_spelling(Oid type, std::optional<int32_t> typmod = std::nullopt);
 
+// The same, also for enums and domains.
+std::optional<std::string> type_spelling(const CatalogContext& context, Oid type,
+                                         std::optional<int32_t> typmod = std::nullopt);
+
 struct Signature;
 // The types, separated by `separator`.
 std::string spell_parameters(const Signature& signature, std::string_view separator);

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "catalog/access/column_privileges.h"
+#include "catalog/schema/type_definition.h"
 #include "catalog/system/acl_text.h"
 #include "catalog/system/database_objects.h"
 #include "catalog/system/system_table.h"
@@ -30,6 +31,7 @@ constexpr PrivilegeInquiry privilege_inquiries[] = {
     {"has_any_column_privilege", ObjectKind::Table, true},
     {"has_column_privilege", ObjectKind::Table, true, true},
     {"has_sequence_privilege", ObjectKind::Sequence},
+    {"has_type_privilege", ObjectKind::Type},
     {"has_schema_privilege", ObjectKind::Schema},
     {"has_database_privilege", ObjectKind::Database},
     {"pg_has_role", ObjectKind::Role},
@@ -46,6 +48,8 @@ Oid object_named(const CatalogContext& context, ObjectKind kind, std::string_vie
     case ObjectKind::Schema: return require(context.find_schema(name), SqlState::InvalidSchemaName);
     case ObjectKind::Database:
       return require(context.catalog().find_database(name), SqlState::InvalidCatalogName);
+    case ObjectKind::Type:
+      return CatalogNames(context, builtin_functions()).oid_of(TypeId::RegType, name);
     default: return CatalogNames(context, builtin_functions()).oid_of(TypeId::RegClass, name);
   }
 }
@@ -57,8 +61,16 @@ Oid object_argument(const ScalarCall& call, size_t arg, uint32_t row, ObjectKind
   return object_named(*call.context.catalog, kind, name);
 }
 
+// An array stands for its element, and a built-in type is one that nothing was granted on.
+ObjectPtr type_for_inquiry(const CatalogContext& context, Oid oid) {
+  if (type_spelling(oid)) return std::make_shared<TypeDefinition>();
+  const TypePtr type = find_user_type(context.catalog(), oid);
+  return type && !is_in_other_database(context, type->oid) ? type : nullptr;
+}
+
 // An index stands for its table.
 ObjectPtr object_of_kind(const CatalogContext& context, Oid oid, ObjectKind kind) {
+  if (kind == ObjectKind::Type) return type_for_inquiry(context, oid);
   if (is_in_other_database(context, oid)) return nullptr;
   const Catalog& catalog = context.catalog();
   if (kind != ObjectKind::Table && kind != ObjectKind::Sequence) {
@@ -219,10 +231,9 @@ void add_privilege_functions(FunctionRegistry& registry) {
     add_inquiry_overloads(registry, inquiry.name, choices,
                           strict_generic_kernel(std::bind_front(answer_inquiry, inquiry)));
   }
-  // Every role may call every function and use every type.
-  for (const char* name : {"has_function_privilege", "has_type_privilege"}) {
-    add_inquiry_overloads(registry, name, {{Text, ObjectId}}, row_kernel([] { return true; }));
-  }
+  // Every role may call every function.
+  add_inquiry_overloads(registry, "has_function_privilege", {{Text, ObjectId}},
+                        row_kernel([] { return true; }));
   const Type acl = Type(AclItem).array_of();
   registry.add_scalar("acldefault", {{Char, ObjectId}, acl}, default_acl_of).stable();
   registry.add_set_function("aclexplode", {{{acl}, Record},

@@ -123,8 +123,8 @@ ExprPtr relabeled(ExprPtr expr, Type to) {
 }
 
 Value read_literal(const Expr& literal, Type to, const ResolveContext& context) {
-  if (context.read_time_literal && is_read_as_time(to)) {
-    return context.read_time_literal(literal, to);
+  if (context.read_unstable_literal && (is_read_as_time(to) || to.id == TypeId::Enum)) {
+    return context.read_unstable_literal(literal, to);
   }
   const std::string& text = literal.value.bytes();
   if (refers_to_objects(to)) {
