@@ -40,6 +40,9 @@ class Memory : public testing::Test {
                  "SELECT 'x', g FROM generate_series(1, 1000000000000) g WHERE g % 7 = 9) u");
     ASSERT_TRUE(
         eventually([&] { return metric("memory_bytes") - metric("cache_bytes") > 24 << 20; }));
+    // It takes the memory in one step, and only then enters the queue, where another could be
+    // first.
+    ASSERT_TRUE(eventually([&] { return metric("admitted_queries") == 1; }));
   }
 
   bool queue_reaches(int count) const {
