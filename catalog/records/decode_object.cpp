@@ -229,7 +229,8 @@ RangeLimit decode_bound_datum(const stored::PartitionBound::Datum& source) {
 }
 
 PartitionBound decode_partition_bound(const stored::PartitionBound& source) {
-  PartitionBound bound{source.table()};
+  PartitionBound bound{
+      .table = source.table(), .modulus = source.modulus(), .remainder = source.remainder()};
   for (const auto& datum : source.values()) bound.values.push_back(decode_bound_datum(datum).value);
   for (const auto& datum : source.lower()) bound.lower.push_back(decode_bound_datum(datum));
   for (const auto& datum : source.upper()) bound.upper.push_back(decode_bound_datum(datum));

@@ -199,6 +199,8 @@ void encode_bound_datum(const RangeLimit& limit, stored::PartitionBound::Datum& 
 
 void encode_partition_bound(const PartitionBound& bound, stored::PartitionBound& target) {
   target.set_table(bound.table);
+  target.set_modulus(bound.modulus);
+  target.set_remainder(bound.remainder);
   for (const Value& value : bound.values)
     encode_bound_datum({.value = value}, *target.add_values());
   for (const RangeLimit& limit : bound.lower) encode_bound_datum(limit, *target.add_lower());

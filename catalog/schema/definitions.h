@@ -324,7 +324,7 @@ struct TimeDeclaration {
 };
 
 // The letters are those of pg_partitioned_table, and are stored.
-enum class PartitionStrategy : char { List = 'l', Range = 'r' };
+enum class PartitionStrategy : char { Hash = 'h', List = 'l', Range = 'r' };
 
 struct PartitionKeyPart {
   AttributeNumber column = 0;  // zero for an expression
@@ -350,13 +350,16 @@ struct RangeLimit {
 
 // The keys that a partition takes. The values have the key's types.
 struct PartitionBound {
-  bool is_default() const { return values.empty() && lower.empty(); }
+  bool is_default() const { return values.empty() && lower.empty() && modulus == 0; }
 
   Oid table = 0;              // the partitioned one
   std::vector<Value> values;  // of a list, which may hold NULL
   // Of a range, which includes its lower end only.
   std::vector<RangeLimit> lower;
   std::vector<RangeLimit> upper;
+  // Of a hash.
+  uint32_t modulus = 0;
+  uint32_t remainder = 0;
 };
 
 // What a view or a materialized view stands for. The relation's columns name its results.
