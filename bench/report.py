@@ -28,6 +28,7 @@ BENCHMARKS = {
     "readers": ["readers"],
     "keyed": ["keyed"],
     "foreign-keys": ["foreign_keys"],
+    "lookups": ["lookups"],
     "history": ["history"],
     "server": ["server"],
     "sharing": ["fairness", "--parts", "sharing"],

@@ -19,6 +19,7 @@ constexpr KindSet kinds(Kinds... kind) {
 }
 
 constexpr KindSet any_kind = ~KindSet{0};
+constexpr KindSet scans = kinds(PlanKind::Scan);
 constexpr KindSet joins = kinds(PlanKind::Join);
 constexpr KindSet asof_joins = kinds(PlanKind::TimeJoin);
 constexpr KindSet graphs = kinds(PlanKind::JoinGraph);
@@ -72,6 +73,7 @@ constexpr Rule preparing_rules[] = {
 // These feed each other, so they repeat until none changes the plan.
 constexpr Rule rewriting_rules[] = {
     ASOFDB_RULE(simplify_expressions, any_kind),
+    ASOFDB_RULE(bound_rising_columns, scans),
     ASOFDB_RULE(remove_empty_inputs, ~kinds(PlanKind::Project, PlanKind::Values)),
     ASOFDB_RULE(postpone_errors, kinds(PlanKind::Filter) | joins | asof_joins, Need::Required),
     // The next four look for a filter directly above a join, which is where this leaves one.
@@ -115,13 +117,20 @@ constexpr Rule finishing_rules[] = {
     ASOFDB_RULE(use_range_joins, joins),
     ASOFDB_RULE(choose_build_side, kinds(PlanKind::Join, PlanKind::TimeJoin)),
     ASOFDB_RULE(relax_asof_order, asof_joins),
+    ASOFDB_RULE(count_whole_blocks, kinds(PlanKind::Aggregate)),
     ASOFDB_RULE(prune_columns, any_kind),
+    // These hold only while no operator is added between a scan and the one that they serve.
+    ASOFDB_RULE(read_leading_rows, scans),
+    ASOFDB_RULE(read_in_steps, kinds(PlanKind::Sort)),
 };
 
 constexpr Rule constant_rules[] = {
     ASOFDB_RULE(simplify_expressions, any_kind),
+    ASOFDB_RULE(bound_rising_columns, scans),
     ASOFDB_RULE(remove_empty_inputs, ~kinds(PlanKind::Project, PlanKind::Values)),
     ASOFDB_RULE(use_top_n, kinds(PlanKind::Limit)),
+    ASOFDB_RULE(read_leading_rows, kinds(PlanKind::Limit, PlanKind::Window)),
+    ASOFDB_RULE(read_in_steps, kinds(PlanKind::Sort)),
 };
 
 #undef ASOFDB_RULE

@@ -52,6 +52,10 @@ asofdb_script_test(live_table_property tests/sql/live_table_property.py
 asofdb_script_test(retention tests/sql/test_retention.py --binary $<TARGET_FILE:asofdb>)
 asofdb_script_test(time_joins_property tests/sql/time_joins_property.py
   --binary $<TARGET_FILE:asofdb>)
+asofdb_script_test(ordered_reads_property tests/sql/ordered_reads_property.py
+  --binary $<TARGET_FILE:asofdb>)
+asofdb_script_test(ordered_reads_blocks tests/sql/ordered_reads_blocks.py
+  --binary $<TARGET_FILE:asofdb>)
 asofdb_script_test(foreign_key_sessions tests/sql/foreign_key_sessions.py
   --binary $<TARGET_FILE:asofdb>)
 asofdb_script_test(ties_property tests/sql/ties_property.py --binary $<TARGET_FILE:asofdb>)

@@ -47,14 +47,19 @@ Task<Stream> open_distinct_on(const DistinctOn& distinct, OpenContext context) {
   ColumnList output(context.needed.begin(), context.needed.end());
   Positions kept = columns.add_all(output);
   Positions keys = columns.add_all_comparable(distinct.keys);
+  // A filter on a key drops whole groups.
+  OpenContext input = context.for_input(columns.columns_read());
+  for (const ExprPtr& key : distinct.keys) {
+    if (key->is(ExprKind::Column))
+      forward_filters(context.filters, key->column, *key, input.filters);
+  }
   Stream stream;
   const auto* sort = distinct.input().as<Sort>();
   if (sort != nullptr && is_led_by(*sort, distinct.keys)) {
-    stream = co_await open_sort_for_first_rows(*sort, distinct.keys.size(),
-                                               context.for_input(columns.columns_read()));
+    stream = co_await open_sort_for_first_rows(*sort, distinct.keys.size(), std::move(input));
     columns.apply(stream, stats);
   } else {
-    stream = co_await columns.open(distinct.input(), context.for_input({}), stats);
+    stream = co_await columns.open(distinct.input(), std::move(input), stats);
   }
   stream.append(std::make_shared<DistinctOnOperator>(std::move(keys), std::move(kept)),
                 std::move(output), &stats);

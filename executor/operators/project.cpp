@@ -1,5 +1,6 @@
 #include "executor/operators/basic_operators.h"
 #include "executor/operators/input_columns.h"
+#include "executor/ordered/key_ranges.h"
 #include "functions/expr/expr_analysis.h"
 
 namespace asofdb {
@@ -16,6 +17,7 @@ Task<Stream> open_project(const Project& project, OpenContext context) {
     columns.append(expr);
     names.push_back(column);
     forward_filters(context.filters, column, *expr, filters);
+    forward_ranges(context.filters, column, expr, context.query.functions, filters);
   }
   OpenContext input = context.for_input(columns.columns_read());
   if (!has_effects) input.filters = std::move(filters);

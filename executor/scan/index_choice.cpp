@@ -22,22 +22,14 @@ struct IndexMatch {
   BoundIndexPtr index;
   // The values that each of the leading keys may have.
   std::vector<std::vector<Value>> listed;
+  // The filters that gave those values.
+  std::vector<FilterPtr> listing;
   size_t combinations = 1;
   FilterPtr next_range;
 
   bool is_whole() const { return listed.size() == index->keys.size(); }
   auto rank() const { return std::tuple(listed.size(), is_whole(), next_range != nullptr); }
 };
-
-// With the positions of the table's columns as their ids, as in a BoundIndex.
-ExprList conjuncts_by_position(const Scan& scan, const ScanFilters& filters) {
-  ColumnMap positions;
-  for (const ScanColumn& column : filters.columns) positions[column.id] = column.index;
-  ExprList conjuncts;
-  for (const ExprPtr& conjunct : scan.filters)
-    conjuncts.push_back(rename_columns(conjunct, positions));
-  return conjuncts;
-}
 
 std::vector<FilterPtr> filters_on_key(const ExprPtr& key, const ScanFilters& filters,
                                       const ExprList& conjuncts) {
@@ -60,21 +52,6 @@ std::vector<FilterPtr> filters_on_key(const ExprPtr& key, const ScanFilters& fil
   return found;
 }
 
-// Nothing unless the filter lets only a few values pass.
-std::optional<std::vector<Value>> listed_values(const ColumnFilter& filter, Type type,
-                                                size_t most) {
-  if (filter.kind == ColumnFilter::Kind::IsNull) return std::vector{Value::null(type)};
-  if (filter.kind == ColumnFilter::Kind::In && !filter.values.empty() &&
-      filter.values.size() <= most) {
-    return filter.values;
-  }
-  if (filter.lower && filter.upper &&
-      compare_values(filter.lower->value, filter.upper->value) == 0) {
-    return std::vector{filter.lower->value};
-  }
-  return std::nullopt;
-}
-
 FilterPtr common_range(const std::vector<FilterPtr>& filters) {
   ColumnFilter range;
   for (const FilterPtr& filter : filters) {
@@ -91,14 +68,18 @@ IndexMatch match_index(const BoundIndexPtr& index, const ScanFilters& filters,
   for (const ExprPtr& key : index->keys) {
     const std::vector<FilterPtr> on_key = filters_on_key(key, filters, conjuncts);
     std::optional<std::vector<Value>> fewest;
+    FilterPtr listing;
     for (const FilterPtr& filter : on_key) {
       auto values = listed_values(*filter, key->type, max_key_ranges / match.combinations);
-      if (values && (!fewest || values->size() < fewest->size())) fewest = std::move(values);
+      if (!values || (fewest && fewest->size() <= values->size())) continue;
+      fewest = std::move(values);
+      listing = filter;
     }
     if (!fewest) {
       match.next_range = common_range(on_key);
       break;
     }
+    match.listing.push_back(std::move(listing));
     match.combinations *= fewest->size();
     match.listed.push_back(*std::move(fewest));
   }
@@ -113,8 +94,11 @@ std::vector<Value> combination(const IndexMatch& match, size_t number) {
   return values;
 }
 
-IndexLookup lookup_of(const IndexMatch& match) {
+IndexLookup lookup_of(const IndexMatch& match, const ColumnTests& tests) {
   IndexLookup lookup{match.index};
+  for (const ColumnTest& test : tests) {
+    if (std::ranges::count(match.listing, test.filter) == 0) lookup.further_tests.push_back(test);
+  }
   const size_t key_count = match.index->keys.size();
   for (size_t number = 0; number < match.combinations; ++number) {
     std::vector<Value> least = combination(match, number);
@@ -134,6 +118,37 @@ IndexLookup lookup_of(const IndexMatch& match) {
 
 }  // namespace
 
+ExprList conjuncts_by_position(const Scan& scan, const ScanFilters& filters) {
+  ColumnMap positions;
+  for (const ScanColumn& column : filters.columns) positions[column.id] = column.index;
+  ExprList conjuncts;
+  for (const ExprPtr& conjunct : scan.filters)
+    conjuncts.push_back(rename_columns(conjunct, positions));
+  return conjuncts;
+}
+
+std::optional<std::vector<Value>> listed_values(const ColumnFilter& filter, Type type,
+                                                size_t most) {
+  if (filter.kind == ColumnFilter::Kind::IsNull) return std::vector{Value::null(type)};
+  if (filter.kind == ColumnFilter::Kind::In && !filter.values.empty() &&
+      filter.values.size() <= most) {
+    return filter.values;
+  }
+  if (filter.lower && filter.upper && filter.lower->inclusive && filter.upper->inclusive &&
+      compare_values(filter.lower->value, filter.upper->value) == 0) {
+    return std::vector{filter.lower->value};
+  }
+  return std::nullopt;
+}
+
+const std::string& name_of_index(const TableDefinition& table, const IndexSpec& index) {
+  return std::ranges::find(table.indexes, index.id, &IndexDefinition::oid)->name;
+}
+
+std::string index_strategy(const TableDefinition& table, const IndexSpec& index) {
+  return "index " + name_of_index(table, index);
+}
+
 std::optional<IndexLookup> choose_index(const Scan& scan, const ScanFilters& filters,
                                         const Catalog& catalog) {
   const std::vector<IndexDefinition>& definitions = scan.table->indexes;
@@ -145,10 +160,10 @@ std::optional<IndexLookup> choose_index(const Scan& scan, const ScanFilters& fil
   for (const BoundIndexPtr& index : bound_indexes(catalog, scan.table)) {
     IndexMatch match = match_index(index, filters, conjuncts);
     if (match.listed.empty() && !match.next_range) continue;
-    if (match.is_whole() && index->is_unique) return lookup_of(match);
+    if (match.is_whole() && index->is_unique) return lookup_of(match, filters.stored);
     if (!best || match.rank() > best->rank()) best = std::move(match);
   }
-  return best ? std::optional(lookup_of(*best)) : std::nullopt;
+  return best ? std::optional(lookup_of(*best, filters.stored)) : std::nullopt;
 }
 
 }  // namespace asofdb

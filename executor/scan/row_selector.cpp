@@ -46,8 +46,11 @@ Batch read_selection(std::span<const ColumnDataPtr> columns, Selection selection
   return batch;
 }
 
-RowSelector::RowSelector(const ScanFilters& filters, const FunctionContext& context)
-    : filters_(filters), context_(context) {
+RowSelector::RowSelector(const ScanFilters& filters, const FunctionContext& context,
+                         const ColumnTests* candidate_tests)
+    : filters_(filters),
+      context_(context),
+      candidate_tests_(candidate_tests ? *candidate_tests : filters.stored) {
   if (!filters.residual.empty()) compile_residual();
   for (const ScanFilters::Keyed& keyed : filters.keyed) key_tests_.push_back({&keyed});
 }
@@ -61,15 +64,17 @@ Task<bool> RowSelector::start(const Segment& segment, uint32_t begin, uint32_t e
   begin_ = begin;
   position_ = end_ = end;
   is_masked_ = false;
+  listed_.clear();
   if (segment.candidates()) {
     ASOFDB_CHECK(also.empty());
-    mark_only(co_await matching_rows(segment, filters_.stored));
-  } else if (!co_await apply_all_stored(segment, also)) {
-    co_return false;
+    co_await list_candidates(segment);
+    if (listed_.empty()) co_return false;
+  } else {
+    if (!co_await apply_all_stored(segment, also)) co_return false;
+    if (filters_.sample) apply_sample(*filters_.sample, segment);
   }
-  if (filters_.sample) apply_sample(*filters_.sample, segment);
   const uint32_t size = end_ - begin_;
-  const size_t marked = is_masked_ ? bits::count(mask_.data(), size) : size;
+  const size_t marked = marked_rows();
   if (is_masked_ && marked == 0) co_return false;
 
   constexpr uint64_t rows_to_judge = 16384;
@@ -84,6 +89,11 @@ Task<bool> RowSelector::start(const Segment& segment, uint32_t begin, uint32_t e
   co_return true;
 }
 
+uint32_t RowSelector::marked_rows() const {
+  if (!listed_.empty()) return listed_.size();
+  return is_masked_ ? bits::count(mask_.data(), end_ - begin_) : end_ - begin_;
+}
+
 Task<bool> RowSelector::apply_all_stored(const Segment& segment, std::span<const ColumnTest> also) {
   for (const auto tests : {also, std::span(filters_.stored)}) {
     for (const ColumnTest& test : tests) {
@@ -94,14 +104,17 @@ Task<bool> RowSelector::apply_all_stored(const Segment& segment, std::span<const
   co_return true;
 }
 
-// Also narrows the range to them, so that the mask is short.
-void RowSelector::mark_only(Rows rows) {
-  rows = {std::ranges::lower_bound(rows, begin_), std::ranges::lower_bound(rows, end_)};
-  begin_ = rows.empty() ? end_ : rows.front();
-  position_ = end_ = rows.empty() ? end_ : rows.back() + 1;
-  uint64_t* marks = mask();
-  std::ranges::fill(mask_, 0);
-  for (const uint32_t row : rows) bits::set(marks, row - begin_);
+Task<void> RowSelector::list_candidates(const Segment& segment) {
+  const std::vector<uint32_t>& rows = *segment.candidates();
+  listed_.assign(std::ranges::lower_bound(rows, begin_), std::ranges::lower_bound(rows, end_));
+  if (!candidate_tests_.empty()) co_await keep_matching(segment, candidate_tests_, listed_);
+  keep_sampled(segment, listed_);
+}
+
+void RowSelector::keep_sampled(const Segment& segment, std::vector<uint32_t>& rows) const {
+  if (!filters_.sample) return;
+  const uint64_t seed = sample_seed(*filters_.sample, segment);
+  std::erase_if(rows, [&](uint32_t row) { return !is_sampled(*filters_.sample, seed, row); });
 }
 
 uint64_t* RowSelector::mask() {
@@ -132,10 +145,7 @@ void RowSelector::apply_sample(const ScanFilters::Sample& sample, const Segment&
 
 // Run-time filters only save work, so they are left out.
 Task<void> RowSelector::keep_passing(const Segment& segment, std::vector<uint32_t>& rows) {
-  if (const auto& sample = filters_.sample) {
-    const uint64_t seed = sample_seed(*sample, segment);
-    std::erase_if(rows, [&](uint32_t row) { return !is_sampled(*sample, seed, row); });
-  }
+  keep_sampled(segment, rows);
   if (!residual_) co_return;
   constexpr size_t step = 2048;
   const auto columns = co_await load_columns(segment, filters_.residual_columns);
@@ -167,11 +177,13 @@ std::optional<Selection> RowSelector::next(uint32_t max_rows) {
 
 Selection RowSelector::select_next(uint32_t max_rows) {
   if (!passes_all()) {
-    rows_.resize(std::max<size_t>(rows_.size(), max_rows));
+    const size_t most = listed_.empty() ? max_rows : std::min<size_t>(max_rows, listed_.size());
+    rows_.resize(std::max(rows_.size(), most));
     passed_.resize(rows_.size());
   }
-  Selection selection =
-      is_masked_ && !is_mask_deferred_ ? next_masked(max_rows) : next_unmasked(max_rows);
+  Selection selection = !listed_.empty()                   ? next_listed(max_rows)
+                        : is_masked_ && !is_mask_deferred_ ? next_masked(max_rows)
+                                                           : next_unmasked(max_rows);
   for (KeyTest& test : key_tests_) {
     if (selection.count == 0) break;
     test.rows_seen += selection.count;
@@ -191,6 +203,14 @@ Selection RowSelector::next_unmasked(uint32_t max_rows) {
   const Selection selection{position_, std::min(max_rows, end_ - position_)};
   position_ += selection.count;
   return selection;
+}
+
+Selection RowSelector::next_listed(uint32_t max_rows) {
+  const Rows rest(std::ranges::lower_bound(listed_, position_), listed_.end());
+  const uint32_t count = std::min<size_t>(max_rows, rest.size());
+  position_ = count < rest.size() ? rest[count] : end_;
+  std::copy_n(rest.begin(), count, rows_.begin());
+  return {0, count, rows_.data()};
 }
 
 // Fills the batch from as far ahead as it takes, so that a selective filter gives full batches.

@@ -32,7 +32,9 @@ Batch read_selection(std::span<const ColumnDataPtr> columns, Selection selection
 // so that only the rows which pass them are decoded for the others. One for each worker.
 class RowSelector {
  public:
-  RowSelector(const ScanFilters& filters, const FunctionContext& context);
+  // A segment's candidates are given only the `candidate_tests`, if those are set.
+  RowSelector(const ScanFilters& filters, const FunctionContext& context,
+              const ColumnTests* candidate_tests = nullptr);
 
   // Starts on rows [begin, end), which must also pass `also`. False if none can pass.
   Task<bool> start(const Segment& segment, uint32_t begin, uint32_t end,
@@ -45,7 +47,9 @@ class RowSelector {
   // LIMIT.
   std::optional<Selection> next(uint32_t max_rows);
   // Whether every row given to `start` passes.
-  bool passes_all() const { return !is_masked_ && !tests_decoded_values(); }
+  bool passes_all() const { return !is_masked_ && listed_.empty() && !tests_decoded_values(); }
+  // After `start`: how many rows pass the stored tests.
+  uint32_t marked_rows() const;
 
  private:
   // A run-time filter is dropped once it is seen to pass most rows.
@@ -58,12 +62,14 @@ class RowSelector {
 
   uint64_t* mask();
   Task<bool> apply_all_stored(const Segment& segment, std::span<const ColumnTest> also);
-  void mark_only(Rows rows);
+  Task<void> list_candidates(const Segment& segment);
+  void keep_sampled(const Segment& segment, std::vector<uint32_t>& rows) const;
   Task<bool> apply_stored(const Segment& segment, const ColumnTest& test);
   void apply_sample(const ScanFilters::Sample& sample, const Segment& segment);
   Selection select_next(uint32_t max_rows);
   void compile_residual();
   Selection next_unmasked(uint32_t max_rows);
+  Selection next_listed(uint32_t max_rows);
   Selection next_masked(uint32_t max_rows);
   Selection keep_marked(Selection selection);
   Selection keep_passed(Selection selection, uint32_t passed);
@@ -71,6 +77,7 @@ class RowSelector {
 
   const ScanFilters& filters_;
   const FunctionContext& context_;
+  const ColumnTests& candidate_tests_;
   std::optional<Evaluator> residual_;
   std::vector<ColumnDataPtr> residual_columns_;
   std::vector<KeyTest> key_tests_;
@@ -82,6 +89,7 @@ class RowSelector {
   bool is_masked_ = false;
   bool is_mask_deferred_ = false;  // until after the key tests
   std::vector<uint64_t> mask_;     // bit i is row begin_ + i
+  std::vector<uint32_t> listed_;   // instead of a mask, for a segment with candidates
   std::vector<uint32_t> rows_;
   std::vector<uint32_t> passed_;
 };

@@ -24,7 +24,9 @@ class ScanSource final : public Source {
         columns_(std::move(columns)),
         is_look_up_(scan.estimated_rows <= max_look_up_rows && !filters_.stored.empty() &&
                     filters_.residual.empty()),
-        index_lookup_(choose_index(scan, filters_, query_.functions.catalog->catalog())) {}
+        index_lookup_(choose_index(scan, filters_, query_.functions.catalog->catalog())) {
+    if (index_lookup_) stats_.strategy = index_strategy(*scan.table, *index_lookup_->index);
+  }
 
   const std::vector<ScanColumn>& columns() const { return columns_; }
 
@@ -43,7 +45,9 @@ class ScanSource final : public Source {
   class Reader final : public SourceReader {
    public:
     explicit Reader(ScanSource& source)
-        : source_(source), selector_(source.filters_, source.query_.functions) {}
+        : source_(source),
+          selector_(source.filters_, source.query_.functions,
+                    source.index_lookup_ ? &source.index_lookup_->further_tests : nullptr) {}
 
     Task<std::optional<MorselIndex>> next_morsel() override {
       std::optional<ScanMorsel> morsel = co_await source_.morsels_->claim();

@@ -8,15 +8,14 @@
 #include "common/types/value_list.h"
 #include "functions/expr/evaluator.h"
 #include "functions/expr/expr_analysis.h"
+#include "planner/simplify/expr_traits.h"
 
 namespace asofdb {
 namespace {
 
 // The column that an operand is, looking through the cast from varchar that changes nothing.
 const Expr* stored_operand(const Expr& operand) {
-  const bool is_relabel = operand.is(ExprKind::Cast) && operand.type.is(TypeId::Text) &&
-                          operand.args[0]->type.is(TypeId::Varchar);
-  const Expr& inner = is_relabel ? *operand.args[0] : operand;
+  const Expr& inner = without_relabeling(operand);
   return inner.is(ExprKind::Column) ? &inner : nullptr;
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "storage/table/sorted_rows.h"
+
 namespace asofdb {
 namespace {
 
@@ -11,9 +13,17 @@ constexpr uint64_t max_worker_rows_in_morsel = 16;
 
 // In rows of a plain scan.
 uint64_t work_of_main_rows(const IdSpan& span) {
-  constexpr uint64_t rows_per_visit = 2048;
+  constexpr uint64_t rows_per_visit = 256;
   if (!span.main || !span.main->candidates()) return span.end - span.begin;
   return rows_per_visit + span.main->candidates()->size();
+}
+
+void narrow_main_rows(IdSpan& span, const ColumnTests& tests) {
+  if (!span.main || span.main->candidates()) return;
+  const RowRange rows = rows_that_may_pass(*span.main, tests);
+  span.begin = std::max(span.begin, rows.begin);
+  span.end = std::min(span.end, rows.end);
+  if (span.begin >= span.end) span = {.side = std::move(span.side)};
 }
 
 }  // namespace
@@ -22,6 +32,7 @@ ScanMorsels::ScanMorsels(std::span<const TableVersion> versions, const ColumnTes
                          IndexLookup* lookup, uint32_t worker_rows, Scheduler& scheduler,
                          OperatorStats& stats)
     : cursor_(versions, tests, nullptr, lookup),
+      tests_(tests),
       worker_rows_(worker_rows),
       worker_count_(scheduler.worker_count()),
       stats_(stats),
@@ -45,16 +56,18 @@ Task<uint64_t> ScanMorsels::look_ahead() {
   for (bool has_more = true; has_more && rows < wanted;) {
     std::optional<IdSpan> span = co_await cursor_.next();
     has_more = span.has_value();
+    const bool starts_block = has_more && span->main && span->begin == 0;
+    if (has_more) narrow_main_rows(*span, tests_);
     const std::lock_guard lock(mutex_);
     has_ended_ = !has_more;
     if (!has_more) continue;
     rows += work_of_main_rows(*span);
     for (const SideRows& side : span->side) rows += side.rows.size();
-    if (span->main && span->begin == 0) {
+    if (starts_block) {
       ++stats_.blocks_read;
       --stats_.blocks_skipped;
     }
-    spans_.push_back(*std::move(span));
+    if (span->main || !span->side.empty()) spans_.push_back(*std::move(span));
   }
   co_return rows;
 }

@@ -19,8 +19,8 @@ struct ScanMorsel {
 // ahead of them, so a scan that stops early costs nothing for the rest of the table.
 class ScanMorsels {
  public:
-  // The versions and the look-up, which may be null, must outlive it. `worker_rows` are the fewest
-  // rows that are worth another worker.
+  // The versions, the tests and the look-up, which may be null, must outlive it. `worker_rows` are
+  // the fewest rows that are worth another worker.
   ScanMorsels(std::span<const TableVersion> versions, const ColumnTests& tests, IndexLookup* lookup,
               uint32_t worker_rows, Scheduler& scheduler, OperatorStats& stats);
 
@@ -36,6 +36,7 @@ class ScanMorsels {
   ScanMorsel take_first();
 
   SpanCursor cursor_;
+  const ColumnTests& tests_;
   uint32_t worker_rows_;
   size_t worker_count_;
   OperatorStats& stats_;

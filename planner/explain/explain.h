@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,6 +13,9 @@ namespace asofdb {
 
 class PlanStats;
 
+// The name of the index that each of these scans will try.
+using PlannedIndexes = std::map<const PlanNode*, std::string>;
+
 // What to show beside the plan. The pointers are borrowed for the call.
 struct ExplainRequest {
   bool costs = true;                 // the estimates
@@ -23,6 +27,12 @@ struct ExplainRequest {
   std::optional<double> execution_ms;
   // False if only the root's actual figures may be shown, as the others count hidden rows.
   bool shows_inputs_stats = true;
+  const PlannedIndexes* indexes = nullptr;
+
+  // Null if there is none.
+  const std::string* index_of(const PlanNode& node) const {
+    return indexes && indexes->contains(&node) ? &indexes->at(&node) : nullptr;
+  }
 
   ExplainRequest for_inputs() const {
     ExplainRequest below = *this;

@@ -98,7 +98,9 @@ struct JsonPlanWriter {
              std::string_view relationship = {}) {
     const NodeDescription description = describe_node(node, names, settings);
     json.open(key, '{');
-    json.string("Node Type", description.node_type);
+    const std::string* index = request.index_of(node);
+    json.string("Node Type", index ? "Index Scan" : description.node_type);
+    if (index) json.string("Index Name", *index);
     if (!relationship.empty()) json.string("Parent Relationship", relationship);
     for (const auto& property : description.properties) write_property(json, property);
     if (request.costs) write_estimates(node);

@@ -39,6 +39,7 @@ struct TextWriter {
       if (!property.label.empty()) line += fmt::format(" {}", property.label);
       line += fmt::format(" {}", fmt::join(property.values, ", "));
     }
+    if (const std::string* index = request.index_of(node)) line += " index " + *index;
     if (request.costs) {
       // postgres_fdw and other tools parse exactly this. There is no estimate for the first row.
       line += fmt::format("  (cost=0.00..{:.2f} rows={:.0f} width={})", node.estimated_cost,

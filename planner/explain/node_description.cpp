@@ -37,6 +37,12 @@ std::string with_commas(const Texts& texts) {
   return fmt::format("{}", fmt::join(texts, ", "));
 }
 
+std::string direction(bool descending, bool nulls_first) {
+  std::string text = descending ? " DESC" : "";
+  if (nulls_first != descending) text += nulls_first ? " NULLS FIRST" : " NULLS LAST";
+  return text;
+}
+
 class Describer {
  public:
   Describer(ColumnNames& names, const Settings& settings) : names_(names), settings_(settings) {}
@@ -96,10 +102,7 @@ class Describer {
   Texts sql(const std::vector<SortKey>& keys) const {
     Texts texts;
     for (const SortKey& key : keys) {
-      texts.push_back(sql(key.expr) + (key.descending ? " DESC" : ""));
-      if (key.nulls_first != key.descending) {
-        texts.back() += key.nulls_first ? " NULLS FIRST" : " NULLS LAST";
-      }
+      texts.push_back(sql(key.expr) + direction(key.descending, key.nulls_first));
     }
     return texts;
   }
@@ -156,6 +159,20 @@ class Describer {
       text("Sampling", "sample", fmt::format("{} ({})", method, sql(node.sample->percent)));
     }
     condition("Filter", "filter", node.filters);
+    if (node.leading) leading_rows(*node.leading, *node.table);
+  }
+
+  void leading_rows(const LeadingRows& leading, const TableDefinition& table) {
+    Texts orders;
+    for (const LeadingOrder& order : leading.orders) {
+      orders.push_back(table.columns[order.column].name +
+                       direction(order.descending, order.nulls_first));
+    }
+    Texts groups;
+    for (const uint32_t column : leading.groups) groups.push_back(table.columns[column].name);
+    text("Leading Rows", "first", std::to_string(leading.count));
+    list("Leading Key", "by", std::move(orders));
+    list("Leading Group Key", "per", std::move(groups));
   }
 
   void values(const Values& node) {
@@ -199,6 +216,7 @@ class Describer {
       sets.push_back("(" + with_commas(members) + ")");
     }
     list("Group Sets", "sets", std::move(sets));
+    if (node.counts_whole_blocks) text("Input", "", "from block counts");
   }
 
   std::string frame_bound(const FrameBound& bound) const {
@@ -236,6 +254,7 @@ class Describer {
     name(node.top ? fmt::format("TopN {} by", *node.top) : "Sort", "Sort");
     list("Sort Key", "", sql(node.keys));
     if (node.top) json_only("Sort Method", "top-N heapsort");
+    if (node.reads_in_steps) text("Input", "", "in steps");
   }
 
   void limit(const Limit& node) {

@@ -6,6 +6,7 @@
 
 #include "functions/aggregate_function.h"
 #include "functions/set_function.h"
+#include "planner/plan/leading_rows.h"
 #include "planner/plan/plan_node.h"
 
 // The operators of a query. Joins, windows and writes have headers of their own.
@@ -41,6 +42,8 @@ struct Scan : PlanNodeOf<PlanKind::Scan> {
   std::optional<TableSample> sample;
   // Even with a time column. That may take a sort, unless a time join reads the table in place.
   bool keeps_written_order = false;
+  // Set once nothing moves any more, if no other rows are of use.
+  std::optional<LeadingRows> leading;
 };
 
 // A file or a virtual table.
@@ -115,12 +118,16 @@ struct Aggregate : PlanNodeOf<PlanKind::Aggregate> {
   // keys. A set with no keys yields a row even for no input. With sets, no key keeps an input's id.
   std::vector<std::vector<uint32_t>> grouping_sets;
   std::optional<ColumnId> grouping_set;  // int4: which of the sets a row belongs to
+  // All calls are count(*) of a scan, whose whole blocks need not be read.
+  bool counts_whole_blocks = false;
 };
 
 // Stable where its input has an order.
 struct Sort : PlanNodeOf<PlanKind::Sort> {
   std::vector<SortKey> keys;
   std::optional<uint64_t> top;  // only this many rows are needed
+  // With `top`: the input is read in ranges of the first key, until there are enough.
+  bool reads_in_steps = false;
 };
 
 // `count` and `offset` are int8 and read no input column. A null pointer, or NULL, means none.

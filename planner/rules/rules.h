@@ -34,6 +34,7 @@ NodeRule limit_before_subqueries;
 
 // predicates/
 NodeRule simplify_expressions;
+NodeRule bound_rising_columns;
 PlanRule postpone_errors;
 NodeRule merge_rechecks;
 PlanRule remove_barriers;
@@ -79,6 +80,11 @@ PlanRule bound_asof_time;
 PlanRule remove_unused_asof_joins;
 NodeRule expand_asof_join;
 PlanRule relax_asof_order;
+
+// ordered/
+NodeRule count_whole_blocks;
+NodeRule read_leading_rows;
+NodeRule read_in_steps;
 
 // ties/
 PlanRule settle_ties;

@@ -85,6 +85,12 @@ bool is_determined_by(const Expr& expr, const ExprList& keys) {
   });
 }
 
+const Expr& without_relabeling(const Expr& expr) {
+  const bool relabels = expr.is(ExprKind::Cast) && expr.type.is(TypeId::Text) &&
+                        expr.args[0]->type.is(TypeId::Varchar);
+  return relabels ? *expr.args[0] : expr;
+}
+
 bool is_widening_cast(const Expr& expr) {
   if (!expr.is(ExprKind::Cast)) return false;
   const Type from = expr.args[0]->type;

@@ -26,6 +26,8 @@ constexpr size_t max_substituted_parts = 400;
 bool equal_means_identical(Type type);
 // Whether the expression gives the same result for any two rows whose `keys` are equal.
 bool is_determined_by(const Expr& expr, const ExprList& keys);
+// Looks through the cast from varchar to text, which changes nothing.
+const Expr& without_relabeling(const Expr& expr);
 // Whether it is a cast that keeps different values apart and in their order.
 bool is_widening_cast(const Expr& expr);
 

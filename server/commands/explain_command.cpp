@@ -1,5 +1,6 @@
 #include "catalog/access/row_security.h"
 #include "catalog/system/row_collector.h"
+#include "executor/ordered/planned_indexes.h"
 #include "pg_query.pb.h"
 #include "planner/explain/explain.h"
 #include "planner/plan/plan_analysis.h"
@@ -142,6 +143,9 @@ Task<Outcome> run_explain(Invocation call) {
   PlannedQuery query = co_await plan_explained({call.session, statement, call.parameters},
                                                {true, options.analyzes, wanted_trace});
   if (summarizes) request.planning_ms = milliseconds_since(planning_start, clock);
+
+  const PlannedIndexes indexes = planned_indexes(*query.plan->root, query.scope.functions);
+  request.indexes = &indexes;
 
   std::optional<Query> running;
   if (options.analyzes) {

@@ -1,29 +1,19 @@
 #include "storage/index/encoded_key.h"
 
 #include <algorithm>
-#include <cstring>
 #include <vector>
 
 #include "common/types/comparable.h"
 #include "common/types/sort_key.h"
 #include "common/vector/layout_dispatch.h"
+#include "storage/index/key_spelling.h"
 
 namespace asofdb {
 namespace {
 
-// A prefix has a mark and then the bytes of each value, and last a byte that tells whether any is
-// NULL. No prefix starts with another.
-constexpr char value_mark = 1;
-constexpr char null_mark = 2;
-constexpr char above_every_mark = 3;
+using namespace key_spelling;
 
-constexpr uint64_t sign_bit = uint64_t{1} << 63;
 constexpr size_t max_known_prefixes = size_t{1} << 17;
-
-void append_word(uint64_t word, std::string& out) {
-  const uint64_t big_endian = __builtin_bswap64(word);
-  out.append(reinterpret_cast<const char*>(&big_endian), sizeof(word));
-}
 
 // The bits that an integer gives to a suffix, or to the end of its place in a prefix.
 template <typename T>
@@ -140,12 +130,13 @@ EncodedKey range_bound(std::span<const Value> values, size_t key_count, bool is_
 
 std::optional<int64_t> EncodedKey::leading_integer() const {
   if (prefix.view().front() == null_mark) return std::nullopt;
-  uint64_t word = suffix;
-  if (prefix.size() > sizeof(word)) {
-    std::memcpy(&word, prefix.data() + sizeof(value_mark), sizeof(word));
-    word = __builtin_bswap64(word);
-  }
+  const bool is_in_prefix = prefix.size() > sizeof(uint64_t);
+  const uint64_t word = is_in_prefix ? read_word(prefix.data() + sizeof(value_mark)) : suffix;
   return static_cast<int64_t>(word ^ sign_bit);
+}
+
+void spell_key_start(std::span<const Vector> values, uint32_t row, std::string& out) {
+  spell_prefix(values, values.size() + 1, row, out);
 }
 
 KeyRange key_range(std::span<const Value> least, std::span<const Value> greatest, size_t key_count,

@@ -30,6 +30,10 @@ struct EncodedKey {
   friend std::strong_ordering operator<=>(const EncodedKey&, const EncodedKey&) = default;
 };
 
+// The bytes that begin every longer key whose first values are those at this row. The values are
+// comparable.
+void spell_key_start(std::span<const Vector> values, uint32_t row, std::string& out);
+
 // Both bounds are included.
 struct KeyRange {
   EncodedKey least;

@@ -22,6 +22,10 @@ constexpr uint32_t leaf_item(uint32_t section, uint32_t leaf) {
   return section_item(section) + 2 + leaf;
 }
 
+constexpr uint32_t starts_item(size_t keys) {
+  return UINT32_MAX - keys;
+}
+
 }  // namespace
 
 IndexCursor::IndexCursor(const IndexFile& file, IndexAccess access) : file_(file), access_(access) {
@@ -146,6 +150,15 @@ bool IndexCursor::seek(const EncodedKey& key) {
   return true;
 }
 
+bool IndexCursor::seek_before(const EncodedKey& key) {
+  if (seek(key)) return previous();
+  if (root_->size() == 0) return false;
+  enter_section(root_->size() - 1);
+  enter_leaf(section_->size() - 1);
+  entry_ = leaf_->size() - 1;
+  return true;
+}
+
 bool IndexCursor::enter_next_leaf() {
   if (leaf_number_ + 1 < section_->size()) {
     enter_leaf(leaf_number_ + 1);
@@ -213,6 +226,21 @@ bool IndexCursor::collect(const KeyRange& range, size_t limit, std::vector<uint3
     if (positions.size() > limit) return false;
   }
   return true;
+}
+
+std::shared_ptr<const KeyStarts> IndexCursor::starts(const KeyShape& shape) {
+  return cached_page<KeyStarts>(starts_item(shape.start_keys()), [&] {
+    // Nearly every leaf may be read, and few of them again.
+    IndexCursor cursor(file_, IndexAccess::Streaming);
+    const auto found = std::make_shared<KeyStarts>(&file_.owner().cache().pool());
+    std::string buffer;
+    for (bool has_entry = cursor.seek_first(); has_entry;) {
+      const EncodedKey first = cursor.key();
+      found->starts.push_back(found->long_starts.copy(shape.start_of(first)));
+      has_entry = cursor.seek(KeyShape::after_start(shape.start_of(first), buffer));
+    }
+    return found;
+  });
 }
 
 void IndexCursor::verify() {

@@ -10,6 +10,7 @@
 #include "storage/index/index_layout.h"
 #include "storage/index/index_page.h"
 #include "storage/index/key_probe.h"
+#include "storage/index/key_shape.h"
 
 namespace asofdb {
 
@@ -30,6 +31,8 @@ class IndexCursor {
   bool seek_first();
   // To the first entry whose key is at least `key`.
   bool seek(const EncodedKey& key);
+  // To the last entry whose key is less than `key`.
+  bool seek_before(const EncodedKey& key);
   bool next() { return ++entry_ < leaf_->size() || enter_next_leaf(); }
   bool previous();
 
@@ -42,6 +45,8 @@ class IndexCursor {
   // Appends the positions within the range, but gives up and returns false once there are more
   // than `limit` in all.
   bool collect(const KeyRange& range, size_t limit, std::vector<uint32_t>& positions);
+  // Worked out by stepping from each to the next, and then kept in the cache.
+  std::shared_ptr<const KeyStarts> starts(const KeyShape& shape);
   // Reads every page.
   void verify();
 

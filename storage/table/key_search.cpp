@@ -25,22 +25,6 @@ KeyProbe probe_of(std::span<const Vector> values, bool nulls_match) {
   return {std::move(keys), nulls_match};
 }
 
-// False if the part has no sound file for the index.
-Task<bool> read_part_index(const StoredPart& part, const IndexSpec& index,
-                           std::function<void(IndexCursor&)> read) {
-  const PartFile& stored = *part.file();
-  const IndexFilePtr file = stored.indexes().find(index.id);
-  if (!file) co_return false;
-  try {
-    co_await read_index(*file, stored.owner().scheduler(), std::move(read));
-    co_return true;
-  } catch (const SqlError& error) {
-    if (error.state() != SqlState::DataCorrupted) throw;
-    stored.give_up_index(*file, error);
-  }
-  co_return false;
-}
-
 void find_in_chunk(const PartPtr& part, const KeySearch& search, const StoredColumnsPtr& columns,
                    Cancellation* cancellation, std::vector<KeyMatch>& matches) {
   const auto row_count = static_cast<uint32_t>(part->row_count());
@@ -154,6 +138,21 @@ Task<void> find_in_blocks(const PartPtr& part, const KeySearch& search,
 }
 
 }  // namespace
+
+Task<bool> read_part_index(const StoredPart& part, const IndexSpec& index,
+                           std::function<void(IndexCursor&)> read) {
+  const PartFile& stored = *part.file();
+  const IndexFilePtr file = stored.indexes().find(index.id);
+  if (!file) co_return false;
+  try {
+    co_await read_index(*file, stored.owner().scheduler(), std::move(read));
+    co_return true;
+  } catch (const SqlError& error) {
+    if (error.state() != SqlState::DataCorrupted) throw;
+    stored.give_up_index(*file, error);
+  }
+  co_return false;
+}
 
 KeySearch::KeySearch(IndexSpecPtr searched, std::span<const Vector> keys, bool nulls_match)
     : index(std::move(searched)), probe(probe_of(keys, nulls_match)) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -11,6 +12,12 @@
 // hash table. A file that proves damaged is given up, to be built again, and the part is scanned.
 // Deleted rows are found too.
 namespace asofdb {
+
+class IndexCursor;
+
+// As read_index, on the part's file for the index. False if it has no sound one.
+Task<bool> read_part_index(const StoredPart& part, const IndexSpec& index,
+                           std::function<void(IndexCursor&)> read);
 
 // Whole keys of one index. Not thread-safe.
 struct KeySearch {
@@ -37,14 +44,16 @@ struct IndexLookup {
   IndexSpecPtr index;
   std::vector<KeyRange> ranges;
   Arena long_prefixes{nullptr};
+  // Those of the scan's tests that a row within the ranges may still fail.
+  ColumnTests further_tests;
   // Set if each range is one key.
   std::optional<KeySearch> keys;
   // How many parts in a row have had too many matches. After a few, the rest are not tried.
   uint32_t unselective_parts = 0;
 };
 
-// The positions, in ascending order, of some rows that include all those within the ranges. Nothing
-// if the part had better be scanned.
+// The positions, in ascending order, of the rows within the ranges. Nothing if the part had better
+// be scanned.
 Task<std::optional<std::vector<uint32_t>>> look_up(const PartPtr& part, IndexLookup& lookup,
                                                    const StoredColumnsPtr& columns);
 

@@ -79,7 +79,7 @@ std::optional<Segment> TableCursor::next_with_candidates() {
     }
     Segment segment(*part_, footer_, block, parts_.version().columns());
     std::erase_if(rows, [&](uint32_t row) { return segment.deleted().contains(row); });
-    if (rows.empty() || (footer_ && !may_match(segment, parts_.tests()))) continue;
+    if (rows.empty() || (footer_ && !may_match(segment, lookup_->further_tests))) continue;
     segment.set_candidates(std::move(rows));
     return segment;
   }

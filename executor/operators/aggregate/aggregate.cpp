@@ -4,6 +4,8 @@
 #include <variant>
 
 #include "executor/operators/aggregate/set_aggregation.h"
+#include "executor/ordered/count_rows.h"
+#include "executor/ordered/key_ranges.h"
 #include "executor/pipeline/transform.h"
 
 namespace asofdb {
@@ -82,6 +84,10 @@ class AggregateRun {
                     nullptr);
       result.append_rows_of(std::move(groups));
     }
+    for (const RuntimeFilter& filter : cut_groups_) {
+      append_range_test(result, positions_of({&filter.column, 1}, output_)[0], filter.range_or_list,
+                        nullptr);
+    }
     co_return result;
   }
 
@@ -93,10 +99,13 @@ class AggregateRun {
   Task<void> read_input(std::vector<SetAggregation>& sets, const OpenContext& context) {
     const size_t ordered_calls = std::ranges::count_if(calls_, is_fed_in_order);
     OpenContext input = context.for_input({});
-    if (node_.grouping_sets.empty()) {
-      for (const auto& [column, expr] : node_.keys) {
-        forward_filters(context.filters, column, *expr, input.filters);
-      }
+    for (size_t i = 0; node_.grouping_sets.empty() && i < node_.keys.size(); ++i) {
+      const auto& [column, expr] = node_.keys[i];
+      forward_filters(context.filters, column, *expr, input.filters);
+      if (!context.needed.contains(column)) continue;
+      std::ranges::move(
+          forward_ranges(context.filters, column, expr, work_.query.functions, input.filters),
+          std::back_inserter(cut_groups_));
     }
     Stream stream = co_await columns_.open(node_.input(), std::move(input), work_.stats);
     const auto add_writers = [&](std::vector<HashGrouping::Writer>& writers) {
@@ -154,11 +163,28 @@ class AggregateRun {
   std::vector<ComparedColumn> keys_;
   std::vector<PlacedCall> calls_;
   ColumnList output_;
+  // Groups that fail these may have lost some of their rows, so nothing is computed from them.
+  RuntimeFilters cut_groups_;
 };
+
+Stream counts_of(const Aggregate& aggregate, uint64_t rows, QueryContext& query) {
+  const OperatorContext work(query, aggregate);
+  const size_t calls = aggregate.calls.size();
+  auto row = std::make_shared<BatchList>(work.memory());
+  row->add({{Vector::constant(Value::int8(static_cast<int64_t>(rows)), 1)}, 1});
+  return Stream::from(make_list_source(std::move(row), Positions(calls, 0)),
+                      output_columns(aggregate), &work.stats);
+}
 
 }  // namespace
 
 Task<Stream> open_aggregate(const Aggregate& aggregate, OpenContext context) {
+  const auto* counted = aggregate.counts_whole_blocks ? aggregate.input().as<Scan>() : nullptr;
+  if (counted != nullptr) {
+    if (const std::optional<uint64_t> rows = co_await try_count_rows(*counted, context.query)) {
+      co_return counts_of(aggregate, *rows, context.query);
+    }
+  }
   AggregateRun run(aggregate, context);
   co_return co_await run.run(context);
 }

@@ -5,20 +5,20 @@
 #include "common/types/comparable.h"
 #include "executor/operators/asof/joined_side.h"
 #include "executor/operators/asof/seek.h"
+#include "executor/ordered/closest_row_search.h"
 #include "executor/temporal/gathered_side.h"
 #include "executor/temporal/input_branches.h"
 #include "executor/temporal/table_sides.h"
 #include "functions/expr/expr_analysis.h"
+#include "planner/properties/indexed_order.h"
 
 namespace asofdb {
 namespace {
 
-// Seeking costs more for each left row than sweeping does for this many right rows.
-constexpr uint64_t min_right_rows_per_probe = 64;
 constexpr uint64_t max_probes = 1 << 20;
 
 bool is_few_probes(double left_rows, double right_rows) {
-  return left_rows <= max_probes && left_rows * min_right_rows_per_probe <= right_rows;
+  return left_rows <= max_probes && left_rows * scanned_rows_per_probe <= right_rows;
 }
 
 class JoinPreparer {
@@ -35,12 +35,17 @@ class JoinPreparer {
     const bool expects_few = expects_few_probes();
     join_ = std::make_unique<SlicedJoin>(node_, key_columns(expects_few), context_);
     join_->has_few_left_rows = expects_few;
+    if (expects_few) search_ = plan_search();
     if (!expects_few) co_await open_left_tables();
     if (!expects_few && !join_->left) co_await open_left_join();
     if (!join_->left) co_await gather_left();
-    co_await open_right_tables();
-    if (!join_->right) co_await gather_right();
-    join_->context.stats.strategy = must_walk(node_) ? "walk" : has_sought_ ? "seek" : sweep_name();
+    const bool has_searched = search_ && co_await search_right();
+    if (!join_->right) co_await open_right_tables();
+    if (!join_->right) {
+      co_await gather_right(
+          co_await open_side(node_.right(), join_->shape.right, context_, filters_for_right()));
+    }
+    join_->context.stats.strategy = has_searched ? "search" : strategy_name();
     co_return std::move(join_);
   }
 
@@ -55,6 +60,13 @@ class JoinPreparer {
   std::vector<KeyColumn> key_columns(bool expects_few) const {
     return expects_few ? hashed_key_columns(node_)
                        : ranged_key_columns(node_, right_input_, context_.query.transaction.rows);
+  }
+
+  std::unique_ptr<ClosestRowSearch> plan_search() const {
+    const JoinShape& shape = join_->shape;
+    return ClosestRowSearch::plan(
+        {node_, shape.left, shape.right, right_input_, shape.searches, shape.reach},
+        context_.query);
   }
 
   // These leave the side unset if the input cannot be read that way.
@@ -92,16 +104,16 @@ class JoinPreparer {
                                                std::move(columns), join_->context);
   }
 
-  Task<std::unique_ptr<GatheredSide>> gather(const PlanNode& input, const SideColumns& columns,
-                                             RuntimeFilters filters) {
-    Stream stream = co_await open_side(input, columns, context_, std::move(filters));
+  Task<std::unique_ptr<GatheredSide>> gather(Stream stream, const SideColumns& columns) {
     auto side = std::make_unique<GatheredSide>(columns, join_->context);
     co_await side->rows().read(std::move(stream), columns);
     co_return side;
   }
 
   Task<void> gather_left() {
-    auto side = co_await gather(node_.left(), join_->shape.left, left_filters_);
+    Stream stream = co_await open_side(node_.left(), join_->shape.left, context_, left_filters_);
+    if (search_) search_->watch_left_rows(stream);
+    auto side = co_await gather(std::move(stream), join_->shape.left);
     gathered_left_ = &side->rows();
     join_->left = std::move(side);
     join_->keys.freeze();
@@ -125,7 +137,7 @@ class JoinPreparer {
     if (forced_ != AsofStrategy::Auto) co_return forced_ == AsofStrategy::Seek;
     const uint64_t probes = gathered_left_->row_count();
     if (probes > max_probes) co_return false;
-    co_return co_await table.has_rows(probes * min_right_rows_per_probe);
+    co_return co_await table.has_rows(probes * scanned_rows_per_probe);
   }
 
   Task<void> open_right_tables() {
@@ -151,8 +163,14 @@ class JoinPreparer {
     has_sought_ = has_sought;
   }
 
-  Task<void> gather_right() {
-    auto side = co_await gather(node_.right(), join_->shape.right, filters_for_right());
+  Task<bool> search_right() {
+    std::optional<Stream> found = co_await search_->open_right_rows();
+    if (found) co_await gather_right(*std::move(found));
+    co_return found.has_value();
+  }
+
+  Task<void> gather_right(Stream stream) {
+    auto side = co_await gather(std::move(stream), join_->shape.right);
     if (!has_ordinals(node_.right_time->type)) {
       const TimeRanks ranks(side->rows().wide_times(), join_->context.memory(),
                             join_->context.query.cancellation);
@@ -190,7 +208,9 @@ class JoinPreparer {
     return filters;
   }
 
-  std::string sweep_name() const {
+  std::string strategy_name() const {
+    if (must_walk(node_)) return "walk";
+    if (has_sought_) return "seek";
     const bool sorts_left = join_->left->needs_sort();
     const bool sorts_right = join_->right->needs_sort();
     if (!sorts_left && !sorts_right) return "sweep";
@@ -204,6 +224,7 @@ class JoinPreparer {
   InputChain left_input_;
   InputChain right_input_;
   std::unique_ptr<SlicedJoin> join_;
+  std::unique_ptr<ClosestRowSearch> search_;
   GatheredRows* gathered_left_ = nullptr;
   bool has_sought_ = false;
 };

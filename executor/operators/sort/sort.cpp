@@ -1,6 +1,7 @@
 #include "executor/operators/sort/sort.h"
 
 #include "executor/operators/sort/sorter.h"
+#include "executor/operators/sort/stepped_input.h"
 #include "executor/operators/sort/top_rows.h"
 
 namespace asofdb {
@@ -19,10 +20,13 @@ Task<Stream> open_sort_for_first_rows(const Sort& sort, size_t group_keys, OpenC
   InputColumns columns(context.query);
   const Positions output = columns.add_all(stream.columns);
   std::vector<SortBy> keys = add_sort_keys(columns, sort.keys);
+  const uint32_t first_key = sort.reads_in_steps ? columns.add(sort.keys[0].expr) : 0;
   SortSpec spec{columns.types(), std::move(keys), group_keys};
   OpenContext input_context = context.for_input({});
   if (!sort.top) input_context.filters = context.filters;
-  Stream input = co_await columns.open(sort.input(), std::move(input_context), work.stats);
+  Stream input = co_await (sort.reads_in_steps
+                               ? open_in_steps(sort, columns, first_key, std::move(input_context))
+                               : columns.open(sort.input(), std::move(input_context), work.stats));
   const auto slabs = co_await (sort.top && *sort.top <= max_top_rows
                                    ? top_rows(std::move(input), std::move(spec), *sort.top, work)
                                    : sort_stream(std::move(input), std::move(spec), work));

@@ -2,6 +2,7 @@
 
 #include "catalog/schema/definitions.h"
 #include "executor/operators/sort/sorter.h"
+#include "executor/ordered/leading_scan.h"
 #include "executor/scan/scan.h"
 #include "executor/scan/scan_filters.h"
 #include "storage/table/partitions.h"
@@ -33,10 +34,20 @@ Task<Stream> open_in_written_order(const Scan& scan, OpenContext context) {
   co_return co_await (is_in_order ? open_scan : open_sorted_by_id)(scan, std::move(context));
 }
 
+Task<Stream> open_all_rows(const Scan& scan, OpenContext context) {
+  return (scan.keeps_written_order ? open_in_written_order : open_scan)(scan, std::move(context));
+}
+
+Task<Stream> open_leading_rows(const Scan& scan, OpenContext context) {
+  std::optional<Stream> found = co_await try_open_leading_rows(scan, context);
+  if (found) co_return *std::move(found);
+  co_return co_await open_all_rows(scan, std::move(context));
+}
+
 }  // namespace
 
 Task<Stream> open_scan_in_wanted_order(const Scan& scan, OpenContext context) {
-  return (scan.keeps_written_order ? open_in_written_order : open_scan)(scan, std::move(context));
+  return (scan.leading ? open_leading_rows : open_all_rows)(scan, std::move(context));
 }
 
 }  // namespace asofdb

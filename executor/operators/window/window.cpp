@@ -5,7 +5,7 @@
 
 #include "executor/operators/window/running_window.h"
 #include "executor/operators/window/sorted_window.h"
-#include "planner/simplify/row_counts.h"
+#include "planner/properties/ranked_rows.h"
 
 namespace asofdb {
 namespace {
@@ -18,23 +18,6 @@ OpenContext context_for_window_input(const Window& window, const OpenContext& co
       forward_filters(context.filters, key->column, *key, input.filters);
   }
   return input;
-}
-
-// How many rows of each partition, with their peers, the conjuncts may pass.
-std::optional<uint32_t> rows_needed(const Window& window, const ExprList& conjuncts) {
-  const auto ranks = [](const WindowCall& call) {
-    return call.function == WindowFunction::RowNumber || call.function == WindowFunction::Rank ||
-           call.function == WindowFunction::DenseRank;
-  };
-  if (window.order.empty() || !std::ranges::all_of(window.calls, ranks)) return std::nullopt;
-  for (const WindowCall& call : window.calls) {
-    for (const ExprPtr& conjunct : conjuncts) {
-      const std::optional<uint32_t> cap = cap_on(call.column, *conjunct);
-      if (cap && (*cap <= 1 || call.function != WindowFunction::DenseRank))
-        return std::max(*cap, 1U);
-    }
-  }
-  return std::nullopt;
 }
 
 }  // namespace
@@ -75,7 +58,7 @@ Task<Stream> open_filtered_window(const Window& window, const ExprList& conjunct
   Stream input =
       co_await columns.open(window.input(), context_for_window_input(window, context), work.stats);
   SortSpec spec{layout.types, std::move(keys)};
-  if (const std::optional<uint32_t> rows = rows_needed(window, conjuncts)) {
+  if (const std::optional<uint32_t> rows = ranked_rows_needed(window, conjuncts)) {
     spec.first_of_groups = window.partition_keys.size();
     spec.rows_per_group = *rows;
   }

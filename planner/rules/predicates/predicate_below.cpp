@@ -58,6 +58,8 @@ ExprPtr predicate_below(const PlanNode& node, const ExprPtr& predicate) {
     case PlanKind::Aggregate: return below_aggregate(*node.as<Aggregate>(), predicate);
     case PlanKind::Window:
       return is_determined_by(*predicate, node.as<Window>()->partition_keys) ? predicate : nullptr;
+    case PlanKind::DistinctOn:
+      return is_determined_by(*predicate, node.as<DistinctOn>()->keys) ? predicate : nullptr;
     case PlanKind::ExpandSets:
     case PlanKind::AssignUniqueId:
       return columns_of(*predicate).intersects(ColumnSet(columns_defined(node))) ? nullptr
@@ -67,7 +69,6 @@ ExprPtr predicate_below(const PlanNode& node, const ExprPtr& predicate) {
     case PlanKind::Values:
     case PlanKind::LockRows:
     case PlanKind::Limit:
-    case PlanKind::DistinctOn:
     case PlanKind::Join:
     case PlanKind::TimeJoin:
     case PlanKind::JoinGraph:
