@@ -72,6 +72,14 @@ const LockManager& Instance::locks() const {
   return state_->locks;
 }
 
+void Instance::start_view_upkeep(ViewUpkeep& upkeep) {
+  state_->store.start_view_upkeep(upkeep);
+}
+
+void Instance::stop_jobs() {
+  state_->store.stop_jobs();
+}
+
 Task<void> Instance::checkpoint(Cancellation* cancellation) {
   return state_->store.checkpoint(cancellation);
 }

@@ -18,6 +18,7 @@ class AdvisoryLocks;
 class Channels;
 class LockManager;
 class SessionSequences;
+class ViewUpkeep;
 struct InstanceState;
 
 // An open data directory with all its databases. Thread-safe. The scheduler and the pool must
@@ -43,6 +44,8 @@ class Instance {
   const LockManager& locks() const;
 
   // As in Store.
+  void start_view_upkeep(ViewUpkeep& upkeep);
+  void stop_jobs();
   Task<void> checkpoint(Cancellation* cancellation = nullptr);
   Task<void> vacuum(std::vector<TablePtr> tables, Cancellation* cancellation = nullptr);
   // The caller has the table's Exclusive lock.

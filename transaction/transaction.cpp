@@ -187,7 +187,7 @@ std::shared_ptr<const TableSnapshot> Transaction::latest_rows(const TableDefinit
 }
 
 void Transaction::require_latest_rows(const TableDefinition& table) const {
-  state_->require_latest_rows(table);
+  if (!state_->sees_latest_rows(table)) throw concurrent_update();
 }
 
 Task<RelationPtr> Transaction::lock_relation(RelationName name, LockMode mode,

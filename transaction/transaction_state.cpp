@@ -7,6 +7,8 @@
 #include "catalog/records/object_codec.h"
 #include "catalog/schema/bound_index.h"
 #include "catalog/schema/time_declaration.h"
+#include "storage/journal/table_journal.h"
+#include "storage/journal/view_state.h"
 #include "storage/merge/table_appender.h"
 #include "storage/table/row_lookup.h"
 
@@ -69,7 +71,9 @@ std::shared_ptr<const TableSnapshot> rows_over(std::shared_ptr<const TableVersio
   std::vector<TableVersion> versions;
   if (view.base) versions.push_back(view.changed_base.value_or(*view.base));
   if (pending) versions.push_back(pending->appended);
-  return view.snapshot = std::make_shared<TableSnapshot>(std::move(versions), view.moved);
+  return view.snapshot = std::make_shared<TableSnapshot>(
+             std::move(versions), view.moved,
+             pending ? OwnChanges(static_cast<const OwnChanges&>(*pending)) : OwnChanges());
 }
 
 // Brings the marks to the parts as they now lie. The rows are locked, so nobody has changed them.
@@ -80,6 +84,22 @@ Task<void> follow_moved_rows(PendingChanges& changes, std::shared_ptr<const Stor
     RelocatedMarks relocated = co_await relocate(pending.deleted, *table);
     if (!relocated.is_whole) throw concurrent_update();
     pending.deleted = std::move(relocated.marks);
+  }
+}
+
+// Tells the table's journals just which rows go. That only spares its views work, so rows that
+// cannot be read fail no commit.
+Task<void> describe_removed_rows(const PendingTable& pending,
+                                 std::shared_ptr<const TableVersion> latest, TableChange& change) {
+  if (!latest || !latest->journals()) co_return;
+  for (const auto& [subject, journal] : *latest->journals()) {
+    try {
+      RowChanges removed = co_await read_removed_rows(pending.deleted, pending.appended, subject,
+                                                      pending.expired_before);
+      change.removed_rows.emplace(subject, std::move(removed));
+    } catch (const SqlError&) {
+      continue;
+    }
   }
 }
 
@@ -237,12 +257,12 @@ std::shared_ptr<const TableSnapshot> TransactionState::latest_rows(Oid storage_i
                    views[storage_id].of_last_commit);
 }
 
-void TransactionState::require_latest_rows(const TableDefinition& table) const {
+bool TransactionState::sees_latest_rows(const TableDefinition& table) const {
   const auto last_write = [&](const StoreState& state) {
     const StoredTable* stored = state.tables.find(table.storage_id);
     return stored ? stored->last_write : 0;
   };
-  if (last_write(*snapshot) != last_write(*shared.store.state())) throw concurrent_update();
+  return last_write(*snapshot) == last_write(*shared.store.state());
 }
 
 TableVersion TransactionState::appended_to(Oid storage_id) const {
@@ -271,6 +291,11 @@ void TransactionState::record_write(Oid storage_id, TableVersion appended,
   views[storage_id] = std::move(both);
 }
 
+PendingTable& TransactionState::pending_to_edit(Oid storage_id) {
+  views.erase(storage_id);
+  return changes.tables.try_emplace(storage_id, appended_to(storage_id)).first->second;
+}
+
 void TransactionState::change_object(Oid oid, const ObjectPtr& object) {
   ASOFDB_CHECK(!has_ended);
   const Oid old_storage = storage_id_of(catalog->find(oid).get());
@@ -286,7 +311,9 @@ void TransactionState::change_object(Oid oid, const ObjectPtr& object) {
     if (old_storage != new_storage) {
       TableVersion empty(columns, first_uncommitted_row_id, table->is_temporary);
       empty.set_partitioning(partitioning);
-      changes.tables.try_emplace(new_storage, std::move(empty), true);
+      PendingTable& pending =
+          changes.tables.try_emplace(new_storage, std::move(empty), true).first->second;
+      if (table->is_incremental_view()) pending.view_state = std::make_shared<ViewState>();
     } else if (TableVersion appended = appended_to(new_storage);
                *appended.columns() != *columns || appended.partitioning() != partitioning) {
       PendingTable& pending = changes.tables.try_emplace(new_storage, appended).first->second;
@@ -369,6 +396,11 @@ Task<void> TransactionState::commit_changes() {
   while (true) {
     if (!changes.tables.empty()) co_await follow_moved_rows(changes, shared.store.state());
     StoreCommit commit = make_commit();
+    for (TableChange& change : commit.tables) {
+      if (change.edit.deleted.empty()) continue;
+      co_await describe_removed_rows(changes.tables.at(change.id),
+                                     shared.store.state()->share_table(change.id), change);
+    }
     try {
       if (!commit.empty()) co_await shared.store.commit(std::move(commit));
       co_return;
@@ -384,6 +416,8 @@ StoreCommit TransactionState::make_commit() {
     TableChange change = TableChange::of_transaction(storage_id, pending.appended, pending.deleted);
     change.is_new = pending.is_new;
     change.changes_columns = pending.changes_columns;
+    change.edit.expired_before = pending.expired_before;
+    change.view_state = pending.view_state;
     commit.tables.push_back(std::move(change));
   }
   for (const auto& [oid, object] : changes.objects) {
@@ -415,6 +449,8 @@ void TransactionState::end() {
   for (const auto& [storage_id, oid] : touched_storage) {
     forget_if_obsolete(shared, storage_id, catalog->find(oid));
   }
+  std::erase_if(subscribed, [&](Oid reader) { return snapshot->tables.contains(reader); });
+  if (!subscribed.empty()) shared.store.submit({.unsubscribed = std::move(subscribed)});
   for (const Oid database : closed_databases) shared.users.reopen(database);
   shared.locks.release(session.lock_owner(), std::exchange(locks, {}));
   if (has_locked_rows) shared.locks.release_all_rows(session.lock_owner());

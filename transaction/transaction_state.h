@@ -22,13 +22,14 @@ Oid storage_id_of(const CatalogObject* object);
 TransactionState& internals_of(Transaction& transaction);
 
 // What a transaction has done to one stored table.
-struct PendingTable {
+struct PendingTable : OwnChanges {
+  explicit PendingTable(TableVersion own_rows, bool is_new_table = false)
+      : appended(std::move(own_rows)), is_new(is_new_table) {}
+
   // Its own rows, under the table's columns as it sees them.
   TableVersion appended;
-  bool is_new = false;
+  bool is_new;
   bool changes_columns = false;
-  // Committed rows that it has deleted or updated. A job may have replaced their parts since.
-  MarkedParts deleted;
 };
 
 // Cheap to copy, which is what a savepoint does.
@@ -93,14 +94,16 @@ struct TransactionState {
   std::shared_ptr<const TableSnapshot> rows(Oid storage_id);
   // The same over the last commit, whatever the snapshot.
   std::shared_ptr<const TableSnapshot> latest_rows(Oid storage_id);
-  // Throws 40001 if the snapshot lacks some commit to the table.
-  void require_latest_rows(const TableDefinition& table) const;
+  // Whether the snapshot has every commit to the table.
+  bool sees_latest_rows(const TableDefinition& table) const;
 
   // The transaction's own rows so far.
   TableVersion appended_to(Oid storage_id) const;
   // Takes in a statement's work: `appended` holds all the transaction's rows, and `deleted` are
   // committed ones.
   void record_write(Oid storage_id, TableVersion appended, const MarkedParts& deleted);
+  // For a change to anything but its rows.
+  PendingTable& pending_to_edit(Oid storage_id);
   void change_object(Oid oid, const ObjectPtr& object);
 
   // Keeps sessions out of a database until the transaction ends. False if it has one.
@@ -145,6 +148,8 @@ struct TransactionState {
   // Every storage id that DDL has touched, with its object: at the end each may be obsolete.
   std::map<Oid, Oid> touched_storage;
   std::vector<Oid> closed_databases;
+  // The stored tables of the views for which it has started journals.
+  std::vector<Oid> subscribed;
 };
 
 }  // namespace asofdb

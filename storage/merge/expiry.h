@@ -15,15 +15,14 @@ class Expiry {
   // `column` is the time column, numbered as for a Segment. See StoredPart for the pool.
   static Task<Expiry> find(std::span<const TableVersion> versions, uint32_t column, int64_t cut,
                            MemoryPool* own_memory = nullptr);
+  // The same rows one by one, for a transaction, under which jobs may move them before it commits.
+  static Task<MarkedParts> mark(const TableVersion& table, uint32_t column, int64_t cut);
 
   uint64_t row_count() const { return row_count_; }
   // For a later version of the table, which no job has changed.
   TableEdit edit_for(const TableVersion& table) const;
 
  private:
-  Task<void> add_rows_of(const MarkedPart& part, const StoredColumnsPtr& columns, uint32_t column,
-                         MemoryPool* own_memory);
-
   int64_t cut_ = 0;
   std::vector<PartId> parts_;
   std::vector<std::pair<PartId, PartMarks>> rows_;

@@ -6,6 +6,7 @@
 #include "storage/part/chunk.h"
 #include "storage/part/part_codec.h"
 #include "storage/part/value_codec.h"
+#include "storage/records/journal_codec.h"
 #include "storage/records/records.pb.h"
 #include "storage/records/type_codec.h"
 
@@ -188,6 +189,7 @@ void encode_table(const TableChange& change, stored::TableChange& target) {
     encoded.set_place(encode_place(place));
   }
   if (change.edit.expired_before) target.set_expired_before(*change.edit.expired_before);
+  encode_views_and_journals(change, target);
   target.set_row_id_count(change.row_id_count);
   target.set_next_chunk_id(change.next_chunk_id);
   for (const auto& [column, sketch] : change.sketches) {
@@ -257,6 +259,7 @@ TableChange decode_table(const stored::TableChange& source, const StoreState& st
     change.edit.moved.emplace_back(moved.part(), decode_place(moved.place()));
   }
   if (source.has_expired_before()) change.edit.expired_before = source.expired_before();
+  decode_views_and_journals(source, change);
   if (source.has_partitioning()) {
     change.partitioning = decode_partitioning(source.partitioning(), *change.columns);
   }
@@ -309,7 +312,9 @@ std::string encode_commit(const StoreCommit& commit, uint64_t next_id) {
     if (!change.is_temporary) encode_table(change, *record.add_tables());
   }
   encode_counters_and_records(commit, record);
-  if (record.tables_size() + record.counters_size() + record.records_size() == 0) return {};
+  encode_subscriptions(commit, record);
+  const int count = record.tables_size() + record.counters_size() + record.records_size();
+  if (count + record.subscriptions_size() == 0) return {};
   record.set_next_id(next_id);
   if (record.ByteSizeLong() > max_log_record_bytes - commit_stamp_bytes) {
     throw SqlError(SqlState::ProgramLimitExceeded, "a log or manifest record would exceed 2 GB");
@@ -332,6 +337,7 @@ DecodedCommit decode_commit(std::string_view bytes, const StoreState& state, Par
     commit.tables.push_back(decode_table(table, state, files, tail_memory));
   }
   decode_counters_and_records(record, commit);
+  decode_subscriptions(record, commit);
   return {std::move(commit), record.next_id()};
 }
 

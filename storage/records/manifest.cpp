@@ -51,6 +51,8 @@ class ManifestWriter {
     TableChange& change = commit.tables[0];
     change.is_new = true;
     change.partitioning = table.partitioning();
+    change.view_state = table.view_state();
+    change.journals = table.journals();
     change.row_id_count = table.next_row_id();
     // Those of a table that is all tail are made again from its rows.
     if (table.total(&RunTotals::file_bytes) > 0) change.sketches = table.sketches().all();

@@ -2,6 +2,7 @@
 
 #include "storage/part/chunk.h"
 #include "storage/part/stored_part.h"
+#include "storage/records/journal_upkeep.h"
 
 namespace asofdb {
 namespace {
@@ -37,13 +38,17 @@ void apply_to_table(const TableChange& change, TableVersion& table, MemoryPool* 
   if (change.changes_columns) table.set_columns(change.columns);
   if (change.is_new || change.changes_columns) table.set_partitioning(change.partitioning);
   if (!are_same_columns(table.columns(), change.columns)) throw conflicting_commit(change.id);
+  if (change.view_state) table.set_view_state(change.view_state);
   for (const auto& [column, sketch] : change.sketches) table.sketches().merge(column, sketch);
   if (change.kind == ChangeKind::Write) {
-    table.apply({.removed = change.edit.removed, .deleted = change.edit.deleted});
+    table.apply({.removed = change.edit.removed,
+                 .deleted = change.edit.deleted,
+                 .expired_before = change.edit.expired_before});
     return append_written_rows(change, table, tail_memory);
   }
   table.apply(change.edit);
   if (change.kind != ChangeKind::Restore) return;
+  if (change.journals) table.set_journals(change.journals);
   table.take_row_ids(change.row_id_count);
   table.set_next_chunk_id(change.next_chunk_id);
   for (const auto& [part, deleted] : change.edit.added) {
@@ -112,14 +117,19 @@ void StoreState::apply(const StoreCommit& commit, CommitStamp stamp, MemoryPool*
     unsealed_bytes -= unsealed_bytes_of(table.get());
     apply_to_table(change, *table, tail_memory);
     unsealed_bytes += unsealed_bytes_of(table.get());
+    if (table->journals() && current)
+      journal_change(change, *current->version, stamp.number, *table);
+    if (change.view_state) views.put(change.id, {});
     const bool is_by_job = change.kind == ChangeKind::Merge || change.kind == ChangeKind::Expire;
     tables.put(change.id,
                {std::move(table), current && is_by_job ? current->last_write : stamp.number});
   }
   for (const CounterChange& change : commit.counters) apply_to_counter(change, counters);
+  update_journal_readers(commit, *this);
   for (const Oid id : commit.dropped) {
     unsealed_bytes -= unsealed_bytes_of(find_table(id));
     tables.erase(id);
+    views.erase(id);
     counters.erase(id);
   }
 }

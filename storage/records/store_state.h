@@ -6,9 +6,11 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "storage/index/index_spec.h"
+#include "storage/journal/row_changes.h"
 #include "storage/table/table_version.h"
 
 // All that a store holds at one moment, and the commits that lead from one such state to the next.
@@ -88,9 +90,23 @@ struct TableChange {
   PartId next_chunk_id = 0;  // for Restore
   // Of the stored parts that it adds, by column id.
   std::map<uint32_t, DistinctSketch> sketches;
+  // Null to leave it as it is.
+  std::shared_ptr<const ViewState> view_state;
+  std::shared_ptr<const TableJournals> journals;  // for Restore
+  // What the deleted rows held. It is not logged: a journal that finds nothing here for its subject
+  // goes by the bounds of their parts.
+  std::map<JournalSubject, RowChanges> removed_rows;
 
   // For the rows that a transaction has added, and the committed ones that it has deleted.
   static TableChange of_transaction(Oid id, const TableVersion& own, const MarkedParts& deleted);
+};
+
+// Has a table keep a journal from now on, for as long as the view that is stored in `reader`
+// exists.
+struct Subscription {
+  Oid reader = 0;
+  Oid table = 0;
+  JournalSubject subject;
 };
 
 struct StoreCommit {
@@ -98,9 +114,13 @@ struct StoreCommit {
   std::vector<CounterChange> counters;
   std::vector<Oid> dropped;  // tables and counters
   std::vector<RecordChange> records;
+  std::vector<Subscription> subscriptions;
+  // Readers whose creation was rolled back. Never written down, since a start finds them anyway.
+  std::vector<Oid> unsubscribed;
 
   bool empty() const {
-    return tables.empty() && counters.empty() && dropped.empty() && records.empty();
+    return tables.empty() && counters.empty() && dropped.empty() && records.empty() &&
+           subscriptions.empty() && unsubscribed.empty();
   }
 };
 
@@ -120,6 +140,8 @@ struct StoredTable {
 struct StoreState {
   PersistentMap<Oid, StoredTable> tables;
   PersistentMap<Oid, Counter> counters;
+  // The tables that have a ViewState.
+  PersistentMap<Oid, std::monostate> views;
   std::shared_ptr<const Metadata> metadata;
   CommitStamp last_commit;
   // Of all tables' tails.

@@ -18,7 +18,8 @@ ReserveUse reserve_use_of(const StoreCommit& commit) {
     if (change.is_temporary) continue;
     if (!change.edit.added.empty()) return ReserveUse::None;
     frees_files = frees_files || !change.edit.removed.empty();
-    deletes = deletes || !change.edit.deleted.empty();
+    // A view's horizon must move before retention can free anything.
+    deletes = deletes || !change.edit.deleted.empty() || change.view_state;
     creates = creates || change.is_new;
   }
   if (frees_files) return ReserveUse::All;

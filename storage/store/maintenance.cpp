@@ -15,6 +15,7 @@ namespace {
 constexpr std::chrono::milliseconds tick_length{250};
 constexpr uint64_t ticks_after_failure = 40;
 constexpr uint64_t ticks_between_routine_passes = 20;
+constexpr uint64_t ticks_between_view_checks = 4;
 
 void log_failure(const std::exception_ptr& failure) {
   const SqlError error = to_sql_error(failure);
@@ -108,6 +109,12 @@ void Maintenance::tick() {
         return !has_retention(state->find_table(table));
       });
       to_expire_.insert(expiring_.begin(), expiring_.end());
+      for (const auto state = committer_.state(); const auto& view : state->views) {
+        to_expire_.insert(view.first);
+      }
+    }
+    if (views_ != nullptr && ticks_ % ticks_between_view_checks == 0) {
+      to_store_ = view_schedule_.due(*committer_.state(), files_.scheduler().clock().now());
     }
     if (files_.indexes().take_missing()) {
       for (const auto state = committer_.state(); const auto& [id, table] : state->tables) {
@@ -180,6 +187,7 @@ std::vector<Maintenance::Job> Maintenance::claim_due_jobs(bool is_awaited) {
   std::vector<Job> claimed;
   const auto claim = [&](JobKind kind, Oid table) {
     if (!try_claim({kind, table}, is_awaited && kind == JobKind::Seal)) return false;
+    if (kind == JobKind::View) view_schedule_.note_start(table, files_.scheduler().clock().now());
     claimed.emplace_back(kind, table);
     return true;
   };
@@ -205,6 +213,7 @@ std::vector<Maintenance::Job> Maintenance::claim_due_jobs(bool is_awaited) {
   claim_from(to_expire_, JobKind::Expire);
   claim_from(to_merge_, JobKind::Merge);
   claim_from(to_index_, JobKind::Index);
+  claim_from(to_store_, JobKind::View);
   if (runs_unasked_ && checkpointer_.is_due()) claim(JobKind::Checkpoint, 0);
   return claimed;
 }
@@ -225,9 +234,38 @@ Task<void> Maintenance::run(Job job) {
   switch (job.first) {
     case JobKind::Seal: co_await jobs_.seal(job.second, stopping_); break;
     case JobKind::Merge: co_await jobs_.merge(job.second, Thoroughness::Routine, stopping_); break;
-    case JobKind::Expire: co_await jobs_.expire(job.second, stopping_); break;
+    case JobKind::Expire: co_await expire(job.second, stopping_); break;
     case JobKind::Index: co_await index_committed_parts(job.second, committer_, stopping_); break;
+    case JobKind::View: co_await views_.load()->store(job.second, stopping_); break;
     case JobKind::Checkpoint: co_await checkpointer_.run(); break;
+  }
+}
+
+Task<void> Maintenance::expire(Oid table, Cancellation& cancellation) {
+  ViewUpkeep* const views = views_;
+  if (views && committer_.state()->views.contains(table)) {
+    return views->apply_retention(table, cancellation);
+  }
+  return jobs_.expire(table, views, cancellation);
+}
+
+// A view is younger than those that it reads, so they are stored before it.
+Task<void> Maintenance::store_views_on(std::span<const Oid> tables, Cancellation& cancellation) {
+  if (views_ == nullptr) co_return;
+  std::set<Oid> affected(tables.begin(), tables.end());
+  const auto is_affected = [&](const auto& source) { return affected.contains(source.first); };
+  for (const auto views = committer_.state()->views; const auto& view : views) {
+    const Oid id = view.first;
+    const std::shared_ptr<const ViewState> state = view_state_in(*committer_.state(), id);
+    if (!state || !(affected.contains(id) || std::ranges::any_of(state->sources, is_affected)))
+      continue;
+    affected.insert(id);
+    try {
+      if (lags_behind(*state, *committer_.state())) co_await views_.load()->store(id, cancellation);
+    } catch (...) {
+      cancellation.check();
+      log_failure(std::current_exception());
+    }
   }
 }
 
@@ -238,6 +276,10 @@ void Maintenance::end(Job job, const std::exception_ptr& failure) {
   {
     const std::lock_guard lock(mutex_);
     running_.erase(job);
+    if (kind == JobKind::View) {
+      view_schedule_.note_end(table, files_.scheduler().clock().now());
+      to_store_.erase(table);
+    }
     if (failure) paused_until_tick_[job] = ticks_ + ticks_after_failure;
     if (runs_unasked_ && (kind == JobKind::Seal || (failure && kind == JobKind::Merge))) {
       changed_.insert(table);
@@ -259,19 +301,27 @@ void Maintenance::end(Job job, const std::exception_ptr& failure) {
 Task<void> Maintenance::tidy(std::vector<Oid> tables, Thoroughness thoroughness,
                              Cancellation& cancellation) {
   co_await run_blocking(files_.scheduler(), [this] { files_.remove_discarded(); });
+  co_await store_views_on(tables, cancellation);
   std::exception_ptr failure;
+  const auto note_failure = [&] {
+    if (thoroughness == Thoroughness::Routine && is_damage(std::current_exception())) {
+      log_failure(std::current_exception());
+    } else if (!failure) {
+      failure = std::current_exception();
+    }
+  };
   for (const Oid table : tables) {
     try {
-      co_await jobs_.expire(table, cancellation);
+      co_await expire(table, cancellation);
+    } catch (...) {
+      note_failure();
+    }
+    try {
       co_await jobs_.seal(table, cancellation);
       co_await jobs_.merge(table, thoroughness, cancellation);
       co_await index_committed_parts(table, committer_, cancellation);
     } catch (...) {
-      if (thoroughness == Thoroughness::Routine && is_damage(std::current_exception())) {
-        log_failure(std::current_exception());
-      } else if (!failure) {
-        failure = std::current_exception();
-      }
+      note_failure();
     }
     cancellation.check();
     co_await YieldPoint{files_.scheduler()};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <functional>
 #include <map>
@@ -14,6 +15,7 @@
 #include "storage/store/full_disk_watch.h"
 #include "storage/store/store_options.h"
 #include "storage/store/table_jobs.h"
+#include "storage/store/view_schedule.h"
 
 namespace asofdb {
 
@@ -21,8 +23,9 @@ namespace asofdb {
 // largest first, until half of that is left, so that sealing is not due again at the next commit.
 std::vector<Oid> tails_to_seal(const StoreState& state, uint64_t max_bytes);
 
-// Decides when tables are sealed, merged, expired and indexed and when a checkpoint is written, and
-// starts those jobs. One that fails is tried again later, and holds up no other. Thread-safe.
+// Decides when tables are sealed, merged, expired and indexed, when incremental views are stored
+// and when a checkpoint is written, and starts those jobs. One that fails is tried again later, and
+// holds up no other. Thread-safe.
 class Maintenance {
  public:
   // `memory` refuses nothing.
@@ -41,27 +44,33 @@ class Maintenance {
   Task<void> reclaim_log();
   void note_commit(std::span<const Oid> tables);
 
-  // Expires, seals, merges and indexes these tables, and then writes a checkpoint. A table that
-  // fails keeps no other from it, nor the checkpoint; the first failure is thrown at the end.
-  // Only a vacuum fails for damage.
+  // `upkeep` must last until `stop` has returned.
+  void start_view_upkeep(ViewUpkeep& upkeep) { views_ = &upkeep; }
+
+  // Stores the views on these tables, expires, seals, merges and indexes the tables, and then
+  // writes a checkpoint. A table that fails keeps no other from it, nor the checkpoint; the first
+  // failure is thrown at the end. Only a vacuum fails for damage.
   Task<void> tidy(std::vector<Oid> tables, Thoroughness thoroughness, Cancellation& cancellation);
-  // Blocks. Stops the jobs, and leaves no log for the next start to replay.
+  // These block until the jobs have stopped for good. The second leaves no log for the next start
+  // to replay.
+  void stop();
   void close();
 
   uint64_t checkpoint_count() const { return checkpointer_.count(); }
 
  private:
-  enum class JobKind : uint8_t { Seal, Merge, Expire, Index, Checkpoint };
+  enum class JobKind : uint8_t { Seal, Merge, Expire, Index, View, Checkpoint };
   using Job = std::pair<JobKind, Oid>;
 
   void tick();
-  void stop();
   // A writer that waits does not also wait for a failed seal's pause to end.
   void start_due_jobs(bool is_awaited = false);
   // These two need the mutex.
   bool try_claim(Job job, bool is_awaited);
   std::vector<Job> claim_due_jobs(bool is_awaited);
   Task<void> run(Job job);
+  Task<void> expire(Oid table, Cancellation& cancellation);
+  Task<void> store_views_on(std::span<const Oid> tables, Cancellation& cancellation);
   void end(Job job, const std::exception_ptr& failure);
 
   PartFiles& files_;
@@ -71,6 +80,7 @@ class Maintenance {
   FullDiskWatch full_disk_;
   uint64_t max_unsealed_bytes_;
   bool runs_unasked_;
+  std::atomic<ViewUpkeep*> views_ = nullptr;
 
   std::mutex mutex_;
   std::set<Oid> long_tails_;
@@ -82,6 +92,8 @@ class Maintenance {
   std::set<Oid> to_expire_;
   // Those that may have a part without one of its indexes.
   std::set<Oid> to_index_;
+  ViewSchedule view_schedule_;
+  std::set<Oid> to_store_;
   std::set<Job> running_;
   // Jobs that have started and whose `end` has not returned.
   size_t unfinished_ = 0;

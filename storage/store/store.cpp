@@ -6,6 +6,7 @@
 #include "common/memory/memory_budget.h"
 #include "storage/migration/format_1.h"
 #include "storage/part/stored_part.h"
+#include "storage/records/journal_upkeep.h"
 #include "storage/store/damage.h"
 #include "storage/store/index_upkeep.h"
 
@@ -73,6 +74,7 @@ Store::Store(const StoreOptions& options, const MetadataSeed& seed, Scheduler& s
     migrate_from_format_1(directory_, seed.empty, files_, own_memory_);
   RecoveredStore recovered = recover_store(directory_, seed.empty, files_, &own_memory_);
   end_creation(directory_);
+  forget_missing_readers(recovered.contents.state);
   // What was just read may not be durable yet, if the last process was killed.
   directory_.create_folders();
   committer_.emplace(directory_, std::move(recovered), scheduler, own_memory_,

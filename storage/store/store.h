@@ -50,6 +50,10 @@ class Store {
   // Without waiting for the outcome.
   void submit(StoreCommit commit);
 
+  // As in Maintenance.
+  void start_view_upkeep(ViewUpkeep& upkeep) { maintenance_->start_view_upkeep(upkeep); }
+  void stop_jobs() { maintenance_->stop(); }
+
   // Seals every tail and makes the merges that are due, and then replaces the manifest.
   Task<void> checkpoint(Cancellation* cancellation);
   // The same for these tables only, whose files are left with nothing but their live rows.

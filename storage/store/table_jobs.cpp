@@ -236,17 +236,33 @@ Task<void> TableJobs::partition(Oid table, Thoroughness thoroughness, Cancellati
   if (failure) std::rethrow_exception(failure);
 }
 
-Task<void> TableJobs::expire(Oid table, Cancellation& cancellation) {
+// It may take long, so it holds no turn, and the table is sealed and merged meanwhile.
+Task<int64_t> TableJobs::prepare_views(Oid table, int64_t time_of_day, ViewUpkeep* views,
+                                       Cancellation& cancellation) {
+  const std::shared_ptr<const TableVersion> version = committer_.state()->share_table(table);
+  if (!may_have_expired_rows(version.get(), time_of_day)) co_return earliest_time;
+  if (!views) co_return version->journals() ? earliest_time : latest_time;
+  if (!views->is_read_by_views(table)) co_return latest_time;
+  const Partitions partitions(*version);
+  const int64_t cut = partitions.retained_from(time_of_day);
+  const Expiry due = co_await Expiry::find({version.get(), 1}, partitions.column(), cut, &memory_);
+  if (due.row_count() == 0) co_return earliest_time;
+  co_return co_await views->keep_history(table, cut, cancellation) ? cut : earliest_time;
+}
+
+Task<void> TableJobs::expire(Oid table, ViewUpkeep* views, Cancellation& cancellation) {
   const int64_t time_of_day = files_.scheduler().clock().time_of_day();
-  if (!may_have_expired_rows(committer_.state()->find_table(table), time_of_day)) co_return;
+  const int64_t allowed = co_await prepare_views(table, time_of_day, views, cancellation);
+  if (allowed == earliest_time) co_return;
   // It frees space, so like a seal it goes before merges.
   Turn turn(*this, table, true);
   co_await turn.wait(cancellation);
   const std::shared_ptr<const TableVersion> version = committer_.state()->share_table(table);
   if (!may_have_expired_rows(version.get(), time_of_day)) co_return;
   const Partitions partitions(*version);
-  const Expiry expiry = co_await Expiry::find({version.get(), 1}, partitions.column(),
-                                              partitions.retained_from(time_of_day), &memory_);
+  const int64_t cut = std::min(allowed, partitions.retained_from(time_of_day));
+  const Expiry expiry =
+      co_await Expiry::find({version.get(), 1}, partitions.column(), cut, &memory_);
   if (expiry.row_count() == 0) co_return;
   co_await install(table, ChangeKind::Expire, [&](const TableVersion& now) {
     return now.partitioning() == version->partitioning() ? expiry.edit_for(now) : TableEdit();

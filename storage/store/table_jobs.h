@@ -8,6 +8,7 @@
 #include "common/async/wait_list.h"
 #include "storage/merge/partition_pass.h"
 #include "storage/store/committer.h"
+#include "storage/store/view_upkeep.h"
 
 namespace asofdb {
 
@@ -25,8 +26,9 @@ class TableJobs {
   // Seals the rows that are in the table's tail now.
   Task<void> seal(Oid table, Cancellation& cancellation);
   Task<void> merge(Oid table, Thoroughness thoroughness, Cancellation& cancellation);
-  // Drops the partitions that the table's retention no longer keeps.
-  Task<void> expire(Oid table, Cancellation& cancellation);
+  // Drops the partitions that the table's retention no longer keeps, once `views` has kept what the
+  // table's views need of them. While that is null, a table that a view reads keeps its rows.
+  Task<void> expire(Oid table, ViewUpkeep* views, Cancellation& cancellation);
 
  private:
   class Turn;
@@ -39,6 +41,9 @@ class TableJobs {
   Task<void> repeat_step(Oid table, bool is_sealing, Planner plan, Cancellation& cancellation);
   // Commits the edit for the table as it then is, unless that is empty.
   Task<void> install(Oid table, ChangeKind kind, MakeEdit make_edit);
+  // Returns the time before which the table's views let its rows expire.
+  Task<int64_t> prepare_views(Oid table, int64_t time_of_day, ViewUpkeep* views,
+                              Cancellation& cancellation);
   Task<void> partition(Oid table, Thoroughness thoroughness, Cancellation& cancellation);
   Task<bool> partition_step(Oid table, PartitionPass& pass, Cancellation& cancellation);
   bool try_begin_step(Oid table, bool is_sealing);

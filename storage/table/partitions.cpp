@@ -17,12 +17,6 @@ int64_t saturated_time(Int128 time) {
   return static_cast<int64_t>(std::clamp<Int128>(time, Limits::min(), Limits::max()));
 }
 
-// The time that a timestamp falls in. The type is no integer.
-int64_t time_of_timestamp(int64_t micros, Type type) {
-  if (type.is(TypeId::Date)) return floor_div(micros, micros_per_day);
-  return type.has_nanoseconds() ? saturated_time(Nanos::ticks_of(micros)) : micros;
-}
-
 void add_run_stats(const TableVersion& table, Run run, const StoredColumn& column,
                    MergedStats& all) {
   const PartTree::NodePtr& root = table.tree(run).root();
@@ -89,6 +83,11 @@ int64_t Partitions::retained_from(int64_t now) const {
   const int64_t oldest =
       subtract_interval_saturating(now, *table_.partitioning()->retention, nullptr);
   return at(time_of_timestamp(oldest, time_.type)).first;
+}
+
+int64_t time_of_timestamp(int64_t micros, Type type) {
+  if (type.is(TypeId::Date)) return floor_div(micros, micros_per_day);
+  return type.has_nanoseconds() ? saturated_time(Nanos::ticks_of(micros)) : micros;
 }
 
 TimeBounds time_bounds(const ColumnStats& stats) {

@@ -36,6 +36,8 @@ class Partitions {
   int64_t interval_;
 };
 
+// The time that a timestamp falls in. The type is no integer.
+int64_t time_of_timestamp(int64_t micros, Type type);
 // Of a time column that has a value.
 TimeBounds time_bounds(const ColumnStats& stats);
 std::vector<int64_t> times_in(const Vector& values);

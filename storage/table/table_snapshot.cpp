@@ -93,8 +93,8 @@ uint64_t count_marks(const MarkedParts& parts) {
 
 }  // namespace
 
-TableSnapshot::TableSnapshot(std::vector<TableVersion> versions, MarkedParts moved)
-    : versions_(std::move(versions)), moved_(std::move(moved)) {
+TableSnapshot::TableSnapshot(std::vector<TableVersion> versions, MarkedParts moved, OwnChanges own)
+    : versions_(std::move(versions)), moved_(std::move(moved)), own_(std::move(own)) {
   live_rows_ = total(&RunTotals::live_rows);
   live_rows_ -= std::min(live_rows_, count_marks(moved_));
 }
@@ -117,6 +117,18 @@ Task<std::span<const TableVersion>> TableSnapshot::versions() const {
 std::optional<MarkedParts> TableSnapshot::places_of_moved() const {
   const std::lock_guard lock(mutex_);
   return places_of_moved_;
+}
+
+const TableVersion* TableSnapshot::committed() const {
+  return versions_.front().next_row_id() < first_uncommitted_row_id ? &versions_.front() : nullptr;
+}
+
+const TableVersion* TableSnapshot::uncommitted() const {
+  return versions_.back().next_row_id() >= first_uncommitted_row_id ? &versions_.back() : nullptr;
+}
+
+const ViewState* TableSnapshot::view_state() const {
+  return (own_.view_state ? own_.view_state : versions_.front().view_state()).get();
 }
 
 uint64_t TableSnapshot::total(uint64_t RunTotals::* figure) const {

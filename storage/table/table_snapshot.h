@@ -11,6 +11,16 @@
 
 namespace asofdb {
 
+// What a transaction has done to a table, besides adding rows.
+struct OwnChanges {
+  // Committed rows that it has deleted or updated. A job may have replaced their parts since.
+  MarkedParts deleted;
+  // Those of them that lie before this time have expired, which to views is no deletion.
+  std::optional<int64_t> expired_before;
+  // Null unless it has stored an incremental view in the table.
+  std::shared_ptr<const ViewState> view_state;
+};
+
 // A table's rows as one statement sees them. Thread-safe. What does not suspend reads no file.
 class TableSnapshot {
  public:
@@ -24,12 +34,20 @@ class TableSnapshot {
 
   // The committed rows, and then the transaction's own. One of them may be left out. `moved` are
   // rows that the transaction has deleted from parts that the committed version lacks.
-  explicit TableSnapshot(std::vector<TableVersion> versions, MarkedParts moved = {});
+  explicit TableSnapshot(std::vector<TableVersion> versions, MarkedParts moved = {},
+                         OwnChanges own = {});
 
   // For a cursor. They live as long as this object.
   Task<std::span<const TableVersion>> versions() const;
   // Where the moved rows now lie, once `versions` has found every one of them.
   std::optional<MarkedParts> places_of_moved() const;
+
+  // Each is null if it was left out. Use `versions` to read rows.
+  const TableVersion* committed() const;
+  const TableVersion* uncommitted() const;
+  const OwnChanges& own_changes() const { return own_; }
+  // Null unless the table holds the rows of an incremental view.
+  const ViewState* view_state() const;
 
   uint64_t live_rows() const { return live_rows_; }
   uint64_t total(uint64_t RunTotals::* figure) const;
@@ -44,6 +62,7 @@ class TableSnapshot {
  private:
   std::vector<TableVersion> versions_;
   MarkedParts moved_;
+  OwnChanges own_;
   uint64_t live_rows_ = 0;
   mutable std::mutex mutex_;
   mutable std::optional<std::vector<TableVersion>> without_moved_;

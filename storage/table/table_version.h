@@ -15,6 +15,9 @@
 
 namespace asofdb {
 
+struct TableJournals;
+struct ViewState;
+
 using MarkedParts = PersistentMap<PartId, MarkedPart>;
 
 // Adds the marks of `more` to those that `parts` has for that part.
@@ -67,6 +70,10 @@ class TableVersion {
   // A row before this time that is gone may have expired. It is not kept across a checkpoint, since
   // only open transactions ask.
   int64_t expired_before() const { return expired_before_; }
+  // Null unless a view reads the table.
+  const std::shared_ptr<const TableJournals>& journals() const { return journals_; }
+  // Null unless the table holds the rows of an incremental view.
+  const std::shared_ptr<const ViewState>& view_state() const { return view_state_; }
   TableSketches& sketches() const { return *sketches_; }
   RowId next_row_id() const { return next_row_id_; }
   PartId next_chunk_id() const { return next_chunk_id_; }
@@ -83,6 +90,10 @@ class TableVersion {
 
   void set_columns(StoredColumnsPtr columns) { columns_ = std::move(columns); }
   void set_partitioning(std::optional<Partitioning> partitioning) { partitioning_ = partitioning; }
+  void set_journals(std::shared_ptr<const TableJournals> journals) {
+    journals_ = std::move(journals);
+  }
+  void set_view_state(std::shared_ptr<const ViewState> state) { view_state_ = std::move(state); }
   // Returns the first of them.
   RowId take_row_ids(uint64_t count) { return std::exchange(next_row_id_, next_row_id_ + count); }
   void set_next_chunk_id(PartId id) { next_chunk_id_ = id; }
@@ -111,6 +122,8 @@ class TableVersion {
   StoredColumnsPtr columns_;
   std::optional<Partitioning> partitioning_;
   int64_t expired_before_ = std::numeric_limits<int64_t>::min();
+  std::shared_ptr<const TableJournals> journals_;
+  std::shared_ptr<const ViewState> view_state_;
   MarkedParts parts_;
   std::array<PartTree, run_count> trees_;
   std::array<RunTotals, run_count> totals_;

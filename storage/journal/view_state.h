@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+
+#include "common/type.h"
+#include "storage/journal/time_spans.h"
+
+namespace asofdb {
+
+// What the stored rows of an incremental view stand for. It belongs to the table that holds them,
+// and changes in the same commits. Times are those of the view's time column.
+struct ViewState {
+  // The rows are the result of the view's query as of this commit. Zero before the first are
+  // stored.
+  uint64_t commit = 0;
+  // Except at these times, where they came from something that no journal tells of: the writes of
+  // the transaction that stored them, or what a view below had not stored yet.
+  TimeSpans unsettled = TimeSpans::everything();
+  // The rows before it are history, which nothing computes again.
+  std::optional<int64_t> horizon;
+  // The stored tables that the query read. With each is the time before which its rows may expire,
+  // since the horizon has been moved past all that they went into.
+  std::map<Oid, int64_t> sources;
+
+  int64_t may_expire_before(Oid source) const {
+    const auto found = sources.find(source);
+    return found == sources.end() ? earliest_time : found->second;
+  }
+};
+
+}  // namespace asofdb
