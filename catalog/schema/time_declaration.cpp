@@ -59,6 +59,14 @@ int64_t parse_partition_interval(std::string_view text, Type time) {
   return static_cast<int64_t>(length);
 }
 
+std::vector<std::string> parameters_of_view(const IncrementalOptions& view) {
+  std::vector<std::string> parameters = {"incremental=true"};
+  if (view.retention) parameters.push_back("retention=" + *view.retention);
+  for (const auto& [name, text] : view.settings)
+    parameters.push_back(fmt::format("{}={}", name, text));
+  return parameters;
+}
+
 }  // namespace
 
 std::optional<Partitioning> partitioning_of(const TableDefinition& table) {
@@ -75,17 +83,22 @@ std::optional<Partitioning> partitioning_of(const TableDefinition& table) {
   } else if (!column.type.is_integer()) {
     partitioning.interval = parse_partition_interval(default_partition_interval, column.type);
   }
-  if (!table.time->retention) return partitioning;
-  if (column.type.is_integer()) {
+  if (table.time->retention)
+    partitioning.retention = parse_retention(*table.time->retention, column.type);
+  return partitioning;
+}
+
+Interval parse_retention(std::string_view text, Type time) {
+  if (time.is_integer()) {
     throw unsupported("retention on an integer time column")
         .with_detail("Nothing says which integer stands for now.")
         .with_hint("Drop old partitions with drop_chunks.");
   }
-  partitioning.retention = parse_duration("retention", *table.time->retention);
-  return partitioning;
+  return parse_duration("retention", text);
 }
 
 std::vector<std::string> storage_parameters(const TableDefinition& table) {
+  if (table.is_incremental_view()) return parameters_of_view(*table.materialized->incremental);
   if (!table.time) return {};
   const TimeDeclaration& time = *table.time;
   std::vector<std::string> parameters = {"time_column=" +

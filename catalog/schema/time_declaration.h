@@ -16,6 +16,9 @@ constexpr std::string_view default_partition_interval = "7 days";
 // the column's type.
 std::optional<Partitioning> partitioning_of(const TableDefinition& table);
 
+// Of a table or an incremental view. Throws likewise.
+Interval parse_retention(std::string_view text, Type time);
+
 // Those that are set, each as "name=value".
 std::vector<std::string> storage_parameters(const TableDefinition& table);
 

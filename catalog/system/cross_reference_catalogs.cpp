@@ -29,6 +29,8 @@ std::vector<Dependency> columns_or_table(Oid table, const std::vector<AttributeN
 }
 
 void add_table_dependencies(const TableDefinition& table, SystemRows& rows) {
+  if (table.history_of != 0)
+    rows.add({pg_class, table.oid, 0, pg_class, table.history_of, 0, letter_cell('n')});
   for (const ColumnDefinition& column : table.columns) {
     if (!has_listed_default(column)) continue;
     add_dependencies(system_oid::pg_attrdef, column.default_oid,

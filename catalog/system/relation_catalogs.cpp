@@ -9,6 +9,7 @@
 #include "catalog/system/system_oids.h"
 #include "catalog/system/system_table.h"
 #include "catalog/system/type_storage.h"
+#include "functions/strings/quoting.h"
 
 // The catalogs that describe tables, views, sequences and indexes.
 namespace asofdb {
@@ -58,8 +59,15 @@ void add_index_class(const TableDefinition& table, const IndexDefinition& index,
                   {"relnatts", indexed_columns(index).size()}});
 }
 
-RowCell options_cell(const RelationDefinition& relation) {
-  if (const auto* table = relation.as<TableDefinition>(); table && table->time) {
+RowCell options_cell(const Catalog& catalog, const RelationDefinition& relation) {
+  const auto* table = relation.as<TableDefinition>();
+  if (const ObjectPtr source = table ? catalog.find(table->history_of) : nullptr) {
+    const std::string option =
+        fmt::format("history_of={}.{}", quote_identifier(catalog.find(source->parent)->name),
+                    quote_identifier(source->name));
+    return array_cell_of(Type(TypeId::Text).array_of(), std::vector{option});
+  }
+  if (table && (table->time || table->is_incremental_view())) {
     return array_cell_of(Type(TypeId::Text).array_of(), storage_parameters(*table));
   }
   const auto* view = relation.as<ViewDefinition>();
@@ -113,7 +121,7 @@ void fill_classes(const FunctionContext& context, SystemRows& rows) {
                     {"relforcerowsecurity", table && table->row_security.is_forced},
                     {"relreplident", letter_cell(table ? 'd' : 'n')},
                     {"relacl", acl_cell(context.catalog->catalog(), relation->acl)},
-                    {"reloptions", options_cell(*relation)}});
+                    {"reloptions", options_cell(context.catalog->catalog(), *relation)}});
     if (!table) continue;
     for (const IndexDefinition& index : table->indexes) add_index_class(*table, index, rows);
   }

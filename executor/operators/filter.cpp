@@ -1,11 +1,12 @@
 #include "common/memory/buffer.h"
 #include "executor/operators/basic_operators.h"
+#include "executor/operators/view/read_view.h"
 #include "executor/operators/window/window.h"
 #include "executor/pipeline/transform.h"
 #include "executor/rows/positions.h"
 #include "functions/expr/evaluator.h"
 #include "functions/expr/expr_analysis.h"
-#include "planner/plan/table_function.h"
+#include "planner/plan/incremental_view.h"
 
 #include "executor/scan/ctid_bounds.h"
 
@@ -38,23 +39,26 @@ class FilterState final : public TransformState {
   PodArray<uint32_t> rows_;
 };
 
-Stream scan_function(const FunctionScan& scan, const ExprList& hints, QueryContext& query) {
+Task<Stream> scan_function(const FunctionScan& scan, ExprList hints, OpenContext context) {
+  if (IncrementalView::read_by(scan))
+    co_return co_await open_view(scan, std::move(hints), std::move(context));
+  QueryContext& query = context.query;
   ColumnList columns;
   for (const ScanColumn& column : scan.columns) columns.push_back(column.id);
-  return Stream::from(scan.function->open(scan, hints, query), std::move(columns),
-                      &query.stats.of(scan));
+  co_return Stream::from(scan.function->open(scan, hints, query), std::move(columns),
+                         &query.stats.of(scan));
 }
 
 }  // namespace
 
 Task<Stream> open_function_scan(const FunctionScan& scan, OpenContext context) {
-  co_return scan_function(scan, {}, context.query);
+  return scan_function(scan, {}, std::move(context));
 }
 
 Task<Stream> open_filter(const Filter& filter, OpenContext context) {
   Stream stream;
   if (const auto* scan = filter.input().as<FunctionScan>()) {
-    stream = scan_function(*scan, filter.conjuncts, context.query);
+    stream = co_await scan_function(*scan, filter.conjuncts, context);
   } else {
     OpenContext input = context.for_input(context.needed);
     for (const ExprPtr& conjunct : filter.conjuncts) add_columns_of(*conjunct, input.needed);

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "planner/binder/expression/expression.h"
+#include "planner/binder/incremental_views.h"
 #include "planner/binder/key_watches.h"
 #include "planner/binder/modify.h"
 #include "planner/binder/query/policies.h"
@@ -29,6 +30,7 @@ BoundStatement read_table(Binding& binding, const TablePtr& table,
   item.range->scan->keeps_written_order = true;
   guard_scan(binding, item);
   hide_rows(binding, *item.range->scan, PolicyCommand::Select);
+  show_view_history(binding, item);
   BoundQuery query{std::move(item.plan)};
   for (const size_t position : columns) {
     const RangeColumn& column = item.range->columns[position];

@@ -35,6 +35,13 @@ TablePtr find_target(Binding& binding, const pg::RangeVar& name, Privilege privi
     throw SqlError(SqlState::InsufficientPrivilege, "permission denied: \"{}\" is a system catalog",
                    relation->name);
   }
+  if (relation->as<TableDefinition>()->history_of != 0 && privilege != Privilege::Insert) {
+    throw SqlError(SqlState::WrongObjectType, "cannot {} history table \"{}\"", verb_of(privilege),
+                   relation->name)
+        .with_hint(
+            "Give its view a retention, or insert the rows that are to replace the history and "
+            "REFRESH the view.");
+  }
   binding.use_columns(relation, privilege);
   return object_cast<TableDefinition>(relation);
 }

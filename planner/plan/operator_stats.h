@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <string>
 
@@ -23,6 +24,8 @@ struct OperatorStats {
   std::atomic<uint64_t> blocks_read = 0;
   std::atomic<uint64_t> blocks_skipped = 0;
   std::string strategy;  // set before workers start
+  // What the node has planned while it opened, which must outlive the operators of that plan.
+  std::shared_ptr<void> subplan;
 };
 
 // Thread-safe. It outlives every operator of its query.

@@ -4,23 +4,20 @@
 
 #include "catalog/context/snapshot.h"
 #include "catalog/schema/catalog.h"
-#include "planner/plan/plan_analysis.h"
+#include "planner/plan/incremental_view.h"
 
 namespace asofdb {
 
 ScannedRows::ScannedRows(const PlanNode& root, const Snapshot& snapshot) {
-  for_each_node(root, [&](const PlanNode& node) {
-    const auto* scan = node.as<Scan>();
-    if (!scan || std::ranges::count(tables_, scan->table->storage_id, &Table::storage_id)) return;
-    tables_.push_back({scan->table->storage_id, snapshot.rows(*scan->table)});
+  for_each_scanned_table(root, [&](const TablePtr& table) {
+    if (std::ranges::count(tables_, table->storage_id, &Table::storage_id)) return;
+    tables_.push_back({table->storage_id, snapshot.rows(*table)});
   });
 }
 
 void ScannedRows::renew(const PlanNode& root, const Snapshot& snapshot) {
-  for_each_node(root, [&](const PlanNode& node) {
-    const auto* scan = node.as<Scan>();
-    if (!scan) return;
-    const TableDefinition& planned = *scan->table;
+  for_each_scanned_table(root, [&](const TablePtr& table) {
+    const TableDefinition& planned = *table;
     const TablePtr now = object_cast<TableDefinition>(snapshot.catalog()->find(planned.oid));
     if (now && now->storage_id == planned.storage_id &&
         std::ranges::equal(now->columns, planned.columns, {}, &ColumnDefinition::number,

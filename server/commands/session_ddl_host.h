@@ -3,6 +3,8 @@
 #include <deque>
 
 #include "executor/references/enforce.h"
+#include "executor/views/view_refresher.h"
+#include "planner/binder/incremental_views.h"
 #include "server/commands/planning.h"
 #include "server/ddl/ddl.h"
 #include "server/session/owner_scope.h"
@@ -43,6 +45,16 @@ class SessionDdlHost final : public DdlHost {
       co_await work();
     }
     transaction().renew_scope(*settings_);
+  }
+
+  ViewRefresher view_refresher() override {
+    const StatementScope& scope = scopes_.emplace_back(session_.current_scope());
+    return {query_environment(session_, {}, true), scope.functions, lock_wait(),
+            [this](const TablePtr& view) {
+              const BoundView bound = bind_incremental_view(view, bind_context());
+              check_uses(bound.uses);
+              return bound.view;
+            }};
   }
 
   Task<void> validate(const Reference& reference) override {

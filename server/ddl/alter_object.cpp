@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "catalog/records/catalog_metadata.h"
+#include "catalog/schema/view_history.h"
 #include "server/ddl/dependents.h"
 #include "server/ddl/extension_statements.h"
 #include "server/ddl/policy_statements.h"
@@ -225,6 +226,8 @@ Task<void> give_to_role(Ddl& ddl, Oid oid, Oid owner) {
   }
   std::vector<Oid> objects = owned_sequences(ddl.catalog(), {oid});
   objects.push_back(oid);
+  if (const TablePtr history = history_table_of(ddl.catalog(), oid))
+    objects.push_back(history->oid);
   const ObjectPtr schema = ddl.catalog().find_schema(oid, "public");
   if (schema && goes_with_database(ddl.catalog(), *schema)) objects.push_back(schema->oid);
   for (const Oid each : objects) {

@@ -5,7 +5,7 @@
 #include "server/ddl/column_changes.h"
 #include "server/ddl/dependents.h"
 #include "server/ddl/foreign_keys.h"
-#include "server/ddl/materialized_views.h"
+#include "server/ddl/incremental_views.h"
 #include "server/ddl/policy_statements.h"
 #include "server/ddl/statements.h"
 #include "server/ddl/storage_hints.h"
@@ -326,7 +326,7 @@ Task<void> alter_table(Ddl& ddl, const pg::AlterTableStmt& statement) {
       continue;
     }
     if (sets_options && relation->kind == ObjectKind::MaterializedView) {
-      co_await change_materialized_view_options(ddl, relation->oid, command);
+      change_materialized_view_options(ddl, relation->oid, command);
       continue;
     }
     pass_of(command);  // what no relation supports is refused by name
@@ -335,6 +335,7 @@ Task<void> alter_table(Ddl& ddl, const pg::AlterTableStmt& statement) {
     } else if (command.subtype() != pg::AT_ChangeOwner) {
       require_kind(*relation, ObjectKind::Table);
     }
+    if (command.subtype() != pg::AT_ChangeOwner) refuse_for_history_table(*relation, "alter");
     alteration.add(command);
   }
   co_await alteration.run();

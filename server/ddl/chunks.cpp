@@ -5,8 +5,10 @@
 
 #include "common/types/datetime/arithmetic.h"
 #include "common/types/text_form.h"
+#include "executor/views/view_refresher.h"
 #include "functions/expr/evaluator.h"
 #include "planner/binder/binder.h"
+#include "transaction/views/view_storage.h"
 
 namespace asofdb {
 namespace {
@@ -37,6 +39,16 @@ Value with_time_type(const Value& given, Type time, const Settings& settings) {
   } catch (const SqlError&) {
     return parse_value(given.bytes(), TypeId::Interval, settings);
   }
+}
+
+bool is_referenced_by_key(const Catalog& catalog, const TableDefinition& table) {
+  const auto refers_to_it = [&](const ObjectPtr& object) {
+    const auto* other = object->as<TableDefinition>();
+    return other &&
+           std::ranges::count(other->foreign_keys, table.oid, &ForeignKey::referenced_table) > 0;
+  };
+  return refers_to_it(catalog.find(table.oid)) ||
+         std::ranges::any_of(catalog.dependents(table.oid), refers_to_it);
 }
 
 }  // namespace
@@ -86,6 +98,20 @@ std::string chunk_name(const TableDefinition& table, TimeBounds partition) {
   return fmt::format("{} [{}, {})", table.name,
                      print_value(chunk_start(table, partition), settings),
                      print_value(chunk_end(table, partition), settings));
+}
+
+Task<void> expire_chunks(Ddl& ddl, TablePtr table, std::span<const TimeBounds> partitions) {
+  if (partitions.empty()) co_return;
+  // No cut lies after the greatest time, so the rows at that are deleted.
+  const int64_t cut = std::min(partitions.back().last, latest_time - 1) + 1;
+  ViewRefresher views = ddl.host().view_refresher();
+  for (const Oid view : incremental_views_on(ddl.catalog(), table->oid)) {
+    co_await views.keep_history(view, table, table->time->column, cut);
+  }
+  // Foreign keys must see each row go, and so must the keys that this transaction has claimed.
+  if (!is_referenced_by_key(ddl.catalog(), *table))
+    co_await expire_rows(ddl.transaction(), table, cut);
+  co_await delete_chunks(ddl, table, partitions);
 }
 
 Task<void> delete_chunks(Ddl& ddl, TablePtr table, std::span<const TimeBounds> partitions) {

@@ -26,6 +26,9 @@ std::string chunk_name(const TableDefinition& table, TimeBounds partition);
 Int128 time_meant_by(const Value& given, const TableDefinition& table,
                      const ResolveContext& context);
 
+// Drops these partitions, which are the oldest, from a table that is locked. It is the same expiry
+// as retention: the table's incremental views keep what they have made of the rows.
+Task<void> expire_chunks(Ddl& ddl, TablePtr table, std::span<const TimeBounds> partitions);
 // Deletes the rows of these partitions, which are neighbours, from a table that is locked.
 Task<void> delete_chunks(Ddl& ddl, TablePtr table, std::span<const TimeBounds> partitions);
 

@@ -19,6 +19,7 @@ namespace asofdb {
 
 class FileAccess;
 class Scheduler;
+class ViewRefresher;
 struct BindContext;
 struct Reference;
 struct RelationUse;
@@ -46,6 +47,7 @@ class DdlHost {
   virtual Task<uint64_t> run(Plan plan, ScannedRows rows) = 0;
   // Does the work with the role and settings that a materialized view's query must have.
   virtual Task<void> as_owner_of(TablePtr view, std::function<Task<void>()> work) = 0;
+  virtual ViewRefresher view_refresher() = 0;
   // Throws 23503 if a row of the child has no parent.
   virtual Task<void> validate(const Reference& reference) = 0;
   // Whether changes to the table await a deferred check of a foreign key.

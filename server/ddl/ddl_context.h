@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "catalog/access/privileges.h"
+#include "catalog/schema/chosen_names.h"
 #include "catalog/schema/copy_object.h"
 #include "planner/binder/stored_sql.h"
 #include "planner/binder/syntax.h"
@@ -93,11 +94,6 @@ size_t column_position(const RelationDefinition& relation, const std::string& na
 std::optional<ObjectKind> kind_of(pg::ObjectType type);
 // "MATERIALIZED VIEW" and the like, for command tags and refusals.
 std::string object_type_words(pg::ObjectType type);
-
-// "<first>_<second>_<label>" as PostgreSQL makes such names: shortened to fit, and numbered until
-// `is_taken` is false. `second` may be empty.
-std::string choose_name(std::string first, std::string second, std::string_view label,
-                        const std::function<bool(const std::string&)>& is_taken);
 
 std::string option_text(const pg::DefElem& option);
 // Throws 22P02 or 22003.

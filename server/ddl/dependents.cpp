@@ -51,12 +51,13 @@ class DropPlan {
   // Whether the object cannot stay at all. A table can, without some of its parts.
   bool must_go(const CatalogObject& object) const {
     if (is_doomed({object.oid})) return false;
-    return is_doomed({object.parent}) ||
+    return is_doomed({object.parent}) || is_history_of_doomed(object) ||
            (object.kind != ObjectKind::Table && needs_any(dependencies_of(object)));
   }
 
   void add(const CatalogObject& object) {
     doomed_.insert({object.oid});
+    if (is_history_of_doomed(object)) return;
     const auto* sequence = object.as<SequenceDefinition>();
     if (!sequence || !is_doomed(sequence->owned_by)) casualties_.push_back(describe_object(object));
   }
@@ -96,6 +97,11 @@ class DropPlan {
   std::vector<std::string>& casualties() { return casualties_; }
 
  private:
+  bool is_history_of_doomed(const CatalogObject& object) const {
+    const auto* table = object.as<TableDefinition>();
+    return table && table->history_of != 0 && is_doomed({table->history_of});
+  }
+
   bool needs_any(const std::vector<Dependency>& dependencies) const {
     return std::ranges::any_of(dependencies, [&](Dependency used) { return is_doomed(used); });
   }

@@ -4,6 +4,7 @@
 #include "executor/formats/file_access.h"
 #include "functions/expr/evaluator.h"
 #include "server/ddl/hypertable_options.h"
+#include "server/ddl/incremental_views.h"
 #include "server/ddl/statements.h"
 
 // LOCK, VACUUM, ANALYZE, CHECKPOINT and the built-in procedures.
@@ -140,6 +141,9 @@ Task<void> call_procedure(Ddl& ddl, const pg::CallStmt& statement) {
   if (const std::string_view policy = builtin_name(call.funcname());
       policy == "add_columnstore_policy" || policy == "remove_columnstore_policy") {
     return call_columnstore_policy(ddl, policy);
+  }
+  if (builtin_name(call.funcname()) == "refresh_continuous_aggregate") {
+    return call_refresh_continuous_aggregate(ddl, call);
   }
   if (name == "drop_damaged_rows") return call_drop_damaged_rows(ddl, call);
   throw SqlError(SqlState::UndefinedFunction, "procedure {} does not exist",

@@ -7,6 +7,7 @@
 #include "common/types/text_form.h"
 #include "server/ddl/chunks.h"
 #include "server/ddl/hypertable_options.h"
+#include "server/ddl/incremental_views.h"
 #include "server/ddl/time_column.h"
 #include "storage/table/partition_list.h"
 #include "storage/table/table_snapshot.h"
@@ -33,6 +34,26 @@ Task<TablePtr> lock_hypertable_in(Ddl& ddl, const HypertableCall& call) {
   TablePtr table = co_await lock_table_in(ddl, call);
   require_hypertable(*table);
   co_return table;
+}
+
+// Or an incremental view, which is what TimescaleDB calls a continuous aggregate.
+Task<TablePtr> lock_hypertable_or_view_in(Ddl& ddl, const HypertableCall& call) {
+  const TablePtr view = object_cast<TableDefinition>(relation_in(ddl.names(), call));
+  if (!view || !view->is_incremental_view()) co_return co_await lock_hypertable_in(ddl, call);
+  ddl.transaction().require_writable(fmt::format("{}()", call.function().name));
+  co_await ddl.lock_owned(view);
+  co_return object_cast<TableDefinition>(relation_in(ddl.names(), call));
+}
+
+const std::optional<std::string>& retention_of(const TableDefinition& table) {
+  return table.time ? table.time->retention : table.materialized->incremental->retention;
+}
+
+Task<void> set_retention(Ddl& ddl, TablePtr table, std::optional<std::string> retention) {
+  if (!table->time) co_return set_view_retention(ddl, table->oid, std::move(retention));
+  TimeDeclaration time = *table->time;
+  time.retention = std::move(retention);
+  co_await declare_time(ddl, table->oid, std::move(time));
 }
 
 void note_ignored_arguments(const Ddl& ddl, const HypertableCall& call,
@@ -121,12 +142,12 @@ Task<HypertableRows> set_chunk_time_interval(Ddl& ddl, const HypertableCall& cal
 }
 
 Task<HypertableRows> add_retention_policy(Ddl& ddl, const HypertableCall& call) {
-  const TablePtr table = co_await lock_hypertable_in(ddl, call);
+  const TablePtr table = co_await lock_hypertable_or_view_in(ddl, call);
   refuse_arguments(call, {"drop_created_before"});
-  if (table->time->retention) {
+  if (retention_of(*table)) {
     ddl.fail_or_skip(call["if_not_exists"].is_true(),
                      {SqlState::DuplicateObject, "table \"{}\" already has a retention of {}",
-                      table->name, *table->time->retention});
+                      table->name, *retention_of(*table)});
     co_return HypertableRows{{Value::int4(-1)}};
   }
   const int64_t now = ddl.host().bind_context().function_context.clock->time_of_day();
@@ -135,18 +156,15 @@ Task<HypertableRows> add_retention_policy(Ddl& ddl, const HypertableCall& call) 
         .with_detail("Retention begins at once, so rows would be dropped before that time.");
   }
   note_ignored_arguments(ddl, call, {"schedule_interval", "initial_start", "timezone"});
-  TimeDeclaration time = *table->time;
-  time.retention = argument_text(call.required("drop_after"));
-  co_await declare_time(ddl, table->oid, std::move(time));
+  co_await set_retention(ddl, table, argument_text(call.required("drop_after")));
   co_await report_rows_due(ddl, table->oid, false);
   co_return HypertableRows{{hypertable_id(*table)}};
 }
 
 Task<HypertableRows> remove_retention_policy(Ddl& ddl, const HypertableCall& call) {
-  const TablePtr table = co_await lock_hypertable_in(ddl, call);
-  TimeDeclaration time = *table->time;
-  if (std::exchange(time.retention, std::nullopt)) {
-    co_await declare_time(ddl, table->oid, std::move(time));
+  const TablePtr table = co_await lock_hypertable_or_view_in(ddl, call);
+  if (retention_of(*table)) {
+    co_await set_retention(ddl, table, std::nullopt);
   } else {
     ddl.fail_or_skip(call["if_exists"].is_true(),
                      {SqlState::UndefinedObject, "table \"{}\" has no retention", table->name});
@@ -155,12 +173,21 @@ Task<HypertableRows> remove_retention_policy(Ddl& ddl, const HypertableCall& cal
 }
 
 Task<HypertableRows> change_compression_policy(Ddl& ddl, const HypertableCall& call) {
-  const RelationPtr table = relation_in(ddl.names(), call);
-  require_hypertable(*table);
+  const RelationPtr relation = relation_in(ddl.names(), call);
+  const auto* table = relation->as<TableDefinition>();
+  if (!table || !table->is_incremental_view()) require_hypertable(*relation);
   note_all_is_compressed(ddl, call.function().name);
   const bool gives_job = call.function().columns[0].type.is(TypeId::Int4);
-  co_return HypertableRows{
-      {gives_job ? hypertable_id(*table->as<TableDefinition>()) : Value::boolean(true)}};
+  co_return HypertableRows{{gives_job ? hypertable_id(*table) : Value::boolean(true)}};
+}
+
+Task<HypertableRows> change_refresh_policy(Ddl& ddl, const HypertableCall& call) {
+  const RelationPtr view = relation_in(ddl.names(), call);
+  require_incremental_view(*view);
+  ddl.notice(fmt::format("{} has no effect: every read of an incremental view is up to date",
+                         call.function().name));
+  if (call.function().columns[0].type.is(TypeId::Void)) co_return void_result();
+  co_return HypertableRows{{hypertable_id(*view->as<TableDefinition>())}};
 }
 
 Task<std::vector<TimeBounds>> chosen_chunks(Ddl& ddl, TablePtr table, const HypertableCall& call) {
@@ -187,8 +214,9 @@ Task<HypertableRows> show_chunks(Ddl& ddl, const HypertableCall& call) {
 Task<HypertableRows> drop_chunks(Ddl& ddl, const HypertableCall& call) {
   const TablePtr table = co_await lock_hypertable_in(ddl, call);
   const std::vector<TimeBounds> chunks = co_await chosen_chunks(ddl, table, call);
-  if (call["newer_than"].is_null()) call.required("older_than");
-  co_await delete_chunks(ddl, table, chunks);
+  const bool drops_oldest = call["newer_than"].is_null();
+  if (drops_oldest) call.required("older_than");
+  co_await (drops_oldest ? expire_chunks(ddl, table, chunks) : delete_chunks(ddl, table, chunks));
   co_return names_of_chunks(*table, chunks);
 }
 
@@ -270,6 +298,22 @@ std::vector<HypertableFunction> make_hypertable_functions() {
   for (const std::string_view name : {"remove_compression_policy", "remove_columnstore_policy"}) {
     add(name, {{"hypertable", RegClass}, {"if_exists", Bool}}, 1, Bool, change_compression_policy);
   }
+  add("add_continuous_aggregate_policy",
+      {{"continuous_aggregate", RegClass},
+       {"start_offset", any},
+       {"end_offset", any},
+       {"schedule_interval", Interval},
+       {"if_not_exists", Bool},
+       {"initial_start", TimestampTz},
+       {"timezone", Text},
+       {"include_tiered_data", Bool},
+       {"buckets_per_batch", Int4},
+       {"max_batches_per_execution", Int4},
+       {"refresh_newest_first", Bool}},
+      1, Int4, change_refresh_policy);
+  add("remove_continuous_aggregate_policy",
+      {{"continuous_aggregate", RegClass}, {"if_not_exists", Bool}, {"if_exists", Bool}}, 1, Void,
+      change_refresh_policy);
   NamedParameters bounds = {{"relation", RegClass},
                             {"older_than", any},
                             {"newer_than", any},

@@ -19,12 +19,7 @@ struct HypertableOptions {
 };
 
 void read_hypertable_option(const Ddl& ddl, const pg::DefElem& option, HypertableOptions& options) {
-  constexpr std::array<std::string_view, 6> without_effect = {
-      "orderby",           "order_by",
-      "sparse_index",      "create_default_indexes",
-      "associated_schema", "associated_table_prefix"};
   const std::string& name = option.defname();
-  const std::string written = option.defnamespace() + "." + name;
   if (name == "hypertable") {
     options.is_hypertable = option_truth(option);
     options.is_plain_table = !options.is_hypertable;
@@ -34,12 +29,8 @@ void read_hypertable_option(const Ddl& ddl, const pg::DefElem& option, Hypertabl
     options.interval = option_text(option);
   } else if (name == "segmentby" || name == "segment_by") {
     options.segment_by = option_text(option);
-  } else if (name.starts_with("compress") || name.ends_with("columnstore")) {
-    note_all_is_compressed(ddl, written);
-  } else if (std::ranges::count(without_effect, name) > 0) {
-    ddl.notice(fmt::format("storage parameter \"{}\" has no effect", written));
   } else {
-    throw unsupported(fmt::format("storage parameter \"{}\"", written));
+    note_ignored_hypertable_option(ddl, option);
   }
 }
 
@@ -92,6 +83,22 @@ Task<void> add_segment_index(Ddl& ddl, TablePtr table, std::string list) {
 
 bool is_hypertable_option(const pg::DefElem& option) {
   return option.defnamespace() == "tsdb" || option.defnamespace() == "timescaledb";
+}
+
+void note_ignored_hypertable_option(const Ddl& ddl, const pg::DefElem& option) {
+  constexpr std::array<std::string_view, 6> without_effect = {
+      "orderby",           "order_by",
+      "sparse_index",      "create_default_indexes",
+      "associated_schema", "associated_table_prefix"};
+  const std::string& name = option.defname();
+  const std::string written = option.defnamespace() + "." + name;
+  if (name.starts_with("compress") || name.ends_with("columnstore")) {
+    note_all_is_compressed(ddl, written);
+  } else if (std::ranges::count(without_effect, name) > 0) {
+    ddl.notice(fmt::format("storage parameter \"{}\" has no effect", written));
+  } else {
+    throw unsupported(fmt::format("storage parameter \"{}\"", written));
+  }
 }
 
 Task<void> set_hypertable_options(Ddl& ddl, Oid oid, const NodeList& written) {

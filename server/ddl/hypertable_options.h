@@ -10,6 +10,8 @@
 namespace asofdb {
 
 bool is_hypertable_option(const pg::DefElem& option);
+// Gives a notice for one that means nothing here, and refuses any other.
+void note_ignored_hypertable_option(const Ddl& ddl, const pg::DefElem& option);
 // Applies those among the options, to a table that is locked.
 Task<void> set_hypertable_options(Ddl& ddl, Oid table, const NodeList& options);
 

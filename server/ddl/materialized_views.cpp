@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "server/ddl/existing_rows.h"
+#include "server/ddl/incremental_views.h"
 #include "server/ddl/statements.h"
 
 namespace asofdb {
@@ -18,6 +19,7 @@ void discard_rows(Ddl& ddl, Oid oid, bool will_be_filled) {
 
 // Returns the number of rows.
 Task<uint64_t> store_query_result(Ddl& ddl, Oid oid) {
+  if (ddl.table(oid)->is_incremental_view()) co_return co_await refresh_incremental_view(ddl, oid);
   uint64_t count = 0;
   co_await ddl.host().as_owner_of(ddl.table(oid), [&]() -> Task<void> {
     BoundStatement query = bind_defining_query(*ddl.table(oid), ddl.host().bind_context());
@@ -57,7 +59,7 @@ Task<std::string> create_materialized_view(Ddl& ddl, const pg::CreateTableAsStmt
   if (into.rel().relpersistence() == "u") {
     throw SqlError(SqlState::FeatureNotSupported, "materialized views cannot be unlogged");
   }
-  check_storage_options(into.options(), into.table_space_name());
+  std::optional<IncrementalOptions> incremental = incremental_options_in(ddl, into);
   StoredQuery query = co_await bind_and_lock_query(ddl, statement.query());
   if (reads_temporary_objects(ddl.catalog(), query)) {
     throw SqlError(SqlState::FeatureNotSupported,
@@ -67,12 +69,14 @@ Task<std::string> create_materialized_view(Ddl& ddl, const pg::CreateTableAsStmt
                                          statement.if_not_exists());
   if (!view) co_return tag_without_rows;
   view->kind = ObjectKind::MaterializedView;
-  view->materialized.emplace().is_populated = false;
+  view->materialized.emplace().is_populated = incremental.has_value();
+  view->materialized->incremental = std::move(incremental);
   const BoundStatement source =
       bind_source_query(ddl.part(statement.query()), ddl.host().bind_context());
   append_result_columns(*view, source.plan, into.col_names());
   set_defining_query(*view, std::move(query));
   ddl.put(view);
+  if (view->is_incremental_view()) check_incremental_view(ddl, view);
   if (into.skip_data()) co_return tag_without_rows;
   co_return fmt::format("SELECT {}", co_await store_query_result(ddl, view->oid));
 }
@@ -85,12 +89,12 @@ Task<void> refresh_materialized_view(Ddl& ddl, const pg::RefreshMatViewStmt& sta
   }
   const TablePtr view = ddl.table(relation->oid);
   if (statement.concurrent()) require_concurrent_refresh(ddl, *view, statement.skip_data());
+  if (statement.skip_data() && view->is_incremental_view()) {
+    throw unsupported("REFRESH ... WITH NO DATA of an incremental view")
+        .with_detail("It always equals its query, and must keep its history.");
+  }
   if (statement.skip_data()) co_return discard_rows(ddl, view->oid, false);
   co_await store_query_result(ddl, view->oid);
-}
-
-Task<void> change_materialized_view_options(Ddl&, Oid, const pg::AlterTableCmd& command) {
-  co_return check_storage_options(command.def().list().items(), "");
 }
 
 }  // namespace asofdb

@@ -20,7 +20,10 @@ std::optional<std::string> scalar_node_text(const pg_query::Node& node) {
 
 bool option_truth(const pg_query::DefElem& option) {
   if (!option.has_arg()) return true;
-  if (const auto truth = parse_setting_bool(scalar_node_text(option.arg()).value_or(""))) {
+  // The grammar takes a bare word, such as `off`, for a type.
+  const auto& words = option.arg().type_name().names();
+  const pg_query::Node& value = words.size() == 1 ? words[0] : option.arg();
+  if (const auto truth = parse_setting_bool(scalar_node_text(value).value_or(""))) {
     return *truth;
   }
   throw SqlError(SqlState::SyntaxError, "{} requires a Boolean value", option.defname())

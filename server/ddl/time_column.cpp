@@ -7,6 +7,7 @@
 #include "planner/binder/binder.h"
 #include "server/ddl/existing_rows.h"
 #include "server/ddl/hypertable_options.h"
+#include "server/ddl/incremental_views.h"
 #include "server/ddl/storage_hints.h"
 #include "server/ddl/table_parts.h"
 #include "storage/merge/expiry.h"
@@ -80,6 +81,9 @@ Task<void> set_time_parameters(Ddl& ddl, Oid oid, std::map<std::string, std::str
 }  // namespace
 
 Task<void> set_table_options(Ddl& ddl, Oid oid, const NodeList& options) {
+  if (options.size() == 1 && options[0].def_elem().defname() == "history_of") {
+    co_return co_await make_history_table_of(ddl, oid, option_text(options[0].def_elem()));
+  }
   std::map<std::string, std::string> parameters = time_parameters_in(options);
   // Either spelling may name the time column on which the other relies.
   const bool names_column = parameters.contains("time_column");
@@ -108,6 +112,7 @@ Task<void> reset_table_options(Ddl& ddl, Oid oid, const NodeList& options) {
 
 Task<void> declare_time(Ddl& ddl, Oid oid, std::optional<TimeDeclaration> time) {
   auto table = ddl.copy_of<TableDefinition>(oid);
+  refuse_for_history_table(*table, "partition");
   const bool is_reordered = table->time && (!time || time->column != table->time->column);
   table->time = time;
   if (time) {

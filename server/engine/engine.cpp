@@ -83,9 +83,11 @@ Engine::Engine(Config config, FileAccess files, SessionBuiltins builtins, Clock&
                 all_virtual_tables(*functions_, builtins), make_index_binder(*functions_)),
       activities_(clock) {
   set_process_pool(&memory_);
+  instance_.start_view_upkeep(views_);
 }
 
 Engine::~Engine() {
+  instance_.stop_jobs();
   set_process_pool(nullptr);
 }
 

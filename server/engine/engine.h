@@ -11,6 +11,7 @@
 #include "server/config/config.h"
 #include "server/engine/activity_registry.h"
 #include "server/engine/database_counters.h"
+#include "server/engine/view_jobs.h"
 #include "server/settings/session_values.h"
 #include "transaction/instance.h"
 
@@ -56,6 +57,7 @@ class Engine {
   ThreadPool& scheduler() { return workers_; }
   Clock& clock() const { return workers_.clock(); }
   Instance& instance() { return instance_; }
+  ViewJobs& views() { return views_; }
   SpillSpace& spill_space() { return spill_space_; }
   ActivityRegistry& activities() { return activities_; }
   EngineCounters& counters() { return counters_; }
@@ -76,6 +78,7 @@ class Engine {
   ThreadPool workers_;
   Instance instance_;
   ActivityRegistry activities_;
+  ViewJobs views_{*this};
 };
 
 }  // namespace asofdb

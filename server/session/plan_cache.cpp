@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/memory/memory_budget.h"
+#include "planner/plan/incremental_view.h"
 #include "planner/plan/plan_analysis.h"
 #include "planner/simplify/expr_traits.h"
 #include "server/session/session_memory.h"
@@ -65,11 +66,10 @@ size_t entry_bytes(const PlanCache::Entry& entry) {
 std::vector<PlanCache::PlannedTable> PlanCache::tables_of(const PlanNode& root,
                                                           const Snapshot& snapshot) {
   std::vector<PlannedTable> planned;
-  for_each_node(root, [&](const PlanNode& node) {
-    const auto* scan = node.as<Scan>();
-    if (!scan || std::ranges::count(planned, scan->table, &PlannedTable::table) > 0) return;
-    planned.push_back({scan->table, snapshot.rows(*scan->table)->live_rows(),
-                       snapshot.has_reliable_keys(*scan->table)});
+  for_each_scanned_table(root, [&](const TablePtr& table) {
+    if (std::ranges::count(planned, table, &PlannedTable::table) > 0) return;
+    planned.push_back(
+        {table, snapshot.rows(*table)->live_rows(), snapshot.has_reliable_keys(*table)});
   });
   return planned;
 }

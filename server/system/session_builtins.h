@@ -2,6 +2,7 @@
 
 #include "server/engine/engine.h"
 #include "server/system/hypertables.h"
+#include "server/system/incremental_views.h"
 #include "server/system/lock_functions.h"
 #include "server/system/lock_views.h"
 #include "server/system/session_functions.h"
@@ -21,6 +22,7 @@ inline constexpr SessionBuiltins session_builtins{[](FunctionRegistry& registry)
                                                     add_lock_views(registry);
                                                     add_statistics_views(registry);
                                                     add_hypertable_views(registry);
+                                                    add_incremental_view_lists(registry);
                                                   }};
 
 }  // namespace asofdb

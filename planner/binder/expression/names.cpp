@@ -122,7 +122,7 @@ bool has_ctid(const FromRange& range, std::string_view name) {
 }
 
 ExprPtr read_ctid(Binding& binding, const FromRange& range) {
-  if (!range.scan) throw unsupported("ctid of a row that is being written");
+  if (!range.scan) throw unsupported("ctid of a row that is being written or computed");
   std::optional<ColumnId>& id = range.scan->row_id;
   if (!id) id = binding.columns.add(TypeId::Int8, "ctid", range.alias);
   return resolve_function(ctid_function, {binding.columns.ref(*id)}, binding.resolve);

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "planner/binder/query/policies.h"
+#include "planner/plan/incremental_view.h"
 #include "planner/plan/plan_analysis.h"
 #include "planner/plan/plan_edit.h"
 
@@ -79,6 +80,8 @@ class LockedScans {
   void visit(PlanNode& node) {
     const size_t first = tables_.size();
     if (auto* scan = node.as<Scan>()) return add(*scan);
+    if (const auto view = IncrementalView::read_by(node))
+      lock_of(*node.as<FunctionScan>(), *view->table);
     if (auto* join = node.as<Join>()) return visit_join(*join);
     if (node.kind == PlanKind::WithCte) return visit(*node.right());
     for (const PlanPtr& input : node.inputs) visit(*input);
@@ -122,18 +125,23 @@ class LockedScans {
                    last_clause().name());
   }
 
-  void add(Scan& scan) {
+  // The end of `ranges_` if no clause names the range that the scan belongs to.
+  template <typename AnyScan>
+  LockedRanges::const_iterator lock_of(const AnyScan& scan, const TableDefinition& table) const {
     const auto owns = [&](const FromRange& range) {
       return scan.columns.empty() ? range.alias == scan.alias
                                   : scan.columns[0].id < range.next_column;
     };
     const auto range = std::ranges::find_if(scope_.ranges, owns);
     const auto locked = range == scope_.ranges.end() ? ranges_.end() : ranges_.find(&*range);
+    if (locked == ranges_.end() || !table.materialized) return locked;
+    throw SqlError(SqlState::WrongObjectType, "cannot lock rows in materialized view \"{}\"",
+                   table.name);
+  }
+
+  void add(Scan& scan) {
+    const auto locked = lock_of(scan, *scan.table);
     if (locked == ranges_.end()) return;
-    if (scan.table->materialized) {
-      throw SqlError(SqlState::WrongObjectType, "cannot lock rows in materialized view \"{}\"",
-                     scan.table->name);
-    }
     Binding& binding = scope_.binding;
     if (!scan.row_address) {
       scan.row_address = binding.columns.add(TypeId::Int8, "row_address", scan.alias);

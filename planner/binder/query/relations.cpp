@@ -3,6 +3,7 @@
 #include "catalog/access/privileges.h"
 #include "catalog/context/snapshot.h"
 #include "planner/binder/expression/expression.h"
+#include "planner/binder/incremental_views.h"
 #include "planner/binder/query/from.h"
 #include "planner/binder/query/policies.h"
 #include "planner/binder/query/query.h"
@@ -74,7 +75,8 @@ BoundQuery expand_view(Binding& binding, const ViewDefinition& view) {
 
 BoundQuery read_relation(Binding& binding, const RelationPtr& relation, const std::string& alias) {
   if (const TablePtr table = object_cast<TableDefinition>(relation)) {
-    return scan_table(binding, table, alias);
+    if (!table->is_incremental_view()) return scan_table(binding, table, alias);
+    return scan_function(binding, bind_incremental_view(table, binding), table->name, alias);
   }
   if (const auto* view = relation->as<ViewDefinition>()) return expand_view(binding, *view);
   return scan_function(binding, binding.context.virtual_tables(object_cast<VirtualTable>(relation)),
@@ -122,7 +124,8 @@ BoundQuery scan_function(Binding& binding, std::shared_ptr<const TableFunction> 
   scan->alias = alias;
   BoundQuery query;
   for (const NamedType& column : function->columns()) {
-    const ColumnId id = binding.columns.add(column.type, column.name, alias);
+    const ColumnId id = binding.columns.add(column.type, column.name, alias,
+                                            DerivedCollation::of_column(column.collation));
     scan->columns.push_back({id, static_cast<uint32_t>(scan->columns.size())});
     query.columns.push_back({id, column.name});
   }
@@ -164,6 +167,7 @@ FromItem bind_named_relation(QueryScope& scope, const pg::RangeVar& name) {
   FromItem item = scan_relation(scope, relation, name.alias());
   guard_scan(scope.binding, item);
   if (item.range->scan) hide_rows(scope.binding, *item.range->scan, PolicyCommand::Select);
+  show_view_history(scope.binding, item);
   if (name.relname() != relation->name && !item.range->is_aliased) {
     // A view of timescaledb_information, which has another name in the catalog. It keeps the one
     // written, in stored text too.
