@@ -4,92 +4,20 @@
 #include <cmath>
 #include <optional>
 
-#include "common/types/datetime/arithmetic.h"
 #include "common/types/datetime/precision.h"
 #include "functions/expr/expr_analysis.h"
-#include "functions/resolve/time_comparison.h"
+#include "functions/ranges/range_limits.h"
 #include "planner/properties/failures.h"
+#include "planner/ranges/operand_forms.h"
 #include "planner/simplify/expr_traits.h"
 #include "planner/simplify/join_bounds.h"
 #include "planner/simplify/order_preserving.h"
-#include "planner/simplify/simplify.h"
 
 namespace asofdb {
 namespace {
 
-// Two of these can be added or subtracted in 64 bits.
-constexpr Int128 max_bound_offset = Int128{1} << 61;
-// Microseconds that lie beyond the range of nanoseconds stay there when moved by this much.
-constexpr Int128 max_offset_under_added_digits = Int128{30} * micros_per_day;
-
-bool is_call_to(const Expr& expr, std::string_view name, size_t arg_count) {
-  return expr.is(ExprKind::Call) && expr.args.size() == arg_count && expr.function->name == name;
-}
-
-bool is_known_value(const Expr& expr) {
-  return expr.is(ExprKind::Constant) && !expr.value.is_null();
-}
-
-bool is_within(Int128 offset, Int128 limit) {
-  return offset <= limit && offset >= -limit;
-}
-
-bool counts_units(Type type) {
-  return type.is_timestamp() || type.is(TypeId::Date) || type.is_integer();
-}
-
-// An interval or integer in the units that `time` stores, with a month as 30 days.
-std::optional<Int128> length_in_units(const Value& length, Type time) {
-  const Type type = length.type();
-  if (!time.is_timestamp()) {
-    return type.is_integer() ? std::optional(length.as_integer()) : std::nullopt;
-  }
-  if (!type.is_interval() || (type.has_nanoseconds() && !time.has_nanoseconds())) {
-    return std::nullopt;
-  }
-  if (type.has_nanoseconds()) return interval_span<Nanos>(length.as<Interval>());
-  return interval_span(length.as<Interval>()) * (time.has_nanoseconds() ? Nanos::per_micro : 1);
-}
-
-struct ShiftedOperand {
-  ExprPtr base;
-  Int128 offset = 0;
-};
-
-ShiftedOperand split_offset(const ExprPtr& expr, const Settings& settings);
-
-ShiftedOperand split_offset_under_cast(const ExprPtr& cast, const Settings& settings) {
-  const bool adds_digits = without_added_digits(cast) != cast;
-  const auto operand = ordered_operand(*cast, settings);
-  const bool keeps_units = operand && operand->keeps_apart && counts_units(cast->args[0]->type) &&
-                           cast->type.is_timestamp() == cast->args[0]->type.is_timestamp() &&
-                           cast->type.is_integer() == cast->args[0]->type.is_integer();
-  if (!adds_digits && !keeps_units) return {cast};
-  const auto [base, offset] = split_offset(cast->args[0], settings);
-  if (offset == 0 || (adds_digits && !is_within(offset, max_offset_under_added_digits))) {
-    return {cast};
-  }
-  return {with_args(*cast, {base}), offset * (adds_digits ? Nanos::per_micro : 1)};
-}
-
-// Only constants that move every value equally far.
-ShiftedOperand split_offset(const ExprPtr& expr, const Settings& settings) {
-  if (!counts_units(expr->type)) return {expr};
-  if (expr->is(ExprKind::Cast)) return split_offset_under_cast(expr, settings);
-  const bool adds = is_call_to(*expr, "+", 2);
-  if (!adds && !is_call_to(*expr, "-", 2)) return {expr};
-  const size_t side = adds && is_known_value(*expr->args[0]) ? 0 : 1;
-  const Expr& amount = *expr->args[side];
-  const ExprPtr& operand = expr->args[1 - side];
-  if (!is_known_value(amount) || operand->type.id != expr->type.id) return {expr};
-  const std::optional<Int128> length = length_in_units(amount.value, expr->type);
-  if (!length ||
-      (amount.type.is_interval() && !has_fixed_length(amount.value, expr->type, settings))) {
-    return {expr};
-  }
-  ShiftedOperand shifted = split_offset(operand, settings);
-  shifted.offset += adds ? *length : -*length;
-  return is_within(shifted.offset, max_bound_offset) ? shifted : ShiftedOperand{expr};
+bool is_less(CompareOp op) {
+  return op == CompareOp::Less || op == CompareOp::LessEqual;
 }
 
 // Whether `operand` is `column`, or that cast or shifted, and so is NULL exactly where it is.
@@ -113,17 +41,32 @@ class BoundFinder {
     if (const auto levels = as_row_bounds(*test, right_); !levels.empty()) {
       return {of_inequality(levels[0]).bounds};
     }
-    if (test->is(ExprKind::Or)) return of_alternatives(test->args);
+    if (test->is(ExprKind::Or)) {
+      const ImpliedBounds open_ended = of_alternatives(test->args);
+      return open_ended.bounds.empty() ? hull_of(test->args) : open_ended;
+    }
     if (is_call_to(*test, "overlaps", 4)) return of_overlap(test->args);
+    if (const ExprList ends = implied_range_comparisons(*test, context_); !ends.empty()) {
+      return {bounds_of_all(ends)};
+    }
     if (const ExprPtr unless_null = true_where_null(*test)) {
       return of_alternatives(
           {unless_null, make_is_null(unless_null->args[0]), make_is_null(unless_null->args[1])});
     }
-    const bool has_constant = test->is(ExprKind::Compare) && is_known_value(*test->args[1]);
-    return has_constant ? of_distance(test->args[0], test->op, test->args[1]) : ImpliedBounds();
+    if (!test->is(ExprKind::Compare) || (!is_less(test->op) && !is_less(mirror(test->op))))
+      return {};
+    return is_known_value(*test->args[1]) ? of_distance(*test) : of_mixed_operands(*test);
   }
 
  private:
+  std::vector<TimeBound> bounds_of_all(const ExprList& tests) const {
+    std::vector<TimeBound> bounds;
+    for (const ExprPtr& test : tests) {
+      for (const TimeBound& bound : find(test).bounds) bounds.push_back(bound);
+    }
+    return bounds;
+  }
+
   // The comparison in `coalesce(a < b, true)` or `(a < b) IS NOT FALSE`.
   static ExprPtr true_where_null(const Expr& test) {
     if (test.args.size() != 2 || !test.args[0]->is(ExprKind::Compare) ||
@@ -237,49 +180,102 @@ class BoundFinder {
     return implied;
   }
 
-  // For `distance op limit`, where the limit is a constant.
-  ImpliedBounds of_distance(const ExprPtr& distance, CompareOp op, const ExprPtr& limit) const {
-    const bool is_absolute = is_call_to(*distance, "abs", 1) || is_call_to(*distance, "@", 1);
-    if (is_absolute && op != CompareOp::Less && op != CompareOp::LessEqual) return {};
-    const ExprPtr& signed_distance = is_absolute ? distance->args[0] : distance;
-    const ExprPtr seconds_of = interval_in_seconds(*signed_distance);
-    const Expr& difference = seconds_of ? *seconds_of : *signed_distance;
-    if (!is_call_to(difference, "-", 2)) return {};
-    const ExprPtr& a = difference.args[0];
-    const ExprPtr& b = difference.args[1];
-    if (a->type.id != b->type.id) return {};
-    if (!counts_units(a->type)) {
-      return is_absolute && a->type.is_number() ? of_close_numbers(a, b, limit) : ImpliedBounds();
+  // `operand`, or those of its arguments that it is no better than for passing a comparison, unless
+  // they are NULL: `greatest(a, b) < x` needs `a < x`.
+  ExprList deciding_parts(const ExprPtr& operand, bool is_lesser) const {
+    const ColumnSet read = columns_of(*operand);
+    if (!read.intersects(right_) || right_.contains_all(read)) return {operand};
+    if (operand->is(ExprKind::Coalesce)) return {operand->args[0]};
+    return is_call_to(*operand, is_lesser ? "GREATEST" : "LEAST", 2) ? operand->args
+                                                                     : ExprList{operand};
+  }
+
+  // As `greatest(a.starts, b.starts) < least(a.ends, b.ends)`, or `ts <= coalesce(until, ts)`.
+  ImpliedBounds of_mixed_operands(const Expr& test) const {
+    ImpliedBounds implied;
+    for (const ExprPtr& a : deciding_parts(test.args[0], is_less(test.op))) {
+      for (const ExprPtr& b : deciding_parts(test.args[1], !is_less(test.op))) {
+        ExprList arms = {make_compare(test.op, a, b)};
+        if (a != test.args[0]) arms.push_back(make_is_null(a));
+        if (b != test.args[1]) arms.push_back(make_is_null(b));
+        for (TimeBound& bound : of_alternatives(arms).bounds) implied.bounds.push_back(bound);
+      }
     }
-    if (seconds_of && !a->type.is_timestamp()) return {};
-    const std::optional<Int128> units =
-        seconds_of ? seconds_in_units(limit, op, a->type) : length_in_units(limit->value, a->type);
-    if (!units) return {};
-    ImpliedBounds implied = of_difference(a, b, op, *units);
-    if (is_absolute && !implied.bounds.empty()) {
-      implied.bounds.push_back(of_difference(b, a, op, *units).bounds.at(0));
-    }
-    implied.is_exact = implied.is_exact && !seconds_of;
     return implied;
   }
 
-  // The `x` of `extract(epoch FROM x)`.
-  static ExprPtr interval_in_seconds(const Expr& expr) {
-    const bool is_epoch = (is_call_to(expr, "extract", 2) || is_call_to(expr, "date_part", 2)) &&
-                          is_known_value(*expr.args[0]) && expr.args[0]->value.bytes() == "epoch";
-    return is_epoch ? expr.args[1] : nullptr;
+  // The ranges of all the arms lie within these, as for BETWEEN SYMMETRIC.
+  ImpliedBounds hull_of(const ExprList& arms) const {
+    std::vector<TimeBound> lowers;
+    std::vector<TimeBound> uppers;
+    for (const ExprPtr& arm : arms) {
+      std::optional<TimeBound> lower;
+      std::optional<TimeBound> upper;
+      for (const TimeBound& bound : bounds_of_all(conjuncts_of(arm))) {
+        (bound.is_upper ? upper : lower) = bound;
+      }
+      if (!lower && !upper) return {};
+      if (lower) lowers.push_back(*lower);
+      if (upper) uppers.push_back(*upper);
+    }
+    ImpliedBounds implied;
+    for (const std::vector<TimeBound>* bounds : {&lowers, &uppers}) {
+      const auto loosest = bounds->size() == arms.size() ? loosest_of(*bounds) : std::nullopt;
+      if (loosest) implied.bounds.push_back(*loosest);
+    }
+    return implied;
   }
 
-  // Rounded so that `op` passes at least what it did.
-  std::optional<Int128> seconds_in_units(const ExprPtr& seconds, CompareOp op, Type time) const {
-    const std::optional<Value> value = try_evaluate(as_float(seconds), context_);
-    if (!value) return std::nullopt;
+  // For bounds in one direction. Null unless they share an operand.
+  std::optional<TimeBound> loosest_of(const std::vector<TimeBound>& bounds) const {
+    TimeBound loosest = bounds[0];
+    ExprList lefts = {loosest.left};
+    ExprList rights = {loosest.right};
+    for (const TimeBound& bound : bounds) {
+      if (bound.left->type != loosest.left->type || bound.right->type != loosest.right->type) {
+        return std::nullopt;
+      }
+      if (!same_expr(*bound.left, *loosest.left)) lefts.push_back(bound.left);
+      if (!same_expr(*bound.right, *loosest.right)) rights.push_back(bound.right);
+      loosest.offset = bound.is_upper ? std::max(loosest.offset, bound.offset)
+                                      : std::min(loosest.offset, bound.offset);
+    }
+    if (lefts.size() > 1 && rights.size() > 1) return std::nullopt;
+    const bool is_upper = loosest.is_upper;
+    if (lefts.size() > 1) loosest.left = resolve_greatest_or_least(is_upper, lefts, context_);
+    if (rights.size() > 1) loosest.right = resolve_greatest_or_least(!is_upper, rights, context_);
+    loosest.is_strict = false;
+    return loosest;
+  }
+
+  // For an inequality whose second operand is a constant.
+  ImpliedBounds of_distance(const Expr& test) const {
+    const std::optional<OperandDistance> distance = as_distance(test.args[0], context_);
+    if (!distance || (distance->is_absolute && !is_less(test.op))) return {};
+    const auto one_way = [&](const ExprPtr& a, const ExprPtr& b) -> ImpliedBounds {
+      if (!counts_units(a->type)) return of_number_difference(a, b, test);
+      const std::optional<Int128> units =
+          distance->unit_seconds ? seconds_in_units(test, *distance->unit_seconds, a->type)
+                                 : length_in_units(test.args[1]->value, a->type);
+      return units ? of_difference(a, b, test.op, *units) : ImpliedBounds();
+    };
+    ImpliedBounds implied = one_way(distance->a, distance->b);
+    if (distance->is_absolute && !implied.bounds.empty()) {
+      implied.bounds.push_back(one_way(distance->b, distance->a).bounds.at(0));
+    }
+    implied.is_exact = implied.is_exact && !distance->unit_seconds;
+    return implied;
+  }
+
+  // The test's constant, rounded so that the test passes at least what it did.
+  std::optional<Int128> seconds_in_units(const Expr& test, double unit_seconds, Type time) const {
+    const std::optional<double> limit = moderate_number(test.args[1], context_);
+    if (!limit) return std::nullopt;
     const double units =
-        value->as<double>() * (time.has_nanoseconds() ? Nanos::per_second : Micros::per_second);
+        *limit * unit_seconds * (time.has_nanoseconds() ? Nanos::per_second : Micros::per_second);
     if (!(std::abs(units) < static_cast<double>(max_bound_offset))) return std::nullopt;
-    const auto slack = static_cast<Int128>(std::abs(units) * 0x1p-48) + 2;
-    const bool is_upper = op == CompareOp::Less || op == CompareOp::LessEqual;
-    return static_cast<Int128>(units) + (is_upper ? slack : -slack);
+    const auto slack = static_cast<Int128>(std::abs(units) * 0x1p-40) + 2;
+    return static_cast<Int128>(units) + (is_less(test.op) ? slack : -slack);
   }
 
   // `a - b op units` is `a op b + units`.
@@ -290,22 +286,28 @@ class BoundFinder {
     return of_inequality(*bound, bound->right == a ? units : -units);
   }
 
-  // `abs(a - b) <= limit` for floats or numerics. A float's difference is rounded, which twice the
-  // limit allows for.
-  ImpliedBounds of_close_numbers(const ExprPtr& a, const ExprPtr& b, const ExprPtr& limit) const {
-    const auto sides = as_join_bound(*make_compare(CompareOp::Less, a, b), right_);
-    const std::optional<Value> size = try_evaluate(as_float(limit), context_);
-    if (!sides || !size || !(std::abs(size->as<double>()) < 1e30)) return {};
-    const ExprPtr reach =
-        a->type.is_float()
-            ? simplify_value(resolve_operator("+", {limit, limit}, context_), context_)
-            : limit;
-    ImpliedBounds implied;
-    for (const bool is_upper : {false, true}) {
-      const ExprPtr edge = resolve_operator(is_upper ? "+" : "-", {sides->left, reach}, context_);
-      implied.bounds.push_back({as_float(edge), as_float(sides->right), is_upper});
+  // NaN is the greatest number, so only an upper limit rejects it.
+  bool rejects_nan(const Expr& number) const {
+    return std::ranges::any_of(conjuncts_, [&](const ExprPtr& conjunct) {
+      const Expr& test = *without_prefilter(conjunct);
+      return test.is(ExprKind::Compare) && is_less(test.op) && same_expr(*test.args[0], number) &&
+             moderate_number(test.args[1], context_);
+    });
+  }
+
+  // The same for floats or numerics. A float's difference is rounded, so its limit is widened.
+  ImpliedBounds of_number_difference(const ExprPtr& a, const ExprPtr& b, const Expr& test) const {
+    const auto sides = as_join_bound(*make_compare(test.op, a, b), right_);
+    const std::optional<double> limit = moderate_number(test.args[1], context_);
+    if (!sides || !limit || !a->type.is_number()) return {};
+    if (!is_less(test.op) && !rejects_nan(*test.args[0])) return {};
+    ExprList terms = {sides->left, test.args[1]};
+    if (a->type.is_float()) {
+      const double slack = std::abs(*limit) * (is_less(test.op) ? 0x1p-20 : -0x1p-20);
+      terms = {as_float(sides->left), make_constant(Value::float8(*limit + slack))};
     }
-    return implied;
+    const ExprPtr edge = resolve_operator(sides->right == a ? "+" : "-", terms, context_);
+    return {{{as_float(edge), as_float(sides->right), sides->is_upper}}};
   }
 
   const ExprList& conjuncts_;

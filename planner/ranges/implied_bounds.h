@@ -8,7 +8,7 @@
 namespace asofdb {
 
 struct ImpliedBounds {
-  std::vector<TimeBound> bounds;  // none, one or two
+  std::vector<TimeBound> bounds;
   // Whether they are together the conjunct itself. Otherwise they pass more pairs than it does.
   bool is_exact = false;
 };

@@ -7,6 +7,8 @@ from time_join_tables import Question
 PERIODS = "(SELECT *, lead(ts, 2) OVER (ORDER BY id) AS ts2 FROM t) t"
 VERSIONS = ("(SELECT id, k, g, ts, lead(ts) OVER (PARTITION BY k ORDER BY ts, id) AS ts2, "
             "seq, v, s FROM q) q")
+RANGE_TYPES = {"timestamp": "tsrange", "timestamptz": "tstzrange", "date": "daterange",
+               "bigint": "int8range"}
 
 
 def compared(rng, right, op, left):
@@ -66,6 +68,8 @@ def band(tables):
     return joins_on(tables, rng.choice([
         [f"q.ts BETWEEN {before} AND {after}"],
         [f"t.ts BETWEEN q.ts - {tables.distance()} AND q.ts + {tables.distance()}"],
+        [f"q.ts BETWEEN SYMMETRIC {after} AND {before}"],
+        [f"(q.ts BETWEEN {before} AND t.ts OR q.ts > {after} AND q.ts < {shifted(tables, after)})"],
         [bound(tables, "q.ts", ">", before), bound(tables, "q.ts", "<", after)]]))
 
 
@@ -81,6 +85,9 @@ def band_by_difference(tables):
     if "interval" in limit:
         seconds = rng.choice(["0", "1800", "5400.5", "86400"])
         choices += [[f"abs(extract(epoch FROM {difference})) {less} {seconds}"],
+                    [f"abs(extract(epoch FROM {difference}) / 60) {less} 30"],
+                    [f"1000 * extract(epoch FROM {difference})::float8 BETWEEN 0 AND 5400000"],
+                    [f"extract(epoch FROM {difference}) / -3600 BETWEEN -1 AND 2"],
                     [f"date_part('epoch', {difference}) BETWEEN -1800 AND {seconds}"]]
     else:
         choices += [[f"abs({difference}) {less} {limit}"]]
@@ -99,7 +106,8 @@ def open_end(tables, time, op, end, other):
     rng = tables.rng
     test = compared(rng, time, strict_or_not(rng, op), end)
     choices = [test, f"({end} IS NULL OR {test})", f"({test} OR {other} OR {end} IS NULL)",
-               f"({test}) IS NOT FALSE", f"coalesce({test}, true)"]
+               f"({test}) IS NOT FALSE", f"coalesce({test}, true)",
+               f"{time} {strict_or_not(rng, op)} coalesce({end}, {time})"]
     if "int" not in tables.left_type:
         infinity = "'infinity'" if op == "<" else "'-infinity'"
         choices.append(f"{time} {strict_or_not(rng, op)} coalesce({end}, {infinity})")
@@ -122,10 +130,19 @@ def points_within_periods(tables):
 def overlapping_intervals(tables):
     rng = tables.rng
     choices = [[bound(tables, "q.ts", "<", "t.ts2"), bound(tables, "q.ts2", ">", "t.ts")],
+               [compared(rng, "greatest(t.ts, q.ts)", strict_or_not(rng, rng.choice("<<>")),
+                         "least(t.ts2, q.ts2)")],
+               [rng.choice(["q.ts BETWEEN SYMMETRIC t.ts AND t.ts2",
+                            "t.ts BETWEEN SYMMETRIC q.ts AND q.ts2"])],
                [open_end(tables, "q.ts", "<", "t.ts2", "t.x = 3"),
                 open_end(tables, "t.ts", "<", "q.ts2", "q.seq = 0")]]
     if tables.left_type == tables.right_type and "timestamp" in tables.left_type:
         choices.append(["(t.ts, t.ts2) OVERLAPS (q.ts, q.ts2)"])
+    kind = RANGE_TYPES.get(tables.left_type)
+    if kind and tables.left_type == tables.right_type:
+        left, right = (f"{kind}(least({side}.ts, {side}.ts2), {side}.ts2, "
+                       f"'{rng.choice('[(')}{rng.choice('])')}')" for side in "tq")
+        choices += [[f"{left} && {right}"], [f"{left} @> q.ts"], [f"t.ts <@ {right}"]]
     return joins_on(tables, rng.choice(choices), PERIODS, rng.choice([VERSIONS, None]))
 
 
@@ -133,10 +150,16 @@ def band_of_numbers(tables):
     rng = tables.rng
     kind = rng.choice(["int2", "float4", "float8", "numeric", "numeric(8,2)"])
     left, right = f"(t.x / 4.0)::{kind}", f"(q.v / 4.0)::{kind}"
+    if kind in ("float4", "float8", "numeric") and rng.random() < 0.5:
+        left, right = (f"CASE {n} WHEN 0 THEN 'NaN' WHEN 1 THEN 'inf' WHEN 2 THEN '-inf' "
+                       f"ELSE ({n} / 10.0)::{kind} END" for n in ["t.x", "q.v"])
+    difference = " - ".join(rng.sample([left, right], 2))
     width = rng.choice(["0", "0.25", "1", "t.seq"])
     return joins_on(tables, rng.choice([
         [f"{right} BETWEEN {left} - {width} AND {left} + {width}"],
         [f"abs({right} - {left}) {strict_or_not(rng, '<')} {width}"],
+        [f"{difference} BETWEEN {rng.choice(['-0.3', '0', '0.1'])} AND {width}"],
+        [f"{difference} {strict_or_not(rng, rng.choice('<>'))} {width}"],
         [f"{left} >= {right}", f"{left} < {right} + q.seq"],
         ["(t.x, t.seq) > (q.v, q.seq)", "q.v > t.x - 3"]]))
 
@@ -153,4 +176,5 @@ def bounds_that_can_fail(tables):
 
 
 QUESTIONS = [band, band, band_by_difference, any_bounds, validity_intervals, validity_intervals,
-             points_within_periods, overlapping_intervals, band_of_numbers, bounds_that_can_fail]
+             points_within_periods, overlapping_intervals, band_of_numbers, band_of_numbers,
+             bounds_that_can_fail]
