@@ -159,7 +159,7 @@ void Binding::use_columns(const RelationPtr& relation, Privilege privilege,
 void Binding::use_for_locking(Oid table) {
   locks_rows = true;
   const bool is_in_view = std::ranges::any_of(uses_, [&](const RelationUse& use) {
-    return use.relation->oid == table && use.role != role;
+    return use.relation->oid == table && (use.role != role || !use.is_named);
   });
   for (const RelationUse& read : std::vector(uses_)) {
     if (read.relation->oid != table && !(is_in_view && read.relation->as<ViewDefinition>()))
