@@ -6,6 +6,7 @@
 #include "planner/estimate/estimator.h"
 #include "planner/plan/plan_edit.h"
 #include "planner/plan/validate.h"
+#include "planner/properties/barrier_watch.h"
 #include "planner/rules/rules.h"
 
 namespace asofdb {
@@ -151,7 +152,8 @@ class Driver {
         resolve_{context.functions, context.function_context, {}, {}, context.folds_stable_calls},
         present_(kinds_in(*plan.root)),
         estimator_(resolve_, context.rows, context.is_for_explain || (present_ & joins) != 0),
-        context_{plan, plan.columns, resolve_, estimator_} {}
+        context_{plan, plan.columns, resolve_, estimator_},
+        barriers_(*plan.root) {}
 
   void run() {
     validate("binding");
@@ -187,6 +189,7 @@ class Driver {
     settled_.clear();
     present_ = kinds_in(*root);
     validate(rule.name);
+    enforce_barriers(rule);
     if (options_.trace) options_.trace->push_back({rule.name, copy_plan(*root)});
     return true;
   }
@@ -196,6 +199,16 @@ class Driver {
     for (PlanPtr& input : node->inputs) changed |= apply_to_each(rule, input);
     check_cancellation(options_.function_context);
     return rule(node, context_) || changed;
+  }
+
+  // In every build, since a fault here would be a leak.
+  void enforce_barriers(const Rule& rule) {
+    const PlanNode& root = *context_.plan.root;
+    if (rule.plan_rule == remove_barriers) return barriers_.accept(root);
+    if (const std::optional<ColumnId> column = barriers_.find_exposed_column(root)) {
+      throw SqlError(SqlState::InternalError, "{} would expose hidden rows of column \"{}\"",
+                     rule.name, context_.columns[*column].name);
+    }
   }
 
   void validate([[maybe_unused]] std::string_view step) const {
@@ -211,6 +224,7 @@ class Driver {
   KindSet present_;
   Estimator estimator_;
   RuleContext context_;
+  BarrierWatch barriers_;
   std::vector<std::string_view> settled_;  // the rules that found nothing in the plan as it is
 };
 

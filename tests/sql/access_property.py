@@ -25,6 +25,7 @@ from servers import AsofServer, PostgresDatabase
 OWNER, GROUP, ANN, BOB = ROLES = [f"{name}_{os.getpid()}" for name in ("own", "grp", "ann", "bob")]
 TABLES = ["a", "b"]
 COLUMNS = ["id", "k", "ts", "v", "secret"]
+VIEWS = ["_invoked", "_of_ann", "_stored"]
 ROWS = 40
 MARKER = re.compile(r"secret-[ab]-\d+")
 COUNTED_SCAN = re.compile(r"  \w*Scan [ab] .*actual rows")
@@ -44,8 +45,8 @@ FILTERS = ["{x}.k = {n}", "{x}.ts > {n} * 8", "{x}.v IS NOT NULL", "{x}.secret L
            "CASE WHEN {x}.id IN ({hidden}) THEN 1 / ({x}.id - {x}.id) ELSE 1 END = 1",
            "(SELECT count(*) FROM allowed WHERE CASE WHEN {x}.id IN ({hidden}) "
            "THEN {x}.secret::int ELSE 1 END > allowed.k) >= 0"]
-STATISTICS = ["SELECT * FROM pg_stats WHERE tablename <> 'allowed'",
-              "SELECT * FROM asofdb_blocks WHERE table_name <> 'allowed'"]
+STATISTICS = ["SELECT * FROM pg_stats WHERE tablename IN ('a', 'b')",
+              "SELECT * FROM asofdb_blocks WHERE table_name IN ('a', 'b')"]
 
 
 class Scenario:
@@ -89,22 +90,29 @@ class Scenario:
         yield f"CREATE VIEW {name}_invoked WITH (security_invoker) AS TABLE {name}"
         yield f"CREATE VIEW {name}_of_ann AS TABLE {name}"
         yield f"ALTER VIEW {name}_of_ann OWNER TO {ANN}"
-        yield f"GRANT SELECT ON {name}_invoked, {name}_of_ann TO PUBLIC"
+        yield f"CREATE MATERIALIZED VIEW {name}_stored AS TABLE {name} WITH NO DATA"
+        yield f"ALTER MATERIALIZED VIEW {name}_stored OWNER TO {rng.choice([ANN, OWNER])}"
+        yield f"REFRESH MATERIALIZED VIEW {name}_stored"
+        yield f"GRANT SELECT ON {', '.join(name + view for view in VIEWS)} TO PUBLIC"
 
     def setup(self):
         yield "CREATE TABLE allowed (who name, k int)"
         yield f"INSERT INTO allowed VALUES ('{ANN}', 0), ('{ANN}', 2), ('{BOB}', 1), ('{OWNER}', 2)"
         yield "GRANT SELECT ON allowed TO PUBLIC"
+        yield f"SET app.tenant = {self.rng.randrange(4)}"
         for name in TABLES:
             yield from self.table(name)
-        yield f"SET app.tenant = {self.rng.randrange(4)}"
 
     def source(self):
-        return self.rng.choice(TABLES) + self.rng.choice(["", "", "", "_invoked", "_of_ann"])
+        return self.rng.choice(TABLES) + self.rng.choice(["", "", "", *VIEWS])
 
     def filter(self, alias, source):
         return self.rng.choice(FILTERS).format(x=alias, n=self.rng.randrange(4),
                                                hidden=self.hidden[source])
+
+    def risky_number(self, alias, source):
+        """The row's id, but an error for a hidden row."""
+        return f"{alias}.id / ({alias}.id NOT IN ({self.hidden[source]}))::int"
 
     def query(self):
         """Its SQL for AsofDB and for PostgreSQL."""
@@ -114,7 +122,7 @@ class Scenario:
         shown = rng.choice(["x.id, y.id", "x.id, y.secret", "x.secret, y.v"])
         join = rng.choice(["JOIN", "LEFT JOIN", "RIGHT JOIN"])
         if rng.random() < 0.25:
-            left = rng.choice(["", "LEFT"])
+            left = rng.choice(["INNER", "LEFT"])
             symbol, order = rng.choice([(">=", "DESC"), ("<", "ASC")])
             condition = f"x.k = y.k AND x.ts {symbol} y.ts"
             where = f"WHERE {on_x} AND {on_y}"
@@ -126,11 +134,24 @@ class Scenario:
             f"SELECT x.id, x.secret FROM {x} x WHERE {on_x}",
             f"SELECT count(*), min(x.secret), max(x.ts) FROM {x} x",
             f"SELECT x.id FROM {x} x WHERE {on_x} ORDER BY x.ts DESC LIMIT 3",
-            f"SELECT x.id FROM {x} x WHERE {on_x} FOR UPDATE",
+            f"SELECT x.id FROM {x.removesuffix('_stored')} x WHERE x.k > 0 FOR UPDATE",
             f"SELECT DISTINCT ON (x.k) x.secret FROM {x} x ORDER BY x.k, x.ts DESC",
             f"SELECT {shown} FROM {x} x {join} {y} y ON x.v = y.k AND {on_y} WHERE {on_x}",
             f"SELECT x.id FROM {x} x WHERE x.id NOT IN (SELECT y.ts FROM {y} y WHERE {on_y})",
             f"SELECT x.id, (SELECT max(y.secret) FROM {y} y WHERE y.k = x.v AND {on_y}) FROM {x} x",
+            f"SELECT {shown} FROM {x} x {join} {y} y ON y.ts BETWEEN x.ts - 9 AND x.ts AND {on_y}",
+            f"SELECT x.id, w.* FROM {x} x, LATERAL (SELECT count(*), min(y.secret) FROM {y} y "
+            f"WHERE y.k = x.k AND y.ts BETWEEN x.ts - 20 AND x.ts AND {on_y}) w WHERE {on_x}",
+            f"SELECT x.id, w.* FROM {x} x, LATERAL (SELECT y.secret FROM {y} y WHERE y.k = x.k "
+            f"AND y.ts <= x.ts AND {on_y} ORDER BY y.ts DESC LIMIT 1) w",
+            f"SELECT x.k, sum({self.risky_number('y', y)}) FROM {x} x JOIN {y} y ON x.k = y.k "
+            f"WHERE {on_x} GROUP BY x.k",
+            f"SELECT x.id, y.id FROM {x} x JOIN {y} y ON x.id = {self.risky_number('y', y)}",
+            f"SELECT x.id FROM {x} x ORDER BY {self.risky_number('x', x)} DESC LIMIT 2",
+            f"SELECT x.id FROM (SELECT x.id, row_number() OVER (PARTITION BY x.k ORDER BY x.ts) "
+            f"FROM {x} x WHERE {on_x}) x WHERE row_number = 1",
+            f"WITH c AS (SELECT x.id, x.k FROM {x} x) SELECT x.id FROM c x JOIN c y USING (k) "
+            f"WHERE 1 / (x.id NOT IN ({self.hidden[x]}))::int = y.k",
             f"SELECT x.id FROM {x} x WHERE {on_x} UNION ALL SELECT y.id FROM {y} y WHERE {on_y}"])
         return sql, sql
 
@@ -182,7 +203,7 @@ def attempt_and_undo(cursor, sql, role):
 def learn_what_is_hidden(oracle, scenario):
     """Returns the markers that the role may read."""
     readable = set()
-    for source in (table + ending for table in TABLES for ending in ("", "_invoked", "_of_ann")):
+    for source in (table + ending for table in TABLES for ending in ("", *VIEWS)):
         readable.update(MARKER.findall(attempt(oracle, f"SELECT secret FROM {source}")[1]))
         shown = re.findall(r"'(\d+)'", attempt(oracle, f"SELECT id FROM {source}")[1])
         hidden = [str(number) for number in range(-1, ROWS) if str(number) not in shown]
