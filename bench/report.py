@@ -22,6 +22,8 @@ BENCHMARKS = {
     "asof-nanoseconds": ["asof_nanoseconds"],
     "late-rows": ["late_rows"],
     "timeseries": ["timeseries"],
+    "rolling": ["rolling"],
+    "gap-filling": ["gap_filling"],
     "tsbs": ["tsbs"],
     "tpch-1": ["tpc", "tpch"],
     "tpch-10": ["tpc", "tpch", "--scale", "10"],
@@ -34,7 +36,7 @@ BENCHMARKS = {
     "sharing": ["fairness", "--parts", "sharing"],
     "stopping": ["fairness", "--parts", "stopping", "lists"],
 }
-CAN_KEEP_DATA = {"timeseries", "tpc", "readers"}
+CAN_KEEP_DATA = {"timeseries", "rolling", "gap_filling", "tpc", "readers"}
 
 
 def run_benchmark(name: str, arguments: argparse.Namespace) -> str:

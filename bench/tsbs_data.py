@@ -64,4 +64,5 @@ def binary_copy(readings: Any) -> bytes:
     for name, (form, values) in fields.items():
         rows[f"{name} size"] = np.dtype(form).itemsize
         rows[name] = np.asarray(values).astype(form)
-    return b"PGCOPY\n\xff\r\n\0" + struct.pack(">ii", 0, 0) + rows.tobytes() + struct.pack(">h", -1)
+    header = b"PGCOPY\n\xff\r\n\0" + struct.pack(">ii", 0, 0)
+    return b"".join([header, rows.tobytes(), struct.pack(">h", -1)])

@@ -43,6 +43,8 @@ asofdb_script_test(nanoseconds_property tests/sql/nanoseconds_property.py
   --binary $<TARGET_FILE:asofdb>)
 asofdb_script_test(spill_property tests/sql/spill_property.py --binary $<TARGET_FILE:asofdb>)
 asofdb_script_test(series_property tests/sql/series_property.py --binary $<TARGET_FILE:asofdb>)
+asofdb_script_test(gap_filling_property tests/sql/gap_filling_property.py
+  --binary $<TARGET_FILE:asofdb>)
 asofdb_script_test(access_property tests/sql/access_property.py --binary $<TARGET_FILE:asofdb>)
 asofdb_script_test(keys_property tests/sql/keys_property.py --binary $<TARGET_FILE:asofdb>)
 asofdb_script_test(time_column_property tests/sql/time_column_property.py

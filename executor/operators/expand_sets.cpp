@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <iterator>
 #include <mutex>
 
 #include "common/memory/heap.h"
@@ -8,6 +9,7 @@
 #include "executor/pipeline/transform.h"
 #include "functions/expr/evaluator.h"
 #include "functions/expr/expr_analysis.h"
+#include "functions/multi_row_cursor.h"
 #include "planner/plan/plan_effects.h"
 
 namespace asofdb {
@@ -31,6 +33,8 @@ class CallExpander {
 
   void set_input(const Batch& batch) { args_ = evaluator_.evaluate(batch); }
   void start(uint32_t row) { cursor_ = call_.function->open(args_, row, query_.functions); }
+
+  MultiRowCursor* multi_row_cursor() const { return dynamic_cast<MultiRowCursor*>(cursor_.get()); }
 
   // Returns fewer than `wanted` only at the end of the set.
   uint32_t gather(uint32_t wanted) {
@@ -81,11 +85,16 @@ class ExpandState final : public OperatorState {
     for (CallExpander& call : calls_) call.set_input(batch);
     input_ = pick(batch, spec_.kept);
     row_ = 0;
+    if (input_.size == 0) return;
+    start_row();
+    const bool is_alone = calls_.size() == 1 && !spec_.node.ordinality;
+    all_rows_ = is_alone ? calls_[0].multi_row_cursor() : nullptr;
   }
 
   std::optional<Batch> next() override {
     if (row_ == input_.size) return std::nullopt;
     const uint32_t capacity = spec_.query.batch_rows();
+    if (all_rows_ != nullptr) return next_of_all_rows(capacity);
     input_rows_.clear();
     VectorBuilder ordinals(TypeId::Int8, spec_.node.ordinality ? capacity : 0);
     while (row_ < input_.size && input_rows_.size() < capacity) {
@@ -100,6 +109,7 @@ class ExpandState final : public OperatorState {
       if (size + count < capacity) {
         ++row_;
         rows_so_far_ = 0;
+        if (row_ < input_.size) start_row();
       }
     }
     if (input_rows_.empty()) return Batch();
@@ -110,12 +120,23 @@ class ExpandState final : public OperatorState {
   }
 
  private:
+  void start_row() {
+    for (CallExpander& call : calls_) call.start(row_);
+  }
+
+  Batch next_of_all_rows(uint32_t capacity) {
+    input_rows_.resize(capacity);
+    Batch added = all_rows_->next_of_all({input_rows_.data(), capacity});
+    if (added.size < capacity) row_ = input_.size;
+    if (added.size == 0) return {};
+    Batch batch = input_.take({input_rows_.data(), added.size});
+    std::ranges::move(added.columns, std::back_inserter(batch.columns));
+    return batch;
+  }
+
   // Advances every call in lockstep.
   uint32_t gather(uint32_t wanted) {
-    for (size_t i = 0; i < calls_.size(); ++i) {
-      if (rows_so_far_ == 0) calls_[i].start(row_);
-      counts_[i] = calls_[i].gather(wanted);
-    }
+    for (size_t i = 0; i < calls_.size(); ++i) counts_[i] = calls_[i].gather(wanted);
     const uint32_t longest = std::ranges::max(counts_);
     for (size_t i = 0; i < calls_.size(); ++i) calls_[i].pad(longest - counts_[i]);
     return longest;
@@ -125,6 +146,7 @@ class ExpandState final : public OperatorState {
   std::vector<CallExpander> calls_;
   std::vector<uint32_t> counts_;
   Batch input_;
+  MultiRowCursor* all_rows_ = nullptr;  // the only call's cursor, if it is one
   uint32_t row_ = 0;
   int64_t rows_so_far_ = 0;
   PodArray<uint32_t> input_rows_;

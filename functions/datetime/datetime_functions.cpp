@@ -71,6 +71,7 @@ void register_datetime_functions(FunctionRegistry& registry) {
   register_extraction(registry);
   register_truncation(registry);
   register_time_buckets(registry);
+  register_gap_filling(registry);
   register_interval_functions(registry);
   register_timestamp_series(registry);
 

@@ -13,6 +13,7 @@ void register_epoch_counts(FunctionRegistry& registry);
 void register_extraction(FunctionRegistry& registry);
 void register_truncation(FunctionRegistry& registry);
 void register_time_buckets(FunctionRegistry& registry);
+void register_gap_filling(FunctionRegistry& registry);
 void register_interval_functions(FunctionRegistry& registry);
 void register_timestamp_series(FunctionRegistry& registry);
 

@@ -71,4 +71,19 @@ int64_t short_bucket_start(int64_t instant, int64_t width, const TimeZone& zone,
   }
 }
 
+// Where the next of those buckets begins after the one that holds `instant`.
+template <typename P = Micros, typename Floor>
+int64_t next_short_bucket_start(int64_t instant, int64_t width, const TimeZone& zone,
+                                const Floor& floor) {
+  while (true) {
+    const TickSpan span = tick_span_at<P>(instant, zone);
+    const int64_t next = floor(instant + span.offset) + width - span.offset;
+    if (next < span.end) [[likely]] {
+      return next;
+    }
+    instant = span.end;
+    if (short_bucket_start<P>(instant, width, zone, floor) == instant) return instant;
+  }
+}
+
 }  // namespace asofdb

@@ -4,6 +4,7 @@
 #include "catalog/schema/extensions.h"
 #include "functions/resolve/expr_collation.h"
 #include "planner/binder/expression/expression.h"
+#include "planner/binder/expression/gap_fill_arguments.h"
 #include "planner/binder/sql_notes.h"
 
 namespace asofdb {
@@ -37,7 +38,8 @@ ExprPtr bind_open_record_call(Binding& binding, std::string_view name, const Exp
 ExprPtr bind_scalar_call(QueryScope& scope, const pg::FuncCall& call, std::string_view name,
                          FunctionKind kind) {
   Binding& binding = scope.binding;
-  auto [args, names] = bind_arguments(scope, call);
+  auto [args, names] = is_gap_fill_function(name) ? bind_gap_fill_arguments(scope, call, name)
+                                                  : bind_arguments(scope, call);
   if (!names.empty()) return resolve_named_function(name, std::move(args), names, binding.resolve);
   if (call.func_variadic()) return resolve_variadic_function(name, args, binding.resolve);
   if (has_open_result(binding.context.functions, name)) {

@@ -138,13 +138,16 @@ ExprPtr QueryGrouping::add_key_column(const ExprPtr& key) {
 PlanPtr QueryGrouping::aggregate(PlanPtr input) {
   Aggregate operands;
   operands.calls = std::move(scope_.aggregates);
-  ExprList needed = keys_;
+  ExprList grouped_by = keys_;
+  filled_key_ = find_filled_key(keys_);
+  if (filled_key_) grouped_by[*filled_key_] = plain_bucket_of(scope_.binding, *keys_[*filled_key_]);
+  ExprList needed = grouped_by;
   for_each_expr(operands, [&](const ExprPtr& operand) { needed.push_back(operand); });
   auto node = make_node<Aggregate>(attach_deferred(scope_.binding, std::move(input), needed));
   node_ = node.get();
   node->calls = std::move(operands.calls);
   input_columns_ = output_set(*node->input());
-  for (const ExprPtr& key : keys_) add_key_column(key);
+  for (const ExprPtr& key : grouped_by) add_key_column(key);
   if (sets_.size() > 1) node->grouping_sets = sets_;
   for (const ExprPtr& argument : scope_.direct_arguments) {
     const auto is_deferred = [&](const Expr& part) {
@@ -155,6 +158,15 @@ PlanPtr QueryGrouping::aggregate(PlanPtr input) {
   return node;
 }
 
+PlanPtr QueryGrouping::fill_gaps(PlanPtr groups, const ExprList& where) {
+  if (!filled_key_) return groups;
+  const auto regroup = [this](const ExprPtr& expr) { return regrouped(expr); };
+  filling_.emplace(scope_.binding, groups,
+                   GapFilling::Grouping{*node_, *filled_key_, keys_[*filled_key_], regroup});
+  filling_->set_grid(where);
+  return groups;
+}
+
 ExprPtr QueryGrouping::regrouped(const ExprPtr& expr) {
   return replace_parts(expr, [&](const ExprPtr& part) { return regrouped_part(part, false); });
 }
@@ -162,7 +174,7 @@ ExprPtr QueryGrouping::regrouped(const ExprPtr& expr) {
 ExprPtr QueryGrouping::regrouped_target(size_t target, const ExprPtr& expr) {
   const auto key = key_of_target_.find(target);
   if (key == key_of_target_.end()) return regrouped(expr);
-  return scope_.binding.columns.ref(node_->keys[key->second].column);
+  return group_value(node_->keys[key->second].column);
 }
 
 ExprPtr QueryGrouping::regrouped_part(const ExprPtr& part, bool in_subquery) {
@@ -170,10 +182,14 @@ ExprPtr QueryGrouping::regrouped_part(const ExprPtr& part, bool in_subquery) {
   if (is_literal(*part)) return part;
   if (const std::optional<uint32_t> key = find_selected_key(*part);
       key && (!in_subquery || columns_of(*part).intersects(input_columns_))) {
-    return scope_.binding.columns.ref(node_->keys[*key].column);
+    return group_value(node_->keys[*key].column);
   }
+  if (fills(*part, in_subquery)) return filling_->value_of_call(part);
   if (!part->is(ExprKind::Column)) return nullptr;
   if (input_columns_.contains(part->column)) return dependent_column(part, in_subquery);
+  if (filling_ && std::ranges::count(node_->calls, part->column, &AggregateCall::column) > 0) {
+    return group_value(part->column);
+  }
   const auto call = std::ranges::find(scope_.grouping_calls, part->column, &GroupingCall::column);
   if (call != scope_.grouping_calls.end()) return grouping_value(*call);
   const auto entry = scope_.binding.deferred.find(part->column);
@@ -182,6 +198,17 @@ ExprPtr QueryGrouping::regrouped_part(const ExprPtr& part, bool in_subquery) {
     regroup_node(*entry->second->node, false);
   }
   return part;
+}
+
+ExprPtr QueryGrouping::group_value(ColumnId column) const {
+  return filling_ ? filling_->value_of_column(column) : scope_.binding.columns.ref(column);
+}
+
+// A call in a subquery belongs to this query if it reads nothing but this query's groups.
+bool QueryGrouping::fills(const Expr& part, bool in_subquery) const {
+  if (!filling_ || !is_fill_call(part)) return false;
+  const ColumnSet read = columns_of(part);
+  return !in_subquery || (!read.empty() && output_set(*node_).contains_all(read));
 }
 
 void QueryGrouping::regroup_node(PlanNode& node, bool in_subquery) {
@@ -246,7 +273,9 @@ ExprPtr QueryGrouping::dependent_column(const ExprPtr& column, bool in_subquery)
     if (!is_primary_key_grouped(range)) break;
     for (GroupingSet& set : node_->grouping_sets) set.push_back(keys_.size());
     keys_.push_back(column);
-    return add_key_column(column);
+    ExprPtr key = add_key_column(column);
+    if (filling_) filling_->add_series_value(key->column);
+    return key;
   }
   if (in_subquery) {
     throw SqlError(SqlState::GroupingError,

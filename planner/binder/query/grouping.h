@@ -5,6 +5,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "planner/binder/query/gap_filling.h"
 #include "planner/binder/query/select_list.h"
 
 namespace asofdb {
@@ -16,8 +17,10 @@ class QueryGrouping {
 
   // Adds the scope's aggregates over `input`. Every expression of the query must have been bound.
   PlanPtr aggregate(PlanPtr input);
-  // After that: the expression in terms of the Aggregate's columns. The deferred nodes that it
-  // needs are changed likewise. Throws 42803 for a column that is not grouped.
+  // Fills the gaps among the groups that pass HAVING, if a key asks for it.
+  PlanPtr fill_gaps(PlanPtr groups, const ExprList& where);
+  // After `aggregate`: the expression in terms of the Aggregate's columns. The deferred nodes that
+  // it needs are changed likewise. Throws 42803 for a column that is not grouped.
   ExprPtr regrouped(const ExprPtr& expr);
   // Likewise for one of the select list's targets, which may itself be a key.
   ExprPtr regrouped_target(size_t target, const ExprPtr& expr);
@@ -36,6 +39,8 @@ class QueryGrouping {
 
   ExprPtr regrouped_part(const ExprPtr& part, bool in_subquery);
   void regroup_node(PlanNode& node, bool in_subquery);
+  ExprPtr group_value(ColumnId column) const;
+  bool fills(const Expr& part, bool in_subquery) const;
   ExprPtr grouping_value(const GroupingCall& call);
   ExprPtr dependent_column(const ExprPtr& column, bool in_subquery);
   bool is_primary_key_grouped(const FromRange& range) const;
@@ -46,6 +51,8 @@ class QueryGrouping {
   bool has_grouping_sets_ = false;
   GroupingSets sets_;
   Aggregate* node_ = nullptr;
+  std::optional<uint32_t> filled_key_;
+  std::optional<GapFilling> filling_;
   ColumnSet input_columns_;
   std::unordered_set<const DeferredNode*> regrouped_nodes_;
 };

@@ -44,6 +44,7 @@ BoundQuery bind_select(QueryScope& scope, const pg::SelectStmt& query, bool keep
   if (having) {
     plan = filter_with_deferred(binding, std::move(plan), conjuncts_of(grouping.regrouped(having)));
   }
+  plan = grouping.fill_gaps(std::move(plan), where);
   return finish_select(binding, std::move(plan), list, is_grouped ? &grouping : nullptr, tail,
                        keeps_untyped);
 }
