@@ -10,7 +10,6 @@
 #include "executor/pipeline/transform.h"
 #include "functions/expr/expr_analysis.h"
 #include "planner/properties/failures.h"
-#include "planner/properties/indexed_order.h"
 #include "planner/simplify/expr_traits.h"
 #include "planner/simplify/join_bounds.h"
 #include "planner/simplify/order_preserving.h"
@@ -20,6 +19,13 @@ namespace asofdb {
 namespace {
 
 constexpr uint64_t max_searched_rows = 1 << 20;
+
+// The expression without the casts that an index on its operand sees through.
+const Expr& indexed_operand(const Expr& expr) {
+  const bool widens_integer =
+      expr.type.is_integer() && is_widening_cast(expr) && expr.args[0]->type.is_integer();
+  return widens_integer ? *expr.args[0] : without_relabeling(expr);
+}
 
 // In an index, all integers are spelled alike.
 bool are_spelled_alike(Type a, Type b) {

@@ -13,6 +13,9 @@
 
 namespace asofdb {
 
+// Finding the match of one left row takes about as long as sweeping this many right rows.
+constexpr uint64_t scanned_rows_per_probe = 64;
+
 // Finds the right rows that the few left rows of an ASOF join may take, with a probe for each, as
 // an index nested loop would. The join then runs on just those rows, and settles everything else.
 class ClosestRowSearch {

@@ -10,7 +10,6 @@
 #include "executor/temporal/input_branches.h"
 #include "executor/temporal/table_sides.h"
 #include "functions/expr/expr_analysis.h"
-#include "planner/properties/indexed_order.h"
 
 namespace asofdb {
 namespace {
