@@ -1,4 +1,8 @@
 #include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <type_traits>
 #include <vector>
 
 #include "common/types/comparable.h"
@@ -78,6 +82,39 @@ class HeldValue {
   char* buffer_;
   uint32_t capacity_;
   Content content_;
+};
+
+// min or max of floats. A state is an unsigned integer that grows as the result gets better, so
+// that no step needs a branch. Zero, for no value, would be a NaN of a kind that is never held.
+template <typename T, bool Greatest>
+struct ExtremeFloat {
+  using Input = T;
+  using State = std::conditional_t<sizeof(T) == sizeof(uint64_t), uint64_t, uint32_t>;
+  static constexpr int sign_position = sizeof(T) * 8 - 1;
+  static constexpr State sign = State{1} << sign_position;
+
+  static State rank_of(T value) {
+    constexpr auto nan = std::bit_cast<State>(std::numeric_limits<T>::quiet_NaN());
+    const State bits = std::isnan(value) ? nan : std::bit_cast<State>(value);
+    const State rank = bits ^ (-(bits >> sign_position) | sign);
+    return Greatest ? rank : ~rank;
+  }
+
+  void add(State& state, T value, Arena& arena) const { merge(state, rank_of(value), arena); }
+  void add_all(State& state, std::span<const T> values) const {
+    State best = state;
+    for (const T value : values) best = std::max(best, rank_of(value));
+    state = best;
+  }
+  void merge(State& state, State other, Arena&) const {
+    const State held = state;
+    state = __builtin_unpredictable(other > held) ? other : held;
+  }
+  void finish(State state, VectorBuilder& out, uint32_t row) const {
+    if (state == 0) return out.set_null(row);
+    const State rank = Greatest ? state : ~state;
+    out.set(row, std::bit_cast<T>(rank ^ (-(~rank >> sign_position) | sign)));
+  }
 };
 
 // min or max of strings that compare as their bytes do, or of plain numerics.
@@ -263,7 +300,8 @@ AggregateFunctionPtr bind_extreme(const std::string& name, BoundCall& call) {
   const auto fold = [&]<typename T>(T) {
     return make_aggregate<Fold<T, PickExtreme<Greatest>>>(name, type);
   };
-  if (type.is_float()) return type.is(TypeId::Float4) ? fold(float{}) : fold(double{});
+  if (type.is(TypeId::Float4)) return make_aggregate<ExtremeFloat<float, Greatest>>(name, type);
+  if (type.is(TypeId::Float8)) return make_aggregate<ExtremeFloat<double, Greatest>>(name, type);
   if (type.is(TypeId::Numeric) && !type.is_fixed_numeric()) {
     return make_aggregate<ExtremeString<Greatest, true>>(name, type);
   }

@@ -14,8 +14,13 @@ struct Fold {
     bool has_value;
   };
 
+  // Where groups have a few rows each, as a window's pieces do, a branch would be mispredicted.
+  static T joined_with(const State& state, T value) {
+    const auto joined = static_cast<T>(Join()(state.value.get(), value));
+    return __builtin_unpredictable(state.has_value) ? joined : value;
+  }
   static void include(State& state, T value) {
-    state.value.set(state.has_value ? static_cast<T>(Join()(state.value.get(), value)) : value);
+    state.value.set(joined_with(state, value));
     state.has_value = true;
   }
   void add(State& state, T value, Arena&) const { include(state, value); }
@@ -25,7 +30,10 @@ struct Fold {
     include(state, joined);
   }
   void merge(State& state, const State& other, Arena&) const {
-    if (other.has_value) include(state, other.value.get());
+    const T held = state.value.get();
+    const T joined = joined_with(state, other.value.get());
+    state.value.set(__builtin_unpredictable(other.has_value) ? joined : held);
+    state.has_value |= other.has_value;
   }
   void finish(const State& state, VectorBuilder& out, uint32_t row) const {
     state.has_value ? out.set(row, state.value.get()) : out.set_null(row);

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "common/vector/indexed_loop.h"
 #include "functions/aggregate_function.h"
 #include "functions/registry/function_registry.h"
 
@@ -36,7 +37,7 @@ class StrictAggregate : public AggregateFunction {
   void update_one(std::byte* state, uint32_t size, std::span<const Vector> args,
                   AggregateContext& context) const final;
   Vector finalize(AggregateStates states, size_t begin, uint32_t count,
-                  AggregateContext& context) const final;
+                  AggregateContext& context) const override;
 
  protected:
   // These two get at least one row.
@@ -69,10 +70,18 @@ class OpAggregate final : public StrictAggregate {
 
   void combine(AggregateStates targets, Rows target_groups, AggregateStates sources,
                Rows source_groups, AggregateContext& context) const override {
-    for (size_t i = 0; i < target_groups.size(); ++i) {
-      op_.merge(targets.at<State>(target_groups[i]), sources.at<State>(source_groups[i]),
-                context.arena);
-    }
+    const Op op = op_;
+    for_each_index(target_groups, [=, &arena = context.arena](size_t i, uint32_t target) {
+      op.merge(targets.at<State>(target), sources.at<State>(source_groups[i]), arena);
+    });
+  }
+
+  // Without a virtual call for each state, of which a window has one for each row.
+  Vector finalize(AggregateStates states, size_t begin, uint32_t count,
+                  AggregateContext&) const override {
+    VectorBuilder out(result_type(), count);
+    for (uint32_t row = 0; row < count; ++row) op_.finish(states.at<State>(begin + row), out, row);
+    return out.finish();
   }
 
  private:
@@ -81,13 +90,13 @@ class OpAggregate final : public StrictAggregate {
     const Op op = op_;
     const auto* first = args[0].values<Input>();
     [[maybe_unused]] const auto* last = args.back().values<Input>();
-    for (size_t i = 0; i < groups.size(); ++i) {
+    for_each_index(groups, [&, states](size_t i, uint32_t group) {
       if constexpr (requires { Op::takes_pairs; }) {
-        op.add(states.at<State>(groups[i]), first[i], last[i], context.arena);
+        op.add(states.at<State>(group), first[i], last[i], context.arena);
       } else {
-        op.add(states.at<State>(groups[i]), first[i], context.arena);
+        op.add(states.at<State>(group), first[i], context.arena);
       }
-    }
+    });
   }
 
   void add_rows_to_one(std::byte* state, std::span<const Vector> args,
