@@ -11,6 +11,7 @@
 #include "executor/operators/sort/sort.h"
 #include "executor/operators/sort/written_order_scan.h"
 #include "executor/operators/window/window.h"
+#include "executor/operators/window_join/window_join.h"
 #include "executor/write/modify.h"
 
 namespace asofdb {
@@ -37,6 +38,7 @@ Task<Stream> open_stream(const PlanNode& node, OpenContext context) {
       switch (node.as<TimeJoin>()->form) {
         case TimeJoinForm::Asof: return open_with(open_asof_join);
         case TimeJoinForm::Range: return open_with(open_range_join);
+        case TimeJoinForm::Window: return open_with(open_window_join);
       }
       break;
     case PlanKind::UnionAll: return open_with(open_union_all);

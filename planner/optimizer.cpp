@@ -68,6 +68,7 @@ constexpr Rule preparing_rules[] = {
     // These see each correlation in one filter, and every condition that can fail split in two.
     ASOFDB_RULE(sink_joining_subquery, joins),
     ASOFDB_RULE(join_closest_rows, joins),
+    ASOFDB_RULE(join_window_subqueries, joins),
     ASOFDB_RULE(unnest_subqueries, joins, Need::Required),
 };
 
@@ -89,7 +90,7 @@ constexpr Rule rewriting_rules[] = {
     ASOFDB_RULE(prune_columns, any_kind),
     ASOFDB_RULE(remove_unused_joins, joins),
     ASOFDB_RULE(remove_unused_asof_joins, asof_joins),
-    ASOFDB_RULE(share_asof_joins, asof_joins),
+    ASOFDB_RULE(share_time_joins, asof_joins),
     ASOFDB_RULE(remove_distinct, kinds(PlanKind::Aggregate)),
     ASOFDB_RULE(inline_ctes, ctes),
     ASOFDB_RULE(unfold_derived_tables, kinds(PlanKind::Project)),
@@ -115,6 +116,7 @@ constexpr Rule finishing_rules[] = {
     ASOFDB_RULE(move_aggregation, graphs),
     ASOFDB_RULE(order_joins, graphs),
     ASOFDB_RULE(merge_rechecks, any_kind),
+    ASOFDB_RULE(aggregate_in_windows, kinds(PlanKind::Aggregate)),
     ASOFDB_RULE(use_range_joins, joins),
     ASOFDB_RULE(choose_build_side, kinds(PlanKind::Join, PlanKind::TimeJoin)),
     ASOFDB_RULE(relax_asof_order, asof_joins),

@@ -1,6 +1,9 @@
 #include "executor/temporal/range_filters.h"
 
+#include <algorithm>
+
 #include "common/types/comparable.h"
+#include "functions/expr/expr_analysis.h"
 
 namespace asofdb {
 namespace {
@@ -28,6 +31,18 @@ void add_right_range_filters(const RangeShape& shape, OrdinalRange times, Ordina
   for (const TimeBound& bound : shape.bounds()) {
     Ordinal limit = bound.is_upper ? times.last : times.first;
     if (is_bound_on_ends(shape, bound)) limit = oriented(end_limit, bound.is_upper);
+    add_limit_filter(*bound.right, bound.is_upper, limit, settings, filters);
+  }
+}
+
+void add_right_filters_around(const RangeShape& shape, OrdinalRange left_times,
+                              const Settings& settings, RuntimeFilters& filters) {
+  for (const TimeBound& bound : shape.bounds()) {
+    if (!same_expr(*bound.left, *shape.left.time)) continue;
+    // An offset does not move an infinity, so it must only widen the filter.
+    const Int128 limit = bound.is_upper
+                             ? Int128{left_times.last} + std::max<int64_t>(bound.offset, 0)
+                             : Int128{left_times.first} + std::min<int64_t>(bound.offset, 0);
     add_limit_filter(*bound.right, bound.is_upper, limit, settings, filters);
   }
 }

@@ -48,7 +48,8 @@ RangeShape::RangeShape(const TimeJoin& node, const TimeRange& range, ExprList le
       bounds_(range.bounds) {
   for (TimeBound& bound : bounds_) {
     bound.left = extreme_on_failure(bound.left, bound.is_upper);
-    bound.right = extreme_on_failure(bound.right, !bound.is_upper);
+    // A window join's right time is already NULL where it fails.
+    if (!node.as<WindowJoin>()) bound.right = extreme_on_failure(bound.right, !bound.is_upper);
     const auto known = std::ranges::find_if(
         left.payload, [&](const ExprPtr& each) { return same_expr(*each, *bound.left); });
     operand_positions_.push_back(known - left.payload.begin());

@@ -77,4 +77,18 @@ std::unique_ptr<Side> as_one_side(std::vector<std::unique_ptr<Side>> branches,
   return std::make_unique<UnionSide>(std::move(branches), join);
 }
 
+Task<std::unique_ptr<GatheredSide>> gather_side(Stream stream, const SideColumns& columns,
+                                                const JoinContext& join) {
+  auto side = std::make_unique<GatheredSide>(columns, join);
+  co_await side->rows().read(std::move(stream), columns);
+  co_return side;
+}
+
+std::string sweep_name(const Side& left, const Side& right) {
+  const bool sorts_left = left.needs_sort();
+  const bool sorts_right = right.needs_sort();
+  if (!sorts_left && !sorts_right) return "sweep";
+  return sorts_left && sorts_right ? "sort both" : sorts_left ? "sort left" : "sort right";
+}
+
 }  // namespace asofdb

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <vector>
 
+#include "executor/temporal/gathered_side.h"
 #include "executor/temporal/table_side.h"
 #include "planner/plan/scanned_rows.h"
 #include "planner/plan/time_join_node.h"
@@ -28,5 +30,12 @@ Task<std::unique_ptr<Side>> sliceable_side(std::unique_ptr<TableSide> table,
                                            const SideColumns& columns, const JoinContext& join);
 std::unique_ptr<Side> as_one_side(std::vector<std::unique_ptr<Side>> branches,
                                   const JoinContext& join);
+
+// Reads all of a stream from `open_side`.
+Task<std::unique_ptr<GatheredSide>> gather_side(Stream stream, const SideColumns& columns,
+                                                const JoinContext& join);
+
+// For EXPLAIN: `sweep`, or which sides must be sorted.
+std::string sweep_name(const Side& left, const Side& right);
 
 }  // namespace asofdb

@@ -66,6 +66,7 @@ Estimator::Outcome Estimator::outcome_of(const PlanNode& node) {
     case PlanKind::UnionAll: return of_union(*node.as<UnionAll>());
     case PlanKind::TimeJoin: {
       if (const auto* range = node.as<RangeJoin>()) return of_range_join(*range);
+      assume_distinct(node, node.left().estimated_rows);
       const auto* asof = node.as<AsofJoin>();
       return {node.left().estimated_rows * (asof ? asof->limit : 1), aggregate_cost(rows, 0)};
     }

@@ -196,18 +196,22 @@ class Describer {
     list("Output", "", std::move(calls));
   }
 
-  void aggregate(const Aggregate& node) {
-    name("Aggregate", "Aggregate");
-    json_only("Strategy", node.keys.empty() ? "Plain" : "Hashed");
-    Texts calls;
-    for (const AggregateCall& call : node.calls) {
+  Texts sql(const std::vector<AggregateCall>& calls) const {
+    Texts texts;
+    for (const AggregateCall& call : calls) {
       std::string args = call.args.empty() ? "*" : with_commas(sql(call.args));
       if (!call.order.empty()) args += " ORDER BY " + with_commas(sql(call.order));
       const std::string text =
           fmt::format("{}({}{})", call.function->name(), call.distinct ? "DISTINCT " : "", args);
-      calls.push_back(named(filtered(text, call.filter), call.column));
+      texts.push_back(named(filtered(text, call.filter), call.column));
     }
-    list("Output", "", std::move(calls));
+    return texts;
+  }
+
+  void aggregate(const Aggregate& node) {
+    name("Aggregate", "Aggregate");
+    json_only("Strategy", node.keys.empty() ? "Plain" : "Hashed");
+    list("Output", "", sql(node.calls));
     list("Group Key", "by", sql(node.keys));
     Texts sets;
     for (const std::vector<uint32_t>& set : node.grouping_sets) {
@@ -286,6 +290,7 @@ class Describer {
     switch (node.form) {
       case TimeJoinForm::Asof: return asof_join(*node.as<AsofJoin>());
       case TimeJoinForm::Range: return range_join(*node.as<RangeJoin>());
+      case TimeJoinForm::Window: return window_join(*node.as<WindowJoin>());
     }
   }
 
@@ -322,6 +327,12 @@ class Describer {
     json_only("Join Type", join_type_name(node.type));
     range_conditions(node, node.range);
     if (node.type == JoinType::Mark) text("Mark", "as", column(node.mark));
+  }
+
+  void window_join(const WindowJoin& node) {
+    name("WindowJoin", "Window Join");
+    range_conditions(node, node.range);
+    list("Output", "computes", sql(node.calls));
   }
 
   void asof_join(const AsofJoin& node) {

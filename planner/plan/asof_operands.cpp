@@ -13,16 +13,17 @@ void set_times(AsofJoin& join, const JoinBound& bound) {
   join.direction = bound.is_upper ? AsofDirection::Backward : AsofDirection::Forward;
 }
 
-void guard_left_operands(AsofJoin& join) {
+ExprPtr guarded_left_operand(const TimeJoin& join, const ExprPtr& operand) {
   const ExprPtr condition = make_and(join.left_conjuncts);
-  if (join.left_conjuncts.empty() || is_volatile(*condition)) return;
-  const auto guard = [&](ExprPtr& operand) {
-    if (!may_raise(*operand)) return;
-    operand = make_case({condition, operand, make_constant(Value::null(operand->type))});
-  };
-  for (TimeJoinKey& key : join.keys) guard(key.left);
-  guard(join.left_time);
-  if (join.exact_left_time) guard(join.exact_left_time);
+  if (join.left_conjuncts.empty() || is_volatile(*condition) || !may_raise(*operand))
+    return operand;
+  return make_case({condition, operand, make_constant(Value::null(operand->type))});
+}
+
+void guard_left_operands(AsofJoin& join) {
+  for (TimeJoinKey& key : join.keys) key.left = guarded_left_operand(join, key.left);
+  join.left_time = guarded_left_operand(join, join.left_time);
+  if (join.exact_left_time) join.exact_left_time = guarded_left_operand(join, join.exact_left_time);
 }
 
 void match_precisions(AsofJoin& join) {

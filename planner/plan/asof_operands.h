@@ -17,5 +17,6 @@ void match_precisions(AsofJoin& join);
 // The operator computes every left row's keys and time, even if a conjunct leaves it unmatched.
 // This keeps those that can fail from such rows.
 void guard_left_operands(AsofJoin& join);
+ExprPtr guarded_left_operand(const TimeJoin& join, const ExprPtr& operand);
 
 }  // namespace asofdb

@@ -87,6 +87,8 @@ void walk_time_join(TimeJoin& join, const ExprFields& fields) {
       return fields(asof.left_time, asof.right_time, asof.exact_left_time, asof.tolerance,
                     asof.tie_order, asof.match_conjuncts);
     }
+    case TimeJoinForm::Window:
+      return fields(join.as<WindowJoin>()->range, join.as<WindowJoin>()->calls);
     case TimeJoinForm::Range: return fields(join.as<RangeJoin>()->range);
   }
 }
@@ -95,6 +97,7 @@ PlanPtr copy_time_join(const TimeJoin& join) {
   switch (join.form) {
     case TimeJoinForm::Asof: return copy_as<AsofJoin>(join);
     case TimeJoinForm::Range: return copy_as<RangeJoin>(join);
+    case TimeJoinForm::Window: return copy_as<WindowJoin>(join);
   }
   ASOFDB_UNREACHABLE();
 }
@@ -164,6 +167,7 @@ void visit_assigned_ids(PlanNode& node, const IdVisitor& visit) {
       return;
     case PlanKind::TimeJoin:
       if (node.as<TimeJoin>()->type == JoinType::Mark) fields(node.as<RangeJoin>()->mark);
+      if (auto* join = node.as<WindowJoin>()) fields(join->calls);
       return;
     case PlanKind::JoinGraph: return fields(node.as<JoinGraph>()->relations);
     case PlanKind::UnionAll: return fields(node.as<UnionAll>()->columns);

@@ -36,7 +36,7 @@ bool yields_input(const PlanNode& node, size_t index) {
     case PlanKind::TimeJoin: {
       const auto* join = node.as<Join>();
       const JoinType type = join ? join->type : node.as<TimeJoin>()->type;
-      if (index == 1) return yields_right_side(type);
+      if (index == 1) return yields_right_side(type) && !node.as<WindowJoin>();
       return type != JoinType::RightSemi && type != JoinType::RightAnti;
     }
     case PlanKind::Scan:

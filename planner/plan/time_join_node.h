@@ -9,8 +9,9 @@ namespace asofdb {
 
 // Which of the right rows with its keys a left row takes.
 enum class TimeJoinForm : uint8_t {
-  Asof,   // the closest in time
-  Range,  // all that lie within its bounds
+  Asof,    // the closest in time
+  Range,   // all that lie within its bounds
+  Window,  // the same, aggregated
 };
 
 struct TimeJoinKey {
@@ -26,7 +27,7 @@ struct TimeJoinKey {
 // A join that brings the rows of each key into time order, and so never pairs them all. Each form
 // is a struct that adds its own fields: `as<TimeJoin>` finds any form, and `as<AsofJoin>` only one.
 // Conjuncts that read only the right side are a Filter in the right input.
-// The rules that precede join ordering know only the ASOF form.
+// The rules that precede join ordering never meet the range form.
 struct TimeJoin : PlanNodeOf<PlanKind::TimeJoin> {
   explicit TimeJoin(TimeJoinForm join_form) : form(join_form) {}
 
@@ -129,10 +130,20 @@ struct RangeJoin : TimeJoinOf<TimeJoinForm::Range> {
   double planned_rows = 0;
 };
 
+// Each left row, in no order, with `calls` of the right rows within its range. It is a Left join
+// that yields no right column. The range may have any number of bounds, the lower ones first, and
+// they are all on one right time that cannot fail. The calls and the extra conjuncts read only the
+// right side, and are computed only for the rows within some range.
+struct WindowJoin : TimeJoinOf<TimeJoinForm::Window> {
+  TimeRange range;                   // with no fallible conjuncts
+  std::vector<AggregateCall> calls;  // with neither DISTINCT nor ORDER BY: rows come in time order
+};
+
 // Whether a left row can appear in more than one of the join's rows.
 inline bool repeats_left_rows(const TimeJoin& join) {
   switch (join.form) {
     case TimeJoinForm::Asof: return join.as<AsofJoin>()->limit > 1;
+    case TimeJoinForm::Window: return false;
     case TimeJoinForm::Range:
       return join.type == JoinType::Inner || join.type == JoinType::Left ||
              join.as<RangeJoin>()->keeps_unmatched_right();

@@ -76,7 +76,7 @@ class FactGatherer {
         return inputs[0].through(node.as<Aggregate>()->keys, columns_, context_);
       case PlanKind::Join: return of_join(*node.as<Join>(), inputs);
       case PlanKind::TimeJoin:
-        return node.as<AsofJoin>() ? of_asof_join(*node.as<AsofJoin>(), inputs) : Facts();
+        return node.as<RangeJoin>() ? Facts() : of_time_join(*node.as<TimeJoin>(), inputs);
       case PlanKind::UnionAll: return of_union(*node.as<UnionAll>(), inputs);
       case PlanKind::CteScan: return of_cte(*node.as<CteScan>());
       case PlanKind::ExpandSets:
@@ -123,7 +123,7 @@ class FactGatherer {
                        join.type != JoinType::Inner && join.type != JoinType::Semi);
   }
 
-  Facts of_asof_join(AsofJoin& join, std::vector<Facts>& inputs) const {
+  Facts of_time_join(TimeJoin& join, std::vector<Facts>& inputs) const {
     ExprList equalities;
     for (const TimeJoinKey& key : join.keys) {
       equalities.push_back(make_compare(CompareOp::NotDistinct, key.left, key.right));

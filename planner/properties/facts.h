@@ -54,7 +54,7 @@ struct JoinFacts {
 };
 
 // Works out the facts of the whole plan from the bottom up, and calls `visit` on each Join but a
-// FULL one, and on each AsofJoin. It may add filters to that join's inputs.
+// FULL one, and on each ASOF or window join. It may add filters to that join's inputs.
 void visit_join_facts(PlanNode& root, const ColumnTable& columns, const ResolveContext& context,
                       const std::function<void(PlanNode&, const JoinFacts&)>& visit);
 

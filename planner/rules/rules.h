@@ -46,6 +46,7 @@ NodeRule filter_shared_cte;
 // subqueries/
 NodeRule sink_joining_subquery;
 PlanRule join_closest_rows;
+NodeRule join_window_subqueries;
 PlanRule unnest_subqueries;
 NodeRule mark_join_to_semi;
 NodeRule single_join_to_left;
@@ -73,7 +74,7 @@ NodeRule use_top_n;
 
 // asof/
 NodeRule keep_closest_pairs;
-NodeRule share_asof_joins;
+NodeRule share_time_joins;
 NodeRule limit_asof_distance;
 NodeRule evaluate_asof_tolerance;
 PlanRule bound_asof_time;
@@ -85,6 +86,9 @@ PlanRule relax_asof_order;
 NodeRule count_whole_blocks;
 NodeRule read_leading_rows;
 NodeRule read_in_steps;
+
+// windows/
+PlanRule aggregate_in_windows;
 
 // ties/
 PlanRule settle_ties;

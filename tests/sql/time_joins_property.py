@@ -13,9 +13,11 @@ import psycopg2
 import beside_postgres
 import closest_questions
 import range_questions
+import window_questions
 from time_join_tables import Tables
 
-QUESTIONS = [*closest_questions.QUESTIONS, *range_questions.QUESTIONS]
+QUESTIONS = [*closest_questions.QUESTIONS, *range_questions.QUESTIONS,
+             *window_questions.QUESTIONS]
 OUT_OF_RANGE = {"22003", "22008"}
 
 

@@ -103,16 +103,10 @@ class JoinPreparer {
                                                std::move(columns), join_->context);
   }
 
-  Task<std::unique_ptr<GatheredSide>> gather(Stream stream, const SideColumns& columns) {
-    auto side = std::make_unique<GatheredSide>(columns, join_->context);
-    co_await side->rows().read(std::move(stream), columns);
-    co_return side;
-  }
-
   Task<void> gather_left() {
     Stream stream = co_await open_side(node_.left(), join_->shape.left, context_, left_filters_);
     if (search_) search_->watch_left_rows(stream);
-    auto side = co_await gather(std::move(stream), join_->shape.left);
+    auto side = co_await gather_side(std::move(stream), join_->shape.left, join_->context);
     gathered_left_ = &side->rows();
     join_->left = std::move(side);
     join_->keys.freeze();
@@ -169,7 +163,7 @@ class JoinPreparer {
   }
 
   Task<void> gather_right(Stream stream) {
-    auto side = co_await gather(std::move(stream), join_->shape.right);
+    auto side = co_await gather_side(std::move(stream), join_->shape.right, join_->context);
     if (!has_ordinals(node_.right_time->type)) {
       const TimeRanks ranks(side->rows().wide_times(), join_->context.memory(),
                             join_->context.query.cancellation);
@@ -210,10 +204,7 @@ class JoinPreparer {
   std::string strategy_name() const {
     if (must_walk(node_)) return "walk";
     if (has_sought_) return "seek";
-    const bool sorts_left = join_->left->needs_sort();
-    const bool sorts_right = join_->right->needs_sort();
-    if (!sorts_left && !sorts_right) return "sweep";
-    return sorts_left && sorts_right ? "sort both" : sorts_left ? "sort left" : "sort right";
+    return sweep_name(*join_->left, *join_->right);
   }
 
   const AsofJoin& node_;

@@ -36,20 +36,34 @@ class RangeOpener {
   }
 
   Task<RangeInputs> open(RangeShape shape) {
-    const bool expects_few = expects_few_probes();
-    // With few left rows the keys are hashed, which tells which of them the left side has.
-    std::vector<KeyColumn> keys =
-        expects_few ? hashed_key_columns(node_)
-                    : ranged_key_columns(node_, right_input_, context_.query.transaction.rows);
-    inputs_.setup =
-        std::make_shared<RangeSetup>(context_.query, node_, std::move(keys), std::move(shape));
-    if (expects_few) {
-      co_await gather_left();
-      co_await try_seek();
-    }
+    co_await start(std::move(shape));
+    if (gathered_left_) co_await try_seek();
     if (inputs_.supplies.empty()) co_await try_slices();
     if (inputs_.supplies.empty()) co_await open_history();
     co_return std::move(inputs_);
+  }
+
+  Task<RangeSides> open_sides(RangeShape range_shape) {
+    co_await start(std::move(range_shape));
+    RangeSides sides{inputs_.setup};
+    const bool has_few_left_rows = gathered_left_ != nullptr;
+    if (!has_few_left_rows) {
+      sides.left =
+          co_await open_tables(InputChain(node_.left()), shape().left, left_filters_, true);
+      if (!sides.left) co_await gather_left();
+    }
+    const bool is_left_gathered = gathered_left_ != nullptr;
+    if (is_left_gathered) sides.left = std::move(gathered_left_);
+    add_right_filters_around(shape(), sides.left->time_range(), join().query.settings(),
+                             right_filters_);
+    // Gathering drops the rows whose keys the left side lacks, if those are known.
+    sides.right =
+        co_await open_tables(right_input_, shape().right, right_filters_, !is_left_gathered);
+    if (sides.right && has_few_left_rows) sides.sought_ranges = std::move(left_ranges_);
+    if (!sides.right) sides.right = co_await gather(node_.right(), shape().right, right_filters_);
+    join().stats.strategy =
+        sides.sought_ranges.empty() ? sweep_name(*sides.left, *sides.right) : "seek";
+    co_return sides;
   }
 
  private:
@@ -74,11 +88,27 @@ class RangeOpener {
                           rows_to_scan(node_.right(), context_.query.transaction.rows));
   }
 
+  // Gathers the left rows if they are expected to be few.
+  Task<void> start(RangeShape shape) {
+    const bool expects_few = expects_few_probes();
+    // With few left rows the keys are hashed, which tells which of them the left side has.
+    std::vector<KeyColumn> keys =
+        expects_few ? hashed_key_columns(node_)
+                    : ranged_key_columns(node_, right_input_, context_.query.transaction.rows);
+    inputs_.setup =
+        std::make_shared<RangeSetup>(context_.query, node_, std::move(keys), std::move(shape));
+    if (expects_few) co_await gather_left();
+  }
+
+  Task<std::unique_ptr<GatheredSide>> gather(const PlanNode& input, const SideColumns& columns,
+                                             RuntimeFilters filters) {
+    Stream stream = co_await open_side(input, columns, context_, std::move(filters));
+    co_return co_await gather_side(std::move(stream), columns, join());
+  }
+
   // The right rows that none of them can match are then filtered out.
   Task<void> gather_left() {
-    gathered_left_ = std::make_unique<GatheredSide>(shape().left, join());
-    co_await gathered_left_->rows().read(
-        co_await open_side(node_.left(), shape().left, context_, left_filters_), shape().left);
+    gathered_left_ = co_await gather(node_.left(), shape().left, left_filters_);
     join().keys.freeze();
     add_key_filters(shape().right, join().keys, right_filters_);
     GatheredRows& rows = gathered_left_->rows();
@@ -227,6 +257,14 @@ Task<RangeInputs> open_range_inputs(const TimeJoin& node, const TimeRange& range
                                     OpenContext context) {
   RangeOpener opener(node, range, std::move(context));
   co_return co_await opener.open(
+      RangeShape(node, range, std::move(left_payload), std::move(right_payload)));
+}
+
+Task<RangeSides> open_range_sides(const TimeJoin& node, const TimeRange& range,
+                                  ExprList left_payload, ExprList right_payload,
+                                  OpenContext context) {
+  RangeOpener opener(node, range, std::move(context));
+  co_return co_await opener.open_sides(
       RangeShape(node, range, std::move(left_payload), std::move(right_payload)));
 }
 

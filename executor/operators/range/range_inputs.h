@@ -35,4 +35,17 @@ Task<RangeInputs> open_range_inputs(const TimeJoin& node, const TimeRange& range
                                     ExprList left_payload, ExprList right_payload,
                                     OpenContext context);
 
+// Both inputs as sides, for a join whose right rows are points and that stores none of them. Its
+// strategy is `seek` as above, or else named as an ASOF join's sweep is.
+struct RangeSides {
+  std::shared_ptr<RangeSetup> setup;
+  std::unique_ptr<Side> left;
+  std::unique_ptr<Side> right;
+  // For a seek, the ranges of the left rows.
+  std::vector<OrdinalRange> sought_ranges;
+};
+Task<RangeSides> open_range_sides(const TimeJoin& node, const TimeRange& range,
+                                  ExprList left_payload, ExprList right_payload,
+                                  OpenContext context);
+
 }  // namespace asofdb

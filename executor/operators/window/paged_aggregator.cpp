@@ -64,7 +64,7 @@ class PagedAggregator::FrameStates {
   Task<void> add_by_rows(const PlaceRanges& ranges, std::vector<uint32_t>& pages, Rows last_pages) {
     while (std::ranges::any_of(pages, [](uint32_t page) { return page != null_row; })) {
       co_await rows_.visit(pages, [&](const RowPage& page, uint32_t begin, uint32_t end) {
-        std::vector<RangeAggregator::Range> pieces;
+        std::vector<StateRange> pieces;
         pieces.reserve(end - begin);
         for (uint32_t i = begin; i < end; ++i) {
           pieces.push_back({i, row_in(page, ranges.begin[i]), row_in(page, ranges.end[i])});
@@ -170,7 +170,7 @@ Task<void> PagedAggregator::compute_node(uint32_t node) {
   if (is_computed_[node]) co_return;  // by another worker, meanwhile
   AggregateContext context{arena_, context_.query.functions};
   if (page) {
-    const RangeAggregator::Range all{node, 0, page->rows.size()};
+    const StateRange all{node, 0, page->rows.size()};
     RangeAggregator(call_, page->rows, context_.memory())
         .add_rows({&all, 1}, tree_.states(), context);
   } else {

@@ -3,8 +3,7 @@
 //
 //   A conjunct of one side   Rows on which it fails stay, and it is tested again on the match.
 //   The left time            A row on which it fails reaches every right row, and likewise.
-//   A right operand          Rows on which it fails match nothing. An anti join with just those
-//                            rows, under the conjuncts as written, raises the error.
+//   A right operand          See postpone_right_errors.
 
 #include "planner/rules/asof/closest_rows.h"
 
@@ -17,6 +16,7 @@
 #include "planner/plan/window_node.h"
 #include "planner/properties/failures.h"
 #include "planner/properties/keys.h"
+#include "planner/rules/asof/right_errors.h"
 #include "planner/simplify/expr_traits.h"
 #include "planner/simplify/order_preserving.h"
 
@@ -169,7 +169,10 @@ bool ClosestJoin::can_start_at_end() const {
 std::unique_ptr<AsofJoin> ClosestJoin::build(PlanPtr left, PlanPtr right) {
   join_->inputs.push_back(std::move(left));
   join_->inputs.push_back(std::move(right));
-  postpone_right_errors();
+  std::vector<ExprPtr*> operands;
+  for (SortKey& key : order_) operands.push_back(&key.expr);
+  if (bound_) operands.push_back(&bound_->right);
+  postpone_right_errors(*join_, std::move(operands), written_conjuncts_, context_);
   // A row that passed only because many others failed could hide the true match.
   edit_each_node(*join_->right(), make_prefilters_exact);
   join_->right() = make_filter(std::move(join_->right()), std::move(right_conjuncts_));
@@ -189,30 +192,6 @@ std::unique_ptr<AsofJoin> ClosestJoin::build(PlanPtr left, PlanPtr right) {
   }
   guard_left_operands(*join_);
   return std::move(join_);
-}
-
-void ClosestJoin::postpone_right_errors() {
-  ExprList failures;
-  const auto postpone = [&](ExprPtr& operand) {
-    if (!may_raise(*operand)) return;
-    const ExprPtr written = std::exchange(operand, make_or_null(operand));
-    // A time that a shift takes out of range is no error worth another read of the table.
-    if (!may_raise(*innermost_ordered_operand(written, context_.settings()).operand)) return;
-    failures.push_back(make_and({make_is_null(operand), make_is_not_null(written)}));
-  };
-  for (TimeJoinKey& key : join_->keys) postpone(key.right);
-  for (SortKey& key : order_) postpone(key.expr);
-  if (bound_) postpone(bound_->right);
-  if (failures.empty()) return;
-
-  ColumnMap renamed;
-  PlanPtr rows = clone_plan(*join_->right(), context_.columns, renamed);
-  ExprList conjuncts = join_->left_conjuncts;
-  conjuncts.insert(conjuncts.end(), written_conjuncts_.begin(), written_conjuncts_.end());
-  conjuncts.push_back(make_or(std::move(failures)));
-  for (ExprPtr& conjunct : conjuncts) conjunct = rename_columns(conjunct, renamed);
-  join_->left() =
-      make_join(JoinType::Anti, std::move(join_->left()), std::move(rows), std::move(conjuncts));
 }
 
 void ClosestJoin::set_bound(const JoinBound& bound) {

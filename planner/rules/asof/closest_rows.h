@@ -58,7 +58,6 @@ class ClosestJoin {
   ExprPtr rank_right_rows();
   void keep_best_so_far();
   void walk_ranks();
-  void postpone_right_errors();
 
   RuleContext& context_;
   ColumnSet right_columns_;

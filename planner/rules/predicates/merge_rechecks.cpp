@@ -39,7 +39,7 @@ bool merge_within(ExprList& conjuncts) {
 }
 
 bool keeps_every_left_row(const PlanNode& node) {
-  if (const auto* asof = node.as<AsofJoin>()) return asof->keeps_unmatched();
+  if (const auto* time_join = node.as<TimeJoin>()) return time_join->keeps_unmatched();
   const auto* join = node.as<Join>();
   return join && (join->type == JoinType::Left || join->type == JoinType::Mark ||
                   join->type == JoinType::Single);

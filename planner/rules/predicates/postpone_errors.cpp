@@ -116,7 +116,7 @@ class Postponer {
       if (node->as<Filter>()->conjuncts.empty()) node = std::move(node->input());
     } else if (node->kind == PlanKind::Join) {
       work = visit_join(*node->as<Join>());
-    } else if (node->kind == PlanKind::TimeJoin && !is_volatile_node(*node)) {
+    } else if (node->as<AsofJoin>() && !is_volatile_node(*node)) {
       work = visit_asof_join(*node->as<AsofJoin>(), above);
     } else if (node->kind == PlanKind::Sort && above == Rejecter::JoinOrCorrelation) {
       const bool is_passable = !is_volatile_node(*node) && !reads_fallibly(*node, *node->input());

@@ -66,7 +66,7 @@ class Pusher {
       case PlanKind::Filter: return into_filter(node, std::move(pending));
       case PlanKind::Scan: return into_scan(node, std::move(pending));
       case PlanKind::Join: return into_join(node, std::move(pending));
-      case PlanKind::TimeJoin: return into_asof_join(node, std::move(pending));
+      case PlanKind::TimeJoin: return into_time_join(node, std::move(pending));
       case PlanKind::UnionAll: return into_union(*node->as<UnionAll>(), pending);
       case PlanKind::WithCte:
         push(node->left(), {});
@@ -201,8 +201,8 @@ class Pusher {
 
   // Removing the closest right row would let a more distant one match. So a conjunct enters the
   // right input only if it removes all the rows of a key or none, and only for an inner join.
-  void into_asof_join(PlanPtr& node, PendingList pending) {
-    AsofJoin& join = *node->as<AsofJoin>();
+  void into_time_join(PlanPtr& node, PendingList pending) {
+    TimeJoin& join = *node->as<TimeJoin>();
     const ColumnSet left = output_set(*join.left());
     ExprList right_keys;
     for (const TimeJoinKey& key : join.keys) right_keys.push_back(key.right);

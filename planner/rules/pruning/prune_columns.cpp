@@ -77,6 +77,14 @@ bool prune_aggregate(PlanPtr& node, const UsedColumns& used) {
   return true;
 }
 
+bool prune_window_join(PlanPtr& node, const UsedColumns& used) {
+  auto* join = node->as<WindowJoin>();
+  if (!join) return false;
+  if (!join->calls.empty()) return prune_calls(*join, join->calls, used);
+  node = std::move(node->left());
+  return true;
+}
+
 bool prune_union(UnionAll& all, const UsedColumns& used) {
   std::vector<bool> keeps;
   for (const ColumnId id : all.columns) keeps.push_back(used.contains(id));
@@ -112,6 +120,7 @@ bool prune_node(PlanPtr& node, const UsedColumns& used) {
     case PlanKind::Values: return prune_values(*node->as<Values>(), used);
     case PlanKind::Project: return prune_project(node, used);
     case PlanKind::Aggregate: return prune_aggregate(node, used);
+    case PlanKind::TimeJoin: return prune_window_join(node, used);
     case PlanKind::UnionAll: return prune_union(*node->as<UnionAll>(), used);
     case PlanKind::WithCte: return prune_stored_columns(*node->as<WithCte>());
     case PlanKind::ExpandSets: return prune_optional(node->as<ExpandSets>()->ordinality, used);
@@ -131,7 +140,6 @@ bool prune_node(PlanPtr& node, const UsedColumns& used) {
     case PlanKind::Limit:
     case PlanKind::DistinctOn:
     case PlanKind::Join:
-    case PlanKind::TimeJoin:
     case PlanKind::JoinGraph:
     case PlanKind::RecursiveUnion:
     case PlanKind::Modify: return false;

@@ -23,7 +23,7 @@ bool is_zero(const ExprPtr& count) {
 
 // These appear only once the joins are ordered.
 bool is_late_join(const PlanNode& node) {
-  if (node.kind == PlanKind::TimeJoin) return !node.as<AsofJoin>();
+  if (node.kind == PlanKind::TimeJoin) return node.as<RangeJoin>() != nullptr;
   const auto* join = node.as<Join>();
   return join && (join->type == JoinType::Right || join->type == JoinType::RightSemi ||
                   join->type == JoinType::RightAnti);
@@ -58,7 +58,7 @@ bool yields_nothing(const PlanNode& node) {
     }
     case PlanKind::TimeJoin:
       return is_empty(node.inputs[0]) ||
-             (!node.as<AsofJoin>()->keeps_unmatched() && has_no_match(node));
+             (!node.as<TimeJoin>()->keeps_unmatched() && has_no_match(node));
     case PlanKind::UnionAll: return std::ranges::all_of(node.inputs, is_empty);
     case PlanKind::WithCte: return is_empty(node.inputs[1]) && !plan_writes(node.left());
     case PlanKind::Project:
@@ -93,6 +93,7 @@ void keep_unmatched(PlanPtr& node, size_t side, const ColumnTable& columns) {
 }
 
 bool remove_empty_side(PlanPtr& node, const ColumnTable& columns) {
+  if (node->as<WindowJoin>()) return false;  // not every call gives NULL for no rows
   const bool is_full = node->kind == PlanKind::Join && node->as<Join>()->type == JoinType::Full;
   if (is_full ? is_empty_relation(*node->right()) : has_no_match(*node)) {
     keep_unmatched(node, 0, columns);

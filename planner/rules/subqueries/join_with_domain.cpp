@@ -49,7 +49,7 @@ class DomainPusher {
       case PlanKind::Values: return into_values(node);
       case PlanKind::Aggregate: return into_aggregate(node);
       case PlanKind::Join: return into_join(node);
-      case PlanKind::TimeJoin: return into_asof_join(*node->as<AsofJoin>());
+      case PlanKind::TimeJoin: return into_time_join(*node->as<TimeJoin>());
       case PlanKind::UnionAll: return into_union(*node->as<UnionAll>());
       case PlanKind::RecursiveUnion: return into_recursion(*node->as<RecursiveUnion>());
       case PlanKind::WithCte: return into_with(*node->as<WithCte>());
@@ -286,8 +286,10 @@ class DomainPusher {
     return value;
   }
 
-  ColumnList into_asof_join(AsofJoin& join) {
-    std::vector<ExprPtr*> right_operands{&join.right_time};
+  // A window join reads no outer column itself, but its inputs may scan a CTE that does.
+  ColumnList into_time_join(TimeJoin& join) {
+    std::vector<ExprPtr*> right_operands;
+    if (auto* asof = join.as<AsofJoin>()) right_operands.push_back(&asof->right_time);
     for (TimeJoinKey& key : join.keys) right_operands.push_back(&key.right);
     const auto is_correlated = [&](ExprPtr* expr) { return columns_of(**expr).intersects(outer_); };
     ColumnList left = push(join.left());

@@ -1,5 +1,6 @@
 // Operators that act on a whole subquery, rebuilt to act on each outer row's share of it.
 
+#include "functions/aggregates/constant_results.h"
 #include "functions/expr/expr_analysis.h"
 #include "planner/plan/lock_rows_node.h"
 #include "planner/plan/plan_analysis.h"
@@ -66,14 +67,6 @@ ExprPtr first_of_ties(PlanPtr& input, ExprList keys, const ExprPtr& number, Colu
   window->calls.push_back({.column = id, .function = WindowFunction::FirstValue, .args = {number}});
   input = std::move(window);
   return columns.ref(id);
-}
-
-Value result_for_no_rows(const AggregateFunction& function, const FunctionContext& context) {
-  std::vector<uint64_t> state(function.state_size() / sizeof(uint64_t) + 1);
-  Arena arena;
-  AggregateContext aggregate_context{arena, context};
-  const AggregateStates states{reinterpret_cast<std::byte*>(state.data()), function.state_size()};
-  return function.finalize(states, 0, 1, aggregate_context).value_at(0);
 }
 
 }  // namespace

@@ -1,12 +1,14 @@
-// Two left ASOF joins in a chain that find the same row of the same table become one, as when
-// scalar subqueries differ only in the column that they select. Not if anything is volatile, or a
-// right side is more than filters, projections and unions of tables and CTEs.
+// Two left ASOF or window joins in a chain that find the same rows of the same table become one, as
+// when scalar subqueries differ only in what they select. Not if anything is volatile, or a right
+// side is more than filters, projections and unions of tables and CTEs.
 
 #include <algorithm>
 #include <optional>
 #include <tuple>
+#include <utility>
 
 #include "functions/expr/expr_analysis.h"
+#include "planner/plan/node_fields.h"
 #include "planner/plan/plan_analysis.h"
 #include "planner/plan/plan_edit.h"
 #include "planner/rules/rules.h"
@@ -100,19 +102,43 @@ class TwinFinder {
   ColumnTable& columns_;
 };
 
-// Everything but the expressions, of which the counts tell which field each belongs to.
+// These compare everything but the expressions, of which the counts tell which field each is in.
 bool search_alike(const AsofJoin& a, const AsofJoin& b) {
   const auto fields = [](const AsofJoin& join) {
-    return std::tuple(join.type, join.direction, join.is_strict, join.prefers_first, join.limit,
-                      join.offset, join.bounds_time, join.tolerance != nullptr,
-                      join.left_conjuncts.size(), join.extra_conjuncts.size());
+    return std::tuple(join.direction, join.is_strict, join.prefers_first, join.limit, join.offset,
+                      join.bounds_time, join.tolerance != nullptr);
   };
   const auto same_direction = [](const SortKey& x, const SortKey& y) {
     return x.descending == y.descending && x.nulls_first == y.nulls_first;
   };
-  return fields(a) == fields(b) && std::ranges::equal(a.tie_order, b.tie_order, same_direction) &&
-         std::ranges::equal(a.keys, b.keys, {}, &TimeJoinKey::matches_nulls,
-                            &TimeJoinKey::matches_nulls);
+  return fields(a) == fields(b) && std::ranges::equal(a.tie_order, b.tie_order, same_direction);
+}
+
+bool search_alike(const WindowJoin& a, const WindowJoin& b) {
+  const auto fields = [](const TimeBound& bound) {
+    return std::tuple(bound.is_upper, bound.is_strict, bound.offset);
+  };
+  return std::ranges::equal(a.range.bounds, b.range.bounds, {}, fields, fields);
+}
+
+bool search_alike(const TimeJoin& a, const TimeJoin& b) {
+  const auto fields = [](const TimeJoin& join) {
+    return std::tuple(join.form, join.type, join.left_conjuncts.size(),
+                      join.extra_conjuncts.size());
+  };
+  if (fields(a) != fields(b) || !std::ranges::equal(a.keys, b.keys, {}, &TimeJoinKey::matches_nulls,
+                                                    &TimeJoinKey::matches_nulls)) {
+    return false;
+  }
+  return a.as<AsofJoin>() ? search_alike(*a.as<AsofJoin>(), *b.as<AsofJoin>())
+                          : search_alike(*a.as<WindowJoin>(), *b.as<WindowJoin>());
+}
+
+// A copy of the node with only the expressions that find its rows.
+PlanPtr without_calls(const TimeJoin& join) {
+  PlanPtr copy = copy_node(join);
+  if (auto* window = copy->as<WindowJoin>()) window->calls.clear();
+  return copy;
 }
 
 bool keeps_rows_as_they_are(const PlanNode& node) {
@@ -122,33 +148,43 @@ bool keeps_rows_as_they_are(const PlanNode& node) {
   return node.kind == PlanKind::Project && !is_barrier(node);
 }
 
-// Makes `lower` yield the twins of the right columns of `upper`, if both find the same row.
-std::optional<ColumnMap> serve_from(AsofJoin& lower, const AsofJoin& upper, ColumnTable& columns) {
+// Makes `lower` yield the calls of `upper`, or else the twins of its right columns, if both find
+// the same rows.
+std::optional<ColumnMap> serve_from(TimeJoin& lower, TimeJoin& upper, ColumnTable& columns) {
   if (!search_alike(lower, upper) || is_volatile_node(lower)) return std::nullopt;
   PlanPtr widened = copy_plan(*lower.right());
   TwinFinder finder(columns);
-  if (!finder.match(upper.right(), *widened) || !finder.same_exprs(upper, lower)) return {};
+  if (!finder.match(*upper.right(), *widened) ||
+      !finder.same_exprs(*without_calls(upper), *without_calls(lower))) {
+    return std::nullopt;
+  }
   lower.right() = std::move(widened);
+  if (auto* window = lower.as<WindowJoin>()) {
+    rename_in_node(upper, finder.twin_of);
+    const std::vector<AggregateCall>& added = upper.as<WindowJoin>()->calls;
+    window->calls.insert(window->calls.end(), added.begin(), added.end());
+  }
   return std::move(finder.twin_of);
 }
 
 }  // namespace
 
-bool share_asof_joins(PlanPtr& node, RuleContext& context) {
-  const auto* upper = node->as<AsofJoin>();
-  if (!upper || !keeps_rows_as_they_are(*upper) || is_volatile_plan(upper->right())) return false;
+bool share_time_joins(PlanPtr& node, RuleContext& context) {
+  auto* upper = node->as<TimeJoin>();
+  if (!upper || !keeps_rows_as_they_are(*upper) || is_volatile_plan(*upper->right())) return false;
   std::vector<Project*> between;
   for (PlanNode* below = node->left().get(); keeps_rows_as_they_are(*below);
        below = below->input().get()) {
     if (auto* project = below->as<Project>()) between.push_back(project);
-    auto* lower = below->as<AsofJoin>();
+    auto* lower = below->as<TimeJoin>();
     const auto twin_of = lower ? serve_from(*lower, *upper, context.columns) : std::nullopt;
     if (!twin_of) continue;
     std::vector<Assignment> assignments = pass_through(output_columns(*node), context.columns);
     for (Assignment& assignment : assignments) {
       assignment.expr = rename_columns(assignment.expr, *twin_of);
     }
-    const ColumnList served = output_columns(*lower->right());
+    const ColumnList served =
+        lower->as<WindowJoin>() ? columns_defined(*lower) : output_columns(*lower->right());
     for (Project* project : between) pass_on(*project, served, context.columns);
     node = make_project(std::move(node->left()), std::move(assignments));
     return true;
