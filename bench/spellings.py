@@ -87,6 +87,31 @@ SPELLINGS += [
              + VALIDITY.format("", "(l.ts < r.until OR r.until IS NULL)"), ASOF),
 ]
 
+WINDOW = "A 60 s window"
+WINDOW_TOTALS = "SELECT count(mean), sum(v * mean), sum(high)"
+WINDOW_CALLS = "avg(r.v) AS mean, max(r.v) AS high"
+
+
+def window(width: str = "60 s") -> str:
+    return f"r.k = l.k AND r.ts BETWEEN l.ts - interval '{width}' AND l.ts"
+
+
+def lateral_window(condition: str) -> str:
+    return f"{WINDOW_TOTALS} FROM l, LATERAL (SELECT {WINDOW_CALLS} FROM r WHERE {condition}) w"
+
+
+SPELLINGS += [
+    Spelling("A 1 s window", lateral_window(window("1 s"))),
+    Spelling(WINDOW, lateral_window(window())),
+    Spelling("A 1 hour window", lateral_window(window("1 hour"))),
+    Spelling("An open-ended window", lateral_window(BEFORE)),
+    Spelling("The window by scalar subqueries", f"{WINDOW_TOTALS} FROM (SELECT v, "
+             f"(SELECT avg(r.v) FROM r WHERE {window()}) AS mean, "
+             f"(SELECT max(r.v) FROM r WHERE {window()}) AS high FROM l) w", WINDOW),
+    Spelling("The window by `GROUP BY`", f"{WINDOW_TOTALS} FROM (SELECT l.v, {WINDOW_CALLS} "
+             f"FROM l LEFT JOIN r ON {window()} GROUP BY l.k, l.ts, l.v) w", WINDOW),
+]
+
 AS_KNOWN = ("SELECT count(f.eps), sum(f.eps) FROM labels l LEFT JOIN LATERAL (SELECT eps FROM "
             "figures f WHERE f.k = l.k AND f.known <= l.day {} "
             "ORDER BY f.period DESC, f.known DESC LIMIT 1) f ON true")
