@@ -20,11 +20,17 @@ namespace {
 // For a view that has stored little or nothing so far.
 constexpr uint64_t least_estimated_view_rows = 100;
 
-// No journal tells when CREATE OR REPLACE changes what a view stands for, or when a horizon moves.
+// No journal tells when CREATE OR REPLACE changes what a view stands for, when a horizon moves,
+// or when a partition is attached.
 void refuse_sources_without_journals(const TableDefinition& view, const Catalog& catalog) {
   for (const Dependency used : view.materialized->dependencies) {
-    if (const auto table = catalog.find<TableDefinition>(used.object);
-        table && table->history_of != 0) {
+    const auto table = catalog.find<TableDefinition>(used.object);
+    if (table && table->is_partitioned()) {
+      throw cannot_be_incremental(view,
+                                  fmt::format("It reads partitioned table \"{}\".", table->name))
+          .with_hint("Use a table WITH (time_column = ...) instead.");
+    }
+    if (table && table->history_of != 0) {
       throw cannot_be_incremental(view, fmt::format("It reads history table \"{}\".", table->name));
     }
     const auto plain = catalog.find<ViewDefinition>(used.object);

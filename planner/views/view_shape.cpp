@@ -12,6 +12,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "common/types/datetime/calendar.h"
+#include "common/types/datetime/time_zone.h"
 #include "functions/expr/expr_analysis.h"
 #include "planner/plan/plan_analysis.h"
 #include "planner/plan/plan_edit.h"
@@ -32,6 +34,37 @@ const ExprPtr* bucketed_time(const Expr& call) {
     if (i != 1 && !columns_of(*call.args[i]).empty()) return nullptr;
   }
   return &call.args[1];
+}
+
+// Local time goes back when daylight saving ends, but the date stays.
+bool is_local_date(const Expr& expr) {
+  return expr.is(ExprKind::Cast) && expr.type.is(TypeId::Date) &&
+         expr.args[0]->type.is_timestamptz();
+}
+
+// Except in a few zones. It looks from 1970, since when the zones' rules are reliable, to 2040.
+bool has_date_that_returns(const TimeZone& zone) {
+  constexpr int64_t year = 365 * micros_per_day;
+  const auto day_at = [&](int64_t instant) {
+    return floor_div(zone.to_local(instant), micros_per_day);
+  };
+  for (int64_t change = zone.span_at(-30 * year).end; change < 40 * year;
+       change = zone.span_at(change).end) {
+    if (day_at(change) < day_at(change - 1)) return true;
+  }
+  return false;
+}
+
+// Null unless the expression goes by the date that a zone's clock shows.
+TimeZonePtr zone_of_shown_date(const Expr& expr, const Settings& settings) {
+  if (is_local_date(expr)) return settings.time_zone;
+  if (!bucketed_time(expr) || expr.function->name != "date_trunc" || !expr.type.is_timestamptz())
+    return nullptr;
+  if (expr.args.size() == 2) return settings.time_zone;
+  const Expr& name = *expr.args[2];
+  return name.is(ExprKind::Constant) && !name.value.is_null()
+             ? time_zone_for_conversion(name.value.bytes())
+             : nullptr;
 }
 
 bool has_bucket(const Expr& time) {
@@ -126,10 +159,19 @@ class TimeTracer {
   }
 
   // The column with which the expression never falls, or null.
-  const Expr* ordering_column(const Expr& expr) const {
+  const Expr* ordering_column(const Expr& expr) {
     if (!can_be_time_column(expr.type)) return nullptr;
     if (expr.is(ExprKind::Column)) return &expr;
+    const TimeZonePtr zone = zone_of_shown_date(expr, resolve_.function_context.settings);
+    if (zone && has_date_that_returns(*zone)) {
+      stop(
+          fmt::format("The clock of {} has been set back across midnight, where only time_bucket "
+                      "keeps days apart.",
+                      zone->name()));
+      return nullptr;
+    }
     if (const ExprPtr* time = bucketed_time(expr)) return ordering_column(**time);
+    if (is_local_date(expr)) return ordering_column(*expr.args[0]);
     const auto inner = ordered_operand(expr, resolve_.function_context.settings);
     return inner ? ordering_column(*inner->operand) : nullptr;
   }

@@ -23,9 +23,10 @@ std::shared_ptr<const DatabaseDefinition> database_of_view(const Catalog& catalo
   return catalog.find<DatabaseDefinition>(catalog.find(view.parent)->parent);
 }
 
-SessionValues settings_for_jobs(const Engine& engine, const DatabaseDefinition& database) {
+SessionValues settings_for_jobs(Engine& engine, const DatabaseDefinition& database) {
   SessionValues values = engine.default_settings();
   assign_setting(values, "lc_ctype", database.lc_ctype);
+  values.enums = engine.instance().catalog()->enums();
   return values;
 }
 

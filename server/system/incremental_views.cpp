@@ -58,7 +58,10 @@ void fill_incremental_views(const FunctionContext& context, SystemRows& rows) {
     }
     // An error may quote a value of a row that the view does not show.
     if (status.last_failure && has_rights_of(catalog, context.catalog->role(), view->owner)) {
-      rows.set("last_failure", status.last_failure->error.message());
+      const SqlError& error = status.last_failure->error;
+      rows.set("last_failure", error.detail().empty()
+                                   ? error.message()
+                                   : fmt::format("{}. {}", error.message(), error.detail()));
       rows.set("last_failure_time",
                Value::of_integer(TypeId::TimestampTz, status.last_failure->time));
     }
