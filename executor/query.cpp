@@ -120,6 +120,7 @@ struct Query::State {
     settings.transaction_start = caller.transaction_start;
     functions.clock = &environment.scheduler.clock();
     functions.sleep = &sleep;
+    context.registry = registry;
   }
 
   ColumnList result_columns() const {

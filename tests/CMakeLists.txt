@@ -47,6 +47,8 @@ asofdb_script_test(gap_filling_property tests/sql/gap_filling_property.py
   --binary $<TARGET_FILE:asofdb>)
 asofdb_script_test(access_property tests/sql/access_property.py --binary $<TARGET_FILE:asofdb>)
 asofdb_script_test(keys_property tests/sql/keys_property.py --binary $<TARGET_FILE:asofdb>)
+asofdb_script_test(partitioned_property tests/sql/partitioned_property.py
+  --binary $<TARGET_FILE:asofdb>)
 asofdb_script_test(time_column_property tests/sql/time_column_property.py
   --binary $<TARGET_FILE:asofdb>)
 asofdb_script_test(live_table_property tests/sql/live_table_property.py

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "catalog/context/partitioned_rows.h"
 #include "catalog/records/catalog_metadata.h"
 #include "common/async/sleep.h"
 #include "transaction/transaction_state.h"
@@ -176,10 +177,27 @@ std::shared_ptr<const TableSnapshot> Transaction::rows(const TableDefinition& ta
   return state_->rows(table.storage_id);
 }
 
+std::shared_ptr<const PartitionedRows> Transaction::partitioned_rows(
+    const TableDefinition& table) const {
+  std::shared_ptr<const PartitionTree> tree = PartitionTree::of(*catalog(), table.oid);
+  if (isolation() == IsolationLevel::Serializable) {
+    state_->note_read(table.storage_id);
+    for (const auto& [storage_id, leaf] : tree->leaf_by_storage_id) state_->note_read(storage_id);
+  }
+  PartitionedRows::LeafRows changed;
+  for (const auto& [storage_id, pending] : state_->changes.tables) {
+    const auto leaf = tree->leaf_by_storage_id.find(storage_id);
+    if (leaf != tree->leaf_by_storage_id.end()) changed[leaf->second] = state_->rows(storage_id);
+  }
+  return std::make_shared<PartitionedRows>(std::move(tree), state_->snapshot, std::move(changed));
+}
+
 // A fixed snapshot goes on showing a row that another has deleted, even once this transaction has
 // given its key to a new row.
 bool Transaction::has_reliable_keys(const TableDefinition& table) const {
-  return isolation() == IsolationLevel::ReadCommitted || !holds_lock(table.oid, LockMode::Write);
+  if (isolation() == IsolationLevel::ReadCommitted) return true;
+  return !holds_lock(table.oid, LockMode::Write) &&
+         (!table.is_partitioned() || state_->changes.tables.empty());
 }
 
 std::shared_ptr<const TableSnapshot> Transaction::latest_rows(const TableDefinition& table) const {

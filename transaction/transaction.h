@@ -75,6 +75,8 @@ class Transaction final : public Snapshot {
   const std::shared_ptr<const Catalog>& catalog() const override;
   const std::shared_ptr<CatalogContext>& context() const override;
   std::shared_ptr<const TableSnapshot> rows(const TableDefinition& table) const override;
+  std::shared_ptr<const PartitionedRows> partitioned_rows(
+      const TableDefinition& table) const override;
   bool has_reliable_keys(const TableDefinition& table) const override;
 
   // The same over the last commit, whatever the snapshot.

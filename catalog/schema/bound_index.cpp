@@ -140,6 +140,7 @@ BoundIndexes bound_indexes(const Catalog& catalog, const TablePtr& table) {
   for (uint32_t position = 0; position < table->indexes.size(); ++position) {
     const IndexDefinition& definition = table->indexes[position];
     if (definition.method != "btree" && definition.method != "hash") continue;
+    if (!definition.is_valid) continue;
     BoundIndexPtr index = definition.has_expressions()
                               ? catalog.index_binder().bind(catalog, table, position)
                               : bind_plain_index(*table, position);

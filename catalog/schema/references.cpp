@@ -1,8 +1,27 @@
 #include "catalog/schema/references.h"
 
 #include <algorithm>
+#include <iterator>
+
+#include "catalog/schema/partition_tree.h"
 
 namespace asofdb {
+namespace {
+
+// All partitions depend on a partitioned table, but only those who refer to it on its indexes.
+std::vector<ObjectPtr> possible_children_of(const Catalog& catalog, Oid parent) {
+  const TablePtr table = catalog.find<TableDefinition>(parent);
+  if (!table || !table->is_partitioned()) return catalog.dependents(parent);
+  std::vector<ObjectPtr> found;
+  for (const IndexDefinition& index : table->indexes) {
+    std::ranges::move(catalog.dependents(index.oid), std::back_inserter(found));
+  }
+  std::ranges::sort(found);
+  found.erase(std::unique(found.begin(), found.end()), found.end());
+  return found;
+}
+
+}  // namespace
 
 std::optional<Reference> find_reference(const Catalog& catalog, Oid constraint) {
   const TablePtr child = catalog.find_table_with(constraint);
@@ -22,7 +41,7 @@ std::vector<Reference> references_from(const Catalog& catalog, Oid child) {
 
 std::vector<Reference> references_to(const Catalog& catalog, Oid parent) {
   std::vector<Reference> references;
-  for (const ObjectPtr& dependent : catalog.dependents(parent)) {
+  for (const ObjectPtr& dependent : possible_children_of(catalog, parent)) {
     const TablePtr child = object_cast<TableDefinition>(dependent);
     if (!child) continue;
     for (const ForeignKey& key : child->foreign_keys) {
@@ -31,6 +50,14 @@ std::vector<Reference> references_to(const Catalog& catalog, Oid parent) {
     }
   }
   std::ranges::sort(references, {}, [](const Reference& each) { return each.key->oid; });
+  return references;
+}
+
+std::vector<Reference> references_reaching(const Catalog& catalog, const TableDefinition& table) {
+  std::vector<Reference> references = references_to(catalog, table.oid);
+  for (const TablePtr& ancestor : ancestors_of(catalog, table)) {
+    std::ranges::move(references_to(catalog, ancestor->oid), std::back_inserter(references));
+  }
   return references;
 }
 

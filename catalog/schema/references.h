@@ -26,5 +26,7 @@ std::optional<Reference> find_reference(const Catalog& catalog, Oid constraint);
 // Both give the oldest first.
 std::vector<Reference> references_from(const Catalog& catalog, Oid child);
 std::vector<Reference> references_to(const Catalog& catalog, Oid parent);
+// Those that may refer to a row of the table: to it, or to a table that it is a partition of.
+std::vector<Reference> references_reaching(const Catalog& catalog, const TableDefinition& table);
 
 }  // namespace asofdb

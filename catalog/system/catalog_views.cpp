@@ -55,7 +55,7 @@ void add_relation_views(VirtualTableRegistry& registry) {
       {12033, "pg_tables",
        "schemaname name, tablename name, tableowner name, tablespace name, hasindexes bool, "
        "hasrules bool, hastriggers bool, rowsecurity bool",
-       relations_query("r",
+       relations_query("rp",
                        "pg_get_userbyid(c.relowner), NULL::name, c.relhasindex, c.relhasrules, "
                        "c.relhastriggers, c.relrowsecurity")},
       {12028, "pg_views", "schemaname name, viewname name, viewowner name, definition text",
@@ -68,7 +68,7 @@ void add_relation_views(VirtualTableRegistry& registry) {
                        "pg_get_viewdef(c.oid)")},
       {12043, "pg_indexes",
        "schemaname name, tablename name, indexname name, tablespace name, indexdef text",
-       relations_query("rm", "i.relname, NULL::name, pg_get_indexdef(i.oid)",
+       relations_query("rmp", "i.relname, NULL::name, pg_get_indexdef(i.oid)",
                        "JOIN pg_catalog.pg_index x ON x.indrelid = c.oid "
                        "JOIN pg_catalog.pg_class i ON i.oid = x.indexrelid")},
       {12048, "pg_sequences",

@@ -29,6 +29,10 @@ std::vector<Dependency> columns_or_table(Oid table, const std::vector<AttributeN
 }
 
 void add_table_dependencies(const TableDefinition& table, SystemRows& rows) {
+  if (table.partition_of) {
+    add_dependencies(pg_class, table.oid, columns_or_table(table.partition_of->table, {}), 'a',
+                     rows);
+  }
   if (table.history_of != 0)
     rows.add({pg_class, table.oid, 0, pg_class, table.history_of, 0, letter_cell('n')});
   for (const ColumnDefinition& column : table.columns) {

@@ -42,7 +42,6 @@ constexpr EmptyCatalog empty_catalogs[] = {
      "oid oid, srvname name, srvowner oid, srvfdw oid, srvtype text, srvversion text, "
      "srvacl _aclitem, srvoptions _text"},
     {3118, "pg_foreign_table", "ftrelid oid, ftserver oid, ftoptions _text"},
-    {2611, "pg_inherits", "inhrelid oid, inhparent oid, inhseqno int4, inhdetachpending bool"},
     {2613, "pg_largeobject", "loid oid, pageno int4, data bytea"},
     {2995, "pg_largeobject_metadata", "oid oid, lomowner oid, lomacl _aclitem"},
     {2617, "pg_operator",
@@ -51,9 +50,6 @@ constexpr EmptyCatalog empty_catalogs[] = {
      "oprcode regproc, oprrest regproc, oprjoin regproc"},
     {2753, "pg_opfamily", "oid oid, opfmethod oid, opfname name, opfnamespace oid, opfowner oid"},
     {6243, "pg_parameter_acl", "oid oid, parname text, paracl _aclitem"},
-    {3350, "pg_partitioned_table",
-     "partrelid oid, partstrat char, partnatts int2, partdefid oid, partattrs int2vector, "
-     "partclass oidvector, partcollation oidvector, partexprs pg_node_tree"},
     {12090, "pg_prepared_xacts",
      "transaction xid, gid text, prepared timestamptz, owner name, database name"},
     {6104, "pg_publication",

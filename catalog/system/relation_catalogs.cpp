@@ -2,9 +2,11 @@
 #include <set>
 
 #include "catalog/schema/ctid.h"
+#include "catalog/schema/partition_tree.h"
 #include "catalog/schema/time_declaration.h"
 #include "catalog/system/acl_text.h"
 #include "catalog/system/database_objects.h"
+#include "catalog/system/partition_text.h"
 #include "catalog/system/system_catalogs.h"
 #include "catalog/system/system_oids.h"
 #include "catalog/system/system_table.h"
@@ -23,7 +25,7 @@ char relation_kind(const RelationDefinition& relation) {
     case ObjectKind::MaterializedView: return 'm';
     case ObjectKind::Sequence: return 'S';
     case ObjectKind::VirtualTable: return relation.oid >= system_oid::first_view ? 'v' : 'r';
-    default: return 'r';
+    default: return relation.as<TableDefinition>()->is_partitioned() ? 'p' : 'r';
   }
 }
 
@@ -55,7 +57,8 @@ void add_index_class(const TableDefinition& table, const IndexDefinition& index,
                   {"relowner", table.owner},
                   {"relam", method == std::end(system_oid::index_methods) ? 0 : method->oid},
                   {"relpersistence", letter_cell(table.is_temporary ? 't' : 'p')},
-                  {"relkind", letter_cell('i')},
+                  {"relkind", letter_cell(table.is_partitioned() ? 'I' : 'i')},
+                  {"relispartition", index.parent_index != 0},
                   {"relnatts", indexed_columns(index).size()}});
 }
 
@@ -89,6 +92,15 @@ uint64_t page_count(const TableSize& size) {
   return std::min<uint64_t>(pages, INT32_MAX);
 }
 
+// In the row that was added last.
+void set_partition_cells(const FunctionContext& context, const TableDefinition& table,
+                         SystemRows& rows) {
+  if (!partitions_of(context.catalog->catalog(), table).empty()) rows.set("relhassubclass", true);
+  if (!table.partition_of) return;
+  rows.set("relispartition", true);
+  rows.set("relpartbound", partition_bound_sql(*table.partition_of, context.settings));
+}
+
 void fill_classes(const FunctionContext& context, SystemRows& rows) {
   // psql looks for foreign keys only on tables with triggers, which is how PostgreSQL checks them.
   std::set<Oid> in_foreign_keys;
@@ -105,8 +117,8 @@ void fill_classes(const FunctionContext& context, SystemRows& rows) {
                     {"relname", relation->name},
                     {"relnamespace", relation->parent},
                     {"relowner", relation->owner},
-                    {"relam", table || kind == 'r' ? system_oid::heap_method : 0},
-                    {"relfilenode", table ? table->storage_id : 0},
+                    {"relam", kind == 'r' || kind == 'm' ? system_oid::heap_method : 0},
+                    {"relfilenode", table && kind != 'p' ? table->storage_id : 0},
                     {"relpages", page_count(size)},
                     {"reltuples", Value::of<float>(TypeId::Float4, table ? size.live_rows : -1.0F)},
                     {"relhasindex", table && !table->indexes.empty()},
@@ -123,6 +135,7 @@ void fill_classes(const FunctionContext& context, SystemRows& rows) {
                     {"relacl", acl_cell(context.catalog->catalog(), relation->acl)},
                     {"reloptions", options_cell(context.catalog->catalog(), *relation)}});
     if (!table) continue;
+    set_partition_cells(context, *table, rows);
     for (const IndexDefinition& index : table->indexes) add_index_class(*table, index, rows);
   }
 }
@@ -152,6 +165,10 @@ void fill_attributes(const FunctionContext& context, SystemRows& rows) {
     for (int number = 1; number <= attribute_count(*relation); ++number) {
       if (column != relation->columns.end() && column->number == number) {
         add_attribute(relation->oid, *column, rows);
+        if (const auto* table = relation->as<TableDefinition>(); table && table->partition_of) {
+          rows.set("attislocal", false);
+          rows.set("attinhcount", 1);
+        }
         if (!column->acl.empty())
           rows.set("attacl", acl_cell(context.catalog->catalog(), column->acl));
         ++column;
@@ -204,6 +221,7 @@ void add_index(const TableDefinition& table, const IndexDefinition& index, Syste
                   {"indnatts", columns.size()},
                   {"indnkeyatts", index.keys.size()},
                   {"indisunique", index.is_unique},
+                  {"indisvalid", index.is_valid},
                   {"indnullsnotdistinct", !index.nulls_are_distinct},
                   {"indisprimary", index.constraint == KeyConstraint::PrimaryKey},
                   {"indkey", array_cell_of(TypeId::Int2Vector, columns)},
@@ -224,10 +242,21 @@ RowCell column_numbers_cell(const std::vector<AttributeNumber>& numbers) {
   return cell_if(!numbers.empty(), array_cell_of(Type(TypeId::Int2).array_of(), numbers));
 }
 
+// Zero for a check, which goes by its name.
+Oid parent_constraint_of(const Catalog& catalog, const TableConstraint& constraint) {
+  if (constraint.foreign_key) return constraint.foreign_key->parent_key;
+  if (constraint.check || constraint.index->parent_index == 0) return 0;
+  return catalog.find_index(constraint.index->parent_index)->index->constraint_oid;
+}
+
 void fill_constraints(const FunctionContext& context, SystemRows& rows) {
   for (const TableConstraint& constraint : constraints_in(*context.catalog)) {
     const CheckConstraint* check = constraint.check;
     const ForeignKey* key = constraint.foreign_key;
+    const Catalog& catalog = context.catalog->catalog();
+    const Oid parent = parent_constraint_of(catalog, constraint);
+    const bool is_local =
+        parent == 0 && !(check && is_inherited(catalog, *constraint.table, *check));
     const auto action = [key](char ForeignKey::* letter) {
       return letter_cell(key ? key->*letter : ' ');
     };
@@ -247,7 +276,10 @@ void fill_constraints(const FunctionContext& context, SystemRows& rows) {
          {"confupdtype", action(&ForeignKey::on_update)},
          {"confdeltype", action(&ForeignKey::on_delete)},
          {"confmatchtype", action(&ForeignKey::match)},
-         {"connoinherit", !check},
+         {"conparentid", parent},
+         {"conislocal", is_local},
+         {"coninhcount", is_local ? 0 : 1},
+         {"connoinherit", !check && is_local},
          {"conkey", column_numbers_cell(constraint.columns())},
          {"confkey", key ? column_numbers_cell(key->referenced_columns) : RowCell()},
          {"confdelsetcols", key ? column_numbers_cell(key->columns_set_on_delete) : RowCell()},

@@ -7,6 +7,7 @@ void add_system_catalogs(VirtualTableRegistry& registry, const FunctionRegistry&
   add_cross_reference_catalogs(registry);
   add_access_catalogs(registry);
   add_policy_catalogs(registry);
+  add_partition_catalogs(registry);
   add_extension_catalogs(registry);
   add_builtin_catalogs(registry, functions);
   add_empty_catalogs(registry);

@@ -14,6 +14,7 @@ void add_relation_catalogs(VirtualTableRegistry& registry);
 void add_cross_reference_catalogs(VirtualTableRegistry& registry);
 void add_access_catalogs(VirtualTableRegistry& registry);
 void add_policy_catalogs(VirtualTableRegistry& registry);
+void add_partition_catalogs(VirtualTableRegistry& registry);
 void add_extension_catalogs(VirtualTableRegistry& registry);
 void add_builtin_catalogs(VirtualTableRegistry& registry, const FunctionRegistry& functions);
 void add_empty_catalogs(VirtualTableRegistry& registry);

@@ -45,10 +45,10 @@ std::string create_index_sql(const FoundIndex& found, std::string_view table_nam
     if (key.descending) keys += " DESC";
     if (key.nulls_first != key.descending) keys += key.nulls_first ? " NULLS FIRST" : " NULLS LAST";
   }
-  return fmt::format("CREATE {}INDEX {} ON {} USING {} ({}){}{}{}",
-                     index.is_unique ? "UNIQUE " : "", quote_identifier(index.name), table_name,
-                     index.method, keys, included_columns_clause(*found.table, index),
-                     nulls_clause(index),
+  return fmt::format("CREATE {}INDEX {} ON {}{} USING {} ({}){}{}{}",
+                     index.is_unique ? "UNIQUE " : "", quote_identifier(index.name),
+                     found.table->is_partitioned() ? "ONLY " : "", table_name, index.method, keys,
+                     included_columns_clause(*found.table, index), nulls_clause(index),
                      index.predicate.empty() ? "" : " WHERE (" + index.predicate + ")");
 }
 
@@ -163,9 +163,8 @@ void add_signature_function(FunctionRegistry& registry, std::string_view name,
 void add_absent_definitions(FunctionRegistry& registry) {
   using enum TypeId;
   const auto none = [](int64_t) { return SqlText(); };
-  for (const char* name :
-       {"pg_get_triggerdef", "pg_get_partkeydef", "pg_get_partition_constraintdef",
-        "pg_get_statisticsobjdef", "pg_get_statisticsobjdef_columns", "pg_get_function_sqlbody"}) {
+  for (const char* name : {"pg_get_triggerdef", "pg_get_statisticsobjdef",
+                           "pg_get_statisticsobjdef_columns", "pg_get_function_sqlbody"}) {
     registry.add_scalar(name, {{ObjectId}, Text}, none).stable();
   }
   registry.add_scalar("pg_get_triggerdef", {{ObjectId, Bool}, Text}, none).stable();

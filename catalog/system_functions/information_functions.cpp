@@ -186,7 +186,7 @@ void add_object_facts(FunctionRegistry& registry) {
   registry.add_scalar("pg_sequence_last_value", {{RegClass}, Int8}, sequence_last_value)
       .volatile_per_row()
       .reads(SharedState::Sequences);
-  // There are no publications, partitions, extensions or other tablespaces, and scans are not
+  // There are no publications, extensions or other tablespaces, and scans are not
   // counted.
   registry.add_scalar("pg_relation_is_publishable", {{RegClass}, Bool},
                       [](int64_t) { return false; });
@@ -195,9 +195,6 @@ void add_object_facts(FunctionRegistry& registry) {
   registry.add_scalar("pg_stat_get_numscans", {{ObjectId}, Int8},
                       [](int64_t) { return int64_t{0}; });
   const auto no_rows = [](const ScalarCall&) { return Batch(); };
-  registry.add_set_function(
-      "pg_partition_ancestors",
-      {{{RegClass}, RegClass}, computed_rows(no_rows, {{"relid", RegClass}})});
   registry.add_set_function(
       "pg_available_extensions",
       {{{}, Record},

@@ -7,6 +7,7 @@ void add_system_functions(FunctionRegistry& registry) {
   add_definition_functions(registry);
   add_privilege_functions(registry);
   add_row_security_functions(registry);
+  add_partition_functions(registry);
   add_information_functions(registry);
   add_standard_functions(registry);
 }

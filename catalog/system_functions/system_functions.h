@@ -12,6 +12,7 @@ void add_object_name_functions(FunctionRegistry& registry);
 void add_definition_functions(FunctionRegistry& registry);
 void add_privilege_functions(FunctionRegistry& registry);
 void add_row_security_functions(FunctionRegistry& registry);
+void add_partition_functions(FunctionRegistry& registry);
 void add_information_functions(FunctionRegistry& registry);
 void add_standard_functions(FunctionRegistry& registry);
 

@@ -51,6 +51,7 @@ struct Attempts::Context {
         query{whole.scheduler, cancellation,      functions,         whole.columns,  whole.memory,
               whole.stats,     whole.spill_space, whole.transaction, whole.is_timed, whole.ticket} {
     functions.cancellation = &cancellation;
+    query.registry = whole.registry;
   }
 
   Cancellation cancellation;

@@ -1,7 +1,9 @@
 #include "executor/locking/lock_rows.h"
 
+#include <map>
 #include <unordered_map>
 
+#include "catalog/context/partitioned_rows.h"
 #include "executor/locking/candidate_rows.h"
 #include "executor/pipeline/operator_context.h"
 #include "functions/expr/evaluator.h"
@@ -10,6 +12,7 @@
 #include "planner/simplify/expr_traits.h"
 #include "storage/table/row_lookup.h"
 #include "storage/table/table_snapshot.h"
+#include "transaction/write/partition_locks.h"
 #include "transaction/write/row_locks.h"
 
 namespace asofdb {
@@ -25,16 +28,17 @@ const Scan* scan_of(const PlanNode& input, ColumnId row_address) {
   return found;
 }
 
-// Whether any of the rows may pass the scan's filters.
-Task<bool> may_still_match(const Scan* scan, const TableVersion& table,
-                           std::span<const RowAddress> rows, const FunctionContext& functions) {
+// Whether any of the rows may pass the scan's filters. `leaf` is null unless it read partitions.
+Task<bool> may_still_match(const Scan* scan, const PartitionTree::Leaf* leaf,
+                           const TableVersion& table, std::span<const RowAddress> rows,
+                           const FunctionContext& functions) {
   if (!scan) co_return true;
   ColumnList names;
   std::vector<uint32_t> positions;
   for (const auto* columns : {&scan->columns, &scan->filter_columns}) {
     for (const ScanColumn& column : *columns) {
       names.push_back(column.id);
-      positions.push_back(column.index);
+      positions.push_back(leaf != nullptr ? leaf->positions[column.index] : column.index);
     }
   }
   ExprList tests = scan->filters;
@@ -97,36 +101,75 @@ class LockingSource final : public Source {
     co_return batch;
   }
 
+  Task<Batch> lock_in(const LockedTable& table, Vector column, Batch batch) {
+    const std::span addresses(column.values<RowAddress>(), batch.size);
+    std::vector<uint32_t> kept;
+    if (table.table->is_partitioned()) {
+      co_await lock_in_leaves(table, addresses, kept);
+    } else {
+      const LockedRows locked =
+          co_await lock_rows(transaction(), *table.table,
+                             co_await query_.transaction.rows.of(*table.table)->versions(),
+                             addresses, request_for(table));
+      if (locked.are_current()) co_return batch;
+      co_await keep_locked(table, nullptr, locked, 0, batch.size, kept);
+    }
+    co_return kept.size() == batch.size ? batch : batch.take(kept);
+  }
+
+  // One run of rows after another, since their order is that of the locks.
+  Task<void> lock_in_leaves(const LockedTable& table, std::span<const RowAddress> addresses,
+                            std::vector<uint32_t>& kept) {
+    const auto& rows = query_.transaction.rows.of_partitioned(*table.table);
+    LeafLocator& locator = locators_.try_emplace(table.table->oid, rows).first->second;
+    for (uint32_t first = 0, end = 0; first < addresses.size(); first = end) {
+      const uint32_t member = locator.find(addresses[first]).member;
+      std::vector<RowAddress> run;
+      for (; end < addresses.size() && locator.find(addresses[end]).member == member; ++end) {
+        run.push_back(locator.find(addresses[end]).address);
+      }
+      const PartitionTree::Leaf& leaf = rows->tree().leaves[member];
+      const std::optional<LockedRows> locked =
+          co_await lock_rows_in_leaf(transaction(), *leaf.table, run, request_for(table));
+      if (locked) co_await keep_locked(table, &leaf, *locked, first, end, kept);
+      // A row that has gone from its leaf may have moved to another.
+      if (!locked || std::ranges::count(locked->states, RowState::Deleted) > 0) {
+        transaction().mark_stale();
+      }
+    }
+  }
+
   // A row that was deleted, or no longer matches, is just left out. So the workers of a queue, who
   // meet such rows all the time, need not start again.
-  Task<Batch> lock_in(const LockedTable& table, Vector addresses, Batch batch) {
-    Transaction& transaction = *query_.transaction.writer;
-    const LockWait wait{&query_.cancellation, query_.settings().lock_timeout_ms};
-    const LockedRows locked = co_await lock_rows(
-        transaction, *table.table, co_await query_.transaction.rows.of(*table.table)->versions(),
-        {addresses.values<RowAddress>(), batch.size}, {table.strength, wait, table.if_locked});
-    if (locked.are_current()) co_return batch;
+  Task<void> keep_locked(const LockedTable& table, const PartitionTree::Leaf* leaf,
+                         const LockedRows& locked, uint32_t first, uint32_t end,
+                         std::vector<uint32_t>& kept) {
     std::vector<RowAddress> updated;
-    for (uint32_t row = 0; row < batch.size; ++row) {
+    for (uint32_t row = 0; row < end - first; ++row) {
       if (locked.state(row) == RowState::Updated) updated.push_back(locked.addresses[row]);
     }
-    const bool is_stale =
-        !updated.empty() && co_await may_still_match(scan_of(node_.input(), table.row_address),
-                                                     *locked.latest, updated, query_.functions);
-    if (is_stale) transaction.mark_stale();
-    std::vector<uint32_t> kept;
-    for (uint32_t row = 0; row < batch.size; ++row) {
-      const RowState state = locked.state(row);
+    const bool is_stale = !updated.empty() &&
+                          co_await may_still_match(scan_of(node_.input(), table.row_address), leaf,
+                                                   *locked.latest, updated, query_.functions);
+    if (is_stale) transaction().mark_stale();
+    for (uint32_t row = first; row < end; ++row) {
+      const RowState state = locked.state(row - first);
       if (state == RowState::Current || (state == RowState::Updated && is_stale)) {
         kept.push_back(row);
       }
     }
-    co_return batch.take(kept);
+  }
+
+  Transaction& transaction() const { return *query_.transaction.writer; }
+  RowLockRequest request_for(const LockedTable& table) const {
+    return {
+        table.strength, {&query_.cancellation, query_.settings().lock_timeout_ms}, table.if_locked};
   }
 
   const LockRows& node_;
   QueryContext& query_;
   CandidateRows candidates_;
+  std::map<Oid, LeafLocator> locators_;
   std::unordered_map<int64_t, int64_t> yielded_;  // by group
 };
 

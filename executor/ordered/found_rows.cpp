@@ -30,7 +30,8 @@ bool ids_ascend_with_addresses(const FoundRows& found) {
   const Part* previous = nullptr;
   for (const auto& [address, segment] : found.segments) {
     const Part& part = *segment.part();
-    if (part.run() != Run::Main || (previous && previous->first_id() > part.first_id())) {
+    if (part.run() != Run::Main || segment.id_shift() != 0 ||
+        (previous && previous->first_id() > part.first_id())) {
       return false;
     }
     previous = &part;

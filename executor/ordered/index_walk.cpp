@@ -103,6 +103,7 @@ Task<bool> IndexWalk::list_stretches(const RankedRows& part) {
   }
   std::shared_ptr<const KeyStarts> starts;
   if (!co_await read_part_index(*part.part->part->stored(), *search_.path.index,
+                                *part.version->columns(),
                                 [&](IndexCursor& cursor) { starts = cursor.starts(shape_); })) {
     co_return false;
   }
@@ -192,7 +193,8 @@ Task<bool> IndexWalk::run_round(const RankedRows& part, std::span<Stretch> stret
       take_entries(cursor, part.part->marks, count, stretches[i], i);
     }
   };
-  if (!co_await read_part_index(*part.part->part->stored(), *search_.path.index, take_all)) {
+  if (!co_await read_part_index(*part.part->part->stored(), *search_.path.index,
+                                *part.version->columns(), take_all)) {
     co_return false;
   }
   search_.used_index = search_.path.index.get();

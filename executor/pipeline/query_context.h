@@ -10,6 +10,7 @@
 
 namespace asofdb {
 
+class FunctionRegistry;
 class SpillSpace;
 class StatementWriters;
 
@@ -31,6 +32,8 @@ struct QueryContext {
   MemoryQueue::Ticket* ticket = nullptr;
   // Set while a plan that writes is being opened, which is when all its writes happen.
   StatementWriters* writers = nullptr;
+  // As in QueryEnvironment.
+  const FunctionRegistry* registry = nullptr;
 
   const Settings& settings() const { return functions.settings; }
   // The most rows that a batch may have.

@@ -2,12 +2,14 @@
 
 #include <functional>
 
+#include "catalog/context/partitioned_rows.h"
 #include "executor/references/changed_keys.h"
 #include "executor/references/key_queue.h"
 #include "executor/references/violations.h"
 #include "planner/binder/reference_plans.h"
 #include "planner/optimizer.h"
 #include "storage/table/table_snapshot.h"
+#include "transaction/write/partition_locks.h"
 #include "transaction/write/row_locks.h"
 
 // Racing writers leave no orphan, because they meet on the parent's row. Whoever writes a child
@@ -137,11 +139,24 @@ class Enforcement {
 
   // Locks rows of the snapshot FOR KEY SHARE. False if one has been deleted, or its key changed.
   Task<bool> share_keys(TablePtr table, std::span<const RowAddress> rows) {
+    if (table->is_partitioned()) co_return co_await share_keys_in_leaves(*table, rows);
     const std::shared_ptr<const TableSnapshot> seen = transaction_.rows(*table);
     const std::span<const TableVersion> versions = co_await seen->versions();
     const LockedRows locked = co_await lock_rows(transaction_, *table, versions, rows,
                                                  {RowLockStrength::KeyShare, wait_});
     co_return locked.are_current();
+  }
+
+  Task<bool> share_keys_in_leaves(const TableDefinition& table, std::span<const RowAddress> rows) {
+    const std::shared_ptr<const PartitionedRows> scanned = last_scanned_.of_partitioned(table);
+    bool are_current = true;
+    for (const RowsInLeaf& some : LeafLocator(scanned).find(rows)) {
+      const std::optional<LockedRows> locked =
+          co_await lock_rows_in_leaf(transaction_, *scanned->tree().leaves[some.leaf].table,
+                                     some.addresses, {RowLockStrength::KeyShare, wait_});
+      are_current = are_current && locked && locked->are_current();
+    }
+    co_return are_current;
   }
 
   Task<std::optional<FoundChild>> find_child(Plan search, const Snapshot& snapshot) {
@@ -165,7 +180,7 @@ class Enforcement {
   // With no consumer, the rows are dropped.
   Task<void> run(Plan plan, const Snapshot& snapshot, BatchConsumer consume) {
     QueryEnvironment environment = environment_;
-    environment.transaction.rows = ScannedRows(*plan.root, snapshot);
+    environment.transaction.rows = last_scanned_ = ScannedRows(*plan.root, snapshot);
     optimize(plan, {*environment.registry, functions_, environment.transaction.rows});
     Query query(std::make_shared<const Plan>(std::move(plan)), functions_, environment);
     if (!consume) {
@@ -191,6 +206,7 @@ class Enforcement {
   const LockWait wait_;
   Reference reference_;
   RecordedKeys keys_;
+  ScannedRows last_scanned_;
 };
 
 }  // namespace

@@ -18,7 +18,8 @@ Batch rows_where(Evaluator& test, const Batch& rows) {
 
 }  // namespace
 
-KeyRecorder::KeyRecorder(const Modify& node, QueryContext& query) : query_(query) {
+KeyRecorder::KeyRecorder(const Modify& node, QueryContext& query)
+    : query_(query), table_(node.table->oid) {
   for (const KeyWatch& watch : node.key_watches) {
     const auto width = static_cast<ColumnId>(watch.columns.size());
     std::vector<NamedType> columns;
@@ -50,16 +51,32 @@ Task<void> KeyRecorder::deleted(Batch old_rows) {
 
 Task<void> KeyRecorder::updated(Batch old_rows, Batch rows) {
   for (Watch& watch : watches_) {
-    const KeyWatch& definition = watch.definition;
-    if (definition.event == KeyEvent::ParentDeleted) continue;
-    const bool is_child = definition.event == KeyEvent::ChildWritten;
-    Batch keys = pick(is_child ? rows : old_rows, definition.columns);
-    std::ranges::move(pick(is_child ? old_rows : rows, definition.columns).columns,
-                      std::back_inserter(keys.columns));
-    keys = rows_where(watch.has_changed, keys);
-    keys.columns.resize(watch.keys->columns().size());
-    co_await record(watch, std::move(keys));
+    if (watch.definition.event != KeyEvent::ParentDeleted)
+      co_await record_changed(watch, old_rows, rows);
   }
+}
+
+Task<void> KeyRecorder::moved_out(Batch old_rows, Batch rows) {
+  for (Watch& watch : watches_) {
+    const KeyWatch& definition = watch.definition;
+    if (definition.parent == table_) {
+      if (definition.event != KeyEvent::ParentDeleted) continue;
+      co_await record(watch, pick(old_rows, definition.columns));
+    } else if (definition.event == KeyEvent::ParentUpdated) {
+      co_await record_changed(watch, old_rows, rows);
+    }
+  }
+}
+
+Task<void> KeyRecorder::record_changed(Watch& watch, const Batch& old_rows, const Batch& rows) {
+  const KeyWatch& definition = watch.definition;
+  const bool is_child = definition.event == KeyEvent::ChildWritten;
+  Batch keys = pick(is_child ? rows : old_rows, definition.columns);
+  std::ranges::move(pick(is_child ? old_rows : rows, definition.columns).columns,
+                    std::back_inserter(keys.columns));
+  keys = rows_where(watch.has_changed, keys);
+  keys.columns.resize(watch.keys->columns().size());
+  return record(watch, std::move(keys));
 }
 
 Task<void> KeyRecorder::record_all(KeyEvent event, Batch rows) {

@@ -23,6 +23,8 @@ class KeyRecorder {
   Task<void> inserted(Batch rows);
   Task<void> updated(Batch old_rows, Batch rows);
   Task<void> deleted(Batch old_rows);
+  // To other partitions. That is an update for who refers to an ancestor, and else a deletion.
+  Task<void> moved_out(Batch old_rows, Batch rows);
 
  private:
   struct Watch {
@@ -34,9 +36,11 @@ class KeyRecorder {
   };
 
   Task<void> record_all(KeyEvent event, Batch rows);
+  Task<void> record_changed(Watch& watch, const Batch& old_rows, const Batch& rows);
   Task<void> record(Watch& watch, Batch keys);
 
   QueryContext& query_;
+  Oid table_;
   std::vector<Watch> watches_;
 };
 

@@ -35,4 +35,10 @@ Task<void> CheckedWriter::remove(std::span<const RowAddress> addresses, Batch ol
   co_await writer_.remove(addresses);
 }
 
+Task<void> CheckedWriter::move_out(std::span<const RowAddress> addresses, Batch old_rows,
+                                   Batch rows) {
+  if (!recorder_.empty()) co_await recorder_.moved_out(std::move(old_rows), std::move(rows));
+  co_await writer_.remove(addresses);
+}
+
 }  // namespace asofdb

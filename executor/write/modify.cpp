@@ -6,7 +6,9 @@
 #include "catalog/context/catalog_context.h"
 #include "executor/operators/input_columns.h"
 #include "executor/write/changed_columns.h"
+#include "executor/write/checked_writer.h"
 #include "executor/write/ordered_sink.h"
+#include "executor/write/routing_writer.h"
 #include "executor/write/statement_writers.h"
 #include "executor/write/upsert.h"
 #include "functions/expr/expr_analysis.h"
@@ -46,16 +48,15 @@ Batch column_range(const Batch& batch, size_t first, size_t count) {
 class Modification {
  public:
   // `may_repeat_rows` also covers the rows that an earlier node of the statement has changed.
-  Modification(const Modify& node, const OpenContext& context, TableWriter& writer,
+  Modification(const Modify& node, const OpenContext& context, RowWriter& writer,
                bool may_repeat_rows)
       : node_(node),
-        writer_(node, writer, context.query),
+        writer_(writer),
         returned_(node, context.query),
         first_old_column_(node.new_row.size() + returned_input_columns(node).size()),
         may_repeat_rows_(may_repeat_rows),
         is_row_by_row_(conflict_moves_keys(node, context.query.functions.catalog->catalog()) ||
                        effects_of_writing(node).depends_on_order()) {
-    writer.limit_updates_to(changed_columns(node));
     if (node.on_conflict) upsert_.emplace(node, context, writer_, returned_);
   }
 
@@ -101,7 +102,7 @@ class Modification {
   Task<void> change_existing(ModifyAction action, Batch batch) {
     std::vector<RowAddress> addresses = take_addresses(batch);
     if (may_repeat_rows_) {
-      co_await writer_.table().recognize_upserted(addresses);
+      co_await writer_.recognize_upserted(addresses);
       drop_repeated_rows(batch, addresses);
     }
     if (addresses.empty()) co_return;
@@ -126,7 +127,7 @@ class Modification {
     std::unordered_set<RowAddress> seen;
     for (uint32_t row = 0; row < batch.size; ++row) {
       const RowAddress address = addresses[row];
-      if (writer_.table().has_touched(address) || !seen.insert(address).second) {
+      if (writer_.has_touched(address) || !seen.insert(address).second) {
         if (node_.action == ModifyAction::Merge) throw merged_twice();
         continue;
       }
@@ -143,7 +144,7 @@ class Modification {
   }
 
   const Modify& node_;
-  CheckedWriter writer_;
+  RowWriter& writer_;
   ReturnedRows returned_;
   std::optional<Upsert> upsert_;
   const size_t first_old_column_;
@@ -165,6 +166,13 @@ Task<Stream> open_modify_input(const Modify& node, const OpenContext& context) {
                          ColumnList(exprs.size(), no_column), nullptr);
 }
 
+std::unique_ptr<RowWriter> open_row_writer(const Modify& node, QueryContext& query) {
+  if (node.table->is_partitioned()) return std::make_unique<RoutingWriter>(node, query);
+  TableWriter& writer = query.writers->writer_for(node.table);
+  writer.limit_updates_to(changed_columns(node));
+  return std::make_unique<CheckedWriter>(node, writer, query);
+}
+
 void require_right_to_modify(const Modify& node, const Transaction& transaction) {
   ASOFDB_CHECK(transaction.holds_lock(node.table->oid, LockMode::Write));
   if (!node.table->is_temporary) transaction.require_writable(command_name(node.action));
@@ -178,10 +186,12 @@ Task<Stream> open_modify(const Modify& node, OpenContext context) {
   require_right_to_modify(node, *query.transaction.writer);
   Stream input = co_await open_modify_input(node, context);
   const bool may_repeat_rows = node.may_repeat_rows || writers.has_written(*node.table);
-  Modification modification(node, context, writers.writer_for(node.table), may_repeat_rows);
+  const std::unique_ptr<RowWriter> writer = open_row_writer(node, query);
+  Modification modification(node, context, *writer, may_repeat_rows);
   OrderedSink sink([&](Batch batch) { return modification.apply(std::move(batch)); },
                    effects_of_writing(node), query);
   co_await drain(std::move(input), sink, query);
+  co_await writer->finish();
   co_return co_await modification.finish();
 }
 

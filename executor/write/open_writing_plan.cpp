@@ -6,7 +6,7 @@ namespace asofdb {
 
 Task<Stream> open_writing_plan(const PlanNode& root, OpenContext context) {
   QueryContext& query = context.query;
-  StatementWriters writers(query);
+  StatementWriters writers(root, query);
   query.writers = &writers;
   Stream stream;
   std::exception_ptr failure;

@@ -47,7 +47,7 @@ void RowChecker::check(const Batch& rows) {
   uint32_t failing_row = rows.size;
   std::optional<SqlError> failure;
   for (size_t i = 0; i < table.columns.size(); ++i) {
-    if (!table.columns[i].not_null) continue;
+    if (!table.columns[i].not_null || table.is_partitioned()) continue;
     const uint32_t row = first_null(rows.columns[i], failing_row);
     if (row == std::exchange(failing_row, row)) continue;
     failure =
@@ -60,10 +60,12 @@ void RowChecker::check(const Batch& rows) {
   for (size_t i = 0; i < outcomes.size(); ++i) {
     const uint32_t row = first_false(outcomes[i], failing_row);
     if (row == std::exchange(failing_row, row)) continue;
-    failure = SqlError(SqlState::CheckViolation,
-                       "new row for relation \"{}\" violates check constraint \"{}\"", table.name,
-                       node_.checks[i].name)
-                  .about(constraint_subject(catalog_.catalog(), table, node_.checks[i].name));
+    const std::string& name = node_.checks[i].name;
+    failure =
+        SqlError(
+            SqlState::CheckViolation, "new row for relation \"{}\" violates {}", table.name,
+            name.empty() ? "partition constraint" : fmt::format("check constraint \"{}\"", name))
+            .about(constraint_subject(catalog_.catalog(), table, name));
   }
   if (failure) throw with_row(*failure, rows, failing_row);
 }

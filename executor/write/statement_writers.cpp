@@ -1,6 +1,16 @@
 #include "executor/write/statement_writers.h"
 
+#include "planner/plan/modify_node.h"
+#include "planner/plan/plan_analysis.h"
+
 namespace asofdb {
+
+bool StatementWriters::uses_addresses() const {
+  return any_node(root_, [](const PlanNode& node) {
+    const auto* modify = node.as<Modify>();
+    return node.kind == PlanKind::LockRows || (modify != nullptr && modify->row_address);
+  });
+}
 
 TableWriter& StatementWriters::writer_for(const TablePtr& table) {
   if (!has_written(*table)) {

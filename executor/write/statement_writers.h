@@ -12,9 +12,14 @@ namespace asofdb {
 // share them, so that no row is changed twice. `finish` or `abandon` must be the last call.
 class StatementWriters {
  public:
-  explicit StatementWriters(QueryContext& query) : query_(query) {}
+  StatementWriters(const PlanNode& root, QueryContext& query) : root_(root), query_(query) {}
 
-  bool has_written(const TableDefinition& table) const { return writers_.contains(table.oid); }
+  // Whether the statement changes or locks rows that it has scanned, so that it can run again.
+  bool uses_addresses() const;
+  // For a partitioned table, whether it may have.
+  bool has_written(const TableDefinition& table) const {
+    return table.is_partitioned() ? !writers_.empty() : writers_.contains(table.oid);
+  }
   TableWriter& writer_for(const TablePtr& table);
 
   // If it throws, `abandon` must follow.
@@ -22,6 +27,7 @@ class StatementWriters {
   Task<void> abandon();
 
  private:
+  const PlanNode& root_;
   QueryContext& query_;
   std::map<Oid, std::unique_ptr<TableWriter>> writers_;
 };

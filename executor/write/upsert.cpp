@@ -32,7 +32,7 @@ Batch in_proposed_order(const Batch& proposed, const Batch& updated, Rows insert
 
 }  // namespace
 
-Upsert::Upsert(const Modify& node, const OpenContext& context, CheckedWriter& writer,
+Upsert::Upsert(const Modify& node, const OpenContext& context, RowWriter& writer,
                ReturnedRows& returned)
     : node_(node),
       conflict_(*node.on_conflict),
@@ -67,10 +67,10 @@ Task<Batch> Upsert::update_holders(const Batch& proposed, const std::vector<RowA
                                    std::vector<uint32_t>& conflicting) {
   std::vector<RowAddress> addresses;
   for (const uint32_t row : conflicting) {
-    if (writer_.table().has_touched(holders[row])) throw affected_twice();
+    if (writer_.has_touched(holders[row])) throw affected_twice();
     addresses.push_back(holders[row]);
   }
-  Batch pairs = co_await writer_.table().fetch(addresses);
+  Batch pairs = co_await writer_.fetch(addresses);
   std::ranges::move(proposed.take(conflicting).columns, std::back_inserter(pairs.columns));
   const std::vector<uint32_t> chosen = co_await choose(pairs);
 

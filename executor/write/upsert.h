@@ -4,16 +4,17 @@
 #include <vector>
 
 #include "executor/open_stream.h"
-#include "executor/write/checked_writer.h"
 #include "executor/write/returned_rows.h"
+#include "executor/write/row_writer.h"
+#include "functions/expr/evaluator.h"
+#include "planner/plan/modify_node.h"
 
 namespace asofdb {
 
 // INSERT with ON CONFLICT. What it is given must outlive it.
 class Upsert {
  public:
-  Upsert(const Modify& node, const OpenContext& context, CheckedWriter& writer,
-         ReturnedRows& returned);
+  Upsert(const Modify& node, const OpenContext& context, RowWriter& writer, ReturnedRows& returned);
 
   Task<void> apply(Batch proposed);
 
@@ -29,7 +30,7 @@ class Upsert {
   const Modify& node_;
   const OnConflict& conflict_;
   const OpenContext& context_;
-  CheckedWriter& writer_;
+  RowWriter& writer_;
   ReturnedRows& returned_;
   std::optional<Evaluator> updated_row_;
   std::optional<Evaluator> condition_;

@@ -169,7 +169,8 @@ OnConflict bind_on_conflict(QueryScope& scope, const pg::OnConflictClause& confl
         .at(conflict.location());
   }
   const Override in_conflict(scope.clause, clause::standalone("ON CONFLICT"));
-  OnConflict bound{.keys = infer_arbiters(scope, conflict, table, row)};
+  OnConflict bound{.keys = infer_arbiters(scope, conflict, table, row),
+                   .has_target = conflict.has_infer()};
   if (conflict.has_infer()) use_key_columns(binding, table, bound.keys);
   if (!updates) return bound;
 

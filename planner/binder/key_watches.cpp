@@ -3,13 +3,14 @@
 #include <algorithm>
 
 #include "catalog/context/catalog_context.h"
+#include "catalog/schema/partition_tree.h"
 #include "catalog/schema/references.h"
 #include "functions/expr/expr_analysis.h"
 
 namespace asofdb {
 namespace {
 
-KeyWatch watch_for(KeyEvent event, const Reference& reference) {
+KeyWatch watch_for(KeyEvent event, const Reference& reference, const TableDefinition& written) {
   const ForeignKey& key = *reference.key;
   const bool is_child = event == KeyEvent::ChildWritten;
   const char action = event == KeyEvent::ParentDeleted ? key.on_delete : key.on_update;
@@ -22,7 +23,8 @@ KeyWatch watch_for(KeyEvent event, const Reference& reference) {
                  .is_deferrable = key.is_deferrable && (is_child || action == no_action),
                  .is_initially_deferred = key.is_initially_deferred};
   for (const AttributeNumber number : is_child ? key.columns : key.referenced_columns) {
-    watch.columns.push_back((is_child ? reference.child : reference.parent)->position_of(number));
+    const TableDefinition& named = is_child ? *reference.child : *reference.parent;
+    watch.columns.push_back(written.position_of(same_column_in(written, named, number)));
   }
   return watch;
 }
@@ -48,16 +50,19 @@ void watch_foreign_keys(Binding& binding, Modify& modify, const PossibleChanges&
                         const ExprList& old_row) {
   const TableDefinition& table = *modify.table;
   if (!binding.settings().enforces_foreign_keys || table.are_triggers_disabled) return;
+  if (table.is_partitioned()) return;
   const Catalog& catalog = binding.catalog().catalog();
   std::vector<KeyWatch>& watches = modify.key_watches;
   if (changes.deletes || !changes.updated_columns.empty()) {
-    for (const Reference& reference : references_to(catalog, table.oid)) {
-      watches.push_back(watch_for(KeyEvent::ParentDeleted, reference));
-      watches.push_back(watch_for(KeyEvent::ParentUpdated, reference));
+    for (const Reference& reference : references_reaching(catalog, table)) {
+      // The key of a partitioned child covers those of its partitions.
+      if (reference.key->parent_key != 0) continue;
+      watches.push_back(watch_for(KeyEvent::ParentDeleted, reference, table));
+      watches.push_back(watch_for(KeyEvent::ParentUpdated, reference, table));
     }
   }
   for (const Reference& reference : references_from(catalog, table.oid)) {
-    watches.push_back(watch_for(KeyEvent::ChildWritten, reference));
+    watches.push_back(watch_for(KeyEvent::ChildWritten, reference, table));
   }
   std::erase_if(watches, [&](const KeyWatch& watch) { return !may_happen(watch, changes); });
   if (watches.empty() || old_row.empty()) return;

@@ -85,7 +85,7 @@ class MergeBinder {
   };
 
   PlanPtr join_source() {
-    FromItem target = scan_relation(scope_, table_, merge_.relation().alias());
+    FromItem target = scan_as_named(scope_, table_, merge_.relation());
     target_ = target.range;
     address_ = add_row_address(binding_, *target_);
     guard_scan(binding_, target);

@@ -2,6 +2,7 @@
 
 #include "planner/binder/expression/deferred.h"
 #include "planner/binder/expression/expression.h"
+#include "planner/binder/partitions.h"
 #include "planner/binder/query/policies.h"
 #include "planner/binder/query/query.h"
 #include "planner/binder/query/select_list.h"
@@ -122,13 +123,15 @@ ExprPtr bind_row_expression(Binding& binding, const std::string& sql,
   return value;
 }
 
-void add_written_row(Binding& binding, Modify& modify) {
+void add_written_row(Binding& binding, Modify& modify, bool is_routed) {
   const TableDefinition& table = *modify.table;
   modify.written_columns = add_row_columns(binding, table, table.name);
   for (const CheckConstraint& check : table.checks) {
+    if (table.is_partitioned()) break;
     modify.checks.push_back({check.name, bind_row_expression(binding, check.condition.sql, table,
                                                              modify.written_columns)});
   }
+  if (table.partition_of && !is_routed) modify.checks.push_back(partition_check(binding, modify));
 }
 
 BoundQuery finish_modify(QueryScope& scope, std::unique_ptr<Modify> modify, FromRange& target,
@@ -137,6 +140,7 @@ BoundQuery finish_modify(QueryScope& scope, std::unique_ptr<Modify> modify, From
   for (size_t i = 0; i < modify->written_columns.size(); ++i) {
     target.columns[i].expr = binding.columns.ref(modify->written_columns[i]);
   }
+  target.is_written_row = !modify->written_columns.empty();
   scope.clause = clause::returning;
   BoundQuery query;
   std::vector<Assignment> results;

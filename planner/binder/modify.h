@@ -47,8 +47,8 @@ ColumnId add_row_address(Binding& binding, const FromRange& table);
 // Stored text that reads such a row.
 ExprPtr bind_row_expression(Binding& binding, const std::string& sql,
                             const RelationDefinition& table, const ColumnList& columns);
-// Sets `written_columns` and `checks`.
-void add_written_row(Binding& binding, Modify& modify);
+// Sets `written_columns` and `checks`. A row that was routed to a partition is within its bound.
+void add_written_row(Binding& binding, Modify& modify, bool is_routed = false);
 // Adds RETURNING, the policies, the scope's CTEs and the right to read the target if it is read.
 BoundQuery finish_modify(QueryScope& scope, std::unique_ptr<Modify> modify, FromRange& target,
                          const NodeList& returning);

@@ -35,6 +35,7 @@ struct FromRange {
   bool is_subquery = false;
   // Its plan defines no column from this id on, and later ranges' plans none before it.
   ColumnId next_column = 0;
+  bool is_written_row = false;  // in RETURNING, where it may have left the scanned partition
   bool is_read = false;
   // False for the row that a stored expression of its table reads, which takes no privilege.
   bool needs_privileges = false;

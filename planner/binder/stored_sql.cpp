@@ -101,6 +101,7 @@ void check_stored_query(const StoredQuery& stored, const BindContext& context) {
 
 std::string_view place_of(TableExpressionKind kind) {
   if (kind == TableExpressionKind::Check) return "check constraint";
+  if (kind == TableExpressionKind::PartitionKey) return "partition key expression";
   return kind == TableExpressionKind::IndexKey ? "index expression" : "index predicate";
 }
 
@@ -136,7 +137,7 @@ StoredTableExpression store_table_expression(const Statement& expression, TableE
                                              const BindContext& context) {
   NotedBinding noted(expression, context);
   const ExprPtr value = noted.bind_as_expression(clause::standalone(place_of(kind)), &table);
-  if (kind != TableExpressionKind::IndexKey) {
+  if (kind == TableExpressionKind::Check || kind == TableExpressionKind::IndexPredicate) {
     require_type(noted.binding, value, TypeId::Bool,
                  kind == TableExpressionKind::Check ? "CHECK" : "WHERE",
                  start_of(expression.tree()));

@@ -28,7 +28,7 @@ struct StoredTableExpression {
   std::vector<AttributeNumber> columns;  // those that it reads, in ascending order
 };
 
-enum class TableExpressionKind : uint8_t { Check, IndexPredicate, IndexKey };
+enum class TableExpressionKind : uint8_t { Check, IndexPredicate, IndexKey, PartitionKey };
 
 // The table need not be in the catalog yet.
 StoredTableExpression store_table_expression(const Statement& expression, TableExpressionKind kind,

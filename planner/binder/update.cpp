@@ -53,7 +53,7 @@ std::unique_ptr<Modify> bind_changed_rows(QueryScope& scope, const pg::RangeVar&
   Binding& binding = scope.binding;
   const TablePtr table = find_target(
       binding, name, action == ModifyAction::Update ? Privilege::Update : Privilege::Delete);
-  FromItem target = scan_relation(scope, table, name.alias());
+  FromItem target = scan_as_named(scope, table, name);
   const ColumnId row_address = add_row_address(binding, *target.range);
   // SET and RETURNING are bound once the plan is built, which is too late to add it for ctid.
   target.range->scan->row_id = binding.columns.add(TypeId::Int8, "ctid", target.range->alias);

@@ -19,7 +19,7 @@ constexpr std::string_view command_name(ModifyAction action) {
 
 // A row violates the constraint if `test` is false; NULL passes.
 struct BoundCheck {
-  std::string name;
+  std::string name;  // empty for a partition's bound
   ExprPtr test;
 };
 
@@ -40,13 +40,16 @@ struct OnConflict {
   // pass it yields `subquery_columns`: that number, and then values that `updated_row` reads.
   CteId pairs_cte = 0;
   ColumnList subquery_columns;
+  // False if the statement names no key, so that a partition's own are handled too.
+  bool has_target = true;
 
   bool updates() const { return !existing_columns.empty(); }
 };
 
 // Inserts, updates or deletes one row for each input row, and yields exactly `returning`. It is the
 // root of its plan, or is reached from there through WithCte nodes, which never drop it. NOT NULL
-// and unique keys are read from the table's definition.
+// and unique keys are read from the table's definition. For a partitioned table, the constraints of
+// each leaf are bound when a row gets there.
 struct Modify : PlanNodeOf<PlanKind::Modify> {
   ModifyAction action = ModifyAction::Insert;
   std::shared_ptr<const TableDefinition> table;

@@ -7,6 +7,7 @@
 
 namespace asofdb {
 
+class PartitionedRows;
 struct PlanNode;
 struct Scan;
 class Snapshot;
@@ -24,15 +25,21 @@ class ScannedRows {
   // Takes the rows anew, for the same plan. A table that it no longer fits keeps its old ones.
   void renew(const PlanNode& root, const Snapshot& snapshot);
 
-  // For a scan of any of those tables.
+  // For a scan of any of those tables. It lacks the partitions that the filters rule out.
   const std::shared_ptr<const TableSnapshot>& of(const Scan& scan) const;
+  // For one that is not partitioned, and one that is.
   const std::shared_ptr<const TableSnapshot>& of(const TableDefinition& table) const;
+  const std::shared_ptr<const PartitionedRows>& of_partitioned(const TableDefinition& table) const;
 
  private:
   struct Table {
     Oid storage_id;
     std::shared_ptr<const TableSnapshot> rows;
+    std::shared_ptr<const PartitionedRows> partitions;  // if a scan reads them
   };
+
+  const Table& find(const TableDefinition& table) const;
+
   std::vector<Table> tables_;
 };
 

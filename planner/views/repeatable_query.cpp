@@ -57,6 +57,9 @@ void require_repeatable_node(const PlanNode& node, const IncrementalView& view) 
     refuse(fmt::format("It reads \"{}\", whose changes are not known.", scan->name));
   }
   if (const auto* scan = node.as<Scan>(); scan && scan->sample) refuse("It has TABLESAMPLE.");
+  if (const auto* scan = node.as<Scan>(); scan && scan->table->is_partitioned()) {
+    refuse(fmt::format("It reads partitioned table \"{}\".", scan->name));
+  }
   if (node.kind == PlanKind::LockRows || node.kind == PlanKind::Modify) {
     refuse("It locks or changes rows.");
   }

@@ -71,9 +71,12 @@ CopyOptions copy_options_of(const CopyStmt& copy, std::span<const NamedType> col
 
 TablePtr copied_table(SessionContext& session, const CopyStmt& copy, const StatementScope& scope) {
   const RelationPtr relation = scope.catalog->relation(written_name(session, copy.relation()));
-  if (relation->kind == ObjectKind::Table) return object_cast<TableDefinition>(relation);
+  TablePtr table = object_cast<TableDefinition>(relation);
+  const bool is_partitioned = table && table->is_partitioned();
+  if (relation->kind == ObjectKind::Table && (copy.is_from() || !is_partitioned)) return table;
   throw SqlError(SqlState::WrongObjectType, "cannot copy {} {} \"{}\"",
-                 copy.is_from() ? "to" : "from", kind_name(relation->kind), relation->name)
+                 copy.is_from() ? "to" : "from",
+                 is_partitioned ? "partitioned table" : kind_name(relation->kind), relation->name)
       .with_hint(copy.is_from() ? "" : "Try the COPY (SELECT ...) TO variant.");
 }
 

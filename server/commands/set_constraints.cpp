@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "catalog/schema/partition_tree.h"
 #include "server/commands/commands.h"
 #include "server/commands/planning.h"
 #include "server/ddl/table_parts.h"
@@ -15,6 +16,16 @@ std::vector<Oid> schemas_to_search(const CatalogContext& names, const RelationNa
   throw SqlError(SqlState::InvalidSchemaName, "schema \"{}\" does not exist", name.schema);
 }
 
+void add_with_repeats(const Catalog& catalog, const TableDefinition& table, Oid key,
+                      std::vector<Oid>& constraints) {
+  constraints.push_back(key);
+  for (const TablePtr& partition : partitions_of(catalog, table)) {
+    const auto own = std::ranges::find(partition->foreign_keys, key, &ForeignKey::parent_key);
+    if (own != partition->foreign_keys.end())
+      add_with_repeats(catalog, *partition, own->oid, constraints);
+  }
+}
+
 // The name means every constraint that has it in the first schema with any.
 void add_deferrable(const CatalogContext& names, const RelationName& name, bool must_be_deferrable,
                     std::vector<Oid>& constraints) {
@@ -26,7 +37,7 @@ void add_deferrable(const CatalogContext& names, const RelationName& name, bool 
       is_found = true;
       const auto key = std::ranges::find(table->foreign_keys, name.name, &ForeignKey::name);
       if (key != table->foreign_keys.end() && key->is_deferrable) {
-        constraints.push_back(key->oid);
+        add_with_repeats(names.catalog(), *table, key->oid, constraints);
       } else if (must_be_deferrable) {
         throw SqlError(SqlState::WrongObjectType, "constraint \"{}\" is not deferrable", name.name);
       }

@@ -4,6 +4,7 @@
 #include "catalog/schema/view_history.h"
 #include "server/ddl/dependents.h"
 #include "server/ddl/extension_statements.h"
+#include "server/ddl/partition_limits.h"
 #include "server/ddl/policy_statements.h"
 #include "server/ddl/statements.h"
 #include "server/ddl/table_parts.h"
@@ -109,6 +110,16 @@ Task<void> rename_constraint(Ddl& ddl, const RelationDefinition& relation,
                   [&](std::string& name, auto&) { name = statement.newname(); });
 }
 
+Task<void> rename_part(Ddl& ddl, Oid oid, const pg::RenameStmt& statement) {
+  std::vector<Oid> relations = co_await partitions_to_rename_in(ddl, oid, statement);
+  relations.insert(relations.begin(), oid);
+  const bool is_column = statement.rename_type() == pg::OBJECT_COLUMN;
+  for (const Oid each : relations) {
+    const RelationPtr relation = ddl.catalog().find<RelationDefinition>(each);
+    co_await (is_column ? rename_column : rename_constraint)(ddl, *relation, statement);
+  }
+}
+
 Task<void> move_relation(Ddl& ddl, Oid oid, ObjectPtr schema) {
   const ObjectPtr before = ddl.catalog().find(oid);
   co_await ddl.claim_free_name(schema->oid, before->name);
@@ -178,8 +189,7 @@ Task<void> rename_object(Ddl& ddl, const pg::RenameStmt& statement) {
   }
   const RelationPtr relation = co_await ddl.lock_owned_relation(name, statement.missing_ok());
   if (!relation) co_return;
-  if (type == pg::OBJECT_COLUMN) co_return co_await rename_column(ddl, *relation, statement);
-  if (is_part) co_return co_await rename_constraint(ddl, *relation, statement);
+  if (is_part) co_return co_await rename_part(ddl, relation->oid, statement);
   if (kind && kind != ObjectKind::Table) require_kind(*relation, *kind);
   require_privilege(ddl.catalog(), ddl.role(), *ddl.catalog().find(relation->parent),
                     Privilege::Create);

@@ -1,16 +1,22 @@
 #include <algorithm>
+#include <deque>
 #include <map>
+#include <ranges>
 
 #include "functions/expr/expr_analysis.h"
 #include "server/ddl/column_changes.h"
 #include "server/ddl/dependents.h"
 #include "server/ddl/foreign_keys.h"
 #include "server/ddl/incremental_views.h"
+#include "server/ddl/partition_constraints.h"
+#include "server/ddl/partition_limits.h"
+#include "server/ddl/partition_statements.h"
 #include "server/ddl/policy_statements.h"
 #include "server/ddl/statements.h"
 #include "server/ddl/storage_hints.h"
 #include "server/ddl/table_parts.h"
 #include "server/ddl/time_column.h"
+#include "server/ddl/tree_locks.h"
 
 namespace asofdb {
 namespace {
@@ -82,6 +88,7 @@ Task<void> drop_constraint(Ddl& ddl, Oid oid, const pg::AlterTableCmd& command) 
     ddl.fail_or_skip(command.missing_ok(), no_such_constraint(*table, command.name()));
     co_return;
   }
+  drop_inherited_constraint(ddl, *table, command.name());
   const auto has_name = [&](const auto& constraint) { return constraint.name == command.name(); };
   if (std::erase_if(table->checks, has_name) + std::erase_if(table->foreign_keys, has_name) > 0) {
     ddl.put(table);
@@ -202,21 +209,27 @@ bool is_unique_key(const WrittenConstraint& constraint) {
   return type == pg::CONSTR_PRIMARY || type == pg::CONSTR_UNIQUE;
 }
 
+// Changes to columns are made in step in the table and its partitions, whose columns must match
+// whenever the table is read.
 class TableAlteration {
  public:
-  TableAlteration(Ddl& ddl, Oid oid) : ddl_(ddl), oid_(oid), column_changes_(ddl, oid) {}
+  TableAlteration(Ddl& ddl, Oid oid, const std::vector<Oid>& partitions) : ddl_(ddl), oid_(oid) {
+    tables_.emplace_back(ddl, oid);
+    for (const Oid partition : partitions) tables_.emplace_back(ddl, partition);
+  }
 
   void add(const pg::AlterTableCmd& command) {
     const AlterPass pass = pass_of(command);
-    if (pass == AlterPass::ChangeType) return column_changes_.prepare_type_change(command);
-    passes_[pass].push_back(&command);
+    if (pass != AlterPass::ChangeType) return passes_[pass].push_back(&command);
+    for (ColumnChanges& table : tables_) table.prepare_type_change(command);
   }
 
   Task<void> run() {
     co_await run_pass(AlterPass::Drop);
-    column_changes_.change_types();
+    for (ColumnChanges& table : tables_) table.change_types();
     co_await run_pass(AlterPass::AddColumn);
-    co_await column_changes_.update_rows();
+    for (ColumnChanges& table : tables_) co_await table.update_rows();
+    for (ColumnChanges& table : tables_) co_await table.recheck_keys();
     co_await run_pass(AlterPass::NotNull);
     for (const std::string& column : not_null_columns_) co_await set_not_null(ddl_, oid_, column);
     co_await run_pass(AlterPass::Constraint);
@@ -233,7 +246,32 @@ class TableAlteration {
   using Constraints = std::vector<WrittenConstraint>;
 
   Task<void> run_pass(AlterPass pass) {
-    for (const pg::AlterTableCmd* command : passes_[pass]) co_await apply(*command);
+    for (const pg::AlterTableCmd* command : passes_[pass]) {
+      // A column's sequence can go only after the partitions' defaults that use it.
+      const bool is_last = command->subtype() == pg::AT_DropColumn;
+      if (!is_last) co_await apply(*command);
+      for (const ColumnChanges& partition : partitions())
+        co_await repeat_in(partition.table(), *command);
+      if (is_last) co_await apply(*command);
+    }
+  }
+
+  std::ranges::subrange<std::deque<ColumnChanges>::iterator> partitions() {
+    return {tables_.begin() + 1, tables_.end()};
+  }
+
+  // Constraints reach the partitions afterwards.
+  Task<void> repeat_in(Oid partition, const pg::AlterTableCmd& command) {
+    const std::string& name = command.name();
+    if (!ddl_.table(partition)->find_column(name)) co_return;
+    switch (command.subtype()) {
+      case pg::AT_DropColumn: co_await drop_column(ddl_, partition, command); break;
+      case pg::AT_ColumnDefault:
+        set_default(ddl_, partition, name, command.has_def() ? &command.def() : nullptr);
+        break;
+      case pg::AT_DropNotNull: drop_not_null(ddl_, partition, name); break;
+      default: break;
+    }
   }
 
   Task<void> apply(const pg::AlterTableCmd& command) {
@@ -284,7 +322,14 @@ class TableAlteration {
       co_return;
     }
     const ColumnConstraints asked = co_await add_column(ddl_, oid_, column);
-    column_changes_.note_new_column();
+    for (const ColumnChanges& partition : partitions()) {
+      const auto edited = ddl_.copy_of<TableDefinition>(partition.table());
+      append_parent_column(ddl_, *edited, ddl_.table(oid_)->columns.back());
+      // Its rows are checked once they have their values.
+      edited->columns.back().not_null = false;
+      ddl_.put(edited);
+    }
+    for (ColumnChanges& table : tables_) table.note_new_column();
     if (asked.not_null) not_null_columns_.push_back(column.colname());
     postpone(asked.others);
   }
@@ -299,7 +344,7 @@ class TableAlteration {
   Ddl& ddl_;
   Oid oid_;
   std::map<AlterPass, std::vector<const pg::AlterTableCmd*>> passes_;
-  ColumnChanges column_changes_;
+  std::deque<ColumnChanges> tables_;  // the table, and then its partitions
   std::vector<std::string> not_null_columns_;
   std::vector<Constraints> keys_;
   std::vector<Constraints> other_constraints_;
@@ -308,6 +353,7 @@ class TableAlteration {
 }  // namespace
 
 Task<void> alter_table(Ddl& ddl, const pg::AlterTableStmt& statement) {
+  if (changes_partitions(statement)) co_return co_await change_partitions(ddl, statement);
   if (statement.objtype() == pg::OBJECT_INDEX) co_return co_await alter_index(ddl, statement);
   const std::optional<ObjectKind> kind = kind_of(statement.objtype());
   if (!kind) throw unsupported("ALTER " + object_type_words(statement.objtype()));
@@ -316,7 +362,10 @@ Task<void> alter_table(Ddl& ddl, const pg::AlterTableStmt& statement) {
   if (!relation) co_return;
   if (kind != ObjectKind::Table) require_kind(*relation, *kind);
   require_no_deferred_checks(ddl, *relation, "ALTER TABLE");
-  TableAlteration alteration(ddl, relation->oid);
+  const TablePtr table = object_cast<TableDefinition>(relation);
+  const bool is_only = !statement.relation().inh();
+  const std::vector<Oid> partitions = co_await lock_descendants(ddl, relation->oid);
+  TableAlteration alteration(ddl, relation->oid, is_only ? std::vector<Oid>() : partitions);
   for (const pg::Node& node : statement.cmds()) {
     const pg::AlterTableCmd& command = node.alter_table_cmd();
     const bool sets_options =
@@ -336,10 +385,11 @@ Task<void> alter_table(Ddl& ddl, const pg::AlterTableStmt& statement) {
       require_kind(*relation, ObjectKind::Table);
     }
     if (command.subtype() != pg::AT_ChangeOwner) refuse_for_history_table(*relation, "alter");
+    if (table) check_action_in_tree(ddl.catalog(), *table, command, is_only);
     alteration.add(command);
   }
   co_await alteration.run();
-  const auto* table = relation->as<TableDefinition>();
+  if (!partitions.empty()) co_await pass_changes_down(ddl, table, is_only);
   if (table && table->time != ddl.table(table->oid)->time) {
     co_await report_rows_due(ddl, table->oid, false);
   }

@@ -117,6 +117,10 @@ Task<void> ColumnChanges::update_rows() {
   if (!old_rows_ && std::ranges::none_of(values, varies)) co_return record_missing_values(values);
   if (!old_rows_) old_rows_.emplace(ddl_, table);
   co_await rewrite_table(ddl_, *std::move(old_rows_), std::move(values));
+}
+
+Task<void> ColumnChanges::recheck_keys() {
+  if (type_changes_.empty()) co_return;
   std::vector<AttributeNumber> retyped;
   for (const TypeChange& change : type_changes_) retyped.push_back(change.old_column.number);
   co_await recheck_references(ddl_, table_, std::move(retyped));

@@ -21,6 +21,10 @@ class ColumnChanges {
   void note_new_column();
   // Converts the rows, and gives them the new columns' defaults.
   Task<void> update_rows();
+  // For the foreign keys on the columns whose type has changed.
+  Task<void> recheck_keys();
+
+  Oid table() const { return table_; }
 
  private:
   struct TypeChange {

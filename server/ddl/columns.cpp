@@ -143,6 +143,15 @@ Task<ColumnConstraints> add_column(Ddl& ddl, Oid oid, const pg::ColumnDef& colum
   co_return ColumnConstraints{traits.not_null == true, traits.others};
 }
 
+ColumnConstraints apply_column_options(Ddl& ddl, Oid oid, const pg::ColumnDef& column) {
+  const TablePtr table = ddl.table(oid);
+  column_position(*table, column.colname());
+  const ColumnTraits traits = ColumnTraitsReader(column, table->name).read();
+  if (traits.identity) throw unsupported("an identity column in a partition");
+  if (traits.default_value) set_default(ddl, oid, column.colname(), traits.default_value);
+  return {traits.not_null == true, traits.others};
+}
+
 void set_default(Ddl& ddl, Oid oid, const std::string& name, const pg::Node* expression) {
   const auto table = ddl.copy_of<TableDefinition>(oid);
   ColumnDefinition& column = table->columns[column_position(*table, name)];

@@ -4,10 +4,13 @@
 #include "catalog/schema/error_subjects.h"
 #include "server/ddl/foreign_keys.h"
 #include "server/ddl/index_files.h"
+#include "server/ddl/partition_bounds.h"
+#include "server/ddl/partition_indexes.h"
 #include "server/ddl/restoring.h"
 #include "server/ddl/statements.h"
 #include "server/ddl/storage_hints.h"
 #include "server/ddl/table_parts.h"
+#include "server/ddl/tree_locks.h"
 
 namespace asofdb {
 namespace {
@@ -27,6 +30,13 @@ AttributeNumber number_in_key(const TableDefinition& table, const std::string& n
   throw SqlError(SqlState::UndefinedColumn, "column \"{}\" named in key does not exist", name);
 }
 
+bool repeats_inherited_check(Ddl& ddl, const TableDefinition& table, const std::string& name,
+                             const std::string& sql) {
+  const auto check = std::ranges::find(table.checks, name, &CheckConstraint::name);
+  return check != table.checks.end() && is_inherited(ddl.catalog(), table, *check) &&
+         is_same_table_sql(ddl, table, check->condition.sql, sql);
+}
+
 Task<void> add_written_check(Ddl& ddl, Oid oid, const pg::Constraint& tree) {
   StoredTableExpression stored;
   try {
@@ -37,6 +47,10 @@ Task<void> add_written_check(Ddl& ddl, Oid oid, const pg::Constraint& tree) {
                       fmt::format("check constraint \"{}\" of table \"{}\"", tree.conname(),
                                   ddl.table(oid)->name));
     co_return;
+  }
+  if (repeats_inherited_check(ddl, *ddl.table(oid), tree.conname(), stored.expression.sql)) {
+    co_return ddl.notice(
+        fmt::format("merging constraint \"{}\" with inherited definition", tree.conname()));
   }
   const std::string name = constraint_name(
       *ddl.table(oid), tree.conname(),
@@ -246,6 +260,9 @@ Task<void> add_index(Ddl& ddl, Oid oid, IndexDefinition index) {
   if (index.constraint == KeyConstraint::PrimaryKey) require_no_primary_key(*before);
   index.name = co_await claim_index_name(ddl, *before, index);
   require_time_in_key(*before, index);
+  require_partition_key_in(*before, index);
+  index.parent_index = 0;
+  index.is_valid = partitions_of(ddl.catalog(), *before).empty();
   for (const IndexKey& key : index.keys) {
     if (key.column == 0) continue;
     const ColumnDefinition& column = before->columns[before->position_of(key.column)];
@@ -261,7 +278,7 @@ Task<void> add_index(Ddl& ddl, Oid oid, IndexDefinition index) {
   if (index.is_unique && index.method != "btree") {
     throw unsupported(fmt::format("a unique {} index", index.method));
   }
-  co_await check_new_index(ddl, oid);
+  if (!table->is_partitioned()) co_await check_new_index(ddl, oid);
 }
 
 Task<void> add_constraints(Ddl& ddl, Oid table, std::vector<WrittenConstraint> constraints) {
@@ -292,6 +309,10 @@ Task<void> create_index(Ddl& ddl, const pg::IndexStmt& statement) {
     co_return;
   }
   co_await add_index(ddl, relation->oid, std::move(index));
+  const TablePtr table = ddl.table(relation->oid);
+  if (!table->is_partitioned() || !statement.relation().inh()) co_return;
+  co_await lock_descendants(ddl, table->oid);
+  co_await pass_index_down(ddl, table->indexes.back().oid);
 }
 
 }  // namespace asofdb

@@ -2,6 +2,8 @@
 
 #include "planner/parser/written_tables.h"
 #include "server/ddl/foreign_keys.h"
+#include "server/ddl/partition_bounds.h"
+#include "server/ddl/partition_statements.h"
 #include "server/ddl/restoring.h"
 #include "server/ddl/statements.h"
 #include "server/ddl/storage_hints.h"
@@ -133,27 +135,27 @@ void append_result_columns(TableDefinition& table, const Plan& plan, const NodeL
 }
 
 Task<void> create_table(Ddl& ddl, const pg::CreateStmt& statement) {
-  if (statement.has_partspec() || statement.has_partbound()) {
-    throw unsupported("table partitioning")
-        .with_hint("Use WITH (time_column = '...') for partitions of time.");
-  }
-
   if (statement.has_of_typename()) throw unsupported("CREATE TABLE OF");
   require_default_tablespace(statement.tablespacename());
   const auto table = co_await begin_table(ddl, statement.relation(), statement.oncommit(),
                                           statement.access_method(), statement.if_not_exists());
   if (!table) co_return;
   ddl.put(table);
-  if (!statement.inh_relations().empty()) {
+  Oid parent = 0;
+  if (statement.has_partbound()) {
+    parent = co_await begin_partition(ddl, table->oid, statement.inh_relations(0).range_var());
+  } else if (!statement.inh_relations().empty()) {
     add_inherited_columns(ddl, table->oid, statement.inh_relations());
   }
   const TablePtr inherited = ddl.table(table->oid);
   std::vector<WrittenConstraint> constraints;
   for (const pg::Node& element : statement.table_elts()) {
-    if (inherited->find_column(element.column_def().colname())) {
+    if (parent == 0 && inherited->find_column(element.column_def().colname())) {
       co_await merge_inherited_column(ddl, table->oid, element.column_def());
     } else if (element.has_column_def()) {
-      const ColumnConstraints asked = co_await add_column(ddl, table->oid, element.column_def());
+      const ColumnConstraints asked =
+          parent != 0 ? apply_column_options(ddl, table->oid, element.column_def())
+                      : co_await add_column(ddl, table->oid, element.column_def());
       if (asked.not_null) co_await set_not_null(ddl, table->oid, element.column_def().colname());
       std::ranges::copy(asked.others, std::back_inserter(constraints));
     } else if (element.has_table_like_clause()) {
@@ -162,6 +164,8 @@ Task<void> create_table(Ddl& ddl, const pg::CreateStmt& statement) {
       constraints.push_back({&element.constraint()});
     }
   }
+  if (statement.has_partspec()) declare_partition_scheme(ddl, table->oid, statement.partspec());
+  if (parent != 0) co_await join_as_partition(ddl, table->oid, parent, statement.partbound());
   co_await add_constraints(ddl, table->oid, std::move(constraints));
   co_await set_table_options(ddl, table->oid, statement.options());
   // NOT VALID means nothing for a table with no rows.

@@ -4,6 +4,8 @@
 #include <functional>
 #include <map>
 
+#include "server/ddl/tree_locks.h"
+
 namespace asofdb {
 namespace {
 
@@ -51,13 +53,13 @@ class DropPlan {
   // Whether the object cannot stay at all. A table can, without some of its parts.
   bool must_go(const CatalogObject& object) const {
     if (is_doomed({object.oid})) return false;
-    return is_doomed({object.parent}) || is_history_of_doomed(object) ||
+    return is_doomed({object.parent}) || is_part_of_doomed(object) ||
            (object.kind != ObjectKind::Table && needs_any(dependencies_of(object)));
   }
 
   void add(const CatalogObject& object) {
     doomed_.insert({object.oid});
-    if (is_history_of_doomed(object)) return;
+    if (is_part_of_doomed(object)) return;
     const auto* sequence = object.as<SequenceDefinition>();
     if (!sequence || !is_doomed(sequence->owned_by)) casualties_.push_back(describe_object(object));
   }
@@ -92,13 +94,20 @@ class DropPlan {
     return parts;
   }
 
+  // A foreign key to a partitioned table needs each of its partitions.
+  void add_keys_of(const TableDefinition& ancestor) {
+    for (const IndexDefinition& index : ancestor.indexes) doomed_.insert({index.oid});
+  }
+
   const std::set<Dependency>& doomed() const { return doomed_; }
   // What goes only with CASCADE.
   std::vector<std::string>& casualties() { return casualties_; }
 
  private:
-  bool is_history_of_doomed(const CatalogObject& object) const {
+  // A view's history or a partition, which goes without CASCADE.
+  bool is_part_of_doomed(const CatalogObject& object) const {
     const auto* table = object.as<TableDefinition>();
+    if (table && table->partition_of) return is_doomed({table->partition_of->table});
     return table && table->history_of != 0 && is_doomed({table->history_of});
   }
 
@@ -109,6 +118,19 @@ class DropPlan {
   std::set<Dependency> doomed_;
   std::vector<std::string> casualties_;
 };
+
+// For the partitioned tables that stay, and lose a partition.
+Task<void> prepare_ancestors(Ddl& ddl, DropPlan& plan) {
+  for (const Dependency each : std::set(plan.doomed())) {
+    const TablePtr table = each.column == 0 ? ddl.table(each.object) : nullptr;
+    if (!table || !table->partition_of || plan.is_doomed({table->partition_of->table})) continue;
+    co_await lock_ancestors(ddl, table->oid);
+    for (const TablePtr& ancestor : ancestors_of(ddl.catalog(), *table)) {
+      plan.add_keys_of(*ancestor);
+      renew_definition(ddl, ancestor->oid);
+    }
+  }
+}
 
 void report_casualties(Ddl& ddl, const std::vector<std::string>& casualties, bool cascades,
                        const std::string& description) {
@@ -163,6 +185,11 @@ void visit_sql_naming(const Catalog& catalog, Table& table, Dependency target, V
     }
   }
   if (!is_own_column) return;
+  if (table.partition_scheme) {
+    for (auto& part : table.partition_scheme->key) {
+      if (part.column == 0) visit(part.expression, rename_in_expression);
+    }
+  }
   for (auto& index : table.indexes) {
     if (!index.predicate.empty()) visit(index.predicate, rename_in_expression);
     for (auto& key : index.keys) {
@@ -183,6 +210,7 @@ Task<void> drop_with_dependents(Ddl& ddl, std::set<Dependency> doomed, bool casc
     for (const ObjectPtr& object : found) plan.add(*object);
     has_grown = !found.empty();
   }
+  co_await prepare_ancestors(ddl, plan);
   const std::vector<ObjectPtr> stripped =
       co_await lock_neighbours_where(ddl, targets, [&](const CatalogObject& object) {
         if (object.kind != ObjectKind::Table || dependencies_of(object).empty()) return false;

@@ -1,11 +1,15 @@
 #include <algorithm>
+#include <set>
 
+#include "catalog/schema/references.h"
 #include "server/ddl/dependents.h"
 #include "server/ddl/extension_statements.h"
 #include "server/ddl/foreign_keys.h"
+#include "server/ddl/partition_indexes.h"
 #include "server/ddl/policy_statements.h"
 #include "server/ddl/statements.h"
 #include "server/ddl/table_parts.h"
+#include "server/ddl/tree_locks.h"
 
 namespace asofdb {
 namespace {
@@ -27,6 +31,7 @@ Task<ObjectPtr> lock_relation_to_drop(Ddl& ddl, const NodeList& parts, ObjectKin
                                       bool may_be_missing) {
   const RelationName name = ddl.name_of(parts, parts.size());
   if (!may_be_missing && !name.schema.empty()) ddl.schema_named(name.schema);
+  co_await lock_ancestors_of_owned(ddl, ddl.names().find_relation(name));
   const RelationPtr relation = co_await ddl.find_and_lock_owned(name);
   if (!relation) {
     if (ddl.names().find_index(name)) ddl.names().relation(name);
@@ -55,6 +60,12 @@ Task<void> drop_index(Ddl& ddl, const NodeList& parts, const pg::DropStmt& state
                      {SqlState::UndefinedObject, "index \"{}\" does not exist", name.name});
     co_return;
   }
+  if (const auto parent = ddl.catalog().find_index(found->index->parent_index)) {
+    throw SqlError(SqlState::DependentObjectsStillExist,
+                   "cannot drop index {} because index {} requires it", name.name,
+                   parent->index->name)
+        .with_hint("Drop that index instead.");
+  }
   if (found->index->constraint != KeyConstraint::None) {
     throw SqlError(SqlState::DependentObjectsStillExist,
                    "cannot drop index {} because constraint {} on table {} requires it", name.name,
@@ -65,24 +76,37 @@ Task<void> drop_index(Ddl& ddl, const NodeList& parts, const pg::DropStmt& state
                         statement.behavior() == pg::DROP_CASCADE);
 }
 
+// In the order in which they were reached.
+struct TruncatedTables {
+  std::vector<Oid> listed;
+  std::set<Oid> known;
+};
+
+// The table is locked. The right to truncate it covers its partitions.
+Task<void> add_with_partitions(Ddl& ddl, Oid table, TruncatedTables& tables) {
+  std::vector<Oid> all = co_await lock_descendants(ddl, table);
+  all.insert(all.begin(), table);
+  for (const Oid oid : all) {
+    if (tables.known.insert(oid).second) tables.listed.push_back(oid);
+  }
+}
+
 // Adds the tables whose foreign keys refer to these.
-Task<void> add_referencing_tables(Ddl& ddl, std::vector<Oid>& tables, bool cascades) {
-  for (size_t i = 0; i < tables.size(); ++i) {
-    for (const ObjectPtr& dependent : ddl.catalog().dependents(tables[i])) {
-      const auto* table = dependent->as<TableDefinition>();
-      if (!table || std::ranges::count(tables, table->oid) > 0 ||
-          std::ranges::count(table->foreign_keys, tables[i], &ForeignKey::referenced_table) == 0) {
-        continue;
-      }
+Task<void> add_referencing_tables(Ddl& ddl, TruncatedTables& tables, bool cascades) {
+  for (size_t i = 0; i < tables.listed.size(); ++i) {
+    for (const Reference& reference :
+         references_reaching(ddl.catalog(), *ddl.table(tables.listed[i]))) {
+      const TableDefinition& table = *reference.child;
+      if (tables.known.contains(table.oid) || reference.key->parent_key != 0) continue;
       if (!cascades) {
         throw SqlError(SqlState::FeatureNotSupported,
                        "cannot truncate a table referenced in a foreign key constraint")
-            .with_hint(fmt::format("Truncate table \"{}\" too, or use CASCADE.", table->name));
+            .with_hint(fmt::format("Truncate table \"{}\" too, or use CASCADE.", table.name));
       }
-      require_privilege(ddl.catalog(), ddl.role(), *table, Privilege::Truncate);
-      ddl.notice(fmt::format("truncate cascades to table \"{}\"", table->name));
-      co_await ddl.lock(table->oid);
-      if (ddl.table(table->oid)) tables.push_back(table->oid);
+      require_privilege(ddl.catalog(), ddl.role(), table, Privilege::Truncate);
+      ddl.notice(fmt::format("truncate cascades to table \"{}\"", table.name));
+      co_await ddl.lock(table.oid);
+      if (ddl.table(table.oid)) co_await add_with_partitions(ddl, table.oid, tables);
     }
   }
 }
@@ -92,6 +116,7 @@ Task<void> add_referencing_tables(Ddl& ddl, std::vector<Oid>& tables, bool casca
 Task<void> remove_index(Ddl& ddl, Oid oid, IndexDefinition index, bool cascades) {
   std::set<Dependency> doomed = {{index.oid}};
   co_await drop_with_dependents(ddl, std::move(doomed), cascades, "index " + index.name);
+  co_await remove_attached_indexes(ddl, oid, index.oid, cascades);
   const auto table = ddl.copy_of<TableDefinition>(oid);
   std::erase_if(table->indexes, [&](const IndexDefinition& each) { return each.oid == index.oid; });
   ddl.put(table);
@@ -132,7 +157,7 @@ Task<void> drop_objects(Ddl& ddl, const pg::DropStmt& statement) {
 }
 
 Task<void> truncate_tables(Ddl& ddl, const pg::TruncateStmt& statement) {
-  std::vector<Oid> tables;
+  TruncatedTables tables;
   for (const pg::Node& node : statement.relations()) {
     const RelationName name = ddl.name_of(node.range_var());
     const auto checked = [&] {
@@ -145,10 +170,15 @@ Task<void> truncate_tables(Ddl& ddl, const pg::TruncateStmt& statement) {
     checked();
     co_await ddl.transaction().lock_relation(name, LockMode::Exclusive, ddl.host().settings(),
                                              ddl.host().lock_wait());
-    tables.push_back(checked());
+    const Oid table = checked();
+    if (ddl.table(table)->is_partitioned() && !node.range_var().inh()) {
+      throw SqlError(SqlState::WrongObjectType, "cannot truncate only a partitioned table")
+          .with_hint("Leave out ONLY, or truncate the partitions themselves.");
+    }
+    co_await add_with_partitions(ddl, table, tables);
   }
   co_await add_referencing_tables(ddl, tables, statement.behavior() == pg::DROP_CASCADE);
-  for (const Oid oid : tables) {
+  for (const Oid oid : tables.listed) {
     const auto table = ddl.copy_of<TableDefinition>(oid);
     require_no_deferred_checks(ddl, *table, "TRUNCATE");
     table->storage_id = ddl.transaction().allocate_oid();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "functions/expr/expr_analysis.h"
+#include "planner/binder/partitions.h"
 #include "planner/plan/modify_node.h"
 #include "planner/plan/plan_edit.h"
 #include "server/ddl/table_parts.h"
@@ -41,7 +42,7 @@ Plan converted_rows(const TableDefinition& table, ExistingRows old_rows,
 
 ExistingRows::ExistingRows(Ddl& ddl, TablePtr table) : table_(std::move(table)) {
   ddl.transaction().require_latest_rows(*table_);
-  plan_ = bind_stored_rows(table_, ddl.host().bind_context());
+  plan_ = bind_stored_rows(without_partitions(table_), ddl.host().bind_context());
   rows_ = ScannedRows(*plan_.root, ddl.transaction());
 }
 
@@ -84,9 +85,10 @@ Task<void> rewrite_table(Ddl& ddl, ExistingRows old_rows, std::vector<NewValue> 
   Plan insert =
       bind_insert_from(ddl.table(table->oid), converted_rows(*table, std::move(old_rows), values),
                        ddl.host().bind_context());
-  // Old rows need not pass a CHECK that is NOT VALID.
+  // Old rows need not pass a CHECK that is NOT VALID, and are within their partition's bound.
   std::erase_if(insert.root->as<Modify>()->checks, [&](const BoundCheck& check) {
-    return !std::ranges::find(table->checks, check.name, &CheckConstraint::name)->is_validated;
+    return check.name.empty() ||
+           !std::ranges::find(table->checks, check.name, &CheckConstraint::name)->is_validated;
   });
   co_await ddl.host().run(std::move(insert), std::move(rows));
 }

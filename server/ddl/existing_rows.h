@@ -7,6 +7,7 @@
 namespace asofdb {
 
 // A plan that yields every column of a table, and the rows that the table had when it was made.
+// Those of its partitions are not among them.
 class ExistingRows {
  public:
   ExistingRows(Ddl& ddl, TablePtr table);

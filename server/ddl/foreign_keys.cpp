@@ -5,6 +5,7 @@
 #include "catalog/access/column_privileges.h"
 #include "planner/binder/reference_plans.h"
 #include "server/ddl/time_column.h"
+#include "server/ddl/tree_locks.h"
 
 namespace asofdb {
 namespace {
@@ -64,6 +65,8 @@ void require_lasting_parent(const TableDefinition& child, const TableDefinition&
   }
 }
 
+}  // namespace
+
 Task<void> check_existing_rows(Ddl& ddl, Oid constraint) {
   co_await ddl.lock(find_reference(ddl.catalog(), constraint)->parent->oid, LockMode::Reference);
   const Reference reference = find_reference(ddl.catalog(), constraint).value();
@@ -71,11 +74,20 @@ Task<void> check_existing_rows(Ddl& ddl, Oid constraint) {
   // The parent's writers may go on, since they enforce the key already.
   if (ddl.transaction().isolation() != IsolationLevel::ReadCommitted) {
     ddl.transaction().require_latest_rows(*reference.parent);
+    for (const TablePtr& partition : descendants_of(ddl.catalog(), *reference.parent)) {
+      ddl.transaction().require_latest_rows(*partition);
+    }
   }
   co_await ddl.host().validate(reference);
 }
 
-}  // namespace
+Task<void> hold_referenced_table(Ddl& ddl, Oid table) {
+  co_await ddl.lock(table, LockMode::ShareRowExclusive);
+  for (const Oid partition : co_await lock_descendants(ddl, table, LockMode::ShareRowExclusive)) {
+    renew_definition(ddl, partition);
+  }
+  renew_definition(ddl, table);
+}
 
 Task<void> add_foreign_key(Ddl& ddl, Oid oid, const WrittenConstraint& written) {
   const pg::Constraint& tree = *written.tree;
@@ -85,7 +97,7 @@ Task<void> add_foreign_key(Ddl& ddl, Oid oid, const WrittenConstraint& written) 
   co_await ddl.transaction().lock_relation(name, LockMode::ShareRowExclusive, ddl.host().settings(),
                                            ddl.host().lock_wait());
   require_kind(*ddl.names().relation(name), ObjectKind::Table);
-  const auto parent = ddl.copy_of<TableDefinition>(ddl.names().relation(name)->oid);
+  const TablePtr parent = ddl.table(ddl.names().relation(name)->oid);
   const auto table = ddl.copy_of<TableDefinition>(oid);
   require_lasting_parent(*table, *parent);
   require_no_retention(*parent);
@@ -104,9 +116,8 @@ Task<void> add_foreign_key(Ddl& ddl, Oid oid, const WrittenConstraint& written) 
   key.name = constraint_name(*table, tree.conname(), key.columns, "fkey");
   require_comparable_keys({table, parent, &key});
   table->foreign_keys.push_back(key);
-  // The new definition stops writers of the parent whose snapshots are too old to show the key.
-  ddl.put(parent);
   ddl.put(table);
+  co_await hold_referenced_table(ddl, parent->oid);
   if (!tree.skip_validation()) co_await validate_reference(ddl, key.oid);
 }
 
@@ -162,7 +173,7 @@ void switch_triggers(Ddl& ddl, Oid oid, const pg::AlterTableCmd& command) {
   const bool disables = command.subtype() == pg::AT_DisableTrigAll;
   if (!disables && command.subtype() != pg::AT_EnableTrigAll) return;
   const bool has_triggers =
-      !table->foreign_keys.empty() || !references_to(ddl.catalog(), oid).empty();
+      !table->foreign_keys.empty() || !references_reaching(ddl.catalog(), *table).empty();
   if (has_triggers && !is_superuser(ddl.catalog(), ddl.role())) {
     throw SqlError(SqlState::InsufficientPrivilege,
                    "permission denied: the foreign keys of \"{}\" are system triggers",

@@ -11,6 +11,11 @@ namespace asofdb {
 Task<void> add_foreign_key(Ddl& ddl, Oid table, const WrittenConstraint& written);
 // Checks the rows that the table has, unless that was done before.
 Task<void> validate_reference(Ddl& ddl, Oid constraint);
+// Checks them in any case.
+Task<void> check_existing_rows(Ddl& ddl, Oid constraint);
+// For a table that gains a child. Locks it and its partitions, and gives them new definitions,
+// which stop writers whose snapshots are too old to show the key.
+Task<void> hold_referenced_table(Ddl& ddl, Oid table);
 // ALTER CONSTRAINT.
 void change_deferral(Ddl& ddl, Oid table, const pg::Constraint& tree);
 // For the foreign keys from and to columns whose type has changed.

@@ -6,6 +6,7 @@
 #include "server/ddl/hypertable_options.h"
 #include "server/ddl/incremental_views.h"
 #include "server/ddl/statements.h"
+#include "server/ddl/tree_locks.h"
 
 // LOCK, VACUUM, ANALYZE, CHECKPOINT and the built-in procedures.
 namespace asofdb {
@@ -41,6 +42,8 @@ std::vector<TablePtr> tables_to_vacuum(const Ddl& ddl, const pg::VacuumStmt& sta
     const TablePtr table = object_cast<TableDefinition>(relation);
     if (table && has_rights_of(ddl.catalog(), ddl.role(), table->owner)) {
       tables.push_back(table);
+      if (statement.rels().empty()) continue;
+      std::ranges::move(descendants_of(ddl.catalog(), *table), std::back_inserter(tables));
     } else if (!statement.rels().empty()) {
       ddl.host().notify(NoticeLevel::Warning,
                         {SqlState::Warning, "skipping \"{}\": {}", relation->name,
@@ -104,6 +107,11 @@ Task<void> lock_tables(Ddl& ddl, const pg::LockStmt& statement) {
     require_may_lock(ddl, *ddl.names().relation(name), mode);
     co_await ddl.transaction().lock_relation(name, mode, ddl.host().settings(), wait);
     require_may_lock(ddl, *ddl.names().relation(name), mode);
+    const TablePtr table = object_cast<TableDefinition>(ddl.names().relation(name));
+    if (!table || !node.range_var().inh()) continue;
+    for (const TablePtr& partition : descendants_of(ddl.catalog(), *table)) {
+      co_await ddl.transaction().lock(partition->oid, mode, wait);
+    }
   }
 }
 

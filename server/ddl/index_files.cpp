@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "catalog/schema/bound_index.h"
+#include "catalog/schema/partition_tree.h"
 #include "storage/table/table_cursor.h"
 #include "transaction/keys/key_errors.h"
 
@@ -60,7 +61,8 @@ std::vector<ReindexTarget> tables_within(const Ddl& ddl, const pg::ReindexStmt& 
   if (statement.kind() == pg::REINDEX_OBJECT_SYSTEM) return targets;
   for (const RelationPtr& relation : ddl.catalog().relations(ddl.database())) {
     const bool is_within = is_schema ? relation->parent == parent->oid : !relation->is_temporary;
-    if (is_within && relation->as<TableDefinition>()) targets.push_back({relation->oid});
+    const auto* table = relation->as<TableDefinition>();
+    if (is_within && table && !table->is_partitioned()) targets.push_back({relation->oid});
   }
   return targets;
 }
@@ -70,6 +72,13 @@ Task<void> rebuild_files(Ddl& ddl, ReindexTarget target) {
   co_await ddl.lock(target.table, LockMode::Reference);
   const TablePtr table = ddl.table(target.table);
   if (!table) co_return;
+  for (const TablePtr& partition : partitions_of(ddl.catalog(), *table)) {
+    if (target.index == 0) {
+      co_await rebuild_files(ddl, {partition->oid});
+    } else if (const IndexDefinition* part = index_attached_to(*partition, target.index)) {
+      co_await rebuild_files(ddl, {partition->oid, part->oid});
+    }
+  }
   const std::shared_ptr<const TableSnapshot> rows = ddl.transaction().latest_rows(*table);
   const std::span<const TableVersion> versions = co_await rows->versions();
   const IndexBuild build = build_for(ddl, versions);

@@ -26,6 +26,8 @@ struct ColumnConstraints {
 };
 // Any rows that the table has read NULL in the new column.
 Task<ColumnConstraints> add_column(Ddl& ddl, Oid table, const pg::ColumnDef& column);
+// The same for a column that a new partition has from its parent.
+ColumnConstraints apply_column_options(Ddl& ddl, Oid table, const pg::ColumnDef& column);
 Type column_type(const pg::ColumnDef& column);
 Collation declared_collation(const pg::ColumnDef& column, Type type);
 // A null expression drops it.
@@ -34,7 +36,7 @@ Task<void> set_not_null(Ddl& ddl, Oid table, std::string column);
 
 Task<void> add_constraints(Ddl& ddl, Oid table, std::vector<WrittenConstraint> constraints);
 
-// Names the index if it has no name.
+// Names the index if it has no name. It leaves the table's partitions to the caller.
 Task<void> add_index(Ddl& ddl, Oid table, IndexDefinition index);
 Task<void> remove_index(Ddl& ddl, Oid table, IndexDefinition index, bool cascades);
 void add_check(Ddl& ddl, Oid table, CheckConstraint check);

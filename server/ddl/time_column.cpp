@@ -8,6 +8,7 @@
 #include "server/ddl/existing_rows.h"
 #include "server/ddl/hypertable_options.h"
 #include "server/ddl/incremental_views.h"
+#include "server/ddl/partition_bounds.h"
 #include "server/ddl/storage_hints.h"
 #include "server/ddl/table_parts.h"
 #include "storage/merge/expiry.h"
@@ -113,6 +114,7 @@ Task<void> reset_table_options(Ddl& ddl, Oid oid, const NodeList& options) {
 Task<void> declare_time(Ddl& ddl, Oid oid, std::optional<TimeDeclaration> time) {
   auto table = ddl.copy_of<TableDefinition>(oid);
   refuse_for_history_table(*table, "partition");
+  if (time && (table->is_partitioned() || table->partition_of)) throw time_column_in_partitions();
   const bool is_reordered = table->time && (!time || time->column != table->time->column);
   table->time = time;
   if (time) {

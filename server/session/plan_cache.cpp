@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "catalog/context/partitioned_rows.h"
 #include "common/memory/memory_budget.h"
 #include "planner/plan/incremental_view.h"
 #include "planner/plan/plan_analysis.h"
@@ -21,6 +22,19 @@ constexpr double cheap_plan_cost = 500'000;
 // By as much as makes PostgreSQL analyze a table again.
 bool has_changed_size(uint64_t before, uint64_t now) {
   return std::max(before, now) - std::min(before, now) > 50 + before / 10;
+}
+
+uint64_t row_count_of(const TableDefinition& table, const Snapshot& snapshot) {
+  return table.is_partitioned() ? snapshot.partitioned_rows(table)->live_rows()
+                                : snapshot.rows(table)->live_rows();
+}
+
+// Counting visits every partition, so a table with many is counted only at some executions.
+int64_t executions_per_count(const TableDefinition& table, const Snapshot& snapshot) {
+  constexpr int64_t leaves_per_execution = 16;
+  if (!table.is_partitioned()) return 1;
+  return 1 + std::ssize(PartitionTree::of(*snapshot.catalog(), table.oid)->leaves) /
+                 leaves_per_execution;
 }
 
 bool are_same_settings(const SessionValues& a, const SessionValues& b) {
@@ -68,8 +82,7 @@ std::vector<PlanCache::PlannedTable> PlanCache::tables_of(const PlanNode& root,
   std::vector<PlannedTable> planned;
   for_each_scanned_table(root, [&](const TablePtr& table) {
     if (std::ranges::count(planned, table, &PlannedTable::table) > 0) return;
-    planned.push_back(
-        {table, snapshot.rows(*table)->live_rows(), snapshot.has_reliable_keys(*table)});
+    planned.push_back({table, row_count_of(*table, snapshot), snapshot.has_reliable_keys(*table)});
   });
   return planned;
 }
@@ -78,8 +91,10 @@ bool PlanCache::is_current(const Circumstances& now) const {
   if (catalog_.lock() != now.snapshot.catalog() || !are_same_settings(*settings_, *now.settings))
     return false;
   return std::ranges::all_of(entry_->tables, [&](const PlannedTable& planned) {
-    return planned.has_reliable_keys == now.snapshot.has_reliable_keys(*planned.table) &&
-           !has_changed_size(planned.rows, now.snapshot.rows(*planned.table)->live_rows());
+    const TableDefinition& table = *planned.table;
+    return planned.has_reliable_keys == now.snapshot.has_reliable_keys(table) &&
+           ((generic_plans_ + custom_plans_) % executions_per_count(table, now.snapshot) != 0 ||
+            !has_changed_size(planned.rows, row_count_of(table, now.snapshot)));
   });
 }
 

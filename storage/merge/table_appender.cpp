@@ -103,6 +103,15 @@ Task<void> TableAppender::write_updated_rows() {
   for (Batch& batch : sorted) co_await writer.append(std::move(batch));
 }
 
+Task<void> TableAppender::flush() {
+  if (!updated_.empty()) co_await write_updated_rows();
+  for (std::optional<PartWriter>& writer : writers_) {
+    if (!writer) continue;
+    co_await writer->end_part();
+    co_await writer->complete_parts();
+  }
+}
+
 Task<void> TableAppender::finish_run(Run run) {
   PartWriter& writer = writer_of(run);
   const std::vector<Batch> few = writer.take_if_few();

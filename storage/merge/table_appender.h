@@ -33,6 +33,9 @@ class TableAppender {
   // New versions of the rows with these ids.
   Task<void> update(Batch rows, Vector ids, uint64_t version);
 
+  // Writes out the rows that wait for their block, and returns once their memory is free.
+  Task<void> flush();
+
   // For rows that the version had before. It comes after the last row is added.
   void delete_rows(PartId part, const PartMarks& rows) { table_.delete_rows(part, rows); }
   Task<TableVersion> finish();

@@ -55,6 +55,28 @@ class CommittedColumn final : public ComputedColumn {
   uint64_t shift_;
 };
 
+class ShiftedColumn final : public ComputedColumn {
+ public:
+  ShiftedColumn(ColumnDataPtr ids, RowId shift) : ids_(std::move(ids)), shift_(shift) {}
+
+  Vector read(uint32_t begin, uint32_t count) const override {
+    return shifted(ids_->read(begin, count));
+  }
+  Vector gather(Rows rows) const override { return shifted(ids_->gather(rows)); }
+
+ private:
+  Vector shifted(const Vector& ids) const {
+    const Vector flat = ids.flattened();
+    VectorBuilder builder(TypeId::Int8, flat.size());
+    std::ranges::transform(std::span(flat.values<RowId>(), flat.size()), builder.values<RowId>(),
+                           [shift = shift_](RowId id) { return id + shift; });
+    return builder.finish();
+  }
+
+  ColumnDataPtr ids_;
+  RowId shift_;
+};
+
 }  // namespace
 
 Vector consecutive_ids(RowId first, uint32_t count) {
@@ -94,6 +116,16 @@ ColumnDataPtr committed_column(ColumnDataPtr ids, uint64_t shift) {
 ColumnStats committed_stats(const ColumnStats& ids, uint64_t shift) {
   return {.min = id_value(committed_id(ids.min.as<RowId>(), shift)),
           .max = id_value(committed_id(ids.max.as<RowId>(), shift)),
+          .is_sorted = ids.is_sorted};
+}
+
+ColumnDataPtr shifted_column(ColumnDataPtr ids, RowId shift) {
+  return std::make_shared<ShiftedColumn>(std::move(ids), shift);
+}
+
+ColumnStats shifted_stats(const ColumnStats& ids, RowId shift) {
+  return {.min = id_value(ids.min.as<RowId>() + shift),
+          .max = id_value(ids.max.as<RowId>() + shift),
           .is_sorted = ids.is_sorted};
 }
 

@@ -26,6 +26,10 @@ Vector committed_ids(const Vector& ids, uint64_t shift);
 ColumnDataPtr committed_column(ColumnDataPtr ids, uint64_t shift);
 ColumnStats committed_stats(const ColumnStats& ids, uint64_t shift);
 
+// These add to every id.
+ColumnDataPtr shifted_column(ColumnDataPtr ids, RowId shift);
+ColumnStats shifted_stats(const ColumnStats& ids, RowId shift);
+
 // `ids` ascend, and have no duplicates.
 ColumnFilter filter_for_ids(std::span<const RowId> ids);
 ColumnFilter filter_for_id_range(RowId first, RowId end);

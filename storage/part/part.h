@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "storage/part/id_columns.h"
 #include "storage/part/stored_column.h"
 
 // A table is made of *parts*, and a part of *blocks*. A stored part is a file that never changes.
@@ -91,6 +92,7 @@ class Part {
   // For any column of the table.
   ColumnStats stats(const StoredColumn& column) const {
     const std::optional<size_t> position = find_column(*columns(), column.id);
+    if (column.id_shift != 0) return shifted_stats(stats_at(*position), column.id_shift);
     return position ? stats_at(*position) : column.missing_stats(row_count());
   }
 

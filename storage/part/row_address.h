@@ -39,4 +39,26 @@ constexpr uint32_t row_at(RowAddress address) {
   return address & 0xffff;
 }
 
+// In a group of tables (see table_group.h), these bits of a row's id tell its member. They are
+// never all zero.
+constexpr int member_id_bit = 44;
+constexpr uint32_t max_group_members = (1 << 17) - 1;
+
+constexpr RowId id_shift_of_member(uint32_t member) {
+  return RowId{member + 1} << member_id_bit;
+}
+constexpr uint32_t member_of_row(RowId id) {
+  return ((id & ~first_uncommitted_row_id) >> member_id_bit) - 1;
+}
+
+// Members have chunks with the same ids, so a row of a chunk gets an address beyond all others. It
+// keeps the low bits of the chunk's id, in which the chunks of one tail differ.
+constexpr RowAddress address_in_group(RowAddress own, RowId id_shift) {
+  const PartId part = part_at(own);
+  if (id_shift == 0 || part < first_chunk_id) return own;
+  constexpr PartId chunk_ids = PartId{1} << (member_id_bit - 17);
+  const PartId chunk = part % chunk_ids + (part >= first_uncommitted_chunk_id ? chunk_ids : 0);
+  return address_of(3 * first_chunk_id, 0) + id_shift + (chunk << 16) + row_at(own);
+}
+
 }  // namespace asofdb

@@ -27,7 +27,7 @@ const ColumnExtent* Segment::extent(uint32_t column) const {
 
 const ColumnStats* Segment::kept_stats(uint32_t column) const {
   const std::optional<size_t> position = position_in_part(column);
-  if (!position) return nullptr;
+  if (!position || is_shifted(column)) return nullptr;
   if (!footer_) return &part_->stats_at(*position);
   if ((*part_->columns())[*position].id == row_id_column) return nullptr;
   return &(*footer_)[block_].columns[*position].stats;
@@ -37,8 +37,10 @@ ColumnStats Segment::stats(uint32_t column) const {
   if (const ColumnStats* kept = kept_stats(column)) return *kept;
   if (column == row_address_column) return consecutive_stats(address(), row_count_);
   if (const ColumnExtent* ids = extent(column)) {
-    return committed_stats(ids->stats, part_->stored()->description().id_shift);
+    const ColumnStats own = committed_stats(ids->stats, part_->stored()->description().id_shift);
+    return is_shifted(column) ? shifted_stats(own, id_shift()) : own;
   }
+  if (is_shifted(column)) return part_->stats(column_at(*columns_, column));
   return column_at(*columns_, column).missing_stats(row_count_);
 }
 
@@ -48,10 +50,15 @@ FilterOutcome Segment::test(uint32_t column, const ColumnFilter& filter) const {
               : test_stats(filter, stats(column), row_count_);
 }
 
+ColumnDataPtr Segment::as_seen(uint32_t column, ColumnDataPtr stored) const {
+  if (stored && is_shifted(column)) return shifted_column(std::move(stored), id_shift());
+  return stored;
+}
+
 ColumnDataPtr Segment::cached(uint32_t column) const {
   if (const std::optional<size_t> position = position_in_part(column)) {
-    return footer_ ? part_->stored()->cached_column(*footer_, block_, *position)
-                   : part_->chunk()->column_at(*position);
+    return as_seen(column, footer_ ? part_->stored()->cached_column(*footer_, block_, *position)
+                                   : part_->chunk()->column_at(*position));
   }
   if (column == row_address_column) return consecutive_column(address());
   return wrap_vector(column_at(*columns_, column).missing_values(row_count_));
@@ -64,7 +71,7 @@ Task<ColumnDataPtr> Segment::load(uint32_t column, MemoryPool* own_memory) const
   co_await run_blocking(stored.file()->owner().scheduler(), [&] {
     data = stored.read_column(*footer_, block_, *position_in_part(column), own_memory);
   });
-  co_return data;
+  co_return as_seen(column, std::move(data));
 }
 
 Task<FooterPtr> load_footer(const Part& part) {

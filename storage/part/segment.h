@@ -28,7 +28,11 @@ class Segment {
 
   const PartPtr& part() const { return part_; }
   uint32_t block() const { return block_; }
-  RowAddress address(uint32_t row = 0) const { return address_of(part_->id(), block_, row); }
+  RowAddress address(uint32_t row = 0) const {
+    return address_in_group(address_of(part_->id(), block_, row), id_shift());
+  }
+  // Zero unless its table is read as a member of a group.
+  RowId id_shift() const { return id_shift_of(*columns_); }
 
   // With the deleted ones.
   uint32_t row_count() const { return row_count_; }
@@ -51,6 +55,8 @@ class Segment {
 
  private:
   std::optional<size_t> position_in_part(uint32_t column) const;
+  bool is_shifted(uint32_t column) const { return column == row_id_column && id_shift() != 0; }
+  ColumnDataPtr as_seen(uint32_t column, ColumnDataPtr stored) const;
   // Null unless the footer or the chunk has them as they are.
   const ColumnStats* kept_stats(uint32_t column) const;
 

@@ -33,6 +33,13 @@ std::optional<size_t> find_column(const StoredColumns& columns, uint32_t id) {
   return found - columns.begin();
 }
 
+uint32_t own_index_id(const StoredColumns& columns, uint32_t index) {
+  const IndexAliases* aliases = column_at(columns, row_id_column).index_aliases.get();
+  if (aliases == nullptr) return index;
+  const auto found = std::ranges::find(*aliases, index, &IndexAliases::value_type::first);
+  return found == aliases->end() ? 0 : found->second;
+}
+
 Batch under_columns(const Batch& rows, const StoredColumns& from, const StoredColumns& to) {
   Batch mapped{{}, rows.size};
   mapped.columns.reserve(to.size());

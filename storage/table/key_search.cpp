@@ -28,7 +28,7 @@ KeyProbe probe_of(std::span<const Vector> values, bool nulls_match) {
 void find_in_chunk(const PartPtr& part, const KeySearch& search, const StoredColumnsPtr& columns,
                    Cancellation* cancellation, std::vector<KeyMatch>& matches) {
   const auto row_count = static_cast<uint32_t>(part->row_count());
-  part->chunk()->use_keys(search.index->id, [&](RecentKeys& keys) {
+  part->chunk()->use_keys(own_index_id(*columns, search.index->id), [&](RecentKeys& keys) {
     if (keys.row_count() < row_count) {
       const Segment segment({part}, nullptr, 0, columns);
       std::vector<ColumnDataPtr> data;
@@ -140,9 +140,9 @@ Task<void> find_in_blocks(const PartPtr& part, const KeySearch& search,
 }  // namespace
 
 Task<bool> read_part_index(const StoredPart& part, const IndexSpec& index,
-                           std::function<void(IndexCursor&)> read) {
+                           const StoredColumns& columns, std::function<void(IndexCursor&)> read) {
   const PartFile& stored = *part.file();
-  const IndexFilePtr file = stored.indexes().find(index.id);
+  const IndexFilePtr file = stored.indexes().find(own_index_id(columns, index.id));
   if (!file) co_return false;
   try {
     co_await read_index(*file, stored.owner().scheduler(), std::move(read));
@@ -182,7 +182,7 @@ Task<std::vector<KeyMatch>> find_keys(const PartPtr& part, const KeySearch& sear
     co_return matches;
   }
   const bool has_file =
-      co_await read_part_index(*part->stored(), *search.index, [&](IndexCursor& cursor) {
+      co_await read_part_index(*part->stored(), *search.index, *columns, [&](IndexCursor& cursor) {
         matches.clear();
         cursor.find(search.probe, matches);
       });
@@ -204,8 +204,8 @@ Task<std::optional<std::vector<uint32_t>>> look_up(const PartPtr& part, IndexLoo
   } else {
     if (lookup.unselective_parts == max_unselective_parts) co_return std::nullopt;
     bool is_selective = false;
-    const bool has_file =
-        co_await read_part_index(*part->stored(), *lookup.index, [&](IndexCursor& cursor) {
+    const bool has_file = co_await read_part_index(
+        *part->stored(), *lookup.index, *columns, [&](IndexCursor& cursor) {
           positions.clear();
           is_selective = std::ranges::all_of(lookup.ranges, [&](const KeyRange& range) {
             return cursor.collect(range, limit, positions);

@@ -15,9 +15,10 @@ namespace asofdb {
 
 class IndexCursor;
 
-// As read_index, on the part's file for the index. False if it has no sound one.
+// As read_index, on the part's file for the index. False if it has no sound one. `columns` are the
+// table's.
 Task<bool> read_part_index(const StoredPart& part, const IndexSpec& index,
-                           std::function<void(IndexCursor&)> read);
+                           const StoredColumns& columns, std::function<void(IndexCursor&)> read);
 
 // Whole keys of one index. Not thread-safe.
 struct KeySearch {

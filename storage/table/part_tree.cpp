@@ -42,8 +42,8 @@ bool may_match(const Part& part, const StoredColumns& columns, std::span<const C
   return may_pass_all(columns, tests, [&](const StoredColumn& column, const ColumnFilter& filter) {
     const uint64_t rows = part.row_count();
     const std::optional<size_t> position = find_column(*part.columns(), column.id);
-    return position ? test_stats(filter, part.stats_at(*position), rows)
-                    : test_stats(filter, column.missing_stats(rows), rows);
+    return position && column.id_shift == 0 ? test_stats(filter, part.stats_at(*position), rows)
+                                            : test_stats(filter, part.stats(column), rows);
   });
 }
 

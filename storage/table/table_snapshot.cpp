@@ -5,6 +5,7 @@
 #include "storage/part/stored_part.h"
 #include "storage/table/row_lookup.h"
 #include "storage/table/table_cursor.h"
+#include "storage/table/table_group.h"
 
 namespace asofdb {
 namespace {
@@ -85,6 +86,14 @@ void for_each_root(std::span<const TableVersion> versions, Visit visit) {
   }
 }
 
+double distinct_count_in(std::span<const TableVersion> versions, uint32_t column) {
+  double count = 0;
+  for (const TableVersion& version : versions) {
+    count = std::max(count, version.sketches().estimate(column_at(*version.columns(), column).id));
+  }
+  return count;
+}
+
 uint64_t count_marks(const MarkedParts& parts) {
   uint64_t count = 0;
   for (const auto& [id, part] : parts) count += part.marks.count();
@@ -99,13 +108,19 @@ TableSnapshot::TableSnapshot(std::vector<TableVersion> versions, MarkedParts mov
   live_rows_ -= std::min(live_rows_, count_marks(moved_));
 }
 
+TableSnapshot::TableSnapshot(Resolver resolve, std::vector<TableVersion> versions)
+    : TableSnapshot(std::move(versions)) {
+  resolve_ = std::move(resolve);
+}
+
 Task<std::span<const TableVersion>> TableSnapshot::versions() const {
-  if (moved_.empty()) co_return versions_;
+  if (!has_moved_rows()) co_return versions_;
   {
     const std::lock_guard lock(mutex_);
     if (without_moved_) co_return *without_moved_;
   }
   std::vector<TableVersion> versions = versions_;
+  if (resolve_) versions = co_await resolve_();
   const RelocatedMarks relocated = co_await relocate(moved_, versions[0]);
   for (const auto& [id, part] : relocated.marks) versions[0].delete_rows(id, part.marks);
   const std::lock_guard lock(mutex_);
@@ -158,12 +173,11 @@ MergedStats TableSnapshot::stats(uint32_t column) const {
 }
 
 double TableSnapshot::estimated_distinct_count(uint32_t column) const {
-  double count = 0;
-  for (const TableVersion& version : versions_) {
-    count = std::max(count, version.sketches().estimate(column_at(*version.columns(), column).id));
-  }
-  // Uncommitted rows in the tail are in no sketch yet, and are taken to be distinct.
   const TableVersion& first = versions_[0];
+  const double count = id_shift_of(*first.columns()) != 0
+                           ? distinct_count_in_group(versions_, column)
+                           : distinct_count_in(versions_, column);
+  // Uncommitted rows in the tail are in no sketch yet, and are taken to be distinct.
   const bool is_unsketched =
       first.next_row_id() >= first_uncommitted_row_id || first.live_rows() == 0;
   const auto rows = static_cast<double>(live_rows_);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -37,8 +38,16 @@ class TableSnapshot {
   explicit TableSnapshot(std::vector<TableVersion> versions, MarkedParts moved = {},
                          OwnChanges own = {});
 
+  // For a group of tables, of which some have moved rows. `resolve` gives the versions without
+  // them.
+  using Resolver = std::function<Task<std::vector<TableVersion>>()>;
+  TableSnapshot(Resolver resolve, std::vector<TableVersion> versions);
+
   // For a cursor. They live as long as this object.
   Task<std::span<const TableVersion>> versions() const;
+  // The same parts, in which moved rows are still live.
+  std::span<const TableVersion> versions_with_moved() const { return versions_; }
+  bool has_moved_rows() const { return !moved_.empty() || resolve_; }
   // Where the moved rows now lie, once `versions` has found every one of them.
   std::optional<MarkedParts> places_of_moved() const;
 
@@ -62,6 +71,7 @@ class TableSnapshot {
  private:
   std::vector<TableVersion> versions_;
   MarkedParts moved_;
+  Resolver resolve_;
   OwnChanges own_;
   uint64_t live_rows_ = 0;
   mutable std::mutex mutex_;

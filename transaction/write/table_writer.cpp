@@ -269,6 +269,10 @@ void TableWriter::limit_updates_to(std::vector<uint32_t> columns) {
   state_->changed_columns = std::move(columns);
 }
 
+Task<void> TableWriter::flush() {
+  return state_->appender.flush();
+}
+
 Task<void> TableWriter::finish() {
   if (state_->owner.is_stale()) throw concurrent_update();
   MarkedParts committed;

@@ -51,6 +51,9 @@ class TableWriter {
   // Promises that updates from now on change no other columns, which spares checking their keys.
   void limit_updates_to(std::vector<uint32_t> columns);
 
+  // Frees the memory of the rows that wait for a block, by writing them to a file now.
+  Task<void> flush();
+
   // Makes the changes part of the transaction, for its later statements to see. Throws 40001 if the
   // statement is stale.
   Task<void> finish();

@@ -4,6 +4,7 @@
 
 #include "catalog/context/catalog_context.h"
 #include "catalog/schema/ctid.h"
+#include "planner/binder/partitions.h"
 
 namespace asofdb {
 namespace {
@@ -121,11 +122,29 @@ bool has_ctid(const FromRange& range, std::string_view name) {
   return name == "ctid" && range.relation && range.relation->as<TableDefinition>();
 }
 
-ExprPtr read_ctid(Binding& binding, const FromRange& range) {
-  if (!range.scan) throw unsupported("ctid of a row that is being written or computed");
+ExprPtr read_row_id(Binding& binding, const FromRange& range) {
   std::optional<ColumnId>& id = range.scan->row_id;
   if (!id) id = binding.columns.add(TypeId::Int8, "ctid", range.alias);
-  return resolve_function(ctid_function, {binding.columns.ref(*id)}, binding.resolve);
+  return binding.columns.ref(*id);
+}
+
+ExprPtr read_ctid(Binding& binding, const FromRange& range) {
+  if (!range.scan) throw unsupported("ctid of a row that is being written or computed");
+  ExprPtr id = read_row_id(binding, range);
+  if (range.scan->table->is_partitioned()) id = id_within_leaf(std::move(id));
+  return resolve_function(ctid_function, {std::move(id)}, binding.resolve);
+}
+
+// Null unless the range is a partitioned table.
+ExprPtr read_leaf_oid(Binding& binding, const FromRange& range) {
+  const auto* table = range.relation->as<TableDefinition>();
+  if (!table || !table->is_partitioned()) return nullptr;
+  if (range.is_written_row || !range.scan) {
+    ColumnList row;
+    for (const RangeColumn& column : range.columns) row.push_back(column.expr->column);
+    return leaf_oid_of_values(binding, *table, row);
+  }
+  return leaf_oid_of_row(binding.catalog().catalog(), *table, read_row_id(binding, range));
 }
 
 // The value, or NULL in the rows that an outer join supplies in place of the range's.
@@ -178,6 +197,7 @@ ExprPtr read_column(QueryScope& scope, const FoundRange& found, const pg::Column
   if (!column && range.needs_privileges) scope.binding.use(range.relation, Privilege::Select);
   if (!column && has_ctid(range, name)) return read_ctid(scope.binding, range);
   if (!column) {
+    if (ExprPtr leaf = read_leaf_oid(scope.binding, range)) return leaf;
     const Value oid = Value::of_integer(TypeId::ObjectId, range.relation->oid);
     return where_present(scope.binding, range, make_constant(oid));
   }

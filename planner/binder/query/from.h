@@ -30,6 +30,8 @@ RelationPtr find_relation(const Binding& binding, const pg::RangeVar& name);
 // A table, view or virtual table. The caller notes the privilege that it needs, and applies
 // any policies.
 FromItem scan_relation(QueryScope& scope, const RelationPtr& relation, const pg::Alias& alias);
+// scan_relation under the name's alias. After ONLY, it leaves a table's partitions out.
+FromItem scan_as_named(QueryScope& scope, const RelationPtr& relation, const pg::RangeVar& name);
 // A relation or a CTE.
 FromItem bind_named_relation(QueryScope& scope, const pg::RangeVar& name);
 FromItem bind_table_sample(QueryScope& scope, const pg::RangeTableSample& sample);

@@ -4,6 +4,7 @@
 #include "catalog/context/snapshot.h"
 #include "planner/binder/expression/expression.h"
 #include "planner/binder/incremental_views.h"
+#include "planner/binder/partitions.h"
 #include "planner/binder/query/from.h"
 #include "planner/binder/query/policies.h"
 #include "planner/binder/query/query.h"
@@ -150,6 +151,14 @@ FromItem scan_relation(QueryScope& scope, const RelationPtr& relation, const pg:
   return {std::move(query.plan), &range, {{&range}}};
 }
 
+FromItem scan_as_named(QueryScope& scope, const RelationPtr& relation, const pg::RangeVar& name) {
+  FromItem item = scan_relation(scope, relation, name.alias());
+  if (Scan* scan = item.range->scan; scan != nullptr && !name.inh()) {
+    scan->table = without_partitions(scan->table);
+  }
+  return item;
+}
+
 FromItem bind_named_relation(QueryScope& scope, const pg::RangeVar& name) {
   std::optional<BoundQuery> cte;
   try {
@@ -164,7 +173,7 @@ FromItem bind_named_relation(QueryScope& scope, const pg::RangeVar& name) {
   }
   const RelationPtr relation = find_relation(scope.binding, name);
   scope.binding.use_columns(relation, Privilege::Select);
-  FromItem item = scan_relation(scope, relation, name.alias());
+  FromItem item = scan_as_named(scope, relation, name);
   guard_scan(scope.binding, item);
   if (item.range->scan) hide_rows(scope.binding, *item.range->scan, PolicyCommand::Select);
   show_view_history(scope.binding, item);
