@@ -53,6 +53,8 @@ asofdb_script_test(time_column_property tests/sql/time_column_property.py
   --binary $<TARGET_FILE:asofdb>)
 asofdb_script_test(live_table_property tests/sql/live_table_property.py
   --binary $<TARGET_FILE:asofdb>)
+asofdb_script_test(incremental_views_property tests/sql/incremental_views_property.py
+  --binary $<TARGET_FILE:asofdb>)
 asofdb_script_test(retention tests/sql/test_retention.py --binary $<TARGET_FILE:asofdb>)
 asofdb_script_test(time_joins_property tests/sql/time_joins_property.py
   --binary $<TARGET_FILE:asofdb>)
