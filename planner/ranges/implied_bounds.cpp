@@ -171,9 +171,8 @@ class BoundFinder {
     };
     ImpliedBounds implied;
     for (const size_t earlier : {0, 1}) {
-      const auto bound = as_join_bound(
-          *make_compare(CompareOp::LessEqual, end_of(earlier, false), end_of(1 - earlier, true)),
-          right_);
+      const auto bound = as_join_bound(CompareOp::LessEqual, end_of(earlier, false),
+                                       end_of(1 - earlier, true), right_);
       if (!bound) return {};
       for (TimeBound& each : without_offset(*bound).bounds) implied.bounds.push_back(each);
     }
@@ -281,7 +280,7 @@ class BoundFinder {
   // `a - b op units` is `a op b + units`.
   ImpliedBounds of_difference(const ExprPtr& a, const ExprPtr& b, CompareOp op,
                               Int128 units) const {
-    const auto bound = as_join_bound(*make_compare(op, a, b), right_);
+    const auto bound = as_join_bound(op, a, b, right_);
     if (!bound) return {};
     return of_inequality(*bound, bound->right == a ? units : -units);
   }
@@ -297,7 +296,7 @@ class BoundFinder {
 
   // The same for floats or numerics. A float's difference is rounded, so its limit is widened.
   ImpliedBounds of_number_difference(const ExprPtr& a, const ExprPtr& b, const Expr& test) const {
-    const auto sides = as_join_bound(*make_compare(test.op, a, b), right_);
+    const auto sides = as_join_bound(test.op, a, b, right_);
     const std::optional<double> limit = moderate_number(test.args[1], context_);
     if (!sides || !limit || !a->type.is_number()) return {};
     if (!is_less(test.op) && !rejects_nan(*test.args[0])) return {};

@@ -37,20 +37,24 @@ ExprPtr JoinBound::comparison() const {
   return make_compare(is_upper ? op : mirror(op), left, right);
 }
 
-std::optional<JoinBound> as_join_bound(const Expr& conjunct, const ColumnSet& right) {
-  if (!conjunct.is(ExprKind::Compare) || is_volatile(conjunct)) return std::nullopt;
-  for (const size_t side : {0, 1}) {
-    const ColumnSet bounded = columns_of(*conjunct.args[side]);
-    const ColumnSet other = columns_of(*conjunct.args[1 - side]);
-    if (bounded.empty() || other.empty()) return std::nullopt;
-    if (!right.contains_all(bounded) || right.intersects(other)) continue;
-    const CompareOp op = side == 0 ? conjunct.op : mirror(conjunct.op);
-    const bool is_upper = op == CompareOp::Less || op == CompareOp::LessEqual;
-    if (!is_upper && op != CompareOp::Greater && op != CompareOp::GreaterEqual) break;
-    return JoinBound{conjunct.args[1 - side], conjunct.args[side], is_upper,
-                     op == CompareOp::Less || op == CompareOp::Greater};
-  }
+std::optional<JoinBound> as_join_bound(CompareOp op, const ExprPtr& a, const ExprPtr& b,
+                                       const ColumnSet& right) {
+  const bool is_upper = op == CompareOp::Less || op == CompareOp::LessEqual;
+  if (!is_upper && op != CompareOp::Greater && op != CompareOp::GreaterEqual) return std::nullopt;
+  const bool is_strict = op == CompareOp::Less || op == CompareOp::Greater;
+  const ColumnSet of_a = columns_of(*a);
+  const ColumnSet of_b = columns_of(*b);
+  if (of_a.empty() || of_b.empty() || is_volatile(*a) || is_volatile(*b)) return std::nullopt;
+  if (right.contains_all(of_a) && !right.intersects(of_b))
+    return JoinBound{b, a, is_upper, is_strict};
+  if (right.contains_all(of_b) && !right.intersects(of_a))
+    return JoinBound{a, b, !is_upper, is_strict};
   return std::nullopt;
+}
+
+std::optional<JoinBound> as_join_bound(const Expr& conjunct, const ColumnSet& right) {
+  if (!conjunct.is(ExprKind::Compare)) return std::nullopt;
+  return as_join_bound(conjunct.op, conjunct.args[0], conjunct.args[1], right);
 }
 
 std::vector<JoinBound> as_row_bounds(const Expr& conjunct, const ColumnSet& right) {

@@ -20,6 +20,9 @@ struct JoinBound {
 
 // For an inequality between the sides, in either order.
 std::optional<JoinBound> as_join_bound(const Expr& conjunct, const ColumnSet& right);
+// The same for `a op b`, whose types may differ.
+std::optional<JoinBound> as_join_bound(CompareOp op, const ExprPtr& a, const ExprPtr& b,
+                                       const ColumnSet& right);
 
 // For `(l.a, l.b) >= (r.a, r.b)`, or the OR that it stands for: the bound on `a` that it implies,
 // the one on `b` that it implies where the a's are equal, and so on. Otherwise empty.
