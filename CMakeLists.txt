@@ -15,7 +15,7 @@ if(VALGRIND_INCLUDE_DIR)
 endif()
 asofdb_layer(functions
   PUBLIC asofdb_common
-  PRIVATE PkgConfig::utf8proc PkgConfig::hwy OpenSSL::Crypto)
+  PRIVATE PkgConfig::icu PkgConfig::utf8proc PkgConfig::hwy OpenSSL::Crypto)
 asofdb_layer(storage
   PUBLIC asofdb_common protobuf::libprotobuf spdlog::spdlog
   PRIVATE PkgConfig::hwy PkgConfig::xxhash PkgConfig::lz4 PkgConfig::zstd)

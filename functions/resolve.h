@@ -11,6 +11,7 @@
 // with explicit casts, and throws PostgreSQL's error, with no offset, where nothing fits.
 namespace asofdb {
 
+class Collator;
 class FunctionRegistry;
 
 // Every function of this layer. Higher layers copy it and add their own.
@@ -29,6 +30,10 @@ struct ResolveContext {
   bool folds_stable_calls = true;
   // For a call of a function with an open result. Null if they are not known.
   const std::vector<NamedType>* result_columns = nullptr;
+  // True only while binding. Afterwards, whatever is ordered is ordered by its bytes.
+  bool heeds_collations = false;
+  // The database's. Null if it orders text by code point.
+  const Collator* default_collator = nullptr;
 };
 
 enum class Coercion : uint8_t { Implicit, Assignment, Explicit };

@@ -6,6 +6,7 @@
 #include "server/access/access_commands.h"
 #include "server/commands/commands.h"
 #include "server/ddl/ddl.h"
+#include "server/ddl/option_text.h"
 
 namespace asofdb {
 
@@ -28,6 +29,12 @@ bool is_in_plpgsql(const pg_query::CreateFunctionStmt& function) {
   });
 }
 
+bool is_nondeterministic(const pg_query::DefineStmt& collation) {
+  return std::ranges::any_of(collation.definition(), [](const Node& option) {
+    return option.def_elem().defname() == "deterministic" && !option_truth(option.def_elem());
+  });
+}
+
 // By the grammar's name for it: create_trig_stmt gives "CREATE TRIG".
 std::string statement_kind_name(const Node& node) {
   switch (node.node_case()) {
@@ -39,7 +46,12 @@ std::string statement_kind_name(const Node& node) {
         return "CREATE FUNCTION or PROCEDURE in PL/pgSQL";
       break;
     case Node::kRuleStmt: return "CREATE RULE";
-    case Node::kDefineStmt: return "defining a type, operator, aggregate or collation";
+    case Node::kDefineStmt:
+      if (node.define_stmt().kind() != pg_query::OBJECT_COLLATION) {
+        return "defining a type, operator or aggregate";
+      }
+      return is_nondeterministic(node.define_stmt()) ? "a nondeterministic collation"
+                                                     : "CREATE COLLATION";
     default: break;
   }
   std::string name = Node::descriptor()->FindFieldByNumber(node.node_case())->name();

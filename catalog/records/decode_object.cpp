@@ -86,8 +86,8 @@ std::shared_ptr<CatalogObject> decode_role(const stored::Role& source) {
   return role;
 }
 
-std::string_view decode_locale(std::string_view name) {
-  const LocaleInfo* locale = find_locale(name.empty() ? c_locale : name);
+std::string decode_locale(std::string_view name) {
+  const std::optional<Locale> locale = find_locale(name.empty() ? c_locale : name);
   if (!locale) throw malformed_object();
   return locale->name;
 }
@@ -103,6 +103,7 @@ std::shared_ptr<CatalogObject> decode_database(const stored::Database& source) {
   auto database = std::make_shared<DatabaseDefinition>();
   database->lc_collate = decode_locale(source.lc_collate());
   database->lc_ctype = decode_locale(source.lc_ctype());
+  if (source.has_icu_locale()) database->icu_locale = source.icu_locale();
   database->allows_connections = source.allows_connections();
   database->is_template = source.is_template();
   database->connection_limit = source.connection_limit();
@@ -160,6 +161,7 @@ IndexDefinition decode_index(const stored::Index& source) {
   for (const stored::Index::Key& key : source.keys()) {
     index.keys.push_back({static_cast<AttributeNumber>(key.column()), key.expression(),
                           key.descending(), key.nulls_first(), key.operator_class()});
+    if (key.has_collation()) index.keys.back().collation = decode_collation(key.collation());
   }
   if (source.has_constraint_comment()) index.constraint_comment = source.constraint_comment();
   index.parent_index = source.parent_index();
@@ -215,7 +217,8 @@ PartitionScheme decode_partition_scheme(const stored::PartitionScheme& source) {
                          .columns = decode_numbers(source.columns())};
   for (const stored::PartitionScheme::KeyPart& part : source.key()) {
     scheme.key.push_back({static_cast<AttributeNumber>(part.column()), part.expression(),
-                          parse_stored_type(part.type())});
+                          parse_stored_type(part.type()), decode_collation(part.collation()),
+                          part.has_collate_clause()});
   }
   if (scheme.key.empty()) throw malformed_object();
   return scheme;

@@ -70,6 +70,7 @@ void encode_role(const RoleDefinition& role, stored::Role& target) {
 void encode_database(const DatabaseDefinition& database, stored::Database& target) {
   if (database.lc_collate != c_locale) target.set_lc_collate(database.lc_collate);
   if (database.lc_ctype != c_locale) target.set_lc_ctype(database.lc_ctype);
+  if (database.icu_locale) target.set_icu_locale(*database.icu_locale);
   target.set_allows_connections(database.allows_connections);
   target.set_is_template(database.is_template);
   target.set_connection_limit(database.connection_limit);
@@ -99,7 +100,7 @@ void encode_attribute(const ColumnDefinition& column, stored::Attribute& target)
   if (column.comment) target.set_comment(*column.comment);
   if (!column.acl.empty()) encode_acl(column.acl, *target.mutable_acl());
   if (column.collation != Collation::Default) {
-    target.set_collation(std::string(collation_info(column.collation).name));
+    target.set_collation(collation_info(column.collation).name);
   }
 }
 
@@ -122,6 +123,7 @@ void encode_index(const IndexDefinition& index, stored::Index& target) {
     encoded.set_descending(key.descending);
     encoded.set_nulls_first(key.nulls_first);
     encoded.set_operator_class(key.operator_class);
+    if (key.collation) encoded.set_collation(collation_info(*key.collation).name);
   }
   target.set_is_unique(index.is_unique);
   target.set_nulls_are_distinct(index.nulls_are_distinct);
@@ -186,6 +188,8 @@ void encode_partition_scheme(const PartitionScheme& scheme, stored::PartitionSch
     encoded.set_column(part.column);
     encoded.set_expression(part.expression);
     encoded.set_type(serialized_type(part.type));
+    encoded.set_collation(collation_info(part.collation).name);
+    encoded.set_has_collate_clause(part.has_collate_clause);
   }
   for (const AttributeNumber column : scheme.columns) target.add_columns(column);
 }

@@ -43,7 +43,7 @@ BoundIndexPtr bind_plain_index(const TableDefinition& table, uint32_t position) 
 
 Ctype ctype_of_table(const Catalog& catalog, const TableDefinition& table) {
   const auto database = catalog.find<DatabaseDefinition>(catalog.find(table.parent)->parent);
-  return find_locale(database->lc_ctype)->ctype;
+  return database->locale().ctype;
 }
 
 }  // namespace

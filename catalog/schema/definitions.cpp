@@ -7,6 +7,13 @@
 
 namespace asofdb {
 
+Locale DatabaseDefinition::locale() const {
+  if (icu_locale) return Locale::of_icu(*icu_locale);
+  Locale locale = find_locale(lc_collate).value();
+  if (lc_ctype != lc_collate) locale.ctype = find_locale(lc_ctype).value().ctype;
+  return locale;
+}
+
 std::string_view kind_name(ObjectKind kind) {
   switch (kind) {
     case ObjectKind::Role: return "role";

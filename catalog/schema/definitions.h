@@ -140,9 +140,13 @@ struct RoleDefinition : CatalogObject {
 struct DatabaseDefinition : CatalogObject {
   DatabaseDefinition() : CatalogObject(ObjectKind::Database) {}
 
-  // As find_locale spells them. Both order text by code point.
+  // What the collation "default" stands for.
+  Locale locale() const;
+
+  // As find_locale spells them.
   std::string lc_collate{new_database_locale};
   std::string lc_ctype{new_database_locale};
+  std::optional<std::string> icu_locale;  // overrides both
   bool allows_connections = true;
   bool is_template = false;
   int32_t connection_limit = -1;
@@ -229,6 +233,9 @@ struct IndexKey {
   bool descending = false;
   bool nulls_first = false;
   std::string operator_class;  // as written, if it was. It has no effect.
+  // Set if it is not the column's or expression's own. Only the catalogs heed it: an index holds
+  // text in the order of its bytes.
+  std::optional<Collation> collation;
 };
 
 enum class KeyConstraint : uint8_t { None, Unique, PrimaryKey };
@@ -330,6 +337,8 @@ struct PartitionKeyPart {
   AttributeNumber column = 0;  // zero for an expression
   std::string expression;
   Type type;
+  Collation collation = Collation::Default;  // which stands for the database's
+  bool has_collate_clause = false;
 };
 
 // From PARTITION BY: see partition_tree.h.

@@ -7,8 +7,27 @@
 #include "catalog/schema/partition_tree.h"
 #include "common/types/comparable.h"
 #include "common/vector/layout_dispatch.h"
+#include "functions/resolve/collation_keys.h"
 
 namespace asofdb {
+namespace {
+
+std::vector<const Collator*> collators_of_key(const Catalog& catalog,
+                                              const TableDefinition& table) {
+  const PartitionScheme& scheme = *table.partition_scheme;
+  const auto database = catalog.find<DatabaseDefinition>(catalog.find(table.parent)->parent);
+  std::vector<const Collator*> collators;
+  for (const PartitionKeyPart& part : scheme.key) {
+    const bool is_default = part.collation == Collation::Default;
+    const Locale locale = is_default ? database->locale() : locale_of(part.collation);
+    const bool orders_text =
+        scheme.strategy == PartitionStrategy::Range && is_collatable(part.type);
+    collators.push_back(orders_text ? locale.collator() : nullptr);
+  }
+  return collators;
+}
+
+}  // namespace
 
 std::shared_ptr<const PartitionMap> PartitionMap::of(const Catalog& catalog, Oid table) {
   PartitionMemo& memo = catalog.partition_memo();
@@ -17,17 +36,18 @@ std::shared_ptr<const PartitionMap> PartitionMap::of(const Catalog& catalog, Oid
   if (!map) {
     const TablePtr parent = catalog.find<TableDefinition>(table);
     map = std::make_shared<const PartitionMap>(parent->partition_scheme->strategy,
-                                               parent->partition_scheme->key.size(),
+                                               collators_of_key(catalog, *parent),
                                                partitions_of(catalog, *parent));
   }
   return map;
 }
 
-PartitionMap::PartitionMap(PartitionStrategy strategy, size_t key_width,
+PartitionMap::PartitionMap(PartitionStrategy strategy, std::vector<const Collator*> collators,
                            std::vector<TablePtr> partitions)
     : is_hash_(strategy == PartitionStrategy::Hash),
       is_list_(strategy == PartitionStrategy::List),
-      width_(key_width),
+      width_(collators.size()),
+      collators_(std::move(collators)),
       partitions_(std::move(partitions)) {
   for (int32_t place = 0; std::cmp_less(place, partitions_.size()); ++place) {
     add_spans(*partitions_[place]->partition_of, place);
@@ -78,6 +98,11 @@ int32_t PartitionMap::place_of(Oid partition) const {
   return found == partitions_.end() ? none : static_cast<int32_t>(found - partitions_.begin());
 }
 
+Value PartitionMap::ordered(const Value& value, size_t part) const {
+  if (!collators_[part]) return value;
+  return collation_keys(Vector::constant(value, 1), *collators_[part]).value_at(0);
+}
+
 PartitionMap::Cell PartitionMap::cell_of(const Value& value, std::deque<std::string>& strings) {
   const Value comparable = to_comparable(value);
   if (comparable.type().layout() != Layout::String) return {comparable.as_integer()};
@@ -85,11 +110,12 @@ PartitionMap::Cell PartitionMap::cell_of(const Value& value, std::deque<std::str
 }
 
 PartitionMap::Point PartitionMap::point_of(const std::vector<RangeLimit>& limits,
-                                           std::deque<std::string>& strings) {
+                                           std::deque<std::string>& strings) const {
   Point point;
   for (const auto& [kind, value] : limits) {
-    point.push_back(kind == RangeLimit::Kind::Finite ? cell_of(value, strings)
-                                                     : Cell{.kind = kind});
+    point.push_back(kind == RangeLimit::Kind::Finite
+                        ? cell_of(ordered(value, point.size()), strings)
+                        : Cell{.kind = kind});
   }
   return point;
 }
@@ -147,7 +173,8 @@ void PartitionMap::locate(std::span<const Vector> key, uint32_t rows, int32_t* p
   comparable.reserve(width_);
   std::vector<Cell> cells(rows * width_);
   for (size_t i = 0; i < width_; ++i) {
-    read_cells(comparable.emplace_back(to_comparable(key[i])), width_, cells.data() + i);
+    const Vector values = collators_[i] ? collation_keys(key[i], *collators_[i]) : key[i];
+    read_cells(comparable.emplace_back(to_comparable(values)), width_, cells.data() + i);
   }
   // Most rows go where the one before them did.
   const Span* span = spans_.data();
@@ -189,8 +216,8 @@ void PartitionMap::add_between(const std::optional<Value>& least,
   std::deque<std::string> strings;
   Point first(width_, {.kind = RangeLimit::Kind::Min});
   Point last(width_, {.kind = RangeLimit::Kind::Max});
-  if (least) first[0] = cell_of(*least, strings);
-  if (greatest) last[0] = cell_of(*greatest, strings);
+  if (least) first[0] = cell_of(ordered(*least, 0), strings);
+  if (greatest) last[0] = cell_of(ordered(*greatest, 0), strings);
   const int beyond = includes_greatest || !greatest ? 1 : 0;
   // Whether the spans leave no gap for the default partition. Later columns may always be NULL.
   bool is_covered = width_ == 1;
@@ -230,13 +257,14 @@ int32_t PartitionMap::overlapping(const PartitionBound& bound) const {
   return overlaps ? span->place : none;
 }
 
-bool is_empty_range(const PartitionBound& bound) {
+bool PartitionMap::is_empty_range(const PartitionBound& bound) const {
   for (size_t i = 0; i < bound.lower.size(); ++i) {
     const RangeLimit& lower = bound.lower[i];
     const RangeLimit& upper = bound.upper[i];
     if (lower.kind != upper.kind) return lower.kind > upper.kind;
     if (lower.kind != RangeLimit::Kind::Finite) break;
-    if (const auto order = compare_values(lower.value, upper.value); order != 0) return order > 0;
+    const auto order = compare_values(ordered(lower.value, i), ordered(upper.value, i));
+    if (order != 0) return order > 0;
   }
   return !bound.lower.empty();
 }

@@ -23,7 +23,9 @@ class PartitionMap {
   // Made once for each catalog.
   static std::shared_ptr<const PartitionMap> of(const Catalog& catalog, Oid table);
 
-  PartitionMap(PartitionStrategy strategy, size_t key_width, std::vector<TablePtr> partitions);
+  // `collators` has an entry for each part of the key: see `collator`.
+  PartitionMap(PartitionStrategy strategy, std::vector<const Collator*> collators,
+               std::vector<TablePtr> partitions);
   PartitionMap(const PartitionMap&) = delete;
   PartitionMap& operator=(const PartitionMap&) = delete;
 
@@ -31,6 +33,13 @@ class PartitionMap {
   const std::vector<TablePtr>& partitions() const { return partitions_; }
   int32_t default_partition() const { return default_; }
   int32_t place_of(Oid partition) const;
+
+  // Null unless that part of the key is text whose ranges follow a locale.
+  const Collator* collator(size_t part) const { return collators_[part]; }
+  // A value of that part, in a form that compare_values orders as the bounds are ordered.
+  Value ordered(const Value& value, size_t part) const;
+  // Whether a range would take no key at all.
+  bool is_empty_range(const PartitionBound& bound) const;
 
   // For each row of the key's columns, which have exactly its types.
   void locate(std::span<const Vector> key, uint32_t rows, int32_t* places) const;
@@ -60,7 +69,7 @@ class PartitionMap {
   };
 
   static Cell cell_of(const Value& value, std::deque<std::string>& strings);
-  static Point point_of(const std::vector<RangeLimit>& limits, std::deque<std::string>& strings);
+  Point point_of(const std::vector<RangeLimit>& limits, std::deque<std::string>& strings) const;
   static void read_cells(const Vector& values, size_t width, Cell* cells);
   static int compare(const Cell* a, const Cell* b, size_t width);
 
@@ -77,6 +86,7 @@ class PartitionMap {
   bool is_hash_;
   bool is_list_;
   size_t width_;
+  std::vector<const Collator*> collators_;
   std::vector<TablePtr> partitions_;
   std::vector<Span> spans_;  // ascending and disjoint
   std::deque<std::string> strings_;
@@ -91,8 +101,5 @@ constexpr std::string_view strategy_name(PartitionStrategy strategy) {
   if (strategy == PartitionStrategy::Hash) return "HASH";
   return strategy == PartitionStrategy::List ? "LIST" : "RANGE";
 }
-
-// Whether a range would take no key at all.
-bool is_empty_range(const PartitionBound& bound);
 
 }  // namespace asofdb

@@ -35,6 +35,9 @@ void fill_databases(const FunctionContext& context, SystemRows& rows) {
                     {"datdba", database->owner},
                     {"datcollate", database->lc_collate},
                     {"datctype", database->lc_ctype},
+                    {"datlocprovider", letter_cell(database->icu_locale ? 'i' : 'c')},
+                    {"daticulocale",
+                     cell_if(database->icu_locale.has_value(), database->icu_locale.value_or(""))},
                     {"datistemplate", database->is_template},
                     {"datallowconn", database->allows_connections},
                     {"datconnlimit", database->connection_limit},
@@ -105,7 +108,7 @@ void add_access_catalogs(VirtualTableRegistry& registry) {
       {system_oid::pg_namespace, "pg_namespace",
        "oid oid, nspname name, nspowner oid, nspacl _aclitem", fill_schemas},
       {system_oid::pg_database, "pg_database",
-       "oid oid, datname name, datdba oid, encoding int4=6, datlocprovider char=c, "
+       "oid oid, datname name, datdba oid, encoding int4=6, datlocprovider char, "
        "datistemplate bool, datallowconn bool, datconnlimit int4, datfrozenxid xid, "
        "datminmxid xid, dattablespace oid=1663, datcollate text, datctype text, "
        "daticulocale text, datcollversion text, datacl _aclitem",

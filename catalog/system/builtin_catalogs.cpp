@@ -124,13 +124,15 @@ void fill_operator_classes(const FunctionContext&, SystemRows& rows) {
 void fill_collations(const FunctionContext&, SystemRows& rows) {
   constexpr int utf8_encoding = 6;
   for (const CollationInfo& collation : all_collations()) {
-    const bool has_locale = !collation.locale.empty();
+    const bool is_libc = collation.provider == CollationProvider::Libc;
+    const bool is_of_icu = collation.provider == CollationProvider::Icu;
     rows.add_named({{"oid", collation.oid},
                     {"collname", collation.name},
-                    {"collprovider", letter_cell(has_locale ? 'c' : 'd')},
+                    {"collprovider", letter_cell(static_cast<char>(collation.provider))},
                     {"collencoding", collation.needs_utf8 ? utf8_encoding : -1},
-                    {"collcollate", cell_if(has_locale, collation.locale)},
-                    {"collctype", cell_if(has_locale, collation.locale)}});
+                    {"collcollate", cell_if(is_libc, collation.locale)},
+                    {"collctype", cell_if(is_libc, collation.locale)},
+                    {"colliculocale", cell_if(is_of_icu, collation.locale)}});
   }
 }
 

@@ -25,13 +25,11 @@ void add_partitioned_table(const Catalog& catalog, const TableDefinition& table,
   std::vector<Oid> classes;
   std::vector<Oid> collations;
   std::vector<std::string_view> expressions;
-  for (const auto& [column, expression, type] : scheme.key) {
+  for (const auto& [column, expression, type, collation, has_collate_clause] : scheme.key) {
     columns.push_back(column);
     classes.push_back(
         system_oid::operator_class(type.is_array ? TypeId::Unknown : type.in_microseconds().id));
-    collations.push_back(system_oid::collation_of(
-        type,
-        column == 0 ? Collation::Default : table.columns[table.position_of(column)].collation));
+    collations.push_back(system_oid::collation_of(type, collation));
     if (column == 0) expressions.push_back(expression);
   }
   const std::shared_ptr<const PartitionMap> map = PartitionMap::of(catalog, table.oid);

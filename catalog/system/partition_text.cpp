@@ -52,6 +52,9 @@ SqlPieces key_parts_sql(const TableDefinition& table) {
       parts.push_back(is_plain_call(part.expression) ? part.expression
                                                      : "(" + part.expression + ")");
     }
+    if (part.has_collate_clause) {
+      parts.back() += " COLLATE " + quote_identifier(collation_info(part.collation).name);
+    }
   }
   return parts;
 }

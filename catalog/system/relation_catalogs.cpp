@@ -45,7 +45,7 @@ std::vector<AttributeNumber> indexed_columns(const IndexDefinition& index) {
 ColumnDefinition indexed_column(const TableDefinition& table, AttributeNumber number) {
   if (number == 0) return {"expr", TypeId::Unknown};
   const ColumnDefinition& column = table.columns[table.position_of(number)];
-  return {column.name, column.type};
+  return {.name = column.name, .type = column.type, .collation = column.collation};
 }
 
 void add_index_class(const TableDefinition& table, const IndexDefinition& index, SystemRows& rows) {
@@ -209,7 +209,8 @@ void add_index(const TableDefinition& table, const IndexDefinition& index, Syste
   for (const IndexKey& key : index.keys) {
     const ColumnDefinition& column = indexed_column(table, key.column);
     const Type type = column.type;
-    collations.emplace_back(system_oid::collation_of(type, column.collation));
+    collations.emplace_back(key.collation ? collation_info(*key.collation).oid
+                                          : system_oid::collation_of(type, column.collation));
     classes.emplace_back(
         system_oid::operator_class(type.is_array ? TypeId::Unknown : type.in_microseconds().id));
     options.emplace_back((key.descending ? 1 : 0) | (key.nulls_first ? 2 : 0));

@@ -41,6 +41,7 @@ std::string create_index_sql(const FoundIndex& found, std::string_view table_nam
   std::string keys;
   for (const IndexKey& key : index.keys) {
     keys += (keys.empty() ? "" : ", ") + index_key_sql(*found.table, key);
+    if (key.collation) keys += " COLLATE " + quote_identifier(collation_info(*key.collation).name);
     if (!key.operator_class.empty()) keys += " " + key.operator_class;
     if (key.descending) keys += " DESC";
     if (key.nulls_first != key.descending) keys += key.nulls_first ? " NULLS FIRST" : " NULLS LAST";

@@ -7,6 +7,8 @@
 #include "functions/expr/truth.h"
 #include "functions/expr/value_set.h"
 #include "functions/registry/function_registry.h"
+#include "functions/resolve/collation_keys.h"
+#include "functions/resolve/expr_collation.h"
 
 // The functions that compare the elements of arrays.
 namespace asofdb {
@@ -124,7 +126,10 @@ void register_array_searches(FunctionRegistry& registry) {
   registry
       .add_kernel("width_bucket", {{AnyCompatible, AnyCompatibleArray}, TypeId::Int4},
                   strict_generic_kernel(set_threshold_bucket))
-      .on_bind(require_equality);
+      .on_bind([](BoundCall& call, ScalarFunction& function) {
+        require_equality(call, function);
+        call.args = as_collated(call.args, common_collation(call.args), call.context);
+      });
 
   const auto add_test = [&](const char* symbol, size_t tested, bool needs_all) {
     registry

@@ -3,40 +3,35 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "common/type.h"
-#include "functions/locale/character_type.h"
+#include "functions/locale/locales.h"
 
-// Locales and collations. All of them order text by code point, so they differ only in their Ctype.
+// The collations that COLLATE can name. Under each, texts are equal only if their bytes are.
 namespace asofdb {
 
-struct LocaleInfo {
-  std::string_view name;
-  Ctype ctype;
-};
+// A place in all_collations. The numbers are not stable: files name a collation.
+enum class Collation : uint16_t { Default, C, Posix, UcsBasic, CUtf8 };
 
-constexpr std::string_view c_locale = "C";
-constexpr std::string_view new_database_locale = "C.UTF-8";
-
-// By any of its spellings. Null for a locale that is not supported.
-const LocaleInfo* find_locale(std::string_view name);
-
-// The numbers are not stable: files name a collation.
-enum class Collation : uint8_t { Default, C, Posix, UcsBasic, CUtf8 };
+enum class CollationProvider : char { Database = 'd', Libc = 'c', Icu = 'i' };
 
 // A row of pg_collation.
 struct CollationInfo {
   Collation id;
   Oid oid;
-  std::string_view name;
-  std::string_view locale;  // empty for the default, which has the database's
+  std::string name;
+  CollationProvider provider;
+  std::string locale;  // empty for the default, which has the database's
   bool needs_utf8;
 };
 
 std::span<const CollationInfo> all_collations();
 const CollationInfo& collation_info(Collation collation);
 std::optional<Collation> find_collation(std::string_view name);
+// Not for the default.
+Locale locale_of(Collation collation);
 
 // Text-like types and their arrays.
 constexpr bool is_collatable(Type type) {

@@ -7,6 +7,7 @@
 #include "functions/registry/function_registry.h"
 #include "functions/registry/variadic.h"
 #include "functions/resolve.h"
+#include "functions/resolve/collation_keys.h"
 #include "functions/resolve/overloads.h"
 
 namespace asofdb {
@@ -132,6 +133,13 @@ ResolvedAggregate resolve_aggregate(std::string_view name, ExprList args,
   }
   auto [definition, call] =
       choose_definition(context.functions.aggregates(), {name, std::move(args)}, context);
+  if (name == "min" || name == "max") {
+    if (const ExprPtr key = as_collated(call.args[0], context); key != call.args[0]) {
+      return resolve_aggregate(name == "min" ? "first" : "last", {call.args[0], key}, context);
+    }
+  } else if (name == "first" || name == "last") {
+    call.args[1] = as_collated(call.args[1], context);
+  }
   AggregateFunctionPtr function = definition.bind(std::string(name), call);
   return {std::move(function), std::move(call.args)};
 }

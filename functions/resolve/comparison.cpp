@@ -6,6 +6,8 @@
 #include "common/types/object_reference.h"
 #include "functions/expr/expr_node.h"
 #include "functions/resolve/coercion.h"
+#include "functions/resolve/collation_keys.h"
+#include "functions/resolve/expr_collation.h"
 #include "functions/resolve/overloads.h"
 #include "functions/resolve/time_comparison.h"
 
@@ -92,28 +94,8 @@ ExprPtr narrowed_to(const Expr& other, const ExprPtr& expr, const ResolveContext
   return value ? make_constant(*std::move(value), expr->offset) : nullptr;
 }
 
-}  // namespace
-
-std::optional<Value> narrow_constant(const Value& constant, Type type,
-                                     const ResolveContext& context) {
-  type = type.without_typmod();
-  if (constant.is_null()) return Value::null(type);
-  if (constant.type().without_typmod() == type) return constant;
-  const std::optional<Type> common = comparison_type(base_type(constant.type()), base_type(type));
-  if (!common || !keeps_order(base_type(type), *common)) return std::nullopt;
-  const auto cast = [&](const std::optional<Value>& value, Type to) -> std::optional<Value> {
-    if (!value || !can_coerce(value->type(), to, Coercion::Explicit)) return std::nullopt;
-    return try_fold(coerce(make_constant(*value), to, Coercion::Explicit, context), context);
-  };
-  const std::optional<Value> wide = cast(constant, *common);
-  std::optional<Value> narrow = cast(wide, type);
-  const std::optional<Value> widened = cast(narrow, *common);
-  if (!widened || compare_values(*widened, *wide) != 0) return std::nullopt;
-  return narrow;
-}
-
-ExprPtr resolve_comparison(CompareOp op, ExprPtr left, ExprPtr right,
-                           const ResolveContext& context) {
+ExprPtr compare_in_common_type(CompareOp op, ExprPtr left, ExprPtr right,
+                               const ResolveContext& context) {
   const auto no_operator = [op, operands = ExprList{left, right}] {
     const bool is_distinct = op == CompareOp::Distinct || op == CompareOp::NotDistinct;
     return no_such_overload({.name = compare_symbol(is_distinct ? CompareOp::Equal : op),
@@ -140,6 +122,37 @@ ExprPtr resolve_comparison(CompareOp op, ExprPtr left, ExprPtr right,
   }
   return make_compare(op, as_operand_of(*type, std::move(left), context),
                       as_operand_of(*type, std::move(right), context));
+}
+
+}  // namespace
+
+std::optional<Value> narrow_constant(const Value& constant, Type type,
+                                     const ResolveContext& context) {
+  type = type.without_typmod();
+  if (constant.is_null()) return Value::null(type);
+  if (constant.type().without_typmod() == type) return constant;
+  const std::optional<Type> common = comparison_type(base_type(constant.type()), base_type(type));
+  if (!common || !keeps_order(base_type(type), *common)) return std::nullopt;
+  const auto cast = [&](const std::optional<Value>& value, Type to) -> std::optional<Value> {
+    if (!value || !can_coerce(value->type(), to, Coercion::Explicit)) return std::nullopt;
+    return try_fold(coerce(make_constant(*value), to, Coercion::Explicit, context), context);
+  };
+  const std::optional<Value> wide = cast(constant, *common);
+  std::optional<Value> narrow = cast(wide, type);
+  const std::optional<Value> widened = cast(narrow, *common);
+  if (!widened || compare_values(*widened, *wide) != 0) return std::nullopt;
+  return narrow;
+}
+
+ExprPtr resolve_comparison(CompareOp op, ExprPtr left, ExprPtr right,
+                           const ResolveContext& context) {
+  ExprPtr comparison = compare_in_common_type(op, left, right, context);
+  const bool orders = op == CompareOp::Less || op == CompareOp::LessEqual ||
+                      op == CompareOp::Greater || op == CompareOp::GreaterEqual;
+  if (!orders || !context.heeds_collations) return comparison;
+  const DerivedCollation collation = common_collation(ExprList{std::move(left), std::move(right)});
+  const ExprList keys = as_collated(comparison->args, collation, context);
+  return keys == comparison->args ? comparison : make_compare(op, keys[0], keys[1]);
 }
 
 }  // namespace asofdb

@@ -50,6 +50,12 @@ DerivedCollation column_collation(Type type, std::span<const ExprPtr> values) {
   return is_that_of_type ? DerivedCollation() : collation;
 }
 
+void require_determinate(DerivedCollation collation) {
+  if (collation.strength != Strength::Conflict) return;
+  throw SqlError(SqlState::IndeterminateCollation, "could not determine which collation to use")
+      .with_hint("Use the COLLATE clause to set the collation explicitly.");
+}
+
 ExprPtr with_collation(ExprPtr expr, DerivedCollation collation) {
   if (collation.strength == Strength::None) return expr;
   const bool takes_one = is_collatable(expr->type) || expr->type.is(TypeId::Unknown);
@@ -61,12 +67,9 @@ ExprPtr with_collation(ExprPtr expr, DerivedCollation collation) {
 
 ScalarKernel collated_kernel(const BoundCall& call, ScalarKernel kernel) {
   const DerivedCollation collation = common_collation(call.args);
-  if (collation.strength == Strength::Conflict) {
-    throw SqlError(SqlState::IndeterminateCollation, "could not determine which collation to use")
-        .with_hint("Use the COLLATE clause to set the collation explicitly.");
-  }
+  require_determinate(collation);
   if (collation.id == Collation::Default) return kernel;
-  const Ctype ctype = find_locale(collation_info(collation.id).locale)->ctype;
+  const Ctype ctype = locale_of(collation.id).ctype;
   return [ctype, kernel = std::move(kernel)](const ScalarCall& outer) {
     FunctionContext context = outer.context;
     context.ctype = ctype;

@@ -18,6 +18,9 @@ DerivedCollation common_collation(std::span<const ExprPtr> exprs);
 // implicit.
 DerivedCollation column_collation(Type type, std::span<const ExprPtr> values);
 
+// Throws 42P22 for a conflict.
+void require_determinate(DerivedCollation collation);
+
 // The same expression, unless its type has no collation.
 ExprPtr with_collation(ExprPtr expr, DerivedCollation collation);
 

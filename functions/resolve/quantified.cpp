@@ -117,7 +117,7 @@ ExprPtr resolve_quantified(std::string_view symbol, bool all, ExprPtr left, Expr
                           .kernel = [test, all](const ScalarCall& call) {
                             return evaluate_quantified(test, all, call);
                           }};
-  if (test->function) function.variant = test->function->variant;
+  function.variant = test->function ? test->function->variant : collation_info(collation.id).name;
   return make_call(std::make_shared<const ScalarFunction>(std::move(function)), TypeId::Bool,
                    {std::move(left), std::move(array)});
 }

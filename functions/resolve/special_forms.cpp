@@ -9,6 +9,8 @@
 #include "functions/expr/truth.h"
 #include "functions/resolve.h"
 #include "functions/resolve/coercion.h"
+#include "functions/resolve/collation_keys.h"
+#include "functions/resolve/expr_collation.h"
 
 // Constructors, subscripts, GREATEST and LEAST.
 namespace asofdb {
@@ -86,12 +88,15 @@ void check_subscriptable(Type type) {
 }
 
 // NULLs are ignored, unless all arguments are NULL.
-Vector pick_extremes(CompareOp better, const ScalarCall& call) {
+Vector pick_extremes(CompareOp better, const Collator* collator, const ScalarCall& call) {
+  const auto ordered = [&](const Vector& values) {
+    return collator ? collation_keys(values, *collator) : values;
+  };
   Vector best = call.args[0].retyped(call.result);
   std::vector<Truth> wins(call.size);
   std::vector<uint32_t> rows(call.size);
   for (const Vector& arg : call.args.subspan(1)) {
-    read_truths(compare_vectors(better, arg, best), wins.data());
+    read_truths(compare_vectors(better, ordered(arg), ordered(best)), wins.data());
     size_t count = 0;
     for (uint32_t row = 0; row < call.size; ++row) {
       rows[count] = row;
@@ -186,11 +191,14 @@ ExprPtr resolve_greatest_or_least(bool greatest, ExprList args, const ResolveCon
                    "could not identify a comparison function for type {}", type.sql_name());
   }
   for (ExprPtr& arg : args) arg = coerce_argument(std::move(arg), type, context);
+  const Collator* collator =
+      holds_text(type) ? collator_for(common_collation(args), context) : nullptr;
   const CompareOp better = greatest ? CompareOp::Greater : CompareOp::Less;
   return make_special({.name = name,
                        .is_strict = false,
                        .can_fail = false,
-                       .kernel = std::bind_front(pick_extremes, better)},
+                       .kernel = std::bind_front(pick_extremes, better, collator),
+                       .variant = collator ? collator->name() : ""},
                       type, std::move(args));
 }
 

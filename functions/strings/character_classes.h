@@ -40,8 +40,8 @@ struct CaseMapping {
 // The other characters whose lower or upper case is this one, as the Kelvin sign's is 'k'.
 std::span<const CaseMapping> case_mappings_to(char32_t character, Ctype ctype);
 
-// Each character maps to one character, though perhaps of another size. These replace the contents
-// of `buffer`, and return a view of it.
+// Each character maps to one character, perhaps of another size, or with ICU to several. These
+// replace the contents of `buffer`, and return a view of it.
 std::string_view in_lower_case(std::string_view text, Ctype ctype, std::string& buffer);
 std::string_view in_upper_case(std::string_view text, Ctype ctype, std::string& buffer);
 std::string_view with_capitalized_words(std::string_view text, Ctype ctype, std::string& buffer);

@@ -23,15 +23,25 @@ void check_plan_depth(const PlanNode& node, int depth) {
   for (const PlanPtr& input : node.inputs) check_plan_depth(*input, depth + 1);
 }
 
+const Collator* database_collator(const CatalogContext& context) {
+  const auto database = context.catalog().find<DatabaseDefinition>(context.scope().database);
+  return database ? database->locale().collator() : nullptr;
+}
+
 }  // namespace
 
 Binding::Binding(const Statement* statement, const BindContext& bind_context,
                  const BindParameters& given)
     : context(bind_context),
       literal_context(bind_context.function_context),
-      resolve{bind_context.functions, literal_context,
-              [this](uint32_t number, Type type) { infer_parameter(number, type); },
-              [this](const Expr& literal, Type type) { return read_time_literal(literal, type); }},
+      resolve{
+          .functions = bind_context.functions,
+          .function_context = literal_context,
+          .infer_parameter = [this](uint32_t number, Type type) { infer_parameter(number, type); },
+          .read_unstable_literal = [this](const Expr& literal,
+                                          Type type) { return read_time_literal(literal, type); },
+          .heeds_collations = true,
+          .default_collator = database_collator(*bind_context.snapshot.context())},
       source(statement),
       role(catalog().role()),
       parameters_(given),

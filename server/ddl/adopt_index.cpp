@@ -10,7 +10,9 @@ void require_fit_for_constraint(const IndexDefinition& index) {
     throw SqlError(SqlState::ObjectNotInPrerequisiteState,
                    "index \"{}\" is already associated with a constraint", index.name);
   }
-  const auto has_own_order = [](const IndexKey& key) { return key.descending || key.nulls_first; };
+  const auto has_own_order = [](const IndexKey& key) {
+    return key.descending || key.nulls_first || key.collation;
+  };
   const std::pair<bool, const char*> faults[] = {
       {!index.is_unique, "is not a unique index"},
       {std::ranges::count(index.keys, 0, &IndexKey::column) > 0, "contains expressions"},

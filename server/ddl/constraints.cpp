@@ -2,8 +2,10 @@
 
 #include "catalog/schema/bound_index.h"
 #include "catalog/schema/error_subjects.h"
+#include "functions/resolve/expr_collation.h"
 #include "server/ddl/foreign_keys.h"
 #include "server/ddl/index_files.h"
+#include "server/ddl/key_collation.h"
 #include "server/ddl/partition_bounds.h"
 #include "server/ddl/partition_indexes.h"
 #include "server/ddl/restoring.h"
@@ -139,9 +141,23 @@ std::string index_sql(Ddl& ddl, const TableDefinition& table, const pg::Node& wr
   return std::move(stored.sql);
 }
 
+// Nothing if it is the one that the key has anyway.
+std::optional<Collation> other_collation(Ddl& ddl, const TableDefinition& table,
+                                         const IndexKey& key, const NodeList& name) {
+  const auto unless_own = [&](Type type, Collation own) {
+    const Collation named = named_collation(name, type);
+    return named == own ? std::nullopt : std::optional(named);
+  };
+  if (key.column != 0) {
+    const ColumnDefinition& column = table.columns[table.position_of(key.column)];
+    return unless_own(column.type, own_collation(column));
+  }
+  const ExprPtr bound = bind_stored_expression(key.expression, table, ddl.host().bind_context());
+  return unless_own(bound->type, collation_of(*bound).id);
+}
+
 IndexKey index_key_of(Ddl& ddl, const TableDefinition& table, const pg::IndexElem& element,
                       const IndexDefinition& index) {
-  if (!element.collation().empty()) throw unsupported("a collation in an index");
   IndexKey key{.descending = element.ordering() == pg::SORTBY_DESC,
                .operator_class = operator_class_name(element.opclass())};
   key.nulls_first = element.nulls_ordering() == pg::SORTBY_NULLS_DEFAULT
@@ -153,6 +169,8 @@ IndexKey index_key_of(Ddl& ddl, const TableDefinition& table, const pg::IndexEle
   } else {
     key.expression = index_sql(ddl, table, element.expr(), TableExpressionKind::IndexKey, index);
   }
+  if (!element.collation().empty())
+    key.collation = other_collation(ddl, table, key, element.collation());
   return key;
 }
 

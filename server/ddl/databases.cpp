@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "catalog/records/initial_objects.h"
+#include "server/ddl/database_locale.h"
 #include "server/ddl/statements.h"
 
 // Databases and schemas.
@@ -10,26 +11,6 @@ namespace {
 bool is_one_of(std::string text, std::initializer_list<std::string_view> lower_case_choices) {
   for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   return std::ranges::count(lower_case_choices, text) > 0;
-}
-
-std::string locale_named(const pg::DefElem& option) {
-  const std::string name = option_text(option);
-  if (const LocaleInfo* locale = find_locale(name)) return std::string(locale->name);
-  throw unsupported(fmt::format("locale \"{}\"", name))
-      .with_hint("The locales are \"C.UTF-8\" and \"C\".")
-      .at(option.location());
-}
-
-// LC_COLLATE and LC_CTYPE override LOCALE, wherever they stand.
-void apply_locale_options(DatabaseDefinition& database, const NodeList& options) {
-  for (const std::string_view name : {"locale", "lc_collate", "lc_ctype"}) {
-    for (const pg::Node& node : options) {
-      const pg::DefElem& option = node.def_elem();
-      if (option.defname() != name || !option.has_arg()) continue;
-      if (name != "lc_ctype") database.lc_collate = locale_named(option);
-      if (name != "lc_collate") database.lc_ctype = locale_named(option);
-    }
-  }
 }
 
 void apply_database_option(const Ddl& ddl, DatabaseDefinition& database,
@@ -50,8 +31,8 @@ void apply_database_option(const Ddl& ddl, DatabaseDefinition& database,
     database.allows_connections = option_truth(option);
   } else {
     if ((name == "encoding" && is_one_of(text, {"utf8", "utf-8", "unicode"})) ||
-        is_one_of(name, {"template", "strategy", "locale", "lc_collate", "lc_ctype"}) ||
-        (name == "locale_provider" && text == "libc") ||
+        is_one_of(name, {"template", "strategy", "locale", "lc_collate", "lc_ctype",
+                         "locale_provider", "icu_locale", "collation_version"}) ||
         (name == "tablespace" && text == "pg_default")) {
       return;
     }
@@ -59,20 +40,21 @@ void apply_database_option(const Ddl& ddl, DatabaseDefinition& database,
   }
 }
 
-// A new database is always empty, so its template must be.
-void require_empty_template(const Ddl& ddl, const NodeList& options) {
+// Null if there is none. A new database is always empty, so its template must be.
+ObjectPtr empty_template(const Ddl& ddl, const NodeList& options) {
   ObjectPtr model = ddl.catalog().find_database("template1");
   for (const pg::Node& node : options) {
     if (node.def_elem().defname() != "template" || !node.def_elem().has_arg()) continue;
     model = ddl.database_named(option_text(node.def_elem()));
   }
-  if (!model) return;
+  if (!model) return nullptr;
   for (const ObjectPtr& child : ddl.catalog().children(model->oid)) {
     if (child->is_temporary) continue;
     if (child->name == "public" && ddl.catalog().children(child->oid).empty()) continue;
     throw unsupported(fmt::format("copying the objects of database \"{}\"", model->name))
         .with_hint("Use TEMPLATE template0, and copy them with pg_dump.");
   }
+  return model;
 }
 
 }  // namespace
@@ -119,8 +101,8 @@ Task<void> create_database(Ddl& ddl, const pg::CreatedbStmt& statement) {
   database->owner = ddl.role();
   for (const pg::Node& option : statement.options())
     apply_database_option(ddl, *database, option.def_elem());
-  apply_locale_options(*database, statement.options());
-  require_empty_template(ddl, statement.options());
+  const ObjectPtr model = empty_template(ddl, statement.options());
+  choose_locale(*database, model ? model->as<DatabaseDefinition>() : nullptr, statement.options());
   co_await ddl.transaction().lock_name(0, database->name, ddl.host().lock_wait());
   if (ddl.catalog().find_database(database->name)) {
     throw SqlError(SqlState::DuplicateDatabase, "database \"{}\" already exists", database->name);

@@ -9,6 +9,8 @@
 #include "common/types/ascii.h"
 #include "functions/expr/evaluator.h"
 #include "functions/expr/expr_analysis.h"
+#include "functions/resolve/expr_collation.h"
+#include "server/ddl/key_collation.h"
 
 namespace asofdb {
 namespace {
@@ -41,14 +43,14 @@ PartitionKeyPart key_of_expression(Ddl& ddl, const TableDefinition& table, const
   columns.insert(stored.columns.begin(), stored.columns.end());
   // A bound is not rounded to the scale that the expression happens to have.
   const Type type = bound->type.is(TypeId::Numeric) ? Type(TypeId::Numeric) : bound->type;
-  return {0, std::move(stored.expression.sql), type};
+  return {0, std::move(stored.expression.sql), type, collation_of(*bound).id};
 }
 
-PartitionKeyPart key_of_element(Ddl& ddl, const TableDefinition& table,
-                                const pg::PartitionElem& element,
-                                std::set<AttributeNumber>& columns) {
-  if (!element.collation().empty() || !element.opclass().empty()) {
-    throw unsupported("a collation or operator class in a partition key").at(element.location());
+PartitionKeyPart key_without_collate(Ddl& ddl, const TableDefinition& table,
+                                     const pg::PartitionElem& element,
+                                     std::set<AttributeNumber>& columns) {
+  if (!element.opclass().empty()) {
+    throw unsupported("an operator class in a partition key").at(element.location());
   }
   const std::string* name = element.has_expr() ? bare_name(element.expr()) : &element.name();
   if (name == nullptr) return key_of_expression(ddl, table, element.expr(), columns);
@@ -60,7 +62,17 @@ PartitionKeyPart key_of_element(Ddl& ddl, const TableDefinition& table,
   }
   const ColumnDefinition& column = table.columns[*position];
   columns.insert(column.number);
-  return {column.number, {}, column.type};
+  return {column.number, {}, column.type, own_collation(column)};
+}
+
+PartitionKeyPart key_of_element(Ddl& ddl, const TableDefinition& table,
+                                const pg::PartitionElem& element,
+                                std::set<AttributeNumber>& columns) {
+  PartitionKeyPart part = key_without_collate(ddl, table, element, columns);
+  if (element.collation().empty()) return part;
+  const Collation named = named_collation(element.collation(), part.type);
+  part.has_collate_clause = std::exchange(part.collation, named) != named;
+  return part;
 }
 
 Value bound_value(Ddl& ddl, const pg::Node& written, Type type) {
@@ -215,13 +227,13 @@ void require_partition_key_in(const TableDefinition& table, const IndexDefinitio
 PartitionBound bound_of_new_partition(Ddl& ddl, const TableDefinition& parent,
                                       const std::string& name, const pg::PartitionBoundSpec& spec) {
   PartitionBound bound = written_bound(ddl, parent, spec);
-  if (is_empty_range(bound)) {
+  const std::shared_ptr<const PartitionMap> map = PartitionMap::of(ddl.catalog(), parent.oid);
+  if (map->is_empty_range(bound)) {
     throw SqlError(SqlState::InvalidObjectDefinition,
                    "empty range bound specified for partition \"{}\"", name)
         .with_detail("The lower bound must be less than the upper bound.")
         .at(spec.location());
   }
-  const std::shared_ptr<const PartitionMap> map = PartitionMap::of(ddl.catalog(), parent.oid);
   const int32_t other = bound.is_default() ? map->default_partition() : map->overlapping(bound);
   if (other == PartitionMap::none) return bound;
   throw SqlError(SqlState::InvalidObjectDefinition, "partition \"{}\" {} partition \"{}\"", name,

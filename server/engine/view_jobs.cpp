@@ -26,6 +26,7 @@ std::shared_ptr<const DatabaseDefinition> database_of_view(const Catalog& catalo
 SessionValues settings_for_jobs(Engine& engine, const DatabaseDefinition& database) {
   SessionValues values = engine.default_settings();
   assign_setting(values, "lc_ctype", database.lc_ctype);
+  values.ctype = database.locale().ctype;
   values.enums = engine.instance().catalog()->enums();
   return values;
 }

@@ -85,6 +85,7 @@ SessionValuesPtr admit(Engine& engine, const CatalogSession& session, const Logi
   auto values = std::make_shared<SessionValues>(engine.default_settings());
   assign_setting(*values, "lc_collate", database->lc_collate);
   assign_setting(*values, "lc_ctype", database->lc_ctype);
+  values->ctype = database->locale().ctype;
   assign_stored_settings(*values, database->settings);
   assign_stored_settings(*values, role->settings);
   if (role->database_settings.contains(database->oid)) {

@@ -2,7 +2,6 @@
 #include <type_traits>
 
 #include "common/types/ascii.h"
-#include "functions/locale/collation.h"
 #include "server/settings/setting_definition.h"
 #include "server/settings/setting_parsers.h"
 
@@ -17,10 +16,6 @@ template <auto... Members>
 void store(SettingValue& value, SessionValues& values) {
   auto& field = (values.*....*Members);
   field = static_cast<std::remove_reference_t<decltype(field)>>(value.number);
-}
-
-void apply_ctype(SettingValue& value, SessionValues& values) {
-  values.ctype = find_locale(value.text)->ctype;
 }
 
 void apply_replication_role(SettingValue& value, SessionValues& values) {
@@ -180,9 +175,7 @@ constexpr SettingDefinition server_settings[] = {
     Entry(Integer, "server_version_num", "150000", "The dialect, as a number.").in(Fixed),
     Entry(String, "server_encoding", "UTF8", "The character set of text.").in(Fixed).reported(),
     Entry(String, "lc_collate", "C", "The locale that orders text.").in(Fixed),
-    Entry(String, "lc_ctype", "C", "The locale that classifies characters.")
-        .in(Fixed)
-        .sets(apply_ctype),
+    Entry(String, "lc_ctype", "C", "The locale that classifies characters.").in(Fixed),
     Entry(Bool, "integer_datetimes", "on", "Times count microseconds.").in(Fixed).reported(),
     Entry(Bool, "in_hot_standby", "off", "There are no standbys.").in(Fixed).reported(),
     Entry(Integer, "max_identifier_length", "63", "The most bytes in a name.").in(Fixed),

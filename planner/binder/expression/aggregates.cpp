@@ -3,6 +3,7 @@
 
 #include "functions/expr/expr_analysis.h"
 #include "functions/registry/function_registry.h"
+#include "functions/resolve/collation_keys.h"
 #include "functions/resolve/expr_collation.h"
 #include "planner/binder/expression/expression.h"
 #include "planner/binder/expression/hypothetical_sets.h"
@@ -123,6 +124,35 @@ AggregateCall bind_aggregate_parts(QueryScope& scope, const pg::FuncCall& call,
   return aggregate;
 }
 
+// With DISTINCT, PostgreSQL feeds the rows in the order of the arguments.
+void collate_input_order(const Binding& binding, AggregateCall& aggregate) {
+  aggregate.order = collated_order(binding, std::move(aggregate.order));
+  if (!aggregate.distinct || !aggregate.function->is_order_sensitive()) return;
+  ExprList keys;
+  for (const ExprPtr& arg : aggregate.args) keys.push_back(as_collated(arg, binding.resolve));
+  if (keys == aggregate.args) return;
+  for (ExprPtr& key : keys) aggregate.order.push_back({std::move(key)});
+}
+
+// An ordered-set aggregate picks among the values that it orders. This makes it pick among their
+// collation keys, if they need any, and returns whether it did.
+bool pick_among_keys(QueryScope& scope, const pg::FuncCall& call, std::string_view name,
+                     AggregateCall& aggregate) {
+  const ExprPtr ordered = aggregate.args.back();
+  const ExprPtr key = as_collated(ordered, scope.binding.resolve);
+  if (key == ordered) return false;
+  if (!is_collatable(ordered->type)) {
+    throw unsupported(fmt::format("{} of records whose order depends on a locale", name));
+  }
+  aggregate.args.pop_back();
+  const bool descending = make_sort_key(scope.binding, key, call.agg_order(0).sort_by()).descending;
+  ResolvedAggregate resolved = resolve_ordered_set_aggregate(name, std::move(aggregate.args), key,
+                                                             descending, scope.binding.resolve);
+  aggregate.function = std::move(resolved.function);
+  aggregate.args = std::move(resolved.args);
+  return true;
+}
+
 bool computes_the_same(const AggregateCall& a, const AggregateCall& b) {
   const auto same = [](const ExprPtr& x, const ExprPtr& y) {
     return x && y ? same_expr(*x, *y) && !is_volatile(*x) : x == y;
@@ -188,7 +218,17 @@ ExprPtr bind_aggregate(QueryScope& scope, const pg::FuncCall& call, std::string_
     owner.direct_arguments.push_back(written[1]);
   }
   const DerivedCollation collation = common_collation(aggregate.args);
-  return with_collation(add_aggregate(owner, std::move(aggregate), name), collation);
+  Type type = aggregate.function->result_type();
+  // The cast from a key's text then pads it again.
+  if (type.id == TypeId::Bpchar) type = type.redeclared(aggregate.args.back()->type.typmod);
+  const bool picks_keys = call.agg_within_group() && pick_among_keys(scope, call, name, aggregate);
+  collate_input_order(scope.binding, aggregate);
+  ExprPtr result = add_aggregate(owner, std::move(aggregate), name);
+  if (picks_keys) {
+    result = coerce(text_of_collation_keys(std::move(result)), type, Coercion::Assignment,
+                    scope.binding.resolve);
+  }
+  return with_collation(std::move(result), collation);
 }
 
 bool is_hypothetical_set_call(const pg::FuncCall& call, std::string_view name) {

@@ -6,6 +6,7 @@
 #include "common/types/numeric/numeric.h"
 #include "functions/check_cancellation.h"
 #include "functions/expr/expr_analysis.h"
+#include "functions/resolve/collation_keys.h"
 #include "functions/resolve/expr_collation.h"
 #include "planner/binder/expression/deferred.h"
 #include "planner/binder/expression/names.h"
@@ -351,6 +352,17 @@ std::vector<SortKey> bind_sort_keys(QueryScope& scope, const NodeList& orders) {
   for (const pg::Node& order : orders) {
     keys.push_back(
         make_sort_key(scope.binding, bind_expr(scope, order.sort_by().node()), order.sort_by()));
+  }
+  return keys;
+}
+
+std::vector<SortKey> collated_order(const Binding& binding, std::vector<SortKey> keys) {
+  for (SortKey& key : keys) {
+    if (collation_of(*key.expr).strength == DerivedCollation::Strength::Conflict) {
+      throw SqlError(SqlState::CollationMismatch, "collation mismatch between implicit collations")
+          .with_hint("Use the COLLATE clause to set the collation of the sort key explicitly.");
+    }
+    key.expr = as_collated(key.expr, binding.resolve);
   }
   return keys;
 }

@@ -36,6 +36,8 @@ ExprPtr bind_without_columns(QueryScope& scope, const Clause& clause, const pg::
 ExprPtr require_equality(Binding& binding, ExprPtr key, SourceOffset offset);
 SortKey make_sort_key(Binding& binding, ExprPtr key, const pg::SortBy& order);
 std::vector<SortKey> bind_sort_keys(QueryScope& scope, const NodeList& orders);
+// Keys as written become those that a plan sorts by, which follow their collations.
+std::vector<SortKey> collated_order(const Binding& binding, std::vector<SortKey> keys);
 
 // Notes the strings that have just been read as regclass, if the text is to be stored.
 void note_relation_literals(Binding& binding, const ExprList& untyped, const ExprList& typed);

@@ -139,7 +139,7 @@ void bind_window_keys(QueryScope& scope, const pg::WindowDef& definition, Window
         require_equality(scope.binding, bind_expr(scope, key), start_of(key)));
   }
   if (!definition.order_clause().empty()) {
-    window.order = bind_sort_keys(scope, definition.order_clause());
+    window.order = collated_order(scope.binding, bind_sort_keys(scope, definition.order_clause()));
   }
 }
 

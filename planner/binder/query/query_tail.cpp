@@ -151,6 +151,20 @@ PlanPtr project_postponed(Binding& binding, PlanPtr input, std::vector<Assignmen
                      binding.columns);
 }
 
+// DISTINCT ON the first `count` keys of the order. Its groups are the same under any collation, so
+// they are found by the keys as written, which an index may serve, and are put in order afterwards.
+PlanPtr keep_first_of_each(PlanPtr input, const std::vector<SortKey>& written,
+                           const std::vector<SortKey>& collated, size_t count) {
+  std::vector<SortKey> order = collated;
+  std::copy_n(written.begin(), count, order.begin());
+  auto distinct = make_node<DistinctOn>(make_sort(std::move(input), order));
+  for (size_t i = 0; i < count; ++i) distinct->keys.push_back(written[i].expr);
+  if (std::ranges::equal(order, collated, {}, &SortKey::expr, &SortKey::expr)) return distinct;
+  order = collated;
+  order.resize(count);
+  return make_sort(std::move(distinct), std::move(order));
+}
+
 // Applies DISTINCT, ORDER BY and DISTINCT ON. Returns the keys that ORDER BY named.
 std::vector<SortKey> sort_rows(Binding& binding, PlanPtr& plan,
                                const std::vector<QueryColumn>& columns, const QueryTail& tail) {
@@ -164,12 +178,11 @@ std::vector<SortKey> sort_rows(Binding& binding, PlanPtr& plan,
   for (const TargetOrder& key : tail.order) {
     order.push_back({ref(key.target), key.descending, key.nulls_first});
   }
-  plan = make_sort(std::move(plan), order);
-  if (!tail.distinct_on.empty()) {
-    auto distinct = make_node<DistinctOn>(std::move(plan));
-    for (const size_t target : tail.distinct_on) distinct->keys.push_back(ref(target));
-    plan = std::move(distinct);
-  }
+  const std::vector<SortKey> written = order;
+  order = collated_order(binding, std::move(order));
+  plan = tail.distinct_on.empty()
+             ? make_sort(std::move(plan), order)
+             : keep_first_of_each(std::move(plan), written, order, tail.distinct_on.size());
   order.resize(tail.written_order);
   return order;
 }

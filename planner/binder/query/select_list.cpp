@@ -1,6 +1,7 @@
 #include "planner/binder/query/select_list.h"
 
 #include "functions/expr/expr_analysis.h"
+#include "functions/resolve/expr_collation.h"
 #include "planner/binder/expression/expression.h"
 #include "planner/binder/expression/names.h"
 #include "planner/parser/tree_walk.h"
@@ -81,7 +82,8 @@ std::optional<size_t> SelectList::find_by_label(const pg::Node& item,
 
 std::optional<size_t> SelectList::find_repeated(const pg::Node& item, const ExprPtr& expr) const {
   for (size_t i = 0; i < targets_.size(); ++i) {
-    if (same_expr(*targets_[i].expr, *expr)) return i;
+    const Expr& target = *targets_[i].expr;
+    if (same_expr(target, *expr) && collation_of(target).id == collation_of(*expr).id) return i;
   }
   // Subqueries and some calls get a new column each time, so only their text shows the repetition.
   for (size_t i = 0; i < targets_.size() && !item.has_column_ref(); ++i) {
