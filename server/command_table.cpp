@@ -45,6 +45,8 @@ std::string statement_kind_name(const Node& node) {
       if (is_in_plpgsql(node.create_function_stmt()))
         return "CREATE FUNCTION or PROCEDURE in PL/pgSQL";
       break;
+    case Node::kCompositeTypeStmt: return "defining a composite type";
+    case Node::kCreateRangeStmt: return "defining a range type";
     case Node::kRuleStmt: return "CREATE RULE";
     case Node::kDefineStmt:
       if (node.define_stmt().kind() != pg_query::OBJECT_COLLATION) {

@@ -1,85 +1,13 @@
 #include "catalog/system/procedures.h"
-#include "catalog/system/pseudo_types.h"
-#include "catalog/system/standard_domains.h"
 #include "catalog/system/system_catalogs.h"
 #include "catalog/system/system_oids.h"
 #include "catalog/system/system_table.h"
-#include "catalog/system/type_storage.h"
 #include "common/types/datetime/calendar.h"
 #include "common/types/datetime/time_zone.h"
-#include "common/types/nested/array.h"
-#include "common/types/nested/range.h"
 
 // The catalogs of what the program itself provides, which no statement changes.
 namespace asofdb {
 namespace {
-
-void add_type(Type type, SystemRows& rows) {
-  const TypeInfo& info = type_info(type.id);
-  const TypeStorage storage(type);
-  const bool is_pseudo = info.category == 'P' || info.category == 'X';
-  const Oid element = type.is(TypeId::Name)    ? Type(TypeId::Char).oid()
-                      : type.is(TypeId::Point) ? Type(TypeId::Float8).oid()
-                      : has_array_form(type)   ? array_element_type(type).oid()
-                                               : 0;
-  rows.add_named({{"oid", type.oid()},
-                  {"typname", type.name()},
-                  {"typlen", storage.length},
-                  {"typbyval", storage.is_by_value},
-                  {"typtype", letter_cell(is_pseudo         ? 'p'
-                                          : type.is_range() ? 'r'
-                                                            : 'b')},
-                  {"typcategory", letter_cell(type.is_array && !is_pseudo ? 'A' : info.category)},
-                  {"typispreferred", !type.is_array && info.preferred},
-                  {"typdelim", letter_cell(',')},
-                  {"typelem", element},
-                  {"typarray", type.is_array ? 0 : info.array_oid},
-                  {"typinput", type_function_oid(type, TypeFunction::Input)},
-                  {"typoutput", type_function_oid(type, TypeFunction::Output)},
-                  {"typreceive", type_function_oid(type, TypeFunction::Receive)},
-                  {"typsend", type_function_oid(type, TypeFunction::Send)},
-                  {"typalign", letter_cell(storage.alignment)},
-                  {"typstorage", letter_cell(storage.strategy)},
-                  {"typcollation", system_oid::collation_of(type)}});
-}
-
-void add_domain(const StandardDomain& domain, SystemRows& rows) {
-  add_type(domain.base, rows);
-  rows.set("oid", domain.oid);
-  rows.set("typname", domain.name);
-  rows.set("typnamespace", information_schema_oid);
-  rows.set("typtype", letter_cell('d'));
-  rows.set("typispreferred", false);
-  rows.set("typelem", 0);
-  rows.set("typarray", 0);
-  rows.set("typbasetype", domain.base.oid());
-  rows.set("typtypmod", domain.base.typmod);
-}
-
-void fill_types(const FunctionContext&, SystemRows& rows) {
-  for (const TypeInfo& info : all_types()) {
-    add_type(info.id, rows);
-    if (info.array_oid != 0) add_type(Type(info.id).array_of(), rows);
-  }
-  for (const PseudoType& pseudo : pseudo_types) {
-    rows.add_named({{"oid", pseudo.oid},
-                    {"typname", pseudo.name},
-                    {"typlen", pseudo.length},
-                    {"typbyval", pseudo.length > 0},
-                    {"typdelim", letter_cell(',')}});
-  }
-  for (const StandardDomain& domain : standard_domains()) add_domain(domain, rows);
-}
-
-void fill_ranges(const FunctionContext&, SystemRows& rows) {
-  for (const TypeInfo& info : all_types()) {
-    if (!Type(info.id).is_range()) continue;
-    const Type subtype = RangeType(info.id).subtype();
-    rows.add_named({{"rngtypid", info.oid},
-                    {"rngsubtype", subtype.oid()},
-                    {"rngsubopc", system_oid::operator_class(subtype.id)}});
-  }
-}
 
 void fill_procedures(const FunctionRegistry& functions, const FunctionContext&, SystemRows& rows) {
   constexpr char volatility_letters[] = {'i', 's', 'v'};
@@ -167,19 +95,6 @@ void fill_zone_abbreviations(const FunctionContext& context, SystemRows& rows) {
 
 void add_builtin_catalogs(VirtualTableRegistry& registry, const FunctionRegistry& functions) {
   const SystemTableShape shapes[] = {
-      {1247, "pg_type",
-       "oid oid, typname name, typnamespace oid=11, typowner oid=10, typlen int2=4, typbyval bool, "
-       "typtype char=p, typcategory char=P, typispreferred bool, typisdefined bool=t, "
-       "typdelim char, typrelid oid, typsubscript regproc, typelem oid, typarray oid, "
-       "typinput regproc, typoutput regproc, typreceive regproc, typsend regproc, "
-       "typmodin regproc, typmodout regproc, typanalyze regproc, typalign char=i, "
-       "typstorage char=p, typnotnull bool, typbasetype oid, typtypmod int4=-1, typndims int4, "
-       "typcollation oid, typdefaultbin pg_node_tree, typdefault text, typacl _aclitem",
-       fill_types},
-      {3541, "pg_range",
-       "rngtypid oid, rngsubtype oid, rngmultitypid oid, rngcollation oid, rngsubopc oid, "
-       "rngcanonical regproc, rngsubdiff regproc",
-       fill_ranges},
       {1255, "pg_proc",
        "oid oid, proname name, pronamespace oid=11, proowner oid=10, prolang oid=12, "
        "procost float4=1, prorows float4, provariadic oid, prosupport regproc, prokind char, "

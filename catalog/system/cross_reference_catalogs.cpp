@@ -1,4 +1,5 @@
 #include "catalog/schema/extensions.h"
+#include "catalog/schema/type_definition.h"
 #include "catalog/system/database_objects.h"
 #include "catalog/system/system_catalogs.h"
 #include "catalog/system/system_oids.h"
@@ -10,15 +11,33 @@ namespace {
 
 using system_oid::pg_class;
 using system_oid::pg_constraint;
+using system_oid::pg_type;
 
 // The kinds are 'n' for a normal one, 'a' for one that is dropped along, and 'i' for a part.
-void add_dependencies(Oid catalog, Oid object, std::span<const Dependency> relations, char kind,
-                      SystemRows& rows) {
-  for (const Dependency& on : relations) {
-    if (on.object < first_user_oid) continue;
-    rows.add({catalog, object, 0, pg_class, on.object, on.column, letter_cell(kind)});
+class DependencyRows {
+ public:
+  DependencyRows(const Catalog& objects, SystemRows& rows) : objects_(objects), rows_(rows) {}
+
+  void add(std::initializer_list<RowCell> row) { rows_.add(row); }
+
+  void add(Oid catalog, Oid object, std::span<const Dependency> needed, char kind) {
+    for (const Dependency& on : needed) {
+      if (on.object < first_user_oid) continue;
+      const Oid its_catalog = objects_.find<TypeDefinition>(on.object) ? pg_type : pg_class;
+      rows_.add({catalog, object, 0, its_catalog, on.object, on.column, letter_cell(kind)});
+    }
   }
-}
+
+  void add_type_of(const ColumnDefinition& column, Oid catalog, Dependency object) {
+    if (user_type_of(column) == 0) return;
+    rows_.add({catalog, object.object, object.column, pg_type, column.declared_type().oid(), 0,
+               letter_cell('n')});
+  }
+
+ private:
+  const Catalog& objects_;
+  SystemRows& rows_;
+};
 
 std::vector<Dependency> columns_or_table(Oid table, const std::vector<AttributeNumber>& columns) {
   std::vector<Dependency> all;
@@ -28,59 +47,74 @@ std::vector<Dependency> columns_or_table(Oid table, const std::vector<AttributeN
   return all;
 }
 
-void add_table_dependencies(const TableDefinition& table, SystemRows& rows) {
+void add_table_dependencies(const TableDefinition& table, DependencyRows& rows) {
   if (table.partition_of) {
-    add_dependencies(pg_class, table.oid, columns_or_table(table.partition_of->table, {}), 'a',
-                     rows);
+    rows.add(pg_class, table.oid, columns_or_table(table.partition_of->table, {}), 'a');
   }
   if (table.history_of != 0)
     rows.add({pg_class, table.oid, 0, pg_class, table.history_of, 0, letter_cell('n')});
   for (const ColumnDefinition& column : table.columns) {
     if (!has_listed_default(column)) continue;
-    add_dependencies(system_oid::pg_attrdef, column.default_oid,
-                     columns_or_table(table.oid, {column.number}), 'a', rows);
-    add_dependencies(system_oid::pg_attrdef, column.default_oid, column.default_value->dependencies,
-                     'n', rows);
+    rows.add(system_oid::pg_attrdef, column.default_oid,
+             columns_or_table(table.oid, {column.number}), 'a');
+    rows.add(system_oid::pg_attrdef, column.default_oid, column.default_value->dependencies, 'n');
   }
   for (const Policy& policy : table.row_security.policies) {
-    add_dependencies(system_oid::pg_policy, policy.oid, columns_or_table(table.oid, {}), 'a', rows);
-    add_dependencies(system_oid::pg_policy, policy.oid, policy.dependencies(), 'n', rows);
+    rows.add(system_oid::pg_policy, policy.oid, columns_or_table(table.oid, {}), 'a');
+    rows.add(system_oid::pg_policy, policy.oid, policy.dependencies(), 'n');
   }
   for (const IndexDefinition& index : table.indexes) {
+    rows.add(pg_class, index.oid, index.dependencies, 'n');
     if (index.constraint == KeyConstraint::None) {
-      add_dependencies(pg_class, index.oid, columns_or_table(table.oid, key_columns(index)), 'a',
-                       rows);
+      rows.add(pg_class, index.oid, columns_or_table(table.oid, key_columns(index)), 'a');
     } else {
       rows.add({pg_class, index.oid, 0, pg_constraint, index.constraint_oid, 0, letter_cell('i')});
     }
   }
 }
 
-void add_constraint_dependencies(const TableConstraint& constraint, SystemRows& rows) {
-  add_dependencies(pg_constraint, constraint.oid,
-                   columns_or_table(constraint.table->oid, constraint.columns()), 'a', rows);
+void add_constraint_dependencies(const TableConstraint& constraint, DependencyRows& rows) {
+  rows.add(pg_constraint, constraint.oid,
+           columns_or_table(constraint.table->oid, constraint.columns()), 'a');
   std::vector<Dependency> needed;
   if (constraint.check) needed = constraint.check->condition.dependencies;
   if (const ForeignKey* key = constraint.foreign_key) {
     needed = columns_or_table(key->referenced_table, key->referenced_columns);
     needed.push_back({key->referenced_index});
   }
-  add_dependencies(pg_constraint, constraint.oid, needed, 'n', rows);
+  rows.add(pg_constraint, constraint.oid, needed, 'n');
 }
 
-void fill_dependencies(const FunctionContext& context, SystemRows& rows) {
+void add_type_dependencies(const TypeDefinition& type, DependencyRows& rows) {
+  rows.add({pg_type, type.oid, 0, system_oid::pg_namespace, type.parent, 0, letter_cell('n')});
+  rows.add({pg_type, array_oid_of(type.oid), 0, pg_type, type.oid, 0, letter_cell('i')});
+  rows.add_type_of(type.value, pg_type, {type.oid});
+  if (const auto& given = type.value.default_value)
+    rows.add(pg_type, type.oid, given->dependencies, 'n');
+  for (const CheckConstraint& check : type.checks) {
+    rows.add({pg_constraint, check.oid, 0, pg_type, type.oid, 0, letter_cell('a')});
+    rows.add(pg_constraint, check.oid, check.condition.dependencies, 'n');
+  }
+}
+
+void fill_dependencies(const FunctionContext& context, SystemRows& table_rows) {
+  const Catalog& catalog = context.catalog->catalog();
+  DependencyRows rows(catalog, table_rows);
+  for (const TypePtr& type : types_in(catalog, context.catalog->database()))
+    add_type_dependencies(*type, rows);
   for (const RelationPtr& relation : relations_in(context)) {
     const Oid oid = relation->oid;
     if (oid < first_user_oid) continue;
     rows.add({pg_class, oid, 0, system_oid::pg_namespace, relation->parent, 0, letter_cell('n')});
+    for (const ColumnDefinition& column : relation->columns)
+      rows.add_type_of(column, pg_class, {oid, column.number});
     if (const auto* table = relation->as<TableDefinition>()) add_table_dependencies(*table, rows);
     if (const DefiningQuery* query = defining_query(*relation)) {
-      add_dependencies(system_oid::pg_rewrite, oid, columns_or_table(oid, {}), 'i', rows);
-      add_dependencies(system_oid::pg_rewrite, oid, query->dependencies, 'n', rows);
+      rows.add(system_oid::pg_rewrite, oid, columns_or_table(oid, {}), 'i');
+      rows.add(system_oid::pg_rewrite, oid, query->dependencies, 'n');
     }
     if (const auto* sequence = relation->as<SequenceDefinition>()) {
-      add_dependencies(pg_class, oid, {&sequence->owned_by, 1}, sequence->is_identity ? 'i' : 'a',
-                       rows);
+      rows.add(pg_class, oid, {&sequence->owned_by, 1}, sequence->is_identity ? 'i' : 'a');
     }
   }
   for (const TableConstraint& constraint : constraints_in(*context.catalog)) {
@@ -106,6 +140,11 @@ void fill_descriptions(const FunctionContext& context, SystemRows& rows) {
     for (const Policy& policy : table->row_security.policies) {
       add(system_oid::pg_policy, {policy.oid}, policy.comment);
     }
+  }
+  for (const TypePtr& type : types_in(context.catalog->catalog(), context.catalog->database())) {
+    add(pg_type, {type->oid}, type->comment);
+    for (const CheckConstraint& check : type->checks)
+      add(pg_constraint, {check.oid}, check.comment);
   }
   for (const auto& each : extensions_in(context.catalog->catalog(), context.catalog->database())) {
     add(system_oid::pg_extension, {each->oid}, each->comment);

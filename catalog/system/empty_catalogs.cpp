@@ -31,7 +31,6 @@ constexpr EmptyCatalog empty_catalogs[] = {
     {2607, "pg_conversion",
      "oid oid, conname name, connamespace oid, conowner oid, conforencoding int4, "
      "contoencoding int4, conproc regproc, condefault bool"},
-    {3501, "pg_enum", "oid oid, enumtypid oid, enumsortorder float4, enumlabel name"},
     {3466, "pg_event_trigger",
      "oid oid, evtname name, evtevent name, evtowner oid, evtfoid oid, evtenabled char, "
      "evttags _text"},

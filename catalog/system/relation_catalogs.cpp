@@ -4,6 +4,7 @@
 #include "catalog/schema/ctid.h"
 #include "catalog/schema/partition_tree.h"
 #include "catalog/schema/time_declaration.h"
+#include "catalog/schema/type_definition.h"
 #include "catalog/system/acl_text.h"
 #include "catalog/system/database_objects.h"
 #include "catalog/system/partition_text.h"
@@ -143,20 +144,22 @@ void fill_classes(const FunctionContext& context, SystemRows& rows) {
 void add_attribute(Oid relation, const ColumnDefinition& column, SystemRows& rows) {
   constexpr char identity_letters[] = {'\0', 'a', 'd'};
   const TypeStorage storage(column.type);
-  rows.add_named({{"attrelid", relation},
-                  {"attname", column.name},
-                  {"atttypid", column.type.oid()},
-                  {"attlen", storage.length},
-                  {"attnum", column.number},
-                  {"attndims", column.type.is_array},
-                  {"atttypmod", column.type.declared_typmod()},
-                  {"attbyval", storage.is_by_value},
-                  {"attalign", letter_cell(storage.alignment)},
-                  {"attstorage", letter_cell(storage.strategy)},
-                  {"attnotnull", column.not_null},
-                  {"atthasdef", has_listed_default(column)},
-                  {"attidentity", letter_cell(identity_letters[static_cast<int>(column.identity)])},
-                  {"attcollation", system_oid::collation_of(column.type, column.collation)}});
+  rows.add_named(
+      {{"attrelid", relation},
+       {"attname", column.name},
+       {"atttypid", column.declared_type().oid()},
+       {"attlen", storage.length},
+       {"attnum", column.number},
+       {"attndims", column.domain.oid != 0 ? column.domain.is_array : column.type.is_array},
+       {"atttypmod", column.domain.oid != 0 ? no_typmod : column.type.declared_typmod()},
+       {"attbyval", storage.is_by_value},
+       {"attalign", letter_cell(storage.alignment)},
+       {"attstorage", letter_cell(storage.strategy)},
+       {"attnotnull", column.not_null},
+       {"atthasdef", has_listed_default(column)},
+       {"attgenerated", letter_cell(column.is_generated ? 's' : '\0')},
+       {"attidentity", letter_cell(identity_letters[static_cast<int>(column.identity)])},
+       {"attcollation", system_oid::collation_of(column.type, column.collation)}});
 }
 
 void fill_attributes(const FunctionContext& context, SystemRows& rows) {
@@ -250,7 +253,25 @@ Oid parent_constraint_of(const Catalog& catalog, const TableConstraint& constrai
   return catalog.find_index(constraint.index->parent_index)->index->constraint_oid;
 }
 
+void add_domain_constraints(const TypeDefinition& domain, SystemRows& rows) {
+  for (const CheckConstraint& check : domain.checks) {
+    rows.add_named({{"oid", check.oid},
+                    {"conname", check.name},
+                    {"connamespace", domain.parent},
+                    {"contype", letter_cell('c')},
+                    {"convalidated", check.is_validated},
+                    {"contypid", domain.oid},
+                    {"confupdtype", letter_cell(' ')},
+                    {"confdeltype", letter_cell(' ')},
+                    {"confmatchtype", letter_cell(' ')},
+                    {"conbin", check.condition.sql}});
+  }
+}
+
 void fill_constraints(const FunctionContext& context, SystemRows& rows) {
+  for (const TypePtr& type : types_in(context.catalog->catalog(), context.catalog->database())) {
+    add_domain_constraints(*type, rows);
+  }
   for (const TableConstraint& constraint : constraints_in(*context.catalog)) {
     const CheckConstraint* check = constraint.check;
     const ForeignKey* key = constraint.foreign_key;

@@ -3,6 +3,7 @@
 namespace asofdb {
 
 void add_system_catalogs(VirtualTableRegistry& registry, const FunctionRegistry& functions) {
+  add_type_catalogs(registry);
   add_relation_catalogs(registry);
   add_cross_reference_catalogs(registry);
   add_access_catalogs(registry);

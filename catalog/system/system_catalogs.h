@@ -10,6 +10,7 @@ class FunctionRegistry;
 void add_system_catalogs(VirtualTableRegistry& registry, const FunctionRegistry& functions);
 
 // Its parts.
+void add_type_catalogs(VirtualTableRegistry& registry);
 void add_relation_catalogs(VirtualTableRegistry& registry);
 void add_cross_reference_catalogs(VirtualTableRegistry& registry);
 void add_access_catalogs(VirtualTableRegistry& registry);

@@ -95,17 +95,21 @@ std::string foreign_key_sql(const CatalogContext& context, const TableDefinition
       key.is_initially_deferred ? " INITIALLY DEFERRED" : "", key.is_validated ? "" : " NOT VALID");
 }
 
+std::string check_sql(const CheckConstraint& check, bool is_pretty) {
+  const std::string& sql = check.condition.sql;
+  const bool needs_more = !is_pretty && !sql.starts_with('(');
+  return fmt::format("CHECK ({}){}", needs_more ? "(" + sql + ")" : sql,
+                     check.is_validated ? "" : " NOT VALID");
+}
+
 SqlText constraint_definition(const ScalarCall& call, int64_t oid, bool is_pretty) {
+  if (const CheckConstraint* check = find_domain_constraint(*call.context.catalog, oid))
+    return check_sql(*check, is_pretty);
   const std::optional<TableConstraint> found = find_table_constraint(*call.context.catalog, oid);
   if (!found) return std::nullopt;
   const TableDefinition& table = *found->table;
   if (found->foreign_key) return foreign_key_sql(*call.context.catalog, table, *found->foreign_key);
-  if (const CheckConstraint* check = found->check) {
-    const std::string& sql = check->condition.sql;
-    const bool needs_more = !is_pretty && !sql.starts_with('(');
-    return fmt::format("CHECK ({}){}", needs_more ? "(" + sql + ")" : sql,
-                       check->is_validated ? "" : " NOT VALID");
-  }
+  if (found->check) return check_sql(*found->check, is_pretty);
   return fmt::format("{}{} {}{}", found->kind == 'p' ? "PRIMARY KEY" : "UNIQUE",
                      nulls_clause(*found->index), column_list(table, found->columns()),
                      included_columns_clause(table, *found->index));

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "catalog/access/privileges.h"
+#include "catalog/context/type_lookup.h"
 #include "catalog/relation_functions/relation_names.h"
 #include "catalog/schema/ctid.h"
 #include "catalog/schema/predefined_roles.h"
@@ -30,6 +31,7 @@ CommentText object_comment(const ScalarCall& call, int64_t oid, std::string_view
   };
   if (const ObjectPtr object = context.catalog().find(oid)) {
     const bool fits = object->kind == ObjectKind::Schema ? is_in("pg_namespace")
+                      : object->kind == ObjectKind::Type ? is_in("pg_type")
                       : object->kind == ObjectKind::Extension
                           ? is_in("pg_extension")
                           : object->as<RelationDefinition>() && is_in("pg_class");
@@ -44,6 +46,9 @@ CommentText object_comment(const ScalarCall& call, int64_t oid, std::string_view
     if (policy != policies.end() && !is_in_other_database(context, table->oid))
       return policy->comment;
   }
+  if (const CheckConstraint* check = find_domain_constraint(context, oid);
+      check && is_in("pg_constraint"))
+    return check->comment;
   const auto constraint =
       is_in("pg_constraint") ? find_table_constraint(context, oid) : std::nullopt;
   return constraint ? *constraint->comment : std::nullopt;
@@ -86,6 +91,14 @@ std::optional<bool> is_relation_visible(const ScalarCall& call, int64_t oid) {
   return find_relation_oid(context, {"", index ? index->index->name : relation->name}) == oid;
 }
 
+std::optional<bool> is_named_type_visible(const ScalarCall& call, int64_t oid) {
+  const CatalogContext& context = *call.context.catalog;
+  if (oid < first_user_oid) return true;
+  const TypePtr type = find_user_type(context.catalog(), oid);
+  if (!type || is_in_other_database(context, type->oid)) return std::nullopt;
+  return is_type_visible(context, *type);
+}
+
 Oid own_temporary_schema(const CatalogContext& context) {
   const Oid schema = context.scope().temporary_schema;
   return context.catalog().find(schema) ? schema : 0;
@@ -99,10 +112,10 @@ bool is_other_temporary_schema(const ScalarCall& call, int64_t oid) {
 void add_visibility_functions(FunctionRegistry& registry) {
   const Signature tests_oid{{TypeId::ObjectId}, TypeId::Bool};
   registry.add_scalar("pg_table_is_visible", tests_oid, is_relation_visible).stable();
+  registry.add_scalar("pg_type_is_visible", tests_oid, is_named_type_visible).stable();
   // Objects of these kinds exist only in pg_catalog, which is always searched.
-  for (const char* kind :
-       {"type", "function", "operator", "opclass", "opfamily", "collation", "conversion",
-        "statistics_obj", "ts_config", "ts_dict", "ts_parser", "ts_template"}) {
+  for (const char* kind : {"function", "operator", "opclass", "opfamily", "collation", "conversion",
+                           "statistics_obj", "ts_config", "ts_dict", "ts_parser", "ts_template"}) {
     registry
         .add_scalar(fmt::format("pg_{}_is_visible", kind), tests_oid, [](int64_t) { return true; })
         .stable();

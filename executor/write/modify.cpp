@@ -9,6 +9,7 @@
 #include "executor/write/checked_writer.h"
 #include "executor/write/ordered_sink.h"
 #include "executor/write/routing_writer.h"
+#include "executor/write/row_generator.h"
 #include "executor/write/statement_writers.h"
 #include "executor/write/upsert.h"
 #include "functions/expr/expr_analysis.h"
@@ -53,6 +54,7 @@ class Modification {
       : node_(node),
         writer_(writer),
         returned_(node, context.query),
+        generator_(node, context.query.functions),
         first_old_column_(node.new_row.size() + returned_input_columns(node).size()),
         may_repeat_rows_(may_repeat_rows),
         is_row_by_row_(conflict_moves_keys(node, context.query.functions.catalog->catalog()) ||
@@ -75,6 +77,7 @@ class Modification {
   }
 
   Task<void> apply_at_once(ModifyAction action, Batch batch) {
+    if (action == ModifyAction::Insert || action == ModifyAction::Update) generator_.fill(batch);
     if (upsert_) return upsert_->apply(std::move(batch));
     if (action == ModifyAction::Merge) return merge(std::move(batch));
     if (action == ModifyAction::Insert) return insert(std::move(batch));
@@ -146,6 +149,7 @@ class Modification {
   const Modify& node_;
   RowWriter& writer_;
   ReturnedRows returned_;
+  RowGenerator generator_;
   std::optional<Upsert> upsert_;
   const size_t first_old_column_;
   const bool may_repeat_rows_;

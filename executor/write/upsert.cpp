@@ -38,7 +38,8 @@ Upsert::Upsert(const Modify& node, const OpenContext& context, RowWriter& writer
       conflict_(*node.on_conflict),
       context_(context),
       writer_(writer),
-      returned_(returned) {
+      returned_(returned),
+      generator_(node, context.query.functions) {
   if (!conflict_.updates()) return;
   const FunctionContext& functions = context.query.functions;
   ColumnList names = conflict_.existing_columns;
@@ -86,7 +87,8 @@ Task<Batch> Upsert::update_holders(const Batch& proposed, const std::vector<RowA
   addresses.resize(count);
   conflicting.resize(count);
   if (count == 0) co_return Batch();
-  const Batch updated{updated_row_->evaluate(pairs), pairs.size};
+  Batch updated{updated_row_->evaluate(pairs), pairs.size};
+  generator_.fill(updated);
   co_await writer_.update(addresses, std::move(pairs), updated);
   co_return updated;
 }

@@ -5,6 +5,7 @@
 
 #include "executor/open_stream.h"
 #include "executor/write/returned_rows.h"
+#include "executor/write/row_generator.h"
 #include "executor/write/row_writer.h"
 #include "functions/expr/evaluator.h"
 #include "planner/plan/modify_node.h"
@@ -32,6 +33,7 @@ class Upsert {
   const OpenContext& context_;
   RowWriter& writer_;
   ReturnedRows& returned_;
+  RowGenerator generator_;
   std::optional<Evaluator> updated_row_;
   std::optional<Evaluator> condition_;
 };

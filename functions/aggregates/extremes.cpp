@@ -331,6 +331,7 @@ void register_extremes(FunctionRegistry& registry) {
                                      Bpchar,
                                      Date,
                                      Time,
+                                     TimeTz,
                                      Timestamp,
                                      TimestampTz,
                                      Interval,
@@ -342,6 +343,7 @@ void register_extremes(FunctionRegistry& registry) {
                                      PgLsn,
                                      Tid,
                                      Pseudo::AnyNumeric,
+                                     Pseudo::AnyEnum,
                                      Pseudo::AnyArray};
   for (const ParamType& type : ordered_types) {
     registry.add_aggregate("min", {{{type}, type}, bind_extreme<false>});

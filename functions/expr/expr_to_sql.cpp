@@ -1,5 +1,6 @@
 #include <cctype>
 
+#include "common/enum_labels.h"
 #include "common/types/text_form.h"
 #include "functions/expr/expr_analysis.h"
 #include "functions/expr/expr_node.h"
@@ -121,6 +122,7 @@ class SqlWriter {
     out_ += '\'';
     for (const char c : text) out_.append(c == '\'' ? 2 : 1, c);
     out_ += '\'';
+    const EnumNaming naming(settings_.enums.get());
     if (!type.is_text_like() && !type.is(TypeId::Unknown)) out_ += "::" + type.sql_name();
   }
 

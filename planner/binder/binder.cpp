@@ -15,8 +15,10 @@ namespace {
 BoundStatement finish_query(Binding& binding, BoundQuery query) {
   std::vector<ResultColumn> result;
   for (const QueryColumn& column : query.columns) {
-    const Dependency origin = binding.origin_of(*binding.columns.ref(column.id));
-    result.push_back({column.id, column.name, origin.object, origin.column});
+    const ExprPtr value = binding.columns.ref(column.id);
+    const Dependency origin = binding.origin_of(*value);
+    result.push_back(
+        {column.id, column.name, origin.object, origin.column, binding.domain_of(*value)});
   }
   return binding.finish(std::move(query.plan), std::move(result));
 }
@@ -103,8 +105,10 @@ Plan bind_insert_from(const TablePtr& table, Plan query, const BindContext& cont
   Binding binding(nullptr, context, {});
   binding.columns = std::move(query.columns);
   BoundQuery rows{std::move(query.root)};
-  for (const ResultColumn& column : query.result)
+  for (const ResultColumn& column : query.result) {
     rows.columns.push_back({column.column, column.name});
+    binding.set_domain(column.column, column.domain);
+  }
   std::vector<size_t> positions(rows.columns.size());
   std::iota(positions.begin(), positions.end(), 0);
   return binding.finish(make_insert(binding, table, positions, std::move(rows)), {}).plan;
@@ -123,6 +127,12 @@ ExprPtr bind_standalone_expression(const Statement& expression, Type type,
 ExprPtr bind_default(const ColumnDefinition& column, const BindContext& context) {
   Binding binding(nullptr, context, {});
   return default_value(binding, column);
+}
+
+ExprPtr bind_stored_value(const std::string& sql, const RelationDefinition& table,
+                          const BindContext& context) {
+  Binding binding(nullptr, context, {});
+  return bind_row_value(binding, sql, table, add_row_columns(binding, table, table.name));
 }
 
 ExprPtr bind_stored_expression(const std::string& sql, const RelationDefinition& table,

@@ -93,7 +93,7 @@ BoundStatement bind_insert_from(const TablePtr& table, std::span<const size_t> c
 Plan bind_insert_from(const TablePtr& table, Plan query, const BindContext& context);
 
 // Throws 42704 for an unknown name, and 0A000 for a type of PostgreSQL's that is not supported.
-Type resolve_type_name(const pg_query::TypeName& name);
+DeclaredType resolve_type_name(const pg_query::TypeName& name, const CatalogContext& names);
 // Throws 42704 for an unknown name, and 42804 if `type` has no collation.
 Collation resolve_collation(const pg_query::CollateClause& clause, Type type);
 
@@ -107,5 +107,8 @@ ExprPtr bind_default(const ColumnDefinition& column, const BindContext& context)
 // A stored expression that reads the table's columns, whose positions are their ColumnIds.
 ExprPtr bind_stored_expression(const std::string& sql, const RelationDefinition& table,
                                const BindContext& context);
+// The same for one that is no condition, so that a bare literal keeps its unknown type.
+ExprPtr bind_stored_value(const std::string& sql, const RelationDefinition& table,
+                          const BindContext& context);
 
 }  // namespace asofdb

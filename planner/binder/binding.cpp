@@ -38,12 +38,17 @@ Binding::Binding(const Statement* statement, const BindContext& bind_context,
           .functions = bind_context.functions,
           .function_context = literal_context,
           .infer_parameter = [this](uint32_t number, Type type) { infer_parameter(number, type); },
-          .read_unstable_literal = [this](const Expr& literal,
-                                          Type type) { return read_time_literal(literal, type); },
+          .read_unstable_literal =
+              [this](const Expr& literal, Type type) {
+                return type.id == TypeId::Enum ? read_enum_literal(literal, type)
+                                               : read_time_literal(literal, type);
+              },
           .heeds_collations = true,
           .default_collator = database_collator(*bind_context.snapshot.context())},
       source(statement),
       role(catalog().role()),
+      enums_(catalog().catalog().enums()),
+      enum_naming_(enums_.get()),
       parameters_(given),
       time_settings_(settings().for_reading_times(context.function_context.transaction_start)) {
   if (given.types.size() > max_parameters) {
@@ -104,7 +109,28 @@ Value Binding::read_time_literal(const Expr& literal, Type type) {
   return value;
 }
 
+Value Binding::read_enum_literal(const Expr& literal, Type type) {
+  Value value = parse_value(literal.value.bytes(), type, {.search_path = {}, .enums = enums_});
+  if (notes && literal.offset != no_offset) notes->enum_literals[literal.offset] = value;
+  return value;
+}
+
+DomainUse Binding::domain_of(const Expr& expr) const {
+  if (const auto found = expr_domains_.find(&expr); found != expr_domains_.end())
+    return found->second.second;
+  if (!expr.is(ExprKind::Column)) return {};
+  const auto found = column_domains_.find(expr.column);
+  return found == column_domains_.end() ? DomainUse() : found->second;
+}
+
+ExprPtr Binding::with_domain(const Expr& expr, DomainUse domain) {
+  const auto copy = std::make_shared<const Expr>(expr);
+  expr_domains_[copy.get()] = {copy, domain};
+  return copy;
+}
+
 void Binding::describe_like(ColumnId column, const Expr& expr) {
+  if (const DomainUse domain = domain_of(expr); domain.oid != 0) set_domain(column, domain);
   if (const RecordShape* shape = shape_of(expr)) column_shapes_[column] = *shape;
   if (const Dependency origin = origin_of(expr); origin.object != 0) set_origin(column, origin);
 }

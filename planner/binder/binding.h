@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "common/enum_labels.h"
 #include "common/memory/heap.h"
 #include "functions/resolve.h"
 #include "planner/binder/binder.h"
@@ -52,13 +53,18 @@ class Binding {
 
   ExprPtr parameter(int number, SourceOffset offset);
 
-  // Gives the column the origin and the shape of the expression whose value it holds.
+  // Gives the column the origin, the domain and the shape of the expression whose value it holds.
   void describe_like(ColumnId column, const Expr& expr);
   // A new column, so described.
   ColumnId add_column_for(const ExprPtr& expr, std::string name, std::string relation = {});
   // The column of a table or view that the expression is, or zeros.
   Dependency origin_of(const Expr& expr) const;
   void set_origin(ColumnId column, Dependency origin) { origins_[column] = origin; }
+  // The domain whose checks the value is known to have passed, if any.
+  DomainUse domain_of(const Expr& expr) const;
+  void set_domain(ColumnId column, DomainUse domain) { column_domains_[column] = domain; }
+  // A copy of the expression, for which domain_of answers that.
+  ExprPtr with_domain(const Expr& expr, DomainUse domain);
   // The fields of a record, if they are known.
   const RecordShape* shape_of(const Expr& record) const;
   void set_shape(const ExprPtr& record, RecordShape shape);
@@ -108,8 +114,11 @@ class Binding {
                 std::span<const AttributeNumber> numbers);
   void infer_parameter(uint32_t number, Type type);
   Value read_time_literal(const Expr& literal, Type type);
+  Value read_enum_literal(const Expr& literal, Type type);
 
   HeapWatch watch_;
+  const std::shared_ptr<const EnumTypes> enums_;
+  EnumNaming enum_naming_;
   BindParameters parameters_;
   const Settings time_settings_;
   std::shared_ptr<CatalogContext> stored_text_catalog_;
@@ -117,6 +126,8 @@ class Binding {
   std::unordered_map<ColumnId, Dependency> origins_;
   std::unordered_map<ColumnId, RecordShape> column_shapes_;
   std::map<const Expr*, std::pair<ExprPtr, RecordShape>> expr_shapes_;
+  std::unordered_map<ColumnId, DomainUse> column_domains_;
+  std::map<const Expr*, std::pair<ExprPtr, DomainUse>> expr_domains_;
   size_t relation_count_ = 0;
   int depth_ = 0;
 };

@@ -5,6 +5,7 @@
 #include "planner/binder/conflict_target.h"
 #include "planner/binder/expression/deferred.h"
 #include "planner/binder/expression/expression.h"
+#include "planner/binder/generated_columns.h"
 #include "planner/binder/key_watches.h"
 #include "planner/binder/modify.h"
 #include "planner/binder/query/query.h"
@@ -48,6 +49,10 @@ void fit_positions(const NodeList& names, Positions& positions, size_t values,
 
 // Whether a value that is given for the column is used. Throws if none may be given.
 bool takes_given_value(pg::OverridingKind overriding, const ColumnDefinition& column) {
+  if (column.is_generated) {
+    throw generated_column_error(
+        column, fmt::format("cannot insert a non-DEFAULT value into column \"{}\"", column.name));
+  }
   if (column.identity == Identity::None) return true;
   if (column.identity == Identity::Always && overriding == pg::OVERRIDING_NOT_SET) {
     throw SqlError(SqlState::GeneratedAlways,
@@ -94,8 +99,8 @@ BoundQuery bind_inserted_values(QueryScope& scope, const pg::InsertStmt& insert,
     for (size_t i = 0; i < row.size(); ++i) {
       const ColumnDefinition& column = table.columns[positions[i]];
       if (row[i] && takes_given_value(insert.override(), column)) {
-        row[i] =
-            assign_to_column(binding, std::move(row[i]), column, "expression", start_of_item(i));
+        row[i] = assign_to_column_type(binding, std::move(row[i]), column, "expression",
+                                       start_of_item(i));
         continue;
       }
       if (!defaults[i]) defaults[i] = default_value(binding, column);
@@ -197,6 +202,7 @@ std::unique_ptr<Modify> make_insert(Binding& binding, const TablePtr& table,
   ExprList& row = modify->new_row;
   row.resize(table->columns.size());
   for (size_t i = 0; i < positions.size(); ++i) {
+    if (table->columns[positions[i]].is_generated) continue;
     row[positions[i]] =
         assign_to_column(binding, value_of(binding, rows.columns[i]), table->columns[positions[i]],
                          "expression", rows.columns[i].offset);

@@ -1,7 +1,10 @@
 #include "planner/binder/modify.h"
 
+#include "catalog/context/type_lookup.h"
+#include "planner/binder/domains.h"
 #include "planner/binder/expression/deferred.h"
 #include "planner/binder/expression/expression.h"
+#include "planner/binder/generated_columns.h"
 #include "planner/binder/partitions.h"
 #include "planner/binder/query/policies.h"
 #include "planner/binder/query/query.h"
@@ -61,8 +64,13 @@ size_t target_position(const RelationDefinition& table, const pg::ResTarget& tar
 }
 
 ExprPtr default_value(Binding& binding, const ColumnDefinition& column) {
-  if (!column.default_value) return make_constant(Value::null(column.type));
-  const Statement stored = parse_stored_expression(column.default_value->sql);
+  if (column.is_generated) return make_constant(Value::null(column.type));
+  const bool inherits = !column.default_value && column.domain.oid != 0 && !column.domain.is_array;
+  const TypePtr domain =
+      inherits ? binding.catalog().catalog().find<TypeDefinition>(column.domain.oid) : nullptr;
+  const std::optional<StoredExpression>& given = (domain ? domain->value : column).default_value;
+  if (!given) return enter_domain(binding, make_constant(Value::null(column.type)), column.domain);
+  const Statement stored = parse_stored_expression(given->sql);
   ExprPtr value;
   bind_in_stored_text(binding, stored, [&] {
     QueryScope scope(binding, nullptr);
@@ -80,6 +88,7 @@ ColumnList add_row_columns(Binding& binding, const RelationDefinition& table,
     columns.push_back(binding.columns.add(column.type, column.name, alias,
                                           DerivedCollation::of_column(column.collation)));
     binding.set_origin(columns.back(), {table.oid, column.number});
+    if (column.domain.oid != 0) binding.set_domain(columns.back(), column.domain);
   }
   return columns;
 }
@@ -107,25 +116,30 @@ ColumnId add_row_address(Binding& binding, const FromRange& table) {
       binding.columns.add(TypeId::Int8, "row_address", table.alias));
 }
 
-ExprPtr bind_row_expression(Binding& binding, const std::string& sql,
-                            const RelationDefinition& table, const ColumnList& columns) {
+ExprPtr bind_row_value(Binding& binding, const std::string& sql, const RelationDefinition& table,
+                       const ColumnList& columns) {
   const Statement stored = parse_stored_expression(sql);
   ExprPtr value;
   bind_in_stored_text(binding, stored, [&] {
     QueryScope scope(binding, nullptr);
     scope.names = {{&add_row_range(scope, unowned(table), table.name, columns)}};
     value = bind_expr_in(scope, clause::standalone("check constraint"), stored.tree());
-    // Only a CHECK or a predicate can be a bare literal.
-    if (value->type.is(TypeId::Unknown)) {
-      value = coerce(value, TypeId::Bool, Coercion::Implicit, binding.resolve);
-    }
   });
   return value;
+}
+
+ExprPtr bind_row_expression(Binding& binding, const std::string& sql,
+                            const RelationDefinition& table, const ColumnList& columns) {
+  ExprPtr value = bind_row_value(binding, sql, table, columns);
+  // Of the rest, only a CHECK or a predicate can be a bare literal.
+  if (!value->type.is(TypeId::Unknown)) return value;
+  return coerce(value, TypeId::Bool, Coercion::Implicit, binding.resolve);
 }
 
 void add_written_row(Binding& binding, Modify& modify, bool is_routed) {
   const TableDefinition& table = *modify.table;
   modify.written_columns = add_row_columns(binding, table, table.name);
+  add_generated_columns(binding, modify);
   for (const CheckConstraint& check : table.checks) {
     if (table.is_partitioned()) break;
     modify.checks.push_back({check.name, bind_row_expression(binding, check.condition.sql, table,

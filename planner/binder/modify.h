@@ -33,7 +33,7 @@ ExprList bind_updated_row(QueryScope& scope, const FromRange& old_row, const Nod
 TablePtr find_target(Binding& binding, const pg::RangeVar& name, Privilege privilege);
 // The position of a column that is named as a target. Throws 42703.
 size_t target_position(const RelationDefinition& table, const pg::ResTarget& target);
-// With exactly the column's type.
+// The column's or else its domain's, with exactly the column's type. NULL for a generated column.
 ExprPtr default_value(Binding& binding, const ColumnDefinition& column);
 // A new plan column for each of the table's.
 ColumnList add_row_columns(Binding& binding, const RelationDefinition& table,
@@ -47,7 +47,11 @@ ColumnId add_row_address(Binding& binding, const FromRange& table);
 // Stored text that reads such a row.
 ExprPtr bind_row_expression(Binding& binding, const std::string& sql,
                             const RelationDefinition& table, const ColumnList& columns);
-// Sets `written_columns` and `checks`. A row that was routed to a partition is within its bound.
+// The same for one that is no condition, so that a bare literal keeps its unknown type.
+ExprPtr bind_row_value(Binding& binding, const std::string& sql, const RelationDefinition& table,
+                       const ColumnList& columns);
+// Sets `written_columns`, `generated` and `checks`. A row that was routed to a partition is within
+// its bound.
 void add_written_row(Binding& binding, Modify& modify, bool is_routed = false);
 // Adds RETURNING, the policies, the scope's CTEs and the right to read the target if it is read.
 BoundQuery finish_modify(QueryScope& scope, std::unique_ptr<Modify> modify, FromRange& target,

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "planner/binder/expression/expression.h"
+#include "planner/binder/generated_columns.h"
 #include "planner/binder/key_watches.h"
 #include "planner/binder/modify.h"
 
@@ -17,7 +18,8 @@ TypeId comparison_family(TypeId id) {
 }
 
 bool can_refer_to(Type child, Type parent) {
-  if (child.is_array || parent.is_array) return child.oid() == parent.oid();
+  if (child.is_array || parent.is_array || child.is(TypeId::Enum))
+    return child.oid() == parent.oid();
   return comparison_family(child.id) == comparison_family(parent.id) ||
          can_coerce(child, parent, Coercion::Implicit);
 }
@@ -89,6 +91,7 @@ class ReferencePlanner {
     changes.deletes = modify->new_row.empty();
     modify->action = changes.deletes ? ModifyAction::Delete : ModifyAction::Update;
     if (!changes.deletes) {
+      clear_stale_generated(binding_, *modify->table, old_row, modify->new_row);
       changes.add_update(old_row, modify->new_row);
       add_written_row(binding_, *modify);
     }

@@ -14,6 +14,7 @@ class FuncCall;
 class JoinExpr;
 class RangeVar;
 class ResTarget;
+class TypeName;
 }  // namespace pg_query
 
 namespace asofdb {
@@ -62,6 +63,11 @@ struct SqlNotes {
     Oid extension;
     Oid schema;
   };
+  // The name of an enum or a domain, or of its arrays.
+  struct TypeUse {
+    const pg_query::TypeName* name;
+    Oid type;
+  };
   struct UnnamedTarget {
     const pg_query::ResTarget* target;
     std::string name;
@@ -74,6 +80,8 @@ struct SqlNotes {
   std::vector<RelationLiteral> relation_literals;
   std::map<SourceOffset, TimeLiteral> time_literals;
   std::vector<ExtensionCall> extension_calls;
+  std::vector<TypeUse> type_names;
+  std::map<SourceOffset, Value> enum_literals;  // each a label or an array of them
   std::vector<UnnamedTarget> unnamed_targets;
   // Columns that are used without a reference of their own.
   std::vector<Column> using_columns;

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "catalog/context/catalog_context.h"
+#include "common/types/text_form.h"
 #include "planner/binder/time_literals.h"
 #include "planner/parser/extended_syntax.h"
 #include "planner/parser/text_edits.h"
@@ -156,6 +157,7 @@ bool SqlRewriter::is_renamed(const SqlNotes::Column& column) const {
 }
 
 std::string SqlRewriter::column_text(const SqlNotes::Column& column, bool is_qualified) const {
+  if (column.is_of_own_row && column.source.object == 0) return "VALUE";  // of a domain
   std::string name = sql_identifier(is_renamed(column) ? renaming_->name : column.name);
   if (!is_qualified || column.qualifier.empty()) return name;
   if (column.is_of_own_row && !column.is_in_subquery) return name;
@@ -164,13 +166,13 @@ std::string SqlRewriter::column_text(const SqlNotes::Column& column, bool is_qua
   return sql_identifier(is_table_renamed ? renaming_->name : column.qualifier) + '.' + name;
 }
 
-std::string SqlRewriter::relation_text(const RelationDefinition& relation) const {
-  RelationName name = catalog_.qualified_name(relation);
-  if (renaming_ && renaming_->target == Dependency{relation.oid}) {
+std::string SqlRewriter::qualified_text(const CatalogObject& object) const {
+  RelationName name = catalog_.qualified_name(object);
+  if (renaming_ && renaming_->target == Dependency{object.oid}) {
     name.name = renaming_->name;
     if (!renaming_->schema.empty()) name.schema = renaming_->schema;
   }
-  if (renaming_ && renaming_->target.object == relation.parent) name.schema = renaming_->name;
+  if (renaming_ && renaming_->target.object == object.parent) name.schema = renaming_->name;
   return sql_identifier(name.schema) + '.' + sql_identifier(name.name);
 }
 
@@ -180,7 +182,7 @@ void SqlRewriter::edit_relation(const SqlNotes::Relation& note) {
   const size_t first = token_at(name.location());
   size_t last = last_token_of_name(
       first, 1 + (name.schemaname().empty() ? 0 : 1) + (name.catalogname().empty() ? 0 : 1));
-  replace({first, last}, relation_text(relation));
+  replace({first, last}, qualified_text(relation));
 
   // ONLY name, ONLY (name) and name * all mean the table itself.
   size_t before = first - 1;
@@ -251,7 +253,7 @@ void SqlRewriter::edit_relation_literals() {
     const auto relation = catalog_.catalog().find<RelationDefinition>(literal.relation);
     const size_t index = token_at(literal.offset);
     if (relation && tokens_.kind(index) == pg::SCONST) {
-      replace({index, index}, string_literal(relation_text(*relation)));
+      replace({index, index}, string_literal(qualified_text(*relation)));
     }
   }
 }
@@ -265,6 +267,32 @@ void SqlRewriter::edit_extension_calls() {
     const size_t first = token_at(note.call->location());
     replace({first, last_token_of_name(first, name.size())},
             sql_identifier(schema) + '.' + string_of(*name.rbegin()));
+  }
+}
+
+void SqlRewriter::edit_types(bool shows_types) {
+  for (const SqlNotes::TypeUse& use : notes_.type_names) {
+    const ObjectPtr type = catalog_.catalog().find(use.type);
+    const bool is_array_name = string_of(*use.name->names().rbegin()) != type->name;
+    const size_t first = token_at(use.name->location());
+    replace({first, last_token_of_name(first, use.name->names_size())},
+            qualified_text(*type) + (is_array_name ? "[]" : ""));
+  }
+  const bool adds_casts = shows_types && !renaming_ && !notes_.enum_literals.empty();
+  const auto already_cast =
+      adds_casts ? offsets_of_cast_literals(part_.tree()) : std::set<SourceOffset>();
+  for (const auto& [offset, value] : notes_.enum_literals) {
+    const Type type = value.type();
+    const bool is_relabeled =
+        renaming_ && renaming_->relabeled && renaming_->target.object == type.enum_oid;
+    std::string text = string_literal(print_value(
+        value, {.enums = is_relabeled ? renaming_->relabeled : catalog_.catalog().enums()}));
+    if (adds_casts && !already_cast.contains(offset)) {
+      text += "::" + qualified_text(*catalog_.catalog().find(type.enum_oid)) +
+              (type.is_array ? "[]" : "");
+    }
+    const size_t first = token_at(offset);
+    replace({first, tokens_.kind(first + 1) == pg::UESCAPE ? first + 2 : first}, std::move(text));
   }
 }
 
@@ -287,13 +315,17 @@ void SqlRewriter::fix_time_literals(bool shows_types) {
   }
 }
 
-// A result that was named after the renamed column keeps that name, which outer queries use.
+// A result that was named after the renamed column or type keeps that name, which outer queries
+// use.
 void SqlRewriter::keep_result_names() {
   const auto use = std::ranges::find_if(
       notes_.columns, [&](const SqlNotes::ColumnUse& other) { return is_renamed(other.column); });
-  if (use == notes_.columns.end()) return;
+  const ObjectPtr target = renaming_ ? catalog_.catalog().find(renaming_->target.object) : nullptr;
+  const bool is_of_type =
+      target && target->kind == ObjectKind::Type && target->name != renaming_->name;
+  if (use == notes_.columns.end() && !is_of_type) return;
   for (const SqlNotes::UnnamedTarget& unnamed : notes_.unnamed_targets) {
-    if (unnamed.name != use->column.name) continue;
+    if (unnamed.name != (is_of_type ? target->name : use->column.name)) continue;
     append(span_of_expression(unnamed.target->val(), unnamed.target->location()).last,
            " AS " + sql_identifier(unnamed.name));
   }
@@ -315,6 +347,7 @@ std::string SqlRewriter::query() {
   const Span span = span_of_query();
   edit_queries(span);
   fix_time_literals(false);
+  edit_types(false);
   return edited(span);
 }
 
@@ -323,6 +356,7 @@ std::string SqlRewriter::condition() {
   const pg::Node& tree = part_.tree();
   const Span span = span_of_expression(tree, no_offset);
   edit_queries(span);
+  edit_types(true);
   fix_time_literals(true);
   const bool is_operation =
       tree.has_a_expr() || tree.has_bool_expr() || tree.has_null_test() ||
@@ -343,6 +377,7 @@ std::string SqlRewriter::expression() {
   edit_columns(false);
   edit_relation_literals();
   edit_extension_calls();
+  edit_types(true);
   fix_time_literals(true);
   const Span span = span_of_expression(part_.tree(), no_offset);
   const std::string text = edited(span);

@@ -46,13 +46,15 @@ class SqlRewriter {
 
   bool is_renamed(const SqlNotes::Column& column) const;
   std::string column_text(const SqlNotes::Column& column, bool is_qualified) const;
-  std::string relation_text(const RelationDefinition& relation) const;
+  // Of a relation or a type.
+  std::string qualified_text(const CatalogObject& object) const;
   void edit_relation(const SqlNotes::Relation& note);
   void edit_columns(bool are_qualified);
   void edit_star(const SqlNotes::Star& note, bool is_qualified);
   void edit_natural_join(const SqlNotes::NaturalJoin& note);
   void edit_relation_literals();
   void edit_extension_calls();
+  void edit_types(bool shows_types);
   void edit_queries(Span span);
   void fix_time_literals(bool shows_types);
   void keep_result_names();

@@ -29,7 +29,8 @@ struct NotedBinding {
     BoundQuery query = bind_query(binding, nullptr, binding.source->tree().select_stmt());
     for (const QueryColumn& column : query.columns) {
       const ColumnInfo& info = binding.columns[column.id];
-      columns.push_back({column.name, info.type, info.collation.id});
+      columns.push_back({column.name, info.type, info.collation.id,
+                         binding.domain_of(*binding.columns.ref(column.id))});
     }
     return columns;
   }
@@ -71,6 +72,8 @@ struct NotedBinding {
       found.insert({call.extension});
       found.insert({call.schema});
     }
+    for (const auto& use : notes.type_names) found.insert({use.type});
+    for (const auto& [offset, value] : notes.enum_literals) found.insert({value.type().enum_oid});
     found.erase(Dependency{});
     return {found.begin(), found.end()};
   }
@@ -101,8 +104,37 @@ void check_stored_query(const StoredQuery& stored, const BindContext& context) {
 
 std::string_view place_of(TableExpressionKind kind) {
   if (kind == TableExpressionKind::Check) return "check constraint";
+  if (kind == TableExpressionKind::Generation) return "column generation expression";
   if (kind == TableExpressionKind::PartitionKey) return "partition key expression";
   return kind == TableExpressionKind::IndexKey ? "index expression" : "index predicate";
+}
+
+// `assigned` is the column that a generation expression is for.
+StoredTableExpression store_row_expression(const Statement& expression, TableExpressionKind kind,
+                                           const RelationDefinition& table,
+                                           const BindContext& context,
+                                           const ColumnDefinition* assigned) {
+  NotedBinding noted(expression, context);
+  const ExprPtr value = noted.bind_as_expression(clause::standalone(place_of(kind)), &table);
+  if (assigned) {
+    require_immutable(*value, kind);
+    assign_to_column_type(noted.binding, value, *assigned, "default expression", no_offset);
+  } else if (kind == TableExpressionKind::Check || kind == TableExpressionKind::IndexPredicate) {
+    require_type(noted.binding, value, TypeId::Bool,
+                 kind == TableExpressionKind::Check ? "CHECK" : "WHERE",
+                 start_of(expression.tree()));
+  }
+  if (!noted.notes.using_columns.empty()) {
+    throw unsupported(fmt::format("a whole-row reference in a {}", place_of(kind)));
+  }
+  StoredTableExpression stored{.expression = {noted.rewriter().expression(), noted.dependencies()}};
+  std::erase_if(stored.expression.dependencies, [&](const Dependency& dependency) {
+    return dependency.object == table.oid && dependency.column != 0;
+  });
+  for (const ColumnId position : columns_of(*value)) {
+    stored.columns.push_back(table.columns[position].number);
+  }
+  return stored;
 }
 
 }  // namespace
@@ -135,24 +167,26 @@ StoredExpression store_default(const Statement& expression, const ColumnDefiniti
 StoredTableExpression store_table_expression(const Statement& expression, TableExpressionKind kind,
                                              const RelationDefinition& table,
                                              const BindContext& context) {
-  NotedBinding noted(expression, context);
-  const ExprPtr value = noted.bind_as_expression(clause::standalone(place_of(kind)), &table);
-  if (kind == TableExpressionKind::Check || kind == TableExpressionKind::IndexPredicate) {
-    require_type(noted.binding, value, TypeId::Bool,
-                 kind == TableExpressionKind::Check ? "CHECK" : "WHERE",
-                 start_of(expression.tree()));
+  return store_row_expression(expression, kind, table, context, nullptr);
+}
+
+StoredExpression store_generation(const Statement& expression, const ColumnDefinition& column,
+                                  const RelationDefinition& table, const BindContext& context) {
+  StoredTableExpression stored =
+      store_row_expression(expression, TableExpressionKind::Generation, table, context, &column);
+  for (const AttributeNumber number : stored.columns) {
+    const ColumnDefinition& input = table.columns[table.position_of(number)];
+    if (!input.is_generated) continue;
+    throw SqlError(SqlState::InvalidObjectDefinition,
+                   "cannot use generated column \"{}\" in column generation expression", input.name)
+        .with_detail("A generated column cannot reference another generated column.");
   }
-  if (!noted.notes.using_columns.empty()) {
-    throw unsupported(fmt::format("a whole-row reference in a {}", place_of(kind)));
-  }
-  StoredTableExpression stored{.expression = {noted.rewriter().expression(), noted.dependencies()}};
-  std::erase_if(stored.expression.dependencies, [&](const Dependency& dependency) {
-    return dependency.object == table.oid && dependency.column != 0;
-  });
-  for (const ColumnId position : columns_of(*value)) {
-    stored.columns.push_back(table.columns[position].number);
-  }
-  return stored;
+  return std::move(stored.expression);
+}
+
+StoredExpression store_domain_check(const Statement& condition, const RelationDefinition& domain,
+                                    const BindContext& context) {
+  return store_table_expression(condition, TableExpressionKind::Check, domain, context).expression;
 }
 
 StoredExpression store_policy_condition(const Statement& condition, const RelationDefinition& table,
@@ -167,6 +201,9 @@ void require_immutable(const Expr& expr, TableExpressionKind kind) {
     return part.function && part.function->volatility != Volatility::Immutable;
   };
   if (!any_part(expr, may_vary)) return;
+  if (kind == TableExpressionKind::Generation) {
+    throw SqlError(SqlState::InvalidObjectDefinition, "generation expression is not immutable");
+  }
   throw SqlError(SqlState::InvalidObjectDefinition, "functions in {} must be marked IMMUTABLE",
                  place_of(kind));
 }

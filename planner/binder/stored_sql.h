@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -28,12 +29,25 @@ struct StoredTableExpression {
   std::vector<AttributeNumber> columns;  // those that it reads, in ascending order
 };
 
-enum class TableExpressionKind : uint8_t { Check, IndexPredicate, IndexKey, PartitionKey };
+enum class TableExpressionKind : uint8_t {
+  Check,
+  IndexPredicate,
+  IndexKey,
+  Generation,
+  PartitionKey
+};
 
 // The table need not be in the catalog yet.
 StoredTableExpression store_table_expression(const Statement& expression, TableExpressionKind kind,
                                              const RelationDefinition& table,
                                              const BindContext& context);
+
+// The expression of a generated column. Throws 42P17 if it reads another, or anything but the row.
+StoredExpression store_generation(const Statement& expression, const ColumnDefinition& column,
+                                  const RelationDefinition& table, const BindContext& context);
+// `domain` has the one column VALUE.
+StoredExpression store_domain_check(const Statement& condition, const RelationDefinition& domain,
+                                    const BindContext& context);
 
 // The USING or WITH CHECK of a policy.
 StoredExpression store_policy_condition(const Statement& condition, const RelationDefinition& table,
@@ -44,9 +58,10 @@ void require_immutable(const Expr& expr, TableExpressionKind kind);
 
 // A change of name that is about to be made: the context must still have the old one.
 struct Renaming {
-  Dependency target;  // a relation, one of its columns, or a schema
+  Dependency target;  // a relation, one of its columns, a type or a schema
   std::string name;
-  std::string schema;  // for a relation that moves; otherwise empty
+  std::string schema;                          // for a relation or type that moves; otherwise empty
+  std::shared_ptr<const EnumTypes> relabeled;  // the enum as it will be, if a label is to change
 };
 
 // Stored text as it must read after the change, with the same result columns. Throws 0A000 for a

@@ -1,6 +1,6 @@
 #include <algorithm>
-#include <array>
 
+#include "catalog/context/type_lookup.h"
 #include "catalog/system/standard_domains.h"
 #include "common/types/datetime/precision.h"
 #include "planner/binder/binder.h"
@@ -13,33 +13,6 @@ namespace {
 constexpr int32_t length_header = 4;
 constexpr int max_declared_length = 10'485'760;
 constexpr int max_declared_precision = 1000;
-
-constexpr auto unsupported_types = std::to_array<std::string_view>({"bit",
-                                                                    "box",
-                                                                    "cid",
-                                                                    "circle",
-                                                                    "datemultirange",
-                                                                    "int4multirange",
-                                                                    "int8multirange",
-                                                                    "jsonpath",
-                                                                    "line",
-                                                                    "lseg",
-                                                                    "macaddr8",
-                                                                    "money",
-                                                                    "nummultirange",
-                                                                    "path",
-                                                                    "polygon",
-                                                                    "refcursor",
-                                                                    "regcollation",
-                                                                    "regconfig",
-                                                                    "regdictionary",
-                                                                    "tsmultirange",
-                                                                    "tsquery",
-                                                                    "tstzmultirange",
-                                                                    "tsvector",
-                                                                    "varbit",
-                                                                    "xid8",
-                                                                    "xml"});
 
 std::vector<int> modifier_numbers(const pg::TypeName& name) {
   std::vector<int> numbers;
@@ -113,10 +86,26 @@ int32_t type_modifier(Type type, const std::vector<int>& numbers) {
   }
 }
 
-Type named_type(const pg::TypeName& name) {
+std::optional<DeclaredType> user_type_named(const pg::TypeName& name, const CatalogContext& names) {
+  const NodeList& parts = name.names();
+  const RelationName written{parts.size() > 1 ? string_of(parts[parts.size() - 2]) : "",
+                             string_of(*parts.rbegin())};
+  if (!written.schema.empty() && !names.find_schema(written.schema)) {
+    throw SqlError(SqlState::InvalidSchemaName, "schema \"{}\" does not exist", written.schema);
+  }
+  const std::optional<DeclaredType> type = find_declared_type(names, written);
+  if (!type) return std::nullopt;
+  if (!name.typmods().empty()) {
+    throw SqlError(SqlState::SyntaxError, "type modifier is not allowed for type \"{}\"",
+                   written.name);
+  }
+  return name.array_bounds().empty() ? *type : type->array_of();
+}
+
+DeclaredType named_type(const pg::TypeName& name, const CatalogContext& names) {
   if (name.setof() || name.pct_type()) throw unsupported(name.setof() ? "SETOF" : "%TYPE");
   const std::string_view bare = builtin_name(name.names());
-  if (std::ranges::count(unsupported_types, bare) != 0) {
+  if (is_unsupported_type(bare)) {
     throw unsupported(fmt::format("type {}", bare));
   }
   if (name.names_size() == 2 &&
@@ -124,20 +113,21 @@ Type named_type(const pg::TypeName& name) {
     throw unsupported("a domain anywhere but in a cast");
   }
   const std::optional<Type> type = Type::from_name(bare);
+  if (const auto declared = type ? std::nullopt : user_type_named(name, names)) return *declared;
   const bool has_brackets = !name.array_bounds().empty();
   if (!type || (has_brackets && (type->is_array || type_info(type->id).array_oid == 0))) {
     throw SqlError(SqlState::UndefinedObject, "type \"{}{}\" does not exist",
                    dotted_name(name.names()), has_brackets ? "[]" : "");
   }
-  return Type::declared(type->id, type_modifier(*type, modifier_numbers(name)),
-                        type->is_array || has_brackets);
+  return {Type::declared(type->id, type_modifier(*type, modifier_numbers(name)),
+                         type->is_array || has_brackets)};
 }
 
 }  // namespace
 
-Type resolve_type_name(const pg::TypeName& name) {
+DeclaredType resolve_type_name(const pg::TypeName& name, const CatalogContext& names) {
   try {
-    return named_type(name);
+    return named_type(name, names);
   } catch (const SqlError& error) {
     throw error.at(name.location());
   }

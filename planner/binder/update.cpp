@@ -3,6 +3,7 @@
 #include "functions/expr/expr_analysis.h"
 #include "planner/binder/expression/deferred.h"
 #include "planner/binder/expression/expression.h"
+#include "planner/binder/generated_columns.h"
 #include "planner/binder/key_watches.h"
 #include "planner/binder/modify.h"
 #include "planner/binder/query/policies.h"
@@ -36,6 +37,10 @@ ExprList bind_assigned_row(QueryScope& scope, const pg::MultiAssignRef& assignme
 ExprPtr updated_value(Binding& binding, const ColumnDefinition& column, ExprPtr value,
                       SourceOffset offset) {
   if (!value) return default_value(binding, column);
+  if (column.is_generated) {
+    throw generated_column_error(
+        column, fmt::format("column \"{}\" can only be updated to DEFAULT", column.name));
+  }
   if (column.identity == Identity::Always) {
     throw SqlError(SqlState::GeneratedAlways, "column \"{}\" can only be updated to DEFAULT",
                    column.name)
@@ -104,6 +109,7 @@ ExprList bind_updated_row(QueryScope& scope, const FromRange& old_row,
   for (size_t i = 0; i < row.size(); ++i) {
     if (!row[i]) row[i] = old_row.columns[i].expr;
   }
+  clear_stale_generated(scope.binding, table, row_of(old_row), row);
   return row;
 }
 
@@ -118,6 +124,11 @@ BoundQuery bind_update(QueryScope& scope, const pg::UpdateStmt& update) {
   std::vector<uint32_t>& assigned = modify->assigned_columns.emplace();
   for (const pg::Node& node : update.target_list()) {
     assigned.push_back(modify->table->find_column(node.res_target().name()).value());
+  }
+  for (uint32_t i = 0; i < modify->new_row.size(); ++i) {
+    const bool is_stale =
+        modify->table->columns[i].is_generated && modify->new_row[i] != target.columns[i].expr;
+    if (is_stale && std::ranges::count(assigned, i) == 0) assigned.push_back(i);
   }
   modify->input() = attach_deferred(binding, std::move(modify->input()), modify->new_row);
   add_written_row(binding, *modify);

@@ -69,6 +69,7 @@ struct Modify : PlanNodeOf<PlanKind::Modify> {
   ColumnList written_columns;
   // These read only `written_columns`.
   std::vector<BoundCheck> checks;
+  ExprList generated;  // one for each generated column, whose value in the rows above is replaced
   std::vector<KeyWatch> key_watches;
   // UPDATE and DELETE with key watches: for each of the table's columns, its old value, or NULL if
   // no watch reads it.

@@ -133,7 +133,7 @@ void rewrite_exprs(PlanNode& node, const std::function<void(ExprPtr&)>& rewrite)
     case PlanKind::Modify: {
       Modify& modify = *node.as<Modify>();
       return fields(modify.row_action, modify.new_row, modify.old_row, modify.checks,
-                    modify.on_conflict, modify.returning);
+                    modify.generated, modify.on_conflict, modify.returning);
     }
     case PlanKind::FunctionScan:
     case PlanKind::AssignUniqueId:

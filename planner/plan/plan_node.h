@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "functions/domain_use.h"
 #include "functions/expr/column_set.h"
 #include "functions/expr/expr.h"
 #include "functions/resolve/expr_collation.h"
@@ -124,6 +125,7 @@ struct ResultColumn {
   // Where it comes from, if straight from a table or view.
   Oid table = 0;
   int16_t attribute_number = 0;
+  DomainUse domain;
 };
 
 struct Plan {

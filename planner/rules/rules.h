@@ -41,6 +41,7 @@ PlanRule remove_barriers;
 PlanRule push_predicates_down;
 PlanRule propagate_predicates;
 NodeRule derive_filters_from_or;
+NodeRule compare_range_ends;
 NodeRule filter_shared_cte;
 
 // subqueries/

@@ -3,7 +3,9 @@
 #include <iterator>
 
 #include "catalog/access/column_privileges.h"
+#include "catalog/context/type_lookup.h"
 #include "pg_query.pb.h"
+#include "planner/binder/syntax.h"
 #include "server/access/access_change.h"
 #include "server/access/access_statements.h"
 #include "server/access/acl_edit.h"
@@ -33,8 +35,11 @@ ObjectKind granted_kind(const GrantStmt& grant) {
     case pg_query::OBJECT_SEQUENCE: return ObjectKind::Sequence;
     case pg_query::OBJECT_SCHEMA: return ObjectKind::Schema;
     case pg_query::OBJECT_DATABASE: return ObjectKind::Database;
+    case pg_query::OBJECT_TYPE:
+    case pg_query::OBJECT_DOMAIN: return ObjectKind::Type;
     default:
-      throw unsupported("a privilege on anything but a database, schema, table, view or sequence");
+      throw unsupported(
+          "a privilege on anything but a database, schema, table, view, sequence or type");
   }
 }
 
@@ -109,12 +114,30 @@ ObjectPtr named_relation(const AccessChange& change, const pg_query::RangeVar& n
   return relation;
 }
 
+ObjectPtr granted_type(const AccessChange& change, const NodeList& parts, const GrantStmt& grant) {
+  const TypePtr type = find_named_type(
+      change.names(),
+      {parts.size() > 1 ? string_of(parts[parts.size() - 2]) : "", string_of(*parts.rbegin())});
+  if (!type && Type::from_name(builtin_name(parts)))
+    throw unsupported("a privilege on a built-in type");
+  if (!type)
+    throw SqlError(SqlState::UndefinedObject, "type \"{}\" does not exist", dotted_name(parts));
+  require_privilege(change.catalog(), change.actor(), *change.catalog().find(type->parent),
+                    Privilege::Usage);
+  if (grant.objtype() == pg_query::OBJECT_DOMAIN && !type->is_domain()) {
+    throw SqlError(SqlState::WrongObjectType, "\"{}\" is not a domain", type->name);
+  }
+  return type;
+}
+
 std::vector<ObjectPtr> granted_objects(const AccessChange& change, const GrantStmt& grant) {
   const ObjectKind kind = granted_kind(grant);
   std::vector<ObjectPtr> objects;
   for (const pg_query::Node& node : grant.objects()) {
     if (node.has_range_var()) {
       objects.push_back(named_relation(change, node.range_var(), kind));
+    } else if (kind == ObjectKind::Type) {
+      objects.push_back(granted_type(change, node.list().items(), grant));
     } else if (kind == ObjectKind::Database) {
       objects.push_back(change.database(node.string().sval()));
     } else if (kind == ObjectKind::Schema) {
@@ -123,6 +146,7 @@ std::vector<ObjectPtr> granted_objects(const AccessChange& change, const GrantSt
       const auto schema = change.schema(node.string().sval());
       require_privilege(change.catalog(), change.actor(), *schema, Privilege::Usage);
       for (const ObjectPtr& child : change.catalog().children(schema->oid)) {
+        if (!child->as<RelationDefinition>()) continue;
         const bool is_sequence = child->kind == ObjectKind::Sequence;
         if (is_sequence == (kind == ObjectKind::Sequence)) objects.push_back(child);
       }

@@ -83,12 +83,17 @@ TablePtr copied_table(SessionContext& session, const CopyStmt& copy, const State
 std::vector<size_t> copied_positions(const CopyStmt& copy, const TableDefinition& table) {
   std::vector<size_t> positions(copy.attlist().empty() ? table.columns.size() : 0);
   std::iota(positions.begin(), positions.end(), 0);
+  std::erase_if(positions, [&](size_t position) { return table.columns[position].is_generated; });
   for (const pg_query::Node& node : copy.attlist()) {
     const std::string& name = node.string().sval();
     const std::optional<size_t> position = table.find_column(name);
     if (!position) {
       throw SqlError(SqlState::UndefinedColumn, "column \"{}\" of relation \"{}\" does not exist",
                      name, table.name);
+    }
+    if (table.columns[*position].is_generated) {
+      throw SqlError(SqlState::InvalidColumnReference, "column \"{}\" is a generated column", name)
+          .with_detail("Generated columns cannot be used in COPY.");
     }
     if (std::find(positions.begin(), positions.end(), *position) != positions.end()) {
       throw SqlError(SqlState::DuplicateColumn, "column \"{}\" specified more than once", name);

@@ -47,7 +47,8 @@ Task<Outcome> run_prepare(Invocation call) {
   const pg_query::PrepareStmt& prepare = call.statement.tree().prepare_stmt();
   BindParameters parameters{{}, true};
   for (const pg_query::Node& type : prepare.argtypes()) {
-    const Type declared = resolve_type_name(type.type_name());
+    const Type declared =
+        resolve_type_name(type.type_name(), *call.session.begin_statement().catalog).type;
     parameters.types.push_back(declared.redeclared(no_typmod));
   }
   auto prepared = std::make_shared<PreparedStatement>();

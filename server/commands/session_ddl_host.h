@@ -16,7 +16,7 @@ namespace asofdb {
 class SessionDdlHost final : public DdlHost {
  public:
   explicit SessionDdlHost(SessionContext& session)
-      : session_(session), settings_(session.settings().current()) {}
+      : session_(session), settings_(session.settings_with_enums()) {}
 
   Transaction& transaction() override { return session_.transactions().writing_transaction(); }
   const Settings& settings() const override { return *settings_; }

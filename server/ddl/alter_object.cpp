@@ -8,6 +8,7 @@
 #include "server/ddl/policy_statements.h"
 #include "server/ddl/statements.h"
 #include "server/ddl/table_parts.h"
+#include "server/ddl/type_statements.h"
 
 // What can be done to objects of several kinds: RENAME, SET SCHEMA, OWNER TO and COMMENT.
 namespace asofdb {
@@ -123,6 +124,7 @@ Task<void> rename_part(Ddl& ddl, Oid oid, const pg::RenameStmt& statement) {
 Task<void> move_relation(Ddl& ddl, Oid oid, ObjectPtr schema) {
   const ObjectPtr before = ddl.catalog().find(oid);
   co_await ddl.claim_free_name(schema->oid, before->name);
+  require_no_type_named(ddl.catalog(), schema->oid, before->name);
   if (const auto* table = before->as<TableDefinition>()) {
     for (const IndexDefinition& index : table->indexes)
       co_await ddl.claim_free_name(schema->oid, index.name);
@@ -174,6 +176,8 @@ Task<void> comment_on_index(Ddl& ddl, RelationName name, std::optional<std::stri
 Task<void> rename_object(Ddl& ddl, const pg::RenameStmt& statement) {
   const pg::ObjectType type = statement.rename_type();
   if (type == pg::OBJECT_POLICY) co_return co_await rename_policy(ddl, statement);
+  if (names_type(type)) co_return co_await rename_type(ddl, statement);
+  if (type == pg::OBJECT_DOMCONSTRAINT) co_return co_await rename_domain_constraint(ddl, statement);
   const std::optional<ObjectKind> kind = kind_of(type);
   if (kind == ObjectKind::Schema || kind == ObjectKind::Database) {
     co_return co_await rename_container(ddl, *kind, statement);
@@ -194,12 +198,14 @@ Task<void> rename_object(Ddl& ddl, const pg::RenameStmt& statement) {
   require_privilege(ddl.catalog(), ddl.role(), *ddl.catalog().find(relation->parent),
                     Privilege::Create);
   co_await ddl.claim_free_name(relation->parent, statement.newname());
+  require_no_type_named(ddl.catalog(), relation->parent, statement.newname());
   const Renaming renaming{{relation->oid}, statement.newname()};
   co_await rename_in_dependents(ddl, renaming);
   put_renamed(ddl, relation->oid, statement.newname());
 }
 
 Task<void> move_to_schema(Ddl& ddl, const pg::AlterObjectSchemaStmt& statement) {
+  if (names_type(statement.object_type())) co_return co_await move_type(ddl, statement);
   const std::optional<ObjectKind> kind = kind_of(statement.object_type());
   if (!kind) throw unsupported("ALTER " + object_type_words(statement.object_type()));
   const RelationPtr relation =
@@ -250,6 +256,11 @@ Task<void> give_to_role(Ddl& ddl, Oid oid, Oid owner) {
 }
 
 Task<void> alter_owner(Ddl& ddl, const pg::AlterOwnerStmt& statement) {
+  if (names_type(statement.object_type())) {
+    const TypePtr type =
+        co_await lock_owned_type(ddl, statement.object().list().items(), statement.object_type());
+    co_return co_await give_to_role(ddl, type->oid, ddl.role_of(statement.newowner()));
+  }
   const std::optional<ObjectKind> kind = kind_of(statement.object_type());
   if (!kind) throw unsupported("ALTER " + object_type_words(statement.object_type()));
   const ObjectPtr object = co_await lock_owned_container(ddl, *kind, string_of(statement.object()));
@@ -265,15 +276,19 @@ Task<void> comment_on(Ddl& ddl, const pg::CommentStmt& statement) {
     co_return co_await comment_on_part(ddl, statement, text);
   }
   if (type == pg::OBJECT_POLICY) co_return co_await comment_on_policy(ddl, parts, text);
+  if (type == pg::OBJECT_DOMCONSTRAINT)
+    co_return co_await comment_on_domain_constraint(ddl, parts, text);
   if (type == pg::OBJECT_EXTENSION) {
     co_return co_await comment_on_extension(ddl, string_of(statement.object()), text);
   }
   if (type == pg::OBJECT_INDEX)
     co_return co_await comment_on_index(ddl, ddl.name_of(parts, parts.size()), text);
   const std::optional<ObjectKind> kind = kind_of(type);
-  if (!kind) throw unsupported("COMMENT ON " + object_type_words(type));
+  if (!kind && !names_type(type)) throw unsupported("COMMENT ON " + object_type_words(type));
   ObjectPtr object;
-  if (kind == ObjectKind::Schema || kind == ObjectKind::Database) {
+  if (names_type(type)) {
+    object = co_await lock_owned_type(ddl, statement.object().type_name().names(), type);
+  } else if (kind == ObjectKind::Schema || kind == ObjectKind::Database) {
     object = co_await lock_owned_container(ddl, *kind, string_of(statement.object()));
   } else {
     object = co_await ddl.lock_owned_relation(ddl.name_of(parts, parts.size()));

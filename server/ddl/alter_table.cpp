@@ -3,10 +3,11 @@
 #include <map>
 #include <ranges>
 
-#include "functions/expr/expr_analysis.h"
 #include "server/ddl/column_changes.h"
+#include "server/ddl/column_removal.h"
 #include "server/ddl/dependents.h"
 #include "server/ddl/foreign_keys.h"
+#include "server/ddl/generation.h"
 #include "server/ddl/incremental_views.h"
 #include "server/ddl/partition_constraints.h"
 #include "server/ddl/partition_limits.h"
@@ -17,6 +18,7 @@
 #include "server/ddl/table_parts.h"
 #include "server/ddl/time_column.h"
 #include "server/ddl/tree_locks.h"
+#include "server/ddl/type_statements.h"
 
 namespace asofdb {
 namespace {
@@ -26,45 +28,20 @@ SqlError column_error(SqlState state, const TableDefinition& table, const std::s
   return {state, "column \"{}\" of relation \"{}\" {}", column, table.name, what};
 }
 
-bool index_reads(Ddl& ddl, const TableDefinition& table, const IndexDefinition& index,
-                 size_t position) {
-  const AttributeNumber number = table.columns[position].number;
-  const auto reads = [&](const std::string& sql) {
-    return !sql.empty() &&
-           columns_of(*bind_stored_expression(sql, table, ddl.host().bind_context()))
-               .contains(position);
-  };
-  return std::ranges::count(index.included, number) > 0 || reads(index.predicate) ||
-         std::ranges::any_of(index.keys, [&](const IndexKey& key) {
-           return key.column == number || reads(key.expression);
-         });
-}
-
 Task<void> drop_column(Ddl& ddl, Oid oid, const pg::AlterTableCmd& command) {
-  auto table = ddl.copy_of<TableDefinition>(oid);
+  const TablePtr table = ddl.table(oid);
   const std::optional<size_t> position = table->find_column(command.name());
   if (!position) {
     ddl.fail_or_skip(command.missing_ok(), column_error(SqlState::UndefinedColumn, *table,
                                                         command.name(), "does not exist"));
     co_return;
   }
-  const AttributeNumber number = table->columns[*position].number;
-  refuse_for_time_column(*table, number, "drop");
-  std::set<Dependency> doomed = {{oid, number}};
-  for (const IndexDefinition& index : table->indexes) {
-    if (index_reads(ddl, *table, index, *position)) doomed.insert({index.oid});
-  }
-  const auto uses_column = [&](const auto& part) {
-    return std::ranges::count(part.columns, number) > 0;
-  };
-  std::erase_if(table->indexes,
-                [&](const IndexDefinition& index) { return doomed.contains({index.oid}); });
-  std::erase_if(table->checks, uses_column);
-  std::erase_if(table->foreign_keys, uses_column);
-  table->columns.erase(table->columns.begin() + *position);
-  ddl.put(table);
+  std::set<Dependency> doomed;
+  std::vector<std::string> casualties;
+  remove_column(ddl, oid, table->columns[*position].number, doomed, casualties);
   co_await drop_with_dependents(ddl, std::move(doomed), command.behavior() == pg::DROP_CASCADE,
-                                fmt::format("column {} of table {}", command.name(), table->name));
+                                fmt::format("column {} of table {}", command.name(), table->name),
+                                std::move(casualties));
 }
 
 void drop_not_null(Ddl& ddl, Oid oid, const std::string& name) {
@@ -174,6 +151,7 @@ AlterPass pass_of(const pg::AlterTableCmd& command) {
   switch (command.subtype()) {
     case pg::AT_DropColumn:
     case pg::AT_DropConstraint:
+    case pg::AT_DropExpression:
     case pg::AT_DropNotNull:
     case pg::AT_DropIdentity: return AlterPass::Drop;
     case pg::AT_ColumnDefault: return command.has_def() ? AlterPass::Default : AlterPass::Drop;
@@ -270,6 +248,7 @@ class TableAlteration {
         set_default(ddl_, partition, name, command.has_def() ? &command.def() : nullptr);
         break;
       case pg::AT_DropNotNull: drop_not_null(ddl_, partition, name); break;
+      case pg::AT_DropExpression: drop_generation(ddl_, partition, command); break;
       default: break;
     }
   }
@@ -284,6 +263,7 @@ class TableAlteration {
         break;
       case pg::AT_SetNotNull: co_await set_not_null(ddl_, oid_, name); break;
       case pg::AT_DropNotNull: drop_not_null(ddl_, oid_, name); break;
+      case pg::AT_DropExpression: drop_generation(ddl_, oid_, command); break;
       case pg::AT_AddConstraint: postpone({WrittenConstraint{&command.def().constraint()}}); break;
       case pg::AT_DropConstraint: co_await drop_constraint(ddl_, oid_, command); break;
       case pg::AT_ValidateConstraint: co_await validate_constraint(ddl_, oid_, name); break;
@@ -322,6 +302,7 @@ class TableAlteration {
       co_return;
     }
     const ColumnConstraints asked = co_await add_column(ddl_, oid_, column);
+    if (asked.generation) set_generation(ddl_, oid_, column.colname(), *asked.generation);
     for (const ColumnChanges& partition : partitions()) {
       const auto edited = ddl_.copy_of<TableDefinition>(partition.table());
       append_parent_column(ddl_, *edited, ddl_.table(oid_)->columns.back());
@@ -386,6 +367,8 @@ Task<void> alter_table(Ddl& ddl, const pg::AlterTableStmt& statement) {
     }
     if (command.subtype() != pg::AT_ChangeOwner) refuse_for_history_table(*relation, "alter");
     if (table) check_action_in_tree(ddl.catalog(), *table, command, is_only);
+    if (command.subtype() == pg::AT_AlterColumnType)
+      co_await keep_named_type(ddl, command.def().column_def().type_name());
     alteration.add(command);
   }
   co_await alteration.run();

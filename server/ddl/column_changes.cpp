@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "catalog/schema/bound_index.h"
+#include "common/enum_labels.h"
 #include "functions/expr/evaluator.h"
 #include "functions/expr/expr_analysis.h"
 #include "functions/resolve.h"
 #include "server/ddl/foreign_keys.h"
+#include "server/ddl/generation.h"
 #include "server/ddl/policy_statements.h"
 #include "server/ddl/table_parts.h"
 
@@ -38,18 +40,27 @@ void ColumnChanges::prepare_type_change(const pg::AlterTableCmd& command) {
   const pg::ColumnDef& written = command.def().column_def();
   const size_t position = column_position(old_rows_->table(), command.name());
   const ColumnDefinition& column = old_rows_->table().columns[position];
-  column_type(written);
-  const Type type = resolve_type_name(written.type_name());
-  const Collation collation = declared_collation(written, type);
+  column_type(ddl_, written);
+  const DeclaredType type = resolve_type_name(written.type_name(), ddl_.names());
+  const Collation collation = declared_collation(ddl_, written, type);
+  if (!columns_generated_from(ddl_, old_rows_->table(), position).empty()) {
+    throw SqlError(SqlState::FeatureNotSupported,
+                   "cannot alter type of a column used by a generated column");
+  }
+  if (column.is_generated && written.has_raw_default()) {
+    throw SqlError(SqlState::InvalidColumnDefinition,
+                   "cannot specify USING when altering type of generated column");
+  }
   TableDefinition scratch;
   append_column(scratch, column.name, type, collation);
-  type_changes_.push_back({column, type, collation, bind_conversion(written, position, type)});
+  type_changes_.push_back({column, type, collation, bind_conversion(written, position, type.type)});
 }
 
 ExprPtr ColumnChanges::bind_conversion(const pg::ColumnDef& written, size_t position,
                                        Type type) const {
   const TableDefinition& table = old_rows_->table();
   const ColumnDefinition& column = table.columns[position];
+  const EnumNaming naming(ddl_.host().settings().enums.get());
   const BindContext context = ddl_.host().bind_context();
   ExprPtr value = make_column(position, column.type);
   if (written.has_raw_default()) {
@@ -85,7 +96,8 @@ void ColumnChanges::change_types() {
     if (column.identity != Identity::None) {
       throw unsupported("changing the type of an identity column");
     }
-    column.type = change.type;
+    column.type = change.type.type;
+    column.domain = change.type.domain;
     column.collation = change.collation;
     bind_default(column, ddl_.host().bind_context());
     require_no_view_of(ddl_.catalog(), {table_, column.number});
@@ -99,7 +111,7 @@ void ColumnChanges::change_types() {
 void ColumnChanges::note_new_column() {
   const TablePtr table = ddl_.table(table_);
   const ColumnDefinition& column = table->columns.back();
-  if (column.default_value) new_defaults_.push_back(column.number);
+  if (column.default_value || column.domain.oid != 0) new_defaults_.push_back(column.number);
 }
 
 Task<void> ColumnChanges::update_rows() {
@@ -113,7 +125,10 @@ Task<void> ColumnChanges::update_rows() {
     const ColumnDefinition& column = table->columns[table->position_of(number)];
     values.push_back({number, bind_default(column, ddl_.host().bind_context())});
   }
-  const auto varies = [](const NewValue& value) { return is_volatile(*value.expr); };
+  const auto varies = [&](const NewValue& value) {
+    return is_volatile(*value.expr) ||
+           table->columns[table->position_of(value.column)].is_generated;
+  };
   if (!old_rows_ && std::ranges::none_of(values, varies)) co_return record_missing_values(values);
   if (!old_rows_) old_rows_.emplace(ddl_, table);
   co_await rewrite_table(ddl_, *std::move(old_rows_), std::move(values));

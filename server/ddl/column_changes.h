@@ -29,7 +29,7 @@ class ColumnChanges {
  private:
   struct TypeChange {
     ColumnDefinition old_column;
-    Type type;
+    DeclaredType type;
     Collation collation;
     ExprPtr value;
   };

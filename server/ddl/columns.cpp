@@ -4,6 +4,7 @@
 #include "server/ddl/restoring.h"
 #include "server/ddl/storage_hints.h"
 #include "server/ddl/table_parts.h"
+#include "server/ddl/type_statements.h"
 
 namespace asofdb {
 namespace {
@@ -22,6 +23,7 @@ struct ColumnTraits {
   std::optional<bool> not_null;
   const pg::Node* default_value = nullptr;
   const pg::Constraint* identity = nullptr;
+  const pg::Node* generation = nullptr;
   bool is_serial = false;
   std::vector<WrittenConstraint> others;
 };
@@ -35,7 +37,8 @@ class ColumnTraitsReader {
     traits_.is_serial = serial_type(column_.type_name()).has_value();
     for (const pg::Node& node : column_.constraints()) add(node.constraint());
     if (traits_.is_serial || traits_.identity) set_not_null(true);
-    const int sources = traits_.is_serial + !!traits_.identity + !!traits_.default_value;
+    const int sources =
+        traits_.is_serial + !!traits_.identity + !!traits_.default_value + !!traits_.generation;
     if (sources > 1) throw conflict("multiple default values specified");
     return std::move(traits_);
   }
@@ -72,7 +75,10 @@ class ColumnTraitsReader {
         if (traits_.identity) throw conflict("multiple identity specifications");
         traits_.identity = &constraint;
         break;
-      case pg::CONSTR_GENERATED: throw unsupported("a generated column").at(constraint.location());
+      case pg::CONSTR_GENERATED:
+        if (traits_.generation) throw conflict("multiple generation clauses specified");
+        traits_.generation = &constraint.raw_expr();
+        break;
       case pg::CONSTR_ATTR_DEFERRED:
         last_key(constraint).is_initially_deferred = true;
         [[fallthrough]];
@@ -90,7 +96,7 @@ class ColumnTraitsReader {
 
 }  // namespace
 
-Type column_type(const pg::ColumnDef& column) {
+DeclaredType column_type(const Ddl& ddl, const pg::ColumnDef& column) {
   const pg::TypeName& name = column.type_name();
   if (name.setof()) {
     throw SqlError(SqlState::InvalidTableDefinition, "column \"{}\" cannot be declared SETOF",
@@ -99,15 +105,21 @@ Type column_type(const pg::ColumnDef& column) {
   check_compression_method(column.compression());
   const std::optional<TypeId> serial = serial_type(name);
   if (serial && !name.array_bounds().empty()) throw unsupported("an array of serial");
-  return serial ? Type(*serial) : resolve_type_name(name);
+  if (serial) return {*serial};
+  const DeclaredType type = resolve_type_name(name, ddl.names());
+  require_type_usage(ddl, type);
+  return type;
 }
 
-Collation declared_collation(const pg::ColumnDef& column, Type type) {
-  return column.has_coll_clause() ? resolve_collation(column.coll_clause(), type)
-                                  : Collation::Default;
+Collation declared_collation(const Ddl& ddl, const pg::ColumnDef& column, DeclaredType type) {
+  if (column.has_coll_clause()) return resolve_collation(column.coll_clause(), type.type);
+  const TypePtr domain = ddl.catalog().find<TypeDefinition>(type.domain.oid);
+  return domain ? domain->value.collation : Collation::Default;
 }
 
-void append_column(TableDefinition& table, std::string name, Type type, Collation collation) {
+void append_column(TableDefinition& table, std::string name, DeclaredType declared,
+                   Collation collation) {
+  const Type type = declared.type;
   if (table.find_column(name)) {
     throw SqlError(SqlState::DuplicateColumn, "column \"{}\" specified more than once", name);
   }
@@ -121,13 +133,16 @@ void append_column(TableDefinition& table, std::string name, Type type, Collatio
   }
   table.columns.push_back({std::move(name), type, table.next_column_number++});
   table.columns.back().collation = collation;
+  table.columns.back().domain = declared.domain;
 }
 
 Task<ColumnConstraints> add_column(Ddl& ddl, Oid oid, const pg::ColumnDef& column) {
+  co_await keep_named_type(ddl, column.type_name());
   const auto table = ddl.copy_of<TableDefinition>(oid);
   const ColumnTraits traits = ColumnTraitsReader(column, table->name).read();
-  const Type type = column_type(column);
-  append_column(*table, column.colname(), type, declared_collation(column, type));
+  const DeclaredType type = column_type(ddl, column);
+  append_column(*table, column.colname(), type, declared_collation(ddl, column, type));
+  table->columns.back().is_generated = traits.generation != nullptr;
   ddl.put(table);
   if (traits.identity) {
     const bool is_always = traits.identity->generated_when() == "a";
@@ -140,7 +155,7 @@ Task<ColumnConstraints> add_column(Ddl& ddl, Oid oid, const pg::ColumnDef& colum
   } else if (traits.default_value) {
     set_default(ddl, oid, column.colname(), traits.default_value);
   }
-  co_return ColumnConstraints{traits.not_null == true, traits.others};
+  co_return ColumnConstraints{traits.not_null == true, traits.others, traits.generation};
 }
 
 ColumnConstraints apply_column_options(Ddl& ddl, Oid oid, const pg::ColumnDef& column) {
@@ -148,6 +163,7 @@ ColumnConstraints apply_column_options(Ddl& ddl, Oid oid, const pg::ColumnDef& c
   column_position(*table, column.colname());
   const ColumnTraits traits = ColumnTraitsReader(column, table->name).read();
   if (traits.identity) throw unsupported("an identity column in a partition");
+  if (traits.generation) throw unsupported("a generation expression in a partition");
   if (traits.default_value) set_default(ddl, oid, column.colname(), traits.default_value);
   return {traits.not_null == true, traits.others};
 }
@@ -155,13 +171,14 @@ ColumnConstraints apply_column_options(Ddl& ddl, Oid oid, const pg::ColumnDef& c
 void set_default(Ddl& ddl, Oid oid, const std::string& name, const pg::Node* expression) {
   const auto table = ddl.copy_of<TableDefinition>(oid);
   ColumnDefinition& column = table->columns[column_position(*table, name)];
-  if (column.identity != Identity::None) {
-    throw SqlError(SqlState::SyntaxError, "column \"{}\" of relation \"{}\" is an identity column",
-                   name, table->name);
+  if (column.identity != Identity::None || column.is_generated) {
+    throw SqlError(SqlState::SyntaxError, "column \"{}\" of relation \"{}\" is {} column", name,
+                   table->name, column.is_generated ? "a generated" : "an identity");
   }
   column.default_value.reset();
   column.default_oid = 0;
-  if (expression && !(expression->has_a_const() && expression->a_const().isnull())) {
+  // NULL is no default, unless it overrides a domain's.
+  if (expression && (column.domain.oid != 0 || !expression->a_const().isnull())) {
     try {
       column.default_value =
           store_default(ddl.part(*expression), column, ddl.host().bind_context());

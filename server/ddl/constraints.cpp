@@ -126,14 +126,13 @@ Task<std::string> claim_index_name(Ddl& ddl, const TableDefinition& table,
   co_return name;
 }
 
-// Nothing stops another object from being dropped or renamed under a key that rows are held to.
 std::string index_sql(Ddl& ddl, const TableDefinition& table, const pg::Node& written,
-                      TableExpressionKind kind, const IndexDefinition& index) {
+                      TableExpressionKind kind, IndexDefinition& index) {
   const BindContext context = ddl.host().bind_context();
   StoredExpression stored =
       store_table_expression(ddl.part(written), kind, table, context).expression;
-  if (index.is_unique && !stored.dependencies.empty()) {
-    throw unsupported("a reference to another object in a unique index");
+  for (const Dependency used : stored.dependencies) {
+    if (std::ranges::count(index.dependencies, used) == 0) index.dependencies.push_back(used);
   }
   const ExprPtr bound = bind_stored_expression(stored.sql, table, context);
   if (index.is_unique) require_immutable(*bound, kind);
@@ -157,7 +156,7 @@ std::optional<Collation> other_collation(Ddl& ddl, const TableDefinition& table,
 }
 
 IndexKey index_key_of(Ddl& ddl, const TableDefinition& table, const pg::IndexElem& element,
-                      const IndexDefinition& index) {
+                      IndexDefinition& index) {
   IndexKey key{.descending = element.ordering() == pg::SORTBY_DESC,
                .operator_class = operator_class_name(element.opclass())};
   key.nulls_first = element.nulls_ordering() == pg::SORTBY_NULLS_DEFAULT

@@ -2,6 +2,7 @@
 
 #include "planner/parser/written_tables.h"
 #include "server/ddl/foreign_keys.h"
+#include "server/ddl/generation.h"
 #include "server/ddl/partition_bounds.h"
 #include "server/ddl/partition_statements.h"
 #include "server/ddl/restoring.h"
@@ -9,6 +10,7 @@
 #include "server/ddl/storage_hints.h"
 #include "server/ddl/table_parts.h"
 #include "server/ddl/time_column.h"
+#include "server/ddl/type_statements.h"
 
 namespace asofdb {
 namespace {
@@ -17,6 +19,7 @@ namespace {
 constexpr uint32_t like_comments = 1 << 0;
 constexpr uint32_t like_constraints = 1 << 2;
 constexpr uint32_t like_defaults = 1 << 3;
+constexpr uint32_t like_generated = 1 << 4;
 constexpr uint32_t like_identity = 1 << 5;
 constexpr uint32_t like_indexes = 1 << 6;
 
@@ -80,12 +83,15 @@ Task<void> add_columns_like(Ddl& ddl, Oid oid, const pg::TableLikeClause& like) 
   require_privilege(ddl.catalog(), ddl.role(), *model, Privilege::Select);
   for (const ColumnDefinition& original : model->columns) {
     const auto table = ddl.copy_of<TableDefinition>(oid);
-    append_column(*table, original.name, storable_type(original.type), original.collation);
+    append_column(*table, original.name, {storable_type(original.type), original.domain},
+                  original.collation);
     ColumnDefinition& column = table->columns.back();
     column.not_null = original.not_null;
     if (like.options() & like_comments) column.comment = original.comment;
     const bool is_identity = original.identity != Identity::None;
-    if ((like.options() & like_defaults) && original.default_value && !is_identity) {
+    const uint32_t option = original.is_generated ? like_generated : like_defaults;
+    if ((like.options() & option) && original.default_value && !is_identity) {
+      column.is_generated = original.is_generated;
       column.default_value = original.default_value;
       column.default_oid = ddl.transaction().allocate_oid();
     }
@@ -130,7 +136,7 @@ void append_result_columns(TableDefinition& table, const Plan& plan, const NodeL
   for (int i = 0; std::cmp_less(i, plan.result.size()); ++i) {
     const ColumnInfo& column = plan.columns[plan.result[i].column];
     append_column(table, i < names.size() ? string_of(names[i]) : plan.result[i].name,
-                  storable_type(column.type), storable_collation(column));
+                  {storable_type(column.type), plan.result[i].domain}, storable_collation(column));
   }
 }
 
@@ -149,6 +155,7 @@ Task<void> create_table(Ddl& ddl, const pg::CreateStmt& statement) {
   }
   const TablePtr inherited = ddl.table(table->oid);
   std::vector<WrittenConstraint> constraints;
+  std::vector<std::pair<std::string, const pg::Node*>> generations;
   for (const pg::Node& element : statement.table_elts()) {
     if (parent == 0 && inherited->find_column(element.column_def().colname())) {
       co_await merge_inherited_column(ddl, table->oid, element.column_def());
@@ -157,6 +164,8 @@ Task<void> create_table(Ddl& ddl, const pg::CreateStmt& statement) {
           parent != 0 ? apply_column_options(ddl, table->oid, element.column_def())
                       : co_await add_column(ddl, table->oid, element.column_def());
       if (asked.not_null) co_await set_not_null(ddl, table->oid, element.column_def().colname());
+      if (asked.generation)
+        generations.emplace_back(element.column_def().colname(), asked.generation);
       std::ranges::copy(asked.others, std::back_inserter(constraints));
     } else if (element.has_table_like_clause()) {
       co_await add_columns_like(ddl, table->oid, element.table_like_clause());
@@ -166,6 +175,8 @@ Task<void> create_table(Ddl& ddl, const pg::CreateStmt& statement) {
   }
   if (statement.has_partspec()) declare_partition_scheme(ddl, table->oid, statement.partspec());
   if (parent != 0) co_await join_as_partition(ddl, table->oid, parent, statement.partbound());
+  for (const auto& [column, expression] : generations)
+    set_generation(ddl, table->oid, column, *expression);
   co_await add_constraints(ddl, table->oid, std::move(constraints));
   co_await set_table_options(ddl, table->oid, statement.options());
   // NOT VALID means nothing for a table with no rows.
@@ -186,6 +197,8 @@ Task<std::string> create_table_as(Ddl& ddl, const pg::Node& query, const pg::Int
   BoundStatement source = bind_source_query(ddl.part(query), ddl.host().bind_context());
   ddl.host().check_uses(source.uses);
   append_result_columns(*table, source.plan, into.col_names());
+  for (const ColumnDefinition& column : table->columns)
+    require_type_usage(ddl, column.declared_type());
   ddl.put(table);
   co_await set_table_options(ddl, table->oid, into.options());
   if (into.skip_data()) co_return "CREATE TABLE AS";

@@ -6,6 +6,7 @@
 #include "server/ddl/policy_statements.h"
 #include "server/ddl/statements.h"
 #include "server/ddl/storage_hints.h"
+#include "server/ddl/type_statements.h"
 
 namespace asofdb {
 namespace {
@@ -23,6 +24,7 @@ std::string alter_tag(pg::ObjectType type) {
 
 std::string rename_tag(const pg::RenameStmt& statement) {
   if (statement.rename_type() == pg::OBJECT_TABCONSTRAINT) return "ALTER TABLE";
+  if (statement.rename_type() == pg::OBJECT_DOMCONSTRAINT) return "ALTER DOMAIN";
   const bool is_column = statement.rename_type() == pg::OBJECT_COLUMN;
   return alter_tag(is_column ? statement.relation_type() : statement.rename_type());
 }
@@ -60,6 +62,11 @@ DdlCommand command_for(const pg::Node& node) {
     case kCreatedbStmt: return command("CREATE DATABASE", create_database, node.createdb_stmt());
     case kCreateExtensionStmt:
       return command("CREATE EXTENSION", create_extension, node.create_extension_stmt());
+    case kCreateEnumStmt: return command("CREATE TYPE", create_enum, node.create_enum_stmt());
+    case kAlterEnumStmt: return command("ALTER TYPE", alter_enum, node.alter_enum_stmt());
+    case kCreateDomainStmt:
+      return command("CREATE DOMAIN", create_domain, node.create_domain_stmt());
+    case kAlterDomainStmt: return command("ALTER DOMAIN", alter_domain, node.alter_domain_stmt());
     case kCreatePolicyStmt:
       return command("CREATE POLICY", create_policy, node.create_policy_stmt());
     case kAlterPolicyStmt: return command("ALTER POLICY", alter_policy, node.alter_policy_stmt());

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/types/text_form.h"
+#include "server/ddl/type_statements.h"
 
 namespace asofdb {
 namespace {
@@ -175,6 +176,7 @@ Task<void> Ddl::claim_free_name(Oid schema, std::string name) const {
 }
 
 void Ddl::place(CatalogObject& object, Oid parent, std::string name) const {
+  if (object.as<RelationDefinition>()) require_no_type_named(catalog(), parent, name);
   object.oid = transaction_.allocate_oid();
   object.parent = parent;
   object.name = std::move(name);

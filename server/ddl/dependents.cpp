@@ -4,6 +4,8 @@
 #include <functional>
 #include <map>
 
+#include "catalog/schema/type_definition.h"
+#include "server/ddl/column_removal.h"
 #include "server/ddl/tree_locks.h"
 
 namespace asofdb {
@@ -44,15 +46,20 @@ std::string describe_object(const CatalogObject& object) {
 
 class DropPlan {
  public:
-  explicit DropPlan(std::set<Dependency> doomed) : doomed_(std::move(doomed)) {}
+  DropPlan(std::set<Dependency> doomed, std::vector<std::string> casualties)
+      : doomed_(std::move(doomed)), casualties_(std::move(casualties)) {}
 
   bool is_doomed(Dependency used) const {
     return doomed_.contains({used.object}) || doomed_.contains(used);
   }
 
-  // Whether the object cannot stay at all. A table can, without some of its parts.
+  // Whether the object cannot stay at all. A table or a domain can, without some of its parts.
   bool must_go(const CatalogObject& object) const {
     if (is_doomed({object.oid})) return false;
+    if (const auto* type = object.as<TypeDefinition>()) {
+      return is_doomed({object.parent}) || loses_type_or_default(type->value, true);
+    }
+    if (loses_partition_key(object)) return true;
     return is_doomed({object.parent}) || is_part_of_doomed(object) ||
            (object.kind != ObjectKind::Table && needs_any(dependencies_of(object)));
   }
@@ -64,7 +71,35 @@ class DropPlan {
     if (!sequence || !is_doomed(sequence->owned_by)) casualties_.push_back(describe_object(object));
   }
 
-  // Removes the table's defaults, constraints and policies that need something doomed, and
+  // Null unless the object is a table that stays, and has a column that cannot.
+  const ColumnDefinition* lost_column(const CatalogObject& object) const {
+    if (object.kind != ObjectKind::Table || is_doomed({object.oid})) return nullptr;
+    for (const ColumnDefinition& column : object.as<TableDefinition>()->columns) {
+      if (loses_type_or_default(column, column.is_generated)) return &column;
+    }
+    return nullptr;
+  }
+
+  void remove_lost_columns(Ddl& ddl, Oid oid) {
+    for (TablePtr table = ddl.table(oid); const ColumnDefinition* column = lost_column(*table);
+         table = ddl.table(oid)) {
+      casualties_.push_back(fmt::format("column {} of table {}", column->name, table->name));
+      remove_column(ddl, oid, column->number, doomed_, casualties_);
+    }
+  }
+
+  // Removes the domain's checks that need something doomed, and describes them.
+  std::vector<std::string> strip(TypeDefinition& domain) const {
+    std::vector<std::string> parts;
+    std::erase_if(domain.checks, [&](const CheckConstraint& check) {
+      if (is_doomed({domain.oid}) || !needs_any(check.condition.dependencies)) return false;
+      parts.push_back(fmt::format("constraint {} of domain {}", check.name, domain.name));
+      return true;
+    });
+    return parts;
+  }
+
+  // Removes the table's defaults, constraints, indexes and policies that need something doomed, and
   // describes them.
   std::vector<std::string> strip(TableDefinition& table) const {
     std::vector<std::string> parts;
@@ -83,6 +118,9 @@ class DropPlan {
     }
     std::erase_if(table.checks, [&](const CheckConstraint& check) {
       return note(needs_any(check.condition.dependencies), "constraint", check.name);
+    });
+    std::erase_if(table.indexes, [&](const IndexDefinition& index) {
+      return note(needs_any(index.dependencies), "index", index.name);
     });
     std::erase_if(table.row_security.policies, [&](const Policy& policy) {
       return note(needs_any(policy.dependencies()), "policy", policy.name);
@@ -111,6 +149,20 @@ class DropPlan {
     return table && table->history_of != 0 && is_doomed({table->history_of});
   }
 
+  bool loses_partition_key(const CatalogObject& object) const {
+    const auto* table = object.as<TableDefinition>();
+    return table && table->is_partitioned() &&
+           std::ranges::any_of(table->partition_scheme->columns, [&](AttributeNumber number) {
+             return loses_type_or_default(table->columns[table->position_of(number)], false);
+           });
+  }
+
+  bool loses_type_or_default(const ColumnDefinition& column, bool needs_default) const {
+    const Oid type = user_type_of(column);
+    return (type != 0 && is_doomed({type})) ||
+           (needs_default && column.default_value && needs_any(column.default_value->dependencies));
+  }
+
   bool needs_any(const std::vector<Dependency>& dependencies) const {
     return std::ranges::any_of(dependencies, [&](Dependency used) { return is_doomed(used); });
   }
@@ -129,6 +181,23 @@ Task<void> prepare_ancestors(Ddl& ddl, DropPlan& plan) {
       plan.add_keys_of(*ancestor);
       renew_definition(ddl, ancestor->oid);
     }
+  }
+}
+
+// For a TableDefinition or a TypeDefinition.
+template <typename Definition>
+Task<void> strip_neighbours(Ddl& ddl, DropPlan& plan, ObjectKind kind) {
+  const auto targets = [&] { return plan.doomed(); };
+  const auto loses_parts = [&](const CatalogObject& object) {
+    if (object.kind != kind || dependencies_of(object).empty()) return false;
+    Definition copy = *object.as<Definition>();
+    return !plan.strip(copy).empty();
+  };
+  const std::vector<ObjectPtr> stripped = co_await lock_neighbours_where(ddl, targets, loses_parts);
+  for (const ObjectPtr& object : stripped) {
+    const auto copy = ddl.copy_of<Definition>(object->oid);
+    std::ranges::move(plan.strip(*copy), std::back_inserter(plan.casualties()));
+    ddl.put(copy);
   }
 }
 
@@ -168,7 +237,9 @@ template <typename Table, typename Visit>
 void visit_sql_naming(const Catalog& catalog, Table& table, Dependency target, Visit visit) {
   const bool is_own_column = target.object == table.oid && target.column != 0;
   for (auto& column : table.columns) {
-    if (column.default_value && names_target(catalog, column.default_value->dependencies, target)) {
+    if (!column.default_value) continue;
+    if ((is_own_column && column.is_generated) ||
+        names_target(catalog, column.default_value->dependencies, target)) {
       visit(column.default_value->sql, rename_in_expression);
     }
   }
@@ -184,13 +255,13 @@ void visit_sql_naming(const Catalog& catalog, Table& table, Dependency target, V
       }
     }
   }
-  if (!is_own_column) return;
-  if (table.partition_scheme) {
+  if (is_own_column && table.partition_scheme) {
     for (auto& part : table.partition_scheme->key) {
       if (part.column == 0) visit(part.expression, rename_in_expression);
     }
   }
   for (auto& index : table.indexes) {
+    if (!is_own_column && !names_target(catalog, index.dependencies, target)) continue;
     if (!index.predicate.empty()) visit(index.predicate, rename_in_expression);
     for (auto& key : index.keys) {
       if (key.column == 0) visit(key.expression, rename_in_expression);
@@ -198,30 +269,39 @@ void visit_sql_naming(const Catalog& catalog, Table& table, Dependency target, V
   }
 }
 
+// The same for a domain.
+template <typename Domain, typename Visit>
+void visit_domain_sql_naming(const Catalog& catalog, Domain& domain, Dependency target,
+                             Visit visit) {
+  if (auto& given = domain.value.default_value;
+      given && names_target(catalog, given->dependencies, target))
+    visit(given->sql);
+  for (auto& check : domain.checks) {
+    if (names_target(catalog, check.condition.dependencies, target)) visit(check.condition.sql);
+  }
+}
+
 }  // namespace
 
 Task<void> drop_with_dependents(Ddl& ddl, std::set<Dependency> doomed, bool cascades,
-                                std::string description) {
-  DropPlan plan(std::move(doomed));
+                                std::string description, std::vector<std::string> casualties) {
+  DropPlan plan(std::move(doomed), std::move(casualties));
   const auto targets = [&] { return plan.doomed(); };
   for (bool has_grown = true; has_grown;) {
     const std::vector<ObjectPtr> found = co_await lock_neighbours_where(
         ddl, targets, [&](const CatalogObject& object) { return plan.must_go(object); });
     for (const ObjectPtr& object : found) plan.add(*object);
     has_grown = !found.empty();
+    if (has_grown) continue;
+    const std::vector<ObjectPtr> tables = co_await lock_neighbours_where(
+        ddl, targets,
+        [&](const CatalogObject& object) { return plan.lost_column(object) != nullptr; });
+    for (const ObjectPtr& table : tables) plan.remove_lost_columns(ddl, table->oid);
+    has_grown = !tables.empty();
   }
   co_await prepare_ancestors(ddl, plan);
-  const std::vector<ObjectPtr> stripped =
-      co_await lock_neighbours_where(ddl, targets, [&](const CatalogObject& object) {
-        if (object.kind != ObjectKind::Table || dependencies_of(object).empty()) return false;
-        TableDefinition table = *object.as<TableDefinition>();
-        return !plan.strip(table).empty();
-      });
-  for (const ObjectPtr& object : stripped) {
-    const auto table = ddl.copy_of<TableDefinition>(object->oid);
-    std::ranges::move(plan.strip(*table), std::back_inserter(plan.casualties()));
-    ddl.put(table);
-  }
+  co_await strip_neighbours<TableDefinition>(ddl, plan, ObjectKind::Table);
+  co_await strip_neighbours<TypeDefinition>(ddl, plan, ObjectKind::Type);
   report_casualties(ddl, plan.casualties(), cascades, description);
   for (const Dependency each : plan.doomed()) {
     if (each.column == 0 && ddl.catalog().find(each.object)) ddl.transaction().drop(each.object);
@@ -248,6 +328,10 @@ Task<void> rename_in_dependents(Ddl& ddl, Renaming renaming) {
           visit_sql_naming(ddl.catalog(), *table, renaming.target,
                            [&](const std::string&, auto) { names_it = true; });
         }
+        if (const auto* type = object.as<TypeDefinition>()) {
+          visit_domain_sql_naming(ddl.catalog(), *type, renaming.target,
+                                  [&](const std::string&) { names_it = true; });
+        }
         return names_it;
       });
   const BindContext context = ddl.host().bind_context();
@@ -261,6 +345,11 @@ Task<void> rename_in_dependents(Ddl& ddl, Renaming renaming) {
     if (auto* table = dynamic_cast<TableDefinition*>(copy.get())) {
       visit_sql_naming(ddl.catalog(), *table, renaming.target, [&](std::string& sql, auto rename) {
         sql = rename(sql, *table, renaming, context);
+      });
+    }
+    if (auto* type = dynamic_cast<TypeDefinition*>(copy.get())) {
+      visit_domain_sql_naming(ddl.catalog(), *type, renaming.target, [&](std::string& sql) {
+        sql = rename_in_expression(sql, type->as_relation(), renaming, context);
       });
     }
     rewritten.push_back(copy);

@@ -10,6 +10,7 @@
 #include "server/ddl/statements.h"
 #include "server/ddl/table_parts.h"
 #include "server/ddl/tree_locks.h"
+#include "server/ddl/type_statements.h"
 
 namespace asofdb {
 namespace {
@@ -47,6 +48,15 @@ Task<ObjectPtr> lock_relation_to_drop(Ddl& ddl, const NodeList& parts, ObjectKin
                    "cannot drop sequence {} because an identity column requires it", name.name);
   }
   co_return relation;
+}
+
+Task<ObjectPtr> lock_type_to_drop(Ddl& ddl, const pg::TypeName& name,
+                                  const pg::DropStmt& statement) {
+  const TypePtr type =
+      co_await lock_owned_type(ddl, name.names(), statement.remove_type(), statement.missing_ok());
+  if (!type || name.array_bounds().empty()) co_return type;
+  throw SqlError(SqlState::DependentObjectsStillExist,
+                 "cannot drop type {0}[] because type {0} requires it", type->name);
 }
 
 Task<void> drop_index(Ddl& ddl, const NodeList& parts, const pg::DropStmt& statement) {
@@ -138,13 +148,15 @@ Task<void> drop_objects(Ddl& ddl, const pg::DropStmt& statement) {
     }
     co_return;
   }
-  const std::optional<ObjectKind> kind = kind_of(statement.remove_type());
+  const std::optional<ObjectKind> kind =
+      names_type(statement.remove_type()) ? ObjectKind::Type : kind_of(statement.remove_type());
   if (!kind) throw unsupported("DROP " + object_type_words(statement.remove_type()));
   std::set<Dependency> doomed;
   std::string description;
   for (const pg::Node& name : statement.objects()) {
     const ObjectPtr object = co_await (
-        kind == ObjectKind::Schema
+        kind == ObjectKind::Type ? lock_type_to_drop(ddl, name.type_name(), statement)
+        : kind == ObjectKind::Schema
             ? lock_schema_to_drop(ddl, string_of(name), statement.missing_ok())
             : lock_relation_to_drop(ddl, name.list().items(), *kind, statement.missing_ok()));
     if (!object) continue;

@@ -33,6 +33,10 @@ Plan converted_rows(const TableDefinition& table, ExistingRows old_rows,
     const std::string& name = table.columns[position].name;
     assignments.push_back({plan.columns.add(source.expr->type, name), source.expr});
     plan.result[position] = {assignments.back().column, name};
+    // Values that are kept need not pass their domain's checks again, of which some may be NOT
+    // VALID.
+    if (std::ranges::count(values, source.column, &NewValue::column) == 0)
+      plan.result[position].domain = table.columns[position].domain;
   }
   plan.root = make_project(std::move(plan.root), std::move(assignments));
   return plan;

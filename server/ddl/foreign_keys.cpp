@@ -65,6 +65,19 @@ void require_lasting_parent(const TableDefinition& child, const TableDefinition&
   }
 }
 
+void refuse_actions_on_generated(const TableDefinition& table, const ForeignKey& key) {
+  const auto is_generated = [&](AttributeNumber number) {
+    return table.columns[table.position_of(number)].is_generated;
+  };
+  const auto clears = [](char action) { return action == 'n' || action == 'd'; };
+  const bool update_sets = clears(key.on_update) || key.on_update == 'c';
+  if ((!update_sets && !clears(key.on_delete)) || std::ranges::none_of(key.columns, is_generated))
+    return;
+  throw SqlError(SqlState::SyntaxError,
+                 "invalid ON {} action for foreign key constraint containing generated column",
+                 update_sets ? "UPDATE" : "DELETE");
+}
+
 }  // namespace
 
 Task<void> check_existing_rows(Ddl& ddl, Oid constraint) {
@@ -110,6 +123,7 @@ Task<void> add_foreign_key(Ddl& ddl, Oid oid, const WrittenConstraint& written) 
                  .is_deferrable = written.is_deferrable || tree.deferrable(),
                  .is_initially_deferred = written.is_initially_deferred || tree.initdeferred()};
   choose_columns_set_on_delete(*table, tree.fk_del_set_cols(), key);
+  refuse_actions_on_generated(*table, key);
   choose_referenced_key(*parent, tree.pk_attrs(), key);
   require_column_privileges(ddl.catalog(), ddl.role(), *parent, Privilege::References,
                             key.referenced_columns);

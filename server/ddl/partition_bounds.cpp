@@ -201,6 +201,11 @@ void declare_partition_scheme(Ddl& ddl, Oid oid, const pg::PartitionSpec& spec) 
       throw unsupported("hash partitioning by type " + type.sql_name());
     }
   }
+  for (const AttributeNumber number : columns) {
+    if (!table->columns[table->position_of(number)].is_generated) continue;
+    throw SqlError(SqlState::InvalidObjectDefinition,
+                   "cannot use generated column in partition key");
+  }
   scheme.columns.assign(columns.begin(), columns.end());
   table->partition_scheme = std::move(scheme);
   for (const IndexDefinition& index : table->indexes) require_partition_key_in(*table, index);

@@ -39,6 +39,22 @@ void require_same_column(const TableDefinition& table, const ColumnDefinition& w
   }
 }
 
+void require_same_generation(Ddl& ddl, const TableDefinition& table,
+                             const ColumnDefinition& wanted) {
+  const ColumnDefinition& column = table.columns[*table.find_column(wanted.name)];
+  if (column.is_generated != wanted.is_generated) {
+    throw SqlError(SqlState::DatatypeMismatch,
+                   "column \"{}\" in child table must {}be a generated column", wanted.name,
+                   wanted.is_generated ? "" : "not ");
+  }
+  if (!column.is_generated ||
+      is_same_table_sql(ddl, table, column.default_value->sql, wanted.default_value->sql))
+    return;
+  throw SqlError(SqlState::DatatypeMismatch,
+                 "column \"{}\" in child table has a conflicting generation expression",
+                 wanted.name);
+}
+
 void require_same_check(Ddl& ddl, const TableDefinition& table, const CheckConstraint& wanted) {
   const CheckConstraint* own = check_named(table, wanted.name);
   if (own == nullptr) {
@@ -119,7 +135,7 @@ void drop_repeated_key(Ddl& ddl, const TableDefinition& table, Oid key) {
 }  // namespace
 
 void append_parent_column(Ddl& ddl, TableDefinition& partition, const ColumnDefinition& column) {
-  append_column(partition, column.name, column.type, column.collation);
+  append_column(partition, column.name, column.declared_type(), column.collation);
   ColumnDefinition& own = partition.columns.back();
   const AttributeNumber number = own.number;
   own = column;
@@ -140,6 +156,7 @@ void require_like_parent(Ddl& ddl, const TableDefinition& table, const TableDefi
                    column.name, parent.name);
   }
   for (const ColumnDefinition& column : parent.columns) require_same_column(table, column);
+  for (const ColumnDefinition& column : parent.columns) require_same_generation(ddl, table, column);
   for (const CheckConstraint& check : parent.checks) require_same_check(ddl, table, check);
 }
 

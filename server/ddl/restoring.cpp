@@ -8,13 +8,14 @@ namespace {
 
 void inherit_column(Ddl& ddl, TableDefinition& table, const ColumnDefinition& original) {
   if (!table.find_column(original.name)) {
-    append_column(table, original.name, original.type, original.collation);
+    append_column(table, original.name, original.declared_type(), original.collation);
   }
   ColumnDefinition& column = table.columns[column_position(table, original.name)];
   column.not_null |= original.not_null;
   if (column.default_value || !original.default_value || original.identity != Identity::None)
     return;
   column.default_value = original.default_value;
+  column.is_generated = original.is_generated;
   column.default_oid = ddl.transaction().allocate_oid();
 }
 
@@ -34,11 +35,13 @@ void leave_out_or_fail(const Ddl& ddl, const SqlError& error, const std::string&
   const bool lacks_something = error.state() == SqlState::UndefinedFunction ||
                                error.state() == SqlState::UndefinedObject ||
                                error.state() == SqlState::FeatureNotSupported;
-  if (!lacks_something || !is_restoring(ddl) || !ddl.tree().has_create_stmt()) {
+  if (!lacks_something || !is_restoring(ddl) ||
+      !(ddl.tree().has_create_stmt() || ddl.tree().has_create_domain_stmt())) {
     throw SqlError(error);
   }
   warn_of_refusal(ddl, fmt::format("{} is left out: {}", part, error.message()),
-                  "The table is created without it.");
+                  ddl.tree().has_create_stmt() ? "The table is created without it."
+                                               : "The domain is created without it.");
 }
 
 void add_inherited_columns(Ddl& ddl, Oid oid, const NodeList& parents) {
@@ -64,7 +67,7 @@ void add_inherited_columns(Ddl& ddl, Oid oid, const NodeList& parents) {
 Task<void> merge_inherited_column(Ddl& ddl, Oid table, const pg::ColumnDef& column) {
   const TablePtr inheritor = ddl.table(table);
   const Type inherited = inheritor->columns[column_position(*inheritor, column.colname())].type;
-  if (column_type(column).declaration() != inherited.declaration()) {
+  if (column_type(ddl, column).type.declaration() != inherited.declaration()) {
     throw SqlError(SqlState::DatatypeMismatch, "column \"{}\" has a type conflict",
                    column.colname());
   }

@@ -63,10 +63,10 @@ void require_within_bounds(const SequenceDefinition& sequence, std::string_view 
                 value, sequence.max);
 }
 
-void apply_sequence_options(SequenceDefinition& sequence, const SequenceOptions& options,
-                            bool is_new) {
+void apply_sequence_options(const Ddl& ddl, SequenceDefinition& sequence,
+                            const SequenceOptions& options, bool is_new) {
   if (const pg::DefElem* type = options.find("as")) {
-    set_sequence_type(sequence, resolve_type_name(type->arg().type_name()));
+    set_sequence_type(sequence, resolve_type_name(type->arg().type_name(), ddl.names()).type);
   }
   sequence.increment = options.integer("increment").value_or(sequence.increment);
   require_valid(sequence.increment != 0, "INCREMENT must not be zero");
@@ -131,7 +131,7 @@ Task<void> create_sequence(Ddl& ddl, const pg::CreateSeqStmt& statement) {
   ddl.place(*sequence, schema, name);
   sequence->storage_id = ddl.transaction().allocate_oid();
   const SequenceOptions options(statement.options());
-  apply_sequence_options(*sequence, options, true);
+  apply_sequence_options(ddl, *sequence, options, true);
   co_await apply_owned_by(ddl, *sequence, options);
   ddl.put(sequence);
 }
@@ -139,7 +139,7 @@ Task<void> create_sequence(Ddl& ddl, const pg::CreateSeqStmt& statement) {
 Task<void> change_sequence(Ddl& ddl, Oid oid, const NodeList& option_list) {
   const auto sequence = ddl.copy_of<SequenceDefinition>(oid);
   const SequenceOptions options(option_list);
-  apply_sequence_options(*sequence, options, false);
+  apply_sequence_options(ddl, *sequence, options, false);
   if (options.find("restart")) {
     sequence->storage_id = ddl.transaction().allocate_oid();
   } else {
@@ -196,7 +196,7 @@ Task<void> add_column_sequence(Ddl& ddl, Oid oid, std::string column_name, Ident
   sequence->type = column.type.id;
   sequence->owned_by = {oid, column.number};
   sequence->is_identity = identity != Identity::None;
-  apply_sequence_options(*sequence, options, true);
+  apply_sequence_options(ddl, *sequence, options, true);
   ddl.put(sequence);
 
   column.identity = identity;

@@ -18,18 +18,20 @@ struct WrittenConstraint {
 };
 
 // Throws for a type or a name that no column may have.
-void append_column(TableDefinition& table, std::string name, Type type, Collation collation);
+void append_column(TableDefinition& table, std::string name, DeclaredType type,
+                   Collation collation);
 // What a column's definition asks for besides the column and its default.
 struct ColumnConstraints {
   bool not_null = false;
   std::vector<WrittenConstraint> others;  // keys, CHECKs and references
+  const pg::Node* generation = nullptr;   // for set_generation
 };
 // Any rows that the table has read NULL in the new column.
 Task<ColumnConstraints> add_column(Ddl& ddl, Oid table, const pg::ColumnDef& column);
 // The same for a column that a new partition has from its parent.
 ColumnConstraints apply_column_options(Ddl& ddl, Oid table, const pg::ColumnDef& column);
-Type column_type(const pg::ColumnDef& column);
-Collation declared_collation(const pg::ColumnDef& column, Type type);
+DeclaredType column_type(const Ddl& ddl, const pg::ColumnDef& column);
+Collation declared_collation(const Ddl& ddl, const pg::ColumnDef& column, DeclaredType type);
 // A null expression drops it.
 void set_default(Ddl& ddl, Oid relation, const std::string& column, const pg::Node* expression);
 Task<void> set_not_null(Ddl& ddl, Oid table, std::string column);

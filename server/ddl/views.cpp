@@ -20,6 +20,7 @@ std::vector<ColumnDefinition> view_columns(const StoredQuery& query, const NodeL
     }
     columns.push_back({name, query.columns[i].type, static_cast<AttributeNumber>(i + 1)});
     columns.back().collation = query.columns[i].collation;
+    columns.back().domain = query.columns[i].domain;
   }
   return columns;
 }
@@ -36,7 +37,8 @@ void carry_over_columns(const ViewDefinition& view, std::vector<ColumnDefinition
                      "cannot change name of view column \"{}\" to \"{}\"", old.name,
                      columns[i].name);
     }
-    if (columns[i].type.declaration() != old.type.declaration()) {
+    if (columns[i].type.declaration() != old.type.declaration() ||
+        columns[i].declared_type().oid() != old.declared_type().oid()) {
       throw SqlError(SqlState::InvalidTableDefinition,
                      "cannot change data type of view column \"{}\" from {} to {}", old.name,
                      old.type.declaration(), columns[i].type.declaration());

@@ -1,5 +1,6 @@
 #include "server/session/extended_query.h"
 
+#include "catalog/schema/type_definition.h"
 #include "common/memory/heap.h"
 #include "protocol/data_rows.h"
 #include "server/session/run_statement.h"
@@ -11,12 +12,13 @@ namespace {
 
 using Fields = std::optional<std::vector<Field>>;
 
-std::vector<Type> declared_types(const std::vector<Oid>& oids) {
+std::vector<Type> declared_types(const Catalog& catalog, const std::vector<Oid>& oids) {
   std::vector<Type> types;
   for (const Oid oid : oids) {
-    const std::optional<Type> type = oid == 0 ? Type() : Type::from_oid(oid);
+    const std::optional<DeclaredType> type =
+        oid == 0 ? DeclaredType() : type_with_oid(catalog, oid);
     if (!type) throw unsupported(fmt::format("a parameter of the type with oid {}", oid));
-    types.push_back(*type);
+    types.push_back(type->type.redeclared(no_typmod));
   }
   return types;
 }
@@ -93,7 +95,8 @@ Task<void> prepare_statement(SessionContext& session, ParseMessage message) {
   auto prepared = std::make_shared<PreparedStatement>();
   prepared->sql = session.current_sql();
   prepared->prepare_time = session.statement_start();
-  const BindParameters parameters{declared_types(message.parameter_types), true};
+  const BindParameters parameters{
+      declared_types(*session.transactions().catalog(), message.parameter_types), true};
   prepared->description.parameter_types = parameters.types;
   if (!statements.empty()) {
     prepared->define(statements[0], session);

@@ -103,7 +103,7 @@ StatementScope SessionContext::current_scope() {
   if (random_.is_seeded() && !std::exchange(are_plans_seeded_, true)) {
     for (const auto& [name, statement] : statements_.all()) statement->plan_cache->discard();
   }
-  const SessionValuesPtr values = settings_.current();
+  const SessionValuesPtr values = settings_with_enums();
   const std::shared_ptr<CatalogContext>& catalog = transactions_.transaction().context();
   StatementScope scope{values,
                        catalog,
@@ -124,8 +124,21 @@ BindContext SessionContext::bind_context(const StatementScope& scope) {
           virtual_table_function};
 }
 
-SessionValuesPtr SessionContext::settings_for(std::span<const Type> types) {
+SessionValuesPtr SessionContext::settings_with_enums() {
   SessionValuesPtr current = settings_.current();
+  std::shared_ptr<const EnumTypes> enums = transactions_.catalog()->enums();
+  if (!enums) return current;
+  if (without_enums_ != current || with_enums_->enums != enums) {
+    auto copy = std::make_shared<SessionValues>(*current);
+    copy->enums = std::move(enums);
+    with_enums_ = std::move(copy);
+    without_enums_ = std::move(current);
+  }
+  return with_enums_;
+}
+
+SessionValuesPtr SessionContext::settings_for(std::span<const Type> types) {
+  SessionValuesPtr current = settings_with_enums();
   if (std::ranges::none_of(types, refers_to_objects)) return current;
   const NameScope scope{catalog_session_.database(), current->current_user(),
                         catalog_session_.temporary_schema(), current->search_path};

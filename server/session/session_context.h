@@ -70,6 +70,8 @@ class SessionContext {
   // The settings with which values of these types are read from, or printed for, the client.
   SessionValuesPtr settings_for(std::span<const Type> types);
   SessionValuesPtr settings_for(std::span<const Field> fields);
+  // The current ones, with the enums of the current catalog.
+  SessionValuesPtr settings_with_enums();
   LockWait lock_wait();
   // Which files the current role may name.
   const FileAccess& files(FileUse use);
@@ -86,6 +88,9 @@ class SessionContext {
   CatalogSession catalog_session_;
   SessionSettings settings_;
   SeededRandom random_;
+  // The last result of settings_with_enums, and the settings that it is a copy of.
+  SessionValuesPtr with_enums_;
+  SessionValuesPtr without_enums_;
   bool are_plans_seeded_ = false;
   NamedObjects<const PreparedStatement> statements_;
   PendingNotices pending_notices_;  // outlives the portals, whose workers add to it

@@ -35,6 +35,7 @@ MODES = {
     "cached-plans": (cached_plans.FLAGS, cached_plans.SETTINGS),
 }
 
+FIRST_USER_OID = 16384
 TYPE_NAMES = {
     16: "bool", 17: "bytea", 18: "char", 19: "name", 20: "int8", 21: "int2", 23: "int4", 25: "text",
     26: "oid", 114: "json", 700: "float4", 701: "float8", 1042: "bpchar", 1043: "varchar",
@@ -42,6 +43,11 @@ TYPE_NAMES = {
     1700: "numeric", 2249: "record", 2950: "uuid", 3802: "jsonb", 1007: "int4[]", 1009: "text[]",
     1016: "int8[]",
 }
+
+
+def type_name(oid):
+    """The oid of an enum differs from one database to the next."""
+    return "user" if oid >= FIRST_USER_OID else TYPE_NAMES.get(oid, oid)
 
 
 @dataclass
@@ -68,7 +74,7 @@ def execute(connection, sql, record):
         return Outcome(error=error)
     if cursor.description is None:
         return Outcome(count=cursor.rowcount)
-    columns = [f"{column.name}:{TYPE_NAMES.get(column.type_code, column.type_code)}"
+    columns = [f"{column.name}:{type_name(column.type_code)}"
                for column in cursor.description]
     rows = ["\t".join(map(case_file.format_value, row)) or "(no columns)" for row in cursor]
     return Outcome(count=cursor.rowcount, separator=" ".join(["----", *columns]), rows=rows)

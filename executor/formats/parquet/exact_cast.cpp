@@ -6,6 +6,7 @@
 
 #include "common/types/text_form.h"
 #include "executor/formats/nanosecond_rule.h"
+#include "executor/formats/parquet/type_notes.h"
 #include "functions/resolve.h"
 
 namespace asofdb::parquet {
@@ -89,6 +90,11 @@ class ExactCaster {
   ExprPtr cast(ExprPtr value, const NamedType& target, Nanoseconds nanoseconds) const {
     const Type to = target.type;
     const bool is_parsed = value->type.is(TypeId::Text) && !to.is_text_like();
+    // Such as an array of an enum, which is written as a list of its elements' texts.
+    if (to.is_array && !to.element().is_text_like() && value->type.element().is(TypeId::Text) &&
+        portable_type(to) == value->type) {
+      return convert(value, to);
+    }
     if (!is_parsed && !can_coerce(value->type, to, Coercion::Assignment)) return nullptr;
     if (is_parsed && is_read_as_time(to)) {
       value = parse_times(value, unconstrained(to), nanoseconds);

@@ -48,6 +48,10 @@ ExprPtr bind_scalar_call(QueryScope& scope, const pg::FuncCall& call, std::strin
   if (ExprPtr cast = kind == FunctionKind::None ? as_cast(binding, name, args) : nullptr) {
     return cast;
   }
+  if (name == "pg_typeof" && args.size() == 1 && binding.domain_of(*args[0]).oid != 0) {
+    return make_constant(
+        Value::of_integer(TypeId::RegType, binding.domain_of(*args[0]).type_oid()));
+  }
   ExprPtr result = resolve_function(name, args, binding.resolve);
   if (binding.notes) note_relation_literals(binding, args, result->args);
   return result;

@@ -8,6 +8,7 @@
 #include "functions/expr/expr_analysis.h"
 #include "functions/resolve/collation_keys.h"
 #include "functions/resolve/expr_collation.h"
+#include "planner/binder/domains.h"
 #include "planner/binder/expression/deferred.h"
 #include "planner/binder/expression/names.h"
 #include "planner/binder/sql_notes.h"
@@ -133,14 +134,17 @@ ExprPtr bind_cast_operand(QueryScope& scope, const pg::Node& operand, Type targe
 
 ExprPtr bind_cast(QueryScope& scope, const pg::TypeCast& node) {
   if (ExprPtr derived = bind_cast_to_derived_type(scope, node)) return derived;
-  Type type = resolve_type_name(node.type_name());
+  const DeclaredType declared = bind_type_name(scope.binding, node.type_name());
+  Type type = declared.type;
   const ExprPtr operand = bind_cast_operand(scope, node.arg(), type);
-  if (type == Type(TypeId::Numeric)) type = numeric_type_for(*operand);
-  type = type_for_literal(*operand, type);
+  if (declared.domain.oid == 0) {
+    type = type == Type(TypeId::Numeric) ? numeric_type_for(*operand)
+                                         : type_for_literal(*operand, type);
+  }
   try {
     ExprPtr result = coerce(operand, type, Coercion::Explicit, scope.binding.resolve);
     if (scope.binding.notes) note_relation_literals(scope.binding, {operand}, {result});
-    return result;
+    return enter_domain(scope.binding, std::move(result), declared.domain);
   } catch (const SqlError& error) {
     throw error.at(node.location());
   }
@@ -281,6 +285,12 @@ ExprPtr require_type(Binding& binding, ExprPtr expr, Type type, std::string_view
 
 ExprPtr assign_to_column(Binding& binding, ExprPtr expr, const ColumnDefinition& column,
                          std::string_view what, SourceOffset offset) {
+  expr = assign_to_column_type(binding, std::move(expr), column, what, offset);
+  return column.domain.oid == 0 ? expr : enter_domain(binding, std::move(expr), column.domain);
+}
+
+ExprPtr assign_to_column_type(Binding& binding, ExprPtr expr, const ColumnDefinition& column,
+                              std::string_view what, SourceOffset offset) {
   if (expr->type == column.type) return expr;
   if (!can_coerce(expr->type, column.type, Coercion::Assignment)) {
     throw SqlError(SqlState::DatatypeMismatch, "column \"{}\" is of type {} but {} is of type {}",

@@ -24,6 +24,9 @@ ExprPtr require_type(Binding& binding, ExprPtr expr, Type type, std::string_view
 // Throws 42804 about the column. `what` is "expression" or "default expression".
 ExprPtr assign_to_column(Binding& binding, ExprPtr expr, const ColumnDefinition& column,
                          std::string_view what, SourceOffset offset);
+// The same without the checks of the column's domain.
+ExprPtr assign_to_column_type(Binding& binding, ExprPtr expr, const ColumnDefinition& column,
+                              std::string_view what, SourceOffset offset);
 // Makes text of what is still unknown.
 ExprPtr with_known_type(Binding& binding, ExprPtr expr);
 // Coerces the branches of `construct` to their common type, which it returns.

@@ -2,6 +2,7 @@
 
 #include "functions/expr/evaluator.h"
 #include "functions/expr/expr_analysis.h"
+#include "planner/binder/domains.h"
 #include "planner/binder/expression/deferred.h"
 #include "planner/binder/expression/expression.h"
 #include "planner/binder/query/from.h"
@@ -55,7 +56,7 @@ void check_definition_lists(const Binding& binding, const pg::RangeFunction& ite
   }
 }
 
-RecordShape defined_columns(const NodeList& definitions) {
+RecordShape defined_columns(Binding& binding, const NodeList& definitions) {
   if (static_cast<size_t>(definitions.size()) > max_table_columns) {
     throw SqlError(SqlState::TooManyColumns, "column definition lists can have at most {} entries",
                    max_table_columns);
@@ -68,7 +69,7 @@ RecordShape defined_columns(const NodeList& definitions) {
       throw SqlError(SqlState::DuplicateColumn, "column name \"{}\" specified more than once",
                      column.colname());
     }
-    const Type type = resolve_type_name(column.type_name());
+    const Type type = bind_type_name(binding, column.type_name()).type;
     if (type.id == TypeId::Record || type.id == TypeId::Void || type.id == TypeId::Unknown) {
       throw SqlError(SqlState::InvalidTableDefinition, "column \"{}\" has pseudo-type {}",
                      column.colname(), type.sql_name());
@@ -81,7 +82,7 @@ RecordShape defined_columns(const NodeList& definitions) {
 SetCall make_open_record_call(Binding& binding, std::string_view name, const ExprList& args,
                               const NodeList& definitions) {
   if (!definitions.empty()) {
-    const RecordShape columns = defined_columns(definitions);
+    const RecordShape columns = defined_columns(binding, definitions);
     // A base record's own names say which members to read, and the list only renames them.
     RecordShape members = columns;
     const RecordShape* base = args.empty() ? nullptr : binding.shape_of(*args[0]);

@@ -129,9 +129,11 @@ std::vector<Assignment> project_targets(Binding& binding, PlanPtr& plan, SelectL
   std::vector<Assignment> later;
   for (size_t i = 0; i < exprs.size(); ++i) {
     const ExprPtr& written = list.targets()[i].expr;
-    const bool is_passed = exprs[i]->is(ExprKind::Column) && passable.contains(exprs[i]->column) &&
-                           binding.columns[exprs[i]->column].collation ==
-                               column_collation(written->type, {&written, 1});
+    const bool is_passed =
+        exprs[i]->is(ExprKind::Column) && passable.contains(exprs[i]->column) &&
+        binding.columns[exprs[i]->column].collation ==
+            column_collation(written->type, {&written, 1}) &&
+        binding.domain_of(*binding.columns.ref(exprs[i]->column)) == binding.domain_of(*written);
     if (is_passed) passable.remove(exprs[i]->column);
     columns[i].id = is_passed ? exprs[i]->column : binding.add_column_for(written, columns[i].name);
     (postponed[i] ? later : project->assignments).push_back({columns[i].id, exprs[i]});

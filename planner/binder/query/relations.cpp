@@ -146,6 +146,8 @@ FromItem scan_relation(QueryScope& scope, const RelationPtr& relation, const pg:
   for (size_t i = 0; i < range.columns.size(); ++i) {
     range.columns[i].number = relation->columns[i].number;
     binding.set_origin(query.columns[i].id, {relation->oid, relation->columns[i].number});
+    if (const DomainUse domain = relation->columns[i].domain; domain.oid != 0)
+      binding.set_domain(query.columns[i].id, domain);
   }
   apply_alias(range, alias);
   return {std::move(query.plan), &range, {{&range}}};

@@ -210,6 +210,7 @@ BoundQuery bind_set_operation(QueryScope& scope, const pg::SelectStmt& query,
                                           column_collation(values[0]->type, values)));
     if (!cte && have_same_fields(binding, *values[0], *values[1])) {
       binding.describe_like(columns.back(), *values[0]);
+      binding.set_domain(columns.back(), {});
     }
     result.columns.push_back({.id = columns.back(), .name = first.name, .offset = first.offset});
   }
