@@ -155,6 +155,8 @@ bool RowOrder::is_written_among(const ExprList& equal) const {
 
 void add_cte_order(const WithCte& with, CteOrders& ctes) {
   RowOrder order = row_order(with.left(), ctes);
+  // Unnesting will join it with the outer query's values, and its readers do not show that.
+  if (!free_columns(with.left()).empty()) order.written_within.reset();
   ctes[with.cte] = {&with, std::move(order)};
 }
 

@@ -17,6 +17,7 @@ OTHERS = ["round(var_samp(q.v), 8)", "round(covar_pop(q.v, q.seq)::numeric * 7 +
           "count(DISTINCT q.v)", "sum(q.v * t.x)", "string_agg(q.s, '' ORDER BY q.id)"]
 FILTERS = ["q.v > 9", "q.seq IS NULL", "t.x > 5", "q.ts <= t.ts", "q.ts > t.ts AND q.v < 15",
            "q.g = t.g", "q.v > t.x"]
+CASE_RESULTS = ["q.v", "coalesce(q.v, 1)"]
 # The left rows of one group may have different windows.
 GROUPS = ["t.k", "t.k, t.ts", "t.x % 3, t.g", ""]
 
@@ -24,7 +25,7 @@ GROUPS = ["t.k", "t.k, t.ts", "t.x % 3, t.g", ""]
 class Window:
     """A random way to give each row of t a span of q."""
 
-    def __init__(self, tables, conditions=CONDITIONS):
+    def __init__(self, tables):
         self.tables, self.rng = tables, tables.rng
         rng = self.rng
         self.source = rng.choice(["q", "q", "q", "q_union q", "q_view q"])
@@ -32,7 +33,7 @@ class Window:
         # A time that is computed, and so might fail.
         self.time = rng.choice([*["q.ts"] * 5, f"(q.ts + q.g * {tables.distance()})"])
         self.conjuncts = [*rng.choice(KEYS), *(self.bound(op) for op in ends),
-                          *rng.sample(conditions, rng.choice([0, 0, 0, 1, 2]))]
+                          *rng.sample(CONDITIONS, rng.choice([0, 0, 0, 1, 2]))]
 
     def bound(self, op):
         rng, time, distance = self.rng, self.time, self.tables.distance()
@@ -57,6 +58,10 @@ class Window:
                 calls.append(rng.choice(OTHERS))
             elif rng.random() < 0.25:
                 calls.append(f"{rng.choice(COMBINING)} FILTER (WHERE {rng.choice(FILTERS)})")
+            elif rng.random() < 0.15:
+                calls.append(f"{rng.choice(['count', 'sum', 'avg', 'max'])}(CASE WHEN "
+                             f"{rng.choice(FILTERS)} THEN {rng.choice(CASE_RESULTS)} "
+                             f"{rng.choice(['', '', 'ELSE 0'])} END)")
             else:
                 calls.append(rng.choice(COMBINING))
         return calls
@@ -130,11 +135,13 @@ def first_and_last(tables):
 
 def series(tables):
     """The order of the rows shows in the result."""
-    window = Window(tables, CONDITIONS[:-3])
+    window = Window(tables)
     ours = ["round(ema(q.v, 0.5 ORDER BY q.ts)::numeric + 0.0000001, 4)"]
     grouped = (f"WITH t AS (SELECT DISTINCT {ALL_LEFT_COLUMNS} FROM t) SELECT t.id, {ours[0]} "
                f"FROM {window.pairs('LEFT JOIN')} GROUP BY {ALL_LEFT_COLUMNS}")
-    return Question(None, [*subqueries(window, ours), grouped])
+    rows = window.subquery(["*"])
+    stored = f"SELECT t.id, (WITH q AS MATERIALIZED {rows} SELECT {ours[0]} FROM q) FROM t"
+    return Question(None, [*subqueries(window, ours), grouped, stored])
 
 
 QUESTIONS = [series, aggregates_of_each_row, aggregates_of_each_row, subquery_with_conditions,

@@ -94,7 +94,7 @@ class TieSettler {
   void keep_order_of_scans(PlanNode& node) {
     changed_ = true;
     written_.keep_order_of_scans(node);
-    for (auto& [id, cte] : cte_orders_) cte.order = row_order(cte.with->left(), cte_orders_);
+    for (auto& [id, cte] : cte_orders_) add_cte_order(*cte.with, cte_orders_);
   }
 
   // None unless the input is rearranged, and can tie on `keys` and `equal`.
@@ -106,25 +106,28 @@ class TieSettler {
     return written_.add_positions(input, {}).sort_keys(columns_);
   }
 
-  // The same for a series, whose input need not be rearranged: it may come from a join, say.
-  std::vector<SortKey> keys_for_series(PlanPtr& input, std::span<const SortKey> keys,
+  // The same for a series, whose input need not be rearranged: it may come from a join, say, as it
+  // will after unnesting if `reader` is correlated.
+  std::vector<SortKey> keys_for_series(PlanNode& reader, std::span<const SortKey> keys,
                                        ExprList equal) {
+    PlanPtr& input = reader.input();
     for (const SortKey& key : keys) equal.push_back(key.expr);
     const RowOrder order = row_order(*input, cte_orders_);
     // An ORDER BY below may yet be removed.
-    const bool arrives_in_order = order.is_written_among(equal) && !order.shows_order_by;
+    const bool arrives_in_order =
+        order.is_written_among(equal) && !order.shows_order_by && free_columns(reader).empty();
     if (keys.empty() || arrives_in_order || is_unique_on_all(*input, equal)) return {};
     return add_positions(input, *keys[0].expr).sort_keys(columns_);
   }
 
-  void settle_series(AggregateCall& call, PlanPtr& input, const ExprList& group_keys) {
+  void settle_series(AggregateCall& call, Aggregate& aggregate, const ExprList& group_keys) {
     if (AggregateFunctionPtr ordered = form_for_time_order(*call.function, call.args)) {
       call.function = std::move(ordered);
       call.order.insert(call.order.begin(), {call.args[1]});
       changed_ = true;
     }
     if (call.distinct) return;
-    std::ranges::move(keys_for_series(input, call.order, group_keys),
+    std::ranges::move(keys_for_series(aggregate, call.order, group_keys),
                       std::back_inserter(call.order));
   }
 
@@ -141,7 +144,7 @@ class TieSettler {
       changed_ = true;
     }
     if (has_series && window.tie_breakers.empty()) {
-      window.tie_breakers = keys_for_series(window.input(), window.order, window.partition_keys);
+      window.tie_breakers = keys_for_series(window, window.order, window.partition_keys);
     }
     window.may_keep_input_order = has_series && std::ranges::all_of(window.calls, is_running);
   }
@@ -180,7 +183,7 @@ class TieSettler {
     }
     for (AggregateCall& call : aggregate.calls) {
       if (call.function->reads_series()) {
-        settle_series(call, aggregate.input(), group_keys);
+        settle_series(call, aggregate, group_keys);
       } else if (call.function->is_order_sensitive() && !call.order.empty() && !call.distinct) {
         std::ranges::move(keys_for_ties(aggregate.input(), call.order, group_keys),
                           std::back_inserter(call.order));

@@ -11,6 +11,8 @@
 #include "planner/rules/windows/window_joins.h"
 
 #include <algorithm>
+#include <iterator>
+#include <string_view>
 #include <utility>
 
 #include "functions/aggregates/collecting_aggregate.h"
@@ -46,12 +48,41 @@ bool has_small_states(const AggregateFunction& function) {
          dynamic_cast<const CollectingAggregate*>(&function) == nullptr;
 }
 
-// The table under the filters and projections, if there is one.
-template <typename Node>
-auto* scan_under(Node& node) {
-  Node* below = &node;
-  while (is_row_wise(*below)) below = below->inputs[0].get();
-  return below->template as<Scan>();
+ExprList substitute_all(ExprList exprs, const Substitution& columns) {
+  for (ExprPtr& expr : exprs) expr = substitute(expr, columns);
+  return exprs;
+}
+
+// Whether the keys are the positions of a table's rows, or of a UNION ALL of tables: the number of
+// the branch in each union, and then the row id. `branches` are those of the unions above `node`.
+bool are_positions(const ExprList& keys, const PlanNode& node, const ColumnTable& table,
+                   const ExprList& branches = {}) {
+  if (keys.size() <= branches.size()) return false;
+  if (const auto* scan = node.as<Scan>()) {
+    const Expr& key = *keys[branches.size()];
+    return key.is(ExprKind::Column) && key.column == scan->row_id &&
+           are_same_exprs({keys.begin(), keys.begin() + std::ssize(branches)}, branches);
+  }
+  Substitution columns;
+  if (is_row_wise(node)) {
+    if (const auto* project = node.as<Project>()) define_columns(*project, columns);
+    return are_positions(substitute_all(keys, columns), node.input(), table, branches);
+  }
+  const auto* all = node.as<UnionAll>();
+  if (!all) return false;
+  for (size_t i = 0; i < all->inputs.size(); ++i) {
+    for (size_t j = 0; j < all->columns.size(); ++j) {
+      columns[all->columns[j]] = table.ref(all->input_columns[i][j]);
+    }
+    ExprList path = branches;
+    path.push_back(make_constant(Value::int8(static_cast<int64_t>(i))));
+    if (!are_positions(substitute_all(keys, columns), *all->inputs[i], table, path)) return false;
+  }
+  return true;
+}
+
+void keep_written_order(PlanNode& node) {
+  if (auto* scan = node.as<Scan>()) scan->keeps_written_order = true;
 }
 
 }  // namespace
@@ -61,9 +92,8 @@ WindowJoins::WindowJoins(ExprList guards, ExprList conjuncts, const PlanNode& ri
     : context_(context),
       guards_(std::move(guards)),
       conjuncts_(std::move(conjuncts)),
-      right_columns_(output_set(right)) {
-  if (const Scan* scan = scan_under(right)) right_row_id_ = scan->row_id;
-}
+      right_(&right),
+      right_columns_(output_set(right)) {}
 
 std::optional<WindowJoins> WindowJoins::plan(ExprList guards, ExprList conjuncts,
                                              const PlanNode& right, RuleContext& context) {
@@ -138,7 +168,7 @@ ExprPtr WindowJoins::add_to(Part& part, AggregateCall call) {
   return context_.columns.ref(calls.emplace_back(std::move(call)).column);
 }
 
-// The operator feeds a window's rows by time, and those of a table that tie in written order.
+// The operator feeds a window's rows by time, and those of tables that tie in written order.
 bool WindowJoins::take_order(AggregateCall& call) {
   std::vector<SortKey> order = std::exchange(call.order, {});
   std::erase_if(order, [&](const SortKey& key) {
@@ -146,19 +176,39 @@ bool WindowJoins::take_order(AggregateCall& call) {
   });
   if (order.empty()) return !call.function->is_order_sensitive();
   const ExprPtr& time = parts_[0].join->range.right_time();
-  if (order.size() > 2 || std::ranges::any_of(order, &SortKey::descending) ||
-      !same_expr(*order[0].expr, *time)) {
+  if (std::ranges::any_of(order, &SortKey::descending) || !same_expr(*order[0].expr, *time)) {
     return false;
   }
   if (order.size() == 1) return true;
   needs_written_order_ = true;
-  return order[1].expr->is(ExprKind::Column) && order[1].expr->column == right_row_id_;
+  ExprList tie_keys;
+  for (size_t i = 1; i < order.size(); ++i) tie_keys.push_back(order[i].expr);
+  return are_positions(tie_keys, *right_, context_.columns);
+}
+
+// `sum(CASE WHEN q.ts < t.ts THEN q.v END)` is how SQL without FILTER narrows a window.
+void WindowJoins::take_case_as_filter(AggregateCall& call) const {
+  static constexpr std::string_view skipping_nulls[] = {"count", "sum", "avg", "min", "max"};
+  if (call.args.size() != 1 || call.filter ||
+      std::ranges::count(skipping_nulls, call.function->name()) == 0) {
+    return;
+  }
+  const ExprPtr arg = call.args[0];
+  if (!arg->is(ExprKind::Case) || arg->args.size() != 3 ||
+      right_columns_.contains_all(columns_of(*arg))) {
+    return;
+  }
+  const Expr& otherwise = *arg->args[2];
+  if (!otherwise.is(ExprKind::Constant) || !otherwise.value.is_null()) return;
+  call.filter = arg->args[0];
+  call.args[0] = arg->args[1];
 }
 
 ExprPtr WindowJoins::add(AggregateCall call) {
   const auto is_of_right_row = [&](const ExprPtr& expr) {
     return right_columns_.contains_all(columns_of(*expr)) && !is_volatile(*expr);
   };
+  take_case_as_filter(call);
   if (call.distinct || !has_small_states(*call.function) ||
       !std::ranges::all_of(call.args, is_of_right_row) || !take_order(call)) {
     return nullptr;
@@ -187,7 +237,7 @@ ExprPtr WindowJoins::has_rows() {
 }
 
 PlanPtr WindowJoins::build(PlanPtr left, PlanPtr right) {
-  if (needs_written_order_) scan_under(*right)->keeps_written_order = true;
+  if (needs_written_order_) edit_each_node(*right, keep_written_order);
   std::erase_if(parts_, [](const Part& part) { return part.join->calls.empty(); });
   for (Part& part : parts_) {
     WindowJoin& join = *part.join;

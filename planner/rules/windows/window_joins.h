@@ -17,7 +17,7 @@ class WindowJoins {
  public:
   // `guards` are tested on a left row before anything else. The conjuncts may have prefilters and
   // rechecks. Nothing if anything is volatile, or one that reads both sides is neither a key nor a
-  // bound on the one right time.
+  // bound on the one right time. `right` must live until `build`.
   static std::optional<WindowJoins> plan(ExprList guards, ExprList conjuncts, const PlanNode& right,
                                          RuleContext& context);
 
@@ -51,13 +51,14 @@ class WindowJoins {
   std::optional<Part> plan_part(const ExprList& narrowing) const;
   ExprPtr add_to(Part& part, AggregateCall call);
   bool take_order(AggregateCall& call);
+  void take_case_as_filter(AggregateCall& call) const;
   AggregateCall count_rows() const;
 
   RuleContext& context_;
   ExprList guards_;
   ExprList conjuncts_;
+  const PlanNode* right_;
   ColumnSet right_columns_;
-  std::optional<ColumnId> right_row_id_;
   bool needs_written_order_ = false;
   std::vector<Part> parts_;
 };
