@@ -23,7 +23,9 @@ bool is_cheap_to_reopen(const Join& join) {
 
 std::optional<ScannedKey> trace_to_scan(const PlanNode& node, const ExprPtr& key,
                                         const Settings& settings) {
-  const Expr* column = rising_column(*key, settings);
+  // A column of any type may turn out to be computed from a time, as an epoch is.
+  const bool may_be_computed = key->is(ExprKind::Column) && node.kind != PlanKind::Scan;
+  const Expr* column = may_be_computed ? key.get() : rising_column(*key, settings);
   if (column == nullptr) return std::nullopt;
   if (const auto* scan = node.as<Scan>()) {
     const auto found = std::ranges::find(scan->columns, column->column, &ScanColumn::id);
