@@ -76,6 +76,14 @@ def first_rows(search, order, limit=1, offset=0):
     if (limit, offset) == (1, 0):
         spellings.append(f"SELECT DISTINCT ON (t.id) t.id, q.id, q.s FROM {search.pairs(join)} "
                          f"ORDER BY t.id, {', '.join(total_order)}")
+        spellings.append(f"SELECT DISTINCT t.id, first_value(q.id) OVER w, first_value(q.s) OVER w "
+                         f"FROM {search.pairs(join)} "
+                         f"WINDOW w AS (PARTITION BY t.id ORDER BY {', '.join(total_order)})")
+    if limit == 1 and (offset == 0 or join == "LEFT JOIN"):
+        elements = (f"(array_agg({column} ORDER BY {', '.join(total_order)}))[{offset + 1}]"
+                    for column in ["q.id", "q.s"])
+        spellings.append(f"SELECT t.id, {', '.join(elements)} FROM {search.pairs(join)} "
+                         "GROUP BY t.id")
     if limit == 1 and join == "LEFT JOIN":
         spellings.append(f"SELECT t.id, {search.subquery('q.id', order, tail)}, "
                          f"{search.subquery('q.s', order, tail)} FROM t")
@@ -137,7 +145,52 @@ def joining_back(tables):
     return Question(oracle, [
         oracle, f"SELECT t.id, r.id FROM q r, t WHERE {time} = r.ts AND {keys}",
         f"SELECT t.id, r.id FROM t, LATERAL {time} m (at), q r WHERE {keys} AND r.ts = m.at",
-        f"WITH m AS {grouped} SELECT t.id, r.id FROM m t JOIN q r ON {keys} AND r.ts = t.at"])
+        f"WITH m AS {grouped} SELECT t.id, r.id FROM m t JOIN q r ON {keys} AND r.ts = t.at",
+        f"SELECT t.id, r.id FROM t JOIN q r ON {keys} WHERE r.ts IN {time}"])
+
+
+def joining_back_among_joins(tables):
+    search, rng = Search(tables), tables.rng
+    time = (f"(SELECT {'max' if search.is_backward else 'min'}(q.ts) FROM {search.source} "
+            f"WHERE {search.condition().replace('t.k', rng.choice(['t.k', 'r.k']))})")
+    back = f"r.k = t.k AND r.ts {rng.choice(['=', 'IN', 'NOT IN'])} {time}"
+    sql = rng.choice([
+        f"SELECT t.id, r.id, d.n FROM t JOIN q r ON true {further_join(rng, 'r')} WHERE {back}",
+        f"SELECT t.id, r.id FROM t LEFT JOIN q r ON {back}",
+        f"SELECT t.id, (SELECT sum(r.id) FROM q r WHERE {back}) FROM t"])
+    return Question(sql, [sql])
+
+
+def further_join(rng, right="q"):
+    """It repeats some rows and drops others, perhaps by their right columns."""
+    key = rng.choice(["d.g = t.g", "d.g = t.g", f"d.k = {right}.k", f"d.g = {right}.seq"])
+    return (f"{rng.choice(['JOIN', 'LEFT JOIN'])} (VALUES (1, 'hot', 0), (2, 'hot', 1), "
+            f"(3, 'k70', 1)) d (n, k, g) ON {key}")
+
+
+def closest_pairs_among_joins(tables):
+    search, rng = Search(tables), tables.rng
+    pairs = f"{search.pairs(rng.choice(['JOIN', 'LEFT JOIN']))} {further_join(rng)}"
+    pairs += rng.choice(["", "", " WHERE q.v > d.n", " WHERE q.v > 3"])
+    order = f"q.ts {search.direction}, q.id, d.n"
+    sql = rng.choice([
+        f"SELECT DISTINCT ON (t.id) t.id, q.id, d.n FROM {pairs} ORDER BY t.id, {order}",
+        f"SELECT * FROM (SELECT t.id, q.id, d.n, row_number() OVER (PARTITION BY t.id "
+        f"ORDER BY {order}) FROM {pairs}) p (a, b, c, number) WHERE number <= 2",
+        f"SELECT t.id, d.n, {'max' if search.is_backward else 'min'}(q.ts) FROM {pairs} "
+        "GROUP BY t.id, d.n"])
+    return Question(sql, [sql])
+
+
+def first_rank(tables):
+    search, rng = Search(tables), tables.rng
+    pairs = search.pairs(rng.choice(["JOIN", "LEFT JOIN"]))
+    pairs += rng.choice(["", "", f" {further_join(rng)}", " WHERE q.v > 3"])
+    order = ", ".join([f"q.ts {search.direction}", *rng.choice(TIE_KEYS)])
+    sql = (f"SELECT * FROM (SELECT t.id, q.id, {rng.choice(['rank', 'dense_rank'])}() OVER ("
+           f"PARTITION BY {rng.choice(['t.id', 't.id', 't.k'])} ORDER BY {order}) FROM {pairs}) "
+           f"p (a, b, place) WHERE place {rng.choice(['= 1', '< 2', '<= 2'])}")
+    return Question(sql, [sql])
 
 
 def sequence_numbers(tables):
@@ -189,4 +242,4 @@ def shifted_right_time(tables):
 
 QUESTIONS = [closest_rows, closest_rows, as_known_at_the_time, last_row_of_key, asof_join,
              joining_back, sequence_numbers, markouts, closest_rows_within_subquery,
-             shifted_right_time]
+             shifted_right_time, joining_back_among_joins, closest_pairs_among_joins, first_rank]
