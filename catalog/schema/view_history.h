@@ -7,9 +7,10 @@
 
 // pg_dump leaves out the rows of a materialized view, but those before an incremental view's
 // horizon cannot be computed again. So a view that has a horizon also has a history table, with the
-// view's columns and one more. Reading it gives one row with nothing but the horizon, in that last
-// column, and then the view's rows before it. It stores only the rows that a restore inserts, until
-// REFRESH moves them into the view.
+// view's columns and one more. Reading it gives the bounds of the history, and then the view's rows
+// there. The first bounds are a row with nothing but the horizon, in that last column. Each kept
+// span has a row with its first time, and its end in the last column. The table stores only the
+// rows that a restore inserts, until REFRESH moves them into the view.
 namespace asofdb {
 
 // Null if the view has none.

@@ -18,6 +18,9 @@
 namespace asofdb {
 namespace {
 
+// A view that has been restored may have its own as well as those of the dump.
+constexpr size_t max_restored_spans = 2 * max_kept_spans;
+
 ViewState state_of_view(Transaction& transaction, const TableDefinition& view) {
   return *transaction.rows(view)->view_state();
 }
@@ -45,26 +48,19 @@ bool follows_time_of(const IncrementalView& view, const TableDefinition& table,
   return follows;
 }
 
-// They end just before the horizon that the history gives. `summary` is
-// plan_inserted_history_summary's.
-TimeBounds times_replaced_by(const std::vector<Value>& summary, const TableDefinition& history,
-                             const ViewState& state) {
-  const auto time_in = [&](size_t column) {
-    return summary[column].is_null()
-               ? std::nullopt
-               : std::optional(static_cast<int64_t>(summary[column].as_integer()));
-  };
-  const int64_t horizon = time_in(0).value_or(earliest_time);
-  if (horizon == earliest_time || time_in(2) >= horizon || summary[3] != summary[4]) {
-    throw SqlError(SqlState::InvalidParameterValue, "the rows inserted into \"{}\" are no history",
-                   history.name)
-        .with_detail(
-            "One row must give a horizon in the last column, and the times of the others must lie "
-            "before it.")
-        .with_hint("TRUNCATE the table to discard the inserted rows. The view keeps its own.");
-  }
-  return {std::min(state.horizon.value_or(earliest_time), time_in(1).value_or(horizon)),
-          horizon - 1};
+SqlError not_history(const TableDefinition& history) {
+  return SqlError(SqlState::InvalidParameterValue, "the rows inserted into \"{}\" are no history",
+                  history.name)
+      .with_detail(fmt::format(
+          "One row must give a horizon in the last column, and no time. At most {} may give the "
+          "start and end of a later span. The times of the others must lie before the horizon or "
+          "in such a span.",
+          max_restored_spans))
+      .with_hint("TRUNCATE the table to discard the inserted rows. The view keeps its own.");
+}
+
+int64_t time_or(const Value& time, int64_t otherwise) {
+  return time.is_null() ? otherwise : static_cast<int64_t>(time.as_integer());
 }
 
 }  // namespace
@@ -151,11 +147,12 @@ Task<uint64_t> ViewRefresher::store(ViewPtr view, RefreshScope scope) {
   ChangeFinder finder(environment, statement());
   ViewState state{snapshot_commit(transaction_), co_await finder.unsettled_times(*view),
                   old.horizon};
+  state.kept = old.kept;
   for (const ViewSource* source : view->sources()) {
     const Oid id = source->table->storage_id;
     state.sources[id] = old.may_expire_before(id);
   }
-  TimeSpans times = TimeSpans::before(old.horizon.value_or(earliest_time)).complement();
+  TimeSpans times = old.history().complement();
   if (scope == RefreshScope::Changes) times = co_await finder.changed_times(*view);
 
   uint64_t count = 0;
@@ -187,11 +184,29 @@ Task<void> ViewRefresher::save_state(const IncrementalView& view, ViewState stat
   }
 }
 
-Task<void> ViewRefresher::raise_horizon(const IncrementalView& view, int64_t horizon) {
+Task<void> ViewRefresher::make_history(const IncrementalView& view, const TimeSpans& times) {
   transaction_.require_latest_rows(*view.table);
   ViewState state = state_of_view(transaction_, *view.table);
-  state.horizon = std::max(state.horizon.value_or(horizon), horizon);
+  state.add_history(times);
   co_await save_state(view, std::move(state));
+}
+
+Task<TimeSpans> ViewRefresher::inserted_history_times(const IncrementalView& view, TablePtr history,
+                                                      const ScannedRows& rows) {
+  TimeSpans times;
+  const auto add_bounds = [&](const Batch& batch) {
+    for (uint32_t row = 0; row < batch.columns[0].size(); ++row) {
+      TimeSpans span = TimeSpans::before(time_or(batch.columns[1].value_at(row), earliest_time));
+      span.remove(TimeSpans::before(time_or(batch.columns[0].value_at(row), earliest_time)));
+      times.add(span);
+      if (times.spans().size() > max_restored_spans + 1) throw not_history(*history);
+    }
+  };
+  const FunctionContext functions = view.context_within(statement());
+  co_await for_each_batch_of(plan_inserted_history_bounds(view, history, functions), view.functions,
+                             functions, environment_with(rows), add_bounds);
+  if (times.empty() || times.spans()[0].first != earliest_time) throw not_history(*history);
+  co_return times;
 }
 
 Task<void> ViewRefresher::restore_history(Oid oid) {
@@ -203,16 +218,22 @@ Task<void> ViewRefresher::restore_history(Oid oid) {
   if (!history) co_return;
   transaction_.require_latest_rows(*history);
 
-  const FunctionContext functions = view->context_within(statement());
-  Plan inserted = plan_inserted_history(*view, history, functions);
+  Plan inserted = plan_inserted_history(*view, history, view->context_within(statement()));
   const ScannedRows rows(*inserted.root, transaction_);
+  const TimeSpans times = co_await inserted_history_times(*view, history, rows);
+  const FunctionContext functions = view->context_within(statement());
   const std::vector<Value> summary =
-      co_await only_row_of(plan_inserted_history_summary(*view, history, functions),
+      co_await only_row_of(plan_inserted_history_summary(*view, history, times, functions),
                            view->functions, functions, environment_with(rows));
-  const TimeBounds replaced =
-      times_replaced_by(summary, *history, state_of_view(transaction_, *view->table));
-  co_await raise_horizon(*view, replaced.last + 1);
-  co_await delete_stored_rows(*view, TimeSpans({replaced}, false));
+  if (summary[1] != summary[2]) throw not_history(*history);
+  // The view's older history stays.
+  const std::optional<int64_t> horizon = state_of_view(transaction_, *view->table).horizon;
+  TimeSpans replaced = times;
+  replaced.remove(
+      TimeSpans::before(std::min({horizon.value_or(earliest_time), time_or(summary[0], latest_time),
+                                  times.spans()[0].last + 1})));
+  co_await make_history(*view, times);
+  co_await delete_stored_rows(*view, replaced);
   co_await insert_rows(*view, std::move(inserted), rows);
   const auto emptied = std::make_shared<TableDefinition>(*history);
   emptied->storage_id = transaction_.allocate_oid();
@@ -227,9 +248,10 @@ Task<void> ViewRefresher::keep_history(Oid view, TablePtr table, AttributeNumber
   co_await store(bound, RefreshScope::Changes);
   const QueryEnvironment environment = environment_with(rows_of_view(bound, transaction_));
   ChangeFinder finder(environment, statement());
-  const std::optional<int64_t> horizon = co_await finder.horizon_without(*bound, table->oid, cut);
+  const TimeSpans made = co_await finder.times_made_from(*bound, table->oid, cut);
   ViewState state = state_of_view(transaction_, *bound->table);
-  state.horizon = std::max(state.horizon, horizon);
+  state.add_history(made);
+  state.kept.close_gaps(max_kept_spans);
   if (const auto source = state.sources.find(table->storage_id); source != state.sources.end()) {
     source->second = std::max(source->second, cut);
   }
@@ -254,7 +276,7 @@ Task<void> ViewRefresher::apply_retention(Oid view) {
   for (const Oid above : incremental_views_on(*transaction_.catalog(), view)) {
     co_await keep_history(above, table, table->columns[bound->time_position].number, cut);
   }
-  co_await raise_horizon(*bound, cut);
+  co_await make_history(*bound, TimeSpans::before(cut));
   co_await delete_stored_rows(*bound, TimeSpans::before(cut));
 }
 

@@ -21,7 +21,7 @@ ScannedRows rows_of_view(std::shared_ptr<const IncrementalView> view, const Snap
 
 // Writes the stored rows and the state of incremental views, in the environment's transaction. Each
 // call takes the view's EXCLUSIVE lock, which holds up no reader and no writer of its tables, and
-// does nothing to a view that is gone. None touches the rows before the horizon, unless it says so.
+// does nothing to a view that is gone. None touches its history, unless it says so.
 class ViewRefresher {
  public:
   // Binds the view in the transaction's catalog as it then is, and checks its owner's privileges.
@@ -40,7 +40,7 @@ class ViewRefresher {
   // replace what it has for their times.
   Task<void> restore_history(Oid view);
   // Before the table's rows expire whose value in that column is before the cut: brings the view up
-  // to date, and moves its horizon past all that they went into.
+  // to date, and makes history of all that they went into.
   Task<void> keep_history(Oid view, TablePtr table, AttributeNumber column, int64_t cut);
   // Drops the buckets that have ended before the view's own retention, history too.
   Task<void> apply_retention(Oid view);
@@ -54,8 +54,11 @@ class ViewRefresher {
   Task<ViewPtr> lock_and_bind(Oid view);
   // Also gives a view that has a horizon its history table.
   Task<void> save_state(const IncrementalView& view, ViewState state);
-  // Makes history of the rows before this time, just as they are stored.
-  Task<void> raise_horizon(const IncrementalView& view, int64_t horizon);
+  // Of the rows at these times, just as they are stored. The first span has no beginning.
+  Task<void> make_history(const IncrementalView& view, const TimeSpans& times);
+  // Those that the bounds among the history table's inserted rows give. Throws 22023.
+  Task<TimeSpans> inserted_history_times(const IncrementalView& view, TablePtr history,
+                                         const ScannedRows& rows);
   Task<uint64_t> insert_rows(const IncrementalView& view, Plan query, const ScannedRows& rows);
   Task<uint64_t> store(ViewPtr view, RefreshScope scope);
   Task<void> delete_stored_rows(const IncrementalView& view, const TimeSpans& times);

@@ -7,7 +7,6 @@
 #include "planner/binder/query/query.h"
 #include "planner/plan/plan_analysis.h"
 #include "planner/plan/plan_edit.h"
-#include "planner/views/time_map.h"
 #include "planner/views/view_plans.h"
 #include "planner/views/view_settings.h"
 #include "planner/views/view_shape.h"
@@ -83,10 +82,10 @@ void show_view_history(Binding& binding, FromItem& item) {
   const TablePtr table =
       snapshot.catalog()->find<TableDefinition>(item.range->scan->table->history_of);
   binding.use(table, Privilege::Select);
-  // The plan has the horizon as a constant.
+  // The plan has the bounds of the history as constants.
   binding.is_momentary = true;
-  const std::optional<int64_t> horizon = snapshot.rows(*table)->view_state()->horizon;
-  if (!horizon) return;
+  const ViewState state = *snapshot.rows(*table)->view_state();
+  if (!state.horizon) return;
   const std::shared_ptr<const IncrementalView> view =
       bind_incremental_view(table, binding.context).view;
   const ColumnList result = output_columns(*item.plan);
@@ -95,9 +94,8 @@ void show_view_history(Binding& binding, FromItem& item) {
   PlanPtr inserted = clone_plan(*item.plan, binding.columns, renamed);
   ColumnList inserted_columns;
   for (const ColumnId id : result) inserted_columns.push_back(renamed.at(id));
-  item.plan =
-      plan_history_rows(*view, TimeDomain(view->time_type()).value_from(*horizon),
-                        std::move(inserted), std::move(inserted_columns), result, binding.columns);
+  item.plan = plan_history_rows(*view, state, std::move(inserted), std::move(inserted_columns),
+                                result, binding.columns);
 }
 
 }  // namespace asofdb

@@ -36,6 +36,14 @@ std::vector<TimeSelection> selections_of(const TimeSpans& times) {
   return selections;
 }
 
+// There is at least one span.
+ExprPtr is_within(const ExprPtr& time, const TimeSpans& times) {
+  const TimeDomain domain(time->type);
+  ExprList tests;
+  for (const TimeBounds span : times.spans()) tests.push_back(make_and(domain.test(time, span)));
+  return make_or(std::move(tests));
+}
+
 // Filters the rows of the source that defines the column, right where they are read.
 void filter_source(PlanPtr& node, ColumnId column, const ExprList& conjuncts) {
   for (PlanPtr& input : node->inputs) filter_source(input, column, conjuncts);
@@ -66,6 +74,14 @@ ViewRelation scan_stored_rows(const IncrementalView& view, const TimeSelection& 
                               ColumnTable& columns) {
   auto [scan, ids] = scan_whole_table(view.table, columns);
   return {make_filter(std::move(scan), times.test(columns.ref(ids[view.time_position]))), ids};
+}
+
+// Without the rows that give bounds, and their column.
+ViewRelation scan_inserted_history(const TablePtr& history, ColumnTable& columns) {
+  auto [scan, ids] = scan_whole_table(history, columns);
+  scan = make_filter(std::move(scan), {make_is_null(columns.ref(ids.back()))});
+  ids.pop_back();
+  return {std::move(scan), ids};
 }
 
 class ViewPlanBuilder {
@@ -251,19 +267,31 @@ std::vector<Plan> plan_stored_deletes(const IncrementalView& view, const TimeSpa
   return plans;
 }
 
-PlanPtr plan_history_rows(const IncrementalView& view, const Value& horizon, PlanPtr inserted,
+PlanPtr plan_history_rows(const IncrementalView& view, const ViewState& state, PlanPtr inserted,
                           ColumnList inserted_columns, ColumnList result, ColumnTable& columns) {
   auto first = make_node<Values>();
-  first->rows.emplace_back();
+  ExprList nulls;
   for (const ColumnId id : result) {
     first->columns.push_back(add_column_like(id, columns));
-    first->rows[0].push_back(
-        make_constant(id == result.back() ? horizon : Value::null(columns[id].type)));
+    nulls.push_back(make_constant(Value::null(columns[id].type)));
   }
+  const TimeDomain domain(view.time_type());
+  const Value horizon = domain.value_from(*state.horizon);
+  first->rows.emplace_back(nulls).back() = make_constant(horizon);
+
   auto [stored, ids] = scan_whole_table(view.table, columns);
-  stored = make_filter(std::move(stored),
-                       {make_compare(CompareOp::Less, columns.ref(ids[view.time_position]),
-                                     make_constant(horizon))});
+  const ExprPtr time = columns.ref(ids[view.time_position]);
+  ExprList is_history{make_compare(CompareOp::Less, time, make_constant(horizon))};
+  for (const TimeBounds span : state.kept.spans()) {
+    const ExprPtr from = make_constant(domain.value_from(span.first));
+    const ExprPtr end = make_constant(domain.value_from(std::min(span.last, latest_time - 1) + 1));
+    ExprList& bounds = first->rows.emplace_back(nulls);
+    bounds[view.time_position] = from;
+    bounds.back() = end;
+    is_history.push_back(make_and({make_compare(CompareOp::GreaterEqual, time, from),
+                                   make_compare(CompareOp::Less, time, end)}));
+  }
+  stored = make_filter(std::move(stored), {make_or(std::move(is_history))});
   ids.push_back(add_column_like(result.back(), columns));
   stored = extend_with(std::move(stored),
                        {{ids.back(), make_constant(Value::null(horizon.type()))}}, columns);
@@ -275,29 +303,29 @@ PlanPtr plan_history_rows(const IncrementalView& view, const Value& horizon, Pla
   return all;
 }
 
-Plan plan_inserted_history_summary(const IncrementalView& view, const TablePtr& history,
-                                   const FunctionContext& context) {
+Plan plan_inserted_history_bounds(const IncrementalView& view, const TablePtr& history,
+                                  const FunctionContext& context) {
   ViewPlanBuilder builder(view, context);
   auto [scan, ids] = scan_whole_table(history, builder.columns());
+  const ExprPtr end = builder.columns().ref(ids.back());
+  return builder.finish(builder.project(make_filter(std::move(scan), {make_is_not_null(end)}),
+                                        {builder.columns().ref(ids[view.time_position]), end}));
+}
+
+Plan plan_inserted_history_summary(const IncrementalView& view, const TablePtr& history,
+                                   const TimeSpans& times, const FunctionContext& context) {
+  ViewPlanBuilder builder(view, context);
+  auto [rows, ids] = scan_inserted_history(history, builder.columns());
   const ExprPtr time = builder.columns().ref(ids[view.time_position]);
-  const ExprPtr horizon = builder.columns().ref(ids.back());
-  const auto in_history = [&](const ExprPtr& value) {
-    return make_case({make_is_null(horizon), value, make_constant(Value::null(value->type))});
-  };
-  return builder.aggregate(std::move(scan), {{"max", {horizon}},
-                                             {"min", {time}},
-                                             {"max", {time}},
-                                             {"count", {in_history(make_bool(true))}},
-                                             {"count", {in_history(time)}}});
+  const ExprPtr within =
+      make_case({is_within(time, times), time, make_constant(Value::null(time->type))});
+  return builder.aggregate(std::move(rows), {{"min", {time}}, {"count", {}}, {"count", {within}}});
 }
 
 Plan plan_inserted_history(const IncrementalView& view, const TablePtr& history,
                            const FunctionContext& context) {
   ViewPlanBuilder builder(view, context);
-  auto [scan, ids] = scan_whole_table(history, builder.columns());
-  scan = make_filter(std::move(scan), {make_is_null(builder.columns().ref(ids.back()))});
-  ids.pop_back();
-  return builder.finish({std::move(scan), ids});
+  return builder.finish(scan_inserted_history(history, builder.columns()));
 }
 
 std::optional<Plan> plan_next_rows_of_keys(const IncrementalView& view, const AsofLink& link,
@@ -329,17 +357,17 @@ std::optional<Plan> plan_next_rows_of_keys(const IncrementalView& view, const As
       std::move(next), {{is_later ? "max" : "min", {found}}, {"count", {}}, {"count", {found}}});
 }
 
-Plan plan_last_left_time(const IncrementalView& view, const TimePath& left, const AsofLink& link,
-                         TimeBounds span, int64_t right_time, const FunctionContext& context) {
+Plan plan_matching_left_times(const IncrementalView& view, const TimePath& left,
+                              const AsofLink& link, TimeBounds span, const TimeSpans& right_times,
+                              const FunctionContext& context) {
   ViewPlanBuilder builder(view, context);
   ColumnMap renamed;
   PlanPtr join = builder.copy_at(*link.join, left, {span}, renamed);
   const ExprPtr matched = rename_columns(link.join->right_time, renamed);
   // Above the join, since removing a right row would let another match.
-  join = make_filter(std::move(join),
-                     TimeDomain(matched->type).test(matched, {earliest_time, right_time}));
-  return builder.aggregate(std::move(join),
-                           {{"max", {rename_columns(link.join->left_time, renamed)}}});
+  join = make_filter(std::move(join), {is_within(matched, right_times)});
+  return builder.finish(
+      builder.project(std::move(join), {rename_columns(link.join->left_time, renamed)}));
 }
 
 }  // namespace asofdb

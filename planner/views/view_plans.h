@@ -5,6 +5,7 @@
 
 #include "planner/plan/incremental_view.h"
 #include "planner/plan/scanned_rows.h"
+#include "storage/journal/view_state.h"
 
 // The plans that read and store incremental views. They are copies of parts of a view's own query
 // with filters on its time, and not yet optimized. Each `context` has the view's settings.
@@ -19,15 +20,18 @@ Plan plan_view_rows(const IncrementalView& view, const TimeSpans& stored, const 
 std::vector<Plan> plan_stored_deletes(const IncrementalView& view, const TimeSpans& times);
 
 // A history table's rows (see view_history.h): `inserted`, which has these columns, after the
-// horizon and the view's rows before it. `result` are the columns that the plan is to have.
-PlanPtr plan_history_rows(const IncrementalView& view, const Value& horizon, PlanPtr inserted,
+// bounds of the view's history and its rows there. `result` are the columns that the plan is to
+// have. The state has a horizon.
+PlanPtr plan_history_rows(const IncrementalView& view, const ViewState& state, PlanPtr inserted,
                           ColumnList inserted_columns, ColumnList result, ColumnTable& columns);
-// Of the rows that have been inserted into a history table, one row: the greatest horizon, the
-// least and the greatest time, the number of rows that give no horizon, and how many of those have
-// a time.
+// Of the rows that have been inserted into a history table, those that give bounds: the first time
+// of each span, or NULL for the one before the horizon, and its end.
+Plan plan_inserted_history_bounds(const IncrementalView& view, const TablePtr& history,
+                                  const FunctionContext& context);
+// Of the others, one row: the least time, their number, and how many of them are at these times.
 Plan plan_inserted_history_summary(const IncrementalView& view, const TablePtr& history,
-                                   const FunctionContext& context);
-// Those that give no horizon, in the view's columns.
+                                   const TimeSpans& times, const FunctionContext& context);
+// Those others, in the view's columns.
 Plan plan_inserted_history(const IncrementalView& view, const TablePtr& history,
                            const FunctionContext& context);
 
@@ -40,9 +44,10 @@ std::optional<Plan> plan_next_rows_of_keys(const IncrementalView& view, const As
                                            int64_t right_time, bool is_later,
                                            const FunctionContext& context);
 
-// Its one row has the greatest left time, among the rows of `left` in a span of its source's time,
-// whose match has a right time up to the given one.
-Plan plan_last_left_time(const IncrementalView& view, const TimePath& left, const AsofLink& link,
-                         TimeBounds span, int64_t right_time, const FunctionContext& context);
+// The left time of each row of `left`, in a span of its source's time, whose match has one of these
+// right times.
+Plan plan_matching_left_times(const IncrementalView& view, const TimePath& left,
+                              const AsofLink& link, TimeBounds span, const TimeSpans& right_times,
+                              const FunctionContext& context);
 
 }  // namespace asofdb

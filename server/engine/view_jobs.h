@@ -22,6 +22,9 @@ struct ViewFailure {
 
 // Times have the type of the view's time column, and are NULL where a span is open or absent.
 struct ViewStatus {
+  // Each from its first time up to, and without, its second. NULL is no bound.
+  using Spans = std::vector<std::pair<Value, Value>>;
+
   TablePtr view;
   uint64_t commit = 0;
   bool awaits_restore = false;
@@ -30,9 +33,9 @@ struct ViewStatus {
   TablePtr source;
   size_t time_position = 0;
   Value horizon;
-  // Each from its first time up to, and without, its second. A change to the right side of an ASOF
-  // join with no tolerance is shown as reaching to the end.
-  std::vector<std::pair<Value, Value>> changed_spans;
+  Spans kept_spans;
+  // A change to the right side of an ASOF join with no tolerance is shown as reaching to the end.
+  Spans changed_spans;
   bool has_changed_null_time = false;
   // Of a background job that has not succeeded since.
   std::optional<ViewFailure> last_failure;

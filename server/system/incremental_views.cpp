@@ -25,16 +25,16 @@ std::vector<ViewStatus> view_statuses(const FunctionContext& context) {
 }
 
 // Views differ in the type of their times, so these are text.
-RowCell changed_spans_cell(const ViewStatus& status, const Settings& settings) {
+RowCell spans_cell(const ViewStatus::Spans& times, bool has_null, const Settings& settings) {
   const auto text_of = [&](const Value& time) {
     return time.is_null() ? "" : print_value(time, settings);
   };
   std::vector<std::string> spans;
-  spans.reserve(status.changed_spans.size() + 1);
-  for (const auto& [first, end] : status.changed_spans) {
+  spans.reserve(times.size() + 1);
+  for (const auto& [first, end] : times) {
     spans.push_back(fmt::format("[{},{})", text_of(first), text_of(end)));
   }
-  if (status.has_changed_null_time) spans.emplace_back("no time");
+  if (has_null) spans.emplace_back("no time");
   return array_cell_of(Type(TypeId::Text).array_of(), spans);
 }
 
@@ -49,7 +49,9 @@ void fill_incremental_views(const FunctionContext& context, SystemRows& rows) {
                     {"awaits_restore", status.awaits_restore}});
     if (status.source) {
       rows.set("time_column", status.view->columns[status.time_position].name);
-      rows.set("changed_spans", changed_spans_cell(status, context.settings));
+      rows.set("changed_spans",
+               spans_cell(status.changed_spans, status.has_changed_null_time, context.settings));
+      rows.set("kept_spans", spans_cell(status.kept_spans, false, context.settings));
     }
     if (!status.horizon.is_null())
       rows.set("horizon", print_value(status.horizon, context.settings));
@@ -91,7 +93,8 @@ void add_incremental_view_lists(VirtualTableRegistry& registry) {
       registry,
       {first_incremental_list_oid, "asofdb_incremental_views",
        "schema_name name, view_name name, time_column text, stored_commit int8, horizon text, "
-       "changed_spans _text, history_table text, awaits_restore bool, last_failure text, "
+       "kept_spans _text, changed_spans _text, history_table text, awaits_restore bool, "
+       "last_failure text, "
        "last_failure_time timestamptz",
        fill_incremental_views});
   add_system_table(registry,

@@ -9,6 +9,9 @@
 
 namespace asofdb {
 
+// Each takes a branch of a plan that computes the times around it.
+constexpr size_t max_kept_spans = 128;
+
 // What the stored rows of an incremental view stand for. It belongs to the table that holds them,
 // and changes in the same commits. Times are those of the view's time column.
 struct ViewState {
@@ -21,8 +24,14 @@ struct ViewState {
   // The rows before it are history, which nothing computes again.
   std::optional<int64_t> horizon;
   // The stored tables that the query read. With each is the time before which its rows may expire,
-  // since the horizon has been moved past all that they went into.
+  // since all that they went into is history.
   std::map<Oid, int64_t> sources;
+  // History after the horizon: the times of left rows whose match in an ASOF join has expired.
+  TimeSpans kept;
+
+  TimeSpans history() const;
+  // The first of the spans reaches back to the beginning of time, and so may move the horizon.
+  void add_history(const TimeSpans& times);
 
   int64_t may_expire_before(Oid source) const {
     const auto found = sources.find(source);

@@ -43,13 +43,15 @@ void encode_view_state(const ViewState& state, stored::ViewState& target) {
   target.set_is_null_unsettled(state.unsettled.has_null());
   if (state.horizon) target.set_horizon(*state.horizon);
   target.mutable_sources()->insert(state.sources.begin(), state.sources.end());
+  for (const TimeBounds span : state.kept.spans()) encode_span(span, *target.mutable_kept());
 }
 
 ViewState decode_view_state(const stored::ViewState& source) {
   return {.commit = source.commit(),
           .unsettled = TimeSpans(decode_spans(source.unsettled()), source.is_null_unsettled()),
           .horizon = source.has_horizon() ? std::optional(source.horizon()) : std::nullopt,
-          .sources = {source.sources().begin(), source.sources().end()}};
+          .sources = {source.sources().begin(), source.sources().end()},
+          .kept = TimeSpans(decode_spans(source.kept()))};
 }
 
 void encode_journal(const TableJournal& journal, stored::Journal& target) {

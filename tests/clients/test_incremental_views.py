@@ -13,6 +13,8 @@ CREATE TABLE z_quotes (LIKE ticks) WITH (time_column = 'ts', partition_interval 
 INSERT INTO ticks SELECT n % 2, timestamptz '2024-01-01 00:00+00' + n * interval '5 hours', n
   FROM generate_series(0, 49) n;
 INSERT INTO z_quotes SELECT sym, ts - interval '1 minute', -px FROM ticks WHERE px % 3 = 0;
+INSERT INTO z_quotes VALUES ('stale', '2024-01-01', -1);
+INSERT INTO ticks VALUES ('stale', '2024-01-09', 1), ('stale', '2024-01-11', 2);
 CREATE MATERIALIZED VIEW "Daily" WITH (incremental, retention = '500 years') AS
   SELECT sym, date_trunc('day', ts) AS day, avg(px), sum(px) FROM ticks GROUP BY 1, 2;
 CREATE INDEX ON "Daily" (sym, day);

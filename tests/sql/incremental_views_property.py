@@ -1,6 +1,6 @@
 #!/usr/bin/python3
-"""A random workload under incremental views. After each step every view must equal its query from
-its horizon on, and before it what it was when the rows expired."""
+"""A random workload under incremental views. After each step every view must equal its query, but
+for its history, which must be what it was when the rows expired."""
 
 import argparse
 import contextlib
@@ -38,8 +38,8 @@ VIEWS = {
     "markouts": "SELECT time_bucket('1 day', a.t) AS t, sum(b.v - a.v) FROM trades a"
                 " ASOF JOIN quotes b ON a.k = b.k AND a.t <= b.t GROUP BY 1",
 }
-# The longest bucket of those that group the trades themselves.
-BUCKET_HOURS = {"bars": 5, "spreads": 7, "sectors": 24}
+# The longest bucket of those that read the tables themselves.
+BUCKET_HOURS = {"bars": 5, "spreads": 7, "sectors": 24, "back": 1, "near": 1, "fresh": 1}
 SETTINGS = ["debug_batch_rows = 2048", "debug_batch_rows = 5", "enable_optimizer = off",
             "debug_force_spill = on"]
 DAYS_BACK = 400
@@ -67,7 +67,7 @@ class Workload:
         self.expires = seed % 2 == 0
         self.now = 60
         self.written = 0
-        self.histories = {}  # by view: its horizon, and its rows before that
+        self.histories = {}  # by view: the condition for its history, and its rows there
         self.main = Session(server)
         self.old = None
         self.start = self.main.ask(
@@ -222,7 +222,11 @@ class Workload:
     def note_histories(self, day):
         for name, horizon in self.main.ask("SELECT view_name, horizon FROM asofdb_incremental_views"
                                            " WHERE horizon IS NOT NULL"):
-            self.histories[name] = horizon, self.rows_of(self.main, name, f"t < '{horizon}'")
+            kept = self.main.ask(f"SELECT t, view_horizon FROM {name}_history"
+                                 " WHERE t < view_horizon")
+            is_history = " OR ".join([f"t < '{horizon}'"] + [
+                f"t >= '{first}' AND t < '{end}'" for first, end in kept])
+            self.histories[name] = is_history, self.rows_of(self.main, name, is_history)
             # A day more, since retention counts from now, and midnight may have passed.
             latest = self.time(24 * (day + 1) + BUCKET_HOURS.get(name, 0))
             if name in BUCKET_HOURS and self.main.ask(f"SELECT WHERE '{horizon}' > {latest}"):
@@ -235,9 +239,9 @@ class Workload:
     def compare(self, session, histories, names=VIEWS):
         session.ask(f"RESET ALL; SET {self.rng.choice(SETTINGS)}")
         for name in names:
-            horizon, history = histories.get(name, ("-infinity", None))
-            where = self.rng.choice([f"t >= '{horizon}' OR t IS NULL"] * 3 + [
-                f"t >= '{horizon}' AND t >= {self.time(self.rng.randint(0, self.now))}"])
+            is_history, history = histories.get(name, ("false", None))
+            where = self.rng.choice([f"({is_history}) IS NOT TRUE"] * 3 + [
+                f"NOT ({is_history}) AND t >= {self.time(self.rng.randint(0, self.now))}"])
             # In one statement, and so in one snapshot.
             rows = session.ask(f"SELECT true, * FROM ({VIEWS[name]}) q WHERE {where}"
                                f" UNION ALL SELECT false, * FROM {name} WHERE {where}")
@@ -245,7 +249,7 @@ class Workload:
                 sorted((row[1:] for row in rows if row[0] == side), key=str) for side in "tf"))
             if history is not None:
                 require_equal(f"the history of {name}", history,
-                              self.rows_of(session, name, f"t < '{horizon}'"))
+                              self.rows_of(session, name, is_history))
         session.ask("RESET ALL")
 
     def run(self, rounds):

@@ -1,6 +1,7 @@
 #include "executor/operators/view/change_finder.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "functions/asof/asof_distance.h"
 #include "planner/optimizer.h"
@@ -40,9 +41,9 @@ int64_t integer_in(const Value& time) {
   return static_cast<int64_t>(time.as_integer());
 }
 
-TimeSpans from_horizon(TimeSpans times, const ViewState& state) {
+TimeSpans without_history(TimeSpans times, const ViewState& state) {
   times.close_gaps(max_changed_spans);
-  if (state.horizon) times.remove(TimeSpans::before(*state.horizon));
+  times.remove(state.history());
   return times;
 }
 
@@ -89,7 +90,7 @@ Task<TimeSpans> ChangeFinder::times_of(const IncrementalView& view, Changes whic
     const RowChanges changes = co_await changes_along(view.path, walk);
     times.add(walk.map(view.path.time, view.path).image(changes.times));
   }
-  co_return from_horizon(std::move(times), walk.state);
+  co_return without_history(std::move(times), walk.state);
 }
 
 Task<RowChanges> ChangeFinder::changes_to(const ViewSource& source, const Walk& walk) {
@@ -164,13 +165,10 @@ Task<int64_t> ChangeFinder::reach_beyond(const AsofLink& link, const RowChanges&
   co_return found[0].is_null() ? right_time : integer_in(found[0]);
 }
 
-Task<std::optional<int64_t>> ChangeFinder::horizon_without(const IncrementalView& view, Oid table,
-                                                           int64_t cut) {
+Task<TimeSpans> ChangeFinder::times_made_from(const IncrementalView& view, Oid table, int64_t cut) {
   const Walk walk(view, *this, Changes::All);
   const TimeSpans in_source = co_await expiring_along(view.path, table, cut, walk);
-  const TimeSpans in_view = walk.map(view.path.time, view.path).image(in_source);
-  if (in_view.spans().empty()) co_return std::nullopt;
-  co_return clamped_time(Int128{in_view.spans().back().last} + 1);
+  co_return walk.map(view.path.time, view.path).image(in_source);
 }
 
 Task<TimeSpans> ChangeFinder::expiring_along(const TimePath& path, Oid table, int64_t cut,
@@ -180,41 +178,60 @@ Task<TimeSpans> ChangeFinder::expiring_along(const TimePath& path, Oid table, in
     const RowChanges right{co_await expiring_along(link.right, table, cut, walk)};
     const TimeSpans in_join = walk.map(link.right.time, link.right).image(right.times);
     if (in_join.empty()) continue;
-    const int64_t last = co_await last_left_time(path, link, right, in_join.spans()[0].last, walk);
-    times.add(walk.map(link.left_time, path).preimage(TimeSpans({{earliest_time, last}}, false)));
+    TimeSpans left_times = co_await matching_left_times(path, link, right, in_join, walk);
+    left_times.add(TimeSpans({{earliest_time, in_join.spans()[0].last}}, false));
+    times.add(walk.map(link.left_time, path).preimage(left_times));
   }
   co_return times;
 }
 
 // Rows that are dated in the future are left out. One from a bad clock would make history of the
 // present.
-Task<int64_t> ChangeFinder::last_left_time(const TimePath& path, const AsofLink& link,
-                                           const RowChanges& expiring, int64_t right_time,
-                                           const Walk& walk) {
+Task<TimeSpans> ChangeFinder::matching_left_times(const TimePath& path, const AsofLink& link,
+                                                  const RowChanges& expiring,
+                                                  const TimeSpans& right_times, const Walk& walk) {
   TimeSpans candidates = co_await reach_of(link, expiring, walk);
-  candidates.remove(TimeSpans({{earliest_time, right_time}}, false));
+  candidates.remove(TimeSpans({{earliest_time, right_times.spans()[0].last}}, false));
   if (const Type type = link.left_time->type; !type.is_integer()) {
     candidates.remove(
         TimeSpans({{time_of_timestamp(statement_.transaction_start, type), latest_time}}, false));
   }
   candidates = walk.map(link.left_time, path).preimage(candidates);
-  if (candidates.empty()) co_return right_time;
-  const std::vector<Value> found = co_await only_row_of(
-      plan_last_left_time(walk.view, path, link, candidates.spans()[0], right_time, walk.functions),
-      walk.view.functions, walk.functions, environment_);
-  co_return found[0].is_null() ? right_time : integer_in(found[0]);
+  TimeSpans found;
+  if (candidates.empty()) co_return found;
+  const auto add_times = [&](const Batch& batch) {
+    std::vector<TimeBounds> instants;
+    for (const int64_t time : times_in(batch.columns[0])) instants.push_back({time, time});
+    found.add(TimeSpans(std::move(instants)));
+    found.close_gaps(max_kept_spans);
+  };
+  const TimeBounds span{candidates.spans().front().first, candidates.spans().back().last};
+  co_await for_each_batch_of(
+      plan_matching_left_times(walk.view, path, link, span, right_times, walk.functions),
+      walk.view.functions, walk.functions, environment_, add_times);
+  co_return found;
+}
+
+Task<void> for_each_batch_of(Plan plan, const FunctionRegistry& registry,
+                             const FunctionContext& functions, QueryEnvironment environment,
+                             std::function<void(const Batch&)> visit) {
+  environment.transaction = {environment.transaction.rows};
+  optimize(plan, {registry, functions, environment.transaction.rows});
+  Query query(std::make_shared<const Plan>(std::move(plan)), functions, environment);
+  while (const std::optional<ResultChunk> chunk = co_await query.next(functions.cancellation)) {
+    visit(chunk->batch);
+  }
 }
 
 Task<std::vector<Value>> only_row_of(Plan plan, const FunctionRegistry& registry,
                                      const FunctionContext& functions,
                                      QueryEnvironment environment) {
-  environment.transaction = {environment.transaction.rows};
-  optimize(plan, {registry, functions, environment.transaction.rows});
-  Query query(std::make_shared<const Plan>(std::move(plan)), functions, environment);
   std::vector<Value> row;
-  while (const std::optional<ResultChunk> chunk = co_await query.next(functions.cancellation)) {
-    for (const Vector& column : chunk->batch.columns) row.push_back(column.value_at(0));
-  }
+  const auto take_row = [&](const Batch& batch) {
+    for (const Vector& column : batch.columns) row.push_back(column.value_at(0));
+  };
+  co_await for_each_batch_of(std::move(plan), registry, functions, std::move(environment),
+                             take_row);
   co_return row;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <functional>
 #include <map>
-#include <optional>
 #include <vector>
 
 #include "executor/query.h"
@@ -24,15 +24,14 @@ class ChangeFinder {
                bool runs_queries = true)
       : environment_(environment), statement_(statement), runs_queries_(runs_queries) {}
 
-  // From the horizon on.
+  // None is history.
   Task<TimeSpans> changed_times(const IncrementalView& view);
   // The part of those that journals will not tell of later: see ViewState.
   Task<TimeSpans> unsettled_times(const IncrementalView& view);
 
-  // The least horizon from which the view's query gives the same without the table's rows before
-  // the cut. Nothing if any will do. The view's paths reach the table only by the column of the
-  // cut.
-  Task<std::optional<int64_t>> horizon_without(const IncrementalView& view, Oid table, int64_t cut);
+  // The times at which the view's query may give other rows without the table's rows before the
+  // cut. The view's paths reach the table only by the column of the cut.
+  Task<TimeSpans> times_made_from(const IncrementalView& view, Oid table, int64_t cut);
 
  private:
   enum class Changes : uint8_t { All, Unsettled };
@@ -47,9 +46,10 @@ class ChangeFinder {
   Task<TimeSpans> reach_of(const AsofLink& link, const RowChanges& changes, const Walk& walk);
   Task<int64_t> reach_beyond(const AsofLink& link, const RowChanges& changes, TimeBounds span,
                              int64_t right_time, bool is_later, const Walk& walk);
-  // Of the rows that match one of the expiring right rows, which end at `right_time`.
-  Task<int64_t> last_left_time(const TimePath& path, const AsofLink& link,
-                               const RowChanges& expiring, int64_t right_time, const Walk& walk);
+  // Of the rows that match one of the expiring right rows, which have these right times.
+  Task<TimeSpans> matching_left_times(const TimePath& path, const AsofLink& link,
+                                      const RowChanges& expiring, const TimeSpans& right_times,
+                                      const Walk& walk);
 
   const QueryEnvironment& environment_;
   const FunctionContext& statement_;
@@ -57,7 +57,11 @@ class ChangeFinder {
   std::map<Oid, TimeSpans> changed_;  // by view
 };
 
-// Optimizes and runs a plan that has one row, over the environment's rows.
+// Optimizes and runs a plan over the environment's rows.
+Task<void> for_each_batch_of(Plan plan, const FunctionRegistry& registry,
+                             const FunctionContext& functions, QueryEnvironment environment,
+                             std::function<void(const Batch&)> visit);
+// The same for a plan that has one row.
 Task<std::vector<Value>> only_row_of(Plan plan, const FunctionRegistry& registry,
                                      const FunctionContext& functions,
                                      QueryEnvironment environment);
