@@ -9,6 +9,7 @@
 #include "executor/operators/view/change_finder.h"
 #include "planner/binder/binder.h"
 #include "planner/optimizer.h"
+#include "planner/views/definitions_hash.h"
 #include "planner/views/time_map.h"
 #include "planner/views/view_plans.h"
 #include "storage/table/partitions.h"
@@ -148,6 +149,7 @@ Task<uint64_t> ViewRefresher::store(ViewPtr view, RefreshScope scope) {
   ViewState state{snapshot_commit(transaction_), co_await finder.unsettled_times(*view),
                   old.horizon};
   state.kept = old.kept;
+  state.definitions_hash = definitions_hash(*view);
   for (const ViewSource* source : view->sources()) {
     const Oid id = source->table->storage_id;
     state.sources[id] = old.may_expire_before(id);

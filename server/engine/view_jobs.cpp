@@ -102,6 +102,17 @@ bool awaits_restore(const TableDefinition& view, const Clock& clock) {
   return view.materialized->incremental->restoring_until > clock.time_of_day();
 }
 
+ViewStatus::Spans shown_spans(const TimeSpans& times, Type type) {
+  const TimeDomain domain(type);
+  const Value none = Value::null(type);
+  ViewStatus::Spans shown;
+  for (const auto [first, last] : times.spans()) {
+    shown.emplace_back(first == earliest_time ? none : domain.value_from(first),
+                       last == latest_time ? none : domain.value_from(last + 1));
+  }
+  return shown;
+}
+
 void describe_times(ViewTransaction& reading, const ViewState& state, ViewStatus& status) {
   const std::shared_ptr<const IncrementalView> view = reading.bind(status.view).view;
   const TimeSpans changed = changed_times_at_most(reading, view);
@@ -111,10 +122,8 @@ void describe_times(ViewTransaction& reading, const ViewState& state, ViewStatus
   status.time_position = view->time_position;
   status.horizon = state.horizon ? domain.value_from(*state.horizon) : none;
   status.has_changed_null_time = changed.has_null();
-  for (const auto [first, last] : changed.spans()) {
-    status.changed_spans.emplace_back(first == earliest_time ? none : domain.value_from(first),
-                                      last == latest_time ? none : domain.value_from(last + 1));
-  }
+  status.changed_spans = shown_spans(changed, view->time_type());
+  status.kept_spans = shown_spans(state.kept, view->time_type());
 }
 
 ViewStatus status_of_view(ViewTransaction& reading, const TablePtr& table, const Clock& clock) {

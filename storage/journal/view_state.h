@@ -28,6 +28,8 @@ struct ViewState {
   std::map<Oid, int64_t> sources;
   // History after the horizon: the times of left rows whose match in an ASOF join has expired.
   TimeSpans kept;
+  // Of what the query took from the catalog. With another, every time has changed.
+  uint64_t definitions_hash = 0;
 
   TimeSpans history() const;
   // The first of the spans reaches back to the beginning of time, and so may move the horizon.

@@ -44,6 +44,7 @@ void encode_view_state(const ViewState& state, stored::ViewState& target) {
   if (state.horizon) target.set_horizon(*state.horizon);
   target.mutable_sources()->insert(state.sources.begin(), state.sources.end());
   for (const TimeBounds span : state.kept.spans()) encode_span(span, *target.mutable_kept());
+  target.set_definitions_hash(state.definitions_hash);
 }
 
 ViewState decode_view_state(const stored::ViewState& source) {
@@ -51,7 +52,8 @@ ViewState decode_view_state(const stored::ViewState& source) {
           .unsettled = TimeSpans(decode_spans(source.unsettled()), source.is_null_unsettled()),
           .horizon = source.has_horizon() ? std::optional(source.horizon()) : std::nullopt,
           .sources = {source.sources().begin(), source.sources().end()},
-          .kept = TimeSpans(decode_spans(source.kept()))};
+          .kept = TimeSpans(decode_spans(source.kept())),
+          .definitions_hash = source.definitions_hash()};
 }
 
 void encode_journal(const TableJournal& journal, stored::Journal& target) {

@@ -5,6 +5,7 @@
 
 #include "functions/asof/asof_distance.h"
 #include "planner/optimizer.h"
+#include "planner/views/definitions_hash.h"
 #include "planner/views/time_map.h"
 #include "planner/views/view_plans.h"
 #include "storage/journal/snapshot_changes.h"
@@ -83,6 +84,9 @@ Task<TimeSpans> ChangeFinder::unsettled_times(const IncrementalView& view) {
 Task<TimeSpans> ChangeFinder::times_of(const IncrementalView& view, Changes which) {
   const Walk walk(view, *this, which);
   TimeSpans times = which == Changes::All ? walk.state.unsettled : TimeSpans();
+  if (which == Changes::All && walk.state.definitions_hash != definitions_hash(view)) {
+    times = TimeSpans::everything();
+  }
   for (const ViewSource& small : view.small_tables) {
     if (!(co_await changes_to(small, walk)).times.empty()) times = TimeSpans::everything();
   }
