@@ -83,6 +83,8 @@ struct SqlNotes {
   std::vector<TypeUse> type_names;
   std::map<SourceOffset, Value> enum_literals;  // each a label or an array of them
   std::vector<UnnamedTarget> unnamed_targets;
+  // Names in GROUP BY that mean a result column, with its position from 1.
+  std::map<SourceOffset, size_t> grouping_labels;
   // Columns that are used without a reference of their own.
   std::vector<Column> using_columns;
   std::vector<Dependency> other_columns;

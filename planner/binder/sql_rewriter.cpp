@@ -337,6 +337,11 @@ void SqlRewriter::edit_queries(Span span) {
   for (size_t i = span.first; i < span.last; ++i) {
     if (is_as_before_asof(tokens_, i, part_.origin())) replace({i, i}, "");
   }
+  // A column that a table gains later would take precedence over the label.
+  for (const auto& [offset, position] : notes_.grouping_labels) {
+    const size_t label = token_at(offset);
+    replace({label, label}, std::to_string(position));
+  }
   edit_columns(true);
   edit_relation_literals();
   edit_extension_calls();

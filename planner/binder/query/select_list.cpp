@@ -111,6 +111,9 @@ size_t SelectList::find_or_add(const pg::Node& item, std::string_view construct)
 
 GroupingKey SelectList::grouping_key(const pg::Node& item) {
   std::optional<size_t> index = find_by_label(item, clause::group_by.name);
+  if (index && bare_name(item) && scope_.binding.notes) {
+    scope_.binding.notes->grouping_labels[start_of(item)] = *index + 1;
+  }
   if (!index) {
     ExprPtr expr = bind_expr_in(scope_, clause::group_by, item);
     index = find_repeated(item, expr);
