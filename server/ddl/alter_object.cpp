@@ -204,6 +204,15 @@ Task<void> rename_object(Ddl& ddl, const pg::RenameStmt& statement) {
   put_renamed(ddl, relation->oid, statement.newname());
 }
 
+// The relations that follow this one to another schema or owner.
+std::vector<Oid> companions_of(const Catalog& catalog, Oid relation) {
+  std::vector<Oid> companions = owned_sequences(catalog, {relation});
+  if (const TablePtr history = history_table_of(catalog, relation)) {
+    companions.push_back(history->oid);
+  }
+  return companions;
+}
+
 Task<void> move_to_schema(Ddl& ddl, const pg::AlterObjectSchemaStmt& statement) {
   if (names_type(statement.object_type())) co_return co_await move_type(ddl, statement);
   const std::optional<ObjectKind> kind = kind_of(statement.object_type());
@@ -223,9 +232,10 @@ Task<void> move_to_schema(Ddl& ddl, const pg::AlterObjectSchemaStmt& statement) 
     throw unsupported("moving an object into or out of a temporary schema");
   }
   co_await move_relation(ddl, relation->oid, schema);
-  for (const Oid sequence : owned_sequences(ddl.catalog(), {relation->oid})) {
-    co_await ddl.lock(sequence);
-    if (ddl.catalog().find(sequence)) co_await move_relation(ddl, sequence, schema);
+  for (const Oid companion : companions_of(ddl.catalog(), relation->oid)) {
+    co_await ddl.lock(companion);
+    const ObjectPtr found = ddl.catalog().find(companion);
+    if (found && found->parent != schema->oid) co_await move_relation(ddl, companion, schema);
   }
 }
 
@@ -240,10 +250,8 @@ Task<void> give_to_role(Ddl& ddl, Oid oid, Oid owner) {
     require_privilege(ddl.catalog(), before->kind == ObjectKind::Schema ? ddl.role() : owner,
                       *ddl.catalog().find(before->parent), Privilege::Create);
   }
-  std::vector<Oid> objects = owned_sequences(ddl.catalog(), {oid});
+  std::vector<Oid> objects = companions_of(ddl.catalog(), oid);
   objects.push_back(oid);
-  if (const TablePtr history = history_table_of(ddl.catalog(), oid))
-    objects.push_back(history->oid);
   const ObjectPtr schema = ddl.catalog().find_schema(oid, "public");
   if (schema && goes_with_database(ddl.catalog(), *schema)) objects.push_back(schema->oid);
   for (const Oid each : objects) {
