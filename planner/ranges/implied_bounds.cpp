@@ -46,9 +46,6 @@ class BoundFinder {
       return open_ended.bounds.empty() ? hull_of(test->args) : open_ended;
     }
     if (is_call_to(*test, "overlaps", 4)) return of_overlap(test->args);
-    if (const ExprList ends = implied_range_comparisons(*test, context_); !ends.empty()) {
-      return {bounds_of_all(ends)};
-    }
     if (const ExprPtr unless_null = true_where_null(*test)) {
       return of_alternatives(
           {unless_null, make_is_null(unless_null->args[0]), make_is_null(unless_null->args[1])});
@@ -59,10 +56,15 @@ class BoundFinder {
   }
 
  private:
-  std::vector<TimeBound> bounds_of_all(const ExprList& tests) const {
+  // compare_range_ends does not look inside an OR.
+  std::vector<TimeBound> bounds_of_arm(const ExprPtr& arm) const {
     std::vector<TimeBound> bounds;
-    for (const ExprPtr& test : tests) {
-      for (const TimeBound& bound : find(test).bounds) bounds.push_back(bound);
+    for (const ExprPtr& conjunct : conjuncts_of(arm)) {
+      ExprList tests = implied_range_comparisons(*conjunct, context_);
+      tests.push_back(conjunct);
+      for (const ExprPtr& test : tests) {
+        for (const TimeBound& bound : find(test).bounds) bounds.push_back(bound);
+      }
     }
     return bounds;
   }
@@ -210,7 +212,7 @@ class BoundFinder {
     for (const ExprPtr& arm : arms) {
       std::optional<TimeBound> lower;
       std::optional<TimeBound> upper;
-      for (const TimeBound& bound : bounds_of_all(conjuncts_of(arm))) {
+      for (const TimeBound& bound : bounds_of_arm(arm)) {
         (bound.is_upper ? upper : lower) = bound;
       }
       if (!lower && !upper) return {};
