@@ -59,6 +59,7 @@ constexpr TypeInfo type_table[] = {
     {TypeId::Tid, Layout::I64, 27, 1010, 6, 'U', false, "tid", "tid"},
     {TypeId::MacAddr, Layout::I64, 829, 1040, 6, 'U', false, "macaddr", "macaddr"},
     {TypeId::Point, Layout::String, 600, 1017, 16, 'G', false, "point", "point"},
+    {TypeId::JsonPath, Layout::String, 4072, 4073, -1, 'U', false, "jsonpath", "jsonpath"},
     {TypeId::TimeTz, Layout::I64, 1266, 1270, 12, 'D', false, "timetz", "time with time zone"},
     {TypeId::Int4Range, Layout::String, 3904, 3905, -1, 'R', false, "int4range", "int4range"},
     {TypeId::Int8Range, Layout::String, 3926, 3927, -1, 'R', false, "int8range", "int8range"},

@@ -59,6 +59,7 @@ enum class TypeId : uint8_t {
   Tid,
   MacAddr,
   Point,
+  JsonPath,
   TimeTz,
   Int4Range,
   Int8Range,
@@ -172,9 +173,10 @@ struct Type {
   constexpr bool is_interval() const { return is(TypeId::Interval) || is(TypeId::IntervalNs); }
   // Whether the type, or its element, counts nanoseconds.
   constexpr bool has_nanoseconds() const { return id >= TypeId::TimestampNs; }
-  // Whether the type has `=` and `<`, which everything has but json, point and void.
+  // Whether the type has `=` and `<`, which everything has but json, jsonpath, point and void.
   constexpr bool is_orderable() const {
-    return id != TypeId::Json && id != TypeId::Point && id != TypeId::Void;
+    return id != TypeId::Json && id != TypeId::JsonPath && id != TypeId::Point &&
+           id != TypeId::Void;
   }
 
   Type array_of() const;

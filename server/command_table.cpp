@@ -2,6 +2,7 @@
 #include <cctype>
 
 #include "pg_query.pb.h"
+#include "planner/binder/routines.h"
 #include "planner/parser/written_tables.h"
 #include "server/access/access_commands.h"
 #include "server/commands/commands.h"
@@ -22,13 +23,6 @@ bool leaves_failed_state(const pg_query::TransactionStmt& statement) {
          statement.kind() == pg_query::TRANS_STMT_ROLLBACK_TO;
 }
 
-bool is_in_plpgsql(const pg_query::CreateFunctionStmt& function) {
-  return std::ranges::any_of(function.options(), [](const Node& option) {
-    return option.def_elem().defname() == "language" &&
-           option.def_elem().arg().string().sval() == "plpgsql";
-  });
-}
-
 bool is_nondeterministic(const pg_query::DefineStmt& collation) {
   return std::ranges::any_of(collation.definition(), [](const Node& option) {
     return option.def_elem().defname() == "deterministic" && !option_truth(option.def_elem());
@@ -41,10 +35,6 @@ std::string statement_kind_name(const Node& node) {
     case Node::kCreateTrigStmt: return "CREATE TRIGGER";
     case Node::kCreateEventTrigStmt: return "CREATE EVENT TRIGGER";
     case Node::kDoStmt: return "DO with PL/pgSQL or any other language";
-    case Node::kCreateFunctionStmt:
-      if (is_in_plpgsql(node.create_function_stmt()))
-        return "CREATE FUNCTION or PROCEDURE in PL/pgSQL";
-      break;
     case Node::kCompositeTypeStmt: return "defining a composite type";
     case Node::kCreateRangeStmt: return "defining a range type";
     case Node::kRuleStmt: return "CREATE RULE";
@@ -67,11 +57,15 @@ std::string statement_kind_name(const Node& node) {
 Command command_for(const Statement& statement) {
   const Node& node = statement.tree();
   if (const auto run = access_command(statement)) return {run};
+  if (node.has_call_stmt()) return {run_call, describe_call};
   if (is_ddl(statement)) return {run_ddl};
   switch (node.node_case()) {
     case Node::kSelectStmt:
       if (calls_hypertable_function(node.select_stmt()) && written_tables(node).empty()) {
         return {run_hypertable_calls, describe_query};
+      }
+      if (is_lone_call(statement)) {
+        return {.run = run_call, .describe = describe_call, .is_query = true};
       }
       return {
           .run = run_query, .describe = describe_query, .is_query = written_tables(node).empty()};

@@ -67,6 +67,7 @@ uint32_t all_privileges(ObjectKind kind) {
     case ObjectKind::Database: return mask(Create, Temporary, Connect);
     case ObjectKind::Schema: return mask(Usage, Create);
     case ObjectKind::Type: return mask(Usage);
+    case ObjectKind::Routine: return mask(Execute);
     case ObjectKind::Sequence: return mask(Usage, Select, Update);
     default: return mask(Insert, Select, Update, Delete, Truncate, References, Trigger);
   }
@@ -104,7 +105,9 @@ std::vector<Oid> inherited_roles(const Catalog& catalog, Oid role) {
 
 std::vector<AclEntry> default_acl(ObjectKind kind, Oid owner) {
   const AclEntry owners{owner, owner, all_privileges(kind)};
-  if (kind == ObjectKind::Type) return {{public_role_oid, owner, all_privileges(kind)}, owners};
+  if (kind == ObjectKind::Type || kind == ObjectKind::Routine) {
+    return {{public_role_oid, owner, all_privileges(kind)}, owners};
+  }
   if (kind != ObjectKind::Database) return {owners};
   const uint32_t everyones =
       privilege_bit(Privilege::Connect) | privilege_bit(Privilege::Temporary);

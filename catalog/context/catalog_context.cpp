@@ -53,6 +53,10 @@ CatalogContext::CatalogContext(std::shared_ptr<const Catalog> catalog, NameScope
       sequences_(std::move(sequences)),
       is_read_only_(is_read_only) {}
 
+CatalogContext CatalogContext::with_scope(NameScope scope) const {
+  return {catalog_, std::move(scope), stored_, sequences_, is_read_only_};
+}
+
 std::shared_ptr<const SchemaDefinition> CatalogContext::find_schema(std::string_view name) const {
   if (name == "pg_temp") return catalog_->find<SchemaDefinition>(scope_.temporary_schema);
   return catalog_->find_schema(scope_.database, name);
@@ -223,7 +227,10 @@ SequencePosition CatalogContext::position(const SequenceDefinition& sequence) co
 bool is_in_other_database(const CatalogContext& context, Oid oid) {
   const std::optional<FoundIndex> index = context.catalog().find_index(oid);
   ObjectPtr object = index ? index->table : context.catalog().find(oid);
-  if (object && object->as<RelationDefinition>()) object = context.catalog().find(object->parent);
+  if (object && (object->as<RelationDefinition>() || object->kind == ObjectKind::Routine ||
+                 object->kind == ObjectKind::Type)) {
+    object = context.catalog().find(object->parent);
+  }
   return object && object->parent != 0 && object->parent != context.database();
 }
 

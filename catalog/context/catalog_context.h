@@ -70,6 +70,8 @@ class CatalogContext {
   const NameScope& scope() const { return scope_; }
   Oid database() const { return scope_.database; }
   Oid role() const { return scope_.role; }
+  // The same for another role or search path.
+  CatalogContext with_scope(NameScope scope) const;
 
   // The schemas of the search path that exist. Unless it names them, pg_temp and pg_catalog come
   // first when `with_implicit` is set.

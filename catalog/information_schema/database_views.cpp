@@ -135,13 +135,15 @@ constexpr StandardView database_views[] = {
      "result_cast_numeric_precision_radix:i result_cast_numeric_scale:i "
      "result_cast_datetime_precision:i result_cast_interval_type:c "
      "result_cast_interval_precision:i result_cast_type_udt_* result_cast_scope_* "
-     "result_cast_maximum_cardinality:i result_cast_dtd_identifier"},
+     "result_cast_maximum_cardinality:i result_cast_dtd_identifier",
+     fill_routines},
     {"parameters",
      "specific_* ordinal_position:i parameter_mode:c is_result:c as_locator:c parameter_name "
      "data_type:c character_maximum_length:i character_octet_length:i character_set_* "
      "collation_* numeric_precision:i numeric_precision_radix:i numeric_scale:i "
      "datetime_precision:i interval_type:c interval_precision:i udt_* scope_* "
-     "maximum_cardinality:i dtd_identifier parameter_default:c"},
+     "maximum_cardinality:i dtd_identifier parameter_default:c",
+     fill_parameters},
     {"column_privileges", column_grant_columns, fill_column_grants<true>},
     {"role_column_grants", column_grant_columns, fill_column_grants<false>},
 };

@@ -55,6 +55,8 @@ struct StandardView {
 };
 
 void fill_domains(StandardRows& rows);
+void fill_routines(StandardRows& rows);
+void fill_parameters(StandardRows& rows);
 
 std::span<const StandardView> standard_relation_views();
 std::span<const StandardView> standard_constraint_views();

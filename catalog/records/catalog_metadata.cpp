@@ -6,6 +6,7 @@
 #include "catalog/records/initial_objects.h"
 #include "catalog/records/object_codec.h"
 #include "catalog/schema/bound_index.h"
+#include "catalog/schema/routine_definition.h"
 
 namespace asofdb {
 namespace {
@@ -36,6 +37,10 @@ bool has_taken_name(const Catalog& catalog, const CatalogObject& object) {
     case ObjectKind::Database: return catalog.find_database(object.name) != nullptr;
     case ObjectKind::Schema: return catalog.find_schema(object.parent, object.name) != nullptr;
     case ObjectKind::Type: return catalog.find_type(object.parent, object.name) != nullptr;
+    case ObjectKind::Routine:
+      return std::ranges::count(catalog.find_routines(object.parent, object.name),
+                                object.as<RoutineDefinition>()->input_types(),
+                                &RoutineDefinition::input_types) > 0;
     default: break;
   }
   const auto* table = object.as<TableDefinition>();

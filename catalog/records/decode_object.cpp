@@ -1,6 +1,7 @@
 #include "catalog/records/microsecond_sql.h"
 #include "catalog/records/object_codec.h"
 #include "catalog/records/objects.pb.h"
+#include "catalog/schema/routine_definition.h"
 #include "catalog/schema/type_definition.h"
 #include "catalog/schema/virtual_table.h"
 #include "storage/part/value_codec.h"
@@ -15,6 +16,9 @@ static_assert(static_cast<int>(Identity::Always) == stored::Attribute::ALWAYS &&
               static_cast<int>(Identity::ByDefault) == stored::Attribute::BY_DEFAULT);
 static_assert(static_cast<int>(KeyConstraint::Unique) == stored::Index::UNIQUE &&
               static_cast<int>(KeyConstraint::PrimaryKey) == stored::Index::PRIMARY_KEY);
+
+static_assert(static_cast<int>(Volatility::Stable) == stored::Routine::STABLE &&
+              static_cast<int>(Volatility::Volatile) == stored::Routine::VOLATILE);
 
 SqlError malformed_object() {
   return {SqlState::DataCorrupted, "a catalog record is malformed"};
@@ -42,10 +46,11 @@ std::vector<DefaultAcl> decode_default_acls(
     const google::protobuf::RepeatedPtrField<stored::DefaultAcl>& source) {
   std::vector<DefaultAcl> acls;
   for (const stored::DefaultAcl& acl : source) {
-    const ObjectKind kind = acl.kind() == stored::DefaultAcl::SEQUENCE ? ObjectKind::Sequence
-                            : acl.kind() == stored::DefaultAcl::SCHEMA ? ObjectKind::Schema
-                            : acl.kind() == stored::DefaultAcl::TYPE   ? ObjectKind::Type
-                                                                       : ObjectKind::Table;
+    const ObjectKind kind = acl.kind() == stored::DefaultAcl::SEQUENCE  ? ObjectKind::Sequence
+                            : acl.kind() == stored::DefaultAcl::SCHEMA  ? ObjectKind::Schema
+                            : acl.kind() == stored::DefaultAcl::TYPE    ? ObjectKind::Type
+                            : acl.kind() == stored::DefaultAcl::ROUTINE ? ObjectKind::Routine
+                                                                        : ObjectKind::Table;
     acls.push_back({acl.creator(), kind, decode_acl(acl.acl())});
   }
   return acls;
@@ -319,6 +324,38 @@ std::shared_ptr<CatalogObject> decode_view(const stored::View& source) {
   return view;
 }
 
+std::shared_ptr<CatalogObject> decode_routine(const stored::Routine& source) {
+  if (!stored::Routine::Volatility_IsValid(source.volatility())) throw malformed_object();
+  auto routine = std::make_shared<RoutineDefinition>();
+  routine->is_procedure = source.is_procedure();
+  for (const stored::Routine::Parameter& parameter : source.parameters()) {
+    routine->parameters.push_back({parameter.name(),
+                                   static_cast<ParameterMode>(parameter.mode()),
+                                   {parameter.type().oid(), parameter.type().relation()}});
+    if (!parameter.has_default_value()) continue;
+    routine->parameters.back().default_value = decode_expression(parameter.default_value());
+  }
+  routine->result = {source.result().oid(), source.result().relation()};
+  routine->returns_set = source.returns_set();
+  for (const stored::Dependency& used : source.type_dependencies()) {
+    routine->type_dependencies.push_back(decode_dependency(used));
+  }
+  routine->form = static_cast<BodyForm>(source.form());
+  routine->body = decode_expression(source.body());
+  routine->volatility = static_cast<Volatility>(source.volatility());
+  routine->is_strict = source.is_strict();
+  routine->is_security_definer = source.is_security_definer();
+  if (!source.search_path().empty()) {
+    routine->search_path.emplace(source.search_path().begin(), source.search_path().end());
+  }
+  routine->settings.assign(source.settings().begin(), source.settings().end());
+  routine->is_leakproof = source.is_leakproof();
+  routine->parallel = static_cast<char>(source.parallel());
+  routine->cost = source.cost();
+  routine->rows = source.rows();
+  return routine;
+}
+
 std::shared_ptr<CatalogObject> decode_sequence(const stored::Sequence& source) {
   const std::optional<Type> type = Type::from_oid(source.type_oid());
   if (!type) throw malformed_object();
@@ -366,6 +403,7 @@ std::shared_ptr<CatalogObject> decode_kind(const stored::Object& source) {
     case stored::Object::kSequence: return decode_sequence(source.sequence());
     case stored::Object::kEnumeration: return decode_enumeration(source.enumeration());
     case stored::Object::kDomain: return decode_domain(source.domain());
+    case stored::Object::kRoutine: return decode_routine(source.routine());
     case stored::Object::kExtension: return decode_extension(source.extension());
     case stored::Object::KIND_NOT_SET: break;
   }

@@ -1,5 +1,6 @@
 #include "catalog/records/object_codec.h"
 #include "catalog/records/objects.pb.h"
+#include "catalog/schema/routine_definition.h"
 #include "catalog/schema/type_definition.h"
 #include "catalog/schema/virtual_table.h"
 #include "storage/part/value_codec.h"
@@ -27,6 +28,7 @@ void encode_default_acls(const std::vector<DefaultAcl>& acls,
     if (acl.kind == ObjectKind::Sequence) encoded.set_kind(stored::DefaultAcl::SEQUENCE);
     if (acl.kind == ObjectKind::Schema) encoded.set_kind(stored::DefaultAcl::SCHEMA);
     if (acl.kind == ObjectKind::Type) encoded.set_kind(stored::DefaultAcl::TYPE);
+    if (acl.kind == ObjectKind::Routine) encoded.set_kind(stored::DefaultAcl::ROUTINE);
     encode_acl(acl.acl, *encoded.mutable_acl());
   }
 }
@@ -275,6 +277,40 @@ void encode_user_type(const TypeDefinition& type, stored::Object& target) {
   }
 }
 
+void encode_routine(const RoutineDefinition& routine, stored::Routine& target) {
+  const auto encode_type = [](RoutineType type, stored::Routine::Type& encoded) {
+    encoded.set_oid(type.oid);
+    encoded.set_relation(type.relation);
+  };
+  target.set_is_procedure(routine.is_procedure);
+  for (const RoutineParameter& parameter : routine.parameters) {
+    stored::Routine::Parameter& encoded = *target.add_parameters();
+    encoded.set_name(parameter.name);
+    encoded.set_mode(static_cast<uint32_t>(parameter.mode));
+    encode_type(parameter.type, *encoded.mutable_type());
+    if (!parameter.default_value) continue;
+    encode_expression(*parameter.default_value, *encoded.mutable_default_value());
+  }
+  encode_type(routine.result, *target.mutable_result());
+  target.set_returns_set(routine.returns_set);
+  for (const Dependency used : routine.type_dependencies) {
+    encode_dependency(used, *target.add_type_dependencies());
+  }
+  target.set_form(static_cast<uint32_t>(routine.form));
+  encode_expression(routine.body, *target.mutable_body());
+  target.set_volatility(static_cast<stored::Routine::Volatility>(routine.volatility));
+  target.set_is_strict(routine.is_strict);
+  target.set_is_security_definer(routine.is_security_definer);
+  if (const auto& path = routine.search_path) {
+    target.mutable_search_path()->Add(path->begin(), path->end());
+  }
+  target.mutable_settings()->Add(routine.settings.begin(), routine.settings.end());
+  target.set_is_leakproof(routine.is_leakproof);
+  target.set_parallel(static_cast<uint32_t>(routine.parallel));
+  target.set_cost(routine.cost);
+  target.set_rows(routine.rows);
+}
+
 void encode_sequence(const SequenceDefinition& sequence, stored::Sequence& target) {
   target.set_type_oid(Type(sequence.type).oid());
   target.set_start(sequence.start);
@@ -317,6 +353,9 @@ RecordChange encode_object(const CatalogObject& object) {
       encode_sequence(*object.as<SequenceDefinition>(), *target.mutable_sequence());
       break;
     case ObjectKind::Type: encode_user_type(*object.as<TypeDefinition>(), target); break;
+    case ObjectKind::Routine:
+      encode_routine(*object.as<RoutineDefinition>(), *target.mutable_routine());
+      break;
     case ObjectKind::Extension:
       target.mutable_extension()->set_schema(object.as<ExtensionDefinition>()->schema);
       break;

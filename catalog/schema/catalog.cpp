@@ -5,6 +5,7 @@
 #include <set>
 
 #include "catalog/schema/definition_bytes.h"
+#include "catalog/schema/routine_definition.h"
 #include "catalog/schema/type_definition.h"
 #include "catalog/schema/virtual_table.h"
 
@@ -135,6 +136,23 @@ TypePtr Catalog::find_type(Oid schema, std::string_view name) const {
   return object_cast<TypeDefinition>(find_named(NameSpace::Type, schema, name));
 }
 
+std::vector<RoutinePtr> Catalog::find_routines(Oid schema, std::string_view name) const {
+  std::vector<RoutinePtr> found;
+  for (auto entry = routines_.lower_bound({std::string(name), schema, 0}); entry != routines_.end();
+       ++entry) {
+    const auto& [its_name, its_schema, oid] = entry->first;
+    if (its_name != name || its_schema != schema) break;
+    found.push_back(find<RoutineDefinition>(oid));
+  }
+  return found;
+}
+
+bool Catalog::has_routine_named(std::string_view name) const {
+  if (routines_.empty()) return false;
+  const auto first = routines_.lower_bound({std::string(name), 0, 0});
+  return first != routines_.end() && std::get<0>(first->first) == name;
+}
+
 std::shared_ptr<const EnumTypes> Catalog::enums() const {
   return enums_;
 }
@@ -251,6 +269,7 @@ std::vector<Oid> Catalog::differences(const Catalog& other) const {
 }
 
 std::vector<Catalog::ScopedName> Catalog::names_of(const CatalogObject& object) {
+  if (object.kind == ObjectKind::Routine) return {};
   const NameSpace space = object.kind == ObjectKind::Role       ? NameSpace::Role
                           : object.kind == ObjectKind::Database ? NameSpace::Database
                           : object.kind == ObjectKind::Schema   ? NameSpace::Schema
@@ -272,6 +291,7 @@ void Catalog::put(const ObjectPtr& object) {
   for (ScopedName& name : names_of(*object)) names_.put(std::move(name), oid);
   for (const Oid part : parts_of(*object)) part_tables_.put(part, oid);
   if (const auto* table = object->as<TableDefinition>()) stored_tables_.put(table->storage_id, oid);
+  if (object->kind == ObjectKind::Routine) routines_.put({object->name, object->parent, oid}, {});
   children_.put({object->parent, object->kind, oid}, {});
   for (const Oid used : used_by(*object)) uses_.put({used, oid}, {});
   user_bytes_ += user_bytes_of(*object);
@@ -289,6 +309,7 @@ void Catalog::erase(Oid oid) {
   }
   for (const Oid part : parts_of(*object)) part_tables_.erase(part);
   if (const auto* table = object->as<TableDefinition>()) stored_tables_.erase(table->storage_id);
+  if (object->kind == ObjectKind::Routine) routines_.erase({object->name, object->parent, oid});
   children_.erase({object->parent, object->kind, oid});
   for (const Oid used : used_by(*object)) uses_.erase({used, oid});
   user_bytes_ -= user_bytes_of(*object);
@@ -310,6 +331,7 @@ std::vector<Oid> owned_sequences(const Catalog& catalog, Dependency owner) {
 
 std::vector<Dependency> dependencies_of(const CatalogObject& object) {
   if (const auto* extension = object.as<ExtensionDefinition>()) return {{extension->schema}};
+  if (const auto* routine = object.as<RoutineDefinition>()) return routine->dependencies();
   std::vector<Dependency> all;
   const auto add = [&](const std::vector<Dependency>& more) {
     all.insert(all.end(), more.begin(), more.end());

@@ -18,6 +18,7 @@ namespace asofdb {
 class CatalogEnums;
 class EnumTypes;
 class IndexBinder;
+struct RoutineDefinition;
 struct TypeDefinition;
 class PartitionMap;
 struct PartitionTree;
@@ -71,6 +72,11 @@ class Catalog {
   std::shared_ptr<const SchemaDefinition> find_schema(Oid database, std::string_view name) const;
   RelationPtr find_relation(Oid schema, std::string_view name) const;
   std::shared_ptr<const TypeDefinition> find_type(Oid schema, std::string_view name) const;
+  // Every overload.
+  std::vector<std::shared_ptr<const RoutineDefinition>> find_routines(Oid schema,
+                                                                      std::string_view name) const;
+  // In any schema of any database.
+  bool has_routine_named(std::string_view name) const;
   std::optional<FoundIndex> find_index(Oid schema, std::string_view name) const;
   std::optional<FoundIndex> find_index(Oid index) const;
   // The table that has this index, constraint or policy.
@@ -120,6 +126,7 @@ class Catalog {
 
   PersistentMap<Oid, ObjectPtr> objects_;
   PersistentMap<ScopedName, Oid> names_;  // an index's name leads to its table
+  PersistentMap<std::tuple<std::string, Oid, Oid>, std::monostate> routines_;  // name, schema, oid
   PersistentMap<Oid, Oid> part_tables_;
   PersistentMap<Oid, Oid> stored_tables_;  // by storage id
   PersistentMap<ChildKey, std::monostate> children_;

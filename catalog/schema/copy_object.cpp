@@ -1,5 +1,6 @@
 #include "catalog/schema/copy_object.h"
 
+#include "catalog/schema/routine_definition.h"
 #include "catalog/schema/type_definition.h"
 #include "common/error.h"
 
@@ -23,6 +24,7 @@ std::shared_ptr<CatalogObject> copy_object(const CatalogObject& object) {
     case ObjectKind::View: return copy_as<ViewDefinition>(object);
     case ObjectKind::Sequence: return copy_as<SequenceDefinition>(object);
     case ObjectKind::Type: return copy_as<TypeDefinition>(object);
+    case ObjectKind::Routine: return copy_as<RoutineDefinition>(object);
     case ObjectKind::Extension: return copy_as<ExtensionDefinition>(object);
     default: ASOFDB_UNREACHABLE();
   }

@@ -1,5 +1,6 @@
 #include "catalog/schema/definition_bytes.h"
 
+#include "catalog/schema/routine_definition.h"
 #include "catalog/schema/type_definition.h"
 
 namespace asofdb {
@@ -77,6 +78,14 @@ size_t definition_bytes(const CatalogObject& object) {
     if (type->is_domain()) return bytes + column_bytes(type->value) + check_bytes(type->checks);
     for (const EnumLabel& label : type->labels->in_order())
       bytes += sizeof(label) + label.text.size() + label.key.size();
+  }
+  if (const auto* routine = object.as<RoutineDefinition>()) {
+    for (const RoutineParameter& parameter : routine->parameters) {
+      bytes +=
+          sizeof(parameter) + (parameter.default_value ? parameter.default_value->sql.size() : 0);
+    }
+    for (const std::string& setting : routine->settings) bytes += 2 * setting.size();
+    return bytes + routine->body.sql.size();
   }
   if (const auto* role = object.as<RoleDefinition>()) {
     for (const auto& [database, settings] : role->database_settings)

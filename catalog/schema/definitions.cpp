@@ -24,6 +24,7 @@ std::string_view kind_name(ObjectKind kind) {
     case ObjectKind::View: return "view";
     case ObjectKind::Sequence: return "sequence";
     case ObjectKind::Type: return "type";
+    case ObjectKind::Routine: return "function";
     case ObjectKind::Extension: return "extension";
     case ObjectKind::MaterializedView: return "materialized view";
   }

@@ -38,6 +38,7 @@ enum class ObjectKind : uint8_t {
   VirtualTable,
   MaterializedView,
   Type,
+  Routine,
   Extension
 };
 
@@ -53,6 +54,7 @@ enum class Privilege : uint32_t {
   Truncate = 1 << 4,
   References = 1 << 5,
   Trigger = 1 << 6,
+  Execute = 1 << 7,
   Usage = 1 << 8,
   Create = 1 << 9,
   Temporary = 1 << 10,

@@ -58,7 +58,6 @@ bool is_unsupported_type(std::string_view name) {
                                                "datemultirange",
                                                "int4multirange",
                                                "int8multirange",
-                                               "jsonpath",
                                                "line",
                                                "lseg",
                                                "macaddr8",

@@ -90,6 +90,7 @@ void fill_default_acls(const FunctionContext& context, SystemRows& rows) {
       const char kind = entry.kind == ObjectKind::Schema     ? 'n'
                         : entry.kind == ObjectKind::Sequence ? 'S'
                         : entry.kind == ObjectKind::Type     ? 'T'
+                        : entry.kind == ObjectKind::Routine  ? 'f'
                                                              : 'r';
       rows.add({oid--, entry.creator, schema, letter_cell(kind), acl_cell(catalog, entry.acl)});
     }

@@ -16,15 +16,12 @@ struct PrivilegeSpelling {
   std::string_view name;
 };
 
-constexpr uint32_t execute_privilege_bit = 1 << 7;
 // In the order in which an aclitem lists them.
 constexpr PrivilegeSpelling privilege_spellings[] = {
-    {1 << 0, 'a', "INSERT"},     {1 << 1, 'r', "SELECT"},
-    {1 << 2, 'w', "UPDATE"},     {1 << 3, 'd', "DELETE"},
-    {1 << 4, 'D', "TRUNCATE"},   {1 << 5, 'x', "REFERENCES"},
-    {1 << 6, 't', "TRIGGER"},    {execute_privilege_bit, 'X', "EXECUTE"},
-    {1 << 8, 'U', "USAGE"},      {1 << 9, 'C', "CREATE"},
-    {1 << 10, 'T', "TEMPORARY"}, {1 << 11, 'c', "CONNECT"}};
+    {1 << 0, 'a', "INSERT"},  {1 << 1, 'r', "SELECT"},     {1 << 2, 'w', "UPDATE"},
+    {1 << 3, 'd', "DELETE"},  {1 << 4, 'D', "TRUNCATE"},   {1 << 5, 'x', "REFERENCES"},
+    {1 << 6, 't', "TRIGGER"}, {1 << 7, 'X', "EXECUTE"},    {1 << 8, 'U', "USAGE"},
+    {1 << 9, 'C', "CREATE"},  {1 << 10, 'T', "TEMPORARY"}, {1 << 11, 'c', "CONNECT"}};
 
 // An aclitem[], or NULL for an object that still has its default privileges.
 RowCell acl_cell(const Catalog& catalog, const std::optional<std::vector<AclEntry>>& acl);

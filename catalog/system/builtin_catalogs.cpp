@@ -1,4 +1,5 @@
 #include "catalog/system/procedures.h"
+#include "catalog/system/routine_rows.h"
 #include "catalog/system/system_catalogs.h"
 #include "catalog/system/system_oids.h"
 #include "catalog/system/system_table.h"
@@ -9,7 +10,8 @@
 namespace asofdb {
 namespace {
 
-void fill_procedures(const FunctionRegistry& functions, const FunctionContext&, SystemRows& rows) {
+void fill_procedures(const FunctionRegistry& functions, const FunctionContext& context,
+                     SystemRows& rows) {
   constexpr char volatility_letters[] = {'i', 's', 'v'};
   for (const ProcedureEntry& entry : list_procedures(functions)) {
     const Signature& signature = *entry.signature;
@@ -32,6 +34,12 @@ void fill_procedures(const FunctionRegistry& functions, const FunctionContext&, 
                                  array_cell_of(Type(TypeId::Text).array_of(), signature.names))},
          {"prosrc", entry.name}});
   }
+  add_routine_rows(*context.catalog, rows);
+}
+
+void fill_languages(const FunctionContext&, SystemRows& rows) {
+  rows.add_named({{"oid", 12}, {"lanname", "internal"}});
+  rows.add_named({{"oid", sql_language_oid}, {"lanname", "sql"}, {"lanpltrusted", true}});
 }
 
 void fill_access_methods(const FunctionContext&, SystemRows& rows) {
@@ -115,9 +123,9 @@ void add_builtin_catalogs(VirtualTableRegistry& registry, const FunctionRegistry
        "colliculocale text, collversion text",
        fill_collations},
       {2612, "pg_language",
-       "oid oid=12, lanname name=internal, lanowner oid=10, lanispl bool, lanpltrusted bool, "
+       "oid oid, lanname name, lanowner oid=10, lanispl bool, lanpltrusted bool, "
        "lanplcallfoid oid, laninline oid, lanvalidator oid, lanacl _aclitem",
-       fill_single_row},
+       fill_languages},
       {1213, "pg_tablespace",
        "oid oid=1663, spcname name=pg_default, spcowner oid=10, spcacl _aclitem, spcoptions _text",
        fill_single_row},

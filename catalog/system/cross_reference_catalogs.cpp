@@ -1,3 +1,4 @@
+#include "catalog/context/routine_lookup.h"
 #include "catalog/schema/extensions.h"
 #include "catalog/schema/type_definition.h"
 #include "catalog/system/database_objects.h"
@@ -23,7 +24,11 @@ class DependencyRows {
   void add(Oid catalog, Oid object, std::span<const Dependency> needed, char kind) {
     for (const Dependency& on : needed) {
       if (on.object < first_user_oid) continue;
-      const Oid its_catalog = objects_.find<TypeDefinition>(on.object) ? pg_type : pg_class;
+      const Oid its_catalog = objects_.find<TypeDefinition>(on.object)      ? pg_type
+                              : objects_.find<RoutineDefinition>(on.object) ? system_oid::pg_proc
+                              : objects_.find<SchemaDefinition>(on.object)
+                                  ? system_oid::pg_namespace
+                                  : pg_class;
       rows_.add({catalog, object, 0, its_catalog, on.object, on.column, letter_cell(kind)});
     }
   }
@@ -100,6 +105,11 @@ void add_type_dependencies(const TypeDefinition& type, DependencyRows& rows) {
 void fill_dependencies(const FunctionContext& context, SystemRows& table_rows) {
   const Catalog& catalog = context.catalog->catalog();
   DependencyRows rows(catalog, table_rows);
+  for (const RoutinePtr& routine : routines_in(*context.catalog)) {
+    std::vector<Dependency> needed = routine->dependencies();
+    needed.push_back({routine->parent});
+    rows.add(system_oid::pg_proc, routine->oid, needed, 'n');
+  }
   for (const TypePtr& type : types_in(catalog, context.catalog->database()))
     add_type_dependencies(*type, rows);
   for (const RelationPtr& relation : relations_in(context)) {
@@ -145,6 +155,9 @@ void fill_descriptions(const FunctionContext& context, SystemRows& rows) {
     add(pg_type, {type->oid}, type->comment);
     for (const CheckConstraint& check : type->checks)
       add(pg_constraint, {check.oid}, check.comment);
+  }
+  for (const RoutinePtr& routine : routines_in(*context.catalog)) {
+    add(system_oid::pg_proc, {routine->oid}, routine->comment);
   }
   for (const auto& each : extensions_in(context.catalog->catalog(), context.catalog->database())) {
     add(system_oid::pg_extension, {each->oid}, each->comment);

@@ -16,6 +16,7 @@ constexpr Oid pg_database = 1262;
 constexpr Oid pg_extension = 3079;
 constexpr Oid pg_namespace = 2615;
 constexpr Oid pg_policy = 3256;
+constexpr Oid pg_proc = 1255;
 constexpr Oid pg_rewrite = 2618;
 constexpr Oid pg_type = 1247;
 // Relations of pg_catalog from here on are views in PostgreSQL.

@@ -8,6 +8,7 @@
 #include "catalog/system/procedures.h"
 #include "catalog/system/pseudo_types.h"
 #include "catalog/system/standard_domains.h"
+#include "catalog/system_functions/routine_text.h"
 #include "catalog/system_functions/system_functions.h"
 #include "common/types/ascii.h"
 #include "common/types/text_form.h"
@@ -151,6 +152,10 @@ std::optional<std::string> CatalogNames::known_name(TypeId type, Oid oid) const 
   if (type == TypeId::RegClass) return visible_relation_name(context_, oid);
   if (type == TypeId::RegType) return type_spelling(context_, oid);
   if (type == TypeId::RegProc || type == TypeId::RegProcedure) {
+    if (const RoutinePtr routine = find_routine(context_, oid)) {
+      return (type == TypeId::RegProc ? visible_routine_name : routine_signature)(context_,
+                                                                                  *routine);
+    }
     const std::optional<ProcedureEntry> entry = find_procedure(functions_, oid);
     if (!entry) return std::nullopt;
     const std::string name = quote_identifier(entry->name);
@@ -193,7 +198,7 @@ std::optional<Oid> CatalogNames::find(TypeId type, std::string_view name) const 
 std::optional<Oid> CatalogNames::find_function(std::string_view name, bool with_arguments) const {
   const size_t open = with_arguments ? name.find('(') : std::string_view::npos;
   const std::vector<std::string> parts = split_dotted_name(name.substr(0, open));
-  if (parts.size() > 1 && parts[parts.size() - 2] != "pg_catalog") return std::nullopt;
+  const std::string schema = parts.size() > 1 ? parts[parts.size() - 2] : "";
   std::vector<Oid> wanted;
   if (with_arguments) {
     if (open == std::string_view::npos || !name.ends_with(')')) {
@@ -205,16 +210,24 @@ std::optional<Oid> CatalogNames::find_function(std::string_view name, bool with_
           oid_of(TypeId::RegType, ascii::take_while(list, [](char c) { return c != ','; })));
     }
   }
-  std::optional<Oid> found;
+  std::vector<Oid> found;
   for (const ProcedureEntry& entry : list_procedures(functions_)) {
-    if (entry.name != parts.back()) continue;
+    if (entry.name != parts.back() || (!schema.empty() && schema != "pg_catalog")) continue;
     if (with_arguments && !std::ranges::equal(entry.signature->params, wanted, {}, &ParamType::oid))
       continue;
-    if (found)
-      throw SqlError(SqlState::AmbiguousFunction, "more than one function named \"{}\"", name);
-    found = entry.oid;
+    found.push_back(entry.oid);
   }
-  return found;
+  if (with_arguments && !found.empty()) return found[0];
+  for (const RoutinePtr& routine : find_routines(context_, {schema, parts.back()})) {
+    if (!with_arguments ||
+        std::ranges::equal(routine->input_types(), wanted, {}, &RoutineType::oid)) {
+      found.push_back(routine->oid);
+    }
+  }
+  if (found.size() > 1) {
+    throw SqlError(SqlState::AmbiguousFunction, "more than one function named \"{}\"", name);
+  }
+  return found.empty() ? std::nullopt : std::optional(found[0]);
 }
 
 std::shared_ptr<const ObjectNames> lasting_catalog_names(std::shared_ptr<const Catalog> catalog,

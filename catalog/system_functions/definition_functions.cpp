@@ -1,6 +1,5 @@
 #include "catalog/relation_functions/relation_names.h"
 #include "catalog/system/database_objects.h"
-#include "catalog/system/procedures.h"
 #include "catalog/system_functions/catalog_names.h"
 #include "catalog/system_functions/system_functions.h"
 #include "functions/strings/quoting.h"
@@ -153,23 +152,12 @@ void add_stored_text_functions(FunctionRegistry& registry) {
       .with_defaults({Value::boolean(false)});
 }
 
-void add_signature_function(FunctionRegistry& registry, std::string_view name,
-                            std::string (*spell)(const ProcedureEntry&)) {
-  registry
-      .add_scalar(name, {{TypeId::ObjectId}, TypeId::Text},
-                  [&registry, spell](int64_t oid) {
-                    const std::optional<ProcedureEntry> entry = find_procedure(registry, oid);
-                    return entry ? SqlText(spell(*entry)) : std::nullopt;
-                  })
-      .stable();
-}
-
 // For the kinds of object of which there are none.
 void add_absent_definitions(FunctionRegistry& registry) {
   using enum TypeId;
   const auto none = [](int64_t) { return SqlText(); };
-  for (const char* name : {"pg_get_triggerdef", "pg_get_statisticsobjdef",
-                           "pg_get_statisticsobjdef_columns", "pg_get_function_sqlbody"}) {
+  for (const char* name :
+       {"pg_get_triggerdef", "pg_get_statisticsobjdef", "pg_get_statisticsobjdef_columns"}) {
     registry.add_scalar(name, {{ObjectId}, Text}, none).stable();
   }
   registry.add_scalar("pg_get_triggerdef", {{ObjectId, Bool}, Text}, none).stable();
@@ -187,15 +175,6 @@ void add_definition_functions(FunctionRegistry& registry) {
       .stable()
       .with_defaults({not_pretty});
   add_stored_text_functions(registry);
-  for (const char* name : {"pg_get_function_arguments", "pg_get_function_identity_arguments"}) {
-    add_signature_function(registry, name, [](const ProcedureEntry& entry) {
-      return spell_parameters(*entry.signature, ", ");
-    });
-  }
-  add_signature_function(registry, "pg_get_function_result", [](const ProcedureEntry& entry) {
-    return (entry.returns_set ? "SETOF " : "") +
-           type_spelling(entry.signature->result.oid()).value();
-  });
   add_absent_definitions(registry);
 }
 

@@ -30,8 +30,9 @@ CommentText object_comment(const ScalarCall& call, int64_t oid, std::string_view
     return catalog_name.empty() || catalog_name == name;
   };
   if (const ObjectPtr object = context.catalog().find(oid)) {
-    const bool fits = object->kind == ObjectKind::Schema ? is_in("pg_namespace")
-                      : object->kind == ObjectKind::Type ? is_in("pg_type")
+    const bool fits = object->kind == ObjectKind::Schema    ? is_in("pg_namespace")
+                      : object->kind == ObjectKind::Routine ? is_in("pg_proc")
+                      : object->kind == ObjectKind::Type    ? is_in("pg_type")
                       : object->kind == ObjectKind::Extension
                           ? is_in("pg_extension")
                           : object->as<RelationDefinition>() && is_in("pg_class");
@@ -114,7 +115,7 @@ void add_visibility_functions(FunctionRegistry& registry) {
   registry.add_scalar("pg_table_is_visible", tests_oid, is_relation_visible).stable();
   registry.add_scalar("pg_type_is_visible", tests_oid, is_named_type_visible).stable();
   // Objects of these kinds exist only in pg_catalog, which is always searched.
-  for (const char* kind : {"function", "operator", "opclass", "opfamily", "collation", "conversion",
+  for (const char* kind : {"operator", "opclass", "opfamily", "collation", "conversion",
                            "statistics_obj", "ts_config", "ts_dict", "ts_parser", "ts_template"}) {
     registry
         .add_scalar(fmt::format("pg_{}_is_visible", kind), tests_oid, [](int64_t) { return true; })

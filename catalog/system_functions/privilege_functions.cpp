@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "catalog/access/column_privileges.h"
+#include "catalog/schema/routine_definition.h"
 #include "catalog/schema/type_definition.h"
 #include "catalog/system/acl_text.h"
 #include "catalog/system/database_objects.h"
@@ -32,6 +33,7 @@ constexpr PrivilegeInquiry privilege_inquiries[] = {
     {"has_column_privilege", ObjectKind::Table, true, true},
     {"has_sequence_privilege", ObjectKind::Sequence},
     {"has_type_privilege", ObjectKind::Type},
+    {"has_function_privilege", ObjectKind::Routine},
     {"has_schema_privilege", ObjectKind::Schema},
     {"has_database_privilege", ObjectKind::Database},
     {"pg_has_role", ObjectKind::Role},
@@ -48,6 +50,10 @@ Oid object_named(const CatalogContext& context, ObjectKind kind, std::string_vie
     case ObjectKind::Schema: return require(context.find_schema(name), SqlState::InvalidSchemaName);
     case ObjectKind::Database:
       return require(context.catalog().find_database(name), SqlState::InvalidCatalogName);
+    case ObjectKind::Routine:
+      return CatalogNames(context, builtin_functions())
+          .find(TypeId::RegProcedure, name)
+          .value_or(0);
     case ObjectKind::Type:
       return CatalogNames(context, builtin_functions()).oid_of(TypeId::RegType, name);
     default: return CatalogNames(context, builtin_functions()).oid_of(TypeId::RegClass, name);
@@ -72,6 +78,10 @@ ObjectPtr type_for_inquiry(const CatalogContext& context, Oid oid) {
 ObjectPtr object_of_kind(const CatalogContext& context, Oid oid, ObjectKind kind) {
   if (kind == ObjectKind::Type) return type_for_inquiry(context, oid);
   if (is_in_other_database(context, oid)) return nullptr;
+  // Every role may call the built-in functions.
+  if (kind == ObjectKind::Routine && oid < first_user_oid) {
+    return std::make_shared<RoutineDefinition>();
+  }
   const Catalog& catalog = context.catalog();
   if (kind != ObjectKind::Table && kind != ObjectKind::Sequence) {
     const ObjectPtr object = catalog.find(oid);
@@ -193,7 +203,7 @@ std::string default_acl_of(const ScalarCall& call, int8_t kind, int64_t owner_oi
       case 'n': return default_acl(ObjectKind::Schema, owner);
       case 'd': return default_acl(ObjectKind::Database, owner);
       case 'c': return {};
-      case 'f': return open_to_all(execute_privilege_bit);
+      case 'f': return default_acl(ObjectKind::Routine, owner);
       case 'l':
       case 'T': return open_to_all(privilege_bit(Usage));
       case 'F':
@@ -231,9 +241,6 @@ void add_privilege_functions(FunctionRegistry& registry) {
     add_inquiry_overloads(registry, inquiry.name, choices,
                           strict_generic_kernel(std::bind_front(answer_inquiry, inquiry)));
   }
-  // Every role may call every function.
-  add_inquiry_overloads(registry, "has_function_privilege", {{Text, ObjectId}},
-                        row_kernel([] { return true; }));
   const Type acl = Type(AclItem).array_of();
   registry.add_scalar("acldefault", {{Char, ObjectId}, acl}, default_acl_of).stable();
   registry.add_set_function("aclexplode", {{{acl}, Record},

@@ -108,6 +108,11 @@ void send_jsonb(const Vector& values, uint32_t row, const Settings&, std::string
   Jsonb(values.string_at(row)).print(out);
 }
 
+void send_json_path(const Vector& values, uint32_t row, const Settings&, std::string& out) {
+  out += jsonb_wire_version;
+  out += values.string_at(row);
+}
+
 void receive_uuid(BinaryInput& in, VectorBuilder& out, uint32_t row) {
   out.set(row, in.take<Int128>() ^ uuid_order_bit);
 }
@@ -445,6 +450,7 @@ BinaryForm binary_form(Type type) {
     case TypeId::TimeTz: return {receive_all<receive_timetz>, send_timetz};
     case TypeId::Enum: return {receive_all<receive_text>, text_printer(type)};
     case TypeId::Jsonb: return {receive_all<receive_jsonb>, send_jsonb};
+    case TypeId::JsonPath: return {receive_all<receive_jsonb>, send_json_path};
     case TypeId::Record: return {receive_all<receive_record>, send_record};
     case TypeId::Void: return {receive_all<receive_text>, send_void};
     default:

@@ -5,6 +5,7 @@
 #include "common/types/datetime/arithmetic.h"
 #include "common/types/datetime/datetime_text.h"
 #include "common/types/nested/array.h"
+#include "common/types/nested/json_path.h"
 #include "common/types/nested/jsonb.h"
 #include "common/types/nested/nested_text.h"
 #include "common/types/nested/range.h"
@@ -248,6 +249,7 @@ TextParser text_parser(Type type) {
     case TypeId::TimeTz: return parse_timetz;
     case TypeId::Enum: return parse_enum;
     case TypeId::Json: return parse_to_bytes<checked_json>;
+    case TypeId::JsonPath: return parse_to_bytes<normalized_json_path>;
     case TypeId::Jsonb: return parse_to_bytes<parse_jsonb>;
     case TypeId::ObjectId:
     case TypeId::Xid: return parse_plain<parse_oid, int64_t>;

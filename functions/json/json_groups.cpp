@@ -12,6 +12,7 @@ void register_json_functions(FunctionRegistry& registry) {
     register_json_records(registry, *form);
   }
   register_jsonb_predicates(registry);
+  register_json_path_functions(registry);
   register_jsonb_edits(registry);
 }
 

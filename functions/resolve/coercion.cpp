@@ -20,8 +20,9 @@ namespace {
 bool has_stable_text(Type type) {
   return !type.is_integer() && !type.is_text_like() && !type.is(TypeId::Numeric) &&
          !type.is(TypeId::Bool) && !type.is(TypeId::Uuid) && !type.is(TypeId::Json) &&
-         !type.is(TypeId::Jsonb) && !type.is(TypeId::Unknown) && !type.is(TypeId::Inet) &&
-         !type.is(TypeId::Cidr) && !type.is(TypeId::MacAddr) && !type.is(TypeId::Point);
+         !type.is(TypeId::Jsonb) && !type.is(TypeId::JsonPath) && !type.is(TypeId::Unknown) &&
+         !type.is(TypeId::Inet) && !type.is(TypeId::Cidr) && !type.is(TypeId::MacAddr) &&
+         !type.is(TypeId::Point);
 }
 
 void bind_text_cast(Type from, Type to, ScalarFunction& cast) {

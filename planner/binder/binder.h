@@ -23,6 +23,7 @@ namespace asofdb {
 
 class FunctionRegistry;
 class Snapshot;
+struct RoutineDefinition;
 struct VirtualTable;
 
 // What it refers to must outlast the call that it is passed to.
@@ -45,6 +46,10 @@ struct BindParameters {
   // If not empty, a value for each parameter, which the plan holds as a constant. Otherwise the
   // plan has ExprKind::Parameter.
   std::span<const Value> values;
+  // For a statement of a routine's body: the routine, which names the parameters, and how many
+  // calls enclose the statement.
+  const RoutineDefinition* routine = nullptr;
+  int call_depth = 0;
 };
 
 // A privilege that the statement needs. The binder checks none.

@@ -45,6 +45,7 @@ Binding::Binding(const Statement* statement, const BindContext& bind_context,
               },
           .heeds_collations = true,
           .default_collator = database_collator(*bind_context.snapshot.context())},
+      routine(given.routine),
       source(statement),
       role(catalog().role()),
       enums_(catalog().catalog().enums()),
@@ -60,7 +61,7 @@ Binding::Binding(const Statement* statement, const BindContext& bind_context,
 }
 
 const CatalogContext& Binding::catalog() const {
-  return *context.snapshot.context();
+  return routine_names ? *routine_names : *context.snapshot.context();
 }
 
 CatalogContext* Binding::catalog_for_stored_text() {
@@ -75,7 +76,9 @@ CatalogContext* Binding::catalog_for_stored_text() {
 
 ExprPtr Binding::parameter(int number, SourceOffset offset) {
   const size_t index = static_cast<size_t>(number) - 1;
-  if (index >= (parameters_.is_open ? max_parameters : parameters_.types.size())) {
+  const ExprList* inlined = routine ? arguments : nullptr;
+  if (inlined && index < inlined->size()) return (*inlined)[index];
+  if (inlined || index >= (parameters_.is_open ? max_parameters : parameters_.types.size())) {
     throw SqlError(SqlState::UndefinedParameter, "there is no parameter ${}", number).at(offset);
   }
   if (index < parameters_.values.size()) return make_constant(parameters_.values[index], offset);
@@ -268,6 +271,7 @@ void bind_in_stored_text(Binding& binding, const Statement& stored,
   const Override names(binding.literal_context.catalog, binding.catalog_for_stored_text());
   const Override source(binding.source, &stored);
   const Override notes(binding.notes, nullptr);
+  const Override routine(binding.routine, nullptr);
   try {
     bind();
   } catch (const SqlError& error) {

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <span>
 #include <unordered_map>
 #include <vector>
@@ -31,7 +32,8 @@ using RecordShape = std::vector<NamedType>;
 // reads. Its first input is missing until attach_deferred puts it into a plan and empties this.
 struct DeferredNode {
   PlanPtr node;
-  ColumnId column;  // one of those that it defines
+  ColumnId column;     // one of those that it defines
+  ExprList arguments;  // of an inlined function, which its second input reads
 };
 
 // The barrier over the scan of a table that has active policies; see query/policies.h.
@@ -99,6 +101,16 @@ class Binding {
   bool locks_rows = false;
   bool applies_policies = true;
   std::map<ColumnId, ScanGuard> scan_guards;  // by the scan's row id
+
+  std::set<Oid> inlined_routines;
+
+  // These change while the body of a routine is bound.
+  const RoutineDefinition* routine = nullptr;
+  const ExprList* arguments = nullptr;            // null if they are the statement's parameters
+  const CatalogContext* routine_names = nullptr;  // after SECURITY DEFINER or SET search_path
+  std::vector<Oid> open_routines;
+  bool is_within_rows = false;  // some enclosing call is made for each row of a query
+  bool only_checks = false;     // the plan will not run
 
   // These change while the text of a view, default, CHECK or policy is bound.
   const Statement* source;

@@ -19,6 +19,8 @@ class TypeName;
 
 namespace asofdb {
 
+class Catalog;
+
 // What the names and literals in a text turned out to mean, noted if the text is to be stored.
 struct SqlNotes {
   struct Relation {
@@ -57,10 +59,10 @@ struct SqlNotes {
     std::string written;
     std::vector<Value> values;  // one for each type that it was read as
   };
-  // A call of a function that is found in an extension's schema.
-  struct ExtensionCall {
+  // A call of a function that is found in a schema other than pg_catalog.
+  struct SchemaCall {
     const pg_query::FuncCall* call;
-    Oid extension;
+    Oid provider;  // the routine, or the extension that has the function
     Oid schema;
   };
   // The name of an enum or a domain, or of its arrays.
@@ -68,10 +70,18 @@ struct SqlNotes {
     const pg_query::TypeName* name;
     Oid type;
   };
+  // In FROM.
+  struct UnnamedFunction {
+    const pg_query::FuncCall* call;
+    Oid routine;
+  };
   struct UnnamedTarget {
     const pg_query::ResTarget* target;
     std::string name;
   };
+
+  // All that the text names, in ascending order.
+  std::vector<Dependency> dependencies(const Catalog& catalog) const;
 
   std::vector<Relation> relations;
   std::vector<ColumnUse> columns;
@@ -79,9 +89,10 @@ struct SqlNotes {
   std::vector<NaturalJoin> natural_joins;
   std::vector<RelationLiteral> relation_literals;
   std::map<SourceOffset, TimeLiteral> time_literals;
-  std::vector<ExtensionCall> extension_calls;
+  std::vector<SchemaCall> schema_calls;
   std::vector<TypeUse> type_names;
   std::map<SourceOffset, Value> enum_literals;  // each a label or an array of them
+  std::vector<UnnamedFunction> unnamed_functions;
   std::vector<UnnamedTarget> unnamed_targets;
   // Names in GROUP BY that mean a result column, with its position from 1.
   std::map<SourceOffset, size_t> grouping_labels;

@@ -258,15 +258,21 @@ void SqlRewriter::edit_relation_literals() {
   }
 }
 
-void SqlRewriter::edit_extension_calls() {
-  for (const SqlNotes::ExtensionCall& note : notes_.extension_calls) {
-    const bool is_schema_renamed = renaming_ && renaming_->target.object == note.schema;
-    const std::string schema =
-        is_schema_renamed ? renaming_->name : catalog_.catalog().find(note.schema)->name;
-    const NodeList& name = note.call->funcname();
+void SqlRewriter::edit_schema_calls() {
+  for (const SqlNotes::SchemaCall& note : notes_.schema_calls) {
+    const NodeList& written = note.call->funcname();
+    const ObjectPtr provider = catalog_.catalog().find(note.provider);
+    RelationName name{
+        provider->is_temporary ? "pg_temp" : catalog_.catalog().find(note.schema)->name,
+        string_of(*written.rbegin())};
+    if (renaming_ && renaming_->target.object == note.schema) name.schema = renaming_->name;
+    if (renaming_ && renaming_->target.object == note.provider) {
+      name.name = renaming_->name;
+      if (!renaming_->schema.empty()) name.schema = renaming_->schema;
+    }
     const size_t first = token_at(note.call->location());
-    replace({first, last_token_of_name(first, name.size())},
-            sql_identifier(schema) + '.' + string_of(*name.rbegin()));
+    replace({first, last_token_of_name(first, written.size())},
+            sql_identifier(name.schema) + '.' + sql_identifier(name.name));
   }
 }
 
@@ -315,23 +321,38 @@ void SqlRewriter::fix_time_literals(bool shows_types) {
   }
 }
 
-// A result that was named after the renamed column or type keeps that name, which outer queries
-// use.
+// A result that was named after the renamed column, type or function keeps that name, which outer
+// queries use.
 void SqlRewriter::keep_result_names() {
   const auto use = std::ranges::find_if(
       notes_.columns, [&](const SqlNotes::ColumnUse& other) { return is_renamed(other.column); });
   const ObjectPtr target = renaming_ ? catalog_.catalog().find(renaming_->target.object) : nullptr;
-  const bool is_of_type =
-      target && target->kind == ObjectKind::Type && target->name != renaming_->name;
-  if (use == notes_.columns.end() && !is_of_type) return;
+  const bool is_of_object =
+      target && (target->kind == ObjectKind::Type || target->kind == ObjectKind::Routine) &&
+      target->name != renaming_->name;
+  if (use == notes_.columns.end() && !is_of_object) return;
   for (const SqlNotes::UnnamedTarget& unnamed : notes_.unnamed_targets) {
-    if (unnamed.name != (is_of_type ? target->name : use->column.name)) continue;
+    if (unnamed.name != (is_of_object ? target->name : use->column.name)) continue;
     append(span_of_expression(unnamed.target->val(), unnamed.target->location()).last,
            " AS " + sql_identifier(unnamed.name));
   }
 }
 
+// Likewise for a function in FROM that has no alias.
+void SqlRewriter::keep_function_alias(const SqlNotes::UnnamedFunction& note) {
+  const ObjectPtr routine = catalog_.catalog().find(note.routine);
+  if (!renaming_ || renaming_->target.object != note.routine || renaming_->name == routine->name) {
+    return;
+  }
+  size_t last = token_at(note.call->location());
+  while (tokens_.kind(last) != token::open_paren) ++last;
+  for (int depth = 1; depth > 0;) depth += bracket_step(tokens_.kind(++last));
+  if (tokens_.kind(last + 2) == pg::ORDINALITY) last += 2;
+  append(last, ' ' + sql_identifier(routine->name));
+}
+
 void SqlRewriter::edit_queries(Span span) {
+  for (const auto& function : notes_.unnamed_functions) keep_function_alias(function);
   for (const SqlNotes::Relation& relation : notes_.relations) edit_relation(relation);
   for (const SqlNotes::NaturalJoin& join : notes_.natural_joins) edit_natural_join(join);
   for (size_t i = span.first; i < span.last; ++i) {
@@ -344,7 +365,7 @@ void SqlRewriter::edit_queries(Span span) {
   }
   edit_columns(true);
   edit_relation_literals();
-  edit_extension_calls();
+  edit_schema_calls();
   keep_result_names();
 }
 
@@ -381,7 +402,7 @@ bool SqlRewriter::is_column_default(Span span) const {
 std::string SqlRewriter::expression() {
   edit_columns(false);
   edit_relation_literals();
-  edit_extension_calls();
+  edit_schema_calls();
   edit_types(true);
   fix_time_literals(true);
   const Span span = span_of_expression(part_.tree(), no_offset);

@@ -53,11 +53,12 @@ class SqlRewriter {
   void edit_star(const SqlNotes::Star& note, bool is_qualified);
   void edit_natural_join(const SqlNotes::NaturalJoin& note);
   void edit_relation_literals();
-  void edit_extension_calls();
+  void edit_schema_calls();
   void edit_types(bool shows_types);
   void edit_queries(Span span);
   void fix_time_literals(bool shows_types);
   void keep_result_names();
+  void keep_function_alias(const SqlNotes::UnnamedFunction& note);
 
   const Statement& part_;
   const SqlNotes& notes_;

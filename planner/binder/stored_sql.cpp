@@ -1,7 +1,6 @@
 #include "planner/binder/stored_sql.h"
 
 #include <algorithm>
-#include <set>
 
 #include "catalog/context/catalog_context.h"
 #include "functions/check_cancellation.h"
@@ -58,24 +57,7 @@ struct NotedBinding {
   }
 
   std::vector<Dependency> dependencies() const {
-    std::set<Dependency> found(notes.other_columns.begin(), notes.other_columns.end());
-    for (const auto& named : notes.relations) found.insert({named.relation->oid});
-    for (const auto& use : notes.columns) found.insert(use.column.source);
-    for (const auto& column : notes.using_columns) found.insert(column.source);
-    for (const auto& star : notes.stars) {
-      for (const auto& column : star.columns) found.insert(column.source);
-    }
-    for (const auto& literal : notes.relation_literals) {
-      if (binding.catalog().catalog().find(literal.relation)) found.insert({literal.relation});
-    }
-    for (const auto& call : notes.extension_calls) {
-      found.insert({call.extension});
-      found.insert({call.schema});
-    }
-    for (const auto& use : notes.type_names) found.insert({use.type});
-    for (const auto& [offset, value] : notes.enum_literals) found.insert({value.type().enum_oid});
-    found.erase(Dependency{});
-    return {found.begin(), found.end()};
+    return notes.dependencies(binding.catalog().catalog());
   }
 
   SqlNotes notes;

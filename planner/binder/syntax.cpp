@@ -143,6 +143,15 @@ const std::string* bare_name(const pg::Node& expression) {
   return fields.size() == 1 && fields[0].has_string() ? &string_of(fields[0]) : nullptr;
 }
 
+bool has_only_list_and_from(const pg::SelectStmt& select) {
+  return select.op() == pg::SETOP_NONE && select.values_lists().empty() &&
+         !select.has_with_clause() && select.distinct_clause().empty() &&
+         !select.has_into_clause() && !select.has_where_clause() && select.group_clause().empty() &&
+         !select.has_having_clause() && select.window_clause().empty() &&
+         select.sort_clause().empty() && !select.has_limit_count() && !select.has_limit_offset() &&
+         select.locking_clause().empty();
+}
+
 std::string implied_column_name(const pg::Node& expression, const SubqueryNames& subqueries) {
   const std::string_view name = implied_name(expression, subqueries).text;
   return std::string(name.empty() ? "?column?" : name);

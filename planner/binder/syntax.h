@@ -29,6 +29,9 @@ bool is_star(const pg::Node& expression);
 // The name if the expression is only that, or else null.
 const std::string* bare_name(const pg::Node& expression);
 
+// Whether it has no clause besides those two.
+bool has_only_list_and_from(const pg::SelectStmt& select);
+
 // The name of each scalar subquery's column.
 using SubqueryNames = std::map<const pg::SubLink*, std::string>;
 // The name that PostgreSQL gives to a result column with no alias.

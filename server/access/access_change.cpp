@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "catalog/context/routine_lookup.h"
 #include "catalog/schema/copy_object.h"
 #include "catalog/schema/extensions.h"
 #include "catalog/schema/type_definition.h"
@@ -89,6 +90,7 @@ std::vector<ObjectPtr> AccessChange::reachable_objects() const {
   for (const auto& schema : catalog().schemas(names().database())) objects.push_back(schema);
   for (const auto& relation : catalog().relations(names().database())) objects.push_back(relation);
   for (const TypePtr& type : types_in(catalog(), names().database())) objects.push_back(type);
+  for (const RoutinePtr& routine : routines_in(names())) objects.push_back(routine);
   for (const auto& each : extensions_in(catalog(), names().database())) objects.push_back(each);
   std::erase_if(objects, [&](const ObjectPtr& object) {
     const Oid schema = object->kind == ObjectKind::Schema ? object->oid : object->parent;

@@ -5,6 +5,7 @@
 #include "catalog/access/column_privileges.h"
 #include "catalog/context/type_lookup.h"
 #include "pg_query.pb.h"
+#include "planner/binder/routines.h"
 #include "planner/binder/syntax.h"
 #include "server/access/access_change.h"
 #include "server/access/access_statements.h"
@@ -27,19 +28,23 @@ constexpr std::pair<std::string_view, Privilege> privilege_names[] = {
     {"trigger", Privilege::Trigger},     {"usage", Privilege::Usage},
     {"create", Privilege::Create},       {"temp", Privilege::Temporary},
     {"temporary", Privilege::Temporary}, {"connect", Privilege::Connect},
+    {"execute", Privilege::Execute},
 };
 
 ObjectKind granted_kind(const GrantStmt& grant) {
   switch (grant.objtype()) {
     case pg_query::OBJECT_TABLE: return ObjectKind::Table;
     case pg_query::OBJECT_SEQUENCE: return ObjectKind::Sequence;
+    case pg_query::OBJECT_FUNCTION:
+    case pg_query::OBJECT_PROCEDURE:
+    case pg_query::OBJECT_ROUTINE: return ObjectKind::Routine;
     case pg_query::OBJECT_SCHEMA: return ObjectKind::Schema;
     case pg_query::OBJECT_DATABASE: return ObjectKind::Database;
     case pg_query::OBJECT_TYPE:
     case pg_query::OBJECT_DOMAIN: return ObjectKind::Type;
     default:
       throw unsupported(
-          "a privilege on anything but a database, schema, table, view, sequence or type");
+          "a privilege on anything but a database, schema, table, view, sequence, type or routine");
   }
 }
 
@@ -130,6 +135,23 @@ ObjectPtr granted_type(const AccessChange& change, const NodeList& parts, const 
   return type;
 }
 
+// Nothing for ROUTINE, which is either.
+std::optional<bool> is_on_procedures(const GrantStmt& grant) {
+  if (grant.objtype() == pg_query::OBJECT_ROUTINE) return std::nullopt;
+  return grant.objtype() == pg_query::OBJECT_PROCEDURE;
+}
+
+// Whether ALL ... IN SCHEMA includes the object.
+bool is_among_all(const CatalogObject& object, const GrantStmt& grant) {
+  const ObjectKind kind = granted_kind(grant);
+  if (kind == ObjectKind::Table) {
+    return object.as<RelationDefinition>() && object.kind != ObjectKind::Sequence;
+  }
+  const auto* routine = object.as<RoutineDefinition>();
+  return object.kind == kind && (!routine || is_on_procedures(grant).value_or(
+                                                 routine->is_procedure) == routine->is_procedure);
+}
+
 std::vector<ObjectPtr> granted_objects(const AccessChange& change, const GrantStmt& grant) {
   const ObjectKind kind = granted_kind(grant);
   std::vector<ObjectPtr> objects;
@@ -138,6 +160,9 @@ std::vector<ObjectPtr> granted_objects(const AccessChange& change, const GrantSt
       objects.push_back(named_relation(change, node.range_var(), kind));
     } else if (kind == ObjectKind::Type) {
       objects.push_back(granted_type(change, node.list().items(), grant));
+    } else if (node.has_object_with_args()) {
+      objects.push_back(
+          resolve_routine(change.names(), node.object_with_args(), is_on_procedures(grant)));
     } else if (kind == ObjectKind::Database) {
       objects.push_back(change.database(node.string().sval()));
     } else if (kind == ObjectKind::Schema) {
@@ -146,9 +171,7 @@ std::vector<ObjectPtr> granted_objects(const AccessChange& change, const GrantSt
       const auto schema = change.schema(node.string().sval());
       require_privilege(change.catalog(), change.actor(), *schema, Privilege::Usage);
       for (const ObjectPtr& child : change.catalog().children(schema->oid)) {
-        if (!child->as<RelationDefinition>()) continue;
-        const bool is_sequence = child->kind == ObjectKind::Sequence;
-        if (is_sequence == (kind == ObjectKind::Sequence)) objects.push_back(child);
+        if (is_among_all(*child, grant)) objects.push_back(child);
       }
     }
   }

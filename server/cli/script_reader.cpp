@@ -80,7 +80,7 @@ bool ScriptReader::scan_code() {
     has_backslash_escapes_ = true;
     scanned_ += 2;
   } else if (is_name_character(rest[0])) {
-    while (is_name_character(pending_[scanned_]) || pending_[scanned_] == '$') ++scanned_;
+    scan_word();
   } else if (rest[0] == '$') {
     open_dollar_quote();
   } else if (rest[0] == '\\') {
@@ -90,9 +90,23 @@ bool ScriptReader::scan_code() {
     if (rest[0] == '\'' || rest[0] == '"') closer_ = rest[0];
     if (rest[0] == '(') ++parentheses_;
     if (rest[0] == ')' && parentheses_ > 0) --parentheses_;
-    return rest[0] == ';' && parentheses_ == 0;
+    follows_begin_ = follows_begin_ && ascii::is_space(rest[0]);
+    return rest[0] == ';' && parentheses_ == 0 && open_blocks_ == 0;
   }
   return false;
+}
+
+void ScriptReader::scan_word() {
+  const size_t start = scanned_;
+  while (is_name_character(pending_[scanned_]) || pending_[scanned_] == '$') ++scanned_;
+  const auto is = [&](std::string_view word) {
+    return parentheses_ == 0 &&
+           ascii::equal_ignoring_case(std::string_view(pending_).substr(start, scanned_ - start),
+                                      word);
+  };
+  if (open_blocks_ > 0 ? is("case") : follows_begin_ && is("atomic")) ++open_blocks_;
+  if (open_blocks_ > 0 && is("end")) --open_blocks_;
+  follows_begin_ = is("begin");
 }
 
 void ScriptReader::skip_backslash_command() {

@@ -35,6 +35,7 @@ class ScriptReader {
   void scan_enclosed();
   void skip_backslash_command();
   void open_dollar_quote();
+  void scan_word();
 
   std::istream& input_;
   std::string pending_;
@@ -43,6 +44,8 @@ class ScriptReader {
   bool has_backslash_escapes_ = false;
   int comment_depth_ = 0;
   int parentheses_ = 0;
+  int open_blocks_ = 0;  // BEGIN ATOMIC, and each CASE within that
+  bool follows_begin_ = false;
   bool is_copy_over_ = false;
   size_t lines_read_ = 0;
   size_t statement_line_ = 1;

@@ -13,6 +13,10 @@ namespace asofdb {
 Description describe_query(Invocation call);
 Task<Outcome> run_query(Invocation call);
 
+// CALL, or a query that only calls a function, which may then write.
+Description describe_call(Invocation call);
+Task<Outcome> run_call(Invocation call);
+
 Description describe_explain(Invocation call);
 Task<Outcome> run_explain(Invocation call);
 

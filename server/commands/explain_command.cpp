@@ -72,7 +72,8 @@ Statement explained_statement(const Statement& explain) {
 }
 
 void require_explainable(const Statement& statement) {
-  if (command_for(statement).run == run_query) return;
+  const auto run = command_for(statement).run;
+  if (run == run_query || (run == run_call && statement.tree().has_select_stmt())) return;
   throw unsupported("EXPLAIN of anything but SELECT, INSERT, UPDATE, DELETE, MERGE or EXECUTE");
 }
 

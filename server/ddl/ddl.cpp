@@ -4,6 +4,7 @@
 #include "server/ddl/index_files.h"
 #include "server/ddl/materialized_views.h"
 #include "server/ddl/policy_statements.h"
+#include "server/ddl/routine_statements.h"
 #include "server/ddl/statements.h"
 #include "server/ddl/storage_hints.h"
 #include "server/ddl/type_statements.h"
@@ -49,7 +50,14 @@ DdlCommand command_for(const pg::Node& node) {
                                                 : "ALTER STATISTICS";
     return {tag, [](Ddl&) -> Task<void> { co_return; }};
   }
+  if (std::string tag = routine_command_tag(node); !tag.empty()) {
+    return {std::move(tag), run_routine_command};
+  }
   switch (node.node_case()) {
+    case kCreateFunctionStmt:
+      return command(
+          node.create_function_stmt().is_procedure() ? "CREATE PROCEDURE" : "CREATE FUNCTION",
+          create_routine, node.create_function_stmt());
     case kCreateStmt: return command("CREATE TABLE", create_table, node.create_stmt());
     case kIndexStmt: return command("CREATE INDEX", create_index, node.index_stmt());
     case kViewStmt: return command("CREATE VIEW", create_view, node.view_stmt());

@@ -5,7 +5,9 @@
 #include <map>
 
 #include "catalog/schema/type_definition.h"
+#include "planner/binder/routines.h"
 #include "server/ddl/column_removal.h"
+#include "server/ddl/routine_statements.h"
 #include "server/ddl/tree_locks.h"
 
 namespace asofdb {
@@ -309,6 +311,11 @@ Task<void> drop_with_dependents(Ddl& ddl, std::set<Dependency> doomed, bool casc
 }
 
 Task<void> rename_in_dependents(Ddl& ddl, Renaming renaming) {
+  for (const ObjectPtr& child : ddl.catalog().children(renaming.target.object)) {
+    if (const auto* routine = child->as<RoutineDefinition>()) {
+      require_no_stored_results(ddl.catalog(), *routine);
+    }
+  }
   const auto targets = [&] {
     // A schema's name is written wherever something in it is named.
     std::set<Dependency> named = {renaming.target};
@@ -323,6 +330,9 @@ Task<void> rename_in_dependents(Ddl& ddl, Renaming renaming) {
   };
   const std::vector<ObjectPtr> dependents =
       co_await lock_neighbours_where(ddl, targets, [&](const CatalogObject& object) {
+        if (const auto* routine = object.as<RoutineDefinition>()) {
+          return names_target(ddl.catalog(), routine->dependencies(), renaming.target);
+        }
         bool names_it = has_query_naming_it(object);
         if (const auto* table = object.as<TableDefinition>()) {
           visit_sql_naming(ddl.catalog(), *table, renaming.target,
@@ -341,6 +351,9 @@ Task<void> rename_in_dependents(Ddl& ddl, Renaming renaming) {
     if (has_query_naming_it(*object)) {
       defining_query(*copy)->sql =
           rename_in_view(*object->as<RelationDefinition>(), renaming, context);
+    }
+    if (auto* routine = dynamic_cast<RoutineDefinition*>(copy.get())) {
+      rename_in_routine(*routine, renaming, context);
     }
     if (auto* table = dynamic_cast<TableDefinition*>(copy.get())) {
       visit_sql_naming(ddl.catalog(), *table, renaming.target, [&](std::string& sql, auto rename) {

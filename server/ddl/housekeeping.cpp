@@ -156,7 +156,7 @@ Task<void> call_procedure(Ddl& ddl, const pg::CallStmt& statement) {
   if (name == "drop_damaged_rows") return call_drop_damaged_rows(ddl, call);
   throw SqlError(SqlState::UndefinedFunction, "procedure {} does not exist",
                  dotted_name(call.funcname()))
-      .with_hint("The only procedures are backup(text) and drop_damaged_rows(regclass).")
+      .with_hint("The built-in procedures include backup(text) and drop_damaged_rows(regclass).")
       .at(call.location());
 }
 

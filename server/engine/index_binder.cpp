@@ -7,14 +7,19 @@
 namespace asofdb {
 namespace {
 
+// For the bodies of functions, which must mean the same whoever writes the table.
+NameScope scope_in(const CatalogObject& schema) {
+  return {
+      .database = schema.parent, .role = postgres_role_oid, .search_path = {schema.name, "public"}};
+}
+
 // An index's expressions read no table but their own, and of that only the definition.
 class CatalogOnlySnapshot final : public Snapshot {
  public:
   CatalogOnlySnapshot(const Catalog& catalog, const TableDefinition& table)
       : catalog_(std::make_shared<Catalog>(catalog)),
-        context_(std::make_shared<CatalogContext>(
-            catalog_, NameScope{catalog.find(table.parent)->parent, postgres_role_oid}, nullptr,
-            nullptr, true)) {}
+        context_(std::make_shared<CatalogContext>(catalog_, scope_in(*catalog.find(table.parent)),
+                                                  nullptr, nullptr, true)) {}
 
   const std::shared_ptr<CatalogContext>& context() const override { return context_; }
   const std::shared_ptr<const Catalog>& catalog() const override { return catalog_; }

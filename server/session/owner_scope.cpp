@@ -17,6 +17,21 @@ OwnerScope::OwnerScope(SessionContext& session, const TableDefinition& view)
   });
 }
 
+OwnerScope::OwnerScope(SessionContext& session, const RoutineDefinition& routine)
+    : session_(session), before_(session.settings().mark()) {
+  session.settings().change(true, [&](SessionValues& values) {
+    if (routine.is_security_definer) {
+      values.role = routine.owner;
+      values.is_role_fixed = true;
+    }
+    constexpr std::string_view start = "search_path=";
+    for (const std::string& setting : routine.settings) {
+      if (setting.starts_with(start))
+        assign_setting(values, "search_path", setting.substr(start.size()));
+    }
+  });
+}
+
 OwnerScope::~OwnerScope() {
   session_.settings().restore(before_);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "catalog/schema/definitions.h"
+#include "catalog/schema/routine_definition.h"
 #include "server/settings/session_settings.h"
 
 namespace asofdb {
@@ -14,6 +14,8 @@ class SessionContext;
 class OwnerScope {
  public:
   OwnerScope(SessionContext& session, const TableDefinition& view);
+  // Likewise with the role and the search path that a routine asks for.
+  OwnerScope(SessionContext& session, const RoutineDefinition& routine);
   OwnerScope(const OwnerScope&) = delete;
   OwnerScope& operator=(const OwnerScope&) = delete;
   ~OwnerScope();

@@ -24,3 +24,5 @@ CREATE TABLE ticks WITH (time_column = 'ts') AS TABLE quotes;
 CREATE VIEW unmatched WITH (security_barrier) AS
 SELECT * FROM t1 WHERE NOT EXISTS (SELECT FROM t3 WHERE c3 = c1);
 CREATE VIEW positive WITH (security_barrier) AS SELECT * FROM t1 WHERE c1 > 0;
+CREATE FUNCTION doubled(a int) RETURNS int STRICT RETURN a * 2;
+CREATE FUNCTION sales_in(place int) RETURNS SETOF sale LANGUAGE sql AS 'SELECT * FROM sale WHERE shop = place';

@@ -5,6 +5,7 @@
 #include "functions/resolve/expr_collation.h"
 #include "planner/binder/expression/expression.h"
 #include "planner/binder/expression/gap_fill_arguments.h"
+#include "planner/binder/expression/routine_call.h"
 #include "planner/binder/sql_notes.h"
 
 namespace asofdb {
@@ -103,7 +104,7 @@ void require_extension(const Binding& binding, const pg::FuncCall& call, std::st
         .with_hint(fmt::format("CREATE EXTENSION \"{}\" puts it into a schema.", name));
   }
   if (binding.notes) {
-    binding.notes->extension_calls.push_back({&call, extension->oid, extension->schema});
+    binding.notes->schema_calls.push_back({&call, extension->oid, extension->schema});
   }
 }
 
@@ -122,8 +123,7 @@ std::string_view function_name(const Binding& binding, const pg::FuncCall& call)
   if (!binding.catalog().find_schema(schema)) {
     throw SqlError(SqlState::InvalidSchemaName, "schema \"{}\" does not exist", schema);
   }
-  throw SqlError(SqlState::UndefinedFunction, "function {} does not exist", dotted_name(parts))
-      .with_hint("Every function is in the schema pg_catalog.");
+  throw SqlError(SqlState::UndefinedFunction, "function {} does not exist", dotted_name(parts));
 }
 
 void require_plain_call(const pg::FuncCall& call, std::string_view name) {
@@ -172,6 +172,9 @@ SetCall make_set_call(Binding& binding, std::string_view name, CallArguments arg
 }
 
 ExprPtr bind_call(QueryScope& scope, const pg::FuncCall& call) {
+  if (const std::optional<RoutineCall> routine = choose_routine(scope, call)) {
+    return bind_routine_value(scope, *routine);
+  }
   const std::string_view name = function_name(scope.binding, call);
   if (call.args_size() > max_function_arguments) {
     throw SqlError(SqlState::TooManyArguments, "cannot pass more than {} arguments to a function",
@@ -186,7 +189,7 @@ ExprPtr bind_call(QueryScope& scope, const pg::FuncCall& call) {
   ExprPtr result = kind == FunctionKind::Set ? bind_set_call(scope, call, name)
                                              : bind_scalar_call(scope, call, name, kind);
   require_plain_call(call, name);
-  return result;
+  return with_routine_names(scope.binding, std::move(result));
 }
 
 ExprPtr bind_value_function(QueryScope& scope, const pg::SQLValueFunction& function) {
@@ -203,11 +206,13 @@ ExprPtr bind_value_function(QueryScope& scope, const pg::SQLValueFunction& funct
     case pg::SVFOP_LOCALTIME_N: return transaction_time(binding, {TypeId::Time, function.typmod()});
     case pg::SVFOP_CURRENT_ROLE:
     case pg::SVFOP_CURRENT_USER:
-    case pg::SVFOP_USER: return resolve_function("current_user", {}, binding.resolve);
+    case pg::SVFOP_USER:
+      return with_routine_names(binding, resolve_function("current_user", {}, binding.resolve));
     case pg::SVFOP_SESSION_USER: return resolve_function("session_user", {}, binding.resolve);
     case pg::SVFOP_CURRENT_CATALOG:
       return resolve_function("current_database", {}, binding.resolve);
-    case pg::SVFOP_CURRENT_SCHEMA: return resolve_function("current_schema", {}, binding.resolve);
+    case pg::SVFOP_CURRENT_SCHEMA:
+      return with_routine_names(binding, resolve_function("current_schema", {}, binding.resolve));
     case pg::SVFOP_CURRENT_TIME:
     case pg::SVFOP_CURRENT_TIME_N:
       return transaction_time(binding, {TypeId::TimeTz, function.typmod()});

@@ -40,6 +40,8 @@ void collect_deferred(const Binding& binding, const Expr& expr,
   for (const ExprPtr& operand : operands_of(*deferred.node)) {
     collect_deferred(binding, *operand, seen, found);
   }
+  for (const ExprPtr& argument : deferred.arguments)
+    collect_deferred(binding, *argument, seen, found);
   found.push_back(&deferred);
 }
 

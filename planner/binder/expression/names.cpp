@@ -4,6 +4,7 @@
 
 #include "catalog/context/catalog_context.h"
 #include "catalog/schema/ctid.h"
+#include "planner/binder/expression/routine_call.h"
 #include "planner/binder/partitions.h"
 
 namespace asofdb {
@@ -243,6 +244,7 @@ std::vector<FoundRange> ranges_of_star(QueryScope& scope, const NodeList& fields
 }  // namespace
 
 ExprPtr bind_column_ref(QueryScope& scope, const pg::ColumnRef& reference) {
+  if (ExprPtr argument = bind_parameter_name(scope, reference)) return argument;
   const NodeList& fields = reference.fields();
   if (fields.size() == 1) return bind_bare_name(scope, reference);
   const FoundRange found = find_range(scope, range_name(scope.binding, fields));

@@ -35,7 +35,7 @@ BoundQuery bind_writing_cte(QueryScope& scope, const pg::CommonTableExpr& defini
                    "WITH clause containing a data-modifying statement must be at the top level")
         .at(definition.location());
   }
-  if (scope.binding.notes) {
+  if (scope.binding.notes && !scope.binding.routine) {
     throw SqlError(SqlState::FeatureNotSupported,
                    "views must not contain data-modifying statements in WITH");
   }

@@ -5,7 +5,9 @@
 #include "planner/binder/domains.h"
 #include "planner/binder/expression/deferred.h"
 #include "planner/binder/expression/expression.h"
+#include "planner/binder/expression/routine_call.h"
 #include "planner/binder/query/from.h"
+#include "planner/binder/sql_notes.h"
 #include "planner/plan/plan_edit.h"
 
 namespace asofdb {
@@ -17,6 +19,10 @@ const pg::Node& function_of(const pg::Node& entry) {
 
 FunctionKind kind_in_from(const Binding& binding, const pg::Node& function) {
   if (!function.has_func_call()) return FunctionKind::Scalar;
+  if (function.func_call().funcname_size() > 1 &&
+      !routines_named(binding, function.func_call()).empty()) {
+    return FunctionKind::Scalar;
+  }
   try {
     const std::string_view name = function_name(binding, function.func_call());
     if (can_return_rows(binding.context.functions, name)) return FunctionKind::Set;
@@ -212,20 +218,46 @@ BoundQuery bind_function_rows(QueryScope& scope, const pg::RangeFunction& item,
   return bind_scalar_in_from(scope, first, name);
 }
 
+// Nothing unless the item is one call of a function that a user has created.
+std::optional<RoutineRows> bind_routine_in_from(QueryScope& scope, const pg::RangeFunction& item) {
+  const pg::Node& first = function_of(item.functions(0));
+  if (item.functions_size() > 1 || !first.has_func_call()) return std::nullopt;
+  try {
+    const std::optional<RoutineCall> call = choose_routine(scope, first.func_call());
+    if (!call) return std::nullopt;
+    if (SqlNotes* notes = scope.binding.notes; notes && !item.has_alias()) {
+      notes->unnamed_functions.push_back({&first.func_call(), call->routine->oid});
+    }
+    return bind_routine_rows(
+        scope, *call, defined_columns(scope.binding, definitions_of(item, item.functions(0))));
+  } catch (const SqlError& error) {
+    throw error.at(start_of(first));
+  }
+}
+
+void number_routine_rows(Binding& binding, BoundQuery& query) {
+  const ExprPtr number = number_rows_within(query.plan, {}, query.order, binding.columns);
+  query.columns.push_back({number->column, "ordinality"});
+}
+
 }  // namespace
 
 FromItem bind_from_function(QueryScope& scope, const pg::RangeFunction& item) {
-  check_definition_lists(scope.binding, item);
   const pg::Node& first = function_of(item.functions(0));
   const Override in_clause(scope.clause, clause::from_function);
   const std::string name = implied_column_name(first, scope.subquery_names);
   const std::string& alias = item.has_alias() ? item.alias().aliasname() : name;
-  BoundQuery rows = bind_function_rows(scope, item, name, alias);
-  const bool is_scalar = rows.columns.size() == 1 && rows.plan->kind != PlanKind::FunctionScan &&
-                         !is_open_record_call(scope.binding, first);
+  std::optional<RoutineRows> inlined = bind_routine_in_from(scope, item);
+  if (!inlined) check_definition_lists(scope.binding, item);
+  BoundQuery rows =
+      inlined ? std::move(inlined->query) : bind_function_rows(scope, item, name, alias);
+  const bool is_scalar = inlined ? !inlined->is_row
+                                 : rows.columns.size() == 1 &&
+                                       rows.plan->kind != PlanKind::FunctionScan &&
+                                       !is_open_record_call(scope.binding, first);
   // A result with no name of its own takes the alias.
   if (is_scalar && rows.columns[0].name == name) rows.columns[0].name = alias;
-  if (item.ordinality()) add_ordinality(scope.binding, rows);
+  if (item.ordinality()) (inlined ? number_routine_rows : add_ordinality)(scope.binding, rows);
   FromRange& range = add_range(scope, name, rows.columns);
   range.is_scalar = is_scalar && !item.ordinality();
   apply_alias(range, item.alias());

@@ -25,6 +25,9 @@ PlanPtr make_values(Binding& binding, const ColumnList& columns, std::vector<Exp
 void require_row_length(const pg::Node& row, size_t length, size_t first_length);
 BoundQuery bind_values(QueryScope& scope, const NodeList& rows);
 
+// subqueries.cpp: defers the join of a subquery, which runs only where the scope's guards let it.
+void defer_subquery(QueryScope& scope, std::unique_ptr<Join> join, const ColumnList& defined);
+
 // set_operations.cpp
 BoundQuery bind_set_operation(QueryScope& scope, const pg::SelectStmt& query,
                               const QueryOptions& options);

@@ -37,18 +37,11 @@ bool needs_guard(const Join& join) {
          (join.type == JoinType::Single && !free_columns(join.right()).empty());
 }
 
-void defer_guarded(QueryScope& scope, std::unique_ptr<Join> join, const ColumnList& defined) {
-  if (!scope.guards.empty() && needs_guard(*join)) {
-    join->conjuncts = {guard_condition(scope)};
-  }
-  scope.binding.defer(std::move(join), defined);
-}
-
 ExprList defer_single_join(QueryScope& scope, BoundQuery query) {
   ExprList refs = column_refs(scope.binding, query);
   ColumnList defined;
   for (const QueryColumn& column : query.columns) defined.push_back(column.id);
-  defer_guarded(scope, make_join(JoinType::Single, nullptr, std::move(query.plan), {}), defined);
+  defer_subquery(scope, make_join(JoinType::Single, nullptr, std::move(query.plan), {}), defined);
   return refs;
 }
 
@@ -57,7 +50,7 @@ ExprPtr defer_mark_join(QueryScope& scope, PlanPtr plan, ExprPtr test) {
   const ColumnId mark = scope.binding.columns.add(TypeId::Bool, "mark");
   join->mark = mark;
   join->mark_test = std::move(test);
-  defer_guarded(scope, std::move(join), {mark});
+  defer_subquery(scope, std::move(join), {mark});
   return scope.binding.columns.ref(mark);
 }
 
@@ -115,6 +108,13 @@ ExprPtr bind_scalar_subquery(QueryScope& scope, const pg::SubLink& link) {
 }
 
 }  // namespace
+
+void defer_subquery(QueryScope& scope, std::unique_ptr<Join> join, const ColumnList& defined) {
+  if (!scope.guards.empty() && needs_guard(*join)) {
+    join->conjuncts = {guard_condition(scope)};
+  }
+  scope.binding.defer(std::move(join), defined);
+}
 
 ExprPtr bind_subquery(QueryScope& scope, const pg::SubLink& link) {
   try {
