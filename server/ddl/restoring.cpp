@@ -1,5 +1,6 @@
 #include "server/ddl/restoring.h"
 
+#include "planner/binder/binder.h"
 #include "server/ddl/table_parts.h"
 #include "server/settings/setting_definition.h"
 
@@ -42,6 +43,15 @@ void leave_out_or_fail(const Ddl& ddl, const SqlError& error, const std::string&
   warn_of_refusal(ddl, fmt::format("{} is left out: {}", part, error.message()),
                   ddl.tree().has_create_stmt() ? "The table is created without it."
                                                : "The domain is created without it.");
+}
+
+Collation resolve_or_leave_out(const Ddl& ddl, const pg::CollateClause& collation, Type type) {
+  try {
+    return resolve_collation(collation, type);
+  } catch (const SqlError& error) {
+    leave_out_or_fail(ddl, error, "a collation");
+    return Collation::Default;
+  }
 }
 
 void add_inherited_columns(Ddl& ddl, Oid oid, const NodeList& parents) {

@@ -17,6 +17,9 @@ void warn_of_refusal(const Ddl& ddl, std::string message, std::string detail);
 // PL/pgSQL. Throws it, unless the table is being restored and the part needs what is missing here.
 void leave_out_or_fail(const Ddl& ddl, const SqlError& error, const std::string& part);
 
+// That of a column or a domain. In a restore, one that is missing here is left out.
+Collation resolve_or_leave_out(const Ddl& ddl, const pg::CollateClause& collation, Type type);
+
 // Gives a restored table the columns of those that it INHERITS, but no link to them. Throws 0A000
 // outside a restore.
 void add_inherited_columns(Ddl& ddl, Oid table, const NodeList& parents);
