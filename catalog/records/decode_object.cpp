@@ -306,6 +306,8 @@ std::shared_ptr<CatalogObject> decode_table_definition(const stored::Table& sour
   table->on_commit = static_cast<OnCommit>(source.on_commit());
   if (source.has_time()) table->time = decode_time_declaration(source.time());
   table->history_of = source.history_of();
+  table->unlinked_children.assign(source.unlinked_children().begin(),
+                                  source.unlinked_children().end());
   if (source.has_materialized()) {
     table->kind = ObjectKind::MaterializedView;
     table->materialized = decode_materialization(source.materialized());

@@ -247,6 +247,7 @@ void encode_table_definition(const TableDefinition& table, stored::Table& target
   if (table.partition_of)
     encode_partition_bound(*table.partition_of, *target.mutable_partition_of());
   target.set_history_of(table.history_of);
+  for (const Oid child : table.unlinked_children) target.add_unlinked_children(child);
   if (table.materialized) {
     encode_materialization(*table.materialized, *target.mutable_materialized());
   }

@@ -423,6 +423,9 @@ struct TableDefinition : RelationDefinition {
   std::optional<Materialization> materialized;
   // If not zero, the incremental view whose history this table shows.
   Oid history_of = 0;
+  // Its children or partitions in a dump, which the restore could only make into ordinary tables.
+  // They may have been dropped since.
+  std::vector<Oid> unlinked_children;
 };
 
 struct ViewDefinition : RelationDefinition, DefiningQuery {

@@ -62,6 +62,12 @@ BoundStatement bind_source_query(const Statement& query, const BindContext& cont
       binding, bind_query(binding, nullptr, query.tree().select_stmt(), {.ignores_into = true}));
 }
 
+Plan describe_stored_query(const Statement& query, const BindContext& context) {
+  Binding binding(&query, context, {});
+  binding.only_checks = true;
+  return finish_query(binding, bind_query(binding, nullptr, query.tree().select_stmt())).plan;
+}
+
 BoundStatement bind_defining_query(const TableDefinition& view, const BindContext& context) {
   Binding binding(nullptr, context, {});
   binding.role = view.owner;

@@ -78,6 +78,9 @@ BoundStatement bind_statement(const Statement& statement, const BindContext& con
 BoundStatement bind_source_query(const Statement& query, const BindContext& context,
                                  const BindParameters& parameters = {});
 
+// A query that is about to be stored, for its result's columns. The plan cannot run, since what its
+// functions name need not exist yet.
+Plan describe_stored_query(const Statement& query, const BindContext& context);
 // The query of a materialized view. Its uses are its owner's.
 BoundStatement bind_defining_query(const TableDefinition& view, const BindContext& context);
 

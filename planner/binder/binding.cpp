@@ -270,6 +270,8 @@ void bind_in_stored_text(Binding& binding, const Statement& stored,
                          const std::function<void()>& bind) {
   const Override names(binding.literal_context.catalog, binding.catalog_for_stored_text());
   const Override source(binding.source, &stored);
+  const Override within(binding.is_in_stored_text, true);
+  const Override checks(binding.only_checks, binding.only_checks || binding.notes);
   const Override notes(binding.notes, nullptr);
   const Override routine(binding.routine, nullptr);
   try {

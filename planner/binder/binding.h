@@ -114,6 +114,7 @@ class Binding {
 
   // These change while the text of a view, default, CHECK or policy is bound.
   const Statement* source;
+  bool is_in_stored_text = false;
   Oid role;
   SqlNotes* notes = nullptr;
   std::vector<Oid> open_views;

@@ -9,6 +9,7 @@
 #include "planner/binder/key_watches.h"
 #include "planner/binder/modify.h"
 #include "planner/binder/query/query.h"
+#include "planner/binder/restored_tables.h"
 #include "planner/binder/row_subqueries.h"
 #include "planner/plan/plan_edit.h"
 #include "planner/plan/plan_effects.h"
@@ -94,6 +95,7 @@ BoundQuery bind_inserted_values(QueryScope& scope, const pg::InsertStmt& insert,
       return start_of(items[std::min(static_cast<int>(i), items.size() - 1)]);
     };
     ExprList& row = rows.emplace_back(bind_items_or_defaults(scope, items));
+    if (insert.cols().empty()) skip_left_out_columns(binding, table, row, positions);
     require_row_length(list, row.size(), rows[0].size());
     fit_positions(insert.cols(), positions, row.size(), start_of_item(positions.size()));
     for (size_t i = 0; i < row.size(); ++i) {

@@ -74,9 +74,8 @@ ExprPtr default_value(Binding& binding, const ColumnDefinition& column) {
   ExprPtr value;
   bind_in_stored_text(binding, stored, [&] {
     QueryScope scope(binding, nullptr);
-    value = assign_to_column(
-        binding, bind_expr_in(scope, clause::standalone("DEFAULT expression"), stored.tree()),
-        column, "default expression", no_offset);
+    value = assign_to_column(binding, bind_expr_in(scope, clause::default_value, stored.tree()),
+                             column, "default expression", no_offset);
   });
   return value;
 }

@@ -85,6 +85,7 @@ constexpr Clause returning{.name = "RETURNING", .has_input = false};
 constexpr Clause standalone(std::string_view name) {
   return {.name = name, .subqueries = false, .has_input = false};
 }
+constexpr Clause default_value = standalone("DEFAULT expression");
 }  // namespace clause
 
 // A condition that CASE, COALESCE, AND, OR or FILTER tests before the expression being bound is

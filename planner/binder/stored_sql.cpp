@@ -135,7 +135,7 @@ StoredExpression store_default(const Statement& expression, const ColumnDefiniti
   NotedBinding noted(expression, context);
   ExprPtr value;
   try {
-    value = noted.bind_as_expression(clause::standalone("DEFAULT expression"), nullptr);
+    value = noted.bind_as_expression(clause::default_value, nullptr);
   } catch (const SqlError& error) {
     if (error.state() != SqlState::UndefinedColumn) throw;
     throw SqlError(SqlState::FeatureNotSupported,

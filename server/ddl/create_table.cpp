@@ -105,6 +105,15 @@ Task<void> add_columns_like(Ddl& ddl, Oid oid, const pg::TableLikeClause& like) 
   }
 }
 
+void declare_or_leave_out_scheme(Ddl& ddl, Oid oid, const pg::PartitionSpec& spec) {
+  try {
+    declare_partition_scheme(ddl, oid, spec);
+  } catch (const SqlError& error) {
+    leave_out_or_fail(ddl, error,
+                      fmt::format("the partition key of table \"{}\"", ddl.table(oid)->name));
+  }
+}
+
 }  // namespace
 
 Task<std::shared_ptr<TableDefinition>> begin_table(Ddl& ddl, const pg::RangeVar& name,
@@ -151,7 +160,7 @@ Task<void> create_table(Ddl& ddl, const pg::CreateStmt& statement) {
   if (statement.has_partbound()) {
     parent = co_await begin_partition(ddl, table->oid, statement.inh_relations(0).range_var());
   } else if (!statement.inh_relations().empty()) {
-    add_inherited_columns(ddl, table->oid, statement.inh_relations());
+    co_await add_inherited_columns(ddl, table->oid, statement.inh_relations());
   }
   const TablePtr inherited = ddl.table(table->oid);
   std::vector<WrittenConstraint> constraints;
@@ -173,11 +182,14 @@ Task<void> create_table(Ddl& ddl, const pg::CreateStmt& statement) {
       constraints.push_back({&element.constraint()});
     }
   }
-  if (statement.has_partspec()) declare_partition_scheme(ddl, table->oid, statement.partspec());
+  if (statement.has_partspec()) declare_or_leave_out_scheme(ddl, table->oid, statement.partspec());
   if (parent != 0) co_await join_as_partition(ddl, table->oid, parent, statement.partbound());
-  for (const auto& [column, expression] : generations)
-    set_generation(ddl, table->oid, column, *expression);
+  std::vector<std::string> left_out;
+  for (const auto& [column, expression] : generations) {
+    if (!set_generation(ddl, table->oid, column, *expression)) left_out.push_back(column);
+  }
   co_await add_constraints(ddl, table->oid, std::move(constraints));
+  for (const std::string& column : left_out) remove_left_out_column(ddl, table->oid, column);
   co_await set_table_options(ddl, table->oid, statement.options());
   // NOT VALID means nothing for a table with no rows.
   const TablePtr created = ddl.table(table->oid);

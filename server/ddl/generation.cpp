@@ -5,7 +5,7 @@
 
 namespace asofdb {
 
-void set_generation(Ddl& ddl, Oid oid, const std::string& name, const pg::Node& expression) {
+bool set_generation(Ddl& ddl, Oid oid, const std::string& name, const pg::Node& expression) {
   const auto table = ddl.copy_of<TableDefinition>(oid);
   ColumnDefinition& column = table->columns[column_position(*table, name)];
   try {
@@ -13,12 +13,12 @@ void set_generation(Ddl& ddl, Oid oid, const std::string& name, const pg::Node& 
         store_generation(ddl.part(expression), column, *table, ddl.host().bind_context());
     column.default_oid = ddl.transaction().allocate_oid();
   } catch (const SqlError& error) {
-    leave_out_or_fail(
-        ddl, error,
-        fmt::format("the expression of column \"{}\" of table \"{}\"", name, table->name));
+    leave_out_or_fail(ddl, error,
+                      fmt::format("generated column \"{}\" of table \"{}\"", name, table->name));
     column.is_generated = false;
   }
   ddl.put(table);
+  return column.is_generated;
 }
 
 void drop_generation(Ddl& ddl, Oid oid, const pg::AlterTableCmd& command) {

@@ -8,7 +8,8 @@
 namespace asofdb {
 
 // Once the table has every column that the expression may read. It leaves the rows as they are.
-void set_generation(Ddl& ddl, Oid table, const std::string& column, const pg::Node& expression);
+// False if a restore has left the expression out.
+bool set_generation(Ddl& ddl, Oid table, const std::string& column, const pg::Node& expression);
 // ALTER COLUMN ... DROP EXPRESSION
 void drop_generation(Ddl& ddl, Oid table, const pg::AlterTableCmd& command);
 // The generated columns that read the one at this position.

@@ -71,9 +71,8 @@ Task<std::string> create_materialized_view(Ddl& ddl, const pg::CreateTableAsStmt
   view->kind = ObjectKind::MaterializedView;
   view->materialized.emplace().is_populated = incremental.has_value();
   view->materialized->incremental = std::move(incremental);
-  const BoundStatement source =
-      bind_source_query(ddl.part(statement.query()), ddl.host().bind_context());
-  append_result_columns(*view, source.plan, into.col_names());
+  const Plan source = describe_stored_query(ddl.part(statement.query()), ddl.host().bind_context());
+  append_result_columns(*view, source, into.col_names());
   set_defining_query(*view, std::move(query));
   ddl.put(view);
   if (view->is_incremental_view()) check_incremental_view(ddl, view);

@@ -9,6 +9,7 @@
 #include "server/ddl/partition_bounds.h"
 #include "server/ddl/partition_constraints.h"
 #include "server/ddl/partition_indexes.h"
+#include "server/ddl/restoring.h"
 #include "server/ddl/table_parts.h"
 #include "server/ddl/tree_locks.h"
 
@@ -192,6 +193,11 @@ Task<void> change_partitions(Ddl& ddl, const pg::AlterTableStmt& statement) {
   const RelationPtr relation =
       co_await lock_owned_with_ancestors(ddl, name, statement.missing_ok());
   if (!relation) co_return;
+  require_kind(*relation, ObjectKind::Table);
+  if (action.subtype() == pg::AT_AttachPartition && is_restoring(ddl) &&
+      !ddl.table(relation->oid)->is_partitioned()) {
+    co_return co_await leave_unattached(ddl, relation->oid, command.name());
+  }
   require_partitioned(*relation);
   require_no_deferred_checks(ddl, *relation, "ALTER TABLE");
   const TablePtr parent = ddl.table(relation->oid);

@@ -1,8 +1,11 @@
 #include "server/ddl/restoring.h"
 
+#include <set>
+
 #include "planner/binder/binder.h"
+#include "planner/binder/restored_tables.h"
+#include "server/ddl/column_removal.h"
 #include "server/ddl/table_parts.h"
-#include "server/settings/setting_definition.h"
 
 namespace asofdb {
 namespace {
@@ -20,10 +23,16 @@ void inherit_column(Ddl& ddl, TableDefinition& table, const ColumnDefinition& or
   column.default_oid = ddl.transaction().allocate_oid();
 }
 
+void note_unlinked_child(Ddl& ddl, Oid oid, Oid child) {
+  const auto parent = ddl.copy_of<TableDefinition>(oid);
+  parent->unlinked_children.push_back(child);
+  ddl.put(parent);
+}
+
 }  // namespace
 
 bool is_restoring(const Ddl& ddl) {
-  return setting_text(ddl.host().settings(), "check_function_bodies") == "off";
+  return is_restoring(ddl.host().settings());
 }
 
 void warn_of_refusal(const Ddl& ddl, std::string message, std::string detail) {
@@ -54,17 +63,32 @@ Collation resolve_or_leave_out(const Ddl& ddl, const pg::CollateClause& collatio
   }
 }
 
-void add_inherited_columns(Ddl& ddl, Oid oid, const NodeList& parents) {
+void remove_left_out_column(Ddl& ddl, Oid oid, const std::string& name) {
+  const TablePtr table = ddl.table(oid);
+  std::set<Dependency> removed;
+  std::vector<std::string> casualties;
+  remove_column(ddl, oid, table->columns[column_position(*table, name)].number, removed,
+                casualties);
+}
+
+Task<void> leave_unattached(Ddl& ddl, Oid parent, const pg::RangeVar& name) {
+  const RelationPtr child = co_await ddl.lock_owned_relation(ddl.name_of(name));
+  require_kind(*child, ObjectKind::Table);
+  note_unlinked_child(ddl, parent, child->oid);
+  warn_of_refusal(ddl, fmt::format("table \"{}\" is not partitioned", ddl.table(parent)->name),
+                  fmt::format("Table \"{}\" stays an ordinary table.", child->name));
+}
+
+Task<void> add_inherited_columns(Ddl& ddl, Oid oid, const NodeList& parents) {
   const SqlError refusal = unsupported("table inheritance");
   if (!is_restoring(ddl)) {
     throw refusal.with_hint("Copy the columns with LIKE, and read the tables with UNION ALL.");
   }
   const auto table = ddl.copy_of<TableDefinition>(oid);
   for (const pg::Node& name : parents) {
-    const RelationPtr parent = ddl.names().relation(ddl.name_of(name.range_var()));
+    const RelationPtr parent = co_await ddl.lock_owned_relation(ddl.name_of(name.range_var()));
     require_kind(*parent, ObjectKind::Table);
-    require_schema_usage(ddl.catalog(), ddl.role(), *parent);
-    require_owner(ddl.catalog(), ddl.role(), *parent);
+    note_unlinked_child(ddl, parent->oid, oid);
     for (const ColumnDefinition& column : parent->columns) inherit_column(ddl, *table, column);
     warn_of_refusal(ddl, refusal.message(),
                     fmt::format("Table \"{0}\" gets the columns of \"{1}\" but not its CHECK "

@@ -8,7 +8,6 @@
 // leave rows more open than they were, only the part that cannot be had is refused, with a warning.
 namespace asofdb {
 
-// Whether check_function_bodies is off, as it is in every script of pg_dump's.
 bool is_restoring(const Ddl& ddl);
 
 void warn_of_refusal(const Ddl& ddl, std::string message, std::string detail);
@@ -20,9 +19,15 @@ void leave_out_or_fail(const Ddl& ddl, const SqlError& error, const std::string&
 // That of a column or a domain. In a restore, one that is missing here is left out.
 Collation resolve_or_leave_out(const Ddl& ddl, const pg::CollateClause& collation, Type type);
 
+// For a generated column whose expression is left out. A dump has none of its values, and NULLs
+// could fail the table's constraints or pass a policy.
+void remove_left_out_column(Ddl& ddl, Oid table, const std::string& column);
+// ATTACH PARTITION for a locked table whose partition key is left out.
+Task<void> leave_unattached(Ddl& ddl, Oid parent, const pg::RangeVar& name);
+
 // Gives a restored table the columns of those that it INHERITS, but no link to them. Throws 0A000
 // outside a restore.
-void add_inherited_columns(Ddl& ddl, Oid table, const NodeList& parents);
+Task<void> add_inherited_columns(Ddl& ddl, Oid table, const NodeList& parents);
 // Applies a definition of a column that the table has already inherited.
 Task<void> merge_inherited_column(Ddl& ddl, Oid table, const pg::ColumnDef& column);
 

@@ -184,7 +184,6 @@ void bind_in_routine(Binding& binding, const RoutineCall& call, const Statement&
   const bool has_own_names = routine.is_security_definer || routine.search_path;
   const Override own_names(binding.routine_names, has_own_names ? &names : binding.routine_names);
   const Override role(binding.role, names.role());
-  const Override checks(binding.only_checks, binding.only_checks || binding.notes);
   bind_in_stored_text(binding, statement, [&] {
     const Override current(binding.routine, &routine);
     const Override arguments(binding.arguments, &call.args);

@@ -8,6 +8,7 @@
 #include "planner/binder/query/from.h"
 #include "planner/binder/query/policies.h"
 #include "planner/binder/query/query.h"
+#include "planner/binder/restored_tables.h"
 #include "planner/binder/sql_notes.h"
 #include "planner/plan/plan_analysis.h"
 #include "planner/plan/plan_edit.h"
@@ -175,6 +176,7 @@ FromItem bind_named_relation(QueryScope& scope, const pg::RangeVar& name) {
   }
   const RelationPtr relation = find_relation(scope.binding, name);
   scope.binding.use_columns(relation, Privilege::Select);
+  if (name.inh()) require_linked_children(scope.binding, *relation);
   FromItem item = scan_as_named(scope, relation, name);
   guard_scan(scope.binding, item);
   if (item.range->scan) hide_rows(scope.binding, *item.range->scan, PolicyCommand::Select);

@@ -325,7 +325,10 @@ ExprPtr value_or_stand_in(QueryScope& scope, const RoutineCall& call, const Reco
   try {
     return inline_value(scope, call, columns);
   } catch (const SqlError& error) {
-    if (!may_await_names(scope.binding, call, error)) throw;
+    // A check or a generated column that cannot run would reject every row of a restored table.
+    const bool may_wait =
+        scope.clause.subqueries || scope.clause.name == clause::default_value.name;
+    if (!may_wait || !may_await_names(scope.binding, call, error)) throw;
     return stand_in(scope.binding, call, columns, error);
   }
 }
