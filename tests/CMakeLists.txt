@@ -74,7 +74,8 @@ asofdb_script_test(random_queries_large tests/random_queries/run_random.py
 asofdb_script_test(pattern_property tests/sql/pattern_property.py --binary $<TARGET_FILE:asofdb>)
 asofdb_script_test(random_numerics tests/random_queries/run_numerics.py --binary $<TARGET_FILE:asofdb>)
 asofdb_script_test(files -m unittest discover --start-directory tests/files)
-set_tests_properties(files PROPERTIES ENVIRONMENT ASOFDB_BINARY=$<TARGET_FILE:asofdb>)
+asofdb_script_test(moving_in -m unittest discover --start-directory tests/moving_in)
+set_tests_properties(files moving_in PROPERTIES ENVIRONMENT ASOFDB_BINARY=$<TARGET_FILE:asofdb>)
 asofdb_script_test(entrypoint tests/deployment/test_entrypoint.py $<TARGET_FILE:asofdb>)
 asofdb_script_test(install tests/deployment/test_install.py ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
 asofdb_script_test(soak tests/soak/run_soak.py --binary $<TARGET_FILE:asofdb>
