@@ -67,6 +67,8 @@ class SessionDdlHost final : public DdlHost {
     return session_.transactions().key_queue().has_deferred(table);
   }
 
+  std::vector<RoutinePtr>& refused_routines() override { return session_.refused_routines(); }
+
   void notify(NoticeLevel level, const SqlError& notice) override {
     session_.notify(level == NoticeLevel::Notice ? Severity::Notice : Severity::Warning, notice);
   }

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "catalog/context/routine_lookup.h"
 #include "catalog/schema/type_definition.h"
 #include "planner/binder/routines.h"
 #include "planner/parser/text_edits.h"
@@ -22,13 +23,14 @@ const pg::Node* routine_option(const pg::CreateFunctionStmt& statement, std::str
   return nullptr;
 }
 
-void require_language_sql(const pg::CreateFunctionStmt& statement) {
+// Nothing if it is SQL.
+std::optional<SqlError> refusal_of_language(const pg::CreateFunctionStmt& statement) {
   const pg::Node* language = routine_option(statement, "language");
   if (!language && !statement.has_sql_body()) throw invalid_routine("no language specified");
-  if (!language || string_of(*language) == "sql") return;
+  if (!language || string_of(*language) == "sql") return std::nullopt;
   const std::string& name = string_of(*language);
-  throw unsupported(fmt::format("CREATE FUNCTION or PROCEDURE in {}",
-                                name == "plpgsql" ? "PL/pgSQL" : "the language " + name))
+  return unsupported(fmt::format("CREATE FUNCTION or PROCEDURE in {}",
+                                 name == "plpgsql" ? "PL/pgSQL" : "the language " + name))
       .with_hint("Write it in LANGUAGE sql.");
 }
 
@@ -172,8 +174,8 @@ void set_result(const Ddl& ddl, const pg::CreateFunctionStmt& statement,
   }
 }
 
-std::shared_ptr<RoutineDefinition> written_routine(Ddl& ddl,
-                                                   const pg::CreateFunctionStmt& statement) {
+std::shared_ptr<RoutineDefinition> written_signature(Ddl& ddl,
+                                                     const pg::CreateFunctionStmt& statement) {
   auto routine = std::make_shared<RoutineDefinition>();
   routine->name = string_of(*statement.funcname().rbegin());
   routine->is_procedure = statement.is_procedure();
@@ -181,6 +183,12 @@ std::shared_ptr<RoutineDefinition> written_routine(Ddl& ddl,
     add_parameter(ddl, parameter.function_parameter(), *routine);
   }
   set_result(ddl, statement, *routine);
+  return routine;
+}
+
+std::shared_ptr<RoutineDefinition> written_routine(Ddl& ddl,
+                                                   const pg::CreateFunctionStmt& statement) {
+  const auto routine = written_signature(ddl, statement);
   apply_routine_options(ddl, statement.options(), *routine);
   set_written_body(ddl, statement, *routine);
   if (routine->form != BodyForm::String) {
@@ -220,15 +228,58 @@ void check_replacement(const RoutineDefinition& old, const RoutineDefinition& ro
   }
 }
 
+// A view or a policy that called a refused function would call an overload of it instead, and might
+// show other rows. So in a restore, one that has overloads leaves a stand-in that fails when run.
+Task<void> place_stand_ins(Ddl& ddl, std::string name) {
+  std::vector<RoutinePtr> stand_ins;
+  std::erase_if(ddl.host().refused_routines(), [&](const RoutinePtr& refused) {
+    if (refused->name == name) stand_ins.push_back(refused);
+    return refused->name == name;
+  });
+  for (const RoutinePtr& refused : stand_ins) {
+    const Oid schema = refused->parent;
+    if (!ddl.catalog().find(schema) || !co_await ddl.lock_unchanged(refused->dependencies()) ||
+        co_await claim_routine_name(ddl, schema, name, refused->input_types())) {
+      continue;
+    }
+    const auto stand_in = std::make_shared<RoutineDefinition>(*refused);
+    stand_in->body.sql = "SELECT pg_catalog.function_refused_in_restore()";
+    ddl.place(*stand_in, schema, name);
+    ddl.put(stand_in);
+    warn_of_refusal(ddl, fmt::format("an overload of {} is not written in SQL", name),
+                    "It fails when it is called, until you replace it.");
+  }
+}
+
+Task<void> refuse_in_restore(Ddl& ddl, const pg::CreateFunctionStmt& statement, Oid schema,
+                             SqlError refusal) {
+  std::shared_ptr<RoutineDefinition> refused;
+  try {
+    refused = written_signature(ddl, statement);
+  } catch (const SqlError&) {
+    throw SqlError(refusal);  // as for a trigger's function, which no query can call
+  }
+  refused->parent = schema;
+  ddl.host().refused_routines().push_back(refused);
+  const auto is_overload = [&](const RoutinePtr& other) {
+    return other->name == refused->name && other->input_types() != refused->input_types();
+  };
+  if (std::ranges::none_of(routines_in(ddl.names()), is_overload)) throw SqlError(refusal);
+  warn_of_refusal(ddl, refusal.message(), "Write it in LANGUAGE sql.");
+  co_await place_stand_ins(ddl, refused->name);
+}
+
 }  // namespace
 
 Task<void> create_routine(Ddl& ddl, const pg::CreateFunctionStmt& statement) {
-  require_language_sql(statement);
+  const std::optional<SqlError> refusal = refusal_of_language(statement);
+  if (refusal && !is_restoring(ddl)) throw SqlError(*refusal);
   const RelationName name = ddl.name_of(statement.funcname(), statement.funcname_size());
   pg::RangeVar place;
   place.set_schemaname(name.schema);
   place.set_relname(name.name);
   const Oid schema = co_await ddl.schema_for(place);
+  if (refusal) co_return co_await refuse_in_restore(ddl, statement, schema, *refusal);
   std::shared_ptr<RoutineDefinition> routine;
   do {
     routine = written_routine(ddl, statement);
@@ -251,6 +302,7 @@ Task<void> create_routine(Ddl& ddl, const pg::CreateFunctionStmt& statement) {
   if (routine->form != BodyForm::String || !is_restoring(ddl)) {
     check_body(routine, ddl.host().bind_context());
   }
+  if (is_restoring(ddl)) co_await place_stand_ins(ddl, name.name);
 }
 
 }  // namespace asofdb

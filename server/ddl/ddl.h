@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include "catalog/schema/routine_definition.h"
 #include "common/async/task.h"
 #include "common/error.h"
 #include "planner/parser/parser.h"
@@ -52,6 +53,9 @@ class DdlHost {
   virtual Task<void> validate(const Reference& reference) = 0;
   // Whether changes to the table await a deferred check of a foreign key.
   virtual bool has_deferred_checks(Oid table) = 0;
+
+  // The signatures of those that a restore in this session has met in other languages than SQL.
+  virtual std::vector<RoutinePtr>& refused_routines() = 0;
 
   // Where a backup may go.
   virtual const FileAccess& files() = 0;

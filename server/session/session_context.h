@@ -2,7 +2,9 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
+#include "catalog/schema/routine_definition.h"
 #include "common/async/abandonable.h"
 #include "server/engine/engine.h"
 #include "server/session/pending_notices.h"
@@ -35,6 +37,7 @@ class SessionContext {
   Activity& activity() const { return activity_; }
   SessionSettings& settings() { return settings_; }
   SeededRandom& random() { return random_; }
+  std::vector<RoutinePtr>& refused_routines() { return refused_routines_; }
   Oid login_role() const { return catalog_session_.login_role(); }
   // Keeps a notice, or a warning, for `send_pending_notices`.
   void post_notice(const SqlError& notice) { pending_notices_.add(notice); }
@@ -88,6 +91,7 @@ class SessionContext {
   CatalogSession catalog_session_;
   SessionSettings settings_;
   SeededRandom random_;
+  std::vector<RoutinePtr> refused_routines_;
   // The last result of settings_with_enums, and the settings that it is a copy of.
   SessionValuesPtr with_enums_;
   SessionValuesPtr without_enums_;

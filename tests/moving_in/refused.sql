@@ -6,6 +6,11 @@ CREATE FUNCTION touch() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; E
 -- This one is restored, but cannot run.
 CREATE FUNCTION wrapped(n int) RETURNS int LANGUAGE sql IMMUTABLE AS 'SELECT public.twice(n)';
 CREATE FUNCTION parsed(n int) RETURNS int LANGUAGE sql IMMUTABLE RETURN twice(n);
+-- A dump has one of these overloads in SQL after the refused function, and one before it.
+CREATE FUNCTION admits(n int) RETURNS bool LANGUAGE plpgsql AS 'BEGIN RETURN n < 3; END';
+CREATE FUNCTION admits(n numeric) RETURNS bool LANGUAGE sql AS 'SELECT true';
+CREATE FUNCTION allows(n int) RETURNS bool LANGUAGE plpgsql AS 'BEGIN RETURN n < 3; END';
+CREATE FUNCTION allows(n float8) RETURNS bool LANGUAGE sql AS 'SELECT true';
 
 CREATE DOMAIN positive AS int NOT NULL DEFAULT twice(1) CHECK (twice(VALUE) > 0)
   CHECK (wrapped(VALUE) > 0);
@@ -40,6 +45,8 @@ INSERT INTO banned_today VALUES (4);
 CREATE FUNCTION is_banned(n int) RETURNS bool LANGUAGE sql STABLE SECURITY DEFINER
   AS 'SELECT $1 IN (SELECT n FROM public.banned)';
 CREATE VIEW shown_by_function AS SELECT n FROM documents WHERE is_small(n);
+CREATE VIEW shown_by_later_overload AS SELECT n FROM documents WHERE admits(n);
+CREATE VIEW shown_by_earlier_overload AS SELECT n FROM documents WHERE allows(n);
 CREATE VIEW shown_by_wrapper AS SELECT n FROM documents WHERE wrapped(n) > 4 IS NOT TRUE;
 CREATE VIEW shown_by_column AS SELECT n FROM with_generated WHERE is_secret IS NOT TRUE;
 CREATE VIEW shown_by_parent AS SELECT n FROM documents EXCEPT SELECT n FROM banned;
@@ -54,6 +61,7 @@ SELECT format('CREATE TABLE %I AS TABLE documents', name),
 FROM unnest('{permissive,restrictive}'::text[]) kind,
      (VALUES ('function', 'is_small(n)'), ('wrapper', 'wrapped(n) > 4 IS NOT TRUE'),
              ('parent', 'n NOT IN (SELECT b.n FROM banned b)'), ('definer', 'NOT is_banned(n)'),
+             ('later_overload', 'admits(n)'), ('earlier_overload', 'allows(n)'),
              ('view', 'n IN (TABLE shown_by_function)'),
              ('column', 'n NOT IN (SELECT g.n FROM with_generated g WHERE is_secret)')
      ) conditions (cause, condition),
