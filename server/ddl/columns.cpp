@@ -112,7 +112,7 @@ DeclaredType column_type(const Ddl& ddl, const pg::ColumnDef& column) {
 }
 
 Collation declared_collation(const Ddl& ddl, const pg::ColumnDef& column, DeclaredType type) {
-  if (column.has_coll_clause()) return resolve_or_leave_out(ddl, column.coll_clause(), type.type);
+  if (column.has_coll_clause()) return resolve_collation(column.coll_clause(), type.type);
   const TypePtr domain = ddl.catalog().find<TypeDefinition>(type.domain.oid);
   return domain ? domain->value.collation : Collation::Default;
 }

@@ -181,7 +181,7 @@ Task<void> create_domain(Ddl& ddl, const pg::CreateDomainStmt& statement) {
   value.domain = base.domain;
   require_type_usage(ddl, base);
   if (statement.has_coll_clause())
-    value.collation = resolve_or_leave_out(ddl, statement.coll_clause(), base.type);
+    value.collation = resolve_collation(statement.coll_clause(), base.type);
   add_written_constraints(ddl, *domain, statement.constraints());
   ddl.put(domain);
 }

@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include "planner/binder/binder.h"
 #include "planner/binder/restored_tables.h"
 #include "server/ddl/column_removal.h"
 #include "server/ddl/table_parts.h"
@@ -52,15 +51,6 @@ void leave_out_or_fail(const Ddl& ddl, const SqlError& error, const std::string&
   warn_of_refusal(ddl, fmt::format("{} is left out: {}", part, error.message()),
                   ddl.tree().has_create_stmt() ? "The table is created without it."
                                                : "The domain is created without it.");
-}
-
-Collation resolve_or_leave_out(const Ddl& ddl, const pg::CollateClause& collation, Type type) {
-  try {
-    return resolve_collation(collation, type);
-  } catch (const SqlError& error) {
-    leave_out_or_fail(ddl, error, "a collation");
-    return Collation::Default;
-  }
 }
 
 void remove_left_out_column(Ddl& ddl, Oid oid, const std::string& name) {

@@ -16,9 +16,6 @@ void warn_of_refusal(const Ddl& ddl, std::string message, std::string detail);
 // PL/pgSQL. Throws it, unless the table is being restored and the part needs what is missing here.
 void leave_out_or_fail(const Ddl& ddl, const SqlError& error, const std::string& part);
 
-// That of a column or a domain. In a restore, one that is missing here is left out.
-Collation resolve_or_leave_out(const Ddl& ddl, const pg::CollateClause& collation, Type type);
-
 // For a generated column whose expression is left out. A dump has none of its values, and NULLs
 // could fail the table's constraints or pass a policy.
 void remove_left_out_column(Ddl& ddl, Oid table, const std::string& column);
