@@ -6,10 +6,9 @@ import sys
 from functools import partial
 from typing import Any
 
-import asof_data
 import beside_duckdb
 import harness
-from timeseries import COLUMNS, fetch
+from timeseries import fetch, loaded_quotes
 
 START, FINISH = "timestamp '2025-01-06'", "timestamp '2025-01-07'"
 # The width, and the expression that names a series.
@@ -57,13 +56,7 @@ def main() -> int:
     beside_duckdb.add_arguments(parser)
     arguments = parser.parse_args()
 
-    quotes = asof_data.ticks(2, arguments.rows).select("k", "ts", "v")
-    duckdb = beside_duckdb.connect_duckdb()
-    duckdb.from_arrow(quotes.to_arrow()).create("quotes")
-    with (beside_duckdb.work_folder(arguments.work_dir, f"ticks-{arguments.rows}") as folder,
-          harness.asofdb(arguments.binary, folder / "data") as asofdb):
-        beside_duckdb.load_once(asofdb, "quotes", COLUMNS,
-                                partial(harness.copy_frame, asofdb, "quotes", quotes))
+    with loaded_quotes(arguments) as (asofdb, duckdb, _):
         rows = [measure_shape(name, asofdb, duckdb, arguments.repeats)
                 for name in arguments.only or SHAPES]
     harness.print_table(["Grid", "Groups", "Gaps", "`GROUP BY` ms", "Filled ms", "Ratio"], rows)

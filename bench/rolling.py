@@ -12,9 +12,9 @@ import harness
 
 os.environ["POLARS_MAX_THREADS"] = str(harness.THREADS)  # read when Polars is imported
 
-import asof_data  # noqa: E402
 import beside_duckdb  # noqa: E402
 import polars as pl  # noqa: E402
+from timeseries import loaded_quotes  # noqa: E402
 
 PER_SYMBOL = "PARTITION BY k ORDER BY ts"
 V = pl.col("v")
@@ -81,13 +81,7 @@ def main() -> int:
     beside_duckdb.add_arguments(parser)
     arguments = parser.parse_args()
 
-    quotes = asof_data.ticks(2, arguments.rows).select("k", "ts", "v")
-    duckdb = beside_duckdb.connect_duckdb()
-    duckdb.from_arrow(quotes.to_arrow()).create("quotes")
-    with (beside_duckdb.work_folder(arguments.work_dir, f"ticks-{arguments.rows}") as folder,
-          harness.asofdb(arguments.binary, folder / "data") as asofdb):
-        beside_duckdb.load_once(asofdb, "quotes", "k text, ts timestamp, v float8",
-                                partial(harness.copy_frame, asofdb, "quotes", quotes))
+    with loaded_quotes(arguments) as (asofdb, duckdb, quotes):
         categorical = quotes.with_columns(pl.col("k").cast(pl.Categorical))
         rows = [compare(name, {"AsofDB": asofdb, "DuckDB": duckdb}, categorical,
                         max(arguments.repeats, 1)) for name in arguments.only or WORKLOADS]

@@ -2,6 +2,8 @@
 
 import argparse
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -53,12 +55,9 @@ def make_query(name: str, rows: int, asofdb: Any, duckdb: Any) -> beside_duckdb.
     return beside_duckdb.Query(name, check, ours, theirs)
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=25_000_000)
-    beside_duckdb.add_arguments(parser)
-    arguments = parser.parse_args()
-
+@contextmanager
+def loaded_quotes(arguments: argparse.Namespace) -> Iterator[tuple[Any, Any, Any]]:
+    """AsofDB and DuckDB, each with the table `quotes`, and its rows as a Polars frame."""
     quotes = asof_data.ticks(2, arguments.rows).select("k", "ts", "v")
     duckdb = beside_duckdb.connect_duckdb()
     duckdb.from_arrow(quotes.to_arrow()).create("quotes")
@@ -66,6 +65,16 @@ def main() -> int:
           harness.asofdb(arguments.binary, folder / "data") as asofdb):
         beside_duckdb.load_once(asofdb, "quotes", COLUMNS,
                                 partial(harness.copy_frame, asofdb, "quotes", quotes))
+        yield asofdb, duckdb, quotes
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=25_000_000)
+    beside_duckdb.add_arguments(parser)
+    arguments = parser.parse_args()
+
+    with loaded_quotes(arguments) as (asofdb, duckdb, _):
         queries = [make_query(name, arguments.rows, asofdb, duckdb) for name in QUERIES]
         return 0 if beside_duckdb.compare(queries, arguments) else 1
 

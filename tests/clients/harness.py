@@ -71,3 +71,23 @@ def like_postgres(observe):
     def test(self):
         self.assert_alike(functools.partial(observe, self))
     return test
+
+
+class Restores:
+    """For a ClientTest: a dump of either server restores, and `compared` then prints the same."""
+
+    compared: str
+
+    def assert_restores(self, source, server):
+        target = Database(server.port, f"restored_{server.name}").create(self.addCleanup)
+        target.psql(run(PROGRAMS / "pg_dump", source.url))
+        self.assertEqual(self.postgres.psql(self.compared), target.psql(self.compared))
+
+    def test_from_asofdb_to_asofdb(self):
+        self.assert_restores(self.asofdb, self.asofdb)
+
+    def test_from_asofdb_to_postgres(self):
+        self.assert_restores(self.asofdb, self.postgres)
+
+    def test_from_postgres_to_asofdb(self):
+        self.assert_restores(self.postgres, self.asofdb)

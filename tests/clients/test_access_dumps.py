@@ -3,7 +3,7 @@
 import os
 import subprocess
 
-from harness import HERE, PROGRAMS, TIMEOUT_SECONDS, ClientTest, Database, run
+from harness import HERE, PROGRAMS, TIMEOUT_SECONDS, ClientTest, Database, Restores, run
 
 ANALYST, DEVICE = f"analyst_{os.getpid()}", f"device_{os.getpid()}"
 # What each role can do, with the SQLSTATE of each refusal.
@@ -39,7 +39,9 @@ GRANT SELECT ON parent TO {ANALYST};
 """
 
 
-class AccessDumps(ClientTest):
+class AccessDumps(Restores, ClientTest):
+    compared = EXPERIENCE
+
     @classmethod
     def setUpClass(cls):
         for variable in "ASOFDB_PORT", "POSTGRES_PORT":
@@ -53,20 +55,6 @@ class AccessDumps(ClientTest):
 
     def new_database(self, server, name="restored"):
         return Database(server.port, f"{name}_{server.name}").create(self.addCleanup)
-
-    def assert_restores(self, source, server):
-        target = self.new_database(server)
-        target.psql(run(PROGRAMS / "pg_dump", source.url))
-        self.assertEqual(self.postgres.psql(EXPERIENCE), target.psql(EXPERIENCE))
-
-    def test_from_asofdb_to_asofdb(self):
-        self.assert_restores(self.asofdb, self.asofdb)
-
-    def test_from_asofdb_to_postgres(self):
-        self.assert_restores(self.asofdb, self.postgres)
-
-    def test_from_postgres_to_asofdb(self):
-        self.assert_restores(self.postgres, self.asofdb)
 
     def test_psql_shows_policies_and_column_privileges(self):
         self.assert_alike(lambda database: database.psql(rf"""

@@ -2,7 +2,7 @@
 
 import tempfile
 
-from harness import PROGRAMS, ClientTest, Database, like_postgres, run
+from harness import PROGRAMS, ClientTest, Database, Restores, like_postgres, run
 
 SCHEMA = """
 CREATE SCHEMA archive;
@@ -44,7 +44,7 @@ BEGIN; DELETE FROM meters WHERE id > 1; SELECT count(*) FROM readings; ROLLBACK;
 """
 
 
-class PartitionedDumps(ClientTest):
+class PartitionedDumps(Restores, ClientTest):
     @classmethod
     def setUpClass(cls):
         super().setUpClass()
@@ -60,15 +60,6 @@ class PartitionedDumps(ClientTest):
             run(PROGRAMS / "pg_dump", "-Fc", "-f", dump.name, *options, source.url)
             run(PROGRAMS / "pg_restore", "--exit-on-error", "-j", "3", "-d", target.url, dump.name)
         self.assertEqual(self.postgres.psql(EXPERIENCE), target.psql(EXPERIENCE))
-
-    def test_from_asofdb_to_asofdb(self):
-        self.assert_restores(self.asofdb, self.asofdb)
-
-    def test_from_asofdb_to_postgres(self):
-        self.assert_restores(self.asofdb, self.postgres)
-
-    def test_from_postgres_to_asofdb(self):
-        self.assert_restores(self.postgres, self.asofdb)
 
     def test_rows_can_be_loaded_through_the_root(self):
         self.assert_restores(self.postgres, self.asofdb, "--load-via-partition-root")

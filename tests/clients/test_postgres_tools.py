@@ -1,4 +1,4 @@
-from harness import HOST, PASSWORD, PROGRAMS, ClientTest, Database, run
+from harness import HOST, PASSWORD, ClientTest, Restores
 
 # The rows and definitions of sample.sql, and the next value of its sequence.
 CONTENTS = r"""
@@ -11,21 +11,8 @@ SELECT obj_description('symbols'::regclass, 'pg_class'), col_description('symbol
 """
 
 
-class PgDump(ClientTest):
-    def assert_restores(self, source, server):
-        dump = run(PROGRAMS / "pg_dump", source.url)
-        target = Database(server.port, f"restored_{server.name}").create(self.addCleanup)
-        target.psql(dump)
-        self.assertEqual(self.postgres.psql(CONTENTS), target.psql(CONTENTS))
-
-    def test_from_asofdb_to_asofdb(self):
-        self.assert_restores(self.asofdb, self.asofdb)
-
-    def test_from_asofdb_to_postgres(self):
-        self.assert_restores(self.asofdb, self.postgres)
-
-    def test_from_postgres_to_asofdb(self):
-        self.assert_restores(self.postgres, self.asofdb)
+class PgDump(Restores, ClientTest):
+    compared = CONTENTS
 
 
 class PostgresFdw(ClientTest):

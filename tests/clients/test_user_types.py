@@ -5,7 +5,7 @@ import subprocess
 import psycopg
 from psycopg.types.enum import EnumInfo, register_enum
 
-from harness import HERE, PROGRAMS, TIMEOUT_SECONDS, ClientTest, Database, like_postgres, run
+from harness import HERE, PROGRAMS, TIMEOUT_SECONDS, ClientTest, Restores, like_postgres
 
 EXPERIENCE = r"""
 \set ON_ERROR_STOP off
@@ -29,26 +29,14 @@ WHERE contypid = 'share'::regtype ORDER BY 1;
 STORED = "id, tag, level, usual, sides, mac, place, read_at, valid, days, band, serials"
 
 
-class UserTypes(ClientTest):
+class UserTypes(Restores, ClientTest):
+    compared = EXPERIENCE
+
     @classmethod
     def setUpClass(cls):
         super().setUpClass()
         for database in cls.asofdb, cls.postgres:
             database.psql((HERE / "typed.sql").read_text())
-
-    def assert_restores(self, source, server):
-        target = Database(server.port, f"restored_{server.name}").create(self.addCleanup)
-        target.psql(run(PROGRAMS / "pg_dump", source.url))
-        self.assertEqual(self.postgres.psql(EXPERIENCE), target.psql(EXPERIENCE))
-
-    def test_from_asofdb_to_asofdb(self):
-        self.assert_restores(self.asofdb, self.asofdb)
-
-    def test_from_asofdb_to_postgres(self):
-        self.assert_restores(self.asofdb, self.postgres)
-
-    def test_from_postgres_to_asofdb(self):
-        self.assert_restores(self.postgres, self.asofdb)
 
     @staticmethod
     def piped(database, sql, data=b""):
