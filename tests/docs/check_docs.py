@@ -44,9 +44,13 @@ def run_script(binary, folder, sql, output=subprocess.DEVNULL):
                           input=sql, stdout=output, stderr=subprocess.PIPE, text=True)
 
 
+def as_psql_prints(value):
+    return "ft"[value] if isinstance(value, bool) else str(value)
+
+
 def as_lines(output):
     rows = json.loads(output, parse_int=str, parse_float=str)
-    return "".join(" | ".join(map(str, row.values())) + "\n" for row in rows)
+    return "".join(" | ".join(map(as_psql_prints, row.values())) + "\n" for row in rows)
 
 
 def example_faults(examples, binary, demo):
