@@ -12,6 +12,8 @@ namespace asofdb {
 // SELECT, VALUES, INSERT, UPDATE, DELETE and MERGE.
 Description describe_query(Invocation call);
 Task<Outcome> run_query(Invocation call);
+// Whether it is a query or a write, which EXPLAIN and COPY can plan.
+bool has_plan(const Statement& statement);
 
 // CALL, or a query that only calls a function, which may then write.
 Description describe_call(Invocation call);

@@ -144,7 +144,7 @@ Task<uint64_t> copy_in(SessionContext& session, const CopyStmt& copy) {
 
 Task<PlannedQuery> plan_copied_query(Invocation call, const CopyStmt& copy) {
   const Statement query = call.statement.part(copy.query());
-  if (command_for(query).run != run_query) throw unsupported("COPY of this kind of statement");
+  if (!has_plan(query)) throw unsupported("COPY of this kind of statement");
   PlannedQuery planned = co_await plan_statement({call.session, query, call.parameters});
   if (!copy.query().has_select_stmt() && planned.plan->result.empty()) {
     throw SqlError(SqlState::FeatureNotSupported, "COPY query must have a RETURNING clause");

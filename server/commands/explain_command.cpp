@@ -72,8 +72,7 @@ Statement explained_statement(const Statement& explain) {
 }
 
 void require_explainable(const Statement& statement) {
-  const auto run = command_for(statement).run;
-  if (run == run_query || (run == run_call && statement.tree().has_select_stmt())) return;
+  if (has_plan(statement)) return;
   throw unsupported("EXPLAIN of anything but SELECT, INSERT, UPDATE, DELETE, MERGE or EXECUTE");
 }
 

@@ -215,6 +215,11 @@ Description describe_query(Invocation call) {
   return description;
 }
 
+bool has_plan(const Statement& statement) {
+  const auto run = command_for(statement).run;
+  return run == run_query || (run == run_call && statement.tree().has_select_stmt());
+}
+
 Task<Outcome> run_query(Invocation call) {
   PlannedQuery query = co_await plan_statement(call);
   const pg_query::Node& node = call.statement.tree();

@@ -73,13 +73,13 @@ class CachedPlans:
         self.names = (f"cached_{number}" for number in itertools.count())
         self.changes = itertools.cycle(CHANGES)
         self.rehearsed = self.reused = 0
-        self.views_with_effects = set()
+        self.names_with_effects = set()
 
     @contextlib.contextmanager
     def prepared(self, server, connection, sql, may_fail):
         """Yields the SQL to run in place of `sql`."""
         if HAS_EFFECTS.search(sql):
-            self.views_with_effects.update(re.findall(r"\bVIEW (\w+)", sql))
+            self.names_with_effects.update(re.findall(r"\b(?:VIEW|FUNCTION) (\w+)", sql))
         if not PREPARABLE.match(sql) or UNSUITED.search(sql):
             yield sql
             return
@@ -119,7 +119,7 @@ class CachedPlans:
         succeeds(connection, f"BEGIN; SET LOCAL lock_timeout = 1; {change};"
                              f" SET LOCAL lock_timeout = DEFAULT; EXPLAIN {execute}")
         connection.cursor().execute("ROLLBACK")
-        has_effects = HAS_EFFECTS.search(sql) or self.views_with_effects & set(re.split(r"\W", sql))
+        has_effects = HAS_EFFECTS.search(sql) or self.names_with_effects & set(re.split(r"\W", sql))
         return succeeds(connection, f"EXPLAIN {execute}" if has_effects else execute)
 
     @staticmethod
