@@ -163,9 +163,10 @@ ExprPtr resolve_subscript(ExprPtr container, ExprPtr index, const ResolveContext
                         {std::move(container), as_subscript(std::move(index), context)});
   }
   check_subscriptable(container->type);
+  const Type element = container->type.element();
   return make_special(
       {.name = "element", .can_fail = false, .kernel = strict_generic_kernel(set_array_element)},
-      container->type.element(), {std::move(container), as_subscript(std::move(index), context)});
+      element, {std::move(container), as_subscript(std::move(index), context)});
 }
 
 ExprPtr resolve_slice(ExprPtr array, ExprPtr lower, ExprPtr upper, const ResolveContext& context) {

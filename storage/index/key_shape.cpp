@@ -91,7 +91,7 @@ std::optional<Int128> KeyShape::ordinal_in(const EncodedKey& key, size_t start_s
   bytes.remove_prefix(1);
   if (walked_layout_ == Layout::String) return ordinal_of_spelled_string(bytes);
   const auto take_word = [&] {
-    const uint64_t word = bytes.size() < sizeof(uint64_t) ? 0 : read_word(bytes.data());
+    const uint64_t word = bytes.size() < sizeof(uint64_t) ? 0 : read_word(&bytes.front());
     bytes.remove_prefix(std::min(bytes.size(), sizeof(uint64_t)));
     return word;
   };

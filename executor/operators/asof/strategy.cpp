@@ -158,8 +158,9 @@ class JoinPreparer {
 
   Task<bool> search_right() {
     std::optional<Stream> found = co_await search_->open_right_rows();
-    if (found) co_await gather_right(*std::move(found));
-    co_return found.has_value();
+    if (!found) co_return false;
+    co_await gather_right(*std::move(found));
+    co_return true;
   }
 
   Task<void> gather_right(Stream stream) {

@@ -15,7 +15,7 @@ SortSpec by_key_and_time(const SideColumns& columns) {
 }
 
 // A slab fits in memory, and so then does a part of one for each worker.
-uint32_t rows_per_part(const SortedBatch& slab, const JoinContext& join) {
+uint32_t rows_per_part(const SortedBatch& slab, const OperatorContext& join) {
   const size_t share = slab.size() / (2 * join.query.scheduler.worker_count());
   return static_cast<uint32_t>(
       std::clamp<size_t>(share, join.query.batch_rows(), join.task_rows()));
@@ -71,7 +71,7 @@ class StoredHistory::SortedRuns final : public RunSupply {
 };
 
 Task<void> StoredHistory::read(Stream rows) {
-  const JoinContext& join = setup_->context;
+  const OperatorContext& join = setup_->context;
   SortSpec spec = by_key_and_time(setup_->shape.right);
   if (setup_->shape.has_ends()) spec.types.back() = TypeId::Int8;
   const Positions all = first_positions(spec.types.size());
@@ -139,8 +139,9 @@ std::vector<uint32_t> StoredHistory::pages_for(const LeftRun& run) const {
 }
 
 Task<std::vector<std::shared_ptr<RunSupply>>> StoredHistory::sort_into_runs(Stream left) const {
+  const OperatorContext& join = setup_->context;
   const std::shared_ptr<SortedSlabs> slabs =
-      co_await sort_stream(std::move(left), by_key_and_time(setup_->shape.left), setup_->context);
+      co_await sort_stream(std::move(left), by_key_and_time(setup_->shape.left), join);
   std::vector<std::shared_ptr<RunSupply>> supplies(slabs->count());
   for (auto& supply : supplies) supply = std::make_shared<SortedRuns>(shared_from_this(), slabs);
   co_return supplies;

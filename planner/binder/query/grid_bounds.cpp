@@ -8,7 +8,7 @@ namespace asofdb {
 namespace {
 
 // Without the casts that a comparison or a call adds, which keep order and lose nothing.
-const ExprPtr& without_promotion(const ExprPtr& expr) {
+ExprPtr without_promotion(const ExprPtr& expr) {
   if (!expr->is(ExprKind::Cast)) return expr;
   const Type from = expr->args[0]->type;
   const bool is_time = from.is_integer() || from.is_timestamp() || from.is(TypeId::Date);
@@ -52,7 +52,7 @@ Type grid_bound_type(Type time) {
 GridBounds bounds_set_by(const ExprList& conjuncts, const ExprPtr& time,
                          const ColumnSet& row_columns, const ResolveContext& context) {
   using enum CompareOp;
-  const ExprPtr& column = without_promotion(time);
+  const ExprPtr column = without_promotion(time);
   ExprList starts;
   ExprList finishes;
   const auto add_bounds = [&](const ExprPtr& tested, CompareOp op, const ExprPtr& bound) {
