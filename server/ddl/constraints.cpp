@@ -1,8 +1,11 @@
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "catalog/schema/bound_index.h"
 #include "catalog/schema/error_subjects.h"
 #include "functions/resolve/expr_collation.h"
+#include "planner/binder/binding.h"
 #include "server/ddl/foreign_keys.h"
 #include "server/ddl/index_files.h"
 #include "server/ddl/key_collation.h"
@@ -22,7 +25,7 @@ std::string joined_names(const TableDefinition& table,
   std::string joined;
   for (const AttributeNumber column : columns) {
     if (!joined.empty()) joined += '_';
-    joined += column == 0 ? "expr" : table.columns[table.position_of(column)].name;
+    joined += table.columns[table.position_of(column)].name;
   }
   return joined;
 }
@@ -105,14 +108,34 @@ std::vector<IndexDefinition> indexes_of_keys(const TableDefinition& table,
   return indexes;
 }
 
+// An expression has the name that it would have in a select list. Those that repeat are numbered.
+std::string joined_key_names(const TableDefinition& table, const IndexDefinition& index) {
+  std::vector<std::string> names;
+  const auto add = [&](const std::string& name) {
+    std::string numbered = name;
+    for (int i = 1; std::ranges::count(names, numbered) > 0; ++i)
+      numbered = name + std::to_string(i);
+    names.push_back(std::move(numbered));
+  };
+  for (const IndexKey& key : index.keys) {
+    if (key.column != 0) {
+      add(joined_names(table, {key.column}));
+      continue;
+    }
+    const std::string name =
+        implied_column_name(parse_stored_expression(key.expression).tree(), {});
+    add(name == "?column?" ? "expr" : name);
+  }
+  for (const AttributeNumber column : index.included) add(joined_names(table, {column}));
+  return fmt::format("{}", fmt::join(names, "_"));
+}
+
 Task<std::string> claim_index_name(Ddl& ddl, const TableDefinition& table,
                                    const IndexDefinition& index) {
   std::string name = index.name;
   if (name.empty()) {
     const bool is_primary = index.constraint == KeyConstraint::PrimaryKey;
-    std::vector<AttributeNumber> columns = key_numbers(index);
-    std::ranges::copy(index.included, std::back_inserter(columns));
-    name = choose_name(table.name, is_primary ? "" : joined_names(table, columns),
+    name = choose_name(table.name, is_primary ? "" : joined_key_names(table, index),
                        is_primary                                ? "pkey"
                        : index.constraint == KeyConstraint::None ? "idx"
                                                                  : "key",
