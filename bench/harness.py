@@ -5,6 +5,7 @@ import re
 import statistics
 import subprocess
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -44,6 +45,16 @@ def asofdb_process(binary: Path, data_dir: Path, threads: int,
 def asofdb(binary: Path, data_dir: Path, threads: int = THREADS, *flags: str) -> Iterator[Any]:
     with asofdb_process(binary, data_dir, threads, *flags) as (_, connection):
         yield connection
+
+
+@contextmanager
+def stopped_after(seconds: float, stop: Callable[[], None]) -> Iterator[None]:
+    timer = threading.Timer(seconds, stop)
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
 
 
 def process_figure(pid: int, file: str, name: str) -> int:

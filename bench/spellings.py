@@ -3,7 +3,6 @@ tables, and beside PostgreSQL with its best index and DuckDB."""
 
 import argparse
 import sys
-import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
@@ -166,12 +165,8 @@ def peer_time(run: Callable[[], Any], stop: Callable[[], None], answer: Any,
               arguments: argparse.Namespace) -> float | None:
     """None if it is stopped."""
     def run_in_time() -> Any:
-        timer = threading.Timer(arguments.timeout, stop)
-        timer.start()
-        try:
+        with harness.stopped_after(arguments.timeout, stop):
             return run()
-        finally:
-            timer.cancel()
 
     try:
         seconds, rows = harness.measure(run_in_time, arguments.repeats)

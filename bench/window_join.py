@@ -12,6 +12,7 @@ import harness
 
 os.environ["POLARS_MAX_THREADS"] = str(harness.THREADS)
 
+import duckdb  # noqa: E402
 import numpy as np  # noqa: E402
 import polars as pl  # noqa: E402
 
@@ -107,11 +108,19 @@ def asofdb_run(workload: Workload, connection: Any) -> Callable[[], Any]:
     return lambda: connection.execute(workload.lateral()).fetchall()
 
 
-def duckdb_run(workload: Workload) -> Callable[[], Any]:
+def duckdb_run(workload: Workload, timeout: float) -> Callable[[], Any]:
     database = beside_duckdb.connect_duckdb()
     database.from_arrow(workload.left.to_arrow()).create("l")
     database.from_arrow(workload.right.to_arrow()).create("r")
-    return lambda: database.execute(workload.frames("epoch_us(ts)")).fetchall()
+
+    def run() -> Any:
+        try:
+            with harness.stopped_after(timeout, database.interrupt):
+                return database.execute(workload.frames("epoch_us(ts)")).fetchall()
+        except duckdb.InterruptException as error:
+            raise TimeoutError from error
+
+    return run
 
 
 def polars_run(workload: Workload) -> Callable[[], Any]:
@@ -142,7 +151,7 @@ def peer_runs(workload: Workload, folder: Path,
               arguments: argparse.Namespace) -> Iterator[Callable[[], Any]]:
     """One at a time, so that each has the memory to itself."""
     if "DuckDB" in arguments.peers:
-        yield duckdb_run(workload)
+        yield duckdb_run(workload, arguments.timeout)
     if "Polars" in arguments.peers:
         yield polars_run(workload)
     if "ClickHouse" in arguments.peers:
@@ -175,8 +184,8 @@ def main() -> None:
     parser.add_argument("--scale", type=float, default=1, help="a factor for the number of rows")
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS)
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--timeout", type=float, default=30,
-                        help="seconds for ClickHouse, whose time grows with the window")
+    parser.add_argument("--timeout", type=float, default=10,
+                        help="seconds for DuckDB and ClickHouse, whose times grow with the window")
     arguments = parser.parse_args()
     with (beside_duckdb.work_folder(None, "window_join") as folder,
           harness.asofdb(arguments.binary, folder / "asofdb") as connection):
