@@ -215,7 +215,7 @@ def compare(spellings: list[Spelling], tables: list[Table], asofdb: Any, postgre
         rows.append([spelling.name, f"{seconds * 1000:.1f}",
                      f"{seconds / results[spellings[0].name][0]:.1f}",
                      *peer_cells(sql, peers, seconds, answer, arguments)])
-    print(", ".join(f"{table.name}: {len(table.rows):,} rows" for table in tables))
+    print(", ".join(f"{table.name}: {len(table.rows):,} rows" for table in tables) + "\n")
     harness.print_table(["Spelling", "ms", "Over the first",
                          *["PostgreSQL over AsofDB", "DuckDB over AsofDB"][:len(peers)]], rows)
     print(flush=True)
