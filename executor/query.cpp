@@ -24,7 +24,7 @@ class ResultSink final : public Sink {
   std::unique_ptr<SinkState> open() override { return std::make_unique<State>(*this); }
   uint64_t rows_wanted() const override { return channel_.rows_wanted(); }
   Task<void> wait_for_demand() override { return channel_.wait_for_demand(query_.cancellation); }
-  // The reader meets the failure after the rows before it, if it reads that far.
+  // A morsel's error is raised only after all earlier morsels, so the reader gets their rows first.
   Task<bool> reaches(MorselIndex morsel) override {
     co_await channel_.wait_for_earlier(morsel, query_.cancellation);
     co_return true;

@@ -88,7 +88,7 @@ std::optional<GenericPlan> make_generic_plan(Plan bound, const OptimizerContext&
   });
   generic.arguments = extractor.arguments();
   if (needs_constants && !generic.arguments.empty()) return std::nullopt;
-  // The reference plan's test is built for one tolerance.
+  // Without the ASOF operator, the reference plan needs the tolerance as a constant.
   if (!generic.tolerances.empty() && !context.function_context.settings.enable_asof_operator) {
     return std::nullopt;
   }

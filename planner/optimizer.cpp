@@ -61,7 +61,8 @@ constexpr Rule preparing_rules[] = {
     // A merged CTE may show an ORDER BY to the joins above it.
     ASOFDB_RULE(inline_ctes, ctes),
     ASOFDB_RULE(keep_row_order, joins, Need::Required),
-    // Only once, since it keeps the conditions that it starts from.
+    // Runs only once: it keeps the conditions that it derives from, and would derive the same
+    // again.
     ASOFDB_RULE(compare_range_ends, kinds(PlanKind::Filter) | joins),
     // Unnesting may store the outer side of a subquery, so that side is first made small.
     ASOFDB_RULE(simplify_expressions, joins),

@@ -55,7 +55,7 @@ void DataRowWriter::append(const Batch& batch, std::string& out,
       }
       store_big_endian(out.data() + start - 4, static_cast<uint32_t>(out.size() - start));
       if (const size_t written = out.size() - row_start; written > long_row_bytes) {
-        // Doubling its way there would take up to three times the row.
+        // Reserve the whole of a long row now. Growth by doubling could take three times its size.
         out.reserve(row_start +
                     checked_row_size(written, std::span(batch.columns).subspan(i + 1), row));
       }

@@ -2,7 +2,7 @@
 
 namespace asofdb {
 
-// The commit's number keeps a name from before a restart from meaning other rows.
+// The name includes the commit number, so one from before a restart cannot name different rows.
 std::string ExportedSnapshots::add(ExportedSnapshot snapshot) {
   const std::lock_guard lock(mutex_);
   std::string name = fmt::format("{:08X}-{:08X}-{}", snapshot.transaction,

@@ -8,7 +8,8 @@
 namespace asofdb {
 namespace {
 
-// For destructors. Nothing that a client was told is durable depends on these commits.
+// Submits a clean-up commit from a destructor, and only logs a failure. No acknowledged write
+// depends on such a commit.
 template <typename MakeCommit>
 void submit_quietly(Store& store, MakeCommit make_commit) {
   try {

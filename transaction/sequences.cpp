@@ -13,7 +13,7 @@ Counter& SequenceCounters::counter_of(const SequenceDefinition& sequence) {
     return found->second;
   }
   const auto state = store_.state();
-  // A counter that a restart has just replaced must not start again and repeat its values.
+  // After a concurrent ALTER SEQUENCE RESTART, recreating the old counter would repeat its values.
   const auto latest = catalog_of(*state)->find<SequenceDefinition>(sequence.oid);
   if (latest && latest->storage_id > sequence.storage_id) {
     throw SqlError(SqlState::SerializationFailure, "sequence \"{}\" was restarted concurrently",

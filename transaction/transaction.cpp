@@ -1,3 +1,7 @@
+// The rules of a transaction as SQL sees them: when its mode may change, and how snapshots, locks
+// and savepoints interact. TransactionState holds the data and builds the commit. A snapshot is
+// *fixed* once a REPEATABLE READ or SERIALIZABLE transaction has run its first statement.
+
 #include "transaction/transaction.h"
 
 #include <algorithm>
@@ -98,7 +102,8 @@ void Transaction::release_rows() {
   const StoreState& held = *state_->snapshot;
   state_->snapshot = std::make_shared<StoreState>(StoreState{
       .counters = held.counters, .metadata = held.metadata, .last_commit = held.last_commit});
-  // The views of tables that it has changed would take time to make again.
+  // Keep the cached views of the tables that this transaction has changed: they are slow to
+  // rebuild.
   std::erase_if(state_->views,
                 [&](const auto& view) { return !state_->changes.tables.contains(view.first); });
 }
@@ -109,7 +114,8 @@ void Transaction::renew_scope(const Settings& settings) {
 
 Task<void> Transaction::begin_writing(RelationName table, LockMode mode, const Settings& settings,
                                       LockWait wait) {
-  // This leaves a snapshot from after the lock. In a newer one, the name could mean a new table.
+  // lock_relation takes the snapshot once it has the lock. Do not take another, in which the name
+  // could mean a new table.
   co_await lock_relation(std::move(table), mode, settings, wait);
   state_->has_run_statement = true;
 }
@@ -144,7 +150,7 @@ void Transaction::import_snapshot(const std::string& name) {
   state_->snapshot = exported.state;
   state_->has_run_statement = true;
   state_->rebuild_catalog();
-  // Rights are always the latest.
+  // Roles and privileges are always the latest, even in an imported snapshot.
   state_->renew_snapshot();
 }
 
@@ -192,8 +198,8 @@ std::shared_ptr<const PartitionedRows> Transaction::partitioned_rows(
   return std::make_shared<PartitionedRows>(std::move(tree), state_->snapshot, std::move(changed));
 }
 
-// A fixed snapshot goes on showing a row that another has deleted, even once this transaction has
-// given its key to a new row.
+// A fixed snapshot can show one key twice: on a row that another transaction has since deleted, and
+// on a new row to which this transaction has given the freed key.
 bool Transaction::has_reliable_keys(const TableDefinition& table) const {
   if (isolation() == IsolationLevel::ReadCommitted) return true;
   return !holds_lock(table.oid, LockMode::Write) &&
@@ -217,7 +223,7 @@ Task<RelationPtr> Transaction::lock_relation(RelationName name, LockMode mode,
     RelationPtr relation = context()->find_relation(name);
     if (!relation || holds_lock(relation->oid, mode)) co_return relation;
     if (state_->lock_grants.size() > earlier_grants) {
-      // Keeping the lock on what it meant before could deadlock.
+      // The name has changed its meaning. Release the old relation's lock, which could deadlock.
       TransactionState::Savepoint before = state_->mark();
       before.lock_grants = earlier_grants;
       state_->release_since(before);
@@ -257,7 +263,7 @@ Task<bool> Transaction::close_database(Oid database, Cancellation* cancellation)
     if (poll == session_polls) co_return false;
     co_await sleep_until(scheduler, scheduler.clock().now() + session_poll_interval, cancellation);
   }
-  // Those sessions may have committed while this waited.
+  // The sessions that were in the database may have committed during the wait.
   state_->renew_snapshot();
   co_return true;
 }
@@ -296,6 +302,7 @@ Task<void> Transaction::commit() {
   ASOFDB_CHECK(!state_->has_ended);
   try {
     state_->apply_on_commit_actions();
+    // A serializable transaction that wrote nothing is ordered at its snapshot, and needs no check.
     const bool is_checked = isolation() == IsolationLevel::Serializable && !state_->changes.empty();
     if (is_checked) co_await state_->check_serial_order();
     co_await state_->commit_changes();

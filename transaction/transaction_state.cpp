@@ -44,8 +44,8 @@ void delete_from_view(TableView& view, const MarkedParts& deleted) {
   }
 }
 
-// Seeking moved rows reads their ids. What one statement has found is kept, or each later one would
-// cost as much as all that the transaction has deleted.
+// Drops the view's snapshot, but keeps the new addresses that it found for deleted rows which a
+// merge had moved. Otherwise each later statement would have to look them all up again.
 void retire_snapshot(TableView& view) {
   const std::shared_ptr<const TableSnapshot> snapshot = std::exchange(view.snapshot, nullptr);
   const std::optional<MarkedParts> places = snapshot ? snapshot->places_of_moved() : std::nullopt;
@@ -76,7 +76,8 @@ std::shared_ptr<const TableSnapshot> rows_over(std::shared_ptr<const TableVersio
              pending ? OwnChanges(static_cast<const OwnChanges&>(*pending)) : OwnChanges());
 }
 
-// Brings the marks to the parts as they now lie. The rows are locked, so nobody has changed them.
+// Moves the delete marks to the rows' current addresses, where a job has replaced their parts. The
+// rows are locked, so nobody else has changed them.
 Task<void> follow_moved_rows(PendingChanges& changes, std::shared_ptr<const StoreState> latest) {
   for (auto& [storage_id, pending] : changes.tables) {
     const TableVersion* table = latest->find_table(storage_id);
@@ -87,8 +88,8 @@ Task<void> follow_moved_rows(PendingChanges& changes, std::shared_ptr<const Stor
   }
 }
 
-// Tells the table's journals just which rows go. That only spares its views work, so rows that
-// cannot be read fail no commit.
+// Tells the table's journals exactly which rows are removed. That only saves incremental views
+// work, so a row that cannot be read does not fail the commit.
 Task<void> describe_removed_rows(const PendingTable& pending,
                                  std::shared_ptr<const TableVersion> latest, TableChange& change) {
   if (!latest || !latest->journals()) co_return;
@@ -213,7 +214,7 @@ void TransactionState::roll_back_to(const Savepoint& savepoint) {
   views.clear();
   rebuild_catalog();
   session.channels().undo_since(savepoint.channels);
-  // Before the locks go, so that whom they wake finds the rows that are still deleted.
+  // Publish the remaining deletions before releasing locks, so that woken waiters see them.
   for (auto& [storage_id, own] : key_journal.tables()) {
     const PendingTable* pending = find_pending(changes, storage_id);
     own.restore_deleted(pending ? pending->deleted : MarkedParts(), savepoint.key_changes);
@@ -235,7 +236,7 @@ void TransactionState::release_since(const Savepoint& savepoint) {
     locks[tag] &= ~mode_bit(mode);
     if (locks[tag] == 0) locks.erase(tag);
   }
-  // Once an object is unlocked, what is in memory for it may be another transaction's.
+  // Clean up before unlocking: afterwards an object's state in memory may be another transaction's.
   std::erase_if(touched_storage, [&](const auto& touched) {
     const auto [storage_id, oid] = touched;
     if (!released.contains(oid) || holds(oid, LockMode::Exclusive)) return false;
@@ -384,7 +385,7 @@ void TransactionState::apply_on_commit_actions() {
   }
 }
 
-// A job may replace a part between the look at it and the commit.
+// Retries if a background job replaces a part after its rows were located and before the commit.
 Task<void> TransactionState::commit_changes() {
   TailAllowance tails(shared.store.memory());
   for (auto& [storage_id, pending] : changes.tables) {

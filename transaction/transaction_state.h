@@ -40,7 +40,7 @@ struct PendingChanges {
   std::map<Oid, PendingTable> tables;  // by storage id
 };
 
-// The inside of a Transaction.
+// The state behind a Transaction: its snapshot, uncommitted changes, locks and savepoints.
 struct TransactionState {
   struct Savepoint {
     std::string name;
@@ -57,7 +57,8 @@ struct TransactionState {
     std::shared_ptr<const TableVersion> base;
     // With the transaction's columns, and without the rows in `placed`.
     std::optional<TableVersion> changed_base;
-    // The rows that it has deleted: those that are marked where `base` has them, and the others.
+    // The committed rows that the transaction has deleted: `placed` in parts that `base` has, and
+    // `moved` in parts that a job has replaced.
     MarkedParts placed;
     MarkedParts moved;
     std::shared_ptr<const TableSnapshot> snapshot;

@@ -85,7 +85,8 @@ std::vector<Oid> CatalogContext::schemas_for(const RelationName& name) const {
 }
 
 RelationPtr CatalogContext::find_relation(const RelationName& name) const {
-  // As a schema of its own, it would be listed and dumped along with the user's.
+  // timescaledb_information.x is stored as pg_catalog.timescaledb_x. A real schema of that name
+  // would be listed and dumped along with the user's.
   if (name.schema == "timescaledb_information" && !find_schema(name.schema)) {
     return catalog_->find_relation(pg_catalog_oid, "timescaledb_" + name.name);
   }

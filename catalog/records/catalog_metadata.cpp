@@ -84,7 +84,7 @@ void check_dependents(const Catalog& catalog, const CatalogObject& old) {
   };
   const bool is_dropped = !catalog.find(old.oid);
   if (is_dropped) check_each(catalog.children(old.oid));
-  // Of what stays, only a relation can lose something that others need.
+  // An altered object can break its dependents only if it is a relation, which can lose a column.
   if (is_dropped || old.as<RelationDefinition>()) check_each(catalog.dependents(old.oid));
   if (const auto* table = old.as<TableDefinition>()) {
     for (const IndexDefinition& index : table->indexes) {

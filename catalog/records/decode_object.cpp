@@ -376,7 +376,8 @@ std::shared_ptr<CatalogObject> decode_sequence(const stored::Sequence& source) {
   return sequence;
 }
 
-// The columns' own types need nothing, since format 1 stored no more than six digits for them.
+// Limits time precisions in the stored SQL of a format 1 object to six digits, as that release read
+// them. Column types need no change, since format 1 stored no more than six digits for them.
 void keep_microseconds(stored::Object& object) {
   if (object.has_view())
     limit_to_microseconds(*object.mutable_view()->mutable_query()->mutable_sql());

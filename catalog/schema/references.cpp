@@ -8,7 +8,8 @@
 namespace asofdb {
 namespace {
 
-// All partitions depend on a partitioned table, but only those who refer to it on its indexes.
+// Candidates for the tables whose foreign keys refer to `parent`. A partitioned table's dependents
+// include all its partitions, so the dependents of its indexes are used instead.
 std::vector<ObjectPtr> possible_children_of(const Catalog& catalog, Oid parent) {
   const TablePtr table = catalog.find<TableDefinition>(parent);
   if (!table || !table->is_partitioned()) return catalog.dependents(parent);

@@ -51,7 +51,7 @@ std::vector<ProcedureEntry> list_procedures(const FunctionRegistry& functions) {
     for (const auto& [name, definitions] : overloads) {
       if (returns_set && functions.scalars().contains(name)) continue;  // its form for FROM
       for (const auto& definition : definitions) {
-        // By oids it is the same as its counterpart in microseconds.
+        // A nanosecond overload has the same type oids as its microsecond one, so it is not listed.
         if (definition.signature.takes_nanoseconds()) continue;
         entries.push_back({oid++, name, &definition.signature, kind, returns_set});
         if constexpr (requires { definition.function; }) {

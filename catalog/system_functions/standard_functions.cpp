@@ -25,7 +25,7 @@ std::optional<int32_t> index_position(const ScalarCall& call, int64_t oid, int16
   return position - columns.begin() + 1;
 }
 
-// Takes a row of pg_attribute and one of pg_type. No column is of a domain, so the first tells.
+// Adds a function of a pg_attribute row and a pg_type row that returns `field` of the first.
 void add_attribute_reader(FunctionRegistry& registry, const char* name, const char* field,
                           TypeId type) {
   const auto read = [=](const ScalarCall& call, uint32_t row, VectorBuilder& out) {

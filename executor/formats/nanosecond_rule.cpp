@@ -11,7 +11,8 @@
 namespace asofdb {
 namespace {
 
-// A column of fewer than six digits rounds microseconds, as in PostgreSQL.
+// How many fractional digits of a second a value may have before it counts as losing some. It is
+// six for any microsecond column: one declared with fewer rounds, as in PostgreSQL.
 size_t guarded_digits(Type column) {
   if (!column.has_nanoseconds()) return Micros::digits;
   const bool is_interval = column.id == TypeId::IntervalNs;

@@ -7,7 +7,8 @@
 namespace asofdb {
 namespace {
 
-// Enough for a queue that a few hundred workers share.
+// How many rows are computed at first. It is enough for a job queue that a few hundred clients poll
+// with SKIP LOCKED.
 constexpr int64_t first_candidates = 256;
 
 // Whether it can be run twice, and each of its rows has an address of its own.

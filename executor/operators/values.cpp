@@ -78,7 +78,8 @@ Task<Stream> open_values(const Values& values, OpenContext context) {
   if (effects.empty()) {
     co_return Stream::from(std::make_shared<ValuesSource>(spec, true), values.columns, stats);
   }
-  // Only an operator can be held to the rows that are read.
+  // A source runs ahead of its reader. Rows with side effects are therefore evaluated in an
+  // operator, which can be limited to the rows that are really read.
   effects.ignore_own_order();
   Stream stream = Stream::from(std::make_shared<ValuesSource>(spec, false), {}, nullptr);
   stream.append(make_operator<ValuesState>(spec, std::move(effects)), values.columns, stats);

@@ -27,7 +27,7 @@ Task<void> ChangedKeys::add(Batch keys, QueryContext& query) {
     unwritten_->add(std::move(unseen));
     kept_.rows += count;
   } catch (...) {
-    // The transaction may go on from a savepoint, and must not take a lost key for a known one.
+    // Forget the keys seen, as some were not stored and the transaction may go on from a savepoint.
     seen_.reset();
     throw;
   }

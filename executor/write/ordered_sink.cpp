@@ -109,7 +109,8 @@ Task<void> OrderedSink::wait_for_room(MorselIndex morsel) {
   return progressed_.wait_until(
       [this, morsel] {
         const std::lock_guard lock(mutex_);
-        // The worker whose rows are awaited goes on, however much the others have piled up.
+        // The worker with the next morsel in order never waits for room, since only it can make
+        // any.
         const bool is_awaited = morsel == next_morsel_ && !is_delivering_;
         return is_awaited || waiting_bytes_.bytes() <= max_waiting_bytes(query_);
       },

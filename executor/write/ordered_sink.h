@@ -37,7 +37,7 @@ class OrderedSink final : public Sink {
   void add(Batch batch, MorselIndex morsel);
   void end_morsel(MorselIndex morsel);
   Task<void> deliver();
-  // Nothing, and the turn is given up, when the next batch in order has not come.
+  // Returns nothing, and lets another worker deliver, if the next batch in order has not come.
   std::optional<Batch> take_next();
   Task<void> wait_for_room(MorselIndex morsel);
 

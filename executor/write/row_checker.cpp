@@ -75,7 +75,7 @@ SqlError RowChecker::with_row(const SqlError& error, const Batch& rows, uint32_t
   std::vector<std::string_view> names;
   std::vector<std::string> values;
   for (size_t i = 0; i < table.columns.size(); ++i) {
-    // An updated row holds old values, which the right to write does not give.
+    // Show only what the role may read: an updated row also holds values that it did not supply.
     if (!may_see_values(catalog_.catalog(), catalog_.role(), table,
                         {&table.columns[i].number, 1})) {
       continue;

@@ -27,8 +27,8 @@ int64_t shift_timestamp(const ScalarCall& call, int64_t timestamp, Interval inte
 // Without months, and where every day has 24 hours, an interval is a plain number.
 template <typename P, int Sign>
 ScalarKernel shift_kernel() {
-  // Together these limits keep the sum within range. Those of nanoseconds are 31 years, 30 years,
-  // and the years 1749 to 2190.
+  // Limits on the interval's ticks and days, and on the timestamp, that keep the sum in range. In
+  // nanoseconds they are 31 years, 30 years, and the years 1749 to 2190.
   constexpr bool is_micros = P::per_micro == 1;
   constexpr uint64_t max_ticks = is_micros ? 1L << 55 : 1'000'000'000'000'000'000;
   constexpr uint32_t max_days = is_micros ? 400'000 : 11'000;

@@ -102,7 +102,7 @@ class FilledBucketCursor final : public MultiRowCursor {
 
   std::optional<BucketGrid> grid_;
   uint32_t next_row_;
-  // The row before that one has yet to give its own bucket, which follows the current gap.
+  // Whether the row before `next_row_` has yet to yield its own bucket, after the current gap.
   bool is_group_due_ = false;
   int64_t gap_ = 0;
   int64_t gap_end_ = 0;

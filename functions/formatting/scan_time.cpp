@@ -178,7 +178,7 @@ class TimeScanner {
       fields_.has_short_year = width <= 2;
       field = Year;
     }
-    // A weekday that is out of range is a Sunday, and one has only one value however it is spelled.
+    // Both ways to number weekdays are stored as the ISO one. An ISO day out of range is Sunday.
     if (field == IsoDayOfWeek && (value < 1 || value > 7)) value = 7;
     if (field == DayOfWeek && value >= 1 && value <= 7) {
       field = IsoDayOfWeek;

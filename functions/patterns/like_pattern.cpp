@@ -29,7 +29,8 @@ bool LikePattern::ends_in_escape(std::string_view pattern) {
   return (pattern.size() - (pattern.find_last_not_of('\\') + 1)) % 2 != 0;
 }
 
-// It takes one more character, for which PostgreSQL lets a `_` after a final `%` stand.
+// Requires one more character, and then accepts anything. As in PostgreSQL, a `_` after a final `%`
+// counts as that character.
 void LikePattern::accept_any_continuation() {
   bool skips_one = false;
   for (size_t i = pieces_.size() - 1; i > 0 && pieces_[i].front().literal.empty(); --i) {

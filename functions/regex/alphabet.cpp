@@ -8,7 +8,7 @@
 namespace asofdb::regex {
 namespace {
 
-// It takes thousands of overlapping sets, and as many distinct characters, to get there.
+// Reaching this limit takes thousands of overlapping sets, and as many distinct characters.
 constexpr size_t max_alphabet_bytes = size_t{64} << 20;
 
 }  // namespace

@@ -34,7 +34,7 @@ Dfa::Entry Dfa::add_transition(Row row, Symbol symbol, SubsetBuilder::Transition
                                const LookaroundTruths& truths, size_t position) {
   Entry entry = transition.accepts ? accepts : 0;
   entry |= transition.target.states.empty() ? is_dead : add_state(std::move(transition.target));
-  // So that `slot` stays valid.
+  // Reserve first, so that adding forks cannot invalidate `slot`.
   const size_t most_forks = forks_.size() + transition.lookarounds.size();
   if (most_forks > forks_.capacity()) forks_.reserve(2 * most_forks);
   Entry* slot = &table_[row + symbol];

@@ -17,7 +17,7 @@ struct Pass {
   enum class Mode : uint8_t {
     Anchored,  // accepts where a match from the first position ends
     Anywhere,  // accepts where a match from any position ends
-    // These accept for the last time where the leftmost match ends.
+    // For these two, the last position accepted is where the leftmost match ends.
     LeftmostLongest,
     LeftmostShortest,
   };

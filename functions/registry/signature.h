@@ -50,7 +50,8 @@ struct Signature {
   // The result is a record whose columns each call supplies, in ResolveContext::result_columns.
   bool has_open_result = false;
 
-  // If so, it must have a counterpart in microseconds, through which calls find it.
+  // Such an overload needs a counterpart in microseconds, through which overload resolution finds
+  // it.
   bool takes_nanoseconds() const {
     return std::ranges::any_of(params, [](const ParamType& p) { return p.type.has_nanoseconds(); });
   }

@@ -304,7 +304,7 @@ std::optional<Value> try_fold(const ExprPtr& expr, const ResolveContext& context
     return evaluate_constant(expr, context.function_context);
   } catch (const SqlError&) {
     check_cancellation(context.function_context);
-    // It may be guarded, so the error waits until a row reaches it.
+    // A CASE may keep every row from this expression, so leave the error to run time.
     return std::nullopt;
   }
 }

@@ -44,7 +44,8 @@ DerivedCollation column_collation(Type type, std::span<const ExprPtr> values) {
   if (!is_collatable(type) && !type.is(TypeId::Unknown)) return {};
   DerivedCollation collation = common_collation(values);
   if (collation.strength == Strength::Explicit) collation.strength = Strength::Implicit;
-  // Left unsaid, as for a table's column, so that the two compare equal.
+  // The type's default collation is left unset, as in a table's column, so that the two compare
+  // equal.
   const bool is_that_of_type =
       collation.strength == Strength::Implicit && collation.id == collation_of_type(type);
   return is_that_of_type ? DerivedCollation() : collation;

@@ -43,7 +43,8 @@ int64_t compared_nanos(int64_t micros) {
       Nanos::ticks_of(micros), timestamp_minus_infinity + 1, timestamp_infinity - 1));
 }
 
-// Hours that do not fit are as long when they count as days, and days when they count as months.
+// Converts to nanoseconds for comparing. Ticks that overflow are carried into days and months,
+// which keeps the length that comparisons use.
 Interval compared_nano_interval(Interval interval) {
   const auto clamped = []<typename T>(T, Int128 value) {
     return static_cast<T>(

@@ -28,7 +28,7 @@ BoundStatement read_table(Binding& binding, const TablePtr& table,
   QueryScope scope(binding, nullptr);
   binding.use_columns(table, Privilege::Select, columns);
   FromItem item = scan_relation(scope, table, pg::Alias::default_instance());
-  // What is rewritten or dumped must tie as it did.
+  // A table that is rewritten or dumped must keep its written order, which settles ties.
   item.range->scan->keeps_written_order = true;
   guard_scan(binding, item);
   hide_rows(binding, *item.range->scan, PolicyCommand::Select);

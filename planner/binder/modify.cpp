@@ -130,7 +130,7 @@ ExprPtr bind_row_value(Binding& binding, const std::string& sql, const RelationD
 ExprPtr bind_row_expression(Binding& binding, const std::string& sql,
                             const RelationDefinition& table, const ColumnList& columns) {
   ExprPtr value = bind_row_value(binding, sql, table, columns);
-  // Of the rest, only a CHECK or a predicate can be a bare literal.
+  // An expression that is still untyped is a bare literal as a CHECK or a predicate, so a boolean.
   if (!value->type.is(TypeId::Unknown)) return value;
   return coerce(value, TypeId::Bool, Coercion::Implicit, binding.resolve);
 }

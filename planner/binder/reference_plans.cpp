@@ -153,8 +153,8 @@ class ReferencePlanner {
       modify.new_row[position] = assign_to_column(binding_, keys.key[columns.size() + i],
                                                   child.columns[position], "expression", no_offset);
     }
-    // One parent may take the key that an earlier one gave up, so its children must wait for that
-    // one's, or they could collide with them.
+    // A parent row may take a key that an earlier one gave up. Under a unique index the children
+    // must be updated in the same order, or they could collide.
     std::vector<SortKey> order;
     if (keys.plan && std::ranges::any_of(child.indexes, &IndexDefinition::is_unique)) {
       order.push_back({number_rows(keys.plan, "position", binding_.columns)});

@@ -22,7 +22,8 @@ struct ColumnEstimate {
   // The rows of the table or aggregate that it comes from, before any filter.
   double source_rows = 1e30;
   ColumnId source = 0;  // the same for columns that come from the same one
-  // These identify the stored column that it is, and one with which a semi join has matched it.
+  // Opaque identities: of the stored column itself, and of one that a semi join has matched it
+  // with.
   const void* stored = nullptr;
   const void* matched_with = nullptr;
 };

@@ -300,7 +300,8 @@ void GraphModel::add_key_class(const std::vector<Member>& members) {
   hypergraph_.add_key_class(std::move(added));
 }
 
-// A join on another key may narrow a calendar as a filter would; see joined_domain.
+// A join on another key may narrow a calendar (date dimension) table as a filter would. See
+// ColumnEstimates::joined_domain.
 void GraphModel::add_calendar_filter(const Member& calendar, const Member& facts) {
   const ColumnEstimate key = columns_.of(*calendar.expr);
   const ColumnEstimate other = columns_.of(*facts.expr);

@@ -50,7 +50,7 @@ class GraphModel {
   // The inner relations in the conjuncts that read a scalar subquery.
   RelationSet compared_with(size_t subquery) const;
   bool is_inner_operand(const Expr& expr) const;
-  // With all that can reject their rows without the help of `excluded`.
+  // `relations`, and all others that can reject their rows without the help of `excluded`.
   RelationSet with_rejecters(RelationSet relations, const RelationSet& excluded) const;
   Predicate make_predicate(const ExprPtr& conjunct, const RelationSet& relations) const;
 

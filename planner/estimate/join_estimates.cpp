@@ -10,7 +10,7 @@
 namespace asofdb {
 namespace {
 
-// Nobody asks for the unmatched rows of a join that has none.
+// A floor for the estimate: a query that asks for a join's unmatched rows presumably has some.
 constexpr double least_unmatched_share = 0.1;
 
 }  // namespace

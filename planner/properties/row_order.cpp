@@ -60,7 +60,8 @@ RowOrder order_of_sort(const Sort& sort, const RowOrder& input) {
 }
 
 RowOrder order_of_window(const Window& window, RowOrder input) {
-  // The data decides which of two orders it is, and ties above must not show that.
+  // Such a window sorts or keeps its input's order depending on the data, so neither can be relied
+  // on.
   if (window.may_keep_input_order) return {.is_rearranged = true};
   RowOrder order;
   for (const ExprPtr& key : window.partition_keys) order.keys.push_back({key});
@@ -155,7 +156,8 @@ bool RowOrder::is_written_among(const ExprList& equal) const {
 
 void add_cte_order(const WithCte& with, CteOrders& ctes) {
   RowOrder order = row_order(with.left(), ctes);
-  // Unnesting will join it with the outer query's values, and its readers do not show that.
+  // Unnesting will join a correlated CTE with the outer query's values, which loses its written
+  // order.
   if (!free_columns(with.left()).empty()) order.written_within.reset();
   ctes[with.cte] = {&with, std::move(order)};
 }

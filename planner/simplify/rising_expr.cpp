@@ -147,7 +147,7 @@ bool changes_offset_near(const TimeZone& zone, const Value& time) {
                         : type.has_nanoseconds() ? Nanos::micros_of(ticks)
                                                  : ticks;
   if (!is_timestamp_in_range(micros)) return true;
-  // The time may be a local one.
+  // Allow a further day, since the time may be local and not UTC.
   constexpr int64_t reach = zone_disorder + micros_per_day;
   const TimeZone::Span span = zone.span_at(static_cast<int64_t>(micros));
   return micros - reach < span.start || micros + reach >= span.end;

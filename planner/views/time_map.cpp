@@ -105,7 +105,8 @@ std::optional<int64_t> TimeMap::evaluate(int64_t time) {
   }
 }
 
-// Results leave their range only at the ends of the domain, and zero is far from both.
+// Where evaluation overflows, the result counts as beyond all others on that side of zero. It can
+// do so only near the ends of the domain.
 Int128 TimeMap::first_rank_after(int64_t result) {
   return first_that(domain_.first_rank(), domain_.last_rank(), [&](Int128 rank) {
     const std::optional<int64_t> found = evaluate(domain_.time_at(rank));

@@ -42,7 +42,8 @@ bool is_local_date(const Expr& expr) {
          expr.args[0]->type.is_timestamptz();
 }
 
-// Except in a few zones. It looks from 1970, since when the zones' rules are reliable, to 2040.
+// Whether the zone's local date ever goes backwards, as it does in a few. It checks from 1970, when
+// the zones' rules become reliable, to 2040.
 bool has_date_that_returns(const TimeZone& zone) {
   constexpr int64_t year = 365 * micros_per_day;
   const auto day_at = [&](int64_t instant) {
@@ -257,7 +258,8 @@ bool has_timed_source(const TimePath& path, Oid table) {
              path.joins, [&](const AsofLink& link) { return has_timed_source(link.right, table); });
 }
 
-// Such a view would be exact, but never of use.
+// Refuses a view that reads its time series a second time as a small table. It would be correct,
+// but each write would make all of it out of date.
 void refuse_timed_small_tables(const IncrementalView& view) {
   for (const ViewSource& small : view.small_tables) {
     if (!has_timed_source(view.path, small.table->oid)) continue;

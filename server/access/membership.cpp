@@ -26,7 +26,7 @@ Task<std::string> begin_membership_change(const AccessChange& change, Oid group)
   if (!may_create_roles(change) && !has_admin_option(catalog, change.actor(), group)) {
     throw SqlError(SqlState::InsufficientPrivilege, "must have admin option on role \"{}\"", name);
   }
-  // One at a time, under a name that no role has: two changes could close a cycle between them.
+  // Locking the empty role name serializes membership changes, since two could form a cycle.
   co_await change.transaction().lock_name(0, "", change.session().lock_wait());
   co_await change.keep_role(group);
   co_return name;

@@ -5,7 +5,7 @@ namespace asofdb {
 namespace {
 
 void append_csv_cell(std::string_view text, std::string& out) {
-  // Bare, the second would end the data of a COPY.
+  // An unquoted \. would end the data if this output were fed to COPY.
   if (text.find_first_of(",\"\r\n") == std::string_view::npos && text != "\\.") {
     out += text;
     return;

@@ -18,7 +18,7 @@ namespace {
 
 // Adds what a person needs to find the mistake. Only a script has a `first_line`.
 SqlError for_the_terminal(SqlError error, std::string_view sql, std::optional<size_t> first_line) {
-  // To PostgreSQL's grammar it is a letter. Text copied from web pages has them.
+  // PostgreSQL's lexer takes a no-break space for a letter. Text copied from web pages has them.
   constexpr std::string_view no_break_space = "\xC2\xA0";
   if (error.hint().empty() && error.message().find(no_break_space) != std::string::npos) {
     error = error.with_hint("The text has a no-break space (U+00A0). Write an ordinary one.");

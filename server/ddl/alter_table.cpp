@@ -306,7 +306,7 @@ class TableAlteration {
     for (const ColumnChanges& partition : partitions()) {
       const auto edited = ddl_.copy_of<TableDefinition>(partition.table());
       append_parent_column(ddl_, *edited, ddl_.table(oid_)->columns.back());
-      // Its rows are checked once they have their values.
+      // NOT NULL is set later, once the partition's rows have their values.
       edited->columns.back().not_null = false;
       ddl_.put(edited);
     }

@@ -108,7 +108,8 @@ Task<void> expire_chunks(Ddl& ddl, TablePtr table, std::span<const TimeBounds> p
   for (const Oid view : incremental_views_on(ddl.catalog(), table->oid)) {
     co_await views.keep_history(view, table, table->time->column, cut);
   }
-  // Foreign keys must see each row go, and so must the keys that this transaction has claimed.
+  // The DELETE below removes what bulk expiry cannot: the rows of a table that a foreign key refers
+  // to, and those whose unique keys this transaction has claimed.
   if (!is_referenced_by_key(ddl.catalog(), *table))
     co_await expire_rows(ddl.transaction(), table, cut);
   co_await delete_chunks(ddl, table, partitions);

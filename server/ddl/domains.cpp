@@ -51,7 +51,7 @@ std::string add_domain_check(Ddl& ddl, TypeDefinition& domain, const pg::Constra
        .condition = store_domain_check(ddl.part(tree.raw_expr()), domain.as_relation(),
                                        ddl.host().bind_context()),
        .is_validated = !tree.skip_validation()});
-  // Binding the check would never end.
+  // A check that depends on its own domain would make binding recurse for ever.
   if (std::ranges::count(domain.checks.back().condition.dependencies, Dependency{domain.oid}) > 0) {
     throw unsupported("a domain's check that casts to the domain itself");
   }

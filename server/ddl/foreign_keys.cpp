@@ -84,7 +84,8 @@ Task<void> check_existing_rows(Ddl& ddl, Oid constraint) {
   co_await ddl.lock(find_reference(ddl.catalog(), constraint)->parent->oid, LockMode::Reference);
   const Reference reference = find_reference(ddl.catalog(), constraint).value();
   if (!may_have_rows(ddl, *reference.child)) co_return;
-  // The parent's writers may go on, since they enforce the key already.
+  // The parent's writers are not locked out, since they enforce the key already. A fixed snapshot
+  // must therefore be checked for commits that it lacks.
   if (ddl.transaction().isolation() != IsolationLevel::ReadCommitted) {
     ddl.transaction().require_latest_rows(*reference.parent);
     for (const TablePtr& partition : descendants_of(ddl.catalog(), *reference.parent)) {

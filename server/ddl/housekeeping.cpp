@@ -129,7 +129,7 @@ Task<void> vacuum_tables(Ddl& ddl, const pg::VacuumStmt& statement) {
   }
   std::vector<TablePtr> tables = tables_to_vacuum(ddl, statement);
   if (!statement.is_vacuumcmd()) co_return;
-  // Its own snapshot would keep the files that it replaces.
+  // VACUUM's own snapshot would otherwise keep the replaced files from being removed.
   ddl.transaction().release_rows();
   co_await ddl.transaction().session().instance().vacuum(std::move(tables),
                                                          ddl.host().lock_wait().cancellation);

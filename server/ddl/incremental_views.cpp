@@ -114,7 +114,7 @@ std::optional<IncrementalOptions> incremental_options_in(const Ddl& ddl,
   for (const std::string_view name : recorded_settings) {
     options.settings.emplace(name, require_setting_text(values, name));
   }
-  // That is how a dump creates the view.
+  // WITH NO DATA and every setting spelled out is how a dump creates the view: a restore has begun.
   if (into.skip_data() && written.settings.size() == recorded_settings.size()) {
     options.restoring_until =
         ddl.host().bind_context().function_context.clock->time_of_day() + longest_restore_micros;
@@ -202,7 +202,7 @@ void refuse_for_history_table(const RelationDefinition& relation, std::string_vi
   throw SqlError(SqlState::WrongObjectType, "cannot {} history table \"{}\"", action, table->name);
 }
 
-// The window is of no use: whatever has changed is stored.
+// The call's time window is ignored: every span that has changed is refreshed.
 Task<void> call_refresh_continuous_aggregate(Ddl& ddl, const pg::FuncCall& call) {
   ddl.transaction().require_writable("refresh_continuous_aggregate");
   const pg::Node* argument = nullptr;

@@ -9,7 +9,7 @@
 namespace asofdb {
 namespace {
 
-// Snapshots that are open keep the rows that it had.
+// Gives the view new, empty storage. Open snapshots keep the old rows.
 void discard_rows(Ddl& ddl, Oid oid, bool will_be_filled) {
   const auto view = ddl.copy_of<TableDefinition>(oid);
   give_empty_storage(ddl, *view);

@@ -132,7 +132,7 @@ void Activity::enforce_deadline() {
   }
 }
 
-// On a beat that all sessions share, so that the clock's thread wakes once for all of them.
+// Checks are aligned to multiples of the interval, so the timer thread wakes once for all sessions.
 void Activity::schedule_client_check() {
   if (link_ == nullptr || std::exchange(is_client_check_scheduled_, true)) return;
   const int64_t beats = clock_.now().time_since_epoch() / client_check_interval;
@@ -143,7 +143,8 @@ void Activity::check_client() {
   const std::lock_guard lock(mutex_);
   is_client_check_scheduled_ = false;
   if (work_ == nullptr) return;
-  // Brief work is spared the system call, and finishes even for a client that did not wait.
+  // The socket is tested only from the second check on. So a short statement costs no system call,
+  // and finishes even if its client has left.
   if (std::exchange(was_working_, true) && is_work_abandoned()) {
     terminate_locked({SqlState::ConnectionFailure, "connection to client lost"});
   } else {

@@ -14,8 +14,8 @@
 namespace asofdb {
 namespace {
 
-// The holder may be the very session that waits for the job, as in CHECKPOINT, and no search for
-// deadlocks sees that.
+// A job gives up on a view's lock after this long. The holder may be the very session that waits
+// for the job, as in CHECKPOINT, and deadlock detection cannot see that cycle.
 constexpr int64_t view_lock_timeout_ms = 5000;
 
 std::shared_ptr<const DatabaseDefinition> database_of_view(const Catalog& catalog,
@@ -97,7 +97,8 @@ TimeSpans changed_times_at_most(ViewTransaction& reading,
   return *std::move(times);
 }
 
-// Its tables may be only partly loaded, and what is made of them must not become history.
+// Whether a dump is still being restored into the view. Its tables may be only partly loaded, and
+// rows computed from them must not become permanent history.
 bool awaits_restore(const TableDefinition& view, const Clock& clock) {
   return view.materialized->incremental->restoring_until > clock.time_of_day();
 }
@@ -222,7 +223,7 @@ Task<bool> ViewJobs::keep_history(Oid table, int64_t cut, Cancellation& cancella
   const Work work = [&](ViewRefresher& refresher, Oid oid) {
     return refresher.keep_history(oid, source, source->time->column, cut);
   };
-  // All or none: while the rows stay, every view must go on following them.
+  // One transaction for all the views: unless the rows do expire, none may turn them into history.
   co_await run(std::move(views), Purpose::SourceRetention, work, cancellation);
   co_return true;
 }

@@ -147,7 +147,8 @@ Task<void> Cursor::prepare_to_hold() {
   if (!effects_of_plan(root).empty()) {
     co_await finish_query();
   } else if (plan_may_raise(root)) {
-    // A trial run keeps no rows. The cursor's own goes on reading the same snapshot.
+    // Run a second copy of the query only to raise its errors now. The cursor's own query goes on
+    // reading the same snapshot, so no rows need be stored.
     co_await session_.yield_point();
     Query trial(planned_->plan, planned_->scope.functions, planned_->environment);
     co_await trial.run(&session_.cancellation());

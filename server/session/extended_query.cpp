@@ -134,7 +134,7 @@ Task<ResultShape> describe_statement(SessionContext& session, std::string_view n
   const Description& description = prepared->description;
   ResultShape shape{description.fields, {}, description.parameter_types};
   if (shape.fields) session.transactions().require_healthy();
-  // One that was parsed by the message before this cannot be out of date.
+  // A statement that was parsed by the previous message cannot be out of date.
   if (prepared->prepare_time == session.statement_start()) co_return shape;
   if (shape.fields || prepared->command.has_borrowed_result) {
     session.begin_work(prepared->sql);

@@ -19,7 +19,7 @@ constexpr int64_t trial_custom_plans = 5;
 // and a poor guess at its values cannot lose much.
 constexpr double cheap_plan_cost = 500'000;
 
-// By as much as makes PostgreSQL analyze a table again.
+// Whether the row count has changed enough to plan again: PostgreSQL's threshold for auto-analyze.
 bool has_changed_size(uint64_t before, uint64_t now) {
   return std::max(before, now) - std::min(before, now) > 50 + before / 10;
 }

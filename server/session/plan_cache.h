@@ -38,7 +38,7 @@ class PlanCache {
   using EntryPtr = std::shared_ptr<const Entry>;
 
   // `memory` is charged for the entry. With `tries_custom_plans`, the first few executions get
-  // custom plans, which show what the values are worth.
+  // custom plans, as a baseline for judging the generic one.
   PlanCache(MemoryPool& memory, bool tries_custom_plans)
       : memory_(memory), tries_custom_plans_(tries_custom_plans) {}
 
@@ -50,7 +50,8 @@ class PlanCache {
   EntryPtr keep(Entry entry, const Circumstances& now);
   void discard() { entry_.reset(); }
 
-  // The choice has three steps, each of which spares the work that the next needs.
+  // Three tests for using the generic plan: before it is made, before it is instantiated, and
+  // after. Failing one spares the work that the next needs.
   bool considers_generic(PlanCacheMode mode) const;
   bool accepts(const GenericPlan& generic, PlanCacheMode mode) const;
   bool accepts(const GenericPlan& generic, const Plan& instance, PlanCacheMode mode) const;

@@ -47,7 +47,7 @@ void SessionContext::add_statement(std::string_view name,
     throw SqlError(SqlState::DuplicatePreparedStatement, "prepared statement \"{}\" already exists",
                    name);
   }
-  // An unnamed statement seldom runs twice.
+  // An unnamed statement seldom runs twice, so a generic plan for it would usually be wasted.
   const bool tries_custom_plans = name.empty() || !statement->description.parameter_types.empty();
   statement->plan_cache =
       std::make_shared<PlanCache>(engine_.named_object_memory(), tries_custom_plans);

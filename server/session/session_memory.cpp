@@ -36,7 +36,8 @@ size_t token_bound(std::string_view sql) {
   return tokens;
 }
 
-// The deleter of a text, which is where a shared_ptr lets more be kept and found again.
+// The memory charge of an SQL text. It is the shared_ptr's deleter, so it lasts as long as the
+// text, and std::get_deleter finds it again.
 struct TextCharge {
   const MemoryPool* pool;
   MemoryCharge charge;

@@ -129,7 +129,7 @@ Task<void> TransactionControl::fail() {
   if (status_ == TransactionStatus::Idle) co_return co_await rollback();
   status_ = TransactionStatus::Failed;
   co_await undo_since(restarts_.back());
-  // Others need not wait for the ROLLBACK to get the locks.
+  // Roll back now, so that other sessions need not wait for the client's ROLLBACK to get the locks.
   if (restarts_.size() == 1) {
     transaction_.reset();
   } else {

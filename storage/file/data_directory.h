@@ -43,10 +43,11 @@ class DataDirectory {
   // Atomically and durably.
   void publish(const std::string& path);
 
-  // A failure for lack of room begins the state of a full disk. Returns whether it is one.
+  // Returns whether the failure is for lack of disk space. If so, `is_full` holds until
+  // `note_room`.
   bool note_failure(const std::exception_ptr& failure);
   void note_room() { failures_for_room_ = 0; }
-  // Since there was last room.
+  // How many such failures there have been since the last `note_room`.
   uint64_t failures_for_room() const { return failures_for_room_; }
   bool is_full() const { return failures_for_room_ > 0; }
 

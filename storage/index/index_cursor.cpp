@@ -186,7 +186,8 @@ void IndexCursor::find(const KeyProbe& probe, std::vector<KeyMatch>& matches) {
   const uint64_t greatest = root_->trailer.greatest_suffix;
   if (!probe.has_suffix_between(least, greatest)) return;
   const std::span<const EncodedKey> keys = probe.keys();
-  // The leaves that a bulk load reads are for its filters' false positives, and are not read again.
+  // A large probe, as from a bulk load, reads leaves mostly for the Bloom filters' false positives.
+  // Those are not read again, so they bypass the cache.
   constexpr size_t most_keys_cached_for = 8192;
   const IndexAccess access = access_;
   const bool streams_leaves = access == IndexAccess::Blocking && keys.size() > most_keys_cached_for;
@@ -230,7 +231,7 @@ bool IndexCursor::collect(const KeyRange& range, size_t limit, std::vector<uint3
 
 std::shared_ptr<const KeyStarts> IndexCursor::starts(const KeyShape& shape) {
   return cached_page<KeyStarts>(starts_item(shape.start_keys()), [&] {
-    // Nearly every leaf may be read, and few of them again.
+    // Bypass the cache: this may read nearly every leaf, and few of them are needed again.
     IndexCursor cursor(file_, IndexAccess::Streaming);
     const auto found = std::make_shared<KeyStarts>(&file_.owner().cache().pool());
     std::string buffer;

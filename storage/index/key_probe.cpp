@@ -37,7 +37,8 @@ uint32_t KeyProbe::find(const EncodedKey& key) const {
   return found != keys_.end() && *found == key ? found - keys_.begin() : null_row;
 }
 
-// A few late rows stretch the bounds over all of a table's history, but lie in few of its parts.
+// Looks at single keys, and not just their bounds: a few late rows stretch the bounds over a
+// table's whole history, but fall into few of its parts.
 bool KeyProbe::has_suffix_between(uint64_t least, uint64_t greatest) const {
   if (empty() || greatest < least_suffix_ || greatest_suffix_ < least) return false;
   const auto is_between = [&](const EncodedKey& key) {

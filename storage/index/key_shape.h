@@ -32,8 +32,8 @@ class KeyShape {
   // That of the walked key, in an entry whose start has this size. Nothing for NULL.
   std::optional<Int128> ordinal_in(const EncodedKey& key, size_t start_size) const;
 
-  // Keys to seek, which lie in `buffer`. Of the entries with this start, the first precedes exactly
-  // those with at least this ordinal and the NULLs, the second the NULLs, and the third none.
+  // Seek targets among the entries with this start: before the first with at least this ordinal,
+  // before the NULLs (which come last), and after them all. The returned keys point into `buffer`.
   EncodedKey before_ordinal(std::string_view start, Int128 ordinal, std::string& buffer) const;
   static EncodedKey before_nulls(std::string_view start, std::string& buffer);
   static EncodedKey after_start(std::string_view start, std::string& buffer);

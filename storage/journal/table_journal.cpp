@@ -28,7 +28,8 @@ JournalEntries overlaid(const JournalEntries& entries, const TimeSpans& times, u
   return all;
 }
 
-// How much time would seem to have changed later than it did.
+// Joined entries get the later commit. The cost is the length of time that is then wrongly reported
+// as changed by that commit.
 uint64_t cost_of_joining(const TableJournal::Entry& a, const TableJournal::Entry& b) {
   return time_between(a.commit < b.commit ? a.times.first : a.times.last,
                       b.commit < a.commit ? b.times.last : b.times.first);
@@ -46,7 +47,7 @@ void join_cheapest(JournalEntries& entries) {
   size_t kept = 1;
   bool has_just_joined = false;
   for (size_t i = 1; i < entries.size(); ++i) {
-    // The cost of joining a third to a pair is not the one that was ranked.
+    // Join only pairs: the costs were computed before any neighbour grew.
     has_just_joined = !has_just_joined && costs[i - 1] <= *dearest;
     if (has_just_joined) {
       entries[kept - 1].times.last = entries[i].times.last;

@@ -36,13 +36,14 @@ struct TableJournal {
 
   // For each view's stored table, the commit as of which it holds its rows.
   std::map<Oid, uint64_t> readers;
-  // It knows of every change after this commit.
+  // The journal covers every change after this commit.
   uint64_t start = 0;
   std::vector<Entry> entries;  // ascending and disjoint
   // By hash. They are only in memory: after a restart they count as unlisted.
   PersistentMap<uint64_t, RemovedKey> removed_keys;
   int64_t expired_before = earliest_time;
-  // The last commit that did each.
+  // The last commit that changed a row with a NULL time, removed a key that is not in
+  // `removed_keys`, and expired rows, respectively.
   uint64_t changed_null = 0;
   uint64_t removed_unlisted_key = 0;
   uint64_t expired = 0;

@@ -18,8 +18,8 @@ struct ViewState {
   // The rows are the result of the view's query as of this commit. Zero before the first are
   // stored.
   uint64_t commit = 0;
-  // Except at these times, where they came from something that no journal tells of: the writes of
-  // the transaction that stored them, or what a view below had not stored yet.
+  // The times at which the rows may differ from that result, because they came from something that
+  // no journal records: the storing transaction's own writes, or a source view's unstored rows.
   TimeSpans unsettled = TimeSpans::everything();
   // The rows before it are history, which nothing computes again.
   std::optional<int64_t> horizon;
@@ -28,7 +28,7 @@ struct ViewState {
   std::map<Oid, int64_t> sources;
   // History after the horizon: the times of left rows whose match in an ASOF join has expired.
   TimeSpans kept;
-  // Of what the query took from the catalog. With another, every time has changed.
+  // A hash of the catalog definitions that the query used. If it changes, all rows are out of date.
   uint64_t definitions_hash = 0;
 
   TimeSpans history() const;

@@ -26,7 +26,7 @@ const MarkedPart& entry_of(const TableVersion& table, const PartTree::Entry& in_
   return *table.parts().find(in_tree.second->id());
 }
 
-// The stored side parts that hold the id that most of them span.
+// The largest set of stored side parts whose id ranges all contain one id.
 std::vector<const Part*> most_overlapping(const PartTree& side) {
   std::vector<std::pair<RowId, int>> changes;
   for (const auto& [key, part] : side) {
@@ -174,7 +174,8 @@ std::vector<PartId> MergePass::choose_neighbours(const TableVersion& table, Posi
 MergePlan MergePass::plan_gap(const TableVersion& table, Position after, RowId side_id) const {
   const RowId gap_end = after == Position() ? end_id_ : after->second->first_id();
   MergePlan plan{.first_id = side_id, .end_id = std::min(gap_end, side_id + limits_.part_rows())};
-  // A chunk before the gap could grow across it.
+  // Seal a chunk that precedes the gap along with it, or its later rows' ids could overlap the new
+  // part.
   const auto* before = table.tree(Run::Main).floor({side_id, no_row_id});
   if (before && before->second->chunk()) {
     plan.replaced = {before->second->id()};

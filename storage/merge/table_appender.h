@@ -28,7 +28,8 @@ class TableAppender {
 
   // These suspend while too many blocks are under way, and throw the failure of any earlier one.
   Task<void> insert(Batch rows);
-  // Afterwards `on_inserted_part` has seen either all rows so far, or none.
+  // Completes any stored part that has been begun, so that `on_inserted_part` has seen either all
+  // rows so far, or none.
   Task<void> end_inserted_part() { return writer_of(Run::Main).complete_parts(); }
   // New versions of the rows with these ids.
   Task<void> update(Batch rows, Vector ids, uint64_t version);

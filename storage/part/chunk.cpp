@@ -111,8 +111,8 @@ ChunkPtr Chunk::create(PartId id, Run run, StoredColumnsPtr columns, const Batch
 ChunkPtr Chunk::extended(const StoredColumnsPtr& columns, const Batch& rows) const {
   const auto size = static_cast<uint32_t>(row_count() + rows.size);
   ASOFDB_CHECK(size <= max_chunk_rows);
-  // The memory has gone on without this chunk if a longer one was rolled back. Adding to it again
-  // would keep the strings of every commit that fails.
+  // The shared memory can be appended to only if it ends where this chunk does. It is longer if an
+  // append was rolled back, and reusing it then would keep the strings of every failed commit.
   const bool is_reusable = are_same_columns(columns, memory_->columns) &&
                            memory_->size == row_count() &&
                            memory_->byte_size() == shape().stored_bytes;

@@ -121,7 +121,7 @@ EncodedColumn PartWriter::encode(std::vector<Batch>& batches, size_t position) c
     for (const Vector& piece : pieces) sketch.add(piece);
     options_.sketches->merge(column.id, sketch);
   }
-  // The rows' charge covers this, and outlasts it.
+  // The copy needs no memory charge of its own: that of the pending rows covers it and outlasts it.
   return encode_column(concatenate(column.type, pieces));
 }
 

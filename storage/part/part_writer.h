@@ -27,7 +27,8 @@ class PartWriter {
     size_t max_bytes_under_way = 0;
     // Whether batches may be small samples of what their strings keep in memory.
     bool copies_strings = false;
-    // Null if the table's have seen these values.
+    // Set if a batch may refer to few of the strings that it keeps alive, so that copying frees
+    // memory.
     TableSketches* sketches = nullptr;
     // How many times the usual size a part may have.
     uint32_t part_scale = 1;
@@ -60,7 +61,7 @@ class PartWriter {
     std::optional<PartBuilder> builder;
     uint32_t block_count = 0;
     uint64_t raw_bytes = 0;
-    // Its blocks that are not yet written, and one more until it has all of them.
+    // The blocks not yet written, plus one while more blocks may be added.
     std::atomic<uint32_t> unfinished = 1;
     StoredPartPtr result;
   };

@@ -224,8 +224,8 @@ ColumnDataPtr StoredPart::read_column(const Footer& footer, uint32_t block, size
   return as_committed(std::move(column.data), position);
 }
 
-// The system reads ahead only through a file, where a scan goes from one block's column to the
-// next's.
+// Prefetches the same column of the next blocks. The kernel's read-ahead is sequential, whereas a
+// scan jumps from one block's column to the next block's.
 void StoredPart::read_ahead(File& file, const Footer& footer, uint32_t block,
                             size_t position) const {
   const size_t end = std::min<size_t>(footer.size(), block + 1 + blocks_read_ahead);

@@ -49,8 +49,9 @@ class StoredPart final : public Part {
   // The same file in another run. Its rows keep their addresses.
   StoredPartPtr placed(const PartPlace& place) const;
 
-  // The `cached` ones return null if it is not in memory, and the `read` ones block. A job gives
-  // its `own_memory`, and so neither depends on room in the cache nor fills it.
+  // The `cached_` functions return null if the item is not in memory, and the `read_` ones block.
+  // With `own_memory`, the column is charged to that pool and bypasses the cache, so that a
+  // background job neither needs room there nor evicts anything. With null, it is cached.
   FooterPtr cached_footer() const;
   FooterPtr read_footer() const;
   ColumnDataPtr cached_column(const Footer& footer, uint32_t block, size_t position) const;
@@ -77,7 +78,7 @@ class StoredPart final : public Part {
             const std::function<void(uint64_t offset, std::string_view bytes)>& write) const;
 
  private:
-  // Returns what `read` does, and says of any damage which rows it costs.
+  // Returns the result of `read`. If that finds damage, the error also says which rows are lost.
   template <typename Read>
   auto reading(const DamagedPlace& place, Read read) const;
   std::unique_ptr<File> open_file() const;

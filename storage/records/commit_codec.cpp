@@ -1,3 +1,7 @@
+// Maps a StoreCommit to the messages of records.proto, and back. A chunk's rows are in the record
+// itself, while a stored part is only described there. Decoding checks counts and ids
+// (`require_sense`), so that a wrong record with a valid checksum cannot corrupt memory.
+
 #include "storage/records/commit_codec.h"
 
 #include <algorithm>
@@ -60,6 +64,7 @@ Partitioning decode_partitioning(const stored::Partitioning& source, const Store
   return partitioning;
 }
 
+// `rows` ascend, and are not empty. A run is stored as the gap before it and its length.
 void encode_block_marks(const std::vector<uint32_t>& rows, stored::BlockMarks& target) {
   std::vector<uint32_t> runs;
   uint32_t end = 0;
@@ -68,7 +73,7 @@ void encode_block_marks(const std::vector<uint32_t>& rows, stored::BlockMarks& t
     runs.push_back(rows[first] - std::exchange(end, rows[next - 1] + 1));
     runs.push_back(next - first);
   }
-  // Whichever takes less memory, so that a record is never much larger than the marks themselves.
+  // Use runs or a bitmap, whichever is smaller, so a record is never much larger than the marks.
   const size_t bitmap_bytes = rows.back() / 8 + 1;
   if (runs.size() * sizeof(uint32_t) <= bitmap_bytes) {
     return target.mutable_runs()->Add(runs.begin(), runs.end());
@@ -209,7 +214,7 @@ MarkedPart decode_added_part(const stored::AddedPart& source, const TableChange&
   return added;
 }
 
-// The ids must have been given out, or be by this change.
+// Whether the part's row ids were given out earlier, or are given out by this change.
 bool has_known_ids(const Part& part, const TableChange& change, RowId next_row_id) {
   const auto is_old = [&](RowId id) { return id < next_row_id; };
   const auto is_new = [&](RowId id) { return id - first_uncommitted_row_id < change.row_id_count; };
@@ -220,6 +225,7 @@ bool has_known_ids(const Part& part, const TableChange& change, RowId next_row_i
          (is_old(part.last_id()) || is_new(part.last_id()));
 }
 
+// Whether each column that existing parts hold keeps its physical layout under the new columns.
 bool keeps_column_layouts(const TableVersion& table, const StoredColumns& columns) {
   return std::ranges::all_of(table.parts(), [&](const auto& each) {
     return std::ranges::all_of(*each.second.part->columns(), [&](const StoredColumn& old) {
@@ -285,7 +291,8 @@ void encode_counters_and_records(const StoreCommit& commit, stored::Commit& targ
     encoded.set_key(change.key);
     if (change.contents) encoded.set_contents(*change.contents);
   }
-  // Storage is dropped along with the record that names it, so alone it is temporary storage.
+  // Storage is dropped along with the catalog record that names it. With no record to log, whatever
+  // is dropped was temporary.
   if (target.records_size() > 0)
     target.mutable_dropped()->Add(commit.dropped.begin(), commit.dropped.end());
 }

@@ -7,8 +7,9 @@
 #include "storage/part/part_files.h"
 #include "storage/records/store_state.h"
 
-// Commits as the records of the log and the manifest, without what is temporary. `next_id` is the
-// least id that the store has not given out. The decoders throw for bytes that make no sense.
+// Converts commits to and from the records of the log and the manifest, leaving out temporary
+// objects. `next_id` is the least id that the store has not given out. The decoders throw for
+// malformed bytes.
 namespace asofdb {
 
 // Empty if the commit has nothing to write down.
@@ -30,7 +31,7 @@ StoredColumnsPtr decode_columns(std::string_view bytes);
 // A record is encoded before it has a place in the log, so its stamp goes in front of it.
 constexpr size_t commit_stamp_bytes = 16;
 std::string encode_stamp(CommitStamp stamp);
-// Takes it off the front of `bytes`.
+// Decodes the stamp, and removes it from the front of `bytes`.
 CommitStamp take_stamp(std::string_view& bytes);
 
 }  // namespace asofdb

@@ -59,8 +59,8 @@ void subscribe(const Subscription& wanted, StoreState& state) {
   edit_journals(state, wanted.table, [&](TableJournals& journals) {
     const auto [entry, is_new] = journals.try_emplace(wanted.subject);
     if (is_new) {
-      // So it also serves a view whose snapshot is older than this commit, unless that lacks a
-      // change.
+      // Start at the table's last write, and not at this commit, so that the journal also serves a
+      // view whose snapshot is older but has every change.
       const StoredTable& table = *state.tables.find(wanted.table);
       const bool has_expired = table.version->expired_before() != earliest_time;
       entry->second.start = has_expired ? state.last_commit.number : table.last_write;

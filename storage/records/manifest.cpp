@@ -54,7 +54,7 @@ class ManifestWriter {
     change.view_state = table.view_state();
     change.journals = table.journals();
     change.row_id_count = table.next_row_id();
-    // Those of a table that is all tail are made again from its rows.
+    // A table that is all tail stores no sketches: recovery rebuilds them from its rows.
     if (table.total(&RunTotals::file_bytes) > 0) change.sketches = table.sketches().all();
     for (const auto& [part_id, part] : table.parts()) {
       const std::vector<MarkedPart>& added = change.edit.added;

@@ -82,7 +82,7 @@ struct TableChange {
   bool is_temporary = false;
   // The table's after the change.
   StoredColumnsPtr columns;
-  // Or its partitioning, which counts only then and for a new table.
+  // Whether `columns` or `partitioning` changes. The latter is read only then, and for a new table.
   bool changes_columns = false;
   std::optional<Partitioning> partitioning;
   TableEdit edit;

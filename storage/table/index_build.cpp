@@ -24,7 +24,8 @@ class PartSorter {
  public:
   enum class Goal : uint8_t {
     Index,
-    // For a part whose order serves. Its sorted first key goes last, where it costs no sorting.
+    // Only to find duplicates, in a part that needs no index file (see order_serves). The first key
+    // column is in order already, so it is compared last, where it costs no sorting.
     EqualKeys,
   };
 

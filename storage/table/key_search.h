@@ -24,7 +24,7 @@ Task<bool> read_part_index(const StoredPart& part, const IndexSpec& index,
 struct KeySearch {
   // Of rows whose keys are these. A key with a NULL finds nothing, unless `nulls_match`.
   KeySearch(IndexSpecPtr searched, std::span<const Vector> keys, bool nulls_match);
-  // It has no bounds, and so takes longer.
+  // Encoded keys give no `bounds`, so this search cannot skip parts or blocks.
   KeySearch(IndexSpecPtr searched, EncodedKeys keys);
 
   IndexSpecPtr index;

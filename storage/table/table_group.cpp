@@ -109,7 +109,8 @@ std::optional<MemberRow> find_in_member(const TableVersion& version, RowAddress 
   return std::nullopt;
 }
 
-// Either the members hold the same values, as of a sensor's name, or each has its own, as of times.
+// Samples a few members to tell two cases apart: all hold the same values (such as sensor names),
+// or each holds its own (such as times).
 double distinct_count_in_group(std::span<const TableVersion> versions, uint32_t column) {
   constexpr size_t max_samples = 6;
   constexpr double nearly_unique = 0.9;

@@ -26,7 +26,7 @@ void add_marks(MarkedParts& parts, const MarkedPart& more) {
   MarkedPart united = more;
   if (const MarkedPart* earlier = parts.find(more.part->id())) {
     united.marks.add(earlier->marks);
-    // Of two views of one chunk, the longer has all the marked rows.
+    // Two versions of a chunk share an id. Keep the longer, which has all the marked rows.
     if (earlier->part->row_count() > more.part->row_count()) united.part = earlier->part;
   }
   parts.put(more.part->id(), std::move(united));

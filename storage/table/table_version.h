@@ -109,7 +109,7 @@ class TableVersion {
   void remove(PartId part);
   // Returns how many of the rows were not yet deleted.
   uint64_t delete_rows(PartId part, const PartMarks& rows);
-  // So does this for a row that is deleted already, since a job may have moved it.
+  // Also throws PartsHaveMoved for a row that is deleted already, since a job may have moved it.
   void apply(const TableEdit& edit);
 
  private:

@@ -34,7 +34,8 @@ class TimeCursor {
     std::variant<const PartTree::Node*, const Part*, Segment> rows;
     ComparableSpan bounds;
     ValueSpans spans;
-    // The first time that it may have, from where the cursor was when this was last set.
+    // The nearest time that the item may contain, seen from the cursor's position when this was
+    // set.
     int64_t nearest = 0;
   };
 

@@ -6,8 +6,8 @@
 
 namespace asofdb {
 
-// Words 23505 for the keys of one table. Their values are shown only to a role that may read it.
-// Thread-safe.
+// Builds the unique-violation errors (23505) of one table. Key values are shown only to a role that
+// may read them. Thread-safe.
 class KeyErrors {
  public:
   // The settings must outlive it.

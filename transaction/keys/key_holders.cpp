@@ -11,13 +11,13 @@
 namespace asofdb {
 namespace {
 
-// If so, a key with no live row may still come back, with the new version of a row that another
-// transaction updated before retention dropped it.
+// Whether retention has dropped rows. If so, a key with no live row may still come back: another
+// transaction may commit a new version of a row that it updated before the row expired.
 bool has_expired_rows(const KeyView& view) {
   return view.versions.front().expired_before() > std::numeric_limits<int64_t>::min();
 }
 
-// A chunk is quicker to search than its bounds are to find.
+// A chunk always passes, since searching it is quicker than computing its bounds.
 bool may_have_keys(const Part& part, const StoredColumns& columns, const ColumnTests& bounds) {
   return !part.stored() || may_match(part, columns, bounds);
 }

@@ -16,11 +16,11 @@ constexpr RowAddress touched_by_statement = no_row_address - 1;
 // Stands for the owner of a part that is still being checked, and may be withdrawn in a moment.
 constexpr KeyOwner undecided_owner = ~KeyOwner{0};
 
-// Who has a key, if anyone.
+// The row that has a unique key, if any does.
 struct KeyHolder {
   RowAddress row = no_row_address;
   RowId id = no_row_id;
-  // Not zero if that depends on how another transaction ends.
+  // Not zero if the answer depends on whether this owner, of another transaction, commits.
   KeyOwner awaited = 0;
 };
 
@@ -34,13 +34,15 @@ struct KeyView {
   const OwnKeys* own = nullptr;
   PartFiles* files = nullptr;
   Cancellation* cancellation = nullptr;
-  // Others' owners that are known to have ended, whatever is still published for them.
+  // Owners in other transactions that are known to have ended, even if their keys are still
+  // published.
   std::span<const KeyOwner> ended;
   // A part of the statement's whose own keys are sought.
   const Part* checked = nullptr;
 
   Publications published;
-  // The last commit as of a moment after that, with the transaction's earlier statements.
+  // The last commit, read after `published` was, with the changes of the transaction's earlier
+  // statements.
   std::shared_ptr<const TableSnapshot> rows;
   std::span<const TableVersion> versions;
 };

@@ -52,10 +52,10 @@ struct PublishedKeys {
     return std::prev(owners.upper_bound(statement))->second;
   }
 
-  // Each by its first statement. Some may have been rolled back, which their locks tell.
+  // Each owner, by its first statement. One that has been rolled back no longer holds its lock.
   std::map<StatementNumber, KeyOwner> owners;
   std::vector<std::pair<StatementNumber, PartPtr>> parts;
-  // By index. An entry has its statement in place of a position.
+  // Spilled claims, by index. In place of a row's position, an entry has its statement's number.
   std::map<Oid, std::vector<IndexFilePtr>> runs;
   // Committed rows that it has deleted or updated, whose keys may become free.
   MarkedParts deleted;

@@ -6,7 +6,8 @@
 
 namespace asofdb {
 
-// What one transaction shows to the other writers of each table that has unique keys.
+// One transaction's uncommitted unique keys, as other writers see them, in all the tables that it
+// has written. A savepoint records `size`, and a rollback passes that to `undo_to`.
 class UniqueKeyJournal {
  public:
   explicit UniqueKeyJournal(MemoryPool& memory) : memory_(memory) {}
@@ -21,9 +22,10 @@ class UniqueKeyJournal {
   // By storage id.
   std::map<Oid, OwnKeys>& tables() { return tables_; }
 
-  // It counts statements.
+  // The number of statements begun so far.
   size_t size() const { return statements_; }
-  // Withdraws what later statements have shown. With zero that is all, as after a commit too.
+  // Withdraws the keys of the statements after the first `size`. Zero withdraws all, as a commit
+  // must too.
   void undo_to(size_t size);
 
  private:

@@ -8,7 +8,7 @@
 namespace asofdb {
 namespace {
 
-// In the journal and the shared map, with their room to grow.
+// A claim's entries in the journal and in the shared map, with their spare capacity.
 constexpr size_t bytes_per_claim = 160;
 // Bounds how long other writers are kept from a table while a large transaction ends.
 constexpr size_t claims_per_lock = 4096;
@@ -104,7 +104,7 @@ void OwnKeys::write_runs(PartFiles& files, Cancellation* cancellation) {
 }
 
 void OwnKeys::share_published(const std::function<void()>& look) {
-  // Owners are many only after many savepoints, and matter only for parts and runs.
+  // Leave `owners` out unless parts or runs need it: after many savepoints it is costly to copy.
   const bool has_files = !published_.parts.empty() || !published_.runs.empty();
   auto copy = std::make_shared<const PublishedKeys>(
       has_files ? published_

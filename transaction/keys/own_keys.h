@@ -38,16 +38,16 @@ class OwnKeys {
   Task<void> spill_if_many(PartFiles& files, Cancellation* cancellation);
   bool has_statement_spilled() const { return last_spill_ == statement_; }
 
-  // For a part that the statement has written. `look` is called at the same moment, under the
-  // shared
-  // mutex. Once it has been checked, the part is kept or withdrawn.
+  // Publishes a part that the statement has written, as unchecked. `look` is called under the same
+  // hold of the shared mutex, to read others' keys. `end_check` then keeps or withdraws the part.
   void publish(PartPtr part, const std::function<void()>& look);
   void end_check(bool keeps_part);
   void publish_deleted(MarkedParts deleted, KeyOwner owner);
   // Publishes what was deleted as of that statement, under an owner that outlasts the later ones.
   void restore_deleted(MarkedParts deleted, StatementNumber statement);
 
-  // Withdraws what later statements claimed and wrote, though runs keep it.
+  // Withdraws what later statements claimed and wrote. Claims that have been spilled stay in their
+  // runs.
   void roll_back_to(StatementNumber statement);
 
  private:

@@ -3,7 +3,7 @@
 namespace asofdb {
 namespace {
 
-// Here and in the manager.
+// The memory that one lock takes, here and in the LockManager.
 constexpr size_t advisory_lock_bytes = 256;
 
 }  // namespace

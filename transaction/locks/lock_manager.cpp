@@ -15,7 +15,7 @@ std::vector<LockOwner> LockManager::blockers_of(const Request& request, bool cou
   const LockModes conflicts = conflicts_of(request.mode);
   if (const auto found = holders_.find(request.tag); found != holders_.end()) {
     for (const auto& [holder, mode] : found->second) {
-      // Those in the queue may be waiting for what the owner holds already.
+      // An owner that already holds this lock skips the queue, whose members may be waiting for it.
       if (holder == request.owner) counts_queue = false;
       if (holder != request.owner && (mode_bit(mode) & conflicts)) blockers.push_back(holder);
     }
@@ -80,7 +80,7 @@ bool LockManager::grant_or_enqueue(Waiter& waiter, const LockWait& wait) {
         .with_hint("Retry the transaction. Taking locks in a fixed order avoids this.");
   }
   queue_.push_back(&waiter);
-  // A cycle that exists only because of the order of the queue is ended by giving that up.
+  // A cycle that is due only to the queue's order is no deadlock: let the waiters jump the queue.
   if (closes_cycle(waiter, true)) {
     for (Waiter* waiting : queue_) waiting->jumps_queue = true;
     grant_to_waiters();

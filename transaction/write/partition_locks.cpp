@@ -12,7 +12,7 @@ Task<bool> lock_leaf(Transaction& transaction, Oid leaf, LockMode mode, LockWait
     co_return true;
   }
   if (!state.is_snapshot_fixed()) co_return false;
-  // It renews the privileges, and throws unless they are all that has changed.
+  // Under a fixed snapshot, only the leaf's privileges may have changed. Renew those and compare.
   state.renew_snapshot();
   if (catalog_of(*state.snapshot)->find(leaf) != state.session.instance().catalog()->find(leaf)) {
     throw concurrent_update().with_detail("A partition has been altered since the snapshot.");

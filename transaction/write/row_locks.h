@@ -60,7 +60,8 @@ class UpsertLocks {
   // Locks the rows in order and never waits. Returns the first that another transaction has locked,
   // or else `no_row_id`. No row after that one stays locked, so waiting for it is in order too.
   RowId try_lock(std::span<const RowId> ids);
-  // Keeps the lock. If each waiter handed it to the next, none would have it when its turn came.
+  // Waits for the row's lock, and keeps it for the retry. If each waiter released it to the next,
+  // none would hold it when its own retry came.
   Task<void> wait_for(RowId id, LockWait wait);
   void give_back();
 

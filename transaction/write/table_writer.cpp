@@ -55,7 +55,7 @@ struct TableWriter::State {
     return inserted_keys.emplace(keys(), files().limits());
   }
 
-  // Inserted rows have their keys checked later for as long as the statement does nothing else.
+  // A statement that only inserts defers its key checks. This runs them, and ends the deferral.
   Task<void> check_inserted_keys() {
     has_only_inserted = false;
     if (!inserted_keys) co_return;
@@ -253,7 +253,8 @@ Task<void> TableWriter::update(std::span<const RowAddress> old_rows, Batch rows)
   state_->require_keys(rows);
   if (!state_->unique_indexes.empty())
     co_await state_->keys().replace(rows, ids, state_->changed_columns);
-  // The version that it replaces was committed by now, under a number no greater than its commit's.
+  // This exceeds the version that it replaces, which is committed by now and has a number no
+  // greater than that of its commit.
   const uint64_t version = state_->transaction.shared.store.state()->last_commit.number + 1;
   co_await state_->appender.update(std::move(rows), ids, version);
 }

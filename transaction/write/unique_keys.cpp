@@ -1,3 +1,8 @@
+// Uniqueness is checked in two ways. A batch *claims* its keys one by one in the table's SharedKeys
+// (`claim`). A bulk load *publishes* each stored part whole (`check_against_others`). Either way a
+// writer makes its keys visible before its last search for them, so of two writers of one key the
+// later finds the earlier, and waits for it to commit or roll back.
+
 #include "transaction/write/unique_keys.h"
 
 #include <algorithm>
@@ -89,9 +94,10 @@ void UniqueKeys::publish_deleted(MarkedParts deleted) {
   own_.publish_deleted(std::move(deleted), transaction_.key_journal.owner());
 }
 
-// Keys are shown before they are sought for the last time. They are sought before that too if some
-// are likely to be taken, so that nobody waits for a claim that will not be needed. Keys that
-// others show later are theirs to check: if both looked, each could wait for the other.
+// Claims the batch's keys, and then searches the table and others' published keys for them. If some
+// are likely to be taken (an upsert, or a retry) it also searches first, so that nobody waits for a
+// claim that will be withdrawn. Keys that others claim or publish later are theirs to check: if
+// both sides checked, each could wait for the other.
 Task<void> UniqueKeys::claim(Change& change) {
   const size_t earlier_claims = own_.claim_count();
   SharedKeys& shared = own_.shared();
@@ -114,6 +120,7 @@ Task<void> UniqueKeys::claim(Change& change) {
       const std::lock_guard lock(shared.mutex);
       obstacle = claim_rows(change, locks);
       if (obstacle) own_.undo_claims(earlier_claims);
+      // No second search is needed if no keys have appeared since the first, or none was claimed.
       is_settled =
           seeks_first && (shared.generation == generation || own_.claim_count() == earlier_claims);
       published = shared.published;
@@ -140,6 +147,8 @@ Task<void> UniqueKeys::claim(Change& change) {
   co_await own_.spill_if_many(transaction_.shared.store.part_files(), wait_.cancellation);
 }
 
+// Everything to search for keys. `published` was read before the last commit is read here, so a key
+// that is committed in between is found in at least one of them.
 Task<KeyView> UniqueKeys::look(Publications published, const Part* checked) {
   KeyView view{&own_,
                &transaction_.shared.store.part_files(),
@@ -158,7 +167,8 @@ Task<void> UniqueKeys::seek_holders(Change& change, Publications published) {
   change.holders.table = view.rows;
 }
 
-// As that row of the batch finds it. An update frees its row's old key before it takes the new one.
+// The key's holder as this row of the batch sees it. A row that the statement has deleted, or
+// updated up to and including this one, has given up its old key.
 KeyHolder UniqueKeys::holder_of(const Change& change, const BatchKeys& keys, uint32_t row) const {
   const uint32_t key = keys.key_of(row);
   if (key == null_row || keys.holders.empty()) return {};
@@ -172,6 +182,7 @@ KeyHolder UniqueKeys::holder_of(const Change& change, const BatchKeys& keys, uin
                                       : holder;
 }
 
+// Whether the search found no holder, and nobody to wait for, for any key that was claimed.
 bool UniqueKeys::are_claims_clear(const Change& change) const {
   for (uint32_t row = 0; row < change.row_count; ++row) {
     if (change.holders.rows[row] != no_row_address) continue;
@@ -197,6 +208,8 @@ KeyHolder UniqueKeys::holder_or_claimant(const Change& change, const BatchKeys& 
   return holder_of(change, keys, row);
 }
 
+// Claims the row's key in every index, or in none. Arbiters are tested first, since a conflict in
+// one of those is handled by ON CONFLICT and is no error.
 std::optional<UniqueKeys::Obstacle> UniqueKeys::claim_row(Change& change, uint32_t row) {
   for (const bool is_arbiter : {true, false}) {
     for (const BatchKeys& keys : change.keys) {
@@ -205,7 +218,8 @@ std::optional<UniqueKeys::Obstacle> UniqueKeys::claim_row(Change& change, uint32
       const bool is_to_be_locked =
           is_arbiter && change.locks_holders && holder.id < first_uncommitted_row_id;
       if (is_to_be_locked) change.holder_ids.push_back(holder.id);
-      // A fixed snapshot cannot lock a newer row, and yet may take its key once it has gone.
+      // An upsert normally waits for the holder's row lock, and not for its writer. A fixed
+      // snapshot cannot lock a newer row, so it waits for the writer, who may yet free the key.
       const bool waits_for_row = is_to_be_locked && !transaction_.is_snapshot_fixed();
       if (holder.awaited != 0 && !waits_for_row) return Obstacle{holder.awaited};
       if (holder.row == no_row_address) continue;
@@ -237,9 +251,9 @@ std::optional<UniqueKeys::Obstacle> UniqueKeys::claim_rows(Change& change, Upser
   return Obstacle{.locked_holder = locked};
 }
 
-// The owner holds a lock until it ends, so waiting for that lock also finds deadlocks. The check of
-// a part waits for no transaction, and is better waited out: its owner may go on to wait for this
-// writer.
+// An owner holds a lock until it ends, so waiting for that lock gets deadlock detection too. A part
+// that is still being checked is polled instead: its check waits for no transaction, whereas its
+// owner may go on to wait for this writer.
 Task<void> UniqueKeys::wait_for(KeyOwner owner) {
   if (owner == undecided_owner) {
     constexpr std::chrono::milliseconds pause{2};
@@ -259,8 +273,8 @@ Task<void> UniqueKeys::check_within(PartPtr part) const {
   }
 }
 
-// The part is withdrawn while it waits for a transaction, so that two loads of the same rows do not
-// wait for each other.
+// Publishes the part, and searches the table and others' keys for its keys. While waiting for
+// another transaction the part is withdrawn, so that two loads of the same rows do not deadlock.
 Task<void> UniqueKeys::check_against_others(PartPtr part) {
   while (true) {
     OtherKeys others;
@@ -298,9 +312,9 @@ Task<KeyOwner> UniqueKeys::find_owner_to_await(const PartPtr& part, OtherKeys& o
   co_return awaited;
 }
 
-// Checks are decided in the order in which they began. If each gave way to any other, three loads
-// of the same rows could do so for ever. Those that began later are left out, as they find this
-// one.
+// Waits for the part checks that began before this one, and returns others' keys as they then are.
+// Checks are decided in that order: if each gave way to any other, three loads of the same rows
+// could livelock. Checks that began later are left out of the result, as they will find this part.
 Task<UniqueKeys::OtherKeys> UniqueKeys::after_earlier_checks(Publications earlier) {
   const auto is_checking = [&](const Publications::value_type& other) {
     const auto& parts = other.second->parts;

@@ -19,12 +19,12 @@ namespace asofdb {
 // key_index.h tells how writers find each other.
 class UniqueKeys {
  public:
-  // Absent if any may have.
+  // The positions of the columns that an update changes. Absent if it may change any.
   using ChangedColumns = std::optional<std::span<const uint32_t>>;
-  // The rows that have the keys of some proposed ones, or else `no_row_address`.
+  // For each proposed row, the *holder*: the row that already has its key, or `no_row_address`.
   struct Holders {
     std::vector<RowAddress> rows;
-    // Where they lie.
+    // The version of the table in which those addresses are valid.
     std::shared_ptr<const TableSnapshot> table;
   };
 
@@ -43,14 +43,15 @@ class UniqueKeys {
   bool has_updated(RowId id) const { return updated_.contains(id); }
   // Frees the keys of these rows for the rest of the statement.
   void remove(const Vector& ids);
-  // At its end: all the committed rows that the transaction has deleted or updated.
+  // Call at the statement's end, with all committed rows that the transaction has deleted or
+  // updated.
   void publish_deleted(MarkedParts deleted);
 
-  // For a part of new rows whose keys were not claimed, in this order. The first is thread-safe,
-  // and builds the part's indexes.
+  // Check a stored part of new rows whose keys were not claimed: first for duplicates within it,
+  // and then against all other rows. The first is thread-safe, and builds the part's indexes.
   Task<void> check_within(PartPtr part) const;
   Task<void> check_against_others(PartPtr part);
-  // That of the statement's first new row.
+  // The id of the statement's first new row.
   RowId first_row_id() const;
 
  private:
@@ -76,7 +77,7 @@ class UniqueKeys {
     std::vector<KeyHolder> holders;
 
     uint32_t value_row(uint32_t row) const { return value_rows.empty() ? row : value_rows[row]; }
-    // Its number in the search, or `null_row` if the row needs none.
+    // The number of the row's key in `search`, or `null_row` if the key need not be checked.
     uint32_t key_of(uint32_t row) const;
   };
   struct Change {
@@ -86,13 +87,13 @@ class UniqueKeys {
     std::vector<std::pair<RowId, uint32_t>> replaced;
     Holders holders;
     bool locks_holders = false;
-    // If so, those of the holders that have been committed.
+    // With `locks_holders`, the ids of the committed holders, which are to be locked.
     std::vector<RowId> holder_ids;
   };
-  // Why the keys of a batch could not be claimed.
+  // Why the keys of a batch could not be claimed. Either the owner `awaited` must end first,
   struct Obstacle {
     KeyOwner awaited = 0;
-    // Or else a key is taken,
+    // or the key of this row is taken,
     const BatchKeys* keys = nullptr;
     uint32_t row = 0;
     // or another transaction has locked this holder.
@@ -126,9 +127,9 @@ class UniqueKeys {
   Task<KeyOwner> find_claimant(const PartPtr& part, const Index& index, OtherClaims claims);
   Task<KeyOwner> check_blocks(const PartPtr& part, const Index& index, const KeyView& view);
   Task<void> wait_for(KeyOwner owner);
-  // It needs the mutex of the shared keys.
+  // Needs the shared mutex.
   OtherKeys other_keys() const;
-  // Zero if the part's keys are free. It uses up the claims.
+  // Zero if the part's keys are free. Moves from `others.claims`.
   Task<KeyOwner> find_owner_to_await(const PartPtr& part, OtherKeys& others);
   Task<OtherKeys> after_earlier_checks(Publications earlier);
 

@@ -15,12 +15,13 @@ bool is_bracketed(const Cell& cell) {
   return cell.kind == CellKind::Word && (cell.text.starts_with('(') || cell.text.starts_with('['));
 }
 
-// A title has its few cells at the left. The columns of a data frame's index have no names.
+// Whether the row stretches across the table: it is mostly filled, or reaches the last column, as a
+// header with unnamed index columns does. A title has only a few cells at the left.
 bool spans(const SampleRow& row, size_t width) {
   return row.filled * 2 > width || row.reach == width;
 }
 
-// In brackets, or nothing but the dashes that stand for none.
+// Whether the row gives units: bracketed words above typed columns, or nothing but dashes.
 bool holds_units(const SampleRow& row, const TableShape& shape) {
   for (size_t i = 0; i < row.cells.size(); ++i) {
     if (shape.is_typed(i) && is_bracketed(row.cells[i])) return true;
@@ -29,14 +30,15 @@ bool holds_units(const SampleRow& row, const TableShape& shape) {
   return row.cells.size() > 1 && std::ranges::all_of(row.cells, is_dash);
 }
 
-// Its commas can make a sentence as wide as the table, but a space follows them.
+// Whether the row is a sentence or a remark. Commas can split a sentence into as many cells as the
+// table has, but unlike delimiters they are followed by a space.
 bool is_prose(const SampleRow& row, const SampleRow& data) {
   return (row.cells.size() > 1 && row.cells[1].is_padded && !data.cells.back().is_padded) ||
          row.cells[0].text.ends_with(':') ||
          (row.text.starts_with('#') && row.cells[0].text != "#");
 }
 
-// Names differ from each other, as units and groups do not.
+// Counts the row's different words. Column names are distinct, while units and group labels repeat.
 size_t distinct_names(const SampleRow& row) {
   std::set<std::string_view> names;
   for (const Cell& cell : row.cells) {
@@ -98,8 +100,9 @@ class TableFinder {
     return doubt(row, "may hold column names or data", "Add header => true or header => false.");
   }
 
-  // A block about the site may have rows like the table's. New names end it, after a gap or its
-  // only row. But rows that start with a time are never taken for such a block.
+  // Finds the table's first typed row, passing over a preamble (such as a logger's site details)
+  // whose rows resemble the table's. A new line of names ends the preamble, if it follows a gap or
+  // the preamble's only row. Rows that start with a time are never taken for a preamble.
   size_t find_typed_rows(size_t run) const {
     size_t top = 0;
     for (size_t i = 1; i <= run && shape_.kinds[*shape_.lead] != CellKind::Time; ++i) {
@@ -161,7 +164,8 @@ class TableFinder {
     if (options_.skip && (options_.header || stack[0] == 0) && !has_keys) header_ = 0;
   }
 
-  // Rows may leave out their last fields, and R and pandas give the rows' labels no name.
+  // Whether row i is a header although its width is not the table's. It is wider if the data rows
+  // omit their last fields, and one narrower if R or pandas left the row labels unnamed.
   bool is_uneven_header(size_t i) const {
     const SampleRow& row = rows_[i];
     if (row.typed > 0 || row.filled < row.reach || is_remark(row.text) || i + 1 != data_)
@@ -248,7 +252,8 @@ class TableFinder {
     return is_full(rows_[i - 2]) && (is_unnamed || shape_.fit(rows_[i]).conflicts > 0);
   }
 
-  // Whether a row below, which repeats no line of the header, is as far from the table's shape.
+  // Whether some data row fits the table's shape as badly as `row` does, not counting repeated
+  // header lines.
   bool has_like_below(const SampleRow& row) const {
     const auto above = std::span(rows_).first(data_);
     return std::ranges::any_of(std::span(rows_).subspan(data_), [&](const SampleRow& it) {

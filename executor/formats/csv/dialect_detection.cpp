@@ -11,7 +11,8 @@ namespace {
 
 constexpr size_t convincing_rows = 100;
 
-// \" ends a field in a file that doubles its quotes, or is followed by a second quote.
+// Whether quotes are escaped as \". The pair alone proves nothing: in a file that doubles its
+// quotes it also occurs at the end of a field, or before a second quote.
 bool has_backslash_escapes(std::string_view text, const Dialect& dialect) {
   const std::string escaped = {'\\', dialect.quote};
   const std::string harmless = {dialect.delimiter, dialect.quote, '\n', '\r', ' '};
@@ -61,7 +62,8 @@ std::optional<TableScore> score_of(const DialectSample& sample) {
         !shape.lead && sample.dialect.delimiter != ',' && starts_with_identifier(sample.rows);
     return is_one_column ? std::nullopt : std::optional(score);
   }
-  // Any sentence has spaces, so they must mark off values, and not stand below a single name.
+  // Any sentence has spaces, so a space counts as the delimiter only if it separates typed values
+  // or aligns columns, and never below a header of one name.
   const bool has_one_name = sample.rows[0].cells.size() == 1 && !score.has_header;
   const bool is_wide = sample.dialect.alignment == Dialect::Alignment::Always;
   const bool has_values = shape.lead && (score.has_header || score.typed_columns > 1 ||

@@ -71,7 +71,8 @@ class CsvFormat final : public InferredFormat {
       start = std::move(*chunk);
       if (!options_.delimiter && start.first_line == 1) refuse_json(file.path(), start.text());
     }
-    // Or a quote that is open under some wrong delimiter would pass for a file cut short.
+    // End the sample with a newline. Otherwise a quote left open by a wrong candidate delimiter
+    // would be reported as a truncated file.
     start.bytes.push_back('\n');
     return detect_layout(file.path(), start.text(), start.first_line, options_);
   }

@@ -64,7 +64,8 @@ size_t weight_of(const SampleRow& row) {
 }  // namespace
 
 TableShape TableShape::of(std::span<const SampleRow> rows) {
-  // A nearly empty line agrees with anything, and so joins names to the run.
+  // Skip leading rows with no typed cell: a nearly empty line agrees with any row, and so can have
+  // pulled the header into the run.
   const auto first_typed = std::ranges::find_if(rows, &SampleRow::typed);
   if (first_typed != rows.end()) rows = {first_typed, rows.end()};
   TableShape shape{.fields = rows[0].cells.size()};
@@ -139,11 +140,11 @@ std::span<const SampleRow> longest_run(const SampleRows& rows) {
       begin = end;
       weight = 0;
     }
-    // Names above a row vouch for it.
+    // A row directly below a full line of names is likelier to be data, and weighs more.
     const bool has_names = end > 0 && rows[end - 1].typed == 0 && rows[end].typed > 0 &&
                            rows[end - 1].filled == rows[end].cells.size();
     weight += weight_of(rows[end]) * (has_names ? 3 : 1);
-    // However wide, a single row above other names and rows describes those.
+    // A lone row, however wide, is only metadata if a header and further rows follow it.
     const bool displaces = best.size() == 1 && has_names && rows[end].filled > 1 &&
                            end + 1 < rows.size() && agree(rows[end], rows[end + 1]);
     if (weight < best_weight && !displaces) continue;

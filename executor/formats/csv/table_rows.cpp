@@ -91,7 +91,8 @@ TableRows::Role TableRows::role() {
   return Role::Row;
 }
 
-// Were these taken for missing values, the rows below would go into the wrong columns.
+// Throws if the record is the header of a second table. If its names were read as missing values,
+// the rows below would go into the wrong columns.
 void TableRows::refuse_other_names() const {
   const std::optional<size_t> lead = layout_.shape.lead;
   if (!lead || *lead >= fields_.size() || fields_[0].text != layout_.names[0]) return;
@@ -145,7 +146,7 @@ void TableRows::find_footer() {
     }
     end -= std::min<size_t>(end, *options_.footer_rows);
   } else {
-    // A gap sets off every note below it.
+    // A blank line separates from the table not only the next note but all that follow that.
     for (size_t i = 1; i < end; ++i) {
       rows[i].follows_gap |= rows[i - 1].follows_gap && is_note(rows[i - 1], layout_.shape, false);
     }
@@ -153,7 +154,8 @@ void TableRows::find_footer() {
   }
   if (end < rows.size()) footer_ = rows[end].text.data();
   if (end == 0 || options_.footer_rows || options_.comment || !layout_.shape.lead) return;
-  // It would double every sum, but among text it may be a name. One that recurs is a category.
+  // Refuse a last row labelled as a total: loading it would double every sum, but dropping it is
+  // unsafe, as the label may be real data. A label that recurs is a category, and stays.
   const auto has_total = [this](const SampleRow& row) {
     const auto label =
         std::ranges::find_if(row.cells, [](const Cell& it) { return it.kind != CellKind::Blank; });

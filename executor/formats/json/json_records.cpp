@@ -90,7 +90,7 @@ bool JsonRecords::load_group() {
       parser_.iterate(group_.data(), group_.size(), group_.size() + buffer_padding).get(document_);
   if (error != simdjson::SUCCESS) {
     if (begins_.size() == 1) throw_simdjson_error(error);
-    // It does not say where, so from here on they go one at a time.
+    // simdjson does not say which record is broken, so from here on parse them one at a time.
     group_bytes_ = 0;
     end_ = begin_;
     return load_group();

@@ -95,7 +95,8 @@ void ColumnProfile::review(const TypingOptions& options, bool is_past_sample) {
 }
 
 bool ColumnProfile::prevails(uint64_t count) const {
-  // A sensor may well report one status word for most of a day.
+  // Half the values suffice. So do fewer if all the others are one repeated word, as when a sensor
+  // reports a status for most of a day.
   return count > 0 && (count * 2 >= values || (count > 1 && count + stray_count == values));
 }
 

@@ -11,7 +11,8 @@
 
 namespace asofdb {
 
-// How many of the values seen in one column each reading suits.
+// Counts, for one column, how many of the values seen can be parsed under each *reading*: a
+// candidate type together with its spelling, such as a decimal mark or an order of dates.
 struct ColumnProfile {
   // What the file itself says of a value. CSV says nothing.
   enum class Form : uint8_t { Field, JsonLiteral, JsonString };

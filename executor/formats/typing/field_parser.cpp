@@ -177,7 +177,8 @@ SqlError FieldParser::explained(const SqlError& error, std::string_view place,
   if (!error.hint().empty()) return located;
   const std::string as_text = option_text("types", column_.name + " text");
   text = ascii::trimmed(text);
-  // Zeros say nothing in "#DIV/0!" and "0000-00-00", but other digits would be lost.
+  // Suggest a missing-value mark only for text such as "#DIV/0!" or "0000-00-00". Any digit but
+  // zero may be data, which that would discard.
   const bool is_word = text.find_first_of("123456789,") == std::string_view::npos &&
                        !std::ranges::all_of(text, ascii::is_digit);
   if (is_word && !is_non_finite(text)) {

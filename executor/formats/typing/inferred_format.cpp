@@ -8,7 +8,8 @@
 namespace asofdb {
 namespace {
 
-// Whole numbers among words, numbers with units and oddly spelled times may not be meant as text.
+// Whether a column that is read as text is largely numbers, amounts with units or oddly spelled
+// times, and so was probably not meant as text.
 bool passes_for_numbers(const ColumnProfile& profile) {
   const uint64_t count = profile.numbers[0].count + profile.measures;
   const uint64_t weight = profile.numbers[0].has_decimals ? 10 : 2;

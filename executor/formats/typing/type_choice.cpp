@@ -24,9 +24,10 @@ bool has_points(const ColumnProfile::Example& date) {
   return date.value.find('.') <= 2;
 }
 
-// Those that suit the most values. If the year may come first or last, the wrong reading turns each
-// step of a day into a year. Yearly rows would look the same, but those have no time of day, and
-// hardly ever start with a year of two digits.
+// The date orders that parse the most values, as bits. If the year may come first or last, the
+// reading whose dates jump far less is preferred, since the wrong one turns each step of a day into
+// a year. Yearly rows would look the same, but those have no time of day, and hardly ever start
+// with a year of two digits.
 unsigned likely_orders(const ColumnProfile& profile) {
   constexpr uint64_t decisive_ratio = 10;
   constexpr unsigned year_first = order_bit(DateOrder::Ymd);

@@ -11,9 +11,9 @@
 namespace asofdb {
 namespace {
 
-// Every value in these is profiled. They are shared among the files, but each gives a chunk.
+// The sample in which every value is profiled. The files share it, but each gives at least a chunk.
 constexpr uint64_t type_sample_bytes = uint64_t{2} << 20;
-// Up to here, in all files together, rows are still searched for what would change a type.
+// Past the sample and up to this total, rows are searched only for values that would change a type.
 constexpr uint64_t type_search_bytes = uint64_t{64} << 20;
 constexpr uint64_t max_round_bytes = uint64_t{4} << 20;
 

@@ -73,7 +73,7 @@ class BuildSink final : public Sink {
 
 }  // namespace
 
-// The rows are charged both as read and as kept.
+// Spilled rows count twice: once as read from disk, and once as stored in the table.
 size_t bytes_to_index_spilled(size_t bytes, size_t rows) {
   return bytes_to_index(2 * bytes, rows);
 }

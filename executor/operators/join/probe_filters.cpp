@@ -161,7 +161,7 @@ Task<RuntimeFilters> make_probe_filters(const JoinTable& table, const PlanNode& 
     return false;
   });
   RuntimeFilters filters;
-  // They would drop the partners of a build row whose key has failed, and so hide its error.
+  // After a key has failed to compute, filters could drop its row's partners and so hide the error.
   if (may_have_failed_keys(*table.layout)) co_return filters;
   const JoinMatch& match = table.layout->matches[0];
   const bool is_selective = uint64_t{table.rows.batch.size} * 4 <= most_rows;

@@ -62,7 +62,8 @@ Task<Stream> join_by_partitions(Stream probe_rows, SpilledSide build_side,
     const PartitionRun probe{probe_side, begin, end};
     const PartitionRun build{build_side, begin, end};
     if (probe.rows() == 0 && !layout->tracks_build_rows()) continue;
-    // Forced spilling takes each way for half of the keys.
+    // With forced spilling (no budget) the first run is joined in chunks, so that tests cover both
+    // ways.
     const bool fits = budget == 0 ? begin > 0 : bytes_to_build(*build_side, begin) <= budget;
     const auto open = [=] { return join_fitting_run(probe, build, layout, context); };
     result.append_rows_of(fits ? Stream::opened_later(open, {})

@@ -160,7 +160,8 @@ class RangeOpener {
   Task<void> try_slices() {
     const std::optional<double> width = band_width(range_);
     if (!may_slice_right() || !width || range_.right_time()->type.is_float()) co_return;
-    // A small history is built once, and stays in the cache.
+    // For a small right side the history strategy is better: it is built once and stays in the
+    // cache.
     const bool is_forced = forced_ != AsofStrategy::Auto;
     if (!is_forced && node_.right().estimated_rows <= static_cast<double>(join().slice_rows())) {
       co_return;

@@ -14,7 +14,7 @@ SortSpec by_key_and_time(const SideColumns& columns) {
   return spec;
 }
 
-// A slab fits in memory, and so then does a part of one for each worker.
+// Splits a slab so that the parts that all workers hold at once take about half its memory.
 uint32_t rows_per_part(const SortedBatch& slab, const OperatorContext& join) {
   const size_t share = slab.size() / (2 * join.query.scheduler.worker_count());
   return static_cast<uint32_t>(

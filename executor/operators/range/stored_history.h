@@ -19,7 +19,7 @@ class StoredHistory : public std::enable_shared_from_this<StoredHistory> {
   Task<void> read(Stream rows);
 
   uint64_t row_count() const { return row_count_; }
-  // These hold those of every row.
+  // Bounds on the times, and on the interval ends, of all rows.
   OrdinalRange times() const { return times_; }
   Ordinal least_end() const { return least_end_; }
 

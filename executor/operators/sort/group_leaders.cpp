@@ -15,7 +15,7 @@ namespace {
 constexpr size_t max_led_groups = size_t{1} << 18;
 using StandingLimits = std::numeric_limits<int64_t>;
 
-// Wider values keep their order, though some become equal.
+// A *standing* is a sort key reduced to 64 bits. It keeps the order, but may make values equal.
 int64_t standing_of(Int128 value) {
   return static_cast<int64_t>(
       std::clamp<Int128>(value, StandingLimits::min(), StandingLimits::max()));
@@ -42,7 +42,7 @@ GroupLeaders::GroupLeaders(const SortSpec& spec, OperatorContext context)
   groups_.emplace(pick(spec.types, group_keys_), memory_);
 }
 
-// Lower is earlier. NULL may tie with an extreme value, which only keeps a row more.
+// A lower standing sorts earlier. NULL may tie with an extreme value, which only keeps extra rows.
 void GroupLeaders::compute_standings(const Batch& batch) {
   standings_.resize(batch.size);
   int64_t* __restrict standings = standings_.data();
@@ -117,7 +117,8 @@ void GroupLeaders::add(const Batch& batch, MorselIndex morsel, BatchList& kept) 
   if (!groups_) return kept.add(batch, morsel);
   note_standings();
   keep_leaders(batch, morsel, kept);
-  // With no next key the first rows seen lead for good.
+  // With no sort key after the group's, a kept row is never overtaken, so there is nothing to
+  // prune.
   if (!next_key_ || kept.rows() < min_rows_to_prune_ + 4 * rows_after_pruning_) return;
   const BatchList before = kept.take();
   for (const auto& entry : before.entries()) {

@@ -66,7 +66,7 @@ class SortSink final : public Sink {
       bytes_ = bytes_to_sort(rows_);
     }
 
-    // Only a worker that holds its share spills, so that runs are long.
+    // A worker spills only once it holds its part of the budget, so that sorted runs are long.
     bool needs_pause() const override {
       const QueryContext& query = sink_.context_.query;
       const size_t budget = spill_budget(query);

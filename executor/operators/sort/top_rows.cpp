@@ -118,7 +118,7 @@ class TopSink final : public Sink, public SortedSlabs {
 
     Task<void> pause() override {
       if (rows.rows() >= sink.count_) co_await drop_worst_rows();
-      // At half, or else the next few rows would call for another sort.
+      // Spill already at half the budget, or the next few rows would force another sort.
       if (is_over(2)) co_await sink.runs().write_run(rows.take(), rows_spilled);
     }
 
@@ -132,7 +132,8 @@ class TopSink final : public Sink, public SortedSlabs {
     Task<void> drop_worst_rows() {
       const SortedBatch sorted = co_await sink.first_rows_of(rows.take());
       Batch best = sorted.stored.batch.take(sorted.rows(0, sorted.size()));
-      // With no other key to beat them on, later rows lose ties.
+      // Later rows that tie with the cutoff are needed only if a further sort key could put them
+      // first.
       cutoff.set(best.columns[key.position], best.size - 1, sink.spec_.keys.size() > 2);
       rows.add(std::move(best));
     }

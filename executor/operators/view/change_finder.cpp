@@ -122,7 +122,8 @@ Task<RowChanges> ChangeFinder::changes_along(const TimePath& path, const Walk& w
   co_return changes;
 }
 
-// A right row with no time matches nothing.
+// The left times whose match may differ because of these changes to the join's right side. A right
+// row with a NULL time matches nothing, and so affects none.
 Task<TimeSpans> ChangeFinder::reach_of(const AsofLink& link, const RowChanges& changes,
                                        const Walk& walk) {
   std::vector<TimeBounds> reached;
@@ -142,7 +143,8 @@ Task<TimeSpans> ChangeFinder::reach_of(const AsofLink& link, const RowChanges& c
   co_return TimeSpans(std::move(reached));
 }
 
-// Past another row of its key, no left row can match a changed one.
+// How far later or earlier than `right_time` a left row can still match a changed right row: up to
+// the tolerance, or to the next right row with the same key.
 Task<int64_t> ChangeFinder::reach_beyond(const AsofLink& link, const RowChanges& changes,
                                          TimeBounds span, int64_t right_time, bool is_later,
                                          const Walk& walk) {

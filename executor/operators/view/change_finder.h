@@ -24,7 +24,7 @@ class ChangeFinder {
                bool runs_queries = true)
       : environment_(environment), statement_(statement), runs_queries_(runs_queries) {}
 
-  // None is history.
+  // The times whose stored rows may be out of date. The view's history is never among them.
   Task<TimeSpans> changed_times(const IncrementalView& view);
   // The part of those that journals will not tell of later: see ViewState.
   Task<TimeSpans> unsettled_times(const IncrementalView& view);

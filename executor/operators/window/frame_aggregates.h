@@ -11,7 +11,7 @@ Vector aggregate_frames(const AggregateFunction& function, const RangeAggregator
                         std::vector<PlaceRanges> parts, const PlaceContext& places,
                         OperatorContext context);
 
-// The steps of that follow.
+// The functions below are the steps of aggregate_frames.
 
 // Keeps one of each run of rows with the same frame, gives each row the index of its own, and
 // returns their number.

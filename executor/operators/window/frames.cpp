@@ -18,7 +18,7 @@ FrameEdge FrameFinder::make_bound(const FrameBound& bound, bool is_start,
                                   const FunctionContext& functions) const {
   FrameEdge made{bound.kind, is_start, unit_ == WindowFrame::Unit::Rows};
   if (order.empty() && unit_ == WindowFrame::Unit::Range) {
-    // All the rows are peers.
+    // Without ORDER BY all rows are peers, so a RANGE frame is the whole partition.
     made.kind =
         is_start ? FrameBound::Kind::UnboundedPreceding : FrameBound::Kind::UnboundedFollowing;
     return made;

@@ -16,7 +16,7 @@ class RangeBound {
   // offset is negative or NaN.
   void find(const SortedBatch& rows, const PlaceContext& places, uint32_t* bounds) const;
 
-  // The steps of that follow, for a caller whose rows are not all in hand.
+  // The functions below are the steps of `find`, for a caller whose rows are not all in memory.
 
   // The value at the bound, for each of some places.
   Vector targets_of(const SortedBatch& rows, uint32_t first, uint32_t count) const;

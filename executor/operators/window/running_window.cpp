@@ -253,7 +253,7 @@ class RunningWindow {
   Arena arena_;
 };
 
-// At worst each row is a partition, which may take three operators' budgets.
+// Assumes the worst case, a partition for each row, and so allows three times the spill budget.
 bool do_states_fit(const WindowLayout& layout, size_t rows, const QueryContext& query) {
   size_t bytes_per_partition = 64;
   for (const PlacedWindowCall& call : layout.calls) {

@@ -11,7 +11,8 @@
 namespace asofdb {
 namespace {
 
-// Each row rides in the last bits of its key, and the few that tie without those are sorted again.
+// Sorts plain integers, each a key with the row number in its low bits. The few rows whose keys
+// differ only in those bits are then sorted again.
 void sort_rows_by_float(std::span<uint32_t> rows, const Vector& values, MemoryPool& pool) {
   const auto key_of = [floats = values.values<double>()](uint32_t row) {
     return float_order_key(floats[row]);

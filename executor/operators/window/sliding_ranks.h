@@ -52,7 +52,8 @@ class SlidingRanks {
     return word_ * 64 + nth_set_bit(words_[word_], rank - below_word_);
   }
 
-  // A row is in the frame if an odd number of edges lie past it.
+  // Moves one edge of the frame, toggling the bit of each row that it passes. A row is in the frame
+  // if an odd number of edges lie past it.
   void move_edge(uint32_t& edge, uint32_t row) {
     const uint32_t end = std::max(edge, row);
     for (uint32_t passed = std::min(edge, row); passed < end; ++passed)

@@ -34,8 +34,8 @@ class SliceFeed {
   void sort();
   const SliceRows& rows() const { return rows_; }
 
-  // Adds each of those rows to its group. Nothing is computed for a row of group 0,
-  // so it raises no error. Spoils `groups`.
+  // Adds each of those rows to its group. Nothing is computed for a row of group 0, so it raises no
+  // error. Overwrites `groups`.
   void feed(std::span<uint32_t> groups, CallStates& states);
 
  private:

@@ -50,7 +50,7 @@ void TotalsCache::add(SliceNode node, KeyTotalsPtr totals) {
   } else if (held_.emplace(node, totals).second) {
     bytes_ += bytes_of(*totals);
   }
-  // The lowest nodes are the cheapest to make again, and of those the earliest the least wanted.
+  // Evict the lowest nodes, which are the cheapest to recompute, and of those the earliest in time.
   for (; bytes_ > budget; held_.erase(held_.begin())) bytes_ -= bytes_of(*held_.begin()->second);
 }
 
@@ -118,7 +118,7 @@ Task<KeyTotalsPtr> TotalsMaker::total_rows(SliceNode node) {
 }
 
 Task<KeyTotalsPtr> TotalsMaker::total_children(SliceNode node) {
-  // Workers that want the same node share its children: each starts with those that nobody has.
+  // Workers that want the same node divide its children: each first computes the unclaimed ones.
   const std::vector<SliceNode> nodes = node.children(slice_count_);
   std::vector<KeyTotalsPtr> children(nodes.size());
   for (size_t i = 0; i < nodes.size(); ++i) {

@@ -87,7 +87,8 @@ void WindowPieces::sort(PodArray<Ordinal>& times, Edges& edges) {
   edges.places.resize(size);
 }
 
-// Leaves in `edge_open_windows_` what each edge adds to their number.
+// Merges the windows' starts and ends by time. Leaves in `edge_open_windows_` how each edge changes
+// the number of open windows.
 void WindowPieces::merge_edges(std::span<const KeyId> keys) {
   const size_t size = keys.size();
   edge_times_.resize(2 * size);

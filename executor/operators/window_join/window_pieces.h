@@ -23,8 +23,8 @@ class WindowPieces {
  public:
   explicit WindowPieces(MemoryPool& memory);
 
-  // Starts a sweep at the beginning of time. Every key is below `key_count`. Spoils all of the run
-  // but its payload.
+  // Cuts the run's windows into pieces, and starts a sweep at the beginning of time. Every key is
+  // below `key_count`. Only the run's payload stays valid.
   void cut(LeftRun& run, KeyId key_count);
 
   // Above every piece.

@@ -11,7 +11,8 @@
 namespace asofdb {
 namespace {
 
-// Neighbouring runs both read the right rows of one window, which is then a small part of each.
+// Neighbouring runs both read one window's width of right rows. A run spans this many windows, so
+// that the overlap is a small part of its work.
 constexpr double windows_per_run = 3;
 
 size_t bytes_per_left_row(const WindowJoin& node, const RangeShape& shape) {

@@ -15,7 +15,7 @@ class WindowSweep {
   WindowSweep(const WindowJoin& node, Side& right, const TimeSlices& slices, TotalsCache& totals,
               const RangeSetup& setup);
 
-  // Spoils all of the run but its payload.
+  // Only the run's payload stays valid.
   Task<void> aggregate(LeftRun& run);
   // A column for each call, for these rows of the run.
   Batch results(uint32_t first, uint32_t count) const {

@@ -168,7 +168,7 @@ bool computes_the_same(const AggregateCall& a, const AggregateCall& b) {
 // Returns the call's result, or that of an earlier one that computes the same.
 ExprPtr add_aggregate(QueryScope& owner, AggregateCall aggregate, std::string_view name) {
   ColumnTable& columns = owner.binding.columns;
-  // An ordered-set aggregate holds its direction out of sight, so it is never taken for another.
+  // An ordered-set call's sort direction is hidden in its function, so two cannot be compared.
   const bool may_be_shared = !is_ordered_set(owner.binding, name);
   for (const AggregateCall& earlier : owner.aggregates) {
     if (may_be_shared && computes_the_same(earlier, aggregate)) return columns.ref(earlier.column);
@@ -219,7 +219,7 @@ ExprPtr bind_aggregate(QueryScope& scope, const pg::FuncCall& call, std::string_
   }
   const DerivedCollation collation = common_collation(aggregate.args);
   Type type = aggregate.function->result_type();
-  // The cast from a key's text then pads it again.
+  // Keep the length of a char(n), so that the cast from the collation key's text pads it again.
   if (type.id == TypeId::Bpchar) type = type.redeclared(aggregate.args.back()->type.typmod);
   const bool picks_keys = call.agg_within_group() && pick_among_keys(scope, call, name, aggregate);
   collate_input_order(scope.binding, aggregate);

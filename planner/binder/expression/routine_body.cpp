@@ -38,7 +38,8 @@ ExprPtr field_named(const Binding& binding, const ExprPtr& record, const pg::Nod
                                : make_record_field(record, field - shape->begin(), field->type);
 }
 
-// A call that changes nothing, such as text(x), may give the caller's own argument back.
+// Whether the call belongs to the caller's arguments and not to the body. A cast that changes
+// nothing, such as text(x), returns such an argument itself.
 bool is_callers(const Binding& binding, const Expr& call) {
   const auto is_the_call = [&](const Expr& part) { return part.function == call.function; };
   return binding.arguments && std::ranges::any_of(*binding.arguments, [&](const ExprPtr& arg) {

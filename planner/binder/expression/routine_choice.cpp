@@ -30,7 +30,7 @@ ParamType element_of(const ParamType& array) {
   return array.pseudo == Pseudo::AnyArray ? Pseudo::AnyNonArray : Pseudo::AnyCompatible;
 }
 
-// Its defaults only say that there are some.
+// For choosing an overload. Its defaults are placeholders, which only show what may be left out.
 Signature signature_for(const Catalog& catalog, const RoutineDefinition& routine,
                         const CallSyntax& syntax) {
   Signature signature{.result = param_type_of(catalog, routine.result)};

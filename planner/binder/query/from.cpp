@@ -49,7 +49,7 @@ void check_distinct_aliases(const Namespace& earlier, const Namespace& added) {
   for (const VisibleRange& b : added) {
     for (const VisibleRange& a : earlier) {
       if (!a.by_alias || !b.by_alias || a.range->alias != b.range->alias) continue;
-      // Their schemas tell them apart.
+      // Different tables of one name, from different schemas, may both appear without an alias.
       if (is_plain_relation(*a.range) && is_plain_relation(*b.range) &&
           a.range->relation != b.range->relation) {
         continue;

@@ -151,7 +151,8 @@ PlanPtr join_with_late_conjuncts(Binding& binding, std::unique_ptr<Join> join,
                                  const ExprList& late) {
   if (join->type == JoinType::Inner) return filter_with_deferred(binding, std::move(join), late);
   if (join->type == JoinType::Full) return full_join_through_pairs(binding, std::move(join), late);
-  // Instead the side that may go unmatched is filtered for each row of the other.
+  // An outer join becomes a dependent one, whose nullable side is filtered for each row of the
+  // other.
   PlanPtr& optional = join->type == JoinType::Left ? join->right() : join->left();
   ExprList conjuncts = std::exchange(join->conjuncts, {});
   conjuncts.insert(conjuncts.end(), late.begin(), late.end());

@@ -51,7 +51,7 @@ const FromRange& range_to_lock(const QueryScope& scope, const pg::RangeVar& name
   return *found;
 }
 
-// Of several clauses for one range, the strongest and least patient count.
+// Of several clauses for one range, the strongest lock counts, and NOWAIT overrides SKIP LOCKED.
 LockedRanges locked_ranges(const QueryScope& scope, const pg::SelectStmt& query) {
   LockedRanges locked;
   for (const pg::Node& node : query.locking_clause()) {
@@ -96,7 +96,8 @@ class LockedScans {
   }
 
  private:
-  // What it is called, if the node's rows are not those of its input.
+  // If rows cannot be locked through this node, the construct to name in the error. Otherwise
+  // empty.
   static std::string_view obstacle(const PlanNode& node) {
     using enum PlanKind;
     if (node.kind == Aggregate) return "GROUP BY, DISTINCT or aggregate functions";

@@ -87,7 +87,8 @@ BoundQuery read_relation(Binding& binding, const RelationPtr& relation, const st
 
 void note_relation(Binding& binding, const pg::RangeVar& name, const FromRange& range) {
   binding.notes->relations.push_back({&name, range.relation});
-  // Aliases go by position, so dropping any of these columns would shift them.
+  // Column aliases go by position, so the text depends on each aliased column: a drop would shift
+  // them.
   for (const RangeColumn& column : range.columns) {
     if (column.is_aliased) {
       binding.notes->other_columns.push_back({range.relation->oid, column.number});

@@ -107,7 +107,8 @@ bool needs_only_settings(const Expr& call) {
           plain.scalars().contains(call.function->name));
 }
 
-// Takes the author's word that the body's stable calls, such as concat, never vary.
+// For a function that is declared IMMUTABLE: treats its body's stable calls, such as concat, so
+// too.
 ExprPtr as_immutable(const ExprPtr& expr, const ExprList& arguments) {
   if (expr->args.empty() || std::ranges::count(arguments, expr) > 0) return expr;
   auto copy = std::make_shared<Expr>(*expr);
@@ -209,7 +210,7 @@ BoundQuery inline_query(Binding& binding, const RoutineCall& call, const Stateme
   const bool needs_barrier =
       routine.is_security_definer &&
       !has_rights_of(binding.catalog().catalog(), binding.catalog().role(), routine.owner);
-  // What the arguments await belongs in the caller's plan, and not in the body's.
+  // Hide the caller's deferred nodes, such as subqueries in arguments: they belong in its own plan.
   const Override own_nodes(binding.deferred, {});
   BoundQuery query;
   bind_in_routine(binding, call, statement, [&] {
@@ -325,7 +326,8 @@ ExprPtr value_or_stand_in(QueryScope& scope, const RoutineCall& call, const Reco
   try {
     return inline_value(scope, call, columns);
   } catch (const SqlError& error) {
-    // A check or a generated column that cannot run would reject every row of a restored table.
+    // No stand-in in a check or a generated column, where it would reject every row that is
+    // restored.
     const bool may_wait =
         scope.clause.subqueries || scope.clause.name == clause::default_value.name;
     if (!may_wait || !may_await_names(scope.binding, call, error)) throw;
@@ -372,7 +374,7 @@ ExprPtr bind_routine_value(QueryScope& scope, const RoutineCall& call) {
   Binding& binding = scope.binding;
   ExprPtr value =
       value_or_stand_in(scope, call, result_columns(binding.catalog().catalog(), *call.routine));
-  // An index holds what these computed, even those that only a string body names.
+  // An index stores results, so it depends on every inlined routine, even via a string body.
   if (binding.notes && scope.clause.name.starts_with("index")) {
     for (const Oid oid : binding.inlined_routines) binding.notes->other_columns.push_back({oid});
   }

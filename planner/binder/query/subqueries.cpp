@@ -31,7 +31,8 @@ void require_one_column(const BoundQuery& query) {
   }
 }
 
-// Otherwise a guard would only make the join slower.
+// Whether the subquery must run only for rows that reach it, because it can fail or is volatile.
+// For any other, a guard would only make the join slower.
 bool needs_guard(const Join& join) {
   return subquery_may_raise(join) || is_volatile_plan(join.right()) ||
          (join.type == JoinType::Single && !free_columns(join.right()).empty());

@@ -52,7 +52,7 @@ std::vector<SortKey> closest_first(const AsofJoin& join) {
 bool expand_asof_join(PlanPtr& node, RuleContext& context) {
   auto* join = node->as<AsofJoin>();
   if (!join || context.settings().enable_asof_operator) return false;
-  // Only rules set these, and they leave the reference plan's joins alone.
+  // Only the rules that create ASOF joins set these fields, and not when the operator is disabled.
   ASOFDB_CHECK(join->takes_closest() && !join->prefers_first && join->match_conjuncts.empty());
   ColumnTable& columns = context.columns;
   evaluate_in(join->left(), join->left_time, columns);

@@ -21,7 +21,8 @@
 namespace asofdb {
 namespace {
 
-// Nothing if the cut does not treat a left row's pairs alike, but for their order.
+// What the cut asks of the join for each left row. Nothing if it tells a left row's pairs apart by
+// more than their order.
 std::optional<FirstRows> question_of(const Join& join, const ColumnSet& right, const PairCut& cut) {
   FirstRows question{.type = join.type,
                      .conjuncts = join.conjuncts,

@@ -101,7 +101,7 @@ bool limit_asof_distance(PlanPtr& node, RuleContext& context) {
     }
     (is_far ? far_bounds : others).push_back(conjunct);
   }
-  // A join that walks stops at these bounds, so it keeps them.
+  // A join with other conjuncts tries candidate after candidate, and needs these bounds to stop.
   ExprList& tested = others.empty() ? join->match_conjuncts : others;
   tested.insert(tested.end(), far_bounds.begin(), far_bounds.end());
   if (others.size() == join->extra_conjuncts.size()) return has_new_tolerance;

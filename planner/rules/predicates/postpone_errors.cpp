@@ -179,7 +179,7 @@ class Postponer {
     return work;
   }
 
-  // A key that can fail is guarded by the conjuncts of its own join, so these join them.
+  // Only a join's own conjuncts guard a key that can fail, so the filter's are moved into the join.
   void guard_keys_below(Filter& filter) {
     auto* join = filter.input()->as<Join>();
     if (!join || join->type != JoinType::Inner || join->is_dependent || is_volatile_node(*join)) {

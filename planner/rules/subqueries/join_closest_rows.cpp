@@ -41,7 +41,8 @@ struct SubqueryTop {
   Substitution columns;
 };
 
-// Reading back from the end until each key turns up pays only for a few left rows.
+// An ASOF join reads back from the table's end until it finds each key. That beats a hash join only
+// for a few left rows.
 bool is_worth_seeking(const PlanNode& left, const PlanNode& right) {
   constexpr double min_right_rows_per_left_row = 64;
   return any_node(right, [&](const PlanNode& node) {

@@ -369,7 +369,7 @@ std::unique_ptr<WithCte> store_rows(PlanPtr& rows, ColumnTable& columns) {
   ColumnSet own = output_set(*rows);
   own.remove_all(free_columns(*rows));
   auto with = make_node<WithCte>(std::move(rows));
-  // A column id is the one kind of number that is new in the whole plan. The binder's count from 0.
+  // A fresh column id serves as a unique CTE id, offset past the binder's, which count from 0.
   constexpr CteId first_own_id = CteId{1} << 31;
   with->cte = first_own_id + columns.add(TypeId::Void, "");
   with->name = "outer_rows";

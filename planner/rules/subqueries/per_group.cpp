@@ -115,7 +115,7 @@ std::vector<Assignment> restore_empty_results(Aggregate& aggregate, RuleContext&
   for (AggregateCall& call : aggregate.calls) {
     Value empty = result_for_no_rows(*call.function, context.resolve.function_context);
     if (empty.is_null()) continue;
-    // An aggregate that has a value for no rows has one for any rows.
+    // Such an aggregate is never NULL for a real group, so COALESCE replaces only the padding.
     const ColumnId original = call.column;
     call.column = add_column_like(original, context.columns);
     restored.push_back({original, make_coalesce({context.columns.ref(call.column),

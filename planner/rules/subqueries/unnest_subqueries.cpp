@@ -78,8 +78,8 @@ bool guard_tested_operands(Join& join) {
   return true;
 }
 
-// An uncorrelated subquery runs before any outer row is read. This makes it the probe side of a
-// semi join with one of `outer` that passes the guards, so that it does not run without one.
+// An uncorrelated subquery would run before any outer row is read. A semi join with the first row
+// of `outer` that passes the guards keeps it from running if there is no such row.
 void await_outer_row(Join& join, const PlanNode& outer, ColumnTable& columns) {
   ColumnMap renamed;
   PlanPtr outer_rows = clone_plan(outer, columns, renamed);

@@ -113,7 +113,7 @@ class TieSettler {
     PlanPtr& input = reader.input();
     for (const SortKey& key : keys) equal.push_back(key.expr);
     const RowOrder order = row_order(*input, cte_orders_);
-    // An ORDER BY below may yet be removed.
+    // Do not rely on an ORDER BY below, which a later rule may remove.
     const bool arrives_in_order =
         order.is_written_among(equal) && !order.shows_order_by && free_columns(reader).empty();
     if (keys.empty() || arrives_in_order || is_unique_on_all(*input, equal)) return {};

@@ -115,7 +115,8 @@ class WindowAttempt {
         return false;
       }
     }
-    // A row that only a recheck rejects would have its window computed.
+    // Move the conjuncts into the join, or windows would be computed for rows that a recheck
+    // rejects.
     if (is_top_ && is_inner_) {
       conjuncts.insert(conjuncts.end(), pairs_.conjuncts.begin(), pairs_.conjuncts.end());
       pairs_.conjuncts.clear();
