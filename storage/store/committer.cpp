@@ -196,7 +196,10 @@ void Committer::log_group(const std::vector<Request>& group) {
   if (records.empty()) return;
   const ReserveUse use = least_reserve_use(group);
   log_.append(records, use);
-  if (use == ReserveUse::None) directory_.note_room();
+  // The records may have fitted in space that the log held already, so only growing it shows room.
+  if (use == ReserveUse::None && directory_.is_full() && log_.restore_reserve()) {
+    directory_.note_room();
+  }
   ++sync_count_;
   log_bytes_ += bytes;
   bytes_since_checkpoint_ += bytes;
