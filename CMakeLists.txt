@@ -7,7 +7,7 @@ include(cmake/layers.cmake)
 
 asofdb_layer(common
   PUBLIC fmt::fmt Threads::Threads
-  PRIVATE absl::time PkgConfig::mpfr PkgConfig::xxhash PkgConfig::utf8proc)
+  PRIVATE absl::time PkgConfig::hwy PkgConfig::mpfr PkgConfig::xxhash PkgConfig::utf8proc)
 # Only for scripts/memcheck: a debug build then tells valgrind which buffers are fresh.
 find_path(VALGRIND_INCLUDE_DIR valgrind/memcheck.h)
 if(VALGRIND_INCLUDE_DIR)

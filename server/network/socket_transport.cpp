@@ -5,31 +5,25 @@
 
 #include <asio/dispatch.hpp>
 #include <asio/post.hpp>
-#include <asio/ssl/stream.hpp>
-#include <asio/write.hpp>
 #include <optional>
 
 #include "server/network/final_input.h"
 #include "server/network/socket_owner.h"
+#include "server/network/socket_stream.h"
 #include "server/network/tls_context.h"
 
 namespace asofdb {
 
 namespace {
 
-struct IoResult {
-  asio::error_code error;
-  size_t bytes = 0;
-};
-
-// The handler of every operation: makes ready the coroutine that awaits it.
+// The handler of every wait: makes ready the coroutine that awaits it.
 struct Resumer {
   ReadyCoroutines* ready;
-  IoResult* result;
+  asio::error_code* result;
   std::coroutine_handle<> coroutine;
 
-  void operator()(asio::error_code error, size_t bytes = 0) const {
-    *result = {error, bytes};
+  void operator()(asio::error_code error) const {
+    *result = error;
     ready->push_back(coroutine);
   }
 };
@@ -41,7 +35,7 @@ struct Operation {
   std::optional<asio::io_context::executor_type> executor;
   ReadyCoroutines* ready;
   Start start;
-  IoResult result;
+  asio::error_code result;
 
   bool await_ready() const { return false; }
   void await_suspend(std::coroutine_handle<> coroutine) {
@@ -52,7 +46,7 @@ struct Operation {
     if (!executor) return run();
     asio::dispatch(asio::io_context::executor_type(*executor), run);
   }
-  IoResult await_resume() const { return result; }
+  asio::error_code await_resume() const { return result; }
 };
 
 asio::ip::address without_mapping(const asio::ip::address& address) {
@@ -66,9 +60,8 @@ std::string host_text(const asio::ip::tcp::endpoint& endpoint) {
   return text.substr(0, text.find('%'));
 }
 
-// Asio's objects are used in the event loop, but for the start of a plain read and the reading
-// of the final input. Other threads make system calls on the descriptor, which stays open for as
-// long as this object lives.
+// The event loop only waits for the socket to be ready. Whichever thread has the session then
+// moves the bytes and does the work of TLS, so many sessions use many cores.
 class SocketTransport final : public Transport,
                               public std::enable_shared_from_this<SocketTransport> {
  public:
@@ -77,9 +70,11 @@ class SocketTransport final : public Transport,
       : ready_(ready),
         socket_(std::move(socket)),
         descriptor_(socket_.native_handle()),
+        stream_(descriptor_),
         peer_(socket_.remote_endpoint()),
         own_(socket_.local_endpoint()),
         tls_context_(std::move(tls_context)) {
+    socket_.native_non_blocking(true);
     socket_.set_option(asio::ip::tcp::no_delay(true));
     socket_.set_option(asio::socket_base::keep_alive(true));
   }
@@ -102,119 +97,102 @@ class SocketTransport final : public Transport,
   std::optional<HangUp> hang_up() override {
     pollfd watched{descriptor_, POLLRDHUP, 0};
     if (poll(&watched, 1, 0) <= 0) return std::nullopt;
-    return final_input_.collect([this](std::span<char> space) {
-      const asio::mutable_buffer buffer(space.data(), space.size());
-      asio::error_code ignored;
-      return tls_ ? tls_->read_some(buffer, ignored)
-                  : std::max<ssize_t>(recv(descriptor_, space.data(), space.size(), MSG_DONTWAIT),
-                                      0);
-    });
+    return final_input_.collect(
+        [this](std::span<char> space) { return stream_.read(space).bytes; });
   }
+
   void stop_reading() override { shutdown(descriptor_, SHUT_RD); }
-  void sever() override {
-    is_broken_ = true;
-    shutdown(descriptor_, SHUT_RDWR);
-  }
+  void sever() override { shutdown(descriptor_, SHUT_RDWR); }
 
   Task<size_t> read(std::span<char> space, Cancellation* cancellation) override {
     FinalInput::StreamUse use(final_input_);
     if (const std::optional<size_t> count = use.take_collected(space)) co_return *count;
-    size_t count = 0;
-    if (cancellation != nullptr) {
-      count = co_await read_unless(space, *cancellation);
-    } else {
-      auto reading = perform([this, space](Resumer done) { start_read(space, done); });
-      // Nothing else touches the socket now, so the event loop can sleep until input comes.
-      if (!tls_) reading.executor.reset();
-      count = (co_await reading).bytes;
+    // Between statements the client has yet to answer, so trying first would be in vain.
+    const bool may_have_input = cancellation != nullptr || stream_.has_buffered_input();
+    Transfer transfer = may_have_input ? stream_.read(space) : Transfer{.need = SocketNeed::Input};
+    while (transfer.need != SocketNeed::None) {
+      if (cancellation != nullptr) {
+        co_await wait_unless(transfer.need, *cancellation);
+      } else if (co_await wait_for(transfer.need)) {
+        co_return 0;
+      }
+      transfer = stream_.read(space);
     }
-    use.note(space.first(count));
-    co_return count;
+    use.note(space.first(transfer.bytes));
+    co_return transfer.bytes;
   }
 
   Task<bool> write(std::string_view bytes) override {
-    if (!tls_) {
-      const ssize_t sent =
-          send(descriptor_, bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
-      bytes.remove_prefix(std::max<ssize_t>(sent, 0));
-      if (bytes.empty()) co_return true;
-    }
     std::optional<FinalInput::StreamUse> use;
-    if (tls_) use.emplace(final_input_);  // whose two directions share their state
-    const IoResult result = co_await perform([this, rest = asio::buffer(bytes)](Resumer done) {
-      // Asio would wait for an event that has already been and gone.
-      if (is_broken_) {
-        done(asio::error::broken_pipe);
-      } else if (tls_) {
-        asio::async_write(*tls_, rest, done);
-      } else {
-        asio::async_write(socket_, rest, done);
-      }
-    });
-    if (result.error) is_broken_ = true;
-    co_return !result.error;
+    if (stream_.tls()) use.emplace(final_input_);  // whose two directions share their state
+    while (!bytes.empty()) {
+      const Transfer transfer = stream_.write(bytes);
+      bytes.remove_prefix(transfer.bytes);
+      if (transfer.has_ended()) co_return false;
+      if (transfer.need != SocketNeed::None && co_await wait_for(transfer.need)) co_return false;
+    }
+    co_return true;
   }
 
   Task<void> finish() override {
-    if (!tls_ || is_broken_ || SSL_is_init_finished(tls_->native_handle()) == 0) co_return;
-    SSL_set_shutdown(tls_->native_handle(), SSL_RECEIVED_SHUTDOWN);
-    co_await perform([this](Resumer done) { tls_->async_shutdown(done); });
+    const FinalInput::StreamUse use(final_input_);
+    while (stream_.end_tls().need == SocketNeed::Room && !co_await wait_for(SocketNeed::Room)) {
+    }
   }
 
   bool offers_tls() const override { return tls_context_ != nullptr; }
 
   Task<bool> start_tls() override {
-    tls_.emplace(socket_, *tls_context_);
-    const IoResult result = co_await perform(
-        [this](Resumer done) { tls_->async_handshake(asio::ssl::stream_base::server, done); });
-    co_return !result.error;
+    const FinalInput::StreamUse use(final_input_);
+    stream_.begin_tls(tls_context_->native_handle());
+    Transfer step = stream_.shake_hands();
+    while (step.need != SocketNeed::None && !co_await wait_for(step.need)) {
+      step = stream_.shake_hands();
+    }
+    co_return step.bytes > 0;
   }
 
   TlsDetails tls_details() override {
-    if (!tls_) return {};
-    const SSL* connection = tls_->native_handle();
+    const SSL* connection = stream_.tls();
+    if (connection == nullptr) return {};
     return {SSL_get_version(connection), SSL_get_cipher_name(connection),
             SSL_get_cipher_bits(connection, nullptr)};
   }
 
   std::string certificate_hash() override {
-    return tls_ ? end_point_hash(tls_->native_handle()) : "";
+    return stream_.tls() ? end_point_hash(stream_.tls()) : "";
   }
 
  private:
-  template <typename Start>
-  Operation<Start> perform(Start start) {
-    return {socket_.get_executor(), &ready_, start};
+  static Socket::wait_type wait_type_for(SocketNeed need) {
+    return need == SocketNeed::Input ? Socket::wait_read : Socket::wait_write;
   }
 
-  template <typename Handler>
-  void start_read(std::span<char> space, Handler done) {
-    if (tls_) {
-      tls_->async_read_some(asio::buffer(space.data(), space.size()), done);
-    } else {
-      socket_.async_read_some(asio::buffer(space.data(), space.size()), done);
-    }
+  struct StartWait {
+    Socket* socket;
+    SocketNeed need;
+    void operator()(Resumer done) const { socket->async_wait(wait_type_for(need), done); }
+  };
+
+  // Gives an error if the wait fails. Nothing else touches the socket meanwhile, so any thread may
+  // start it, and the event loop can sleep on.
+  Operation<StartWait> wait_for(SocketNeed need) {
+    return {std::nullopt, &ready_, {&socket_, need}};
   }
 
-  Task<size_t> read_unless(std::span<char> space, Cancellation& cancellation) {
-    // A worker that finds input waiting need not visit the event loop.
-    if (!tls_) {
-      const ssize_t received = recv(descriptor_, space.data(), space.size(), MSG_DONTWAIT);
-      if (received >= 0) co_return received;
-    }
+  Task<void> wait_unless(SocketNeed need, Cancellation& cancellation) {
     const Cancellation::Listener listener(cancellation, [this] {
       asio::post(socket_.get_executor(), [self = shared_from_this()] { self->abort_read(); });
     });
-    while (true) {
-      const IoResult result = co_await perform([&, space](Resumer done) {
-        if (cancellation.is_cancelled()) return done(asio::error::operation_aborted);
-        is_read_abortable_ = true;
-        start_read(space, [this, done](asio::error_code error, size_t bytes) {
-          is_read_abortable_ = false;
-          done(error, bytes);
-        });
+    const auto start = [&, need](Resumer done) {
+      if (cancellation.is_cancelled()) return done(asio::error::operation_aborted);
+      is_read_abortable_ = true;
+      socket_.async_wait(wait_type_for(need), [this, done](asio::error_code error) {
+        is_read_abortable_ = false;
+        done(error);
       });
-      if (result.error != asio::error::operation_aborted) co_return result.bytes;
+    };
+    if (co_await Operation<decltype(start)>{socket_.get_executor(), &ready_, start}) {
       cancellation.check();
     }
   }
@@ -227,13 +205,12 @@ class SocketTransport final : public Transport,
   ReadyCoroutines& ready_;
   Socket socket_;
   const int descriptor_;
+  SocketStream stream_;
   const asio::ip::tcp::endpoint peer_;
   const asio::ip::tcp::endpoint own_;
   const std::shared_ptr<asio::ssl::context> tls_context_;
-  std::optional<asio::ssl::stream<Socket&>> tls_;
   FinalInput final_input_;
   bool is_read_abortable_ = false;
-  std::atomic<bool> is_broken_ = false;
 };
 
 }  // namespace
