@@ -9,16 +9,31 @@ struct WaitList::Awaiter {
   const std::function<bool()>& ready;
   Cancellation* cancellation;
   bool is_ready = false;
+  std::coroutine_handle<> coroutine;
 
   bool await_ready() const noexcept { return false; }
-  bool await_suspend(std::coroutine_handle<> coroutine) {
+  bool await_suspend(std::coroutine_handle<> suspended) {
     const std::lock_guard lock(list.mutex_);
-    is_ready = ready();
-    if (is_ready || (cancellation != nullptr && cancellation->is_cancelled())) return false;
-    list.waiting_.push_back(coroutine);
+    if (has_waited_enough()) return false;
+    coroutine = suspended;
+    list.waiting_.push_back(this);
     return true;
   }
   bool await_resume() const noexcept { return is_ready; }
+
+  // Needs the list's lock.
+  bool has_waited_enough() {
+    is_ready = ready();
+    return is_ready || (cancellation != nullptr && cancellation->is_cancelled());
+  }
+  // For the notifier's thread. If `ready` throws, the waiter is woken to ask it again.
+  bool should_wake() noexcept {
+    try {
+      return has_waited_enough();
+    } catch (...) {
+      return true;
+    }
+  }
 };
 
 Task<void> WaitList::wait_until(std::function<bool()> ready, Cancellation* cancellation) {
@@ -39,7 +54,12 @@ void WaitList::notify_all() {
   std::vector<std::coroutine_handle<>> woken;
   {
     const std::lock_guard lock(mutex_);
-    woken.swap(waiting_);
+    woken.reserve(waiting_.size());
+    std::erase_if(waiting_, [&](Awaiter* waiter) {
+      if (!waiter->should_wake()) return false;
+      woken.push_back(waiter->coroutine);
+      return true;
+    });
   }
   for (const auto coroutine : woken) scheduler.post(coroutine);
 }

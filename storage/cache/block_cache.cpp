@@ -5,55 +5,81 @@
 #include <mutex>
 #include <unordered_map>
 
+#include <array>
+#include <map>
+#include "common/hash.h"
 #include "common/memory/heap.h"
 
 namespace asofdb {
 
+// A hit locks only one shard of the index, and marks its entry as used. Eviction goes from the
+// oldest entry on, and gives each marked one a second chance.
 struct BlockCache::State {
   struct Entry {
     Key key;
     std::shared_ptr<const void> item;
     size_t bytes;
+    bool is_used = false;  // guarded by its shard
   };
   // Evicted entries move to a list of the caller's, which frees them after the lock is released.
   using Entries = std::list<Entry>;
 
+  struct HashOfKey {
+    size_t operator()(Key key) const { return hash_combine(key.file, key.item); }
+  };
+  struct alignas(64) Shard {
+    std::mutex mutex;
+    std::unordered_map<Key, Entries::iterator, HashOfKey> entries;
+    uint64_t hits = 0;
+    uint64_t misses = 0;
+  };
+
   State(MemoryPool& parent, size_t limit) : pool(parent), capacity(limit) {}
 
-  std::shared_ptr<const void> touch(Key key) {
-    const auto file = files.find(key.file);
-    if (file == files.end()) return nullptr;
-    const auto found = file->second.find(key.item);
-    if (found == file->second.end()) return nullptr;
-    by_age.splice(by_age.end(), by_age, found->second);
+  Shard& shard_of(Key key) { return shards[(HashOfKey()(key) >> 32) % shards.size()]; }
+
+  // Needs the shard's lock.
+  static std::shared_ptr<const void> touch(Shard& shard, Key key) {
+    const auto found = shard.entries.find(key);
+    if (found == shard.entries.end()) return nullptr;
+    found->second->is_used = true;
     return found->second->item;
   }
 
+  // Needs both locks.
   void remove(Entries::iterator entry, Entries& removed) {
-    const auto file = files.find(entry->key.file);
-    file->second.erase(entry->key.item);
-    if (file->second.empty()) files.erase(file);
+    shard_of(entry->key).entries.erase(entry->key);
+    keys.erase(entry->key);
     usage.bytes -= entry->bytes;
     --usage.items;
     removed.splice(removed.end(), by_age, entry);
   }
 
-  // Oldest first. Evicting an item that is being read frees nothing yet.
+  // Evicting an item that is being read frees nothing yet.
   void shrink_to(size_t bytes, bool only_idle, Entries& removed) {
+    size_t second_chances = usage.items;
     for (auto next = by_age.begin(); usage.bytes > bytes && next != by_age.end();) {
       const auto entry = next++;
+      const std::lock_guard lock(shard_of(entry->key).mutex);
       if (only_idle && entry->item.use_count() > 1) continue;
-      remove(entry, removed);
-      ++usage.evictions;
+      if (std::exchange(entry->is_used, false) && second_chances > 0 && next != by_age.end()) {
+        --second_chances;
+        by_age.splice(by_age.end(), by_age, entry);
+      } else {
+        remove(entry, removed);
+        ++usage.evictions;
+      }
     }
   }
 
   MemoryPool pool;
   const size_t capacity;
-  // Taken once for a column of a whole block, and only to move a few pointers.
+  std::array<Shard, 64> shards;
+
+  // Guards the rest, and is taken before a shard's.
   std::mutex mutex;
   Entries by_age;
-  std::unordered_map<uint64_t, std::unordered_map<uint64_t, Entries::iterator>> files;
+  std::map<Key, Entries::iterator> keys;  // in order, so that a file's lie together
   Usage usage;
 };
 
@@ -71,9 +97,10 @@ size_t BlockCache::capacity() const {
 }
 
 std::shared_ptr<const void> BlockCache::find_item(Key key) {
-  const std::lock_guard lock(state_->mutex);
-  auto item = state_->touch(key);
-  ++(item ? state_->usage.hits : state_->usage.misses);
+  State::Shard& shard = state_->shard_of(key);
+  const std::lock_guard lock(shard.mutex);
+  auto item = State::touch(shard, key);
+  ++(item ? shard.hits : shard.misses);
   return item;
 }
 
@@ -84,12 +111,18 @@ std::shared_ptr<const void> BlockCache::insert_item(Key key, std::shared_ptr<con
   State::Entries added = {{key, item, bytes}};
   State::Entries removed;
   const std::lock_guard lock(state_->mutex);
-  if (auto earlier = state_->touch(key)) return earlier;
+  if (const auto earlier = state_->keys.find(key); earlier != state_->keys.end()) {
+    return earlier->second->item;
+  }
   state_->shrink_to(state_->capacity - bytes, false, removed);
-  state_->files[key.file].emplace(key.item, added.begin());
+  const auto entry = added.begin();
+  state_->keys.emplace(key, entry);
   state_->by_age.splice(state_->by_age.end(), added);
   state_->usage.bytes += bytes;
   ++state_->usage.items;
+  State::Shard& shard = state_->shard_of(key);
+  const std::lock_guard shard_lock(shard.mutex);
+  shard.entries.emplace(key, entry);
   return item;
 }
 
@@ -105,7 +138,12 @@ void BlockCache::offer(Key key, std::shared_ptr<const void> item, size_t bytes) 
 void BlockCache::erase_file(uint64_t file) {
   State::Entries removed;
   const std::lock_guard lock(state_->mutex);
-  while (state_->files.contains(file)) state_->remove(state_->files[file].begin()->second, removed);
+  for (auto next = state_->keys.lower_bound({file, 0});
+       next != state_->keys.end() && next->first.file == file;) {
+    const auto entry = next++->second;
+    const std::lock_guard shard_lock(state_->shard_of(entry->key).mutex);
+    state_->remove(entry, removed);
+  }
 }
 
 void BlockCache::reclaim(size_t bytes) {
@@ -116,7 +154,13 @@ void BlockCache::reclaim(size_t bytes) {
 
 BlockCache::Usage BlockCache::usage() const {
   const std::lock_guard lock(state_->mutex);
-  return state_->usage;
+  Usage usage = state_->usage;
+  for (State::Shard& shard : state_->shards) {
+    const std::lock_guard shard_lock(shard.mutex);
+    usage.hits += shard.hits;
+    usage.misses += shard.misses;
+  }
+  return usage;
 }
 
 }  // namespace asofdb

@@ -16,6 +16,8 @@ class BlockCache {
   struct Key {
     uint64_t file;
     uint64_t item;
+
+    friend auto operator<=>(const Key&, const Key&) = default;
   };
   struct Usage {
     size_t bytes = 0;
