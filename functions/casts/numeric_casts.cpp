@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "common/types/numeric/fixed_numeric.h"
+#include "common/types/numeric/float_digits.h"
 #include "common/types/numeric/inline_numeric.h"
 #include "common/types/scalars/number_text.h"
 #include "functions/casts/cast_groups.h"
@@ -11,6 +12,21 @@
 
 namespace asofdb {
 namespace {
+
+// From a numeric of any scale to a fixed one of 64 bits.
+ScalarKernel fixing_kernel(Type to, ScalarKernel exact) {
+  const auto fix = [to](const StringRef& slot, bool& suspect) {
+    const int scale = std::min(inline_scale(slot), max_int64_numeric_digits);
+    const auto coefficient = static_cast<int64_t>(inline_coefficient(slot));
+    const auto unit = static_cast<int64_t>(powers_of_ten[std::abs(scale - to.scale)]);
+    Int128 fixed = Int128{coefficient} * unit;
+    if (scale > to.scale) fixed = coefficient / unit + coefficient % unit / (unit / 2);
+    suspect = !is_inline_numeric(slot, scale) || coefficient != inline_coefficient(slot) ||
+              fixed >= powers_of_ten[to.digits] || -fixed >= powers_of_ten[to.digits];
+    return static_cast<int64_t>(fixed);
+  };
+  return fast_unary_kernel<StringRef>(fix, std::move(exact));
+}
 
 // From an integer or another numeric.
 void bind_cast_to_numeric(Type from, Type to, Coercion, ScalarFunction& cast) {
@@ -24,6 +40,8 @@ void bind_cast_to_numeric(Type from, Type to, Coercion, ScalarFunction& cast) {
     const int whole_digits = from.is_integer() ? integer_digits : from.digits - from.scale;
     cast.can_fail = to.scale < from.scale || to.digits - to.scale < whole_digits;
     cast.kernel = rescale_kernel(from, to, Rounding::HalfAwayFromZero, cast.kernel);
+  } else if (to.layout() == Layout::I64 && has_plain_modifier(to)) {
+    cast.kernel = fixing_kernel(to, cast.kernel);
   }
 }
 
@@ -72,6 +90,13 @@ constexpr auto inline_to_double = [](const StringRef& slot, bool& suspect) {
   return result;
 };
 
+constexpr auto double_to_inline = [](double value, bool& suspect) {
+  const std::optional<FloatDigits> digits = FloatDigits::of(std::abs(value));
+  suspect = !digits && value != 0;
+  const auto [magnitude, scale] = digits.value_or(FloatDigits{});
+  return inline_numeric(value < 0 ? -Int128{magnitude} : magnitude, scale);
+};
+
 void bind_numeric_to_double(Type from, Type, Coercion, ScalarFunction& cast) {
   cast.kernel = numeric_row_kernel(numeric_to_double);
   cast.can_fail = !from.is_fixed_numeric();
@@ -102,7 +127,7 @@ void register_numeric_casts(FunctionRegistry& registry) {
   registry.add_cast(TypeId::Float4, TypeId::Numeric, Coercion::Assignment,
                     row_kernel(Numeric::from_float));
   registry.add_cast(TypeId::Float8, TypeId::Numeric, Coercion::Assignment,
-                    row_kernel(Numeric::from_double));
+                    fast_unary_kernel<double>(double_to_inline, row_kernel(Numeric::from_double)));
 }
 
 }  // namespace asofdb

@@ -46,7 +46,7 @@ bool LikePattern::take_front(const Piece& piece, std::string_view& text) const {
       if (text.empty()) return false;
       text.remove_prefix(is_text_ ? bytes_of_characters(text, 1) : 1);
     }
-    if (!text.starts_with(run.literal)) return false;
+    if (!run.literal.empty() && !text.starts_with(run.literal)) return false;
     text.remove_prefix(run.literal.size());
   }
   return true;
@@ -54,7 +54,7 @@ bool LikePattern::take_front(const Piece& piece, std::string_view& text) const {
 
 bool LikePattern::take_back(const Piece& piece, std::string_view& text) const {
   for (auto run = piece.rbegin(); run != piece.rend(); ++run) {
-    if (!text.ends_with(run->literal)) return false;
+    if (!run->literal.empty() && !text.ends_with(run->literal)) return false;
     text.remove_suffix(run->literal.size());
     for (size_t skipped = 0; skipped < run->skipped; text.remove_suffix(1)) {
       if (text.empty()) return false;
@@ -71,7 +71,8 @@ bool LikePattern::take_first_fit(const Piece& piece, std::string_view& text,
     if (first.skipped == 0) {
       const size_t found = find_bytes(text, first.literal);
       if (found == std::string_view::npos) return false;
-      text.remove_prefix(found);
+      text.remove_prefix(piece.size() == 1 ? found + first.literal.size() : found);
+      if (piece.size() == 1) return true;
     }
     if (std::string_view rest = text; take_front(piece, rest)) {
       text = rest;

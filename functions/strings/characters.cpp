@@ -19,13 +19,15 @@ using ByteBlock = char __attribute__((vector_size(16)));
 // Tests a block of positions at once for the first and last bytes of `wanted`. There must be at
 // least one block of positions from `from` on.
 size_t find_by_both_ends(std::string_view text, std::string_view wanted, size_t from) {
+  constexpr UInt128 lowest_bit_of_each_byte = ~UInt128{0} / 0xff;
   const size_t last_block = text.size() - wanted.size() + 1 - sizeof(ByteBlock);
   for (size_t block = from;; block = std::min(block + sizeof(ByteBlock), last_block)) {
     const auto firsts = unaligned::load<ByteBlock>(text, block);
     const auto lasts = unaligned::load<ByteBlock>(text, block + wanted.size() - 1);
-    auto hits = std::bit_cast<UInt128>((firsts == wanted.front()) & (lasts == wanted.back()));
-    for (size_t at = block; hits != 0; ++at, hits >>= 8) {
-      if ((hits & 1) != 0 && text.substr(at).starts_with(wanted)) return at;
+    const auto hits = std::bit_cast<UInt128>((firsts == wanted.front()) & (lasts == wanted.back()));
+    for (UInt128 rest = hits & lowest_bit_of_each_byte; rest != 0; rest &= rest - 1) {
+      const size_t at = block + std::countr_zero(rest) / 8;
+      if (text.substr(at).starts_with(wanted)) return at;
     }
     if (block == last_block) return std::string_view::npos;
   }

@@ -2,6 +2,8 @@
 
 #include <cstdlib>
 
+#include <array>
+#include <cstring>
 #include "common/types/datetime/calendar.h"
 #include "common/types/datetime/datetime_text.h"
 #include "common/types/datetime/time_zone.h"
@@ -9,17 +11,31 @@
 namespace asofdb {
 namespace {
 
-// Assembles a value on the stack, so that the output grows once.
+constexpr auto digit_pairs = [] {
+  std::array<char, 200> pairs{};
+  for (size_t i = 0; i < 100; ++i) {
+    pairs[2 * i] = static_cast<char>('0' + i / 10);
+    pairs[2 * i + 1] = static_cast<char>('0' + i % 10);
+  }
+  return pairs;
+}();
+
+// Assembles a value on the stack, so that the output grows once. The characters lie outside the
+// writer, so that its position can stay in a register.
 class DigitWriter {
  public:
+  using Characters = std::array<char, 48>;
+
+  explicit DigitWriter(Characters& characters) : begin_(characters.data()), end_(begin_) {}
+
   void put(char c) { *end_++ = c; }
 
   void put_pair(uint32_t value) {
-    put(static_cast<char>('0' + value / 10));
-    put(static_cast<char>('0' + value % 10));
+    std::memcpy(end_, &digit_pairs[size_t{2} * value], 2);
+    end_ += 2;
   }
 
-  void put_date(CivilDate date) {
+  [[gnu::always_inline]] void put_date(CivilDate date) {
     const uint32_t year = date.year > 0 ? date.year : 1 - date.year;
     if (year > 9999) end_ = fmt::format_to(end_, "{}", year / 10000);
     put_pair(year / 100 % 100);
@@ -30,7 +46,7 @@ class DigitWriter {
     put_pair(date.day);
   }
 
-  void put_time(int64_t time, int64_t nanos = 0) {
+  [[gnu::always_inline]] void put_time(int64_t time, int64_t nanos = 0) {
     const auto seconds = static_cast<uint32_t>(time / micros_per_second);
     put_pair(seconds / 3600);
     put(':');
@@ -53,7 +69,7 @@ class DigitWriter {
     while (end_[-1] == '0') --end_;
   }
 
-  void put_offset(int32_t offset, bool always_minutes) {
+  [[gnu::always_inline]] void put_offset(int32_t offset, bool always_minutes) {
     const uint32_t seconds = std::abs(offset);
     put(offset < 0 ? '-' : '+');
     if (seconds >= 100 * 3600) put('1');
@@ -66,11 +82,11 @@ class DigitWriter {
     put_pair(seconds % 60);
   }
 
-  void append_to(std::string& out) const { out.append(buffer_, end_ - buffer_); }
+  void append_to(std::string& out) const { out.append(begin_, end_ - begin_); }
 
  private:
-  char buffer_[48];
-  char* end_ = buffer_;
+  char* begin_;
+  char* end_;
 };
 
 void append_infinity(bool negative, std::string& out) {
@@ -84,7 +100,8 @@ void append_date_and_time(int64_t ticks, const TimeZone* zone, bool iso8601, std
   const int32_t offset = zone ? zone->offset_at(timestamp) : 0;
   const int64_t local = timestamp + offset * micros_per_second;
   const CivilDate date = civil_from_days(floor_div(local, micros_per_day));
-  DigitWriter writer;
+  DigitWriter::Characters characters;
+  DigitWriter writer(characters);
   writer.put_date(date);
   writer.put(iso8601 ? 'T' : ' ');
   writer.put_time(floor_mod(local, micros_per_day), P::rest_of(ticks));
@@ -98,14 +115,16 @@ void append_date_and_time(int64_t ticks, const TimeZone* zone, bool iso8601, std
 void append_date(int32_t date, std::string& out) {
   if (!is_finite_date(date)) return append_infinity(date < 0, out);
   const CivilDate civil = civil_from_days(date);
-  DigitWriter writer;
+  DigitWriter::Characters characters;
+  DigitWriter writer(characters);
   writer.put_date(civil);
   writer.append_to(out);
   if (civil.year <= 0) out += " BC";
 }
 
 void append_time(int64_t time, std::string& out) {
-  DigitWriter writer;
+  DigitWriter::Characters characters;
+  DigitWriter writer(characters);
   writer.put_time(time);
   writer.append_to(out);
 }
@@ -126,13 +145,15 @@ template void append_iso8601_timestamp<Micros>(int64_t, const TimeZone*, std::st
 template void append_iso8601_timestamp<Nanos>(int64_t, const TimeZone*, std::string&);
 
 void append_zone_offset(int32_t seconds_east, std::string& out) {
-  DigitWriter writer;
+  DigitWriter::Characters characters;
+  DigitWriter writer(characters);
   writer.put_offset(seconds_east, false);
   writer.append_to(out);
 }
 
 void append_second_fraction(int64_t nanos, std::string& out) {
-  DigitWriter writer;
+  DigitWriter::Characters characters;
+  DigitWriter writer(characters);
   writer.put_fraction(nanos / Nanos::per_micro, nanos % Nanos::per_micro);
   writer.append_to(out);
 }

@@ -7,6 +7,7 @@
 
 #include "common/error.h"
 #include "common/types/ascii.h"
+#include "common/types/numeric/float_digits.h"
 #include "common/types/numeric/numeric.h"
 
 // Conversion from and to decimal text, which is also the way from and to floats.
@@ -116,6 +117,10 @@ std::string Numeric::to_string() const {
 }
 
 Numeric Numeric::from_double(double value) {
+  if (const std::optional<FloatDigits> digits = FloatDigits::of(std::abs(value))) {
+    const auto magnitude = static_cast<int64_t>(digits->coefficient);
+    return of(value < 0 ? -magnitude : magnitude, digits->scale);
+  }
   return from_significant_digits(value, std::numeric_limits<double>::digits10);
 }
 

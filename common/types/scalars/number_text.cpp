@@ -9,6 +9,7 @@
 
 #include "common/error.h"
 #include "common/types/ascii.h"
+#include "common/types/numeric/float_digits.h"
 #include "common/types/numeric/numeric.h"
 
 namespace asofdb {
@@ -58,6 +59,28 @@ void append_scientific(T value, std::string& out) {
     }
   }
   out += text;
+}
+
+void append_digits(bool is_negative, FloatDigits digits, std::string& out) {
+  char buffer[32];
+  char* first = std::end(buffer);
+  for (int place = -digits.scale; digits.coefficient != 0 || place <= 0; ++place) {
+    *--first = static_cast<char>('0' + digits.coefficient % 10);
+    digits.coefficient /= 10;
+    if (place == -1) *--first = '.';
+  }
+  if (is_negative) *--first = '-';
+  out.append(first, std::end(buffer) - first);
+}
+
+template <typename T>
+void append_positional(T value, std::string& out) {
+  if constexpr (std::is_same_v<T, double>) {
+    const std::optional<FloatDigits> digits = FloatDigits::of(std::abs(value));
+    if (digits && digits->spells(std::abs(value))) return append_digits(value < 0, *digits, out);
+  }
+  char buffer[32];
+  out.append(buffer, fmt::format_to(buffer, FMT_COMPILE("{}"), value) - buffer);
 }
 
 }  // namespace
@@ -139,8 +162,7 @@ void append_float(T value, int extra_digits, std::string& out) {
     out += fmt::format("{:.{}g}", static_cast<double>(value),
                        std::max(std::numeric_limits<T>::digits10 + extra_digits, 1));
   } else if (value == 0 || (magnitude >= T(1e-4) && magnitude < positional_end)) {
-    char buffer[32];
-    out.append(buffer, fmt::format_to(buffer, FMT_COMPILE("{}"), value) - buffer);
+    append_positional(value, out);
   } else {
     append_scientific(value, out);
   }
