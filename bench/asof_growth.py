@@ -14,7 +14,7 @@ WORKLOADS = {work.name: work for work in asof.WORKLOADS}
 
 def memory_and_spill(connection: Any, work: asof.Workload) -> list[float]:
     """The join's, in MB."""
-    rows = connection.execute("EXPLAIN ANALYZE " + asof.query_text(work, for_duckdb=False))
+    rows = connection.execute("EXPLAIN ANALYZE " + asof.query_text(work, has_tolerance=True))
     [join] = [line for line, in rows if "AsofJoin" in line]
     kilobytes = dict(re.findall(r"(\w+)=(\d+)kB", join))
     return [int(kilobytes["memory"]) / 1024, int(kilobytes.get("spilled", 0)) / 1024]

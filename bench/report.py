@@ -38,6 +38,8 @@ BENCHMARKS = {
     "partitioned": ["partitioned"],
     "history": ["history"],
     "server": ["server"],
+    "frames": ["frames"],
+    "serial-share": ["serial_share"],
     "sharing": ["fairness", "--parts", "sharing"],
     "stopping": ["fairness", "--parts", "stopping", "lists"],
 }
@@ -61,7 +63,6 @@ def run_benchmark(name: str, arguments: argparse.Namespace) -> str:
 def write_summaries() -> bool:
     """Returns whether every target is met."""
     ratios = headline.Ratios(PAGE)
-    doc_figures.write(PAGE, "targets", ratios.target_table())
     doc_figures.write(BENCH.parent / "README.md", "headline", ratios.headline())
     chart.draw(ratios.leads(), PAGE.with_suffix(".svg"))
     print(ratios.target_table())

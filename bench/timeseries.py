@@ -37,6 +37,21 @@ QUERIES = {
         SELECT date_trunc('hour', ts) AS h, count(DISTINCT k), count(DISTINCT v) FROM quotes
         GROUP BY h ORDER BY h""",
     "full-sort": "SELECT k, ts, v FROM quotes ORDER BY k, ts OFFSET {all_but_100}",
+    "grafana": """
+        SELECT floor(extract(epoch FROM ts) / 300) * 300 AS t, avg(v) FROM quotes
+        GROUP BY 1 ORDER BY 1""",
+    "bucket-filter": """
+        SELECT count(*), avg(v) FROM quotes WHERE date_trunc('hour', ts) = '2025-01-06 12:00'""",
+    "weeks-in-a-zone": """
+        SELECT date_trunc('week', ts AT TIME ZONE 'UTC' AT TIME ZONE 'America/New_York') AS w,
+               count(*), avg(v) FROM quotes GROUP BY w ORDER BY w""",
+    "percentiles": """
+        SELECT date_trunc('minute', ts) AS m, percentile_cont(0.5) WITHIN GROUP (ORDER BY v),
+               percentile_cont(0.99) WITHIN GROUP (ORDER BY v) FROM quotes GROUP BY m ORDER BY m""",
+    "time-frame": f"""
+        SELECT sum(a * v) FROM (
+          SELECT v, avg(v) OVER ({PER_SYMBOL} RANGE interval '1 minute' PRECEDING) AS a
+          FROM quotes) x""",
 }
 
 
@@ -44,10 +59,13 @@ def fetch(engine: Any, sql: str) -> Any:
     return engine.execute(sql).fetchall()
 
 
+def query_text(name: str, rows: int, first: str = "first", last: str = "last") -> str:
+    return QUERIES[name].format(all_but_100=rows - 100, first=first, last=last)
+
+
 def make_query(name: str, rows: int, asofdb: Any, duckdb: Any) -> beside_duckdb.Query:
-    spell = partial(QUERIES[name].format, all_but_100=rows - 100)
-    ours = partial(fetch, asofdb, spell(first="first", last="last"))
-    theirs = partial(fetch, duckdb, spell(first="arg_min", last="arg_max"))
+    ours = partial(fetch, asofdb, query_text(name, rows))
+    theirs = partial(fetch, duckdb, query_text(name, rows, "arg_min", "arg_max"))
 
     def check() -> None:
         if not harness.same_rows(answer := ours(), expected := theirs()):
