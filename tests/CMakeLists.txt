@@ -10,7 +10,7 @@ foreach(folder IN LISTS unit_folders)
   add_executable(${name}_test)
   asofdb_add_sources(${name}_test ${folder})
   target_link_libraries(${name}_test PRIVATE asofdb_${layer} GTest::gtest_main)
-  add_test(NAME ${name} COMMAND ${name}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
 target_link_libraries(planner_sql_test PRIVATE asofdb_transaction) # for a snapshot to bind in
 
@@ -18,7 +18,8 @@ add_executable(end_to_end_test)
 asofdb_add_sources(end_to_end_test ${CMAKE_CURRENT_SOURCE_DIR}/end_to_end)
 target_link_libraries(end_to_end_test PRIVATE fmt::fmt PostgreSQL::PostgreSQL GTest::gtest_main)
 add_dependencies(end_to_end_test asofdb)
-add_test(NAME end_to_end COMMAND end_to_end_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+add_test(NAME end_to_end COMMAND end_to_end_test --gtest_brief=1
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(end_to_end PROPERTIES ENVIRONMENT ASOFDB_BINARY=$<TARGET_FILE:asofdb>)
 
 add_subdirectory(fuzz)
@@ -30,13 +31,16 @@ function(asofdb_script_test name)
 endfunction()
 
 asofdb_script_test(sql_default tests/sql/run_cases.py --binary $<TARGET_FILE:asofdb>)
-foreach(mode no-optimizer tiny-batches one-thread spill restart cached-plans)
+foreach(mode no-optimizer tiny-batches one-thread many-threads spill restart cached-plans)
   asofdb_script_test(sql_${mode} tests/sql/run_cases.py --binary $<TARGET_FILE:asofdb> --mode ${mode})
   set_tests_properties(sql_${mode} PROPERTIES LABELS repeat)
 endforeach()
 asofdb_script_test(sql_on_postgres tests/sql/run_cases.py --verify)
 set_tests_properties(sql_on_postgres PROPERTIES LABELS repeat)
 asofdb_script_test(asof_property tests/sql/asof_property.py --binary $<TARGET_FILE:asofdb>)
+asofdb_script_test(asof_layouts_property tests/sql/asof_layouts_property.py
+  --binary $<TARGET_FILE:asofdb>)
+asofdb_script_test(buckets_property tests/sql/buckets_property.py --binary $<TARGET_FILE:asofdb>)
 asofdb_script_test(rejected_rows_property tests/sql/rejected_rows_property.py
   --binary $<TARGET_FILE:asofdb>)
 asofdb_script_test(nanoseconds_property tests/sql/nanoseconds_property.py

@@ -36,11 +36,25 @@ const std::shared_ptr<const TableSnapshot>& PartitionedRows::of(
     std::vector<uint32_t> leaves) const {
   const std::lock_guard lock(mutex_);
   if (const auto found = groups_.find(leaves); found != groups_.end()) return found->second;
+  std::shared_ptr<const TableSnapshot> group = group_of(leaves);
+  return groups_.emplace(std::move(leaves), std::move(group)).first->second;
+}
+
+// Making a group takes a step for each leaf, so statements share one of many committed leaves.
+std::shared_ptr<const TableSnapshot> PartitionedRows::group_of(
+    const std::vector<uint32_t>& leaves) const {
+  constexpr size_t least_shared_leaves = 16;
+  const bool is_shared = changed_.empty() && leaves.size() >= least_shared_leaves;
+  const Oid table = tree_->root().oid;
+  if (is_shared) {
+    if (auto known = committed_->groups.find(table, tree_.get(), leaves)) return known;
+  }
   std::vector<GroupMember> members;
   members.reserve(leaves.size());
   for (const uint32_t leaf : leaves) members.push_back(member(leaf));
-  return groups_.emplace(std::move(leaves), group_snapshot(std::move(members), tree_->no_rows))
-      .first->second;
+  auto group = group_snapshot(std::move(members), tree_->no_rows);
+  if (is_shared) committed_->groups.keep(table, {tree_, leaves, group});
+  return group;
 }
 
 std::vector<RowsInLeaf> by_leaf(std::span<const MemberRow> rows) {

@@ -35,6 +35,7 @@ class PartitionedRows {
   friend class LeafLocator;
 
   GroupMember member(uint32_t leaf) const;
+  std::shared_ptr<const TableSnapshot> group_of(const std::vector<uint32_t>& leaves) const;
 
   std::shared_ptr<const PartitionTree> tree_;
   std::shared_ptr<const StoreState> committed_;

@@ -31,18 +31,4 @@ void extract(const uint64_t* source, size_t begin, size_t bit_count, uint64_t* t
   }
 }
 
-uint32_t to_indexes(const uint64_t* words, uint32_t bit_count, uint32_t base, uint32_t* indexes) {
-  uint32_t found = 0;
-  for (size_t i = 0; i < word_count(bit_count); ++i, base += 64) {
-    uint64_t word = word_within(words, i, bit_count);
-    if (word == ~uint64_t{0}) {
-      for (uint32_t bit = 0; bit < 64; ++bit) indexes[found + bit] = base + bit;
-      found += 64;
-      continue;
-    }
-    for (; word != 0; word &= word - 1) indexes[found++] = base + std::countr_zero(word);
-  }
-  return found;
-}
-
 }  // namespace asofdb::bits

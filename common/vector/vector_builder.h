@@ -55,6 +55,10 @@ class VectorBuilder {
   // No other row may still share a string.
   void own_strings(uint32_t begin, uint32_t count);
 
+  // The first rows, which must all be written, as a vector that owns nothing.
+  Vector view(uint32_t size) const {
+    return Vector::flat(type_, size, values_, validity_, nullptr);
+  }
   // The builder is spent afterwards.
   Vector finish() { return finish(capacity_); }
   Vector finish(uint32_t size);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/types/comparable.h"
+#include "executor/operators/bucket_evaluator.h"
 #include "executor/pipeline/transform.h"
 #include "functions/expr/evaluator.h"
 #include "functions/expr/expr_analysis.h"
@@ -30,22 +31,65 @@ class ComparableConverter {
   std::shared_ptr<const Vector> converted_;
 };
 
+struct BucketPart {
+  ExprPtr expr;
+  uint32_t position;  // of its column
+};
+
 struct ProjectionSpec {
   ExprList exprs;
   std::vector<InputColumns::Output> outputs;
   ColumnList input;
   const FunctionContext& functions;
+  // Parts of the expressions that are evaluated first, and then read as further inputs.
+  std::vector<BucketPart> buckets;
 };
+
+// Looks only near the top, and only at what every row evaluates.
+void find_buckets(const ExprPtr& expr, ProjectionSpec& spec, int levels = 6) {
+  constexpr size_t max_buckets = 16;
+  if (levels == 0 || spec.buckets.size() == max_buckets) return;
+  if (!expr->is(ExprKind::Call) && !expr->is(ExprKind::Cast)) return;
+  const Expr* column = bucketed_column(*expr, spec.functions.settings);
+  if (column == nullptr) {
+    for (const ExprPtr& arg : expr->args) find_buckets(arg, spec, levels - 1);
+  } else if (std::ranges::none_of(spec.buckets, [&](const BucketPart& known) {
+               return same_expr(*known.expr, *expr);
+             })) {
+    spec.buckets.push_back({expr, positions_of({&column->column, 1}, spec.input)[0]});
+  }
+}
+
+ProjectionSpec with_buckets_apart(ProjectionSpec spec) {
+  for (const ExprPtr& expr : spec.exprs) find_buckets(expr, spec);
+  for (const BucketPart& bucket : spec.buckets) {
+    const ColumnId id = no_column - spec.input.size();
+    spec.input.push_back(id);
+    for (ExprPtr& expr : spec.exprs) {
+      expr = replace_parts(expr, [&](const ExprPtr& part) {
+        return same_expr(*part, *bucket.expr) ? make_column(id, part->type) : nullptr;
+      });
+    }
+  }
+  return spec;
+}
 
 class ProjectionState final : public TransformState {
  public:
   explicit ProjectionState(const ProjectionSpec& spec)
       : spec_(spec),
         evaluator_(spec.exprs, spec.input, spec.functions),
-        converters_(spec.outputs.size()) {}
+        converters_(spec.outputs.size()) {
+    for (const auto& [expr, position] : spec.buckets) {
+      buckets_.emplace_back(expr, spec.input[position], spec.functions);
+    }
+  }
 
  private:
   Batch transform(Batch batch) override {
+    for (size_t i = 0; i < buckets_.size(); ++i) {
+      batch.columns.push_back(buckets_[i].evaluate(batch.columns[spec_.buckets[i].position]));
+    }
     const std::vector<Vector> values = evaluator_.evaluate(batch);
     batch.columns.clear();
     for (size_t i = 0; i < spec_.outputs.size(); ++i) {
@@ -56,6 +100,7 @@ class ProjectionState final : public TransformState {
   }
 
   const ProjectionSpec& spec_;
+  std::vector<BucketEvaluator> buckets_;
   Evaluator evaluator_;
   std::vector<ComparableConverter> converters_;
 };
@@ -139,8 +184,9 @@ std::shared_ptr<Operator> InputColumns::make_projection(const ColumnList& input,
   if (std::ranges::find(plain, no_column) == plain.end()) {
     return make_operator<PickState>(positions_of(plain, input));
   }
-  return make_operator<ProjectionState>(ProjectionSpec{exprs_, outputs_, input, query_.functions},
-                                        SideEffects(exprs_), is_serial);
+  return make_operator<ProjectionState>(
+      with_buckets_apart({exprs_, outputs_, input, query_.functions}), SideEffects(exprs_),
+      is_serial);
 }
 
 Task<Stream> InputColumns::open(const PlanNode& input, OpenContext context,

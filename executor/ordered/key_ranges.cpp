@@ -21,21 +21,12 @@ class RangeTestState final : public TransformState {
 
  private:
   Batch transform(Batch batch) override {
-    mask_.assign(bits::word_count(batch.size) + buffer_padding / sizeof(uint64_t), ~uint64_t{0});
-    wrap_vector(batch.columns[spec_.position])->filter(*spec_.test, 0, batch.size, mask_.data());
-    rows_.resize(bits::count(mask_.data(), batch.size));
-    if (rows_.empty()) return {};
-    if (rows_.size() < batch.size) {
-      bits::to_indexes(mask_.data(), batch.size, 0, rows_.data());
-      batch = batch.take(rows_);
-    }
+    batch = keep_in_range(std::move(batch), spec_.position, *spec_.test);
     if (spec_.passed) *spec_.passed += batch.size;
     return batch;
   }
 
   const RangeTest& spec_;
-  std::vector<uint64_t> mask_;
-  std::vector<uint32_t> rows_;
 };
 
 }  // namespace
@@ -53,6 +44,17 @@ RuntimeFilters forward_ranges(const RuntimeFilters& filters, ColumnId column, co
     if (!range->is_exact) inexact.push_back(filter);
   }
   return inexact;
+}
+
+Batch keep_in_range(Batch batch, uint32_t position, const ColumnFilter& test) {
+  std::vector<uint64_t> mask(bits::word_count(batch.size) + buffer_padding / sizeof(uint64_t),
+                             ~uint64_t{0});
+  wrap_vector(batch.columns[position])->filter(test, 0, batch.size, mask.data());
+  const size_t count = bits::count(mask.data(), batch.size);
+  if (count == batch.size) return batch;
+  std::vector<uint32_t> rows(count);
+  bits::to_indexes(mask.data(), batch.size, 0, rows.data());
+  return batch.take(rows);
 }
 
 void append_range_test(Stream& stream, uint32_t position, std::shared_ptr<const ColumnFilter> test,

@@ -20,4 +20,7 @@ RuntimeFilters forward_ranges(const RuntimeFilters& filters, ColumnId column, co
 void append_range_test(Stream& stream, uint32_t position, std::shared_ptr<const ColumnFilter> test,
                        std::shared_ptr<std::atomic<uint64_t>> passed);
 
+// The same for one batch, of which no row may be left.
+Batch keep_in_range(Batch batch, uint32_t position, const ColumnFilter& test);
+
 }  // namespace asofdb

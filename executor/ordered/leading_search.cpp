@@ -140,7 +140,7 @@ Task<bool> LeadingSearch::run(FoundRows& found, IndexLookup* lookup) {
     co_await YieldPoint{work.query.scheduler};
   }
   work.stats.blocks_skipped += table->total(&RunTotals::blocks) - blocks_read_.size();
-  work.stats.strategy = used_index ? index_strategy(*scan.table, *used_index) : "bounds";
+  work.stats.set_strategy(used_index ? index_strategy(*scan.table, *used_index) : "bounds");
   leaders.append_rows(found.addresses);
   co_return true;
 }

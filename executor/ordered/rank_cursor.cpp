@@ -2,13 +2,17 @@
 
 #include <algorithm>
 
+#include <tuple>
 #include "storage/table/table_cursor.h"
 
 namespace asofdb {
 namespace {
 
+// Where ranks tie, the deepest item comes first, which opens the fewest parts, and then the table's
+// own order, in which blocks are cheapest to read.
 constexpr auto ranks_later = [](const auto& a, const auto& b) {
-  return a.rows.ranks.first > b.rows.ranks.first;
+  return std::tuple(a.rows.ranks.first, -a.depth, a.number) >
+         std::tuple(b.rows.ranks.first, -b.depth, b.number);
 };
 
 }  // namespace
@@ -28,7 +32,8 @@ RankCursor::RankCursor(std::span<const TableVersion> versions, std::span<const C
 std::optional<RankedRows> RankCursor::next(Rank last) {
   while (!heap_.empty() && heap_.front().rows.ranks.first <= last) {
     std::ranges::pop_heap(heap_, ranks_later);
-    auto [rows, node] = std::move(heap_.back());
+    auto [rows, node, depth, number] = std::move(heap_.back());
+    depth_ = depth + 1;
     heap_.pop_back();
     if (node != nullptr) {
       open_node(*rows.version, *node);
@@ -52,6 +57,8 @@ Task<void> RankCursor::add_blocks(RankedRows part) {
 void RankCursor::push(Item item, const ColumnStats& stats, uint64_t row_count) {
   item.rows.ranks = ranking_.of_rows(stats, row_count, wanted_);
   if (item.rows.ranks.empty()) return;
+  item.depth = depth_;
+  item.number = pushed_++;
   heap_.push_back(std::move(item));
   std::ranges::push_heap(heap_, ranks_later);
 }

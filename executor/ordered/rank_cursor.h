@@ -40,6 +40,8 @@ class RankCursor {
   struct Item {
     RankedRows rows;
     const PartTree::Node* node = nullptr;
+    int depth = 0;
+    uint32_t number = 0;
   };
 
   void push(Item item, const ColumnStats& stats, uint64_t row_count);
@@ -51,6 +53,8 @@ class RankCursor {
   const Ranking& ranking_;
   RankRange wanted_;
   std::vector<Item> heap_;
+  int depth_ = 0;  // of what lies within the last item taken
+  uint32_t pushed_ = 0;
 };
 
 }  // namespace asofdb

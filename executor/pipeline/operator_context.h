@@ -30,17 +30,18 @@ struct OperatorContext {
   OperatorStats& stats;
 };
 
-// Adds its lifetime to a node's time, if the query is timed and there is a node.
-class NodeTimer {
+// Adds its lifetime to one of a node's times, if the query is timed and there is a node.
+template <std::atomic<uint64_t> OperatorStats::* Total>
+class StatsTimer {
  public:
-  NodeTimer(const QueryContext& query, OperatorStats* stats)
+  StatsTimer(const QueryContext& query, OperatorStats* stats)
       : stats_(query.is_timed ? stats : nullptr), scheduler_(query.scheduler) {
     if (stats_ != nullptr) start_ = scheduler_.clock().now();
   }
-  NodeTimer(const NodeTimer&) = delete;
-  NodeTimer& operator=(const NodeTimer&) = delete;
-  ~NodeTimer() {
-    if (stats_ != nullptr) stats_->nanoseconds += (scheduler_.clock().now() - start_).count();
+  StatsTimer(const StatsTimer&) = delete;
+  StatsTimer& operator=(const StatsTimer&) = delete;
+  ~StatsTimer() {
+    if (stats_ != nullptr) stats_->*Total += (scheduler_.clock().now() - start_).count();
   }
 
  private:
@@ -48,6 +49,10 @@ class NodeTimer {
   const Scheduler& scheduler_;
   Instant start_;
 };
+
+using NodeTimer = StatsTimer<&OperatorStats::nanoseconds>;
+// For a step that the node's workers take turns at, and that more cores therefore do not shorten.
+using SerialTimer = StatsTimer<&OperatorStats::serial_nanoseconds>;
 
 constexpr size_t divide_up(size_t size, size_t step) {
   return (size + step - 1) / step;

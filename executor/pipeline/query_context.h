@@ -35,6 +35,12 @@ struct QueryContext {
   // As in QueryEnvironment.
   const FunctionRegistry* registry = nullptr;
 
+  // The same query, for work that another scheduler runs.
+  QueryContext on(Scheduler& other) const {
+    return {other,       cancellation, functions, columns, memory,  stats,
+            spill_space, transaction,  is_timed,  ticket,  writers, registry};
+  }
+
   const Settings& settings() const { return functions.settings; }
   // The most rows that a batch may have.
   uint32_t batch_rows() const { return settings().debug_batch_rows; }

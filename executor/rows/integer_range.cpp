@@ -1,4 +1,6 @@
 #include "executor/rows/integer_range.h"
+#include <tuple>
+#include "common/vector/integer_runs.h"
 
 namespace asofdb {
 
@@ -13,7 +15,11 @@ IntegerRange range_of(const Vector& values, uint32_t begin, uint32_t end) {
     };
     if (values.is_flat() && !values.may_have_nulls()) {
       const T* flat = values.values<T>();
-      for (size_t row = begin; row < end; ++row) add(flat[row]);
+      if constexpr (std::is_same_v<T, int64_t>) {
+        std::tie(min, max) = extremes_of({flat + begin, flat + end});
+      } else {
+        for (size_t row = begin; row < end; ++row) add(flat[row]);
+      }
     } else {
       for (uint32_t row = begin; row < end; ++row) {
         if (!values.is_null(row)) add(values.at<T>(row));

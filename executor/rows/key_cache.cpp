@@ -32,7 +32,8 @@ KeyCache::Axis KeyCache::Axis::widened_for(const Axis& other) const {
   Int128 low = std::min(base, other.base);
   Int128 high = std::max(Int128{base} + size, Int128{other.base} + other.size);
   // With room to spare on the side that grew, so that creeping values do not clear every batch.
-  const Int128 slack = (high - low) / 4;
+  const Int128 slack =
+      std::clamp<Int128>((Int128{max_cache_cells} - (high - low)) / 2, 0, (high - low) / 4);
   if (high > Int128{base} + size) high += slack;
   if (low < base) low = std::max<Int128>(low - slack, std::numeric_limits<int64_t>::min());
   if (high - low > max_cache_cells) return other;
@@ -56,7 +57,7 @@ bool KeyCache::describe(const Vector& key, Axis& axis) {
   // A few rows are enough to rule out most keys that are far apart.
   const IntegerRange sample = range_of(key, 0, std::min(key.size(), 16U));
   if (!sample.is_empty() && sample.spread() >= max_cache_cells) return false;
-  const IntegerRange range = range_of(key, 0, key.size());
+  const IntegerRange range = range_of(key, 0, key.is_constant() ? 1 : key.size());
   axis.is_integer = true;
   axis.has_null = key.may_have_nulls();
   if (range.is_empty()) return true;

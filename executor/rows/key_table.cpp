@@ -1,7 +1,10 @@
 #include "executor/rows/key_table.h"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
+#include "common/vector/indexed_loop.h"
+#include "executor/rows/select_rows.h"
 
 namespace asofdb {
 namespace {
@@ -62,38 +65,65 @@ void KeyTable::prefetch_pending() const {
   }
 }
 
-void KeyTable::add_pending(uint32_t* ids) {
+// Finds the keys that lie in or beside their home slots, as most do, with no branch to mispredict.
+// Leaves the other rows in `new_rows_`.
+void KeyTable::find_likely(uint32_t* ids) {
   const uint32_t count = pending_.size();
+  const uint32_t* hashes = pending_hashes_.data();
+  for (uint32_t i = 0; !table_.is_cached() && i < count; ++i) table_.prefetch(hashes[i]);
+  for (uint32_t i = 0; i < count; ++i) ids[i] = table_.likely_row(hashes[i]);
+  keys_.format().with_equality([&](auto equal) {
+    const auto differs = [=, words = size_t{keys_.format().words()}, keys = pending_.row(0),
+                          stored = keys_.row(0)](size_t i) {
+      return !equal(keys + i * words, stored + ids[i] * words);
+    };
+    new_rows_.resize(select_rows(count, new_rows_.data(), differs));
+  });
+}
+
+// Probes for each of `new_rows_`, and keeps there those that it adds.
+void KeyTable::find_or_add(uint32_t* ids) {
   const uint32_t old_size = size();
-  if (pending_.format().allows_nulls()) keys_.allow_nulls();
-  reserve(size_t{old_size} + count);
-  keys_.resize(old_size + count);
-  new_rows_.resize(count);
-
-  if (!table_.is_cached()) prefetch_pending();
-
+  keys_.resize(old_size + new_rows_.size());
   uint32_t next_id = old_size;
   keys_.format().with_equality([&](auto equal) {
     const size_t words = keys_.format().words();
     const uint32_t* hashes = pending_hashes_.data();
-    const uint64_t* key = pending_.row(0);
+    const uint64_t* keys = pending_.row(0);
     uint64_t* stored = keys_.row(0);
-    for (uint32_t i = 0; i < count; ++i, key += words) {
+    uint32_t* added = new_rows_.data();
+    for_each_index(new_rows_, [&](size_t, uint32_t row) {
+      const uint64_t* key = keys + row * words;
       HashTable::Slot& slot =
-          table_.find(hashes[i], [&](uint32_t id) { return equal(key, stored + id * words); });
+          table_.find(hashes[row], [&](uint32_t id) { return equal(key, stored + id * words); });
       if (slot.is_empty()) {
         uint64_t* copy = stored + next_id * words;
         copy[0] = key[0];
         for (size_t word = 1; word < words; ++word) copy[word] = key[word];
-        new_rows_[next_id - old_size] = i;
-        slot = {hashes[i], next_id++};
+        *added++ = row;
+        slot = {hashes[row], next_id++};
       }
-      ids[i] = slot.row();
-    }
+      ids[row] = slot.row();
+    });
   });
   keys_.resize(next_id);
   keys_.copy_strings(old_size, strings_);
   new_rows_.resize(next_id - old_size);
+}
+
+void KeyTable::add_pending(uint32_t* ids) {
+  const uint32_t count = pending_.size();
+  if (pending_.format().allows_nulls()) keys_.allow_nulls();
+  reserve(size_t{size()} + count);
+  new_rows_.resize(count);
+  if (expects_known_keys_) {
+    find_likely(ids);
+  } else {
+    std::iota(new_rows_.begin(), new_rows_.end(), 0);
+    if (!table_.is_cached()) prefetch_pending();
+  }
+  find_or_add(ids);
+  expects_known_keys_ = new_rows_.size() < count / 2;
 }
 
 Task<KeyPartitions> KeyTable::partition(uint32_t bits, OperatorContext context) {

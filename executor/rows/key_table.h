@@ -37,6 +37,8 @@ class KeyTable {
  private:
   void add_pending(uint32_t* ids);
   void prefetch_pending() const;
+  void find_likely(uint32_t* ids);
+  void find_or_add(uint32_t* ids);
 
   MemoryPool& pool_;
   HashTable table_;
@@ -45,6 +47,7 @@ class KeyTable {
   PackedRows pending_;
   PodArray<uint32_t> pending_hashes_;
   PodArray<uint32_t> new_rows_;
+  bool expects_known_keys_ = false;  // as most of the last batch's were
 };
 
 }  // namespace asofdb

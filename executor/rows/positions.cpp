@@ -43,4 +43,8 @@ std::vector<Type> pick(const std::vector<Type>& types, const Positions& position
   return picked;
 }
 
+void add_position(Positions& positions, uint32_t position) {
+  if (std::ranges::find(positions, position) == positions.end()) positions.push_back(position);
+}
+
 }  // namespace asofdb

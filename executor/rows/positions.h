@@ -21,4 +21,7 @@ ColumnList columns_among(const ColumnList& columns, const ColumnSet& wanted);
 Batch pick(const Batch& batch, const Positions& positions);
 std::vector<Type> pick(const std::vector<Type>& types, const Positions& positions);
 
+// Unless it is there already.
+void add_position(Positions& positions, uint32_t position);
+
 }  // namespace asofdb

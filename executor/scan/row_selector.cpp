@@ -213,24 +213,33 @@ Selection RowSelector::next_listed(uint32_t max_rows) {
   return {0, count, rows_.data()};
 }
 
+// The length of the longest stretch of whole words of the mask that has at most `max_rows` rows.
+uint32_t RowSelector::whole_words_from(uint32_t bit, uint32_t max_rows) const {
+  if (bit % 64 != 0) return 0;
+  uint32_t end = bit;
+  for (uint32_t rows = 0; end + 64 <= end_ - begin_; end += 64) {
+    rows += std::popcount(mask_[end / 64]);
+    if (rows > max_rows) break;
+  }
+  return end - bit;
+}
+
 // Fills the batch from as far ahead as it takes, so that a selective filter gives full batches.
 Selection RowSelector::next_masked(uint32_t max_rows) {
   const uint32_t size = end_ - begin_;
   uint32_t bit = position_ - begin_;
   uint32_t count = 0;
   while (bit < size && count < max_rows) {
+    if (const uint32_t span = whole_words_from(bit, max_rows - count); span > 0) {
+      count += bits::to_indexes(&mask_[bit / 64], span, begin_ + bit, &rows_[count]);
+      bit += span;
+      continue;
+    }
     const uint32_t span = std::min(64 - bit % 64, size - bit);
     uint64_t word = mask_[bit / 64] >> bit % 64 & ~uint64_t{0} >> (64 - span);
-    uint32_t* out = rows_.data() + count;
-    const uint32_t found = std::min<uint32_t>(std::popcount(word), max_rows - count);
-    if (found == 64) {
-      for (uint32_t i = 0; i < 64; ++i) out[i] = begin_ + bit + i;
-      word = 0;
-    } else {
-      for (uint32_t i = 0; i < found; ++i, word &= word - 1)
-        out[i] = begin_ + bit + std::countr_zero(word);
+    for (; word != 0 && count < max_rows; word &= word - 1) {
+      rows_[count++] = begin_ + bit + std::countr_zero(word);
     }
-    count += found;
     bit += word == 0 ? span : std::countr_zero(word);
   }
   position_ = begin_ + bit;

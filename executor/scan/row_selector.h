@@ -70,6 +70,7 @@ class RowSelector {
   void compile_residual();
   Selection next_unmasked(uint32_t max_rows);
   Selection next_listed(uint32_t max_rows);
+  uint32_t whole_words_from(uint32_t bit, uint32_t max_rows) const;
   Selection next_masked(uint32_t max_rows);
   Selection keep_marked(Selection selection);
   Selection keep_passed(Selection selection, uint32_t passed);

@@ -25,7 +25,7 @@ class ScanSource final : public Source {
         is_look_up_(scan.estimated_rows <= max_look_up_rows && !filters_.stored.empty() &&
                     filters_.residual.empty()),
         index_lookup_(choose_index(scan, filters_, query_.functions.catalog->catalog())) {
-    if (index_lookup_) stats_.strategy = index_strategy(*scan.table, *index_lookup_->index);
+    if (index_lookup_) stats_.set_strategy(index_strategy(*scan.table, *index_lookup_->index));
   }
 
   const std::vector<ScanColumn>& columns() const { return columns_; }

@@ -3,12 +3,18 @@
 #include <mutex>
 #include <shared_mutex>
 
+#include <algorithm>
 #include "common/memory/arena.h"
 #include "common/vector/distinct_values.h"
 #include "common/vector/layout_dispatch.h"
+#include "common/vector/value_hash.h"
 
 namespace asofdb {
 namespace {
+
+[[noreturn]] void throw_too_many_keys() {
+  throw SqlError(SqlState::ProgramLimitExceeded, "ASOF join has more than 2^31 distinct keys");
+}
 
 // Look-ups share the lock, and only a batch that holds a new value takes it alone.
 template <typename Key>
@@ -74,9 +80,8 @@ class HashInterner final : public KeyInterner {
   }
 
   Key own(const Key& key) {
-    if (first_code + keys_.size() >= KeyId{std::numeric_limits<int32_t>::max()}) {
-      throw SqlError(SqlState::ProgramLimitExceeded, "ASOF join has more than 2^31 distinct keys");
-    }
+    if (first_code + keys_.size() >= KeyId{std::numeric_limits<int32_t>::max()})
+      throw_too_many_keys();
     if constexpr (std::is_same_v<Key, StringRef>) return strings_.copy(key.view());
     return key;
   }
@@ -87,10 +92,60 @@ class HashInterner final : public KeyInterner {
   std::atomic<KeyId> size_ = first_code;
 };
 
+// A value's hash chooses its stripe, which is also the low bits of its code.
+class StripedInterner final : public KeyInterner {
+ public:
+  StripedInterner(Layout layout, int bits, MemoryPool& memory, const Cancellation& cancellation)
+      : bits_(bits), stripes_(size_t{1} << bits) {
+    for (auto& stripe : stripes_) stripe = make(layout, 0, memory, cancellation);
+  }
+
+  void find(const Vector& values, bool may_add, KeyId absent, KeyId* codes) override {
+    const std::vector<std::vector<uint32_t>> rows = rows_by_stripe(values);
+    std::vector<KeyId> found;
+    for (uint32_t stripe = 0; stripe < stripes_.size(); ++stripe) {
+      if (rows[stripe].empty()) continue;
+      found.resize(rows[stripe].size());
+      stripes_[stripe]->find(values.take(rows[stripe]), may_add, 0, found.data());
+      if (std::ranges::max(found) >> (31 - bits_) != 0) throw_too_many_keys();
+      for (size_t i = 0; i < found.size(); ++i) {
+        codes[rows[stripe][i]] = found[i] == 0 ? absent : found[i] << bits_ | stripe;
+      }
+    }
+  }
+
+  KeyId size() const override {
+    KeyId most = 0;
+    for (const auto& stripe : stripes_) most = std::max(most, stripe->size());
+    return most << bits_;
+  }
+
+  Value value_of(KeyId code, Type type) const override {
+    return stripes_[code % stripes_.size()]->value_of(code >> bits_, type);
+  }
+
+ private:
+  std::vector<std::vector<uint32_t>> rows_by_stripe(const Vector& values) const {
+    std::vector<std::vector<uint32_t>> rows(stripes_.size());
+    dispatch_comparable(values.layout(), [&]<typename T>(T) {
+      for (uint32_t row = 0; row < values.size(); ++row) {
+        rows[hash_value(values.values<T>()[row]) >> (64 - bits_)].push_back(row);
+      }
+    });
+    return rows;
+  }
+
+  int bits_;
+  std::vector<std::unique_ptr<KeyInterner>> stripes_;
+};
+
 }  // namespace
 
-std::unique_ptr<KeyInterner> KeyInterner::make(Layout layout, MemoryPool& memory,
+std::unique_ptr<KeyInterner> KeyInterner::make(Layout layout, int stripe_bits, MemoryPool& memory,
                                                const Cancellation& cancellation) {
+  if (stripe_bits > 0) {
+    return std::make_unique<StripedInterner>(layout, stripe_bits, memory, cancellation);
+  }
   if (layout == Layout::String)
     return std::make_unique<HashInterner<StringRef>>(memory, cancellation);
   if (layout == Layout::I128) return std::make_unique<HashInterner<Int128>>(memory, cancellation);

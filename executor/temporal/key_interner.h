@@ -11,7 +11,8 @@ class KeyInterner {
  public:
   static constexpr KeyId first_code = first_matching_key + 1;
 
-  static std::unique_ptr<KeyInterner> make(Layout layout, MemoryPool& memory,
+  // With several stripes, as many workers can add values at once, and some codes stay unused.
+  static std::unique_ptr<KeyInterner> make(Layout layout, int stripe_bits, MemoryPool& memory,
                                            const Cancellation& cancellation);
   virtual ~KeyInterner() = default;
 

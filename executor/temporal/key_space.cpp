@@ -37,11 +37,12 @@ KeySpace::KeySpace(std::vector<KeyColumn> columns, MemoryPool& memory,
                    const Cancellation& cancellation)
     : columns_(std::move(columns)) {
   for (const KeyColumn& column : columns_) {
-    pairs_.push_back(pairs_.empty() ? nullptr
-                                    : KeyInterner::make(Layout::I64, memory, cancellation));
+    pairs_.push_back(
+        pairs_.empty() ? nullptr
+                       : KeyInterner::make(Layout::I64, column.stripe_bits, memory, cancellation));
     values_.push_back(column.range ? nullptr
                                    : KeyInterner::make(comparable_type(column.type).layout(),
-                                                       memory, cancellation));
+                                                       column.stripe_bits, memory, cancellation));
   }
 }
 
@@ -62,7 +63,10 @@ KeyId KeySpace::prefix_count(size_t column) const {
 }
 
 std::optional<ColumnFilter> KeySpace::known_values(size_t column) const {
-  if (!values_[column] || columns_[column].matches_nulls) return std::nullopt;
+  // Stripes leave gaps between the codes.
+  if (!values_[column] || columns_[column].matches_nulls || columns_[column].stripe_bits > 0) {
+    return std::nullopt;
+  }
   const size_t count = values_[column]->size() - KeyInterner::first_code;
   std::vector<KeyId> codes(std::min(count, max_listed_keys + 1));
   std::iota(codes.begin(), codes.end(), KeyInterner::first_code);
@@ -113,6 +117,11 @@ void KeyEncoder::encode_column(size_t column, const Vector& values, KeyId* __res
   constexpr uint32_t max_entries_per_row = 8;
   Dictionary& known = dictionaries_[column];
   const uint32_t size = values.size();
+  if (values.is_constant() && size > 1) {
+    encode_flat(column, values.slice(0, 1).flattened(), codes);
+    std::fill_n(codes + 1, size - 1, codes[0]);
+    return;
+  }
   if (!values.is_dictionary() || (values.entries() != known.entries &&
                                   values.entries()->size() / max_entries_per_row > size)) {
     return encode_flat(column, values.flattened(), codes);

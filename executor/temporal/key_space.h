@@ -29,6 +29,8 @@ struct KeyColumn {
   bool matches_nulls = false;
   // Bounds on the right side's values, if they are integers dense enough to be their own ids.
   std::optional<std::pair<int64_t, int64_t>> range;
+  // With this column and those before it, the keys are worth dividing into 2^bits stripes.
+  int stripe_bits = 0;
 };
 
 // Gives out the ids of one join, to both sides and all workers. Thread-safe.
@@ -38,6 +40,8 @@ class KeySpace {
   ~KeySpace();
 
   size_t column_count() const { return columns_.size(); }
+  // What workers share by key is divided into 2^bits stripes, each with a lock or turns of its own.
+  int stripe_bits() const { return columns_.empty() ? 0 : columns_.back().stripe_bits; }
   // Above every id given out so far.
   KeyId size() const;
 

@@ -75,6 +75,13 @@ bool SliceRows::end_piece() {
   return true;
 }
 
+void SideReader::copy_payload(size_t piece, Selection rows, std::span<VectorBuilder> out,
+                              uint32_t begin) {
+  const Batch batch = payload(piece, rows);
+  for (size_t column = 0; column < out.size(); ++column)
+    out[column].copy(batch.columns[column], begin);
+}
+
 MatchEncoder::MatchEncoder(const SideColumns& columns, KeySpace& keys)
     : columns_(columns),
       encoder_(keys, columns.is_left ? unmatched_left_key : unwanted_right_key) {}

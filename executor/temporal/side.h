@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "common/vector/vector_builder.h"
 #include "executor/open_stream.h"
 #include "executor/pipeline/operator_context.h"
 #include "executor/scan/row_selector.h"
@@ -88,6 +89,9 @@ class SideReader {
   virtual Task<void> read(size_t slice, SliceRows& rows) = 0;
   // The payload of at most a batch of rows, numbered within one piece of the slice last read.
   virtual Batch payload(size_t piece, Selection rows) = 0;
+  // The same, written to `out` from row `begin` on.
+  virtual void copy_payload(size_t piece, Selection rows, std::span<VectorBuilder> out,
+                            uint32_t begin);
 };
 
 // The order in which workers claim slices.

@@ -33,6 +33,16 @@ Task<void> SliceMerger::merge(SliceRows& rows, bool must_sort) {
     rows.piece_ends = {rows.size()};
     co_return;
   }
+  list_pieces(rows);
+}
+
+void SliceMerger::leave_unmerged(SliceRows& rows) {
+  order_.clear();
+  rows.is_known_sorted = false;
+  list_pieces(rows);
+}
+
+void SliceMerger::list_pieces(SliceRows& rows) const {
   for (const SlicePieces::Piece& piece : pieces_.pieces()) {
     rows.piece_ends.push_back(piece.positions.end);
   }

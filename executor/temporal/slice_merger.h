@@ -17,10 +17,13 @@ class SliceMerger {
 
   // Unless `must_sort`, it may leave the rows in written order, for a stable sort to come.
   Task<void> merge(SliceRows& rows, bool must_sort);
+  // Leaves the rows as they were read.
+  void leave_unmerged(SliceRows& rows);
   // For each row, its position in the pieces. Empty if they are the same.
   Rows order() const { return order_; }
 
  private:
+  void list_pieces(SliceRows& rows) const;
   bool is_merged(const SliceRows& rows) const;
   std::optional<std::vector<RowSpan>> find_runs(const SliceRows& rows, size_t max_runs) const;
   Task<bool> splice(SliceRows& rows);

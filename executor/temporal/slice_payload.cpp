@@ -33,11 +33,9 @@ void SlicePayload::start_columns(uint32_t capacity) {
   size_ = 0;
 }
 
-void SlicePayload::append(const Batch& batch) {
-  for (size_t column = 0; column < builders_.size(); ++column) {
-    builders_[column].copy(batch.columns[column], size_);
-  }
-  size_ += batch.size;
+void SlicePayload::append(SideReader& reader, size_t piece, Selection rows) {
+  reader.copy_payload(piece, rows, builders_, size_);
+  size_ += rows.count;
 }
 
 void SlicePayload::decode_all(SideReader& reader, const SliceRows& rows, uint32_t spare) {
@@ -47,7 +45,7 @@ void SlicePayload::decode_all(SideReader& reader, const SliceRows& rows, uint32_
     const uint32_t piece_begin = size_;
     while (size_ < rows.piece_ends[piece]) {
       const uint32_t count = std::min(join_.query.batch_rows(), rows.piece_ends[piece] - size_);
-      append(reader.payload(piece, {size_ - piece_begin, count}));
+      append(reader, piece, {size_ - piece_begin, count});
     }
   }
 }
@@ -87,10 +85,16 @@ void SlicePayload::decode_marked(SideReader& reader, const SliceRows& rows, uint
     for (uint32_t& row : std::span(first, end)) row -= piece_begin;
     for (const uint32_t* next = first; next != end; next = marked_rows_.begin() + size_) {
       const auto size = std::min(join_.query.batch_rows(), static_cast<uint32_t>(end - next));
-      append(reader.payload(piece, {0, size, next}));
+      append(reader, piece, {0, size, next});
     }
     piece_begin = rows.piece_ends[piece];
   }
+}
+
+Batch SlicePayload::view() const {
+  Batch batch{{}, size_};
+  for (const VectorBuilder& builder : builders_) batch.columns.push_back(builder.view(size_));
+  return batch;
 }
 
 Batch SlicePayload::finish() {

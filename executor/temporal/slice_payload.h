@@ -25,11 +25,13 @@ class SlicePayload {
   uint32_t size() const { return size_; }
   void grow(uint32_t rows) { size_ += rows; }
 
+  // The rows so far, valid for as long as what `finish` returns.
+  Batch view() const;
   Batch finish();
 
  private:
   void start_columns(uint32_t capacity);
-  void append(const Batch& batch);
+  void append(SideReader& reader, size_t piece, Selection rows);
   uint32_t mark(uint32_t row_count, std::span<const std::span<uint32_t>> references);
   void decode_marked(SideReader& reader, const SliceRows& rows, uint32_t count);
 

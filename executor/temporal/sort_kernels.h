@@ -2,13 +2,9 @@
 
 #include <cstdint>
 #include <span>
-#include <utility>
 
 // The inner loops of sorting times, compiled for each instruction set.
 namespace asofdb {
-
-// The least and the greatest.
-std::pair<int64_t, int64_t> extremes_of(std::span<const int64_t> times);
 
 // Replaces each time by its offset from `first`, with its position in the lowest bits.
 void pack_with_positions(std::span<uint64_t> times, uint64_t first, int position_bits);

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <limits>
 
 #include "executor/temporal/sort_kernels.h"
 
@@ -13,16 +12,6 @@ HWY_BEFORE_NAMESPACE();
 namespace asofdb::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
-
-std::pair<int64_t, int64_t> find_extremes(std::span<const int64_t> times) {
-  int64_t least = std::numeric_limits<int64_t>::max();
-  int64_t greatest = std::numeric_limits<int64_t>::min();
-  for (const int64_t time : times) {
-    least = std::min(least, time);
-    greatest = std::max(greatest, time);
-  }
-  return {least, greatest};
-}
 
 void pack_times(uint64_t* times, size_t size, uint64_t first, int bits) {
   for (size_t i = 0; i < size; ++i) times[i] = (times[i] - first) << bits | i;
@@ -66,14 +55,9 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace asofdb {
 
-HWY_EXPORT(find_extremes);
 HWY_EXPORT(pack_times);
 HWY_EXPORT(unpack_times);
 HWY_EXPORT(order_pairs);
-
-std::pair<int64_t, int64_t> extremes_of(std::span<const int64_t> times) {
-  return HWY_DYNAMIC_DISPATCH(find_extremes)(times);
-}
 
 void pack_with_positions(std::span<uint64_t> times, uint64_t first, int position_bits) {
   HWY_DYNAMIC_DISPATCH(pack_times)(times.data(), times.size(), first, position_bits);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/types/comparable.h"
 #include "common/vector/vector_builder.h"
 
 namespace asofdb {
@@ -13,7 +14,19 @@ TableReader::TableReader(TableSide& side)
       payload_(side.columns_.payload, ids_of(side.payload_columns_), side.join_.query.functions),
       encoder_(side.columns_, side.join_.keys),
       pieces_(side.join_.memory()),
-      merger_(pieces_, side.join_) {}
+      merger_(pieces_, side.join_) {
+  ColumnList payload;
+  for (const ExprPtr& expr : side.columns_.payload) {
+    if (!expr->is(ExprKind::Column)) return;
+    payload.push_back(expr->column);
+  }
+  payload_positions_ = positions_of(payload, ids_of(side.payload_columns_));
+}
+
+Task<void> TableReader::end_spans(SliceRows& rows) {
+  if (!side_.has_ties_in_order()) co_return co_await merger_.merge(rows, false);
+  merger_.leave_unmerged(rows);
+}
 
 Task<void> TableReader::read(size_t slice, SliceRows& rows) {
   clear(rows);
@@ -47,6 +60,19 @@ Task<void> TableReader::append(const TimedSegment& timed, RowSpan core_rows, Ord
   }
   if (later != outliers.end()) co_await append_outliers(timed, {later, outliers.end()}, also, rows);
   if (core_rows.empty() && outliers.empty()) co_return;
+  co_await finish_segment(timed, old_size, rows);
+}
+
+Task<void> TableReader::append_span(const TimedSegment& timed, RowSpan span, OrdinalRange times,
+                                    SliceRows& rows) {
+  side_.join_.query.cancellation.check();
+  const uint32_t old_size = rows.size();
+  co_await append_core(timed, span, times, {}, false, rows);
+  co_await finish_segment(timed, old_size, rows);
+}
+
+Task<void> TableReader::finish_segment(const TimedSegment& timed, uint32_t old_size,
+                                       const SliceRows& rows) {
   side_.count_read(timed.segment, rows.size() - old_size);
   if (rows.size() == old_size) co_return;
   rows.check_size();
@@ -65,13 +91,34 @@ Task<void> TableReader::append_core(const TimedSegment& timed, RowSpan core_rows
   while (auto selection = selector_.next(side_.join_.query.batch_rows())) {
     if (selection->count == 0) continue;
     const uint32_t first = rows.size();
-    encoder_.append(match_.evaluate(read_selection(columns, *selection)), timed.core.first, rows);
+    encoder_.append(match_.evaluate(read_match_columns(columns, *selection, rows)),
+                    timed.core.first, rows);
     const RowSpan stored{(*selection)[0], (*selection)[selection->count - 1] + 1};
     if (!timed.is_surely_within(stored, rows.times[first], rows.times.back(), times)) {
       selection = keep_within(*selection, times, rows);
     }
     if (selection->count > 0) pieces_.add(timed, *selection, is_sorted);
   }
+}
+
+// Times that are their own ordinals are decoded straight to the end of `rows`.
+Batch TableReader::read_match_columns(std::span<const ColumnDataPtr> columns, Selection selection,
+                                      SliceRows& rows) const {
+  const TimeColumn& time = side_.time();
+  const bool is_in_place =
+      selection.rows == nullptr && !time.is_computed() && is_own_comparable(time.stored_type());
+  Ordinal* const end = rows.times.extend(selection.count);
+  rows.times.resize(rows.times.size() - selection.count);
+  Batch batch{{}, selection.count};
+  batch.columns.reserve(columns.size());
+  for (size_t i = 0; i < columns.size(); ++i) {
+    const bool is_read = is_in_place && side_.match_columns_[i].id == time.id() &&
+                         columns[i]->try_read_into(selection.begin, selection.count, end);
+    batch.columns.push_back(
+        is_read ? Vector::flat(time.stored_type(), selection.count, end, nullptr, nullptr)
+                : read_selection(*columns[i], selection));
+  }
+  return batch;
 }
 
 Task<void> TableReader::append_outliers(const TimedSegment& timed, std::vector<uint32_t> outliers,
@@ -112,12 +159,27 @@ Batch TableReader::payload(size_t piece, Selection rows) {
   return merger_.order().empty() ? payload_in(pieces_.pieces()[piece], rows) : payload_at(rows);
 }
 
+void TableReader::copy_payload(size_t index, Selection rows, std::span<VectorBuilder> out,
+                               uint32_t begin) {
+  if (!merger_.order().empty() || payload_positions_.empty()) {
+    return SideReader::copy_payload(index, rows, out, begin);
+  }
+  const SlicePieces::Piece& piece = pieces_.pieces()[index];
+  const Selection stored = pieces_.stored_rows(piece, rows);
+  for (size_t i = 0; i < out.size(); ++i) {
+    const ColumnData& column = *pieces_.sources()[piece.source].payload[payload_positions_[i]];
+    void* slots = out[i].values<std::byte>() + begin * out[i].type().width();
+    if (stored.rows == nullptr && column.try_read_into(stored.begin, stored.count, slots)) continue;
+    out[i].copy(read_selection(column, stored), begin);
+  }
+}
+
 Batch TableReader::payload_in(const SlicePieces::Piece& piece, Selection rows) {
   const auto& columns = pieces_.sources()[piece.source].payload;
   return {payload_.evaluate(read_selection(columns, pieces_.stored_rows(piece, rows))), rows.count};
 }
 
-Rows TableReader::positions_of(Selection rows) {
+Rows TableReader::slice_positions(Selection rows) {
   const Rows order = merger_.order();
   scratch_rows_.resize(rows.count);
   for (uint32_t i = 0; i < rows.count; ++i) {
@@ -145,14 +207,14 @@ Batch TableReader::payload_at(Selection rows) {
       merged[column].scatter(values, indexes);
     }
   };
-  pieces_.for_each_source(positions_of(rows), add);
+  pieces_.for_each_source(slice_positions(rows), add);
   for (VectorBuilder& column : merged) inputs.columns.push_back(column.finish());
   return {payload_.evaluate(inputs), rows.count};
 }
 
 Task<Vector> TableReader::ids_at(Selection rows) {
   co_await pieces_.load_ids();
-  co_return pieces_.ids_at(positions_of(rows));
+  co_return pieces_.ids_at(slice_positions(rows));
 }
 
 }  // namespace asofdb

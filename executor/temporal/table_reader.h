@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "executor/rows/positions.h"
 #include "executor/temporal/slice_merger.h"
 #include "executor/temporal/table_side.h"
 
@@ -15,6 +16,8 @@ class TableReader final : public SideReader {
 
   Task<void> read(size_t slice, SliceRows& rows) override;
   Batch payload(size_t piece, Selection rows) override;
+  void copy_payload(size_t index, Selection rows, std::span<VectorBuilder> out,
+                    uint32_t begin) override;
 
   // The same in steps: `clear`, `append` for each segment, and `merge`.
   void clear(SliceRows& rows);
@@ -25,6 +28,12 @@ class TableReader final : public SideReader {
   // Puts the rows in order of time and id.
   Task<void> merge(SliceRows& rows) { return merger_.merge(rows, true); }
 
+  // Or `clear`, `append_span` for any spans of stored rows, and `end_spans`. Rows with one key must
+  // be added in the order of the side's segments, and only their ties end up in written order.
+  Task<void> append_span(const TimedSegment& timed, RowSpan span, OrdinalRange times,
+                         SliceRows& rows);
+  Task<void> end_spans(SliceRows& rows);
+
   // For at most a batch of rows, numbered as in the SliceRows.
   Batch payload_at(Selection rows);
   Task<Vector> ids_at(Selection rows);
@@ -34,14 +43,19 @@ class TableReader final : public SideReader {
                          std::span<const ColumnTest> also, bool is_sorted, SliceRows& rows);
   Task<void> append_outliers(const TimedSegment& timed, std::vector<uint32_t> outliers,
                              std::span<const ColumnTest> also, SliceRows& rows);
+  Task<void> finish_segment(const TimedSegment& timed, uint32_t old_size, const SliceRows& rows);
+  Batch read_match_columns(std::span<const ColumnDataPtr> columns, Selection selection,
+                           SliceRows& rows) const;
   Selection keep_within(Selection selection, OrdinalRange times, SliceRows& rows);
   Batch payload_in(const SlicePieces::Piece& piece, Selection rows);
-  Rows positions_of(Selection rows);
+  Rows slice_positions(Selection rows);
 
   TableSide& side_;
   RowSelector selector_;
   Evaluator match_;
   Evaluator payload_;
+  // Among the stored columns, if the payload is only such.
+  Positions payload_positions_;
   MatchEncoder encoder_;
   SlicePieces pieces_;
   SliceMerger merger_;

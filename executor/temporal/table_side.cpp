@@ -63,9 +63,13 @@ TableSide::TableSide(const InputChain& input, SideColumns columns, TimeColumn ti
   }
 }
 
+std::vector<ScanColumn> TableSide::key_columns() const {
+  return columns_read_by(columns_.keys, filters_);
+}
+
 std::optional<uint32_t> TableSide::key_column() const {
   if (columns_.keys.size() != 1 || !columns_.keys[0]->is(ExprKind::Column)) return std::nullopt;
-  return columns_read_by(columns_.keys, filters_).at(0).index;
+  return key_columns().at(0).index;
 }
 
 uint64_t TableSide::live_rows() const {
@@ -151,21 +155,8 @@ bool TableSide::has_few_outliers() const {
 }
 
 void TableSide::add_samples(std::vector<TimeSample>& samples) const {
-  constexpr size_t outliers_per_sample = 256;
-  for (const TimedSegment& timed : segments_) {
-    const std::span<const Outlier> outliers = timed.outliers();
-    for (size_t i = outliers_per_sample / 2; i < outliers.size(); i += outliers_per_sample) {
-      samples.push_back({timed.time_of(outliers[i]), outliers_per_sample});
-    }
-    const uint64_t rows = timed.segment.row_count() - outliers.size();
-    // Several to a slice, since workers that take turns all go at the pace of the largest.
-    const uint64_t parts = divide_up(rows, join_.slice_rows() / 8);
-    const Int128 span = Int128{timed.core.last} - timed.core.first;
-    for (uint64_t part = 0; part < parts; ++part) {
-      samples.push_back(
-          {static_cast<Ordinal>(timed.core.first + span * part / parts), rows / parts});
-    }
-  }
+  // Several to a slice, since workers that take turns all go at the pace of the largest.
+  for (const TimedSegment& timed : segments_) timed.add_samples(join_.slice_rows() / 8, samples);
 }
 
 OrdinalRange TableSide::time_range() const {
@@ -192,19 +183,9 @@ bool TableSide::needs_sort() const {
 Task<void> TableSide::divide(const TimeSlices& slices, SliceOrder) {
   slices_ = &slices;
   segments_of_slice_.resize(slices.count());
-  std::vector<Ordinal> times;
-  std::vector<uint32_t> found;
   for (const TimedSegment& timed : segments_) {
-    const auto add_to = [&](uint32_t slice) {
-      std::vector<const TimedSegment*>& listed = segments_of_slice_[slice];
-      if (listed.empty() || listed.back() != &timed) listed.push_back(&timed);
-    };
-    times = {timed.core.first, timed.core.last};
-    for (const Outlier& outlier : timed.outliers()) times.push_back(timed.time_of(outlier));
-    found.resize(times.size());
-    slices.locate(times, found.data());
-    for (uint32_t slice = found[0]; slice < found[1]; ++slice) add_to(slice);
-    std::ranges::for_each(found.begin() + 1, found.end(), add_to);
+    for (const uint32_t slice : timed.slices_in(slices))
+      segments_of_slice_[slice].push_back(&timed);
   }
   // Most slices have a written order even if the table has none.
   for (size_t slice = 0; !has_ties_in_order_ && slice < slices.count(); ++slice) {

@@ -27,6 +27,9 @@ class TableSide final : public Side {
 
   // These cost the same whatever the table's size.
   const TimeColumn& time() const { return time_; }
+  const SideColumns& columns() const { return columns_; }
+  // The table's columns that the keys read.
+  std::vector<ScanColumn> key_columns() const;
   // The table's column for the only key, if there is one and it is stored as it is compared.
   std::optional<uint32_t> key_column() const;
   uint64_t live_rows() const;

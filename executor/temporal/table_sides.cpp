@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <bit>
 #include "executor/temporal/union_side.h"
 #include "executor/temporal/unordered_table_side.h"
 #include "storage/table/table_snapshot.h"
@@ -9,21 +10,35 @@
 namespace asofdb {
 namespace {
 
-std::optional<std::pair<int64_t, int64_t>> dense_key_range(const InputChain& input,
-                                                           const ExprPtr& key,
-                                                           const ScannedRows& rows) {
+struct StoredKey {
+  const TableSnapshot& table;
+  uint32_t column;
+};
+
+std::optional<StoredKey> stored_key(const InputChain& input, const ExprPtr& key,
+                                    const ScannedRows& rows) {
   const auto* scan = input.base().as<Scan>();
   const ExprPtr stored = input.resolve(key);
-  if (scan == nullptr || !stored->is(ExprKind::Column) || !key->type.is_integer())
-    return std::nullopt;
+  if (scan == nullptr || !stored->is(ExprKind::Column)) return std::nullopt;
   const auto columns = scan_columns_in(scan->columns, {stored->column});
   if (columns.empty()) return std::nullopt;
-  const TableSnapshot& table = *rows.of(*scan);
-  const ColumnStats stats = table.stats(columns[0].index).stats;
+  return StoredKey{*rows.of(*scan), columns[0].index};
+}
+
+// Dividing rows by stripe costs time, so there are only as many as keep the workers from waiting.
+int stripe_bits_for(double key_count, const QueryContext& query) {
+  constexpr size_t max_stripes = 32;
+  const double worthwhile = std::min<double>(key_count / query.batch_rows(), max_stripes);
+  const size_t stripes =
+      std::min(static_cast<size_t>(worthwhile), query.scheduler.worker_count() / 2);
+  return static_cast<int>(std::bit_width(stripes / 2));
+}
+
+std::optional<std::pair<int64_t, int64_t>> dense_range_of(const StoredKey& key) {
+  const ColumnStats stats = key.table.stats(key.column).stats;
   if (stats.min.is_null()) return std::nullopt;
   const OrdinalRange range{to_ordinal(stats.min), to_ordinal(stats.max)};
-  const double max_span =
-      std::min(table.estimated_distinct_count(columns[0].index) * 4 + 1024, 1e9);
+  const double max_span = std::min(key.table.estimated_distinct_count(key.column) * 4 + 1024, 1e9);
   if (static_cast<double>(Int128{range.last} - range.first) > max_span) {
     return std::nullopt;
   }
@@ -39,10 +54,16 @@ std::vector<KeyColumn> hashed_key_columns(const TimeJoin& node) {
 }
 
 std::vector<KeyColumn> ranged_key_columns(const TimeJoin& node, const InputChain& right,
-                                          const ScannedRows& rows) {
+                                          const QueryContext& query) {
+  const ScannedRows& rows = query.transaction.rows;
   std::vector<KeyColumn> columns = hashed_key_columns(node);
+  double combinations = 1;
   for (size_t index = 0; index < columns.size(); ++index) {
-    columns[index].range = dense_key_range(right, node.keys[index].right, rows);
+    const std::optional<StoredKey> key = stored_key(right, node.keys[index].right, rows);
+    if (key && node.keys[index].right->type.is_integer())
+      columns[index].range = dense_range_of(*key);
+    if (key) combinations *= key->table.estimated_distinct_count(key->column);
+    columns[index].stripe_bits = stripe_bits_for(combinations, query);
   }
   return columns;
 }

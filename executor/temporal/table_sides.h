@@ -15,9 +15,9 @@ namespace asofdb {
 // The join's keys, with nothing known of their values.
 std::vector<KeyColumn> hashed_key_columns(const TimeJoin& node);
 // The same with the bounds of each integer key in the right table, if an array over them wastes
-// little.
+// little, and with as many stripes as their number calls for.
 std::vector<KeyColumn> ranged_key_columns(const TimeJoin& node, const InputChain& right,
-                                          const ScannedRows& rows);
+                                          const QueryContext& query);
 // For the side's keys that are columns, if the other side has frozen the space with few values.
 void add_key_filters(const SideColumns& side, const KeySpace& keys, RuntimeFilters& filters);
 

@@ -7,6 +7,7 @@
 
 #include "common/types/comparable.h"
 #include "common/types/datetime/time_zone.h"
+#include "common/vector/integer_runs.h"
 #include "common/vector/layout_dispatch.h"
 #include "executor/temporal/sort_kernels.h"
 
@@ -44,7 +45,7 @@ OrdinalRange range_of(std::span<const Ordinal> times) {
 }
 
 bool is_ascending(std::span<const Ordinal> times) {
-  return std::is_sorted(times.begin(), times.end());
+  return ascending_prefix(times) == times.size();
 }
 
 bool has_ordinals(Type type) {
@@ -58,6 +59,7 @@ Ordinal to_ordinal(const Value& time) {
 
 void to_ordinals(const Vector& times, Ordinal* ordinals) {
   const Vector flat = to_comparable(times).flattened();
+  if (flat.values<Ordinal>() == ordinals) return;
   dispatch_integer(flat.layout(),
                    [&]<typename T>(T) { std::copy_n(flat.values<T>(), flat.size(), ordinals); });
 }

@@ -52,7 +52,7 @@ bool is_ascending(std::span<const Ordinal> times);
 // Whether each value of the type maps to an ordinal on its own. Other types need TimeRanks.
 bool has_ordinals(Type type);
 Ordinal to_ordinal(const Value& time);
-// What is written for a NULL means nothing.
+// What is written for a NULL means nothing. The times may lie at `ordinals` already.
 void to_ordinals(const Vector& times, Ordinal* ordinals);
 
 // The column whose ordinals are those of `time`, or null. It sees through casts that keep the

@@ -5,6 +5,15 @@
 
 namespace asofdb {
 
+void add_even_samples(OrdinalRange times, uint64_t rows, uint64_t rows_per_sample,
+                      std::vector<TimeSample>& samples) {
+  const uint64_t parts = (rows + rows_per_sample - 1) / rows_per_sample;
+  const Int128 span = Int128{times.last} - times.first;
+  for (uint64_t part = 0; part < parts; ++part) {
+    samples.push_back({static_cast<Ordinal>(times.first + span * part / parts), rows / parts});
+  }
+}
+
 TimeSlices::TimeSlices(std::vector<TimeSample> samples, uint64_t rows_per_slice)
     : starts_{earliest_ordinal} {
   std::sort(samples.begin(), samples.end(),

@@ -13,6 +13,10 @@ struct TimeSample {
   uint64_t rows;
 };
 
+// For rows that are taken to be spread evenly over these times.
+void add_even_samples(OrdinalRange times, uint64_t rows, uint64_t rows_per_sample,
+                      std::vector<TimeSample>& samples);
+
 // Divides all of time into consecutive slices. Equal times share a slice, so everything that
 // depends on ties is settled within one.
 class TimeSlices {

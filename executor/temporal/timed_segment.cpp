@@ -1,5 +1,6 @@
 #include "executor/temporal/timed_segment.h"
 
+#include <algorithm>
 #include <cmath>
 #include <tuple>
 
@@ -65,6 +66,25 @@ OrdinalRange TimedSegment::bounds() const {
   OrdinalRange range = core;
   if (!outliers().empty()) range.include({time_of(outliers().front()), time_of(outliers().back())});
   return range;
+}
+
+void TimedSegment::add_samples(uint64_t rows_per_sample, std::vector<TimeSample>& samples) const {
+  constexpr size_t outliers_per_sample = 256;
+  for (size_t i = outliers_per_sample / 2; i < outliers().size(); i += outliers_per_sample) {
+    samples.push_back({time_of(outliers()[i]), outliers_per_sample});
+  }
+  add_even_samples(core, core_size(), rows_per_sample, samples);
+}
+
+std::vector<uint32_t> TimedSegment::slices_in(const TimeSlices& slices) const {
+  std::vector<Ordinal> times = {core.first, core.last};
+  for (const Outlier& outlier : outliers()) times.push_back(time_of(outlier));
+  std::vector<uint32_t> found(times.size());
+  slices.locate(times, found.data());
+  for (uint32_t slice = found[0] + 1; slice < found[1]; ++slice) found.push_back(slice);
+  std::ranges::sort(found);
+  found.erase(std::ranges::unique(found).begin(), found.end());
+  return found;
 }
 
 uint32_t TimedSegment::core_size() const {
@@ -167,6 +187,7 @@ Task<TimedSegment::Stride> TimedSegment::stride_from(Ordinal from, bool is_forwa
 
 bool TimedSegment::is_surely_within(RowSpan rows, Ordinal first, Ordinal last,
                                     OrdinalRange times) const {
+  if (times.contains(all_ordinals)) return true;
   if (order_ != nullptr) {
     const auto next = std::ranges::lower_bound(order_->outlier_rows, rows.begin);
     if (next != order_->outlier_rows.end() && *next < rows.end) return false;

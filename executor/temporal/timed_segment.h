@@ -8,6 +8,7 @@
 
 #include "executor/scan/row_selector.h"
 #include "executor/temporal/time_column.h"
+#include "executor/temporal/time_slices.h"
 
 namespace asofdb {
 
@@ -42,6 +43,11 @@ class TimedSegment {
   Ordinal time_of(const Outlier& outlier) const { return time_->to_ordinal(outlier.value); }
   // Of the core and the outliers.
   OrdinalRange bounds() const;
+
+  // These two need a core that is not empty.
+  void add_samples(uint64_t rows_per_sample, std::vector<TimeSample>& samples) const;
+  // Those in which it may have rows, in order.
+  std::vector<uint32_t> slices_in(const TimeSlices& slices) const;
 
   // Rows that include those of the core with these times. If it is sorted, no others of the core.
   Task<RowSpan> find_core_rows(OrdinalRange times) const;

@@ -193,7 +193,7 @@ Task<Stream> open_modify(const Modify& node, OpenContext context) {
   const std::unique_ptr<RowWriter> writer = open_row_writer(node, query);
   Modification modification(node, context, *writer, may_repeat_rows);
   OrderedSink sink([&](Batch batch) { return modification.apply(std::move(batch)); },
-                   effects_of_writing(node), query);
+                   effects_of_writing(node), {query, node});
   co_await drain(std::move(input), sink, query);
   co_await writer->finish();
   co_return co_await modification.finish();

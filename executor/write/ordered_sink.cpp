@@ -47,12 +47,13 @@ class OrderedSink::Worker final : public SinkState {
   MorselIndex morsel_ = 0;
 };
 
-OrderedSink::OrderedSink(Consumer consumer, SideEffects effects, QueryContext& query)
+OrderedSink::OrderedSink(Consumer consumer, SideEffects effects, OperatorContext work)
     : consumer_(std::move(consumer)),
       effects_(std::move(effects)),
-      query_(query),
-      progressed_(query.scheduler),
-      waiting_bytes_(query.memory) {}
+      query_(work.query),
+      stats_(work.stats),
+      progressed_(query_.scheduler),
+      waiting_bytes_(query_.memory) {}
 
 std::unique_ptr<SinkState> OrderedSink::open() {
   return std::make_unique<Worker>(*this);
@@ -81,6 +82,7 @@ Task<void> OrderedSink::deliver() {
   }
   while (std::optional<Batch> batch = take_next()) {
     query_.cancellation.check();
+    const SerialTimer timer(query_, &stats_);
     co_await consumer_(std::move(*batch));
     progressed_.notify_all();
   }

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "common/async/wait_list.h"
+#include "executor/pipeline/operator_context.h"
 #include "executor/pipeline/pipeline.h"
 
 namespace asofdb {
@@ -17,7 +18,7 @@ class OrderedSink final : public Sink {
   using Consumer = std::function<Task<void>(Batch)>;
 
   // `effects` are the consumer's.
-  OrderedSink(Consumer consumer, SideEffects effects, QueryContext& query);
+  OrderedSink(Consumer consumer, SideEffects effects, OperatorContext work);
 
   std::unique_ptr<SinkState> open() override;
   SideEffects effects() const override { return effects_; }
@@ -44,6 +45,7 @@ class OrderedSink final : public Sink {
   Consumer consumer_;
   SideEffects effects_;
   QueryContext& query_;
+  OperatorStats& stats_;
   WaitList progressed_;
 
   std::mutex mutex_;

@@ -61,6 +61,23 @@ void CollectingAggregate::add_rows(AggregateStates states, Rows groups,
   }
 }
 
+void CollectingAggregate::add_rows_to_one(std::byte* state, std::span<const Vector> args,
+                                          AggregateContext& context) const {
+  for (size_t arg = 0; arg < args.size(); ++arg) {
+    Column& column = reinterpret_cast<Column*>(state)[arg];
+    const Vector& values = args[arg];
+    if (holds_bare_slots(arg)) {
+      column.size += values.size();
+      column.bytes.append({values.values<char>(), values.size() * layout_width(values.layout())},
+                          context.arena);
+    } else if (arg >= options_.direct_args) {
+      for (uint32_t row = 0; row < values.size(); ++row) column.add(values, row, context.arena);
+    } else if (column.size == 0) {
+      column.add(values, 0, context.arena);
+    }
+  }
+}
+
 void CollectingAggregate::add_bare_slots(AggregateStates columns, Rows groups, const Vector& values,
                                          Arena& arena) {
   dispatch_width(values.layout(), [&]<typename T>(T) {

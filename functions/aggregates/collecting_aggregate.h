@@ -64,6 +64,8 @@ class CollectingAggregate : public StrictAggregate {
 
   void add_rows(AggregateStates states, Rows groups, std::span<const Vector> args,
                 AggregateContext& context) const override;
+  void add_rows_to_one(std::byte* state, std::span<const Vector> args,
+                       AggregateContext& context) const override;
   void set_result(const std::byte* state, VectorBuilder& out, uint32_t row,
                   AggregateContext& context) const override;
   Vector decode(const Column& column, size_t arg, const FunctionContext& context) const;

@@ -9,6 +9,7 @@
 #include "functions/aggregates/float_order.h"
 #include "functions/aggregates/ordered_set_aggregate.h"
 #include "functions/aggregates/percentiles.h"
+#include "functions/aggregates/ranked_integers.h"
 #include "functions/check_cancellation.h"
 
 // Percentiles and the mode.
@@ -104,23 +105,41 @@ class RankedValues {
   int selections_ = 0;
 };
 
-// The same for floats, which need no row numbers and so sort much faster.
-class RankedFloats {
+// The same for floats, integers and times, which need no row numbers and so are much faster.
+class RankedNumbers {
  public:
-  RankedFloats(const Vector& values, bool descending)
-      : keys_(nullptr, values.size()), descending_(descending) {
-    std::ranges::transform(std::span(values.values<double>(), size()), keys_.begin(),
-                           float_order_key);
-    sort_order_keys(keys_);
+  static bool suits(Type type) {
+    return type.is(TypeId::Float8) || type.is_integer() || type.is_timestamp() ||
+           type.is(TypeId::Date);
   }
 
+  RankedNumbers(const Vector& values, bool descending)
+      : type_(values.type()), keys_(order_keys_of(values)), descending_(descending) {}
+
   uint32_t size() const { return keys_.size(); }
-  Value at_rank(uint32_t rank) const {
-    return Value::float8(float_of_order_key(keys_[descending_ ? size() - 1 - rank : rank]));
+
+  Value at_rank(uint32_t rank) {
+    const int64_t key = keys_.at_rank(descending_ ? size() - 1 - rank : rank);
+    return type_.is(TypeId::Float8) ? Value::float8(float_of_order_key(key))
+                                    : Value::of_integer(type_, key);
   }
 
  private:
-  PodArray<int64_t> keys_;
+  static PodArray<int64_t> order_keys_of(const Vector& values) {
+    PodArray<int64_t> keys(nullptr, values.size());
+    if (values.type().is(TypeId::Float8)) {
+      std::ranges::transform(std::span(values.values<double>(), keys.size()), keys.begin(),
+                             [](double value) { return float_order_key(value); });
+    } else {
+      dispatch_integer(values.layout(), [&]<typename T>(T) {
+        std::copy_n(values.values<T>(), keys.size(), keys.begin());
+      });
+    }
+    return keys;
+  }
+
+  Type type_;
+  RankedIntegers keys_;
   bool descending_;
 };
 
@@ -153,10 +172,10 @@ void set_percentiles(LocatePercentile locate, const Vector& fractions, Values& v
 void set_collected_percentiles(LocatePercentile locate, bool descending,
                                std::span<const Vector> columns, VectorBuilder& out, uint32_t row,
                                const FunctionContext& context) {
-  if (columns[1].type().is(TypeId::Float8)) {
+  if (RankedNumbers::suits(columns[1].type())) {
     check_cancellation(context);
-    const RankedFloats floats(columns[1], descending);
-    return set_percentiles(locate, columns[0], floats, out, row);
+    RankedNumbers numbers(columns[1], descending);
+    return set_percentiles(locate, columns[0], numbers, out, row);
   }
   RankedValues values(columns[1], descending, context);
   set_percentiles(locate, columns[0], values, out, row);

@@ -85,17 +85,23 @@ class OpAggregate final : public StrictAggregate {
   }
 
  private:
+  [[gnu::always_inline]] static void add_row(const Op& op, State& state, const Input* first,
+                                             [[maybe_unused]] const Input* last, size_t row,
+                                             Arena& arena) {
+    if constexpr (requires { Op::takes_pairs; }) {
+      op.add(state, first[row], last[row], arena);
+    } else {
+      op.add(state, first[row], arena);
+    }
+  }
+
   void add_rows(AggregateStates states, Rows groups, std::span<const Vector> args,
                 AggregateContext& context) const override {
     const Op op = op_;
     const auto* first = args[0].values<Input>();
-    [[maybe_unused]] const auto* last = args.back().values<Input>();
+    const auto* last = args.back().values<Input>();
     for_each_index(groups, [&, states](size_t i, uint32_t group) {
-      if constexpr (requires { Op::takes_pairs; }) {
-        op.add(states.at<State>(group), first[i], last[i], context.arena);
-      } else {
-        op.add(states.at<State>(group), first[i], context.arena);
-      }
+      add_row(op, states.at<State>(group), first, last, i, context.arena);
     });
   }
 
@@ -104,7 +110,13 @@ class OpAggregate final : public StrictAggregate {
     if constexpr (requires { &Op::add_all; }) {
       op_.add_all(*reinterpret_cast<State*>(state), {args[0].values<Input>(), args[0].size()});
     } else {
-      StrictAggregate::add_rows_to_one(state, args, context);
+      // A copy can stay in registers.
+      State local = *reinterpret_cast<State*>(state);
+      for (uint32_t row = 0, size = args[0].size(); row < size; ++row) {
+        add_row(op_, local, args[0].values<Input>(), args.back().values<Input>(), row,
+                context.arena);
+      }
+      *reinterpret_cast<State*>(state) = local;
     }
   }
 

@@ -220,8 +220,12 @@ struct FloatSum {
       }
       if (std::isfinite(sum)) return increase(state, sum, values.size());
     }
-    State local = state;
-    for (const T value : values) increase(local, value, 1);
+    State local{state.sum, state.count + values.size()};
+    for (const T value : values) local.sum += value;
+    if (!std::isfinite(local.sum)) {
+      local = state;
+      for (const T value : values) increase(local, value, 1);
+    }
     state = local;
   }
 

@@ -72,13 +72,16 @@ void write_actual_figures(JsonWriter& json, const PlanNode& node, const ExplainR
   json.number("Actual Loops", stats ? 1 : 0);
   if (!stats) return;
   if (request.timing) json.number("Peak Memory Usage", (stats->memory.peak() + 1023) >> 10);
+  if (request.timing && stats->serial_nanoseconds > 0) {
+    json.number("Serial Time", stats->serial_nanoseconds / 1e6, 3);
+  }
   if (stats->bytes_spilled > 0) json.number("Bytes Spilled", stats->bytes_spilled);
   if (node.kind == PlanKind::Scan) {
     json.number("Blocks Read", stats->blocks_read);
     json.number("Blocks Skipped", stats->blocks_skipped);
   }
-  if (stats->strategy.empty()) return;
-  json.string(node.kind == PlanKind::TimeJoin ? "Strategy" : "Method", stats->strategy);
+  if (stats->strategy().empty()) return;
+  json.string(node.kind == PlanKind::TimeJoin ? "Strategy" : "Method", stats->strategy());
 }
 
 void write_property(JsonWriter& json, const NodeDescription::Property& property) {

@@ -15,6 +15,9 @@ std::string actual_figures(const OperatorStats* stats, bool with_timing) {
   if (!stats) return "never executed";
   std::string text = fmt::format("actual rows={}", stats->rows.load());
   if (with_timing) text += fmt::format(" time={:.3f}ms", stats->nanoseconds / 1e6);
+  if (with_timing && stats->serial_nanoseconds > 0) {
+    text += fmt::format(" serial={:.3f}ms", stats->serial_nanoseconds / 1e6);
+  }
   if (with_timing && stats->memory.peak() > 0)
     text += " memory=" + in_kilobytes(stats->memory.peak());
   if (stats->bytes_spilled > 0) text += " spilled=" + in_kilobytes(stats->bytes_spilled);
@@ -22,7 +25,7 @@ std::string actual_figures(const OperatorStats* stats, bool with_timing) {
     text += fmt::format(" blocks read={} skipped={}", stats->blocks_read.load(),
                         stats->blocks_skipped.load());
   }
-  if (!stats->strategy.empty()) text += " strategy=" + stats->strategy;
+  if (!stats->strategy().empty()) text += " strategy=" + stats->strategy();
   return text;
 }
 

@@ -19,13 +19,25 @@ struct OperatorStats {
   // Everything that the node holds is charged here.
   MemoryPool memory;
   std::atomic<uint64_t> rows = 0;
-  std::atomic<uint64_t> nanoseconds = 0;  // summed over workers, without its inputs'
+  std::atomic<uint64_t> nanoseconds = 0;         // summed over workers, without its inputs'
+  std::atomic<uint64_t> serial_nanoseconds = 0;  // in steps that workers take turns at
   std::atomic<uint64_t> bytes_spilled = 0;
   std::atomic<uint64_t> blocks_read = 0;
   std::atomic<uint64_t> blocks_skipped = 0;
-  std::string strategy;  // set before workers start
   // What the node has planned while it opened, which must outlive the operators of that plan.
   std::shared_ptr<void> subplan;
+
+  // Thread-safe, since several workers may each open the node.
+  void set_strategy(std::string name) {
+    const std::lock_guard lock(mutex_);
+    strategy_ = std::move(name);
+  }
+  // Once the query has ended.
+  const std::string& strategy() const { return strategy_; }
+
+ private:
+  std::mutex mutex_;
+  std::string strategy_;
 };
 
 // Thread-safe. It outlives every operator of its query.

@@ -57,6 +57,11 @@ class ColumnData {
   virtual ~ColumnData() = default;
 
   virtual Vector read(uint32_t begin, uint32_t count) const = 0;
+  // Saves the copy, if the values are 8 bytes wide, none is NULL, and they have to be decoded.
+  // Otherwise it returns false.
+  virtual bool try_read_into(uint32_t /*begin*/, uint32_t /*count*/, void* /*out*/) const {
+    return false;
+  }
   // The rows may come in any order, and more than once.
   virtual Vector gather(Rows rows) const = 0;
   // Clears bit i of `mask` where row `begin + i` fails the filter.

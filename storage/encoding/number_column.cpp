@@ -102,6 +102,14 @@ class NumberColumn final : public ColumnData {
     return out.finish();
   }
 
+  bool try_read_into(uint32_t begin, uint32_t count, void* out) const override {
+    if (validity_ || (layout_ != Layout::I64 && layout_ != Layout::F64)) return false;
+    auto* slots = static_cast<uint64_t*>(out);
+    integers_->read(begin, count, slots);
+    if (layout_ == Layout::F64) divide_in_place(slots, count, divisor_);
+    return true;
+  }
+
   Vector gather(Rows rows) const override {
     VectorBuilder out(type_, rows.size());
     decode(out, [&](auto* integers) { integers_->gather(rows, integers); });

@@ -11,6 +11,7 @@
 
 #include "storage/index/index_spec.h"
 #include "storage/journal/row_changes.h"
+#include "storage/table/group_memo.h"
 #include "storage/table/table_version.h"
 
 // All that a store holds at one moment, and the commits that lead from one such state to the next.
@@ -146,6 +147,7 @@ struct StoreState {
   CommitStamp last_commit;
   // Of all tables' tails.
   uint64_t unsealed_bytes = 0;
+  GroupMemo groups;
 
   // Null if there is none.
   const TableVersion* find_table(Oid id) const;

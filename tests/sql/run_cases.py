@@ -28,6 +28,7 @@ MODES = {
     "no-optimizer": ([], ["enable_optimizer = off"]),
     "tiny-batches": (["--threads", "4"], ["debug_batch_rows = 3"]),
     "one-thread": (["--threads", "1"], ["enable_asof_operator = off"]),
+    "many-threads": (["--threads", "64"], ["debug_batch_rows = 7"]),
     "spill": ([], ["debug_force_spill = on"]),
     # Also kills and restarts the server before the file's first query.
     "restart": ([], []),

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <variant>
 
+#include <functional>
+#include "executor/operators/aggregate/group_slices.h"
 #include "executor/operators/aggregate/set_aggregation.h"
 #include "executor/ordered/count_rows.h"
 #include "executor/ordered/key_ranges.h"
@@ -70,12 +72,7 @@ class AggregateRun {
   }
 
   Task<Stream> run(const OpenContext& context) {
-    std::vector<SetAggregation> sets;
-    for (const auto& set : sets_) {
-      std::vector<ComparedColumn> keys;
-      for (const uint32_t key : set) keys.push_back(keys_[key]);
-      sets.emplace_back(keys, calls_, columns_.types(), work_);
-    }
+    std::vector<SetAggregation> sets = start_sets();
     co_await read_input(sets, context);
     Stream result{{}, output_};
     for (size_t i = 0; i < sets.size(); ++i) {
@@ -91,7 +88,39 @@ class AggregateRun {
     co_return result;
   }
 
+  // Each slice has a run of its own. This one only tells where their columns are.
+  Stream run_in_slices(GroupSlices slices, const OpenContext& context) {
+    const std::vector<SetAggregation> sets = start_sets();
+    const uint32_t key_position = sets[0].position_of_key(slices.key);
+    const auto group = std::bind_front(group_slice, std::cref(node_));
+    work_.stats.set_strategy("slices");
+    Stream groups =
+        Stream::from(open_group_slices(node_, std::move(slices), key_position, group, context), {},
+                     &work_.stats);
+    groups.append(make_operator<ResultLayoutState>(layout_of(sets[0], 0, context.needed)), output_,
+                  nullptr);
+    return groups;
+  }
+
  private:
+  static Task<std::shared_ptr<Source>> group_slice(const Aggregate& node, OpenContext context) {
+    AggregateRun run(node, context);
+    std::vector<SetAggregation> sets = run.start_sets();
+    co_await run.read_input(sets, context);
+    co_return co_await sets[0].finish();
+  }
+
+  std::vector<SetAggregation> start_sets() const {
+    std::vector<SetAggregation> sets;
+    sets.reserve(sets_.size());
+    for (const auto& set : sets_) {
+      std::vector<ComparedColumn> keys;
+      for (const uint32_t key : set) keys.push_back(keys_[key]);
+      sets.emplace_back(keys, calls_, columns_.types(), work_);
+    }
+    return sets;
+  }
+
   static bool is_fed_in_order(const PlacedCall& call) {
     return call.needs_order() && !call.distinct;
   }
@@ -185,7 +214,10 @@ Task<Stream> open_aggregate(const Aggregate& aggregate, OpenContext context) {
       co_return counts_of(aggregate, *rows, context.query);
     }
   }
+  std::optional<GroupSlices> slices = co_await plan_group_slices(aggregate, context);
+  if (slices) context.needed.add(aggregate.keys[slices->key].column);
   AggregateRun run(aggregate, context);
+  if (slices) co_return run.run_in_slices(*std::move(slices), context);
   co_return co_await run.run(context);
 }
 

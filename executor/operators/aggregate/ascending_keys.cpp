@@ -16,7 +16,7 @@ bool AscendingKeys::suits(std::span<const Type> types) {
 bool AscendingKeys::can_add(const Vector& keys) const {
   constexpr uint32_t max_size = uint32_t{1} << 31;  // a hash table then refuses more by name
   if (keys.may_have_nulls() || size() >= max_size) return false;
-  const Vector flat = keys.flattened();
+  const Vector flat = (keys.is_constant() ? keys.slice(0, 1) : keys).flattened();
   return dispatch_word_integer(flat.layout(), [&]<typename T>(T) {
     const T* values = flat.values<T>();
     uint32_t descents = 0;

@@ -3,9 +3,20 @@
 #include <algorithm>
 #include <numeric>
 
+#include "common/vector/integer_runs.h"
 #include "functions/expr/truth.h"
+#include "storage/encoding/integer_kernels.h"
 
 namespace asofdb {
+
+Positions GroupFeed::call_inputs() const {
+  Positions read;
+  for (const Call& call : calls) {
+    for (const uint32_t position : call.args) add_position(read, position);
+    if (call.filter) add_position(read, *call.filter);
+  }
+  return read;
+}
 
 GroupTable::GroupTable(const GroupShape& shape, OperatorContext context)
     : shape_(shape),
@@ -71,14 +82,76 @@ void GroupTable::add(const Batch& batch, const GroupFeed& feed) {
     return;
   }
   if (!feed.filter) return add_rows(batch, feed);
-  selected_.resize(batch.size);
-  const uint32_t count = true_rows(batch.columns[*feed.filter], selected_.data());
-  if (count > 0) add_rows(batch.take({selected_.data(), count}), feed);
+  const Rows rows = select_true(batch.columns[*feed.filter]);
+  if (!rows.empty()) add_rows(batch.take(rows), feed);
 }
 
+// Functions take the rows of one group several times as fast as mixed ones, in SIMD registers.
 void GroupTable::add_rows(const Batch& batch, const GroupFeed& feed) {
-  if (!shape_.keys.empty()) find_groups(batch, feed);
+  if (shape_.keys.empty()) return add_to_group(0, batch, feed);
+  const auto is_constant = [&](uint32_t key) { return batch.columns[key].is_constant(); };
+  if (std::ranges::all_of(feed.keys, is_constant)) {
+    find_groups(batch.slice(0, 1), feed);
+    return add_to_group(ids_[0], batch, feed);
+  }
+  find_groups(batch, feed);
+  if (feed.calls.empty() || try_add_runs(batch, feed) || try_add_by_group(batch, feed)) return;
   for (const GroupFeed::Call& call : feed.calls) update(call, batch);
+}
+
+// For rows that arrive in long runs of one group.
+bool GroupTable::try_add_runs(const Batch& batch, const GroupFeed& feed) {
+  const uint32_t* ids = ids_.data();
+  uint32_t runs = 1;
+  for (size_t row = 1; row < batch.size; ++row) runs += ids[row] != ids[row - 1] ? 1 : 0;
+  if (runs * rows_worth_a_call() > batch.size) return false;
+  for (uint32_t begin = 0, end = 0; begin < batch.size; begin = end) {
+    end = begin + equal_prefix({ids + begin, ids + batch.size});
+    add_to_group(ids[begin], batch.slice(begin, end - begin), feed);
+  }
+  return true;
+}
+
+// For a few groups and several calls, which then share the cost of picking out each group's rows.
+bool GroupTable::try_add_by_group(const Batch& batch, const GroupFeed& feed) {
+  constexpr uint32_t max_groups = 8;
+  constexpr size_t least_calls = 3;
+  if (size() > max_groups || feed.calls.size() < least_calls ||
+      size() * rows_worth_a_call() > batch.size) {
+    return false;
+  }
+  const Positions read = feed.call_inputs();
+  PodArray<uint32_t> rows(nullptr, batch.size);
+  std::vector<uint64_t> members;
+  for (uint32_t group = 0; group < size(); ++group) {
+    members.assign(bits::word_count(batch.size), 0);
+    encoding::mark_within({ids_.data(), sizeof(uint32_t)}, batch.size, group, 0, members.data());
+    const uint32_t count = bits::to_indexes(members.data(), batch.size, 0, rows.data());
+    if (count == 0) continue;
+    Batch part{std::vector<Vector>(batch.columns.size()), count};
+    for (const uint32_t column : read) {
+      part.columns[column] = batch.columns[column].take({rows.data(), count});
+    }
+    add_to_group(group, part, feed);
+  }
+  return true;
+}
+
+void GroupTable::add_to_group(uint32_t group, const Batch& batch, const GroupFeed& feed) {
+  AggregateContext context{arena_, context_.query.functions};
+  for (const GroupFeed::Call& call : feed.calls) {
+    Batch args = pick(batch, call.args);
+    if (call.filter) args = args.take(select_true(batch.columns[*call.filter]));
+    if (args.size == 0) continue;
+    function(call.function)
+        .update_one(&states_of(call.function).at<std::byte>(group), args.size, args.columns,
+                    context);
+  }
+}
+
+std::span<uint32_t> GroupTable::select_true(const Vector& condition) {
+  selected_.resize(condition.size());
+  return {selected_.data(), true_rows(condition, selected_.data())};
 }
 
 Rows GroupTable::find(const Batch& batch, const GroupFeed& feed) {
@@ -117,23 +190,14 @@ void GroupTable::update(const GroupFeed::Call& call, const Batch& batch) {
   Batch args = pick(batch, call.args);
   Rows ids(ids_.data(), ids_.size());
   if (call.filter) {
-    selected_.resize(batch.size);
-    const std::span rows(selected_.data(),
-                         true_rows(batch.columns[*call.filter], selected_.data()));
+    const std::span<uint32_t> rows = select_true(batch.columns[*call.filter]);
     if (rows.empty()) return;
     args = args.take(rows);
-    if (!shape_.keys.empty()) {
-      for (uint32_t& row : rows) row = ids_[row];
-      ids = rows;
-    }
+    for (uint32_t& row : rows) row = ids_[row];
+    ids = rows;
   }
-  const AggregateFunction& function = *shape_.functions[call.function];
   AggregateContext context{arena_, context_.query.functions};
-  if (shape_.keys.empty()) {
-    function.update_one(states_of(call.function).base, args.size, args.columns, context);
-  } else {
-    function.update(states_of(call.function), ids, args.columns, context);
-  }
+  function(call.function).update(states_of(call.function), ids, args.columns, context);
 }
 
 Task<void> GroupTable::partition(uint32_t bits) {

@@ -35,6 +35,9 @@ struct GroupFeed {
   std::vector<Call> calls;
   // A bool column without which a row does not even make a group.
   std::optional<uint32_t> filter;
+
+  // The columns that the calls read, each once.
+  Positions call_inputs() const;
 };
 
 // Groups and their aggregate states. With no keys it has one group from the start. Only const
@@ -102,6 +105,12 @@ class GroupTable {
 
   size_t capacity() const { return ascending_ ? ascending_->capacity() : keys_.capacity(); }
   void add_rows(const Batch& batch, const GroupFeed& feed);
+  uint32_t rows_worth_a_call() const { return context_.query.batch_rows() / 16 + 1; }
+  bool try_add_runs(const Batch& batch, const GroupFeed& feed);
+  bool try_add_by_group(const Batch& batch, const GroupFeed& feed);
+  void add_to_group(uint32_t group, const Batch& batch, const GroupFeed& feed);
+  // Valid until the next call.
+  std::span<uint32_t> select_true(const Vector& condition);
   void find_groups(const Batch& batch, const GroupFeed& feed);
   void update(const GroupFeed::Call& call, const Batch& batch);
   void merge_groups(const GroupTable& source, Rows source_ids, const uint32_t* hashes);

@@ -245,11 +245,21 @@ Task<std::shared_ptr<Source>> HashGrouping::open_groups() {
 
 // Enough that a partition fits in a core's own cache.
 uint32_t HashGrouping::cached_partition_bits() const {
+  if (shape_.keys.empty()) return 0;
+  constexpr size_t cached_bytes = size_t{1} << 20;
   size_t groups = 0;
-  for (const auto& table : tables_) groups += shape_.keys.empty() ? 0 : table->size();
+  size_t bytes = 0;
+  for (const auto& table : tables_) {
+    groups += table->size();
+    bytes += table->bytes();
+  }
+  size_t partitions = groups / (size_t{4} * context_.query.batch_rows());
+  // A few groups that have collected many values are still worth sharing among the workers.
+  if (std::ranges::any_of(inlets_, &Inlet::collects)) {
+    partitions = std::max(partitions, std::min(groups, bytes / cached_bytes));
+  }
   constexpr uint32_t max_partition_bits = 12;
-  const uint32_t bits = std::bit_width(groups / (size_t{4} * context_.query.batch_rows()));
-  return std::min(bits, max_partition_bits);
+  return std::min<uint32_t>(std::bit_width(partitions), max_partition_bits);
 }
 
 }  // namespace asofdb

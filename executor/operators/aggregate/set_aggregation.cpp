@@ -66,18 +66,11 @@ GroupShape shape_of(const GroupFeed& feed) {
   return {pick(feed.types, feed.keys), pick(feed.types, feed.carried), {}};
 }
 
-void add_position(Positions& positions, uint32_t position) {
-  if (std::ranges::find(positions, position) == positions.end()) positions.push_back(position);
-}
-
 // The columns of the input that a feed reads.
 Positions positions_read_by(const GroupFeed& feed) {
   Positions read = feed.keys;
   for (const uint32_t position : feed.carried) add_position(read, position);
-  for (const GroupFeed::Call& call : feed.calls) {
-    for (const uint32_t position : call.args) add_position(read, position);
-    if (call.filter) add_position(read, *call.filter);
-  }
+  for (const uint32_t position : feed.call_inputs()) add_position(read, position);
   return read;
 }
 
@@ -232,15 +225,15 @@ Task<void> SetAggregation::feed_in_order(GroupFeed feed, const Batch& input, Row
   for (GroupTable*& table : tables) table = &grouping_->add_table();
   const size_t stretch = divide_up(order.size(), tables.size());
   const Positions read = positions_read_by(feed);
+  const Batch fed = pick(input, read);
+  feed = narrowed_to(read, std::move(feed));
   const size_t batch_rows = context_.query.batch_rows();
   for (size_t done = 0; done < stretch; done += step) {
     co_await context_.for_each(tables.size(), [&](size_t i) {
       const size_t end = std::min(order.size(), i * stretch + std::min(stretch, done + step));
       for (size_t begin = i * stretch + done; begin < end; begin += batch_rows) {
         const Rows rows = order.subspan(begin, std::min(batch_rows, end - begin));
-        Batch batch{std::vector<Vector>(input.columns.size()), static_cast<uint32_t>(rows.size())};
-        for (const uint32_t column : read) batch.columns[column] = input.columns[column].take(rows);
-        tables[i]->add(batch, feed);
+        tables[i]->add(fed.take(rows), feed);
       }
     });
   }

@@ -26,7 +26,7 @@ class AsofSource final : public Source {
     co_await join_->await_memory(slices_);
     co_await join_->divide(slices_, slice_order_);
   }
-  size_t max_workers() const override { return slices_.count(); }
+  size_t max_workers() const override { return join_->count_of(slices_); }
   std::unique_ptr<SourceReader> open() override { return std::make_unique<Reader>(*this); }
 
  private:
@@ -36,7 +36,7 @@ class AsofSource final : public Source {
 
     Task<std::optional<MorselIndex>> next_morsel() override {
       const size_t turn = source_.next_turn_++;
-      if (turn >= source_.slices_.count()) co_return std::nullopt;
+      if (turn >= source_.join_->slice_count) co_return std::nullopt;
       const JoinContext& context = source_.join_->context;
       const NodeTimer timer(context.query, &context.stats);
       co_await joiner_.start(source_.join_->slice_of_turn(turn));
@@ -59,7 +59,8 @@ class AsofSource final : public Source {
 
 Task<Stream> open_asof_join(const AsofJoin& join, OpenContext context) {
   if (must_walk(join)) co_return co_await open_walking_join(join, context);
-  std::unique_ptr<SlicedJoin> sliced = co_await prepare_asof_join(join, context);
+  std::unique_ptr<SlicedJoin> sliced =
+      co_await prepare_asof_join(join, context, Slicing::ByTimeOrKey);
   ColumnList output = sliced->shape.output;
   co_return Stream::from(std::make_shared<AsofSource>(std::move(sliced), join.keeps_time_order),
                          std::move(output), &context.query.stats.of(join));

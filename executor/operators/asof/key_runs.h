@@ -1,6 +1,7 @@
 #pragma once
 
 #include "executor/operators/asof/join_shape.h"
+#include "executor/temporal/timed_segment.h"
 
 namespace asofdb {
 
@@ -19,13 +20,8 @@ class KeyRuns {
              PodArray<uint32_t>& outer_rows) const;
 
  private:
-  struct Run {
-    uint32_t begin = 0;
-    uint32_t end = 0;
-  };
-
-  PodArray<Run> runs_;    // by key
-  PodArray<KeyId> keys_;  // whose runs are not empty
+  PodArray<RowSpan> runs_;  // by key
+  PodArray<KeyId> keys_;    // whose runs are not empty
 };
 
 }  // namespace asofdb

@@ -1,22 +1,11 @@
 #include "executor/operators/asof/sliced_join.h"
 
 #include <algorithm>
-#include <thread>
 
 #include "common/memory/memory_budget.h"
 
 namespace asofdb {
 namespace {
-
-// A turn usually comes sooner than a sleeping thread could be woken, so wait for it awake for a
-// while, unless other work could use the thread.
-void spin_for_turn(const SlicedJoin& join, size_t turn) {
-  const Instant end = system_clock().now() + std::chrono::microseconds(300);
-  while (join.current_turn != turn && !join.context.query.scheduler.should_yield() &&
-         system_clock().now() < end) {
-    std::this_thread::yield();
-  }
-}
 
 Task<void> run_first_pass(SlicedJoin& join, size_t search, std::atomic<size_t>& next_slice) {
   SliceJoiner joiner(join);
@@ -34,8 +23,7 @@ SlicedJoin::SlicedJoin(const AsofJoin& node, std::vector<KeyColumn> key_columns,
                        const OpenContext& open)
     : keys(std::move(key_columns), open.query.stats.of(node).memory, open.query.cancellation),
       context(open.query, node, keys),
-      shape(node, open.needed, open.query),
-      turn_changed(open.query.scheduler) {}
+      shape(node, open.needed, open.query) {}
 
 void SlicedJoin::add_samples(std::vector<TimeSample>& samples) const {
   left->add_samples(samples);
@@ -57,7 +45,7 @@ uint64_t SlicedJoin::rows_per_slice() const {
 Task<void> SlicedJoin::await_memory(const TimeSlices& slices) const {
   constexpr size_t bytes_per_row = 32;
   const QueryContext& query = context.query;
-  size_t held_slices = slices.count() - 1;  // the last may be nearly empty
+  size_t held_slices = count_of(slices) - 1;  // the last may be nearly empty
   if (!left->needs_sort() && !right->needs_sort()) {
     held_slices = std::min(held_slices, query.scheduler.worker_count());
   }
@@ -67,26 +55,25 @@ Task<void> SlicedJoin::await_memory(const TimeSlices& slices) const {
 }
 
 Task<void> SlicedJoin::divide(const TimeSlices& slices, SliceOrder order) {
-  slice_count = slices.count();
+  slice_count = count_of(slices);
   slice_order = order;
   co_await left->divide(slices, slice_order);
   co_await right->divide(slices, slice_order);
+  while (stripes.size() >> keys.stripe_bits() == 0) stripes.emplace_back(context.query);
   for (size_t search = 0; search < shape.searches.size(); ++search) {
-    carries.push_back(std::make_unique<Carry>(shape.right.payload_types(), context.memory()));
+    for (Stripe& stripe : stripes) {
+      stripe.carries.emplace_back(shape.right.payload_types(), context.memory());
+    }
     if (!needs_first_pass(shape.searches[search]) || slice_count == 1) continue;
     std::atomic<size_t> next_slice = 0;
     co_await context.run_workers(slice_count,
                                  [&] { return run_first_pass(*this, search, next_slice); });
-    carries[search]->link(keys.size());
+    for (Stripe& stripe : stripes) stripe.carries[search].link(keys_per_stripe());
   }
 }
 
 SliceJoiner::Candidates::Candidates(MemoryPool& memory)
-    : matches(&memory),
-      missing_rows(&memory),
-      missing_keys(&memory),
-      outer_keys(&memory),
-      outer_rows(&memory) {}
+    : matches(&memory), missing(memory), outer(memory) {}
 
 SliceJoiner::SliceJoiner(SlicedJoin& join)
     : join_(join),
@@ -121,17 +108,14 @@ Task<void> SliceJoiner::start(size_t slice) {
     cancellation.check();
     match(search);
     if (join_.needs_first_pass(join_.shape.searches[search]) || turn + 1 == join_.slice_count) {
-      candidates_[search].outer_keys.clear();
-      candidates_[search].outer_rows.clear();
+      candidates_[search].outer.keys.clear();
+      candidates_[search].outer.rows.clear();
     }
   }
   decode_payload();
 
-  spin_for_turn(join_, turn);
-  co_await join_.turn_changed.wait_until([&] { return join_.current_turn == turn; }, &cancellation);
-  exchange_with_carries(turn);
-  ++join_.current_turn;
-  join_.turn_changed.notify_all();
+  co_await exchange_with_carries(turn);
+  payload_ = payload_builder_.finish();
 }
 
 Task<void> SliceJoiner::offer_to_carry(size_t slice, size_t search) {
@@ -139,10 +123,15 @@ Task<void> SliceJoiner::offer_to_carry(size_t slice, size_t search) {
   order_rows();
   match(search);
   Candidates& found = candidates_[search];
-  const std::span<uint32_t> references[] = {found.outer_rows};
+  const std::span<uint32_t> references[] = {found.outer.rows};
   payload_builder_.decode(*right_reader_, right_, references, 0);
-  join_.carries[search]->offer(join_.slice_of_turn(slice), found.outer_keys,
-                               payload_builder_.finish(), found.outer_rows);
+  const Batch payload = payload_builder_.finish();
+  found.outer.divide(join_.keys.stripe_bits());
+  for (size_t stripe = 0; stripe < join_.stripes.size(); ++stripe) {
+    join_.stripes[stripe].carries[search].offer(join_.slice_of_turn(slice),
+                                                found.outer.keys_in(stripe), payload,
+                                                found.outer.rows_in(stripe));
+  }
 }
 
 void SliceJoiner::order_rows() {
@@ -158,25 +147,25 @@ void SliceJoiner::order_rows() {
 void SliceJoiner::match(size_t search) {
   sweep(search);
   renumber_rows(candidates_[search].matches, ties_.winners());
-  renumber_rows(candidates_[search].outer_rows, ties_.winners());
+  renumber_rows(candidates_[search].outer.rows, ties_.winners());
 }
 
 // Leaves every row number in input order.
 void SliceJoiner::sweep(size_t search) {
   Candidates& found = candidates_[search];
   if (has_key_runs_) {
-    key_runs_.match(left_, right_, join_.shape.searches[search], found.matches, found.outer_keys,
-                    found.outer_rows);
+    key_runs_.match(left_, right_, join_.shape.searches[search], found.matches, found.outer.keys,
+                    found.outer.rows);
     return list_missing(found);
   }
   sweep_.run(left_, right_, join_.shape.searches[search], join_.keys.size(), found.matches,
-             found.outer_keys, found.outer_rows);
+             found.outer.keys, found.outer.rows);
   list_missing(found);
   renumber_rows(found.matches, right_order_.order());
-  renumber_rows(found.outer_rows, right_order_.order());
+  renumber_rows(found.outer.rows, right_order_.order());
   const uint32_t* order = left_order_.order();
   if (order == nullptr) return;
-  renumber_rows(found.missing_rows, order);
+  renumber_rows(found.missing.rows, order);
   scratch_.resize(left_.size());
   for (uint32_t i = 0; i < left_.size(); ++i) scratch_[order[i]] = found.matches[i];
   std::swap(scratch_, found.matches);
@@ -184,8 +173,8 @@ void SliceJoiner::sweep(size_t search) {
 
 void SliceJoiner::list_missing(Candidates& found) const {
   const uint32_t size = left_.size();
-  found.missing_rows.resize(size);
-  uint32_t* __restrict rows = found.missing_rows.data();
+  found.missing.rows.resize(size);
+  uint32_t* __restrict rows = found.missing.rows.data();
   const uint32_t* matches = found.matches.data();
   constexpr uint32_t group = 16;
   // The last group is read whole, from the buffer's padding if need be.
@@ -201,9 +190,9 @@ void SliceJoiner::list_missing(Candidates& found) const {
       count += matches[row] == null_row ? 1 : 0;
     }
   }
-  found.missing_rows.resize(count);
-  found.missing_keys.resize(count);
-  KeyId* __restrict keys = found.missing_keys.data();
+  found.missing.rows.resize(count);
+  found.missing.keys.resize(count);
+  KeyId* __restrict keys = found.missing.keys.data();
   const KeyId* left_keys = left_.keys.data();
   for (uint32_t i = 0; i < count; ++i) keys[i] = left_keys[rows[i]];
 }
@@ -213,31 +202,41 @@ void SliceJoiner::decode_payload() {
   size_t missing = 0;
   for (Candidates& found : candidates_) {
     references.emplace_back(found.matches);
-    references.emplace_back(found.outer_rows);
-    missing += found.missing_rows.size();
+    references.emplace_back(found.outer.rows);
+    missing += found.missing.rows.size();
   }
   payload_builder_.decode(*right_reader_, right_, references, static_cast<uint32_t>(missing));
 }
 
-void SliceJoiner::exchange_with_carries(size_t turn) {
-  for (size_t search = 0; search < candidates_.size(); ++search) {
-    join_.carries[search]->pass(turn);
-    borrow(*join_.carries[search], candidates_[search]);
+Task<void> SliceJoiner::exchange_with_carries(size_t turn) {
+  const Batch decoded = payload_builder_.view();
+  for (Candidates& found : candidates_) {
+    found.missing.divide(join_.keys.stripe_bits());
+    found.outer.divide(join_.keys.stripe_bits());
   }
-  payload_ = payload_builder_.finish();
-  for (size_t search = 0; search < candidates_.size(); ++search) {
-    const Candidates& found = candidates_[search];
-    join_.carries[search]->replace(found.outer_keys, payload_, found.outer_rows, join_.keys.size());
+  for (size_t stripe = 0; stripe < join_.stripes.size(); ++stripe) {
+    auto& [turns, carries] = join_.stripes[stripe];
+    co_await turns.wait_for(turn);
+    // The stripes take equally long, and their turns overlap.
+    const SerialTimer timer(join_.context.query, stripe == 0 ? &join_.context.stats : nullptr);
+    for (size_t search = 0; search < candidates_.size(); ++search) {
+      Candidates& found = candidates_[search];
+      carries[search].pass(turn);
+      borrow(carries[search], stripe, found);
+      carries[search].replace(found.outer.keys_in(stripe), decoded, found.outer.rows_in(stripe),
+                              join_.keys_per_stripe());
+    }
+    turns.pass();
   }
 }
 
 // Appends to the slice's payload the carried row for each left row that has no match yet.
-void SliceJoiner::borrow(const Carry& carry, Candidates& found) {
-  scratch_.resize(found.missing_keys.size());
+void SliceJoiner::borrow(const Carry& carry, size_t stripe, Candidates& found) {
+  scratch_.resize(found.missing.keys_in(stripe).size());
   uint32_t* __restrict entries = scratch_.data();
   uint32_t* __restrict matches = found.matches.data();
-  const uint32_t* rows = found.missing_rows.data();
-  carry.find(found.missing_keys, entries);
+  const uint32_t* rows = found.missing.rows_in(stripe).data();
+  carry.find(found.missing.keys_in(stripe), entries);
   const uint32_t begin = payload_builder_.size();
   uint32_t count = 0;
   for (size_t i = 0, size = scratch_.size(); i < size; ++i) {

@@ -4,12 +4,15 @@
 #include <memory>
 #include <vector>
 
-#include "common/async/wait_list.h"
+#include <array>
+#include <deque>
 #include "executor/operators/asof/carry.h"
 #include "executor/operators/asof/key_runs.h"
 #include "executor/operators/asof/match_chooser.h"
+#include "executor/operators/asof/striped_rows.h"
 #include "executor/operators/asof/sweep.h"
 #include "executor/operators/asof/tie_order.h"
+#include "executor/operators/asof/turns.h"
 #include "executor/temporal/side.h"
 #include "executor/temporal/slice_payload.h"
 #include "planner/plan/time_join_node.h"
@@ -31,6 +34,12 @@ struct SlicedJoin {
   // Runs once, after the sides are set and before any worker. The slices outlive the join.
   Task<void> divide(const TimeSlices& slices, SliceOrder slice_order);
 
+  size_t count_of(const TimeSlices& slices) const {
+    return key_slice_count.value_or(slices.count());
+  }
+  // Above the numbers that the keys have within a stripe.
+  KeyId keys_per_stripe() const { return (keys.size() >> keys.stripe_bits()) + 1; }
+
   // Slices by the order in which they must be started, and the other way round.
   size_t slice_of_turn(size_t turn) const {
     return slice_order == SliceOrder::Ascending ? turn : slice_count - 1 - turn;
@@ -42,15 +51,23 @@ struct SlicedJoin {
   KeySpace keys;
   JoinContext context;
   JoinShape shape;
+  // Set if the sides are sliced by key. They then read these tables.
+  std::optional<size_t> key_slice_count;
+  std::array<std::unique_ptr<Side>, 2> key_sliced_tables;
   std::unique_ptr<Side> left;
   std::unique_ptr<Side> right;
   bool has_few_left_rows = false;
 
   size_t slice_count = 0;
   SliceOrder slice_order = SliceOrder::Ascending;
-  std::vector<std::unique_ptr<Carry>> carries;  // for each search
-  std::atomic<size_t> current_turn = 0;
-  WaitList turn_changed;
+  // A slice takes its turn at each stripe of the keys, one after another, so as many workers as
+  // there are stripes can be at the carries together.
+  struct Stripe {
+    explicit Stripe(const QueryContext& query) : turns(query) {}
+    Turns turns;
+    std::deque<Carry> carries;  // for each search
+  };
+  std::deque<Stripe> stripes;
 };
 
 // One worker of a SlicedJoin. Between them, workers must start every slice in `slice_order`.
@@ -71,10 +88,8 @@ class SliceJoiner {
     explicit Candidates(MemoryPool& memory);
 
     PodArray<uint32_t> matches;  // for each left row
-    PodArray<uint32_t> missing_rows;
-    PodArray<KeyId> missing_keys;
-    PodArray<KeyId> outer_keys;
-    PodArray<uint32_t> outer_rows;
+    StripedRows missing;         // the left rows that have none within the slice
+    StripedRows outer;           // each key's right row that other slices may match
   };
 
   void order_rows();
@@ -82,8 +97,8 @@ class SliceJoiner {
   void sweep(size_t search);
   void list_missing(Candidates& candidates) const;
   void decode_payload();
-  void exchange_with_carries(size_t turn);
-  void borrow(const Carry& carry, Candidates& candidates);
+  Task<void> exchange_with_carries(size_t turn);
+  void borrow(const Carry& carry, size_t stripe, Candidates& candidates);
 
   SlicedJoin& join_;
   std::unique_ptr<SideReader> left_reader_;

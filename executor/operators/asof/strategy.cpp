@@ -8,6 +8,7 @@
 #include "executor/ordered/closest_row_search.h"
 #include "executor/temporal/gathered_side.h"
 #include "executor/temporal/input_branches.h"
+#include "executor/temporal/key_slices.h"
 #include "executor/temporal/table_sides.h"
 #include "functions/expr/expr_analysis.h"
 
@@ -22,8 +23,9 @@ bool is_few_probes(double left_rows, double right_rows) {
 
 class JoinPreparer {
  public:
-  JoinPreparer(const AsofJoin& node, OpenContext context)
+  JoinPreparer(const AsofJoin& node, Slicing slicing, OpenContext context)
       : node_(node),
+        slicing_(slicing),
         context_(std::move(context)),
         forced_(context_.query.settings().debug_asof_strategy),
         left_filters_(filters_for_left(node, context_.filters)),
@@ -44,7 +46,7 @@ class JoinPreparer {
       co_await gather_right(
           co_await open_side(node_.right(), join_->shape.right, context_, filters_for_right()));
     }
-    join_->context.stats.strategy = has_searched ? "search" : strategy_name();
+    join_->context.stats.set_strategy(has_searched ? "search" : strategy_name());
     co_return std::move(join_);
   }
 
@@ -58,7 +60,7 @@ class JoinPreparer {
   // With few left rows the keys are hashed, which tells which of them the left side has.
   std::vector<KeyColumn> key_columns(bool expects_few) const {
     return expects_few ? hashed_key_columns(node_)
-                       : ranged_key_columns(node_, right_input_, context_.query.transaction.rows);
+                       : ranged_key_columns(node_, right_input_, context_.query);
   }
 
   std::unique_ptr<ClosestRowSearch> plan_search() const {
@@ -81,6 +83,7 @@ class JoinPreparer {
       if (!table->overlaps_little() && table->null_time_count() > join_->context.slice_rows()) {
         co_return;
       }
+      if (inputs.size() == 1) left_table_ = table.get();
       sides.push_back(co_await sliceable_side(std::move(table), join_->shape.left, join_->context));
     }
     join_->left = as_one_side(std::move(sides), join_->context);
@@ -147,6 +150,7 @@ class JoinPreparer {
                                                 join_->context);
       if (!table) co_return;
       co_await table->list_segments();
+      if (inputs.size() == 1 && co_await try_slice_by_key(table)) co_return;
       // Gathering drops the rows whose keys the left side lacks, if those are known.
       if (!table->overlaps_little() && gathered_left_ != nullptr) co_return;
       sides.push_back(
@@ -154,6 +158,23 @@ class JoinPreparer {
     }
     join_->right = as_one_side(std::move(sides), join_->context);
     has_sought_ = has_sought;
+  }
+
+  Task<bool> try_slice_by_key(std::unique_ptr<TableSide>& right) {
+    if (slicing_ == Slicing::ByTime || forced_ == AsofStrategy::Sort || left_table_ == nullptr ||
+        right->overlaps_little()) {
+      co_return false;
+    }
+    // The result keeps the left side's order if that is time order.
+    if (std::ranges::all_of(left_table_->segments(), &TimedSegment::is_sorted)) co_return false;
+    std::optional<KeySlices> slices =
+        co_await slice_by_key(*left_table_, *right, join_->rows_per_slice(), join_->context);
+    if (!slices) co_return false;
+    join_->key_slice_count = slices->count;
+    join_->key_sliced_tables = {std::exchange(join_->left, std::move(slices->left)),
+                                std::move(right)};
+    join_->right = std::move(slices->right);
+    co_return true;
   }
 
   Task<bool> search_right() {
@@ -205,10 +226,12 @@ class JoinPreparer {
   std::string strategy_name() const {
     if (must_walk(node_)) return "walk";
     if (has_sought_) return "seek";
+    if (join_->key_slice_count) return "by key";
     return sweep_name(*join_->left, *join_->right);
   }
 
   const AsofJoin& node_;
+  Slicing slicing_;
   OpenContext context_;
   AsofStrategy forced_;
   RuntimeFilters left_filters_;
@@ -216,14 +239,16 @@ class JoinPreparer {
   InputChain right_input_;
   std::unique_ptr<SlicedJoin> join_;
   std::unique_ptr<ClosestRowSearch> search_;
+  TableSide* left_table_ = nullptr;  // if that is all of the left side
   GatheredRows* gathered_left_ = nullptr;
   bool has_sought_ = false;
 };
 
 }  // namespace
 
-Task<std::unique_ptr<SlicedJoin>> prepare_asof_join(const AsofJoin& node, OpenContext context) {
-  JoinPreparer preparer(node, std::move(context));
+Task<std::unique_ptr<SlicedJoin>> prepare_asof_join(const AsofJoin& node, OpenContext context,
+                                                    Slicing slicing) {
+  JoinPreparer preparer(node, slicing, std::move(context));
   co_return co_await preparer.prepare();
 }
 

@@ -13,6 +13,9 @@ namespace asofdb {
 // latest_ordinal; keys may be anything.
 constexpr size_t sweep_overrun = 64;
 
+// `count_preceding` reads no further than this beyond the last count that it gives.
+constexpr uint32_t merge_window = 16;
+
 // For each left time, how many right times are before it, or with `or_equal` not after it.
 void count_preceding(std::span<const Ordinal> left, std::span<const Ordinal> right, bool or_equal,
                      uint32_t* counts);

@@ -15,7 +15,6 @@ namespace asofdb::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr uint32_t merge_window = 16;
 constexpr uint32_t key_window = 64;
 // For when there are too many keys for the cache.
 constexpr size_t prefetch_rows = 24;

@@ -61,8 +61,8 @@ class RangeOpener {
         co_await open_tables(right_input_, shape().right, right_filters_, !is_left_gathered);
     if (sides.right && has_few_left_rows) sides.sought_ranges = std::move(left_ranges_);
     if (!sides.right) sides.right = co_await gather(node_.right(), shape().right, right_filters_);
-    join().stats.strategy =
-        sides.sought_ranges.empty() ? sweep_name(*sides.left, *sides.right) : "seek";
+    join().stats.set_strategy(sides.sought_ranges.empty() ? sweep_name(*sides.left, *sides.right)
+                                                          : "seek");
     co_return sides;
   }
 
@@ -92,9 +92,9 @@ class RangeOpener {
   Task<void> start(RangeShape shape) {
     const bool expects_few = expects_few_probes();
     // With few left rows the keys are hashed, which tells which of them the left side has.
-    std::vector<KeyColumn> keys =
-        expects_few ? hashed_key_columns(node_)
-                    : ranged_key_columns(node_, right_input_, context_.query.transaction.rows);
+    std::vector<KeyColumn> keys = expects_few
+                                      ? hashed_key_columns(node_)
+                                      : ranged_key_columns(node_, right_input_, context_.query);
     inputs_.setup =
         std::make_shared<RangeSetup>(context_.query, node_, std::move(keys), std::move(shape));
     if (expects_few) co_await gather_left();
@@ -186,12 +186,12 @@ class RangeOpener {
   }
 
   void use_slices(const char* name, const SlicePlan& plan, SlicedSide left, SlicedSide right) {
-    join().stats.strategy = name;
+    join().stats.set_strategy(name);
     inputs_.supplies = {make_sliced_runs(inputs_.setup, plan, std::move(left), std::move(right))};
   }
 
   Task<void> open_history() {
-    join().stats.strategy = "history";
+    join().stats.set_strategy("history");
     Stream right = co_await open_side(node_.right(), shape().right, context_, right_filters_);
     append_encoding(right, inputs_.setup, shape().right, keeps_unmatched_right());
     const auto history = std::make_shared<StoredHistory>(inputs_.setup);

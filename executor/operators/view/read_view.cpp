@@ -83,9 +83,9 @@ Task<void> plan_read(ViewRead& read, const FunctionScan& scan, const Incremental
   read.plan = plan_view_rows(view, stored, changed, read.functions, rows);
   fit_to_scan(read.plan, scan, std::move(tests));
   optimize(read.plan, {view.functions, read.functions, rows});
-  outer.stats.of(scan).strategy = fmt::format(
+  outer.stats.of(scan).set_strategy(fmt::format(
       "changed spans: {}",
-      changed.spans().size() + (changed.has_null() && !changed.is_everything() ? 1 : 0));
+      changed.spans().size() + (changed.has_null() && !changed.is_everything() ? 1 : 0)));
 }
 
 }  // namespace

@@ -3,7 +3,9 @@
 #include <random>
 #include <vector>
 
+#include "common/vector/bits.h"
 #include "common/vector/indexed_loop.h"
+#include "common/vector/integer_runs.h"
 #include "common/vector/vector_builder.h"
 
 namespace asofdb {
@@ -78,6 +80,37 @@ TEST(IndexedLoop, VisitsEachIndexInOrderWhetherOrNotItPrefetches) {
         visited.push_back(index);
       });
       EXPECT_EQ(visited, indexes);
+    }
+  }
+}
+
+TEST(Bits, IndexesAreThoseOfTheSetBits) {
+  std::mt19937_64 random(1);
+  for (uint32_t round = 0; round < 1200; ++round) {
+    const uint32_t count = round / 4;
+    const uint64_t percent_set = std::array{2, 50, 98, 100}[round % 4];
+    std::vector<uint64_t> words(count / 64 + 1);
+    std::vector<uint32_t> expected;
+    for (uint32_t bit = 0; bit < 64 * words.size(); ++bit) {
+      if (random() % 100 >= percent_set) continue;
+      words[bit / 64] |= uint64_t{1} << bit % 64;
+      if (bit < count) expected.push_back(7 + bit);
+    }
+    std::vector<uint32_t> indexes(expected.size());
+    ASSERT_EQ(bits::to_indexes(words.data(), count, 7, indexes.data()), expected.size());
+    EXPECT_EQ(indexes, expected);
+  }
+}
+
+TEST(IntegerRuns, EndWhereverTheFirstOddValueIs) {
+  for (size_t size = 2; size < 70; ++size) {
+    for (size_t odd = 1; odd <= size; ++odd) {
+      std::vector<uint32_t> keys(size, 5);
+      std::vector<int64_t> times(size, 5);
+      if (odd < size) times[odd] = keys[odd] = 4;
+      EXPECT_EQ(equal_prefix(keys), odd);
+      EXPECT_EQ(ascending_prefix(times), odd);
+      EXPECT_EQ(extremes_of(times), std::pair(int64_t{odd < size ? 4 : 5}, int64_t{5}));
     }
   }
 }
