@@ -42,6 +42,11 @@ std::optional<size_t> varying_argument(const Expr& call) {
   return place;
 }
 
+bool has_months(const ExprPtr& constant) {
+  return constant->type.is_interval() && !constant->value.is_null() &&
+         constant->value.as<Interval>().months != 0;
+}
+
 std::optional<RisingStep> step_of_time_function(const Expr& call, size_t place,
                                                 const Settings& settings) {
   const std::string& name = call.function->name;
@@ -53,11 +58,16 @@ std::optional<RisingStep> step_of_time_function(const Expr& call, size_t place,
   if (call.args.size() < 2) return std::nullopt;
   const Value& other = call.args[place == 0 ? 1 : 0]->value;
   if ((name == "+" || (name == "-" && place == 0)) && other.type().is_interval()) {
-    return other.as<Interval>().months != 0 ? RisingStep{time, month_disorder} : in_session_zone();
+    const auto shift = other.as<Interval>();
+    if (shift.months != 0) return RisingStep{time, month_disorder};
+    // The days are added first, and may end at a change of offset that is far from both ends.
+    const bool has_far_stop = shift.days != 0 && shift.ticks / micros_per_day != 0;
+    return has_far_stop ? RisingStep{time, zone_disorder} : in_session_zone();
   }
   if (place != 1) return std::nullopt;
   const bool names_zone = call.args.size() > 2 && call.args[2]->type.is(TypeId::Text);
   if (name == "time_bucket" || name == "date_bin" || name == "date_trunc") {
+    if (std::ranges::any_of(std::span(call.args).subspan(2), has_months)) return std::nullopt;
     if (names_zone) return step_in_named_zone(time, call.args[2]->value);
     return name == "date_trunc" ? in_session_zone() : RisingStep{time};
   }
@@ -67,7 +77,7 @@ std::optional<RisingStep> step_of_time_function(const Expr& call, size_t place,
   return other.bytes() == "year" ? std::optional(in_session_zone()) : std::nullopt;
 }
 
-// A factor that is not positive needs no test: the search then finds no first value that passes.
+// With a negative factor it falls instead, which the callers see from its values.
 std::optional<RisingStep> step_of_number_function(const Expr& call, size_t place) {
   const std::string& name = call.function->name;
   const ExprPtr& number = call.args[place];
