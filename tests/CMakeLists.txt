@@ -20,7 +20,9 @@ target_link_libraries(end_to_end_test PRIVATE fmt::fmt PostgreSQL::PostgreSQL GT
 add_dependencies(end_to_end_test asofdb)
 add_test(NAME end_to_end COMMAND end_to_end_test --gtest_brief=1
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-set_tests_properties(end_to_end PROPERTIES ENVIRONMENT ASOFDB_BINARY=$<TARGET_FILE:asofdb>)
+# Its servers have two threads, and take a query that is starved of them for an idle one.
+set_tests_properties(end_to_end PROPERTIES PROCESSORS 2
+  ENVIRONMENT ASOFDB_BINARY=$<TARGET_FILE:asofdb>)
 
 add_subdirectory(fuzz)
 

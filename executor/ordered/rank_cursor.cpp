@@ -1,8 +1,8 @@
 #include "executor/ordered/rank_cursor.h"
 
 #include <algorithm>
-
 #include <tuple>
+
 #include "storage/table/table_cursor.h"
 
 namespace asofdb {

@@ -14,6 +14,8 @@ struct OperatorContext {
       : query(query_context), stats(query_context.stats.of(node)) {}
 
   MemoryPool& memory() const { return stats.memory; }
+  // What to hold against a spill budget.
+  size_t bytes_held() const { return stats.memory.used() / query.copies; }
   // How many rows are worth a task of their own.
   uint32_t task_rows() const { return query.batch_rows() * 32; }
 

@@ -34,11 +34,13 @@ struct QueryContext {
   StatementWriters* writers = nullptr;
   // As in QueryEnvironment.
   const FunctionRegistry* registry = nullptr;
+  // How many copies of this part of the plan run at once. They share its memory pools.
+  size_t copies = 1;
 
-  // The same query, for work that another scheduler runs.
-  QueryContext on(Scheduler& other) const {
-    return {other,       cancellation, functions, columns, memory,  stats,
-            spill_space, transaction,  is_timed,  ticket,  writers, registry};
+  // The same query, for each of `count` copies of some work that another scheduler runs.
+  QueryContext for_copies(size_t count, Scheduler& other) const {
+    return {other,       cancellation, functions, columns, memory,   stats,         spill_space,
+            transaction, is_timed,     ticket,    writers, registry, copies * count};
   }
 
   const Settings& settings() const { return functions.settings; }
@@ -46,7 +48,9 @@ struct QueryContext {
   uint32_t batch_rows() const { return settings().debug_batch_rows; }
 
   // The memory to plan for, given the other queries. It changes as they come and go.
-  size_t memory_share() const { return ticket != nullptr ? ticket->share() : memory.limit(); }
+  size_t memory_share() const {
+    return (ticket != nullptr ? ticket->share() : memory.limit()) / copies;
+  }
   // Whether to await `admission` before going on and taking `more_bytes`.
   bool needs_admission(size_t more_bytes = 0) const {
     return ticket != nullptr && ticket->needs_admission(more_bytes);

@@ -58,7 +58,7 @@ class KeepingSink final : public Sink {
   };
 
   void spill_if_full() {
-    if (is_spilling_ || context_.memory().used() <= spill_budget(context_.query)) return;
+    if (is_spilling_ || context_.bytes_held() <= spill_budget(context_.query)) return;
     const std::lock_guard lock(mutex_);
     if (!kept_.file) kept_.file = std::make_shared<SpillFile>(context_.query, context_.stats);
     is_spilling_ = true;

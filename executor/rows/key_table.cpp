@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <utility>
+
 #include "common/vector/indexed_loop.h"
 #include "executor/rows/select_rows.h"
 

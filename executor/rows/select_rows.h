@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+
 #include "common/vector/bits.h"
 
 namespace asofdb {

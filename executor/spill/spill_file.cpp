@@ -135,7 +135,7 @@ Task<std::vector<Batch>> SpillFile::read(SpillExtent extent) const {
 bool should_spill(const QueryContext& query) {
   if (query.spill_space == nullptr) return false;
   return query.settings().debug_force_spill ||
-         query.memory.used() > budget::query_is_short.of(query.memory_share());
+         query.memory.used() / query.copies > budget::query_is_short.of(query.memory_share());
 }
 
 }  // namespace asofdb

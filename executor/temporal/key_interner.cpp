@@ -1,9 +1,9 @@
 #include "executor/temporal/key_interner.h"
 
+#include <algorithm>
 #include <mutex>
 #include <shared_mutex>
 
-#include <algorithm>
 #include "common/memory/arena.h"
 #include "common/vector/distinct_values.h"
 #include "common/vector/layout_dispatch.h"

@@ -1,8 +1,8 @@
 #include "executor/temporal/table_sides.h"
 
 #include <algorithm>
-
 #include <bit>
+
 #include "executor/temporal/union_side.h"
 #include "executor/temporal/unordered_table_side.h"
 #include "storage/table/table_snapshot.h"

@@ -1,12 +1,12 @@
 #include "storage/cache/block_cache.h"
 
 #include <algorithm>
+#include <array>
 #include <list>
+#include <map>
 #include <mutex>
 #include <unordered_map>
 
-#include <array>
-#include <map>
 #include "common/hash.h"
 #include "common/memory/heap.h"
 

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
-#include <cstdlib>
-
 #include <array>
+#include <cstdlib>
 #include <cstring>
+
 #include "common/types/datetime/calendar.h"
 #include "common/types/datetime/datetime_text.h"
 #include "common/types/datetime/time_zone.h"

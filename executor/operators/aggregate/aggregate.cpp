@@ -1,9 +1,9 @@
 #include "executor/operators/aggregate/aggregate.h"
 
 #include <algorithm>
+#include <functional>
 #include <variant>
 
-#include <functional>
 #include "executor/operators/aggregate/group_slices.h"
 #include "executor/operators/aggregate/set_aggregation.h"
 #include "executor/ordered/count_rows.h"

@@ -177,7 +177,7 @@ class GroupSliceSource final : public Source {
         key_position_(key_position),
         group_(std::move(group)),
         scheduler_(context.query.scheduler),
-        query_(context.query.on(scheduler_)),
+        query_(context.query.for_copies(context.query.scheduler.worker_count(), scheduler_)),
         context_{query_, context.needed, {}, context.ctes} {}
 
   size_t max_workers() const override { return ranges_.size(); }

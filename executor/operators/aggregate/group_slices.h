@@ -8,7 +8,7 @@
 
 // Where one key of a GROUP BY follows the order of its table, as a bucket of time does, no group
 // spans two ranges of that key. So each worker groups a slice of the table alone, in its own cache,
-// and nothing is merged. Memory then follows the slices, and not the number of groups.
+// and nothing is merged. Memory is then one slice's groups for each worker.
 namespace asofdb {
 
 struct GroupSlices {

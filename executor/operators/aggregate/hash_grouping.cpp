@@ -79,14 +79,14 @@ void HashGrouping::Writer::add(const Batch& batch) {
   const size_t budget = spill_budget(context.query) / 2;
   if (const auto& ascending = table_.ascending_keys()) {
     // Spilling needs the keys hashed, so that is done while there is room for it.
-    if (context.memory().used() > budget / 2 ||
+    if (context.bytes_held() > budget / 2 ||
         !ascending->can_add(batch.columns[inlet_.feed.keys[0]])) {
       awaiting_hashing_ = batch;
       return;
     }
   }
   table_.add(batch, inlet_.feed);
-  if (context.memory().used() > budget &&
+  if (context.bytes_held() > budget &&
       table_.bytes() * context.query.scheduler.worker_count() * 8 >= budget) {
     spill_ = &grouping_.spill_of(inlet_);
     write_bytes_ = spill_->write_bytes();

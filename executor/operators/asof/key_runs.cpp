@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+
 #include "common/vector/integer_runs.h"
 #include "executor/operators/asof/sweep_kernels.h"
 

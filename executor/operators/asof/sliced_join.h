@@ -1,11 +1,11 @@
 #pragma once
 
+#include <array>
 #include <atomic>
+#include <deque>
 #include <memory>
 #include <vector>
 
-#include <array>
-#include <deque>
 #include "executor/operators/asof/carry.h"
 #include "executor/operators/asof/key_runs.h"
 #include "executor/operators/asof/match_chooser.h"

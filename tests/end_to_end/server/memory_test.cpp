@@ -71,6 +71,19 @@ TEST_F(Memory, ManyLargeQueriesAllFinish) {
   EXPECT_EQ(metric("spill_bytes"), 0);
 }
 
+TEST(SlicedGrouping, WorkersShareTheMemoryForWideKeys) {
+  const TestServer server({"--memory-limit", "256MB", "--threads", "16"});
+  const PqConnection client(server);
+  client.run(
+      "CREATE TABLE t AS SELECT timestamp '2024-01-01' + n * interval '100 ms' AS ts, "
+      "md5(n::text) AS s FROM generate_series(1, 70000) n");
+  client.run("CHECKPOINT");
+  client.run("SET debug_batch_rows = 16");
+  EXPECT_EQ(client.run("SELECT count(*) FROM (SELECT date_trunc('minute', ts), repeat(s, 300), "
+                       "count(*) FROM t GROUP BY 1, 2) g"),
+            "70000");
+}
+
 TEST_F(Memory, LargeQueriesWaitWhileSmallOnesRun) {
   const PqConnection hoarder(server);
   const PqConnection client(server);
