@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cmath>
+#include <numeric>
 
 #include "common/types/bytes.h"
 #include "common/vector/distinct_values.h"
@@ -50,26 +51,38 @@ class ChunkWriter {
   }
 
  private:
-  void append_plain(uint32_t row, std::string& out) const {
-    if (values_.layout() == Layout::String)
+  void append_plain(Rows rows, std::string& out) const {
+    if (values_.layout() != Layout::String) return append_(values_, rows, out);
+    for (const uint32_t& row : rows) {
       unaligned::append(out, values_.at<StringRef>(row).size());
-    append_(values_, row, out);
+      append_(values_, {&row, 1}, out);
+    }
+  }
+
+  size_t plain_string_bytes(uint32_t row) const {
+    return sizeof(uint32_t) + values_.at<StringRef>(row).size();
   }
 
   // Leaves `codes_` empty unless the strings repeat enough.
   void write_dictionary() {
     DistinctValues<StringRef> known;
     std::vector<uint32_t> codes(values_.size());
-    std::string entries;
+    std::vector<uint32_t> first_rows;
+    size_t bytes = 0;
     for (uint32_t row = 0; row < values_.size(); ++row) {
       if (values_.is_null(row)) continue;
       const uint32_t next_code = known.size();
       codes[row] = known.add(values_.at<StringRef>(row));
-      if (codes[row] == next_code) append_plain(row, entries);
-      if (known.size() > values_.size() / 4 || entries.size() > page_bytes) return;
+      if (codes[row] != next_code) continue;
+      first_rows.push_back(row);
+      bytes += plain_string_bytes(row);
+      if (known.size() > values_.size() / 4 || bytes > page_bytes) return;
     }
     if (known.size() == 0) return;
     codes_ = std::move(codes);
+    dictionary_ = values_.take(first_rows);
+    std::string entries;
+    append_plain(first_rows, entries);
     code_bits_ = std::bit_width(known.size());
     PageHeader header;
     header.kind = PageKind::Dictionary;
@@ -83,22 +96,35 @@ class ChunkWriter {
 
   bool is_list() const { return !entries_.repetitions.empty(); }
 
-  // Returns the entry after the page's last. A page ends where a row does.
-  uint32_t write_page_from(uint32_t begin) {
-    std::vector<uint32_t> codes;
-    std::string values;
-    uint32_t end = begin;
-    for (; end < values_.size(); ++end) {
-      const bool is_full = end - begin >= page_entries || values.size() >= page_bytes;
-      if (is_full && (!is_list() || entries_.repetitions[end] == 0)) break;
-      if (values_.is_null(end)) continue;
-      codes_.empty() ? append_plain(end, values) : codes.push_back(codes_[end]);
+  // A page ends where a row does.
+  uint32_t end_of_page(uint32_t begin) const {
+    uint32_t end = std::min(begin + page_entries, values_.size());
+    if (values_.layout() == Layout::String && codes_.empty()) {
+      const uint32_t most = std::exchange(end, begin);
+      for (size_t bytes = 0; end < most && bytes < page_bytes; ++end) {
+        if (!values_.is_null(end)) bytes += plain_string_bytes(end);
+      }
     }
+    while (is_list() && end < values_.size() && entries_.repetitions[end] != 0) ++end;
+    return end;
+  }
+
+  // Returns the entry after the page's last.
+  uint32_t write_page_from(uint32_t begin) {
+    const uint32_t end = end_of_page(begin);
+    std::vector<uint32_t> present(end - begin);
+    std::iota(present.begin(), present.end(), begin);
+    if (values_.may_have_nulls()) {
+      null_count_ += std::erase_if(present, [&](uint32_t row) { return values_.is_null(row); });
+    }
+    std::string values;
     if (!codes_.empty()) {
+      for (uint32_t& row : present) row = codes_[row];
       values += static_cast<char>(code_bits_);
-      append_hybrid(codes, code_bits_, values);
-    } else if (values_.type().is(TypeId::Bool)) {
-      values = packed_booleans(values);
+      append_hybrid(present, code_bits_, values);
+    } else {
+      append_plain(present, values);
+      if (values_.type().is(TypeId::Bool)) values = packed_booleans(values);
     }
     write_page(data_header(end - begin), levels_of(begin, end).append(values));
     return end;
@@ -118,8 +144,10 @@ class ChunkWriter {
       append_levels(1, [&](uint32_t entry) { return entries_.repetitions[entry]; });
       append_levels(list_level::element,
                     [&](uint32_t entry) { return entries_.definitions[entry]; });
-    } else {
+    } else if (values_.may_have_nulls()) {
       append_levels(1, [&](uint32_t entry) { return values_.is_null(entry) ? 0 : 1; });
+    } else {
+      append_levels(1, [](uint32_t) { return 1; });
     }
     return bytes;
   }
@@ -153,14 +181,15 @@ class ChunkWriter {
   }
 
   Statistics statistics() const {
-    const ColumnStats stats = compute_stats(values_);
+    const ColumnStats stats = compute_stats(codes_.empty() ? values_ : dictionary_);
     Statistics stored;
-    stored.__set_null_count(stats.null_count);
+    stored.__set_null_count(null_count_);
     if (stats.max.is_null() || (stats.max.type().is_float() && std::isnan(float_of(stats.max)))) {
       return stored;
     }
-    append_(Vector::constant(with_signed_zero(stats.min, -0.0), 1), 0, stored.min_value);
-    append_(Vector::constant(with_signed_zero(stats.max, 0.0), 1), 0, stored.max_value);
+    constexpr uint32_t only_row[] = {0};
+    append_(Vector::constant(with_signed_zero(stats.min, -0.0), 1), only_row, stored.min_value);
+    append_(Vector::constant(with_signed_zero(stats.max, 0.0), 1), only_row, stored.max_value);
     stored.__isset.min_value = stored.__isset.max_value = true;
     return stored;
   }
@@ -169,7 +198,9 @@ class ChunkWriter {
   const Vector& values_;
   OutputColumn::Appender append_;
   std::vector<uint32_t> codes_;
+  Vector dictionary_;
   uint32_t code_bits_ = 0;
+  uint32_t null_count_ = 0;
   WrittenChunk chunk_;
 };
 

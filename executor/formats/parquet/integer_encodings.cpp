@@ -136,14 +136,21 @@ void append_hybrid(std::span<const uint32_t> values, uint32_t bit_width, std::st
   }
   const size_t groups = (values.size() + packed_group_size - 1) / packed_group_size;
   append_varint(groups * 2 + 1, out);
+  const size_t end = out.size() + groups * packed_group_size * bit_width / 8;
+  const size_t start = out.size();
+  out.resize(end + sizeof(uint64_t));  // each step stores a whole word
+  char* next = out.data() + start;
   uint64_t pending = 0;
   uint32_t pending_bits = 0;
-  for (size_t i = 0; i < groups * packed_group_size; ++i) {
-    if (i < values.size()) pending |= uint64_t{values[i]} << pending_bits;
-    for (pending_bits += bit_width; pending_bits >= 8; pending_bits -= 8, pending >>= 8) {
-      out += static_cast<char>(pending);
-    }
+  for (const uint32_t value : values) {
+    pending |= uint64_t{value} << pending_bits;
+    std::memcpy(next, &pending, sizeof(pending));
+    pending_bits += bit_width;
+    next += pending_bits / 8;
+    pending >>= pending_bits / 8 * 8;
+    pending_bits %= 8;
   }
+  out.resize(end);
 }
 
 DeltaDecoder::DeltaDecoder(std::string_view bytes) : unread_(bytes) {

@@ -145,34 +145,49 @@ StoredEntries list_entries(const Vector& arrays, MemoryPool* pool) {
   return entries;
 }
 
-template <typename T, typename Stored = T>
-void append_number(const Vector& values, uint32_t row, std::string& out) {
-  unaligned::append<Stored>(out, values.at<T>(row));
-}
-
-// The infinities are written as DuckDB writes them.
-template <typename T, int64_t unix_epoch>
-void append_since_1970(const Vector& values, uint32_t row, std::string& out) {
-  constexpr T greatest = std::numeric_limits<T>::max();
-  const T value = values.at<T>(row);
-  T stored = value == greatest ? greatest : -greatest;
-  if (value != greatest && value != std::numeric_limits<T>::min() &&
-      __builtin_sub_overflow(value, unix_epoch, &stored)) {
-    throw SqlError(SqlState::DatetimeFieldOverflow, "timestamp is too late for Parquet");
+template <typename T, typename Convert>
+void append_converted(const Vector& values, Rows rows, std::string& out, Convert convert) {
+  constexpr size_t width = sizeof(convert(T{}));
+  const Vector flat = values.flattened();
+  const T* slots = flat.values<T>();
+  out.resize(out.size() + rows.size() * width);
+  char* next = out.data() + out.size() - rows.size() * width;
+  for (const uint32_t row : rows) {
+    const auto stored = convert(slots[row]);
+    std::memcpy(std::exchange(next, next + width), &stored, width);
   }
-  unaligned::append(out, stored);
 }
 
-void append_wide_decimal(const Vector& values, uint32_t row, std::string& out) {
-  unaligned::append_big_endian(out, values.at<Int128>(row));
+template <typename T, typename Stored = T>
+void append_number(const Vector& values, Rows rows, std::string& out) {
+  append_converted<T>(values, rows, out, [](T value) { return Stored{value}; });
 }
 
-void append_uuid(const Vector& values, uint32_t row, std::string& out) {
-  unaligned::append_big_endian(out, values.at<UInt128>(row) ^ UInt128{1} << 127);
+template <typename T, int64_t unix_epoch>
+void append_since_1970(const Vector& values, Rows rows, std::string& out) {
+  append_converted<T>(values, rows, out, [](T value) {
+    constexpr T greatest = std::numeric_limits<T>::max();
+    T stored = value == greatest ? greatest : -greatest;
+    if (value != greatest && value != std::numeric_limits<T>::min() &&
+        __builtin_sub_overflow(value, unix_epoch, &stored)) {
+      throw SqlError(SqlState::DatetimeFieldOverflow, "timestamp is too late for Parquet");
+    }
+    return stored;
+  });
 }
 
-void append_string(const Vector& values, uint32_t row, std::string& out) {
-  out += values.string_at(row);
+void append_wide_decimal(const Vector& values, Rows rows, std::string& out) {
+  append_converted<Int128>(values, rows, out, unaligned::byte_swapped<Int128>);
+}
+
+void append_uuid(const Vector& values, Rows rows, std::string& out) {
+  append_converted<UInt128>(values, rows, out, [](UInt128 value) {
+    return unaligned::byte_swapped(value ^ UInt128{1} << 127);
+  });
+}
+
+void append_string(const Vector& values, Rows rows, std::string& out) {
+  for (const uint32_t row : rows) out += values.string_at(row);
 }
 
 }  // namespace

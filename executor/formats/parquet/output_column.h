@@ -39,9 +39,9 @@ struct OutputColumn {
   // back, such as regclass.
   StoredEntries to_stored(const Vector& values, const Settings& settings, MemoryPool* pool) const;
 
-  // Appends a value of a stored vector, not NULL, as in the plain encoding, but with no length
+  // Appends values of a stored vector, none NULL, as in the plain encoding, but with no length
   // before a string and a whole byte for a boolean.
-  using Appender = void (*)(const Vector& stored, uint32_t row, std::string& out);
+  using Appender = void (*)(const Vector& stored, Rows rows, std::string& out);
   Appender appender() const;
 };
 
