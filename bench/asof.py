@@ -153,7 +153,8 @@ def clickhouse_run(work: Workload, scale: float, database: ClickHouse) -> Callab
     sql = query_text(work, has_tolerance=False)
 
     def run_by(algorithm: str) -> Any:
-        return database.execute(f"{sql} SETTINGS join_use_nulls = 1, join_algorithm = '{algorithm}'")
+        return database.execute(
+            f"{sql} SETTINGS join_use_nulls = 1, join_algorithm = '{algorithm}'")
 
     def seconds_by(algorithm: str) -> float:
         start = time.perf_counter()

@@ -1,5 +1,5 @@
 """Times fetching a million rows into Polars and pandas: from AsofDB as docs/clients.md shows, and
-from PostgreSQL in each of the usual fast ways."""
+from PostgreSQL by its Arrow driver and as CSV."""
 
 import argparse
 import io
@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 import adbc_driver_postgresql.dbapi as adbc
-import connectorx
 import pandas as pd
 import polars as pl
 import psycopg
@@ -38,21 +37,19 @@ def by_adbc(connection: Any) -> Any:
         return cursor.fetch_arrow_table()
 
 
-def fetches(ours: Any, theirs: Any, url: str, by_arrow: Any) -> dict[str, Fetches]:
+def fetches(ours: Any, theirs: Any, by_arrow: Any) -> dict[str, Fetches]:
     parquet = partial(copied, ours, "FORMAT parquet, COMPRESSION none")
     csv = partial(copied, theirs, "FORMAT csv, HEADER")
     return {
         "Polars": {
             "AsofDB": lambda: pl.read_parquet(parquet()),
             "ADBC": lambda: pl.from_arrow(by_adbc(by_arrow)),
-            "connectorx": lambda: pl.from_arrow(connectorx.read_sql(url, QUERY,
-                                                                    return_type="arrow")),
             "CSV": lambda: pl.read_csv(csv(), try_parse_dates=True)},
         "pandas": {
-            "AsofDB": lambda: pd.read_parquet(parquet()),
-            "ADBC": lambda: by_adbc(by_arrow).to_pandas(),
-            "connectorx": lambda: connectorx.read_sql(url, QUERY),
-            "CSV": lambda: pd.read_csv(csv(), engine="pyarrow", keep_default_na=False)}}
+            "AsofDB": lambda: pd.read_parquet(parquet(), dtype_backend="pyarrow"),
+            "ADBC": lambda: by_adbc(by_arrow).to_pandas(types_mapper=pd.ArrowDtype),
+            "CSV": lambda: pd.read_csv(csv(), engine="pyarrow", dtype_backend="pyarrow",
+                                       keep_default_na=False)}}
 
 
 def check(way: str, frame: Any, expected: Any) -> None:
@@ -74,7 +71,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--binary", type=Path, default=harness.DEFAULT_BINARY)
     parser.add_argument("--rows", type=int, default=1_000_000)
-    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
     ticks = asof_data.ticks(1, arguments.rows).select("k", "ts", "v")
     with (tempfile.TemporaryDirectory(prefix="asofdb-bench-") as folder,
@@ -88,10 +85,9 @@ def main() -> None:
             harness.copy_frame(connection, "ticks", ticks)
             connection.execute("VACUUM ticks")
         harness.print_table(
-            ["Into", "AsofDB ms", "PostgreSQL by ADBC", "By connectorx", "By CSV",
-             "Lead over the fastest"],
+            ["Into", "AsofDB ms", "PostgreSQL by ADBC", "As CSV", "Lead over the fastest"],
             [time_library(library, ways, ticks, arguments.repeats)
-             for library, ways in fetches(ours, theirs, url, by_arrow).items()])
+             for library, ways in fetches(ours, theirs, by_arrow).items()])
 
 
 if __name__ == "__main__":

@@ -43,8 +43,8 @@ QUERIES = {
     "bucket-filter": """
         SELECT count(*), avg(v) FROM quotes WHERE date_trunc('hour', ts) = '2025-01-06 12:00'""",
     "weeks-in-a-zone": """
-        SELECT date_trunc('week', ts AT TIME ZONE 'UTC' AT TIME ZONE 'America/New_York') AS w,
-               count(*), avg(v) FROM quotes GROUP BY w ORDER BY w""",
+        SELECT date_trunc('week', ts AT TIME ZONE 'UTC' AT TIME ZONE 'America/New_York') AS week,
+               count(*), avg(v) FROM quotes GROUP BY week ORDER BY week""",
     "percentiles": """
         SELECT date_trunc('minute', ts) AS m, percentile_cont(0.5) WITHIN GROUP (ORDER BY v),
                percentile_cont(0.99) WITHIN GROUP (ORDER BY v) FROM quotes GROUP BY m ORDER BY m""",

@@ -8,7 +8,7 @@ import sys
 import beside_postgres
 
 KEY_TYPES = {"int": "{}", "bigint": "{} * 1000000007::bigint", "text": "'key ' || {}"}
-# For each comparison, the order in which the best match comes first. Of ties, the last written wins.
+# For each comparison, the order in which the best match comes first.
 ORDERS = {">=": "r.t DESC", ">": "r.t DESC", "<=": "r.t", "<": "r.t",
           "<->": "abs(r.t - l.t), r.t"}
 LAYOUTS = {
@@ -42,7 +42,8 @@ def table_statements(rng, name, key_type, key_count, layout):
 def random_queries(rng):
     """The join, and the same question in standard SQL."""
     comparison = rng.choice(list(ORDERS))
-    on = rng.choice(["l.k = r.k", "l.k = r.k", "l.k = r.k AND l.b = r.b", "l.k = r.k AND r.n % 4 > 0"])
+    on = rng.choice(["l.k = r.k", "l.k = r.k", "l.k = r.k AND l.b = r.b",
+                     "l.k = r.k AND r.n % 4 > 0"])
     tolerance = rng.choice([None, None, 30])
     kind = rng.choice(["LEFT", "LEFT", "INNER"])
     select = "SELECT l.n, l.note, r.n, r.t, r.note FROM l"
