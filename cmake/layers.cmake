@@ -10,6 +10,10 @@ function(asofdb_add_sources target folder)
       cmake_path(GET source PARENT_PATH subfolder)
       string(MAKE_C_IDENTIFIER "${target}_${subfolder}" group)
       set_source_files_properties(${folder}/${source} PROPERTIES UNITY_GROUP ${group})
+    elseif(ASOFDB_SANITIZERS)
+      # Unoptimized, a kernel passes 64-byte vectors on the stack, which AddressSanitizer leaves
+      # misaligned once its fake stack is full. Optimizing inlines those calls.
+      set_source_files_properties(${folder}/${source} PROPERTIES COMPILE_OPTIONS -O1)
     endif()
   endforeach()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
