@@ -1,7 +1,8 @@
+#include "executor/rows/integer_range.h"
+
 #include <tuple>
 
 #include "common/vector/integer_runs.h"
-#include "executor/rows/integer_range.h"
 
 namespace asofdb {
 

@@ -6,6 +6,7 @@ import random
 import sys
 
 import beside_postgres
+from beside_postgres import sorted_rows
 
 KEY_TYPES = {"int": "{}", "bigint": "{} * 1000000007::bigint", "text": "'key ' || {}"}
 # For each comparison, the order in which the best match comes first.
@@ -56,11 +57,6 @@ def random_queries(rng):
             f" ORDER BY {ORDERS[comparison]}, r.n DESC LIMIT 1) r ON true {where}")
 
 
-def fetch(cursor, sql):
-    cursor.execute(sql)
-    return sorted(cursor.fetchall(), key=str)
-
-
 def compare(postgres, asofdb, seeds):
     by_key = 0
     for seed in seeds:
@@ -76,14 +72,14 @@ def compare(postgres, asofdb, seeds):
         postgres.execute("CREATE INDEX ON r (k, t); ANALYZE r")
         for _ in range(4):
             sql, standard = random_queries(rng)
-            expected = fetch(postgres, standard)
+            expected = sorted_rows(postgres, standard)
             for batch_rows in (2048, 16, 3):
                 asofdb.execute(f"SET debug_batch_rows = {batch_rows}")
-                if (actual := fetch(asofdb, sql)) != expected:
+                if (actual := sorted_rows(asofdb, sql)) != expected:
                     print(f"--seed {seed}, {layouts}, batches of {batch_rows}: {sql}\n"
                           f"{[pair for pair in zip(expected, actual) if pair[0] != pair[1]][:3]}")
                     return False
-            by_key += "by key" in str(fetch(asofdb, f"EXPLAIN ANALYZE {sql}"))
+            by_key += "by key" in str(sorted_rows(asofdb, f"EXPLAIN ANALYZE {sql}"))
     print(f"{by_key} joins were sliced by key")
     return by_key > 0
 

@@ -7,6 +7,11 @@ from postgres_server import postgres_server
 from servers import AsofServer, PostgresDatabase
 
 
+def sorted_rows(cursor, sql):
+    cursor.execute(sql)
+    return sorted(cursor.fetchall(), key=str)
+
+
 def run(description, compare, count, *flags):
     """Calls `compare` with a cursor on each and the seeds, and returns an exit status."""
     parser = argparse.ArgumentParser(description=description)

@@ -7,6 +7,7 @@ import sys
 from datetime import datetime, timedelta
 
 import beside_postgres
+from beside_postgres import sorted_rows
 
 ZONES = ["UTC", "America/New_York", "Australia/Adelaide", "Asia/Kathmandu", "America/Sao_Paulo"]
 # Each lies shortly before a change of one zone's offset, or of the year, or of a number's sign.
@@ -67,11 +68,6 @@ def random_query(rng):
             f" GROUP BY {', '.join(keys)}")
 
 
-def fetch(cursor, sql):
-    cursor.execute(sql)
-    return sorted(cursor.fetchall(), key=str)
-
-
 def compare(postgres, asofdb, seeds):
     sliced = 0
     for seed in seeds:
@@ -82,16 +78,16 @@ def compare(postgres, asofdb, seeds):
             asofdb.execute(statement)
         for _ in range(4 if is_scattered else 12):
             sql = random_query(rng)
-            expected = fetch(postgres, sql)
+            expected = sorted_rows(postgres, sql)
             # Small batches make slices, and large ones have stretches to compare the ends of.
             for batch_rows in [2048] if is_scattered else [2048, 100, 4]:
                 asofdb.execute(f"SET debug_batch_rows = {batch_rows}")
-                if (actual := fetch(asofdb, sql)) != expected:
+                if (actual := sorted_rows(asofdb, sql)) != expected:
                     print(f"--seed {seed}, batches of {batch_rows}: {sql}\n"
                           f"only here: {sorted(set(actual) - set(expected), key=str)[:3]}\n"
                           f"only in PostgreSQL: {sorted(set(expected) - set(actual), key=str)[:3]}")
                     return False
-            sliced += "slices" in str(fetch(asofdb, f"EXPLAIN ANALYZE {sql}"))
+            sliced += "slices" in str(sorted_rows(asofdb, f"EXPLAIN ANALYZE {sql}"))
     print(f"{sliced} queries were grouped in slices")
     return sliced > 0
 
